@@ -1,0 +1,104 @@
+/**
+ * Everything that a broker, a controller or a client may ask of the world. Node supplies one implementation and the
+ * simulator another, so the same replication code runs as real processes and in virtual time.
+ */
+export interface Environment {
+  readonly clock: Clock;
+  readonly network: Network;
+  readonly disk: Disk;
+  /** Uniform in [0, 1). */
+  readonly random: () => number;
+  /** Ends the process, because it cannot safely go on. */
+  readonly halt: (error: unknown) => void;
+}
+
+export interface Timer {
+  cancel(): void;
+}
+
+export interface Clock {
+  /** Milliseconds since 1970, for timestamps. */
+  now(): number;
+  /** Milliseconds that never run backwards, for durations. */
+  monotonic(): number;
+  setTimer(delayMs: number, callback: () => void): Timer;
+}
+
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface SocketEvents {
+  frame(frame: Buffer): void;
+  /** The socket is no longer congested. */
+  drain?(): void;
+  /** Called once, whichever side closed, and never from inside `close()`. */
+  close(reason?: string): void;
+}
+
+/** A connection that carries whole frames. On TCP each has Kafka's four-byte length prefix. */
+export interface Socket {
+  /** Frames wait until this is called. */
+  on(events: SocketEvents): void;
+  /** Sends the parts as one frame. They must not change afterwards. */
+  send(parts: readonly Buffer[]): void;
+  /** True while the peer reads more slowly than we write. */
+  congested(): boolean;
+  /** Stops delivering frames, which pushes back on the peer. */
+  pause(): void;
+  resume(): void;
+  /** Frames already sent still go out, unless the peer has stopped reading. */
+  close(): void;
+}
+
+export interface ListenLimits {
+  readonly maxFrameBytes: number;
+  /** For half-received frames, over all connections. Past it, the connection that holds the most is closed. */
+  readonly maxPartialBytes: number;
+  readonly maxConnections: number;
+}
+
+export interface Listener {
+  /** Holds the real port when port 0 was asked for. */
+  readonly address: Address;
+  close(): void;
+}
+
+export interface ConnectOptions {
+  readonly timeoutMs: number;
+  /** Set when one broker dials another, so that link faults know which link this is. */
+  readonly peer?: number;
+}
+
+export interface Network {
+  connect(address: Address, options: ConnectOptions): Promise<Socket>;
+  listen(address: Address, limits: ListenLimits, accept: (socket: Socket) => void): Promise<Listener>;
+}
+
+/** An append-only file. What is appended survives a killed process; only what is flushed survives a power cut. */
+export interface DiskFile {
+  size(): number;
+  append(parts: readonly Buffer[]): void;
+  /** Returns fewer bytes where the file ends early. */
+  read(position: number, length: number): Buffer;
+  truncate(size: number): void;
+  flush(): Promise<void>;
+  close(): void;
+}
+
+/** Every operation that fails throws a `DiskError`. */
+export interface Disk {
+  /** A missing file reads as empty, and the first append creates it. */
+  open(path: string): DiskFile;
+  readFile(path: string): Buffer | undefined;
+  /** Replaces a small file atomically. Only a `durable` write is sure to survive a power cut. */
+  writeFile(path: string, data: Buffer, options?: { durable: boolean }): void;
+  /** Sorted names; none if the folder is missing. */
+  list(folder: string): string[];
+  makeFolder(path: string): void;
+  /** Removes a file or a whole folder, if it is there. */
+  remove(path: string): void;
+  /** Appends are synchronous, so a slow disk is a wait before them. Undefined when there is nothing to wait for. */
+  busy(): Promise<void> | undefined;
+}

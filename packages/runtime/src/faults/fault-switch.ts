@@ -1,0 +1,59 @@
+/** A broker's id, or the controller. */
+export type NodeId = number | "controller";
+export type LinkEnd = NodeId | "clients";
+
+/** Every link and disk fault in force in a cluster. Each broker is given all of it, and applies its own part. */
+export interface Faults {
+  readonly cuts: readonly (readonly [LinkEnd, LinkEnd])[];
+  readonly delays: readonly { readonly between: readonly [LinkEnd, LinkEnd]; readonly ms: number }[];
+  readonly droppedAcks: readonly number[];
+  readonly slowDisks: readonly { readonly broker: number; readonly ms: number }[];
+  readonly fullDisks: readonly number[];
+}
+
+export const NO_FAULTS: Faults = { cuts: [], delays: [], droppedAcks: [], slowDisks: [], fullDisks: [] };
+
+/** The faults as one broker meets them. */
+export class FaultSwitch {
+  private readonly watchers = new Set<() => void>();
+
+  constructor(
+    private readonly broker: number,
+    private faults: Faults = NO_FAULTS,
+  ) {}
+
+  set(faults: Faults): void {
+    this.faults = faults;
+    for (const watcher of this.watchers) watcher();
+  }
+
+  /** Calls `watcher` after each change, until the function that it returns is called. */
+  watch(watcher: () => void): () => void {
+    this.watchers.add(watcher);
+    return () => this.watchers.delete(watcher);
+  }
+
+  isCut(peer: LinkEnd): boolean {
+    return this.faults.cuts.some((link) => this.leadsTo(link, peer));
+  }
+
+  delayMs(peer: LinkEnd): number {
+    return this.faults.delays.findLast(({ between }) => this.leadsTo(between, peer))?.ms ?? 0;
+  }
+
+  dropsAcks(): boolean {
+    return this.faults.droppedAcks.includes(this.broker);
+  }
+
+  diskDelayMs(): number {
+    return this.faults.slowDisks.findLast(({ broker }) => broker === this.broker)?.ms ?? 0;
+  }
+
+  isDiskFull(): boolean {
+    return this.faults.fullDisks.includes(this.broker);
+  }
+
+  private leadsTo([a, b]: readonly [LinkEnd, LinkEnd], peer: LinkEnd): boolean {
+    return (a === this.broker && b === peer) || (b === this.broker && a === peer);
+  }
+}

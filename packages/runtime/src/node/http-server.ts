@@ -1,0 +1,57 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { AddressInfo } from "node:net";
+import Fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
+import { formatAddress, isLoopback } from "../address.ts";
+import type { Address } from "../environment.ts";
+import { BadInputError } from "../errors.ts";
+import { listenError } from "./network.ts";
+
+const MAX_BODY_BYTES = 16 << 20;
+
+export interface HttpOptions {
+  readonly listen: Address;
+  /** Demanded of every request as a bearer token. Required off loopback. */
+  readonly token?: string;
+}
+
+const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+
+function refusal({ headers, hostname }: FastifyRequest, token: string | undefined): [number, string] | undefined {
+  // A page elsewhere can send requests to loopback, by its address (Origin shows it) or by a name that it has pointed
+  // here (Host shows it). Where there is a token, the page lacks it, and any name may lead to this machine.
+  if (headers.origin !== undefined && headers.origin !== `http://${headers.host}`) {
+    return [403, "Requests from other web pages are refused."];
+  }
+  if (token === undefined) return isLoopback(hostname) ? undefined : [403, "Use 127.0.0.1 or localhost as the host."];
+  const presented = timingSafeEqual(digest(headers.authorization ?? ""), digest(`Bearer ${token}`));
+  return presented ? undefined : [401, "The cluster's token is missing or wrong. Send Authorization: Bearer TOKEN."];
+}
+
+export interface HttpServer {
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+/** Starts a server whose routes are all guarded. Failures are answered as `{ message }`. */
+export async function serveHttp(
+  { listen, token }: HttpOptions,
+  addRoutes: (app: FastifyInstance) => void,
+): Promise<HttpServer> {
+  if (token === undefined && !isLoopback(listen.host)) {
+    throw new BadInputError(
+      `${listen.host} can be reached from other machines, so it needs a token. Set TIDEMARK_TOKEN or --token-file.`,
+    );
+  }
+  const app = Fastify({ bodyLimit: MAX_BODY_BYTES, forceCloseConnections: true });
+  app.addHook("onRequest", (request, reply, done) => {
+    const refused = refusal(request, token);
+    if (refused) void reply.code(refused[0]).send({ message: refused[1] });
+    else done();
+  });
+  addRoutes(app);
+  await app.listen({ ...listen }).catch((error: unknown) => {
+    throw listenError(listen, error);
+  });
+  const { port } = app.server.address() as AddressInfo;
+  return { url: `http://${formatAddress({ host: listen.host, port })}`, close: () => app.close() };
+}
