@@ -1,0 +1,191 @@
+// The requests that move records, and those that clients need in order to send them.
+import { defineApi } from "../wire/api.ts";
+import { array, boolean, bytes, int8, int16, int32, int64, nullableArray } from "../wire/schema.ts";
+import { nullableString, string, struct, structs } from "../wire/schema.ts";
+
+export const Produce = defineApi({
+  key: 0,
+  name: "Produce",
+  versions: [3, 7],
+  request: {
+    transactionalId: nullableString.or(null),
+    acks: int16,
+    timeoutMs: int32,
+    topics: structs({ name: string, partitions: structs({ index: int32, records: bytes }) }),
+  },
+  response: {
+    topics: structs({
+      name: string,
+      partitions: structs({
+        index: int32,
+        errorCode: int16,
+        baseOffset: int64.or(-1),
+        logAppendTimeMs: int64.or(-1),
+        logStartOffset: int64.since(5, -1),
+      }),
+    }),
+    throttleTimeMs: int32.or(0),
+  },
+});
+
+export const Fetch = defineApi({
+  key: 1,
+  name: "Fetch",
+  versions: [4, 12],
+  flexibleFrom: 12,
+  request: {
+    /** The follower's broker id, or -1 for a consumer. */
+    replicaId: int32.or(-1),
+    maxWaitMs: int32,
+    minBytes: int32,
+    maxBytes: int32,
+    isolationLevel: int8.or(0),
+    sessionId: int32.since(7, 0),
+    sessionEpoch: int32.since(7, -1),
+    topics: structs({
+      name: string,
+      partitions: structs({
+        index: int32,
+        currentLeaderEpoch: int32.since(9, -1),
+        fetchOffset: int64,
+        lastFetchedEpoch: int32.since(12, -1),
+        logStartOffset: int64.since(5, -1),
+        maxBytes: int32,
+      }),
+    }),
+    forgottenTopics: structs({ name: string, partitions: array(int32) }).since(7, []),
+    rackId: string.since(11, ""),
+    /** The follower's broker epoch. Kafka carries it from v15, which needs topic ids; this tag is tidemark's own. */
+    replicaEpoch: int64.tagged(10_000),
+  },
+  response: {
+    throttleTimeMs: int32.or(0),
+    errorCode: int16.since(7, 0),
+    sessionId: int32.since(7, 0),
+    topics: structs({
+      name: string,
+      partitions: structs({
+        index: int32,
+        errorCode: int16,
+        highWatermark: int64.or(-1),
+        lastStableOffset: int64.or(-1),
+        logStartOffset: int64.since(5, -1),
+        abortedTransactions: nullableArray(struct({ producerId: int64, firstOffset: int64 })).or([]),
+        preferredReadReplica: int32.since(11, -1),
+        records: bytes.or(Buffer.alloc(0)),
+        divergingEpoch: struct({ epoch: int32, endOffset: int64 }).tagged(0),
+      }),
+    }),
+  },
+});
+
+/** The special timestamps of ListOffsets. */
+export const LATEST_TIMESTAMP = -1;
+export const EARLIEST_TIMESTAMP = -2;
+export const MAX_TIMESTAMP = -3;
+
+export const ListOffsets = defineApi({
+  key: 2,
+  name: "ListOffsets",
+  versions: [1, 7],
+  flexibleFrom: 6,
+  request: {
+    replicaId: int32.or(-1),
+    isolationLevel: int8.since(2, 0),
+    topics: structs({
+      name: string,
+      partitions: structs({ index: int32, currentLeaderEpoch: int32.since(4, -1), timestamp: int64 }),
+    }),
+  },
+  response: {
+    throttleTimeMs: int32.since(2, 0),
+    topics: structs({
+      name: string,
+      partitions: structs({
+        index: int32,
+        errorCode: int16,
+        timestamp: int64.or(-1),
+        offset: int64.or(-1),
+        leaderEpoch: int32.since(4, -1),
+      }),
+    }),
+  },
+});
+
+const OPERATIONS_NOT_ASKED_FOR = -(2 ** 31);
+
+export const Metadata = defineApi({
+  key: 3,
+  name: "Metadata",
+  versions: [0, 9],
+  flexibleFrom: 9,
+  request: {
+    topics: nullableArray(struct({ name: string })),
+    allowAutoTopicCreation: boolean.since(4, true),
+    includeClusterAuthorizedOperations: boolean.since(8, false),
+    includeTopicAuthorizedOperations: boolean.since(8, false),
+  },
+  response: {
+    throttleTimeMs: int32.since(3, 0),
+    brokers: structs({ id: int32, host: string, port: int32, rack: nullableString.since(1, null) }),
+    clusterId: nullableString.since(2, null),
+    controllerId: int32.since(1, -1),
+    topics: structs({
+      errorCode: int16,
+      name: string,
+      isInternal: boolean.since(1, false),
+      partitions: structs({
+        errorCode: int16,
+        index: int32,
+        leader: int32,
+        leaderEpoch: int32.since(7, -1),
+        replicas: array(int32),
+        isr: array(int32),
+        offlineReplicas: array(int32).since(5, []),
+      }),
+      authorizedOperations: int32.since(8, OPERATIONS_NOT_ASKED_FOR),
+    }),
+    authorizedOperations: int32.since(8, OPERATIONS_NOT_ASKED_FOR),
+  },
+});
+
+export const ApiVersions = defineApi({
+  key: 18,
+  name: "ApiVersions",
+  versions: [0, 3],
+  flexibleFrom: 3,
+  request: { clientSoftwareName: string.since(3, ""), clientSoftwareVersion: string.since(3, "") },
+  response: {
+    errorCode: int16,
+    apiKeys: structs({ apiKey: int16, minVersion: int16, maxVersion: int16 }),
+    throttleTimeMs: int32.since(1, 0),
+  },
+});
+
+export const InitProducerId = defineApi({
+  key: 22,
+  name: "InitProducerId",
+  versions: [0, 1],
+  request: { transactionalId: nullableString.or(null), transactionTimeoutMs: int32.or(2 ** 31 - 1) },
+  response: { throttleTimeMs: int32.or(0), errorCode: int16, producerId: int64.or(-1), producerEpoch: int16.or(-1) },
+});
+
+export const OffsetForLeaderEpoch = defineApi({
+  key: 23,
+  name: "OffsetForLeaderEpoch",
+  versions: [2, 3],
+  request: {
+    replicaId: int32.since(3, -1),
+    topics: structs({
+      name: string,
+      partitions: structs({ index: int32, currentLeaderEpoch: int32.or(-1), leaderEpoch: int32 }),
+    }),
+  },
+  response: {
+    throttleTimeMs: int32.or(0),
+    topics: structs({
+      name: string,
+      partitions: structs({ errorCode: int16, index: int32, leaderEpoch: int32.or(-1), endOffset: int64.or(-1) }),
+    }),
+  },
+});
