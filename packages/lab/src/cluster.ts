@@ -1,0 +1,67 @@
+import type { ClusterEvent, MetadataImage, ReplicaView, Settings } from "@tidemark/protocol";
+import type { Disk, Environment, Faults, NodeId } from "@tidemark/runtime";
+
+export type NodeState = "up" | "paused" | "down";
+
+/**
+ * A cluster that can be broken: real processes, the simulator, or Apache Kafka in tests. These are the bare
+ * operations; the table of actions is built on them.
+ */
+export interface Cluster {
+  /** For the clients and the timers of whoever drives the cluster. */
+  readonly env: Environment;
+  readonly bootstrapServers: string;
+  readonly brokerIds: readonly number[];
+  /** The controller and broker configs in force. */
+  readonly settings: Settings;
+
+  state(node: NodeId): NodeState;
+  /** These two return once the process has gone. */
+  kill(node: NodeId): Promise<void>;
+  stop(node: NodeId): Promise<void>;
+  /** Returns once the node serves, or has exited. */
+  start(node: NodeId): Promise<void>;
+  pause(node: NodeId): Promise<void>;
+  resume(node: NodeId): Promise<void>;
+  /** Kills a broker if it runs, and loses what it had not flushed. */
+  powerOff(broker: number): Promise<void>;
+  /** Kills a broker if it runs, and loses its whole disk. */
+  wipeDisk(broker: number): Promise<void>;
+
+  faults(): Faults;
+  /** Returns once every running broker has them. They outlast restarts. */
+  setFaults(faults: Faults): Promise<void>;
+
+  /** The controller's view. Undefined while it is down or paused. */
+  metadata(): Promise<MetadataImage | undefined>;
+  /** A broker's account of its replicas. Undefined while it is down or paused. */
+  replicas(broker: number): Promise<ReplicaView[] | undefined>;
+  /** Where a broker's replica folders are. They can be read whether or not it runs. */
+  dataFolder(broker: number): { readonly disk: Disk; readonly dir: string };
+
+  /** Calls `listener` with each later event, until the function that it returns is called. */
+  onEvent(listener: (event: ClusterEvent) => void): () => void;
+  /** Adds an event of the lab's own, such as an action, to that stream. */
+  report(event: Extract<ClusterEvent, { kind: "action" | "note" }>): void;
+
+  close(): Promise<void>;
+}
+
+export interface ClusterSpec {
+  /** Their ids are 1 to `brokers`. */
+  readonly brokers: number;
+  /** Given to the controller and to every broker, over `LAB_SETTINGS`. */
+  readonly settings: Settings;
+}
+
+/** Starts a throw-away cluster, and resolves once every broker serves. */
+export type ClusterFactory = (spec: ClusterSpec) => Promise<Cluster>;
+
+/** Kafka's failure timers, shortened so that a person need not wait for them. */
+export const LAB_SETTINGS: Settings = {
+  "broker.session.timeout.ms": "3000",
+  "broker.heartbeat.interval.ms": "500",
+  "replica.lag.time.max.ms": "4000",
+  "replica.fetch.backoff.ms": "250",
+  "log.retention.check.interval.ms": "5000",
+};
