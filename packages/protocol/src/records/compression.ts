@@ -1,18 +1,116 @@
+// oxlint-disable-next-line no-restricted-imports -- It only loads codecs, which are pure functions.
+import { createRequire } from "node:module";
 import { gunzipSync } from "node:zlib";
-import { MalformedError } from "../wire/reader.ts";
+import { MalformedError, Reader } from "../wire/reader.ts";
 
 /** By their number in a batch's attributes. */
 export const CODECS = ["none", "gzip", "snappy", "lz4", "zstd"] as const;
 
 export const MAX_DECOMPRESSED_BYTES = 64 << 20;
 
+interface Libraries {
+  snappy: typeof import("snappy");
+  "lz4-napi": typeof import("lz4-napi");
+  fzstd: typeof import("fzstd");
+}
+
+/** Most processes never meet a compressed batch, and should not pay for loading native code. */
+const load = <Name extends keyof Libraries>(name: Name): Libraries[Name] => createRequire(import.meta.url)(name);
+
+/** The libraries allocate whatever their input asks for, so each format's headers are read first. */
+function checkSize(mostBytes: number): void {
+  if (mostBytes > MAX_DECOMPRESSED_BYTES) throw new RangeError(`it may expand past ${MAX_DECOMPRESSED_BYTES} bytes`);
+}
+
+const littleEndian = (reader: Reader, width: number): number => reader.buffer.readUIntLE(reader.skip(width), width);
+
+const XERIAL_MAGIC = Buffer.from("82534e4150505900", "hex");
+const XERIAL_HEADER_BYTES = 16;
+
+/** librdkafka sends one raw block. Java frames its blocks as the xerial library does. */
+function snappy(bytes: Buffer): Buffer {
+  const framed = XERIAL_MAGIC.equals(bytes.subarray(0, XERIAL_MAGIC.length));
+  const blocks = framed ? [] : [bytes];
+  const reader = new Reader(bytes, framed ? XERIAL_HEADER_BYTES : bytes.length);
+  while (reader.remaining !== 0) blocks.push(reader.bytes(reader.int32()));
+  checkSize(blocks.reduce((sum, block) => sum + new Reader(block).uvarint(), 0));
+  const { uncompressSync } = load("snappy");
+  return Buffer.concat(blocks.map((block) => uncompressSync(block, { asBuffer: true }) as Buffer));
+}
+
+const LZ4_MAGIC = 0x184d2204;
+const Lz4Flag = { independentBlocks: 0x20, blockChecksums: 0x10, contentSize: 0x08, contentChecksum: 0x04 } as const;
+const LZ4_STORED_BLOCK = 2 ** 31;
+const LZ4_BEST_RATIO = 255;
+
+function lz4(bytes: Buffer): Buffer {
+  const reader = new Reader(bytes);
+  if (littleEndian(reader, 4) !== LZ4_MAGIC) throw new Error("it is not a frame");
+  const flags = reader.int8();
+  if (!(flags & Lz4Flag.independentBlocks)) throw new Error("its blocks are linked, which Java consumers cannot read");
+  const maxBlockBytes = 256 * 4 ** ((reader.int8() >> 4) & 7);
+  reader.skip(flags & Lz4Flag.contentSize ? 9 : 1);
+  let mostBytes = 0;
+  for (let header; (header = littleEndian(reader, 4)) !== 0;) {
+    const size = header % LZ4_STORED_BLOCK;
+    mostBytes += header >= LZ4_STORED_BLOCK ? size : Math.min(maxBlockBytes, size * LZ4_BEST_RATIO);
+    reader.skip(size + (flags & Lz4Flag.blockChecksums ? 4 : 0));
+  }
+  if (reader.remaining !== (flags & Lz4Flag.contentChecksum ? 4 : 0)) throw new Error("the frame ends wrongly");
+  checkSize(mostBytes);
+  return load("lz4-napi").decompressFrameSync(bytes);
+}
+
+const ZSTD_MAGIC = 0xfd2fb528;
+const ZstdFlag = { singleSegment: 0x20, checksum: 0x04, dictionary: 0x03 } as const;
+const ZstdBlock = { repeatedByte: 1, maxBytes: 128 << 10 } as const;
+
+/** Reads one frame, and gives it a header that asks for no more memory than its blocks can fill. */
+function zstdFrame(reader: Reader): { parts: Buffer[]; mostBytes: number } {
+  const magic = reader.bytes(4);
+  if (magic.readUInt32LE() !== ZSTD_MAGIC) throw new Error("it is not a frame");
+  const flags = littleEndian(reader, 1);
+  if (flags & ZstdFlag.dictionary) throw new Error("it needs a dictionary");
+  const declaredWindow = flags & ZstdFlag.singleSegment ? 0xff : littleEndian(reader, 1);
+  reader.skip(flags >> 6 ? 2 ** (flags >> 6) : flags & ZstdFlag.singleSegment ? 1 : 0);
+  const start = reader.position;
+  let mostBytes = 0;
+  for (let last = false; !last; mostBytes += ZstdBlock.maxBytes) {
+    const header = littleEndian(reader, 3);
+    if (header >> 3 > ZstdBlock.maxBytes) throw new Error("a block is too large");
+    reader.skip(((header >> 1) & 3) === ZstdBlock.repeatedByte ? 1 : header >> 3);
+    last = (header & 1) === 1;
+  }
+  const blocks = reader.buffer.subarray(start, reader.position);
+  reader.skip(flags & ZstdFlag.checksum ? 4 : 0);
+  const window = Math.min(declaredWindow, (Math.ceil(Math.log2(mostBytes)) - 10) << 3);
+  return { parts: [magic, Buffer.of(0, window), blocks], mostBytes };
+}
+
+function zstd(bytes: Buffer): Buffer {
+  const parts: Buffer[] = [];
+  let mostBytes = 0;
+  for (const reader = new Reader(bytes); reader.remaining > 0;) {
+    const frame = zstdFrame(reader);
+    parts.push(...frame.parts);
+    checkSize((mostBytes += frame.mostBytes));
+  }
+  const { buffer, byteOffset, length } = load("fzstd").decompress(Buffer.concat(parts));
+  return Buffer.from(buffer, byteOffset, length);
+}
+
+const gzip = (bytes: Buffer): Buffer => gunzipSync(bytes, { maxOutputLength: MAX_DECOMPRESSED_BYTES });
+
+const DECOMPRESSORS = { gzip, snappy, lz4, zstd } as const;
+
 /** Throws a `MalformedError` for damaged input, and for input that would expand past the limit. */
 export function decompress(codec: number, bytes: Buffer): Buffer {
-  if (CODECS[codec] === "none") return bytes;
-  if (CODECS[codec] !== "gzip") throw new MalformedError(`compression codec ${codec} is not supported`);
+  const name = CODECS[codec];
+  if (name === "none") return bytes;
+  if (name === undefined) throw new MalformedError(`there is no compression codec ${codec}`);
   try {
-    return gunzipSync(bytes, { maxOutputLength: MAX_DECOMPRESSED_BYTES });
+    return DECOMPRESSORS[name](bytes);
   } catch (error) {
-    throw new MalformedError(`gzip data is damaged or too large: ${(error as Error).message}`);
+    throw new MalformedError(`${name} data cannot be read: ${(error as Error).message}`);
   }
 }
