@@ -1,0 +1,9 @@
+import { ConfigError } from "@tidemark/protocol/config/definition";
+import { ExplainedError } from "@tidemark/runtime";
+
+/** Ends the process. An expected failure is one line; only a bug gets a stack trace. */
+export function exitWith(error: unknown): never {
+  const expected = error instanceof ExplainedError || error instanceof ConfigError;
+  console.error(expected ? error.message : error);
+  process.exit(error instanceof ExplainedError ? error.exitCode : error instanceof ConfigError ? 2 : 1);
+}

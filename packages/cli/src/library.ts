@@ -1,0 +1,1 @@
+export { ConfigError } from "@tidemark/protocol";

@@ -1,0 +1,64 @@
+import type { ClusterStatus } from "@tidemark/lab";
+import { askLab } from "@tidemark/lab/node/running-lab";
+import { checkSettings, type ConfigDefinitions, type Settings } from "@tidemark/protocol/config/definition";
+import { BadInputError } from "@tidemark/runtime";
+import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
+
+export const dirOption = {
+  dir: { type: "string", default: ".tidemark", requiresArg: true, describe: "The cluster's folder" },
+} as const;
+
+export const jsonOption = {
+  json: { type: "boolean", default: false, describe: "Print JSON, and nothing else, on standard output" },
+} as const;
+
+export const setOption = {
+  set: { type: "string", array: true, requiresArg: true, describe: "A Kafka config as key=value; may be repeated" },
+} as const;
+
+/** For commands that work over the wire. `findBootstrapServers` reads them. */
+export const clusterOptions = {
+  ...dirOption,
+  "bootstrap-server": {
+    type: "string",
+    requiresArg: true,
+    describe: "HOST:PORT,... of any Kafka cluster, in place of --dir",
+  },
+} as const;
+
+/** A command whose handler's arguments are typed from its options. */
+export function defineCommand<const O extends Record<string, Options>>(definition: {
+  command: string;
+  describe: string;
+  options: O;
+  handler: (argv: ArgumentsCamelCase<InferredOptionTypes<O>>) => Promise<void>;
+}): CommandModule<object, InferredOptionTypes<O>> {
+  const { options, ...rest } = definition;
+  return { ...rest, builder: (yargs) => yargs.options(options) };
+}
+
+/** Splits `key=value` arguments, without judging the names. The last value for a key wins. */
+export function parsePairs(pairs: readonly string[] = []): Settings {
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const at = pair.indexOf("=");
+      if (at > 0) return [pair.slice(0, at).trim(), pair.slice(at + 1).trim()];
+      throw new BadInputError(`${JSON.stringify(pair.slice(0, 100))} is not key=value, as min.insync.replicas=2 is.`);
+    }),
+  );
+}
+
+/** Reads `--set` arguments, and checks them against the configs that the command takes. */
+export function parseSettings(definitions: ConfigDefinitions, pairs?: readonly string[]): Settings {
+  return checkSettings(definitions, parsePairs(pairs));
+}
+
+export function checkWholeNumber(option: string, value: number, [min, max]: readonly [number, number]): number {
+  if (Number.isInteger(value) && value >= min && value <= max) return value;
+  throw new BadInputError(`--${option} must be a whole number from ${min} to ${max}.`);
+}
+
+/** The servers that `--bootstrap-server` names, or else those of the cluster that runs in `--dir`. */
+export async function findBootstrapServers(argv: { dir: string; bootstrapServer?: string }): Promise<string> {
+  return argv.bootstrapServer ?? (await askLab<ClusterStatus>(argv.dir, "status")).bootstrapServers;
+}
