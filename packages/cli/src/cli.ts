@@ -4,6 +4,7 @@ import { hideBin } from "yargs/helpers";
 import { BadInputError } from "@tidemark/runtime";
 import manifest from "../../../package.json" with { type: "json" };
 import { actionCommands } from "./commands/actions.ts";
+import { upCommand } from "./commands/up.ts";
 import { exitWith } from "./exit.ts";
 
 /** yargs reads a repeated option as a list, and a word where a number belongs as NaN. */
@@ -28,6 +29,7 @@ try {
     .scriptName("tidemark")
     .usage(`${manifest.description}\n\nUsage: $0 <command> [options]`)
     .parserConfiguration({ "dot-notation": false, "greedy-arrays": false })
+    .command(upCommand)
     .command(actionCommands)
     .demandCommand(1, "Name a command, such as up or drill.")
     .recommendCommands()

@@ -26,6 +26,19 @@ export const clusterOptions = {
   },
 } as const;
 
+/** For a controller or a broker that runs by itself. `readServerOptions` reads them. */
+export const serverOptions = {
+  dir: { type: "string", demandOption: true, requiresArg: true, describe: "This node's data folder" },
+  listen: { type: "string", demandOption: true, requiresArg: true, describe: "HOST:PORT to serve on" },
+  config: { type: "string", requiresArg: true, describe: "A properties file of Kafka configs" },
+  ...setOption,
+  "token-file": {
+    type: "string",
+    requiresArg: true,
+    describe: "A file that holds the cluster's token, in place of TIDEMARK_TOKEN",
+  },
+} as const;
+
 /** A command whose handler's arguments are typed from its options. */
 export function defineCommand<const O extends Record<string, Options>>(definition: {
   command: string;

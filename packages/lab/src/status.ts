@@ -10,6 +10,8 @@ interface NodeStatus {
 /** Where a cluster of real processes is, and what state it is in. */
 export interface ClusterStatus {
   readonly bootstrapServers: string;
+  /** The address of the live view. */
+  readonly dashboard: string;
   readonly controller: NodeStatus & { readonly url: string };
   readonly brokers: readonly (NodeStatus & {
     readonly id: number;

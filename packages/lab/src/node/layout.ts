@@ -1,0 +1,85 @@
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { z } from "zod/mini";
+import { checkSettings, serverConfigs, type Settings } from "@tidemark/protocol";
+import { BadInputError, type Disk } from "@tidemark/runtime";
+
+export const LAB_HOST = "127.0.0.1";
+export const MAX_BROKERS = 20;
+const DEFAULT_BROKERS = 3;
+const LAYOUT_FILE = "cluster.json";
+const METRICS_PORT_OFFSET = 100;
+
+/** The first broker's port leaves room for the two ports below it and the metrics ports above. */
+export const PORT_RANGE = [1026, 65_535 - METRICS_PORT_OFFSET - MAX_BROKERS] as const;
+
+const port = z.int().check(z.minimum(0), z.maximum(65_535));
+const layoutSchema = z.object({
+  settings: z.record(z.string(), z.string()),
+  dashboard: port,
+  controller: port,
+  brokers: z.array(z.object({ kafka: port, http: port })),
+});
+
+/** What makes a cluster the same one when it is started again. A port is 0 until its node has picked one. */
+export type Layout = z.infer<typeof layoutSchema>;
+
+/** What is left out stays as the folder has it. */
+export interface LayoutRequest {
+  readonly brokers?: number;
+  /** The first broker's port, or 0 for free ones. */
+  readonly port?: number;
+  /** For a new folder, if `port` is left out. */
+  readonly defaultPort?: number;
+  readonly settings?: Settings;
+}
+
+export function saveLayout(disk: Disk, dir: string, layout: Layout): void {
+  disk.writeFile(join(dir, LAYOUT_FILE), Buffer.from(`${JSON.stringify(layout, null, 2)}\n`));
+}
+
+function loadLayout(disk: Disk, dir: string): Layout | undefined {
+  const path = join(dir, LAYOUT_FILE);
+  const bytes = disk.readFile(path);
+  if (bytes === undefined) return undefined;
+  try {
+    const layout = layoutSchema.parse(JSON.parse(new TextDecoder().decode(bytes)));
+    return { ...layout, settings: checkSettings(serverConfigs, layout.settings) };
+  } catch {
+    throw new BadInputError(`${path} is damaged. Delete it, and give --brokers, --port and --set again.`);
+  }
+}
+
+function isFree(wanted: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer().on("error", () => resolve(false));
+    server.listen(wanted, LAB_HOST, () => server.close(() => resolve(true)));
+  });
+}
+
+export async function planLayout(disk: Disk, dir: string, request: LayoutRequest): Promise<Layout> {
+  const saved = loadLayout(disk, dir);
+  const count = request.brokers ?? saved?.brokers.length ?? DEFAULT_BROKERS;
+  if (saved && count < saved.brokers.length) {
+    throw new BadInputError(
+      `${dir} holds a cluster of ${saved.brokers.length} brokers, whose replicas ${count} would strand. ` +
+        `Leave out --brokers, or choose another --dir.`,
+    );
+  }
+  const first = request.port ?? (saved ? undefined : (request.defaultPort ?? 0));
+  const choose = async (offset: number, kept = 0): Promise<number> => {
+    if (first === undefined) return kept;
+    if (first !== 0) return first + offset;
+    return kept !== 0 && (await isFree(kept)) ? kept : 0;
+  };
+  const brokers = Array.from({ length: count }, async (_, index) => ({
+    kafka: await choose(index, saved?.brokers[index]?.kafka),
+    http: await choose(METRICS_PORT_OFFSET + index, saved?.brokers[index]?.http),
+  }));
+  return {
+    settings: { ...saved?.settings, ...request.settings },
+    dashboard: await choose(-2, saved?.dashboard),
+    controller: await choose(-1, saved?.controller),
+    brokers: await Promise.all(brokers),
+  };
+}

@@ -1,0 +1,8 @@
+// `npm start` runs the demo, and `npm start -- COMMAND` any other command, from source as it is now.
+await import("./install.mjs");
+await import("./build.mjs");
+
+const [first] = process.argv.slice(2);
+const isForDemo = first === undefined || (first.startsWith("-") && !["-h", "--help", "--version"].includes(first));
+if (isForDemo) process.argv.splice(2, 0, "up", "--demo");
+await import("../dist/cli.js");
