@@ -9,6 +9,7 @@ export * from "./events/describe-event.ts";
 export * from "./events/events.ts";
 export * from "./messages/admin.ts";
 export * from "./messages/data.ts";
+export * from "./messages/group-records.ts";
 export * from "./messages/groups.ts";
 export * from "./records/batch.ts";
 export * from "./records/batch-builder.ts";

@@ -31,8 +31,26 @@ const topicCreationConfigs = {
   "num.partitions": integer(1, [1, INT_MAX], "For topics created without a partition count."),
 };
 
+const groupConfigs = {
+  "offsets.topic.num.partitions": integer(50, [1, INT_MAX], "Partitions of __consumer_offsets, when it is created."),
+  "offsets.topic.replication.factor": integer(
+    3,
+    [1, 32_767],
+    "Its replicas, or one on each broker if there are fewer.",
+  ),
+  "offsets.topic.segment.bytes": integer(1 << 20, [1024, 64 << 20], "Its segment size. Kafka's default is 100 MiB."),
+  "offsets.commit.timeout.ms": integer(5000, [1, INT_MAX], "How long a commit waits for the ISR."),
+  "offsets.retention.minutes": integer(10_080, [1, INT_MAX], "Commits that no group uses are kept for this long."),
+  "offsets.retention.check.interval.ms": integer(600_000, [1, INT_MAX], "Time between checks for such commits."),
+  "offset.metadata.max.bytes": integer(4096, [0, 32_767], "The longest note that a commit may carry."),
+  "group.initial.rebalance.delay.ms": integer(3000, [0, INT_MAX], "How long an empty group waits for more members."),
+  "group.min.session.timeout.ms": integer(6000, [1, INT_MAX], "The shortest session that a member may ask for."),
+  "group.max.session.timeout.ms": integer(1_800_000, [1, INT_MAX], "The longest session that a member may ask for."),
+};
+
 export const brokerConfigs = {
   ...topicCreationConfigs,
+  ...groupConfigs,
   "auto.create.topics.enable": flag(true, "Creates a topic when a client asks for its metadata."),
   "broker.heartbeat.interval.ms": integer(2000, [1, INT_MAX], "Time between heartbeats to the controller."),
   "replica.fetch.wait.max.ms": integer(500, [1, INT_MAX], "How long a follower's fetch waits for records."),

@@ -1,8 +1,9 @@
 import { partitionName } from "../topics.ts";
-import type { ClusterEvent, ElectionCause, EventOf } from "./events.ts";
+import type { ClusterEvent, ElectionCause, EventOf, RebalanceCause } from "./events.ts";
 
 const list = (ids: readonly number[]): string => `[${ids.join(", ")}]`;
 const brokers = (ids: readonly number[]): string => `${ids.length === 1 ? "broker" : "brokers"} ${ids.join(" and ")}`;
+const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
 const eligible = (elr: readonly number[]): string => (elr.length > 0 ? `, eligible to lead ${list(elr)}` : "");
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 const offsets = (first: number, end: number): string =>
@@ -20,6 +21,15 @@ const CAUSES: Record<ElectionCause | "lag", string> = {
   requested: "requested",
   reassignment: "reassigned",
   "config-change": "config changed",
+};
+
+const REBALANCE_CAUSES: Record<RebalanceCause, string> = {
+  "member-joined": "has joined",
+  "member-rejoined": "has joined again",
+  "member-left": "has left",
+  "session-expired": "has stopped heartbeating",
+  "sync-missed": "did not ask for its assignment",
+  "store-failed": "made an assignment that could not be replicated",
 };
 
 function describeElection(event: EventOf<"leader-elected">): string {
@@ -95,6 +105,14 @@ function sentence(event: ClusterEvent): string {
       return `${self} halts: its only log folder failed with ${event.code}`;
     case "connection-closed":
       return `${self} closes a connection from ${JSON.stringify(event.clientId ?? "a client")}: ${event.problem}`;
+    case "feature-refused":
+      return `${self} refuses ${JSON.stringify(event.clientId ?? "a client")}: tidemark has no ${event.feature}`;
+    case "group-rebalancing":
+      return `group ${JSON.stringify(event.group)} rebalances: ${JSON.stringify(event.member)} ${REBALANCE_CAUSES[event.cause]}`;
+    case "group-settled":
+      return `group ${JSON.stringify(event.group)} has ${count(event.members, "member")} in generation ${event.generation}`;
+    case "group-loaded":
+      return `${self} now coordinates group ${JSON.stringify(event.group)}, with ${count(event.members, "member")} and commits for ${count(event.commits, "partition")}`;
     case "became-leader":
       return `${self} leads in epoch ${event.leaderEpoch}, from LEO ${event.leo} and high watermark ${event.highWatermark}`;
     case "became-follower":

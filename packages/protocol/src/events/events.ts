@@ -47,6 +47,9 @@ interface ControllerPartitionEvents {
   "reassignment-completed": { replicas: Ids };
 }
 
+export type RebalanceCause =
+  "member-joined" | "member-rejoined" | "member-left" | "session-expired" | "sync-missed" | "store-failed";
+
 export type TruncationCause = "leader-epoch" | "leader-leo" | "high-watermark";
 
 interface BrokerEvents {
@@ -56,6 +59,13 @@ interface BrokerEvents {
   "controller-reached": { afterMs: number };
   "disk-failed": { code: string; path: string };
   "connection-closed": { problem: string; clientId: string | null };
+  /** A client asked for something that tidemark lacks. */
+  "feature-refused": { feature: string; clientId: string | null };
+  /** `generation` is the one that ends. */
+  "group-rebalancing": { group: string; generation: number; cause: RebalanceCause; member: string };
+  "group-settled": { group: string; generation: number; members: number };
+  /** This broker now coordinates the group, from what its replica of __consumer_offsets holds. */
+  "group-loaded": { group: string; generation: number; members: number; commits: number };
 }
 
 interface BrokerPartitionEvents {

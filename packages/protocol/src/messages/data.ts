@@ -189,3 +189,12 @@ export const OffsetForLeaderEpoch = defineApi({
     }),
   },
 });
+
+/** Served only to refuse it: a client that gets no answer to this keeps reconnecting. */
+export const SaslHandshake = defineApi({
+  key: 17,
+  name: "SaslHandshake",
+  versions: [0, 1],
+  request: { mechanism: string },
+  response: { errorCode: int16, mechanisms: array(string) },
+});
