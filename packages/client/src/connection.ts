@@ -24,6 +24,8 @@ interface InFlight {
 /** One connection to a broker. Requests may overlap; Kafka answers them in order. */
 export class Connection {
   closed = false;
+  /** Called when the connection has closed, or is no longer congested. */
+  onChange: (() => void) | undefined;
   private readonly inFlight: InFlight[] = [];
   private nextCorrelationId = 0;
 
@@ -45,7 +47,11 @@ export class Connection {
     private readonly name: string,
     private readonly clientId: string,
   ) {
-    socket.on({ frame: (frame) => this.receive(frame), close: (reason) => this.close(reason) });
+    socket.on({
+      frame: (frame) => this.receive(frame),
+      drain: () => this.onChange?.(),
+      close: (reason) => this.close(reason),
+    });
   }
 
   /** Speaks the newest version that tidemark knows, which Kafka 4 serves too. A time-out closes the connection. */
@@ -83,6 +89,10 @@ export class Connection {
     return correlationId;
   }
 
+  congested(): boolean {
+    return this.socket.congested();
+  }
+
   close(why = "it was closed"): void {
     this.fail(why, "disconnected");
   }
@@ -101,11 +111,13 @@ export class Connection {
   }
 
   private fail(why: string, reason: ConnectionError["reason"]): void {
+    if (this.closed) return;
     this.closed = true;
     this.socket.close();
     for (const { timer, fail } of this.inFlight.splice(0)) {
       timer.cancel();
       fail(new ConnectionError(`Lost the connection to ${this.name}: ${why}`, reason));
     }
+    this.onChange?.();
   }
 }

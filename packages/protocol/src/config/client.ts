@@ -12,6 +12,11 @@ export const connectionConfigs = {
   "client.id": text("tidemark", "The name that the client gives in each request."),
   "request.timeout.ms": integer(30_000, [1, INT_MAX], "How long to wait for one answer."),
   "retry.backoff.ms": integer(100, [0, INT_MAX], "The pause before a retry."),
+  "metadata.max.age.ms": integer(
+    300_000,
+    [0, LONG_MAX],
+    "The age at which metadata is fetched again without an error.",
+  ),
 };
 
 export const producerConfigs = {
@@ -29,3 +34,27 @@ export const producerConfigs = {
 };
 
 export type ProducerConfig = Resolved<typeof producerConfigs>;
+
+export const adminConfigs = {
+  ...connectionConfigs,
+  "default.api.timeout.ms": integer(60_000, [0, INT_MAX], "The time after which a call fails, retries included."),
+};
+
+export const consumerConfigs = {
+  ...adminConfigs,
+  "group.id": text("", "The group that shares the partitions and keeps the offsets."),
+  "auto.offset.reset": choice(["latest", "earliest", "none"], "Where to start without a usable offset."),
+  "enable.auto.commit": flag(true, "In a group, commits what was handed out before the latest call for more."),
+  "auto.commit.interval.ms": integer(5000, [0, INT_MAX], "The time between automatic commits."),
+  "session.timeout.ms": integer(45_000, [1, INT_MAX], "The silence after which the group drops a member."),
+  "heartbeat.interval.ms": integer(3000, [1, INT_MAX], "The time between heartbeats to the coordinator."),
+  "max.poll.interval.ms": integer(300_000, [1, INT_MAX], "A member that asks for no records for this long leaves."),
+  "max.poll.records": integer(500, [1, INT_MAX], "The most records that one poll returns."),
+  "fetch.min.bytes": integer(1, [0, INT_MAX], "A fetch waits until the leader has this much."),
+  "fetch.max.wait.ms": integer(500, [0, INT_MAX], "How long a fetch waits for that."),
+  "fetch.max.bytes": integer(50 << 20, [0, 200 << 20], "The most that one fetch returns."),
+  "max.partition.fetch.bytes": integer(1 << 20, [0, INT_MAX], "The most that one fetch returns for a partition."),
+  "allow.auto.create.topics": flag(true, "Lets a broker create a topic that the consumer names."),
+};
+
+export type ConsumerConfig = Resolved<typeof consumerConfigs>;

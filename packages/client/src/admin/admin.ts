@@ -1,0 +1,235 @@
+import * as kafka from "@tidemark/protocol";
+import { adminConfigs, ErrorCode, errorName, groupByTopic, partitionName, ResourceType } from "@tidemark/protocol";
+import type { SettingsInit, TopicPartition } from "@tidemark/protocol";
+import { BadInputError, type Environment } from "@tidemark/runtime";
+import { byPartition } from "../answers.ts";
+import { decodeAssignment } from "../consumer/protocol.ts";
+import { check, checkTopicName, checkWhole } from "../errors.ts";
+import { readConfig, type ClientOptions } from "../options.ts";
+import { AdminCalls } from "./calls.ts";
+import type { ConfigEntry, ElectionResult, GroupDescription, NewTopic } from "./types.ts";
+import type { PartitionOffset, TopicDescription } from "./types.ts";
+
+export type AdminOptions = ClientOptions<typeof adminConfigs>;
+
+const byName = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+const inOrder = (a: TopicPartition, b: TopicPartition): number => byName(a.topic, b.topic) || a.partition - b.partition;
+
+function checkReplicas(assignment: readonly (readonly number[])[] = []): void {
+  for (const id of assignment.flat()) checkWhole("A broker id", id);
+}
+
+function configEntry({ value, source }: { value: string | null; source: number }): ConfigEntry {
+  const { TOPIC, DEFAULT } = kafka.ConfigSource;
+  return { value, source: source === TOPIC ? "topic" : source === DEFAULT ? "default" : "broker" };
+}
+
+/** Manages topics, configs, leadership and groups. A call that fails rejects with a `KafkaError`. */
+export class Admin {
+  private readonly calls: AdminCalls;
+
+  constructor(env: Environment, { bootstrapServers, ...settings }: AdminOptions) {
+    this.calls = new AdminCalls(env, bootstrapServers, readConfig(adminConfigs, settings));
+  }
+
+  /** Resolves once the topic's partitions have leaders. */
+  async createTopic(
+    name: string,
+    { partitions, replicationFactor, assignment, config = {} }: NewTopic = {},
+  ): Promise<void> {
+    checkTopicName(name);
+    checkWhole("The number of partitions", partitions ?? 1);
+    checkWhole("The replication factor", replicationFactor ?? 1, 2 ** 15 - 1);
+    checkReplicas(assignment);
+    if (assignment && (partitions ?? replicationFactor) !== undefined) {
+      throw new BadInputError("Give either a replica assignment, or partitions and a replication factor.");
+    }
+    const assignments = assignment?.map((replicas, index) => ({ index, replicas }));
+    const configs = Object.entries(config)
+      .filter(([, value]) => value !== undefined)
+      .map(([key, value]) => ({ name: key, value: String(value) }));
+    const topics = [{ name, numPartitions: partitions, replicationFactor, assignments, configs }];
+    await this.calls.anyBroker(async (send, timeoutMs) => {
+      check((await send(kafka.CreateTopics, { topics, timeoutMs })).topics[0]!, `create topic ${name}`);
+    });
+    await this.calls.untilTopic(name, (known) => known.length > 0 && known.every(({ leader }) => leader >= 0));
+  }
+
+  async deleteTopic(name: string): Promise<void> {
+    await this.describeTopics([name]);
+    await this.calls.anyBroker(async (send, timeoutMs) => {
+      check((await send(kafka.DeleteTopics, { names: [name], timeoutMs })).topics[0]!, `delete topic ${name}`);
+    });
+    await this.calls.untilTopic(name, (known) => known.length === 0);
+  }
+
+  /** Sorted, and without Kafka's internal topics. */
+  async listTopics(): Promise<string[]> {
+    return (await this.describeTopics()).filter((topic) => !topic.internal).map((topic) => topic.name);
+  }
+
+  /** Of every topic, internal ones included, if none are named. */
+  async describeTopics(names?: readonly string[]): Promise<TopicDescription[]> {
+    names?.forEach(checkTopicName);
+    const { topics } = await this.calls.metadata(names);
+    return topics
+      .toSorted((a, b) => byName(a.name, b.name))
+      .map(({ name, isInternal, partitions }) => ({
+        name,
+        internal: isInternal,
+        partitions: partitions
+          .toSorted((a, b) => a.index - b.index)
+          .map(({ index, leader, leaderEpoch, replicas, isr, offlineReplicas }) => {
+            return {
+              partition: index,
+              leader: leader < 0 ? null : leader,
+              leaderEpoch,
+              replicas,
+              isr,
+              offlineReplicas,
+            };
+          }),
+      }));
+  }
+
+  /** The brokers that are alive. */
+  async listBrokers(): Promise<{ id: number; host: string; port: number }[]> {
+    const { brokers } = await this.calls.metadata([]);
+    return brokers.map(({ id, host, port }) => ({ id, host, port })).toSorted((a, b) => a.id - b.id);
+  }
+
+  /** Grows a topic to `count` partitions. `assignment` gives the replicas of the new ones. */
+  async createPartitions(name: string, count: number, assignment?: readonly (readonly number[])[]): Promise<void> {
+    checkWhole("The number of partitions", count);
+    checkReplicas(assignment);
+    await this.describeTopics([name]);
+    await this.calls.anyBroker(async (send, timeoutMs) => {
+      const request = { topics: [{ name, count, assignments: assignment }], timeoutMs };
+      check((await send(kafka.CreatePartitions, request)).topics[0]!, `add partitions to ${name}`);
+    });
+    await this.calls.untilTopic(name, (known) => known.length >= count);
+  }
+
+  /** Every config in force for a topic, given its name, or for a broker, given its id. */
+  async describeConfig(resource: string | number): Promise<Record<string, ConfigEntry>> {
+    const isTopic = typeof resource === "string";
+    if (isTopic) await this.describeTopics([resource]);
+    const resources = [
+      { resourceType: isTopic ? ResourceType.TOPIC : ResourceType.BROKER, resourceName: `${resource}` },
+    ];
+    return this.calls.broker(isTopic ? undefined : resource, async (send) => {
+      const result = (await send(kafka.DescribeConfigs, { resources })).results[0]!;
+      check(result, `read the config of ${isTopic ? "topic" : "broker"} ${resource}`);
+      return Object.fromEntries(result.configs.map((entry) => [entry.name, configEntry(entry)]));
+    });
+  }
+
+  /** Changes only the configs that are named. Null restores a default. */
+  async alterConfig(topic: string, changes: Readonly<Record<string, SettingsInit[string] | null>>): Promise<void> {
+    await this.describeTopics([topic]);
+    const { SET, DELETE } = kafka.ConfigOperation;
+    const configs = Object.entries(changes)
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => ({
+        name,
+        operation: value === null ? DELETE : SET,
+        value: value === null ? null : `${value}`,
+      }));
+    const resources = [{ resourceType: ResourceType.TOPIC, resourceName: topic, configs }];
+    await this.calls.anyBroker(async (send) => {
+      check((await send(kafka.IncrementalAlterConfigs, { resources })).results[0]!, `change the config of ${topic}`);
+    });
+  }
+
+  /** In every partition if none are named. A partition that gets no new leader has an `error` in the result. */
+  electLeaders(type: "preferred" | "unclean", partitions?: readonly TopicPartition[]): Promise<ElectionResult[]> {
+    const topics = partitions ? groupByTopic(partitions, (one) => one.partition) : null;
+    return this.calls.anyBroker(async (send, timeoutMs) => {
+      const response = await send(kafka.ElectLeaders, { electionType: kafka.ElectionType[type], topics, timeoutMs });
+      check(response, "elect leaders");
+      const answers = byPartition(response).toSorted(inOrder);
+      return answers.map(({ topic, partition, errorCode }) => {
+        if (errorCode === ErrorCode.NOT_CONTROLLER || errorCode === ErrorCode.REQUEST_TIMED_OUT) {
+          check({ errorCode }, "elect leaders");
+        }
+        return errorCode === ErrorCode.NONE ? { topic, partition } : { topic, partition, error: errorName(errorCode) };
+      });
+    });
+  }
+
+  /** Starts moving partitions to new replicas, without waiting for them to catch up. Null cancels a move. */
+  async reassign(moves: readonly (TopicPartition & { readonly replicas: readonly number[] | null })[]): Promise<void> {
+    checkReplicas(moves.map((move) => move.replicas ?? []));
+    await this.describeTopics([...new Set(moves.map((move) => move.topic))]);
+    const topics = groupByTopic(moves, ({ partition, replicas }) => ({ index: partition, replicas }));
+    await this.calls.anyBroker(async (send, timeoutMs) => {
+      const response = await send(kafka.AlterPartitionReassignments, { topics, timeoutMs });
+      check(response, "reassign partitions");
+      for (const answer of byPartition(response)) {
+        const what = `reassign ${partitionName(answer)}`;
+        if (answer.errorCode !== ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) check(answer, what);
+        else throw new BadInputError(`Cannot ${what}: the topic has no such partition.`);
+      }
+    });
+  }
+
+  /** For each partition: its log start, its high watermark, or the first offset at a time (-1 if there is none). */
+  async listOffsets(topic: string, at: "earliest" | "latest" | number = "latest"): Promise<PartitionOffset[]> {
+    const timestamp = at === "earliest" ? kafka.EARLIEST_TIMESTAMP : at === "latest" ? kafka.LATEST_TIMESTAMP : at;
+    checkTopicName(topic);
+    const offsets = await this.calls.leaders(topic, async (send, led) => {
+      const partitions = led.map(({ index, leaderEpoch }) => ({ index, currentLeaderEpoch: leaderEpoch, timestamp }));
+      return byPartition(await send(kafka.ListOffsets, { topics: [{ name: topic, partitions }] })).map((answer) => {
+        check(answer, `list the offsets of ${partitionName(answer)}`);
+        return { topic, partition: answer.partition, offset: answer.offset };
+      });
+    });
+    return offsets.flat().toSorted(inOrder);
+  }
+
+  async listGroups(): Promise<{ groupId: string; state: string }[]> {
+    const lists = await this.calls.everyBroker(async (send) => {
+      const response = await send(kafka.ListGroups, {});
+      check(response, "list groups");
+      return response.groups.map(({ groupId, state }) => [groupId, { groupId, state }] as const);
+    });
+    return [...new Map(lists.flat()).values()].toSorted((a, b) => byName(a.groupId, b.groupId));
+  }
+
+  describeGroups(groupIds: readonly string[]): Promise<GroupDescription[]> {
+    const describe = (groupId: string): Promise<GroupDescription> =>
+      this.calls.coordinator(groupId, async (send) => {
+        const group = (await send(kafka.DescribeGroups, { groups: [groupId] })).groups[0]!;
+        check(group, `describe group ${groupId}`);
+        const members = group.members.map(({ memberId, clientId, clientHost, assignment }) => {
+          const partitions = group.protocolType === "consumer" ? decodeAssignment(assignment) : [];
+          return { memberId, clientId, clientHost, assignment: partitions };
+        });
+        return { groupId, state: group.state, protocol: group.protocolName, members };
+      });
+    return Promise.all(groupIds.map(describe));
+  }
+
+  /** What a group has committed: for each partition, the next offset that it will read. */
+  groupOffsets(groupId: string): Promise<PartitionOffset[]> {
+    return this.calls.coordinator(groupId, async (send) => {
+      const response = await send(kafka.OffsetFetch, { groupId, topics: null });
+      const answers = byPartition(response).toSorted(inOrder);
+      for (const answer of [response, ...answers]) check(answer, `read the offsets of group ${groupId}`);
+      return answers
+        .filter(({ offset }) => offset >= 0)
+        .map(({ topic, partition, offset }) => ({ topic, partition, offset }));
+    });
+  }
+
+  deleteGroup(groupId: string): Promise<void> {
+    return this.calls.coordinator(groupId, async (send) => {
+      check((await send(kafka.DeleteGroups, { groups: [groupId] })).results[0]!, `delete group ${groupId}`);
+    });
+  }
+
+  /** Calls that are under way fail. */
+  async close(): Promise<void> {
+    this.calls.close();
+  }
+}

@@ -1,0 +1,48 @@
+import type { SettingsInit, TopicPartition } from "@tidemark/protocol";
+
+export interface NewTopic {
+  /** The broker's defaults apply to these two, unless `assignment` decides both. */
+  readonly partitions?: number;
+  readonly replicationFactor?: number;
+  /** The replicas of each partition, with the preferred leader first. */
+  readonly assignment?: readonly (readonly number[])[];
+  readonly config?: SettingsInit;
+}
+
+export interface PartitionDescription {
+  readonly partition: number;
+  /** Null while the partition is offline. */
+  readonly leader: number | null;
+  readonly leaderEpoch: number;
+  readonly replicas: number[];
+  readonly isr: number[];
+  readonly offlineReplicas: number[];
+}
+
+export interface TopicDescription {
+  readonly name: string;
+  readonly internal: boolean;
+  readonly partitions: PartitionDescription[];
+}
+
+export interface ConfigEntry {
+  readonly value: string | null;
+  readonly source: "topic" | "broker" | "default";
+}
+
+export interface PartitionOffset extends TopicPartition {
+  readonly offset: number;
+}
+
+export interface ElectionResult extends TopicPartition {
+  /** Kafka's name for why no leader was elected, such as `ELECTION_NOT_NEEDED`. */
+  readonly error?: string;
+}
+
+export interface GroupDescription {
+  readonly groupId: string;
+  /** Kafka's name, such as `Stable` or `Empty`. A group that does not exist is `Dead`. */
+  readonly state: string;
+  readonly protocol: string;
+  readonly members: { memberId: string; clientId: string; clientHost: string; assignment: TopicPartition[] }[];
+}

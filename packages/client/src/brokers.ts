@@ -1,0 +1,121 @@
+import { FindCoordinator, Metadata } from "@tidemark/protocol";
+import type { Api, Decoded, Encodable, Fields, Response } from "@tidemark/protocol";
+import { BadInputError, formatAddress, parseAddress, Signal, type Address, type Environment } from "@tidemark/runtime";
+import { ConnectionPool } from "./connection-pool.ts";
+import { ConnectionError } from "./connection.ts";
+import { check, closedError, isTransient, KafkaError } from "./errors.ts";
+import type { ConnectionConfig } from "./options.ts";
+
+// A paused broker accepts connections and answers nothing, so a question that any broker can answer soon moves on.
+const FIRST_PATIENCE_MS = 1000;
+
+/** The brokers that a client knows of, and the questions that any of them can answer. */
+export class Brokers {
+  closed = false;
+  /** Whether any broker has ever answered. */
+  reached = false;
+  /** By broker id. One that has left the metadata stays here, since the answer may have been a stale one. */
+  readonly addresses = new Map<number, Address>();
+  readonly bootstrap: readonly Address[];
+  private candidates: readonly Address[];
+  private turn = 0;
+  private patienceMs = FIRST_PATIENCE_MS;
+  /** Apart from the others, so that these questions never queue behind a request that waits. */
+  private readonly connections: ConnectionPool;
+  private readonly closing: Signal;
+
+  constructor(
+    private readonly env: Environment,
+    bootstrapServers: string,
+    private readonly config: ConnectionConfig,
+  ) {
+    if (typeof bootstrapServers !== "string") {
+      throw new BadInputError('bootstrapServers must be text, such as "127.0.0.1:9092,127.0.0.1:9093".');
+    }
+    this.candidates = this.bootstrap = bootstrapServers.split(",").map(parseAddress);
+    this.connections = new ConnectionPool(env, config);
+    this.closing = new Signal(env.clock);
+  }
+
+  /** The broker that is asked, until it fails or `moveOn` is called. */
+  get current(): Address {
+    return this.candidates[this.turn % this.candidates.length]!;
+  }
+
+  moveOn(): void {
+    this.turn++;
+  }
+
+  /** Tries each broker once, and throws the last `ConnectionError` if none answers. */
+  async ask<Req extends Fields, Res extends Fields>(
+    api: Api<Req, Res>,
+    request: Encodable<Req>,
+  ): Promise<Decoded<Res>> {
+    for (let left = this.candidates.length; ; left--) {
+      const { turn, current } = this;
+      const timeoutMs = Math.min(this.patienceMs, this.config["request.timeout.ms"]);
+      const started = this.env.clock.monotonic();
+      const took = (): number => this.env.clock.monotonic() - started;
+      try {
+        const response = await (await this.connections.get(current, timeoutMs)).request(api, request, timeoutMs);
+        this.patienceMs = Math.max(FIRST_PATIENCE_MS, Math.ceil(3 * took()));
+        this.reached = true;
+        return response;
+      } catch (error) {
+        if (!(error instanceof ConnectionError)) throw error;
+        if (this.turn === turn) this.moveOn();
+        if (took() > timeoutMs / 2) this.patienceMs = 2 * timeoutMs;
+        if (left <= 1) throw error;
+      }
+    }
+  }
+
+  /** Of every topic if none are named. */
+  async metadata(topics?: readonly string[], allowAutoTopicCreation = false): Promise<Response<typeof Metadata>> {
+    const names = topics?.map((name) => ({ name })) ?? null;
+    const response = await this.ask(Metadata, { topics: names, allowAutoTopicCreation });
+    for (const { id, host, port } of response.brokers) this.addresses.set(id, { host, port });
+    const all = [...this.bootstrap, ...this.addresses.values()];
+    const byName = new Map(all.map((address) => [formatAddress(address), address]));
+    this.turn = Math.max(0, [...byName.keys()].indexOf(formatAddress(this.current)));
+    this.candidates = [...byName.values()];
+    return response;
+  }
+
+  async findCoordinator(groupId: string): Promise<Address> {
+    const response = await this.ask(FindCoordinator, { key: groupId });
+    check(response, `find the coordinator of group ${groupId}`);
+    return { host: response.host, port: response.port };
+  }
+
+  /** Repeats `attempt` after each transient failure, asking another broker each time. */
+  async retry<T>(timeoutMs: number, attempt: () => Promise<T>): Promise<T> {
+    const deadline = this.env.clock.monotonic() + timeoutMs;
+    while (!this.closed) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!isTransient(error)) throw error;
+        if (this.env.clock.monotonic() >= deadline) {
+          throw new KafkaError("REQUEST_TIMED_OUT", `Gave up after ${timeoutMs} ms. ${error.message}`, {
+            cause: error,
+          });
+        }
+        this.moveOn();
+        await this.backOff();
+      }
+    }
+    throw closedError();
+  }
+
+  /** Waits `retry.backoff.ms`, or until the client closes. */
+  backOff(): Promise<unknown> {
+    return this.closing.until(() => this.closed, Math.max(1, this.config["retry.backoff.ms"]));
+  }
+
+  close(): void {
+    this.closed = true;
+    this.connections.close();
+    this.closing.notify();
+  }
+}

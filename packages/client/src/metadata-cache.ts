@@ -1,0 +1,109 @@
+import { ErrorCode, errorName, type Metadata, type Response, type TopicPartition } from "@tidemark/protocol";
+import { background, type Address, type Environment } from "@tidemark/runtime";
+import type { Brokers } from "./brokers.ts";
+import { ConnectionError } from "./connection.ts";
+import type { ConnectionConfig } from "./options.ts";
+
+export interface Leader {
+  readonly id: number;
+  readonly epoch: number;
+  readonly address: Address;
+}
+
+type TopicAnswer = Response<typeof Metadata>["topics"][number];
+
+interface CachedTopic {
+  /** By partition. Empty until the topic is known. */
+  partitions: TopicAnswer["partitions"];
+  errorCode: number;
+  staleAnswers: number;
+}
+
+/** Who leads the partitions of the topics that a client uses. It asks again only when someone needs it to. */
+export class MetadataCache {
+  private readonly topics = new Map<string, CachedTopic>();
+  private refreshing = false;
+  private wanted = false;
+  private refreshedAt = -Infinity;
+  private unreachable: string | undefined;
+
+  constructor(
+    private readonly env: Environment,
+    private readonly brokers: Brokers,
+    private readonly config: ConnectionConfig & { readonly "allow.auto.create.topics"?: boolean },
+    private readonly onUpdate: () => void,
+  ) {}
+
+  /** Zero while the topic is unknown. From the first call on, the topic is kept track of. */
+  partitionCount(topic: string): number {
+    const cached = this.topics.get(topic);
+    if (cached) return cached.partitions.length;
+    this.topics.set(topic, { partitions: [], errorCode: ErrorCode.NONE, staleAnswers: 0 });
+    this.refresh();
+    return 0;
+  }
+
+  leader({ topic, partition }: TopicPartition): Leader | undefined {
+    const known = this.topics.get(topic)?.partitions[partition];
+    const address = known && this.brokers.addresses.get(known.leader);
+    return address && { id: known.leader, epoch: known.leaderEpoch, address };
+  }
+
+  /** Why a topic is unknown, or a partition of it has no leader. */
+  explain(topic: string, partition = 0): string {
+    if (this.unreachable !== undefined) return `No broker answers. ${this.unreachable}.`;
+    const { partitions, errorCode } = this.topics.get(topic)!;
+    if (errorCode !== ErrorCode.NONE) return `The cluster has no topic ${topic} (${errorName(errorCode)}).`;
+    if (partitions.length === 0) return "No broker has answered.";
+    if (partition >= partitions.length) return `${topic} has only partitions 0 to ${partitions.length - 1}.`;
+    const leader = this.leader({ topic, partition });
+    return leader ? `Its leader is broker ${leader.id}.` : "The partition has no leader.";
+  }
+
+  refreshIfOld(now: number): void {
+    if (!this.refreshing && now - this.refreshedAt > this.config["metadata.max.age.ms"]) this.refresh();
+  }
+
+  /** Calls `onUpdate` when it has an answer, or none. Requests are at least `retry.backoff.ms` apart. */
+  refresh(): void {
+    this.wanted = true;
+    if (!this.refreshing) background(this.env, this.refreshWhileWanted());
+  }
+
+  private async refreshWhileWanted(): Promise<void> {
+    this.refreshing = true;
+    while (this.wanted && !this.brokers.closed) {
+      this.wanted = false;
+      try {
+        const mayCreate = this.config["allow.auto.create.topics"] ?? true;
+        const { topics } = await this.brokers.metadata([...this.topics.keys()], mayCreate);
+        for (const topic of topics) this.update(topic);
+        this.refreshedAt = this.env.clock.monotonic();
+        this.unreachable = undefined;
+        // A broker that is cut off from the controller would give the same old answer for ever.
+        this.brokers.moveOn();
+      } catch (error) {
+        if (!(error instanceof ConnectionError)) throw error;
+        this.unreachable = error.message;
+      }
+      this.onUpdate();
+      await this.brokers.backOff();
+    }
+    this.refreshing = false;
+  }
+
+  private update({ name, errorCode, partitions }: TopicAnswer): void {
+    const cached = this.topics.get(name);
+    if (!cached) return;
+    cached.errorCode = errorCode;
+    const answer = partitions.toSorted((a, b) => a.index - b.index);
+    const isNewer = (old: TopicAnswer["partitions"][number]): boolean =>
+      old.leaderEpoch > (answer[old.index]?.leaderEpoch ?? -Infinity);
+    cached.staleAnswers = cached.partitions.some(isNewer) ? cached.staleAnswers + 1 : 0;
+    // An older epoch comes from a broker that is behind, unless all agree: then the topic was deleted or made anew.
+    if (cached.staleAnswers <= this.brokers.addresses.size) {
+      for (const old of cached.partitions.filter(isNewer)) answer[old.index] = old;
+    }
+    cached.partitions = answer;
+  }
+}

@@ -1,0 +1,62 @@
+import { BatchBuilder, NOT_IDEMPOTENT, setProducerSequence } from "@tidemark/protocol";
+import type { ProducerSequence, TopicPartition } from "@tidemark/protocol";
+import type { ProduceError } from "./errors.ts";
+import type { RecordMetadata } from "./record.ts";
+
+/** Records for one partition that are sent, retried and answered together. */
+export class Batch {
+  readonly records: BatchBuilder;
+  /** Set when it is first sent. */
+  bytes: Buffer | undefined;
+  sequence = NOT_IDEMPOTENT;
+  attempts = 0;
+  inFlight = false;
+  retryAt = 0;
+  lastError: string | undefined;
+  /** Once an attempt has ended in doubt, no later refusal can take that back. */
+  inDoubt = false;
+  /** The application has its answer. An attempt may still be in flight. */
+  settled = false;
+  readonly baseOffset: Promise<number>;
+  private resolve!: (baseOffset: number) => void;
+  private reject!: (error: ProduceError) => void;
+  private readonly nextResult: (baseOffset: number) => RecordMetadata;
+
+  constructor(
+    { topic, partition }: TopicPartition,
+    readonly createdAt: number,
+    capacity: number,
+  ) {
+    this.records = new BatchBuilder(capacity);
+    this.baseOffset = new Promise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+    });
+    // Callbacks run in the order in which they were added, so all the records can share one that counts.
+    let index = 0;
+    this.nextResult = (baseOffset) => ({ topic, partition, offset: baseOffset < 0 ? -1 : baseOffset + index++ });
+  }
+
+  get mayHaveBeenWritten(): boolean {
+    return this.inDoubt || this.inFlight;
+  }
+
+  /** The result of the record that was added last. */
+  result(): Promise<RecordMetadata> {
+    return this.baseOffset.then(this.nextResult);
+  }
+
+  number(sequence: ProducerSequence): void {
+    this.sequence = sequence;
+    if (this.bytes === undefined) return void (this.bytes = this.records.finish(sequence));
+    // A socket may still hold the old bytes.
+    this.bytes = Buffer.from(this.bytes);
+    setProducerSequence(this.bytes, sequence);
+  }
+
+  settle(outcome: number | ProduceError): void {
+    this.settled = true;
+    if (typeof outcome === "number") this.resolve(outcome);
+    else this.reject(outcome);
+  }
+}

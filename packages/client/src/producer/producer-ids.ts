@@ -1,0 +1,43 @@
+import { InitProducerId } from "@tidemark/protocol";
+import { background, type Environment } from "@tidemark/runtime";
+import type { Brokers } from "../brokers.ts";
+import { check, KafkaError } from "../errors.ts";
+import { ConnectionError } from "../connection.ts";
+import type { ProducerIds } from "./sequencer.ts";
+
+/** Fetches a producer id from any broker, for as long as a batch asks for one. */
+export class ProducerIdSource implements ProducerIds {
+  /** Why the last request for an id failed. */
+  problem: string | undefined;
+  private id: number | undefined;
+  private fetching = false;
+
+  constructor(
+    private readonly env: Environment,
+    private readonly brokers: Brokers,
+    private readonly onChange: () => void,
+  ) {}
+
+  get(spent: number): number | undefined {
+    if (this.id === spent) this.id = undefined;
+    if (this.id === undefined && !this.fetching) background(this.env, this.fetch());
+    return this.id;
+  }
+
+  private async fetch(): Promise<void> {
+    this.fetching = true;
+    try {
+      const response = await this.brokers.ask(InitProducerId, {});
+      check(response, "get a producer id");
+      this.id = response.producerId;
+      this.problem = undefined;
+    } catch (error) {
+      if (!(error instanceof KafkaError || error instanceof ConnectionError)) throw error;
+      if (error instanceof KafkaError) this.problem = error.message;
+      this.brokers.moveOn();
+      await this.brokers.backOff();
+    }
+    this.fetching = false;
+    this.onChange();
+  }
+}

@@ -1,0 +1,161 @@
+import { ApiVersions, ErrorCode, errorName, groupByTopic, partitionName, Produce } from "@tidemark/protocol";
+import type { ProducerConfig } from "@tidemark/protocol";
+import { background, type Environment } from "@tidemark/runtime";
+import type { Brokers } from "../brokers.ts";
+import { ConnectionPool } from "../connection-pool.ts";
+import { ConnectionError, type Connection } from "../connection.ts";
+import type { Leader, MetadataCache } from "../metadata-cache.ts";
+import type { Batch } from "./batch.ts";
+import type { PartitionQueue } from "./partition-queue.ts";
+
+const WIRE_ACKS = { all: -1, "1": 1, "0": 0 };
+
+interface Link {
+  connection?: Connection;
+  connecting: boolean;
+  inFlight: number;
+}
+
+interface Attempt {
+  readonly topic: string;
+  readonly partition: number;
+  readonly queue: PartitionQueue;
+  readonly batch: Batch;
+}
+
+export interface SenderHooks {
+  /** Something happened after which more may be sent. */
+  wake(): void;
+  onAttemptError?(errorName: string, recordCount: number): void;
+}
+
+/** Carries batches to their leaders, and hands each answer to the batch's queue. */
+export class Sender {
+  private readonly links = new Map<number, Link>();
+  private readonly pool: ConnectionPool;
+
+  constructor(
+    private readonly env: Environment,
+    private readonly config: ProducerConfig,
+    private readonly brokers: Brokers,
+    private readonly metadata: MetadataCache,
+    private readonly hooks: SenderHooks,
+  ) {
+    this.pool = new ConnectionPool(env, config);
+  }
+
+  /** Sends all that may go now. Returns the time at which a batch will next be due. */
+  drain(queues: Set<PartitionQueue>, now: number, skipLinger: boolean): number {
+    let nextDue = Infinity;
+    // A request holds one batch of a partition, so a backlog takes several rounds.
+    for (let sentAny = true; sentAny;) {
+      const requests = new Map<Link, { attempts: Attempt[]; size: number }>();
+      for (const queue of queues) {
+        const leader = this.metadata.leader(queue);
+        if (!leader) this.metadata.refresh();
+        const link = leader && this.linkWithRoom(leader);
+        const batch = link && queue.next(leader.epoch);
+        if (!batch) continue;
+        const dueAt = skipLinger ? batch.retryAt : queue.dueAt(batch);
+        if (dueAt > now) {
+          nextDue = Math.min(nextDue, dueAt);
+          continue;
+        }
+        const request = requests.get(link) ?? { attempts: [], size: 0 };
+        if (request.size > 0 && request.size + batch.records.size > this.config["max.request.size"]) continue;
+        queue.startAttempt(batch);
+        request.attempts.push({ topic: queue.topic, partition: queue.partition, queue, batch });
+        request.size += batch.records.size;
+        requests.set(link, request);
+      }
+      for (const [link, { attempts }] of requests) {
+        // Those that were served go to the back, so that full requests starve no partition.
+        for (const { queue } of attempts) if (queues.delete(queue)) queues.add(queue);
+        background(this.env, this.send(link, attempts));
+      }
+      sentAny = requests.size > 0;
+    }
+    return nextDue;
+  }
+
+  /** With acks=0, closing would drop what the socket still holds. An answer shows that the broker has read it all. */
+  async awaitUnacknowledged(): Promise<void> {
+    if (this.config.acks !== "0") return;
+    const timeoutMs = this.config["request.timeout.ms"];
+    const connections = [...this.links.values()].flatMap(({ connection }) => connection ?? []);
+    await Promise.allSettled(connections.map((connection) => connection.request(ApiVersions, {}, timeoutMs, 0)));
+  }
+
+  close(): void {
+    this.pool.close();
+  }
+
+  private linkWithRoom(leader: Leader): Link | undefined {
+    let link = this.links.get(leader.id);
+    if (!link) this.links.set(leader.id, (link = { connecting: false, inFlight: 0 }));
+    if (link.connection && !link.connection.closed) {
+      const isFull = link.inFlight >= this.config["max.in.flight.requests.per.connection"];
+      return isFull || link.connection.congested() ? undefined : link;
+    }
+    if (!link.connecting) background(this.env, this.connect(link, leader));
+    return undefined;
+  }
+
+  private async connect(link: Link, leader: Leader): Promise<void> {
+    link.connecting = true;
+    try {
+      const connection = (link.connection = await this.pool.get(leader.address));
+      connection.onChange = () => {
+        // With acks=0, a closed connection is the only sign that the leader has moved.
+        if (connection.closed) this.metadata.refresh();
+        this.hooks.wake();
+      };
+    } catch (error) {
+      if (!(error instanceof ConnectionError)) throw error;
+      this.metadata.refresh();
+      await this.brokers.backOff();
+    }
+    link.connecting = false;
+    this.hooks.wake();
+  }
+
+  private async send(link: Link, attempts: Attempt[]): Promise<void> {
+    const timeoutMs = this.config["request.timeout.ms"];
+    const topics = groupByTopic(attempts, ({ partition, batch }) => ({ index: partition, records: batch.bytes! }));
+    const request = { acks: WIRE_ACKS[this.config.acks], timeoutMs, topics };
+    if (request.acks === 0) {
+      link.connection!.send(Produce, request);
+      for (const { queue, batch } of attempts) queue.acknowledge(batch, -1);
+      return this.hooks.wake();
+    }
+
+    const answers = new Map<string, { errorCode: number; baseOffset: number }>();
+    const noAnswer = { errorCode: ErrorCode.NETWORK_EXCEPTION as number, baseOffset: -1 };
+    link.inFlight++;
+    try {
+      for (const { name, partitions } of (await link.connection!.request(Produce, request, timeoutMs)).topics) {
+        for (const answer of partitions) answers.set(partitionName({ topic: name, partition: answer.index }), answer);
+      }
+    } catch (error) {
+      if (!(error instanceof ConnectionError)) throw error;
+      if (error.reason === "timed-out") noAnswer.errorCode = ErrorCode.REQUEST_TIMED_OUT;
+    }
+    link.inFlight--;
+    if (this.brokers.closed) return;
+    for (const attempt of attempts) this.conclude(attempt, answers.get(partitionName(attempt)) ?? noAnswer);
+    this.hooks.wake();
+  }
+
+  private conclude(
+    { queue, batch }: Attempt,
+    { errorCode, baseOffset }: { errorCode: number; baseOffset: number },
+  ): void {
+    if (errorCode === ErrorCode.NONE || errorCode === ErrorCode.DUPLICATE_SEQUENCE_NUMBER) {
+      return queue.acknowledge(batch, baseOffset);
+    }
+    // Any error can come from a deposed leader that has not heard of it.
+    this.metadata.refresh();
+    queue.failAttempt(batch, errorCode, this.env.clock.monotonic());
+    this.hooks.onAttemptError?.(errorName(errorCode), batch.records.recordCount);
+  }
+}
