@@ -1,0 +1,97 @@
+import { execFile, spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdtemp, readFile, rename, rm } from "node:fs/promises";
+import { delimiter, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { KAFKA_CACHE, kafkaClasspath } from "./jars.ts";
+
+export const run = promisify(execFile);
+
+/** Compiles one Java file against Kafka, once, and resolves with the jar and a class path that includes it. */
+export async function compileJava(file: string, version: string): Promise<{ jar: string; classpath: string }> {
+  const source = resolve(file);
+  const kafka = await kafkaClasspath(version);
+  const digest = createHash("sha256")
+    .update(await readFile(source))
+    .update(kafka);
+  const jar = join(KAFKA_CACHE, `${version}-${digest.digest("hex").slice(0, 12)}.jar`);
+  if (!existsSync(jar)) {
+    const staging = await mkdtemp(`${jar}-`);
+    try {
+      await run("javac", ["-proc:none", "-cp", kafka, "-d", join(staging, "classes"), source]);
+      await run("jar", ["--create", "--file", "out.jar", "-C", "classes", "."], { cwd: staging });
+      await rename(join(staging, "out.jar"), jar);
+    } finally {
+      await rm(staging, { recursive: true, force: true });
+    }
+  }
+  return { jar, classpath: jar + delimiter + kafka };
+}
+
+/** One run of KafkaNode.java. */
+export class Jvm {
+  /** True once the server has started, false if the process ended first. */
+  readonly started: Promise<boolean>;
+  readonly exited: Promise<void>;
+  state: "up" | "paused" | "down" = "up";
+  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly waiting: ((answer: unknown) => void)[] = [];
+
+  constructor([program, ...args]: readonly string[], onLogLine: (line: string) => void) {
+    this.child = spawn(program!, args);
+    this.child.stdin.on("error", () => {});
+    this.child.on("error", (error) => onLogLine(error.message));
+    createInterface(this.child.stderr).on("line", onLogLine);
+    this.exited = new Promise((done) =>
+      this.child.on("close", () => {
+        this.state = "down";
+        for (const answer of this.waiting.splice(0)) answer(undefined);
+        done();
+      }),
+    );
+    this.started = new Promise((done) => {
+      void this.exited.then(() => done(false));
+      createInterface(this.child.stdout).on("line", (line) => {
+        if (line === "ready") done(true);
+        else this.waiting.shift()?.(JSON.parse(line));
+      });
+    });
+  }
+
+  get pid(): number {
+    return this.child.pid!;
+  }
+
+  /** Undefined while the process is down or paused. */
+  ask<T>(question: string): Promise<T | undefined> {
+    if (this.state !== "up") return Promise.resolve(undefined);
+    this.child.stdin.write(`${question}\n`);
+    return new Promise((answer) => this.waiting.push(answer as (answer: unknown) => void));
+  }
+
+  /** Reads `columns`, each a path through Kafka's objects, from every member of the collection at `path`. */
+  async table<Row>(path: string, columns: Record<keyof Row, string>): Promise<Row[] | undefined> {
+    const rows = await this.ask<unknown[][]>([path, ...Object.values(columns)].join(" "));
+    return rows?.map((row) => Object.fromEntries(Object.keys(columns).map((name, at) => [name, row[at]])) as Row);
+  }
+
+  pause(): void {
+    this.state = "paused";
+    this.child.kill("SIGSTOP");
+    // Their answers may come only after the pause, and are then thrown away.
+    for (const answer of this.waiting) answer(undefined);
+  }
+
+  resume(): void {
+    this.state = "up";
+    this.child.kill("SIGCONT");
+  }
+
+  end(signal: "SIGKILL" | "SIGTERM"): Promise<void> {
+    this.child.kill(signal);
+    this.child.kill("SIGCONT");
+    return this.exited;
+  }
+}
