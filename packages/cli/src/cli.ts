@@ -4,6 +4,9 @@ import { hideBin } from "yargs/helpers";
 import { BadInputError } from "@tidemark/runtime";
 import manifest from "../../../package.json" with { type: "json" };
 import { actionCommands } from "./commands/actions.ts";
+import { electCommand } from "./commands/elect.ts";
+import { reassignCommand } from "./commands/reassign.ts";
+import { statusCommand } from "./commands/status.ts";
 import { upCommand } from "./commands/up.ts";
 import { exitWith } from "./exit.ts";
 
@@ -30,6 +33,9 @@ try {
     .usage(`${manifest.description}\n\nUsage: $0 <command> [options]`)
     .parserConfiguration({ "dot-notation": false, "greedy-arrays": false })
     .command(upCommand)
+    .command(statusCommand)
+    .command(reassignCommand)
+    .command(electCommand)
     .command(actionCommands)
     .demandCommand(1, "Name a command, such as up or drill.")
     .recommendCommands()

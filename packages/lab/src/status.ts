@@ -1,7 +1,9 @@
-import type { Faults } from "@tidemark/runtime";
+import type { TopicPartition } from "@tidemark/protocol";
+import type { Faults, NodeId } from "@tidemark/runtime";
 import type { NodeState } from "./cluster.ts";
+import type { PartitionSurvey } from "./survey.ts";
 
-interface NodeStatus {
+export interface NodeStatus {
   /** The node's own process. Null while it is down. */
   readonly pid: number | null;
   readonly state: NodeState;
@@ -20,4 +22,20 @@ export interface ClusterStatus {
     readonly metrics: string;
   })[];
   readonly faults: Faults;
+}
+
+/** What `tidemark status` shows. */
+export interface StatusReport extends ClusterStatus {
+  /** Nodes that should be running, and did not answer. */
+  readonly silent: readonly NodeId[];
+  readonly partitions: readonly PartitionSurvey[];
+  /** Null if a coordinator did not answer. */
+  readonly groups: readonly GroupOffset[] | null;
+}
+
+export interface GroupOffset extends TopicPartition {
+  readonly group: string;
+  readonly committedOffset: number;
+  /** Committed records that the group has yet to get through. Null while the partition's leader does not answer. */
+  readonly lag: number | null;
 }

@@ -1,4 +1,5 @@
 import { partitionName, type MetadataImage, type ReplicaView, type TopicPartition } from "@tidemark/protocol";
+import type { NodeId } from "@tidemark/runtime";
 import type { Cluster } from "./cluster.ts";
 
 /** One partition as the controller has it, beside what each of its running replicas says. */
@@ -18,6 +19,8 @@ export interface Survey {
   /** Undefined if the controller did not answer. The partitions are then as the brokers last heard of them. */
   readonly metadata: MetadataImage | undefined;
   readonly partitions: readonly PartitionSurvey[];
+  /** Nodes that should be running, and did not answer. */
+  readonly silent: readonly NodeId[];
 }
 
 type Known = TopicPartition &
@@ -47,5 +50,6 @@ export async function surveyCluster(cluster: Cluster, lastKnown?: MetadataImage)
     logs: logs.get(partitionName({ topic, partition })) ?? [],
   }));
   partitions.sort((a, b) => (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1));
-  return { metadata, partitions };
+  const silent = [...(metadata ? [] : ["controller" as const]), ...cluster.brokerIds.filter((_, at) => !answers[at])];
+  return { metadata, partitions, silent: silent.filter((node) => cluster.state(node) === "up") };
 }

@@ -1,8 +1,7 @@
-import { MAX_BROKERS, PORT_RANGE } from "@tidemark/lab/node/layout";
 import { ProcessCluster } from "@tidemark/lab/node/process-cluster";
 import { formatConfigValue, pickSettings, producerConfigs, serverConfigs } from "@tidemark/protocol";
 import type { ClusterEvent } from "@tidemark/protocol";
-import { checkWholeNumber, parseSettings } from "../options.ts";
+import { parseSettings } from "../options.ts";
 import { stopOnSignal } from "../signals.ts";
 import { narrator } from "./narration.ts";
 
@@ -36,8 +35,6 @@ function banner(cluster: ProcessCluster): string {
 
 export async function runUp({ brokers, dir, port, set, demo, json }: UpOptions): Promise<void> {
   const settings = parseSettings({ ...producerConfigs, ...serverConfigs }, set);
-  if (brokers !== undefined) checkWholeNumber("brokers", brokers, [1, MAX_BROKERS]);
-  if (port !== undefined && port !== 0) checkWholeNumber("port", port, PORT_RANGE);
   const print = json ? console.error : console.log;
 
   const cluster = await ProcessCluster.open({
@@ -57,6 +54,7 @@ export async function runUp({ brokers, dir, port, set, demo, json }: UpOptions):
   try {
     // The children load their code while this process loads the rest of its own.
     const [, { serveLab }] = await Promise.all([cluster.startAll(), import("@tidemark/lab/node/lab-server")]);
+    if (demo) await (await import("@tidemark/lab/demo")).createDemoTopic(cluster);
     parts.push(await serveLab(cluster, { dir, demo, producerSettings: pickSettings(producerConfigs, settings) }));
   } catch (error) {
     await close();
@@ -65,6 +63,7 @@ export async function runUp({ brokers, dir, port, set, demo, json }: UpOptions):
 
   if (json) console.log(JSON.stringify(cluster.status()));
   print(banner(cluster));
+  if (demo) print(await (await import("./demo-hint.ts")).demoHint(cluster, dir));
   const narrate = narrator(print);
   stopHolding();
   for (const event of early) if ("partition" in event) narrate(event);

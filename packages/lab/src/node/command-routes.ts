@@ -1,13 +1,16 @@
 import type { FastifyInstance } from "fastify";
-import { z } from "zod/mini";
-import { ConfigError } from "@tidemark/protocol";
-import { BadInputError, ExplainedError, messageOf, type NodeId } from "@tidemark/runtime";
-import { parseAction, runAction, type Action } from "../actions.ts";
+import * as z from "zod/mini";
+import { ConfigError, OFFSETS_TOPIC, type TopicPartition } from "@tidemark/protocol";
+import { BadInputError, ExplainedError, messageOf } from "@tidemark/runtime";
+import { parseAction } from "../actions.ts";
+import { surveyGroups } from "../group-offsets.ts";
+import type { StatusReport } from "../status.ts";
 import { surveyCluster } from "../survey.ts";
 import type { ProcessCluster } from "./process-cluster.ts";
 import { RUN_HEADER, WRONG_RUN_STATUS } from "./running-lab.ts";
 
 const actionsSchema = z.object({ actions: z.array(z.object({ name: z.string(), args: z.array(z.unknown()) })) });
+const reportSchema = z.object({ topic: z.optional(z.string()) });
 
 export function parseBody<T>(schema: z.ZodMiniType<T>, body: unknown): T {
   const result = schema.safeParse(body);
@@ -20,10 +23,15 @@ function statusOf(error: unknown): number {
   return error instanceof ExplainedError ? 409 : ((error as { statusCode?: number }).statusCode ?? 500);
 }
 
-/** A broker that halts on a disk that was filled on purpose has done what was asked for. Any other exit is a failure. */
-function checkStarted(cluster: ProcessCluster, { name, args }: Action): void {
-  const node = args[0] as NodeId;
-  if (name === "start" && !cluster.faults().fullDisks.some((broker) => broker === node)) cluster.checkAlive(node);
+async function report(cluster: ProcessCluster, topic: string | undefined): Promise<StatusReport> {
+  const { metadata, partitions, silent } = await surveyCluster(cluster);
+  if (topic !== undefined && metadata?.topics.has(topic) === false) {
+    throw new ExplainedError(`There is no topic ${JSON.stringify(topic)}. "tidemark topics --list" shows them all.`);
+  }
+  const shown = (one: TopicPartition): boolean =>
+    topic === undefined ? one.topic !== OFFSETS_TOPIC : one.topic === topic;
+  const groups = (await surveyGroups(cluster, partitions))?.filter(shown) ?? null;
+  return { ...cluster.status(), silent, partitions: partitions.filter(shown), groups };
 }
 
 /** What the other commands ask of a running `tidemark up`. */
@@ -36,20 +44,14 @@ export function addCommandRoutes(app: FastifyInstance, cluster: ProcessCluster, 
   app.setErrorHandler((error, _request, reply) => reply.code(statusOf(error)).send({ message: messageOf(error) }));
 
   app.get("/api/status", async () => cluster.status());
-  app.get("/api/partitions", async () => {
-    const { metadata, partitions } = await surveyCluster(cluster);
-    return { controllerAnswers: metadata !== undefined, partitions };
-  });
+  app.get("/api/report", ({ query }) => report(cluster, parseBody(reportSchema, query).topic));
   app.post("/api/actions", async ({ body }) => {
     // All are checked before any is done.
     const actions = parseBody(actionsSchema, body).actions.map(({ name, args }) =>
       parseAction(name, args, cluster.brokerIds),
     );
     const done: string[] = [];
-    for (const action of actions) {
-      done.push(await runAction(cluster, action.name, action.args));
-      checkStarted(cluster, action);
-    }
+    for (const { name, args } of actions) done.push(await cluster.act(name, args));
     return { done };
   });
 }

@@ -13,7 +13,7 @@ export interface LabServer {
 export interface LabOptions {
   /** Where commands look for the cluster. */
   readonly dir: string;
-  /** Create the demo topic, and keep light traffic on it. */
+  /** `DEMO_TOPIC` exists, and wants light traffic. */
   readonly demo: boolean;
   /** For the demo's producer. */
   readonly producerSettings: Settings;

@@ -1,17 +1,18 @@
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 import { checkSettings, serverConfigs, type Settings } from "@tidemark/protocol";
 import { BadInputError, type Disk } from "@tidemark/runtime";
 
 export const LAB_HOST = "127.0.0.1";
-export const MAX_BROKERS = 20;
+const MAX_BROKERS = 20;
 const DEFAULT_BROKERS = 3;
 const LAYOUT_FILE = "cluster.json";
 const METRICS_PORT_OFFSET = 100;
 
 /** The first broker's port leaves room for the two ports below it and the metrics ports above. */
-export const PORT_RANGE = [1026, 65_535 - METRICS_PORT_OFFSET - MAX_BROKERS] as const;
+const MIN_PORT = 1026;
+const MAX_PORT = 65_535 - METRICS_PORT_OFFSET - MAX_BROKERS;
 
 const port = z.int().check(z.minimum(0), z.maximum(65_535));
 const layoutSchema = z.object({
@@ -32,6 +33,17 @@ export interface LayoutRequest {
   /** For a new folder, if `port` is left out. */
   readonly defaultPort?: number;
   readonly settings?: Settings;
+}
+
+export function checkLayoutRequest({ brokers = DEFAULT_BROKERS, port: first = 0 }: LayoutRequest): void {
+  const isWithin = (value: number, min: number, max: number): boolean =>
+    Number.isInteger(value) && value >= min && value <= max;
+  if (!isWithin(brokers, 1, MAX_BROKERS)) {
+    throw new BadInputError(`The number of brokers must be a whole number from 1 to ${MAX_BROKERS}.`);
+  }
+  if (first !== 0 && !isWithin(first, MIN_PORT, MAX_PORT)) {
+    throw new BadInputError(`The port must be a whole number from ${MIN_PORT} to ${MAX_PORT}, or 0 for free ports.`);
+  }
 }
 
 export function saveLayout(disk: Disk, dir: string, layout: Layout): void {

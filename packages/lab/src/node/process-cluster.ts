@@ -1,14 +1,15 @@
 import { fileURLToPath } from "node:url";
 import { controllerConfigs, MetadataImage, nodeName, resolveConfig } from "@tidemark/protocol";
 import type { ClusterEvent, MetadataUpdate, ReplicaView, Settings } from "@tidemark/protocol";
-import { ExplainedError, FaultSwitch, NO_FAULTS } from "@tidemark/runtime";
+import { BadInputError, ExplainedError, FaultSwitch, NO_FAULTS } from "@tidemark/runtime";
 import type { Disk, Environment, Faults, NodeId } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node/environment";
+import { parseAction, runAction } from "../actions.ts";
 import { LAB_SETTINGS, type Cluster, type ClusterFactory, type NodeState } from "../cluster.ts";
 import type { ClusterStatus } from "../status.ts";
 import type { BrokerLaunch, ControllerLaunch } from "./child-messages.ts";
 import { ClusterFolder } from "./cluster-folder.ts";
-import { LAB_HOST, planLayout, saveLayout, type Layout, type LayoutRequest } from "./layout.ts";
+import { checkLayoutRequest, LAB_HOST, planLayout, saveLayout, type Layout, type LayoutRequest } from "./layout.ts";
 import { NodeProcess, within } from "./node-process.ts";
 import { Reaper } from "./reaper.ts";
 
@@ -45,6 +46,7 @@ export class ProcessCluster implements Cluster {
 
   /** Takes the folder, and starts nothing yet. */
   static async open(options: ProcessClusterOptions): Promise<ProcessCluster> {
+    checkLayoutRequest(options);
     const env = nodeEnvironment();
     const folder = await ClusterFolder.open(env.disk, options.dir);
     try {
@@ -89,10 +91,15 @@ export class ProcessCluster implements Cluster {
     }
   }
 
-  /** Throws, with the node's last words, if it has exited. */
-  checkAlive(node: NodeId): void {
-    const exit = this.children.get(node)?.exit;
-    if (exit) throw new ExplainedError(`Cannot start ${nodeName(node)}: ${exit.problem ?? "it was stopped."}`);
+  /** Runs an action for a person or a test, who must hear of a start that failed. */
+  async act(name: string, given: readonly unknown[]): Promise<string> {
+    if (this.closing) throw new ExplainedError("The cluster has been closed.");
+    const text = await runAction(this, name, given);
+    if (name !== "start") return text;
+    const node = parseAction(name, given, this.brokerIds).args[0] as NodeId;
+    // A broker that halts on a disk that was filled on purpose has done what was asked for.
+    if (!this.currentFaults.fullDisks.some((broker) => broker === node)) this.checkAlive(node);
+    return text;
   }
 
   saveLayout(): void {
@@ -203,6 +210,14 @@ export class ProcessCluster implements Cluster {
     );
     await this.folder.close();
     await this.reaper.close();
+  }
+
+  /** Throws, with the node's last words, if it has exited. */
+  private checkAlive(node: NodeId): void {
+    const exit = this.children.get(node)?.exit;
+    if (!exit) return;
+    const Failure = exit.code === 2 ? BadInputError : ExplainedError;
+    throw new Failure(`Cannot start ${nodeName(node)}: ${exit.problem ?? "it was stopped."}`);
   }
 
   private living(node: NodeId): Child | undefined {

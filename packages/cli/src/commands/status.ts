@@ -1,0 +1,20 @@
+import type { StatusReport } from "@tidemark/lab";
+import { askLab } from "@tidemark/lab/node/running-lab";
+import { defineCommand, dirOption, jsonOption } from "../options.ts";
+
+export const statusCommand = defineCommand({
+  command: "status",
+  describe: "Show the nodes, each partition's leader, ISR and offsets, and each group's lag",
+  options: {
+    topic: { type: "string", requiresArg: true, describe: "Show only this topic" },
+    ...dirOption,
+    ...jsonOption,
+  },
+  async handler({ dir, topic, json }) {
+    const report = await askLab<StatusReport>(
+      dir,
+      `report${topic === undefined ? "" : `?topic=${encodeURIComponent(topic)}`}`,
+    );
+    console.log(json ? JSON.stringify(report) : (await import("../status-tables.ts")).renderStatus(report));
+  },
+});

@@ -1,0 +1,126 @@
+import type { AdminOptions, ConsumerOptions, NewTopic, ProducerOptions } from "@tidemark/client";
+import { ACTION_NAMES, type ActionArguments, type ActionName } from "@tidemark/lab/actions";
+import { awaitPartition, type PartitionCondition } from "@tidemark/lab/await-partition";
+import { ProcessCluster } from "@tidemark/lab/node/process-cluster";
+import type { ClusterStatus } from "@tidemark/lab/status";
+import { checkSettings, describeEvent, isRoutine, nearest, serverConfigs, type SettingsInit } from "@tidemark/protocol";
+import { BadInputError } from "@tidemark/runtime";
+import { Admin, Consumer, Producer } from "./clients.ts";
+
+const UNTIL_TIMEOUT_MS = 30_000;
+
+export interface ClusterOptions {
+  /** Their ids start at 1. Three by default. */
+  readonly brokers?: number;
+  /** Keeps the data here, and brings back a cluster that is here already. By default it is deleted at the end. */
+  readonly dir?: string;
+  /** The first broker's port. By default the ports are free ones. */
+  readonly port?: number;
+  /** Controller, broker and default topic configs, under Kafka's names. */
+  readonly config?: SettingsInit;
+}
+
+export interface TopicOptions extends Omit<NewTopic, "assignment"> {
+  /** The replicas of a single partition, with the preferred leader first, or one such list for each partition. */
+  readonly replicas?: readonly number[] | readonly (readonly number[])[];
+}
+
+export interface Topic {
+  readonly name: string;
+  /** Waits for a state of one partition, by default the first, for up to 30 s. */
+  until(condition: PartitionCondition & { partition?: number; timeoutMs?: number }): Promise<void>;
+}
+
+/** A line of the story that `tidemark up` tells. */
+export interface ClusterEvent {
+  readonly time: number;
+  readonly node: number | "controller" | "lab";
+  readonly kind: string;
+  readonly text: string;
+}
+
+type CamelCase<Name> = Name extends `${infer Head}-${infer Tail}` ? `${Head}${Capitalize<Tail>}` : Name;
+type Actions = { [Name in ActionName as CamelCase<Name>]: (...args: ActionArguments<Name>) => Promise<void> };
+type Local<Options> = Omit<Options, "bootstrapServers">;
+
+/** A controller and brokers as real processes. Each action of the command line is a method, such as `powerOff`. */
+export interface Cluster extends Actions, AsyncDisposable {
+  readonly bootstrapServers: string;
+  status(): Omit<ClusterStatus, "dashboard">;
+  createTopic(name: string, options?: TopicOptions): Promise<Topic>;
+  /** A topic that exists already. */
+  topic(name: string): Topic;
+  /** These clients are closed with the cluster. */
+  producer(options?: Local<ProducerOptions>): Producer;
+  consumer(options: Local<ConsumerOptions>): Consumer;
+  admin(options?: Local<AdminOptions>): Admin;
+  /** Calls `listener` with each later event, until the function that it returns is called. */
+  onEvent(listener: (event: ClusterEvent) => void): () => void;
+  close(): Promise<void>;
+}
+
+/** A misspelt option would otherwise give a test another cluster than it believes it has. */
+function checkNames(options: object, known: string[]): void {
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const meant = unknown.includes(".") ? "to put it in config" : `"${nearest(unknown, known)}"`;
+  throw new BadInputError(`Unknown option "${unknown}". Did you mean ${meant}?`);
+}
+
+function actionMethods(cluster: ProcessCluster): Actions {
+  const methods = ACTION_NAMES.map((name) => [
+    name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase()),
+    (...args: unknown[]) => cluster.act(name, args).then(() => {}),
+  ]);
+  return Object.fromEntries(methods) as Actions;
+}
+
+/** Starts a cluster, and resolves once every broker serves. No process of it outlives the calling one. */
+export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
+  checkNames(options, ["brokers", "dir", "port", "config"]);
+  const { config = {}, ...layout } = options;
+  const cluster = await ProcessCluster.start({ ...layout, settings: checkSettings(serverConfigs, config) });
+  const { bootstrapServers } = cluster;
+  const clients: (Producer | Consumer | Admin)[] = [];
+  const own = <Client extends (typeof clients)[number]>(client: Client): Client => {
+    clients.push(client);
+    return client;
+  };
+  const admin = own(new Admin({ bootstrapServers }));
+  const topic = (name: string): Topic => ({
+    name,
+    until: ({ partition = 0, timeoutMs = UNTIL_TIMEOUT_MS, ...condition }) =>
+      awaitPartition(cluster, { topic: name, partition }, condition, timeoutMs),
+  });
+  const close = async (): Promise<void> => {
+    await Promise.allSettled(clients.splice(0).map((client) => client.close({ force: true })));
+    await cluster.close();
+  };
+
+  return {
+    ...actionMethods(cluster),
+    bootstrapServers,
+    status() {
+      const { dashboard: _dashboard, ...status } = cluster.status();
+      return status;
+    },
+    async createTopic(name, topicOptions = {}) {
+      checkNames(topicOptions, ["replicas", "partitions", "replicationFactor", "config"]);
+      const { replicas, ...rest } = topicOptions;
+      const assignment = (typeof replicas?.[0] === "number" ? [replicas] : replicas) as NewTopic["assignment"];
+      await admin.createTopic(name, { ...rest, assignment });
+      return topic(name);
+    },
+    topic,
+    producer: (given) => own(new Producer({ ...given, bootstrapServers })),
+    consumer: (given) => own(new Consumer({ ...given, bootstrapServers })),
+    admin: (given) => own(new Admin({ ...given, bootstrapServers })),
+    onEvent: (listener) =>
+      cluster.onEvent((event) => {
+        if (!isRoutine(event))
+          listener({ time: event.time, node: event.node, kind: event.kind, text: describeEvent(event) });
+      }),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
