@@ -4,9 +4,13 @@ import { hideBin } from "yargs/helpers";
 import { BadInputError } from "@tidemark/runtime";
 import manifest from "../../../package.json" with { type: "json" };
 import { actionCommands } from "./commands/actions.ts";
+import { checkCommand } from "./commands/check.ts";
+import { consumeCommand } from "./commands/consume.ts";
 import { electCommand } from "./commands/elect.ts";
 import { reassignCommand } from "./commands/reassign.ts";
 import { statusCommand } from "./commands/status.ts";
+import { produceCommand } from "./commands/produce.ts";
+import { topicsCommand } from "./commands/topics.ts";
 import { upCommand } from "./commands/up.ts";
 import { exitWith } from "./exit.ts";
 
@@ -36,6 +40,10 @@ try {
     .command(statusCommand)
     .command(reassignCommand)
     .command(electCommand)
+    .command(topicsCommand)
+    .command(produceCommand)
+    .command(consumeCommand)
+    .command(checkCommand)
     .command(actionCommands)
     .demandCommand(1, "Name a command, such as up or drill.")
     .recommendCommands()

@@ -1,0 +1,78 @@
+import { Consumer, describeTruncation, type ConsumerRecord, type Truncation } from "@tidemark/client";
+import { consumerConfigs, INT_MAX } from "@tidemark/protocol";
+import { sleep } from "@tidemark/runtime";
+import type { ConsumeArguments } from "../commands/consume.ts";
+import { checkWholeNumber, findBootstrapServers, parseSettings } from "../options.ts";
+import { stopOnSignal } from "../signals.ts";
+import { checkPartition, checkTopic, env, withAdmin } from "./wire.ts";
+
+const POLL_MS = 100;
+const NEWLINE = Buffer.from("\n");
+const NULL = Buffer.from("null");
+// Shorter than Kafka's, so that a paused leader or a killed member does not hold a person up for most of a minute.
+const SHORT_TIMEOUTS = { "request.timeout.ms": "10000", "session.timeout.ms": "10000" };
+
+function toJson({ key, value, headers, ...place }: ConsumerRecord): string {
+  const text = (data: Buffer | null): string | null => data?.toString() ?? null;
+  const textHeaders = headers.map((header) => ({ key: header.key, value: text(header.value) }));
+  return `${JSON.stringify({ ...place, key: text(key), value: text(value), headers: textHeaders })}\n`;
+}
+
+/** Resolves once the output has taken them, so that a group never commits what was not printed. */
+function print(records: ConsumerRecord[], json: boolean): Promise<void> {
+  const output = json
+    ? records.map(toJson).join("")
+    : Buffer.concat(records.flatMap(({ value }) => [value ?? NULL, NEWLINE]));
+  return new Promise((resolve) => process.stdout.write(output, (error) => error ?? resolve()));
+}
+
+export async function runConsume(argv: ConsumeArguments): Promise<void> {
+  const { topic, partition, group } = argv;
+  const settings = parseSettings(consumerConfigs, [
+    ...(argv.set ?? []),
+    ...(group === undefined ? [] : [`group.id=${group}`]),
+    ...(argv.fromBeginning ? ["auto.offset.reset=earliest"] : []),
+  ]);
+  checkTopic(topic);
+  if (partition !== undefined) checkWholeNumber("partition", partition, [0, INT_MAX]);
+  let left = checkWholeNumber("max-messages", argv.maxMessages ?? Number.MAX_SAFE_INTEGER, [
+    1,
+    Number.MAX_SAFE_INTEGER,
+  ]);
+  const bootstrapServers = await findBootstrapServers(argv);
+  const ends = await withAdmin(bootstrapServers, async (admin) => {
+    checkPartition((await admin.describeTopics([topic]))[0]!, partition);
+    return argv.exitAtEnd ? (await admin.listOffsets(topic)).map(({ offset }) => offset) : undefined;
+  });
+
+  const onTruncation = (truncation: Truncation): void => {
+    console.error(describeTruncation(truncation));
+    // The end that we waited for may never come.
+    if (ends) ends[truncation.partition] = 0;
+  };
+  const consumer = new Consumer(env, {
+    bootstrapServers,
+    ...(partition === undefined ? { topics: [topic] } : { partitions: [{ topic, partition }] }),
+    ...SHORT_TIMEOUTS,
+    "allow.auto.create.topics": false,
+    ...settings,
+    onTruncation,
+  });
+  const isAtEnd = (): boolean =>
+    ends !== undefined && consumer.positions()?.every((one) => one.offset >= (ends[one.partition] ?? 0)) === true;
+
+  let printing = Promise.resolve();
+  let stopped = false;
+  stopOnSignal(async () => {
+    stopped = true;
+    // Output that nobody reads, or a dead coordinator, must not keep Ctrl-C from working.
+    await Promise.race([printing.then(() => consumer.close()), sleep(env.clock, 3000)]);
+  });
+  while (!stopped && left > 0 && !isAtEnd()) {
+    const records = await consumer.poll(ends ? POLL_MS : Infinity);
+    for (const unwanted of records.splice(left).reverse()) consumer.seek(unwanted, unwanted.offset);
+    left -= records.length;
+    if (records.length > 0) await (printing = print(records, argv.json));
+  }
+  await consumer.close();
+}

@@ -1,0 +1,37 @@
+// What the commands that work over Kafka's protocol have in common.
+import { Admin, type TopicDescription } from "@tidemark/client";
+import { topicNameProblem } from "@tidemark/protocol";
+import { BadInputError } from "@tidemark/runtime";
+import { nodeEnvironment } from "@tidemark/runtime/node/environment";
+import { exitWith } from "../exit.ts";
+
+export const env = nodeEnvironment(exitWith);
+
+/** Gives up sooner than Kafka's minute, since a person is waiting. */
+export async function withAdmin<T>(bootstrapServers: string, use: (admin: Admin) => Promise<T>): Promise<T> {
+  const admin = new Admin(env, { bootstrapServers, "request.timeout.ms": 10_000, "default.api.timeout.ms": 10_000 });
+  try {
+    return await use(admin);
+  } finally {
+    await admin.close();
+  }
+}
+
+/** Overlaps the round trips, without so many at once that the last would time out in the queue. */
+export async function mapInGroups<T, R>(items: readonly T[], map: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  for (let at = 0; at < items.length; at += 20) results.push(...(await Promise.all(items.slice(at, at + 20).map(map))));
+  return results;
+}
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function checkTopic(name: string | undefined): void {
+  const problem = name === undefined ? undefined : topicNameProblem(name);
+  if (problem) throw new BadInputError(problem);
+}
+
+export function checkPartition({ name, partitions }: TopicDescription, partition = 0): void {
+  if (partition < partitions.length) return;
+  throw new BadInputError(`${name} has no partition ${partition}. Choose one from 0 to ${partitions.length - 1}.`);
+}
