@@ -1,0 +1,34 @@
+import { MetadataImage, resolveConfig, topicConfigs } from "@tidemark/protocol";
+import type { EventBody, MetadataRecord, TopicConfig } from "@tidemark/protocol";
+
+/** A change being worked out. It lives on a copy of the metadata, and nobody sees it until it is stored. */
+export class Decision {
+  readonly image: MetadataImage;
+  readonly version: number;
+  readonly records: MetadataRecord[] = [];
+  readonly events: EventBody[] = [];
+  private readonly configs = new Map<string, TopicConfig>();
+
+  constructor(current: MetadataImage) {
+    this.image = new MetadataImage().apply(current.snapshot());
+    this.version = current.version + 1;
+  }
+
+  put(record: MetadataRecord): void {
+    this.records.push(record);
+    this.image.apply({ version: this.version, full: false, records: [record] });
+    if (record.type !== "partition") this.configs.clear();
+  }
+
+  report(event: EventBody): void {
+    this.events.push(event);
+  }
+
+  topicConfig(name: string): TopicConfig {
+    if (!this.configs.has(name)) {
+      const { cluster, topics } = this.image;
+      this.configs.set(name, resolveConfig(topicConfigs, cluster.settings, topics.get(name)!.settings));
+    }
+    return this.configs.get(name)!;
+  }
+}

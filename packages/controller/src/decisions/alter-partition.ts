@@ -1,0 +1,44 @@
+import { OK, refusal } from "@tidemark/protocol";
+import type { ErrorName, IsrProposal, MetadataImage, Outcome, PartitionState } from "@tidemark/protocol";
+import type { Decision } from "../decision.ts";
+import { changePartition } from "../partition-change.ts";
+
+/** A leader's proposal for its ISR. */
+export function alterPartition(
+  decision: Decision,
+  sender: number,
+  proposal: IsrProposal,
+): Outcome & { state?: PartitionState } {
+  const { topic, partition } = proposal;
+  const isr = proposal.isr.map(({ brokerId }) => brokerId);
+  const error = findError(decision.image, sender, proposal);
+  if (error !== undefined) {
+    decision.report({ kind: "isr-change-refused", topic, partition, leader: sender, proposed: isr, error });
+    return refusal(error);
+  }
+  const before = decision.image.partition(topic, partition)!;
+  const state = changePartition(decision, before, { cause: "lag", set: { isr, recovering: false }, force: true });
+  // This change may have completed a reassignment, and with it the sender's term.
+  return state.leaderEpoch === before.leaderEpoch ? { ...OK, state } : refusal("NEW_LEADER_ELECTED");
+}
+
+function findError(image: MetadataImage, sender: number, proposal: IsrProposal): ErrorName | undefined {
+  const { topic, topicId, partition, leaderEpoch, partitionEpoch } = proposal;
+  const state = image.topics.get(topic)?.id === topicId ? image.partition(topic, partition) : undefined;
+  if (state === undefined) return "UNKNOWN_TOPIC_OR_PARTITION";
+  if (leaderEpoch > state.leaderEpoch || partitionEpoch > state.partitionEpoch) return "NOT_CONTROLLER";
+  if (leaderEpoch < state.leaderEpoch) return "FENCED_LEADER_EPOCH";
+  if (sender !== state.leader) return "INVALID_REQUEST";
+  if (partitionEpoch < state.partitionEpoch) return "INVALID_UPDATE_VERSION";
+
+  const isr = proposal.isr.map(({ brokerId }) => brokerId);
+  const sound =
+    isr.includes(sender) && new Set(isr).size === isr.length && isr.every((id) => state.replicas.includes(id));
+  if (!sound) return "INVALID_REQUEST";
+  for (const { brokerId, brokerEpoch } of proposal.isr) {
+    // While a proposal is on its way, the follower in it may restart with an empty disk. Its epoch gives that away.
+    const restarted = brokerEpoch !== -1 && brokerEpoch !== image.brokers.get(brokerId)?.epoch;
+    if (restarted || !image.isActive(brokerId)) return "INELIGIBLE_REPLICA";
+  }
+  return undefined;
+}

@@ -1,0 +1,32 @@
+import { OK, refusal, type Outcome, type PartitionState, type TopicPartition } from "@tidemark/protocol";
+import type { Decision } from "../decision.ts";
+import { changePartition, without } from "../partition-change.ts";
+import { assignmentProblem } from "./placement.ts";
+
+/** Starts moving a partition to `target`, or with null calls the move off. */
+export function reassign(decision: Decision, id: TopicPartition, target: readonly number[] | null): Outcome {
+  const state = decision.image.partition(id.topic, id.partition);
+  if (state === undefined) return refusal("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition.");
+  if (target === null) return cancel(decision, state);
+  const problem = assignmentProblem(decision.image, target);
+  if (problem !== undefined) return refusal("INVALID_REPLICA_ASSIGNMENT", problem);
+
+  const removing = without(state.replicas, target);
+  const set = { replicas: [...target, ...removing], adding: without(target, state.replicas), removing };
+  decision.report({ kind: "reassignment-started", ...id, ...set });
+  changePartition(decision, state, { cause: "reassignment", set });
+  return OK;
+}
+
+function cancel(decision: Decision, state: PartitionState): Outcome {
+  if (state.adding.length + state.removing.length === 0) {
+    return refusal("NO_REASSIGNMENT_IN_PROGRESS", "This partition is not being reassigned.");
+  }
+  const isr = without(state.isr, state.adding);
+  if (isr.length === 0 && state.isr.length > 0) {
+    return refusal("INVALID_REPLICA_ASSIGNMENT", "Only new replicas are in sync. Wait for an old one to catch up.");
+  }
+  const set = { replicas: without(state.replicas, state.adding), isr, adding: [], removing: [] };
+  changePartition(decision, state, { cause: "reassignment", set });
+  return OK;
+}

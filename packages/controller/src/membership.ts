@@ -1,0 +1,112 @@
+import {
+  OK,
+  refusal,
+  type ControlApi,
+  type ControlRequest,
+  type MetadataImage,
+  type Outcome,
+} from "@tidemark/protocol";
+import type { Clock } from "@tidemark/runtime";
+import type { Decision } from "./decision.ts";
+import { beginControlledShutdown, fenceBroker, registerBroker, unfenceBroker } from "./decisions/brokers.ts";
+import type { MetadataLog } from "./metadata-log.ts";
+import { Sessions } from "./sessions.ts";
+
+type Heartbeat = ControlRequest<"heartbeat">;
+type Sender = Pick<Heartbeat, "brokerId" | "brokerEpoch">;
+
+/** Refuses a process that a later one has replaced. */
+export function staleSender(image: MetadataImage, { brokerId, brokerEpoch }: Sender): Outcome | undefined {
+  if (image.brokers.get(brokerId)?.epoch === brokerEpoch) return undefined;
+  const cause = "another process has taken its --id, or the controller has lost its data";
+  return refusal("STALE_BROKER_EPOCH", `The controller no longer knows this broker ${brokerId}: ${cause}.`);
+}
+
+/** Who is in the cluster: registration, heartbeats, fencing and controlled shutdown. */
+export class Membership {
+  readonly sessions: Sessions;
+  private readonly seenVersions = new Map<number, number>();
+  /** For each broker that is shutting down, the version that moved its partitions away. */
+  private readonly handoverVersions = new Map<number, number>();
+
+  constructor(
+    private readonly log: MetadataLog,
+    clock: Clock,
+    sessionTimeoutMs: number,
+    decideInBackground: (decide: (decision: Decision) => void) => void,
+  ) {
+    this.sessions = new Sessions(clock, sessionTimeoutMs, (id, silentMs) =>
+      decideInBackground((decision) => {
+        const stillSilent = !this.sessions.has(id);
+        if (stillSilent && !decision.image.brokers.get(id)!.fenced) fenceBroker(decision, id, silentMs);
+      }),
+    );
+  }
+
+  start(): void {
+    for (const { id, fenced } of this.log.image.brokers.values()) if (!fenced) this.sessions.touch(id);
+    this.sessions.start();
+  }
+
+  noteSeen(broker: number, version: number): void {
+    if (this.log.image.brokers.has(broker)) this.seenVersions.set(broker, version);
+  }
+
+  register(request: ControlRequest<"register-broker">): Promise<ControlApi["register-broker"]["response"]> {
+    return this.log.decide((decision) => {
+      const { brokerId: id } = request;
+      const { clusterId } = decision.image.cluster;
+      if (request.clusterId !== undefined && request.clusterId !== clusterId) {
+        const ids = `belongs to cluster ${request.clusterId}, and this controller runs ${clusterId}`;
+        return refusal(
+          "INCONSISTENT_CLUSTER_ID",
+          `Broker ${id}'s folder ${ids}. Choose another --dir or --controller.`,
+        );
+      }
+      const previous = decision.image.brokers.get(id);
+      if (previous?.incarnationId === request.incarnationId) return { ...OK, clusterId, brokerEpoch: previous.epoch };
+      // A clean shutdown marker proves that the earlier process has gone. Otherwise only its silence can.
+      if (this.sessions.has(id) && previous?.epoch !== request.previousBrokerEpoch) {
+        return refusal("DUPLICATE_BROKER_REGISTRATION", `an earlier broker ${id} still has a session`);
+      }
+      this.sessions.touch(id);
+      this.handoverVersions.delete(id);
+      return { ...OK, clusterId, brokerEpoch: registerBroker(decision, request).epoch };
+    });
+  }
+
+  async heartbeat(request: Heartbeat): Promise<ControlApi["heartbeat"]["response"]> {
+    const { image } = this.log;
+    const { brokerId: id } = request;
+    const stale = staleSender(image, request);
+    if (stale) return stale;
+    this.noteSeen(id, request.metadataVersion);
+    const { fenced, shuttingDown } = image.brokers.get(id)!;
+    const hasLeft = fenced && (shuttingDown || request.wantShutDown);
+    if (!hasLeft) this.sessions.touch(id);
+    // The usual heartbeat changes nothing, and so need not wait behind the store.
+    if (!hasLeft && (fenced || request.wantShutDown)) await this.log.decide((decision) => this.step(decision, request));
+    const nowFenced = image.brokers.get(id)!.fenced;
+    return { ...OK, fenced: nowFenced, shouldShutDown: nowFenced && request.wantShutDown };
+  }
+
+  private step(decision: Decision, request: Heartbeat): void {
+    if (staleSender(decision.image, request)) return;
+    const { id, epoch, fenced, shuttingDown } = decision.image.brokers.get(request.brokerId)!;
+    if (!request.wantShutDown) {
+      const ready = fenced && !shuttingDown && request.metadataVersion >= epoch && this.sessions.has(id);
+      if (ready) unfenceBroker(decision, id);
+    } else if (!fenced && !shuttingDown) {
+      beginControlledShutdown(decision, id);
+      this.handoverVersions.set(id, decision.version);
+    } else if (!fenced && this.everyoneHasSeen(this.handoverVersions.get(id) ?? this.log.image.version)) {
+      this.sessions.end(id);
+      fenceBroker(decision, id, null);
+    }
+  }
+
+  private everyoneHasSeen(version: number): boolean {
+    const { image } = this.log;
+    return [...image.brokers.keys()].every((id) => !image.isActive(id) || (this.seenVersions.get(id) ?? 0) >= version);
+  }
+}

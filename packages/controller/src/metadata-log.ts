@@ -1,0 +1,52 @@
+import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/protocol";
+import { Signal, type Environment } from "@tidemark/runtime";
+import { Decision } from "./decision.ts";
+import { storeChange, type MetadataStore } from "./metadata-store.ts";
+
+const RECENT_UPDATES = 64;
+
+/** The one way that metadata changes: decide, store, apply, one decision at a time. */
+export class MetadataLog {
+  readonly image = new MetadataImage();
+  readonly changed: Signal;
+  private recent: MetadataUpdate[] = [];
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    env: Environment,
+    private readonly store: MetadataStore,
+    private readonly emit: Emit,
+  ) {
+    this.changed = new Signal(env.clock);
+  }
+
+  /** Once a write has failed, every later decision fails too: what the store holds is no longer known. */
+  decide<T>(decide: (decision: Decision) => T, { dryRun = false } = {}): Promise<T> {
+    const result = this.queue.then(async () => {
+      const decision = new Decision(this.image);
+      const value = decide(decision);
+      if (!dryRun) await this.commit(decision);
+      return value;
+    });
+    this.queue = result;
+    return result;
+  }
+
+  /** What a broker at `version` lacks, if anything. */
+  updateSince(version: number): MetadataUpdate | undefined {
+    if (version >= this.image.version) return undefined;
+    const missed = this.recent.filter((update) => update.version > version);
+    if (version === 0 || missed[0]?.version !== version + 1) return this.image.snapshot();
+    return { version: this.image.version, full: false, records: missed.flatMap(({ records }) => records) };
+  }
+
+  private async commit({ version, records, events }: Decision): Promise<void> {
+    for (const event of events) this.emit(event);
+    if (records.length === 0) return;
+    const update = { version, full: false, records };
+    await this.store.write(storeChange(this.image, update));
+    this.image.apply(update);
+    this.recent = [...this.recent.slice(1 - RECENT_UPDATES), update];
+    this.changed.notify();
+  }
+}
