@@ -95,6 +95,8 @@ function sentence(event: ClusterEvent): string {
       return `the replicas are now ${list(event.replicas)}`;
     case "broker-serving":
       return `${self} serves on ${event.address}`;
+    case "registration-delayed":
+      return `${self} waits to register: ${event.problem}`;
     case "broker-stopped":
       return `${self} stops${event.clean ? ", with everything flushed" : ""}`;
     case "controller-unreachable":

@@ -54,6 +54,7 @@ export type TruncationCause = "leader-epoch" | "leader-leo" | "high-watermark";
 
 interface BrokerEvents {
   "broker-serving": { address: string; brokerEpoch: number };
+  "registration-delayed": { problem: string };
   "broker-stopped": { clean: boolean };
   "controller-unreachable": { problem: string };
   "controller-reached": { afterMs: number };

@@ -52,6 +52,8 @@ export const Fetch = defineApi({
         logStartOffset: int64.since(5, -1),
         maxBytes: int32,
       }),
+      /** Keeps a follower from copying a deleted topic into a new one of the same name. Like the tag below, our own. */
+      topicId: string.tagged(10_000),
     }),
     forgottenTopics: structs({ name: string, partitions: array(int32) }).since(7, []),
     rackId: string.since(11, ""),

@@ -1,0 +1,141 @@
+import { brokerConfigs, ErrorCode, MetadataImage, resolveConfig } from "@tidemark/protocol";
+import type { BrokerConfig, ControlCall, ControllerLink, ControlRequest, ControlResponse } from "@tidemark/protocol";
+import type { Emit, ReplicaView, Settings } from "@tidemark/protocol";
+import { checkFolder, claimFolder, formatAddress, type Address, type Environment } from "@tidemark/runtime";
+import { ControllerChannel } from "./controller-channel.ts";
+import { Lifecycle } from "./lifecycle.ts";
+import { LogFolder } from "./log/log-folder.ts";
+import { ProducerIds } from "./producer-ids.ts";
+import { AlterPartitionQueue } from "./replication/alter-partition-queue.ts";
+import { ReplicaManager } from "./replication/replica-manager.ts";
+import { replicaView } from "./replication/replica-view.ts";
+import { HANDLERS } from "./requests/index.ts";
+import type { RequestObserver } from "./server/handler.ts";
+import { Server } from "./server/server.ts";
+
+export interface BrokerOptions {
+  readonly id: number;
+  readonly dir: string;
+  readonly listen: Address;
+  /** What clients and other brokers dial, if it is not `listen`. */
+  readonly advertise?: Address;
+  readonly settings: Settings;
+  readonly link: ControllerLink;
+  readonly emit: Emit;
+  readonly observe?: RequestObserver;
+}
+
+/** Puts a broker's parts together. It touches the world only through its environment and its controller link. */
+export class Broker {
+  readonly id: number;
+  readonly config: BrokerConfig;
+  /** The configs that this broker was given, as text. */
+  readonly settings: Settings;
+  readonly emit: Emit;
+  readonly metadata = new MetadataImage();
+  /** Called after each change of metadata, once the replicas have taken their roles. */
+  readonly metadataListeners = new Set<() => void>();
+  readonly controller: ControllerChannel;
+  readonly alterPartition: AlterPartitionQueue;
+  readonly replicas: ReplicaManager;
+  readonly producerIds: ProducerIds;
+  readonly server: Server;
+  private readonly folder: LogFolder;
+  private readonly lifecycle: Lifecycle;
+  private readonly knownClusterId: string | undefined;
+  private stopping: Promise<void> | undefined;
+
+  constructor(
+    readonly env: Environment,
+    private readonly options: BrokerOptions,
+  ) {
+    ({ id: this.id, settings: this.settings, emit: this.emit } = options);
+    this.config = resolveConfig(brokerConfigs, options.settings);
+    this.knownClusterId = checkFolder(env.disk, options.dir, this.owner)?.clusterId;
+    this.folder = new LogFolder(env, this.emit, options.dir);
+    this.controller = new ControllerChannel(options.link, env.clock, this.emit, this.id);
+    this.alterPartition = new AlterPartitionQueue(env, this.controller);
+    this.replicas = new ReplicaManager(this, this.folder, options.settings);
+    this.producerIds = new ProducerIds(this.controller);
+    this.server = new Server(this, HANDLERS, options.observe);
+    this.lifecycle = new Lifecycle(this, () => {
+      this.replicas.reconcile();
+      for (const listener of this.metadataListeners) listener();
+    });
+  }
+
+  /** Binds the port. Connections wait until `join` has finished. */
+  listen(): Promise<Address> {
+    return this.server.listen(this.options.listen);
+  }
+
+  /** Registers, recovers the logs, and resolves once the broker is unfenced and serving, or has been stopped. */
+  async join(): Promise<void> {
+    const { host, port } = this.options.advertise ?? this.server.address;
+    const previousBrokerEpoch = this.folder.cleanShutdownEpoch;
+    const clusterId = await this.lifecycle.register({
+      host,
+      port,
+      clusterId: this.knownClusterId,
+      previousBrokerEpoch,
+    });
+    if (clusterId === undefined) return;
+    if (this.knownClusterId === undefined) claimFolder(this.env.disk, this.options.dir, this.owner, clusterId);
+    if (!(await this.lifecycle.join(clusterId))) return;
+    this.emit({ kind: "broker-serving", address: formatAddress({ host, port }), brokerEpoch: this.brokerEpoch() });
+    this.server.open();
+  }
+
+  /** A controlled stop hands over leadership first. Either kind flushes the logs. */
+  stop({ controlled }: { controlled: boolean }): Promise<void> {
+    if (!controlled) this.lifecycle.stop();
+    return (this.stopping ??= this.shutDown());
+  }
+
+  brokerEpoch(): number {
+    return this.controller.identity.brokerEpoch;
+  }
+
+  replicaViews(): ReplicaView[] {
+    return this.replicas.all().map(replicaView);
+  }
+
+  /** For a new topic that names no counts. Those that this broker was not given are left to the controller. */
+  topicCounts(): { partitions?: number; replicationFactor?: number } {
+    const given = (name: "num.partitions" | "default.replication.factor"): number | undefined =>
+      name in this.settings ? this.config[name] : undefined;
+    return { partitions: given("num.partitions"), replicationFactor: given("default.replication.factor") };
+  }
+
+  /** Passes a client's request to the controller, and waits until this broker can show the result. */
+  async forward<K extends ControlCall>(
+    name: K,
+    request: ControlRequest<K>,
+    timeoutMs: number,
+  ): Promise<ControlResponse<K>> {
+    const response = await this.controller.call(name, request, timeoutMs);
+    if (response === undefined) {
+      const errorMessage = "The controller did not answer. Start it, or heal its links.";
+      return { errorCode: ErrorCode.REQUEST_TIMED_OUT, errorMessage, metadataVersion: 0 };
+    }
+    await this.lifecycle.awaitVersion(response.metadataVersion, timeoutMs);
+    return response;
+  }
+
+  private get owner(): string {
+    return `broker ${this.id}`;
+  }
+
+  private async shutDown(): Promise<void> {
+    if (this.server.isOpen) await this.lifecycle.requestShutdown();
+    this.lifecycle.stop();
+    this.server.close();
+    // Before its first metadata a broker has opened no log, and cannot vouch for what an earlier run left unflushed.
+    const clean = this.metadata.version > 0;
+    if (clean) {
+      await this.replicas.close();
+      this.folder.markCleanShutdown(this.brokerEpoch());
+    }
+    this.emit({ kind: "broker-stopped", clean });
+  }
+}

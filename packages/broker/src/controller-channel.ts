@@ -1,0 +1,53 @@
+import { ControllerUnreachableError } from "@tidemark/protocol";
+import type { ControlCall, ControllerLink, ControlRequest, ControlResponse, Emit } from "@tidemark/protocol";
+import type { Clock } from "@tidemark/runtime";
+import { NO_BROKER_EPOCH } from "./replication/follower-progress.ts";
+
+const TIMEOUT_MS = 2000;
+
+/** A broker's line to the controller. Silence is an expected answer: leaders keep serving without it. */
+export class ControllerChannel {
+  /** The epoch is known once the broker has registered. */
+  readonly identity: { readonly brokerId: number; brokerEpoch: number };
+  private unreachableSince: number | undefined;
+
+  constructor(
+    private readonly link: ControllerLink,
+    private readonly clock: Clock,
+    private readonly emit: Emit,
+    brokerId: number,
+  ) {
+    this.identity = { brokerId, brokerEpoch: NO_BROKER_EPOCH };
+  }
+
+  /** Undefined if no answer came. The controller may still have acted. */
+  async call<K extends ControlCall>(
+    name: K,
+    request: ControlRequest<K>,
+    timeoutMs = TIMEOUT_MS,
+  ): Promise<ControlResponse<K> | undefined> {
+    // A stranded long poll may time out well after the controller is back, so only heartbeats tell how the line is.
+    const telling = name === "heartbeat" || name === "register-broker";
+    try {
+      const response = await this.link.call(name, request, timeoutMs);
+      if (telling) this.noteReached();
+      return response;
+    } catch (error) {
+      if (!(error instanceof ControllerUnreachableError)) throw error;
+      if (telling) this.noteUnreachable(error.message);
+      return undefined;
+    }
+  }
+
+  private noteReached(): void {
+    if (this.unreachableSince === undefined) return;
+    this.emit({ kind: "controller-reached", afterMs: Math.round(this.clock.monotonic() - this.unreachableSince) });
+    this.unreachableSince = undefined;
+  }
+
+  private noteUnreachable(problem: string): void {
+    if (this.unreachableSince !== undefined) return;
+    this.unreachableSince = this.clock.monotonic();
+    this.emit({ kind: "controller-unreachable", problem });
+  }
+}

@@ -1,0 +1,55 @@
+export interface EpochEntry {
+  readonly epoch: number;
+  readonly startOffset: number;
+}
+
+export interface EpochEndOffset {
+  readonly epoch: number;
+  readonly endOffset: number;
+}
+
+export const NO_EPOCH = -1;
+
+/**
+ * Where each leader epoch starts in one log. An epoch has one leader, who only appends, so two logs that hold the
+ * same epoch at the same offset agree up to there. Comparing these lists therefore finds where two logs part.
+ */
+export class LeaderEpochCache {
+  constructor(public entries: readonly EpochEntry[] = []) {}
+
+  get latestEpoch(): number {
+    return this.entries.at(-1)?.epoch ?? NO_EPOCH;
+  }
+
+  /** Called on becoming leader, and for each batch appended. */
+  assign(epoch: number, startOffset: number): void {
+    const latest = this.entries.at(-1);
+    if (latest?.epoch === epoch && latest.startOffset <= startOffset) return;
+    const earlier = this.entries.filter((entry) => entry.epoch < epoch && entry.startOffset < startOffset);
+    this.entries = [...earlier, { epoch, startOffset }];
+  }
+
+  /** The greatest epoch here that is not above `epoch`, and where it ends. Undefined for an epoch from the future. */
+  endOffsetFor(epoch: number, logEndOffset: number): EpochEndOffset | undefined {
+    if (epoch === NO_EPOCH) return undefined;
+    if (epoch === this.latestEpoch) return { epoch, endOffset: logEndOffset };
+    const next = this.entries.findIndex((entry) => entry.epoch > epoch);
+    if (next === -1) return undefined;
+    return { epoch: this.entries[next - 1]?.epoch ?? epoch, endOffset: this.entries[next]!.startOffset };
+  }
+
+  epochAt(offset: number): number {
+    return this.entries.findLast((entry) => entry.startOffset <= offset)?.epoch ?? NO_EPOCH;
+  }
+
+  truncateFromEnd(logEndOffset: number): void {
+    this.entries = this.entries.filter((entry) => entry.startOffset < logEndOffset);
+  }
+
+  truncateFromStart(logStartOffset: number): void {
+    const epoch = this.epochAt(logStartOffset);
+    if (epoch === NO_EPOCH) return;
+    const later = this.entries.filter((entry) => entry.startOffset > logStartOffset);
+    this.entries = [{ epoch, startOffset: logStartOffset }, ...later];
+  }
+}

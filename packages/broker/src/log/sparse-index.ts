@@ -1,0 +1,79 @@
+import { crc32c } from "@node-rs/crc32";
+import type { BatchPosition } from "@tidemark/protocol";
+import type { DiskFile } from "@tidemark/runtime";
+
+export interface IndexEntry extends BatchPosition {
+  /** The largest timestamp in the segment before this batch. It never falls, so it can be searched like an offset. */
+  readonly maxTimestampBefore: number;
+}
+
+// Offset and timestamp as doubles, the position, and a CRC-32C of the three.
+const ENTRY_BYTES = 24;
+const CRC_AT = 20;
+const ENTRIES_PER_WRITE = 128;
+
+export class DamagedIndexError extends Error {}
+
+/** Where some of a segment's batches start. It is searched on disk, so memory does not grow with the log. */
+export class SparseIndex {
+  private unwritten: IndexEntry[] = [];
+
+  constructor(readonly file: DiskFile) {}
+
+  get length(): number {
+    return this.written + this.unwritten.length;
+  }
+
+  add(entry: IndexEntry): void {
+    if (this.unwritten.push(entry) >= ENTRIES_PER_WRITE) this.write();
+  }
+
+  /** The last entry that passes a test which holds for a prefix of them. Throws a `DamagedIndexError`. */
+  findLast(test: (entry: IndexEntry) => boolean): IndexEntry | undefined {
+    const recent = this.unwritten.findLast(test);
+    if (recent !== undefined) return recent;
+    let found: IndexEntry | undefined;
+    for (let low = 0, high = this.written; low < high;) {
+      const middle = (low + high) >>> 1;
+      const entry = this.read(middle);
+      if (test(entry)) [found, low] = [entry, middle + 1];
+      else high = middle;
+    }
+    return found;
+  }
+
+  truncate(length: number): void {
+    this.unwritten = this.unwritten.slice(0, Math.max(0, length - this.written));
+    const size = Math.min(length, this.written) * ENTRY_BYTES;
+    if (size < this.file.size()) this.file.truncate(size);
+  }
+
+  write(): void {
+    if (this.unwritten.length === 0) return;
+    const bytes = Buffer.alloc(this.unwritten.length * ENTRY_BYTES);
+    this.unwritten.forEach(({ offset, maxTimestampBefore, position }, index) => {
+      const entry = bytes.subarray(index * ENTRY_BYTES);
+      entry.writeDoubleBE(offset, 0);
+      entry.writeDoubleBE(maxTimestampBefore, 8);
+      entry.writeUInt32BE(position, 16);
+      entry.writeUInt32BE(crc32c(entry.subarray(0, CRC_AT)), CRC_AT);
+    });
+    this.file.append([bytes]);
+    this.unwritten = [];
+  }
+
+  private get written(): number {
+    return Math.floor(this.file.size() / ENTRY_BYTES);
+  }
+
+  private read(index: number): IndexEntry {
+    const entry = this.file.read(index * ENTRY_BYTES, ENTRY_BYTES);
+    const intact = entry.length === ENTRY_BYTES && entry.readUInt32BE(CRC_AT) === crc32c(entry.subarray(0, CRC_AT));
+    if (!intact) throw new DamagedIndexError();
+    return {
+      offset: entry.readDoubleBE(0),
+      maxTimestampBefore: entry.readDoubleBE(8),
+      position: entry.readUInt32BE(16),
+    };
+  }
+}

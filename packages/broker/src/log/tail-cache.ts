@@ -1,0 +1,41 @@
+import type { BatchHeader } from "@tidemark/protocol";
+
+export interface Batch {
+  readonly header: BatchHeader;
+  readonly bytes: Buffer;
+}
+
+/** Shared by all the logs of a broker. */
+export interface MemoryBudget {
+  freeBytes: number;
+}
+
+/** A leader's newest batches, as they came off the socket, kept until every in-sync follower has them. */
+export class TailCache {
+  private readonly batches: Batch[] = [];
+
+  constructor(private readonly budget: MemoryBudget) {}
+
+  add(batch: Batch): void {
+    this.batches.push(batch);
+    this.budget.freeBytes -= costOf(batch);
+    while (this.budget.freeBytes < 0 && this.batches.length > 0) this.dropOldest();
+  }
+
+  /** Undefined unless all that follows `offset` is here. */
+  from(offset: number): Batch[] | undefined {
+    const first = this.batches.findLastIndex(({ header }) => header.baseOffset <= offset);
+    return first === -1 ? undefined : this.batches.slice(first);
+  }
+
+  dropBelow(offset: number): void {
+    while (this.batches.length > 0 && this.batches[0]!.header.lastOffset < offset) this.dropOldest();
+  }
+
+  private dropOldest(): void {
+    this.budget.freeBytes += costOf(this.batches.shift()!);
+  }
+}
+
+// A small batch keeps its header and the rest of its request alive too.
+const costOf = ({ header }: Batch): number => header.size + 1024;

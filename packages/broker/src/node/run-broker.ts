@@ -1,0 +1,65 @@
+import type { ControllerLink, Emit, Settings } from "@tidemark/protocol";
+import { checkFolder, DiskError, type Address, type Environment } from "@tidemark/runtime";
+import { nodeEnvironment } from "@tidemark/runtime/node/environment";
+import { eventLog } from "@tidemark/runtime/node/event-log";
+import { lockFolder } from "@tidemark/runtime/node/folder-lock";
+import { haltProcess } from "@tidemark/runtime/node/halt";
+import { serveHttp } from "@tidemark/runtime/node/http-server";
+import { Broker } from "../broker.ts";
+import { HttpControllerLink } from "./http-controller-link.ts";
+
+export interface RunBrokerOptions {
+  readonly id: number;
+  readonly dir: string;
+  readonly listen: Address;
+  readonly httpListen: Address;
+  readonly advertise?: Address;
+  readonly controllers: readonly string[];
+  readonly settings: Settings;
+  readonly token?: string;
+  /** How the lab adds faults. */
+  readonly wrapEnvironment?: (env: Environment) => Environment;
+  readonly wrapLink?: (link: ControllerLink, env: Environment) => ControllerLink;
+}
+
+export interface RunningBroker {
+  readonly address: Address;
+  readonly httpUrl: string;
+  /** Resolves once the controller has let the broker in. */
+  readonly serving: Promise<void>;
+  stop(options: { controlled: boolean }): Promise<void>;
+}
+
+/** Makes this process a broker. Resolves once its ports are bound. */
+export async function runBroker(options: RunBrokerOptions): Promise<RunningBroker> {
+  const { id, dir, token } = options;
+  const log = eventLog();
+  const emit: Emit = (event) => log({ time: Date.now(), node: id, ...event });
+  // A broker has one data folder. When that fails it halts, as Kafka does when it has none left.
+  const halt = (error: unknown): never => {
+    if (error instanceof DiskError) emit({ kind: "disk-failed", code: error.code, path: error.path });
+    haltProcess(error);
+  };
+  process.on("uncaughtException", halt);
+
+  const bare = nodeEnvironment(halt);
+  checkFolder(bare.disk, dir, `broker ${id}`);
+  const unlock = await lockFolder(dir);
+  const env = options.wrapEnvironment?.(bare) ?? bare;
+  const link = new HttpControllerLink(options.controllers, token);
+  const broker = new Broker(env, { ...options, link: options.wrapLink?.(link, env) ?? link, emit });
+  const address = await broker.listen();
+  const http = await serveHttp({ listen: options.httpListen, token }, (app) => {
+    app.get("/v1/replicas", () => broker.replicaViews());
+  });
+  return {
+    address,
+    httpUrl: http.url,
+    serving: broker.join().catch(halt),
+    async stop(how) {
+      await broker.stop(how).catch(halt);
+      link.close();
+      await Promise.all([http.close(), unlock()]);
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { ErrorCode, type IsrProposal, type Outcome, type PartitionState } from "@tidemark/protocol";
+import { background, sleep, type Environment } from "@tidemark/runtime";
+import type { ControllerChannel } from "../controller-channel.ts";
+
+const RETRY_MS = 50;
+
+export interface Submission {
+  readonly proposal: IsrProposal;
+  /** Members added, or if negative removed. */
+  readonly growth: number;
+  /** False once newer metadata has made it pointless. */
+  isCurrent(): boolean;
+  answered(result: Outcome & { state?: PartitionState }, retried: boolean): void;
+}
+
+/** Carries ISR proposals to the controller, many to a request, until each has an answer. */
+export class AlterPartitionQueue {
+  /** The proposals that the controller has accepted. */
+  readonly accepted = { shrinks: 0, expands: 0 };
+  /** Each with whether it has been sent before. */
+  private readonly waiting = new Map<Submission, boolean>();
+  private sending = false;
+
+  constructor(
+    private readonly env: Environment,
+    private readonly controller: ControllerChannel,
+  ) {}
+
+  submit(submission: Submission): void {
+    this.waiting.set(submission, false);
+    if (!this.sending) background(this.env, this.send());
+  }
+
+  private async send(): Promise<void> {
+    this.sending = true;
+    // One fetch can bring a follower back into many ISRs.
+    await sleep(this.env.clock, 0);
+    for (let batch = this.current(); batch.length > 0; batch = this.current()) {
+      const proposals = batch.map(([{ proposal }]) => proposal);
+      const response = await this.controller.call("alter-partition", { ...this.controller.identity, proposals });
+      const results = response?.errorCode === ErrorCode.NONE ? response.results : undefined;
+      for (const [index, [submission, retried]] of batch.entries()) {
+        const result = results?.[index];
+        if (result) this.waiting.delete(submission);
+        else this.waiting.set(submission, true);
+        if (result?.state && submission.growth !== 0) this.accepted[submission.growth > 0 ? "expands" : "shrinks"]++;
+        if (result && submission.isCurrent()) submission.answered(result, retried);
+      }
+      if (results === undefined) await sleep(this.env.clock, RETRY_MS);
+    }
+    this.sending = false;
+  }
+
+  private current(): [Submission, boolean][] {
+    for (const submission of this.waiting.keys()) if (!submission.isCurrent()) this.waiting.delete(submission);
+    return [...this.waiting];
+  }
+}

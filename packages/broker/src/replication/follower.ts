@@ -1,0 +1,79 @@
+import { hasValidCrc, NO_LEADER, readBatchHeader, splitBatches } from "@tidemark/protocol";
+import type { TruncationCause } from "@tidemark/protocol";
+import { NO_EPOCH, type EpochEndOffset } from "../log/leader-epoch-cache.ts";
+import type { Log } from "../log/log.ts";
+import type { FetchPosition } from "./leader.ts";
+import type { Partition } from "./partition.ts";
+import { divergenceOffset } from "./truncation.ts";
+
+export interface Fetched {
+  readonly records: Buffer;
+  readonly highWatermark: number;
+  readonly logStartOffset: number;
+  readonly divergingEpoch?: EpochEndOffset;
+}
+
+/** A replica's role for one leader epoch: it makes its log a copy of the leader's, whatever that costs its own. */
+export class Follower {
+  readonly kind = "follower";
+  readonly epoch: number;
+  readonly leader: number;
+  readonly log: Log;
+
+  constructor(readonly partition: Partition) {
+    this.log = partition.log;
+    this.epoch = partition.state.leaderEpoch;
+    this.leader = partition.state.leader;
+    this.log.tail.dropBelow(Infinity);
+    // Kafka before 0.11. A follower hears of the high watermark one fetch late, so this can cut committed records.
+    if (this.policy === "high-watermark" && this.leader !== NO_LEADER) {
+      this.truncate(this.log.highWatermark, "high-watermark");
+    }
+  }
+
+  position(): FetchPosition {
+    // The older policies must not name an epoch, or the leader would mend the divergence that they are here to show.
+    const lastFetchedEpoch = this.policy === "leader-epoch" ? this.log.epochs.latestEpoch : NO_EPOCH;
+    return { fetchOffset: this.log.endOffset, lastFetchedEpoch };
+  }
+
+  /** Takes in the leader's answer to a fetch. False if that was damaged on its way. */
+  apply({ records, highWatermark, logStartOffset, divergingEpoch }: Fetched): boolean {
+    const { log } = this;
+    if (divergingEpoch) {
+      this.truncate(divergenceOffset(log, divergingEpoch), "leader-epoch");
+      return true;
+    }
+    const batches = splitBatches(records).map((bytes) => ({ header: readBatchHeader(bytes), bytes }));
+    if (!batches.every(({ bytes }) => hasValidCrc(bytes))) return false;
+    const first = batches[0]?.header;
+    if (first && first.baseOffset < log.endOffset) {
+      // Only under the older policies can our log end in the middle of one of the leader's batches.
+      this.truncate(first.baseOffset, "leader-leo");
+      return true;
+    }
+    if (first) log.append(batches);
+    log.setHighWatermark(highWatermark);
+    log.advanceStart(logStartOffset);
+    return true;
+  }
+
+  /** Our log ends outside the leader's, which runs from `leaderStart` to `leaderEnd`. */
+  applyOutOfRange(leaderStart: number, leaderEnd: number): void {
+    const { log, leader, partition } = this;
+    if (leaderEnd < log.endOffset) return this.truncate(leaderEnd, "leader-leo");
+    if (leaderStart <= log.endOffset) return;
+    partition.context.emit({ kind: "log-restarted", ...partition.id, from: log.endOffset, to: leaderStart, leader });
+    log.restartAt(leaderStart);
+  }
+
+  private get policy(): TruncationCause {
+    return this.log.config["replica.truncation.policy"];
+  }
+
+  private truncate(offset: number, cause: TruncationCause): void {
+    const { log, leader, epoch: leaderEpoch, partition } = this;
+    const before = { ...partition.id, from: log.endOffset, highWatermark: log.highWatermark, leader, leaderEpoch };
+    log.truncateTo(offset, (to) => partition.context.emit({ kind: "log-truncated", ...before, to, cause }));
+  }
+}

@@ -1,0 +1,109 @@
+import { effectiveMinIsr, ErrorCode, errorName } from "@tidemark/protocol";
+import type { Emit, MetadataImage, PartitionState, TopicConfig, TopicPartition } from "@tidemark/protocol";
+import type { Environment } from "@tidemark/runtime";
+import type { Log } from "../log/log.ts";
+import type { AlterPartitionQueue } from "./alter-partition-queue.ts";
+import { Follower } from "./follower.ts";
+import { Leader } from "./leader.ts";
+import { PendingAcks } from "./pending-acks.ts";
+
+const REPEAT_REFUSAL_MS = 1000;
+
+export interface ReplicaContext {
+  /** This broker's id. */
+  readonly id: number;
+  readonly env: Environment;
+  readonly emit: Emit;
+  readonly metadata: MetadataImage;
+  readonly alterPartition: AlterPartitionQueue;
+}
+
+export type Change = "appended" | "committed" | "metadata";
+
+/** One replica on this broker: its log, what the controller last said of it, and the role that follows from that. */
+export class Partition {
+  readonly id: TopicPartition;
+  readonly pendingAcks: PendingAcks;
+  /** Parked fetches. */
+  readonly watchers = new Set<(change: Change) => void>();
+  /** Undefined once the replica is closed. */
+  role: Leader | Follower | undefined;
+  private readonly refusalReportedAt = new Map<number, number>();
+
+  constructor(
+    readonly context: ReplicaContext,
+    readonly topicId: string,
+    readonly log: Log,
+    public state: PartitionState,
+  ) {
+    this.id = { topic: state.topic, partition: state.partition };
+    this.pendingAcks = new PendingAcks(context.env.clock);
+  }
+
+  get minIsr(): number {
+    const configured = this.log.config["min.insync.replicas"];
+    return effectiveMinIsr(configured, this.state.replicas.length, this.context.metadata.elrEnabled);
+  }
+
+  /** Brings the replica up to date with the metadata. */
+  update(state: PartitionState, config: TopicConfig): void {
+    const lagChanged = config["replica.lag.time.max.ms"] !== this.log.config["replica.lag.time.max.ms"];
+    this.log.config = config;
+    if (this.role === undefined || state.leaderEpoch > this.role.epoch) this.changeRole(state);
+    // The answer to our own proposal may have overtaken the metadata.
+    else if (state.partitionEpoch > this.state.partitionEpoch) this.changeIsr(state);
+    if (this.role?.kind === "leader") {
+      if (lagChanged) this.role.isr.watchLag();
+      this.role.maybeAdvanceHighWatermark();
+    }
+    this.notify("metadata");
+  }
+
+  notify(change: Change): void {
+    for (const watcher of this.watchers) watcher(change);
+  }
+
+  reportRefusal(errorCode: number, acks: number): void {
+    const now = this.context.env.clock.monotonic();
+    if (now - (this.refusalReportedAt.get(errorCode) ?? -Infinity) < REPEAT_REFUSAL_MS) return;
+    this.refusalReportedAt.set(errorCode, now);
+    const { id, state, minIsr } = this;
+    this.context.emit({ kind: "write-refused", ...id, error: errorName(errorCode), acks, isr: state.isr, minIsr });
+  }
+
+  close(): void {
+    this.resign();
+    this.role = undefined;
+    this.pendingAcks.finishBelow(Infinity, ErrorCode.NOT_LEADER_OR_FOLLOWER);
+    this.notify("metadata");
+  }
+
+  private changeRole(state: PartitionState): void {
+    const { leader, leaderEpoch, isr } = (this.state = state);
+    const facts = { ...this.id, leaderEpoch, leo: this.log.endOffset, highWatermark: this.log.highWatermark };
+    this.resign();
+    if (leader === this.context.id) {
+      this.context.emit({ kind: "became-leader", ...facts, isr });
+      this.role = new Leader(this);
+      this.role.isr.adopt();
+    } else {
+      this.context.emit({ kind: "became-follower", ...facts, leader });
+      // These writes are in our log, and may or may not be in the new leader's.
+      this.pendingAcks.finishBelow(Infinity, ErrorCode.NOT_LEADER_OR_FOLLOWER);
+      this.role = new Follower(this);
+    }
+  }
+
+  private changeIsr(state: PartitionState): void {
+    const changed = state.isr.join() !== this.state.isr.join();
+    const { isr, leaderEpoch } = (this.state = state);
+    if (this.role?.kind !== "leader") return;
+    const { endOffset: leo, highWatermark } = this.log;
+    if (changed) this.context.emit({ kind: "isr-applied", ...this.id, isr, leaderEpoch, leo, highWatermark });
+    this.role.isr.adopt();
+  }
+
+  private resign(): void {
+    if (this.role?.kind === "leader") this.role.isr.close();
+  }
+}

@@ -1,0 +1,125 @@
+import { ErrorCode, NO_LEADER, partitionName, resolveConfig, topicConfigs } from "@tidemark/protocol";
+import type { PartitionState, Settings, TopicConfig, TopicImage } from "@tidemark/protocol";
+import { every, type Timer } from "@tidemark/runtime";
+import { NO_EPOCH } from "../log/leader-epoch-cache.ts";
+import type { LogFolder } from "../log/log-folder.ts";
+import type { Follower } from "./follower.ts";
+import type { Leader } from "./leader.ts";
+import { Partition, type ReplicaContext } from "./partition.ts";
+import { ReplicaFetcher, type FetcherContext } from "./replica-fetcher.ts";
+
+/** Keeps this broker's replicas as the metadata says they should be. */
+export class ReplicaManager {
+  private readonly topics = new Map<string, Map<number, Partition>>();
+  private readonly fetchers = new Map<number, ReplicaFetcher>();
+  private readonly timers: Timer[] = [];
+
+  constructor(
+    private readonly context: ReplicaContext & FetcherContext,
+    private readonly folder: LogFolder,
+    private readonly settings: Settings,
+  ) {}
+
+  all(): Partition[] {
+    return [...this.topics.values()].flatMap((partitions) => [...partitions.values()]);
+  }
+
+  get(topic: string, partition: number): Partition | undefined {
+    return this.topics.get(topic)?.get(partition);
+  }
+
+  /** This broker's role as leader, or the error code that sends the caller elsewhere. */
+  leaderOf(topic: string, index: number, currentLeaderEpoch = NO_EPOCH): Leader | number {
+    const role = this.get(topic, index)?.role;
+    if (role === undefined) {
+      const exists = this.context.metadata.partition(topic, index) !== undefined;
+      return exists ? ErrorCode.NOT_LEADER_OR_FOLLOWER : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+    }
+    if (currentLeaderEpoch !== NO_EPOCH && currentLeaderEpoch !== role.epoch) {
+      return currentLeaderEpoch < role.epoch ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH;
+    }
+    return role.kind === "leader" ? role : ErrorCode.NOT_LEADER_OR_FOLLOWER;
+  }
+
+  /** The defaults of a topic's configs: this broker's own settings over the controller's. */
+  topicDefaults(): Settings {
+    const { cluster, elrEnabled } = this.context.metadata;
+    const defaults = { ...cluster.settings, ...this.settings };
+    // The controller names eligible leader replicas by this number, so as in Kafka no broker may have its own.
+    if (elrEnabled) defaults["min.insync.replicas"] = cluster.settings["min.insync.replicas"] ?? "1";
+    return defaults;
+  }
+
+  /** Call after each change of metadata. */
+  reconcile(): void {
+    const { metadata, id } = this.context;
+    for (const partition of this.all()) {
+      const topic = metadata.topics.get(partition.id.topic);
+      const kept = topic?.id === partition.topicId && topic.partitions[partition.id.partition]?.replicas.includes(id);
+      if (!kept) this.delete(partition);
+    }
+    const defaults = this.topicDefaults();
+    for (const topic of metadata.topics.values()) {
+      const config = resolveConfig(topicConfigs, defaults, topic.settings);
+      for (const state of topic.partitions) {
+        if (!state.replicas.includes(id)) continue;
+        (this.get(topic.name, state.partition) ?? this.open(topic, state, config)).update(state, config);
+      }
+    }
+    this.assignFetchers();
+    if (this.timers.length === 0) this.startHousekeeping();
+  }
+
+  async close(): Promise<void> {
+    for (const timer of this.timers) timer.cancel();
+    for (const fetcher of this.fetchers.values()) fetcher.stop();
+    for (const partition of this.all()) partition.close();
+    await this.folder.closeLogs();
+  }
+
+  private open(topic: TopicImage, state: PartitionState, config: TopicConfig): Partition {
+    const partition = new Partition(this.context, topic.id, this.folder.openLog(state, topic.id, config), state);
+    this.topics.set(topic.name, (this.topics.get(topic.name) ?? new Map()).set(state.partition, partition));
+    return partition;
+  }
+
+  private delete(partition: Partition): void {
+    const { topic, partition: index } = partition.id;
+    partition.close();
+    this.folder.deleteLog(partitionName(partition.id));
+    this.topics.get(topic)!.delete(index);
+    if (this.topics.get(topic)!.size === 0) this.topics.delete(topic);
+  }
+
+  private assignFetchers(): void {
+    const byLeader = new Map<number, Follower[]>();
+    for (const { role } of this.all()) {
+      if (role?.kind !== "follower" || role.leader === NO_LEADER) continue;
+      if (!byLeader.has(role.leader)) byLeader.set(role.leader, []);
+      byLeader.get(role.leader)!.push(role);
+    }
+    for (const [leader, fetcher] of this.fetchers) {
+      if (byLeader.has(leader)) continue;
+      fetcher.stop();
+      this.fetchers.delete(leader);
+    }
+    for (const [leader, followers] of byLeader) {
+      if (!this.fetchers.has(leader)) this.fetchers.set(leader, new ReplicaFetcher(this.context, leader));
+      this.fetchers.get(leader)!.follow(followers);
+    }
+  }
+
+  private startHousekeeping(): void {
+    const { env, config } = this.context;
+    this.folder.deleteStrays();
+    this.timers.push(
+      every(env.clock, config["replica.high.watermark.checkpoint.interval.ms"], () => this.folder.checkpoint()),
+      every(env.clock, config["log.retention.check.interval.ms"], () => {
+        for (const { log } of this.all()) {
+          log.deleteOldSegments();
+          log.producers.expire(env.clock.now() - config["producer.id.expiration.ms"]);
+        }
+      }),
+    );
+  }
+}

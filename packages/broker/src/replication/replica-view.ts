@@ -1,0 +1,33 @@
+import type { FollowerView, ReplicaView } from "@tidemark/protocol";
+import { UNKNOWN_OFFSET, type FollowerProgress } from "./follower-progress.ts";
+import type { Partition } from "./partition.ts";
+
+export function replicaView(partition: Partition): ReplicaView {
+  const { id, context, state, role, log, minIsr } = partition;
+  const { leader, leaderEpoch, replicas, adding, isr } = state;
+  const followerView = ({ id: follower, leo, lastCaughtUpTime }: FollowerProgress): FollowerView => {
+    const msLeft = lastCaughtUpTime + log.config["replica.lag.time.max.ms"] - context.env.clock.monotonic();
+    return {
+      id: follower,
+      leo: leo === UNKNOWN_OFFSET ? null : leo,
+      msLeftInIsr: isr.includes(follower) && leo < log.endOffset ? Math.max(0, Math.round(msLeft)) : null,
+    };
+  };
+  return {
+    ...id,
+    broker: context.id,
+    role: role?.kind ?? "follower",
+    leader,
+    leaderEpoch,
+    replicas,
+    adding,
+    isr,
+    minIsr,
+    logStartOffset: log.startOffset,
+    highWatermark: log.highWatermark,
+    leo: log.endOffset,
+    sizeBytes: log.sizeBytes,
+    epochs: log.epochs.entries,
+    followers: role?.kind === "leader" ? [...role.isr.followers.values()].map(followerView) : [],
+  };
+}

@@ -1,0 +1,46 @@
+import { EARLIEST_TIMESTAMP, ErrorCode, LATEST_TIMESTAMP, ListOffsets, MAX_TIMESTAMP } from "@tidemark/protocol";
+import { DamagedLogError } from "../log/segment.ts";
+import { findByTimestamp, findLatest } from "../log/timestamp-search.ts";
+import type { Leader } from "../replication/leader.ts";
+import { handler } from "../server/handler.ts";
+
+interface Found {
+  readonly errorCode: number;
+  readonly offset?: number;
+  readonly timestamp?: number;
+  readonly leaderEpoch?: number;
+}
+
+export const listOffsets = handler(ListOffsets, (broker, request, { header }) => ({
+  topics: request.topics.map(({ name, partitions }) => ({
+    name,
+    partitions: partitions.map(({ index, currentLeaderEpoch, timestamp }) => {
+      const leader = broker.replicas.leaderOf(name, index, currentLeaderEpoch);
+      if (typeof leader === "number") return { index, errorCode: leader };
+      try {
+        const found = lookUp(leader, timestamp, request.replicaId !== -1);
+        const tooNew = found.errorCode === ErrorCode.OFFSET_NOT_AVAILABLE && header.version < 5;
+        return tooNew ? { index, errorCode: ErrorCode.LEADER_NOT_AVAILABLE } : { index, ...found };
+      } catch (error) {
+        if (error instanceof DamagedLogError) return { index, errorCode: ErrorCode.CORRUPT_MESSAGE };
+        throw error;
+      }
+    }),
+  })),
+}));
+
+function lookUp({ log, epoch, epochStartOffset }: Leader, target: number, isReplica: boolean): Found {
+  const errorCode = ErrorCode.NONE;
+  if (target === EARLIEST_TIMESTAMP) {
+    return { errorCode, offset: log.startOffset, leaderEpoch: log.epochs.epochAt(log.startOffset) };
+  }
+  const end = isReplica ? log.endOffset : log.highWatermark;
+  // A new leader's high watermark may be below the one that the old leader showed. "Latest" must not run backwards.
+  const unsure = end < epochStartOffset ? { errorCode: ErrorCode.OFFSET_NOT_AVAILABLE } : undefined;
+  if (target === LATEST_TIMESTAMP) return unsure ?? { errorCode, offset: end, leaderEpoch: epoch };
+  if (target < MAX_TIMESTAMP) return { errorCode: ErrorCode.UNSUPPORTED_VERSION };
+
+  const record = target === MAX_TIMESTAMP ? findLatest(log) : findByTimestamp(log, target);
+  if (record === undefined || record.offset >= end) return unsure ?? { errorCode };
+  return { errorCode, offset: record.offset, timestamp: record.timestamp, leaderEpoch: record.leaderEpoch };
+}

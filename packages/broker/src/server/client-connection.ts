@@ -1,0 +1,145 @@
+import { ApiVersions, encodeResponse, kafkaFrameInspector, MalformedError, Reader } from "@tidemark/protocol";
+import { readRequestBody, readRequestHeader, type RequestHeader } from "@tidemark/protocol";
+import { background, type Socket } from "@tidemark/runtime";
+import type { FetchSession } from "../replication/fetch-session.ts";
+import type { Handler } from "./handler.ts";
+import type { Server } from "./server.ts";
+
+const MAX_PIPELINED = 64;
+
+interface Slot {
+  readonly isProduce: boolean;
+  /** Set once the request is done. Empty if it gets no response. */
+  response?: Buffer[];
+}
+
+/**
+ * One client's requests, answered in order. As in Kafka each waits for the one before, except that produce requests
+ * are appended in order and then wait for replication together.
+ */
+export class ClientConnection {
+  closed = false;
+  lastActiveAt: number;
+  /** The fetch under way, or a follower's lasting session. */
+  fetchSession: FetchSession | undefined;
+  private readonly backlog: Buffer[] = [];
+  private readonly inFlight: Slot[] = [];
+  private waitingForDisk = false;
+  private unsentBytes = 0;
+  private clientId: string | null = null;
+
+  constructor(
+    private readonly server: Server,
+    private readonly socket: Socket,
+  ) {
+    this.lastActiveAt = server.broker.env.clock.monotonic();
+    socket.on({
+      frame: (frame) => {
+        if (this.closed) return;
+        this.backlog.push(frame);
+        this.fetchSession?.news.notify();
+        this.pump();
+      },
+      drain: () => {
+        this.setUnsent(0);
+        this.pump();
+      },
+      close: (problem) => this.close(problem),
+    });
+  }
+
+  get hasBacklog(): boolean {
+    return this.backlog.length > 0;
+  }
+
+  /** Starts what can be started. While anything must wait, the socket is not read, which slows the client down. */
+  pump(): void {
+    while (this.backlog.length > 0 && this.server.isOpen && !this.waitingForDisk && !this.socket.congested()) {
+      const isProduce = kafkaFrameInspector.isProduce(this.backlog[0]!);
+      const mayOverlap = isProduce && this.inFlight[0]?.isProduce && this.inFlight.length < MAX_PIPELINED;
+      if (this.inFlight.length > 0 && !mayOverlap) break;
+      const frame = this.backlog.shift()!;
+      const busy = isProduce ? this.server.broker.env.disk.busy() : undefined;
+      if (busy) background(this.server.broker.env, this.startAfter(busy, frame));
+      else this.start(frame, isProduce);
+    }
+    if (this.backlog.length > 0) this.socket.pause();
+    else this.socket.resume();
+  }
+
+  /** A `problem` is logged. */
+  close(problem?: string): void {
+    if (this.closed) return;
+    this.closed = true;
+    if (problem) this.server.broker.emit({ kind: "connection-closed", problem, clientId: this.clientId });
+    this.backlog.length = 0;
+    this.setUnsent(0);
+    this.fetchSession?.close();
+    this.fetchSession?.news.notify();
+    this.server.connections.delete(this);
+    this.socket.close();
+  }
+
+  private async startAfter(diskReady: Promise<void>, frame: Buffer): Promise<void> {
+    this.waitingForDisk = true;
+    await diskReady;
+    this.waitingForDisk = false;
+    if (this.server.isOpen) this.start(frame, true);
+    this.pump();
+  }
+
+  private start(frame: Buffer, isProduce: boolean): void {
+    try {
+      const reader = new Reader(frame);
+      const header = readRequestHeader(reader);
+      this.clientId = header.clientId?.slice(0, 200) ?? null;
+      const handler = this.server.handlers.get(header.apiKey);
+      if (handler === undefined) return this.close(`tidemark does not serve requests with API key ${header.apiKey}`);
+      const { api } = handler;
+      const known = header.version >= api.minVersion && header.version <= api.maxVersion;
+      // A client opens with its newest ApiVersions, and is told in the oldest form which to use.
+      if (!known && api.key !== ApiVersions.key) {
+        return this.close(
+          `tidemark serves ${api.name} v${api.minVersion} to v${api.maxVersion}, not v${header.version}`,
+        );
+      }
+      const version = known ? header.version : 0;
+      const request = readRequestBody(api, version, reader);
+      const slot: Slot = { isProduce };
+      this.inFlight.push(slot);
+      background(this.server.broker.env, this.answer(slot, handler, header, version, request));
+    } catch (error) {
+      if (!(error instanceof MalformedError)) throw error;
+      this.close(`a request is malformed: ${error.message}`);
+    }
+  }
+
+  private async answer(
+    slot: Slot,
+    handler: Handler,
+    header: RequestHeader,
+    version: number,
+    request: Parameters<Handler["handle"]>[1],
+  ): Promise<void> {
+    const { broker, observe } = this.server;
+    const startedAt = (this.lastActiveAt = broker.env.clock.monotonic());
+    const response = await handler.handle(broker, request, { header, connection: this });
+    observe?.(handler.api, request, response, broker.env.clock.monotonic() - startedAt);
+    if (this.closed) return;
+    const { correlationId } = header;
+    slot.response = response === undefined ? [] : encodeResponse(handler.api, { version, correlationId }, response);
+    while (this.inFlight[0]?.response) this.send(this.inFlight.shift()!.response!);
+    this.pump();
+  }
+
+  private send(response: Buffer[]): void {
+    if (response.length === 0) return;
+    this.socket.send(response);
+    if (this.socket.congested()) this.setUnsent(response.reduce((sum, part) => sum + part.length, this.unsentBytes));
+  }
+
+  private setUnsent(bytes: number): void {
+    this.server.unsentBytes += bytes - this.unsentBytes;
+    this.unsentBytes = bytes;
+  }
+}

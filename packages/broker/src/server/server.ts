@@ -1,0 +1,64 @@
+import { every, type Address, type Listener, type Timer } from "@tidemark/runtime";
+import type { Broker } from "../broker.ts";
+import { ClientConnection } from "./client-connection.ts";
+import type { Handler, RequestObserver } from "./handler.ts";
+
+// For the responses that slow readers have yet to take. Past it, a fetch returns one batch at a time.
+const MAX_UNSENT_BYTES = 128 << 20;
+
+/** The Kafka port. */
+export class Server {
+  readonly handlers: ReadonlyMap<number, Handler>;
+  readonly connections = new Set<ClientConnection>();
+  isOpen = false;
+  unsentBytes = 0;
+  private listener: Listener | undefined;
+  private idleTimer: Timer | undefined;
+
+  constructor(
+    readonly broker: Broker,
+    handlers: readonly Handler[],
+    readonly observe?: RequestObserver,
+  ) {
+    this.handlers = new Map(handlers.map((handler) => [handler.api.key, handler]));
+  }
+
+  get address(): Address {
+    return this.listener!.address;
+  }
+
+  get responseBudget(): number {
+    return MAX_UNSENT_BYTES - this.unsentBytes;
+  }
+
+  async listen(address: Address): Promise<Address> {
+    const { env, config } = this.broker;
+    const limits = {
+      maxFrameBytes: config["socket.request.max.bytes"],
+      maxPartialBytes: config["queued.max.request.bytes"],
+      maxConnections: config["max.connections"],
+    };
+    this.listener = await env.network.listen(address, limits, (socket) => {
+      this.connections.add(new ClientConnection(this, socket));
+    });
+    const maxIdleMs = config["connections.max.idle.ms"];
+    this.idleTimer = every(env.clock, maxIdleMs / 4, () => {
+      const cutoff = env.clock.monotonic() - maxIdleMs;
+      for (const connection of this.connections) if (connection.lastActiveAt < cutoff) connection.close();
+    });
+    return this.address;
+  }
+
+  /** Starts on the requests that have been waiting. */
+  open(): void {
+    this.isOpen = true;
+    for (const connection of this.connections) connection.pump();
+  }
+
+  close(): void {
+    this.isOpen = false;
+    this.idleTimer?.cancel();
+    for (const connection of this.connections) connection.close();
+    this.listener?.close();
+  }
+}
