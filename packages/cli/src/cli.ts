@@ -11,6 +11,9 @@ import { reassignCommand } from "./commands/reassign.ts";
 import { statusCommand } from "./commands/status.ts";
 import { produceCommand } from "./commands/produce.ts";
 import { topicsCommand } from "./commands/topics.ts";
+import { drillCommand } from "./commands/drill.ts";
+import { logsCommand } from "./commands/logs.ts";
+import { matrixCommand } from "./commands/matrix.ts";
 import { upCommand } from "./commands/up.ts";
 import { exitWith } from "./exit.ts";
 
@@ -44,7 +47,10 @@ try {
     .command(produceCommand)
     .command(consumeCommand)
     .command(checkCommand)
+    .command(logsCommand)
     .command(actionCommands)
+    .command(drillCommand)
+    .command(matrixCommand)
     .demandCommand(1, "Name a command, such as up or drill.")
     .recommendCommands()
     .strict()

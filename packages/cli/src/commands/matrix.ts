@@ -1,0 +1,14 @@
+import { defineCommand, jsonOption, setOption } from "../options.ts";
+import { simulateOptions } from "./drill.ts";
+
+export const matrixCommand = defineCommand({
+  command: "matrix",
+  describe: "Measure what each mix of acks, min ISR and unclean election loses, under four failures",
+  options: {
+    ...setOption,
+    ...simulateOptions,
+    markdown: { type: "boolean", describe: "Print a Markdown table" },
+    ...jsonOption,
+  },
+  handler: async (argv) => (await import("../drill/run-matrix-command.ts")).runMatrixCommand(argv),
+});

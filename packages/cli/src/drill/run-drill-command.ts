@@ -1,0 +1,58 @@
+import { drillJsonSchema } from "@tidemark/lab/drill/schema";
+import {
+  checkDrill,
+  drillConfigs,
+  formatDrill,
+  runDrill,
+  withSettings,
+  type TimelineEntry,
+} from "@tidemark/lab/drills";
+import { builtInDrills, loadDrill, readDrillFile } from "@tidemark/lab/node/drill-files";
+import { shellProgram } from "@tidemark/lab/node/shell-program";
+import { pickSettings, producerConfigs, type Settings } from "@tidemark/protocol";
+import { BadInputError } from "@tidemark/runtime";
+import type { DrillArguments } from "../commands/drill.ts";
+import { parseSettings } from "../options.ts";
+import { withClusters } from "./clusters.ts";
+import { formatEntry, formatReport, setFlags } from "./format-report.ts";
+import { columns, paragraph } from "./text.ts";
+
+function listDrills(json: boolean): void {
+  const drills = builtInDrills().map(({ name, about = "" }) => ({ name, about }));
+  if (json) return console.log(JSON.stringify({ drills }));
+  console.log(columns(drills.map(({ name, about }) => [name, about])));
+  console.log(
+    '\nRun one with "tidemark drill NAME". "tidemark drill NAME --print > mine.yaml" makes a copy to change.',
+  );
+}
+
+function checkExec({ exec, simulate }: DrillArguments, overrides: Settings): void {
+  if (exec === undefined) return;
+  if (simulate) throw new BadInputError("Your command cannot reach a simulated cluster. Leave out --simulate.");
+  const [name] = Object.keys(pickSettings(producerConfigs, overrides));
+  if (name) throw new BadInputError(`With --exec the producer is your command's, so set ${name} there.`);
+}
+
+export async function runDrillCommand(argv: DrillArguments): Promise<void> {
+  if (argv.schema) return console.log(JSON.stringify(drillJsonSchema(), null, 2));
+  if (argv.drill === undefined) {
+    if (!(argv.set ?? argv.exec ?? (argv.print || argv.simulate))) return listDrills(argv.json);
+    throw new BadInputError('Name a drill or a file. "tidemark drill" alone lists the drills.');
+  }
+  const drill = loadDrill(argv.drill);
+  const overrides = parseSettings(drillConfigs, argv.set);
+  const changed = checkDrill(withSettings(drill, overrides));
+  if (argv.print) return void process.stdout.write(argv.set ? formatDrill(changed) : readDrillFile(argv.drill).text);
+  checkExec(argv, overrides);
+
+  const program = argv.exec === undefined ? undefined : shellProgram(argv.exec);
+  const onTimeline = argv.json ? undefined : (entry: TimelineEntry): void => console.log(formatEntry(entry));
+  const report = await withClusters(argv, (startCluster) => {
+    const title = [drill.name, setFlags(overrides)].join(" ").trim();
+    if (!argv.json) console.log(`${paragraph(drill.about ? `${title}: ${drill.about}` : title)}\n`);
+    return runDrill(startCluster, drill, { overrides, program, onTimeline });
+  });
+  console.log(argv.json ? JSON.stringify(report) : `\n${formatReport(report, drill)}`);
+  if (argv.json) for (const problem of report.problems) console.error(problem);
+  if (!report.passed) process.exitCode = 1;
+}

@@ -1,0 +1,41 @@
+import { SingleBar } from "cli-progress";
+import { runMatrix, SCENARIOS } from "@tidemark/lab/drills";
+import { serverConfigs } from "@tidemark/protocol";
+import { BadInputError } from "@tidemark/runtime";
+import { parsePairs, parseSettings } from "../options.ts";
+import { withClusters, type SimulateArguments } from "./clusters.ts";
+import { formatMatrix, formatMatrixAsMarkdown } from "./format-matrix.ts";
+
+const AXES = ["acks", "min.insync.replicas", "unclean.leader.election.enable"];
+
+interface MatrixArguments extends SimulateArguments {
+  readonly set?: string[] | undefined;
+  readonly markdown?: boolean | undefined;
+  readonly json: boolean;
+}
+
+export async function runMatrixCommand(argv: MatrixArguments): Promise<void> {
+  if (argv.json && argv.markdown) throw new BadInputError("Give --json or --markdown, not both.");
+  const axis = AXES.find((name) => name in parsePairs(argv.set));
+  if (axis) throw new BadInputError(`The matrix itself varies ${axis}. Leave it out.`);
+  const cluster = parseSettings(serverConfigs, argv.set);
+
+  // Progress goes to standard error: a bar on a terminal, and elsewhere a line now and then.
+  const bar = new SingleBar({
+    format: "{bar} {percentage}%  {scenario}",
+    noTTYOutput: !argv.simulate,
+    notTTYSchedule: 10_000,
+    clearOnComplete: true,
+    linewrap: true,
+  });
+  const stepScenarios = SCENARIOS.flatMap(({ name, steps }) => steps.map(() => name));
+  let done = 0;
+  const report = await withClusters(argv, (startCluster) => {
+    bar.start(stepScenarios.length, 0, { scenario: stepScenarios[0] });
+    const afterStep = (): void => bar.update(++done, { scenario: stepScenarios[done - 1] });
+    return runMatrix(startCluster, { cluster, afterStep }).finally(() => bar.stop());
+  });
+  console.log(
+    argv.json ? JSON.stringify(report) : argv.markdown ? formatMatrixAsMarkdown(report) : formatMatrix(report),
+  );
+}

@@ -1,0 +1,20 @@
+// Drills, the ledger and the matrix. They have an entry of their own, since `tidemark up` need not load them.
+export { checkDrill } from "./drill/check-drill.ts";
+export { ClusterWatch, DrillStoppedError } from "./drill/cluster-watch.ts";
+export * from "./drill/drill-file.ts";
+export { Observer } from "./drill/observer.ts";
+export type { Program, ProgramLauncher } from "./drill/program-load.ts";
+export * from "./drill/report.ts";
+export * from "./drill/run-drill.ts";
+export type { Bound, Condition, Drill, Expectations, Step } from "./drill/schema.ts";
+export * from "./drill/settings.ts";
+export * from "./drill/settle.ts";
+export { describeBound, describeStep } from "./drill/step.ts";
+export * from "./drill/subject.ts";
+export * from "./ledger/numbered-writer.ts";
+export type { ExplainedRecord, ExplainedRun, LedgerCounts, Statement } from "./ledger/statement.ts";
+export * from "./ledger/traffic.ts";
+export * from "./matrix/run-matrix.ts";
+export * from "./matrix/scenarios.ts";
+export * from "./replica-files/log-window.ts";
+export * from "./replica-files/replica-files.ts";

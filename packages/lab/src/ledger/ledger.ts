@@ -1,0 +1,79 @@
+import { Column } from "./column.ts";
+
+/** What the producer was told. "unreported" is a record that is in the log, and that its producer never mentioned. */
+const OUTCOMES = ["pending", "acked", "refused", "unknown", "unreported"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+const OUTCOME_BITS = 0b0111;
+const READ_BIT = 0b1000;
+
+export interface Place {
+  readonly partition: number | null;
+  readonly offset: number | null;
+}
+
+/**
+ * What became of each record as far as the clients know, in 11 bytes a record. Records are numbered from 0 in the
+ * order of sending. `Audit` holds this against the log.
+ */
+export class Ledger {
+  size = 0;
+  /** How many records a consumer has seen. */
+  reads = 0;
+  private readonly totals: Record<Outcome, number> = { pending: 0, acked: 0, refused: 0, unknown: 0, unreported: 0 };
+  private readonly states = new Column(Uint8Array);
+  // These two hold one more than the number, so that zero means "not known".
+  private readonly partitions = new Column(Uint16Array);
+  private readonly offsets = new Column(Uint32Array);
+  private readonly answerTimes = new Column(Uint32Array);
+
+  /** Times are milliseconds since 1970, as in events. */
+  constructor(private readonly openedAt: number) {}
+
+  /** Enters a record that is about to be sent, and returns its number. */
+  add(): number {
+    this.totals.pending++;
+    return this.size++;
+  }
+
+  answer(id: number, outcome: Exclude<Outcome, "pending">, time: number): void {
+    this.totals[this.outcome(id)]--;
+    this.totals[outcome]++;
+    this.states.set(id, (this.states.get(id) & READ_BIT) | OUTCOMES.indexOf(outcome));
+    this.answerTimes.set(id, Math.max(0, time - this.openedAt));
+  }
+
+  /** The offset is -1 with acks=0. */
+  locate(id: number, partition: number, offset: number): void {
+    this.partitions.set(id, partition + 1);
+    if (offset >= 0) this.offsets.set(id, offset + 1);
+  }
+
+  /** A consumer has seen the record. */
+  markRead(id: number, partition: number, offset: number): void {
+    if (!this.wasRead(id)) this.reads++;
+    this.states.set(id, this.states.get(id) | READ_BIT);
+    if (this.offsets.get(id) === 0) this.locate(id, partition, offset);
+  }
+
+  count(outcome: Outcome): number {
+    return this.totals[outcome];
+  }
+
+  outcome(id: number): Outcome {
+    return OUTCOMES[this.states.get(id) & OUTCOME_BITS]!;
+  }
+
+  wasRead(id: number): boolean {
+    return (this.states.get(id) & READ_BIT) !== 0;
+  }
+
+  answeredAt(id: number): number {
+    return this.openedAt + this.answerTimes.get(id);
+  }
+
+  place(id: number): Place {
+    const [partition, offset] = [this.partitions.get(id), this.offsets.get(id)];
+    return { partition: partition === 0 ? null : partition - 1, offset: offset === 0 ? null : offset - 1 };
+  }
+}

@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { offsetFileName, offsetsOfFiles, partitionName, readBatchHeader } from "@tidemark/protocol";
+import { BATCH_HEADER_BYTES, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
+import type { BatchPosition, ScannedBatch, SegmentDamage, TopicPartition } from "@tidemark/protocol";
+import type { Disk, DiskFile } from "@tidemark/runtime";
+
+const INDEX_SUFFIX = ".index";
+const INDEX_ENTRY_BYTES = 8;
+const READ_AHEAD_BYTES = 64 << 10;
+
+/** A broker's data folder. */
+export interface ReplicaSource {
+  readonly broker: number;
+  readonly disk: Disk;
+  readonly dir: string;
+}
+
+/** One replica as its files have it, whatever its broker says and whether or not it runs. */
+export class ReplicaFiles {
+  readonly broker: number;
+  /** Set once a read has met a torn or corrupt batch. */
+  damage: (SegmentDamage & { readonly file: string }) | undefined;
+  private readonly disk: Disk;
+  private readonly folder: string;
+  private readonly baseOffsets: number[];
+
+  constructor({ broker, disk, dir }: ReplicaSource, partition: TopicPartition) {
+    this.broker = broker;
+    this.disk = disk;
+    this.folder = join(dir, partitionName(partition));
+    this.baseOffsets = offsetsOfFiles(disk.list(this.folder), SEGMENT_SUFFIX);
+  }
+
+  get logStartOffset(): number {
+    return this.baseOffsets[0] ?? 0;
+  }
+
+  /** Reads only the batches past the last index entry. */
+  leo(): number {
+    const last = this.baseOffsets.at(-1) ?? 0;
+    let end: number | undefined;
+    for (const { header } of this.segmentBatches(last, Infinity)) end = header.lastOffset + 1;
+    return end ?? this.damage?.offset ?? last;
+  }
+
+  /** The batch that holds `offset`, or else the first one after it. */
+  batchAt(offset: number): ScannedBatch | undefined {
+    const [batch] = this.batches(offset);
+    return batch;
+  }
+
+  /** The batches in order, beginning with the one that holds `from`. */
+  *batches(from = 0): Generator<ScannedBatch> {
+    const first = this.baseOffsets.findLastIndex((baseOffset) => baseOffset <= from);
+    for (const baseOffset of this.baseOffsets.slice(Math.max(first, 0))) {
+      for (const batch of this.segmentBatches(baseOffset, from)) {
+        if (batch.header.lastOffset >= from) yield batch;
+      }
+    }
+  }
+
+  private *segmentBatches(baseOffset: number, from: number): Generator<ScannedBatch> {
+    const path = join(this.folder, offsetFileName(baseOffset, SEGMENT_SUFFIX));
+    const file = this.disk.open(path);
+    try {
+      const scanner = new SegmentScanner(file, this.seek(file, baseOffset, from), READ_AHEAD_BYTES);
+      yield* scanner;
+      if (scanner.damage) this.damage = { ...scanner.damage, file: path };
+    } finally {
+      file.close();
+    }
+  }
+
+  /** The index may be stale or half written, so an entry counts only if the segment bears it out. */
+  private seek(segment: DiskFile, baseOffset: number, offset: number): BatchPosition {
+    const index = this.disk.readFile(join(this.folder, offsetFileName(baseOffset, INDEX_SUFFIX))) ?? Buffer.alloc(0);
+    for (let entry = Math.floor(index.length / INDEX_ENTRY_BYTES) - 1; entry >= 0; entry--) {
+      const indexed = baseOffset + index.readUInt32BE(entry * INDEX_ENTRY_BYTES);
+      const position = index.readUInt32BE(entry * INDEX_ENTRY_BYTES + 4);
+      if (indexed > offset || position === 0) continue;
+      const head = segment.read(position, BATCH_HEADER_BYTES);
+      const header = head.length === BATCH_HEADER_BYTES ? readBatchHeader(head) : undefined;
+      if (header && header.baseOffset <= indexed && indexed <= header.lastOffset) {
+        return { offset: header.baseOffset, position };
+      }
+    }
+    return { offset: baseOffset, position: 0 };
+  }
+}
