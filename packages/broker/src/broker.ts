@@ -3,6 +3,7 @@ import type { BrokerConfig, ControlCall, ControllerLink, ControlRequest, Control
 import type { Emit, ReplicaView, Settings } from "@tidemark/protocol";
 import { checkFolder, claimFolder, formatAddress, type Address, type Environment } from "@tidemark/runtime";
 import { ControllerChannel } from "./controller-channel.ts";
+import { GroupCoordinator } from "./groups/coordinator.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import { LogFolder } from "./log/log-folder.ts";
 import { ProducerIds } from "./producer-ids.ts";
@@ -33,11 +34,10 @@ export class Broker {
   readonly settings: Settings;
   readonly emit: Emit;
   readonly metadata = new MetadataImage();
-  /** Called after each change of metadata, once the replicas have taken their roles. */
-  readonly metadataListeners = new Set<() => void>();
   readonly controller: ControllerChannel;
   readonly alterPartition: AlterPartitionQueue;
   readonly replicas: ReplicaManager;
+  readonly groups: GroupCoordinator;
   readonly producerIds: ProducerIds;
   readonly server: Server;
   private readonly folder: LogFolder;
@@ -56,11 +56,12 @@ export class Broker {
     this.controller = new ControllerChannel(options.link, env.clock, this.emit, this.id);
     this.alterPartition = new AlterPartitionQueue(env, this.controller);
     this.replicas = new ReplicaManager(this, this.folder, options.settings);
+    this.groups = new GroupCoordinator(this);
     this.producerIds = new ProducerIds(this.controller);
     this.server = new Server(this, HANDLERS, options.observe);
     this.lifecycle = new Lifecycle(this, () => {
       this.replicas.reconcile();
-      for (const listener of this.metadataListeners) listener();
+      this.groups.reconcile();
     });
   }
 
@@ -130,6 +131,7 @@ export class Broker {
     if (this.server.isOpen) await this.lifecycle.requestShutdown();
     this.lifecycle.stop();
     this.server.close();
+    this.groups.close();
     // Before its first metadata a broker has opened no log, and cannot vouch for what an earlier run left unflushed.
     const clean = this.metadata.version > 0;
     if (clean) {

@@ -39,6 +39,8 @@ export interface SocketEvents {
 
 /** A connection that carries whole frames. On TCP each has Kafka's four-byte length prefix. */
 export interface Socket {
+  /** The address of the other end, where the network has such a thing. */
+  readonly peerHost?: string;
   /** Frames wait until this is called. */
   on(events: SocketEvents): void;
   /** Sends the parts as one frame. They must not change afterwards. */

@@ -48,6 +48,10 @@ export class ClientConnection {
     });
   }
 
+  get peerHost(): string | undefined {
+    return this.socket.peerHost;
+  }
+
   get hasBacklog(): boolean {
     return this.backlog.length > 0;
   }

@@ -53,6 +53,10 @@ export class FaultySocket implements Socket {
     this.unwatch = faults.watch(() => this.resetIfHealed());
   }
 
+  get peerHost(): string | undefined {
+    return this.inner.peerHost;
+  }
+
   on(events: SocketEvents): void {
     this.inner.on({
       frame: (frame) => {

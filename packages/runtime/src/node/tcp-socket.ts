@@ -28,6 +28,10 @@ export class TcpSocket implements Socket {
     tcp.on("error", () => tcp.destroy());
   }
 
+  get peerHost(): string | undefined {
+    return this.tcp.remoteAddress;
+  }
+
   on(events: SocketEvents): void {
     this.events = events;
     const finish = (): void => {

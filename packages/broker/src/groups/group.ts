@@ -1,0 +1,295 @@
+import { ErrorCode } from "@tidemark/protocol";
+import type { BrokerConfig, Emit, GroupMetadataValue, RebalanceCause } from "@tidemark/protocol";
+import { background, randomId, type Environment, type Timer } from "@tidemark/runtime";
+import { Member, NO_BYTES, selectProtocol, sharedProtocols } from "./member.ts";
+import type { JoinResult, Membership, SyncResult } from "./member.ts";
+
+export interface GroupContext {
+  readonly env: Environment;
+  readonly config: BrokerConfig;
+  readonly emit: Emit;
+  /** Writes the group to __consumer_offsets. Resolves with an error code once the write is committed or has failed. */
+  store(groupId: string, value: GroupMetadataValue): Promise<number>;
+}
+
+export interface JoinRequest extends Membership {
+  readonly memberId: string;
+  readonly protocolType: string;
+  /** From JoinGroup v4 a newcomer first gets its id, so that a retried join does not count as a second member. */
+  readonly requireKnownMemberId: boolean;
+}
+
+interface FromMember {
+  readonly memberId: string;
+  readonly generationId: number;
+}
+
+/**
+ * The membership of one group, under Kafka's classic protocol.
+ *
+ *   Empty ─join→ PreparingRebalance ─all have joined→ CompletingRebalance ─the assignment is stored→ Stable
+ *                        ↑──────────── a member comes, goes or changes its subscription ──────────────┘
+ */
+export class Group {
+  state: "Empty" | "PreparingRebalance" | "CompletingRebalance" | "Stable" = "Empty";
+  /** When the group last became empty or stable. */
+  stateTimestamp: number;
+  /** Empty for a group that only stores offsets. */
+  protocolType = "";
+  protocol: string | null = null;
+  readonly members = new Map<string, Member>();
+  generation = 0;
+  private leader: string | null = null;
+  /** Ids given to newcomers that have not come back with them yet. */
+  private readonly pendingIds = new Map<string, Timer>();
+  /** Ends the wait for joins, and then the wait for syncs. */
+  private deadline: Timer | undefined;
+  private initialDelay: Timer | undefined;
+
+  constructor(
+    private readonly context: GroupContext,
+    readonly id: string,
+  ) {
+    this.stateTimestamp = context.env.clock.now();
+  }
+
+  /** A new coordinator carries on with the stored generation, so a failover alone causes no rebalance. */
+  restore(stored: GroupMetadataValue): void {
+    this.state = stored.members.length > 0 ? "Stable" : "Empty";
+    this.stateTimestamp = stored.currentStateTimestamp;
+    this.protocolType = stored.protocolType;
+    this.protocol = stored.protocol;
+    this.generation = stored.generation;
+    this.leader = stored.leader;
+    for (const { memberId, subscription, assignment, ...rest } of stored.members) {
+      const protocols = [{ name: stored.protocol!, metadata: subscription }];
+      this.members.set(memberId, new Member(memberId, { ...rest, protocols }, assignment));
+      this.keepAlive(this.members.get(memberId)!);
+    }
+  }
+
+  get unused(): boolean {
+    return this.state === "Empty" && this.pendingIds.size === 0;
+  }
+
+  join(request: JoinRequest): JoinResult | Promise<JoinResult> {
+    const { memberId, protocolType, protocols } = request;
+    const typeFits = this.members.size === 0 ? protocolType !== "" : protocolType === this.protocolType;
+    if (!typeFits || sharedProtocols(protocols, this.members.values()).size === 0) {
+      return { errorCode: ErrorCode.INCONSISTENT_GROUP_PROTOCOL, memberId };
+    }
+    const member = this.members.get(memberId);
+    if (member) return this.rejoin(member, request);
+    if (this.dropPendingId(memberId)) return this.admit(memberId, request);
+    if (memberId !== "") return { errorCode: ErrorCode.UNKNOWN_MEMBER_ID, memberId };
+
+    const newId = `${request.clientId.slice(0, 255)}-${randomId(this.context.env.random)}`;
+    if (!request.requireKnownMemberId) return this.admit(newId, request);
+    const expiry = this.context.env.clock.setTimer(request.sessionTimeoutMs, () => this.leave(newId));
+    this.pendingIds.set(newId, expiry);
+    return { errorCode: ErrorCode.MEMBER_ID_REQUIRED, memberId: newId };
+  }
+
+  sync(
+    request: FromMember & { assignments: readonly { memberId: string; assignment: Buffer }[] },
+  ): SyncResult | Promise<SyncResult> {
+    const errorCode = this.heartbeat(request);
+    if (errorCode !== ErrorCode.NONE) return { errorCode };
+    const member = this.members.get(request.memberId)!;
+    member.synced = true;
+    if (this.state === "Stable") return { errorCode, assignment: member.assignment };
+    const answer = member.syncs.add();
+    if (member.id === this.leader) {
+      const assigned = new Map(request.assignments.map(({ memberId, assignment }) => [memberId, assignment]));
+      for (const each of this.members.values()) each.assignment = Buffer.from(assigned.get(each.id) ?? NO_BYTES);
+      background(this.context.env, this.completeSync());
+    }
+    return answer;
+  }
+
+  heartbeat(request: FromMember): number {
+    return this.hearFrom(request, "PreparingRebalance");
+  }
+
+  /** Members may commit while a rebalance is prepared: that is how they hand over what they have read. */
+  checkCommit(request: FromMember): number {
+    if (request.generationId < 0 && this.state === "Empty") return ErrorCode.NONE;
+    return this.hearFrom(request, "CompletingRebalance");
+  }
+
+  leave(memberId: string): number {
+    const member = this.members.get(memberId);
+    if (member) this.remove(member, "member-left");
+    else if (this.dropPendingId(memberId)) this.tryCompleteJoin();
+    else return ErrorCode.UNKNOWN_MEMBER_ID;
+    return ErrorCode.NONE;
+  }
+
+  /** Sends whoever waits here to find the new coordinator. */
+  close(): void {
+    for (const timer of [this.deadline, this.initialDelay, ...this.pendingIds.values()]) timer?.cancel();
+    for (const member of this.members.values()) member.dismiss(ErrorCode.NOT_COORDINATOR);
+    this.members.clear();
+    this.state = "Empty";
+  }
+
+  private hearFrom({ memberId, generationId }: FromMember, refusedIn: Group["state"]): number {
+    const member = this.members.get(memberId);
+    if (!member) return ErrorCode.UNKNOWN_MEMBER_ID;
+    if (generationId !== this.generation) return ErrorCode.ILLEGAL_GENERATION;
+    this.keepAlive(member);
+    return this.state === refusedIn ? ErrorCode.REBALANCE_IN_PROGRESS : ErrorCode.NONE;
+  }
+
+  private dropPendingId(id: string): boolean {
+    this.pendingIds.get(id)?.cancel();
+    return this.pendingIds.delete(id);
+  }
+
+  private admit(id: string, request: JoinRequest): Promise<JoinResult> {
+    const member = new Member(id, request);
+    this.members.set(id, member);
+    this.protocolType = request.protocolType;
+    // Consumers tend to start together. Waiting for more of them saves a rebalance for each.
+    const delayMs = this.context.config["group.initial.rebalance.delay.ms"];
+    if (delayMs > 0 && (this.state === "Empty" || this.initialDelay)) {
+      this.initialDelay?.cancel();
+      this.initialDelay = this.context.env.clock.setTimer(delayMs, () => {
+        this.initialDelay = undefined;
+        this.tryCompleteJoin();
+      });
+    }
+    return this.awaitGeneration(member, "member-joined");
+  }
+
+  private rejoin(member: Member, request: JoinRequest): JoinResult | Promise<JoinResult> {
+    // A member that asks the same again has only missed the answer. The leader asks when it wants to assign anew.
+    const settled = this.state === "CompletingRebalance" || (this.state === "Stable" && member.id !== this.leader);
+    if (settled && member.hasProtocols(request.protocols)) return this.joinResult(member);
+    member.membership = request;
+    return this.awaitGeneration(member, "member-rejoined");
+  }
+
+  private awaitGeneration(member: Member, cause: RebalanceCause): Promise<JoinResult> {
+    const answer = member.joins.add();
+    this.rebalance(cause, member.id);
+    return answer;
+  }
+
+  /** A member whose request waits here cannot heartbeat. Its session starts again when it is answered. */
+  private keepAlive(member: Member): void {
+    member.session?.cancel();
+    member.session = this.context.env.clock.setTimer(member.membership.sessionTimeoutMs, () => {
+      if (!member.joins.any && !member.syncs.any) this.remove(member, "session-expired");
+    });
+  }
+
+  private remove(member: Member, cause: RebalanceCause): void {
+    this.evict([member]);
+    this.rebalance(cause, member.id);
+  }
+
+  private evict(members: readonly Member[]): void {
+    for (const member of members) {
+      this.members.delete(member.id);
+      member.dismiss(ErrorCode.UNKNOWN_MEMBER_ID);
+    }
+  }
+
+  private rebalance(cause: RebalanceCause, member: string): void {
+    if (this.state !== "PreparingRebalance") {
+      this.context.emit({ kind: "group-rebalancing", group: this.id, generation: this.generation, cause, member });
+      this.state = "PreparingRebalance";
+      this.answerSyncs(ErrorCode.REBALANCE_IN_PROGRESS);
+      this.afterRebalanceTimeout(() => this.completeJoin());
+    }
+    this.tryCompleteJoin();
+  }
+
+  private afterRebalanceTimeout(expire: () => void): void {
+    let longest = 0;
+    for (const { membership } of this.members.values()) longest = Math.max(longest, membership.rebalanceTimeoutMs);
+    this.deadline?.cancel();
+    this.deadline = this.context.env.clock.setTimer(longest, expire);
+  }
+
+  private tryCompleteJoin(): void {
+    if (this.state !== "PreparingRebalance" || this.initialDelay || this.pendingIds.size > 0) return;
+    if ([...this.members.values()].every((member) => member.joins.any)) this.completeJoin();
+  }
+
+  private completeJoin(): void {
+    for (const timer of [this.deadline, this.initialDelay]) timer?.cancel();
+    this.initialDelay = undefined;
+    this.evict([...this.members.values()].filter((member) => !member.joins.any));
+    const members = [...this.members.values()];
+    this.generation++;
+    this.protocol = members.length > 0 ? selectProtocol(members) : null;
+    if (this.leader === null || !this.members.has(this.leader)) this.leader = members[0]?.id ?? null;
+    if (members.length === 0) {
+      this.settle("Empty");
+      return background(this.context.env, this.store());
+    }
+    this.state = "CompletingRebalance";
+    for (const member of members) {
+      member.synced = false;
+      member.joins.answer(this.joinResult(member));
+      this.keepAlive(member);
+    }
+    // Heartbeats alone would let a leader that never sends the assignment block the group for good.
+    this.afterRebalanceTimeout(() => {
+      const silent = members.filter((member) => !member.synced);
+      this.evict(silent);
+      if (silent[0]) this.rebalance("sync-missed", silent[0].id);
+    });
+  }
+
+  private joinResult({ id }: Member): JoinResult {
+    const members = id === this.leader ? [...this.members.values()] : [];
+    return {
+      errorCode: ErrorCode.NONE,
+      generationId: this.generation,
+      protocolName: this.protocol!,
+      leader: this.leader!,
+      memberId: id,
+      members: members.map((member) => ({ memberId: member.id, metadata: member.metadataFor(this.protocol)! })),
+    };
+  }
+
+  /** Nobody learns an assignment before it is committed, or the next coordinator could contradict it. */
+  private async completeSync(): Promise<void> {
+    const { generation } = this;
+    const errorCode = await this.store();
+    if (this.state !== "CompletingRebalance" || this.generation !== generation) return;
+    if (errorCode === ErrorCode.NONE) this.settle("Stable");
+    this.answerSyncs(errorCode);
+    if (errorCode !== ErrorCode.NONE) this.rebalance("store-failed", this.leader!);
+  }
+
+  private answerSyncs(errorCode: number): void {
+    for (const member of this.members.values()) {
+      if (member.syncs.any) this.keepAlive(member);
+      member.syncs.answer({ errorCode, assignment: errorCode === ErrorCode.NONE ? member.assignment : NO_BYTES });
+    }
+  }
+
+  private settle(state: "Empty" | "Stable"): void {
+    const { id: group, generation } = this;
+    this.context.emit({ kind: "group-settled", group, generation, members: this.members.size });
+    this.state = state;
+    this.stateTimestamp = this.context.env.clock.now();
+  }
+
+  private store(): Promise<number> {
+    const { protocolType, generation, protocol, leader } = this;
+    const members = [...this.members.values()].map((member) => ({
+      ...member.membership,
+      memberId: member.id,
+      groupInstanceId: null,
+      subscription: member.metadataFor(protocol)!,
+      assignment: member.assignment,
+    }));
+    const currentStateTimestamp = this.context.env.clock.now();
+    return this.context.store(this.id, { protocolType, generation, protocol, leader, currentStateTimestamp, members });
+  }
+}

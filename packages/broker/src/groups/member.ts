@@ -1,0 +1,91 @@
+import type { JoinGroup, ResponseInit, SyncGroup } from "@tidemark/protocol";
+import type { Timer } from "@tidemark/runtime";
+
+export type JoinResult = ResponseInit<typeof JoinGroup>;
+export type SyncResult = ResponseInit<typeof SyncGroup>;
+
+/** An assignment strategy that a member supports, and its subscription. Only the group's leader reads the bytes. */
+export interface Protocol {
+  readonly name: string;
+  readonly metadata: Buffer;
+}
+
+/** What a member says of itself each time it joins. */
+export interface Membership {
+  readonly clientId: string;
+  readonly clientHost: string;
+  readonly sessionTimeoutMs: number;
+  readonly rebalanceTimeoutMs: number;
+  /** In order of preference. */
+  readonly protocols: readonly Protocol[];
+}
+
+export const NO_BYTES: Buffer = Buffer.alloc(0);
+
+/** Requests that wait for the rest of the group. A client that reconnects asks again, so there may be several. */
+class Waiting<Result> {
+  private readonly answers: ((result: Result) => void)[] = [];
+
+  get any(): boolean {
+    return this.answers.length > 0;
+  }
+
+  add(): Promise<Result> {
+    return new Promise((resolve) => this.answers.push(resolve));
+  }
+
+  answer(result: Result): void {
+    for (const answer of this.answers.splice(0)) answer(result);
+  }
+}
+
+export class Member {
+  readonly joins = new Waiting<JoinResult>();
+  readonly syncs = new Waiting<SyncResult>();
+  /** Whether it has asked for its assignment in this generation. */
+  synced = false;
+  session: Timer | undefined;
+
+  constructor(
+    readonly id: string,
+    public membership: Membership,
+    public assignment = NO_BYTES,
+  ) {}
+
+  metadataFor(protocol: string | null): Buffer | undefined {
+    return this.membership.protocols.find(({ name }) => name === protocol)?.metadata;
+  }
+
+  hasProtocols(protocols: readonly Protocol[]): boolean {
+    const own = this.membership.protocols;
+    const same = ({ name, metadata }: Protocol, index: number): boolean =>
+      name === own[index]!.name && metadata.equals(own[index]!.metadata);
+    return protocols.length === own.length && protocols.every(same);
+  }
+
+  dismiss(errorCode: number): void {
+    this.session?.cancel();
+    this.joins.answer({ errorCode });
+    this.syncs.answer({ errorCode });
+  }
+}
+
+/** Those of `protocols` that every member supports. */
+export function sharedProtocols(protocols: readonly Protocol[], members: Iterable<Member>): Set<string> {
+  let shared = new Set(protocols.map(({ name }) => name));
+  for (const { membership } of members) {
+    shared = new Set(membership.protocols.map(({ name }) => name).filter((name) => shared.has(name)));
+  }
+  return shared;
+}
+
+/** Each member votes for its favourite among the protocols that all support. */
+export function selectProtocol(members: readonly Member[]): string {
+  const candidates = sharedProtocols(members[0]!.membership.protocols, members);
+  const votes = new Map<string, number>();
+  for (const { membership } of members) {
+    const { name } = membership.protocols.find((protocol) => candidates.has(protocol.name))!;
+    votes.set(name, (votes.get(name) ?? 0) + 1);
+  }
+  return [...votes].reduce((best, next) => (next[1] > best[1] ? next : best))[0];
+}

@@ -1,0 +1,7 @@
+import { Heartbeat } from "@tidemark/protocol";
+import { handler } from "../server/handler.ts";
+
+export const heartbeat = handler(Heartbeat, ({ groups }, request) => {
+  const group = groups.groupOfMember(request.groupId);
+  return { errorCode: typeof group === "number" ? group : group.heartbeat(request) };
+});

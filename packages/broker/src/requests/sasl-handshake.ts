@@ -1,0 +1,8 @@
+import { ErrorCode, SaslHandshake } from "@tidemark/protocol";
+import { refuseFeature } from "../refuse-feature.ts";
+import { handler } from "../server/handler.ts";
+
+export const saslHandshake = handler(SaslHandshake, (broker, _request, context) => {
+  refuseFeature(broker, context, "SASL");
+  return { errorCode: ErrorCode.UNSUPPORTED_SASL_MECHANISM, mechanisms: [] };
+});
