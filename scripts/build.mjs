@@ -9,7 +9,12 @@ const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"))
 rmSync(`${root}dist`, { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: { cli: "packages/cli/src/cli.ts", library: "packages/cli/src/library.ts" },
+  entryPoints: {
+    cli: "packages/cli/src/cli.ts",
+    library: "packages/cli/src/library.ts",
+    "broker-child": "packages/cli/src/children/broker.ts",
+    "controller-child": "packages/cli/src/children/controller.ts",
+  },
   outdir: "dist",
   bundle: true,
   splitting: true,

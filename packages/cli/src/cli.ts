@@ -4,6 +4,8 @@ import { hideBin } from "yargs/helpers";
 import { BadInputError } from "@tidemark/runtime";
 import manifest from "../../../package.json" with { type: "json" };
 import { actionCommands } from "./commands/actions.ts";
+import { brokerCommand } from "./commands/broker.ts";
+import { controllerCommand } from "./commands/controller.ts";
 import { checkCommand } from "./commands/check.ts";
 import { consumeCommand } from "./commands/consume.ts";
 import { electCommand } from "./commands/elect.ts";
@@ -51,6 +53,8 @@ try {
     .command(actionCommands)
     .command(drillCommand)
     .command(matrixCommand)
+    .command(controllerCommand)
+    .command(brokerCommand)
     .demandCommand(1, "Name a command, such as up or drill.")
     .recommendCommands()
     .strict()

@@ -1,0 +1,12 @@
+import { runController } from "@tidemark/controller/node/run-controller";
+import type { ControllerLaunch } from "@tidemark/lab/node/child-messages";
+import { runSupervised, tellSupervisor } from "./supervised.ts";
+
+runSupervised({
+  async launch(launch: ControllerLaunch) {
+    const controller = await runController(launch);
+    tellSupervisor({ type: "bound", ports: { http: Number(new URL(controller.url).port) } });
+    tellSupervisor({ type: "serving" });
+    return controller;
+  },
+});
