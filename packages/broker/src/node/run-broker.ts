@@ -5,8 +5,10 @@ import { eventLog } from "@tidemark/runtime/node/event-log";
 import { lockFolder } from "@tidemark/runtime/node/folder-lock";
 import { haltProcess } from "@tidemark/runtime/node/halt";
 import { serveHttp } from "@tidemark/runtime/node/http-server";
+import { addMonitoringRoutes } from "@tidemark/runtime/node/monitoring";
 import { Broker } from "../broker.ts";
 import { HttpControllerLink } from "./http-controller-link.ts";
+import { RequestStats } from "./request-stats.ts";
 
 export interface RunBrokerOptions {
   readonly id: number;
@@ -30,6 +32,11 @@ export interface RunningBroker {
   stop(options: { controlled: boolean }): Promise<void>;
 }
 
+function healthProblem({ id, server, metadata }: Broker): string | undefined {
+  if (!server.isOpen) return "The broker does not serve: it waits for the controller, or recovers its logs.";
+  return metadata.isActive(id) ? undefined : "The broker is fenced, or is shutting down.";
+}
+
 /** Makes this process a broker. Resolves once its ports are bound. */
 export async function runBroker(options: RunBrokerOptions): Promise<RunningBroker> {
   const { id, dir, token } = options;
@@ -47,10 +54,20 @@ export async function runBroker(options: RunBrokerOptions): Promise<RunningBroke
   const unlock = await lockFolder(dir);
   const env = options.wrapEnvironment?.(bare) ?? bare;
   const link = new HttpControllerLink(options.controllers, token);
-  const broker = new Broker(env, { ...options, link: options.wrapLink?.(link, env) ?? link, emit });
+  const stats = new RequestStats();
+  const broker = new Broker(env, {
+    ...options,
+    link: options.wrapLink?.(link, env) ?? link,
+    emit,
+    observe: stats.observe,
+  });
   const address = await broker.listen();
   const http = await serveHttp({ listen: options.httpListen, token }, (app) => {
     app.get("/v1/replicas", () => broker.replicaViews());
+    addMonitoringRoutes(app, {
+      problem: () => healthProblem(broker),
+      loadMetrics: async () => (await import("./broker-metrics.ts")).brokerMetrics(broker, stats),
+    });
   });
   return {
     address,

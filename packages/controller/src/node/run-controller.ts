@@ -6,6 +6,7 @@ import { eventLog } from "@tidemark/runtime/node/event-log";
 import { lockFolder } from "@tidemark/runtime/node/folder-lock";
 import { haltProcess } from "@tidemark/runtime/node/halt";
 import { serveHttp } from "@tidemark/runtime/node/http-server";
+import { addMonitoringRoutes } from "@tidemark/runtime/node/monitoring";
 import { Controller } from "../controller.ts";
 import { LevelStore } from "./level-store.ts";
 import { addControlRoutes } from "./routes.ts";
@@ -32,7 +33,11 @@ export async function runController({
   token,
 }: RunControllerOptions): Promise<RunningController> {
   const log = eventLog();
-  const emit: Emit = (event) => log({ time: Date.now(), node: "controller", ...event });
+  const elections = { unclean: 0 };
+  const emit: Emit = (event) => {
+    log({ time: Date.now(), node: "controller", ...event });
+    if (event.kind === "leader-elected" && event.unclean) elections.unclean++;
+  };
   const env = nodeEnvironment(haltProcess);
   const identity = checkFolder(env.disk, dir, OWNER);
   const unlock = await lockFolder(dir);
@@ -45,7 +50,15 @@ export async function runController({
   const controller = new Controller(env, { store, settings, emit });
   await controller.start();
   if (identity?.clusterId === undefined) claimFolder(env.disk, dir, OWNER, controller.image.cluster.clusterId);
-  const http = await serveHttp({ listen, token }, (app) => addControlRoutes(app, controller, haltProcess));
+  const http = await serveHttp({ listen, token }, (app) => {
+    addControlRoutes(app, controller, haltProcess);
+    addMonitoringRoutes(app, {
+      // A controller whose store fails halts, so one that answers is well.
+      problem: () => undefined,
+      loadMetrics: async () =>
+        (await import("./controller-metrics.ts")).controllerMetrics(() => controller.image, elections),
+    });
+  });
   return {
     url: http.url,
     async stop() {
