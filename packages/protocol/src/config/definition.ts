@@ -64,9 +64,10 @@ export function formatConfigValue(value: unknown): string {
 /** The valid word that `word` was most likely meant to be. */
 export function nearest(word: string, valid: readonly string[]): string {
   const short = word.slice(0, 100).toLowerCase();
-  const best = closest(short, valid);
-  const containing = valid.find((candidate) => short.length > 3 && candidate.includes(short));
-  return distance(short, best) > 2 && containing !== undefined ? containing : best;
+  const lowered = valid.map((candidate) => candidate.toLowerCase());
+  const best = closest(short, lowered);
+  const containing = lowered.find((candidate) => short.length > 3 && candidate.includes(short));
+  return valid[lowered.indexOf(distance(short, best) > 2 && containing !== undefined ? containing : best)]!;
 }
 
 export function parseConfigValue(definitions: ConfigDefinitions, name: string, value: string): unknown {
