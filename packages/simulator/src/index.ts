@@ -1,0 +1,2 @@
+export { simulate, type Simulation } from "./simulate.ts";
+export type { SimulatedCluster } from "./simulated-cluster.ts";

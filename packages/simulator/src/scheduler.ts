@@ -1,0 +1,59 @@
+import TinyQueue from "tinyqueue";
+
+const STEPS_BETWEEN_BREATHS = 5000;
+
+export interface Scheduled {
+  readonly at: number;
+  readonly order: number;
+  /** Undefined once cancelled. */
+  run: (() => void) | undefined;
+}
+
+/** Virtual time. It runs one event, lets every promise that this settles run on, and only then takes the next. */
+export class Scheduler {
+  now = 0;
+  /** Called after each event, when everything has come to rest. */
+  readonly afterStep = new Set<() => void>();
+  private readonly queue = new TinyQueue<Scheduled>([], (a, b) => a.at - b.at || a.order - b.order);
+  private scheduled = 0;
+  private steps = 0;
+
+  at(time: number, run: () => void): Scheduled {
+    const event = { at: Math.max(time, this.now), order: this.scheduled++, run };
+    this.queue.push(event);
+    return event;
+  }
+
+  /** Runs events until `isDone`, and passes on whatever one of them throws. */
+  run(isDone: () => boolean, limitMs: number): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const step = (): void => {
+        try {
+          for (const check of this.afterStep) check();
+          if (isDone()) return resolve();
+          this.runNext(limitMs);
+          afterMicrotasks(step, ++this.steps % STEPS_BETWEEN_BREATHS === 0);
+        } catch (error) {
+          reject(error);
+        }
+      };
+      afterMicrotasks(step, true);
+    });
+  }
+
+  private runNext(limitMs: number): void {
+    let event = this.queue.pop();
+    while (event !== undefined && event.run === undefined) event = this.queue.pop();
+    if (event === undefined) throw new Error("The simulation waits for something that can never happen.");
+    if (event.at > limitMs) throw new Error(`The simulation has not ended after ${limitMs} ms of virtual time.`);
+    this.now = event.at;
+    event.run!();
+  }
+}
+
+/** A tick queued from a microtask runs once all microtasks have. A breath lets signals and output through as well. */
+function afterMicrotasks(callback: () => void, breathe: boolean): void {
+  /* oxlint-disable no-restricted-globals */
+  if (breathe) setImmediate(callback);
+  else void Promise.resolve().then(() => process.nextTick(callback));
+}

@@ -1,0 +1,70 @@
+import type { Clock } from "@tidemark/runtime";
+import type { Scheduled, Scheduler } from "./scheduler.ts";
+
+/** Simulated time starts here, so that timestamps are the same in every run. */
+const START_OF_TIME = 1_767_225_600_000;
+
+/** One run of one program. Once it is dead nothing reaches it, and nothing that it still does has any effect. */
+export class SimProcess {
+  alive = true;
+  paused = false;
+  readonly clock: Clock;
+  /** What the operating system would clean up. */
+  readonly onExit = new Set<() => void>();
+  private readonly postponed: Scheduled[] = [];
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly onHalt: (error: unknown) => void,
+  ) {
+    this.clock = {
+      now: () => START_OF_TIME + Math.floor(scheduler.now),
+      monotonic: () => scheduler.now,
+      setTimer: (delayMs, callback) => {
+        // Node's timers, too, take whole milliseconds.
+        const event = this.at(scheduler.now + Math.ceil(delayMs), callback);
+        return { cancel: () => void (event.run = undefined) };
+      },
+    };
+  }
+
+  at(time: number, callback: () => void): Scheduled {
+    const event = this.scheduler.at(time, () => {
+      if (!this.alive) return;
+      if (this.paused || (this.postponed.length > 0 && this.postponed[0] !== event)) this.postponed.push(event);
+      else this.guard(callback);
+    });
+    return event;
+  }
+
+  /** What waited runs in its order, each as a step of its own. */
+  resume(): void {
+    if (!this.paused) return;
+    this.paused = false;
+    const next = (): void => {
+      if (this.paused || this.postponed.length === 0) return;
+      this.postponed[0]!.run?.();
+      this.postponed.shift();
+      this.scheduler.at(0, next);
+    };
+    this.scheduler.at(0, next);
+  }
+
+  kill(): void {
+    if (!this.alive) return;
+    this.alive = false;
+    for (const cleanUp of this.onExit) cleanUp();
+  }
+
+  readonly halt = (error: unknown): void => {
+    if (this.alive) this.onHalt(error);
+  };
+
+  private guard(callback: () => void): void {
+    try {
+      callback();
+    } catch (error) {
+      this.halt(error);
+    }
+  }
+}

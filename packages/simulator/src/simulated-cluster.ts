@@ -1,0 +1,223 @@
+import { Broker } from "@tidemark/broker";
+import { Controller } from "@tidemark/controller";
+import { LAB_SETTINGS, type Cluster, type ClusterSpec, type NodeState } from "@tidemark/lab/cluster";
+import { faultyControllerLink } from "@tidemark/lab/faulty-controller-link";
+import { kafkaFrameInspector, MetadataImage } from "@tidemark/protocol";
+import type { ClusterEvent, ControlCall, Emit, ReplicaView, Settings } from "@tidemark/protocol";
+import { background, DiskError, ExplainedError, FaultSwitch, faultyEnvironment, NO_FAULTS } from "@tidemark/runtime";
+import { Signal, sleep, type Disk, type Environment, type Faults, type NodeId } from "@tidemark/runtime";
+import { simControllerLink, SimStore } from "./sim-controller.ts";
+import { SimDisk } from "./sim-disk.ts";
+import { SimProcess } from "./sim-process.ts";
+import type { World } from "./world.ts";
+
+const HOST = "127.0.0.1";
+const START_UP_MS = 100;
+const START_DEADLINE_MS = 60_000;
+const STOP_DEADLINE_MS = 35_000;
+
+interface Run {
+  readonly process: SimProcess;
+  broker?: Broker;
+  controller?: Controller;
+  faults?: FaultSwitch;
+  serving?: boolean;
+  /** Unset for a process that is killed. */
+  exit?: { code: number; problem?: string };
+}
+
+/** The real controller and brokers, each in a simulated process. */
+export class SimulatedCluster implements Cluster {
+  readonly env: Environment;
+  readonly bootstrapServers: string;
+  readonly brokerIds: readonly number[];
+  readonly settings: Settings;
+  /** Every event so far. */
+  readonly events: ClusterEvent[] = [];
+  readonly store = new SimStore();
+  /** Replace it to make chosen requests to the controller late. */
+  holdMs: (broker: number, name: ControlCall, request: unknown) => number = () => 0;
+  private readonly runs = new Map<NodeId, Run>();
+  private readonly machines = new Map<number, { disk: SimDisk; port: number }>();
+  private readonly listeners = new Set<(event: ClusterEvent) => void>();
+  private readonly changed: Signal;
+  private currentFaults = NO_FAULTS;
+
+  constructor(
+    private readonly world: World,
+    { brokers, settings }: ClusterSpec,
+  ) {
+    this.env = world.env;
+    this.changed = new Signal(world.env.clock);
+    this.settings = { ...LAB_SETTINGS, ...settings };
+    this.brokerIds = Array.from({ length: brokers }, (_, index) => index + 1);
+    for (const id of this.brokerIds)
+      this.machines.set(id, { disk: new SimDisk(world.dice), port: world.network.freePort() });
+    this.bootstrapServers = this.brokerIds.map((id) => `${HOST}:${this.machines.get(id)!.port}`).join(",");
+  }
+
+  /** The running broker itself, for tests and invariants to look into. */
+  broker(id: number): Broker | undefined {
+    return this.living(id)?.broker;
+  }
+
+  disk(id: number): SimDisk {
+    return this.machines.get(id)!.disk;
+  }
+
+  state(node: NodeId): NodeState {
+    const run = this.living(node);
+    return run === undefined ? "down" : run.process.paused ? "paused" : "up";
+  }
+
+  async kill(node: NodeId): Promise<void> {
+    this.living(node)?.process.kill();
+  }
+
+  async stop(node: NodeId): Promise<void> {
+    const run = this.living(node);
+    if (run === undefined) return;
+    run.process.resume();
+    run.process.at(0, () => {
+      run.controller?.stop();
+      const stopped = run.broker?.stop({ controlled: true }) ?? Promise.resolve();
+      stopped.then(() => exit(run, { code: 0 }), run.process.halt);
+    });
+    await this.changed.until(() => !run.process.alive, STOP_DEADLINE_MS);
+    run.process.kill();
+  }
+
+  async start(node: NodeId): Promise<void> {
+    if (this.living(node)) return;
+    const run = this.spawn(node);
+    // A broker serves only once it has registered, and nobody could end the wait for a controller that is away.
+    const canServe = node === "controller" || (this.state("controller") === "up" && !run.faults!.isCut("controller"));
+    if (canServe) await this.changed.until(() => run.serving === true || !run.process.alive, START_DEADLINE_MS);
+    else await sleep(this.env.clock, START_UP_MS);
+  }
+
+  async pause(node: NodeId): Promise<void> {
+    const run = this.living(node);
+    if (run) run.process.paused = true;
+  }
+
+  async resume(node: NodeId): Promise<void> {
+    this.living(node)?.process.resume();
+  }
+
+  async powerOff(broker: number): Promise<void> {
+    this.living(broker)?.process.kill();
+    this.disk(broker).cutPower();
+  }
+
+  async wipeDisk(broker: number): Promise<void> {
+    this.living(broker)?.process.kill();
+    this.disk(broker).wipe();
+  }
+
+  faults(): Faults {
+    return this.currentFaults;
+  }
+
+  async setFaults(faults: Faults): Promise<void> {
+    this.currentFaults = faults;
+    for (const run of this.runs.values()) run.process.at(0, () => run.faults?.set(faults));
+    await sleep(this.env.clock, 0);
+  }
+
+  async metadata(): Promise<MetadataImage | undefined> {
+    const run = this.living("controller");
+    return run?.serving && !run.process.paused
+      ? new MetadataImage().apply(run.controller!.image.snapshot())
+      : undefined;
+  }
+
+  async replicas(broker: number): Promise<ReplicaView[] | undefined> {
+    return this.state(broker) === "up" ? this.broker(broker)?.replicaViews() : undefined;
+  }
+
+  dataFolder(broker: number): { disk: Disk; dir: string } {
+    return { disk: this.disk(broker).of(this.world.process), dir: `/broker-${broker}` };
+  }
+
+  onEvent(listener: (event: ClusterEvent) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  report(event: ClusterEvent): void {
+    this.events.push(event);
+    for (const listener of this.listeners) listener(event);
+  }
+
+  async close(): Promise<void> {
+    this.listeners.clear();
+    for (const run of this.runs.values()) run.process.kill();
+  }
+
+  private living(node: NodeId): Run | undefined {
+    const run = this.runs.get(node);
+    return run?.process.alive ? run : undefined;
+  }
+
+  private spawn(node: NodeId): Run {
+    const { world } = this;
+    const emit: Emit = (event) => {
+      if (run.process.alive) this.report({ time: this.env.clock.now(), node, ...event });
+    };
+    const run: Run = {
+      process: new SimProcess(world.scheduler, (error) => {
+        // A real process would exit for either kind, but an error without an explanation is a bug of ours.
+        if (!(error instanceof ExplainedError)) return world.env.halt(error);
+        if (error instanceof DiskError) emit({ kind: "disk-failed", code: error.code, path: error.path });
+        exit(run, { code: error.exitCode, problem: error.message });
+      }),
+      faults: node === "controller" ? undefined : new FaultSwitch(node, this.currentFaults),
+    };
+    run.process.onExit.add(() => {
+      const how = run.exit ? { ...run.exit, signal: null } : { code: null, signal: "SIGKILL" };
+      this.report({ kind: "process-exited", target: node, ...how, node: "lab", time: this.env.clock.now() });
+      this.changed.notify();
+    });
+    run.process.clock.setTimer(world.dice.between(START_UP_MS / 2, START_UP_MS), () => {
+      const started = node === "controller" ? this.runController(run, emit) : this.runBroker(node, run, emit);
+      background(
+        world.environmentOf(run.process),
+        started.then(() => {
+          run.serving = true;
+          this.changed.notify();
+        }),
+      );
+    });
+    this.runs.set(node, run);
+    return run;
+  }
+
+  private runController(run: Run, emit: Emit): Promise<void> {
+    const options = { store: this.store.of(run.process), settings: this.settings, emit };
+    run.controller = new Controller(this.world.environmentOf(run.process), options);
+    return run.controller.start();
+  }
+
+  private async runBroker(id: number, run: Run, emit: Emit): Promise<void> {
+    const { disk, port } = this.machines.get(id)!;
+    const env = faultyEnvironment(this.world.environmentOf(run.process, disk), run.faults!, kafkaFrameInspector);
+    const direct = simControllerLink(run.process, this.world.network, {
+      target: () => {
+        const target = this.living("controller");
+        return target?.serving ? { process: target.process, controller: target.controller! } : undefined;
+      },
+      holdMs: (name, request) => this.holdMs(id, name, request),
+    });
+    const link = faultyControllerLink(direct, run.faults!, env.clock);
+    const { dir } = this.dataFolder(id);
+    run.broker = new Broker(env, { id, dir, listen: { host: HOST, port }, settings: this.settings, link, emit });
+    await run.broker.listen();
+    await run.broker.join();
+  }
+}
+
+function exit(run: Run, how: Run["exit"]): void {
+  run.exit = how;
+  run.process.kill();
+}
