@@ -1,0 +1,70 @@
+// The library, on real processes.
+import { expect, test } from "vitest";
+import { BadInputError, ConfigError, NotEnoughReplicasError, startCluster } from "../packages/cli/src/library.ts";
+import { PATIENTLY } from "./support.ts";
+
+const QUICK = { "broker.session.timeout.ms": 2000, "broker.heartbeat.interval.ms": 200 };
+
+async function read(cluster, topic: string, count: number) {
+  await using consumer = cluster.consumer({ topics: [topic], "auto.offset.reset": "earliest" });
+  const values: string[] = [];
+  for await (const { value } of consumer) if (values.push(String(value)) === count) break;
+  return values;
+}
+
+test("acks=all is refused once the ISR is below min.insync.replicas", async () => {
+  await using cluster = await startCluster({ brokers: 3, config: QUICK });
+  const orders = await cluster.createTopic("orders", { replicas: [1, 2, 3], config: { "min.insync.replicas": 2 } });
+  await cluster.kill(2);
+  await cluster.kill(3);
+  await orders.until({ isr: [1] });
+  const producer = cluster.producer({ acks: "all", retries: 0 });
+  await expect(producer.send({ topic: "orders", value: "a" })).rejects.toThrow(NotEnoughReplicasError);
+  await expect(orders.until({ leader: 2, timeoutMs: 0 })).rejects.toThrow("its leader is 1, its ISR [1]");
+});
+
+test("a kill keeps what was not flushed, a power cut loses it, and a wiped disk loses all", async () => {
+  await using cluster = await startCluster({ brokers: 1, config: QUICK });
+  const cached = await cluster.createTopic("cached");
+  const flushed = await cluster.createTopic("flushed", { config: { "flush.messages": 1 } });
+  const producer = cluster.producer();
+  await Promise.all(["cached", "flushed"].map((topic) => producer.send({ topic, value: "a" })));
+  const { address } = cluster.status().brokers[0];
+
+  await cluster.kill(1);
+  await cluster.start(1);
+  expect(cluster.status().brokers[0].address).toBe(address);
+  expect(await read(cluster, "cached", 1)).toEqual(["a"]);
+
+  await cluster.powerOff(1);
+  await cluster.start(1);
+  await cached.until({ leader: 1, leo: 0 });
+  await flushed.until({ leader: 1, leo: 1 });
+
+  await cluster.wipeDisk(1);
+  await cluster.start(1);
+  await flushed.until({ leader: 1, leo: 0 });
+});
+
+test("a link fault set on a dead broker holds after its restart, until it is healed", async () => {
+  await using cluster = await startCluster({ brokers: 2, config: QUICK });
+  const story: string[] = [];
+  cluster.onEvent(({ text }) => story.push(text));
+  const orders = await cluster.createTopic("orders", { replicas: [1, 2] });
+  await cluster.stop(2);
+  await cluster.cut(1, 2);
+  await cluster.start(2);
+  await cluster.producer().send({ topic: "orders", value: "a" });
+  await orders.until({ isr: [1], hw: 1 });
+  await cluster.heal();
+  await orders.until({ isr: [1, 2] });
+  await expect
+    .poll(() => story.filter((line) => /healed|ISR gains/.test(line)), PATIENTLY)
+    .toEqual(["every link and disk is healed", "orders-0: the ISR gains broker 2; ISR [1, 2]"]);
+});
+
+test("a mistake in the options is refused before anything starts", async () => {
+  await expect(startCluster({ brokers: 0 })).rejects.toThrow(BadInputError);
+  await expect(startCluster({ broker: 1 })).rejects.toThrow('Did you mean "brokers"?');
+  await expect(startCluster({ config: { "min.insync.replica": 2 } })).rejects.toThrow(ConfigError);
+});
