@@ -1,13 +1,17 @@
-// Bundles the workspaces into dist/. Third-party dependencies stay outside, since some load native code.
-import { readFileSync, rmSync } from "node:fs";
+// Bundles the workspaces into dist/.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
 
-rmSync(`${root}dist`, { recursive: true, force: true });
-await build({
+// Every process loads these as it starts, and finding their hundreds of files takes longer than running them.
+const INLINED = ["fastify", "pino", "yargs", "zod"];
+// Parts of fastify that tidemark never loads: it checks requests with zod, and tests over real sockets.
+const UNUSED = ["@fastify/ajv-compiler", "@fastify/fast-json-stringify-compiler", "light-my-request"];
+
+const { outputFiles, metafile } = await build({
   absWorkingDir: root,
   entryPoints: {
     cli: "packages/cli/src/cli.ts",
@@ -21,5 +25,28 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  external: Object.keys(dependencies),
+  external: [...Object.keys(dependencies).filter((name) => !INLINED.includes(name)), ...UNUSED],
+  banner: {
+    js: 'import { createRequire as __require_from } from "node:module"; const require = __require_from(import.meta.url);',
+  },
+  metafile: true,
+  write: false,
 });
+
+// `npm start -- status` builds beside a running cluster, which still loads files from dist/. So none is deleted,
+// and none is touched unless it has changed.
+mkdirSync(`${root}dist`, { recursive: true });
+for (const { path, contents, text } of outputFiles) {
+  if (existsSync(path) && readFileSync(path).equals(contents)) continue;
+  writeFileSync(path, contents, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+}
+
+const inlinedFolders = Object.keys(metafile.inputs).flatMap(
+  (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+);
+const licences = [...new Set(inlinedFolders)].toSorted().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${root}${folder}/package.json`, "utf8"));
+  const files = readdirSync(root + folder).filter((file) => /^licen[cs]e/i.test(file));
+  return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${root}${folder}/${file}`, "utf8"))];
+});
+writeFileSync(`${root}dist/THIRD-PARTY-LICENSES.txt`, licences.flat().join("\n\n"));

@@ -27,6 +27,11 @@ function refusal({ headers, hostname }: FastifyRequest, token: string | undefine
   return presented ? undefined : [401, "The cluster's token is missing or wrong. Send Authorization: Bearer TOKEN."];
 }
 
+// Routes check their own input. Given no compilers, fastify would load its own, which is a third of its start-up time.
+const noSchemas = () => (): never => {
+  throw new Error("Routes take no JSON schemas.");
+};
+
 export interface HttpServer {
   readonly url: string;
   close(): Promise<void>;
@@ -42,7 +47,11 @@ export async function serveHttp(
       `${listen.host} can be reached from other machines, so it needs a token. Set TIDEMARK_TOKEN or --token-file.`,
     );
   }
-  const app = Fastify({ bodyLimit: MAX_BODY_BYTES, forceCloseConnections: true });
+  const app = Fastify({
+    bodyLimit: MAX_BODY_BYTES,
+    forceCloseConnections: true,
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
+  });
   app.addHook("onRequest", (request, reply, done) => {
     const refused = refusal(request, token);
     if (refused) void reply.code(refused[0]).send({ message: refused[1] });
