@@ -241,7 +241,10 @@ export class KafkaCluster implements Cluster {
       ...jvmFlags(member.node),
       "-Dorg.slf4j.simpleLogger.showDateTime=true",
       "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
-      ...["-cp", this.classpath, "KafkaNode", file, flavour.mode],
+      `--class-path=${this.classpath}`,
+      "KafkaNode",
+      file,
+      flavour.mode,
       ...flavour.nodeArguments(member, file, this.settings),
     ];
     const log = createWriteStream(`${member.dir}.log`, { flags: "a" });

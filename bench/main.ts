@@ -1,0 +1,73 @@
+// npm run bench. Progress goes to standard error, and the results to standard output.
+import { cpus, totalmem } from "node:os";
+import { messageOf } from "@tidemark/runtime";
+import yargs from "yargs";
+import { KAFKA_VERSION } from "../test/kafka/jars.ts";
+import { run } from "../test/kafka/jvm.ts";
+import { rounded } from "./figures.ts";
+import { growth } from "./growth.ts";
+import { producers } from "./producers.ts";
+import { headlineRatios, sideBySide, type Plan } from "./side-by-side.ts";
+
+const PARTS = ["kafka", "kafkajs", "growth"] as const;
+
+const loads = (small: number, large: number): Plan["loads"] => [
+  { recordBytes: 100, records: small },
+  { recordBytes: 1024, records: large },
+];
+const FULL: Plan = { warmUps: 2, rounds: 5, restarts: 3, loads: loads(2_400_000, 300_000), singleWrites: 5000 };
+const QUICK: Plan = { warmUps: 1, rounds: 3, restarts: 1, loads: loads(800_000, 100_000), singleWrites: 2000 };
+
+const { quick, json, only } = await yargs(process.argv.slice(2))
+  .scriptName("npm run bench --")
+  .options({
+    quick: { type: "boolean", describe: "Shorter runs, and only the comparison with Apache Kafka" },
+    json: { type: "boolean", describe: "Print JSON, with every run" },
+    only: { choices: PARTS, describe: "Run one part" },
+  })
+  .version(false)
+  .strict()
+  .parse();
+const parts = only ? [only] : quick ? ["kafka"] : PARTS;
+
+async function checkTools(): Promise<void> {
+  if (process.platform !== "linux") throw new Error("The benchmark reads /proc, so it runs only on Linux.");
+  const tools = parts.every((part) => part === "kafkajs") ? [] : ["javac --version", "mvn --version", "kcat -V"];
+  for (const [tool, flag] of tools.map((command) => command.split(" "))) {
+    await run(tool!, [flag!]).catch(() => {
+      throw new Error(`Cannot run ${tool}. The benchmark needs a JDK (17 or later), Maven and kcat.`);
+    });
+  }
+}
+
+const list = (values: Record<string, number>): string =>
+  Object.entries(values)
+    .map(([name, value]) => `- ${name}: ${rounded(value)}`)
+    .join("\n");
+
+try {
+  await checkTools();
+  const machine = `${cpus().length} cores of ${cpus()[0]!.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+  const results: Record<string, unknown> = { machine, node: process.version, kafka: KAFKA_VERSION };
+  const show = (...blocks: string[]): void => void (json || console.log(`${blocks.join("\n\n")}\n`));
+  show(`${machine}, Node ${process.version}, Apache Kafka ${KAFKA_VERSION}`);
+  if (parts.includes("kafka")) {
+    const figures = await sideBySide(quick ? QUICK : FULL);
+    Object.assign(results, { ratios: headlineRatios(figures), runs: figures });
+    show(figures.markdown(), "tidemark ÷ Kafka:", list(headlineRatios(figures)));
+  }
+  if (parts.includes("kafkajs")) {
+    const figures = await producers(3, quick ? 100_000 : 300_000);
+    results.producers = figures;
+    show(figures.markdown());
+  }
+  if (parts.includes("growth")) {
+    const { figures, restart } = await growth();
+    Object.assign(results, { growth: figures, restart });
+    show(figures.markdown(), list(restart));
+  }
+  if (json) console.log(JSON.stringify(results));
+} catch (error) {
+  console.error(messageOf(error));
+  process.exit(1);
+}

@@ -1,0 +1,15 @@
+// Node 20 cannot run TypeScript, so the benchmark is bundled first.
+import { readFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+await build({
+  entryPoints: ["bench/main.ts"],
+  outfile: ".cache/bench.mjs",
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  external: [...Object.keys(dependencies), "kafkajs"],
+});
+await import(new URL("../.cache/bench.mjs", import.meta.url).href);
