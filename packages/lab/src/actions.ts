@@ -1,4 +1,4 @@
-import { nearest } from "@tidemark/protocol";
+import { nearest } from "@tidemark/protocol/config/definition";
 import { BadInputError, ExplainedError, NO_FAULTS, type Faults, type LinkEnd, type NodeId } from "@tidemark/runtime";
 import { parseArgument, type ArgumentKind, type ArgumentTypes } from "./action-arguments.ts";
 import type { Cluster } from "./cluster.ts";

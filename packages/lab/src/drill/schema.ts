@@ -1,5 +1,5 @@
 // The drill format. The types, the checks of a file and the JSON Schema for editors all come from here.
-import { z } from "zod";
+import * as z from "zod";
 import { nearest } from "@tidemark/protocol";
 import { ACTION_NAMES, ACTIONS, type ActionName } from "../actions.ts";
 
