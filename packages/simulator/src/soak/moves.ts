@@ -1,0 +1,135 @@
+import type { Move, Nemesis } from "./nemesis.ts";
+
+/** A fault that ends again. */
+const forAWhile =
+  (begin: (n: Nemesis) => Promise<void>): Move =>
+  async (n) => {
+    await begin(n);
+    await n.wait(50, 12_000);
+    await n.act("heal");
+  };
+
+async function restartLater(n: Nemesis, node: number | "controller"): Promise<void> {
+  await n.wait(10, 10_000);
+  await n.act("start", node);
+}
+
+function twoBrokers(n: Nemesis): [number, number] {
+  const first = n.broker();
+  return [first, n.dice.pick(n.cluster.brokerIds.filter((id) => id !== first))];
+}
+
+/** Makes a replica the leader, if it is in sync, with nobody failing. */
+async function handOver(n: Nemesis, { topic, partition, replicas } = n.partition()): Promise<void> {
+  n.ask("reassign", { partitions: [{ topic, partition, replicas: n.dice.shuffled(replicas) }] });
+  await n.wait(10);
+  n.ask("elect-leaders", { type: "preferred" });
+}
+
+/** What may happen to a cluster without costing a committed record. */
+export const MOVES: Record<string, Move> = {
+  async kill(n) {
+    const broker = n.crashable();
+    await n.act("kill", broker);
+    await restartLater(n, broker);
+  },
+  async killDuringWrite(n) {
+    const broker = n.crashable();
+    n.cluster.disk(broker).writesUntilCrash = n.dice.int(1, 6);
+    await n.wait(3000);
+    await restartLater(n, broker);
+  },
+  async killController(n) {
+    await n.act("kill", "controller");
+    await restartLater(n, "controller");
+  },
+  async stop(n) {
+    const broker = n.broker();
+    if (n.cluster.state(broker) !== "up" || !n.cluster.broker(broker)?.server.isOpen) return;
+    await n.act("stop", broker);
+    await restartLater(n, broker);
+  },
+  async pause(n) {
+    const node = n.dice.chance(0.25) ? "controller" : n.broker();
+    await n.act("pause", node);
+    await n.wait(10, 10_000);
+    await n.act("resume", node);
+  },
+  async cutPower(n) {
+    if (n.flaky === undefined) return;
+    await n.act("kill", n.flaky);
+    n.noteDataLoss(n.flaky);
+    n.cluster.disk(n.flaky).cutPower({ ragged: n.dice.chance(0.5) });
+    await restartLater(n, n.flaky);
+  },
+  async fillDisk(n) {
+    const broker = n.crashable();
+    await forAWhile(() => n.act("fill-disk", broker))(n);
+    await restartLater(n, broker);
+  },
+  cut: forAWhile((n) => n.act("cut", ...twoBrokers(n))),
+  cutController: forAWhile((n) => n.act("cut", n.broker(), "controller")),
+  cutClients: forAWhile((n) => n.act("cut", n.broker(), "clients")),
+  isolate: forAWhile((n) => n.act("isolate", n.broker())),
+  delay: forAWhile((n) => n.act("delay", ...twoBrokers(n), Math.ceil(n.dice.anyScale(5, 3000)))),
+  delayController: forAWhile((n) => n.act("delay", n.broker(), "controller", Math.ceil(n.dice.anyScale(5, 3000)))),
+  dropAcks: forAWhile((n) => n.act("drop-acks", n.broker())),
+  slowDisk: forAWhile((n) => n.act("slow-disk", n.broker(), Math.ceil(n.dice.anyScale(5, 6000)))),
+  async resetConnections(n) {
+    for (let count = n.dice.int(1, 8); count > 0; count--) n.world.network.resetAny();
+  },
+  handOver: (n) => handOver(n),
+  async reassign(n) {
+    const { topic, partition } = n.partition();
+    n.ask("reassign", {
+      partitions: [{ topic, partition, replicas: n.dice.shuffled(n.cluster.brokerIds).slice(0, 3) }],
+    });
+  },
+
+  /** Leaders come and go while none can reach another, so each log gains epochs that the others lack. */
+  musicalChairs: forAWhile(async (n) => {
+    const ids = n.cluster.brokerIds;
+    for (const a of ids) for (const b of ids.filter((id) => id > a)) await n.act("cut", a, b);
+    const state = n.partition();
+    for (let turns = n.dice.int(2, 8); turns > 0; turns--) {
+      await n.wait(200, 800);
+      await handOver(n, state);
+    }
+    if (n.dice.chance(0.7)) await n.act("heal");
+  }),
+
+  /** A follower falls behind while the leader's word on the ISR is slow to reach the controller. */
+  slowProposals: forAWhile(async (n) => {
+    const release = n.holdProposals(() => n.dice.anyScale(100, 8000));
+    await n.act("cut", ...twoBrokers(n));
+    await n.wait(4000, 10_000);
+    release();
+  }),
+
+  /** A follower dies just as it is proposed for the ISR, and is back on a new disk before the proposal arrives. */
+  async replaceDisk(n) {
+    const { topic, partition, replicas, leader } = n.partition();
+    const broker = n.crashable(n.dice.pick(replicas.filter((id) => id !== leader)));
+    await n.act("kill", broker);
+    let proposed = false;
+    const release = n.holdProposals((_, { isr }) => {
+      proposed ||= isr.some(({ brokerId }) => brokerId === broker);
+      return proposed ? n.dice.between(4000, 8000) : 0;
+    });
+    await n.act("start", broker);
+    await n.wait(100, 600);
+    await n.act("kill", broker);
+    await n.wait(3500);
+    const { image } = n.cluster.store;
+    const trusted = image
+      .partitions()
+      .some(({ isr, elr, lastKnownLeader }) => [...isr, ...elr, lastKnownLeader].includes(broker));
+    if (!trusted && image.brokers.get(broker)!.fenced) await n.act("wipe-disk", broker);
+    const current = image.partition(topic, partition)!.leader;
+    if (current >= 0 && current !== broker) await n.act("delay", current, broker, n.dice.int(1, 3000));
+    await n.act("start", broker);
+    await n.wait(5000);
+    release();
+    await n.act("heal");
+  },
+};
