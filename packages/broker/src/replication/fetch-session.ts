@@ -86,7 +86,8 @@ export class FetchSession {
   /** Partitions that the size limit left out stay at the front of the line. */
   markSent({ answers }: Reading): void {
     for (const { entry, answer } of answers) {
-      entry.told = { ...answer, records: undefined };
+      // A follower ignores the high watermark in an answer that makes it truncate, so it must be told again.
+      entry.told = answer.divergingEpoch ? undefined : { ...answer, records: undefined };
       if (answer.errorCode !== ErrorCode.NONE) this.remove(entry);
       else if (answer.records?.length || !this.isBehind(entry)) this.dirty.delete(entry);
     }
