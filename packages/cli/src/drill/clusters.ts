@@ -15,8 +15,10 @@ export async function withClusters<T>(
   work: (startCluster: ClusterFactory) => Promise<T>,
 ): Promise<T> {
   if (simulate) {
-    checkWholeNumber("seed", seed ?? 1, [0, 2 ** 32 - 1]);
-    throw new BadInputError("The simulator is not built yet.");
+    const simulator = await import("@tidemark/simulator");
+    const checked = checkWholeNumber("seed", seed ?? 1, [0, 2 ** 32 - 1]);
+    // Every wait in a drill has a deadline of its own.
+    return simulator.simulate(checked, (world) => work(world.startCluster), { limitMs: Infinity });
   }
   if (seed !== undefined) throw new BadInputError("--seed is for the simulator. Add --simulate.");
 

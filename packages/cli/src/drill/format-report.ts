@@ -1,8 +1,8 @@
 import { describeBound, type Drill, type DrillReport, type ExplainedRun } from "@tidemark/lab/drills";
-import type { LedgerCounts, TimelineEntry } from "@tidemark/lab/drills";
+import type { LedgerCounts } from "@tidemark/lab/drills";
 import type { SettingsInit } from "@tidemark/protocol";
 import { formatLogs } from "./format-logs.ts";
-import { columns, number, paragraph, printable, seconds } from "./text.ts";
+import { columns, number, paragraph, seconds } from "./text.ts";
 
 const MAX_RUNS = 12;
 
@@ -26,10 +26,6 @@ export const setFlags = (settings: SettingsInit): string =>
   Object.entries(settings)
     .map(([name, value]) => `--set ${name}=${value}`)
     .join(" ");
-
-export function formatEntry({ atMs, node, text }: TimelineEntry): string {
-  return `${(atMs / 1000).toFixed(2).padStart(7)} s  ${node === "lab" ? ">" : " "} ${printable(text)}`;
-}
 
 function formatLedger(ledger: LedgerCounts): string {
   const { unavailableMs, latencyMs, errors } = ledger;

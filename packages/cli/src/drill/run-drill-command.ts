@@ -1,12 +1,5 @@
 import { drillJsonSchema } from "@tidemark/lab/drill/schema";
-import {
-  checkDrill,
-  drillConfigs,
-  formatDrill,
-  runDrill,
-  withSettings,
-  type TimelineEntry,
-} from "@tidemark/lab/drills";
+import { checkDrill, drillConfigs, formatDrill, runDrill, withSettings } from "@tidemark/lab/drills";
 import { builtInDrills, loadDrill, readDrillFile } from "@tidemark/lab/node/drill-files";
 import { shellProgram } from "@tidemark/lab/node/shell-program";
 import { pickSettings, producerConfigs, type Settings } from "@tidemark/protocol";
@@ -14,8 +7,9 @@ import { BadInputError } from "@tidemark/runtime";
 import type { DrillArguments } from "../commands/drill.ts";
 import { parseSettings } from "../options.ts";
 import { withClusters } from "./clusters.ts";
-import { formatEntry, formatReport, setFlags } from "./format-report.ts";
+import { formatReport, setFlags } from "./format-report.ts";
 import { columns, paragraph } from "./text.ts";
+import { TimelinePrinter } from "./timeline-printer.ts";
 
 function listDrills(json: boolean): void {
   const drills = builtInDrills().map(({ name, about = "" }) => ({ name, about }));
@@ -46,12 +40,14 @@ export async function runDrillCommand(argv: DrillArguments): Promise<void> {
   checkExec(argv, overrides);
 
   const program = argv.exec === undefined ? undefined : shellProgram(argv.exec);
-  const onTimeline = argv.json ? undefined : (entry: TimelineEntry): void => console.log(formatEntry(entry));
+  const timeline = new TimelinePrinter(!argv.simulate);
+  const onTimeline = argv.json ? undefined : timeline.add;
   const report = await withClusters(argv, (startCluster) => {
     const title = [drill.name, setFlags(overrides)].join(" ").trim();
     if (!argv.json) console.log(`${paragraph(drill.about ? `${title}: ${drill.about}` : title)}\n`);
     return runDrill(startCluster, drill, { overrides, program, onTimeline });
   });
+  timeline.flush();
   console.log(argv.json ? JSON.stringify(report) : `\n${formatReport(report, drill)}`);
   if (argv.json) for (const problem of report.problems) console.error(problem);
   if (!report.passed) process.exitCode = 1;

@@ -1,6 +1,6 @@
 import type { Admin } from "@tidemark/client";
 import { checkSettings, nodeName, topicConfigs, type PartitionState } from "@tidemark/protocol";
-import { ExplainedError, FaultSwitch } from "@tidemark/runtime";
+import { ExplainedError, FaultSwitch, sleep } from "@tidemark/runtime";
 import { isActionName, runAction, type ActionName } from "../actions.ts";
 import type { ClusterWatch } from "./cluster-watch.ts";
 import { Conditions } from "./conditions.ts";
@@ -11,6 +11,8 @@ import type { Condition, Role, Step, StepValues } from "./schema.ts";
 import { actionUses, flow, isRole, splitStep } from "./step.ts";
 
 const REPLICATION_MS = 2000;
+const NEWS_MS = 50;
+const CLOSING_ACTIONS: readonly ActionName[] = ["kill", "stop", "power-off", "wipe-disk", "heal"];
 const MARGIN_MS = 1500;
 const STRICT_MARGIN_MS = 15_000;
 
@@ -35,6 +37,8 @@ export class StepRunner {
     await this.watch.refresh();
     if (!isActionName(name)) return this.steps[name as keyof StepValues](value as never);
     for (const given of actionUses(name, value)) await this.act(name, given);
+    // Otherwise the next write would race with the news that its connection has been closed.
+    if (CLOSING_ACTIONS.includes(name)) await sleep(this.watch.cluster.env.clock, NEWS_MS);
   }
 
   private readonly steps: { [Name in keyof StepValues]: (value: StepValues[Name]) => Promise<void> } = {
@@ -147,6 +151,7 @@ export class StepRunner {
     const seen = await this.watch.until(obstacle, timeoutMs, progress);
     for (const conditions of this.conditions) conditions.end(condition);
     if (condition.read !== undefined) this.watch.note(`a consumer has read ${ledger.reads} records`);
+    if (seen === undefined && condition.error) this.watch.note(`the producer has met ${condition.error}`);
     if (seen === undefined) return;
     const waited = `${(timeoutMs / 1000).toFixed(1)} s for ${flow(written)}, and saw that ${seen}`;
     if (!this.lenient) throw new ExplainedError(`Waited ${waited}.`);

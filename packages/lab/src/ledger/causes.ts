@@ -41,11 +41,11 @@ export class Causes {
     return [acknowledged, passedOver, this.describeRemoval(election, offset), remedy].filter(Boolean).join(" ");
   }
 
-  ofDuplicate({ leaderEpoch }: Copy, errors: readonly string[]): string {
+  ofDuplicate({ leaderEpoch }: Copy, error: string | undefined): string {
     const leader = this.all("became-leader").find((term) => term.leaderEpoch === leaderEpoch)?.node;
     const appended = `${leader === undefined ? "the leader" : `broker ${leader}`} appended it again in epoch ${leaderEpoch}`;
     if (this.producer === undefined) return `The command sent it more than once, and ${appended}. ${IDEMPOTENCE}`;
-    const after = errors.length > 0 ? ` after ${errors.join(" or ")}` : "";
+    const after = error ? ` after ${error}` : "";
     const retried = `The write was stored, but the producer was not told so. It retried${after}, and ${appended}.`;
     return `${retried} ${this.producer.idempotent ? "Idempotence does not reach across producer epochs." : IDEMPOTENCE}`;
   }
@@ -138,7 +138,8 @@ export class Causes {
       return `${ids.length === 1 ? "broker" : "brokers"} ${ids.join(" and ")}`;
     };
     const removals = later.filter((cut) => cuts(cut, offset));
-    if (removals.length > 0) return `Truncation to offset ${removals[0]!.to} removed it from ${names(removals)}.`;
+    const to = new Set(removals.map((cut) => cut.to)).size === 1 ? ` to offset ${removals[0]!.to}` : "";
+    if (removals.length > 0) return `Truncation${to} removed it from ${names(removals)}.`;
     const misses = later.filter((cut) => cut.cause !== "leader-epoch" && cut.to > offset);
     if (misses.length === 0) return "";
     return `Truncation stopped at offset ${misses[0]!.to}, so it stays on ${names(misses)}, where no consumer reads it.`;

@@ -1,4 +1,5 @@
 import { ProduceError, Producer, resolveProducerConfig } from "@tidemark/client";
+import { wasRefusedBeforeAppend } from "@tidemark/client/producer/errors";
 import type { Settings } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import { build } from "hdr-histogram-js";
@@ -24,6 +25,7 @@ export class NumberedWriter implements Writer {
   private readonly prefix: string;
   private readonly outages = new Outages();
   private readonly errors: Record<string, number> = {};
+  private readonly doubts: { name: string; since: number }[] = [];
   private readonly latencyMicros = build({ numberOfSignificantValueDigits: 2 });
 
   constructor(
@@ -38,7 +40,11 @@ export class NumberedWriter implements Writer {
     this.producer = new Producer(env, {
       ...options.settings,
       bootstrapServers: options.bootstrapServers,
-      onAttemptError: (name, recordCount) => (this.errors[name] = (this.errors[name] ?? 0) + recordCount),
+      onAttemptError: (name, recordCount) => {
+        this.errors[name] = (this.errors[name] ?? 0) + recordCount;
+        if (!wasRefusedBeforeAppend(name) && this.doubts.at(-1)?.name !== name)
+          this.doubts.push({ name, since: env.clock.now() });
+      },
     });
   }
 
@@ -77,6 +83,10 @@ export class NumberedWriter implements Writer {
   noteRead(value: Buffer | null, partition: number, offset: number): void {
     const id = this.identify(value);
     if (id !== undefined) this.ledger.markRead(id, partition, offset);
+  }
+
+  doubtBefore(time: number): string | undefined {
+    return this.doubts.findLast(({ since }) => since < time)?.name;
   }
 
   stats(): WriterStats {

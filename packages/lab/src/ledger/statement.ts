@@ -88,9 +88,8 @@ export function writeStatement(writer: Writer, findings: Findings, evidence: Evi
     const why = shared(causesIn(partition).ofLoss({ offset, ackedAt: ledger.answeredAt(id) }));
     return { partition, offset, value: writer.valueOf(id), why };
   });
-  const doubtful = Object.keys(stats.errors).filter((name) => name !== "NOT_ENOUGH_REPLICAS");
   const duplicated = findings.duplicates.map((copy) => {
-    const why = shared(causesIn(copy.partition).ofDuplicate(copy, doubtful));
+    const why = shared(causesIn(copy.partition).ofDuplicate(copy, writer.doubtBefore?.(ledger.answeredAt(copy.id))));
     return { partition: copy.partition, offset: copy.offset, value: writer.valueOf(copy.id), why };
   });
   const [acked, refused] = [ledger.count("acked"), ledger.count("refused")];

@@ -21,6 +21,8 @@ export interface Writer {
   identifier(): (value: Buffer | null) => number | undefined;
   /** A consumer has seen this value. */
   noteRead(value: Buffer | null, partition: number, offset: number): void;
+  /** The last error up to this time that left it open whether a write had happened. */
+  doubtBefore?(time: number): string | undefined;
   stats(): WriterStats;
   close(): Promise<void>;
 }

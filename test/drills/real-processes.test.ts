@@ -1,0 +1,67 @@
+// Every built-in drill, the matrix and the examples, through the built command and on real processes.
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { promisify } from "node:util";
+import { describe, expect, test } from "vitest";
+import { builtInDrillNames } from "@tidemark/lab/node/drill-files";
+import { checkMatrix } from "./outcomes.ts";
+
+const run = promisify(execFile);
+const VENV = ".cache/examples/python";
+const HEAVY = ["order-state", "order-state-loss"];
+
+async function tidemark(...args: string[]) {
+  const command = run(process.execPath, ["dist/cli.js", ...args, "--json"], { maxBuffer: 1 << 28 });
+  const { code = 0, stdout, stderr } = await command.catch((failure) => failure);
+  expect(stdout, stderr).not.toBe("");
+  return { code, report: JSON.parse(stdout) };
+}
+
+async function expectToPass(...args: string[]) {
+  const { code, report } = await tidemark("drill", ...args);
+  const story = report.timeline.map(({ atMs, text }) => `${atMs} ${text}`).join("\n");
+  const unmet = report.expectations.filter(({ met }) => report.enforced && !met);
+  expect({ code, problems: report.problems, unmet }, story).toEqual({ code: 0, problems: [], unmet: [] });
+  return report;
+}
+
+describe.concurrent("several at a time", () => {
+  test("the matrix", async () => checkMatrix((await tidemark("matrix")).report.cells));
+
+  test("the Python example loses nothing in a failover", async () => {
+    if (!existsSync(`${VENV}/bin/pip`)) await run("python3", ["-m", "venv", VENV]);
+    await run(`${VENV}/bin/pip`, ["install", "--no-compile", "-r", "examples/python/requirements.txt"]);
+    const { ledger } = await expectToPass(
+      "leader-failover",
+      "--exec",
+      `${VENV}/bin/python examples/python/producer.py`,
+    );
+    expect(ledger.acked).toBeGreaterThan(10);
+  });
+
+  test("the kafkajs example loses nothing in a failover", async () => {
+    const { ledger } = await expectToPass("leader-failover", "--exec", "node examples/kafkajs/producer.mjs");
+    expect(ledger.acked).toBeGreaterThan(2);
+  });
+
+  test("with acks=1 it loses what an isolated leader took", async () => {
+    const { code, report } = await tidemark(
+      "drill",
+      "isolated-leader",
+      "--exec",
+      "ACKS=1 node examples/kafkajs/producer.mjs",
+    );
+    expect({ code, problems: report.problems }).toEqual({ code: 1, problems: [] });
+    expect(report.lost[0].value).toMatch(/^order-\d+$/);
+  });
+
+  test("the vitest example passes", async () => {
+    const { stdout } = await run("npx", ["vitest", "run", "--root", "examples/vitest", "--reporter", "json"]);
+    expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 1, success: true });
+  });
+
+  test.for(builtInDrillNames().filter((name) => !HEAVY.includes(name)))("%s", (name) => expectToPass(name));
+});
+
+// These keep the processor busy, which would upset the short timers of the others.
+test.for(HEAVY)("%s", (name) => expectToPass(name));
