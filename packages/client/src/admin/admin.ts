@@ -49,7 +49,7 @@ export class Admin {
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => ({ name: key, value: String(value) }));
     const topics = [{ name, numPartitions: partitions, replicationFactor, assignments, configs }];
-    await this.calls.anyBroker(async (send, timeoutMs) => {
+    await this.calls.controller(async (send, timeoutMs) => {
       check((await send(kafka.CreateTopics, { topics, timeoutMs })).topics[0]!, `create topic ${name}`);
     });
     await this.calls.untilTopic(name, (known) => known.length > 0 && known.every(({ leader }) => leader >= 0));
@@ -57,7 +57,7 @@ export class Admin {
 
   async deleteTopic(name: string): Promise<void> {
     await this.describeTopics([name]);
-    await this.calls.anyBroker(async (send, timeoutMs) => {
+    await this.calls.controller(async (send, timeoutMs) => {
       check((await send(kafka.DeleteTopics, { names: [name], timeoutMs })).topics[0]!, `delete topic ${name}`);
     });
     await this.calls.untilTopic(name, (known) => known.length === 0);
@@ -103,7 +103,7 @@ export class Admin {
     checkWhole("The number of partitions", count);
     checkReplicas(assignment);
     await this.describeTopics([name]);
-    await this.calls.anyBroker(async (send, timeoutMs) => {
+    await this.calls.controller(async (send, timeoutMs) => {
       const request = { topics: [{ name, count, assignments: assignment }], timeoutMs };
       check((await send(kafka.CreatePartitions, request)).topics[0]!, `add partitions to ${name}`);
     });
@@ -136,7 +136,7 @@ export class Admin {
         value: value === null ? null : `${value}`,
       }));
     const resources = [{ resourceType: ResourceType.TOPIC, resourceName: topic, configs }];
-    await this.calls.anyBroker(async (send) => {
+    await this.calls.controller(async (send) => {
       check((await send(kafka.IncrementalAlterConfigs, { resources })).results[0]!, `change the config of ${topic}`);
     });
   }
@@ -144,7 +144,7 @@ export class Admin {
   /** In every partition if none are named. A partition that gets no new leader has an `error` in the result. */
   electLeaders(type: "preferred" | "unclean", partitions?: readonly TopicPartition[]): Promise<ElectionResult[]> {
     const topics = partitions ? groupByTopic(partitions, (one) => one.partition) : null;
-    return this.calls.anyBroker(async (send, timeoutMs) => {
+    return this.calls.controller(async (send, timeoutMs) => {
       const response = await send(kafka.ElectLeaders, { electionType: kafka.ElectionType[type], topics, timeoutMs });
       check(response, "elect leaders");
       const answers = byPartition(response).toSorted(inOrder);
@@ -162,7 +162,7 @@ export class Admin {
     checkReplicas(moves.map((move) => move.replicas ?? []));
     await this.describeTopics([...new Set(moves.map((move) => move.topic))]);
     const topics = groupByTopic(moves, ({ partition, replicas }) => ({ index: partition, replicas }));
-    await this.calls.anyBroker(async (send, timeoutMs) => {
+    await this.calls.controller(async (send, timeoutMs) => {
       const response = await send(kafka.AlterPartitionReassignments, { topics, timeoutMs });
       check(response, "reassign partitions");
       for (const answer of byPartition(response)) {

@@ -50,10 +50,14 @@ export class AdminCalls {
     });
   }
 
-  /** Any broker passes a change on to the controller. */
-  anyBroker<T>(call: (send: Send, timeoutMs: number) => Promise<T>): Promise<T> {
-    // The broker gives up a little before we would, so that its reason reaches us.
-    return this.broker(undefined, (send) => call(send, Math.ceil(0.9 * this.timeoutMs)));
+  /** Metadata names the broker that takes changes. Only under ZooKeeper do the others refuse them. */
+  controller<T>(call: (send: Send, timeoutMs: number) => Promise<T>): Promise<T> {
+    return this.retry(async () => {
+      const { brokers, controllerId } = await this.brokers.metadata([]);
+      const address = brokers.find(({ id }) => id === controllerId) ?? this.brokers.current;
+      // The broker gives up a little before we would, so that its reason reaches us.
+      return call(this.sendTo(address), Math.ceil(0.9 * this.timeoutMs));
+    });
   }
 
   broker<T>(id: number | undefined, call: (send: Send) => Promise<T>): Promise<T> {
