@@ -33,10 +33,24 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 
+// The live view and the reports are one page, which takes these two files inline.
+const page = await build({
+  absWorkingDir: root,
+  entryPoints: ["packages/dashboard/src/main.tsx", "packages/dashboard/src/styles/page.css"],
+  entryNames: "page",
+  outdir: "dist",
+  bundle: true,
+  minify: true,
+  target: ["chrome123", "firefox120", "safari17.5"],
+  // A report travels alone, so the notice travels in it.
+  banner: { js: `/*! Includes Preact.\n${readFileSync(`${root}node_modules/preact/LICENSE`, "utf8")}*/` },
+  write: false,
+});
+
 // `npm start -- status` builds beside a running cluster, which still loads files from dist/. So none is deleted,
 // and none is touched unless it has changed.
 mkdirSync(`${root}dist`, { recursive: true });
-for (const { path, contents, text } of outputFiles) {
+for (const { path, contents, text } of [...outputFiles, ...page.outputFiles]) {
   if (existsSync(path) && readFileSync(path).equals(contents)) continue;
   writeFileSync(path, contents, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
 }

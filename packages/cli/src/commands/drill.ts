@@ -6,10 +6,15 @@ export const simulateOptions = {
   seed: { type: "number", requiresArg: true, defaultDescription: "1", describe: "The simulator's seed" },
 } as const;
 
+export const reportOption = {
+  report: { type: "string", requiresArg: true, describe: "Also write the run as one self-contained HTML file" },
+} as const;
+
 const options = {
   ...setOption,
   exec: { type: "string", requiresArg: true, describe: "Your producer, in place of the drill's" },
   ...simulateOptions,
+  ...reportOption,
   print: { type: "boolean", default: false, describe: "Print the drill's file, to copy and change; run nothing" },
   schema: { type: "boolean", default: false, describe: "Print the JSON Schema of drill files" },
   ...jsonOption,

@@ -1,5 +1,5 @@
 import { defineCommand, jsonOption, setOption } from "../options.ts";
-import { simulateOptions } from "./drill.ts";
+import { reportOption, simulateOptions } from "./drill.ts";
 
 export const matrixCommand = defineCommand({
   command: "matrix",
@@ -7,6 +7,7 @@ export const matrixCommand = defineCommand({
   options: {
     ...setOption,
     ...simulateOptions,
+    ...reportOption,
     markdown: { type: "boolean", describe: "Print a Markdown table" },
     ...jsonOption,
   },

@@ -1,5 +1,6 @@
 import { drillJsonSchema } from "@tidemark/lab/drill/schema";
 import { checkDrill, drillConfigs, formatDrill, runDrill, withSettings } from "@tidemark/lab/drills";
+import { filmDrills, ranOn } from "@tidemark/lab/live/film";
 import { builtInDrills, loadDrill, readDrillFile } from "@tidemark/lab/node/drill-files";
 import { shellProgram } from "@tidemark/lab/node/shell-program";
 import { pickSettings, producerConfigs, type Settings } from "@tidemark/protocol";
@@ -8,6 +9,7 @@ import type { DrillArguments } from "../commands/drill.ts";
 import { parseSettings } from "../options.ts";
 import { withClusters } from "./clusters.ts";
 import { formatReport, setFlags } from "./format-report.ts";
+import { reportWriter } from "./report-file.ts";
 import { columns, paragraph } from "./text.ts";
 import { TimelinePrinter } from "./timeline-printer.ts";
 
@@ -30,7 +32,7 @@ function checkExec({ exec, simulate }: DrillArguments, overrides: Settings): voi
 export async function runDrillCommand(argv: DrillArguments): Promise<void> {
   if (argv.schema) return console.log(JSON.stringify(drillJsonSchema(), null, 2));
   if (argv.drill === undefined) {
-    if (!(argv.set ?? argv.exec ?? (argv.print || argv.simulate))) return listDrills(argv.json);
+    if (!(argv.set ?? argv.exec ?? argv.report ?? (argv.print || argv.simulate))) return listDrills(argv.json);
     throw new BadInputError('Name a drill or a file. "tidemark drill" alone lists the drills.');
   }
   const drill = loadDrill(argv.drill);
@@ -38,17 +40,21 @@ export async function runDrillCommand(argv: DrillArguments): Promise<void> {
   const changed = checkDrill(withSettings(drill, overrides));
   if (argv.print) return void process.stdout.write(argv.set ? formatDrill(changed) : readDrillFile(argv.drill).text);
   checkExec(argv, overrides);
+  const writeReport = argv.report === undefined ? undefined : reportWriter(argv.report);
 
   const program = argv.exec === undefined ? undefined : shellProgram(argv.exec);
   const timeline = new TimelinePrinter(!argv.simulate);
   const onTimeline = argv.json ? undefined : timeline.add;
-  const report = await withClusters(argv, (startCluster) => {
+  const { report, story } = await withClusters(argv, async (startCluster) => {
     const title = [drill.name, setFlags(overrides)].join(" ").trim();
     if (!argv.json) console.log(`${paragraph(drill.about ? `${title}: ${drill.about}` : title)}\n`);
-    return runDrill(startCluster, drill, { overrides, program, onTimeline });
+    const options = { overrides, program, onTimeline };
+    if (!writeReport) return { report: await runDrill(startCluster, drill, options), story: undefined };
+    return (await filmDrills(startCluster, [drill], { ...options, ranOn: ranOn(argv.simulate, argv.seed) }))[0]!;
   });
   timeline.flush();
   console.log(argv.json ? JSON.stringify(report) : `\n${formatReport(report, drill)}`);
   if (argv.json) for (const problem of report.problems) console.error(problem);
+  if (story) writeReport?.({ kind: "story", story });
   if (!report.passed) process.exitCode = 1;
 }

@@ -1,16 +1,20 @@
 import { SingleBar } from "cli-progress";
-import { runMatrix, SCENARIOS } from "@tidemark/lab/drills";
+import { runMatrix, SCENARIOS, type MatrixReport } from "@tidemark/lab/drills";
+import { filmMatrix, ranOn } from "@tidemark/lab/live/film";
+import type { MatrixView } from "@tidemark/lab/live/model";
 import { serverConfigs } from "@tidemark/protocol";
 import { BadInputError } from "@tidemark/runtime";
 import { parsePairs, parseSettings } from "../options.ts";
 import { withClusters, type SimulateArguments } from "./clusters.ts";
 import { formatMatrix, formatMatrixAsMarkdown } from "./format-matrix.ts";
+import { reportWriter } from "./report-file.ts";
 
 const AXES = ["acks", "min.insync.replicas", "unclean.leader.election.enable"];
 
 interface MatrixArguments extends SimulateArguments {
   readonly set?: string[] | undefined;
   readonly markdown?: boolean | undefined;
+  readonly report?: string | undefined;
   readonly json: boolean;
 }
 
@@ -19,6 +23,7 @@ export async function runMatrixCommand(argv: MatrixArguments): Promise<void> {
   const axis = AXES.find((name) => name in parsePairs(argv.set));
   if (axis) throw new BadInputError(`The matrix itself varies ${axis}. Leave it out.`);
   const cluster = parseSettings(serverConfigs, argv.set);
+  const writeReport = argv.report === undefined ? undefined : reportWriter(argv.report);
 
   // Progress goes to standard error: a bar on a terminal, and elsewhere a line now and then.
   const bar = new SingleBar({
@@ -30,12 +35,16 @@ export async function runMatrixCommand(argv: MatrixArguments): Promise<void> {
   });
   const stepScenarios = SCENARIOS.flatMap(({ name, steps }) => steps.map(() => name));
   let done = 0;
-  const report = await withClusters(argv, (startCluster) => {
+  const { report, matrix } = await withClusters<{ report: MatrixReport; matrix?: MatrixView }>(argv, (startCluster) => {
     bar.start(stepScenarios.length, 0, { scenario: stepScenarios[0] });
     const afterStep = (): void => bar.update(++done, { scenario: stepScenarios[done - 1] });
-    return runMatrix(startCluster, { cluster, afterStep }).finally(() => bar.stop());
+    const run = writeReport
+      ? filmMatrix(startCluster, { cluster, afterStep, ranOn: ranOn(argv.simulate, argv.seed) })
+      : runMatrix(startCluster, { cluster, afterStep }).then((report) => ({ report }));
+    return run.finally(() => bar.stop());
   });
   console.log(
     argv.json ? JSON.stringify(report) : argv.markdown ? formatMatrixAsMarkdown(report) : formatMatrix(report),
   );
+  if (matrix) writeReport?.({ kind: "matrix", matrix });
 }

@@ -1,3 +1,4 @@
+import type { Simulate } from "@tidemark/lab/live/film";
 import { ProcessCluster } from "@tidemark/lab/node/process-cluster";
 import { formatConfigValue, pickSettings, producerConfigs, serverConfigs } from "@tidemark/protocol";
 import type { ClusterEvent } from "@tidemark/protocol";
@@ -15,6 +16,9 @@ interface UpOptions {
   readonly demo: boolean;
   readonly json: boolean;
 }
+
+const simulate: Simulate = async (work) =>
+  (await import("../drill/clusters.ts")).withClusters({ simulate: true }, work);
 
 function banner(cluster: ProcessCluster): string {
   const { bootstrapServers, dashboard, controller, brokers } = cluster.status();
@@ -55,7 +59,8 @@ export async function runUp({ brokers, dir, port, set, demo, json }: UpOptions):
     // The children load their code while this process loads the rest of its own.
     const [, { serveLab }] = await Promise.all([cluster.startAll(), import("@tidemark/lab/node/lab-server")]);
     if (demo) await (await import("@tidemark/lab/demo")).createDemoTopic(cluster);
-    parts.push(await serveLab(cluster, { dir, demo, producerSettings: pickSettings(producerConfigs, settings) }));
+    const producerSettings = pickSettings(producerConfigs, settings);
+    parts.push(await serveLab(cluster, { dir, demo, producerSettings, earlierEvents: early, simulate }));
   } catch (error) {
     await close();
     throw error;

@@ -34,6 +34,8 @@ export interface MatrixOptions extends Pick<DrillOptions, "signal" | "afterStep"
   /** Controller and broker configs, over each scenario's own. */
   readonly cluster?: Settings;
   readonly scenarios?: readonly Scenario[];
+  /** Runs one scenario's twelve drills. */
+  readonly runScenario?: typeof runTogether;
 }
 
 /** One cell as a drill of its own. */
@@ -51,13 +53,13 @@ export function cellDrill(scenario: Scenario, { acks, minInsyncReplicas, unclean
 
 /** Runs each scenario on a cluster of its own, with a topic for each of the twelve settings. */
 export async function runMatrix(startCluster: ClusterFactory, options: MatrixOptions = {}): Promise<MatrixReport> {
-  const { scenarios = SCENARIOS, cluster, ...drillOptions } = options;
+  const { scenarios = SCENARIOS, cluster, runScenario = runTogether, ...drillOptions } = options;
   const cells: MatrixCell[] = [];
   let rules = "";
   for (const scenario of scenarios) {
     const configured = { ...scenario, cluster: { ...scenario.cluster, ...cluster } };
     const drills = MATRIX_SETTINGS.map((setting) => cellDrill(configured, setting));
-    for (const [index, report] of (await runTogether(startCluster, drills, drillOptions)).entries()) {
+    for (const [index, report] of (await runScenario(startCluster, drills, drillOptions)).entries()) {
       if (!report.passed) throw new ExplainedError(`The scenario ${scenario.name} went wrong. ${report.problems[0]}`);
       cells.push({
         scenario: scenario.name,

@@ -1,0 +1,21 @@
+import type { LinkEnd, Span } from "./index.ts";
+
+export const number = (value: number): string => value.toLocaleString("en-US");
+export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
+export const clockTime = (time: number): string => new Date(time).toTimeString().slice(0, 8);
+export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const nodeName = (node: LinkEnd): string => (typeof node === "number" ? `broker ${node}` : `the ${node}`);
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+export const partitionName = (one: { topic: string; partition: number }): string => `${one.topic}-${one.partition}`;
+
+export function brokers(ids: readonly number[]): string {
+  return `${ids.length === 1 ? "broker" : "brokers"} ${new Intl.ListFormat("en-GB").format(ids.map(String))}`;
+}
+
+export function offsets({ from, to }: Span): string {
+  return to - from === 1 ? `offset ${number(from)}` : `offsets ${number(from)}–${number(to - 1)}`;
+}
+
+export function classes(...names: (string | false | null | undefined)[]): string {
+  return names.filter(Boolean).join(" ");
+}

@@ -1,0 +1,63 @@
+import type { JSX } from "preact";
+import { classes, counted, number, offsets, seconds } from "./format.ts";
+import type { Explanation, LedgerView } from "./index.ts";
+
+const FIGURES = {
+  sent: "Records given to the producer",
+  acked: "The producer reported success",
+  refused: "Certainly not written",
+  unknown: "The producer cannot tell whether they were written",
+  lost: "Acknowledged, and absent from the leader's log",
+  duplicated: "Extra copies",
+} as const;
+
+function footnotes(ledger: LedgerView): string[] {
+  const { waiting, writtenUnacked, readThenLost, reordered, diverged, unavailableMs } = ledger;
+  return [
+    waiting && `${number(waiting)} awaiting an answer`,
+    writtenUnacked && `${number(writtenUnacked)} written though never acknowledged`,
+    readThenLost && `${number(readThenLost)} read by a consumer, then lost`,
+    reordered && `${number(reordered)} out of order`,
+    diverged && `replicas differ at ${counted(diverged, "offset")}`,
+    unavailableMs && unavailableMs >= 100 && `${seconds(unavailableMs)} unavailable`,
+  ].filter((note) => typeof note === "string");
+}
+
+function Why({ fate, partition, offset, count, why }: Explanation): JSX.Element {
+  const place = offset === null ? partition : `${partition}, ${offsets({ from: offset, to: offset + count })}`;
+  return (
+    <li class={fate}>
+      <b>
+        {number(count)} {fate}: {place}.
+      </b>{" "}
+      {why}
+    </li>
+  );
+}
+
+export function Ledger({ ledger }: { ledger: LedgerView }): JSX.Element {
+  return (
+    <>
+      <dl class="figures">
+        {(Object.keys(FIGURES) as (keyof typeof FIGURES)[]).map((name) => (
+          <div key={name} class={classes(name, ledger[name] > 0 && "some")} title={FIGURES[name]}>
+            <dt>{name}</dt>
+            <dd>
+              {ledger[name] < 100_000
+                ? number(ledger[name])
+                : Intl.NumberFormat("en-US", { notation: "compact" }).format(ledger[name])}
+            </dd>
+          </div>
+        ))}
+      </dl>
+      <p class="hint footnotes">{footnotes(ledger).join(" · ")}</p>
+      {ledger.explanations.length > 0 && (
+        <ul class="explanations" tabIndex={0} aria-label="Why">
+          {ledger.explanations.map((explanation, index) => (
+            <Why key={index} {...explanation} />
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,160 @@
+import { Admin, ProduceError, Producer } from "@tidemark/client";
+import { checkSettings, partitionName, topicConfigs, type ClusterEvent, type Settings } from "@tidemark/protocol";
+import { background, BadInputError, ExplainedError } from "@tidemark/runtime";
+import type { Cluster } from "../cluster.ts";
+import { createDemoTopic, DEMO_TOPIC } from "../demo.ts";
+import { DemoTraffic } from "./demo-traffic.ts";
+import { GroupOffsets } from "./group-lag.ts";
+import { History } from "./history.ts";
+import type { Frame, LiveState, ProduceAnswer, ProduceRequest } from "./model.ts";
+import { differs, type Moment } from "./moment.ts";
+import { overviewOf } from "./overview.ts";
+import { Watcher } from "./watcher.ts";
+import { RunningLedger } from "./running-ledger.ts";
+
+/** With no page open and no demo, only events cause samples, so an idle cluster stays idle. */
+const [WATCHED_MS, DEMO_MS] = [200, 1000];
+const TIMELINE_LINES = 200;
+/** History is as long as this many partition states allow, within the bounds on its moments. */
+const [HISTORY_PARTITIONS, MIN_MOMENTS, MAX_MOMENTS] = [40_000, 60, 3000];
+/** The page shows the first answer as it is, so its producer never retries. */
+const PAGE_PRODUCER = { retries: 0, "request.timeout.ms": 10_000, "delivery.timeout.ms": 10_500, "max.block.ms": 5000 };
+
+export interface Focus {
+  /** Such as "orders-0". The first partition stands in for one that does not exist. */
+  readonly partition?: string;
+  readonly around?: number;
+}
+
+interface Viewer {
+  readonly focus: Focus;
+  show(state: LiveState): void;
+}
+
+/** The live view of one cluster: what it shows, and what can be done from it besides the actions. */
+export class LiveView {
+  private readonly watcher: Watcher;
+  private readonly history = new History<Moment>();
+  private readonly viewers = new Set<Viewer>();
+  private readonly admin: Admin;
+  private readonly ledger: RunningLedger;
+  private readonly groups: GroupOffsets;
+  private readonly demo: DemoTraffic;
+  private readonly producers = new Set<Producer>();
+  private latest: Moment | undefined;
+  private pageRecords = 0;
+
+  constructor(
+    private readonly cluster: Cluster,
+    demoSettings: Settings,
+    earlierEvents: readonly ClusterEvent[] = [],
+  ) {
+    const { env, bootstrapServers } = cluster;
+    this.admin = new Admin(env, { bootstrapServers, "request.timeout.ms": 2000, "default.api.timeout.ms": 5000 });
+    this.ledger = new RunningLedger(cluster);
+    this.groups = new GroupOffsets(this.admin);
+    this.demo = new DemoTraffic(cluster, this.ledger, demoSettings);
+    this.watcher = new Watcher(cluster, {
+      intervalMs: () => (this.viewers.size > 0 ? WATCHED_MS : this.demo.isOn ? DEMO_MS : Infinity),
+      onMoment: (moment, isEventful) => this.take(moment, isEventful),
+    });
+    // Explaining a loss needs to know who led first. The nodes' start is no part of the story.
+    for (const event of earlierEvents) if ("topic" in event) this.watcher.timeline.add(event);
+  }
+
+  /** Calls `show` after each sample, until the function that it returns is called. */
+  watch(focus: Focus, show: Viewer["show"]): () => void {
+    const viewer = { focus, show };
+    this.viewers.add(viewer);
+    this.watcher.wake();
+    return () => this.viewers.delete(viewer);
+  }
+
+  frameAt(time: number, focus: Focus): Frame {
+    const moment = this.history.at(time);
+    if (!moment || !this.latest) throw new ExplainedError("Nothing has been recorded yet.");
+    return this.watcher.frame(moment, this.shown(this.latest, focus), { isPast: true, around: focus.around });
+  }
+
+  async startTraffic(): Promise<void> {
+    const name = partitionName({ topic: DEMO_TOPIC, partition: 0 });
+    if (!(await this.watcher.sample()).partitions.has(name)) {
+      this.needController("create a topic");
+      await createDemoTopic(this.cluster);
+    }
+    this.demo.start(() => this.latest?.partitions.get(name));
+    this.watcher.wake();
+  }
+
+  pauseTraffic(): void {
+    this.demo.pause();
+  }
+
+  async configure(topic: string, name: string, value: string): Promise<void> {
+    const settings = checkSettings(topicConfigs, { [name]: value });
+    this.needController("change a config");
+    await this.admin.alterConfig(topic, settings);
+  }
+
+  async produce({ acks, value, ...partition }: ProduceRequest): Promise<ProduceAnswer> {
+    const { env, bootstrapServers } = this.cluster;
+    const to = (await this.watcher.sample()).partitions.get(partitionName(partition));
+    if (!to) throw new BadInputError(`There is no partition ${JSON.stringify(partitionName(partition))}.`);
+    // A new producer each time, so that no answer comes of metadata from before the last failure.
+    const producer = new Producer(env, { bootstrapServers, acks, ...PAGE_PRODUCER });
+    this.producers.add(producer);
+    const began = env.clock.monotonic();
+    const answer = await this.ledger.send({ producer, acks }, to, value || `p${this.pageRecords++}`);
+    const took = `${Math.round(env.clock.monotonic() - began)} ms`;
+    background(
+      env,
+      producer.close().then(() => this.producers.delete(producer)),
+    );
+    this.watcher.wake();
+    if (answer instanceof ProduceError)
+      return { outcome: answer.mayHaveBeenWritten ? "unknown" : "refused", text: answer.message };
+    if (acks === "0") return { outcome: "acked", text: "Sent. With acks=0 no answer comes." };
+    return { outcome: "acked", text: `Acknowledged at offset ${answer.offset} after ${took}, with acks=${acks}.` };
+  }
+
+  async close(): Promise<void> {
+    this.watcher.close();
+    const producers = [...this.producers].map((producer) => producer.close({ force: true }));
+    await Promise.all([this.admin.close(), this.demo.close(), ...producers]);
+  }
+
+  private needController(deed: string): void {
+    if (this.cluster.state("controller") === "up") return;
+    throw new ExplainedError(`Only the controller can ${deed}. Bring it back first.`);
+  }
+
+  private shown(moment: Moment, { partition }: Focus): string[] {
+    if (partition !== undefined && moment.partitions.has(partition)) return [partition];
+    return overviewOf(moment).tiles.slice(0, 1).map(partitionName);
+  }
+
+  private take(moment: Moment, isEventful: boolean): void {
+    const limit = Math.max(MIN_MOMENTS, Math.min(MAX_MOMENTS, HISTORY_PARTITIONS / moment.partitions.size));
+    if (isEventful || differs(this.latest, moment)) this.history.add(moment, isEventful, limit);
+    this.latest = moment;
+    this.ledger.check(moment);
+    if (this.viewers.size > 0) this.publish(moment);
+  }
+
+  private publish(moment: Moment): void {
+    const { watcher } = this;
+    background(this.cluster.env, this.groups.refresh(moment));
+    const common = {
+      historyFrom: this.history.at(0)!.time,
+      overview: overviewOf(moment),
+      groups: this.groups.lag(moment),
+      ledger: this.ledger.view(watcher.timeline.events),
+      traffic: this.demo.isOn,
+    };
+    for (const viewer of this.viewers) {
+      const names = this.shown(moment, viewer.focus);
+      const frame = watcher.frame(moment, names, { isPast: false, around: viewer.focus.around });
+      viewer.show({ ...common, frame, timeline: watcher.timeline.about(names, TIMELINE_LINES) });
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import type { PartitionState, ReplicaView, TopicConfig } from "@tidemark/protocol";
+import type { Faults } from "@tidemark/runtime";
+import type { Epochs, LogShape } from "./epochs.ts";
+import type { NodeView, Removal, ReplicaRow } from "./model.ts";
+
+export interface RemovedRun extends Omit<Removal, "records"> {
+  readonly time: number;
+  /** The log's epochs before the removal. */
+  readonly epochs: Epochs;
+}
+
+export interface ReplicaMoment extends LogShape {
+  readonly broker: number;
+  readonly state: ReplicaRow["state"];
+  /** What the broker last said of itself. Undefined if it has never answered. */
+  readonly claim: Pick<ReplicaView, "role" | "leaderEpoch" | "highWatermark" | "isr" | "followers"> | undefined;
+  readonly removed: readonly RemovedRun[];
+}
+
+export interface PartitionMoment {
+  readonly state: PartitionState;
+  readonly topicId: string;
+  readonly config: TopicConfig;
+  readonly elrEnabled: boolean;
+  /** Whether a follower that is behind is worth pointing out. A healthy one is, for a moment after every write. */
+  readonly isHindered: boolean;
+  readonly replicas: readonly ReplicaMoment[];
+}
+
+/** The cluster without its records. A partition that has not changed is the same object as in the moment before. */
+export interface Moment {
+  readonly time: number;
+  readonly nodes: readonly NodeView[];
+  readonly faults: Faults;
+  readonly partitions: ReadonlyMap<string, PartitionMoment>;
+}
+
+/** The replica that the controller has made leader, once that broker has heard of it. */
+export function leaderOf({ state, replicas }: PartitionMoment): ReplicaMoment | undefined {
+  return replicas.find(
+    ({ broker, claim }) =>
+      broker === state.leader && claim?.role === "leader" && claim.leaderEpoch >= state.leaderEpoch,
+  );
+}
+
+/** Without a leader, the highest that any replica has heard of. */
+export function highWatermarkOf(partition: PartitionMoment): number {
+  const leader = leaderOf(partition);
+  const known = (leader ? [leader] : partition.replicas).map(({ claim }) => claim?.highWatermark ?? 0);
+  return Math.max(0, ...known);
+}
+
+export function differs(before: Moment | undefined, now: Moment): boolean {
+  if (before?.nodes !== now.nodes || before.faults !== now.faults) return true;
+  const changed = ([name, partition]: [string, PartitionMoment]): boolean => before.partitions.get(name) !== partition;
+  return before.partitions.size !== now.partitions.size || [...now.partitions].some(changed);
+}

@@ -1,0 +1,44 @@
+import { effectiveMinIsr, OFFSETS_TOPIC } from "@tidemark/protocol";
+import type { Overview, PartitionTile } from "./model.ts";
+import { highWatermarkOf, type Moment, type PartitionMoment } from "./moment.ts";
+
+const MAX_TILES = 1000;
+
+function healthOf({ state, config, elrEnabled }: PartitionMoment): PartitionTile["health"] {
+  const { leader, isr, replicas, adding } = state;
+  if (leader < 0) return "offline";
+  if (isr.length < effectiveMinIsr(config["min.insync.replicas"], replicas.length, elrEnabled)) return "under-min-isr";
+  return isr.length < replicas.length - adding.length ? "under-replicated" : "healthy";
+}
+
+function inOrder(a: PartitionTile, b: PartitionTile): number {
+  const internal = Number(a.topic === OFFSETS_TOPIC) - Number(b.topic === OFFSETS_TOPIC);
+  return internal || (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1);
+}
+
+/** A tile for each partition. Past the limit, the healthy ones are the first to be left out. */
+export function overviewOf(moment: Moment): Overview {
+  const partitions = [...moment.partitions.values()];
+  const tiles = partitions
+    .map((one): PartitionTile => {
+      const { topic, partition, leader, isr, replicas } = one.state;
+      const health = healthOf(one);
+      return {
+        topic,
+        partition,
+        leader: leader < 0 ? null : leader,
+        health,
+        isr: isr.length,
+        replicas: replicas.length,
+      };
+    })
+    .sort(inOrder);
+  const troubled = tiles.filter(({ health }) => health !== "healthy");
+  const healthy = tiles.filter(({ health }) => health === "healthy");
+  return {
+    partitions: tiles.length,
+    troubled: troubled.length,
+    records: partitions.reduce((sum, partition) => sum + highWatermarkOf(partition), 0),
+    tiles: [...troubled, ...healthy].slice(0, MAX_TILES).sort(inOrder),
+  };
+}

@@ -1,0 +1,134 @@
+import { effectiveMinIsr } from "@tidemark/protocol";
+import { chooseColumns } from "./columns.ts";
+import { partingOffset } from "./epochs.ts";
+import type { Picture, RecordCell, ReplicaRow, Span } from "./model.ts";
+import { highWatermarkOf, leaderOf, type PartitionMoment, type ReplicaMoment } from "./moment.ts";
+import type { Content, RecordStore } from "./record-store.ts";
+
+/** For this long, the place of a truncation stays in sight while the log grows. */
+const REMOVAL_IN_SIGHT_MS = 60_000;
+
+export interface Viewpoint {
+  readonly time: number;
+  /** The files have moved on since a past moment, so its records are looked up by epoch and offset. */
+  readonly isPast: boolean;
+  /** Draw the offsets around this one, and not those where something is happening. */
+  readonly around?: number;
+}
+
+type Held = Map<number, Partial<Content> & { epoch: number }>;
+
+function landmarks(partition: PartitionMoment, end: number, { time, around }: Viewpoint): number[] {
+  if (around !== undefined) return [Math.min(around, end)];
+  const { replicas } = partition;
+  const leader = leaderOf(partition);
+  const removals = replicas.flatMap(({ removed }) => removed).filter((run) => time - run.time < REMOVAL_IN_SIGHT_MS);
+  return [
+    end,
+    ...replicas.map(({ leo }) => leo),
+    highWatermarkOf(partition),
+    ...(leader ? replicas.map((replica) => partingOffset(replica, leader)) : []),
+    ...removals.map(({ from }) => from),
+  ];
+}
+
+/** Joins neighbouring offsets, so that each run costs one read. */
+function runsOf(offsets: readonly number[]): Span[] {
+  const runs: { from: number; to: number }[] = [];
+  for (const offset of offsets) {
+    if (runs.at(-1)?.to === offset) runs.at(-1)!.to++;
+    else runs.push({ from: offset, to: offset + 1 });
+  }
+  return runs;
+}
+
+function readRecords(store: RecordStore, partition: PartitionMoment, offsets: number[], isPast: boolean): Held[] {
+  const files = partition.replicas.map(({ broker }) => store.read(partition, broker, runsOf(offsets)));
+  return partition.replicas.map(({ logStartOffset, leo, epochs }, index) => {
+    const held: Held = new Map();
+    for (const offset of offsets.filter((one) => one >= logStartOffset && one < leo)) {
+      const [onDisk, recalled] = [files[index]!.get(offset), store.recall(partition, epochs, offset)];
+      const content = isPast ? (recalled ?? onDisk) : (onDisk ?? recalled);
+      if (content) held.set(offset, content);
+    }
+    return held;
+  });
+}
+
+function roleOf({ state }: PartitionMoment, { broker, claim, state: process }: ReplicaMoment): ReplicaRow["role"] {
+  if (broker === state.leader) return "leader";
+  return process !== "down" && claim?.role === "leader" ? "stale-leader" : "follower";
+}
+
+/** Draws one partition. The cost depends on the number of columns, and not on the length of the log. */
+export function drawPicture(store: RecordStore, partition: PartitionMoment, viewpoint: Viewpoint): Picture {
+  const { state, config, replicas, elrEnabled } = partition;
+  const leader = leaderOf(partition);
+  const highWatermark = highWatermarkOf(partition);
+  const end = Math.max(0, ...replicas.flatMap(({ leo, removed }) => [leo, ...removed.map(({ to }) => to)]));
+  const start = Math.min(end, ...replicas.map(({ logStartOffset }) => logStartOffset));
+  const columns = chooseColumns({ from: start, to: end }, landmarks(partition, end, viewpoint));
+  const offsets = columns.filter(({ from, to }) => to - from === 1).map(({ from }) => from);
+  const held = readRecords(store, partition, offsets, viewpoint.isPast);
+  const leaders = leader && held[replicas.indexOf(leader)]!;
+
+  const stateOf = (replica: ReplicaMoment, offset: number, epoch: number): RecordCell["state"] => {
+    if (leader && replica !== leader) {
+      // Past the leader's end, a record of its own epoch is only newer than our look at the leader.
+      const isForeign =
+        offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? epoch) !== epoch;
+      if (isForeign) return "diverged";
+    }
+    return offset < highWatermark ? "committed" : "uncommitted";
+  };
+
+  const rows = replicas.map((replica, index): ReplicaRow => {
+    const { broker, claim, leo } = replica;
+    const serving = leader?.state === "up" && partition.isHindered ? leader : undefined;
+    const progress = serving?.claim!.followers.find(({ id }) => id === broker);
+    const isAwaited = progress !== undefined && serving!.claim!.isr.includes(broker) && highWatermark < serving!.leo;
+    return {
+      broker,
+      state: replica.state,
+      role: roleOf(partition, replica),
+      set: state.isr.includes(broker) ? "isr" : state.elr.includes(broker) ? "elr" : "osr",
+      leaderEpoch: claim?.leaderEpoch ?? null,
+      logStartOffset: replica.logStartOffset,
+      leo,
+      highWatermark: claim ? Math.min(claim.highWatermark, leo) : null,
+      msLeftInIsr: progress?.msLeftInIsr ?? null,
+      holdsBackHighWatermark: isAwaited && (progress.leo ?? 0) <= highWatermark,
+      records: [...held[index]!].map(([offset, content]) => ({
+        offset,
+        ...content,
+        state: stateOf(replica, offset, content.epoch),
+      })),
+      removals: replica.removed.map(({ cause, from, to, epochs }) => ({
+        cause,
+        from,
+        to,
+        records: offsets.flatMap((offset) => {
+          const content = offset >= from && offset < to ? store.recall(partition, epochs, offset) : undefined;
+          return content ? [{ offset, ...content, state: "truncated" as const }] : [];
+        }),
+      })),
+    };
+  });
+
+  return {
+    topic: state.topic,
+    partition: state.partition,
+    leader: state.leader < 0 ? null : state.leader,
+    leaderEpoch: state.leaderEpoch,
+    isr: state.isr,
+    elr: state.elr,
+    elrEnabled,
+    minIsr: effectiveMinIsr(config["min.insync.replicas"], state.replicas.length, elrEnabled),
+    unclean: config["unclean.leader.election.enable"],
+    truncationPolicy: config["replica.truncation.policy"],
+    lagLimitMs: config["replica.lag.time.max.ms"],
+    highWatermark,
+    columns,
+    rows,
+  };
+}

@@ -1,0 +1,83 @@
+import { describeEvent, isRoutine, partitionName, type ClusterEvent } from "@tidemark/protocol";
+import type { TimelineEntry } from "./model.ts";
+
+const MAX_EVENTS = 20_000;
+
+const TONES: Partial<Record<ClusterEvent["kind"], TimelineEntry["tone"]>> = {
+  action: "action",
+  note: "note",
+  "partition-offline": "bad",
+  "log-truncated": "bad",
+  "log-damaged": "bad",
+  "disk-failed": "bad",
+  "broker-fenced": "warning",
+  "isr-shrunk": "warning",
+  "elr-forfeited": "warning",
+  "follower-lagging": "warning",
+  "write-refused": "warning",
+  "leader-elected": "good",
+  "isr-grown": "good",
+};
+
+type Entry = { -readonly [K in keyof TimelineEntry]: TimelineEntry[K] };
+
+function append<T>(list: T[], item: T): void {
+  if (list.push(item) > MAX_EVENTS) list.splice(0, MAX_EVENTS / 10);
+}
+
+/** The latest events, and the sentences that tell them. */
+export class Timeline {
+  readonly events: ClusterEvent[] = [];
+  private readonly entries: Entry[] = [];
+  private readonly lastRefusals = new Map<string | undefined, Entry>();
+  private unshown: Entry[] = [];
+  private nextId = 0;
+
+  add(event: ClusterEvent): void {
+    const partition = "partition" in event ? partitionName(event) : undefined;
+    const text = describeEvent(event).slice(partition === undefined ? 0 : `${partition}: `.length);
+    // A producer that retries is refused again and again, which would push all else off the timeline.
+    const refusal = this.lastRefusals.get(partition);
+    if (refusal?.text === text) {
+      refusal.repeats++;
+      return;
+    }
+    this.lastRefusals.delete(partition);
+    append(this.events, event);
+    if (isRoutine(event)) return;
+    const tone = event.kind === "leader-elected" && event.unclean ? "bad" : (TONES[event.kind] ?? "plain");
+    const entry = {
+      id: this.nextId++,
+      kind: event.kind,
+      time: event.time,
+      shownAt: Infinity,
+      tone,
+      text,
+      repeats: 1,
+      partition,
+    };
+    if (event.kind === "write-refused") this.lastRefusals.set(partition, entry);
+    append(this.entries, entry);
+    this.unshown.push(entry);
+  }
+
+  /** Call this as a sample begins, and what it returns with that sample's time. That tells if there was any news. */
+  beginSample(): (time: number) => boolean {
+    const firstUnheard = this.nextId;
+    return (time) => {
+      // The sampler draws a truncation from its event, even one that is heard while the nodes are being asked.
+      const shown = this.unshown.filter(({ id, kind }) => id < firstUnheard || kind === "log-truncated");
+      for (const entry of shown) entry.shownAt = time;
+      this.unshown = this.unshown.filter(({ shownAt }) => shownAt === Infinity);
+      return shown.length > 0;
+    };
+  }
+
+  /** The latest entries about the whole cluster or these partitions, oldest first. */
+  about(partitions: readonly string[], limit: number): TimelineEntry[] {
+    return this.entries
+      .filter(({ partition, shownAt }) => shownAt < Infinity && (!partition || partitions.includes(partition)))
+      .slice(-limit)
+      .sort((a, b) => a.time - b.time);
+  }
+}
