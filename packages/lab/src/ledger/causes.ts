@@ -37,7 +37,7 @@ export class Causes {
     const acknowledged = this.describeAck(term, isr);
     const election = this.electionWithout(term, offset);
     if (election === undefined) return `${acknowledged} The final log does not hold it, and no election explains that.`;
-    const [passedOver, remedy] = this.blame(election, term, offset, isr);
+    const [passedOver, remedy] = this.blame(election, term, offset, isr, ackedAt);
     return [acknowledged, passedOver, this.describeRemoval(election, offset), remedy].filter(Boolean).join(" ");
   }
 
@@ -64,8 +64,13 @@ export class Causes {
     const terms = this.all("became-leader").filter((term) => term.time <= ackedAt && term.leo <= offset);
     const gaveUp = (term: Term): boolean =>
       this.all("log-truncated").some((cut) => cut.node === term.node && cut.time >= ackedAt && cuts(cut, offset));
+    // In a running cluster the old leader may not have heard the news yet, and so has given nothing up.
+    const hasEnded = ({ node, time }: Term): boolean =>
+      this.all("became-follower").some((event) => event.node === node && event.time > time) ||
+      this.all("process-exited").some((event) => event.target === node && event.time > time);
     const last = terms.at(-1);
-    return last && this.electionWithout(last, offset) ? last : (terms.findLast(gaveUp) ?? last);
+    if (last && this.electionWithout(last, offset)) return last;
+    return terms.findLast(gaveUp) ?? terms.findLast((term) => term.node !== last?.node && !hasEnded(term)) ?? last;
   }
 
   private isrAt(term: Term, offset: number, ackedAt: number): readonly number[] {
@@ -92,7 +97,13 @@ export class Causes {
   }
 
   /** Why the winner lacked the record, and which setting would have saved it. */
-  private blame(election: Election, term: Term, offset: number, isr: readonly number[]): [string, string] {
+  private blame(
+    election: Election,
+    term: Term,
+    offset: number,
+    isr: readonly number[],
+    ackedAt: number,
+  ): [string, string] {
     const { leader, leaderEpoch } = election;
     const meanwhile = ({ time }: ClusterEvent): boolean => time >= term.time && time <= election.time;
     const elected = `was elected for epoch ${leaderEpoch}`;
@@ -126,7 +137,9 @@ export class Causes {
       ];
     }
     return [
-      `Broker ${leader} had not fetched it yet when it ${elected} from the ISR.`,
+      election.time < ackedAt
+        ? `Broker ${leader} had already been elected for epoch ${leaderEpoch}, and broker ${term.node} had not heard.`
+        : `Broker ${leader} had not fetched it yet when it ${elected} from the ISR.`,
       this.producer?.acks === "all" ? "" : "acks=all would have waited for the whole ISR.",
     ];
   }
