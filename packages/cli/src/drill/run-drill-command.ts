@@ -46,7 +46,9 @@ export async function runDrillCommand(argv: DrillArguments): Promise<void> {
   const timeline = new TimelinePrinter(!argv.simulate);
   const onTimeline = argv.json ? undefined : timeline.add;
   const { report, story } = await withClusters(argv, async (startCluster) => {
-    const title = [drill.name, setFlags(overrides)].join(" ").trim();
+    const title = [drill.name, setFlags(overrides), argv.simulate && `(simulated, seed ${argv.seed ?? 1})`]
+      .filter(Boolean)
+      .join(" ");
     if (!argv.json) console.log(`${paragraph(drill.about ? `${title}: ${drill.about}` : title)}\n`);
     const options = { overrides, program, onTimeline };
     if (!writeReport) return { report: await runDrill(startCluster, drill, options), story: undefined };

@@ -34,8 +34,12 @@ export class ClusterWatch {
     });
   }
 
-  async refresh(): Promise<void> {
+  throwIfStopped(): void {
     if (this.signal?.aborted) throw new DrillStoppedError("The drill was stopped.");
+  }
+
+  async refresh(): Promise<void> {
+    this.throwIfStopped();
     this.views.clear();
     const image = await this.cluster.metadata();
     if (image && image.version >= this.image.version) this.image = image;

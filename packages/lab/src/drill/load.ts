@@ -47,6 +47,7 @@ export class OwnLoad implements Load {
     const records = count === 1 ? `record ${first}` : `records ${first}–${first + count - 1}`;
     const answers = { acked: 0, refused: 0, unknown: 0, pending: 0, unreported: 0 };
     for (let sent = 0; sent < count; sent++) {
+      this.watch.throwIfStopped();
       const id = ledger.size;
       if (awaited) await this.sendOne();
       else background(this.watch.cluster.env, writer.send());

@@ -13,7 +13,7 @@ import type { Drill, Step } from "./schema.ts";
 import { assignmentsOf, clusterSpecOf, describeRules, producerSettingsOf, withSettings } from "./settings.ts";
 import { mend, settle } from "./settle.ts";
 import { StepRunner } from "./step-runner.ts";
-import { describeStep } from "./step.ts";
+import { splitStep } from "./step.ts";
 import { Subject } from "./subject.ts";
 
 const CONSUMER_PAUSE_MS = 50;
@@ -164,7 +164,8 @@ class DrillRun {
         await this.steps.run(step);
       } catch (error) {
         if (!(error instanceof ExplainedError) || error instanceof DrillStoppedError) throw error;
-        this.problems.push(`Step ${index + 1} (${describeStep(step)}) failed. ${error.message}`);
+        this.problems.push(`Step ${index + 1} (${splitStep(step)[0]}) failed. ${error.message}`);
+        for (const load of loads) load.traffic("stop");
         return;
       }
       await options.afterStep?.({ ...context, step, index });
@@ -192,6 +193,9 @@ class DrillRun {
     const problems = [...(problem ? [problem] : []), ...this.problems];
     if (unread.length > 0)
       problems.push(`Partitions ${unread.join(", ")} could not be read, so their records are not judged.`);
+    if (this.options.program && ledger.acked > 0 && ledger.lost === ledger.acked && ledger.readThenLost === 0) {
+      problems.push("No line of the command is in the topic. It must write to KAFKA_TOPIC, and print only the values.");
+    }
     const expectations = checkExpectations(drill.expect ?? {}, ledger);
     const met = this.options.program ? ledger.lost === 0 : !this.enforced || expectations.every((one) => one.met);
     const timeline = this.watch.events.flatMap((event) => toTimelineEntry(event, this.startedAt) ?? []);

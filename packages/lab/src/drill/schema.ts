@@ -3,9 +3,10 @@ import * as z from "zod";
 import { nearest } from "@tidemark/protocol";
 import { ACTION_NAMES, ACTIONS, type ActionName } from "../actions.ts";
 
-export const MAX_DRILL_BROKERS = 20;
-export const MAX_PARTITIONS = 1000;
-export const MAX_RECORDS = 100_000_000;
+const MAX_DRILL_BROKERS = 20;
+const MAX_PARTITIONS = 1000;
+const MAX_PRODUCE = 1_000_000;
+const MAX_TRAFFIC = 100_000_000;
 const MAX_WAIT_MS = 3_600_000;
 
 export const unknownWord = (what: string, word: string, valid: readonly string[]): string =>
@@ -82,7 +83,7 @@ const conditionSchema = map({
   timeoutMs: whole(1, MAX_WAIT_MS).describe("By default, long enough for the cluster's failure timers."),
 }).partial();
 
-const count = whole(1, MAX_RECORDS);
+const count = whole(1, MAX_PRODUCE);
 
 /** The steps that are not actions. */
 export const STEP_SCHEMAS = {
@@ -91,7 +92,7 @@ export const STEP_SCHEMAS = {
     .describe("Write records one at a time, each awaited; or with await: false, all at once."),
   traffic: z
     .union(
-      [z.enum(["start", "stop"]), map({ perSecond: whole(1, 10_000_000), count }).partial()],
+      [z.enum(["start", "stop"]), map({ perSecond: whole(1, 10_000_000), count: whole(1, MAX_TRAFFIC) }).partial()],
       be("start, stop or { perSecond, count }"),
     )
     .describe("Start or stop background load."),

@@ -153,9 +153,11 @@ export class StepRunner {
     if (condition.read !== undefined) this.watch.note(`a consumer has read ${ledger.reads} records`);
     if (seen === undefined && condition.error) this.watch.note(`the producer has met ${condition.error}`);
     if (seen === undefined) return;
-    const waited = `${(timeoutMs / 1000).toFixed(1)} s for ${flow(written)}, and saw that ${seen}`;
-    if (!this.lenient) throw new ExplainedError(`Waited ${waited}.`);
-    this.watch.note(`the drill goes on: it waited ${waited}`);
+    const controller = this.watch.cluster.state("controller");
+    const waited = `waited ${(timeoutMs / 1000).toFixed(1)} s for ${flow(written)}`;
+    const saw = `saw that ${seen}${controller === "up" ? "" : `, while the controller is ${controller}`}`;
+    if (!this.lenient) throw new ExplainedError(`It ${waited}, and ${saw}.`);
+    this.watch.note(`the drill goes on: it ${waited}, and ${saw}`);
   }
 
   /** Long enough for each timer that could bring the condition about. */

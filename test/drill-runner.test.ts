@@ -1,0 +1,165 @@
+// What the runner promises to the author of a drill, shown in the simulator.
+import { expect, test } from "vitest";
+import { Consumer } from "@tidemark/client";
+import { DrillStoppedError, runDrill } from "@tidemark/lab/drills";
+import { loadDrill } from "@tidemark/lab/node/drill-files";
+import { simulate } from "@tidemark/simulator";
+
+const run = (drill, options = {}, seed = 1) =>
+  simulate(seed, (world) => runDrill(world.startCluster, { name: "test", ...drill }, options));
+const told = (report) => report.timeline.map(({ text }) => text);
+const actions = (report) => report.timeline.filter(({ kind }) => kind === "action").map(({ text }) => text);
+const UNCLEAN = { config: { "unclean.leader.election.enable": true } };
+
+test("a wrong expectation fails the drill, unless settings were overridden", async () => {
+  const drill = { steps: [{ produce: 2 }], expect: { acked: 2, lost: { min: 1 } } };
+  expect(await run(drill)).toMatchObject({ passed: false, expectations: [{ met: true }, { met: false, actual: 0 }] });
+  expect(await run(drill, { overrides: { acks: "1" } })).toMatchObject({ passed: true, enforced: false });
+});
+
+test("an until that never comes true ends the steps, says what it saw, and still gives a ledger", async () => {
+  const report = await run({ steps: [{ produce: 1 }, { until: { leader: 3, timeoutMs: 500 } }, { produce: 1 }] });
+  expect(report).toMatchObject({ passed: false, ledger: { sent: 1, acked: 1 } });
+  expect(report.problems).toEqual([
+    expect.stringMatching(/^Step 2 .* 0\.5 s for \{ leader: 3.* has the leader 1, the ISR \[1, 2, 3\]/),
+  ]);
+});
+
+test("roles name the broker that has them, and start brings back the one that was killed", async () => {
+  const steps = [{ kill: "leader" }, { until: { leader: 2 } }, { start: "leader" }, { cut: ["leader", "follower"] }];
+  expect(actions(await run({ steps })).slice(0, 3)).toEqual([
+    "broker 1 is killed",
+    "broker 1 is started",
+    "the link between broker 2 and broker 3 is cut",
+  ]);
+});
+
+test("the end heals, and brings back the controller and then the brokers by id", async () => {
+  const report = await run({
+    steps: [{ produce: 1 }, { kill: [3, "controller", 1] }, { pause: 2 }, { "fill-disk": 1 }],
+  });
+  expect(report).toMatchObject({ passed: true, ledger: { lost: 0 } });
+  expect(actions(report).slice(5)).toEqual([
+    "every link and disk is healed",
+    "the controller is started",
+    "broker 1 is started",
+    "broker 2 is resumed",
+    "broker 3 is started",
+  ]);
+});
+
+test("set changes the topic before the next step, and elect asks for an election", async () => {
+  const steps = [
+    { kill: 3 },
+    { until: { isr: [1, 2] } },
+    { set: { "min.insync.replicas": 3 } },
+    { produce: 1 },
+    { kill: [1, 2] },
+    { until: { leader: "none" } },
+    { start: 3 },
+    { elect: "unclean" },
+    { until: { leader: 3 } },
+  ];
+  expect(await run({ producer: { retries: 0 }, steps })).toMatchObject({ passed: true, ledger: { refused: 1 } });
+});
+
+test.for(["0", "1"])("with acks=%s an action does not race with replication", async (acks) => {
+  for (let seed = 1; seed <= 5; seed++) {
+    const { ledger } = await run({ producer: { acks }, steps: [{ produce: 3 }, { kill: 1 }] }, {}, seed);
+    expect(ledger).toMatchObject({ acked: 3, lost: 0 });
+  }
+});
+
+test("a group whose commit lies in a rewritten range goes back, and skips nothing", async () => {
+  const topic = { ...UNCLEAN, replicas: [1, 2] };
+  const steps = [
+    { join: "a" },
+    { until: { members: 1 } },
+    { kill: 2 },
+    { until: { isr: [1] } },
+    { produce: 2 },
+    { until: { consumed: 2 } },
+    { leave: "a" },
+    { kill: 1 },
+    { start: 2 },
+    { until: { leader: 2 } },
+    { produce: 3 },
+  ];
+  const { ledger, problems } = await run({ topic, steps });
+  expect({ problems, ledger }).toMatchObject({ problems: [], ledger: { lost: 2, readTwice: 0, skipped: 0 } });
+});
+
+test("records below a commit that nobody earned are counted as skipped", async () => {
+  async function afterStep({ cluster, topic, index }) {
+    if (index > 0) return;
+    const { env, bootstrapServers } = cluster;
+    const meddler = new Consumer(env, { bootstrapServers, "group.id": "drill", partitions: [{ topic, partition: 0 }] });
+    await meddler.commit([{ topic, partition: 0, offset: 2 }]);
+    await meddler.close({ force: true });
+  }
+  const { ledger } = await run({ steps: [{ produce: 5 }, { join: "a" }] }, { afterStep });
+  expect(ledger).toMatchObject({ skipped: 2, readTwice: 0 });
+});
+
+test("a lost record has its acknowledgement, election, truncation and remedy told", async () => {
+  const { lost, rules } = await run(loadDrill("lonely-leader"));
+  expect(rules).toBe("classic ISR (Kafka 3.5)");
+  expect(lost.map(({ offset, value }) => [offset, value])).toEqual([
+    [3, "3"],
+    [4, "4"],
+  ]);
+  expect(lost[0].why).toMatch(
+    /Broker 1 acknowledged .* epoch 0, with the ISR \[1\]\. Broker 2 .* unclean election\. Truncation to offset 3 removed it from broker 1\. .*min\.insync\.replicas=2/,
+  );
+});
+
+test.for([
+  ["isolated-leader", /acks=all would have/],
+  ["stale-high-watermark", /Broker 3 cut it off .*replica\.truncation\.policy=leader-epoch would have/],
+  ["last-replica-standing", /power cut .*flush\.messages=1 .*eligible\.leader\.replicas\.enable=true/],
+])("the loss in %s names the setting that prevents it", async ([name, why]) => {
+  expect((await run(loadDrill(name))).lost[0].why).toMatch(why);
+});
+
+test("each duplicate names the error that led to its retry", async () => {
+  const { duplicatedRuns } = await run(loadDrill("retry-duplicates"));
+  expect(duplicatedRuns.map(({ why }) => why)).toEqual([
+    expect.stringContaining("after REQUEST_TIMED_OUT, and broker 1 appended it again in epoch 0"),
+    expect.stringContaining("after NETWORK_EXCEPTION, and broker 2 appended it again in epoch 1"),
+  ]);
+});
+
+test("a cluster that has no events and no views gives the same ledger", async () => {
+  const mute = (cluster) =>
+    Object.assign(Object.create(cluster), {
+      replicas: async () => undefined,
+      onEvent: (listener) => cluster.onEvent((event) => event.node === "lab" && listener(event)),
+    });
+  for (const name of ["isolated-leader", "stale-high-watermark", "unclean-election", "min-isr"]) {
+    const report = await simulate(1, (world) =>
+      runDrill((spec) => world.startCluster(spec).then(mute), loadDrill(name)),
+    );
+    expect(report, name).toMatchObject({ problems: [], passed: true });
+  }
+});
+
+test("hooks surround each step, and an abort stops the run", async () => {
+  const [calls, signal] = [[], { aborted: false }];
+  const hooks = {
+    signal,
+    beforeStep: ({ index }) => void calls.push(`before ${index}`),
+    afterStep({ index }) {
+      calls.push(`after ${index}`);
+      signal.aborted = true;
+    },
+  };
+  await expect(run({ steps: [{ produce: 1 }, { produce: 1 }] }, hooks)).rejects.toThrow(DrillStoppedError);
+  expect(calls).toEqual(["before 0", "after 0", "before 1"]);
+});
+
+test("one seed gives one report", async () => {
+  const drill = loadDrill("lonely-leader");
+  const [first, second] = [await run(drill, {}, 7), await run(drill, {}, 7)];
+  expect(told(first)).toContain("broker 1 is killed");
+  expect(second).toEqual(first);
+});
