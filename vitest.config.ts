@@ -5,7 +5,7 @@ export default defineConfig({
   oxc: { target: "node20" },
   test: {
     // Suites that need other programs have folders of their own under test/, and their own commands.
-    include: ["packages/*/src/**/*.test.ts", "test/*.test.ts"],
+    include: ["packages/*/src/**/*.test.ts", "test/*.test.ts", "test/rules/*.test.ts"],
     testTimeout: 90_000,
     hookTimeout: 90_000,
   },

@@ -3,10 +3,10 @@ import { Controller } from "@tidemark/controller";
 import { LAB_SETTINGS, type Cluster, type ClusterSpec, type NodeState } from "@tidemark/lab/cluster";
 import { faultyControllerLink } from "@tidemark/lab/faulty-controller-link";
 import { kafkaFrameInspector, MetadataImage } from "@tidemark/protocol";
-import type { ClusterEvent, ControlCall, Emit, ReplicaView, Settings } from "@tidemark/protocol";
+import type { ClusterEvent, ControlCall, ControllerLink, Emit, ReplicaView, Settings } from "@tidemark/protocol";
 import { background, DiskError, ExplainedError, FaultSwitch, faultyEnvironment, NO_FAULTS } from "@tidemark/runtime";
 import { Signal, sleep, type Disk, type Environment, type Faults, type NodeId } from "@tidemark/runtime";
-import { simControllerLink, SimStore } from "./sim-controller.ts";
+import { simControllerLink, SimStore, type ControlRoute } from "./sim-controller.ts";
 import { SimDisk } from "./sim-disk.ts";
 import { SimProcess } from "./sim-process.ts";
 import type { World } from "./world.ts";
@@ -63,6 +63,15 @@ export class SimulatedCluster implements Cluster {
 
   disk(id: number): SimDisk {
     return this.machines.get(id)!.disk;
+  }
+
+  /** A line to the controller that no link fault touches. */
+  controllerLink(caller = this.world.process, holdMs: ControlRoute["holdMs"] = () => 0): ControllerLink {
+    const target: ControlRoute["target"] = () => {
+      const run = this.living("controller");
+      return run?.serving ? { process: run.process, controller: run.controller! } : undefined;
+    };
+    return simControllerLink(caller, this.world.network, { target, holdMs });
   }
 
   state(node: NodeId): NodeState {
@@ -202,13 +211,7 @@ export class SimulatedCluster implements Cluster {
   private async runBroker(id: number, run: Run, emit: Emit): Promise<void> {
     const { disk, port } = this.machines.get(id)!;
     const env = faultyEnvironment(this.world.environmentOf(run.process, disk), run.faults!, kafkaFrameInspector);
-    const direct = simControllerLink(run.process, this.world.network, {
-      target: () => {
-        const target = this.living("controller");
-        return target?.serving ? { process: target.process, controller: target.controller! } : undefined;
-      },
-      holdMs: (name, request) => this.holdMs(id, name, request),
-    });
+    const direct = this.controllerLink(run.process, (name, request) => this.holdMs(id, name, request));
     const link = faultyControllerLink(direct, run.faults!, env.clock);
     const { dir } = this.dataFolder(id);
     run.broker = new Broker(env, { id, dir, listen: { host: HOST, port }, settings: this.settings, link, emit });
