@@ -29,6 +29,7 @@ export interface BrokerOptions {
 /** Puts a broker's parts together. It touches the world only through its environment and its controller link. */
 export class Broker {
   readonly id: number;
+  readonly dir: string;
   readonly config: BrokerConfig;
   /** The configs that this broker was given, as text. */
   readonly settings: Settings;
@@ -49,7 +50,7 @@ export class Broker {
     readonly env: Environment,
     private readonly options: BrokerOptions,
   ) {
-    ({ id: this.id, settings: this.settings, emit: this.emit } = options);
+    ({ id: this.id, dir: this.dir, settings: this.settings, emit: this.emit } = options);
     this.config = resolveConfig(brokerConfigs, options.settings);
     this.knownClusterId = checkFolder(env.disk, options.dir, this.owner)?.clusterId;
     this.folder = new LogFolder(env, this.emit, options.dir);

@@ -11,7 +11,7 @@ interface Layers {
 }
 
 export const describeConfigs = handler(DescribeConfigs, (broker, { resources, includeSynonyms }) => ({
-  results: resources.map((resource) => {
+  results: onceEach(resources).map((resource) => {
     const layers = layersOf(broker, resource.resourceType, resource.resourceName);
     if ("errorCode" in layers) return { ...resource, ...layers, configs: [] };
     const keys = new Set(resource.keys);
@@ -28,6 +28,11 @@ export const describeConfigs = handler(DescribeConfigs, (broker, { resources, in
     return { ...resource, errorCode: ErrorCode.NONE, configs };
   }),
 }));
+
+/** Naming one resource over and over would buy a huge answer with a small request. */
+function onceEach<R extends { resourceType: number; resourceName: string }>(resources: R[]): R[] {
+  return [...new Map(resources.map((each) => [`${each.resourceType} ${each.resourceName}`, each])).values()];
+}
 
 function layersOf(broker: Broker, type: number, name: string): Layers | Outcome {
   const defaults = broker.replicas.topicDefaults();

@@ -1,6 +1,6 @@
 // The requests that change topics, configs and leadership. A broker passes them on to the controller.
 import { defineApi } from "../wire/api.ts";
-import { array, boolean, int8, int16, int32, nullableArray } from "../wire/schema.ts";
+import { array, boolean, int8, int16, int32, int64, nullableArray } from "../wire/schema.ts";
 import { nullableString, string, struct, structs } from "../wire/schema.ts";
 
 export const ResourceType = { TOPIC: 2, BROKER: 4 } as const;
@@ -132,5 +132,34 @@ export const ListPartitionReassignments = defineApi({
       name: string,
       partitions: structs({ index: int32, replicas: array(int32), adding: array(int32), removing: array(int32) }),
     }),
+  },
+});
+
+export const DescribeLogDirs = defineApi({
+  key: 35,
+  name: "DescribeLogDirs",
+  versions: [1, 1],
+  request: { topics: topicPartitions },
+  response: {
+    throttleTimeMs,
+    results: structs({
+      errorCode: int16,
+      logDir: string,
+      topics: structs({
+        name: string,
+        partitions: structs({ index: int32, sizeBytes: int64, offsetLag: int64.or(0), isFuture: boolean.or(false) }),
+      }),
+    }),
+  },
+});
+
+export const AlterReplicaLogDirs = defineApi({
+  key: 34,
+  name: "AlterReplicaLogDirs",
+  versions: [1, 1],
+  request: { dirs: structs({ path: string, topics: structs({ name: string, partitions: array(int32) }) }) },
+  response: {
+    throttleTimeMs,
+    topics: structs({ name: string, partitions: structs({ index: int32, errorCode: int16 }) }),
   },
 });

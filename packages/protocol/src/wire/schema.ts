@@ -83,7 +83,11 @@ export const nullableString = new Field<string | null>(
   (reader, layout) => {
     const length = readLength(reader, layout, true);
     if (length > 0x7fff) throw new MalformedError(`a string claims ${length} bytes`);
-    return length === -1 ? null : reader.utf8(length);
+    if (length === -1) return null;
+    const text = reader.utf8(length);
+    // Each byte that is not UTF-8 reads as three. A name must still fit when it is stored, or sent back in an answer.
+    if (3 * length > 0x7fff && Buffer.byteLength(text) > 0x7fff) throw new MalformedError("a string is not UTF-8");
+    return text;
   },
   (writer, text, layout) => {
     const length = text === null ? -1 : Buffer.byteLength(text);

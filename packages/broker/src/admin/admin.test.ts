@@ -1,0 +1,109 @@
+import { Connection } from "@tidemark/client";
+import type { Cluster } from "@tidemark/lab";
+import * as kafka from "@tidemark/protocol";
+import { ConfigOperation, ConfigSource, errorName, OFFSETS_TOPIC, ResourceType } from "@tidemark/protocol";
+import { parseAddress } from "@tidemark/runtime";
+import { simulate } from "@tidemark/simulator";
+import { expect, test } from "vitest";
+
+const timeoutMs = 5000;
+const errors = (results: { errorCode: number }[]) => results.map(({ errorCode }) => errorName(errorCode));
+const topic = (resourceName: string) => ({ resourceType: ResourceType.TOPIC, resourceName });
+
+function story(name: string, play: (ask: Connection["request"], cluster: Cluster) => Promise<void>) {
+  test(name, () =>
+    simulate(1, async (world) => {
+      const cluster = await world.startCluster({ brokers: 2, settings: { "min.insync.replicas": "2" } });
+      const address = parseAddress(cluster.bootstrapServers.split(",")[0]);
+      const connection = await Connection.open(cluster.env, address, { clientId: "test", timeoutMs });
+      await play((api, request) => connection.request(api, request, 60_000), cluster);
+    }),
+  );
+}
+
+story("each topic of a request has its own outcome, and the broker shows the new ones at once", async (ask) => {
+  const topics = [
+    { name: "good", numPartitions: 2 },
+    { name: "good" },
+    { name: "../out" },
+    { name: "wide", replicationFactor: 3 },
+    { name: "none", numPartitions: 0 },
+    { name: "gap", assignments: [{ index: 1, replicas: [1] }] },
+    { name: "both", numPartitions: 1, assignments: [{ index: 0, replicas: [1] }] },
+    { name: "typo", configs: [{ name: "retention.mss", value: "1" }] },
+    { name: "null", configs: [{ name: "retention.ms", value: null }] },
+    { name: "table", configs: [{ name: "cleanup.policy", value: "compact,delete" }] },
+  ];
+  expect(errors((await ask(kafka.CreateTopics, { topics, timeoutMs })).topics)).toEqual([
+    "NONE",
+    "TOPIC_ALREADY_EXISTS",
+    "INVALID_TOPIC_EXCEPTION",
+    "INVALID_REPLICATION_FACTOR",
+    "INVALID_PARTITIONS",
+    "INVALID_REPLICA_ASSIGNMENT",
+    "INVALID_REQUEST",
+    "INVALID_CONFIG",
+    "INVALID_CONFIG",
+    "INVALID_CONFIG",
+  ]);
+  await ask(kafka.CreateTopics, { topics: [{ name: "rehearsal" }], timeoutMs, validateOnly: true });
+  expect((await ask(kafka.Metadata, { topics: null })).topics).toMatchObject([{ name: "good", partitions: [{}, {}] }]);
+});
+
+story("without a controller a request fails after one wait, however many topics it names", async (ask, cluster) => {
+  await cluster.pause("controller");
+  const topics = Array.from({ length: 100 }, (_, index) => ({ name: `t${index}` }));
+  const answer = await ask(kafka.CreateTopics, { topics, timeoutMs });
+  expect(new Set(errors(answer.topics))).toEqual(new Set(["REQUEST_TIMED_OUT"]));
+  expect(errors([await ask(kafka.ElectLeaders, { electionType: 0, topics: null, timeoutMs })])).toEqual([
+    "REQUEST_TIMED_OUT",
+  ]);
+  expect(errors([await ask(kafka.FindCoordinator, { key: "g" })])).toEqual(["COORDINATOR_NOT_AVAILABLE"]);
+});
+
+story("a config tells where its value comes from, and only AlterConfigs resets the others", async (ask) => {
+  const keys = ["min.insync.replicas", "segment.ms", "retention.ms"];
+  const sources = async () =>
+    (await ask(kafka.DescribeConfigs, { resources: [{ ...topic("t"), keys }] })).results[0].configs.map(
+      ({ source }) => source,
+    );
+  const { TOPIC, STATIC_BROKER, DEFAULT } = ConfigSource;
+  await ask(kafka.CreateTopics, { topics: [{ name: "t", configs: [{ name: "segment.ms", value: "9" }] }], timeoutMs });
+  expect(await sources()).toEqual([STATIC_BROKER, TOPIC, DEFAULT]);
+
+  const resources = [
+    { ...topic("t"), configs: [{ name: "retention.ms", operation: ConfigOperation.SET, value: "9" }] },
+  ];
+  await ask(kafka.IncrementalAlterConfigs, { resources });
+  expect(await sources()).toEqual([STATIC_BROKER, TOPIC, TOPIC]);
+  await ask(kafka.AlterConfigs, { resources });
+  expect(await sources()).toEqual([STATIC_BROKER, DEFAULT, TOPIC]);
+});
+
+story("a broker's configs cannot be changed, but removing a throttle succeeds", async (ask) => {
+  const change = (name: string, operation: number) => ({
+    resourceType: ResourceType.BROKER,
+    resourceName: "1",
+    configs: [{ name, operation, value: "1" }],
+  });
+  const resources = [
+    change("min.insync.replicas", ConfigOperation.SET),
+    change("leader.replication.throttled.rate", ConfigOperation.DELETE),
+  ];
+  expect(errors((await ask(kafka.IncrementalAlterConfigs, { resources })).results)).toEqual([
+    "INVALID_REQUEST",
+    "NONE",
+  ]);
+});
+
+story("__consumer_offsets fits a small cluster, cannot grow, and stays clear of retention", async (ask, cluster) => {
+  expect(errors([await ask(kafka.FindCoordinator, { key: "g" })])).toEqual(["NONE"]);
+  const grown = await ask(kafka.CreatePartitions, { topics: [{ name: OFFSETS_TOPIC, count: 99 }], timeoutMs });
+  expect(errors(grown.topics)).toEqual(["INVALID_TOPIC_EXCEPTION"]);
+  await ask(kafka.AlterConfigs, {
+    resources: [{ ...topic(OFFSETS_TOPIC), configs: [{ name: "flush.ms", value: "9" }] }],
+  });
+  const { settings, partitions } = (await cluster.metadata())!.topics.get(OFFSETS_TOPIC)!;
+  expect(settings).toMatchObject({ "flush.ms": "9", "retention.ms": "-1" });
+  expect(partitions[0].replicas).toHaveLength(2);
+});

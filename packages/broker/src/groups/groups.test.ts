@@ -1,0 +1,478 @@
+import { Connection } from "@tidemark/client";
+import type { Cluster } from "@tidemark/lab";
+import * as kafka from "@tidemark/protocol";
+import { ConsumerSubscription, errorName, OFFSETS_TOPIC, Writer } from "@tidemark/protocol";
+import type { Api, ClusterEvent, Encodable, Fields, Settings } from "@tidemark/protocol";
+import { parseAddress, sleep } from "@tidemark/runtime";
+import { simulate } from "@tidemark/simulator";
+import { describe, expect, test } from "vitest";
+
+const SESSION_MS = 10_000;
+const REBALANCE_MS = 20_000;
+const MINUTE_MS = 60_000;
+
+/** A cluster in which broker 1 is the first coordinator of every group, spoken to request by request. */
+class Scene {
+  readonly events: ClusterEvent[] = [];
+
+  constructor(readonly cluster: Cluster) {
+    cluster.onEvent((event) => this.events.push(event));
+  }
+
+  async askBroker<Req extends Fields, Res extends Fields>(id: number, api: Api<Req, Res>, request: Encodable<Req>) {
+    const address = parseAddress(this.cluster.bootstrapServers.split(",")[id - 1]);
+    const connection = await Connection.open(this.cluster.env, address, { clientId: "test", timeoutMs: 1000 });
+    return connection.request(api, request, MINUTE_MS).finally(() => connection.close());
+  }
+
+  /** Asks whoever coordinates now, waiting out a failover. */
+  async ask<Req extends Fields, Res extends Fields>(api: Api<Req, Res>, request: Encodable<Req>) {
+    let leader = 0;
+    await this.until(async () => {
+      ({ leader } = await this.offsetsPartition());
+      if (leader < 0 || this.cluster.state(leader) !== "up") return false;
+      return (await this.askBroker(leader, kafka.OffsetFetch, { groupId: "g", topics: [] })).errorCode === 0;
+    });
+    return this.askBroker(leader, api, request);
+  }
+
+  async offsetsPartition() {
+    return (await this.cluster.metadata())!.partition(OFFSETS_TOPIC, 0)!;
+  }
+
+  untilIsr(...isr: number[]) {
+    return this.until(async () => (await this.offsetsPartition()).isr.toSorted((a, b) => a - b).join() === isr.join());
+  }
+
+  async until(condition: () => boolean | Promise<boolean>) {
+    for (let waited = 0; !(await condition()); waited += 100) {
+      if (waited > MINUTE_MS) throw new Error(`Never came true: ${String(condition)}`);
+      await this.pass(100);
+    }
+  }
+
+  pass(virtualMs: number) {
+    return sleep(this.cluster.env.clock, virtualMs);
+  }
+
+  async createTopic(name: string, settings: Settings = {}) {
+    const configs = Object.entries(settings).map(([name, value]) => ({ name, value }));
+    const topics = [{ name, assignments: [{ index: 0, replicas: [1, 2, 3] }], configs }];
+    expect((await this.askBroker(2, kafka.CreateTopics, { topics, timeoutMs: 5000 })).topics[0].errorCode).toBe(0);
+  }
+
+  async commit(offset: number, { groupId = "g", topic = "t", metadata = "", ...from }: CommitOptions = {}) {
+    const topics = [{ name: topic, partitions: [{ index: 0, offset, metadata }] }];
+    return errorName(
+      (await this.ask(kafka.OffsetCommit, { groupId, topics, ...from })).topics[0].partitions[0].errorCode,
+    );
+  }
+
+  async committed(groupId = "g", name = "t") {
+    const { topics } = await this.ask(kafka.OffsetFetch, { groupId, topics: [{ name, partitions: [0] }] });
+    return topics[0].partitions[0].offset;
+  }
+
+  async group() {
+    return (await this.ask(kafka.DescribeGroups, { groups: ["g"] })).groups[0];
+  }
+
+  untilState(state: string) {
+    return this.until(async () => (await this.group()).state === state);
+  }
+
+  /** The first member is the group's leader. */
+  async stableGroup(size: number) {
+    const members = Array.from({ length: size }, () => new Member(this));
+    for (const member of members) await member.enrol();
+    const { leader } = (await Promise.all(members.map((member) => member.join())))[0];
+    await Promise.all(members.map((member) => member.sync(members)));
+    return members.sort((a, b) => Number(b.memberId === leader) - Number(a.memberId === leader));
+  }
+}
+
+interface CommitOptions {
+  groupId?: string;
+  topic?: string;
+  metadata?: string;
+  memberId?: string;
+  generationId?: number;
+}
+
+class Member {
+  memberId = "";
+  generationId = -1;
+
+  constructor(
+    private readonly scene: Scene,
+    private readonly protocols = ["range"],
+  ) {}
+
+  get id() {
+    return { groupId: "g", memberId: this.memberId, generationId: this.generationId };
+  }
+
+  async enrol() {
+    expect(errorName((await this.join()).errorCode)).toBe("MEMBER_ID_REQUIRED");
+    return this;
+  }
+
+  async join(sessionTimeoutMs = SESSION_MS) {
+    const writer = new Writer();
+    ConsumerSubscription.write(writer, { topics: ["t"], userData: Buffer.alloc(0) }, { version: 0, flexible: false });
+    const metadata = Buffer.concat(writer.finish());
+    const protocols = this.protocols.map((name) => ({ name, metadata }));
+    const timeouts = { sessionTimeoutMs, rebalanceTimeoutMs: REBALANCE_MS };
+    const joined = await this.scene.ask(kafka.JoinGroup, {
+      ...this.id,
+      ...timeouts,
+      protocolType: "consumer",
+      protocols,
+    });
+    ({ memberId: this.memberId, generationId: this.generationId } = joined);
+    return joined;
+  }
+
+  /** Each member's share is its own id. */
+  async sync(members: Member[] = [this]) {
+    const assignments = members.map(({ memberId }) => ({ memberId, assignment: Buffer.from(memberId) }));
+    const { errorCode, assignment } = await this.scene.ask(kafka.SyncGroup, { ...this.id, assignments });
+    return errorCode === 0 ? String(assignment) : errorName(errorCode);
+  }
+
+  async heartbeat() {
+    return errorName((await this.scene.ask(kafka.Heartbeat, this.id)).errorCode);
+  }
+
+  async heartbeatFor(virtualMs: number) {
+    for (let passed = 0; passed < virtualMs; passed += 2000) {
+      await this.heartbeat();
+      await this.scene.pass(2000);
+    }
+  }
+}
+
+function story(name: string, play: (scene: Scene) => Promise<void>, settings: Settings = {}, seed = 1) {
+  test(name, () =>
+    simulate(seed, async (world) => {
+      const cluster = await world.startCluster({
+        brokers: 3,
+        settings: { "auto.leader.rebalance.enable": "false", ...settings },
+      });
+      const scene = new Scene(cluster);
+      for (const topic of [OFFSETS_TOPIC, "t", "other"]) await scene.createTopic(topic);
+      await play(scene);
+    }),
+  );
+}
+
+describe("membership", () => {
+  story("a newcomer starts a rebalance, and each member gets the share that the leader gave it", async (scene) => {
+    const [first] = await scene.stableGroup(1);
+    const second = await new Member(scene).enrol();
+    const secondJoined = second.join();
+    await scene.untilState("PreparingRebalance");
+    expect(await first.heartbeat()).toBe("REBALANCE_IN_PROGRESS");
+    expect(await scene.commit(5, first.id)).toBe("NONE");
+
+    expect(await first.join()).toMatchObject({ generationId: 2, leader: first.memberId, members: [{}, {}] });
+    expect(await secondJoined).toMatchObject({ generationId: 2, members: [] });
+    expect(await scene.commit(6, first.id)).toBe("REBALANCE_IN_PROGRESS");
+    expect(await Promise.all([second.sync([]), first.sync([first, second])])).toEqual([
+      second.memberId,
+      first.memberId,
+    ]);
+    expect(await scene.commit(7, { ...first.id, generationId: 1 })).toBe("ILLEGAL_GENERATION");
+    expect(await scene.committed()).toBe(5);
+  });
+
+  story("a silent member is removed, and can no longer commit", async (scene) => {
+    const [alive, silent] = await scene.stableGroup(2);
+    await alive.heartbeatFor(SESSION_MS + 2000);
+    expect(await alive.heartbeat()).toBe("REBALANCE_IN_PROGRESS");
+    expect(await scene.commit(1, silent.id)).toBe("UNKNOWN_MEMBER_ID");
+    expect((await alive.join()).members).toHaveLength(1);
+  });
+
+  story("a member that heartbeats but does not rejoin is left behind", async (scene) => {
+    const [leader, stuck] = await scene.stableGroup(2);
+    const [joined] = await Promise.all([leader.join(), stuck.heartbeatFor(REBALANCE_MS + 2000)]);
+    expect(joined.members).toMatchObject([{ memberId: leader.memberId }]);
+    expect(await stuck.heartbeat()).toBe("UNKNOWN_MEMBER_ID");
+  });
+
+  story("a leader that never sends the assignment does not block the group", async (scene) => {
+    const [leader, follower] = await scene.stableGroup(2);
+    const rejoined = leader.join();
+    await scene.untilState("PreparingRebalance");
+    await Promise.all([rejoined, follower.join()]);
+    const [synced] = await Promise.all([follower.sync([]), leader.heartbeatFor(REBALANCE_MS + 2000)]);
+    expect(synced).toBe("REBALANCE_IN_PROGRESS");
+    expect(await follower.join()).toMatchObject({ leader: follower.memberId });
+  });
+
+  story("a follower that repeats its join causes no rebalance", async (scene) => {
+    const [leader, follower] = await scene.stableGroup(2);
+    expect(await follower.join()).toMatchObject({ errorCode: 0, generationId: 1 });
+    expect(await leader.heartbeat()).toBe("NONE");
+  });
+
+  story("members vote among the protocols that all support, and a misfit is refused", async (scene) => {
+    const wishes = [
+      ["sticky", "range", "roundrobin"],
+      ["roundrobin", "range"],
+      ["roundrobin", "sticky", "range"],
+    ];
+    const members = await Promise.all(wishes.map((protocols) => new Member(scene, protocols).enrol()));
+    const joined = await Promise.all(members.map((member) => member.join()));
+    expect(joined.map(({ protocolName }) => protocolName)).toEqual(["roundrobin", "roundrobin", "roundrobin"]);
+    expect(errorName((await new Member(scene, ["sticky"]).join()).errorCode)).toBe("INCONSISTENT_GROUP_PROTOCOL");
+    expect(errorName((await new Member(scene).join(5999)).errorCode)).toBe("INVALID_SESSION_TIMEOUT");
+  });
+
+  story(
+    "members that start within the initial delay share the first generation",
+    async (scene) => {
+      const early = (await new Member(scene).enrol()).join();
+      await scene.pass(2000);
+      const late = (await new Member(scene).enrol()).join();
+      expect(await Promise.all([early, late])).toMatchObject([
+        { generationId: 1, members: [{}, {}] },
+        { generationId: 1 },
+      ]);
+    },
+    { "group.initial.rebalance.delay.ms": "3000" },
+  );
+});
+
+describe("failover", () => {
+  story("the next coordinator has the commits and the generation, so nobody rejoins", async (scene) => {
+    const [leader, follower] = await scene.stableGroup(2);
+    await scene.commit(42, leader.id);
+    expect(errorName((await scene.askBroker(2, kafka.Heartbeat, leader.id)).errorCode)).toBe("NOT_COORDINATOR");
+    await scene.cluster.kill(1);
+    expect(await scene.committed()).toBe(42);
+    expect(await scene.ask(kafka.FindCoordinator, { key: "g" })).toMatchObject({ nodeId: 2 });
+    expect(await leader.heartbeat()).toBe("NONE");
+    expect(await follower.sync([])).toBe(follower.memberId);
+  });
+
+  story("a join that waits is sent on when its coordinator hands over", async (scene) => {
+    await scene.stableGroup(1);
+    const waiting = (await new Member(scene).enrol()).join();
+    await scene.untilState("PreparingRebalance");
+    await scene.cluster.stop(1);
+    expect(errorName((await waiting).errorCode)).toBe("NOT_COORDINATOR");
+  });
+
+  story("a coordinator that is cut off neither acknowledges a commit nor shows it", async (scene) => {
+    await scene.commit(1);
+    await scene.cluster.pause(2);
+    await scene.cluster.pause("controller");
+    const topics = [{ name: "t", partitions: [{ index: 0, offset: 2 }] }];
+    const answer = await scene.askBroker(1, kafka.OffsetCommit, { groupId: "g", topics });
+    expect(errorName(answer.topics[0].partitions[0].errorCode)).toBe("COORDINATOR_NOT_AVAILABLE");
+    const shown = await scene.askBroker(1, kafka.OffsetFetch, { groupId: "g", topics: null });
+    expect(shown.topics).toMatchObject([{ name: "t", partitions: [{ offset: 1 }] }]);
+  });
+
+  story(
+    "commits obey min.insync.replicas",
+    async (scene) => {
+      await scene.cluster.kill(2);
+      await scene.cluster.kill(3);
+      await scene.untilIsr(1);
+      expect(await scene.commit(1)).toBe("COORDINATOR_NOT_AVAILABLE");
+    },
+    { "min.insync.replicas": "2" },
+  );
+
+  story(
+    "an unclean election loses acknowledged commits, as it loses other records",
+    async (scene) => {
+      await scene.commit(1);
+      await scene.cluster.kill(2);
+      await scene.cluster.kill(3);
+      await scene.untilIsr(1);
+      expect(await scene.commit(2)).toBe("NONE");
+      await scene.cluster.kill(1);
+      await scene.cluster.start(3);
+      expect(await scene.committed()).toBe(1);
+    },
+    { "unclean.leader.election.enable": "true" },
+  );
+});
+
+describe("the size of __consumer_offsets", () => {
+  const small = { "offsets.topic.segment.bytes": "2048" };
+  const sizes = (scene: Scene) =>
+    Promise.all(
+      [1, 2, 3].map(
+        async (id) => (await scene.cluster.replicas(id))!.find(({ topic }) => topic === OFFSETS_TOPIC)!.sizeBytes,
+      ),
+    );
+
+  story(
+    "it stays bounded on every replica, and a quiet group's only commit outlives a power cut",
+    async (scene) => {
+      await scene.commit(7, { groupId: "quiet" });
+      await scene.commit(8, { groupId: "deleted" });
+      await scene.ask(kafka.DeleteGroups, { groups: ["deleted"] });
+      for (let offset = 1; offset <= 1000; offset++) await scene.commit(offset);
+      await scene.until(async () => Math.max(...(await sizes(scene))) < 4 * 2048);
+      expect(await scene.committed()).toBe(1000);
+
+      for (const id of [1, 2, 3]) await scene.cluster.powerOff(id);
+      await Promise.all([1, 2, 3].map((id) => scene.cluster.start(id)));
+      expect(await scene.committed("quiet")).toBe(7);
+      expect(await scene.committed("deleted")).toBe(-1);
+    },
+    small,
+  );
+
+  story(
+    "it stays bounded though no coordinator lasts for a whole segment",
+    async (scene) => {
+      await scene.commit(7, { groupId: "quiet" });
+      for (let round = 0; round < 30; round++) {
+        for (let step = 1; step <= 10; step++) await scene.commit(round * 10 + step);
+        const { leader } = await scene.offsetsPartition();
+        await scene.cluster.kill(leader);
+        await scene.cluster.start(leader);
+        await scene.untilIsr(1, 2, 3);
+      }
+      await scene.until(async () => Math.max(...(await sizes(scene))) < 4 * 2048);
+      expect([await scene.committed("quiet"), await scene.committed()]).toEqual([7, 300]);
+    },
+    small,
+  );
+
+  story(
+    "more live commits than a segment holds all reach a replica that starts from nothing",
+    async (scene) => {
+      await scene.cluster.wipeDisk(2);
+      await scene.untilIsr(1, 3);
+      for (let group = 0; group < 100; group++) await scene.commit(group, { groupId: `g${group}` });
+      for (let offset = 0; offset < 300; offset++) await scene.commit(offset);
+      await scene.cluster.start(2);
+      await scene.untilIsr(1, 2, 3);
+      expect(scene.events).toContainEqual(expect.objectContaining({ kind: "log-restarted", node: 2 }));
+      await scene.cluster.kill(1);
+      for (let group = 0; group < 100; group++) expect(await scene.committed(`g${group}`)).toBe(group);
+    },
+    small,
+  );
+});
+
+describe("under random failures", () => {
+  for (const seed of [1, 2]) {
+    story(
+      `no group reads back less than it was told is committed (seed ${seed})`,
+      async (scene) => {
+        const { cluster } = scene;
+        const pick = (count: number) => Math.floor(cluster.env.random() * count);
+        const acked = new Map<string, number>();
+        let sent = 0;
+        let running = true;
+        const committer = async () => {
+          for (; running; await scene.pass(pick(100))) {
+            // Most commits go to a few groups, so the others live on as copies.
+            const [groupId, offset] = [`g${pick(1 + pick(1 + pick(30)))}`, sent++];
+            if ((await scene.commit(offset, { groupId }).catch(String)) === "NONE") acked.set(groupId, offset);
+          }
+        };
+        const committing = committer();
+        for (let round = 0; round < 8; round++) {
+          await scene.pass(pick(4000));
+          const victim = 1 + pick(3);
+          await cluster[(["kill", "stop", "powerOff", "wipeDisk"] as const)[pick(4)]](victim);
+          await scene.pass(pick(6000));
+          await cluster.start(victim);
+          await scene.untilIsr(1, 2, 3);
+        }
+        running = false;
+        await committing;
+        expect(scene.events).toContainEqual(expect.objectContaining({ kind: "segment-deleted" }));
+        for (const [groupId, offset] of acked) expect(await scene.committed(groupId)).toBeGreaterThanOrEqual(offset);
+      },
+      { "offsets.topic.segment.bytes": "1024", "min.insync.replicas": "2" },
+      seed,
+    );
+  }
+});
+
+describe("forgetting", () => {
+  story(
+    "a commit outlasts its retention while the group reads the topic, and expires once the group is empty",
+    async (scene) => {
+      const [member] = await scene.stableGroup(1);
+      await scene.commit(1, member.id);
+      await scene.commit(2, { ...member.id, topic: "other" });
+      await member.heartbeatFor(2 * MINUTE_MS);
+      expect([await scene.committed(), await scene.committed("g", "other")]).toEqual([1, -1]);
+
+      await scene.ask(kafka.LeaveGroup, member.id);
+      await scene.pass(MINUTE_MS - 5000);
+      expect(await scene.committed()).toBe(1);
+      await scene.untilState("Dead");
+      await scene.cluster.kill(1);
+      expect(await scene.committed()).toBe(-1);
+    },
+    { "offsets.retention.minutes": "1", "offsets.retention.check.interval.ms": "1000", "retention.ms": "1000" },
+  );
+
+  story("a group in use, and the commits that it uses, cannot be deleted", async (scene) => {
+    const [member] = await scene.stableGroup(1);
+    const deleteGroup = async () =>
+      errorName((await scene.ask(kafka.DeleteGroups, { groups: ["g"] })).results[0].errorCode);
+    const topics = ["t", "other", "missing"].map((name) => ({ name, partitions: [0] }));
+    const deleted = await scene.ask(kafka.OffsetDelete, { groupId: "g", topics });
+    expect(deleted.topics.map(({ partitions }) => errorName(partitions[0].errorCode))).toEqual([
+      "GROUP_SUBSCRIBED_TO_TOPIC",
+      "NONE",
+      "UNKNOWN_TOPIC_OR_PARTITION",
+    ]);
+    expect(await deleteGroup()).toBe("NON_EMPTY_GROUP");
+    await scene.ask(kafka.LeaveGroup, member.id);
+    expect(await deleteGroup()).toBe("NONE");
+    expect(await deleteGroup()).toBe("GROUP_ID_NOT_FOUND");
+  });
+
+  story("a new topic does not inherit the commits of a deleted one", async (scene) => {
+    await scene.commit(9);
+    await scene.ask(kafka.DeleteTopics, { names: ["t"], timeoutMs: 5000 });
+    expect(await scene.commit(10)).toBe("UNKNOWN_TOPIC_OR_PARTITION");
+    await scene.createTopic("t");
+    await scene.cluster.stop(1);
+    expect(await scene.committed()).toBe(-1);
+  });
+
+  story("a note that is too long is refused", async (scene) => {
+    expect(await scene.commit(1, { metadata: "x".repeat(4097) })).toBe("OFFSET_METADATA_TOO_LARGE");
+    expect(await scene.committed()).toBe(-1);
+  });
+});
+
+describe("bad input", () => {
+  story("what a request names many times is answered once", async (scene) => {
+    const topics = Array.from({ length: 1000 }, () => ({ name: "t", partitions: [0, 0] }));
+    expect((await scene.ask(kafka.OffsetFetch, { groupId: "g", topics })).topics).toMatchObject([
+      { partitions: [{ offset: -1 }] },
+    ]);
+    const resources = topics.map(({ name }) => ({ resourceType: kafka.ResourceType.TOPIC, resourceName: name }));
+    expect((await scene.ask(kafka.DescribeConfigs, { resources })).results).toHaveLength(1);
+  });
+
+  story("a group id that is not text closes its connection, and the coordinator carries on", async (scene) => {
+    const topics = [{ name: "t", partitions: [{ index: 0, offset: 1 }] }];
+    const header = { version: 6, correlationId: 0, clientId: "test" };
+    const frame = Buffer.concat(
+      kafka.encodeRequest(kafka.OffsetCommit, header, { groupId: "x".repeat(20_000), topics }),
+    );
+    frame.fill(0xff, frame.indexOf("xxx"), frame.lastIndexOf("xxx"));
+    const address = parseAddress(scene.cluster.bootstrapServers.split(",")[0]);
+    (await scene.cluster.env.network.connect(address, { timeoutMs: 1000 })).send([frame]);
+    await scene.until(() => scene.events.some(({ kind }) => kind === "connection-closed"));
+    expect(await scene.commit(2)).toBe("NONE");
+  });
+});

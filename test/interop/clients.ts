@@ -1,0 +1,34 @@
+// Each client is wrapped in a small program, in clients/, that sets nothing but the servers and the group:
+//   produce SERVERS TOPIC [CODEC]   sends the words of each line of input, and prints "acked WORD" or "failed WORD"
+//   consume SERVERS TOPIC GROUP     reads from the beginning, and prints "read WORD"
+//   transact SERVERS                begins a transaction (not kcat or sarama)
+import { delimiter, join } from "node:path";
+import { kafkaClasspath } from "../kafka/jars.ts";
+import { INSTALLED, PYTHON, SOURCES } from "./install.ts";
+import type { Command } from "./programs.ts";
+
+const classpath = [await kafkaClasspath(), join(INSTALLED, "java")].join(delimiter);
+const STARTS_QUICKLY = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
+
+export function java(main: string, ...args: string[]): Command {
+  return ["java", ...STARTS_QUICKLY, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", classpath, main, ...args];
+}
+
+export const ALL_CODECS = ["gzip", "snappy", "lz4", "zstd"];
+
+export const CLIENTS = {
+  kcat: ["sh", join(SOURCES, "with-kcat.sh")],
+  "confluent-kafka": [PYTHON, join(SOURCES, "python", "with_confluent.py")],
+  "kafka-python": [PYTHON, join(SOURCES, "python", "with_kafka_python.py")],
+  kafkajs: [process.execPath, join(SOURCES, "with-kafkajs.mjs")],
+  "franz-go": [join(INSTALLED, "go", "franz")],
+  sarama: [join(INSTALLED, "go", "sarama")],
+  java: java("WithJava"),
+} satisfies Record<string, Command>;
+
+export type ClientName = keyof typeof CLIENTS;
+export const CLIENT_NAMES = Object.keys(CLIENTS) as ClientName[];
+
+/** The words that a program printed after `verb`. */
+export const printed = (lines: readonly string[], verb: "acked" | "failed" | "read"): string[] =>
+  lines.filter((line) => line.startsWith(`${verb} `)).map((line) => line.slice(verb.length + 1));

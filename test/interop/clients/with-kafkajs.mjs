@@ -1,0 +1,24 @@
+import { createInterface } from "node:readline";
+import kafkajs from "kafkajs";
+
+const [mode, servers, topic, option] = process.argv.slice(2);
+const kafka = new kafkajs.Kafka({ brokers: servers.split(",") });
+
+if (mode === "produce") {
+  const producer = kafka.producer();
+  await producer.connect();
+  const compression = option === "gzip" ? kafkajs.CompressionTypes.GZIP : undefined;
+  for await (const line of createInterface(process.stdin)) {
+    const values = line.split(" ");
+    const sent = producer.send({ topic, compression, messages: values.map((value) => ({ value })) });
+    const outcome = await sent.then(() => "acked").catch(() => "failed");
+    for (const value of values) console.log(outcome, value);
+  }
+  await producer.disconnect();
+} else if (mode === "transact") {
+  await kafka.producer({ transactionalId: "t" }).transaction();
+} else {
+  const consumer = kafka.consumer({ groupId: option });
+  await consumer.subscribe({ topic, fromBeginning: true });
+  await consumer.run({ eachMessage: async ({ message }) => console.log("read", String(message.value)) });
+}

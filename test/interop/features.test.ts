@@ -1,0 +1,81 @@
+import { BatchAttribute, CODECS, decodeRecords, DescribeGroups, readBatchHeader } from "@tidemark/protocol";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { ALL_CODECS, CLIENT_NAMES, CLIENTS, printed, type ClientName } from "./clients.ts";
+import { Lab, numbered } from "./lab.ts";
+import { Program, run } from "./programs.ts";
+
+let lab: Lab;
+beforeAll(async () => void (lab = await Lab.start(1)));
+afterAll(() => lab?.close());
+
+describe("compression", () => {
+  // kafkajs has the other codecs only as plug-ins.
+  const codecsOf = (name: ClientName) => (name === "kafkajs" ? ["gzip"] : ALL_CODECS);
+  // Long and repetitive, or clients would see no gain and send them plain.
+  const valuesOf = (name: string, codec: string) => numbered(`${name}-${codec}-${"z".repeat(500)}-`, 100);
+
+  test.for(ALL_CODECS)("%s batches are stored as they came, and every client reads every other's", async (codec) => {
+    const names = CLIENT_NAMES.filter((name) => codecsOf(name).includes(codec));
+    await lab.createTopic(codec, [[1]]);
+    await Promise.all(
+      names.map((name) =>
+        run([...CLIENTS[name], "produce", lab.servers, codec, codec], {
+          input: `${valuesOf(name, codec).join(" ")}\n`,
+        }),
+      ),
+    );
+    const batches = lab.batches(1, `${codec}-0`);
+    const valuesIn = (batch: Buffer) => decodeRecords(batch).map(({ value }) => String(value));
+    const stored = batches.flatMap(valuesIn);
+    expect(stored.toSorted()).toEqual(names.flatMap((name) => valuesOf(name, codec)).sort());
+    const compressed = batches.filter(
+      (batch) => CODECS[readBatchHeader(batch).attributes & BatchAttribute.codec] === codec,
+    );
+    const compressors = new Set(compressed.map((batch) => valuesIn(batch)[0].split(`-${codec}-`)[0]));
+    expect(compressors).toEqual(new Set(names));
+
+    await Promise.all(
+      names.map(async (name) => {
+        await using consumer = new Program([...CLIENTS[name], "consume", lab.servers, codec, `${name}-${codec}`]);
+        await expect.poll(() => printed(consumer.lines, "read").length, { message: name }).toBe(stored.length);
+        expect(printed(consumer.lines, "read")).toEqual(stored);
+      }),
+    );
+  });
+});
+
+test("different clients share one group, each reading its own partition", async () => {
+  // These have the range assignor in common by default.
+  const names = ["java", "kcat", "confluent-kafka", "kafka-python", "sarama"] as const;
+  await lab.createTopic(
+    "shared",
+    names.map(() => [1]),
+  );
+  const members = names.map((name) => new Program([...CLIENTS[name], "consume", lab.servers, "shared", "mixed"]));
+  try {
+    const group = async () => (await lab.ask(DescribeGroups, { groups: ["mixed"] })).groups[0];
+    await expect.poll(group).toMatchObject({ state: "Stable", protocolName: "range", members: names.map(() => ({})) });
+    for (const index of names.keys()) {
+      await run(["kcat", "-P", "-b", lab.servers, "-t", "shared", "-p", `${index}`], { input: `p${index}\n` });
+    }
+    const reads = () => members.map((member) => printed(member.lines, "read").join()).sort();
+    await expect.poll(reads).toEqual(numbered("p", names.length));
+  } finally {
+    await Promise.all(members.map((member) => member[Symbol.asyncDispose]()));
+  }
+});
+
+test("a topic is created when a producer first names it", async () => {
+  await run(["kcat", "-P", "-b", lab.servers, "-t", "unheard-of"], { input: "a\n" });
+  expect(await run(["kcat", "-C", "-b", lab.servers, "-t", "unheard-of", "-e", "-q"])).toBe("a");
+});
+
+test("an idle consumer makes one fetch for each wait period", async () => {
+  await lab.createTopic("idle", [[1]]);
+  await using consumer = new Program(["kcat", "-C", "-b", lab.servers, "-t", "idle", "-d", "protocol"]);
+  const waits = () =>
+    [...consumer.stderr.matchAll(/Received FetchResponse .*rtt ([\d.]+)ms/g)].map(([, ms]) => Number(ms));
+  await expect.poll(() => waits().length).toBeGreaterThanOrEqual(4);
+  // librdkafka asks the broker to wait for 500 ms.
+  expect(Math.min(...waits())).toBeGreaterThan(490);
+});

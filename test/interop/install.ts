@@ -1,0 +1,31 @@
+// Installs the clients from their registries into .cache/. Needs kcat, Python 3, Go, Java 17 and Maven.
+import { existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { kafkaClasspath } from "../kafka/jars.ts";
+import { run } from "./programs.ts";
+
+export const SOURCES = resolve("test", "interop", "clients");
+export const INSTALLED = resolve(".cache", "interop");
+export const PYTHON = join(INSTALLED, "python", "bin", "python");
+
+async function installPython(): Promise<void> {
+  if (!existsSync(PYTHON)) await run(["python3", "-m", "venv", join(INSTALLED, "python")]);
+  await run([PYTHON, "-m", "pip", "install", "--no-compile", "-r", join(SOURCES, "python", "requirements.txt")]);
+}
+
+async function installGo(): Promise<void> {
+  // Without optimisation or debug information, compiling takes far less of the suite's time.
+  const quickly = ["-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-buildvcs=false"];
+  await run(["env", "CGO_ENABLED=0", "go", "build", ...quickly, "-o", join(INSTALLED, "go/"), "./..."], {
+    cwd: join(SOURCES, "go"),
+  });
+}
+
+async function installJava(): Promise<void> {
+  const sources = readdirSync(join(SOURCES, "java")).map((name) => join(SOURCES, "java", name));
+  await run(["javac", "-proc:none", "-cp", await kafkaClasspath(), "-d", join(INSTALLED, "java"), ...sources]);
+}
+
+export async function setup(): Promise<void> {
+  await Promise.all([run(["kcat", "-V"]), installPython(), installGo(), installJava()]);
+}

@@ -1,0 +1,85 @@
+// A cluster of real processes, and the few questions that these tests ask of it.
+import { readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Connection } from "@tidemark/client";
+import { ProcessCluster } from "@tidemark/lab/node/process-cluster";
+import { CreateTopics, FindCoordinator, OffsetFetch, offsetFileName, splitBatches } from "@tidemark/protocol";
+import type { Api, ClusterEvent, Encodable, Fields, Settings } from "@tidemark/protocol";
+import { expect } from "vitest";
+import { killPrograms } from "./programs.ts";
+
+export class Lab {
+  readonly events: ClusterEvent[] = [];
+  readonly servers: string;
+
+  static async start(brokers: number, settings: Settings = {}): Promise<Lab> {
+    return new Lab(await ProcessCluster.start({ brokers, settings, bundleDir: resolve("dist") }));
+  }
+
+  private constructor(readonly cluster: ProcessCluster) {
+    this.servers = cluster.bootstrapServers;
+    cluster.onEvent((event) => this.events.push(event));
+  }
+
+  address(broker: number) {
+    const [host, port] = this.servers.split(",")[broker - 1].split(":");
+    return { host, port: Number(port) };
+  }
+
+  async ask<Req extends Fields, Res extends Fields>(api: Api<Req, Res>, request: Encodable<Req>, broker?: number) {
+    const address = this.address(broker ?? this.cluster.brokerIds.find((id) => this.cluster.state(id) === "up")!);
+    const connection = await Connection.open(this.cluster.env, address, { clientId: "interop", timeoutMs: 30_000 });
+    return connection.request(api, request, 30_000).finally(() => connection.close());
+  }
+
+  /** Takes the replicas of each partition. */
+  async createTopic(name: string, replicas: number[][], settings: Settings = {}): Promise<void> {
+    const assignments = replicas.map((ids, index) => ({ index, replicas: ids }));
+    const configs = Object.entries(settings).map(([name, value]) => ({ name, value }));
+    const { topics } = await this.ask(CreateTopics, { topics: [{ name, assignments, configs }], timeoutMs: 20_000 });
+    expect(topics).toMatchObject([{ errorCode: 0 }]);
+  }
+
+  async partition(topic: string, index = 0) {
+    return (await this.cluster.metadata())?.partition(topic, index);
+  }
+
+  async untilFullyReplicated(): Promise<void> {
+    const short = async () =>
+      (await this.cluster.metadata())?.partitions().filter(({ isr, replicas }) => isr.length < replicas.length);
+    await expect.poll(short).toEqual([]);
+  }
+
+  async coordinatorOf(group: string): Promise<number> {
+    return (await this.ask(FindCoordinator, { key: group })).nodeId;
+  }
+
+  /** A group name that `broker` coordinates. */
+  async groupOn(broker: number, prefix: string): Promise<string> {
+    for (let suffix = 0; suffix < 100; suffix++) {
+      if ((await this.coordinatorOf(`${prefix}-${suffix}`)) === broker) return `${prefix}-${suffix}`;
+    }
+    throw new Error(`Broker ${broker} coordinates no group.`);
+  }
+
+  async committed(groupId: string, name: string): Promise<number> {
+    const request = { groupId, topics: [{ name, partitions: [0] }] };
+    return (await this.ask(OffsetFetch, request, await this.coordinatorOf(groupId))).topics[0].partitions[0].offset;
+  }
+
+  firstSegment(broker: number, partition: string): string {
+    return join(this.cluster.dataFolder(broker).dir, partition, offsetFileName(0, ".log"));
+  }
+
+  batches(broker: number, partition: string): Buffer[] {
+    return splitBatches(readFileSync(this.firstSegment(broker, partition)));
+  }
+
+  async close(): Promise<void> {
+    await killPrograms();
+    await this.cluster.close();
+  }
+}
+
+export const numbered = (prefix: string, count: number): string[] =>
+  Array.from({ length: count }, (_, index) => `${prefix}${index}`);

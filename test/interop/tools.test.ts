@@ -1,0 +1,122 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { offsetsPartitionOf } from "@tidemark/protocol";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { java } from "./clients.ts";
+import { Lab } from "./lab.ts";
+import { Program, run } from "./programs.ts";
+
+let lab: Lab;
+beforeAll(async () => void (lab = await Lab.start(3, { "auto.leader.rebalance.enable": "false" })));
+afterAll(() => lab?.close());
+
+/** The classes that Kafka's shell scripts start. */
+const TOOLS = {
+  topics: "org.apache.kafka.tools.TopicCommand",
+  configs: "org.apache.kafka.tools.ConfigCommand",
+  "console-producer": "org.apache.kafka.tools.ConsoleProducer",
+  "console-consumer": "org.apache.kafka.tools.consumer.ConsoleConsumer",
+  "consumer-groups": "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
+  "get-offsets": "org.apache.kafka.tools.GetOffsetShell",
+  "leader-election": "org.apache.kafka.tools.LeaderElectionCommand",
+  "reassign-partitions": "org.apache.kafka.tools.reassign.ReassignPartitionsCommand",
+  "producer-perf-test": "org.apache.kafka.tools.ProducerPerformance",
+  "consumer-perf-test": "org.apache.kafka.tools.ConsumerPerformance",
+  "verifiable-producer": "org.apache.kafka.tools.VerifiableProducer",
+};
+
+const command = (tool: keyof typeof TOOLS, args: string) =>
+  java(TOOLS[tool], "--bootstrap-server", lab.servers, ...args.split(" "));
+const kafka = (tool: keyof typeof TOOLS, args: string, input?: string) => run(command(tool, args), { input });
+const dumpLog = (file: string, option: string) =>
+  run(java("org.apache.kafka.tools.DumpLogSegments", "--files", file, option));
+
+test("kafka-topics creates, grows, describes, lists and deletes", async () => {
+  await kafka("topics", "--create --topic t --partitions 2 --replication-factor 3 --config min.insync.replicas=2");
+  await kafka("topics", "--alter --topic t --partitions 3");
+  const described = await kafka("topics", "--describe --topic t");
+  expect(described).toMatch(/PartitionCount: 3\s+ReplicationFactor: 3\s+Configs: min.insync.replicas=2/);
+  expect(described).toMatch(/Partition: 2\s+Leader: \d\s+Replicas: \d,\d,\d\s+Isr: \d,\d,\d/);
+  expect(await kafka("topics", "--list")).toBe("t");
+  await kafka("topics", "--delete --topic t");
+  expect(await lab.partition("t")).toBeUndefined();
+});
+
+test("kafka-configs changes and describes a topic, and describes a broker", async () => {
+  await lab.createTopic("configured", [[1]], { "segment.ms": "5000" });
+  await kafka("configs", "--alter --topic configured --add-config retention.ms=60000 --delete-config segment.ms");
+  const described = await kafka("configs", "--describe --topic configured");
+  expect(described).toContain("retention.ms=60000");
+  expect(described).not.toContain("segment.ms");
+  expect(await kafka("configs", "--describe --broker 2 --all")).toContain("broker.heartbeat.interval.ms=500");
+});
+
+test("the console tools, kafka-get-offsets, kafka-consumer-groups and kafka-dump-log agree on three records", async () => {
+  await lab.createTopic("console", [[1, 2, 3]]);
+  await kafka("console-producer", "--topic console", "a\nb\nc\n");
+  expect(await kafka("get-offsets", "--topic console")).toBe("console:0:3");
+  expect(await kafka("console-consumer", "--topic console --group g --from-beginning --max-messages 2")).toBe("a\nb");
+  expect(await kafka("consumer-groups", "--describe --group g")).toMatch(/g\s+console\s+0\s+2\s+3\s+1/);
+  expect(await kafka("consumer-groups", "--list --state")).toMatch(/g\s+Empty/);
+  await kafka("consumer-groups", "--reset-offsets --group g --topic console --to-offset 1 --execute");
+  expect(await lab.committed("g", "console")).toBe(1);
+
+  expect(await dumpLog(lab.firstSegment(2, "console-0"), "--print-data-log")).toMatch(
+    /isvalid: true[^]*offset: 2 .* payload: c/,
+  );
+  const commits = await dumpLog(
+    lab.firstSegment(2, `__consumer_offsets-${offsetsPartitionOf("g", 3)}`),
+    "--offsets-decoder",
+  );
+  expect(commits).toMatch(/"group":"g","topic":"console","partition":0.*"offset":1,/);
+  expect(commits).toMatch(/"protocolType":"consumer","generation":1,"protocol":"range"/);
+
+  await kafka("consumer-groups", "--delete-offsets --group g --topic console");
+  expect(await lab.committed("g", "console")).toBe(-1);
+  expect(await kafka("consumer-groups", "--delete --group g")).toContain("was successful");
+});
+
+test("kafka-reassign-partitions moves a partition, and kafka-leader-election picks its first replica", async () => {
+  await lab.createTopic("moved", [[1, 2]]);
+  await run(["kcat", "-P", "-b", lab.servers, "-t", "moved"], { input: "a\n" });
+  const plan = join(lab.cluster.dataFolder(1).dir, "..", "plan.json");
+  writeFileSync(plan, JSON.stringify({ version: 1, partitions: [{ topic: "moved", partition: 0, replicas: [3, 1] }] }));
+  const printed = await kafka("reassign-partitions", `--execute --reassignment-json-file ${plan}`);
+  await expect.poll(() => lab.partition("moved")).toMatchObject({ replicas: [3, 1], leader: 1 });
+  expect(await kafka("reassign-partitions", `--verify --reassignment-json-file ${plan}`)).toContain("is completed");
+  await kafka("leader-election", "--election-type preferred --topic moved --partition 0");
+  expect(await lab.partition("moved")).toMatchObject({ leader: 3 });
+  expect(lab.batches(3, "moved-0")).toEqual(lab.batches(1, "moved-0"));
+
+  // The tool also printed the plan that undoes the move.
+  writeFileSync(plan, printed.match(/^\{.*\}$/m)![0]);
+  await kafka("reassign-partitions", `--execute --reassignment-json-file ${plan}`);
+  await expect.poll(() => lab.partition("moved")).toMatchObject({ replicas: [1, 2] });
+});
+
+test("both perf tests run to the end", async () => {
+  await lab.createTopic("perf", [[1, 2, 3]]);
+  const produced = await kafka(
+    "producer-perf-test",
+    "--topic perf --num-records 20000 --record-size 100 --throughput -1",
+  );
+  expect(produced).toContain("20000 records sent");
+  const [names, values] = (await kafka("consumer-perf-test", "--topic perf --num-records 20000")).split("\n");
+  expect(values.split(", ")[names.split(", ").indexOf("data.consumed.in.nMsg")]).toBe("20000");
+});
+
+test("each offset that kafka-verifiable-producer reports holds its value, through a killed leader", async () => {
+  await lab.createTopic("verified", [[1, 2, 3]], { "min.insync.replicas": "2" });
+  await using producer = new Program(
+    command("verifiable-producer", "--topic verified --max-messages 3000 --throughput 1000"),
+  );
+  const acked = () =>
+    producer.lines.map((line) => JSON.parse(line)).filter(({ name }) => name === "producer_send_success");
+  await expect.poll(() => acked().length, { interval: 10 }).toBeGreaterThan(300);
+  await lab.cluster.kill(1);
+  await producer.finish();
+  const read = await run(["kcat", "-C", "-b", lab.servers, "-t", "verified", "-e", "-q", "-f", "%o %s\n"]);
+  expect(acked().length).toBeGreaterThan(300);
+  expect(read.split("\n")).toEqual(expect.arrayContaining(acked().map(({ offset, value }) => `${offset} ${value}`)));
+  expect(acked().at(-1)).toMatchObject({ value: "2999" });
+});

@@ -1,0 +1,342 @@
+// Requests are encoded, and responses decoded, by the classes that Kafka generates from its message definitions.
+// KafkaCodec also fails a response unless Kafka would have written the very same bytes. Field names here are Kafka's.
+import { buildBatch, ErrorCode } from "@tidemark/protocol";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { java } from "./clients.ts";
+import { Lab } from "./lab.ts";
+import { Program } from "./programs.ts";
+
+let lab: Lab;
+let codec: Program;
+let answer: (line: string) => void;
+
+beforeAll(async () => {
+  lab = await Lab.start(2, { "offsets.topic.num.partitions": "1", "offsets.topic.replication.factor": "1" });
+  await lab.cluster.stop(2);
+  await lab.createTopic("t", [[1]]);
+  await lab.coordinatorOf("g");
+  const { host, port } = lab.address(1);
+  codec = new Program(java("KafkaCodec", host, `${port}`), { onLine: (line) => answer(line) });
+});
+
+afterAll(() => lab?.close());
+
+async function call(api: string, version: number, body: object) {
+  const line = new Promise<string>((resolve) => (answer = resolve));
+  codec.write(`${JSON.stringify({ api, version, body })}\n`);
+  const response = JSON.parse(await Promise.race([line, codec.exited.then(() => codec.finish())]));
+  if (response.problem) throw new Error(`${api} v${version}: ${response.problem}`);
+  return response;
+}
+
+const base64 = (data: string | Buffer) => Buffer.from(data).toString("base64");
+const timeoutMs = 10_000;
+const ok = { errorCode: 0 };
+let names = 0;
+
+async function newTopic() {
+  const name = `topic-${names++}`;
+  await lab.createTopic(name, [[1]]);
+  return name;
+}
+
+const records = base64(buildBatch([{ timestamp: Date.now(), value: "a" }]));
+const produce = (version: number, name: string) =>
+  call("Produce", version, {
+    transactionalId: null,
+    acks: -1,
+    timeoutMs,
+    topicData: [{ name, partitionData: [{ index: 0, records }] }],
+  });
+
+async function topicOfTwoRecords() {
+  const name = await newTopic();
+  await produce(7, name);
+  await produce(7, name);
+  return name;
+}
+
+async function joinedGroup(version = 2) {
+  const groupId = `group-${names++}`;
+  const protocols = [{ name: "range", metadata: base64("wish") }];
+  const request = { groupId, sessionTimeoutMs: 60_000, rebalanceTimeoutMs: 60_000, protocolType: "test", protocols };
+  let joined = await call("JoinGroup", version, { ...request, memberId: "" });
+  if (version >= 4) {
+    expect(joined.errorCode).toBe(ErrorCode.MEMBER_ID_REQUIRED);
+    joined = await call("JoinGroup", version, { ...request, memberId: joined.memberId });
+  }
+  return { joined, member: { groupId, generationId: joined.generationId, memberId: joined.memberId } };
+}
+
+async function stableGroup(version = 2) {
+  const { member } = await joinedGroup();
+  const assignments = [{ memberId: member.memberId, assignment: base64("share") }];
+  return { member, synced: await call("SyncGroup", version, { ...member, assignments }) };
+}
+
+async function committedGroup(version = 6) {
+  const groupId = `group-${names++}`;
+  const partitions = [{ partitionIndex: 0, committedOffset: 42, committedLeaderEpoch: 7, committedMetadata: "note" }];
+  const request = { groupId, generationIdOrMemberEpoch: -1, memberId: "", retentionTimeMs: -1 };
+  const committed = await call("OffsetCommit", version, { ...request, topics: [{ name: "t", partitions }] });
+  expect(committed.topics).toEqual([{ name: "t", partitions: [{ partitionIndex: 0, ...ok }] }]);
+  return groupId;
+}
+
+const fetchCommit = async (version: number, groupId: string) =>
+  (await call("OffsetFetch", version, { groupId, topics: [{ name: "t", partitionIndexes: [0] }] })).topics[0]
+    .partitions[0];
+
+async function retentionOf(version: number, resourceName: string) {
+  const resources = [{ resourceType: 2, resourceName, configurationKeys: ["retention.ms"] }];
+  return (await call("DescribeConfigs", version, { resources, includeSynonyms: true })).results[0].configs;
+}
+
+async function altersRetention(api: string, version: number) {
+  const resourceName = await newTopic();
+  const resources = [
+    { resourceType: 2, resourceName, configs: [{ name: "retention.ms", configOperation: 0, value: "9000" }] },
+  ];
+  expect((await call(api, version, { resources, validateOnly: false })).responses).toMatchObject([
+    { ...ok, resourceName },
+  ]);
+  expect(await retentionOf(2, resourceName)).toMatchObject([{ value: "9000", configSource: 1 }]);
+}
+
+const CHECKS: Record<string, (version: number) => Promise<void>> = {
+  async Produce(version) {
+    const name = await topicOfTwoRecords();
+    expect((await produce(version, name)).responses).toMatchObject([
+      { name, partitionResponses: [{ ...ok, baseOffset: 2, logAppendTimeMs: -1 }] },
+    ]);
+  },
+  async Fetch(version) {
+    const topic = await topicOfTwoRecords();
+    const partitions = [
+      {
+        partition: 0,
+        currentLeaderEpoch: 0,
+        fetchOffset: 1,
+        lastFetchedEpoch: -1,
+        logStartOffset: -1,
+        partitionMaxBytes: 9999,
+      },
+    ];
+    const session = { sessionId: 0, sessionEpoch: -1, forgottenTopicsData: [], rackId: "" };
+    const request = {
+      ...session,
+      replicaId: -1,
+      maxWaitMs: 0,
+      minBytes: 1,
+      maxBytes: 9999,
+      isolationLevel: 0,
+      topics: [{ topic, partitions }],
+    };
+    const recordsSizeInBytes = Buffer.from(records, "base64").length;
+    expect((await call("Fetch", version, request)).responses).toMatchObject([
+      { topic, partitions: [{ ...ok, highWatermark: 2, lastStableOffset: 2, recordsSizeInBytes }] },
+    ]);
+  },
+  async ListOffsets(version) {
+    const name = await topicOfTwoRecords();
+    const topics = [{ name, partitions: [{ partitionIndex: 0, currentLeaderEpoch: 0, timestamp: -1 }] }];
+    const response = await call("ListOffsets", version, { replicaId: -1, isolationLevel: 0, topics });
+    expect(response.topics).toMatchObject([{ name, partitions: [{ ...ok, timestamp: -1, offset: 2 }] }]);
+  },
+  async Metadata(version) {
+    const flags = {
+      allowAutoTopicCreation: true,
+      includeClusterAuthorizedOperations: false,
+      includeTopicAuthorizedOperations: false,
+    };
+    expect(await call("Metadata", version, { topics: [{ name: "t" }], ...flags })).toMatchObject({
+      brokers: [{ nodeId: 1, ...lab.address(1) }],
+      topics: [
+        { ...ok, name: "t", partitions: [{ ...ok, partitionIndex: 0, leaderId: 1, replicaNodes: [1], isrNodes: [1] }] },
+      ],
+    });
+  },
+  async ApiVersions(version) {
+    const response = await call("ApiVersions", version, { clientSoftwareName: "test", clientSoftwareVersion: "1" });
+    expect(response.apiKeys).toContainEqual({ apiKey: 1, minVersion: 4, maxVersion: 12 });
+  },
+  async InitProducerId(version) {
+    const init = () => call("InitProducerId", version, { transactionalId: null, transactionTimeoutMs: 1 });
+    const first = await init();
+    expect(await init()).toMatchObject({ ...ok, producerId: first.producerId + 1, producerEpoch: 0 });
+  },
+  async OffsetForLeaderEpoch(version) {
+    const topic = await topicOfTwoRecords();
+    const topics = [{ topic, partitions: [{ partition: 0, currentLeaderEpoch: 0, leaderEpoch: 0 }] }];
+    const response = await call("OffsetForLeaderEpoch", version, { replicaId: -1, topics });
+    expect(response.topics).toEqual([{ topic, partitions: [{ ...ok, partition: 0, leaderEpoch: 0, endOffset: 2 }] }]);
+  },
+  async SaslHandshake(version) {
+    const response = await call("SaslHandshake", version, { mechanism: "PLAIN" });
+    expect(response).toEqual({ errorCode: ErrorCode.UNSUPPORTED_SASL_MECHANISM, mechanisms: [] });
+  },
+  async FindCoordinator(version) {
+    expect(await call("FindCoordinator", version, { key: "g", keyType: 0 })).toMatchObject({
+      ...ok,
+      nodeId: 1,
+      ...lab.address(1),
+    });
+  },
+  async OffsetCommit(version) {
+    const expected = { committedOffset: 42, committedLeaderEpoch: version >= 6 ? 7 : -1, metadata: "note" };
+    expect(await fetchCommit(5, await committedGroup(version))).toMatchObject(expected);
+  },
+  async OffsetFetch(version) {
+    expect(await fetchCommit(version, await committedGroup())).toMatchObject({
+      ...ok,
+      committedOffset: 42,
+      metadata: "note",
+    });
+  },
+  async JoinGroup(version) {
+    const { joined, member } = await joinedGroup(version);
+    const members = [{ memberId: member.memberId, metadata: base64("wish") }];
+    expect(joined).toMatchObject({ ...ok, generationId: 1, protocolName: "range", leader: member.memberId, members });
+  },
+  async SyncGroup(version) {
+    expect((await stableGroup(version)).synced).toMatchObject({ ...ok, assignment: base64("share") });
+  },
+  async Heartbeat(version) {
+    const { member } = await stableGroup();
+    expect(await call("Heartbeat", version, member)).toMatchObject(ok);
+    expect(await call("Heartbeat", version, { ...member, generationId: 9 })).toMatchObject({
+      errorCode: ErrorCode.ILLEGAL_GENERATION,
+    });
+  },
+  async LeaveGroup(version) {
+    const { member } = await stableGroup();
+    expect(await call("LeaveGroup", version, member)).toMatchObject(ok);
+    expect(await call("LeaveGroup", version, member)).toMatchObject({ errorCode: ErrorCode.UNKNOWN_MEMBER_ID });
+  },
+  async DescribeGroups(version) {
+    const { groupId, memberId } = (await stableGroup()).member;
+    const members = [
+      { memberId, clientId: "kafka-codec", memberMetadata: base64("wish"), memberAssignment: base64("share") },
+    ];
+    expect((await call("DescribeGroups", version, { groups: [groupId] })).groups).toMatchObject([
+      { ...ok, groupId, groupState: "Stable", protocolType: "test", protocolData: "range", members },
+    ]);
+  },
+  async ListGroups(version) {
+    const { groupId } = (await stableGroup()).member;
+    const { groups } = await call("ListGroups", version, { statesFilter: version >= 4 ? ["stable"] : [] });
+    expect(groups).toContainEqual({ groupId, protocolType: "test", ...(version >= 4 && { groupState: "Stable" }) });
+  },
+  async DeleteGroups(version) {
+    const groupId = await committedGroup();
+    expect((await call("DeleteGroups", version, { groupsNames: [groupId] })).results).toEqual([{ groupId, ...ok }]);
+    expect(await fetchCommit(5, groupId)).toMatchObject({ committedOffset: -1 });
+  },
+  async OffsetDelete(version) {
+    const groupId = await committedGroup();
+    const response = await call("OffsetDelete", version, {
+      groupId,
+      topics: [{ name: "t", partitions: [{ partitionIndex: 0 }] }],
+    });
+    expect(response).toMatchObject({ ...ok, topics: [{ name: "t", partitions: [ok] }] });
+    expect(await fetchCommit(5, groupId)).toMatchObject({ committedOffset: -1 });
+  },
+  async CreateTopics(version) {
+    const name = `created-${version}`;
+    const topics = [
+      {
+        name,
+        numPartitions: 2,
+        replicationFactor: 1,
+        assignments: [],
+        configs: [{ name: "retention.ms", value: "7000" }],
+      },
+    ];
+    expect((await call("CreateTopics", version, { topics, timeoutMs, validateOnly: false })).topics).toMatchObject([
+      { name, ...ok },
+    ]);
+    expect(await lab.partition(name, 1)).toMatchObject({ replicas: [1] });
+    expect(await retentionOf(2, name)).toMatchObject([{ value: "7000" }]);
+  },
+  async DeleteTopics(version) {
+    const name = await newTopic();
+    expect((await call("DeleteTopics", version, { topicNames: [name], timeoutMs })).responses).toEqual([
+      { name, ...ok },
+    ]);
+    expect(await lab.partition(name)).toBeUndefined();
+  },
+  async DescribeConfigs(version) {
+    expect(await retentionOf(version, "t")).toMatchObject([
+      { name: "retention.ms", value: "604800000", readOnly: false, configSource: 5 },
+    ]);
+  },
+  AlterConfigs: (version) => altersRetention("AlterConfigs", version),
+  IncrementalAlterConfigs: (version) => altersRetention("IncrementalAlterConfigs", version),
+  async CreatePartitions(version) {
+    const name = await newTopic();
+    const topics = [{ name, count: 2, assignments: [{ brokerIds: [1] }] }];
+    expect((await call("CreatePartitions", version, { topics, timeoutMs, validateOnly: false })).results).toMatchObject(
+      [{ name, ...ok }],
+    );
+    expect(await lab.partition(name, 1)).toMatchObject({ replicas: [1] });
+  },
+  async ElectLeaders(version) {
+    const response = await call("ElectLeaders", version, {
+      electionType: 0,
+      topicPartitions: [{ topic: "t", partitions: [0] }],
+      timeoutMs,
+    });
+    expect(response.replicaElectionResults).toMatchObject([
+      { topic: "t", partitionResult: [{ partitionId: 0, errorCode: ErrorCode.ELECTION_NOT_NEEDED }] },
+    ]);
+  },
+  async AlterPartitionReassignments(version) {
+    const topics = [{ name: "t", partitions: [{ partitionIndex: 0, replicas: null }] }];
+    expect((await call("AlterPartitionReassignments", version, { timeoutMs, topics })).responses).toMatchObject([
+      { name: "t", partitions: [{ partitionIndex: 0, errorCode: ErrorCode.NO_REASSIGNMENT_IN_PROGRESS }] },
+    ]);
+  },
+  async DescribeLogDirs(version) {
+    const topic = await topicOfTwoRecords();
+    const partitions = [
+      { partitionIndex: 0, partitionSize: 2 * Buffer.from(records, "base64").length, isFutureKey: false },
+    ];
+    expect((await call("DescribeLogDirs", version, { topics: [{ topic, partitions: [0] }] })).results).toMatchObject([
+      { ...ok, logDir: lab.cluster.dataFolder(1).dir, topics: [{ name: topic, partitions }] },
+    ]);
+  },
+  async AlterReplicaLogDirs(version) {
+    const dirs = [{ path: "/elsewhere", topics: [{ name: "t", partitions: [0] }] }];
+    expect((await call("AlterReplicaLogDirs", version, { dirs })).results).toEqual([
+      { topicName: "t", partitions: [{ partitionIndex: 0, errorCode: ErrorCode.LOG_DIR_NOT_FOUND }] },
+    ]);
+  },
+  async ListPartitionReassignments(version) {
+    // Broker 2 is down, so the move stays in progress.
+    const name = await newTopic();
+    await call("AlterPartitionReassignments", 0, {
+      timeoutMs,
+      topics: [{ name, partitions: [{ partitionIndex: 0, replicas: [2] }] }],
+    });
+    const response = await call("ListPartitionReassignments", version, {
+      timeoutMs,
+      topics: [{ name, partitionIndexes: [0] }],
+    });
+    expect(response.topics).toEqual([
+      { name, partitions: [{ partitionIndex: 0, replicas: [2, 1], addingReplicas: [2], removingReplicas: [1] }] },
+    ]);
+  },
+};
+
+test("Kafka's own codec understands every advertised version", async () => {
+  const nameOf = await call("names", 0, {});
+  const { apiKeys } = await call("ApiVersions", 0, {});
+  expect(apiKeys.map(({ apiKey }) => nameOf[apiKey]).sort()).toEqual(Object.keys(CHECKS).sort());
+  for (const { apiKey, minVersion, maxVersion } of apiKeys) {
+    const name = nameOf[apiKey];
+    // Like Kafka 4, tidemark advertises Produce 0 to 2 only because librdkafka would not compress otherwise.
+    for (let version = name === "Produce" ? 3 : minVersion; version <= maxVersion; version++) {
+      await expect.soft(CHECKS[name](version), `${name} v${version}`).resolves.toBeUndefined();
+    }
+  }
+});
