@@ -71,6 +71,20 @@ export function checkWholeNumber(option: string, value: number, [min, max]: read
   throw new BadInputError(`--${option} must be a whole number from ${min} to ${max}.`);
 }
 
+/** A list of servers' URLs. `HOST:PORT` alone means HTTP. */
+export function parseUrls(option: string, list: string, { https = false } = {}): string[] {
+  return list.split(",").map((given) => {
+    const text = given.includes("://") ? given.trim() : `http://${given.trim()}`;
+    const url = URL.canParse(text) ? new URL(text) : undefined;
+    // Not repeated in the message, which may end up in a log.
+    if (text.includes("@")) throw new BadInputError(`--${option} takes no user name or password. Leave them out.`);
+    if (url?.protocol === "http:" || (https && url?.protocol === "https:")) return url.origin;
+    throw new BadInputError(
+      `--${option} cannot be ${JSON.stringify(given)}. Write http://HOST:PORT, with commas between several.`,
+    );
+  });
+}
+
 /** The servers that `--bootstrap-server` names, or else those of the cluster that runs in `--dir`. */
 export async function findBootstrapServers(argv: { dir: string; bootstrapServer?: string }): Promise<string> {
   return argv.bootstrapServer ?? (await askLab<ClusterStatus>(argv.dir, "status")).bootstrapServers;

@@ -43,5 +43,6 @@ export function readServerOptions(argv: { config?: string; set?: string[]; token
   const fromFile = argv.config === undefined ? {} : readProperties(argv.config);
   const token = argv.tokenFile === undefined ? process.env["TIDEMARK_TOKEN"] : readSmallFile(argv.tokenFile);
   if (argv.tokenFile !== undefined && !token?.trim()) throw new BadInputError(`${argv.tokenFile} holds no token.`);
+  if (/[^ -~]/.test(token?.trim() ?? "")) throw new BadInputError("The token must be one line of printable ASCII.");
   return { settings: { ...fromFile, ...parseSettings(serverConfigs, argv.set) }, token: token?.trim() || undefined };
 }

@@ -1,50 +1,132 @@
 import http from "node:http";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ControllerUnreachableError, ErrorCode } from "@tidemark/protocol";
 import type { ControlCall, ControllerLink, ControlRequest, ControlResponse } from "@tidemark/protocol";
-import { BadInputError, messageOf } from "@tidemark/runtime";
+import { BadInputError, messageOf, withTimeout } from "@tidemark/runtime";
+import { nodeEnvironment } from "@tidemark/runtime/node/environment";
 import { Packr } from "msgpackr";
 
 const MSGPACK = "application/msgpack";
+const { clock } = nodeEnvironment();
 const packr = new Packr({ useRecords: false });
 
-/** Reaches the active one of several controllers, trying the next whenever one fails or says that it is not. */
+// An answer this late starts a search, in case the controller is paused or cut off and another has taken over.
+const OVERDUE_MS = 500;
+const PROBE_TIMEOUT_MS = 2000;
+const PROBE_INTERVAL_MS = 100;
+
+/** Reaches the active one of several controllers. A call is sent once, since one that got no answer may have acted. */
 export class HttpControllerLink implements ControllerLink {
   private readonly agent = new http.Agent({ keepAlive: true, noDelay: true });
-  private current = 0;
+  private url: string;
+  /** Whether `url` was active when it was last heard from. */
+  private trusted: boolean;
+  private search: Promise<void> | undefined;
+  /** The calls that wait for `url`. */
+  private readonly pending = new Set<http.ClientRequest>();
+  private newestVersion = 0;
+  private closed = false;
 
   constructor(
     private readonly urls: readonly string[],
     private readonly token?: string,
-  ) {}
+  ) {
+    this.url = urls[0]!;
+    this.trusted = urls.length === 1;
+  }
 
   async call<K extends ControlCall>(
     name: K,
     request: ControlRequest<K>,
     timeoutMs: number,
   ): Promise<ControlResponse<K>> {
-    const tried = this.current;
-    const url = this.urls[tried]!;
+    const deadline = performance.now() + timeoutMs;
+    if (!this.trusted) await this.awaitActive(timeoutMs);
+    const { url } = this;
+    const heldMs = "maxWaitMs" in request ? (request.maxWaitMs as number) : 0;
+    const overdue = setTimeout(() => this.doubt(url), heldMs + OVERDUE_MS);
     try {
-      const response = (await this.post(url, name, request, timeoutMs)) as ControlResponse<K>;
-      if (response.errorCode === ErrorCode.NOT_CONTROLLER) throw new Error("it is not the active controller");
-      return response;
+      return await this.ask(url, name, request, Math.ceil(deadline - performance.now()), this.pending);
     } catch (error) {
       if (error instanceof BadInputError) throw error;
-      if (this.current === tried) this.current = (tried + 1) % this.urls.length;
+      this.doubt(url);
       throw new ControllerUnreachableError(`${url}: ${messageOf(error)}`);
+    } finally {
+      clearTimeout(overdue);
     }
   }
 
   close(): void {
+    this.closed = true;
     this.agent.destroy();
   }
 
-  private async post(url: string, name: string, body: unknown, timeoutMs: number): Promise<unknown> {
+  private doubt(url: string): void {
+    if (url !== this.url || this.urls.length === 1) return;
+    this.trusted = false;
+    // If the search fails, the next call makes another and reports why.
+    this.findActive().catch(() => {});
+  }
+
+  private awaitActive(timeoutMs: number): Promise<void> {
+    const none = (): Error =>
+      new ControllerUnreachableError(`none of ${this.urls.join(", ")} answers as the active controller`);
+    return withTimeout(clock, timeoutMs, this.findActive(), none);
+  }
+
+  private findActive(): Promise<void> {
+    if (this.search) return this.search;
+    const round = { over: false };
+    return (this.search = Promise.race(this.urls.map((url) => this.probe(url, round))).finally(() => {
+      round.over = true;
+      this.search = undefined;
+    }));
+  }
+
+  /** Each controller is asked at its own pace, so that a silent one does not delay finding its successor. */
+  private async probe(url: string, round: { over: boolean }): Promise<void> {
+    const request = { version: Number.MAX_SAFE_INTEGER, maxWaitMs: 0 };
+    for (; !round.over && !this.closed; await sleep(PROBE_INTERVAL_MS)) {
+      const known = this.newestVersion;
+      const response = await this.ask(url, "fetch-metadata", request, PROBE_TIMEOUT_MS).catch((error: unknown) => {
+        // One standby with the wrong token must not stop a broker that another controller has let in.
+        if (error instanceof BadInputError && known === 0) throw error;
+      });
+      // A controller raises the version as it takes over, so one that is behind has been deposed without knowing it.
+      if (round.over || !response || response.metadataVersion < known) continue;
+      if (url !== this.url) for (const call of this.pending) call.destroy(new Error(`${url} has taken over`));
+      this.url = url;
+      this.trusted = round.over = true;
+      return;
+    }
+  }
+
+  private async ask<K extends ControlCall>(
+    url: string,
+    name: K,
+    request: ControlRequest<K>,
+    timeoutMs: number,
+    pending?: Set<http.ClientRequest>,
+  ): Promise<ControlResponse<K>> {
+    const response = (await this.post(url, name, request, Math.max(1, timeoutMs), pending)) as ControlResponse<K>;
+    if (response.errorCode === ErrorCode.NOT_CONTROLLER) throw new Error("it is not the active controller");
+    this.newestVersion = Math.max(this.newestVersion, response.metadataVersion);
+    return response;
+  }
+
+  private async post(
+    url: string,
+    name: string,
+    body: unknown,
+    timeoutMs: number,
+    pending?: Set<http.ClientRequest>,
+  ): Promise<unknown> {
     const authorization = this.token === undefined ? {} : { authorization: `Bearer ${this.token}` };
     const headers = { "content-type": MSGPACK, accept: MSGPACK, ...authorization };
     const request = http.request(`${url}/v1/${name}`, { method: "POST", agent: this.agent, headers });
     const timer = setTimeout(() => request.destroy(new Error(`no answer within ${timeoutMs} ms`)), timeoutMs);
+    pending?.add(request);
     try {
       const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
         request.on("response", resolve).on("error", reject).end(packr.pack(body));
@@ -59,6 +141,7 @@ export class HttpControllerLink implements ControllerLink {
       return packr.unpack(bytes);
     } finally {
       clearTimeout(timer);
+      pending?.delete(request);
     }
   }
 }

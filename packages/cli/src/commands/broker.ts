@@ -1,11 +1,19 @@
-import { BadInputError, formatAddress, parseAddress } from "@tidemark/runtime";
-import { checkWholeNumber, defineCommand, serverOptions } from "../options.ts";
+import { BadInputError, formatAddress, parseAddress, type Address } from "@tidemark/runtime";
+import { checkWholeNumber, defineCommand, parseUrls, serverOptions } from "../options.ts";
 import { stopOnSignal } from "../signals.ts";
 
-function parseControllerUrl(text: string): string {
-  const url = text.includes("://") ? text.trim() : `http://${text.trim()}`;
-  if (/^https?:/i.test(url) && URL.canParse(url)) return new URL(url).origin;
-  throw new BadInputError(`${JSON.stringify(text)} is not a controller's URL, as http://127.0.0.1:9091 is.`);
+const isWildcard = ({ host }: Address): boolean => /^[0.:]+$/.test(host);
+
+/** Clients and followers dial the address that the broker registers, so it must be one that leads here. */
+function advertised(listen: Address, text: string | undefined): Address | undefined {
+  const address = text === undefined ? undefined : parseAddress(text);
+  if (address && (isWildcard(address) || address.port === 0)) {
+    throw new BadInputError(
+      `Nobody can dial ${formatAddress(address)}. Give --advertise this machine's address and port.`,
+    );
+  }
+  if (address || !isWildcard(listen)) return address;
+  throw new BadInputError(`Nobody can dial ${listen.host}. Add --advertise HOST:PORT with this machine's address.`);
 }
 
 export const brokerCommand = defineCommand({
@@ -30,8 +38,8 @@ export const brokerCommand = defineCommand({
       dir: argv.dir,
       listen: parseAddress(argv.listen),
       httpListen: parseAddress(argv.httpListen),
-      advertise: argv.advertise === undefined ? undefined : parseAddress(argv.advertise),
-      controllers: argv.controller.split(",").map(parseControllerUrl),
+      advertise: advertised(parseAddress(argv.listen), argv.advertise),
+      controllers: parseUrls("controller", argv.controller),
       ...readServerOptions(argv),
     };
     const { runBroker } = await import("@tidemark/broker/node/run-broker");

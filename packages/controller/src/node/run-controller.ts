@@ -1,23 +1,23 @@
-import { join } from "node:path";
+import { hostname } from "node:os";
 import type { Emit, Settings } from "@tidemark/protocol";
-import { checkFolder, claimFolder, ExplainedError, type Address } from "@tidemark/runtime";
+import type { Address } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node/environment";
 import { eventLog } from "@tidemark/runtime/node/event-log";
-import { lockFolder } from "@tidemark/runtime/node/folder-lock";
 import { haltProcess } from "@tidemark/runtime/node/halt";
 import { serveHttp } from "@tidemark/runtime/node/http-server";
 import { addMonitoringRoutes } from "@tidemark/runtime/node/monitoring";
-import { Controller } from "../controller.ts";
-import { LevelStore } from "./level-store.ts";
+import { ControllerFolder } from "./controller-folder.ts";
+import { ContestedSeat, type EtcdOptions } from "./etcd/contested-seat.ts";
 import { addControlRoutes } from "./routes.ts";
-
-const OWNER = "controller";
+import { takeOnlySeat, type Seat } from "./seat.ts";
 
 export interface RunControllerOptions {
   readonly dir: string;
   readonly listen: Address;
   readonly settings: Settings;
   readonly token?: string;
+  /** Keeps the metadata in etcd, where other controllers can take it over. */
+  readonly etcd?: EtcdOptions;
 }
 
 export interface RunningController {
@@ -25,12 +25,13 @@ export interface RunningController {
   stop(): Promise<void>;
 }
 
-/** Makes this process a controller. */
+/** Makes this process a controller. With etcd, it may still be standing by when this resolves. */
 export async function runController({
   dir,
   listen,
   settings,
   token,
+  etcd,
 }: RunControllerOptions): Promise<RunningController> {
   const log = eventLog();
   const elections = { unclean: 0 };
@@ -39,32 +40,25 @@ export async function runController({
     if (event.kind === "leader-elected" && event.unclean) elections.unclean++;
   };
   const env = nodeEnvironment(haltProcess);
-  const identity = checkFolder(env.disk, dir, OWNER);
-  const unlock = await lockFolder(dir);
-  if (identity === undefined) claimFolder(env.disk, dir, OWNER);
-
-  const store = new LevelStore(join(dir, "metadata"));
-  if (identity?.clusterId !== undefined && (await store.load()).version === 0) {
-    throw new ExplainedError(`${dir} has lost its metadata. Restore it from a backup, or choose another --dir.`);
-  }
-  const controller = new Controller(env, { store, settings, emit });
-  await controller.start();
-  if (identity?.clusterId === undefined) claimFolder(env.disk, dir, OWNER, controller.image.cluster.clusterId);
+  const folder = await ControllerFolder.open(env.disk, dir);
+  const context = { env, folder, settings, emit };
+  const seat: Seat = await (etcd ? ContestedSeat.create(context, etcd) : takeOnlySeat(context));
   const http = await serveHttp({ listen, token }, (app) => {
-    addControlRoutes(app, controller, haltProcess);
+    addControlRoutes(app, seat, haltProcess);
     addMonitoringRoutes(app, {
-      // A controller whose store fails halts, so one that answers is well.
-      problem: () => undefined,
+      problem: () => seat.problem(),
       loadMetrics: async () =>
-        (await import("./controller-metrics.ts")).controllerMetrics(() => controller.image, elections),
+        (await import("./controller-metrics.ts")).controllerMetrics(() => seat.active()?.image, elections),
     });
   });
+  // Only a controller that brokers can reach may ask to be the active one.
+  if (seat instanceof ContestedSeat) seat.contest(`${http.url} on ${hostname()}`);
   return {
     url: http.url,
     async stop() {
-      controller.stop();
+      await seat.leave();
       await http.close();
-      await Promise.all([store.close(), unlock()]);
+      await Promise.all([seat.close?.(), folder.unlock()]);
     },
   };
 }

@@ -55,6 +55,16 @@ function sentence(event: ClusterEvent): string {
   switch (event.kind) {
     case "controller-started":
       return `the controller starts, at metadata version ${event.metadataVersion}`;
+    case "controller-standing-by":
+      return `the controller stands by, while ${event.active} is the active one`;
+    case "controller-deposed":
+      return `the controller is no longer the active one: ${event.reason}`;
+    case "etcd-unreachable":
+      return `the controller cannot reach etcd (${event.problem})`;
+    case "etcd-reached":
+      return "the controller reaches etcd again";
+    case "metadata-moved":
+      return `the metadata has moved to etcd, at version ${event.metadataVersion}`;
     case "broker-registered":
       return `broker ${event.broker} registers with broker epoch ${event.brokerEpoch}`;
     case "broker-unfenced":

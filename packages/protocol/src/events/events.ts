@@ -15,6 +15,11 @@ export type ElectionCause =
 
 interface ControllerEvents {
   "controller-started": { clusterId: string; metadataVersion: number };
+  "controller-standing-by": { active: string };
+  "controller-deposed": { reason: string };
+  "etcd-unreachable": { problem: string };
+  "etcd-reached": object;
+  "metadata-moved": { metadataVersion: number };
   "broker-registered": { broker: number; brokerEpoch: number; cleanShutdown: boolean };
   "broker-unfenced": { broker: number };
   /** `silentMs` is null after a controlled shutdown. */

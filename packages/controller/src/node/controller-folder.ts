@@ -1,0 +1,49 @@
+import { existsSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import type { MetadataUpdate } from "@tidemark/protocol";
+import { checkFolder, claimFolder, type Disk } from "@tidemark/runtime";
+import { lockFolder } from "@tidemark/runtime/node/folder-lock";
+import { loadUpdate } from "../metadata-store.ts";
+import { LevelStore } from "./level-store.ts";
+
+const OWNER = "controller";
+
+/** A controller's `--dir`: the id of its cluster and, unless that is in etcd, its metadata. */
+export class ControllerFolder {
+  readonly levelPath: string;
+
+  static async open(disk: Disk, dir: string): Promise<ControllerFolder> {
+    const identity = checkFolder(disk, dir, OWNER);
+    const unlock = await lockFolder(dir);
+    if (identity === undefined) claimFolder(disk, dir, OWNER);
+    return new ControllerFolder(disk, dir, identity?.clusterId, unlock);
+  }
+
+  private constructor(
+    private readonly disk: Disk,
+    readonly dir: string,
+    public clusterId: string | undefined,
+    readonly unlock: () => Promise<void>,
+  ) {
+    this.levelPath = join(dir, "metadata");
+  }
+
+  /** From now on the folder refuses an empty store, or another cluster's. */
+  join(clusterId: string): void {
+    if (this.clusterId === undefined) claimFolder(this.disk, this.dir, OWNER, clusterId);
+    this.clusterId ??= clusterId;
+  }
+
+  /** What the embedded store holds, if anything. */
+  async readEmbedded(): Promise<MetadataUpdate | undefined> {
+    if (!existsSync(this.levelPath)) return undefined;
+    const store = new LevelStore(this.levelPath);
+    const update = await loadUpdate(store).finally(() => store.close());
+    return update.version > 0 ? update : undefined;
+  }
+
+  /** Once the metadata has moved on in etcd, a controller started on this copy would undo elections. */
+  retireEmbedded(): void {
+    renameSync(this.levelPath, `${this.levelPath}.moved-to-etcd`);
+  }
+}

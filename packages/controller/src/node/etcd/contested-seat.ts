@@ -1,0 +1,171 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/protocol";
+import { BadInputError } from "@tidemark/runtime";
+import { Controller } from "../../controller.ts";
+import { storeChange } from "../../metadata-store.ts";
+import type { Seat, SeatContext } from "../seat.ts";
+import { EtcdStore, storedClusterId } from "./etcd-store.ts";
+import { Etcd, unlessAway } from "./etcd.ts";
+import { activeKey, DeposedError, QUICK_CALL_MS, RETRY_MS, Term } from "./term.ts";
+
+export interface EtcdOptions {
+  readonly urls: readonly string[];
+  /** Keeps clusters that share an etcd apart. */
+  readonly prefix: string;
+  readonly leaseSeconds: number;
+  /** Moves the folder's embedded metadata into etcd. */
+  readonly migrate: boolean;
+}
+
+/** Stands by, takes over when etcd shows no active controller, and stands by again when its term ends. */
+export class ContestedSeat implements Seat {
+  private readonly etcd: Etcd;
+  private term: Term | undefined;
+  private controller: Controller | undefined;
+  private running: Promise<void> | undefined;
+  private leaving = false;
+  private etcdProblem: string | undefined;
+  private failures = 0;
+  /** The lease of the active controller that was last reported. */
+  private behind: string | undefined;
+
+  static async create(context: SeatContext, options: EtcdOptions): Promise<ContestedSeat> {
+    const { folder } = context;
+    const embedded = await folder.readEmbedded();
+    if (embedded && !options.migrate) {
+      throw new BadInputError(
+        `${folder.dir} holds a cluster's metadata. Add --migrate to move it to etcd, or choose another --dir.`,
+      );
+    }
+    if (options.migrate && !embedded && folder.clusterId === undefined) {
+      throw new BadInputError(
+        `${folder.dir} holds no metadata to move. Give --migrate the --dir of the old controller.`,
+      );
+    }
+    if (embedded) folder.join(new MetadataImage().apply(embedded).cluster.clusterId);
+    return new ContestedSeat(context, options, embedded);
+  }
+
+  private constructor(
+    private readonly context: SeatContext,
+    private readonly options: EtcdOptions,
+    /** Metadata that has yet to move to etcd. */
+    private embedded: MetadataUpdate | undefined,
+  ) {
+    this.etcd = new Etcd(options.urls, (problem) => this.observe(problem));
+  }
+
+  active(): Controller | undefined {
+    return this.term?.isCurrent ? this.controller : undefined;
+  }
+
+  problem(): string | undefined {
+    return this.etcdProblem && `etcd does not answer (${this.etcdProblem}).`;
+  }
+
+  /** `name` is what the standbys and etcdctl show for this controller. */
+  contest(name: string): void {
+    this.running = this.run(name).catch(this.context.env.halt);
+  }
+
+  async leave(): Promise<void> {
+    this.leaving = true;
+    this.term?.end("it is stopping");
+    await this.running;
+  }
+
+  /** It polls rather than watches: there is no stream to break unnoticed, and no revision for compaction to remove. */
+  private async run(name: string): Promise<void> {
+    while (!this.leaving) {
+      const term = await unlessAway(this.campaign(name));
+      if (term) await this.serve(term);
+      if (!this.leaving) await sleep(RETRY_MS);
+    }
+  }
+
+  private async campaign(name: string): Promise<Term | undefined> {
+    const { prefix, leaseSeconds } = this.options;
+    const [holder] = await this.etcd.range(activeKey(prefix), undefined, QUICK_CALL_MS);
+    if (!holder) return Term.campaign(this.etcd, prefix, name, leaseSeconds);
+    // etcd starts every lease afresh when it comes back, that of our last term too.
+    if (this.term && holder.lease === this.term.lease) await this.term.resign();
+    else if (holder.lease !== this.behind) {
+      const clusterId = await storedClusterId(this.etcd, prefix);
+      if (clusterId === null) return undefined;
+      this.joinCluster(clusterId);
+      this.behind = holder.lease;
+      this.context.emit({ kind: "controller-standing-by", active: holder.value.toString() });
+    }
+    return undefined;
+  }
+
+  private async serve(term: Term): Promise<void> {
+    const { env, settings } = this.context;
+    const { prefix } = this.options;
+    const store = new EtcdStore(this.etcd, prefix, term);
+    // What a deposed controller still decides is never stored, so it must not be told as having happened.
+    const emit: Emit = (event) => (term.isCurrent ? this.context.emit(event) : undefined);
+    const halt = (error: unknown): void => (error instanceof DeposedError ? undefined : env.halt(error));
+    const controller = new Controller({ ...env, halt }, { store, settings, emit });
+    this.term = term;
+    if (this.leaving) term.end("it is stopping");
+    try {
+      const clusterId = await term.persist(() => storedClusterId(this.etcd, prefix));
+      if (clusterId === null) await this.seed(store);
+      else this.joinCluster(clusterId);
+      await controller.start();
+      this.joinCluster(controller.image.cluster.clusterId);
+      this.controller = controller;
+      await term.ended;
+    } catch (error) {
+      if (!(error instanceof DeposedError)) throw error;
+    } finally {
+      this.controller = undefined;
+      controller.stop();
+      await term.resign();
+    }
+    this.context.emit({ kind: "controller-deposed", reason: await term.ended });
+  }
+
+  /** etcd holds nothing, which is right only for a new cluster or one that is moving in. */
+  private async seed(store: EtcdStore): Promise<void> {
+    const { dir, clusterId } = this.context.folder;
+    if (this.embedded) {
+      await store.load();
+      await store.write(storeChange(new MetadataImage(), this.embedded));
+      this.joinCluster(clusterId!);
+    } else if (clusterId !== undefined) {
+      throw new BadInputError(
+        `${dir} belongs to cluster ${clusterId}, and etcd has nothing under /${this.options.prefix}/. ` +
+          "Check --etcd and --etcd-prefix, or restore etcd from a snapshot.",
+      );
+    }
+  }
+
+  private joinCluster(stored: string): void {
+    const { folder, emit } = this.context;
+    folder.join(stored);
+    if (folder.clusterId !== stored) {
+      throw new BadInputError(
+        `${folder.dir} belongs to cluster ${folder.clusterId}, and /${this.options.prefix}/ in etcd holds cluster ${stored}. ` +
+          "Choose another --etcd-prefix or --dir.",
+      );
+    }
+    if (!this.embedded) return;
+    folder.retireEmbedded();
+    emit({ kind: "metadata-moved", metadataVersion: this.embedded.version });
+    this.embedded = undefined;
+  }
+
+  /** One member that fails is no news while another answers. */
+  private observe(problem: string | undefined): void {
+    this.failures = problem === undefined ? 0 : this.failures + 1;
+    if (problem === undefined && this.etcdProblem !== undefined) {
+      this.etcdProblem = undefined;
+      this.context.emit({ kind: "etcd-reached" });
+    } else if (problem !== undefined && this.failures === this.options.urls.length + 1) {
+      this.etcdProblem = problem;
+      this.context.emit({ kind: "etcd-unreachable", problem });
+    }
+  }
+}
