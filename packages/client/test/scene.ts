@@ -1,0 +1,143 @@
+// A simulated cluster, with a tap on what its clients send.
+import { Admin, Consumer, Producer, type ConsumerOptions, type ProducerOptions } from "@tidemark/client";
+import { runAction } from "@tidemark/lab/actions";
+import { awaitPartition, type PartitionCondition } from "@tidemark/lab/await-partition";
+import { Produce, readBatchHeader, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
+import type { Settings, SettingsInit } from "@tidemark/protocol";
+import { sleep, type Environment } from "@tidemark/runtime";
+import { simulate, type SimulatedCluster, type Simulation } from "@tidemark/simulator";
+
+const DEADLINE_MS = 120_000;
+
+export class Scene {
+  readonly env: Environment;
+  readonly admin: Admin;
+  /** Of the producers and consumers. */
+  readonly requests: { apiKey: number; frame: Buffer }[] = [];
+  timersSet = 0;
+  readonly liveTimers = new Set<object>();
+
+  constructor(
+    readonly world: Simulation,
+    readonly cluster: SimulatedCluster,
+  ) {
+    const { clock, network } = world.env;
+    const connect: typeof network.connect = async (address, options) => {
+      const socket = await network.connect(address, options);
+      const send = socket.send.bind(socket);
+      socket.send = (parts) => {
+        const frame = Buffer.concat(parts);
+        this.requests.push({ apiKey: frame.readInt16BE(), frame });
+        send(parts);
+      };
+      return socket;
+    };
+    const setTimer: typeof clock.setTimer = (ms, callback) => {
+      const timer = clock.setTimer(ms, () => this.liveTimers.delete(timer) && callback());
+      this.timersSet++;
+      this.liveTimers.add(timer);
+      return { cancel: () => this.liveTimers.delete(timer) && timer.cancel() };
+    };
+    const tapped = { now: () => clock.now(), monotonic: () => clock.monotonic(), setTimer };
+    this.env = { ...world.env, clock: tapped, network: { ...network, connect } };
+    this.admin = new Admin(world.env, { bootstrapServers: cluster.bootstrapServers });
+  }
+
+  producer(options: Omit<ProducerOptions, "bootstrapServers"> = {}) {
+    return new Producer(this.env, { bootstrapServers: this.cluster.bootstrapServers, ...options });
+  }
+
+  /** Reads topic t from its start, unless told otherwise. */
+  consumer(options: Omit<ConsumerOptions, "bootstrapServers"> = {}, env = this.env) {
+    const { bootstrapServers } = this.cluster;
+    const topics = options.partitions ? undefined : ["t"];
+    return new Consumer(env, { bootstrapServers, topics, "auto.offset.reset": "earliest", ...options });
+  }
+
+  /** Creates topic t, with one partition for each list of replicas. */
+  topic(config: SettingsInit = {}, assignment = [[1, 2, 3]]) {
+    return this.admin.createTopic("t", { assignment, config });
+  }
+
+  act(name: string, ...given: unknown[]) {
+    return runAction(this.cluster, name, given);
+  }
+
+  reach(condition: PartitionCondition) {
+    return awaitPartition(this.cluster, { topic: "t", partition: 0 }, condition, DEADLINE_MS);
+  }
+
+  pass(virtualMs: number) {
+    return sleep(this.world.env.clock, virtualMs);
+  }
+
+  now() {
+    return this.world.env.clock.monotonic();
+  }
+
+  async until(condition: () => unknown) {
+    for (const start = this.now(); !(await condition()); await this.pass(10)) {
+      if (this.now() - start > DEADLINE_MS) throw new Error(`Never came true: ${String(condition)}`);
+    }
+  }
+
+  /** Writes the values to t, one batch each. */
+  async write(values: Iterable<string>, options: Omit<ProducerOptions, "bootstrapServers"> = {}, partition = 0) {
+    const producer = new Producer(this.world.env, { bootstrapServers: this.cluster.bootstrapServers, ...options });
+    for (const value of values) await producer.send({ topic: "t", partition, value });
+    await producer.close();
+  }
+
+  /** Every committed value of t. */
+  async log() {
+    const consumer = this.consumer({}, this.world.env);
+    const values = await drain(consumer);
+    await consumer.close();
+    return values;
+  }
+
+  count(api: { key: number }) {
+    return this.requests.filter(({ apiKey }) => apiKey === api.key).length;
+  }
+
+  /** The header of each batch that was sent, retries included. */
+  batches() {
+    return this.requests
+      .filter(({ apiKey }) => apiKey === Produce.key)
+      .flatMap(({ frame }) => {
+        const reader = new Reader(frame);
+        const { topics } = readRequestBody(Produce, readRequestHeader(reader).version, reader);
+        return topics.flatMap(({ partitions }) => partitions.map(({ records }) => readBatchHeader(records)));
+      });
+  }
+
+  /** The same, as "epoch:sequence". */
+  sequences() {
+    return this.batches().map(({ producerEpoch, baseSequence }) => `${producerEpoch}:${baseSequence}`);
+  }
+}
+
+/** Polls until nothing has come for `quietMs`. */
+export async function drain(consumer: Consumer, quietMs = 10_000) {
+  const values: string[] = [];
+  for (let records; (records = await consumer.poll(quietMs)).length > 0;) {
+    values.push(...records.map(({ value }) => String(value)));
+  }
+  return values;
+}
+
+export function story(tell: (scene: Scene) => Promise<void>, settings: Settings = {}, seed = 1) {
+  return () =>
+    simulate(seed, async (world) => {
+      const quick = { "offsets.topic.num.partitions": "1", "auto.leader.rebalance.enable": "false", ...settings };
+      await tell(new Scene(world, await world.startCluster({ brokers: 3, settings: quick })));
+    });
+}
+
+/** The error that a promise rejects with. */
+export function failureOf(promise: Promise<unknown>) {
+  return promise.then(
+    () => Promise.reject(new Error("It succeeded.")),
+    (error) => error,
+  );
+}
