@@ -41,13 +41,13 @@ describe("reading", () => {
     story(async (scene) => {
       await scene.topic();
       const producer = scene.producer();
-      await Promise.all([..."abcde"].map((value) => producer.send({ topic: "t", value })));
+      await Promise.all(["a", "b", "c", "d", "e"].map((value) => producer.send({ topic: "t", value })));
       const consumer = scene.consumer({ "max.poll.records": 2 });
       for await (const { offset } of consumer) if (offset === 1) break;
       expect(consumer.positions()).toEqual([{ ...T0, offset: 2 }]);
       expect(await consumer.poll()).toMatchObject([{ offset: 2 }, { offset: 3 }]);
       consumer.seek(T0, 1);
-      expect(await drain(consumer)).toEqual([..."bcde"]);
+      expect(await drain(consumer)).toEqual(["b", "c", "d", "e"]);
     }),
   );
 
@@ -60,7 +60,7 @@ describe("reading", () => {
       expect(await drain(latest)).toEqual([]);
       await scene.write("c");
       expect(await drain(latest)).toEqual(["c"]);
-      expect(await drain(scene.consumer({ partitions: [{ ...T0, offset: 99 }] }))).toEqual([..."abc"]);
+      expect(await drain(scene.consumer({ partitions: [{ ...T0, offset: 99 }] }))).toEqual(["a", "b", "c"]);
 
       const strict = scene.consumer({ "auto.offset.reset": "none" });
       expect(await failureOf(strict.poll())).toMatchObject({ code: "NO_OFFSET" });
@@ -110,7 +110,7 @@ describe("reading", () => {
       await scene.act("stop", 2);
       await scene.write("ef");
       await scene.until(() => values.includes("f"));
-      expect(values).toEqual([..."abcdef"]);
+      expect(values).toEqual(["a", "b", "c", "d", "e", "f"]);
     }),
   );
 
@@ -159,10 +159,10 @@ describe("truncation beneath a consumer", () => {
   test.each(["x", "xy", "xyz"])("is an error, after which it reads %s", (rewritten) =>
     story(async (scene) => {
       const consumer = scene.consumer();
-      await loseTail(scene, async () => expect(await drain(consumer)).toEqual([..."abc"]), rewritten);
+      await loseTail(scene, async () => expect(await drain(consumer)).toEqual(["a", "b", "c"]), rewritten);
       const failure = await failureOf(consumer.poll());
       expect(failure).toMatchObject({ name: "LogTruncationError", truncation: { ...T0, position: 3, divergedAt: 1 } });
-      expect(await drain(consumer)).toEqual([...rewritten]);
+      expect(await drain(consumer)).toEqual(rewritten.split(""));
     })(),
   );
 
@@ -173,7 +173,9 @@ describe("truncation beneath a consumer", () => {
       await loseTail(scene, () => drain(first).then(() => first.close()), "xyz");
       const truncations: Truncation[] = [];
       expect(await drain(scene.consumer({ ...GROUP, onTruncation: (one) => truncations.push(one) }))).toEqual([
-        ..."xyz",
+        "x",
+        "y",
+        "z",
       ]);
       expect(truncations).toEqual([{ ...T0, position: 3, divergedAt: 1 }]);
     }),
@@ -185,10 +187,10 @@ describe("truncation beneath a consumer", () => {
       const truncations: Truncation[] = [];
       const consumer = scene.consumer({ onTruncation: (one) => truncations.push(one) });
       await loseTail(scene, async () => {}, "x");
-      expect(await drain(consumer)).toEqual([..."ax"]);
+      expect(await drain(consumer)).toEqual(["a", "x"]);
       await scene.act("kill", 2);
       await scene.act("start", 1);
-      expect(await drain(consumer)).toEqual([..."bc"]);
+      expect(await drain(consumer)).toEqual(["b", "c"]);
       expect(truncations).toEqual([{ ...T0, position: 2, divergedAt: 1 }]);
     }),
   );
@@ -237,7 +239,7 @@ describe("groups", () => {
       await writeBoth("ef");
       await scene.until(() => second.values.length === 3);
       expect(scene.now() - leftAt).toBeLessThan(GROUP["session.timeout.ms"] / 2);
-      expect([...first.values, ...second.values].sort()).toEqual([..."abcdef"]);
+      expect([...first.values, ...second.values].sort()).toEqual(["a", "b", "c", "d", "e", "f"]);
     }),
   );
 

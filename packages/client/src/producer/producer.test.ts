@@ -201,7 +201,7 @@ describe("idempotence", () => {
       await scene.pass(1000);
       await results;
       expect(scene.sequences().join(" ")).toMatch(/^0:0 0:1 0:2 0:3 (0:1 )+0:2 0:3$/);
-      expect(await scene.log()).toEqual([..."abcd"]);
+      expect(await scene.log()).toEqual(["a", "b", "c", "d"]);
     }),
   );
 
@@ -230,7 +230,7 @@ describe("idempotence", () => {
       const [failure] = await Promise.all([failureOf(send(producer, "x".repeat(300))), sendAll(producer, "bc")]);
       expect(failure).toMatchObject({ name: "RecordTooLargeError", mayHaveBeenWritten: false });
       expect(scene.sequences()).toEqual(["0:0", "0:1", "0:2", "0:3", "1:0", "1:1"]);
-      expect(await scene.log()).toEqual([..."abc"]);
+      expect(await scene.log()).toEqual(["a", "b", "c"]);
     }),
   );
 
@@ -248,7 +248,7 @@ describe("idempotence", () => {
       await scene.act("heal");
       await Promise.all([later, send(producer, "d")]);
       expect(scene.sequences().slice(-2)).toEqual(["0:2", "0:3"]);
-      expect(await scene.log()).toEqual([..."abcd"]);
+      expect(await scene.log()).toEqual(["a", "b", "c", "d"]);
     }),
   );
 
@@ -376,7 +376,7 @@ describe("whether a failed write may have happened", () => {
       await scene.topic();
       await scene.act("drop-acks", 1);
       const producer = scene.producer(UNBATCHED);
-      const failures = Promise.all([..."ab"].map((value) => failureOf(send(producer, value))));
+      const failures = Promise.all(["a", "b"].map((value) => failureOf(send(producer, value))));
       await scene.reach({ hw: 1 });
       await producer.close({ force: true });
       expect(await failures).toMatchObject(
