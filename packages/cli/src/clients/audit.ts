@@ -146,7 +146,8 @@ export function auditTopic({ name, partitions }: TopicDescription, config: Confi
       writes: Math.max(0, replicationFactor - minIsr),
       writesNow: Math.max(0, fewest((one) => (one.leader === null ? 0 : one.isr.length)) - minIsr),
       // An acknowledgement promises no more copies than the smallest ISR that may give it.
-      data: Math.min(minIsr, replicationFactor) - 1,
+      // A follower that cuts to its high watermark can drop its copy without any failure of its own.
+      data: config["replica.truncation.policy"] === "high-watermark" ? 0 : Math.min(minIsr, replicationFactor) - 1,
     },
     underReplicated: where((one) => one.leader !== null && one.isr.length < one.replicas.length),
     underMinIsr: where((one) => one.leader !== null && one.isr.length < Math.min(minIsr, one.replicas.length)),
