@@ -14,6 +14,7 @@ import { statusCommand } from "./commands/status.ts";
 import { produceCommand } from "./commands/produce.ts";
 import { topicsCommand } from "./commands/topics.ts";
 import { drillCommand } from "./commands/drill.ts";
+import { exploreCommand } from "./commands/explore.ts";
 import { logsCommand } from "./commands/logs.ts";
 import { matrixCommand } from "./commands/matrix.ts";
 import { upCommand } from "./commands/up.ts";
@@ -53,6 +54,7 @@ try {
     .command(actionCommands)
     .command(drillCommand)
     .command(matrixCommand)
+    .command(exploreCommand)
     .command(controllerCommand)
     .command(brokerCommand)
     .demandCommand(1, "Name a command, such as up or drill.")

@@ -1,0 +1,17 @@
+/** Removes runs of steps, long ones first, for as long as what is left still shows the same thing. */
+export async function shrink<T>(
+  steps: readonly T[],
+  stillShows: (steps: readonly T[]) => Promise<boolean>,
+): Promise<readonly T[]> {
+  let best = steps;
+  for (let before = Infinity; best.length < before;) {
+    before = best.length;
+    for (let size = Math.min(4, best.length - 1); size >= 1; size = Math.floor(size / 2)) {
+      for (let at = best.length - size; at >= 0 && best.length > size; at -= size) {
+        const shorter = best.toSpliced(at, size);
+        if (await stillShows(shorter)) best = shorter;
+      }
+    }
+  }
+  return best;
+}
