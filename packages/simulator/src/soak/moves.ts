@@ -98,6 +98,21 @@ export const MOVES: Record<string, Move> = {
     if (n.dice.chance(0.7)) await n.act("heal");
   }),
 
+  /** Every broker dies, one after another. They return with old high watermarks, and the first to die is slow. */
+  blackout: forAWhile(async (n) => {
+    if (n.flaky !== undefined) return;
+    const victims = n.dice.shuffled(n.cluster.brokerIds);
+    for (const broker of victims) {
+      await n.act("kill", broker);
+      await n.wait(2000, 6000);
+    }
+    await n.act("slow-disk", victims[0]!, n.dice.int(10, 2000));
+    for (const broker of victims) {
+      await n.act("start", broker);
+      await n.wait(10, 1000);
+    }
+  }),
+
   /** A follower falls behind while the leader's word on the ISR is slow to reach the controller. */
   slowProposals: forAWhile(async (n) => {
     const release = n.holdProposals(() => n.dice.anyScale(100, 8000));
