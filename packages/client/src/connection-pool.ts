@@ -25,9 +25,13 @@ export class ConnectionPool {
     return this.opening.get(name)!;
   }
 
+  hangUp(): void {
+    for (const connection of this.open.values()) connection.close("the client is closing");
+  }
+
   close(): void {
     this.closed = true;
-    for (const connection of this.open.values()) connection.close("the client is closed");
+    this.hangUp();
   }
 
   private async dial(name: string, address: Address, timeoutMs: number): Promise<Connection> {

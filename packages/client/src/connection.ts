@@ -1,6 +1,6 @@
 import { decodeResponse, encodeRequest, MalformedError } from "@tidemark/protocol";
 import type { Api, Decoded, Encodable, Fields } from "@tidemark/protocol";
-import { formatAddress, messageOf } from "@tidemark/runtime";
+import { BadInputError, formatAddress, messageOf } from "@tidemark/runtime";
 import type { Address, ConnectOptions, Environment, Socket, Timer } from "@tidemark/runtime";
 
 /** A request got no answer. If it was sent, the broker may have acted on it. */
@@ -85,7 +85,12 @@ export class Connection {
     if (this.closed) throw new ConnectionError(`The connection to ${this.name} is closed`, "not-sent");
     const correlationId = this.nextCorrelationId;
     this.nextCorrelationId = (correlationId + 1) % 2 ** 31;
-    this.socket.send(encodeRequest(api, { version, correlationId, clientId: this.clientId }, request));
+    try {
+      this.socket.send(encodeRequest(api, { version, correlationId, clientId: this.clientId }, request));
+    } catch (error) {
+      if (!(error instanceof MalformedError)) throw error;
+      throw new BadInputError(`Kafka's protocol cannot carry this ${api.name} request: ${error.message}. Shorten it.`);
+    }
     return correlationId;
   }
 

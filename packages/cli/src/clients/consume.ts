@@ -1,4 +1,4 @@
-import { Consumer, describeTruncation, type ConsumerRecord, type Truncation } from "@tidemark/client";
+import { Consumer, describeTruncation, type ConsumerRecord } from "@tidemark/client";
 import { consumerConfigs, INT_MAX } from "@tidemark/protocol";
 import { sleep } from "@tidemark/runtime";
 import type { ConsumeArguments } from "../commands/consume.ts";
@@ -7,6 +7,7 @@ import { stopOnSignal } from "../signals.ts";
 import { checkPartition, checkTopic, env, withAdmin } from "./wire.ts";
 
 const POLL_MS = 100;
+const EMPTY_POLLS_BEFORE_DOUBT = 20;
 const NEWLINE = Buffer.from("\n");
 const NULL = Buffer.from("null");
 // Shorter than Kafka's, so that a paused leader or a killed member does not hold a person up for most of a minute.
@@ -40,29 +41,30 @@ export async function runConsume(argv: ConsumeArguments): Promise<void> {
     Number.MAX_SAFE_INTEGER,
   ]);
   const bootstrapServers = await findBootstrapServers(argv);
-  const ends = await withAdmin(bootstrapServers, async (admin) => {
-    checkPartition((await admin.describeTopics([topic]))[0]!, partition);
-    return argv.exitAtEnd ? (await admin.listOffsets(topic)).map(({ offset }) => offset) : undefined;
-  });
-
-  const onTruncation = (truncation: Truncation): void => {
-    console.error(describeTruncation(truncation));
-    // The end that we waited for may never come.
-    if (ends) ends[truncation.partition] = 0;
+  await withAdmin(bootstrapServers, async (admin) =>
+    checkPartition((await admin.describeTopics([topic]))[0]!, partition),
+  );
+  const findEnds = async (): Promise<Map<number, number>> => {
+    const only = partition === undefined ? undefined : [partition];
+    const offsets = await withAdmin(bootstrapServers, (admin) => admin.listOffsets(topic, "latest", only));
+    return new Map(offsets.map((one) => [one.partition, one.offset]));
   };
+  const ends = argv.exitAtEnd ? await findEnds() : undefined;
+
   const consumer = new Consumer(env, {
     bootstrapServers,
     ...(partition === undefined ? { topics: [topic] } : { partitions: [{ topic, partition }] }),
     ...SHORT_TIMEOUTS,
     "allow.auto.create.topics": false,
     ...settings,
-    onTruncation,
+    onTruncation: (truncation) => console.error(describeTruncation(truncation)),
   });
   const isAtEnd = (): boolean =>
-    ends !== undefined && consumer.positions()?.every((one) => one.offset >= (ends[one.partition] ?? 0)) === true;
+    ends !== undefined && consumer.positions()?.every((one) => one.offset >= (ends.get(one.partition) ?? 0)) === true;
 
   let printing = Promise.resolve();
   let stopped = false;
+  let emptyPolls = 0;
   stopOnSignal(async () => {
     stopped = true;
     // Output that nobody reads, or a dead coordinator, must not keep Ctrl-C from working.
@@ -73,6 +75,10 @@ export async function runConsume(argv: ConsumeArguments): Promise<void> {
     for (const unwanted of records.splice(left).reverse()) consumer.seek(unwanted, unwanted.offset);
     left -= records.length;
     if (records.length > 0) await (printing = print(records, argv.json));
+    emptyPolls = records.length > 0 ? 0 : emptyPolls + 1;
+    if (!ends || emptyPolls % EMPTY_POLLS_BEFORE_DOUBT !== EMPTY_POLLS_BEFORE_DOUBT - 1) continue;
+    // After an unclean election, the end that we wait for may never come.
+    for (const [index, end] of await findEnds()) ends.set(index, Math.min(end, ends.get(index) ?? 0));
   }
   await consumer.close();
 }

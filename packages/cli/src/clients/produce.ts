@@ -5,6 +5,9 @@ import { checkWholeNumber, findBootstrapServers, parseSettings } from "../option
 import { readLines } from "./lines.ts";
 import { checkPartition, checkTopic, counted, env, withAdmin } from "./wire.ts";
 
+// buffer.memory counts bytes, and would let millions of short lines wait, each with a promise.
+const MAX_UNANSWERED = 50_000;
+
 /** Shorter than Kafka's two minutes, since a person is waiting. Whatever they set decides the rest. */
 function withShortTimeouts(settings: Settings): Settings {
   const lingerMs = Number(settings["linger.ms"] ?? 0);
@@ -68,7 +71,9 @@ export async function runProduce(argv: ProduceArguments): Promise<void> {
         if (line.length === 0) emptyLines++;
         send(line);
       }
-      await producer.ready();
+      await (totals.sent - totals.acked - totals.refused - totals.unknown > MAX_UNANSWERED
+        ? producer.flush()
+        : producer.ready());
     }
   } finally {
     await producer.close();

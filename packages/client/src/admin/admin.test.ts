@@ -34,6 +34,9 @@ test(
     expect(await code(admin.deleteTopic("u"))).toBe("UNKNOWN_TOPIC_OR_PARTITION");
     expect(await code(admin.listOffsets("u"))).toBe("UNKNOWN_TOPIC_OR_PARTITION");
     expect(await code(admin.deleteGroup("g"))).toBe("GROUP_ID_NOT_FOUND");
+    await expect(admin.alterConfig("t", { "retention.ms": "9".repeat(40_000) })).rejects.toMatchObject({
+      name: "BadInputError",
+    });
     const nowhere = new Admin(scene.env, { bootstrapServers: "127.0.0.1:1" });
     expect(await code(nowhere.listTopics())).toBe("BROKER_NOT_AVAILABLE");
     expect(scene.now() - start).toBeLessThan(1000);
@@ -59,6 +62,7 @@ test(
     await scene.topic({}, [[1], [2]]);
     await scene.write("ab");
     expect((await admin.listOffsets("t")).map(({ offset }) => offset)).toEqual([2, 0]);
+    expect(await admin.listOffsets("t", "earliest", [1])).toEqual([{ topic: "t", partition: 1, offset: 0 }]);
     const consumer = scene.consumer({ "group.id": "g" });
     await drain(consumer);
     expect(await admin.listGroups()).toEqual([{ groupId: "g", state: "Stable" }]);

@@ -173,11 +173,15 @@ export class Admin {
     });
   }
 
-  /** For each partition: its log start, its high watermark, or the first offset at a time (-1 if there is none). */
-  async listOffsets(topic: string, at: "earliest" | "latest" | number = "latest"): Promise<PartitionOffset[]> {
+  /** For each partition, or `only` some: its log start, its high watermark, or the first offset at a time (-1 if there is none). */
+  async listOffsets(
+    topic: string,
+    at: "earliest" | "latest" | number = "latest",
+    only?: readonly number[],
+  ): Promise<PartitionOffset[]> {
     const timestamp = at === "earliest" ? kafka.EARLIEST_TIMESTAMP : at === "latest" ? kafka.LATEST_TIMESTAMP : at;
     checkTopicName(topic);
-    const offsets = await this.calls.leaders(topic, async (send, led) => {
+    const offsets = await this.calls.leaders(topic, only, async (send, led) => {
       const partitions = led.map(({ index, leaderEpoch }) => ({ index, currentLeaderEpoch: leaderEpoch, timestamp }));
       return byPartition(await send(kafka.ListOffsets, { topics: [{ name: topic, partitions }] })).map((answer) => {
         check(answer, `list the offsets of ${partitionName(answer)}`);

@@ -77,12 +77,16 @@ export class AdminCalls {
   }
 
   /** Calls each leader with the partitions that it leads. */
-  async leaders<T>(topic: string, call: (send: Send, partitions: Partitions) => Promise<T>): Promise<T[]> {
+  async leaders<T>(
+    topic: string,
+    only: readonly number[] | undefined,
+    call: (send: Send, partitions: Partitions) => Promise<T>,
+  ): Promise<T[]> {
     await this.metadata([topic]);
     return this.retry(async () => {
       const { brokers, topics } = await this.brokers.metadata([topic]);
       check(topics[0]!, `find the leaders of ${topic}`);
-      const { partitions } = topics[0]!;
+      const partitions = topics[0]!.partitions.filter(({ index }) => only?.includes(index) ?? true);
       const offline = partitions.find(({ leader }) => !brokers.some(({ id }) => id === leader));
       if (offline) {
         throw new KafkaError(

@@ -305,6 +305,23 @@ describe("groups", () => {
   );
 
   test(
+    "a member that closes in the middle of a join does not hold up the others",
+    story(async (scene) => {
+      await scene.topic();
+      await scene.write("a");
+      const busy = scene.consumer(GROUP);
+      await busy.poll();
+      const joining = follow(scene.consumer({ "group.id": "g" }));
+      const members = async () => (await scene.admin.describeGroups(["g"]))[0]!.members;
+      await scene.until(async () => (await members()).length === 2);
+      await joining.consumer.close();
+      await joining.done;
+      await scene.pass(1000);
+      expect(await members()).toHaveLength(1);
+    }),
+  );
+
+  test(
     "a refusal by the coordinator reaches the application",
     story(async (scene) => {
       await scene.topic();

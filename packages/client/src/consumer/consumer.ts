@@ -140,10 +140,10 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     const isFirst = !this.closing;
     this.closing = true;
     this.changed.notify();
-    if (!force && isFirst && !this.membership?.joining) {
+    if (!force && isFirst) {
       await this.autoCommit(this.config["request.timeout.ms"]);
       await this.membership?.leave();
-    } else if (!force && !isFirst) await this.changed.until(() => this.brokers.closed);
+    } else if (!force) await this.changed.until(() => this.brokers.closed);
     this.brokers.close();
     this.membership?.stopHeartbeats();
     this.coordinator?.close();

@@ -73,6 +73,11 @@ export class Coordinator {
     });
   }
 
+  /** Fails the requests that wait, so that the next one does not queue behind them. */
+  hangUp(): void {
+    this.pool.hangUp();
+  }
+
   close(): void {
     this.pool.close();
   }

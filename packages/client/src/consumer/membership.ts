@@ -2,7 +2,7 @@ import { ErrorCode, Heartbeat, JoinGroup, LeaveGroup, SyncGroup } from "@tidemar
 import type { ConsumerConfig, RequestInit, Response, TopicPartition } from "@tidemark/protocol";
 import { background, type Environment, type Timer } from "@tidemark/runtime";
 import type { Brokers } from "../brokers.ts";
-import { check, hasCode, isTransient } from "../errors.ts";
+import { check, closedError, hasCode, isTransient } from "../errors.ts";
 import type { MetadataCache } from "../metadata-cache.ts";
 import { NO_GENERATION, type Coordinator, type Generation } from "./coordinator.ts";
 import { decodeAssignment, decodeSubscription, encodeAssignment, encodeSubscription } from "./protocol.ts";
@@ -27,6 +27,7 @@ export class Membership {
   /** A join is under way, and its answer holds up every other request to the coordinator. */
   joining = false;
   private stale = true;
+  private left = false;
   /** If this member made the assignment: the partition counts that it used. */
   private assignedFor = new Map<string, number>();
   private heartbeatTimer: Timer | undefined;
@@ -61,6 +62,7 @@ export class Membership {
   async join(): Promise<TopicPartition[]> {
     this.stopHeartbeats();
     this.joining = true;
+    this.left = false;
     try {
       for (;;) {
         try {
@@ -81,8 +83,10 @@ export class Membership {
     this.stopHeartbeats();
     this.generation = NO_GENERATION;
     this.stale = true;
+    this.left = true;
     if (memberId === "") return;
     const { coordinator } = this.peers;
+    if (this.joining) coordinator.hangUp();
     await Promise.allSettled([coordinator.call(LeaveGroup, { groupId: coordinator.groupId, memberId }, () => {})]);
   }
 
@@ -92,6 +96,7 @@ export class Membership {
   }
 
   private async joinOnce(): Promise<TopicPartition[]> {
+    if (this.left) throw closedError();
     const { coordinator } = this.peers;
     const { groupId } = coordinator;
     const rebalanceTimeoutMs = this.config["max.poll.interval.ms"];
