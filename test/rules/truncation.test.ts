@@ -121,6 +121,23 @@ test(
 );
 
 test(
+  "a follower that has truncated still learns the high watermark, though no write follows",
+  story(
+    async (s) => {
+      await s.produce(1, "a");
+      await s.act("cut", 1, 2);
+      await s.handTo(2);
+      await s.produce(2, "b", { acks: 1 });
+      await s.handTo(1);
+      await s.act("heal");
+      await s.sleep(1000);
+      expect([s.values(2), s.log(2).highWatermark]).toEqual(["a", 1]);
+    },
+    { replicas: [1, 2], config: PATIENT },
+  ),
+);
+
+test(
   "a fetch from a diverged log acknowledges nothing",
   story(
     async (s) => {

@@ -79,10 +79,16 @@ async function torment(world: Simulation, cluster: SimulatedCluster, workload: W
   workload.stopWriting();
   await eventually(() => workload.obstacle() ?? shortIsr(cluster));
   const secondReading = workload.readAgain();
-  await eventually(() => workload.obstacle(secondReading));
+  await eventually(() => workload.obstacle(secondReading) ?? unsettledReplica(cluster));
 }
 
 function shortIsr({ store }: SimulatedCluster): string | undefined {
   const short = store.image.partitions().find(({ isr, replicas }) => isr.length < replicas.length);
   return short && `partition ${short.partition} has the ISR [${short.isr.join(", ")}]`;
+}
+
+function unsettledReplica(cluster: SimulatedCluster): string | undefined {
+  const replicas = cluster.brokerIds.flatMap((id) => cluster.broker(id)?.replicaViews() ?? []);
+  const odd = replicas.find(({ highWatermark, leo }) => highWatermark !== leo);
+  return odd && `broker ${odd.broker} has the high watermark ${odd.highWatermark} and the LEO ${odd.leo}`;
 }
