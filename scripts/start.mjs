@@ -1,6 +1,8 @@
 // `npm start` runs the demo, and `npm start -- COMMAND` any other command, from source as it is now.
 await import("./install.mjs");
 await import("./build.mjs");
+// Its helper process would otherwise live as long as the cluster.
+await (await import("esbuild")).stop();
 
 const [first] = process.argv.slice(2);
 const isForDemo = first === undefined || (first.startsWith("-") && !["-h", "--help", "--version"].includes(first));

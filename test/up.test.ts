@@ -70,6 +70,7 @@ test("a kill -9 from outside is told and shown, and no child outlives a killed u
   await expect.poll(() => output.stderr, PATIENTLY).toContain("demo-0: the ISR gains broker 1");
   expect(await tidemark("elect", "--dir", dir)).toMatchObject({ code: 0, stdout: expect.stringContaining("demo-0") });
   await tidemark("reassign", "--topic", "demo", "--replicas", "1,3", "--wait", "--dir", dir);
+  await expect.poll(() => output.stderr, PATIENTLY).toContain("demo-0: the ISR loses broker 2 (reassigned)");
   expect((await tidemark("status", "--dir", dir)).stdout).toMatch(/demo-0 +1 +\d+ +1,3 +(1,3|3,1) +- +1:\d+\/\d+ +3:/);
 
   expect(await tidemark("kill", 9, "--dir", dir)).toMatchObject({
@@ -124,14 +125,23 @@ test("bad input gets one line that names the cause", async () => {
   const config = join(dir, "server.properties");
   writeFileSync(config, "num.partitions=1\nmin.insync.replicas=0\n");
   const standalone = ["--dir", join(dir, "controller"), "--listen"];
-  const cases = [
-    [2, ["up", "--set", "min.insync.replica=2"], 'Did you mean "min.insync.replicas"?'],
+  const cases: [code: number, args: (string | number)[], cause: string][] = [
+    [2, ["up", "--set", "min.isr=2"], 'Did you mean "min.insync.replicas"?'],
+    [
+      2,
+      ["up", "--dir", join(dir, "up"), "--port", 0, "--set", "broker.heartbeat.interval.ms=5000"],
+      "Set a longer session",
+    ],
     [2, ["up", "--brokers", 0], "from 1 to 20"],
     [2, ["up", "--dir", dir], "holds other files"],
     [2, ["controller", ...standalone, "127.0.0.1:0", "--config", config], "server.properties:2: min.insync.replicas"],
     [1, ["controller", ...standalone, `127.0.0.1:${port}`], `127.0.0.1:${port} is already in use`],
     [1, ["kill", 1, "--dir", dir], "No cluster is running"],
-    [2, ["stauts"], "Did you mean status?"],
+    [2, ["stauts"], 'Did you mean "status"?'],
+    [2, ["up", "--prot", 1], "Unknown option --prot. Did you mean --port?"],
+    [2, ["delay", 1, 2], 'Write "tidemark delay <a> <b> <ms>"'],
+    [2, ["up", "--dir", config], "is not a folder"],
+    [1, ["up", "--dir", join(dir, "up"), "--port", port + 1], `Port ${port}, for the controller`],
   ];
   for (const [code, args, cause] of cases) {
     const result = await tidemark(...args);

@@ -3,6 +3,7 @@ import { askLab } from "@tidemark/lab/node/running-lab";
 import { checkSettings, type ConfigDefinitions, type Settings } from "@tidemark/protocol/config/definition";
 import { BadInputError } from "@tidemark/runtime";
 import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
+import { examplesOf } from "./examples.ts";
 
 export const dirOption = {
   dir: { type: "string", default: ".tidemark", requiresArg: true, describe: "The cluster's folder" },
@@ -47,7 +48,7 @@ export function defineCommand<const O extends Record<string, Options>>(definitio
   handler: (argv: ArgumentsCamelCase<InferredOptionTypes<O>>) => Promise<void>;
 }): CommandModule<object, InferredOptionTypes<O>> {
   const { options, ...rest } = definition;
-  return { ...rest, builder: (yargs) => yargs.options(options) };
+  return { ...rest, builder: (yargs) => yargs.options(options).epilogue(examplesOf(rest.command)) };
 }
 
 /** Splits `key=value` arguments, without judging the names. The last value for a key wins. */

@@ -6,6 +6,18 @@ import { parseSettings } from "./options.ts";
 
 const MAX_FILE_BYTES = 1 << 20;
 
+/** What a server.properties from Kafka says about the node itself. */
+const OPTION_FOR = new Map([
+  ["broker.id", "id"],
+  ["node.id", "id"],
+  ["log.dir", "dir"],
+  ["log.dirs", "dir"],
+  ["listeners", "listen"],
+  ["advertised.listeners", "advertise"],
+  ["controller.quorum.voters", "controller"],
+  ["controller.quorum.bootstrap.servers", "controller"],
+]);
+
 function readSmallFile(path: string): string {
   const bytes = Buffer.allocUnsafe(MAX_FILE_BYTES + 1);
   let size: number;
@@ -29,7 +41,9 @@ export function readProperties(path: string): Settings {
       Object.assign(settings, checkSettings(serverConfigs, { [line.key]: line.value }));
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
-      throw new BadInputError(`${path}:${text.slice(0, line.range[0]).split(/\r\n?|\n/).length}: ${error.message}`);
+      const option = OPTION_FOR.get(line.key);
+      const problem = option ? `tidemark takes ${line.key} as the option --${option}. Remove the line.` : error.message;
+      throw new BadInputError(`${path}:${text.slice(0, line.range[0]).split(/\r\n?|\n/).length}: ${problem}`);
     }
   }
   return settings;

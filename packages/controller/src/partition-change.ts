@@ -79,7 +79,9 @@ function report(
   const [removed, added] = [without(before.isr, isr), without(isr, before.isr)];
   if (election === undefined || election.from === "isr") {
     if (added.length > 0) decision.report({ kind: "isr-grown", ...facts, added });
-    if (removed.length > 0) decision.report({ kind: "isr-shrunk", ...facts, removed, elr, cause });
+    // The ISR change that completes a reassignment also drops the old replicas, which have not fallen behind.
+    const why = removed.some((id) => replicas.includes(id)) ? cause : "reassignment";
+    if (removed.length > 0) decision.report({ kind: "isr-shrunk", ...facts, removed, elr, cause: why });
   }
   const underWay = (state: PartitionState): boolean => state.adding.length + state.removing.length > 0;
   if ((underWay(before) || cause === "reassignment") && !underWay(next)) {

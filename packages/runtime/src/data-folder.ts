@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Disk } from "./environment.ts";
-import { BadInputError } from "./errors.ts";
+import { BadInputError, DiskError } from "./errors.ts";
 
 /** Raised whenever a release stores something that an earlier one would misread. */
 export const FORMAT_VERSION = 1;
@@ -21,7 +21,13 @@ export interface FolderIdentity {
 /** Refuses, without touching it, a folder that `owner` must not use. Undefined for a new folder. */
 export function checkFolder(disk: Disk, dir: string, owner: string): FolderIdentity | undefined {
   const path = join(dir, IDENTITY_FILE);
-  const bytes = disk.readFile(path);
+  let bytes: Buffer | undefined;
+  try {
+    bytes = disk.readFile(path);
+  } catch (error) {
+    const isFile = error instanceof DiskError && error.code === "ENOTDIR";
+    throw isFile ? new BadInputError(`${dir} is not a folder. Choose another --dir.`) : error;
+  }
   if (bytes === undefined) {
     if (disk.list(dir).every((name) => UNCLAIMED.has(name))) return undefined;
     throw new BadInputError(`${dir} holds other files and no ${IDENTITY_FILE}. Choose an empty folder with --dir.`);

@@ -1,6 +1,7 @@
 import { ACTION_NAMES, ACTIONS, argumentNames, type ActionName } from "@tidemark/lab/actions";
 import { askLab } from "@tidemark/lab/node/running-lab";
 import type { CommandModule } from "yargs";
+import { examplesOf } from "../examples.ts";
 import { dirOption, jsonOption } from "../options.ts";
 
 const ARGUMENT_HELP = {
@@ -19,8 +20,10 @@ function actionCommand(name: ActionName): CommandModule<object, { dir: string; j
     command: [name, ...words.map((word) => (repeats ? `<${word}..>` : `<${word}>`))].join(" "),
     describe: about,
     builder(yargs) {
-      takes.forEach((kind, at) => yargs.positional(words[at]!, { type: "string", describe: ARGUMENT_HELP[kind] }));
-      return yargs.options({ ...dirOption, ...jsonOption });
+      takes.forEach((kind, at) =>
+        yargs.positional(words[at]!, { type: "string", default: undefined, describe: ARGUMENT_HELP[kind] }),
+      );
+      return yargs.options({ ...dirOption, ...jsonOption }).epilogue(examplesOf(name));
     },
     async handler(argv) {
       const given = words.flatMap((word) => argv[word]);

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import type { KafkaError } from "@tidemark/client";
 import { partitionName } from "@tidemark/protocol/topics";
 import { BadInputError } from "@tidemark/runtime";
 import { checkWholeNumber, clusterOptions, defineCommand, findBootstrapServers, jsonOption } from "../options.ts";
@@ -28,7 +29,9 @@ export const reassignCommand = defineCommand({
     const id = { topic: argv.topic, partition: checkWholeNumber("partition", argv.partition, [0, 2 ** 31 - 1]) };
     const { Admin } = await import("../library/clients.ts");
     await using admin = new Admin({ bootstrapServers: await findBootstrapServers(argv) });
-    await admin.reassign([{ ...id, replicas }]);
+    await admin.reassign([{ ...id, replicas }]).catch((error: KafkaError) => {
+      throw error.code === "INVALID_REPLICA_ASSIGNMENT" ? new BadInputError(error.message) : error;
+    });
 
     const hasMoved = async (): Promise<boolean> => {
       const state = (await admin.describeTopics([id.topic]))[0]!.partitions[id.partition]!;

@@ -1,8 +1,22 @@
-import { describeEvent, isRoutine, type ClusterEvent } from "@tidemark/protocol";
+import { describeEvent, isRoutine, OFFSETS_TOPIC, type ClusterEvent } from "@tidemark/protocol";
 
 // An event that hits every partition at once is told for the first few.
 const LINES_PER_BURST = 12;
 const BURST_MS = 250;
+
+/** Worth telling even from a start, during which brokers are fenced and leaders change as a matter of course. */
+export function isHarm(event: ClusterEvent): boolean {
+  if (event.kind === "leader-elected") return event.unclean;
+  return ["log-truncated", "log-restarted", "log-recovered", "log-damaged", "elr-forfeited"].includes(event.kind);
+}
+
+/** The offsets topic goes through every failure too, and would drown the user's own topics. Its harm is still told. */
+function isHousekeeping(event: ClusterEvent): boolean {
+  if (!("topic" in event) || event.topic !== OFFSETS_TOPIC) return false;
+  return event.kind === "leader-elected"
+    ? !event.unclean
+    : ["isr-shrunk", "isr-grown", "topic-created"].includes(event.kind);
+}
 
 /** Tells each event that a person would care about, in one plain line. */
 export function narrator(print: (line: string) => void): (event: ClusterEvent) => void {
@@ -14,7 +28,7 @@ export function narrator(print: (line: string) => void): (event: ClusterEvent) =
     if (untold > 0) say(Date.now(), `… and ${untold} more of the kind ${kind}; events.jsonl has them all`);
   };
   return (event) => {
-    if (isRoutine(event)) return;
+    if (isRoutine(event) || isHousekeeping(event)) return;
     const count = (bursts.get(event.kind) ?? 0) + 1;
     bursts.set(event.kind, count);
     if (count === 1) setTimeout(endBurst, BURST_MS, event.kind).unref();

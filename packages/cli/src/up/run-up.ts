@@ -4,7 +4,7 @@ import { formatConfigValue, pickSettings, producerConfigs, serverConfigs } from 
 import type { ClusterEvent } from "@tidemark/protocol";
 import { parseSettings } from "../options.ts";
 import { stopOnSignal } from "../signals.ts";
-import { narrator } from "./narration.ts";
+import { isHarm, narrator } from "./narration.ts";
 
 const KAFKA_PORT = 9092;
 
@@ -71,6 +71,6 @@ export async function runUp({ brokers, dir, port, set, demo, json }: UpOptions):
   if (demo) print(await (await import("./demo-hint.ts")).demoHint(cluster, dir));
   const narrate = narrator(print);
   stopHolding();
-  for (const event of early) if ("partition" in event) narrate(event);
+  for (const event of early) if (isHarm(event)) narrate(event);
   cluster.onEvent(narrate);
 }

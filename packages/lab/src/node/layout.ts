@@ -2,7 +2,8 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { checkSettings, serverConfigs, type Settings } from "@tidemark/protocol";
-import { BadInputError, type Disk } from "@tidemark/runtime";
+import { BadInputError, ExplainedError, type Disk } from "@tidemark/runtime";
+import { LAB_SETTINGS } from "../cluster.ts";
 
 export const LAB_HOST = "127.0.0.1";
 const MAX_BROKERS = 20;
@@ -46,6 +47,20 @@ export function checkLayoutRequest({ brokers = DEFAULT_BROKERS, port: first = 0 
   }
 }
 
+/** Heartbeats keep pace with a shortened session, or every broker would be fenced again and again. */
+export function withLabTimers(given: Settings): Settings {
+  const [session, heartbeat] = ["broker.session.timeout.ms", "broker.heartbeat.interval.ms"] as const;
+  const settings = { ...LAB_SETTINGS, ...given };
+  const [sessionMs, heartbeatMs] = [Number(settings[session]), Number(settings[heartbeat])];
+  if (given[heartbeat] === undefined) {
+    return { ...settings, [heartbeat]: String(Math.min(heartbeatMs, Math.floor(sessionMs / 2))) };
+  }
+  if (heartbeatMs < sessionMs) return settings;
+  throw new BadInputError(
+    `With ${heartbeat}=${heartbeatMs}, every broker would miss its ${session}=${sessionMs}. Set a longer session.`,
+  );
+}
+
 export function saveLayout(disk: Disk, dir: string, layout: Layout): void {
   disk.writeFile(join(dir, LAYOUT_FILE), Buffer.from(`${JSON.stringify(layout, null, 2)}\n`));
 }
@@ -79,19 +94,25 @@ export async function planLayout(disk: Disk, dir: string, request: LayoutRequest
     );
   }
   const first = request.port ?? (saved ? undefined : (request.defaultPort ?? 0));
-  const choose = async (offset: number, kept = 0): Promise<number> => {
-    if (first === undefined) return kept;
-    if (first !== 0) return first + offset;
-    return kept !== 0 && (await isFree(kept)) ? kept : 0;
+  const choose = async (user: string, offset: number, kept = 0): Promise<number> => {
+    const wanted = first ? first + offset : kept;
+    if (wanted === 0 || (await isFree(wanted))) return wanted;
+    if (first === 0) return 0;
+    throw new ExplainedError(
+      `Port ${wanted}, for ${user}, is already in use. Stop what listens there, or give another --port (0 picks free ports).`,
+    );
   };
-  const brokers = Array.from({ length: count }, async (_, index) => ({
-    kafka: await choose(index, saved?.brokers[index]?.kafka),
-    http: await choose(METRICS_PORT_OFFSET + index, saved?.brokers[index]?.http),
-  }));
+  const brokers: Layout["brokers"] = [];
+  for (let index = 0; index < count; index++) {
+    brokers.push({
+      kafka: await choose(`broker ${index + 1}`, index, saved?.brokers[index]?.kafka),
+      http: await choose(`broker ${index + 1}'s metrics`, METRICS_PORT_OFFSET + index, saved?.brokers[index]?.http),
+    });
+  }
   return {
     settings: { ...saved?.settings, ...request.settings },
-    dashboard: await choose(-2, saved?.dashboard),
-    controller: await choose(-1, saved?.controller),
-    brokers: await Promise.all(brokers),
+    controller: await choose("the controller", -1, saved?.controller),
+    dashboard: await choose("the live view", -2, saved?.dashboard),
+    brokers,
   };
 }

@@ -5,11 +5,19 @@ import { BadInputError, ExplainedError, FaultSwitch, NO_FAULTS } from "@tidemark
 import type { Disk, Environment, Faults, NodeId } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node/environment";
 import { parseAction, runAction } from "../actions.ts";
-import { LAB_SETTINGS, type Cluster, type ClusterFactory, type NodeState } from "../cluster.ts";
+import type { Cluster, ClusterFactory, NodeState } from "../cluster.ts";
 import type { ClusterStatus } from "../status.ts";
 import type { BrokerLaunch, ControllerLaunch } from "./child-messages.ts";
 import { ClusterFolder } from "./cluster-folder.ts";
-import { checkLayoutRequest, LAB_HOST, planLayout, saveLayout, type Layout, type LayoutRequest } from "./layout.ts";
+import {
+  checkLayoutRequest,
+  LAB_HOST,
+  planLayout,
+  saveLayout,
+  withLabTimers,
+  type Layout,
+  type LayoutRequest,
+} from "./layout.ts";
 import { NodeProcess, within } from "./node-process.ts";
 import { Reaper } from "./reaper.ts";
 
@@ -53,6 +61,7 @@ export class ProcessCluster implements Cluster {
       return new ProcessCluster(env, folder, await planLayout(env.disk, folder.dir, options), options);
     } catch (error) {
       await folder.close();
+      if (options.dir === undefined) env.disk.remove(folder.dir);
       throw error;
     }
   }
@@ -64,7 +73,7 @@ export class ProcessCluster implements Cluster {
     private readonly options: ProcessClusterOptions,
   ) {
     this.brokerIds = layout.brokers.map((_, index) => index + 1);
-    this.settings = { ...LAB_SETTINGS, ...layout.settings };
+    this.settings = withLabTimers(layout.settings);
     this.reaper = new Reaper(options.dir === undefined ? folder.dir : undefined);
   }
 
@@ -94,12 +103,15 @@ export class ProcessCluster implements Cluster {
   /** Runs an action for a person or a test, who must hear of a start that failed. */
   async act(name: string, given: readonly unknown[]): Promise<string> {
     if (this.closing) throw new ExplainedError("The cluster has been closed.");
+    const node = name === "start" ? (parseAction(name, given, this.brokerIds).args[0] as NodeId) : undefined;
+    const wasDown = node !== undefined && this.state(node) === "down";
     const text = await runAction(this, name, given);
-    if (name !== "start") return text;
-    const node = parseAction(name, given, this.brokerIds).args[0] as NodeId;
+    if (!wasDown) return text;
     // A broker that halts on a disk that was filled on purpose has done what was asked for.
-    if (!this.currentFaults.fullDisks.some((broker) => broker === node)) this.checkAlive(node);
-    return text;
+    const diskIsFull = this.currentFaults.fullDisks.some((broker) => broker === node);
+    if (diskIsFull) return `${text}; its disk is full, so it halts at its first write`;
+    this.checkAlive(node);
+    return node === "controller" || this.reachesController(node) ? text : `${text}; it needs the controller to serve`;
   }
 
   saveLayout(): void {
@@ -217,7 +229,9 @@ export class ProcessCluster implements Cluster {
     const exit = this.children.get(node)?.exit;
     if (!exit) return;
     const Failure = exit.code === 2 ? BadInputError : ExplainedError;
-    throw new Failure(`Cannot start ${nodeName(node)}: ${exit.problem ?? "it was stopped."}`);
+    throw new Failure(
+      `Cannot start ${node === "controller" ? "the controller" : nodeName(node)}: ${exit.problem ?? "it was stopped."}`,
+    );
   }
 
   private living(node: NodeId): Child | undefined {

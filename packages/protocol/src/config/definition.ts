@@ -61,13 +61,24 @@ export function formatConfigValue(value: unknown): string {
   return value === LONG_MAX ? "9223372036854775807" : String(value);
 }
 
+/** As "min.isr" does "min.insync.replicas". */
+function abbreviates(short: string, long: string): boolean {
+  let matched = 0;
+  for (const letter of long) if (letter === short[matched]) matched++;
+  return matched === short.length && long[0] === short[0];
+}
+
 /** The valid word that `word` was most likely meant to be. */
 export function nearest(word: string, valid: readonly string[]): string {
   const short = word.slice(0, 100).toLowerCase();
   const lowered = valid.map((candidate) => candidate.toLowerCase());
   const best = closest(short, lowered);
-  const containing = lowered.find((candidate) => short.length > 3 && candidate.includes(short));
-  return valid[lowered.indexOf(distance(short, best) > 2 && containing !== undefined ? containing : best)]!;
+  // Kafka spells a topic config with a prefix when it is a broker's default, as in log.retention.ms.
+  const unprefixed = lowered.find((candidate) => short.endsWith(`.${candidate}`));
+  const longer = short.length > 3 ? lowered.toSorted((a, b) => a.length - b.length) : [];
+  const likely =
+    unprefixed ?? longer.find((one) => one.includes(short)) ?? longer.find((one) => abbreviates(short, one));
+  return valid[lowered.indexOf(distance(short, best) <= 2 ? best : (likely ?? best))]!;
 }
 
 export function parseConfigValue(definitions: ConfigDefinitions, name: string, value: string): unknown {

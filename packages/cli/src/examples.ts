@@ -1,0 +1,26 @@
+const EXAMPLES: readonly (readonly [typed: string, effect: string])[] = [
+  ["up --demo", "Three brokers and a busy topic to break"],
+  ["up --port 0 --set min.insync.replicas=2", "On free ports, with a stricter default for topics"],
+  ["topics --create --topic orders --replication-factor 3", "One partition on three brokers"],
+  ["topics --alter --topic orders --config min.insync.replicas=2", "Takes effect at once"],
+  ["produce --topic orders --acks 1 < orders.txt", "Wait for the leader only"],
+  ["consume --topic orders --from-beginning --exit-at-end", "Print what survived"],
+  ["reassign --topic orders --replicas 2,3,4 --wait", "Replace broker 1 with broker 4"],
+  ["elect --topic orders --unclean", "Give up on the dead ISR"],
+  ["kill 2 3", "Kill two brokers, in turn"],
+  ["cut 1 controller", "Broker 1 is fenced, and does not hear of it"],
+  ["delay 1 2 500", "A round trip takes a second longer"],
+  ["slow-disk 2 5000", "Broker 2 falls behind, and is not fenced"],
+  ["drill unclean-election", "Lose three acknowledged records, and see why"],
+  ["drill unclean-election --simulate --set acks=1", "In virtual time, with another setting"],
+  ["explore --set acks=1 --out found.yaml", "Find a story of loss, and keep it as a drill"],
+  ["controller --dir data/controller --listen 127.0.0.1:9091", "The first process of a cluster"],
+  ["broker --id 1 --dir data/1 --listen 127.0.0.1:9092 --controller http://127.0.0.1:9091", "Joins that cluster"],
+];
+
+/** The end of a command's help. */
+export function examplesOf(command: string): string {
+  const own = EXAMPLES.filter(([typed]) => typed.split(" ")[0] === command.split(" ")[0]);
+  const lines = own.flatMap(([typed, effect]) => [`  # ${effect}`, `  tidemark ${typed}`]);
+  return lines.length === 0 ? "" : ["Examples:", ...lines].join("\n");
+}
