@@ -2,7 +2,7 @@ import { BatchAttribute, CODECS, decodeRecords, DescribeGroups, readBatchHeader 
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { ALL_CODECS, CLIENT_NAMES, CLIENTS, printed, type ClientName } from "./clients.ts";
 import { Lab, numbered } from "./lab.ts";
-import { Program, run } from "./programs.ts";
+import { Program, run, type Command } from "./programs.ts";
 
 let lab: Lab;
 beforeAll(async () => void (lab = await Lab.start(1)));
@@ -47,22 +47,24 @@ describe("compression", () => {
 test("different clients share one group, each reading its own partition", async () => {
   // These have the range assignor in common by default.
   const names = ["java", "kcat", "confluent-kafka", "kafka-python", "sarama"] as const;
+  const ours = [process.execPath, "dist/cli.js", "consume", "--bootstrap-server", lab.servers] as const;
+  const commands: Command[] = [
+    ...names.map((name) => [...CLIENTS[name], "consume", lab.servers, "shared", "mixed"] as const),
+    [...ours, "--topic", "shared", "--group", "mixed", "--from-beginning"],
+  ];
   await lab.createTopic(
     "shared",
-    names.map(() => [1]),
+    commands.map(() => [1]),
   );
-  const members = names.map((name) => new Program([...CLIENTS[name], "consume", lab.servers, "shared", "mixed"]));
-  try {
-    const group = async () => (await lab.ask(DescribeGroups, { groups: ["mixed"] })).groups[0];
-    await expect.poll(group).toMatchObject({ state: "Stable", protocolName: "range", members: names.map(() => ({})) });
-    for (const index of names.keys()) {
-      await run(["kcat", "-P", "-b", lab.servers, "-t", "shared", "-p", `${index}`], { input: `p${index}\n` });
-    }
-    const reads = () => members.map((member) => printed(member.lines, "read").join()).sort();
-    await expect.poll(reads).toEqual(numbered("p", names.length));
-  } finally {
-    await Promise.all(members.map((member) => member[Symbol.asyncDispose]()));
+  const members = commands.map((command) => new Program(command));
+  const group = async () => (await lab.ask(DescribeGroups, { groups: ["mixed"] })).groups[0];
+  const described = members.map(() => ({ clientHost: "/127.0.0.1" }));
+  await expect.poll(group).toMatchObject({ state: "Stable", protocolName: "range", members: described });
+  for (const index of members.keys()) {
+    await run(["kcat", "-P", "-b", lab.servers, "-t", "shared", "-p", `${index}`], { input: `p${index}\n` });
   }
+  const reads = () => members.map((member) => member.lines.join().replace("read ", "")).sort();
+  await expect.poll(reads).toEqual(numbered("p", members.length));
 });
 
 test("a topic is created when a producer first names it", async () => {

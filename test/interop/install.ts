@@ -10,7 +10,7 @@ export const PYTHON = join(INSTALLED, "python", "bin", "python");
 
 async function installPython(): Promise<void> {
   if (!existsSync(PYTHON)) await run(["python3", "-m", "venv", join(INSTALLED, "python")]);
-  await run([PYTHON, "-m", "pip", "install", "--no-compile", "-r", join(SOURCES, "python", "requirements.txt")]);
+  await run([PYTHON, "-m", "pip", "install", "-r", join(SOURCES, "python", "requirements.txt")]);
 }
 
 async function installGo(): Promise<void> {

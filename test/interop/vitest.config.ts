@@ -8,9 +8,9 @@ export default defineConfig({
     // The tests mostly wait for clients' timers, so they overlap.
     maxWorkers: 3,
     maxConcurrency: 10,
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-    expect: { poll: { timeout: 90_000, interval: 200 } },
+    testTimeout: 400_000,
+    hookTimeout: 400_000,
+    expect: { poll: { timeout: 180_000, interval: 200 } },
     reporters: "verbose",
   },
 });
