@@ -5,6 +5,7 @@ import { mkdtemp, readFile, rename, rm } from "node:fs/promises";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
+import type { Reaper } from "@tidemark/lab/node/reaper";
 import { KAFKA_CACHE, kafkaClasspath } from "./jars.ts";
 
 export const run = promisify(execFile);
@@ -39,8 +40,10 @@ export class Jvm {
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly waiting: ((answer: unknown) => void)[] = [];
 
-  constructor([program, ...args]: readonly string[], onLogLine: (line: string) => void) {
-    this.child = spawn(program!, args);
+  constructor([program, ...args]: readonly string[], reaper: Reaper, onLogLine: (line: string) => void) {
+    // In a session of its own, as each of tidemark's nodes is: Linux shares out the processor by session.
+    this.child = spawn(program!, args, { detached: true });
+    if (this.child.pid !== undefined) this.child.on("exit", reaper.watch(this.child.pid));
     this.child.stdin.on("error", () => {});
     this.child.on("error", (error) => onLogLine(error.message));
     createInterface(this.child.stderr).on("line", onLogLine);

@@ -5,6 +5,7 @@ import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Cluster, ClusterSpec, NodeState } from "@tidemark/lab";
+import { Reaper } from "@tidemark/lab/node/reaper";
 import type { ClusterEvent, MetadataImage, ReplicaView, Settings } from "@tidemark/protocol";
 import { FaultSwitch, NO_FAULTS, sleep } from "@tidemark/runtime";
 import type { Disk, Faults, Listener, NodeId } from "@tidemark/runtime";
@@ -54,6 +55,7 @@ export class KafkaCluster implements Cluster {
   private readonly members = new Map<NodeId, Member>();
   private readonly listeners = new Set<(event: ClusterEvent) => void>();
   private readonly zooKeeperProxies: Listener[] = [];
+  private readonly reaper = new Reaper(process.env.KEEP_KAFKA_LOGS ? undefined : this.dir);
   private currentFaults = NO_FAULTS;
 
   static async start(spec: KafkaSpec): Promise<KafkaCluster> {
@@ -175,6 +177,7 @@ export class KafkaCluster implements Cluster {
     for (const proxy of this.zooKeeperProxies) proxy.close();
     if (process.env.KEEP_KAFKA_LOGS) console.error(`Kafka's logs are in ${this.dir}`);
     else await rm(this.dir, { recursive: true, force: true });
+    await this.reaper.close();
   }
 
   private member(node: NodeId): Member {
@@ -248,7 +251,7 @@ export class KafkaCluster implements Cluster {
       ...flavour.nodeArguments(member, file, this.settings),
     ];
     const log = createWriteStream(`${member.dir}.log`, { flags: "a" });
-    const jvm = (member.jvm = new Jvm(command, (line) => {
+    const jvm = (member.jvm = new Jvm(command, this.reaper, (line) => {
       log.write(`${line}\n`);
       member.lastLines = [...member.lastLines.slice(-20), line];
       const event = eventInLog(line);

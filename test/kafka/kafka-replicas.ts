@@ -34,16 +34,21 @@ export async function readReplicas(jvm: Jvm, flavour: Flavour, broker: number): 
 }
 
 const UNKNOWN = -1;
+const PARTITION = String.raw`(?<topic>\S+)-(?<index>\d+)`;
+const TRUNCATED = new RegExp(String.raw`partition=${PARTITION},.*\] Truncating to offset (?<to>\d+)`);
+const RESTARTED = new RegExp(String.raw`Reset fetch offset for partition ${PARTITION} .* start offset (?<to>\d+)`);
+const REFUSED = new RegExp(String.raw`Error processing append operation on partition (?:\S+:)?${PARTITION}`);
 
-/** The events that a drill can wait for. Kafka's log lines lack some of their numbers. */
+/** The events that a drill can wait for. Kafka's log lines lack most of their numbers. */
 export function eventInLog(line: string): EventBody | undefined {
-  const [, topic, index, message = ""] = /\[UnifiedLog partition=(\S+)-(\d+),[^\]]*\] (.*)/.exec(line) ?? [];
-  if (topic === undefined) return undefined;
-  const place = { topic, partition: Number(index), from: UNKNOWN, leader: UNKNOWN };
-  const to = /^Truncating to offset (\d+)/.exec(message)?.[1];
-  if (to === undefined) return undefined;
-  const unknown = { highWatermark: UNKNOWN, leaderEpoch: UNKNOWN };
-  return { kind: "log-truncated", ...place, ...unknown, to: Number(to), cause: "leader-epoch" };
+  const [truncated, restarted, refused] = [TRUNCATED, RESTARTED, REFUSED].map((pattern) => pattern.exec(line)?.groups);
+  const found = truncated ?? restarted ?? refused;
+  if (found === undefined) return undefined;
+  const place = { topic: found.topic!, partition: Number(found.index) };
+  if (refused) return { kind: "write-refused", ...place, error: "UNKNOWN", acks: -1, isr: [], minIsr: UNKNOWN };
+  const cut = { ...place, from: UNKNOWN, to: Number(found.to), leader: UNKNOWN };
+  if (restarted) return { kind: "log-restarted", ...cut };
+  return { kind: "log-truncated", ...cut, highWatermark: UNKNOWN, leaderEpoch: UNKNOWN, cause: "leader-epoch" };
 }
 
 /** Lines such as "orders 0 17". A controlled shutdown writes this file after it has flushed everything. */

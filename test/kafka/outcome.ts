@@ -1,0 +1,107 @@
+// Plays drills on a cluster, and keeps what can be compared with another cluster's run of them.
+import type { ClusterFactory } from "@tidemark/lab";
+import { runTogether } from "@tidemark/lab/drill/run-drill";
+import type { Condition, Drill } from "@tidemark/lab/drill/schema";
+import { clusterSpecOf, producerSettingsOf } from "@tidemark/lab/drill/settings";
+import { splitStep } from "@tidemark/lab/drill/step";
+import { NO_LEADER, partitionName, type PartitionState, type Settings } from "@tidemark/protocol";
+
+/** Facts by name, such as `{"drill lost": 2, "drill-0 after step 5": "leader 1, ISR [1]"}`. */
+export type Outcome = Record<string, string | number>;
+
+/** Four JVMs on a small machine miss the drills' short timers, so on both sides every timer is this much longer. */
+const STRETCH = Number(process.env.STRETCH ?? 2);
+const UNTIL_MS = 10_000;
+
+const COUNTS = ["refused", "unknown", "lost", "duplicated", "reordered", "writtenUnacked", "readThenLost", "diverged"];
+const OTHER_COUNTS = ["sent", "acked", "readTwice", "skipped"];
+
+/** Whether a client meets these depends on which of two messages reaches it first. */
+const RACES = ["NETWORK_EXCEPTION", "NOT_LEADER_OR_FOLLOWER"];
+
+const stretchTimers = (settings: Settings): Settings =>
+  Object.fromEntries(
+    Object.entries(settings).map(([name, value]) => [name, name.endsWith(".ms") ? String(+value * STRETCH) : value]),
+  );
+
+/** The drill with longer timers, under the given rules, and with the one truncation policy that Kafka still has. */
+export function forBothSides(drill: Drill, elr: boolean): Drill {
+  const { "replica.truncation.policy": _policy, ...config } = drill.topic?.config ?? {};
+  return {
+    ...drill,
+    cluster: { ...stretchTimers(clusterSpecOf(drill).settings), "eligible.leader.replicas.enable": elr },
+    topic: { ...drill.topic, config },
+    producer: stretchTimers(producerSettingsOf(drill)),
+    steps: drill.steps.map((step) => {
+      const [name, value] = splitStep(step);
+      if (name === "wait") return { wait: (value as number) * STRETCH };
+      if (name === "until") return { until: { ...(value as Condition), timeoutMs: UNTIL_MS * STRETCH } };
+      if (name !== "delay") return step;
+      const [a, b, ms] = value as [unknown, unknown, number];
+      return { delay: [a, b, ms * STRETCH] };
+    }) as Drill["steps"],
+  };
+}
+
+const sorted = (ids: readonly number[]): string => `[${ids.toSorted((a, b) => a - b).join(", ")}]`;
+
+function describeState({ leader, isr, elr }: PartitionState): string {
+  const eligible = elr.length > 0 ? `, ELR ${sorted(elr)}` : "";
+  return `leader ${leader === NO_LEADER ? "none" : leader}, ISR ${sorted(isr)}${eligible}`;
+}
+
+export async function play(startCluster: ClusterFactory, drills: readonly Drill[]): Promise<Outcome> {
+  const outcome: Outcome = {};
+  const steps = drills[0]!.steps.map(splitStep);
+  // How much endless traffic is written depends on speed, and which broker coordinates a group depends on chance.
+  const endless = steps.some(([name, value]) => name === "traffic" && value === "start");
+  const byChance = steps.some(([, value]) => value === "coordinator");
+  const topics = drills.map((drill) => drill.topic?.name ?? "drill");
+  const leaders = new Map<string, number[]>();
+  let states: PartitionState[] = [];
+
+  const watched: ClusterFactory = async (spec) => {
+    const cluster = await startCluster(spec);
+    const metadata = cluster.metadata.bind(cluster);
+    cluster.metadata = async () => {
+      const image = await metadata();
+      if (image && !byChance) states = image.partitions().filter(({ topic }) => topics.includes(topic));
+      for (const state of states.filter(({ leader }) => leader !== NO_LEADER)) {
+        const earlier = leaders.get(partitionName(state)) ?? [];
+        if (earlier.at(-1) !== state.leader) leaders.set(partitionName(state), [...earlier, state.leader]);
+      }
+      return image;
+    };
+    return cluster;
+  };
+  const noteStates = (when: string, partition: Condition["partition"] = 0): void => {
+    for (const state of states.filter((each) => partition === "all" || each.partition === partition)) {
+      outcome[`${partitionName(state)} ${when}`] = describeState(state);
+    }
+  };
+
+  const reports = await runTogether(watched, drills, {
+    lenient: true,
+    afterStep({ index }) {
+      const [name, value] = steps[index]!;
+      const { leader, isr, elr, partition } = (name === "until" ? value : {}) as Condition;
+      if ((leader ?? isr ?? elr) !== undefined) noteStates(`after step ${index + 1}`, partition);
+    },
+    onEnd: () => noteStates("at the end", "all"),
+  });
+
+  for (const [name, elected] of leaders) outcome[`${name} leaders`] = elected.join(", ");
+  for (const { topic, ledger } of reports) {
+    for (const [name, count] of Object.entries(ledger)) {
+      if (COUNTS.includes(name) || (OTHER_COUNTS.includes(name) && !endless)) outcome[`${topic} ${name}`] = count;
+    }
+    const errors = Object.keys(ledger.errors).filter((name) => !RACES.includes(name));
+    if (!endless) outcome[`${topic} errors`] = errors.sort().join(", ");
+  }
+  const [{ problems, timeline }] = reports as [(typeof reports)[0]];
+  outcome.problems = problems.join(" ");
+  outcome["waits in vain"] = timeline
+    .flatMap(({ text }) => /it waited .* for (.*), and saw/.exec(text)?.[1] ?? [])
+    .join("; ");
+  return outcome;
+}
