@@ -162,15 +162,15 @@ export const ZOOKEEPER: Flavour = {
   },
 };
 
-/** ZooKeeper forgets a broker whose session has ended; the image shows it as fenced. */
-export function metadataImage(records: MetadataRecord[], brokerIds: readonly number[], settings: Settings) {
+/** `ports` are those of the brokers, by id. One that the records lack, as under ZooKeeper a dead one, is fenced. */
+export function metadataImage(records: MetadataRecord[], ports: Map<number, number>, settings: Settings) {
   return new MetadataImage().apply({
     version: 0,
     full: true,
     records: [
       { type: "cluster", clusterId: CLUSTER_ID, nextProducerId: 0, settings },
-      ...brokerIds.map((id) => registration(id, { fenced: true })),
-      ...records,
+      ...[...ports].map(([id, port]) => registration(id, { fenced: true, port })),
+      ...records.map((record) => (record.type === "broker" ? { ...record, port: ports.get(record.id)! } : record)),
     ],
   });
 }

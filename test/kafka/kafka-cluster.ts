@@ -148,7 +148,8 @@ export class KafkaCluster implements Cluster {
   async metadata(): Promise<MetadataImage | undefined> {
     const { jvm } = this.member("controller");
     const records = jvm && (await this.spec.flavour.metadataRecords(jvm));
-    return records && metadataImage(records, this.brokerIds, this.settings);
+    const ports = new Map(this.brokerIds.map((id) => [id, this.member(id).advertisedPort]));
+    return records && metadataImage(records, ports, this.settings);
   }
 
   async replicas(broker: number): Promise<(ReplicaView & { recoveryPoint: number })[] | undefined> {

@@ -1,6 +1,7 @@
 // Apache Kafka set up for drills: short timers, and JVMs that are small and start quickly.
 import { existsSync } from "node:fs";
 import { rename } from "node:fs/promises";
+import { Admin } from "@tidemark/client";
 import { LAB_SETTINGS, type ClusterFactory } from "@tidemark/lab";
 import type { Settings } from "@tidemark/protocol";
 import type { NodeId } from "@tidemark/runtime";
@@ -47,8 +48,36 @@ async function classArchives(flavour: Flavour): Promise<(node: NodeId) => string
   return archive;
 }
 
-export async function labKafka(flavour: Flavour): Promise<ClusterFactory> {
-  const archive = await classArchives(flavour);
-  return ({ brokers, settings }) =>
-    start(flavour, brokers, settings, (node) => [`-XX:SharedArchiveFile=${archive(node)}`]);
+/** Most of a drill's time on Kafka would go on starting JVMs, so drills with equal settings share a cluster. */
+export class SharedKafka {
+  private current: { key: string; cluster: KafkaCluster } | undefined;
+
+  /** Closing a cluster from this factory only deletes its topics. */
+  clusters(flavour: Flavour): ClusterFactory {
+    return async (spec) => {
+      const key = JSON.stringify([flavour.version, spec]);
+      if (this.current?.key !== key) {
+        await this.close();
+        const archive = await classArchives(flavour);
+        const flags = (node: NodeId) => [`-XX:SharedArchiveFile=${archive(node)}`];
+        this.current = { key, cluster: await start(flavour, spec.brokers, spec.settings, flags) };
+      }
+      const { cluster } = this.current;
+      return Object.assign(Object.create(cluster), { close: () => deleteTopics(cluster) });
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.current?.cluster.close();
+    this.current = undefined;
+  }
+}
+
+async function deleteTopics({ env, bootstrapServers }: KafkaCluster): Promise<void> {
+  const admin = new Admin(env, { bootstrapServers });
+  try {
+    for (const topic of await admin.listTopics()) await admin.deleteTopic(topic);
+  } finally {
+    await admin.close();
+  }
 }

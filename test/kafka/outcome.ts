@@ -50,13 +50,19 @@ function describeState({ leader, isr, elr }: PartitionState): string {
   return `leader ${leader === NO_LEADER ? "none" : leader}, ISR ${sorted(isr)}${eligible}`;
 }
 
-export async function play(startCluster: ClusterFactory, drills: readonly Drill[]): Promise<Outcome> {
+/** `serial` keeps the topics' names apart from those of earlier drills on the same cluster. */
+export async function play(startCluster: ClusterFactory, written: readonly Drill[], serial: number): Promise<Outcome> {
+  const prefix = `${serial}.`;
+  const drills = written.map((drill) => ({
+    ...drill,
+    topic: { ...drill.topic, name: prefix + (drill.topic?.name ?? "drill") },
+  }));
   const outcome: Outcome = {};
   const steps = drills[0]!.steps.map(splitStep);
   // How much endless traffic is written depends on speed, and which broker coordinates a group depends on chance.
   const endless = steps.some(([name, value]) => name === "traffic" && value === "start");
   const byChance = steps.some(([, value]) => value === "coordinator");
-  const topics = drills.map((drill) => drill.topic?.name ?? "drill");
+  const topics = drills.map((drill) => drill.topic.name);
   const leaders = new Map<string, number[]>();
   let states: PartitionState[] = [];
 
@@ -103,5 +109,5 @@ export async function play(startCluster: ClusterFactory, drills: readonly Drill[
   outcome["waits in vain"] = timeline
     .flatMap(({ text }) => /it waited .* for (.*), and saw/.exec(text)?.[1] ?? [])
     .join("; ");
-  return outcome;
+  return Object.fromEntries(Object.entries(outcome).map(([fact, value]) => [fact.replace(prefix, ""), value]));
 }

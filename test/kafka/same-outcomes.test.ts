@@ -2,22 +2,22 @@
 import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Drill } from "@tidemark/lab/drill/schema";
-import { withSettings } from "@tidemark/lab/drill/settings";
+import { clusterSpecOf, withSettings } from "@tidemark/lab/drill/settings";
 import { cellDrill, MATRIX_SETTINGS } from "@tidemark/lab/matrix/run-matrix";
 import { SCENARIOS } from "@tidemark/lab/matrix/scenarios";
 import { builtInDrills, loadDrill } from "@tidemark/lab/node/drill-files";
 import { processClusters } from "@tidemark/lab/node/process-cluster";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { KNOWN_DIFFERENCES } from "./differences.ts";
 import { KRAFT, ZOOKEEPER } from "./flavours.ts";
 import { KAFKA_CACHE } from "./jars.ts";
-import { labKafka } from "./lab-kafka.ts";
+import { SharedKafka } from "./lab-kafka.ts";
 import { forBothSides, play } from "./outcome.ts";
 
 const OWN_DRILLS = join(import.meta.dirname, "drills");
 const RULES = [
-  { rules: "classic", flavour: ZOOKEEPER, elr: false },
   { rules: "current", flavour: KRAFT, elr: true },
+  { rules: "classic", flavour: ZOOKEEPER, elr: false },
 ];
 const QUICK = ["classic min-isr", "current eligible-leader", "current isolated-leader"];
 
@@ -41,14 +41,23 @@ const cases: { title: string; drills: Drill[] }[] = [
   })),
 ];
 
-for (const { title, drills: written } of cases) {
-  for (const { rules, flavour, elr } of RULES) {
+// Neighbours with equal settings share a Kafka cluster.
+const specOf = ({ drills: [first] }: (typeof cases)[0]) => JSON.stringify(clusterSpecOf(first!));
+cases.sort((a, b) => specOf(a).localeCompare(specOf(b)));
+const sharedKafka = new SharedKafka();
+afterAll(() => sharedKafka.close());
+
+for (const { rules, flavour, elr } of RULES) {
+  for (const [index, { title, drills: written }] of cases.entries()) {
     const name = `${rules} ${title}`;
     if (name in LEFT_OUT) continue;
-    test(QUICK.includes(name) ? `${name} (quick)` : name, async () => {
+    test(QUICK.includes(name) ? `${name} (quick)` : name, async ({ onTestFailed }) => {
+      onTestFailed(() => sharedKafka.close());
       const both = written.map((drill) => forBothSides(drill, elr));
-      const tidemark = await play(processClusters, both);
-      const kafka = await play(await labKafka(flavour), both);
+      const [tidemark, kafka] = await Promise.all([
+        play(processClusters, both, index),
+        play(sharedKafka.clusters(flavour), both, index),
+      ]);
       appendFileSync(join(KAFKA_CACHE, "outcomes.jsonl"), `${JSON.stringify({ name, tidemark, kafka })}\n`);
 
       const facts = Object.keys({ ...tidemark, ...kafka });
