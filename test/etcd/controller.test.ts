@@ -1,7 +1,9 @@
 // Real controllers on one etcd. The test plays the brokers.
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { MetadataImage } from "@tidemark/protocol";
 import { beforeAll, expect, test } from "vitest";
-import { awaitEtcd, etcdMember, Server, TIDEMARK } from "./servers.ts";
+import { awaitEtcd, etcdMember, scratch, Server, TIDEMARK } from "./servers.ts";
 
 const ETCD = "http://127.0.0.1:2479";
 
@@ -70,6 +72,7 @@ test("--migrate moves a cluster from the embedded store, which cannot be used ag
   await old.call("create-topic", { name: "t", partitions: 300, settings: { "retention.ms": "5" } });
   const before = await old.image();
   await embedded.end();
+  cpSync(join(scratch, "old"), join(scratch, "copy"), { recursive: true });
 
   const occupant = controller("occupant", ...inEtcd("taken"));
   await (await connect(occupant)).image();
@@ -84,5 +87,12 @@ test("--migrate moves a cluster from the embedded store, which cannot be used ag
     await moved.end("SIGTERM");
   }
   await expectRefusal(controller("old"), /Give --etcd/);
+
+  // The copy goes on without etcd, and so gets ahead of it.
+  const copy = controller("copy");
+  const { call } = await connect(copy);
+  for (const name of ["u", "v"]) await call("create-topic", { name });
+  await copy.end();
+  await expectRefusal(controller("copy", ...inEtcd("moved"), "--migrate"), /older copy/);
   await expectRefusal(controller("old", ...inEtcd("misspelt")), /etcd has nothing under/);
 });

@@ -60,7 +60,7 @@ function sentence(event: ClusterEvent): string {
     case "controller-deposed":
       return `the controller is no longer the active one: ${event.reason}`;
     case "etcd-unreachable":
-      return `the controller cannot reach etcd (${event.problem})`;
+      return `the controller cannot use etcd (${event.problem})`;
     case "etcd-reached":
       return "the controller reaches etcd again";
     case "metadata-moved":

@@ -4,8 +4,9 @@ import { BadInputError } from "@tidemark/runtime";
 import { Controller } from "../../controller.ts";
 import { storeChange } from "../../metadata-store.ts";
 import type { Seat, SeatContext } from "../seat.ts";
-import { EtcdStore, storedClusterId } from "./etcd-store.ts";
+import { EtcdStore, storedCluster, type StoredCluster } from "./etcd-store.ts";
 import { Etcd, unlessAway } from "./etcd.ts";
+import { EtcdHealth } from "./health.ts";
 import { activeKey, DeposedError, QUICK_CALL_MS, RETRY_MS, Term } from "./term.ts";
 
 export interface EtcdOptions {
@@ -24,8 +25,7 @@ export class ContestedSeat implements Seat {
   private controller: Controller | undefined;
   private running: Promise<void> | undefined;
   private leaving = false;
-  private etcdProblem: string | undefined;
-  private failures = 0;
+  private readonly health: EtcdHealth;
   /** The lease of the active controller that was last reported. */
   private behind: string | undefined;
 
@@ -52,7 +52,8 @@ export class ContestedSeat implements Seat {
     /** Metadata that has yet to move to etcd. */
     private embedded: MetadataUpdate | undefined,
   ) {
-    this.etcd = new Etcd(options.urls, (problem) => this.observe(problem));
+    this.health = new EtcdHealth(options.urls.length, context.env.clock, context.emit);
+    this.etcd = new Etcd(options.urls, (problem) => this.health.observe(problem));
   }
 
   active(): Controller | undefined {
@@ -60,7 +61,7 @@ export class ContestedSeat implements Seat {
   }
 
   problem(): string | undefined {
-    return this.etcdProblem && `etcd does not answer (${this.etcdProblem}).`;
+    return this.health.problem && `The controller cannot use etcd (${this.health.problem}).`;
   }
 
   /** `name` is what the standbys and etcdctl show for this controller. */
@@ -90,9 +91,9 @@ export class ContestedSeat implements Seat {
     // etcd starts every lease afresh when it comes back, that of our last term too.
     if (this.term && holder.lease === this.term.lease) await this.term.resign();
     else if (holder.lease !== this.behind) {
-      const clusterId = await storedClusterId(this.etcd, prefix);
-      if (clusterId === null) return undefined;
-      this.joinCluster(clusterId);
+      const stored = await storedCluster(this.etcd, prefix);
+      if (stored === null) return undefined;
+      this.joinCluster(stored);
       this.behind = holder.lease;
       this.context.emit({ kind: "controller-standing-by", active: holder.value.toString() });
     }
@@ -110,11 +111,11 @@ export class ContestedSeat implements Seat {
     this.term = term;
     if (this.leaving) term.end("it is stopping");
     try {
-      const clusterId = await term.persist(() => storedClusterId(this.etcd, prefix));
-      if (clusterId === null) await this.seed(store);
-      else this.joinCluster(clusterId);
+      const stored = await term.persist(() => storedCluster(this.etcd, prefix));
+      if (stored === null) await this.seed(store);
+      else this.joinCluster(stored);
       await controller.start();
-      this.joinCluster(controller.image.cluster.clusterId);
+      this.context.folder.join(controller.image.cluster.clusterId);
       this.controller = controller;
       await term.ended;
     } catch (error) {
@@ -133,7 +134,7 @@ export class ContestedSeat implements Seat {
     if (this.embedded) {
       await store.load();
       await store.write(storeChange(new MetadataImage(), this.embedded));
-      this.joinCluster(clusterId!);
+      this.joinCluster({ clusterId: clusterId!, version: this.embedded.version });
     } else if (clusterId !== undefined) {
       throw new BadInputError(
         `${dir} belongs to cluster ${clusterId}, and etcd has nothing under /${this.options.prefix}/. ` +
@@ -142,7 +143,7 @@ export class ContestedSeat implements Seat {
     }
   }
 
-  private joinCluster(stored: string): void {
+  private joinCluster({ clusterId: stored, version }: StoredCluster): void {
     const { folder, emit } = this.context;
     folder.join(stored);
     if (folder.clusterId !== stored) {
@@ -152,20 +153,13 @@ export class ContestedSeat implements Seat {
       );
     }
     if (!this.embedded) return;
+    if (version < this.embedded.version) {
+      throw new BadInputError(
+        `etcd holds an older copy of this cluster. Delete the keys under /${this.options.prefix}/, or choose another --etcd-prefix.`,
+      );
+    }
     folder.retireEmbedded();
     emit({ kind: "metadata-moved", metadataVersion: this.embedded.version });
     this.embedded = undefined;
-  }
-
-  /** One member that fails is no news while another answers. */
-  private observe(problem: string | undefined): void {
-    this.failures = problem === undefined ? 0 : this.failures + 1;
-    if (problem === undefined && this.etcdProblem !== undefined) {
-      this.etcdProblem = undefined;
-      this.context.emit({ kind: "etcd-reached" });
-    } else if (problem !== undefined && this.failures === this.options.urls.length + 1) {
-      this.etcdProblem = problem;
-      this.context.emit({ kind: "etcd-unreachable", problem });
-    }
   }
 }

@@ -36,10 +36,16 @@ function parse<T>(bytes: Buffer, prefix: string): T {
   }
 }
 
+export interface StoredCluster {
+  readonly clusterId: string;
+  readonly version: number;
+}
+
 /** Whose metadata lies under a prefix. Null if nobody's does. */
-export async function storedClusterId(etcd: Etcd, prefix: string): Promise<string | null> {
+export async function storedCluster(etcd: Etcd, prefix: string): Promise<StoredCluster | null> {
   const [head] = await etcd.range(headKey(prefix), undefined, QUICK_CALL_MS);
-  return (head && parse<Head>(head.value, prefix).clusterId) ?? null;
+  const { clusterId, version } = head ? parse<Head>(head.value, prefix) : EMPTY;
+  return clusterId === undefined ? null : { clusterId, version };
 }
 
 /**

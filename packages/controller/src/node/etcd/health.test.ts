@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { EtcdHealth } from "./health.ts";
+
+/** One call to three members every 100 ms: x fails, and a dot succeeds. */
+function eventsAfter(calls: string) {
+  let now = 0;
+  const kinds: string[] = [];
+  const health = new EtcdHealth(3, { monotonic: () => (now += 100) }, ({ kind }) => kinds.push(kind));
+  for (const call of calls) health.observe(call === "x" ? "down" : undefined);
+  return kinds;
+}
+
+test("dead members are no news while one answers", () => {
+  expect(eventsAfter(`xx${".".repeat(20)}xx...`)).toEqual([]);
+});
+
+test("an etcd that answers reads and refuses writes is reported once, and so is its return", () => {
+  expect(eventsAfter("x.".repeat(50))).toEqual(["etcd-unreachable"]);
+  expect(eventsAfter("x.".repeat(50) + ".".repeat(20))).toEqual(["etcd-unreachable", "etcd-reached"]);
+});

@@ -1,0 +1,32 @@
+import type { Emit } from "@tidemark/protocol";
+import type { Clock } from "@tidemark/runtime";
+
+const QUIET_MS = 1000;
+
+/** Turns the outcomes of many calls into two events: etcd has become unusable, and it is back. */
+export class EtcdHealth {
+  problem: string | undefined;
+  private failures = 0;
+  private failedAt = -Infinity;
+
+  constructor(
+    private readonly members: number,
+    private readonly clock: Pick<Clock, "monotonic">,
+    private readonly emit: Emit,
+  ) {}
+
+  observe(problem: string | undefined): void {
+    if (problem !== undefined) {
+      this.failedAt = this.clock.monotonic();
+      // One member that fails is no news while another answers.
+      if (++this.failures !== this.members + 1) return;
+      this.problem = problem;
+      return this.emit({ kind: "etcd-unreachable", problem });
+    }
+    // An etcd that is full answers reads between the writes that it refuses.
+    if (this.clock.monotonic() - this.failedAt < QUIET_MS) return;
+    if (this.problem !== undefined) this.emit({ kind: "etcd-reached" });
+    this.problem = undefined;
+    this.failures = 0;
+  }
+}
