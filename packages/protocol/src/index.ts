@@ -16,6 +16,7 @@ export * from "./records/batch-builder.ts";
 export * from "./records/compression.ts";
 export * from "./records/records.ts";
 export * from "./records/segment-file.ts";
+export * from "./records/sparse-index.ts";
 export * from "./topics.ts";
 export * from "./wire/api.ts";
 export * from "./wire/client-ids.ts";

@@ -1,11 +1,8 @@
 import { join } from "node:path";
 import { offsetFileName, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
+import { DamagedIndexError, INDEX_SUFFIX, SparseIndex, type IndexEntry } from "@tidemark/protocol";
 import type { BatchHeader, BatchPosition, ScannedBatch, SegmentDamage, TopicConfig } from "@tidemark/protocol";
 import type { Disk, DiskFile } from "@tidemark/runtime";
-import { DamagedIndexError, SparseIndex, type IndexEntry } from "./sparse-index.ts";
-
-// Not ".index": Kafka's tools would read that as Kafka's format.
-const INDEX_SUFFIX = ".offsets";
 
 /** What a segment knows of its batches without reading them. */
 export interface SegmentSummary {

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { buildBatch, offsetFileName, stampBatch } from "@tidemark/protocol";
+import { buildBatch, offsetFileName, stampBatch, INDEX_SUFFIX, SparseIndex } from "@tidemark/protocol";
 import { nodeDisk } from "@tidemark/runtime/node/disk";
 import { divergedOffsets } from "./divergence.ts";
 import { readLogWindow } from "./log-window.ts";
@@ -57,6 +57,11 @@ test("a torn tail is reported, and the records before it are shown", () => {
 
 test("an index entry that the segment does not bear out is passed over", () => {
   const source = replica("ab c d");
-  appendFileSync(source.lastFile.replace(/log$/, "index"), Buffer.from([0, 0, 0, 2, 0, 0, 0, 9]));
+  const index = new SparseIndex(source.disk.open(source.lastFile.replace(/\.log$/, INDEX_SUFFIX)));
+  index.add({ offset: 2, position: 9, maxTimestampBefore: 0 });
+  index.write();
+  expect(new ReplicaFiles(source, PARTITION).leo()).toBe(4);
+  index.file.append([Buffer.alloc(48, 1)]);
+  index.file.close();
   expect(new ReplicaFiles(source, PARTITION).leo()).toBe(4);
 });

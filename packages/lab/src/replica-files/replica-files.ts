@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { offsetFileName, offsetsOfFiles, partitionName, readBatchHeader } from "@tidemark/protocol";
 import { BATCH_HEADER_BYTES, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
+import { DamagedIndexError, INDEX_SUFFIX, SparseIndex } from "@tidemark/protocol";
 import type { BatchPosition, ScannedBatch, SegmentDamage, TopicPartition } from "@tidemark/protocol";
 import type { Disk, DiskFile } from "@tidemark/runtime";
 
-const INDEX_SUFFIX = ".index";
-const INDEX_ENTRY_BYTES = 8;
 const READ_AHEAD_BYTES = 64 << 10;
 
 /** A broker's data folder. */
@@ -73,17 +72,18 @@ export class ReplicaFiles {
 
   /** The index may be stale or half written, so an entry counts only if the segment bears it out. */
   private seek(segment: DiskFile, baseOffset: number, offset: number): BatchPosition {
-    const index = this.disk.readFile(join(this.folder, offsetFileName(baseOffset, INDEX_SUFFIX))) ?? Buffer.alloc(0);
-    for (let entry = Math.floor(index.length / INDEX_ENTRY_BYTES) - 1; entry >= 0; entry--) {
-      const indexed = baseOffset + index.readUInt32BE(entry * INDEX_ENTRY_BYTES);
-      const position = index.readUInt32BE(entry * INDEX_ENTRY_BYTES + 4);
-      if (indexed > offset || position === 0) continue;
-      const head = segment.read(position, BATCH_HEADER_BYTES);
-      const header = head.length === BATCH_HEADER_BYTES ? readBatchHeader(head) : undefined;
-      if (header && header.baseOffset <= indexed && indexed <= header.lastOffset) {
-        return { offset: header.baseOffset, position };
-      }
+    const start = { offset: baseOffset, position: 0 };
+    const file = this.disk.open(join(this.folder, offsetFileName(baseOffset, INDEX_SUFFIX)));
+    try {
+      const fits = (entry: BatchPosition): boolean => entry.position + BATCH_HEADER_BYTES <= segment.size();
+      const entry = new SparseIndex(file).findLast((one) => one.offset <= offset && fits(one)) ?? start;
+      const head = segment.read(entry.position, BATCH_HEADER_BYTES);
+      return head.length === BATCH_HEADER_BYTES && readBatchHeader(head).baseOffset === entry.offset ? entry : start;
+    } catch (error) {
+      if (error instanceof DamagedIndexError) return start;
+      throw error;
+    } finally {
+      file.close();
     }
-    return { offset: baseOffset, position: 0 };
   }
 }

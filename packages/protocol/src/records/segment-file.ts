@@ -27,7 +27,7 @@ export interface SegmentDamage extends BatchPosition {
   readonly problem: string;
 }
 
-interface Readable {
+export interface Readable {
   size(): number;
   read(position: number, length: number): Buffer;
 }

@@ -49,7 +49,8 @@ function openFile(path: string, openFiles: Set<DiskFile>): DiskFile {
     if (fd !== undefined) return fd;
     if (openFiles.size >= MAX_OPEN_FILES) openFiles.values().next().value!.close();
     openFiles.add(file);
-    return (fd = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_CREAT));
+    // Reading a file that another process has just deleted must not bring it back, empty.
+    return (fd = fs.openSync(path, fs.constants.O_RDWR | (size === 0 ? fs.constants.O_CREAT : 0)));
   };
   const file: DiskFile = {
     size: () => size,

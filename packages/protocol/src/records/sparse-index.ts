@@ -1,6 +1,14 @@
 import { crc32c } from "@node-rs/crc32";
-import type { BatchPosition } from "@tidemark/protocol";
-import type { DiskFile } from "@tidemark/runtime";
+import type { BatchPosition, Readable } from "./segment-file.ts";
+
+// Not ".index": Kafka's tools would read that as Kafka's format.
+export const INDEX_SUFFIX = ".offsets";
+
+interface IndexFile extends Readable {
+  append(parts: readonly Buffer[]): void;
+  truncate(size: number): void;
+  close(): void;
+}
 
 export interface IndexEntry extends BatchPosition {
   /** The largest timestamp in the segment before this batch. It never falls, so it can be searched like an offset. */
@@ -11,6 +19,8 @@ export interface IndexEntry extends BatchPosition {
 const ENTRY_BYTES = 24;
 const CRC_AT = 20;
 const ENTRIES_PER_WRITE = 128;
+/** Whoever reads the files from outside the broker has to scan the part of the log whose entries are unwritten. */
+const LOG_BYTES_PER_WRITE = 256 << 10;
 
 export class DamagedIndexError extends Error {}
 
@@ -18,14 +28,16 @@ export class DamagedIndexError extends Error {}
 export class SparseIndex {
   private unwritten: IndexEntry[] = [];
 
-  constructor(readonly file: DiskFile) {}
+  constructor(readonly file: IndexFile) {}
 
   get length(): number {
     return this.written + this.unwritten.length;
   }
 
   add(entry: IndexEntry): void {
-    if (this.unwritten.push(entry) >= ENTRIES_PER_WRITE) this.write();
+    this.unwritten.push(entry);
+    const spanned = entry.position - this.unwritten[0]!.position;
+    if (this.unwritten.length >= ENTRIES_PER_WRITE || spanned >= LOG_BYTES_PER_WRITE) this.write();
   }
 
   /** The last entry that passes a test which holds for a prefix of them. Throws a `DamagedIndexError`. */
