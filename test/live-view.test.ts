@@ -168,6 +168,17 @@ test("a replica that is eligible to lead is labelled so", () =>
     { config: { "min.insync.replicas": 2 }, settings: { "eligible.leader.replicas.enable": "true" } },
   ));
 
+test("what was committed stays so while the only broker that knew it has lost its log", () =>
+  watching(async ({ until, act, produce }) => {
+    await produce("a");
+    await act("stop", 3);
+    await act("stop", 2);
+    await until(({ picture }) => picture.highWatermark === 1);
+    await act("power-off", 1);
+    const { picture } = await until(({ picture }) => picture.leader === null);
+    expect(picture.rows.map(cells)).toEqual([[], ["a e0 committed"], ["a e0 committed"]]);
+  }));
+
 test("a long log is folded around each replica's end, and the past of a partition that nobody watched is kept", () =>
   watching(
     async ({ view, until, act, flood }) => {

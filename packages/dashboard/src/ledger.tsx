@@ -12,7 +12,7 @@ const FIGURES = {
 } as const;
 
 function footnotes(ledger: LedgerView): string[] {
-  const { waiting, writtenUnacked, readThenLost, reordered, diverged, unavailableMs } = ledger;
+  const { waiting, writtenUnacked, readThenLost, reordered, diverged, unavailableMs, readTwice, skipped } = ledger;
   return [
     waiting && `${number(waiting)} awaiting an answer`,
     writtenUnacked && `${number(writtenUnacked)} written though never acknowledged`,
@@ -20,6 +20,9 @@ function footnotes(ledger: LedgerView): string[] {
     reordered && `${number(reordered)} out of order`,
     diverged && `replicas differ at ${counted(diverged, "offset")}`,
     unavailableMs && unavailableMs >= 100 && `${seconds(unavailableMs)} unavailable`,
+    readTwice && `${number(readTwice)} read twice by the group`,
+    skipped && `${number(skipped)} never read by the group`,
+    ...Object.entries(ledger.errors ?? {}).map(([name, count]) => `${name} ×${number(count)}`),
   ].filter((note) => typeof note === "string");
 }
 

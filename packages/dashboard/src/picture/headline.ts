@@ -10,7 +10,7 @@ export interface Headline {
 function offline({ isr, elr }: Picture): string {
   const safe = [...isr, ...elr];
   const awaited =
-    safe.length > 0 ? `Only ${brokers(safe)} may lead without losing records.` : "No replica is safe to elect.";
+    safe.length > 0 ? `A clean election needs broker ${safe.join(" or ")}.` : "No clean election is possible.";
   return `Nothing can be written or read. ${awaited}`;
 }
 

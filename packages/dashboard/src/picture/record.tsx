@@ -5,8 +5,8 @@ import type { RecordCell } from "../index.ts";
 const EPOCH_COLOURS = 6;
 
 const MEANINGS: Record<RecordCell["state"], string> = {
-  committed: "below the high watermark, so consumers can read it",
-  uncommitted: "not yet below the high watermark, so no consumer can read it",
+  committed: "the high watermark has passed it, which lets consumers read it",
+  uncommitted: "the high watermark has not passed it, so no consumer can read it",
   diverged: "the leader's log does not have it",
   truncated: "this replica has deleted it",
 };

@@ -38,10 +38,15 @@ export function Matrix({ matrix, cell }: { matrix: MatrixView; cell: string | un
       <header class="title">
         <div>
           <h1>Which settings lose acknowledged records?</h1>
-          <p>Every cell is a run with three replicas. Open one to see what happened, and why.</p>
+          <p>
+            Every cell is a run with three replicas. Red loses records; yellow keeps them, at the price of refused
+            writes. Open a cell to see why.
+          </p>
         </div>
         <span class="hint" role="status">
-          {cells.length < total ? `Running: ${cells.length} of ${total}` : matrix.ranOn}
+          {cells.length < total
+            ? `Running: ${cells.length} of ${total}`
+            : `${matrix.ranOn}. Rules: ${cells[0]?.story.ending?.rules}`}
         </span>
       </header>
       <div class="card">

@@ -2,8 +2,8 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
 import { Card, Choice } from "../controls.tsx";
-import { partitionName, seconds } from "../format.ts";
-import type { Story } from "../index.ts";
+import { counted, number, partitionName, seconds } from "../format.ts";
+import type { Story, StoryEnding } from "../index.ts";
 import { Ledger } from "../ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { Scrubber, Timeline } from "../timeline.tsx";
@@ -34,6 +34,12 @@ function usePlayer({ frames, stepEnds }: Story, startsAtEnd: boolean): [Position
     return () => clearTimeout(timer);
   }, [position]);
   return [position, move];
+}
+
+function Verdict({ ending: { ledger, problems } }: { ending: StoryEnding }): JSX.Element {
+  if (problems.length > 0) return <span class="badge warning">did not run as written</span>;
+  const lost = `${number(ledger.lost)} of ${counted(ledger.acked, "acknowledged record")} lost`;
+  return ledger.lost > 0 ? <span class="badge bad">{lost}</span> : <span class="badge good">nothing lost</span>;
 }
 
 export interface StoryPlayerProps {
@@ -89,7 +95,9 @@ export function StoryPlayer({ story, isLesson = false, aside }: StoryPlayerProps
     <main class="story">
       <header class="title">
         <div>
-          <h1>{story.name}</h1>
+          <h1>
+            {story.name} {showsOutcome && <Verdict ending={ending} />}
+          </h1>
           <p>{story.about}</p>
         </div>
         {aside}

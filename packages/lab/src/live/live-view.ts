@@ -9,12 +9,14 @@ import { History } from "./history.ts";
 import type { Frame, LiveState, ProduceAnswer, ProduceRequest } from "./model.ts";
 import { differs, type Moment } from "./moment.ts";
 import { overviewOf } from "./overview.ts";
-import { Watcher } from "./watcher.ts";
+import type { Viewpoint } from "./picture.ts";
 import { RunningLedger } from "./running-ledger.ts";
+import { Watcher } from "./watcher.ts";
 
 /** With no page open and no demo, only events cause samples, so an idle cluster stays idle. */
 const [WATCHED_MS, DEMO_MS] = [200, 1000];
 const TIMELINE_LINES = 200;
+const IN_SIGHT_MS = 60_000;
 /** History is as long as this many partition states allow, within the bounds on its moments. */
 const [HISTORY_PARTITIONS, MIN_MOMENTS, MAX_MOMENTS] = [40_000, 60, 3000];
 /** The page shows the first answer as it is, so its producer never retries. */
@@ -30,6 +32,12 @@ interface Viewer {
   readonly focus: Focus;
   show(state: LiveState): void;
 }
+
+const viewpoint = ({ time }: Moment, { around }: Focus, isPast: boolean): Viewpoint => ({
+  since: time - IN_SIGHT_MS,
+  around,
+  isPast,
+});
 
 /** The live view of one cluster: what it shows, and what can be done from it besides the actions. */
 export class LiveView {
@@ -73,7 +81,7 @@ export class LiveView {
   frameAt(time: number, focus: Focus): Frame {
     const moment = this.history.at(time);
     if (!moment || !this.latest) throw new ExplainedError("Nothing has been recorded yet.");
-    return this.watcher.frame(moment, this.shown(this.latest, focus), { isPast: true, around: focus.around });
+    return this.watcher.frame(moment, this.shown(this.latest, focus), viewpoint(moment, focus, true));
   }
 
   async startTraffic(): Promise<void> {
@@ -153,7 +161,7 @@ export class LiveView {
     };
     for (const viewer of this.viewers) {
       const names = this.shown(moment, viewer.focus);
-      const frame = watcher.frame(moment, names, { isPast: false, around: viewer.focus.around });
+      const frame = watcher.frame(moment, names, viewpoint(moment, viewer.focus, false));
       viewer.show({ ...common, frame, timeline: watcher.timeline.about(names, TIMELINE_LINES) });
     }
   }

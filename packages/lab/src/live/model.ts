@@ -55,7 +55,7 @@ export interface Picture extends TopicPartition {
   readonly unclean: boolean;
   readonly truncationPolicy: string;
   readonly lagLimitMs: number;
-  /** Everything below it is committed. */
+  /** The leader's or, while there is none, the last one known. */
   readonly highWatermark: number;
   /** Each is one offset, or a folded run of offsets. */
   readonly columns: readonly Span[];
@@ -133,6 +133,9 @@ export interface LedgerView {
   readonly readThenLost?: number;
   readonly diverged?: number;
   readonly unavailableMs?: number | null;
+  readonly readTwice?: number;
+  readonly skipped?: number;
+  readonly errors?: Readonly<Record<string, number>>;
   readonly explanations: readonly Explanation[];
 }
 

@@ -1,6 +1,6 @@
 import type { PartitionState, ReplicaView, TopicConfig } from "@tidemark/protocol";
 import type { Faults } from "@tidemark/runtime";
-import type { Epochs, LogShape } from "./epochs.ts";
+import { partingOffset, type Epochs, type LogShape } from "./epochs.ts";
 import type { NodeView, Removal, ReplicaRow } from "./model.ts";
 
 export interface RemovedRun extends Omit<Removal, "records"> {
@@ -25,6 +25,10 @@ export interface PartitionMoment {
   /** Whether a follower that is behind is worth pointing out. A healthy one is, for a moment after every write. */
   readonly isHindered: boolean;
   readonly replicas: readonly ReplicaMoment[];
+  /** The part of the log that a high watermark has passed. It outlasts the leader that knew it. */
+  readonly committed: LogShape;
+  /** When the view saw the leader epoch change. */
+  readonly electedAt: number;
 }
 
 /** The cluster without its records. A partition that has not changed is the same object as in the moment before. */
@@ -36,18 +40,26 @@ export interface Moment {
 }
 
 /** The replica that the controller has made leader, once that broker has heard of it. */
-export function leaderOf({ state, replicas }: PartitionMoment): ReplicaMoment | undefined {
+export function leaderOf({ state, replicas }: Pick<PartitionMoment, "state" | "replicas">): ReplicaMoment | undefined {
   return replicas.find(
     ({ broker, claim }) =>
       broker === state.leader && claim?.role === "leader" && claim.leaderEpoch >= state.leaderEpoch,
   );
 }
 
-/** Without a leader, the highest that any replica has heard of. */
 export function highWatermarkOf(partition: PartitionMoment): number {
   const leader = leaderOf(partition);
-  const known = (leader ? [leader] : partition.replicas).map(({ claim }) => claim?.highWatermark ?? 0);
-  return Math.max(0, ...known);
+  return leader?.state === "up" ? leader.claim!.highWatermark : partition.committed.leo;
+}
+
+/** A new leader's high watermark may be stale. What was committed stays so, as far as that leader has it. */
+export function committedOf(partition: Pick<PartitionMoment, "state" | "replicas">, before?: LogShape): LogShape {
+  const highWatermark = ({ claim, leo }: ReplicaMoment): number => Math.min(claim?.highWatermark ?? 0, leo);
+  const leader = leaderOf(partition);
+  if (before && leader?.state !== "up") return before;
+  const best = leader ?? partition.replicas.reduce((a, b) => (highWatermark(b) > highWatermark(a) ? b : a));
+  const leo = Math.max(highWatermark(best), before ? partingOffset(before, best) : 0);
+  return { epochs: best.epochs, logStartOffset: best.logStartOffset, leo };
 }
 
 export function differs(before: Moment | undefined, now: Moment): boolean {

@@ -1,15 +1,13 @@
 import { effectiveMinIsr } from "@tidemark/protocol";
 import { chooseColumns } from "./columns.ts";
-import { partingOffset } from "./epochs.ts";
+import { epochAt, partingOffset } from "./epochs.ts";
 import type { Picture, RecordCell, ReplicaRow, Span } from "./model.ts";
 import { highWatermarkOf, leaderOf, type PartitionMoment, type ReplicaMoment } from "./moment.ts";
 import type { Content, RecordStore } from "./record-store.ts";
 
-/** For this long, the place of a truncation stays in sight while the log grows. */
-const REMOVAL_IN_SIGHT_MS = 60_000;
-
 export interface Viewpoint {
-  readonly time: number;
+  /** Elections and truncations since this time stay in sight while the log grows. */
+  readonly since: number;
   /** The files have moved on since a past moment, so its records are looked up by epoch and offset. */
   readonly isPast: boolean;
   /** Draw the offsets around this one, and not those where something is happening. */
@@ -18,17 +16,18 @@ export interface Viewpoint {
 
 type Held = Map<number, Partial<Content> & { epoch: number }>;
 
-function landmarks(partition: PartitionMoment, end: number, { time, around }: Viewpoint): number[] {
+function landmarks(partition: PartitionMoment, end: number, { since, around }: Viewpoint): number[] {
   if (around !== undefined) return [Math.min(around, end)];
   const { replicas } = partition;
   const leader = leaderOf(partition);
-  const removals = replicas.flatMap(({ removed }) => removed).filter((run) => time - run.time < REMOVAL_IN_SIGHT_MS);
+  const epochStart = leader?.epochs.at(-1)?.startOffset;
+  const removals = replicas.flatMap(({ removed }) => removed).filter((run) => run.time >= since);
   return [
-    end,
-    ...replicas.map(({ leo }) => leo),
+    ...replicas.map(({ leo }) => leo).sort((a, b) => b - a),
     highWatermarkOf(partition),
     ...(leader ? replicas.map((replica) => partingOffset(replica, leader)) : []),
     ...removals.map(({ from }) => from),
+    ...(epochStart && partition.electedAt >= since ? [epochStart] : []),
   ];
 }
 
@@ -62,7 +61,7 @@ function roleOf({ state }: PartitionMoment, { broker, claim, state: process }: R
 
 /** Draws one partition. The cost depends on the number of columns, and not on the length of the log. */
 export function drawPicture(store: RecordStore, partition: PartitionMoment, viewpoint: Viewpoint): Picture {
-  const { state, config, replicas, elrEnabled } = partition;
+  const { state, config, replicas, elrEnabled, committed } = partition;
   const leader = leaderOf(partition);
   const highWatermark = highWatermarkOf(partition);
   const end = Math.max(0, ...replicas.flatMap(({ leo, removed }) => [leo, ...removed.map(({ to }) => to)]));
@@ -79,7 +78,8 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
         offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? epoch) !== epoch;
       if (isForeign) return "diverged";
     }
-    return offset < highWatermark ? "committed" : "uncommitted";
+    if (offset >= committed.leo) return "uncommitted";
+    return leader || (epochAt(committed.epochs, offset) ?? epoch) === epoch ? "committed" : "diverged";
   };
 
   const rows = replicas.map((replica, index): ReplicaRow => {

@@ -9,7 +9,7 @@ import type {
 } from "@tidemark/protocol";
 import { FaultSwitch, withTimeout } from "@tidemark/runtime";
 import type { Cluster } from "../cluster.ts";
-import type { Moment, PartitionMoment, RemovedRun, ReplicaMoment } from "./moment.ts";
+import { committedOf, type Moment, type PartitionMoment, type RemovedRun, type ReplicaMoment } from "./moment.ts";
 import { replicaFiles, unlessUnreadable } from "./record-store.ts";
 
 /** A node that hangs must not freeze the picture of the others. */
@@ -91,7 +91,19 @@ export class Sampler {
     const isUnchanged = same && before.config === config && before.isHindered === isHindered;
     if (isUnchanged && replicas.every((one, index) => one === before.replicas[index])) return before;
     const { elrEnabled } = this.metadata;
-    return { state: same ? before.state : state, topicId, config, elrEnabled, isHindered, replicas };
+    const committed = committedOf({ state, replicas }, before?.committed);
+    const isElected = before !== undefined && before.state.leaderEpoch !== state.leaderEpoch;
+    const electedAt = isElected ? this.cluster.env.clock.now() : (before?.electedAt ?? 0);
+    return {
+      state: same ? before.state : state,
+      topicId,
+      config,
+      elrEnabled,
+      isHindered,
+      replicas,
+      committed,
+      electedAt,
+    };
   }
 
   /** Either a fault is in the way, or records that were waiting at the last sample are waiting still. */

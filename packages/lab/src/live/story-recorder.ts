@@ -102,7 +102,7 @@ export class StoryRecorder {
   }
 
   private draw(moment: Moment): Frame {
-    return this.watcher!.frame(moment, this.drills.flatMap(partitionsOf), { isPast: false });
+    return this.watcher!.frame(moment, this.drills.flatMap(partitionsOf), { isPast: false, since: 0 });
   }
 }
 

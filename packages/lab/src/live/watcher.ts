@@ -65,14 +65,13 @@ export class Watcher {
     return sampled;
   }
 
-  frame(moment: Moment, names: readonly string[], viewpoint: Omit<Viewpoint, "time">): Frame {
+  frame(moment: Moment, names: readonly string[], viewpoint: Viewpoint): Frame {
     const { time, nodes, faults, partitions } = moment;
     const isUsual = !viewpoint.isPast && viewpoint.around === undefined;
     const pictures = names
       .flatMap((name) => partitions.get(name) ?? [])
       .map((partition) => {
-        const picture =
-          (isUsual && this.drawn.get(partition)) || drawPicture(this.store, partition, { ...viewpoint, time });
+        const picture = (isUsual && this.drawn.get(partition)) || drawPicture(this.store, partition, viewpoint);
         if (isUsual) this.drawn.set(partition, picture);
         return picture;
       });

@@ -96,7 +96,7 @@ function sentence(event: ClusterEvent): string {
     case "isr-grown":
       return `the ISR gains ${brokers(event.added)}; ISR ${list(event.isr)}`;
     case "elr-forfeited":
-      return `broker ${event.broker} did not shut down cleanly, and is no longer eligible to lead${eligible(event.elr)}`;
+      return `broker ${event.broker} did not shut down cleanly, and is no longer eligible to lead; still eligible: ${list(event.elr)}`;
     case "isr-change-refused":
       return `the controller refuses the ISR ${list(event.proposed)} from broker ${event.leader}: ${event.error}`;
     case "reassignment-started":
