@@ -1,4 +1,5 @@
 // `npm start` runs the demo, and `npm start -- COMMAND` any other command, from source as it is now.
+// package.json runs this with `exec`: a shell in between would keep a SIGTERM sent to npm from reaching the cluster.
 await import("./install.mjs");
 await import("./build.mjs");
 // Its helper process would otherwise live as long as the cluster.
