@@ -66,6 +66,10 @@ const STEPS = {
   append: (bench, n) => bench.append(1 + (n % 3), 1 + (n % 2)),
   appendMany: (bench, n) => Array.from({ length: n % 8 }, () => bench.append(1)),
   newEpoch: (bench) => bench.epoch++,
+  async leadWithoutWritingAndStop(bench) {
+    bench.log.epochs.assign(bench.epoch + 1, bench.log.endOffset);
+    await STEPS.stop(bench);
+  },
   letFlushesEnd: (bench) => sleep(bench.world.env.clock, 50),
   truncate(bench, n) {
     const offset = n % (bench.log.endOffset + 1);

@@ -209,7 +209,9 @@ export class Log {
 
   private snapshot(): Snapshot {
     this.bytesSinceSnapshot = 0;
-    return { segment: { ...this.active.summary }, epochs: this.epochs.entries, producers: this.producers.entries() };
+    // An epoch with no record yet may be dropped without a truncation, and the next records be of the one before.
+    const epochs = this.epochs.entries.filter(({ startOffset }) => startOffset < this.endOffset);
+    return { segment: { ...this.active.summary }, epochs, producers: this.producers.entries() };
   }
 
   private reload(): Recovery {
