@@ -20,8 +20,9 @@ function twoBrokers(n: Nemesis): [number, number] {
 }
 
 /** Makes a replica the leader, if it is in sync, with nobody failing. */
-async function handOver(n: Nemesis, { topic, partition, replicas } = n.partition()): Promise<void> {
-  n.ask("reassign", { partitions: [{ topic, partition, replicas: n.dice.shuffled(replicas) }] });
+async function handOver(n: Nemesis, state = n.partition(), heir = n.dice.pick(state.replicas)): Promise<void> {
+  const { topic, partition, replicas } = state;
+  n.ask("reassign", { partitions: [{ topic, partition, replicas: [...new Set([heir, ...replicas])] }] });
   await n.wait(10);
   n.ask("elect-leaders", { type: "preferred" });
 }
@@ -111,6 +112,21 @@ export const MOVES: Record<string, Move> = {
       await n.act("start", broker);
       await n.wait(10, 1000);
     }
+  }),
+
+  /** A follower that is a little behind may join the ISR just as leadership moves to a replica that cannot commit. */
+  lateJoiner: forAWhile(async (n) => {
+    const state = n.partition();
+    const { replicas, leader } = state;
+    const [heir, late] = n.dice.shuffled(replicas.filter((id) => id !== leader)) as [number, number];
+    if (leader < 0) return;
+    await n.act("cut", late, "controller");
+    await n.wait(3500);
+    await n.act("slow-disk", late, 3000);
+    await n.wait(100, 1000);
+    await n.cluster.setFaults({ ...n.cluster.faults(), cuts: [] });
+    await n.act("cut", leader, heir);
+    await handOver(n, state, heir);
   }),
 
   /** A follower falls behind while the leader's word on the ISR is slow to reach the controller. */
