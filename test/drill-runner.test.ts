@@ -121,6 +121,11 @@ test.for([
   expect((await run(loadDrill(name))).lost[0].why).toMatch(why);
 });
 
+test("a loss with the only copy does not advise eligible leader replicas", async () => {
+  const { lost } = await run({ brokers: 1, steps: [{ produce: 1 }, { "wipe-disk": 1 }] });
+  expect(lost[0].why).toMatch(/losing its disk .* a second copy\.$/);
+});
+
 test("each duplicate names the error that led to its retry", async () => {
   const { duplicatedRuns } = await run(loadDrill("retry-duplicates"));
   expect(duplicatedRuns.map(({ why }) => why)).toEqual([

@@ -15,7 +15,7 @@ export function checkMatrix(cells: MatrixCell[]) {
   for (const cell of cells) {
     const { scenario, acks, minInsyncReplicas, unclean, ledger } = cell;
     const name = `${scenario}, acks=${acks}, min ISR ${minInsyncReplicas}, unclean ${unclean}`;
-    expect.soft(ledger, name).toMatchObject({ ...expectedOf(cell), duplicated: 0, diverged: 0 });
+    expect.soft(ledger, name).toMatchObject({ ...expectedOf(cell), unknown: 0, duplicated: 0, diverged: 0 });
     expect.soft(ledger.unavailableMs === null, name).toBe(acks === "0");
     if (scenario === "follower-dies" || scenario === "leader-dies") continue;
     const writesStop = !unclean || (acks === "all" && minInsyncReplicas === 2);

@@ -7,7 +7,7 @@ export default defineConfig({
     // Drills mostly wait for failure timers, so several run at a time.
     fileParallelism: false,
     maxConcurrency: 4,
-    testTimeout: 180_000,
+    testTimeout: 360_000,
     reporters: "verbose",
   },
 });

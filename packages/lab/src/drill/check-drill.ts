@@ -42,7 +42,8 @@ function explain(issues: readonly z.core.$ZodIssue[], base: Path): DrillMistake 
   const name = path.findLast((key) => typeof key === "string") ?? "A drill";
   if (issue.input === undefined) return new DrillMistake(path, `${name} is missing. It must be ${issue.message}.`);
   const given = issue.input === null ? "empty" : JSON.stringify(issue.input).slice(0, 60);
-  return new DrillMistake(path, `${name} cannot be ${given}. It must be ${issue.message}.`);
+  const quoted = /^"(\d+|true|false)"$/.test(given) ? " Leave out the quotes." : "";
+  return new DrillMistake(path, `${name} cannot be ${given}. It must be ${issue.message}.${quoted}`);
 }
 
 function checkShape<T>(schema: z.ZodType<T>, value: unknown, path: Path): T {

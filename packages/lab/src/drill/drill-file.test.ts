@@ -33,6 +33,8 @@ test.for([
   [step("kill: 1\n    start: 1"), '4: A step has one name, so "start" needs a dash of its own'],
   [step("set: { acks: 1 }"), "3: acks belongs under producer."],
   [step("reassign: [1, 1]"), "3: The replicas cannot be [1, 1]."],
+  [step('wait: "3"'), '3: wait cannot be "3". It must be a whole number from 0 to 3600000. Leave out the quotes.'],
+  [step("kill:\u00A01"), "3: This line has a no-break space."],
   [step("commit: a"), "3: Member a has not joined the group"],
   [step("cut: [1, 2"), "This is not valid YAML"],
   [
@@ -53,9 +55,9 @@ test.for([
   expect(() => parseDrill(text, "my.yaml")).toThrow(/^\d/.test(message) ? `my.yaml:${message}` : message);
 });
 
-test("a file with CRLF and a byte order mark gives the same drill", () => {
+test.for(["\r\n", "\r"])("a file with %j and a byte order mark gives the same drill", (lineBreak) => {
   const { text } = readDrillFile("unclean-election");
-  expect(parseDrill(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "x")).toEqual(parseDrill(text, "x"));
+  expect(parseDrill(`\uFEFF${text.replaceAll("\n", lineBreak)}`, "x")).toEqual(parseDrill(text, "x"));
 });
 
 test("a damaged file is a drill or one line with its place, never a crash", () => {

@@ -21,12 +21,16 @@ function positionOf(document: Document, path: readonly PropertyKey[]): number {
 }
 
 /** Reads a drill from YAML. A mistake is a `BadInputError` that begins with the file and the line. */
-export function parseDrill(text: string, file: string): Drill {
+export function parseDrill(source: string, file: string): Drill {
+  // YAML counts a lone carriage return as a line break, and the parser does not.
+  const text = source.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: "silent" });
   const mistake = (position: number, message: string): BadInputError =>
     new BadInputError(`${file}:${Math.max(1, lineCounter.linePos(position).line)}: ${message}`);
   const [error] = document.errors;
+  const hardSpace = /^(?:[ -]*|[ \w.-]*:)\u00A0/m.exec(text);
+  if (hardSpace) throw mistake(hardSpace.index, "This line has a no-break space. Put a plain space in its place.");
   if (error) throw mistake(error.pos[0], `This is not valid YAML: ${error.message.split("\n")[0]}.`);
   let data: unknown;
   try {

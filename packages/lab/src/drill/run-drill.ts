@@ -196,7 +196,7 @@ class DrillRun {
     if (this.options.program && ledger.acked > 0 && ledger.lost === ledger.acked && ledger.readThenLost === 0) {
       problems.push("No line of the command is in the topic. It must write to KAFKA_TOPIC, and print only the values.");
     }
-    const expectations = checkExpectations(drill.expect ?? {}, ledger);
+    const expectations = this.options.program ? [] : checkExpectations(drill.expect ?? {}, ledger);
     const met = this.options.program ? ledger.lost === 0 : !this.enforced || expectations.every((one) => one.met);
     const timeline = this.watch.events.flatMap((event) => toTimelineEntry(event, this.startedAt) ?? []);
     return {

@@ -21,12 +21,13 @@ export class Causes {
   constructor(
     events: readonly ClusterEvent[],
     topic: string,
-    partition: number | null,
+    private readonly partition: number | null,
     private readonly producer: Writer["config"],
     private readonly elrEnabled: boolean,
   ) {
     this.events = events.filter(
-      (event) => !("partition" in event) || (event.topic === topic && event.partition === partition),
+      (event) =>
+        !("partition" in event) || (event.topic === topic && event.partition === (partition ?? event.partition)),
     );
   }
 
@@ -130,9 +131,17 @@ export class Causes {
       const wiped = diskLoss.action === "wipe-disk";
       const elr =
         "eligible.leader.replicas.enable=true with min.insync.replicas=2 would have waited for a replica that shut down cleanly.";
-      const remedies = [wiped ? "" : "flush.messages=1 would have put it on disk first.", this.elrEnabled ? "" : elr];
+      const spread = "Only min.insync.replicas=2, with replicas to match, would have made sure of a second copy.";
+      const remedies = [
+        wiped ? "" : "flush.messages=1 would have put it on disk first.",
+        isr.length === 1 ? spread : this.elrEnabled ? "" : elr,
+      ];
+      const how =
+        election.from === "last-known-leader"
+          ? "as the last known leader, since no replica was still eligible"
+          : "all the same";
       return [
-        `Broker ${leader} came back from ${wiped ? "losing its disk" : "a power cut"} without it, and ${elected} all the same.`,
+        `Broker ${leader} came back from ${wiped ? "losing its disk" : "a power cut"} without it, and ${elected} ${how}.`,
         remedies.filter(Boolean).join(" "),
       ];
     }
@@ -160,12 +169,7 @@ export class Causes {
 
   /** No consumer saw the record and no answer gave its offset, so only the time is known. */
   private ofUnplacedLoss(ackedAt: number): string {
-    const elections = this.all("leader-elected");
-    const election = elections.find(({ time }) => time >= ackedAt) ?? elections.at(-1);
-    const how = election?.unclean ? "in an unclean election" : "without it";
-    const passedOver = election
-      ? `Broker ${election.leader} took over for epoch ${election.leaderEpoch} ${how}.`
-      : "The final log does not hold it.";
+    const passedOver = this.describeNextElection(ackedAt);
     if (this.producer === undefined) {
       const advice = "Check that the command uses acks=all, and prints a value only once its write has succeeded.";
       return `The command counted it as delivered, though no consumer ever saw it. ${passedOver} ${advice}`;
@@ -174,6 +178,20 @@ export class Causes {
     const waited =
       this.producer.acks === "0" ? "counted the write as delivered once it was sent" : "waited for the leader alone";
     return `With acks=${this.producer.acks} the producer ${waited}. ${passedOver} acks=all would have waited for the whole ISR.`;
+  }
+
+  private describeNextElection(ackedAt: number): string {
+    const elections = this.all("leader-elected");
+    const election = elections.find(({ time }) => time >= ackedAt) ?? elections.at(-1);
+    if (election === undefined) return "The final log does not hold it.";
+    const how = election.unclean ? " in an unclean election" : "";
+    if (this.partition === null)
+      return `Its partition is not known; the nearest change of leader${how} was in partition ${election.partition}.`;
+    const cut = this.all("log-truncated").find(
+      ({ leaderEpoch, time }) => leaderEpoch >= election.leaderEpoch && time >= ackedAt,
+    );
+    const truncated = cut ? `, and broker ${cut.node} then cut its log from offset ${cut.from} back to ${cut.to}` : "";
+    return `Broker ${election.leader} took over without it for epoch ${election.leaderEpoch}${how}${truncated}.`;
   }
 }
 

@@ -47,7 +47,8 @@ export function cellDrill(scenario: Scenario, { acks, minInsyncReplicas, unclean
       replicas: [1, 2, 3],
       config: { "min.insync.replicas": minInsyncReplicas, "unclean.leader.election.enable": unclean },
     },
-    producer: { acks },
+    // Refusals use up the retries before the delivery time-out, which could strike in mid-attempt and leave a doubt.
+    producer: { acks, retries: 20 },
   };
 }
 

@@ -37,7 +37,9 @@ export function readDrillFile(nameOrFile: string): { text: string; file: string 
       `Unknown drill ${shown}. Did you mean "${nearest(file, names)}"? "tidemark drill" lists them.`,
     );
   }
-  if (statSync(file).size > MAX_FILE_BYTES) {
+  const stats = statSync(file);
+  if (!stats.isFile() && !stats.isFIFO()) throw new BadInputError(`${file} is not a file. Name a YAML file.`);
+  if (stats.size > MAX_FILE_BYTES) {
     throw new BadInputError(`${file} is larger than ${MAX_FILE_BYTES >> 10} KiB, the limit for a drill file.`);
   }
   return { text: readText(file), file };
