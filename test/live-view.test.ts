@@ -185,7 +185,7 @@ test("a long log is folded around each replica's end, and the past of a partitio
       await flood(1000, 99);
       await act("stop", 3);
       await flood(30_000, 99);
-      const { frame, overview } = await until(({ overview }) => overview.records === 31_000);
+      const { frame, overview } = await until(({ records }) => records === 31_000);
       expect(overview).toMatchObject({ partitions: 100, troubled: 100 });
       await act("start", 3);
       await until(({ overview }) => overview.troubled === 0);

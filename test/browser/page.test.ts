@@ -6,7 +6,8 @@ import { pathToFileURL } from "node:url";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratchFolder, tidemark, up } from "../support.ts";
-import { launchChromium, open } from "./chromium.ts";
+import { launchChromium } from "./launch.mjs";
+import { open } from "./open-page.ts";
 
 const MARKUP = `</script><script>document.title = "ran"</script><img src=x>`;
 

@@ -158,10 +158,7 @@ export class KafkaCluster implements Cluster {
   }
 
   dataFolder(broker: number): { disk: Disk; dir: string } {
-    const { disk } = this.env;
-    // Kafka's segments are what tidemark's are, but its indexes are not.
-    const readFile: Disk["readFile"] = (path) => (path.endsWith(".index") ? undefined : disk.readFile(path));
-    return { disk: { ...disk, readFile }, dir: this.member(broker).dir };
+    return { disk: this.env.disk, dir: this.member(broker).dir };
   }
 
   onEvent(listener: (event: ClusterEvent) => void): () => void {

@@ -53,7 +53,11 @@ export function Ledger({ ledger }: { ledger: LedgerView }): JSX.Element {
           </div>
         ))}
       </dl>
-      <p class="hint footnotes">{footnotes(ledger).join(" · ")}</p>
+      <p class="hint footnotes">
+        {ledger.waiting === 0 && ledger.sent === 0
+          ? "It counts what this page and the demo send."
+          : footnotes(ledger).join(" · ")}
+      </p>
       {ledger.explanations.length > 0 && (
         <ul class="explanations" tabIndex={0} aria-label="Why">
           {ledger.explanations.map((explanation, index) => (

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { classes, nodeName } from "../format.ts";
-import type { Faults, Frame, LinkEnd } from "../index.ts";
+import type { Faults, Frame, LinkEnd, Picture } from "../index.ts";
 
 const [HEIGHT, BROKER_SPACING, MIN_WIDTH] = [190, 112, 336];
-/** With more brokers than this, only neighbours and faulty links are drawn between them. */
+/** With more brokers than this, only the links of neighbours, of replicas and with faults are drawn between them. */
 const MAX_MESH = 5;
 
 type Link = readonly [LinkEnd, LinkEnd];
@@ -14,7 +14,7 @@ function faultOf({ cuts, delays }: Faults, link: Link): { isCut: boolean; delayM
   return { isCut: cuts.some(joins), delayMs: delays.find(({ between }) => joins(between))?.ms };
 }
 
-export function brokerFaults({ droppedAcks, slowDisks, fullDisks }: Faults, id: LinkEnd): string[] {
+function brokerFaults({ droppedAcks, slowDisks, fullDisks }: Faults, id: LinkEnd): string[] {
   return [
     droppedAcks.some((broker) => broker === id) && "drops acks",
     slowDisks.some(({ broker }) => broker === id) && "slow disk",
@@ -29,14 +29,16 @@ function pointOnCurve(from: Point, bend: Point, to: Point, t: number): Point {
 
 export interface ClusterMapProps {
   readonly frame: Frame;
-  readonly leader: number | null | undefined;
+  readonly picture: Picture | undefined;
   /** What a click on a link does, if anything. */
   readonly tool?: { readonly verb: string; use(link: Link): void };
 }
 
 /** The controller above, the clients below, and the brokers between them. */
-export function ClusterMap({ frame: { nodes, faults }, leader, tool }: ClusterMapProps): JSX.Element {
+export function ClusterMap({ frame: { nodes, faults }, picture, tool }: ClusterMapProps): JSX.Element {
   const ids = nodes.flatMap(({ id }) => (id === "controller" ? [] : [id]));
+  const leader = picture?.leader;
+  const replicas: LinkEnd[] = picture?.rows.map(({ broker }) => broker) ?? [];
   const width = Math.max(MIN_WIDTH, ids.length * BROKER_SPACING);
   const place = (end: LinkEnd): Point =>
     typeof end === "number"
@@ -51,7 +53,8 @@ export function ClusterMap({ frame: { nodes, faults }, leader, tool }: ClusterMa
   const drawLink = (link: Link): JSX.Element | null => {
     const { isCut, delayMs } = faultOf(faults, link);
     const leaps = typeof link[1] === "number" && link[1] - Number(link[0]) > 1;
-    if (leaps && ids.length > MAX_MESH && !isCut && !delayMs) return null;
+    if (leaps && ids.length > MAX_MESH && !link.every((end) => replicas.includes(end)) && !isCut && !delayMs)
+      return null;
     const [from, to] = [place(link[0]), place(link[1])];
     const bend: Point = [(from[0] + to[0]) / 2, (from[1] + to[1]) / 2 + (leaps ? 62 : 0)];
     const [x, y] = pointOnCurve(from, bend, to, leaps ? 0.36 : link[1] === "clients" ? 0.62 : 0.5);

@@ -64,10 +64,10 @@ export function ClusterPanel(props: { frame: Frame; actions: readonly Action[]; 
     </div>
   );
   return (
-    <Card title="Break it" class="cluster" aside={tools}>
+    <Card title="Break it" class={frame.nodes.length > 5 ? "cluster wide" : "cluster"} aside={tools}>
       <ClusterMap
         frame={frame}
-        leader={frame.pictures[0]?.leader}
+        picture={frame.pictures[0]}
         tool={{ verb: capitalised(linkAction), use: (link) => run(named(linkAction), ...link) }}
       />
       <div class="node-actions">

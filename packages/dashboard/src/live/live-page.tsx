@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ClusterPanel, type Act } from "../cluster/node-actions.tsx";
 import { Card, Problem } from "../controls.tsx";
-import { classes, clockTime, number, partitionName } from "../format.ts";
+import { classes, clockTime, partitionName } from "../format.ts";
 import type { LiveSetup, LiveState } from "../index.ts";
 import { Ledger } from "../ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
@@ -17,7 +17,7 @@ const SCRUB_STEP_MS = 250;
 const SCRUB_SPAN_MS = 180_000;
 
 const TIP =
-  "Kill the leader, and watch the election. Or lose a record: isolate the leader, produce with acks=1, and heal.";
+  "Kill the leader, and watch the election. Or lose a record: choose acks=1, isolate the leader, and produce at once.";
 
 function Rewind(props: { state: LiveState; time: number | undefined; setTime(time?: number): void }): JSX.Element {
   const { state, time } = props;
@@ -46,6 +46,29 @@ function Rewind(props: { state: LiveState; time: number | undefined; setTime(tim
   );
 }
 
+function Browsing({ around, setAround }: { around: number; setAround: (offset?: number) => void }): JSX.Element {
+  const [typed, type] = useState(String(around));
+  useEffect(() => type(String(around)), [around]);
+  return (
+    <div class="tools browsing">
+      <label>
+        Around offset
+        <input
+          inputMode="numeric"
+          value={typed}
+          onInput={({ currentTarget: { value } }) => {
+            type(value);
+            if (/^\d{1,15}$/.test(value)) setAround(Number(value));
+          }}
+        />
+      </label>
+      <button class="primary" onClick={() => setAround(undefined)}>
+        Back to the end
+      </button>
+    </div>
+  );
+}
+
 export function LivePage({ setup, partition }: { setup: LiveSetup; partition: string | undefined }): JSX.Element {
   const [time, setTime] = useState<number>();
   const [around, setAround] = useState<number>();
@@ -69,11 +92,7 @@ export function LivePage({ setup, partition }: { setup: LiveSetup; partition: st
       {state.traffic ? "Pause" : "Start"} demo traffic
     </button>
   );
-  const browsing = around !== undefined && (
-    <button class="primary" title={`Showing the offsets around ${number(around)}`} onClick={() => setAround(undefined)}>
-      Back to the log's end
-    </button>
-  );
+  const browsing = around !== undefined && <Browsing around={around} setAround={setAround} />;
   return (
     <main class={classes("live", !isConnected && "disconnected")}>
       {lost}
@@ -88,7 +107,14 @@ export function LivePage({ setup, partition }: { setup: LiveSetup; partition: st
       <div class="column">
         <section class={classes("card picture", past && "past")} aria-label="Replicas">
           {picture ? (
-            <ReplicaLogs picture={picture} aside={browsing} act={past ? undefined : act} browse={setAround} />
+            <ReplicaLogs
+              key={partitionName(picture)}
+              nodes={frame.nodes}
+              picture={picture}
+              aside={browsing}
+              act={past ? undefined : act}
+              browse={setAround}
+            />
           ) : (
             <div class="empty">
               <h2>{present ? "This partition did not exist yet" : "There is no topic yet"}</h2>
@@ -123,7 +149,7 @@ export function LivePage({ setup, partition }: { setup: LiveSetup; partition: st
           show={setTime}
           tip={present && !state.timeline.some(({ tone }) => tone === "action") && TIP}
         />
-        {present && <Partitions overview={state.overview} groups={state.groups} chosen={partitionName(present)} />}
+        {present && <Partitions state={state} chosen={partitionName(present)} />}
       </div>
     </main>
   );

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Card } from "../controls.tsx";
 import { counted, number, partitionName } from "../format.ts";
-import type { GroupLag, Overview, PartitionTile } from "../index.ts";
+import type { LiveState, PartitionTile } from "../index.ts";
 import { rove } from "../roving.ts";
 
 const HEALTH: Record<PartitionTile["health"], [sign: string, text: string]> = {
@@ -31,9 +31,9 @@ function Tile({ tile, isChosen }: { tile: PartitionTile; isChosen: boolean }): J
   );
 }
 
-export function Partitions(props: { overview: Overview; groups: readonly GroupLag[]; chosen: string }): JSX.Element {
-  const { overview, groups, chosen } = props;
-  const { partitions, troubled, records, tiles } = overview;
+export function Partitions({ state, chosen }: { state: LiveState; chosen: string }): JSX.Element {
+  const { overview, groups, records } = state;
+  const { partitions, troubled, tiles } = overview;
   const topics = useMemo(() => {
     const byTopic = new Map<string, JSX.Element[]>(tiles.map(({ topic }) => [topic, []]));
     for (const tile of tiles) {
@@ -47,7 +47,7 @@ export function Partitions(props: { overview: Overview; groups: readonly GroupLa
         {links}
       </div>
     ));
-  }, [JSON.stringify(tiles), chosen]);
+  }, [tiles, chosen]);
   const health =
     troubled > 0 ? `${number(troubled)} of ${number(partitions)} in trouble` : `${number(partitions)} in sync`;
   return (

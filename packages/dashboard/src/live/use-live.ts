@@ -3,6 +3,8 @@ import type { Frame, LiveState } from "../index.ts";
 import { get } from "../server.ts";
 
 const RETRY_MS = 1000;
+/** The server sends at least every few seconds. A picture older than this must not pass for live. */
+const SILENCE_MS = 8000;
 
 export interface Focus {
   readonly partition: string | undefined;
@@ -29,14 +31,19 @@ export function useLiveState(focus: Focus): { state: LiveState | undefined; isCo
       disconnect();
       if (document.hidden) return;
       source = new EventSource(`/api/live/stream?${query}`);
+      const retryIn = (ms: number): void => {
+        clearTimeout(retry);
+        retry = window.setTimeout(() => (setConnected(false), connect()), ms);
+      };
+      retryIn(SILENCE_MS);
       source.onmessage = ({ data }: MessageEvent<string>) => {
         setState((before) => ({ ...before, ...(JSON.parse(data) as LiveState) }));
         setConnected(true);
+        retryIn(SILENCE_MS);
       };
       source.onerror = () => {
         disconnect();
-        setConnected(false);
-        retry = window.setTimeout(connect, RETRY_MS);
+        retryIn(RETRY_MS);
       };
     };
     connect();

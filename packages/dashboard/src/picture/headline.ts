@@ -42,7 +42,7 @@ export function headlineOf(picture: Picture): Headline {
     return say("bad", "Leader away", `broker ${leader} ${state}, and stays leader until the controller fences it.`);
   }
   if (stale.length > 0) {
-    const risk = "What it accepts now will be truncated.";
+    const risk = "What it accepts now will be lost.";
     return say("bad", "Two leaders", `${brokers(stale)} has not heard that broker ${leader} took over. ${risk}`);
   }
   if (diverged.length > 0) {

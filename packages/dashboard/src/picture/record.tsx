@@ -21,15 +21,21 @@ export const recordClass = ({ epoch, state }: Pick<RecordCell, "epoch" | "state"
 
 const valueOf = ({ value }: RecordCell): string => (value === undefined ? "?" : (value ?? "null"));
 
+/** Neighbouring values tend to begin alike, as "order-1041" and "order-1042" do. */
+const endOf = (value: string, length: number): string =>
+  Array.from(value.replace(/[\s"}\]…]+$/, ""))
+    .slice(-length)
+    .join("");
+
 export function RecordBox(
-  props: Inspected & { column: number; isTabStop: boolean; inspect(one: Inspected): void },
+  props: Inspected & { column: number; room: number; isTabStop: boolean; inspect(one: Inspected): void },
 ): JSX.Element {
   const { broker, record } = props;
   const value = valueOf(record);
   const inspect = (): void => props.inspect({ broker, record });
   return (
     <button
-      class={classes(recordClass(record), value.length > 4 && "long")}
+      class={classes(recordClass(record), value.length > props.room * 0.75 && "long")}
       style={{ gridColumn: props.column + 1 }}
       tabIndex={props.isTabStop ? 0 : -1}
       title={value}
@@ -37,7 +43,7 @@ export function RecordBox(
       onFocus={inspect}
       onClick={inspect}
     >
-      <b>{value}</b>
+      <b>{value.length > props.room ? `…${endOf(value, props.room - 1)}` : value}</b>
       <small>e{record.epoch}</small>
     </button>
   );

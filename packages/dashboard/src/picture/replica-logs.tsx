@@ -2,23 +2,24 @@ import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Act } from "../cluster/node-actions.tsx";
 import { classes, counted, number, offsets, partitionName } from "../format.ts";
-import type { Picture, RecordCell, ReplicaRow, Span } from "../index.ts";
+import type { NodeView, Picture, RecordCell, ReplicaRow, Span } from "../index.ts";
 import { rove } from "../roving.ts";
 import { headlineOf } from "./headline.ts";
 import { Inspector, Legend, RecordBox, type Inspected } from "./record.tsx";
 import { ReplicaLabel } from "./replica-label.tsx";
 
 const MIN_SLOTS = 10;
+const CHARACTERS_ACROSS = 94;
 
 const isFold = ({ from, to }: Span): boolean => to - from > 1;
 
 /** Where offsets lie across the picture. */
 class Scale {
-  /** One more than the columns, for the LEO's label. */
+  /** The columns, and room for the LEO's label. */
   readonly slots: number;
 
   constructor(readonly columns: readonly Span[]) {
-    this.slots = Math.max(MIN_SLOTS, columns.length + 1);
+    this.slots = Math.max(MIN_SLOTS, columns.length + ((columns.at(-1)?.to ?? 0) < 1000 ? 1 : 2));
   }
 
   column(offset: number): number {
@@ -52,7 +53,7 @@ function Axis({ scale, browse }: { scale: Scale; browse?: (offset: number) => vo
               title={label}
               aria-label={label}
               disabled={!browse}
-              onClick={() => browse?.(to)}
+              onClick={() => browse?.(index === scale.columns.length - 1 ? from : to)}
             >
               ⋯
             </button>
@@ -79,6 +80,7 @@ function Track({
         broker={row.broker}
         record={record}
         column={scale.column(record.offset)}
+        room={Math.floor(CHARACTERS_ACROSS / scale.slots)}
         isTabStop={index === records.length - 1}
         inspect={inspect}
       />
@@ -128,6 +130,7 @@ function Track({
 
 export interface ReplicaLogsProps {
   readonly picture: Picture;
+  readonly nodes: readonly NodeView[];
   readonly aside?: ComponentChildren;
   readonly act?: Act;
   /** Unfolds the offsets around one. */
@@ -135,16 +138,19 @@ export interface ReplicaLogsProps {
 }
 
 /** The centre of every page: one partition's replicas as rows of records, aligned by offset. */
-export function ReplicaLogs({ picture, aside, act, browse }: ReplicaLogsProps): JSX.Element {
+export function ReplicaLogs({ picture, nodes, aside, act, browse }: ReplicaLogsProps): JSX.Element {
   const [inspected, inspect] = useState<Inspected>();
   const scale = new Scale(picture.columns);
+  const lacksController = nodes.some(({ id, state }) => id === "controller" && state !== "up");
   const { tone, label, text } = headlineOf(picture);
   return (
     <>
       <header class="headline">
         <h2>{partitionName(picture)}</h2>
         <span class={`badge verdict ${tone}`}>{label}</span>
-        <p>{text}</p>
+        <p>
+          {text} {lacksController && <b>Without the controller, no leader or ISR can change.</b>}
+        </p>
         {aside}
       </header>
       <div class="logs" style={{ "--slots": scale.slots }}>

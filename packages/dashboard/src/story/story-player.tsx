@@ -105,7 +105,7 @@ export function StoryPlayer({ story, isLesson = false, aside }: StoryPlayerProps
       <div class="column">
         <section class="card picture" aria-label="Replicas">
           <Stepper story={story} step={step} jump={jump} next={next} />
-          {picture && <ReplicaLogs picture={picture} aside={partitions} />}
+          {picture && <ReplicaLogs key={name} nodes={frame.nodes} picture={picture} aside={partitions} />}
           <div class="tools rewind">
             <time>{stamp(frame.time)}</time>
             <Scrubber
@@ -121,7 +121,7 @@ export function StoryPlayer({ story, isLesson = false, aside }: StoryPlayerProps
         </section>
         <div class="outcome">
           <Card title="Cluster">
-            <ClusterMap frame={frame} leader={picture?.leader} />
+            <ClusterMap frame={frame} picture={picture} />
           </Card>
           {showsOutcome ? (
             <Card title="Ledger" aside={<span class="hint">Rules: {ending.rules}</span>}>

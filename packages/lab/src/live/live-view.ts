@@ -7,7 +7,7 @@ import { DemoTraffic } from "./demo-traffic.ts";
 import { GroupOffsets } from "./group-lag.ts";
 import { History } from "./history.ts";
 import type { Frame, LiveState, ProduceAnswer, ProduceRequest } from "./model.ts";
-import { differs, type Moment } from "./moment.ts";
+import { differs, highWatermarkOf, type Moment } from "./moment.ts";
 import { overviewOf } from "./overview.ts";
 import type { Viewpoint } from "./picture.ts";
 import { RunningLedger } from "./running-ledger.ts";
@@ -155,6 +155,7 @@ export class LiveView {
     const common = {
       historyFrom: this.history.at(0)!.time,
       overview: overviewOf(moment),
+      records: [...moment.partitions.values()].reduce((sum, partition) => sum + highWatermarkOf(partition), 0),
       groups: this.groups.lag(moment),
       ledger: this.ledger.view(watcher.timeline.events),
       traffic: this.demo.isOn,

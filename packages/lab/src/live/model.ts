@@ -99,7 +99,6 @@ export interface PartitionTile extends TopicPartition {
 export interface Overview {
   readonly partitions: number;
   readonly troubled: number;
-  readonly records: number;
   readonly tiles: readonly PartitionTile[];
 }
 
@@ -146,6 +145,8 @@ export interface LiveState {
   readonly historyFrom: number;
   readonly timeline: readonly TimelineEntry[];
   readonly overview: Overview;
+  /** Committed, in all partitions. Apart from the overview, which changes far less often. */
+  readonly records: number;
   readonly groups: readonly GroupLag[];
   readonly ledger: LedgerView;
   readonly traffic: boolean;

@@ -1,6 +1,6 @@
 import { effectiveMinIsr, OFFSETS_TOPIC } from "@tidemark/protocol";
 import type { Overview, PartitionTile } from "./model.ts";
-import { highWatermarkOf, type Moment, type PartitionMoment } from "./moment.ts";
+import type { Moment, PartitionMoment } from "./moment.ts";
 
 const MAX_TILES = 1000;
 
@@ -38,7 +38,6 @@ export function overviewOf(moment: Moment): Overview {
   return {
     partitions: tiles.length,
     troubled: troubled.length,
-    records: partitions.reduce((sum, partition) => sum + highWatermarkOf(partition), 0),
     tiles: [...troubled, ...healthy].slice(0, MAX_TILES).sort(inOrder),
   };
 }

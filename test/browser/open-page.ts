@@ -1,16 +1,5 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { chromium, type Browser, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
-
-export function launchChromium(): Promise<Browser> {
-  const onPath = NAMES.flatMap((name) => process.env.PATH!.split(delimiter).map((folder) => join(folder, name)));
-  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
-  if (!executablePath) throw new Error("Chromium is not on PATH. Install it, or name its program in CHROMIUM.");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-}
 
 /** Opens a page that fails the test if it throws, breaks its content policy or loads anything from elsewhere. */
 export async function open(browser: Browser, url: string): Promise<Page> {
