@@ -107,16 +107,18 @@ test("both perf tests run to the end", async () => {
 
 test("each offset that kafka-verifiable-producer reports holds its value, through a killed leader", async () => {
   await lab.createTopic("verified", [[1, 2, 3]], { "min.insync.replicas": "2" });
-  await using producer = new Program(
-    command("verifiable-producer", "--topic verified --max-messages 3000 --throughput 1000"),
-  );
+  const producer = new Program(command("verifiable-producer", "--topic verified --throughput 200"));
   const acked = () =>
     producer.lines.map((line) => JSON.parse(line)).filter(({ name }) => name === "producer_send_success");
-  await expect.poll(() => acked().length, { interval: 10 }).toBeGreaterThan(300);
+  await expect.poll(() => acked().length).toBeGreaterThan(100);
+  // This tool turns retries off, so it reports the writes that meet the dead leader as failed, and goes on.
   await lab.cluster.kill(1);
-  await producer.finish();
+  await expect.poll(() => lab.partition("verified")).toMatchObject({ leader: 2 });
+  const electedAt = Date.now();
+  await expect.poll(() => acked().filter(({ timestamp }) => timestamp > electedAt).length).toBeGreaterThan(100);
+  const claims = acked().map(({ offset, value }) => `${offset} ${value}`);
+  await producer[Symbol.asyncDispose]();
   const read = await run(["kcat", "-C", "-b", lab.servers, "-t", "verified", "-e", "-q", "-f", "%o %s\n"]);
-  expect(acked().length).toBeGreaterThan(300);
-  expect(read.split("\n")).toEqual(expect.arrayContaining(acked().map(({ offset, value }) => `${offset} ${value}`)));
-  expect(acked().at(-1)).toMatchObject({ value: "2999" });
+  const stored = new Set(read.split("\n"));
+  expect(claims.filter((claim) => !stored.has(claim))).toEqual([]);
 });
