@@ -348,6 +348,25 @@ describe("the size of __consumer_offsets", () => {
   );
 
   story(
+    "a flushed commit is kept until its copy is flushed too",
+    async (scene) => {
+      await scene.commit(7, { groupId: "quiet" });
+      for (let offset = 0; offset < 25; offset++) await scene.commit(offset);
+      // Each new coordinator cleans the log: the first makes the copy, and the second finds it committed.
+      for (const id of [1, 2]) {
+        await scene.pass(1000);
+        await scene.cluster.kill(id);
+        await scene.committed();
+      }
+      await scene.pass(10_000);
+      await scene.cluster.powerOff(3);
+      await scene.cluster.start(3);
+      expect(await scene.committed("quiet")).toBe(7);
+    },
+    small,
+  );
+
+  story(
     "more live commits than a segment holds all reach a replica that starts from nothing",
     async (scene) => {
       await scene.cluster.wipeDisk(2);
