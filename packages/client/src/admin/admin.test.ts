@@ -84,3 +84,22 @@ test(
     expect(await failureOf(scene.admin.createTopic("u"))).toMatchObject({ code: "REQUEST_TIMED_OUT" });
   }),
 );
+
+test(
+  "a change that worked without an answer is not reported as a failure by its retry",
+  story(async (scene) => {
+    const admin = new Admin(scene.env, {
+      bootstrapServers: scene.cluster.bootstrapServers,
+      "request.timeout.ms": 3000,
+      "retry.backoff.ms": 2000,
+    });
+    const late = new Set(["create-topic", "create-partitions", "delete-topic"]);
+    scene.cluster.holdMs = (_broker, name) => (late.delete(name) ? 3500 : 0);
+    await admin.createTopic("t");
+    await admin.createPartitions("t", 2);
+    late.add("create-topic");
+    expect(await failureOf(admin.createTopic("t"))).toMatchObject({ code: "TOPIC_ALREADY_EXISTS" });
+    await admin.deleteTopic("t");
+    expect([...late]).toEqual([]);
+  }),
+);

@@ -49,7 +49,8 @@ export class Admin {
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => ({ name: key, value: String(value) }));
     const topics = [{ name, numPartitions: partitions, replicationFactor, assignments, configs }];
-    await this.calls.controller(async (send, timeoutMs) => {
+    const isNew = (await this.calls.partitionsOf(name)).length === 0;
+    await this.calls.once(isNew ? "TOPIC_ALREADY_EXISTS" : undefined, async (send, timeoutMs) => {
       check((await send(kafka.CreateTopics, { topics, timeoutMs })).topics[0]!, `create topic ${name}`);
     });
     await this.calls.untilTopic(name, (known) => known.length > 0 && known.every(({ leader }) => leader >= 0));
@@ -57,7 +58,7 @@ export class Admin {
 
   async deleteTopic(name: string): Promise<void> {
     await this.describeTopics([name]);
-    await this.calls.controller(async (send, timeoutMs) => {
+    await this.calls.once("UNKNOWN_TOPIC_OR_PARTITION", async (send, timeoutMs) => {
       check((await send(kafka.DeleteTopics, { names: [name], timeoutMs })).topics[0]!, `delete topic ${name}`);
     });
     await this.calls.untilTopic(name, (known) => known.length === 0);
@@ -102,8 +103,11 @@ export class Admin {
   async createPartitions(name: string, count: number, assignment?: readonly (readonly number[])[]): Promise<void> {
     checkWhole("The number of partitions", count);
     checkReplicas(assignment);
-    await this.describeTopics([name]);
+    const before = (await this.describeTopics([name]))[0]!.partitions.length;
+    let attempts = 0;
     await this.calls.controller(async (send, timeoutMs) => {
+      // INVALID_PARTITIONS has other causes too, so only the count shows that an attempt without an answer worked.
+      if (attempts++ > 0 && before < count && (await this.calls.partitionsOf(name)).length === count) return;
       const request = { topics: [{ name, count, assignments: assignment }], timeoutMs };
       check((await send(kafka.CreatePartitions, request)).topics[0]!, `add partitions to ${name}`);
     });

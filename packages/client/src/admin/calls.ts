@@ -4,7 +4,7 @@ import { formatAddress, type Address, type Environment } from "@tidemark/runtime
 import { Brokers } from "../brokers.ts";
 import { ConnectionPool } from "../connection-pool.ts";
 import { ConnectionError } from "../connection.ts";
-import { check, KafkaError } from "../errors.ts";
+import { check, hasCode, KafkaError } from "../errors.ts";
 
 type Send = <Req extends Fields, Res extends Fields>(
   api: Api<Req, Res>,
@@ -42,6 +42,11 @@ export class AdminCalls {
     return metadata;
   }
 
+  /** None for a topic that does not exist. */
+  partitionsOf(name: string): Promise<Partitions> {
+    return this.retry(async () => (await this.brokers.metadata([name])).topics[0]?.partitions ?? []);
+  }
+
   /** Brokers hear of a change a moment after the controller has made it. */
   untilTopic(name: string, shows: (partitions: Partitions) => boolean): Promise<void> {
     return this.retry(async () => {
@@ -57,6 +62,17 @@ export class AdminCalls {
       const address = brokers.find(({ id }) => id === controllerId) ?? this.brokers.current;
       // The broker gives up a little before we would, so that its reason reaches us.
       return call(this.sendTo(address), Math.ceil(0.9 * this.timeoutMs));
+    });
+  }
+
+  /** An attempt that got no answer may have worked. Its retry is then refused with `doneAlready`, which is a success. */
+  once(doneAlready: string | undefined, call: (send: Send, timeoutMs: number) => Promise<void>): Promise<void> {
+    let attempts = 0;
+    return this.controller(async (send, timeoutMs) => {
+      const isRetry = attempts++ > 0;
+      await call(send, timeoutMs).catch((error: unknown) => {
+        if (!(isRetry && doneAlready && hasCode(error, doneAlready))) throw error;
+      });
     });
   }
 
