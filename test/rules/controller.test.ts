@@ -183,6 +183,22 @@ test(
   ),
 );
 
+test.each([
+  ["under the classic rules a move waits", {}, [2, 3], [2, 3, 1]],
+  ["under the current rules a move does not wait", ELR, [2, 3], [2, 3]],
+  ["under the current rules a drop in replicas waits", ELR, [2], [2, 1]],
+])("%s for a dead replica that stays", (_name, settings, target, replicas) =>
+  story(
+    async (s) => {
+      await s.lose(2);
+      await s.reassign(target);
+      await s.sleep(SESSION_MS);
+      expect(s.state.replicas).toEqual(replicas);
+    },
+    { replicas: [1, 2], settings },
+  )(),
+);
+
 test(
   "a reassignment may shrink a topic below min.insync.replicas, and can be called off while it waits",
   story(

@@ -20,7 +20,7 @@ export const without = (ids: readonly number[], others: readonly number[]): numb
 export function changePartition(decision: Decision, before: PartitionState, change: PartitionChange): PartitionState {
   const { image } = decision;
   const config = decision.topicConfig(before.topic);
-  let next = completeReassignment({ ...before, ...change.set });
+  let next = completeReassignment({ ...before, ...change.set }, image.elrEnabled);
   const minIsr = effectiveMinIsr(config["min.insync.replicas"], next.replicas.length, image.elrEnabled);
   next = image.elrEnabled ? trackEligible(before, next, minIsr, change.forfeit) : keepLastMember(before, next);
 
@@ -36,10 +36,14 @@ export function changePartition(decision: Decision, before: PartitionState, chan
   return next;
 }
 
-/** The departing replicas stay until every target replica is in sync. min.insync.replicas has no say. */
-function completeReassignment(state: PartitionState): PartitionState {
+/**
+ * The departing replicas stay until every target replica is in sync. Kafka 4 waits only for the new ones, unless the
+ * partition is to have fewer replicas. min.insync.replicas has no say.
+ */
+function completeReassignment(state: PartitionState, elrEnabled: boolean): PartitionState {
   const target = without(state.replicas, state.removing);
-  if (state.adding.length + state.removing.length === 0 || without(target, state.isr).length > 0) return state;
+  const awaited = elrEnabled && state.adding.length >= state.removing.length ? state.adding : target;
+  if (state.adding.length + state.removing.length === 0 || without(awaited, state.isr).length > 0) return state;
   return { ...state, replicas: target, isr: without(state.isr, state.removing), adding: [], removing: [] };
 }
 
