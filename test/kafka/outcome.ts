@@ -19,9 +19,11 @@ const OTHER_COUNTS = ["sent", "acked", "readTwice", "skipped"];
 /** Whether a client meets these depends on which of two messages reaches it first. */
 const RACES = ["NETWORK_EXCEPTION", "NOT_LEADER_OR_FOLLOWER"];
 
+const isTimer = (name: string): boolean => name.endsWith(".ms") && name !== "group.min.session.timeout.ms";
+
 const stretchTimers = (settings: Settings): Settings =>
   Object.fromEntries(
-    Object.entries(settings).map(([name, value]) => [name, name.endsWith(".ms") ? String(+value * STRETCH) : value]),
+    Object.entries(settings).map(([name, value]) => [name, isTimer(name) ? String(+value * STRETCH) : value]),
   );
 
 /** The drill with longer timers, under the given rules, and with the one truncation policy that Kafka still has. */
