@@ -106,6 +106,8 @@ test.concurrent("a git URL installs into a project", async () => {
 
 test.concurrent("a git URL installs globally", async () => {
   const prefix = join(scratch, "global");
-  await run(scratch, "npm", "install", "--global", "--install-links", "--prefix", prefix, gitUrl);
+  // Given the URL itself, npm builds the clone in global mode too, and two installs race for the same folder.
+  const tarball = (await run(scratch, "npm", "pack", "--silent", gitUrl)).trim();
+  await run(scratch, "npm", "install", "--global", "--prefix", prefix, tarball);
   await expectCommand(newProject("elsewhere"), join(prefix, "bin", "tidemark"));
 });
