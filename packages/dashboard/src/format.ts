@@ -1,6 +1,9 @@
 import type { LinkEnd, Span } from "./index.ts";
 
-export const number = (value: number): string => value.toLocaleString("en-US");
+const PLAIN = new Intl.NumberFormat("en-US");
+export const number = (value: number): string => PLAIN.format(value);
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact" });
+export const compact = (value: number): string => COMPACT.format(value);
 export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 export const clockTime = (time: number): string => new Date(time).toTimeString().slice(0, 8);
 export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { classes, counted, number, offsets, seconds } from "./format.ts";
+import { classes, compact, counted, number, offsets, seconds } from "./format.ts";
 import type { Explanation, LedgerView } from "./index.ts";
 
 const FIGURES = {
@@ -45,11 +45,7 @@ export function Ledger({ ledger }: { ledger: LedgerView }): JSX.Element {
         {(Object.keys(FIGURES) as (keyof typeof FIGURES)[]).map((name) => (
           <div key={name} class={classes(name, ledger[name] > 0 && "some")} title={FIGURES[name]}>
             <dt>{name}</dt>
-            <dd>
-              {ledger[name] < 100_000
-                ? number(ledger[name])
-                : Intl.NumberFormat("en-US", { notation: "compact" }).format(ledger[name])}
-            </dd>
+            <dd>{ledger[name] < 100_000 ? number(ledger[name]) : compact(ledger[name])}</dd>
           </div>
         ))}
       </dl>

@@ -31,7 +31,7 @@ export function Timeline({ entries, shown, stamp, show, tip }: TimelineProps): J
   const list = useCurrentInSight(current?.id);
   return (
     <Card title="Timeline" class="timeline" aside={<span class="hint">Pick a line to see that moment</span>}>
-      <ol ref={list} onKeyDown={rove}>
+      <ol class="lines" ref={list} onKeyDown={rove}>
         {entries.map((entry) => (
           <li
             key={entry.id}

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Act } from "../cluster/node-actions.tsx";
-import { classes, counted, number, offsets, partitionName } from "../format.ts";
+import { classes, compact, counted, number, offsets, partitionName } from "../format.ts";
 import type { NodeView, Picture, RecordCell, ReplicaRow, Span } from "../index.ts";
 import { rove } from "../roving.ts";
 import { headlineOf } from "./headline.ts";
@@ -85,21 +85,21 @@ function Track({
         inspect={inspect}
       />
     ));
-  const folds = scale.columns.map((column, index) => {
-    const held = Math.min(column.to, row.leo) - Math.max(column.from, row.logStartOffset);
-    const count = Intl.NumberFormat("en-US", { notation: "compact" }).format(held);
-    return isFold(column) && held > 0 ? (
-      <span key={index} class="fold" style={{ gridColumn: index + 1 }} title={counted(held, "record")}>
-        {count}
-        <small>more</small>
-      </span>
-    ) : null;
-  });
+  const folds = ({ from, to }: Span): (JSX.Element | null)[] =>
+    scale.columns.map((column, index) => {
+      const held = Math.min(column.to, to) - Math.max(column.from, from);
+      return isFold(column) && held > 0 ? (
+        <span key={index} class="fold" style={{ gridColumn: index + 1 }} title={counted(held, "record")}>
+          {compact(held)}
+          <small>more</small>
+        </span>
+      ) : null;
+    });
   const side = (offset: number): string => (scale.column(offset) > scale.slots * 0.7 ? "before" : "after");
   return (
     <div class="track" onKeyDown={rove}>
       <div class="lane log">
-        {folds}
+        {folds({ from: row.logStartOffset, to: row.leo })}
         {boxes(row.records)}
         {row.highWatermark !== null && (
           <span class="mark hw" style={{ left: scale.edge(row.highWatermark) }}>
@@ -115,6 +115,7 @@ function Track({
         .filter(({ records }) => records.length > 0)
         .map((removal, index) => (
           <div key={index} class="lane removed">
+            {folds(removal)}
             {boxes(removal.records)}
             <span
               class={`caption ${scale.column(removal.from) > scale.slots / 3 ? "before" : "after"}`}

@@ -42,7 +42,7 @@ export function StepList({ story, step, jump }: StepsProps): JSX.Element {
           <li key={setting}>{setting}</li>
         ))}
       </ul>
-      <ol ref={list} onKeyDown={rove}>
+      <ol class="lines" ref={list} onKeyDown={rove}>
         {story.steps.map(({ text, isRemark }, index) => (
           <li key={index} class={classes(index === step && "current", index > step && "later", isRemark && "remark")}>
             <button

@@ -3,6 +3,7 @@ import type { Acks, ClusterEvent, TopicPartition } from "@tidemark/protocol";
 import type { Faults, NodeId } from "@tidemark/runtime";
 import type { ArgumentKind } from "../action-arguments.ts";
 import type { NodeState } from "../cluster.ts";
+import type { LedgerCounts } from "../ledger/statement.ts";
 
 /** The offsets in [`from`, `to`). */
 export interface Span {
@@ -117,24 +118,12 @@ export interface Explanation {
   readonly why: string;
 }
 
-export interface LedgerView {
-  readonly sent: number;
-  readonly acked: number;
-  readonly refused: number;
-  readonly unknown: number;
-  readonly lost: number;
-  readonly duplicated: number;
-  readonly writtenUnacked: number;
-  /** Only a running ledger has this. */
+type Kept = "sent" | "acked" | "refused" | "unknown" | "lost" | "duplicated" | "writtenUnacked";
+
+/** A running ledger keeps some of the counts of a drill's. */
+export interface LedgerView extends Pick<LedgerCounts, Kept>, Partial<Omit<LedgerCounts, Kept>> {
+  /** Sent, with no answer yet. Only a running ledger has this. */
   readonly waiting?: number;
-  /** Only a drill's ledger has these. */
-  readonly reordered?: number;
-  readonly readThenLost?: number;
-  readonly diverged?: number;
-  readonly unavailableMs?: number | null;
-  readonly readTwice?: number;
-  readonly skipped?: number;
-  readonly errors?: Readonly<Record<string, number>>;
   readonly explanations: readonly Explanation[];
 }
 
