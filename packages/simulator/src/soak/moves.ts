@@ -125,6 +125,7 @@ export const MOVES: Record<string, Move> = {
     await n.act("slow-disk", late, 3000);
     await n.wait(100, 1000);
     await n.cluster.setFaults({ ...n.cluster.faults(), cuts: [] });
+    await n.wait(100);
     await n.act("cut", leader, heir);
     await handOver(n, state, heir);
   }),
