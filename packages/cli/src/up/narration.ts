@@ -21,6 +21,7 @@ function isHousekeeping(event: ClusterEvent): boolean {
 /** Tells each event that a person would care about, in one plain line. */
 export function narrator(print: (line: string) => void): (event: ClusterEvent) => void {
   const bursts = new Map<ClusterEvent["kind"], number>();
+  const refusalsTold = new Set<string>();
   const say = (time: number, text: string): void => print(`${new Date(time).toTimeString().slice(0, 8)}  ${text}`);
   const endBurst = (kind: ClusterEvent["kind"]): void => {
     const untold = bursts.get(kind)! - LINES_PER_BURST;
@@ -29,9 +30,14 @@ export function narrator(print: (line: string) => void): (event: ClusterEvent) =
   };
   return (event) => {
     if (isRoutine(event) || isHousekeeping(event)) return;
+    const text = describeEvent(event);
+    // A producer that retries would otherwise scroll the cause of its trouble off the screen.
+    if (event.kind !== "write-refused") refusalsTold.clear();
+    else if (refusalsTold.has(text)) return;
+    else refusalsTold.add(text);
     const count = (bursts.get(event.kind) ?? 0) + 1;
     bursts.set(event.kind, count);
     if (count === 1) setTimeout(endBurst, BURST_MS, event.kind).unref();
-    if (count <= LINES_PER_BURST) say(event.time, describeEvent(event));
+    if (count <= LINES_PER_BURST) say(event.time, text);
   };
 }
