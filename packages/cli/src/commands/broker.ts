@@ -22,7 +22,12 @@ export const brokerCommand = defineCommand({
   options: {
     id: { type: "number", demandOption: true, requiresArg: true, describe: "This broker's id" },
     ...serverOptions,
-    controller: { type: "string", demandOption: true, requiresArg: true, describe: "The controller's URL,..." },
+    controller: {
+      type: "string",
+      demandOption: true,
+      requiresArg: true,
+      describe: "URL,... of the controller and its standbys",
+    },
     advertise: { type: "string", requiresArg: true, describe: "HOST:PORT that others dial, if it is not --listen" },
     "http-listen": {
       type: "string",

@@ -12,7 +12,7 @@ export const reportOption = {
 
 const options = {
   ...setOption,
-  exec: { type: "string", requiresArg: true, describe: "Your producer, in place of the drill's" },
+  exec: { type: "string", requiresArg: true, describe: "A shell command: your producer, in place of the drill's" },
   ...simulateOptions,
   ...reportOption,
   print: { type: "boolean", default: false, describe: "Print the drill's file, to copy and change; run nothing" },

@@ -89,7 +89,7 @@ export async function planLayout(disk: Disk, dir: string, request: LayoutRequest
   const count = request.brokers ?? saved?.brokers.length ?? DEFAULT_BROKERS;
   if (saved && count < saved.brokers.length) {
     throw new BadInputError(
-      `${dir} holds a cluster of ${saved.brokers.length} brokers, whose replicas ${count} would strand. ` +
+      `${dir} holds a cluster of ${saved.brokers.length} brokers, and cannot shrink to ${count}. ` +
         `Leave out --brokers, or choose another --dir.`,
     );
   }
