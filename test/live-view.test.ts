@@ -10,8 +10,8 @@ import { simulate } from "@tidemark/simulator";
 import { expect, test } from "vitest";
 
 /** Runs `story` with a page open on partition 0 of a topic on brokers 1, 2 and 3. */
-function watching(story, { config = {}, settings = {}, demo = {}, topic = "orders", partitions = 1 } = {}) {
-  return simulate(1, async ({ env, startCluster }) => {
+function watching(story, { config = {}, settings = {}, demo = {}, topic = "orders", partitions = 1, seed = 1 } = {}) {
+  return simulate(seed, async ({ env, startCluster }) => {
     const cluster = await startCluster({ brokers: 3, settings });
     const { bootstrapServers } = cluster;
     const view = new LiveView(cluster, demo);
@@ -143,6 +143,66 @@ test("records that retention deletes, or that lie among many of other clients, a
     },
     { config: { "segment.bytes": 50_000, "retention.bytes": 100_000 } },
   ));
+
+test.each([1, 2, 3])("after random faults the running ledger agrees with a read of the log (seed %i)", (seed) =>
+  watching(
+    async ({ env, bootstrapServers, view, until, act, wait }) => {
+      const pick = (choices) => choices[Math.floor(env.random() * choices.length)];
+      await view.startTraffic();
+      for (let turn = 0; turn < 25; turn++) {
+        const name = pick([
+          "kill",
+          "power-off",
+          "wipe-disk",
+          "isolate",
+          "drop-acks",
+          "start",
+          "start",
+          "start",
+          "heal",
+        ]);
+        await (name === "heal" ? act(name) : act(name, pick([1, 2, 3])));
+        await wait(env.random() * 5000);
+      }
+      view.pauseTraffic();
+      await act("heal");
+      for (const broker of [1, 2, 3]) await act("start", broker);
+      await until(({ picture, ledger }) => picture.isr.length === 3 && ledger.waiting === 0);
+      await wait(5000);
+
+      const { ledger, picture } = await until(() => true);
+      const consumer = new Consumer(env, { bootstrapServers, topics: ["demo"], "auto.offset.reset": "earliest" });
+      const values = [];
+      while (values.length < picture.highWatermark)
+        values.push(...(await consumer.poll()).map(({ value }) => `${value}`));
+      expect(new Set(values).size).toBe(ledger.acked - ledger.lost + ledger.writtenUnacked);
+      expect(values.length - new Set(values).size).toBe(ledger.duplicated);
+    },
+    {
+      seed,
+      topic: "demo",
+      demo: { acks: ["0", "1", "all"][seed % 3] },
+      config: {
+        "unclean.leader.election.enable": true,
+        "replica.truncation.policy": seed % 2 ? "leader-epoch" : "leader-leo",
+      },
+    },
+  ),
+);
+
+test("a topic that is reassigned, deleted and made again is shown as it is now", () =>
+  watching(async ({ admin, until, produce }) => {
+    await produce("old");
+    await admin.reassign([{ topic: "orders", partition: 0, replicas: [2, 3] }]);
+    await until(({ picture }) => picture.rows.length === 2);
+    await admin.deleteTopic("orders");
+    await until(({ picture }) => picture === undefined);
+    await admin.createTopic("orders", { assignment: [[1]] });
+    await produce("new");
+    const { picture, ledger } = await until(({ picture }) => picture.highWatermark === 1);
+    expect(picture.rows.map(cells)).toEqual([["new e0 committed"]]);
+    expect(ledger).toMatchObject({ acked: 2, lost: 0 });
+  }));
 
 test("with the controller and every broker dead the logs still show, and so does what a power cut takes", () =>
   watching(async ({ view, until, act, produce }) => {

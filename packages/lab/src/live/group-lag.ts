@@ -1,4 +1,4 @@
-import { KafkaError, type Admin, type PartitionOffset } from "@tidemark/client";
+import type { Admin, PartitionOffset } from "@tidemark/client";
 import { OFFSETS_TOPIC, partitionName } from "@tidemark/protocol";
 import type { GroupLag } from "./model.ts";
 import { highWatermarkOf, type Moment } from "./moment.ts";
@@ -6,9 +6,8 @@ import { highWatermarkOf, type Moment } from "./moment.ts";
 const INTERVAL_MS = 1000;
 const MAX_GROUPS = 50;
 
-function unlessRefused(error: unknown): undefined {
-  if (!(error instanceof KafkaError)) throw error;
-}
+/** However a question fails, even as `up` closes, it must not stop the cluster. */
+const noAnswer = (): undefined => undefined;
 
 /** What each consumer group has committed. While its coordinator is away, the last answer stands. */
 export class GroupOffsets {
@@ -20,9 +19,9 @@ export class GroupOffsets {
   async refresh({ time, partitions }: Moment): Promise<void> {
     if (time < this.dueAt || !partitions.has(`${OFFSETS_TOPIC}-0`)) return;
     this.dueAt = Infinity;
-    const listed = (await this.admin.listGroups().catch(unlessRefused))?.map(({ groupId }) => groupId);
+    const listed = (await this.admin.listGroups().catch(noAnswer))?.map(({ groupId }) => groupId);
     const answers = (listed ?? [...this.committed.keys()]).slice(0, MAX_GROUPS).map(async (group) => {
-      const offsets = await this.admin.groupOffsets(group).catch(unlessRefused);
+      const offsets = await this.admin.groupOffsets(group).catch(noAnswer);
       return [group, offsets ?? this.committed.get(group) ?? []] as const;
     });
     this.committed = new Map(await Promise.all(answers));
