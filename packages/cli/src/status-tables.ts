@@ -1,15 +1,11 @@
 import type { NodeStatus, PartitionSurvey, StatusReport } from "@tidemark/lab";
 import { nodeName, partitionName } from "@tidemark/protocol";
 import type { Faults, NodeId } from "@tidemark/runtime";
+import { columns } from "./text.ts";
 
 const list = (ids: readonly number[]): string => ids.join(",") || "-";
 
-function table(head: string[], rows: (string | number)[][]): string {
-  const cells = [head, ...rows.map((row) => row.map(String))];
-  const widths = head.map((_, column) => cells.reduce((widest, row) => Math.max(widest, row[column]!.length), 0));
-  const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column]!)).join("  ");
-  return cells.map((row) => line(row).trimEnd()).join("\n");
-}
+const table = (head: string[], rows: (string | number)[][]): string => columns([head, ...rows]);
 
 function nodeTable({ controller, brokers, silent }: StatusReport): string {
   const row = (node: NodeId, { state, pid }: NodeStatus, address: string): (string | number)[] => [

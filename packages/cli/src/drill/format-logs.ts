@@ -1,6 +1,6 @@
 import type { LogWindow, ShownRecord } from "@tidemark/lab/replica-files/log-window";
 import { partitionName } from "@tidemark/protocol";
-import { columns, printable } from "./text.ts";
+import { columns, printable } from "../text.ts";
 
 const MAX_SHOWN = 24;
 

@@ -1,5 +1,5 @@
 import { MATRIX_SETTINGS, type MatrixCell, type MatrixReport } from "@tidemark/lab/drills";
-import { columns, paragraph, seconds } from "./text.ts";
+import { columns, paragraph, seconds } from "../text.ts";
 
 const LEGEND =
   "Each cell: acknowledged records lost / writes refused / the longest time in which no write succeeded. " +

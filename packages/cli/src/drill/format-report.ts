@@ -2,7 +2,7 @@ import { describeBound, type Drill, type DrillReport, type ExplainedRun } from "
 import type { LedgerCounts } from "@tidemark/lab/drills";
 import type { SettingsInit } from "@tidemark/protocol";
 import { formatLogs } from "./format-logs.ts";
-import { columns, number, paragraph, seconds } from "./text.ts";
+import { columns, number, paragraph, seconds } from "../text.ts";
 
 const MAX_RUNS = 12;
 

@@ -10,7 +10,7 @@ import { parseSettings } from "../options.ts";
 import { withClusters } from "./clusters.ts";
 import { formatReport, setFlags } from "./format-report.ts";
 import { reportWriter } from "./report-file.ts";
-import { columns, paragraph } from "./text.ts";
+import { columns, paragraph } from "../text.ts";
 import { TimelinePrinter } from "./timeline-printer.ts";
 
 function listDrills(json: boolean): void {

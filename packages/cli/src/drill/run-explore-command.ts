@@ -7,7 +7,7 @@ import { parseFaults } from "@tidemark/simulator/explore/schedule";
 import { SingleBar } from "cli-progress";
 import { checkWholeNumber, parseSettings } from "../options.ts";
 import { formatReport } from "./format-report.ts";
-import { number, paragraph } from "./text.ts";
+import { number, paragraph } from "../text.ts";
 import { TimelinePrinter } from "./timeline-printer.ts";
 
 interface ExploreArguments {

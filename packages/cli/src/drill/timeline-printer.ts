@@ -1,5 +1,5 @@
 import type { TimelineEntry } from "@tidemark/lab/drills";
-import { printable } from "./text.ts";
+import { printable } from "../text.ts";
 
 const BURST_MS = 100;
 const LINES_PER_KIND = 3;
