@@ -15,11 +15,11 @@ export class SimStore {
 
   /** The truth about the cluster, whether or not a controller is there to tell it. */
   get image(): MetadataImage {
-    const isPartition = (record: MetadataRecord): number => Number(record.type === "partition");
+    // The map keeps each topic ahead of its partitions, as they were first stored.
     return (this.cached ??= new MetadataImage().apply({
       version: this.version,
       full: true,
-      records: [...this.records.values()].sort((a, b) => isPartition(a) - isPartition(b)),
+      records: [...this.records.values()],
     }));
   }
 

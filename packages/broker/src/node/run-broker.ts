@@ -4,7 +4,7 @@ import { nodeEnvironment } from "@tidemark/runtime/node/environment";
 import { eventLog } from "@tidemark/runtime/node/event-log";
 import { lockFolder } from "@tidemark/runtime/node/folder-lock";
 import { haltProcess } from "@tidemark/runtime/node/halt";
-import { serveHttp } from "@tidemark/runtime/node/http-server";
+import { checkExposure, serveHttp } from "@tidemark/runtime/node/http-server";
 import { addMonitoringRoutes } from "@tidemark/runtime/node/monitoring";
 import { Broker } from "../broker.ts";
 import { HttpControllerLink } from "./http-controller-link.ts";
@@ -40,6 +40,7 @@ function healthProblem({ id, server, metadata }: Broker): string | undefined {
 /** Makes this process a broker. Resolves once its ports are bound. */
 export async function runBroker(options: RunBrokerOptions): Promise<RunningBroker> {
   const { id, dir, token } = options;
+  checkExposure({ listen: options.httpListen, token });
   const log = eventLog();
   const emit: Emit = (event) => log({ time: Date.now(), node: id, ...event });
   // A broker has one data folder. When that fails it halts, as Kafka does when it has none left.

@@ -4,7 +4,7 @@ import type { Address } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node/environment";
 import { eventLog } from "@tidemark/runtime/node/event-log";
 import { haltProcess } from "@tidemark/runtime/node/halt";
-import { serveHttp } from "@tidemark/runtime/node/http-server";
+import { checkExposure, serveHttp } from "@tidemark/runtime/node/http-server";
 import { addMonitoringRoutes } from "@tidemark/runtime/node/monitoring";
 import { ControllerFolder } from "./controller-folder.ts";
 import { ContestedSeat, type EtcdOptions } from "./etcd/contested-seat.ts";
@@ -33,6 +33,7 @@ export async function runController({
   token,
   etcd,
 }: RunControllerOptions): Promise<RunningController> {
+  checkExposure({ listen, token });
   const log = eventLog();
   const elections = { unclean: 0 };
   const emit: Emit = (event) => {

@@ -71,7 +71,7 @@ function sentence(event: ClusterEvent): string {
       return `broker ${event.broker} is unfenced`;
     case "broker-fenced":
       return event.silentMs === null
-        ? `broker ${event.broker} has handed over its work, and is fenced`
+        ? `broker ${event.broker} is fenced, having shut down`
         : `broker ${event.broker} is fenced after ${seconds(event.silentMs)} without a heartbeat`;
     case "broker-shutting-down":
       return `broker ${event.broker} begins a controlled shutdown`;

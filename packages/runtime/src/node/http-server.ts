@@ -37,16 +37,21 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-/** Starts a server whose routes are all guarded. Failures are answered as `{ message }`. */
-export async function serveHttp(
-  { listen, token }: HttpOptions,
-  addRoutes: (app: FastifyInstance) => void,
-): Promise<HttpServer> {
+/** Throws for an address that needs a token and has none. */
+export function checkExposure({ listen, token }: HttpOptions): void {
   if (token === undefined && !isLoopback(listen.host)) {
     throw new BadInputError(
       `${listen.host} can be reached from other machines, so it needs a token. Set TIDEMARK_TOKEN or --token-file.`,
     );
   }
+}
+
+/** Starts a server whose routes are all guarded. Failures are answered as `{ message }`. */
+export async function serveHttp(
+  { listen, token }: HttpOptions,
+  addRoutes: (app: FastifyInstance) => void,
+): Promise<HttpServer> {
+  checkExposure({ listen, token });
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,
     forceCloseConnections: true,
