@@ -136,6 +136,18 @@ test("the active controller is paused past its lease, and changes nothing when i
   expect(await activeAmong(hosts)).toBe(successor);
 });
 
+// A measurement, not a check: FAILOVERS=10 npm run test:etcd -- machines -t repeated
+test.runIf(process.env.FAILOVERS)("repeated failovers", async () => {
+  for (let round = 0; round < Number(process.env.FAILOVERS); round++) {
+    const { former } = await failOver("SIGSTOP");
+    const seen = former.controller.events().length;
+    former.controller.signal("SIGCONT");
+    await former.controller.awaitEvent("controller-standing-by", seen);
+    // Spreads the pauses over the time between two renewals.
+    await sleep((round * 370) % 1000);
+  }
+});
+
 test("the machine with both the leader and the active controller is cut off", async () => {
   const victim = await activeAmong(hosts);
   await admin.reassign([{ topic: "t", partition: 0, replicas: [victim, ...except(victim)].map(({ id }) => id) }]);
