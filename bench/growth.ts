@@ -1,4 +1,4 @@
-// tidemark alone, at its usual size and at ten times that.
+// `tidemark up` alone and on its own settings, at its usual size and at ten times that.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Connection } from "@tidemark/client";
@@ -91,7 +91,7 @@ function manyConnections(system: System, count: number): Promise<number> {
 export async function growth(): Promise<{ figures: Figures<Size>; restart: Record<string, number> }> {
   const figures = new Figures<Size>(["ten times", "usual"]);
   const perfTests = await startPerfTests();
-  const system = await startTidemark();
+  const system = await startTidemark({});
   try {
     await manyConnections(system, 50);
     for (let round = 0; round < ROUNDS; round++) {

@@ -44,9 +44,9 @@ const SETTINGS: Settings = {
 
 const CLI = "dist/cli.js";
 
-export async function startTidemark(): Promise<System> {
+export async function startTidemark(overrides = SETTINGS): Promise<System> {
   const dir = await mkdtemp(join(tmpdir(), "tidemark-bench-"));
-  const settings = Object.entries(SETTINGS).flatMap(([name, value]) => ["--set", `${name}=${value}`]);
+  const settings = Object.entries(overrides).flatMap(([name, value]) => ["--set", `${name}=${value}`]);
   const up = spawn(process.execPath, [CLI, "up", "--json", "--port", "0", "--dir", dir, ...settings], {
     stdio: ["ignore", "pipe", "pipe"],
   });

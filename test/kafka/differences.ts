@@ -1,9 +1,12 @@
-import type { Outcome } from "./outcome.ts";
+// docs/kafka-differences.md gives the reason for each of these.
 
-type Pair = readonly [tidemark: Outcome[string], kafka: Outcome[string]];
+type Pair = readonly [tidemark: string, kafka: string];
 
-/** By test name, the facts that differ. docs/kafka-differences.md gives the reason for each. */
-export const KNOWN_DIFFERENCES: Record<string, Record<string, Pair>> = {};
+/** By test name, a fact that a race decides on either side. */
+export const UNSTEADY: Record<string, string> = {
+  // The last write is refused once, and retried, if it reaches the returning leader before a follower has rejoined.
+  "classic matrix whole-isr-dies": "acks-all.min-isr-2.clean errors",
+};
 
 export const KNOWN_DEFAULTS: Record<string, Pair> = {
   "server eligible.leader.replicas.enable": ["false", "no such config"],

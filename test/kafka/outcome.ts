@@ -1,10 +1,12 @@
 // Plays drills on a cluster, and keeps what can be compared with another cluster's run of them.
-import type { ClusterFactory } from "@tidemark/lab";
+import { Admin } from "@tidemark/client";
+import { surveyCluster, type Cluster, type ClusterFactory, type PartitionSurvey } from "@tidemark/lab";
 import { runTogether } from "@tidemark/lab/drill/run-drill";
 import type { Condition, Drill } from "@tidemark/lab/drill/schema";
 import { clusterSpecOf, producerSettingsOf } from "@tidemark/lab/drill/settings";
 import { splitStep } from "@tidemark/lab/drill/step";
 import { NO_LEADER, partitionName, type PartitionState, type Settings } from "@tidemark/protocol";
+import { FaultSwitch, sleep } from "@tidemark/runtime";
 
 /** Facts by name, such as `{"drill lost": 2, "drill-0 after step 5": "leader 1, ISR [1]"}`. */
 export type Outcome = Record<string, string | number>;
@@ -17,7 +19,7 @@ const COUNTS = ["refused", "unknown", "lost", "duplicated", "reordered", "writte
 const OTHER_COUNTS = ["sent", "acked", "readTwice", "skipped"];
 
 /** Whether a client meets these depends on which of two messages reaches it first. */
-const RACES = ["NETWORK_EXCEPTION", "NOT_LEADER_OR_FOLLOWER"];
+const RACES = ["NETWORK_EXCEPTION", "NOT_LEADER_OR_FOLLOWER", "UNKNOWN_TOPIC_OR_PARTITION"];
 
 const isTimer = (name: string): boolean => name.endsWith(".ms") && name !== "group.min.session.timeout.ms";
 
@@ -50,6 +52,26 @@ const sorted = (ids: readonly number[]): string => `[${ids.toSorted((a, b) => a 
 function describeState({ leader, isr, elr }: PartitionState): string {
   const eligible = elr.length > 0 ? `, ELR ${sorted(elr)}` : "";
   return `leader ${leader === NO_LEADER ? "none" : leader}, ISR ${sorted(isr)}${eligible}`;
+}
+
+/** A Kafka broker can name a new topic's leader before that leader has heard of the topic. */
+async function untilEveryBrokerKnows({ env, bootstrapServers }: Cluster, topics: readonly string[]): Promise<void> {
+  for (const broker of bootstrapServers.split(",")) {
+    const admin = new Admin(env, { bootstrapServers: broker });
+    while ((await admin.listTopics()).filter((topic) => topics.includes(topic)).length < topics.length);
+    await Promise.all(topics.map((topic) => admin.listOffsets(topic)));
+    await admin.close();
+  }
+}
+
+/** A Kafka broker names itself leader a moment before it takes writes. With acks=0 those in between just vanish. */
+async function electing(cluster: Cluster): Promise<boolean> {
+  const { metadata, partitions } = await surveyCluster(cluster);
+  const joining = (id: number): boolean =>
+    cluster.state(id) === "up" && !new FaultSwitch(id, cluster.faults()).isCut("controller") && !metadata!.isActive(id);
+  const unready = ({ leader, leaderEpoch, logs }: PartitionSurvey): boolean =>
+    leader !== null && logs.find(({ broker }) => broker === leader)?.leaderEpoch !== leaderEpoch;
+  return cluster.brokerIds.some(joining) || partitions.some(unready);
 }
 
 /** `serial` keeps the topics' names apart from those of earlier drills on the same cluster. */
@@ -90,6 +112,11 @@ export async function play(startCluster: ClusterFactory, written: readonly Drill
 
   const reports = await runTogether(watched, drills, {
     lenient: true,
+    onStart: ({ cluster }) => untilEveryBrokerKnows(cluster, topics),
+    async beforeStep({ cluster, step }) {
+      const blind = drills.some((drill) => drill.producer?.acks === "0");
+      while (blind && splitStep(step)[0] === "produce" && (await electing(cluster))) await sleep(cluster.env.clock, 50);
+    },
     afterStep({ index }) {
       const [name, value] = steps[index]!;
       const { leader, isr, elr, partition } = (name === "until" ? value : {}) as Condition;

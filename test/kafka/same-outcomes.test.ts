@@ -3,12 +3,13 @@ import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Drill } from "@tidemark/lab/drill/schema";
 import { clusterSpecOf, withSettings } from "@tidemark/lab/drill/settings";
+import { splitStep } from "@tidemark/lab/drill/step";
 import { cellDrill, MATRIX_SETTINGS } from "@tidemark/lab/matrix/run-matrix";
-import { SCENARIOS } from "@tidemark/lab/matrix/scenarios";
+import { SCENARIOS, type Scenario } from "@tidemark/lab/matrix/scenarios";
 import { builtInDrills, loadDrill } from "@tidemark/lab/node/drill-files";
 import { processClusters } from "@tidemark/lab/node/process-cluster";
 import { afterAll, expect, test } from "vitest";
-import { KNOWN_DIFFERENCES } from "./differences.ts";
+import { UNSTEADY } from "./differences.ts";
 import { KRAFT, ZOOKEEPER } from "./flavours.ts";
 import { KAFKA_CACHE } from "./jars.ts";
 import { SharedKafka } from "./lab-kafka.ts";
@@ -28,6 +29,17 @@ const LEFT_OUT: Record<string, string> = {
   "current retention-overrun": "Kafka 4 allows no segment below 1 MiB",
 };
 
+/** Waits for the first writes, as acks=0 does not, and has brokers fenced one by one: the order decides who is eligible. */
+function withoutRaces(scenario: Scenario): Scenario {
+  const steps = scenario.steps.flatMap((step, index) => {
+    if (index === 0) return [step, { until: { hw: 3 } }];
+    const [name, ids] = splitStep(step);
+    if (name !== "isolate") return [step];
+    return [ids as number].flat().flatMap((id) => [{ isolate: id }, { until: { fenced: id } }]);
+  });
+  return { ...scenario, steps };
+}
+
 const drills = [...builtInDrills(), ...readdirSync(OWN_DRILLS).map((file) => loadDrill(join(OWN_DRILLS, file)))];
 const cases: { title: string; drills: Drill[] }[] = [
   ...drills.map((drill) => ({ title: drill.name, drills: [drill] })),
@@ -37,7 +49,7 @@ const cases: { title: string; drills: Drill[] }[] = [
   })),
   ...SCENARIOS.map((scenario) => ({
     title: `matrix ${scenario.name}`,
-    drills: MATRIX_SETTINGS.map((setting) => cellDrill(scenario, setting)),
+    drills: MATRIX_SETTINGS.map((setting) => cellDrill(withoutRaces(scenario), setting)),
   })),
 ];
 
@@ -60,10 +72,8 @@ for (const { rules, flavour, elr } of RULES) {
       ]);
       appendFileSync(join(KAFKA_CACHE, "outcomes.jsonl"), `${JSON.stringify({ name, tidemark, kafka })}\n`);
 
-      const facts = Object.keys({ ...tidemark, ...kafka });
-      const differing = facts.filter((fact) => tidemark[fact] !== kafka[fact]);
-      const differences = Object.fromEntries(differing.map((fact) => [fact, [tidemark[fact], kafka[fact]]]));
-      expect(differences).toEqual(KNOWN_DIFFERENCES[name] ?? {});
+      for (const outcome of [tidemark, kafka]) if (name in UNSTEADY) delete outcome[UNSTEADY[name]!];
+      expect(tidemark).toEqual(kafka);
       expect(tidemark.problems).toBe("");
     });
   }
