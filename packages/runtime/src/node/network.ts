@@ -3,6 +3,7 @@ import net from "node:net";
 import { formatAddress } from "../address.ts";
 import type { Address, Network } from "../environment.ts";
 import { ExplainedError } from "../errors.ts";
+import { FrameGatherer } from "./frame-gatherer.ts";
 import { TcpSocket } from "./tcp-socket.ts";
 
 // Above the largest fetch response, and below what a stray HTTP server's "HTTP" reads as.
@@ -20,10 +21,19 @@ export function listenError(address: Address, error: unknown): ExplainedError {
 
 export const nodeNetwork: Network = {
   async connect(address, { timeoutMs }) {
-    const tcp = net.connect(address);
+    const gatherer = new FrameGatherer(MAX_RESPONSE_BYTES, (frame) => socket.receive(frame));
+    const onread: net.OnReadOpts = {
+      buffer: () => gatherer.nextBuffer(),
+      callback(count, buffer) {
+        gatherer.took(count, buffer);
+        return true;
+      },
+    };
+    const tcp = net.connect({ host: address.host, port: address.port, onread });
+    const socket = new TcpSocket(tcp, MAX_RESPONSE_BYTES);
     const timer = setTimeout(() => tcp.destroy(new Error(`connect ETIMEDOUT ${formatAddress(address)}`)), timeoutMs);
     await once(tcp, "connect").finally(() => clearTimeout(timer));
-    return new TcpSocket(tcp, MAX_RESPONSE_BYTES);
+    return socket;
   },
 
   async listen(address, limits, accept) {

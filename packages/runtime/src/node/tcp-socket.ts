@@ -1,12 +1,12 @@
 import type net from "node:net";
 import type { Socket, SocketEvents } from "../environment.ts";
+import { PREFIX_BYTES } from "./frame-gatherer.ts";
 
-const PREFIX_BYTES = 4;
 const CONGESTED_BYTES = 1 << 20;
 // Below this, copying the parts together is cheaper than a vectored write.
 const COPY_BYTES = 4096;
 
-/** Turns a TCP stream into length-prefixed frames. Nothing is allocated for a frame until all of it has arrived. */
+/** Turns a TCP stream into length-prefixed frames. It allocates nothing for a frame until all of it has arrived. */
 export class TcpSocket implements Socket {
   /** Received, and not yet delivered. */
   heldBytes = 0;
@@ -41,13 +41,16 @@ export class TcpSocket implements Socket {
     if (this.tcp.closed) return process.nextTick(finish);
     this.tcp.on("close", finish);
     this.tcp.on("drain", () => events.drain?.());
-    this.tcp.on("data", (chunk) => {
-      if (this.closed) return;
-      this.chunks.push(chunk);
-      const before = this.heldBytes;
-      this.heldBytes += chunk.length;
-      this.deliver(before);
-    });
+    this.tcp.on("data", (chunk) => this.receive(chunk));
+    if (this.heldBytes > 0) process.nextTick(() => this.deliver(this.heldBytes));
+  }
+
+  receive(chunk: Buffer): void {
+    if (this.closed) return;
+    this.chunks.push(chunk);
+    const before = this.heldBytes;
+    this.heldBytes += chunk.length;
+    if (this.events) this.deliver(before);
   }
 
   send(parts: readonly Buffer[]): void {
