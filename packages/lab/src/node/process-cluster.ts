@@ -1,3 +1,5 @@
+import { get, type IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { controllerConfigs, MetadataImage, nodeName, resolveConfig } from "@tidemark/protocol";
 import type { ClusterEvent, MetadataUpdate, ReplicaView, Settings } from "@tidemark/protocol";
@@ -303,8 +305,13 @@ export class ProcessCluster implements Cluster {
   private async view<T>(node: NodeId, name: string): Promise<T | undefined> {
     if (this.state(node) !== "up") return undefined;
     try {
-      const response = await fetch(`${this.url(node)}/v1/${name}`, { signal: AbortSignal.timeout(VIEW_TIMEOUT_MS) });
-      return response.ok ? ((await response.json()) as T) : undefined;
+      // Not fetch, whose first call costs this process tens of megabytes.
+      const request = get(`${this.url(node)}/v1/${name}`, { signal: AbortSignal.timeout(VIEW_TIMEOUT_MS) });
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        request.on("response", resolve).on("error", reject);
+      });
+      const body = await json(response);
+      return response.statusCode === 200 ? (body as T) : undefined;
     } catch {
       return undefined;
     }
