@@ -49,7 +49,9 @@ try {
   await checkTools();
   const machine = `${cpus().length} cores of ${cpus()[0]!.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   const results: Record<string, unknown> = { machine, node: process.version, kafka: KAFKA_VERSION };
-  const show = (...blocks: string[]): void => void (json || console.log(`${blocks.join("\n\n")}\n`));
+  const show = (...blocks: string[]): void => {
+    if (!json) console.log(`${blocks.join("\n\n")}\n`);
+  };
   show(`${machine}, Node ${process.version}, Apache Kafka ${KAFKA_VERSION}`);
   if (parts.includes("kafka")) {
     const figures = await sideBySide(quick ? QUICK : FULL);
