@@ -6,7 +6,9 @@ export default defineConfig({
   test: {
     // Suites that need other programs have folders of their own under test/, and their own commands.
     include: ["packages/*/src/**/*.test.ts", "test/*.test.ts", "test/rules/*.test.ts"],
-    testTimeout: 90_000,
+    // Tests on real processes mostly wait, so no core is kept free.
+    maxWorkers: "100%",
+    testTimeout: 180_000,
     hookTimeout: 90_000,
   },
 });

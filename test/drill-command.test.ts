@@ -26,7 +26,7 @@ test("a printed drill can be changed and run, and a failed expectation is exit s
   expect(result.stdout).toMatch(/UNCLEAN election[^]*Rules: classic ISR[^]*lost 0 \(GOT 2\)/);
 });
 
-test.for([
+test.for<[string[], string]>([
   [["drill", "unclean-electon"], 'Did you mean "unclean-election"?'],
   [["drill", "min-isr", "--set", "ack=1"], 'Did you mean "acks"?'],
   [["drill", "min-isr", "--set", "enable.idempotence=true"], "needs retries above 0"],

@@ -174,7 +174,7 @@ test.each([1, 2, 3])("after random faults the running ledger agrees with a read 
       const consumer = new Consumer(env, { bootstrapServers, topics: ["demo"], "auto.offset.reset": "earliest" });
       const values = [];
       while (values.length < picture.highWatermark)
-        values.push(...(await consumer.poll()).map(({ value }) => `${value}`));
+        values.push(...(await consumer.poll()).map(({ value }) => String(value)));
       expect(new Set(values).size).toBe(ledger.acked - ledger.lost + ledger.writtenUnacked);
       expect(values.length - new Set(values).size).toBe(ledger.duplicated);
     },

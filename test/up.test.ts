@@ -141,7 +141,7 @@ test("bad input gets one line that names the cause", async () => {
     [2, ["up", "--prot", 1], "Unknown option --prot. Did you mean --port?"],
     [2, ["delay", 1, 2], 'Write "tidemark delay <a> <b> <ms>"'],
     [2, ["up", "--dir", config], "is not a folder"],
-    [1, ["up", "--dir", join(dir, "up"), "--port", port + 1], `Port ${port}, for the controller`],
+    [1, ["up", "--dir", join(dir, "up"), "--port", port], `Port ${port}, for broker 1, is already in use`],
   ];
   for (const [code, args, cause] of cases) {
     const result = await tidemark(...args);

@@ -6,7 +6,7 @@ const as = (baseSequence, producerEpoch = 0) => ({ sequence: { producerId: 7, pr
 test(
   "a retry of any of the last five batches gets its first offset, and is not appended",
   story(async (s) => {
-    for (const [sequence, value] of [..."abcdef"].entries()) await s.produce(1, value, as(sequence));
+    for (const [sequence, value] of "abcdef".split("").entries()) await s.produce(1, value, as(sequence));
     expect([await s.produce(1, "b", as(1)), await s.produce(1, "f", as(5))]).toEqual([1, 5]);
     expect(await s.produce(1, "a", as(0))).toBe("OUT_OF_ORDER_SEQUENCE_NUMBER");
     expect(s.values(1)).toBe("abcdef");

@@ -54,7 +54,7 @@ class Story {
   values(id) {
     const log = this.log(id);
     return [...log.batchesFrom(log.startOffset)]
-      .flatMap(({ bytes }) => decodeRecords(bytes).map((r) => `${r.value}`))
+      .flatMap(({ bytes }) => decodeRecords(bytes).map((r) => String(r.value)))
       .join("");
   }
 
@@ -137,7 +137,11 @@ class Story {
     const topics = [{ name: TOPIC, partitions: [{ index: 0, fetchOffset, maxBytes, ...rest }] }];
     const answer = first(await this.request(id, Fetch, { replicaId, maxWaitMs, minBytes, maxBytes, topics }));
     const records = splitBatches(answer.records).flatMap((batch) => decodeRecords(batch));
-    return { ...answer, error: errorName(answer.errorCode), values: records.map(({ value }) => `${value}`).join("") };
+    return {
+      ...answer,
+      error: errorName(answer.errorCode),
+      values: records.map(({ value }) => String(value)).join(""),
+    };
   }
 
   async offset(id, timestamp, { replicaId, version } = {}) {

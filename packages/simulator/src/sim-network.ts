@@ -63,7 +63,7 @@ class SimSocket implements Socket {
     this.owner.at(0, () => this.deliver());
   }
 
-  private arrive(item: Buffer | typeof CLOSE): void {
+  arrive(item: Buffer | typeof CLOSE): void {
     this.lastArrival = Math.max(this.lastArrival, this.network.arrivalTime());
     this.owner.at(this.lastArrival, () => {
       if (this.closed) return;

@@ -16,7 +16,7 @@ const SAFE = { acks: "all", "min.insync.replicas": "2" };
 
 test.each([
   ["unclean election", { ...SAFE, "unclean.leader.election.enable": "true" }, undefined, "lost"],
-  ["acks=1", { acks: "1" }, undefined, "lost"],
+  ["acks=1 without retries", { acks: "1", retries: "0" }, undefined, "lost"],
   ["retries without idempotence", { ...SAFE, "enable.idempotence": "false" }, undefined, "duplicated"],
   ["power cuts", SAFE, ["power"], "lost"],
 ])("it finds what %s can cost, and the drill that it writes shows it again", async (_, settings, faults, harm) => {

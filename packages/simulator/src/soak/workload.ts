@@ -86,7 +86,7 @@ export class Workload {
       const wanted = read[partition]!++;
       demand(
         String(value) === String(wanted),
-        () => `partition ${partition} gave record ${value} in place of ${wanted}`,
+        () => `partition ${partition} gave record ${String(value)} in place of ${wanted}`,
       );
     }
   }
