@@ -6,6 +6,10 @@ import type { Faults } from "@tidemark/runtime";
 import type { BoundPorts, FromChild, ToChild } from "./child-messages.ts";
 import type { Reaper } from "./reaper.ts";
 
+// A broker's heap is small, while hundreds of megabytes of buffers pass through it each second. V8 takes that for
+// growth, and by default marks the whole heap again and again. Frequent small collections free the buffers instead.
+const NODE_FLAGS = ["--max-semi-space-size=2", "--no-incremental-marking", "--single-threaded-gc", "--v8-pool-size=1"];
+
 const MAX_STDERR_CHARS = 4000;
 // Only a process that was stopped from another shell takes this long. It applies the faults when it goes on.
 const FAULTS_APPLIED_MS = 3000;
@@ -35,7 +39,11 @@ export class NodeProcess<Launch> {
 
   constructor(entry: string, title: string, reaper: Reaper, onEvent: (event: ClusterEvent) => void) {
     // Detached, so that Ctrl-C reaches only the supervisor, which stops the children in order.
-    this.child = fork(entry, [title], { detached: true, execArgv: [], stdio: ["ignore", "pipe", "pipe", "ipc"] });
+    this.child = fork(entry, [title], {
+      detached: true,
+      execArgv: NODE_FLAGS,
+      stdio: ["ignore", "pipe", "pipe", "ipc"],
+    });
     if (this.child.pid !== undefined) this.child.on("exit", reaper.watch(this.child.pid));
     let stderr = "";
     const complain = (text: string): void => void (stderr = (stderr + text).slice(-MAX_STDERR_CHARS));
