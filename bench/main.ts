@@ -15,8 +15,8 @@ const loads = (small: number, large: number): Plan["loads"] => [
   { recordBytes: 100, records: small },
   { recordBytes: 1024, records: large },
 ];
-const FULL: Plan = { warmUps: 2, rounds: 5, restarts: 3, loads: loads(2_400_000, 300_000), singleWrites: 5000 };
-const QUICK: Plan = { warmUps: 1, rounds: 3, restarts: 1, loads: loads(800_000, 100_000), singleWrites: 2000 };
+const FULL: Plan = { warmUps: 3, rounds: 3, restarts: 3, loads: loads(2_400_000, 300_000), singleWrites: 3000 };
+const QUICK: Plan = { warmUps: 1, rounds: 3, restarts: 1, loads: loads(500_000, 50_000), singleWrites: 1000 };
 
 const { quick, json, only } = await yargs(process.argv.slice(2))
   .scriptName("npm run bench --")
@@ -45,6 +45,9 @@ const list = (values: Record<string, number>): string =>
     .map(([name, value]) => `- ${name}: ${rounded(value)}`)
     .join("\n");
 
+// An exit, unlike a signal, removes the payload files.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
 try {
   await checkTools();
   const machine = `${cpus().length} cores of ${cpus()[0]!.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
@@ -59,7 +62,7 @@ try {
     show(figures.markdown(), "tidemark ÷ Kafka:", list(headlineRatios(figures)));
   }
   if (parts.includes("kafkajs")) {
-    const figures = await producers(3, quick ? 100_000 : 300_000);
+    const figures = await producers(3, quick ? 100_000 : 200_000);
     results.producers = figures;
     show(figures.markdown());
   }

@@ -1,12 +1,13 @@
 // The two clusters under test: a controller and three brokers each, with the same timers.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Admin } from "@tidemark/client";
 import type { ClusterStatus } from "@tidemark/lab";
+import { Reaper } from "@tidemark/lab/node/reaper";
 import type { Settings } from "@tidemark/protocol";
 import { nodeEnvironment } from "@tidemark/runtime/node/environment";
 import { KRAFT } from "../test/kafka/flavours.ts";
@@ -50,6 +51,8 @@ export async function startTidemark(overrides = SETTINGS): Promise<System> {
   const up = spawn(process.execPath, [CLI, "up", "--json", "--port", "0", "--dir", dir, ...settings], {
     stdio: ["ignore", "pipe", "pipe"],
   });
+  const reaper = new Reaper(dir);
+  up.on("exit", reaper.watch(up.pid!));
   let stderr = "";
   up.stderr.on("data", (text) => (stderr = (stderr + text).slice(-2000)));
   const exited = once(up, "exit");
@@ -72,7 +75,7 @@ export async function startTidemark(overrides = SETTINGS): Promise<System> {
     async close() {
       up.kill("SIGTERM");
       await exited;
-      await rm(dir, { recursive: true, force: true });
+      await reaper.close();
     },
   };
 }
