@@ -30,7 +30,7 @@ function start(flavour: Flavour, brokers: number, settings: Settings, flags: (no
   });
 }
 
-/** Runs a cluster once, so that the JVM can save the classes that it loads. That halves every later start. */
+/** Runs a cluster once, so that the JVM can save the classes that it loads. Later starts are then quicker. */
 async function classArchives(flavour: Flavour): Promise<(node: NodeId) => string> {
   const { jar } = await compileNode(flavour);
   const archive = (node: NodeId): string => `${jar}.${node === "controller" ? node : "broker"}.jsa`;
@@ -51,6 +51,7 @@ async function classArchives(flavour: Flavour): Promise<(node: NodeId) => string
 /** Most of a drill's time on Kafka would go on starting JVMs, so drills with equal settings share a cluster. */
 export class SharedKafka {
   private current: { key: string; cluster: KafkaCluster } | undefined;
+  private readonly started = new Set<Flavour>();
 
   /** Closing a cluster from this factory only deletes its topics. */
   clusters(flavour: Flavour): ClusterFactory {
@@ -58,8 +59,10 @@ export class SharedKafka {
       const key = JSON.stringify([flavour.version, spec]);
       if (this.current?.key !== key) {
         await this.close();
-        const archive = await classArchives(flavour);
-        const flags = (node: NodeId) => [`-XX:SharedArchiveFile=${archive(node)}`];
+        // Making the archives takes longer than one cluster would gain, and the short form needs only one.
+        const archive = this.started.has(flavour) ? await classArchives(flavour) : undefined;
+        this.started.add(flavour);
+        const flags = (node: NodeId) => (archive ? [`-XX:SharedArchiveFile=${archive(node)}`] : []);
         this.current = { key, cluster: await start(flavour, spec.brokers, spec.settings, flags) };
       }
       const { cluster } = this.current;
