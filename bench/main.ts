@@ -16,7 +16,7 @@ const loads = (small: number, large: number): Plan["loads"] => [
   { recordBytes: 1024, records: large },
 ];
 const FULL: Plan = { warmUps: 3, rounds: 3, restarts: 3, loads: loads(2_400_000, 300_000), singleWrites: 3000 };
-const QUICK: Plan = { warmUps: 1, rounds: 3, restarts: 1, loads: loads(500_000, 50_000), singleWrites: 1000 };
+const QUICK: Plan = { warmUps: 1, rounds: 1, restarts: 1, loads: loads(500_000, 50_000), singleWrites: 1000 };
 
 const { quick, json, only } = await yargs(process.argv.slice(2))
   .scriptName("npm run bench --")
