@@ -1,7 +1,6 @@
-import { ControllerUnreachableError } from "@tidemark/protocol";
+import { NO_BROKER_EPOCH, ControllerUnreachableError } from "@tidemark/protocol";
 import type { ControlCall, ControllerLink, ControlRequest, ControlResponse, Emit } from "@tidemark/protocol";
 import type { Clock } from "@tidemark/runtime";
-import { NO_BROKER_EPOCH } from "./replication/follower-progress.ts";
 
 const TIMEOUT_MS = 2000;
 

@@ -1,3 +1,4 @@
+import { nodeInSentence as named } from "@tidemark/protocol";
 import { nearest } from "@tidemark/protocol/config/definition";
 import { BadInputError, ExplainedError, NO_FAULTS, type Faults, type LinkEnd, type NodeId } from "@tidemark/runtime";
 import { parseArgument, type ArgumentKind, type ArgumentTypes } from "./action-arguments.ts";
@@ -19,7 +20,6 @@ const action = <const Kinds extends readonly ArgumentKind[]>(
   definition: ActionDefinition<Kinds>,
 ): ActionDefinition<Kinds> => definition;
 
-const named = (end: LinkEnd): string => (typeof end === "number" ? `broker ${end}` : `the ${end}`);
 const joins = (link: readonly LinkEnd[], a: LinkEnd, b: LinkEnd): boolean => link.includes(a) && link.includes(b);
 
 const alreadyDown = (cluster: Cluster, node: NodeId): string | undefined =>

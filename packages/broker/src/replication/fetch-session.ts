@@ -1,8 +1,7 @@
-import { ErrorCode, partitionName, readBatchHeader } from "@tidemark/protocol";
+import { NO_BROKER_EPOCH, ErrorCode, partitionName, readBatchHeader } from "@tidemark/protocol";
 import type { Fetch, Request, ResponseInit, TopicPartition } from "@tidemark/protocol";
 import { Signal, type Clock } from "@tidemark/runtime";
 import { DamagedLogError } from "../log/segment.ts";
-import { NO_BROKER_EPOCH } from "./follower-progress.ts";
 import type { Change, Partition } from "./partition.ts";
 import type { ReplicaManager } from "./replica-manager.ts";
 

@@ -1,5 +1,6 @@
+import { NO_BROKER_EPOCH } from "@tidemark/protocol";
+
 export const UNKNOWN_OFFSET = -1;
-export const NO_BROKER_EPOCH = -1;
 
 /** What a leader knows of one follower. It learns all of it from the follower's fetches. */
 export class FollowerProgress {

@@ -1,6 +1,6 @@
-import { ErrorCode } from "@tidemark/protocol";
+import { NO_BROKER_EPOCH, ErrorCode } from "@tidemark/protocol";
 import { every, type Timer } from "@tidemark/runtime";
-import { FollowerProgress, NO_BROKER_EPOCH, UNKNOWN_OFFSET } from "./follower-progress.ts";
+import { FollowerProgress, UNKNOWN_OFFSET } from "./follower-progress.ts";
 import type { Partition } from "./partition.ts";
 
 /** A leader's view of who is in sync. The controller owns the ISR; a leader only proposes, one change at a time. */

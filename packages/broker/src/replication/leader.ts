@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { ErrorCode, readBatchHeader, stampBatch } from "@tidemark/protocol";
+import { NO_BROKER_EPOCH, ErrorCode, readBatchHeader, stampBatch } from "@tidemark/protocol";
 import { NO_EPOCH, type EpochEndOffset } from "../log/leader-epoch-cache.ts";
 import type { Log } from "../log/log.ts";
-import { NO_BROKER_EPOCH } from "./follower-progress.ts";
 import { Isr } from "./isr.ts";
 import type { Partition } from "./partition.ts";
 import { validateBatch } from "./validate-batch.ts";

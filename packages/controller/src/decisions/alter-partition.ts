@@ -1,4 +1,4 @@
-import { OK, refusal } from "@tidemark/protocol";
+import { NO_BROKER_EPOCH, OK, refusal } from "@tidemark/protocol";
 import type { ErrorName, IsrProposal, MetadataImage, Outcome, PartitionState } from "@tidemark/protocol";
 import type { Decision } from "../decision.ts";
 import { changePartition } from "../partition-change.ts";
@@ -37,7 +37,7 @@ function findError(image: MetadataImage, sender: number, proposal: IsrProposal):
   if (!sound) return "INVALID_REQUEST";
   for (const { brokerId, brokerEpoch } of proposal.isr) {
     // While a proposal is on its way, the follower in it may restart with an empty disk. Its epoch gives that away.
-    const restarted = brokerEpoch !== -1 && brokerEpoch !== image.brokers.get(brokerId)?.epoch;
+    const restarted = brokerEpoch !== NO_BROKER_EPOCH && brokerEpoch !== image.brokers.get(brokerId)?.epoch;
     if (restarted || !image.isActive(brokerId)) return "INELIGIBLE_REPLICA";
   }
   return undefined;

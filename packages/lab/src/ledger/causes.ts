@@ -1,3 +1,4 @@
+import { idList } from "@tidemark/protocol";
 import type { ClusterEvent, EventOf } from "@tidemark/protocol";
 import type { Copy } from "./audit.ts";
 import type { Writer } from "./writer.ts";
@@ -10,7 +11,6 @@ export interface LostWrite {
 type Term = EventOf<"became-leader">;
 type Election = EventOf<"leader-elected">;
 
-const list = (ids: readonly number[]): string => `[${ids.join(", ")}]`;
 const cuts = (event: EventOf<"log-truncated">, offset: number): boolean => event.to <= offset && offset < event.from;
 
 /** Tells, from the events, why a record of one partition was lost or doubled. The events never change a count. */
@@ -82,7 +82,7 @@ export class Causes {
   }
 
   private describeAck({ node, leaderEpoch }: Term, isr: readonly number[]): string {
-    const when = `in epoch ${leaderEpoch}, with the ISR ${list(isr)}`;
+    const when = `in epoch ${leaderEpoch}, with the ISR ${idList(isr)}`;
     if (this.producer?.acks === "0") return `Broker ${node} appended the write ${when}; acks=0 waited for nobody.`;
     if (this.producer?.acks === "1")
       return `Broker ${node} acknowledged the write ${when}; acks=1 waited for no follower.`;
@@ -112,7 +112,7 @@ export class Causes {
     if (election.from === "outside-isr") {
       const refuse = isr.length === 1 ? ", and min.insync.replicas=2 with acks=all would have refused the write" : "";
       return [
-        `Broker ${leader} lacked it, and ${elected} from outside the ISR ${list(election.previousIsr)}: an unclean election.`,
+        `Broker ${leader} lacked it, and ${elected} from outside the ISR ${idList(election.previousIsr)}: an unclean election.`,
         `unclean.leader.election.enable=false${acksAll ? "" : " with acks=all"} would have kept it, by waiting for an ISR member${refuse}.`,
       ];
     }

@@ -1,7 +1,7 @@
 import { get, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { controllerConfigs, MetadataImage, nodeName, resolveConfig } from "@tidemark/protocol";
+import { nodeInSentence, controllerConfigs, MetadataImage, nodeName, resolveConfig } from "@tidemark/protocol";
 import type { ClusterEvent, MetadataUpdate, ReplicaView, Settings } from "@tidemark/protocol";
 import { BadInputError, ExplainedError, FaultSwitch, NO_FAULTS } from "@tidemark/runtime";
 import type { Disk, Environment, Faults, NodeId } from "@tidemark/runtime";
@@ -231,9 +231,7 @@ export class ProcessCluster implements Cluster {
     const exit = this.children.get(node)?.exit;
     if (!exit) return;
     const Failure = exit.code === 2 ? BadInputError : ExplainedError;
-    throw new Failure(
-      `Cannot start ${node === "controller" ? "the controller" : nodeName(node)}: ${exit.problem ?? "it was stopped."}`,
-    );
+    throw new Failure(`Cannot start ${nodeInSentence(node)}: ${exit.problem ?? "it was stopped."}`);
   }
 
   private living(node: NodeId): Child | undefined {

@@ -2,6 +2,7 @@ import type { Settings } from "../config/definition.ts";
 import type { TopicPartition } from "../topics.ts";
 
 export const NO_LEADER = -1;
+export const NO_BROKER_EPOCH = -1;
 
 export interface ClusterRecord {
   readonly type: "cluster";

@@ -1,13 +1,17 @@
 import { partitionName } from "../topics.ts";
 import type { ClusterEvent, ElectionCause, EventOf, RebalanceCause } from "./events.ts";
 
-const list = (ids: readonly number[]): string => `[${ids.join(", ")}]`;
+export const idList = (ids: readonly number[]): string => `[${ids.join(", ")}]`;
 const brokers = (ids: readonly number[]): string => `${ids.length === 1 ? "broker" : "brokers"} ${ids.join(" and ")}`;
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
-const eligible = (elr: readonly number[]): string => (elr.length > 0 ? `, eligible to lead ${list(elr)}` : "");
+const eligible = (elr: readonly number[]): string => (elr.length > 0 ? `, eligible to lead ${idList(elr)}` : "");
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 const offsets = (first: number, end: number): string =>
   end - first === 1 ? `offset ${first}` : `offsets ${first}–${end - 1}`;
+
+/** For the middle of a sentence: "broker 1", "the controller", "the clients". */
+export const nodeInSentence = (node: number | "controller" | "clients"): string =>
+  typeof node === "number" ? `broker ${node}` : `the ${node}`;
 
 export const nodeName = (node: ClusterEvent["node"]): string => (typeof node === "number" ? `broker ${node}` : node);
 
@@ -35,10 +39,10 @@ const REBALANCE_CAUSES: Record<RebalanceCause, string> = {
 function describeElection(event: EventOf<"leader-elected">): string {
   const elected = `broker ${event.leader} is elected leader for epoch ${event.leaderEpoch}`;
   if (event.from === "outside-isr")
-    return `UNCLEAN election: ${elected}, from outside the ISR ${list(event.previousIsr)}`;
+    return `UNCLEAN election: ${elected}, from outside the ISR ${idList(event.previousIsr)}`;
   if (event.from === "last-known-leader") return `UNCLEAN election: ${elected}, as the last known leader`;
   if (event.from === "elr") return `${elected}, as an eligible leader replica`;
-  return `${elected}${event.cause === "preferred" ? ", as the preferred replica" : ""}; ISR ${list(event.isr)}`;
+  return `${elected}${event.cause === "preferred" ? ", as the preferred replica" : ""}; ISR ${idList(event.isr)}`;
 }
 
 function describeTruncation(event: EventOf<"log-truncated">): string {
@@ -77,7 +81,7 @@ function sentence(event: ClusterEvent): string {
       return `broker ${event.broker} begins a controlled shutdown`;
     case "topic-created":
       return event.assignments.length === 1
-        ? `topic ${event.topic} is created with replicas ${list(event.assignments[0]!)}`
+        ? `topic ${event.topic} is created with replicas ${idList(event.assignments[0]!)}`
         : `topic ${event.topic} is created with ${event.assignments.length} partitions`;
     case "topic-deleted":
       return `topic ${event.topic} is deleted`;
@@ -90,19 +94,19 @@ function sentence(event: ClusterEvent): string {
     case "leader-elected":
       return describeElection(event);
     case "partition-offline":
-      return `no replica may lead, so the partition is offline; ISR ${list(event.isr)}${eligible(event.elr)}`;
+      return `no replica may lead, so the partition is offline; ISR ${idList(event.isr)}${eligible(event.elr)}`;
     case "isr-shrunk":
-      return `the ISR loses ${brokers(event.removed)} (${CAUSES[event.cause]}); ISR ${list(event.isr)}${eligible(event.elr)}`;
+      return `the ISR loses ${brokers(event.removed)} (${CAUSES[event.cause]}); ISR ${idList(event.isr)}${eligible(event.elr)}`;
     case "isr-grown":
-      return `the ISR gains ${brokers(event.added)}; ISR ${list(event.isr)}`;
+      return `the ISR gains ${brokers(event.added)}; ISR ${idList(event.isr)}`;
     case "elr-forfeited":
-      return `broker ${event.broker} did not shut down cleanly, and is no longer eligible to lead; still eligible: ${list(event.elr)}`;
+      return `broker ${event.broker} did not shut down cleanly, and is no longer eligible to lead; still eligible: ${idList(event.elr)}`;
     case "isr-change-refused":
-      return `the controller refuses the ISR ${list(event.proposed)} from broker ${event.leader}: ${event.error}`;
+      return `the controller refuses the ISR ${idList(event.proposed)} from broker ${event.leader}: ${event.error}`;
     case "reassignment-started":
-      return `a reassignment begins, adding ${list(event.adding)} and removing ${list(event.removing)}`;
+      return `a reassignment begins, adding ${idList(event.adding)} and removing ${idList(event.removing)}`;
     case "reassignment-completed":
-      return `the replicas are now ${list(event.replicas)}`;
+      return `the replicas are now ${idList(event.replicas)}`;
     case "broker-serving":
       return `${self} serves on ${event.address}`;
     case "registration-delayed":
@@ -132,7 +136,7 @@ function sentence(event: ClusterEvent): string {
     case "follower-lagging":
       return `${self} finds that broker ${event.follower} has not caught up for ${seconds(event.lagMs)} (limit ${seconds(event.limitMs)})`;
     case "isr-applied":
-      return `${self} now commits with the ISR ${list(event.isr)}`;
+      return `${self} now commits with the ISR ${idList(event.isr)}`;
     case "log-truncated":
       return describeTruncation(event);
     case "log-restarted":
@@ -144,7 +148,7 @@ function sentence(event: ClusterEvent): string {
     case "segment-deleted":
       return `${self} deletes the segment with ${offsets(event.from, event.to)} (${event.cause})`;
     case "write-refused":
-      return `${self} answers a write with ${event.error}; ISR ${list(event.isr)}, min ISR ${event.minIsr}`;
+      return `${self} answers a write with ${event.error}; ISR ${idList(event.isr)}, min ISR ${event.minIsr}`;
     case "duplicate-dropped":
       return `${self} knows a retry by its sequence number, and answers with its first offset, ${event.baseOffset}`;
     case "process-exited":
