@@ -92,6 +92,7 @@ export class OffsetsLog {
     }
     const records = live.list();
     log.advanceStart(start ?? log.startOffset);
+    this.leader.partition.notify("start-advanced");
     const timestamp = this.leader.partition.context.env.clock.now();
     this.write(records.filter(({ offset }) => offset < safeEnd).map(({ key, value }) => ({ timestamp, key, value })));
     // Writing as much as is live between cleanings keeps their cost in proportion.

@@ -2,11 +2,9 @@ import { NO_BROKER_EPOCH, ErrorCode, partitionName, readBatchHeader } from "@tid
 import type { Fetch, Request, ResponseInit, TopicPartition } from "@tidemark/protocol";
 import { Signal, type Clock } from "@tidemark/runtime";
 import { DamagedLogError } from "../log/segment.ts";
+import type { FollowerProgress } from "./follower-progress.ts";
 import type { Change, Partition } from "./partition.ts";
 import type { ReplicaManager } from "./replica-manager.ts";
-
-// An idle partition is named in no request, yet each fetch shows that its follower is still caught up.
-const SWEEP_MS = 50;
 
 type FetchRequest = Request<typeof Fetch>;
 type Wanted = FetchRequest["topics"][number]["partitions"][number];
@@ -17,10 +15,12 @@ type Answer = Omit<ResponseInit<typeof Fetch>["topics"][number]["partitions"][nu
 interface Entry extends TopicPartition {
   wanted: Wanted;
   topicId: string | undefined;
-  watched?: Partition;
+  watched: Partition | undefined;
   readonly watcher: (change: Change) => void;
+  /** Set while the leader accepts a follower's position. */
+  follower: FollowerProgress | undefined;
   /** What the reader last heard. */
-  told?: Answer;
+  told: { readonly highWatermark?: number; readonly logStartOffset?: number } | undefined;
 }
 
 export interface Reading {
@@ -40,7 +40,7 @@ export class FetchSession {
   private readonly entries = new Map<string, Entry>();
   private readonly dirty = new Set<Entry>();
   private brokerEpoch = NO_BROKER_EPOCH;
-  private sweptAt = -Infinity;
+  private lastReadTime = -Infinity;
 
   constructor(
     private readonly replicas: ReplicaManager,
@@ -61,23 +61,20 @@ export class FetchSession {
         const entry = this.entries.get(name) ?? this.add(name, topic, wanted);
         entry.wanted = wanted;
         entry.topicId = topicId;
-        this.dirty.add(entry);
+        this.markDirty(entry);
       }
     }
   }
 
   read(maxBytes: number): Reading {
-    if (this.clock.monotonic() - this.sweptAt >= SWEEP_MS) {
-      this.sweptAt = this.clock.monotonic();
-      for (const entry of this.entries.values()) this.dirty.add(entry);
-    }
+    this.lastReadTime = this.clock.monotonic();
     const reading: Reading = { answers: [], bytes: 0, urgent: false };
     for (const entry of this.dirty) {
       const answer = this.readPartition(entry, maxBytes - reading.bytes, reading.bytes === 0);
       for (const batch of answer.records ?? []) reading.bytes += batch.length;
       reading.urgent ||= isUrgent(answer);
       if (isNews(answer, entry.told)) reading.answers.push({ topic: entry.topic, entry, answer });
-      else if (!this.isBehind(entry)) this.dirty.delete(entry);
+      else if (this.isSettled(entry)) this.dirty.delete(entry);
     }
     return reading;
   }
@@ -86,9 +83,10 @@ export class FetchSession {
   markSent({ answers }: Reading): void {
     for (const { entry, answer } of answers) {
       // A follower ignores the high watermark in an answer that makes it truncate, so it must be told again.
-      entry.told = answer.divergingEpoch ? undefined : { ...answer, records: undefined };
+      const { highWatermark, logStartOffset } = answer;
+      entry.told = answer.divergingEpoch ? undefined : { highWatermark, logStartOffset };
       if (answer.errorCode !== ErrorCode.NONE) this.remove(entry);
-      else if (answer.records?.length || !this.isBehind(entry)) this.dirty.delete(entry);
+      else if (answer.records?.length || this.isSettled(entry)) this.dirty.delete(entry);
     }
   }
 
@@ -98,6 +96,7 @@ export class FetchSession {
 
   private readPartition(entry: Entry, maxBytes: number, atLeastOne: boolean): Answer {
     const { index, currentLeaderEpoch, fetchOffset } = entry.wanted;
+    entry.follower = undefined;
     const leader = this.replicas.leaderOf(entry.topic, index, currentLeaderEpoch);
     if (typeof leader === "number") return { index, errorCode: leader };
     const { log, partition } = leader;
@@ -114,6 +113,7 @@ export class FetchSession {
     const answer: Answer = { index, errorCode: 0, highWatermark, lastStableOffset: highWatermark, logStartOffset };
     if (typeof verdict !== "number") return { ...answer, divergingEpoch: verdict };
     if (verdict !== ErrorCode.NONE) return { index, errorCode: verdict };
+    entry.follower = leader.isr.followers.get(this.replicaId);
     try {
       // Consumers see only what is committed, since the rest may yet be truncated away.
       const below = isFollower ? log.endOffset : highWatermark;
@@ -129,23 +129,42 @@ export class FetchSession {
     }
   }
 
-  private isBehind({ watched, wanted }: Entry): boolean {
-    return watched !== undefined && wanted.fetchOffset < watched.log.endOffset;
+  /** Whether reading again would change nothing. Any fetch by a follower outside the ISR may get it in. */
+  private isSettled({ watched, wanted, follower }: Entry): boolean {
+    if (watched === undefined) return true;
+    return wanted.fetchOffset >= watched.log.endOffset && (!follower || watched.state.isr.includes(follower.id));
+  }
+
+  /** Every fetch that passed an idle partition by showed that its follower was alive. That is put on record here. */
+  private markDirty(entry: Entry): void {
+    if (this.dirty.has(entry)) return;
+    entry.follower?.repeatLastFetch(this.lastReadTime);
+    this.dirty.add(entry);
   }
 
   private add(name: string, topic: string, wanted: Wanted): Entry {
     const watcher = (change: Change): void => {
-      this.dirty.add(entry);
+      this.markDirty(entry);
       // A follower is not woken for a new high watermark alone. It hears of that one fetch late.
       if (change !== (this.replicaId >= 0 ? "committed" : "appended")) this.news.notify();
     };
-    const entry: Entry = { topic, partition: wanted.index, wanted, topicId: undefined, watcher };
+    const entry: Entry = {
+      topic,
+      partition: wanted.index,
+      wanted,
+      watcher,
+      topicId: undefined,
+      watched: undefined,
+      follower: undefined,
+      told: undefined,
+    };
     this.entries.set(name, entry);
     return entry;
   }
 
   private remove(entry: Entry | undefined): void {
     if (entry === undefined) return;
+    this.markDirty(entry);
     entry.watched?.watchers.delete(entry.watcher);
     this.entries.delete(partitionName(entry));
     this.dirty.delete(entry);
@@ -158,7 +177,7 @@ function isUrgent({ errorCode, divergingEpoch, records, highWatermark }: Answer)
   return errorCode !== ErrorCode.NONE || divergingEpoch !== undefined || hasMore;
 }
 
-function isNews(answer: Answer, told: Answer | undefined): boolean {
+function isNews(answer: Answer, told: Entry["told"]): boolean {
   return (
     answer.errorCode !== ErrorCode.NONE ||
     answer.divergingEpoch !== undefined ||

@@ -33,6 +33,11 @@ export class FollowerProgress {
     this.leaderLeoAtLastFetch = leaderLeo;
   }
 
+  /** A later fetch did not name this partition, in which neither log had moved. */
+  repeatLastFetch(time: number): void {
+    if (time > this.lastFetchTime) this.recordFetch(this.leo, this.brokerEpoch, this.leaderLeoAtLastFetch, time);
+  }
+
   /** On an idle partition even a dead follower is caught up; only the controller's fencing removes it. */
   isCaughtUp(leaderLeo: number, now: number, maxLagMs: number): boolean {
     return this.leo === leaderLeo || now - this.lastCaughtUpTime <= maxLagMs;

@@ -18,7 +18,7 @@ export interface ReplicaContext {
   readonly alterPartition: AlterPartitionQueue;
 }
 
-export type Change = "appended" | "committed" | "metadata";
+export type Change = "appended" | "committed" | "start-advanced" | "metadata";
 
 /** One replica on this broker: its log, what the controller last said of it, and the role that follows from that. */
 export class Partition {

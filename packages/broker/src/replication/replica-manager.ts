@@ -115,8 +115,11 @@ export class ReplicaManager {
     this.timers.push(
       every(env.clock, config["replica.high.watermark.checkpoint.interval.ms"], () => this.folder.checkpoint()),
       every(env.clock, config["log.retention.check.interval.ms"], () => {
-        for (const { log } of this.all()) {
+        for (const partition of this.all()) {
+          const { log } = partition;
+          const { startOffset } = log;
           log.deleteOldSegments();
+          if (log.startOffset > startOffset) partition.notify("start-advanced");
           log.producers.expire(env.clock.now() - config["producer.id.expiration.ms"]);
         }
       }),
