@@ -94,8 +94,9 @@ export async function startKafka(): Promise<System> {
   const cluster = await KafkaCluster.start({
     flavour: KRAFT,
     brokers: 3,
-    // A deleted topic's files go at once, as tidemark's do, so that their write-back slows no later run.
-    settings: { ...SETTINGS, "log.segment.delete.delay.ms": "0", "log.initial.task.delay.ms": "0" },
+    // A deleted topic's files go soon, so that their write-back slows no later run. The delay is also how often Kafka
+    // looks for such files: at 0 that takes a tenth of a core in each broker.
+    settings: { ...SETTINGS, "log.segment.delete.delay.ms": "250", "log.initial.task.delay.ms": "0" },
     jvmFlags: (node) => [...KAFKA_JVM, ...(node === "controller" ? ["-Xms256M", "-Xmx256M"] : ["-Xms1G", "-Xmx1G"])],
     proxies: false,
   });

@@ -37,6 +37,14 @@ function healthProblem({ id, server, metadata }: Broker): string | undefined {
   return metadata.isActive(id) ? undefined : "The broker is fenced, or is shutting down.";
 }
 
+/**
+ * glibc gives freed memory back to the kernel, and the next fetch would have to fault every page in again. It keeps
+ * up to twice the largest block that it has seen freed (see M_MMAP_THRESHOLD in mallopt(3)). This one is never touched.
+ */
+function keepFreedBuffers(): void {
+  Buffer.allocUnsafeSlow(16 << 20);
+}
+
 /** Makes this process a broker. Resolves once its ports are bound. */
 export async function runBroker(options: RunBrokerOptions): Promise<RunningBroker> {
   const { id, dir, token } = options;
@@ -50,6 +58,7 @@ export async function runBroker(options: RunBrokerOptions): Promise<RunningBroke
   };
   process.on("uncaughtException", halt);
 
+  keepFreedBuffers();
   const bare = nodeEnvironment(halt);
   checkFolder(bare.disk, dir, `broker ${id}`);
   const unlock = await lockFolder(dir);

@@ -19,7 +19,9 @@ export const fetch = handler(Fetch, async (broker, request, { connection }) => {
   if (session === undefined) return { errorCode: ErrorCode.FETCH_SESSION_ID_NOT_FOUND, topics: [] };
   session.update(request);
 
-  const deadline = clock.monotonic() + request.maxWaitMs;
+  // A consumer may ask for nothing, as Java's does when it closes, and then has nothing to wait for.
+  const asksNothing = !lasting && request.topics.every(({ partitions }) => partitions.length === 0);
+  const deadline = clock.monotonic() + (asksNothing ? 0 : request.maxWaitMs);
   const maxBytes = Math.min(request.maxBytes, broker.config["fetch.max.bytes"]);
   const read = (): ReturnType<FetchSession["read"]> => session.read(Math.min(maxBytes, broker.server.responseBudget));
   let reading = read();

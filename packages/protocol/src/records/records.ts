@@ -45,6 +45,9 @@ export function decodeRecords(batch: Buffer, header = readBatchHeader(batch)): S
   return records;
 }
 
+// Were the messages written in the loop, V8 would hoist what they share, and turn every index into a string.
+const wrong = (what: string, index: number): Error => new MalformedError(`record ${index} has the wrong ${what}`);
+
 /**
  * Walks a producer's records without building them, and returns their largest timestamp. Throws a `MalformedError`
  * for anything that would later break a consumer.
@@ -56,7 +59,7 @@ export function checkRecords(batch: Buffer, header: BatchHeader): number {
     const length = reader.varint();
     const end = reader.skip(1) + length;
     maxDelta = Math.max(maxDelta, reader.varint());
-    if (reader.varint() !== index) throw new MalformedError(`record ${index} has the wrong offset`);
+    if (reader.varint() !== index) throw wrong("offset", index);
     skipData(reader);
     skipData(reader);
     let headers = reader.varint();
@@ -64,7 +67,7 @@ export function checkRecords(batch: Buffer, header: BatchHeader): number {
       reader.skip(reader.varint());
       skipData(reader);
     }
-    if (headers < 0 || reader.position !== end) throw new MalformedError(`record ${index} has the wrong length`);
+    if (headers < 0 || reader.position !== end) throw wrong("length", index);
   }
   if (reader.remaining > 0) throw new MalformedError("bytes follow the last record");
   return header.baseTimestamp + maxDelta;

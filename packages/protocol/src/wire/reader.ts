@@ -8,6 +8,8 @@ export const MAX_ELEMENTS = 500_000;
 
 /** Reads Kafka's primitive types, checking each length against the bytes that are really there. */
 export class Reader {
+  /** If a full garbage collection finds no instance, V8 throws away all the code that it has optimised for one. */
+  static readonly keptAlive = new Reader(Buffer.alloc(0));
   private elementsLeft = MAX_ELEMENTS;
 
   constructor(

@@ -153,12 +153,14 @@ export function struct<S extends Fields>(fields: S): Field<Decoded<S>, Encodable
   });
   const plain = all.filter(({ tag }) => tag === undefined);
   const tagged = all.filter(({ tag }) => tag !== undefined);
-  // Copying one template gives every decoded value the same shape, which V8 reads fastest.
-  const template = Object.fromEntries(all.map(({ name, fallback }) => [name, fallback]));
 
   const read = (reader: Reader, layout: Layout): Values => {
-    const values = { ...template };
-    for (const field of plain) if (layout.version >= field.from) values[field.name] = field.read(reader, layout);
+    // Every field is set, in one order, so that the values of a struct share a shape.
+    const values: Values = {};
+    for (const field of plain) {
+      values[field.name] = layout.version >= field.from ? field.read(reader, layout) : field.fallback;
+    }
+    for (const field of tagged) values[field.name] = undefined;
     if (!layout.flexible) return values;
     readTags(reader, (tag, value) => {
       const field = tagged.find((candidate) => candidate.tag === tag);

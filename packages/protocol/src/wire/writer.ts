@@ -3,6 +3,8 @@ const SHARE_BYTES = 1024;
 
 /** Writes Kafka's primitive types. Large buffers are passed on as they are, so a record batch is never copied. */
 export class Writer {
+  /** For the same reason as `Reader.keptAlive`. */
+  static readonly keptAlive = new Writer();
   private readonly parts: Buffer[] = [];
   private buffer: Buffer;
   private start = 0;

@@ -145,7 +145,22 @@ export class TcpSocket implements Socket {
     if (outgoingBytes === 0 || this.closed) return;
     if (outgoingBytes <= COPY_BYTES) return void tcp.write(Buffer.concat(outgoing, outgoingBytes));
     tcp.cork();
-    for (const part of outgoing) tcp.write(part);
+    for (const part of joinAdjacent(outgoing)) tcp.write(part);
     tcp.uncork();
   }
+}
+
+/** Batches that were read from a file together lie side by side in memory, and can go out as one part. */
+function joinAdjacent(parts: readonly Buffer[]): Buffer[] {
+  const joined: Buffer[] = [];
+  for (let next = 0; next < parts.length;) {
+    const first = parts[next++]!;
+    const { buffer, byteOffset } = first;
+    let { length } = first;
+    while (parts[next]?.buffer === buffer && parts[next]!.byteOffset === byteOffset + length) {
+      length += parts[next++]!.length;
+    }
+    joined.push(length === first.length ? first : Buffer.from(buffer, byteOffset, length));
+  }
+  return joined;
 }
