@@ -7,9 +7,10 @@ import { run } from "../test/kafka/jvm.ts";
 import { rounded } from "./figures.ts";
 import { growth } from "./growth.ts";
 import { producers } from "./producers.ts";
+import { readFloor } from "./read-floor.ts";
 import { headlineRatios, sideBySide, type Plan } from "./side-by-side.ts";
 
-const PARTS = ["kafka", "kafkajs", "growth"] as const;
+const PARTS = ["kafka", "floor", "kafkajs", "growth"] as const;
 
 const loads = (small: number, large: number): Plan["loads"] => [
   { recordBytes: 100, records: small },
@@ -32,7 +33,8 @@ const parts = only ? [only] : quick ? ["kafka"] : PARTS;
 
 async function checkTools(): Promise<void> {
   if (process.platform !== "linux") throw new Error("The benchmark reads /proc, so it runs only on Linux.");
-  const tools = parts.every((part) => part === "kafkajs") ? [] : ["javac --version", "mvn --version", "kcat -V"];
+  const tools =
+    parts.includes("kafka") || parts.includes("growth") ? ["javac --version", "mvn --version", "kcat -V"] : [];
   for (const [tool, flag] of tools.map((command) => command.split(" "))) {
     await run(tool!, [flag!]).catch(() => {
       throw new Error(`Cannot run ${tool}. The benchmark needs a JDK (17 or later), Maven and kcat.`);
@@ -60,6 +62,11 @@ try {
     const figures = await sideBySide(quick ? QUICK : FULL);
     Object.assign(results, { ratios: headlineRatios(figures), runs: figures });
     show(figures.markdown(), "tidemark ÷ Kafka:", list(headlineRatios(figures)));
+  }
+  if (parts.includes("floor")) {
+    const figures = await readFloor(5);
+    results.floor = figures;
+    show(figures.markdown());
   }
   if (parts.includes("kafkajs")) {
     const figures = await producers(3, quick ? 100_000 : 200_000);

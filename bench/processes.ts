@@ -7,12 +7,17 @@ const TICKS_PER_SECOND = 100;
 const sum = (pids: readonly number[], measure: (pid: number) => number): number =>
   pids.reduce((total, pid) => total + measure(pid), 0);
 
-export function cpuSeconds(pids: readonly number[]): number {
-  return sum(pids, (pid) => {
-    const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]!.split(" ").slice(11);
-    return (Number(user) + Number(system)) / TICKS_PER_SECOND;
-  });
+/** The user and system time that start at a field of a process's stat file, numbered as in proc(5). */
+function secondsAt(pid: number, field: number): number {
+  const afterName = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]!.split(" ");
+  const [user, system] = afterName.slice(field - 3);
+  return (Number(user) + Number(system)) / TICKS_PER_SECOND;
 }
+
+export const cpuSeconds = (pids: readonly number[]): number => sum(pids, (pid) => secondsAt(pid, 14));
+
+/** Of the programs that this process has run to their end. */
+export const finishedChildrenCpuSeconds = (): number => secondsAt(process.pid, 16);
 
 /** The sum of each process's peak resident memory since the last call. Shared pages count once for each. */
 export function takePeakMiB(pids: readonly number[]): number {

@@ -5,7 +5,7 @@ import { KRAFT } from "../test/kafka/flavours.ts";
 import { compileNode } from "../test/kafka/kafka-cluster.ts";
 import { Figures, quantile } from "./figures.ts";
 import { kcat, startPerfTests, timed, type Generator, type PerfTests } from "./generators.ts";
-import { cpuSeconds, takePeakMiB, untilQuiet } from "./processes.ts";
+import { cpuSeconds, finishedChildrenCpuSeconds, takePeakMiB, untilQuiet } from "./processes.ts";
 import { env, expectStored, startKafka, startTidemark, withTopic, type System, type SystemName } from "./systems.ts";
 
 export interface Plan {
@@ -40,8 +40,12 @@ function throughput(system: System, generator: Generator, size: Plan["loads"][nu
     const megabytes = (size.records * size.recordBytes) / 1e6;
     await untilQuiet(system.pids());
     const idle = cpuSeconds(system.pids());
+    const generatorIdle = finishedChildrenCpuSeconds();
     note(`produce ${which}, records/s`, size.records / (await generator.produce(load)));
     const written = cpuSeconds(system.pids());
+    const generatorCpu = finishedChildrenCpuSeconds() - generatorIdle;
+    if (generator === kcat)
+      note(`kcat's own CPU to write ${size.recordBytes} B, s/GB`, (generatorCpu * 1000) / megabytes);
     note(`consume ${which}, MB/s`, megabytes / (await generator.consume(load)));
     note(`cluster CPU to write ${which}, s/GB`, ((written - idle) * 1000) / megabytes);
     note(`cluster CPU to read ${which}, s/GB`, ((cpuSeconds(system.pids()) - written) * 1000) / megabytes);

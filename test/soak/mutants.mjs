@@ -44,8 +44,8 @@ export const MUTANTS = {
   "forget-producers": {
     about: "a new leader does not know the sequence numbers that its predecessor took",
     file: "broker/src/replication/leader.ts",
-    guard: "this.isr.watchLag();",
-    without: "this.isr.watchLag(); this.log.producers.expire(Infinity);",
+    guard: "this.epochStartOffset = this.log.endOffset;",
+    without: "this.epochStartOffset = this.log.endOffset; this.log.producers.expire(Infinity);",
   },
   "commit-below-min-isr": {
     about: "the high watermark moves on while there are eligible leader replicas (KIP-966)",

@@ -18,7 +18,7 @@ export class LogFolder {
   private readonly context: LogContext;
   private readonly logs = new Map<string, { log: Log; topicId: string }>();
   private readonly checkpoints: Map<string, Checkpoint>;
-  private lastWritten = "";
+  private lastWritten: Checkpoint[] = [];
 
   constructor(
     private readonly env: Environment,
@@ -70,10 +70,12 @@ export class LogFolder {
 
   /** High watermarks are saved only now and then, so a restarted replica has an old one. */
   checkpoint(): void {
-    const all = [...this.logs].map(([name, { log, topicId }]) => [name, topicId, log.highWatermark, log.startOffset]);
-    if (all.join() === this.lastWritten) return;
+    const all: Checkpoint[] = [];
+    for (const [name, { log, topicId }] of this.logs) all.push([name, topicId, log.highWatermark, log.startOffset]);
+    const isSame = (one: Checkpoint, at: number): boolean => one.every((part, n) => part === this.lastWritten[at]![n]);
+    if (all.length === this.lastWritten.length && all.every(isSame)) return;
     writeChecked(this.env.disk, join(this.dir, CHECKPOINT_FILE), all);
-    this.lastWritten = all.join();
+    this.lastWritten = all;
   }
 
   async closeLogs(): Promise<void> {

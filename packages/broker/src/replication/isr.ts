@@ -1,7 +1,10 @@
 import { NO_BROKER_EPOCH, ErrorCode } from "@tidemark/protocol";
-import { every, type Timer } from "@tidemark/runtime";
+import type { Log } from "../log/log.ts";
 import { FollowerProgress, UNKNOWN_OFFSET } from "./follower-progress.ts";
 import type { Partition } from "./partition.ts";
+
+export const shortestLagLimit = (replicas: readonly { readonly log: Log }[]): number =>
+  replicas.reduce((ms, { log }) => Math.min(ms, log.config["replica.lag.time.max.ms"]), Infinity);
 
 /** A leader's view of who is in sync. The controller owns the ISR; a leader only proposes, one change at a time. */
 export class Isr {
@@ -13,7 +16,6 @@ export class Isr {
   maximal: readonly number[] = [];
   /** Stands for the proposal under way, if there is one. */
   private proposal: object | undefined;
-  private lagTimer: Timer | undefined;
 
   constructor(
     private readonly partition: Partition,
@@ -35,14 +37,7 @@ export class Isr {
     if (state.recovering) this.propose(state.isr);
   }
 
-  /** Checking twice per limit, as Kafka does, evicts a follower after one to one and a half times the limit. */
-  watchLag(): void {
-    this.lagTimer?.cancel();
-    this.lagTimer = every(this.partition.context.env.clock, this.maxLagMs / 2, () => this.maybeShrink());
-  }
-
   close(): void {
-    this.lagTimer?.cancel();
     this.proposal = undefined;
   }
 
@@ -67,7 +62,7 @@ export class Isr {
     if (holdsAllCommitted) this.propose([...state.isr, follower.id]);
   }
 
-  private maybeShrink(): void {
+  maybeShrink(): void {
     const { state, log, context, id } = this.partition;
     const lagging = [...this.followers.values()].filter((one) => state.isr.includes(one.id) && !this.isCaughtUp(one));
     // An outsider that held the high watermark back may have fallen silent, and nothing else would notice.

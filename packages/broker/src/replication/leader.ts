@@ -33,7 +33,6 @@ export class Leader {
     this.epochStartOffset = this.log.endOffset;
     this.log.epochs.assign(this.epoch, this.epochStartOffset);
     this.isr = new Isr(partition, this.epochStartOffset, () => this.maybeAdvanceHighWatermark());
-    this.isr.watchLag();
   }
 
   /** Appends one batch, or returns the error code that refuses it. */

@@ -47,15 +47,11 @@ export class Partition {
 
   /** Brings the replica up to date with the metadata. */
   update(state: PartitionState, config: TopicConfig): void {
-    const lagChanged = config["replica.lag.time.max.ms"] !== this.log.config["replica.lag.time.max.ms"];
     this.log.config = config;
     if (this.role === undefined || state.leaderEpoch > this.role.epoch) this.changeRole(state);
     // The answer to our own proposal may have overtaken the metadata.
     else if (state.partitionEpoch > this.state.partitionEpoch) this.changeIsr(state);
-    if (this.role?.kind === "leader") {
-      if (lagChanged) this.role.isr.watchLag();
-      this.role.maybeAdvanceHighWatermark();
-    }
+    if (this.role?.kind === "leader") this.role.maybeAdvanceHighWatermark();
     this.notify("metadata");
   }
 

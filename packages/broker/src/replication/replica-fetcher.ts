@@ -4,6 +4,7 @@ import { groupByTopic, LATEST_TIMESTAMP, ListOffsets, partitionName } from "@tid
 import type { BrokerConfig, MetadataImage, RequestInit, Response, TopicPartition } from "@tidemark/protocol";
 import { background, Signal, type Environment } from "@tidemark/runtime";
 import type { Follower } from "./follower.ts";
+import { shortestLagLimit } from "./isr.ts";
 
 const FIRST_BACKOFF_MS = 10;
 
@@ -60,10 +61,7 @@ export class ReplicaFetcher {
       this.entries.set(partitionName(entry), entry);
       this.resume(entry);
     }
-    this.shortestLagMs = followers.reduce(
-      (ms, { log }) => Math.min(ms, log.config["replica.lag.time.max.ms"]),
-      Infinity,
-    );
+    this.shortestLagMs = shortestLagLimit(followers);
   }
 
   stop(): void {

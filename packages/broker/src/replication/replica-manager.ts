@@ -4,6 +4,7 @@ import { every, type Timer } from "@tidemark/runtime";
 import { NO_EPOCH } from "../log/leader-epoch-cache.ts";
 import type { LogFolder } from "../log/log-folder.ts";
 import type { Follower } from "./follower.ts";
+import { shortestLagLimit } from "./isr.ts";
 import type { Leader } from "./leader.ts";
 import { Partition, type ReplicaContext } from "./partition.ts";
 import { ReplicaFetcher, type FetcherContext } from "./replica-fetcher.ts";
@@ -13,6 +14,8 @@ export class ReplicaManager {
   private readonly topics = new Map<string, Map<number, Partition>>();
   private readonly fetchers = new Map<number, ReplicaFetcher>();
   private readonly timers: Timer[] = [];
+  private leaders: Leader[] = [];
+  private lagCheck: { readonly limitMs: number; readonly timer: Timer } | undefined;
 
   constructor(
     private readonly context: ReplicaContext & FetcherContext,
@@ -67,11 +70,13 @@ export class ReplicaManager {
       }
     }
     this.assignFetchers();
+    this.watchLag();
     if (this.timers.length === 0) this.startHousekeeping();
   }
 
   async close(): Promise<void> {
     for (const timer of this.timers) timer.cancel();
+    this.lagCheck?.timer.cancel();
     for (const fetcher of this.fetchers.values()) fetcher.stop();
     for (const partition of this.all()) partition.close();
     await this.folder.closeLogs();
@@ -107,6 +112,18 @@ export class ReplicaManager {
       if (!this.fetchers.has(leader)) this.fetchers.set(leader, new ReplicaFetcher(this.context, leader));
       this.fetchers.get(leader)!.follow(followers);
     }
+  }
+
+  /** Checking twice per limit, as Kafka does, evicts a follower after one to one and a half times the limit. */
+  private watchLag(): void {
+    this.leaders = this.all().flatMap(({ role }) => (role?.kind === "leader" ? role : []));
+    const limitMs = shortestLagLimit(this.leaders);
+    if (limitMs === Infinity || limitMs === this.lagCheck?.limitMs) return;
+    this.lagCheck?.timer.cancel();
+    const timer = every(this.context.env.clock, limitMs / 2, () => {
+      for (const { isr } of this.leaders) isr.maybeShrink();
+    });
+    this.lagCheck = { limitMs, timer };
   }
 
   private startHousekeeping(): void {

@@ -8,7 +8,14 @@ import type { Reaper } from "./reaper.ts";
 
 // A broker's heap is small, while hundreds of megabytes of buffers pass through it each second. V8 takes that for
 // growth, and by default marks the whole heap again and again. Frequent small collections free the buffers instead.
-const NODE_FLAGS = ["--max-semi-space-size=2", "--no-incremental-marking", "--single-threaded-gc", "--v8-pool-size=1"];
+// With many partitions, V8 would also learn to allocate the objects of each append as if they were there to stay.
+const NODE_FLAGS = [
+  "--max-semi-space-size=8",
+  "--no-incremental-marking",
+  "--no-allocation-site-pretenuring",
+  "--single-threaded-gc",
+  "--v8-pool-size=1",
+];
 
 const MAX_STDERR_CHARS = 4000;
 // Only a process that was stopped from another shell takes this long. It applies the faults when it goes on.

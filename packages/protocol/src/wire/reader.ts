@@ -68,8 +68,15 @@ export class Reader {
 
   /** Zigzag-encoded. */
   varint(): number {
+    // A leader reads six for each record that it takes, so those that fit in 28 bits stay clear of floating point.
+    for (let value = 0, at = this.position, shift = 0; shift < 28 && at < this.buffer.length; shift += 7) {
+      const byte = this.buffer[at++]!;
+      value |= (byte & 0x7f) << shift;
+      if (byte >= 0x80) continue;
+      this.position = at;
+      return (value >>> 1) ^ -(value & 1);
+    }
     const value = this.uvarint();
-    if (value < 2 ** 31) return (value >>> 1) ^ -(value & 1);
     return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
   }
 
