@@ -1,5 +1,3 @@
-import { get, type IncomingMessage } from "node:http";
-import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { nodeInSentence, controllerConfigs, MetadataImage, nodeName, resolveConfig } from "@tidemark/protocol";
 import type { ClusterEvent, MetadataUpdate, ReplicaView, Settings } from "@tidemark/protocol";
@@ -21,11 +19,11 @@ import {
   type LayoutRequest,
 } from "./layout.ts";
 import { NodeProcess, within } from "./node-process.ts";
+import { readView } from "./node-view.ts";
 import { Reaper } from "./reaper.ts";
 
 // The children always run from dist/, also when a test runs this file from source.
 const BUNDLES = new URL(import.meta.url.endsWith(".ts") ? "../../../../dist/" : "./", import.meta.url);
-const VIEW_TIMEOUT_MS = 2000;
 const START_DEADLINE_MS = 60_000;
 const STOP_DEADLINE_MS = 30_000;
 const CLOSE_DEADLINE_MS = 5000;
@@ -301,18 +299,7 @@ export class ProcessCluster implements Cluster {
   }
 
   private async view<T>(node: NodeId, name: string): Promise<T | undefined> {
-    if (this.state(node) !== "up") return undefined;
-    try {
-      // Not fetch, whose first call costs this process tens of megabytes.
-      const request = get(`${this.url(node)}/v1/${name}`, { signal: AbortSignal.timeout(VIEW_TIMEOUT_MS) });
-      const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        request.on("response", resolve).on("error", reject);
-      });
-      const body = await json(response);
-      return response.statusCode === 200 ? (body as T) : undefined;
-    } catch {
-      return undefined;
-    }
+    return this.state(node) === "up" ? readView(`${this.url(node)}/v1/${name}`) : undefined;
   }
 }
 
