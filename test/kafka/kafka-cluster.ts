@@ -131,13 +131,18 @@ export class KafkaCluster implements Cluster {
   }
 
   async setFaults(faults: Faults): Promise<void> {
-    const wasFull = this.currentFaults.fullDisks;
+    const { fullDisks: wasFull, slowDisks: wasSlow } = this.currentFaults;
     this.currentFaults = faults;
     // A disk cannot be slowed from outside the JVM, so the records reach the broker late instead.
     const slowLinks = faults.slowDisks.flatMap(({ broker, ms }) =>
       [...this.brokerIds, "clients" as const].map((peer) => ({ between: [broker, peer] as const, ms: ms / 2 })),
     );
+    // A fetch that is late already would stay so after the disk has recovered. A cut and its end reset the connection.
+    const resets = wasSlow
+      .filter(({ broker }) => !faults.slowDisks.some((still) => still.broker === broker))
+      .flatMap(({ broker }) => this.brokerIds.map((peer) => [broker, peer] as const));
     for (const member of this.members.values()) {
+      if (resets.length > 0) member.faults.set({ ...faults, cuts: [...faults.cuts, ...resets] });
       member.faults.set({ ...faults, delays: [...faults.delays, ...slowLinks] });
       if (wasFull.includes(member.id) !== member.faults.isDiskFull() && this.state(member.node) !== "down") {
         await run("prlimit", [`--pid=${member.jvm!.pid}`, `--fsize=${member.faults.isDiskFull() ? 0 : "unlimited"}:`]);

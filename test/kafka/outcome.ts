@@ -14,6 +14,8 @@ export type Outcome = Record<string, string | number>;
 /** Four JVMs on a small machine miss the drills' short timers, so on both sides every timer is this much longer. */
 const STRETCH = Number(process.env.STRETCH ?? 2);
 const UNTIL_MS = 10_000;
+/** Kafka 3.5 first looks for old segments this long after it starts, and has no setting for that. */
+const FIRST_RETENTION_CHECK_MS = 30_000;
 
 const COUNTS = ["refused", "unknown", "lost", "duplicated", "reordered", "writtenUnacked", "readThenLost", "diverged"];
 const OTHER_COUNTS = ["sent", "acked", "readTwice", "skipped"];
@@ -28,6 +30,9 @@ const stretchTimers = (settings: Settings): Settings =>
     Object.entries(settings).map(([name, value]) => [name, isTimer(name) ? String(+value * STRETCH) : value]),
   );
 
+const patienceFor = ({ logStart }: Condition): number =>
+  UNTIL_MS * STRETCH + (logStart === undefined ? 0 : FIRST_RETENTION_CHECK_MS);
+
 /** The drill with longer timers, under the given rules, and with the one truncation policy that Kafka still has. */
 export function forBothSides(drill: Drill, elr: boolean): Drill {
   const { "replica.truncation.policy": _policy, ...config } = drill.topic?.config ?? {};
@@ -39,7 +44,7 @@ export function forBothSides(drill: Drill, elr: boolean): Drill {
     steps: drill.steps.map((step) => {
       const [name, value] = splitStep(step);
       if (name === "wait") return { wait: (value as number) * STRETCH };
-      if (name === "until") return { until: { ...(value as Condition), timeoutMs: UNTIL_MS * STRETCH } };
+      if (name === "until") return { until: { ...(value as Condition), timeoutMs: patienceFor(value as Condition) } };
       if (name !== "delay") return step;
       const [a, b, ms] = value as [unknown, unknown, number];
       return { delay: [a, b, ms * STRETCH] };
@@ -64,14 +69,25 @@ async function untilEveryBrokerKnows({ env, bootstrapServers }: Cluster, topics:
   }
 }
 
-/** A Kafka broker names itself leader a moment before it takes writes. With acks=0 those in between just vanish. */
-async function electing(cluster: Cluster): Promise<boolean> {
-  const { metadata, partitions } = await surveyCluster(cluster);
-  const joining = (id: number): boolean =>
-    cluster.state(id) === "up" && !new FaultSwitch(id, cluster.faults()).isCut("controller") && !metadata!.isActive(id);
-  const unready = ({ leader, leaderEpoch, logs }: PartitionSurvey): boolean =>
-    leader !== null && logs.find(({ broker }) => broker === leader)?.leaderEpoch !== leaderEpoch;
-  return cluster.brokerIds.some(joining) || partitions.some(unready);
+/**
+ * A Kafka broker names itself leader a moment before it takes writes. With acks=0 those in between just vanish. Only
+ * `topics` count: on a shared cluster, one that is being deleted has a leader and no log.
+ */
+async function untilElectionsAreOver(cluster: Cluster, topics: readonly string[]): Promise<void> {
+  const { clock } = cluster.env;
+  const unready = ({ topic, leader, leaderEpoch, logs }: PartitionSurvey): boolean =>
+    topics.includes(topic) &&
+    leader !== null &&
+    logs.find(({ broker }) => broker === leader)?.leaderEpoch !== leaderEpoch;
+  const reachesController = (id: number): boolean =>
+    cluster.state(id) === "up" && !new FaultSwitch(id, cluster.faults()).isCut("controller");
+  for (const deadline = clock.monotonic() + 3 * UNTIL_MS * STRETCH; ; await sleep(clock, 50)) {
+    const { metadata, partitions } = await surveyCluster(cluster);
+    const joining = cluster.brokerIds.filter((id) => reachesController(id) && !metadata!.isActive(id));
+    const awaited = [...joining, ...partitions.filter(unready)];
+    if (awaited.length === 0) return;
+    if (clock.monotonic() > deadline) throw new Error(`These never became ready: ${JSON.stringify(awaited)}`);
+  }
 }
 
 /** `serial` keeps the topics' names apart from those of earlier drills on the same cluster. */
@@ -115,7 +131,7 @@ export async function play(startCluster: ClusterFactory, written: readonly Drill
     onStart: ({ cluster }) => untilEveryBrokerKnows(cluster, topics),
     async beforeStep({ cluster, step }) {
       const blind = drills.some((drill) => drill.producer?.acks === "0");
-      while (blind && splitStep(step)[0] === "produce" && (await electing(cluster))) await sleep(cluster.env.clock, 50);
+      if (blind && splitStep(step)[0] === "produce") await untilElectionsAreOver(cluster, topics);
     },
     afterStep({ index }) {
       const [name, value] = steps[index]!;

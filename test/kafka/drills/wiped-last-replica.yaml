@@ -10,5 +10,6 @@ steps:
   - wipe-disk: 1
   - until: { leader: none }
   - start: 1
-  - until: { leader: 1 }
+  - start: 2 # Kafka 4 may hold the election only now
+  - until: { leader: 1, isr: full }
   - produce: 1
