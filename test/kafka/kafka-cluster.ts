@@ -157,6 +157,13 @@ export class KafkaCluster implements Cluster {
     return records && metadataImage(records, ports, this.settings);
   }
 
+  /** Under ZooKeeper, any broker may take over from a controller that has been away. */
+  async hasControllerMoved(): Promise<boolean> {
+    if (this.spec.flavour.mode !== "zookeeper") return false;
+    const znodes = await this.member("controller").jvm!.ask<Record<string, string>>("znodes");
+    return JSON.parse(znodes?.["/controller"] ?? "{}").brokerid !== CONTROLLER_ID;
+  }
+
   async replicas(broker: number): Promise<(ReplicaView & { recoveryPoint: number })[] | undefined> {
     const { jvm } = this.member(broker);
     return jvm && readReplicas(jvm, this.spec.flavour, broker);

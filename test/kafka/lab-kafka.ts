@@ -57,7 +57,8 @@ export class SharedKafka {
   clusters(flavour: Flavour): ClusterFactory {
     return async (spec) => {
       const key = JSON.stringify([flavour.version, spec]);
-      if (this.current?.key !== key) {
+      // A fault meant for one broker must not hit the controller too.
+      if (this.current?.key !== key || (await this.current.cluster.hasControllerMoved())) {
         await this.close();
         // Making the archives takes longer than one cluster would gain, and the short form needs only one.
         const archive = this.started.has(flavour) ? await classArchives(flavour) : undefined;

@@ -114,7 +114,7 @@ export class ReplicaManager {
     }
   }
 
-  /** Checking twice per limit, as Kafka does, evicts a follower after one to one and a half times the limit. */
+  /** Checking twice per shortest limit, as Kafka does, evicts a follower after 1 to 1.5 times its topic's limit. */
   private watchLag(): void {
     this.leaders = this.all().flatMap(({ role }) => (role?.kind === "leader" ? role : []));
     const limitMs = shortestLagLimit(this.leaders);
