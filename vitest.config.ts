@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -6,8 +7,12 @@ export default defineConfig({
   test: {
     // Suites that need other programs have folders of their own under test/, and their own commands.
     include: ["packages/*/src/**/*.test.ts", "test/*.test.ts", "test/rules/*.test.ts"],
-    // Tests on real processes mostly wait, so no core is kept free.
-    maxWorkers: "100%",
+    // Tests on real processes often wait, which leaves room for one more worker than there are cores.
+    maxWorkers: availableParallelism() + 1,
+    // A worker loads the packages once, and not for each file.
+    isolate: false,
+    // Each of the hundreds of commands that the tests start would read them.
+    env: { NODE_EXTRA_CA_CERTS: "" },
     testTimeout: 180_000,
     hookTimeout: 90_000,
   },

@@ -9,11 +9,16 @@ import { KAFKA_VERSION } from "../test/kafka/jars.ts";
 import { compileJava, run } from "../test/kafka/jvm.ts";
 import { expectCount } from "./systems.ts";
 
+/** How often Kafka Streams commits with exactly_once_v2. */
+const TRANSACTION_MS = 100;
+
 export interface Load {
   readonly bootstrapServers: string;
   readonly topic: string;
   readonly records: number;
   readonly recordBytes: number;
+  /** Writes in transactions, and reads with `read_committed`. Only the perf tests can. */
+  readonly inTransactions?: boolean;
 }
 
 /** Each call resolves with the seconds that the work took. `consume` fails unless it gets every record. */
@@ -90,11 +95,13 @@ export async function startPerfTests(): Promise<PerfTests> {
     async produce(load) {
       const payload = ["--payload-file", payloadFile(1000, load.recordBytes), "--throughput", -1];
       const config = ["--command-property", "acks=all", "enable.idempotence=true"];
-      const summary = await tool("produce", [...target(load), ...payload, ...config]);
+      const transactions = load.inTransactions ? ["--transaction-duration-ms", TRANSACTION_MS] : [];
+      const summary = await tool("produce", [...target(load), ...payload, ...transactions, ...config]);
       return load.records / Number(/ ([\d.]+) records\/sec/.exec(summary)![1]);
     },
     async consume(load) {
-      const [, , , , records, , , fetchMs] = (await tool("consume", [...target(load)])).split(", ");
+      const config = load.inTransactions ? ["--command-property", "isolation.level=read_committed"] : [];
+      const [, , , , records, , , fetchMs] = (await tool("consume", [...target(load), ...config])).split(", ");
       expectCount("Kafka's consumer perf test read", Number(records), load.records);
       return Number(fetchMs) / 1000;
     },

@@ -2,7 +2,8 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Connection } from "@tidemark/client";
-import { buildBatch, errorName, Produce, SEGMENT_SUFFIX, type ClusterEvent } from "@tidemark/protocol";
+import type { ClusterEvent } from "@tidemark/metadata";
+import { buildBatch, errorName, Produce, SEGMENT_SUFFIX } from "@tidemark/protocol";
 import { parseAddress } from "@tidemark/runtime";
 import { Figures } from "./figures.ts";
 import { kcat, startPerfTests, timed, type Generator } from "./generators.ts";

@@ -4,20 +4,22 @@ import { messageOf } from "@tidemark/runtime";
 import yargs from "yargs";
 import { KAFKA_VERSION } from "../test/kafka/jars.ts";
 import { run } from "../test/kafka/jvm.ts";
+import { checkGrowth } from "./check.ts";
+import { compaction } from "./compaction.ts";
 import { rounded } from "./figures.ts";
 import { growth } from "./growth.ts";
 import { producers } from "./producers.ts";
-import { readFloor } from "./read-floor.ts";
 import { headlineRatios, sideBySide, type Plan } from "./side-by-side.ts";
+import { timeToVerdict } from "./verdict.ts";
 
-const PARTS = ["kafka", "floor", "kafkajs", "growth"] as const;
+const PARTS = ["kafka", "verdict", "kafkajs", "growth", "compaction", "check"] as const;
 
-const loads = (small: number, large: number): Plan["loads"] => [
-  { recordBytes: 100, records: small },
-  { recordBytes: 1024, records: large },
+const loads = (small: number, large: number, readings: number): Plan["loads"] => [
+  { recordBytes: 100, records: small, readings },
+  { recordBytes: 1024, records: large, readings },
 ];
-const FULL: Plan = { warmUps: 3, rounds: 3, restarts: 3, loads: loads(2_400_000, 300_000), singleWrites: 3000 };
-const QUICK: Plan = { warmUps: 1, rounds: 1, restarts: 1, loads: loads(500_000, 50_000), singleWrites: 1000 };
+const FULL: Plan = { warmUps: 3, rounds: 5, restarts: 5, loads: loads(2_400_000, 300_000, 4), singleWrites: 3000 };
+const QUICK: Plan = { warmUps: 1, rounds: 1, restarts: 1, loads: loads(500_000, 50_000, 2), singleWrites: 1000 };
 
 const { quick, json, only } = await yargs(process.argv.slice(2))
   .scriptName("npm run bench --")
@@ -33,8 +35,9 @@ const parts = only ? [only] : quick ? ["kafka"] : PARTS;
 
 async function checkTools(): Promise<void> {
   if (process.platform !== "linux") throw new Error("The benchmark reads /proc, so it runs only on Linux.");
-  const tools =
-    parts.includes("kafka") || parts.includes("growth") ? ["javac --version", "mvn --version", "kcat -V"] : [];
+  const tools = parts.some((part) => ["kafka", "verdict", "growth"].includes(part))
+    ? ["javac --version", "mvn --version", "kcat -V"]
+    : [];
   for (const [tool, flag] of tools.map((command) => command.split(" "))) {
     await run(tool!, [flag!]).catch(() => {
       throw new Error(`Cannot run ${tool}. The benchmark needs a JDK (17 or later), Maven and kcat.`);
@@ -63,9 +66,9 @@ try {
     Object.assign(results, { ratios: headlineRatios(figures), runs: figures });
     show(figures.markdown(), "tidemark ÷ Kafka:", list(headlineRatios(figures)));
   }
-  if (parts.includes("floor")) {
-    const figures = await readFloor(5);
-    results.floor = figures;
+  if (parts.includes("verdict")) {
+    const figures = await timeToVerdict(3);
+    results.verdict = figures;
     show(figures.markdown());
   }
   if (parts.includes("kafkajs")) {
@@ -77,6 +80,16 @@ try {
     const { figures, restart } = await growth();
     Object.assign(results, { growth: figures, restart });
     show(figures.markdown(), list(restart));
+  }
+  if (parts.includes("compaction")) {
+    const figures = await compaction();
+    results.compaction = figures;
+    show("Compacting 1 GiB:", list(figures));
+  }
+  if (parts.includes("check")) {
+    const figures = await checkGrowth(3);
+    results.check = figures;
+    show(figures.markdown());
   }
   if (json) console.log(JSON.stringify(results));
 } catch (error) {

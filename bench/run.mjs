@@ -10,6 +10,8 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
+  // The packages find the brokers' bundles and the drills from where they run, which is dist/.
+  define: { "import.meta.url": JSON.stringify(new URL("../dist/cli.js", import.meta.url)) },
   external: [...Object.keys(dependencies), "kafkajs"],
 });
 await import(new URL("../.cache/bench.mjs", import.meta.url).href);

@@ -4,7 +4,7 @@ import { Admin, Producer } from "@tidemark/client";
 import { KRAFT } from "../test/kafka/flavours.ts";
 import { compileNode } from "../test/kafka/kafka-cluster.ts";
 import { Figures, quantile } from "./figures.ts";
-import { kcat, startPerfTests, timed, type Generator, type PerfTests } from "./generators.ts";
+import { kcat, startPerfTests, timed, type Generator, type Load, type PerfTests } from "./generators.ts";
 import { cpuSeconds, finishedChildrenCpuSeconds, takePeakMiB, untilQuiet } from "./processes.ts";
 import { env, expectStored, startKafka, startTidemark, withTopic, type System, type SystemName } from "./systems.ts";
 
@@ -13,12 +13,20 @@ export interface Plan {
   readonly rounds: number;
   /** Of start-up and of failover. */
   readonly restarts: number;
-  /** Records in one run, by their size. */
-  readonly loads: readonly { readonly recordBytes: number; readonly records: number }[];
+  readonly loads: readonly Size[];
   readonly singleWrites: number;
 }
 
+interface Size {
+  readonly recordBytes: number;
+  readonly records: number;
+  /** How often the topic is read through. A single reading is so short that it is mostly noise. */
+  readonly readings: number;
+}
+
 type Note = (measure: string, value: number) => void;
+
+const megabytesOf = ({ records, recordBytes }: Size): number => (records * recordBytes) / 1e6;
 
 /** From launching the processes on an empty folder to the first acknowledged write, topic creation included. */
 async function coldStart(start: () => Promise<System>, figures: Figures<SystemName>): Promise<System> {
@@ -33,11 +41,17 @@ async function coldStart(start: () => Promise<System>, figures: Figures<SystemNa
   return system;
 }
 
-function throughput(system: System, generator: Generator, size: Plan["loads"][number], note: Note): Promise<void> {
+async function readingSpeed(generator: Generator, load: Load & Size): Promise<number> {
+  let seconds = 0;
+  for (let reading = 0; reading < load.readings; reading++) seconds += await generator.consume(load);
+  return (load.readings * megabytesOf(load)) / seconds;
+}
+
+function throughput(system: System, generator: Generator, size: Size, note: Note): Promise<void> {
   return withTopic(system, { partitions: 12 }, async (topic, admin) => {
     const load = { bootstrapServers: system.bootstrapServers, topic, ...size };
     const which = `${size.recordBytes} B, ${generator.name}`;
-    const megabytes = (size.records * size.recordBytes) / 1e6;
+    const megabytes = megabytesOf(size);
     await untilQuiet(system.pids());
     const idle = cpuSeconds(system.pids());
     const generatorIdle = finishedChildrenCpuSeconds();
@@ -46,10 +60,21 @@ function throughput(system: System, generator: Generator, size: Plan["loads"][nu
     const generatorCpu = finishedChildrenCpuSeconds() - generatorIdle;
     if (generator === kcat)
       note(`kcat's own CPU to write ${size.recordBytes} B, s/GB`, (generatorCpu * 1000) / megabytes);
-    note(`consume ${which}, MB/s`, megabytes / (await generator.consume(load)));
+    note(`consume ${which}, MB/s`, await readingSpeed(generator, load));
+    const readingCpu = (cpuSeconds(system.pids()) - written) / size.readings;
     note(`cluster CPU to write ${which}, s/GB`, ((written - idle) * 1000) / megabytes);
-    note(`cluster CPU to read ${which}, s/GB`, ((cpuSeconds(system.pids()) - written) * 1000) / megabytes);
+    note(`cluster CPU to read ${which}, s/GB`, (readingCpu * 1000) / megabytes);
     await expectStored(admin, topic, size.records);
+  });
+}
+
+/** The end offsets count markers too, so the records are counted by reading them. */
+function transactions(system: System, perfTests: PerfTests, size: Size, note: Note): Promise<void> {
+  return withTopic(system, { partitions: 12 }, async (topic) => {
+    const load = { bootstrapServers: system.bootstrapServers, topic, ...size, inTransactions: true };
+    await untilQuiet(system.pids());
+    note(`transactions of ${size.recordBytes} B, records/s`, size.records / (await perfTests.produce(load)));
+    note(`read_committed ${size.recordBytes} B, MB/s`, await readingSpeed(perfTests, load));
   });
 }
 
@@ -98,6 +123,7 @@ async function takeTurns(systems: System[], perfTests: PerfTests, plan: Plan, fi
     for (const generator of [perfTests, kcat]) {
       for (const size of plan.loads) await turn((system, note) => throughput(system, generator, size, note));
     }
+    for (const size of plan.loads) await turn((system, note) => transactions(system, perfTests, size, note));
     await turn((system, note) => latency(system, perfTests, plan.singleWrites, note));
     await turn(async (system, note) => note("memory, MiB", takePeakMiB(system.pids())));
   }
@@ -129,6 +155,8 @@ export function headlineRatios(figures: Figures<SystemName>): Record<string, num
   return {
     produce: Math.min(...figures.ratios("produce")),
     consume: Math.min(...figures.ratios("consume")),
+    transactions: Math.min(...figures.ratios("transactions")),
+    readCommitted: Math.min(...figures.ratios("read_committed")),
     latency: figures.ratios("latency")[0]!,
     memory: figures.ratios("memory")[0]!,
     startup: figures.ratios("startup")[0]!,

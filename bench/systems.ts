@@ -6,10 +6,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Admin } from "@tidemark/client";
-import type { ClusterStatus } from "@tidemark/lab";
-import { Reaper } from "@tidemark/lab/node/reaper";
-import type { Settings } from "@tidemark/protocol";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
+import type { ClusterStatus } from "@tidemark/cluster";
+import { Reaper } from "@tidemark/cluster/node";
+import type { Settings } from "@tidemark/metadata";
+import { nodeEnvironment } from "@tidemark/runtime/node";
 import { KRAFT } from "../test/kafka/flavours.ts";
 import { run } from "../test/kafka/jvm.ts";
 import { KafkaCluster } from "../test/kafka/kafka-cluster.ts";
@@ -39,6 +39,8 @@ const SETTINGS: Settings = {
   "replica.fetch.backoff.ms": "1000",
   "group.initial.rebalance.delay.ms": "0",
   "offsets.topic.num.partitions": "3",
+  "transaction.state.log.num.partitions": "3",
+  "transaction.version": "2",
   "auto.create.topics.enable": "false",
   "eligible.leader.replicas.enable": "true",
 };
@@ -114,16 +116,18 @@ export async function startKafka(): Promise<System> {
 
 let topicsCreated = 0;
 
-/** Runs `use` on a new topic with a replication factor of 3 and a min ISR of 2, and then deletes the topic. */
+/** Runs `use` on a new topic, by default with 3 replicas and a min ISR of 2, and then deletes the topic. */
 export async function withTopic<T>(
   { bootstrapServers }: System,
-  { partitions, config }: { partitions: number; config?: Settings },
+  { partitions, replicas = 3, config }: { partitions: number; replicas?: number; config?: Settings },
   use: (topic: string, admin: Admin) => Promise<T>,
 ): Promise<T> {
   const topic = `bench-${++topicsCreated}`;
   const admin = new Admin(env, { bootstrapServers });
   try {
-    const assignment = Array.from({ length: partitions }, (_, at) => [0, 1, 2].map((n) => ((at + n) % 3) + 1));
+    const assignment = Array.from({ length: partitions }, (_, at) =>
+      [0, 1, 2].slice(0, replicas).map((n) => ((at + n) % 3) + 1),
+    );
     await admin.createTopic(topic, { assignment, config: { "min.insync.replicas": 2, ...config } });
     // Only a leader that has opened its log answers this.
     await admin.listOffsets(topic);

@@ -6,9 +6,11 @@ import { build } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
 
-// Every process loads these as it starts, and finding their hundreds of files takes longer than running them.
-const INLINED = ["fastify", "pino", "yargs", "zod"];
+// These are loaded as a process starts, and finding their hundreds of files takes longer than running them.
+// Import zod with `* as z`: its own `z` brings every locale along.
+const INLINED = ["dot-properties", "fastest-levenshtein", "fastify", "p-limit", "pino", "wrap-ansi", "yargs", "zod"];
 // Parts of fastify that tidemark never loads: it checks requests with zod, and tests over real sockets.
+// package.json holds the last at 6.6, since later ones bring a package that warns on Node 20.
 const UNUSED = ["@fastify/ajv-compiler", "@fastify/fast-json-stringify-compiler", "light-my-request"];
 
 const { outputFiles, metafile } = await build({
@@ -18,6 +20,7 @@ const { outputFiles, metafile } = await build({
     library: "packages/cli/src/library.ts",
     "broker-child": "packages/cli/src/children/broker.ts",
     "controller-child": "packages/cli/src/children/controller.ts",
+    "replay-child": "packages/cli/src/children/replay.ts",
   },
   outdir: "dist",
   bundle: true,
@@ -36,11 +39,14 @@ const { outputFiles, metafile } = await build({
 // The live view and the reports are one page, which takes these two files inline.
 const page = await build({
   absWorkingDir: root,
-  entryPoints: ["packages/dashboard/src/main.tsx", "packages/dashboard/src/styles/page.css"],
+  entryPoints: ["packages/dashboard/src/page/main.tsx", "packages/dashboard/src/page/styles/page.css"],
   entryNames: "page",
   outdir: "dist",
   bundle: true,
   minify: true,
+  logOverride: { "empty-import-meta": "silent" },
+  // The page takes a few pure functions from other packages, and nothing that these imports belong to.
+  external: ["node:*", ...Object.keys(dependencies)],
   target: ["chrome123", "firefox120", "safari17.5"],
   // A report travels alone, so the notice travels in it.
   banner: { js: `/*! Includes Preact.\n${readFileSync(`${root}node_modules/preact/LICENSE`, "utf8")}*/` },

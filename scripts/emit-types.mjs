@@ -18,7 +18,7 @@ for (const name of readdirSync(types, { recursive: true }).filter((file) => file
   const text = readFileSync(path, "utf8")
     .replace(
       /"@tidemark\/(\w+)(?:\/([^"]+))?"/g,
-      (_, workspace, file = "index") => `"./${relative(dirname(path), join(types, workspace, "src", file))}.js"`,
+      (_, workspace, entry = "") => `"./${relative(dirname(path), join(types, workspace, "src", entry, "index"))}.js"`,
     )
     .replace(/"(\.[^"]*)\.ts"/g, '"$1.js"');
   writeFileSync(path, text);

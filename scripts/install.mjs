@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import "./platform.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 

@@ -1,6 +1,7 @@
 // topics, produce, consume and check, as real processes against a real cluster.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startCluster, type Cluster } from "../dist/library.js";
+import { startCluster } from "@tidemark/cli";
+import type { Cluster } from "@tidemark/cluster";
 import { launch, PATIENTLY, scratchFolder, tidemark } from "./support.ts";
 
 let cluster: Cluster;
@@ -94,4 +95,18 @@ test("a node that others could not dial, or that lacks a token off loopback, doe
     code: 2,
     stderr: oneLine("needs a token"),
   });
+});
+
+test("check tells of a lone copy of the groups' offsets, and counts a move's replicas once", async () => {
+  await using own = await startCluster({ brokers: 4, config: { "offsets.topic.replication.factor": 1 } });
+  await own.createTopic("t", { replicas: [1, 2, 3], config: { "min.insync.replicas": 2 } });
+  await own.admin().groupOffsets("g");
+  await own.cut(1, 4);
+  await own.admin().reassign([{ topic: "t", partition: 0, replicas: [1, 2, 4] }]);
+  const { code, stdout } = await tidemark("check", "--json", "--bootstrap-server", own.bootstrapServers);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).topics).toMatchObject([
+    { topic: "__consumer_offsets", risks: [{ kind: "single-replica" }] },
+    { topic: "t", replicationFactor: 3, reassigning: [0], risks: [] },
+  ]);
 });

@@ -1,6 +1,6 @@
 // The library, on real processes.
 import { expect, test } from "vitest";
-import { BadInputError, ConfigError, NotEnoughReplicasError, startCluster } from "../packages/cli/src/library.ts";
+import { BadInputError, ConfigError, NotEnoughReplicasError, startCluster } from "@tidemark/cli";
 import { PATIENTLY } from "./support.ts";
 
 const QUICK = { "broker.session.timeout.ms": 2000, "broker.heartbeat.interval.ms": 200 };

@@ -1,15 +1,16 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { brokerConfigs, consumerConfigs, controllerConfigs, formatConfigValue } from "@tidemark/protocol";
-import { adminConfigs, producerConfigs, topicConfigs } from "@tidemark/protocol";
-import { LAB_SETTINGS } from "@tidemark/lab";
-import { builtInDrillNames } from "@tidemark/lab/node/drill-files";
+import { HANDLERS } from "@tidemark/broker";
+import { ACTION_NAMES, LAB_SETTINGS } from "@tidemark/cluster";
+import { builtInDrillNames } from "@tidemark/drills/node";
+import { adminConfigs, brokerConfigs, consumerConfigs, controllerConfigs, formatConfigValue } from "@tidemark/metadata";
+import { actingConfigs, producerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
 import { format } from "prettier";
 import { expect, test } from "vitest";
 
 const root = new URL("..", import.meta.url);
 
 function section(title, about, definitions) {
-  const rows = Object.entries(definitions).map(([name, { default: value, expects, doc }]) => {
+  const rows = Object.entries(actingConfigs(definitions)).map(([name, { default: value, expects, doc }]) => {
     const lab = name in LAB_SETTINGS ? ` (lab: ${LAB_SETTINGS[name]})` : "";
     const shown = value === 2 ** 63 ? "never" : formatConfigValue(value) || "none";
     return `| \`${name}\` | ${shown}${lab} | ${expects.replace(/^a whole number,? (from )?/, "")} | ${doc} |`;
@@ -17,11 +18,52 @@ function section(title, about, definitions) {
   return [`## ${title}`, "", about, "", "| Name | Default | Values | Meaning |", "|-|-|-|-|", ...rows, ""].join("\n");
 }
 
+const code = (names) => names.map((name) => `\`${name}\``).join(", ");
+
+/** A table of the server configs for which `keyOf` has an answer, with a row for each answer. */
+function grouped(header, keyOf) {
+  const rows = new Map();
+  for (const [name, definition] of Object.entries(serverConfigs)) {
+    const key = keyOf(definition);
+    if (key) rows.set(key, [...(rows.get(key) ?? []), name]);
+  }
+  return [header, "|-|-|", ...[...rows].map(([key, names]) => `| ${key} | ${code(names)} |`)].join("\n");
+}
+
+const KAFKAS_OTHERS = `## Kafka's other configs
+
+tidemark knows every broker and topic config of Kafka 3.5 and 4.4. One that is not listed above is a synonym, has no
+effect, or is refused. [kafka-table.ts](../packages/metadata/src/config/kafka-table.ts) lists them all.
+
+### Synonyms
+
+A broker's name for a topic's default acts wherever a cluster's configs are given, and a topic's own name works there
+too. If one file or one command line has several, the topic's name wins, and then the first in its row. A topic itself
+takes only its own names, as in Kafka.
+
+${grouped("| Topic config | A broker's names for it |", ({ synonym, inert }) => synonym && !inert && code([synonym.of]))}
+
+### No effect
+
+These have no bearing on what tidemark shows: threads, buffers, metrics, Kafka's own controllers,
+and a topic's \`compression.type\`, since batches are stored as the producer sent them. Their values
+are checked for their type and described to clients, and a command lists them once as it starts.
+
+A node's id, addresses and folders, and everything about TLS and SASL, are listed as not used. Their values are not
+kept, so no password reaches a folder, an event or a client.
+
+### Refused
+
+A value that would change the outcome is refused with the reason. Kafka's default is always accepted, and so is another
+value that asks for nothing more, such as \`log.cleaner.threads=4\`.
+
+${grouped("| Reason | Configs |", ({ refusal, synonym }) => !synonym && refusal?.("?"))}`;
+
 test("the config reference is what the config definitions say", async () => {
   const page = [
-    "<!-- Made from packages/protocol/src/config. To renew it: npx vitest run test/docs --update -->",
+    "<!-- Made from packages/metadata/src/config. To renew it: npx vitest run test/docs --update -->",
     "# Configuration",
-    "Names and defaults are Kafka's. Give them with `--set name=value`, in a properties file (`--config`), in a drill " +
+    "Names and defaults are Kafka's. Give them with `--set name=value`, in a [properties file](cli.md#a-properties-file) (`--config`), in a drill " +
       "or to the library. An unknown name is an error. The lab (`tidemark up` and `startCluster()`) changes the " +
       "defaults marked below, so that a failure takes seconds to play out; [drills](drills.md) shorten some further.",
     section(
@@ -41,6 +83,7 @@ test("the config reference is what the config definitions say", async () => {
       "Read at start. The controller also takes the brokers' names, and passes over them.",
       controllerConfigs,
     ),
+    KAFKAS_OTHERS,
     section("Producer", "For `Producer`, `tidemark produce` and drills.", producerConfigs),
     section("Consumer", "For `Consumer` and `tidemark consume`.", consumerConfigs),
     section("Admin", "For `Admin`.", adminConfigs),
@@ -50,6 +93,7 @@ test("the config reference is what the config definitions say", async () => {
 
 const pages = [
   "README.md",
+  "examples/README.md",
   ...readdirSync(new URL("docs", root))
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
@@ -72,4 +116,19 @@ test.each(pages)("every link in %s leads to a file, and to the code that it name
 test.each(["replication.md", "drills.md"])("%s names every built-in drill", (page) => {
   const text = readFileSync(new URL(`docs/${page}`, root), "utf8");
   expect(builtInDrillNames().filter((name) => !text.includes(`${name}\``))).toEqual([]);
+});
+
+const read = (page) => readFileSync(new URL(page, root), "utf8");
+
+test("cli.md has every action", () => {
+  const [, actions] = /^## Actions$(.*?)^## /ms.exec(read("docs/cli.md"));
+  expect(ACTION_NAMES.filter((name) => !new RegExp(`\`${name}[ \`]`).test(actions))).toEqual([]);
+});
+
+test("clients.md has the versions of every request that a broker serves", () => {
+  const [, list] = /^## Request versions$.*?^(- .*?)\n\n/ms.exec(read("docs/clients.md"));
+  const served = HANDLERS.map(({ api: { name, minVersion, maxVersion } }) =>
+    minVersion === maxVersion ? `${name} ${minVersion}` : `${name} ${minVersion}–${maxVersion}`,
+  );
+  expect(list.match(/\w+ \d+(–\d+)?/g).sort()).toEqual(served.sort());
 });

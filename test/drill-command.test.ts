@@ -26,11 +26,28 @@ test("a printed drill can be changed and run, and a failed expectation is exit s
   expect(result.stdout).toMatch(/UNCLEAN election[^]*Rules: classic ISR[^]*lost 0 \(GOT 2\)/);
 });
 
+test("--expect is enforced under other settings, and --no-remedies tries none", async () => {
+  const args = ["retry-duplicates", "--simulate", "--set", "acks=1", "--no-remedies", "--json"];
+  const { code, stdout } = await tidemark("drill", ...args, "--expect", "lost=..0", "--expect", "Duplicated = 0");
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({
+    expectations: [
+      { name: "lost", expected: { max: 0 }, met: true },
+      { name: "duplicated", expected: 0, met: false },
+    ],
+    remedySearch: { outcome: "not-run" },
+  });
+});
+
 test.for<[string[], string]>([
   [["drill", "unclean-electon"], 'Did you mean "unclean-election"?'],
   [["drill", "min-isr", "--set", "ack=1"], 'Did you mean "acks"?'],
   [["drill", "min-isr", "--set", "enable.idempotence=true"], "needs retries above 0"],
   [["drill", "min-isr", "--simulate", "--exec", "true"], "cannot reach a simulated cluster"],
+  [["drill", "min-isr", "--expect", "lots=0"], 'Did you mean "lost"?'],
+  [["drill", "min-isr", "--expect", "lost=few"], "Write it like lost=0"],
+  [["drill", "min-isr", "--exec", "true", "--expect", "refused=0"], "refused cannot be expected"],
+  [["matrix", "--set", "default.replication.factor=5"], "cannot run with default.replication.factor=5"],
   [["matrix", "--set", "acks=1"], "The matrix itself varies acks"],
   [["logs", "--topic", "../x"], "not a legal topic name"],
 ])("%j is refused in one line", async ([args, message]) => {

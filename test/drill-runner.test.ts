@@ -1,8 +1,8 @@
 // What the runner promises to the author of a drill, shown in the simulator.
 import { expect, test } from "vitest";
 import { Consumer } from "@tidemark/client";
-import { DrillStoppedError, runDrill } from "@tidemark/lab/drills";
-import { loadDrill } from "@tidemark/lab/node/drill-files";
+import { DrillStoppedError, runDrill, runTogether } from "@tidemark/drills";
+import { loadDrill } from "@tidemark/drills/node";
 import { simulate } from "@tidemark/simulator";
 
 const run = (drill, options = {}, seed = 1) =>
@@ -21,7 +21,7 @@ test("an until that never comes true ends the steps, says what it saw, and still
   const report = await run({ steps: [{ produce: 1 }, { until: { leader: 3, timeoutMs: 500 } }, { produce: 1 }] });
   expect(report).toMatchObject({ passed: false, ledger: { sent: 1, acked: 1 } });
   expect(report.problems).toEqual([
-    expect.stringMatching(/^Step 2 .* 0\.5 s for \{ leader: 3.* has the leader 1, the ISR \[1, 2, 3\]/),
+    expect.stringMatching(/^Step 2 .* 0\.5 s until broker 3 leads.* has the leader 1, the ISR \[1, 2, 3\]/),
   ]);
 });
 
@@ -46,6 +46,11 @@ test("the end heals, and brings back the controller and then the brokers by id",
     "broker 2 is resumed",
     "broker 3 is started",
   ]);
+});
+
+test("the end also brings back a broker that halts as it is resumed", async () => {
+  const steps = [{ produce: 1 }, { pause: 2 }, { "fill-disk": 2 }, { produce: 1 }, { wait: 6000 }];
+  expect(await run({ steps })).toMatchObject({ problems: [], ledger: { lost: 0 } });
 });
 
 test("set changes the topic before the next step, and elect asks for an election", async () => {
@@ -101,7 +106,7 @@ test("records below a commit that nobody earned are counted as skipped", async (
   expect(ledger).toMatchObject({ skipped: 2, readTwice: 0 });
 });
 
-test("a lost record has its acknowledgement, election, truncation and remedy told", async () => {
+test("a lost record has its acknowledgement, election and truncation told", async () => {
   const { lost, rules } = await run(loadDrill("lonely-leader"));
   expect(rules).toBe("classic ISR (Kafka 3.5)");
   expect(lost.map(({ offset, value }) => [offset, value])).toEqual([
@@ -109,21 +114,8 @@ test("a lost record has its acknowledgement, election, truncation and remedy tol
     [4, "4"],
   ]);
   expect(lost[0].why).toMatch(
-    /Broker 1 acknowledged .* epoch 0, with the ISR \[1\]\. Broker 2 .* unclean election\. Truncation to offset 3 removed it from broker 1\. .*min\.insync\.replicas=2/,
+    /Broker 1 acknowledged .* epoch 0, with the ISR \[1\]\. Broker 2 .* unclean election\. Truncation to offset 3 removed it from broker 1\.$/,
   );
-});
-
-test.for([
-  ["isolated-leader", /acks=all would have/],
-  ["stale-high-watermark", /Broker 3 cut it off .*replica\.truncation\.policy=leader-epoch would have/],
-  ["last-replica-standing", /power cut .*flush\.messages=1 .*eligible\.leader\.replicas\.enable=true/],
-])("the loss in %s names the setting that prevents it", async ([name, why]) => {
-  expect((await run(loadDrill(name))).lost[0].why).toMatch(why);
-});
-
-test("a loss with the only copy does not advise eligible leader replicas", async () => {
-  const { lost } = await run({ brokers: 1, steps: [{ produce: 1 }, { "wipe-disk": 1 }] });
-  expect(lost[0].why).toMatch(/losing its disk .* a second copy\.$/);
 });
 
 test("each duplicate names the error that led to its retry", async () => {
@@ -146,6 +138,31 @@ test("a cluster that has no events and no views gives the same ledger", async ()
     );
     expect(report, name).toMatchObject({ problems: [], passed: true });
   }
+});
+
+test("drills that run together each tell of their own producer", async () => {
+  const drills = ["0", "all"].map((acks) => ({
+    name: "t",
+    topic: { name: acks },
+    producer: { acks },
+    steps: [{ produce: 1 }],
+  }));
+  const reports = await simulate(1, (world) => runTogether(world.startCluster, drills));
+  expect(reports.map((report) => told(report).filter((text) => text.includes("acks=")))).toEqual([
+    ["record 0 acknowledged (acks=0)"],
+    ["record 0 acknowledged (acks=all)"],
+  ]);
+});
+
+test("a power cut says what it takes, and an action carries its targets", async () => {
+  const events = [];
+  const onStart = ({ cluster }) => void cluster.onEvent((event) => events.push(event));
+  const report = await run({ steps: [{ produce: 2 }, { "power-off": 3 }, { delay: [1, "clients", 5] }] }, { onStart });
+  expect(told(report)).toContain("drill-0: broker 3 loses offsets 0–1, not yet flushed");
+  expect(events.filter(({ kind }) => kind === "action").slice(0, 2)).toMatchObject([
+    { action: "power-off", targets: [3] },
+    { action: "delay", targets: [1, "clients"] },
+  ]);
 });
 
 test("hooks surround each step, and an abort stops the run", async () => {

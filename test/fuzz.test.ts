@@ -1,12 +1,11 @@
-import { readChecked, writeChecked } from "@tidemark/broker/log/checked-file";
-import { validateBatch } from "@tidemark/broker/replication/validate-batch";
-import { HANDLERS } from "@tidemark/broker/requests/index";
-import { BatchField, buildBatch, decodeRecords, encodeRequest, MalformedError, Reader } from "@tidemark/protocol";
-import { resolveConfig, SegmentScanner, stampBatch, topicConfigs, updateCrc } from "@tidemark/protocol";
-import { parseAddress } from "@tidemark/runtime";
-import { Dice } from "@tidemark/simulator/dice";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { HANDLERS, readChecked, validateBatch, writeChecked } from "@tidemark/broker";
+import { resolveConfig, topicConfigs } from "@tidemark/metadata";
+import { BatchField, buildBatch, decodeRecords, encodeRequest, MalformedError, Reader } from "@tidemark/protocol";
+import { SegmentScanner, stampBatch, updateCrc } from "@tidemark/protocol";
+import { parseAddress } from "@tidemark/runtime";
+import { Dice } from "@tidemark/simulator";
 import { story, TOPIC } from "./rules/story.ts";
 
 const RUNS = { seed: 1, numRuns: 2000 };
@@ -126,7 +125,7 @@ test("a scan of a damaged segment yields only batches as they were written, and 
   const property = fc.property(edits, (changes) => {
     const bytes = edited(Buffer.concat(batches), changes);
     const file = { size: () => bytes.length, read: (position, length) => bytes.subarray(position, position + length) };
-    const scanner = new SegmentScanner(file, { offset: 0, position: 0 });
+    const scanner = new SegmentScanner(file, { offset: 0, position: 0 }, undefined, false);
     const read = [...scanner].map((batch) => covered(batch.bytes));
     expect(Buffer.concat(read).equals(Buffer.concat(batches.slice(0, read.length).map(covered)))).toBe(true);
     expect(scanner.damage?.offset).toBe(read.length < 3 ? 2 * read.length : undefined);

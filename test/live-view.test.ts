@@ -1,41 +1,53 @@
 // What the live view shows, on simulated clusters. test/browser has the page itself.
-import { Admin, Consumer, Producer } from "@tidemark/client";
-import { runAction } from "@tidemark/lab";
-import { runDrill } from "@tidemark/lab/drills";
-import { filmDrills } from "@tidemark/lab/live/film";
-import { LiveView } from "@tidemark/lab/live/live-view";
-import { loadDrill } from "@tidemark/lab/node/drill-files";
+import { Consumer, Producer } from "@tidemark/client";
+import { runAction } from "@tidemark/cluster";
+import { recordDrills, LiveView } from "@tidemark/dashboard";
+import { runDrill } from "@tidemark/drills";
+import { loadDrill } from "@tidemark/drills/node";
 import { Signal, sleep } from "@tidemark/runtime";
 import { simulate } from "@tidemark/simulator";
 import { expect, test } from "vitest";
+import { Stage } from "./stage.ts";
 
 /** Runs `story` with a page open on partition 0 of a topic on brokers 1, 2 and 3. */
 function watching(story, { config = {}, settings = {}, demo = {}, topic = "orders", partitions = 1, seed = 1 } = {}) {
-  return simulate(seed, async ({ env, startCluster }) => {
-    const cluster = await startCluster({ brokers: 3, settings });
-    const { bootstrapServers } = cluster;
-    const view = new LiveView(cluster, demo);
-    const admin = new Admin(env, { bootstrapServers });
-    await admin.createTopic(topic, { assignment: Array(partitions).fill([1, 2, 3]), config });
-    const pushed = new Signal(env.clock);
-    let state;
-    view.watch({}, (next) => {
-      state = JSON.parse(JSON.stringify({ ...next, picture: next.frame.pictures[0] }));
-      pushed.notify();
-    });
-    const until = async (condition) => {
-      await pushed.wait();
-      if (!(await pushed.until(() => condition(state), 30_000))) expect.fail(`${condition}: ${JSON.stringify(state)}`);
-      return state;
-    };
-    const act = (name, ...args) => runAction(cluster, name, args);
-    const produce = (value, acks = "all") => view.produce({ topic, partition: 0, acks, value });
-    const flood = async (count, partition = 0) => {
-      const producer = new Producer(env, { bootstrapServers });
-      await Promise.all(Array.from({ length: count }, (_, n) => producer.send({ topic, partition, value: `v${n}` })));
-    };
-    await story({ env, bootstrapServers, view, admin, until, act, produce, flood, wait: (ms) => sleep(env.clock, ms) });
-  });
+  return Stage.play(
+    async ({ cluster, admin }) => {
+      const { env, bootstrapServers } = cluster;
+      const view = new LiveView(cluster, demo);
+      await admin.createTopic(topic, { assignment: Array(partitions).fill([1, 2, 3]), config });
+      const pushed = new Signal(env.clock);
+      let state;
+      view.watch({}, (next) => {
+        state = JSON.parse(JSON.stringify({ ...next, picture: next.frame.pictures[0] }));
+        pushed.notify();
+      });
+      const until = async (condition) => {
+        await pushed.wait();
+        if (!(await pushed.until(() => condition(state), 30_000)))
+          expect.fail(`${condition}: ${JSON.stringify(state)}`);
+        return state;
+      };
+      const act = (name, ...args) => runAction(cluster, name, args);
+      const produce = (value, acks = "all") => view.produce({ topic, partition: 0, acks, value });
+      const flood = async (count, partition = 0) => {
+        const producer = new Producer(env, { bootstrapServers });
+        await Promise.all(Array.from({ length: count }, (_, n) => producer.send({ topic, partition, value: `v${n}` })));
+      };
+      await story({
+        env,
+        bootstrapServers,
+        view,
+        admin,
+        until,
+        act,
+        produce,
+        flood,
+        wait: (ms) => sleep(env.clock, ms),
+      });
+    },
+    { settings, seed },
+  );
 }
 
 const cells = ({ records }) => records.map(({ value, epoch, state }) => `${value} e${epoch} ${state}`);
@@ -272,13 +284,71 @@ test("a group's lag is what lies between its commit and the high watermark", () 
     expect(groups).toEqual([{ group: "billing", topic: "orders", lag: 7 }]);
   }));
 
+test("what compaction has removed is a gap in the picture", () =>
+  watching(
+    async ({ env, bootstrapServers, until, wait }) => {
+      const producer = new Producer(env, { bootstrapServers });
+      for (const value of "abc") await producer.send({ topic: "orders", key: "k", value }).then(() => wait(10));
+      await until(({ picture }) => picture.rows.every(({ records }) => records.length === 3));
+      const { picture } = await until(({ picture }) => picture.rows.every(({ records }) => records.length < 3));
+      expect(picture.rows.map(cells)).toEqual(Array(3).fill(["b e0 committed", "c e0 committed"]));
+    },
+    { config: { "cleanup.policy": "compact", "segment.ms": 1 } },
+  ));
+
+test("a partition without a commit counts in a group's lag", () =>
+  watching(
+    async ({ env, bootstrapServers, until, flood }) => {
+      await Promise.all([flood(7, 0), flood(50, 1)]);
+      const partitions = [{ topic: "orders", partition: 0 }];
+      const consumer = new Consumer(env, { bootstrapServers, "group.id": "billing", partitions });
+      await consumer.commit([{ ...partitions[0], offset: 0 }]);
+      const { groups } = await until(({ groups }) => groups.length > 0);
+      expect(groups).toEqual([{ group: "billing", topic: "orders", lag: 57 }]);
+    },
+    { partitions: 2 },
+  ));
+
+test("a partition is not called offline while its fenced leader serves, nor healthy while its leader is dead", () =>
+  watching(async ({ until, act, produce }) => {
+    await act("isolate", "controller");
+    const { overview } = await until(({ picture }) => picture.leader === null);
+    expect(overview.tiles).toMatchObject([{ health: "unconfirmed" }]);
+    expect(await produce("a")).toMatchObject({ outcome: "acked" });
+    await act("heal");
+    await until(({ overview }) => overview.troubled === 0);
+    await act("kill", "controller");
+    for (const broker of [1, 2, 3]) await act("kill", broker);
+    expect((await until(() => true)).overview.tiles).toMatchObject([{ health: "leader-away" }]);
+  }));
+
+test("separate losses keep their own causes through later elections and retention", () =>
+  watching(
+    async ({ until, act, produce, flood }) => {
+      const loseOne = async (leader, lost) => {
+        await act("isolate", leader);
+        await produce("doomed", "0");
+        await until(({ ledger }) => ledger.lost === lost);
+        await act("heal");
+        return (await until(({ picture }) => picture.isr.length === 3)).ledger.explanations;
+      };
+      const [first] = await loseOne(1, 1);
+      const both = await loseOne(2, 2);
+      expect(both).toEqual([expect.objectContaining({ count: 1, why: expect.stringMatching(/^Broker 2 /) }), first]);
+      await flood(5000);
+      const { ledger } = await until(({ picture }) => picture.rows.every(({ logStartOffset }) => logStartOffset > 0));
+      expect(ledger).toMatchObject({ lost: 2, expired: 0, explanations: both });
+    },
+    { config: { "segment.bytes": 20_000, "retention.bytes": 20_000 } },
+  ));
+
 test.each(["unclean-election", "stale-high-watermark", "retry-duplicates", "last-replica-standing"])(
-  "filming %s leaves its outcome as it is, and gives a frame for each step",
+  "recording %s leaves its outcome as it is, and gives a frame for each step",
   async (name) => {
     const drill = loadDrill(name);
     const plain = await simulate(1, ({ startCluster }) => runDrill(startCluster, drill));
     const [{ report, story }] = await simulate(1, ({ startCluster }) =>
-      filmDrills(startCluster, [drill], { ranOn: "" }),
+      recordDrills(startCluster, [drill], { ranOn: "" }),
     );
     const { sent, acked, lost, duplicated, diverged } = plain.ledger;
     expect(report.passed).toBe(true);
@@ -292,3 +362,12 @@ test.each(["unclean-election", "stale-high-watermark", "retry-duplicates", "last
     expect(divergedCells.length > 0).toBe(diverged > 0);
   },
 );
+
+test("the last picture of a recording shows a duplicate that later records had pushed into a fold", async () => {
+  const written = loadDrill("retry-duplicates");
+  const drill = { ...written, steps: [...written.steps, { produce: 40 }] };
+  const [{ story }] = await simulate(1, ({ startCluster }) => recordDrills(startCluster, [drill], { ranOn: "" }));
+  const { records } = story.frames.at(-1).pictures[0].rows[0];
+  expect(records.find(({ marks }) => marks)).toMatchObject({ offset: 3, value: "2", marks: ["duplicated"] });
+  expect(records.at(-1).offset).toBe(45);
+});

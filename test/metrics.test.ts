@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { NotEnoughReplicasError, startCluster } from "../packages/cli/src/library.ts";
+import { NotEnoughReplicasError, startCluster } from "@tidemark/cli";
 import { PATIENTLY } from "./support.ts";
 
 async function scrape(url: string): Promise<Record<string, number>> {

@@ -1,11 +1,11 @@
 // What the simulator cannot see: real sockets, held by clients that misbehave.
 import { once } from "node:events";
 import net from "node:net";
+import { expect, onTestFinished, test } from "vitest";
 import { Producer } from "@tidemark/client";
 import { encodeRequest, Fetch, Metadata } from "@tidemark/protocol";
 import { parseAddress } from "@tidemark/runtime";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
-import { expect, onTestFinished, test } from "vitest";
+import { nodeEnvironment } from "@tidemark/runtime/node";
 import { PATIENTLY, scratchFolder, up } from "./support.ts";
 
 const HEADER = { correlationId: 1, clientId: null };

@@ -1,6 +1,7 @@
-// The fixture was written by `tidemark up`, and must never be written again: it stands for the folders that users have.
+// Each fixture was written by `tidemark up`, and must never be written again: it stands for the folders that users have.
 // It holds a topic of several segments and two leader epochs, and a group's commit. Broker 1 was stopped after ten
-// records; the other nodes were killed after eighteen.
+// records; the other nodes were killed after eighteen. Format 2 is that folder opened again, given a compacted topic,
+// and killed.
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { FORMAT_VERSION } from "@tidemark/runtime";
@@ -35,6 +36,48 @@ test.each(VERSIONS)("a data folder of format %i opens whole", async (version) =>
   const segment = (broker) => readFileSync(join(dir, `broker-${broker}/orders-0/${"15".padStart(20, "0")}.log`), "hex");
   await expect.poll(() => segment(1), PATIENTLY).toBe(segment(2));
   expect(readFileSync(join(dir, "events.jsonl"), "utf8")).not.toMatch(/log-damaged|log-truncated/);
+
+  // A folder of format 1 is upgraded, since the release that wrote it would take a gap for damage.
+  const describeOffsets = async () =>
+    (await tidemark("topics", "--describe", "--dir", dir, "--topic", "__consumer_offsets")).stdout;
+  await expect.poll(describeOffsets, PATIENTLY).toContain("cleanup.policy=compact");
+  for (const folder of [".", "controller", "broker-1"]) {
+    expect(JSON.parse(readFileSync(join(dir, folder, "tidemark.json"), "utf8")).formatVersion).toBe(FORMAT_VERSION);
+  }
+  if (version < 2) return;
+  const table = await tidemark("consume", "--dir", dir, "--topic", "table", "--from-beginning", "--exit-at-end");
+  expect(table.stdout).toBe("1\n3\n4\n5\n6\n7\n");
+});
+
+test("a replica of format 1 is not taken for that of a later topic of its name", async () => {
+  const dir = copyOfFixture(1);
+  const folder = join(dir, "broker-1");
+  cpSync(join(folder, "__consumer_offsets-0/topic-id"), join(folder, "orders-0/topic-id"));
+  cpSync(join(folder, "orders-0"), join(folder, "gone-0"), { recursive: true });
+  await up(dir, "--port", 0, "--set", "broker.session.timeout.ms=3000");
+  const deleted = () =>
+    readFileSync(join(dir, "events.jsonl"), "utf8")
+      .split("\n")
+      .filter((line) => line.includes('"replica-deleted"'))
+      .map((line) => JSON.parse(line).topic);
+  await expect.poll(deleted, PATIENTLY).toEqual(["orders", "gone"]);
+});
+
+// One broker, stopped with a committed transaction, an aborted one, an open one, and another committed one behind it.
+test("the transactions in a data folder of format 2 keep their outcomes", async () => {
+  const dir = copyOfFixture("2-transactions");
+  await up(dir, "--port", 0);
+  const payments = ["--dir", dir, "--topic", "payments"];
+  const consume = async (level) =>
+    (await tidemark("consume", ...payments, "--from-beginning", "--exit-at-end", "--set", `isolation.level=${level}`))
+      .stdout;
+
+  // The coordinator must still know the open one, to abort it when its id is taken.
+  expect(await launch(["produce", ...payments, "--set", "transactional.id=open"], "4\n").ended).toMatchObject({
+    code: 0,
+  });
+  await expect.poll(() => consume("read_committed"), PATIENTLY).toBe(lines(0, 5));
+  expect(await consume("read_uncommitted")).toBe("0\n1\naborted\nopen\n2\n3\n4\n");
 });
 
 test.each([

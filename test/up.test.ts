@@ -5,7 +5,7 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Admin, Consumer, Producer } from "../packages/cli/src/library.ts";
+import { Admin, Consumer, Producer } from "@tidemark/cli";
 import { launch, PATIENTLY, scratchFolder, tidemark, up } from "./support.ts";
 
 /** A zombie has ended too: in a container, nobody may be there to collect it. */

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { startCluster } from "../../packages/cli/src/library.ts";
+import { startCluster } from "@tidemark/cli";
 
 const RULES = "monitoring/alerts.yml";
 

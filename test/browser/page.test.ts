@@ -7,7 +7,7 @@ import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratchFolder, tidemark, up } from "../support.ts";
 import { launchChromium } from "./launch.mjs";
-import { open } from "./open-page.ts";
+import { button, expectToFit, open, PHONE, region, replica } from "./open-page.ts";
 
 const MARKUP = `</script><script>document.title = "ran"</script><img src=x>`;
 
@@ -15,9 +15,6 @@ let browser: Browser;
 beforeAll(async () => void (browser = await launchChromium()));
 afterAll(() => browser?.close());
 
-const button = (within, name: string | RegExp) => within.getByRole("button", { name, exact: true });
-const replica = (page: Page, broker: number) => page.getByRole("group", { name: `Replica on broker ${broker}` });
-const region = (page: Page, name: string) => page.getByRole("region", { name });
 const figure = (page: Page, name: string) => region(page, "Ledger").locator(`.${name} dd`).textContent();
 
 async function expectOnlyText(page: Page) {
@@ -38,7 +35,7 @@ test("a leader is killed from the page, and the page follows it all, through a r
   await page.getByText(/Acknowledged at offset \d+/).waitFor();
   await replica(page, 2)
     .getByRole("button", { name: `committed: ${MARKUP}` })
-    .focus();
+    .press("Enter");
   expect(await page.locator(".inspector > code").textContent()).toBe(MARKUP);
   await expectOnlyText(page);
 
@@ -87,9 +84,90 @@ test("unclean-election is stepped through to its truncation, and a cell of the m
   await page.getByText(/^Step (\d+) of \1$/).waitFor();
 
   await page.getByRole("link", { name: "Loss matrix" }).click();
-  await expect.poll(() => page.locator("td a").count(), { timeout: 60_000 }).toBe(48);
+  await expect.poll(() => page.locator("td a").count(), { timeout: 60_000 }).toBe(60);
   await page.locator('a[href="#matrix/leader-dies.1.2.false"]').getByText("3 lost").click();
   await region(page, "Ledger").getByText("acks=1 waited for no follower").waitFor();
+});
+
+test("on a phone, the live view keeps to its topic, its selected record and the switches of a past moment", async () => {
+  const dir = scratchFolder();
+  const { status } = await up(dir, "--port", 0);
+  const page = await open(browser, status.dashboard, PHONE);
+  // A busy browser may tell the page of its new address only after the next update.
+  await page.evaluate(() =>
+    addEventListener("hashchange", (event) => event.stopImmediatePropagation(), { capture: true, once: true }),
+  );
+  await tidemark("topics", "--dir", dir, "--create", "--topic", "orders", "--replication-factor", 3);
+  await page.waitForURL(/#live\/orders-0$/);
+  await tidemark("topics", "--dir", dir, "--create", "--topic", "beta");
+  await page.getByRole("link", { name: /^beta-0/ }).waitFor();
+  await page.evaluate(() => dispatchEvent(new Event("hashchange")));
+  await page.getByRole("heading", { name: "orders-0" }).waitFor();
+  await tidemark("topics", "--dir", dir, "--create", "--topic", "alpha");
+  await page.getByRole("link", { name: /^alpha-0/ }).waitFor();
+  expect(await page.locator(".headline h2").textContent()).toBe("orders-0");
+
+  const choice = (name: string, value: string) => button(page.getByRole("group", { name, exact: true }), value);
+  await button(page, "Cut the link between broker 1 and broker 3").click();
+  await choice("acks", "1").click();
+  await page.getByLabel("Record value").fill("订单已支付");
+  await page.keyboard.press("Enter");
+  await button(replica(page, 1), /committed: 订单已支付/).click();
+  await page.locator(".inspector").getByText("committed", { exact: true }).waitFor();
+  await expectToFit(page);
+
+  await choice("min.insync.replicas", "2").click();
+  await choice("min.insync.replicas", "2").and(page.locator('[aria-pressed="true"]')).waitFor();
+  await button(region(page, "Timeline"), /is cut/).click();
+  await choice("min.insync.replicas", "1").and(page.locator('[aria-pressed="true"]:disabled')).waitFor();
+  await button(page, "Back to now").click();
+
+  await button(page, "Kill broker 2").click();
+  await button(page, "Start broker 2").dispatchEvent("click", { detail: 2 });
+  await region(page, "Timeline").getByText("Broker 2 is fenced").waitFor();
+  expect(await region(page, "Timeline").textContent()).not.toContain("is started");
+
+  await button(replica(page, 1), "ISR").press("Enter");
+  await page.getByText("The in-sync replicas:").waitFor();
+  await button(page, "Switch between light and dark").click();
+  await page.reload();
+  await button(page, "Start broker 2").waitFor();
+  expect(await page.evaluate(() => document.documentElement.style.colorScheme)).toBe("light");
+});
+
+test("a drill keeps its place in the address, shows its group, and looks failed when it fails", async () => {
+  const { status, child } = await up(scratchFolder(), "--port", 0, "--brokers", 1);
+  const page = await open(browser, `${status.dashboard}/#drills/rebalance-duplicates?on=simulator&step=9`, PHONE);
+  await page.getByText("Step 9 of 13").waitFor();
+  await region(page, "Steps").getByText("Simulated").waitFor();
+  expect(await page.getByRole("group", { name: "Group drill" }).textContent()).toMatch(
+    /broker \d.*b: reads.*committed 2/,
+  );
+  await button(replica(page, 1), "Offset 2, epoch 0, committed, read twice: 4").waitFor();
+  await expectToFit(page);
+  await button(region(page, "Steps"), /Everything is mended/).click();
+  await page.getByRole("heading", { name: "3 records read twice" }).waitFor();
+
+  const openFile = async (drill: object) => {
+    await page.getByRole("link", { name: "Drills", exact: true }).click();
+    await page.waitForURL(/#drills\?on=simulator$/);
+    const file = { name: "mine.yaml", mimeType: "text/yaml", buffer: Buffer.from(JSON.stringify(drill)) };
+    await page.getByLabel("Open a drill file").setInputFiles(file);
+  };
+  await openFile({ topic: { name: "t" }, apps: { mine: { run: "true", reads: "t" } }, steps: [{ produce: 1 }] });
+  await page.getByRole("alert").getByText("the page runs no commands").waitFor();
+  await openFile({ steps: [{ kill: "follower" }, { until: { leader: 3, timeoutMs: 500 } }, { produce: 1 }] });
+  await page.getByRole("alert").getByText("It waited 0.5 s until broker 3 leads").waitFor();
+  await region(page, "Steps").getByText("The follower is killed").waitFor();
+  await button(region(page, "Steps"), /✕ ?Wait until broker 3 leads/).waitFor();
+
+  await openFile({ brokers: 1, steps: [{ wait: 600_000 }] });
+  await page.waitForURL(/drills\/file/);
+  await button(page, "real processes").click();
+  await region(page, "Steps").getByText("Run on real processes").waitFor();
+  child.kill("SIGTERM");
+  await page.getByRole("alert").getByText("The run was broken off").waitFor();
+  await button(page, "Stopped").waitFor();
 });
 
 test("a report is one file that shows the picture, the timeline and the ledger, with markup as text", async () => {
@@ -101,14 +179,39 @@ test("a report is one file that shows the picture, the timeline and the ledger, 
   expect(JSON.parse(run.stdout).ledger.lost).toBe(2);
 
   const page = await open(browser, pathToFileURL(report).href);
+  expect(await page.locator(".stepper .hint").textContent()).toBe("Start");
+  await button(region(page, "Steps"), /Everything is mended/).click();
+  await page.waitForURL(/step=6$/);
+  await page.reload();
   await replica(page, 1).getByText("✂ truncated: offsets 1–2").waitFor();
   expect(await figure(page, "lost")).toBe("2");
+  await button(replica(page, 1), "Offset 1, epoch 0, truncated: 1").press("ArrowRight");
+  await button(replica(page, 2), "ISR").press("Tab");
+  expect(await page.locator('.record[aria-current="true"]').getAttribute("aria-label")).toBe(
+    "Offset 2, epoch 0, truncated: 2",
+  );
+  await button(region(page, "Steps"), /Produce 2 records/).click();
+  await page.locator(".inspector").getByText("uncommitted", { exact: true }).waitFor();
   await region(page, "Timeline").getByText(MARKUP).click();
   expect(await page.getByText("✂ truncated").count()).toBe(0);
   await expectOnlyText(page);
 
   const refused = await tidemark("drill", file, "--report", join(dir, "missing", "out.html"));
   expect(refused).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("Cannot write the report") });
+});
+
+test("a report of several drills fits a phone, and so does a group's commit at the end of a long log", async () => {
+  const dir = scratchFolder();
+  const [file, report] = [join(dir, "long.yaml"), join(dir, "out.html")];
+  const steps = [{ join: "a" }, { produce: 30 }, { until: { consumed: 30 } }, { commit: "a" }];
+  writeFileSync(file, JSON.stringify({ steps }));
+  await tidemark("drill", "coordinator-dies-mid-commit", file, "--simulate", "--no-remedies", "--report", report);
+  const page = await open(browser, pathToFileURL(report).href, PHONE);
+  await expectToFit(page);
+  await page.getByRole("link", { name: "long" }).click();
+  await button(region(page, "Steps"), /Everything is mended/).click();
+  const [label, logs] = [await button(page, "committed 30").boundingBox(), await page.locator(".logs").boundingBox()];
+  expect(label.x + label.width).toBeLessThan(logs.x + logs.width);
 });
 
 test("another site can neither use the page's routes nor frame it, and bad requests get a reason", async () => {

@@ -1,11 +1,13 @@
 // Kills, pauses and cuts real processes at random under load, and lets the ledger judge. See docs/testing.md.
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { stringify } from "yaml";
 import yargs from "yargs";
+import { watchMemory } from "./memory.mjs";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const { kills, seed } = yargs(process.argv.slice(2))
@@ -18,12 +20,21 @@ const { kills, seed } = yargs(process.argv.slice(2))
   .strict()
   .parseSync();
 
+const HARMS = "refused unknown lost duplicated reordered readThenLost diverged skipped torn abortedRead hanging".split(
+  " ",
+);
+
 const generator = xoroshiro128plus(seed);
 generator.jump();
 const between = (low, high) => uniformInt(generator, low, high);
 const take = (items) => items.splice(between(0, items.length - 1), 1)[0];
 
-/** Up to three nodes die, the rest may be paused or cut off, and then all is mended and writes must resume. */
+const pay = (topic) => ({ produce: { topic, producer: "bank", count: 2 } });
+
+/**
+ * While a transaction ends, up to three nodes die, and another may be paused or cut off. Then all is mended, and writes
+ * must resume. Broker 4 is never hit, so that its memory shows what hours of others' failures leave behind.
+ */
 function round(killsLeft) {
   const nodes = [1, 2, 3, "controller"];
   const victims = Array.from({ length: Math.min(between(1, 3), killsLeft) }, () => take(nodes));
@@ -38,13 +49,16 @@ function round(killsLeft) {
   const controllerFirst = victims.toSorted((a, b) => (b === "controller") - (a === "controller"));
   const starts = controllerFirst.map((node) => ({ start: node }));
   const resumed = { until: { newAcks: 200, timeoutMs: 60_000 } };
+  const ending = { [take(["commit", "commit", "abort"])]: { producer: "bank", await: false } };
+  const transaction = [{ begin: "bank" }, pay("debits"), pay("credits"), ending];
+  const outage = [...fault, ...deaths, { wait: between(0, 2500) }, ...repair, ...starts];
   return {
     killed: victims.length,
-    steps: [...fault, ...deaths, { wait: between(0, 2500) }, ...repair, ...starts, resumed],
+    steps: [...transaction, ...outage, resumed, { commit: take(["a", "b"]) }],
   };
 }
 
-const steps = [{ traffic: { perSecond: 2000 } }, { until: { acked: 200 } }];
+const steps = [{ join: "a" }, { join: "b" }, { traffic: { perSecond: 2000 } }, { until: { acked: 200 } }];
 for (let left = kills; left > 0;) {
   const next = round(left);
   steps.push(...next.steps);
@@ -54,27 +68,44 @@ const file = `${root}.cache/chaos-${seed}.yaml`;
 mkdirSync(`${root}.cache`, { recursive: true });
 writeFileSync(
   file,
-  stringify({
-    cluster: { "auto.leader.rebalance.enable": true, "leader.imbalance.check.interval.seconds": 7 },
-    topic: { partitions: 3, replicationFactor: 3, config: { "min.insync.replicas": 2, "segment.bytes": 1 << 18 } },
-    producer: { acks: "all", "enable.idempotence": true, "delivery.timeout.ms": 300_000 },
-    steps,
-    expect: { refused: 0, unknown: 0, lost: 0, duplicated: 0, reordered: 0, readThenLost: 0, diverged: 0 },
-  }),
+  stringify(
+    {
+      brokers: 4,
+      cluster: {
+        "auto.leader.rebalance.enable": true,
+        "leader.imbalance.check.interval.seconds": 7,
+        "min.insync.replicas": 2,
+        "transaction.version": 2,
+      },
+      topics: {
+        load: { partitions: 4, replicationFactor: 3, config: { "segment.bytes": 1 << 18 } },
+        debits: { partitions: 2, replicationFactor: 3 },
+        credits: { partitions: 2, replicationFactor: 3 },
+      },
+      producers: { plain: {}, bank: { "transactional.id": "bank", "max.block.ms": 300_000 } },
+      producer: { acks: "all", "enable.idempotence": true, "delivery.timeout.ms": 300_000 },
+      steps,
+      expect: Object.fromEntries(HARMS.map((count) => [count, 0])),
+    },
+    { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0, aliasDuplicateObjects: false },
+  ),
 );
 
-const run = spawnSync(process.execPath, [`${root}dist/cli.js`, "drill", file, "--json"], {
+const run = spawn(process.execPath, [`${root}dist/cli.js`, "drill", file, "--json"], {
   stdio: ["ignore", "pipe", "inherit"],
-  maxBuffer: 1 << 30,
 });
-const { passed, ledger, timeline, tookMs } = JSON.parse(String(run.stdout));
+const memory = watchMemory(run.pid, "broker-child.js 4");
+const report = await text(run.stdout);
+const peaks = memory.stop();
+const { passed, problems, expectations, ledger, timeline, tookMs } = JSON.parse(report);
 const count = (kind) => timeline.filter((entry) => entry.kind === kind).length;
 // The timeline leaves out the exits that were asked for, so any that it has is a crash.
 const crashes = timeline.filter(({ kind }) => kind === "process-exited");
-if (!passed || crashes.length > 0) for (const { atMs, text } of timeline) console.log(atMs, text);
+if (!passed || crashes.length > 0) for (const entry of timeline) console.log(entry.atMs, entry.text);
 console.log(
   `${kills} kills, ${count("leader-elected")} elections, ${count("log-truncated")} truncations and ` +
     `${crashes.length} crashes in ${Math.round(tookMs / 1000)} s (${file})`,
 );
-console.log(JSON.stringify(ledger));
+console.log(JSON.stringify({ problems, unmet: expectations.filter(({ met }) => !met), ledger }));
+console.log(`Broker 4 held at most ${peaks.join(", ")} MiB, in equal parts of the run.`);
 process.exitCode = passed && crashes.length === 0 ? 0 : 1;

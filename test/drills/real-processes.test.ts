@@ -1,13 +1,26 @@
 // Every built-in drill, the matrix and the examples, through the built command and on real processes.
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
-import { builtInDrillNames } from "@tidemark/lab/node/drill-files";
+import { builtInDrillNames, loadDrill } from "@tidemark/drills/node";
+import { testInSimulator } from "./in-simulator.ts";
 import { checkMatrix } from "./outcomes.ts";
 
 const run = promisify(execFile);
 const VENV = ".cache/examples/python";
+/** The short form runs these, which between them use most kinds of fault. `npm test` simulates the drills. */
+const QUICK = [
+  "coordinator-failover",
+  "lagging-follower",
+  "last-replica-standing",
+  "late-end-txn",
+  "retention-overrun",
+  "rolling-restart",
+  "two-zones",
+];
 const HEAVY = ["order-state", "order-state-loss"];
 
 async function tidemark(...args: string[]) {
@@ -39,7 +52,7 @@ describe.concurrent("several at a time", () => {
     expect(ledger.acked).toBeGreaterThan(10);
   });
 
-  test("the kafkajs example loses nothing in a failover", async () => {
+  test("the kafkajs example loses nothing in a failover (long)", async () => {
     const { ledger } = await expectToPass("leader-failover", "--exec", "node examples/kafkajs/producer.mjs");
     expect(ledger.acked).toBeGreaterThan(2);
   });
@@ -55,13 +68,26 @@ describe.concurrent("several at a time", () => {
     expect(report.lost[0].value).toMatch(/^order-\d+$/);
   });
 
+  test("the kafkajs service's commit bug is caught", async () => {
+    const service = ["--exec", "node examples/kafkajs/billing.mjs --bug", "--reads", "orders", "--writes", "invoices"];
+    const folder = mkdtempSync(join(tmpdir(), "tidemark-test-"));
+    await run(process.execPath, ["dist/cli.js", "grade", ...service, "--value", '{"order":"{id}"}', "--out", folder]);
+    const files = ["crash-before-write", "rebalance"].map((name) => join(folder, `${name}.yaml`));
+    const { code, report } = await tidemark("drill", ...files).finally(() => rmSync(folder, { recursive: true }));
+    expect([code, report[0].problems, report[1].problems]).toEqual([1, [], []]);
+    expect(report[0].apps.billing.missedRuns[0].cause.kind).toBe("committed-early");
+  });
+
   test("the vitest example passes", async () => {
     const { stdout } = await run("npx", ["vitest", "run", "--root", "examples/vitest", "--reporter", "json"]);
     expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 1, success: true });
   });
 
-  test.for(builtInDrillNames().filter((name) => !HEAVY.includes(name)))("%s", (name) => expectToPass(name));
+  const others = builtInDrillNames().filter((name) => ![...QUICK, ...HEAVY].includes(name));
+  test.for(QUICK)("%s", (name) => expectToPass(name));
+  test.for(others)("%s (long)", (name) => expectToPass(name));
 });
 
 // These keep the processor busy, which would upset the short timers of the others.
-test.for(HEAVY)("%s", (name) => expectToPass(name));
+test.for(HEAVY)("%s (long)", (name) => expectToPass(name));
+describe("simulated (long)", () => testInSimulator(loadDrill("order-state")));

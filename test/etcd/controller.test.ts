@@ -1,8 +1,8 @@
 // Real controllers on one etcd. The test plays the brokers.
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { MetadataImage } from "@tidemark/protocol";
 import { beforeAll, expect, test } from "vitest";
+import { MetadataImage } from "@tidemark/metadata";
 import { awaitEtcd, etcdMember, scratch, Server, TIDEMARK } from "./servers.ts";
 
 const ETCD = "http://127.0.0.1:2479";

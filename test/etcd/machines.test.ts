@@ -2,9 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Admin, Consumer, Producer } from "@tidemark/client";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
+import { Admin, Consumer, Producer } from "@tidemark/client";
+import { nodeEnvironment } from "@tidemark/runtime/node";
 import { addMachine, type Machine } from "./network.ts";
 import { awaitEtcd, etcdMember, PATIENTLY, scratch, Server, TIDEMARK } from "./servers.ts";
 

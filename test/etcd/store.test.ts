@@ -1,7 +1,5 @@
-import { EtcdStore } from "@tidemark/controller/node/etcd/etcd-store";
-import { Etcd, EtcdError, operation } from "@tidemark/controller/node/etcd/etcd";
-import { DeposedError, Term } from "@tidemark/controller/node/etcd/term";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { DeposedError, Etcd, EtcdError, EtcdStore, operation, Term } from "@tidemark/controller/node";
 import { CLUSTER, testStoreContract, topicRecords, use } from "../../packages/controller/test/store-contract.ts";
 import { awaitEtcd, etcdMember } from "./servers.ts";
 

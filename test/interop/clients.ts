@@ -1,17 +1,19 @@
 // Each client is wrapped in a small program, in clients/, that sets nothing but the servers and the group:
 //   produce SERVERS TOPIC [CODEC]   sends the words of each line of input, and prints "acked WORD" or "failed WORD"
 //   consume SERVERS TOPIC GROUP     reads from the beginning, and prints "read WORD"
-//   transact SERVERS                begins a transaction (not kcat or sarama)
+//   transact SERVERS TOPIC          takes the lines "send WORD", "commit" and "abort", and prints "done" or "error WHY"
+//                                   for each. TOPIC is its transactional id too. Only five of the clients have this.
 import { delimiter, join } from "node:path";
 import { kafkaClasspath } from "../kafka/jars.ts";
-import { INSTALLED, PYTHON, SOURCES } from "./install.ts";
+import { INSTALLED, NODE_22, PYTHON, SOURCES } from "./install.ts";
 import type { Command } from "./programs.ts";
 
 const classpath = [await kafkaClasspath(), join(INSTALLED, "java")].join(delimiter);
 const STARTS_QUICKLY = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
+export const JVM_FLAGS = [...STARTS_QUICKLY, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"];
 
 export function java(main: string, ...args: string[]): Command {
-  return ["java", ...STARTS_QUICKLY, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", classpath, main, ...args];
+  return ["java", ...JVM_FLAGS, "-cp", classpath, main, ...args];
 }
 
 export const ALL_CODECS = ["gzip", "snappy", "lz4", "zstd"];
@@ -21,6 +23,8 @@ export const CLIENTS = {
   "confluent-kafka": [PYTHON, join(SOURCES, "python", "with_confluent.py")],
   "kafka-python": [PYTHON, join(SOURCES, "python", "with_kafka_python.py")],
   kafkajs: [process.execPath, join(SOURCES, "with-kafkajs.mjs")],
+  platformatic: [join(NODE_22, "node_modules", ".bin", "node"), join(NODE_22, "with-platformatic.mjs")],
+  "kafka-go": [join(INSTALLED, "go", "kafka-go")],
   "franz-go": [join(INSTALLED, "go", "franz")],
   sarama: [join(INSTALLED, "go", "sarama")],
   java: java("WithJava"),

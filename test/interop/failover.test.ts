@@ -1,4 +1,4 @@
-import { decodeRecords } from "@tidemark/protocol";
+import { decodeRecords, DeleteTopics } from "@tidemark/protocol";
 import { afterAll, beforeAll, expect, test, type TestContext } from "vitest";
 import { CLIENT_NAMES, CLIENTS, printed, type ClientName } from "./clients.ts";
 import { Lab, numbered } from "./lab.ts";
@@ -88,6 +88,19 @@ test.concurrent.for(CLIENT_NAMES)("%s carries on with the next coordinator", asy
   const loaded = lab.events.findLast((event) => event.kind === "group-loaded" && event.group === application.group);
   expect(loaded).toMatchObject({ commits: 1 });
   expect(printed(application.consumer.lines, "read").filter((value) => value === "healthy0")).toHaveLength(1);
+});
+
+test("Java's producer carries on in a topic that is deleted and made again", async () => {
+  // The failover has raised the old topic's leader epoch, and the new one's starts at 0.
+  expect((await lab.partition("java"))!.leaderEpoch).toBeGreaterThan(0);
+  const { producer, consumer } = applications.get("java")!;
+  // It would have the topic created for it.
+  await consumer[Symbol.asyncDispose]();
+  await lab.ask(DeleteTopics, { names: ["java"], timeoutMs: 20_000 });
+  await lab.createTopic("java", [[LEADER]]);
+  producer.write("anew\n");
+  await expect.poll(() => printed(producer.lines, "acked")).toContain("anew");
+  expect(lab.batches(LEADER, "java-0")).toHaveLength(1);
 });
 
 test("kcat reads back 100,000 records once and in order, though the leader was killed in the middle", async () => {

@@ -1,5 +1,5 @@
 // Installs the clients from their registries into .cache/. Needs kcat, Python 3, Go, Java 17 and Maven.
-import { existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { kafkaClasspath } from "../kafka/jars.ts";
 import { run } from "./programs.ts";
@@ -7,6 +7,12 @@ import { run } from "./programs.ts";
 export const SOURCES = resolve("test", "interop", "clients");
 export const INSTALLED = resolve(".cache", "interop");
 export const PYTHON = join(INSTALLED, "python", "bin", "python");
+export const NODE_22 = join(INSTALLED, "node22");
+
+async function installNode(): Promise<void> {
+  cpSync(join(SOURCES, "node22"), NODE_22, { recursive: true });
+  await run(["npm", "install", "--prefix", NODE_22, "--no-audit", "--no-fund"], { cwd: NODE_22 });
+}
 
 async function installPython(): Promise<void> {
   if (!existsSync(PYTHON)) await run(["python3", "-m", "venv", join(INSTALLED, "python")]);
@@ -27,5 +33,5 @@ async function installJava(): Promise<void> {
 }
 
 export async function setup(): Promise<void> {
-  await Promise.all([run(["kcat", "-V"]), installPython(), installGo(), installJava()]);
+  await Promise.all([run(["kcat", "-V"]), installNode(), installPython(), installGo(), installJava()]);
 }

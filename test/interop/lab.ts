@@ -1,11 +1,12 @@
 // A cluster of real processes, and the few questions that these tests ask of it.
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Connection } from "@tidemark/client";
-import { ProcessCluster } from "@tidemark/lab/node/process-cluster";
-import { CreateTopics, FindCoordinator, OffsetFetch, offsetFileName, splitBatches } from "@tidemark/protocol";
-import type { Api, ClusterEvent, Encodable, Fields, Settings } from "@tidemark/protocol";
 import { expect } from "vitest";
+import { Connection } from "@tidemark/client";
+import { ProcessCluster } from "@tidemark/cluster/node";
+import type { ClusterEvent, Settings } from "@tidemark/metadata";
+import { CreateTopics, FindCoordinator, OffsetFetch, offsetFileName, splitBatches } from "@tidemark/protocol";
+import type { Api, Encodable, Fields } from "@tidemark/protocol";
 import { killPrograms } from "./programs.ts";
 
 export class Lab {

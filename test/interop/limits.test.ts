@@ -1,6 +1,6 @@
-import { describeEvent } from "@tidemark/protocol";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { CLIENTS, java } from "./clients.ts";
+import { describeEvent } from "@tidemark/metadata";
+import { java } from "./clients.ts";
 import { Lab } from "./lab.ts";
 import { Program, run } from "./programs.ts";
 import { writeFileSync } from "node:fs";
@@ -21,14 +21,6 @@ function kafkaTopics(args: string, properties = "") {
 }
 
 // A client that kept retrying would end in a time-out of its own, or not at all.
-test.for(["java", "confluent-kafka", "kafka-python", "kafkajs", "franz-go"] as const)(
-  "%s gives up on transactions at the broker's refusal",
-  async (name) => {
-    await expect(run([...CLIENTS[name], "transact", lab.servers])).rejects.toThrow(/no transactions|authoriz/i);
-    await expectLogged("tidemark has no transactions");
-  },
-);
-
 test("Java gives up on SASL at the broker's refusal", async () => {
   const login = 'org.apache.kafka.common.security.plain.PlainLoginModule required username="u" password="p";';
   const properties = `security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config=${login}`;
@@ -49,18 +41,10 @@ test("a TLS handshake is cut off", async () => {
   await expectLogged("the client speaks TLS");
 });
 
-test("a compacted topic is refused", async () => {
-  const create = kafkaTopics("--create --topic table --config cleanup.policy=compact");
-  await expect(run(create)).rejects.toThrow("tidemark has no compaction");
-  await expectLogged("tidemark has no compaction");
-});
-
-// These need requests that tidemark does not advertise, so the client stops before it sends any.
-test.for([
-  ["group.protocol=consumer", "does not support the new CONSUMER group protocol"],
-  ["group.instance.id=a", "does not support [GroupInstanceId]"],
-])("a Java consumer with %s says what is missing", async ([property, message]) => {
-  const args = ["--bootstrap-server", lab.servers, "--topic", "t", "--group", "g", "--command-property", property];
-  await using consumer = new Program(java("org.apache.kafka.tools.consumer.ConsoleConsumer", ...args));
-  await expect.poll(() => consumer.stderr).toContain(message);
+// It needs requests that tidemark does not advertise, so the client stops before it sends any.
+test("a Java consumer with the newer group protocol says what is missing", async () => {
+  const args = ["--bootstrap-server", lab.servers, "--topic", "t", "--group", "g"];
+  const main = "org.apache.kafka.tools.consumer.ConsoleConsumer";
+  await using consumer = new Program(java(main, ...args, "--command-property", "group.protocol=consumer"));
+  await expect.poll(() => consumer.stderr).toContain("does not support the new CONSUMER group protocol");
 });

@@ -1,13 +1,20 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { offsetsPartitionOf } from "@tidemark/protocol";
+import { buildBatch, offsetsPartitionOf, Produce, TRANSACTION_TOPIC } from "@tidemark/protocol";
+import { Producer } from "@tidemark/client";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { java } from "./clients.ts";
 import { Lab } from "./lab.ts";
 import { Program, run } from "./programs.ts";
 
 let lab: Lab;
-beforeAll(async () => void (lab = await Lab.start(3, { "auto.leader.rebalance.enable": "false" })));
+beforeAll(
+  async () =>
+    void (lab = await Lab.start(3, {
+      "auto.leader.rebalance.enable": "false",
+      "transaction.partition.verification.enable": "false",
+    })),
+);
 afterAll(() => lab?.close());
 
 /** The classes that Kafka's shell scripts start. */
@@ -22,6 +29,7 @@ const TOOLS = {
   "reassign-partitions": "org.apache.kafka.tools.reassign.ReassignPartitionsCommand",
   "producer-perf-test": "org.apache.kafka.tools.ProducerPerformance",
   "consumer-perf-test": "org.apache.kafka.tools.ConsumerPerformance",
+  transactions: "org.apache.kafka.tools.TransactionsCommand",
   "verifiable-producer": "org.apache.kafka.tools.VerifiableProducer",
 };
 
@@ -31,7 +39,7 @@ const kafka = (tool: keyof typeof TOOLS, args: string, input?: string) => run(co
 const dumpLog = (file: string, option: string) =>
   run(java("org.apache.kafka.tools.DumpLogSegments", "--files", file, option));
 
-test("kafka-topics creates, grows, describes, lists and deletes", async () => {
+test("kafka-topics creates, grows, describes, lists and deletes (long)", async () => {
   await kafka("topics", "--create --topic t --partitions 2 --replication-factor 3 --config min.insync.replicas=2");
   await kafka("topics", "--alter --topic t --partitions 3");
   const described = await kafka("topics", "--describe --topic t");
@@ -42,7 +50,7 @@ test("kafka-topics creates, grows, describes, lists and deletes", async () => {
   expect(await lab.partition("t")).toBeUndefined();
 });
 
-test("kafka-configs changes and describes a topic, and describes a broker", async () => {
+test("kafka-configs changes and describes a topic, and describes a broker (long)", async () => {
   await lab.createTopic("configured", [[1]], { "segment.ms": "5000" });
   await kafka("configs", "--alter --topic configured --add-config retention.ms=60000 --delete-config segment.ms");
   const described = await kafka("configs", "--describe --topic configured");
@@ -94,7 +102,7 @@ test("kafka-reassign-partitions moves a partition, and kafka-leader-election pic
   await expect.poll(() => lab.partition("moved")).toMatchObject({ replicas: [1, 2] });
 });
 
-test("both perf tests run to the end", async () => {
+test("both perf tests run to the end (long)", async () => {
   await lab.createTopic("perf", [[1, 2, 3]]);
   const produced = await kafka(
     "producer-perf-test",
@@ -105,6 +113,41 @@ test("both perf tests run to the end", async () => {
   expect(values.split(", ")[names.split(", ").indexOf("data.consumed.in.nMsg")]).toBe("20000");
 });
 
+test("kafka-transactions finds and aborts a hanging transaction", async () => {
+  await lab.createTopic("hanging", [[1, 2, 3]]);
+  const producer = new Producer(lab.cluster.env, { bootstrapServers: lab.servers, "transactional.id": "late" });
+  await producer.initTransactions();
+  producer.beginTransaction();
+  await producer.send({ topic: "hanging", value: "a", timestamp: 1 });
+  await producer.abortTransaction().finally(() => producer.close());
+  const completed = () => lab.events.find((one) => one.kind === "transaction-changed" && one.state === "CompleteAbort");
+  await expect.poll(completed).toBeDefined();
+  // A write that comes after the abort. The tool goes by its timestamp.
+  const { producerId, producerEpoch } = completed();
+  const records = buildBatch([{ timestamp: 1, value: "b" }], {
+    producerId,
+    producerEpoch,
+    baseSequence: 1,
+    transactional: true,
+  });
+  const topics = [{ name: "hanging", partitions: [{ index: 0, records }] }];
+  await lab.ask(Produce, { transactionalId: "late", acks: -1, timeoutMs: 30_000, topics }, 1);
+  const stableOffset = async () =>
+    (await lab.cluster.replicas(1)).find(({ topic }) => topic === "hanging").lastStableOffset;
+  expect(await stableOffset()).toBe(2);
+
+  expect(await kafka("transactions", "find-hanging --broker-id 1")).toMatch(
+    new RegExp(`hanging\\s+0\\s+${producerId}\\s+0\\s+0\\s+2\\s`),
+  );
+  await kafka("transactions", "abort --topic hanging --partition 0 --start-offset 2");
+  expect(await stableOffset()).toBe(4);
+  const stored = lab.firstSegment(1, `${TRANSACTION_TOPIC}-${offsetsPartitionOf("late", 3)}`);
+  expect(await dumpLog(stored, "--transaction-log-decoder")).toMatch(
+    /"transactionalId":"late".*"transactionStatus":"PrepareAbort".*"topic":"hanging"/,
+  );
+});
+
+// This one comes last, since it leaves broker 1 dead.
 test("each offset that kafka-verifiable-producer reports holds its value, through a killed leader", async () => {
   await lab.createTopic("verified", [[1, 2, 3]], { "min.insync.replicas": "2" });
   const producer = new Program(command("verifiable-producer", "--topic verified --throughput 200"));

@@ -1,6 +1,6 @@
 // Requests are encoded, and responses decoded, by the classes that Kafka generates from its message definitions.
 // KafkaCodec also fails a response unless Kafka would have written the very same bytes. Field names here are Kafka's.
-import { buildBatch, ErrorCode } from "@tidemark/protocol";
+import { buildBatch, ErrorCode, ZERO_UUID } from "@tidemark/protocol";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { java } from "./clients.ts";
 import { Lab } from "./lab.ts";
@@ -11,7 +11,12 @@ let codec: Program;
 let answer: (line: string) => void;
 
 beforeAll(async () => {
-  lab = await Lab.start(2, { "offsets.topic.num.partitions": "1", "offsets.topic.replication.factor": "1" });
+  lab = await Lab.start(2, {
+    "offsets.topic.num.partitions": "1",
+    "offsets.topic.replication.factor": "1",
+    "transaction.state.log.replication.factor": "1",
+    "transaction.version": "2",
+  });
   await lab.cluster.stop(2);
   await lab.createTopic("t", [[1]]);
   await lab.coordinatorOf("g");
@@ -56,40 +61,54 @@ async function topicOfTwoRecords() {
   return name;
 }
 
+// Kafka's codec demands each field that a version has, and passes over others that have their defaults.
+const dynamic = { groupInstanceId: null, reason: null };
+
 async function joinedGroup(version = 2) {
   const groupId = `group-${names++}`;
   const protocols = [{ name: "range", metadata: base64("wish") }];
   const request = { groupId, sessionTimeoutMs: 60_000, rebalanceTimeoutMs: 60_000, protocolType: "test", protocols };
-  let joined = await call("JoinGroup", version, { ...request, memberId: "" });
+  let joined = await call("JoinGroup", version, { ...request, ...dynamic, memberId: "" });
   if (version >= 4) {
     expect(joined.errorCode).toBe(ErrorCode.MEMBER_ID_REQUIRED);
-    joined = await call("JoinGroup", version, { ...request, memberId: joined.memberId });
+    joined = await call("JoinGroup", version, { ...request, ...dynamic, memberId: joined.memberId });
   }
-  return { joined, member: { groupId, generationId: joined.generationId, memberId: joined.memberId } };
+  return { joined, member: { groupId, generationId: joined.generationId, memberId: joined.memberId, ...dynamic } };
 }
 
 async function stableGroup(version = 2) {
   const { member } = await joinedGroup();
   const assignments = [{ memberId: member.memberId, assignment: base64("share") }];
-  return { member, synced: await call("SyncGroup", version, { ...member, assignments }) };
+  return {
+    member,
+    synced: await call("SyncGroup", version, { ...member, protocolType: "test", protocolName: "range", assignments }),
+  };
 }
 
 async function committedGroup(version = 6) {
   const groupId = `group-${names++}`;
   const partitions = [{ partitionIndex: 0, committedOffset: 42, committedLeaderEpoch: 7, committedMetadata: "note" }];
-  const request = { groupId, generationIdOrMemberEpoch: -1, memberId: "", retentionTimeMs: -1 };
+  const request = { groupId, generationIdOrMemberEpoch: -1, memberId: "", retentionTimeMs: -1, ...dynamic };
   const committed = await call("OffsetCommit", version, { ...request, topics: [{ name: "t", partitions }] });
   expect(committed.topics).toEqual([{ name: "t", partitions: [{ partitionIndex: 0, ...ok }] }]);
   return groupId;
 }
 
-const fetchCommit = async (version: number, groupId: string) =>
-  (await call("OffsetFetch", version, { groupId, topics: [{ name: "t", partitionIndexes: [0] }] })).topics[0]
-    .partitions[0];
+async function fetchCommit(version: number, groupId: string) {
+  const wanted = { groupId, topics: [{ name: "t", partitionIndexes: [0] }] };
+  const response = await call("OffsetFetch", version, {
+    ...(version < 8 ? wanted : { groups: [wanted] }),
+    requireStable: false,
+  });
+  return (response.groups?.[0] ?? response).topics[0].partitions[0];
+}
+
+const idOf = async (topic: string) => (await lab.cluster.metadata())!.topics.get(topic)!.id;
 
 async function retentionOf(version: number, resourceName: string) {
   const resources = [{ resourceType: 2, resourceName, configurationKeys: ["retention.ms"] }];
-  return (await call("DescribeConfigs", version, { resources, includeSynonyms: true })).results[0].configs;
+  return (await call("DescribeConfigs", version, { resources, includeSynonyms: true, includeDocumentation: false }))
+    .results[0].configs;
 }
 
 async function altersRetention(api: string, version: number) {
@@ -101,6 +120,46 @@ async function altersRetention(api: string, version: number) {
     { ...ok, resourceName },
   ]);
   expect(await retentionOf(2, resourceName)).toMatchObject([{ value: "9000", configSource: 1 }]);
+}
+
+async function newProducer() {
+  const transactionalId = `id-${names++}`;
+  await call("FindCoordinator", 1, { key: transactionalId, keyType: 1 });
+  const request = { transactionalId, transactionTimeoutMs: 600_000, producerId: -1, producerEpoch: -1 };
+  const { producerId, producerEpoch } = await call("InitProducerId", 4, request);
+  return { transactionalId, producerId, producerEpoch };
+}
+
+async function openTransaction(version = 3) {
+  const producer = await newProducer();
+  const topics = [{ name: "t", partitions: [0] }];
+  const { transactionalId, producerId, producerEpoch } = producer;
+  const response = await call(
+    "AddPartitionsToTxn",
+    version,
+    version >= 4
+      ? { transactions: [{ ...producer, verifyOnly: false, topics }] }
+      : {
+          v3AndBelowTransactionalId: transactionalId,
+          v3AndBelowProducerId: producerId,
+          v3AndBelowProducerEpoch: producerEpoch,
+          v3AndBelowTopics: topics,
+        },
+  );
+  expect(response.resultsByTopicV3AndBelow ?? response.resultsByTransaction[0].topicResults).toEqual([
+    { name: "t", resultsByPartition: [{ partitionIndex: 0, partitionErrorCode: 0 }] },
+  ]);
+  return producer;
+}
+
+async function writeMarker(version: number, name: string) {
+  const marker = { producerId: 77, producerEpoch: 2, transactionResult: true, coordinatorEpoch: 3 };
+  const markers = [
+    { ...marker, ...(version >= 2 && { transactionVersion: 2 }), topics: [{ name, partitionIndexes: [0] }] },
+  ];
+  expect((await call("WriteTxnMarkers", version, { markers })).markers).toEqual([
+    { producerId: 77, topics: [{ name, partitions: [{ partitionIndex: 0, ...ok }] }] },
+  ]);
 }
 
 const CHECKS: Record<string, (version: number) => Promise<void>> = {
@@ -149,10 +208,15 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
       includeClusterAuthorizedOperations: false,
       includeTopicAuthorizedOperations: false,
     };
-    expect(await call("Metadata", version, { topics: [{ name: "t" }], ...flags })).toMatchObject({
+    expect(await call("Metadata", version, { topics: [{ name: "t", topicId: ZERO_UUID }], ...flags })).toMatchObject({
       brokers: [{ nodeId: 1, ...lab.address(1) }],
       topics: [
-        { ...ok, name: "t", partitions: [{ ...ok, partitionIndex: 0, leaderId: 1, replicaNodes: [1], isrNodes: [1] }] },
+        {
+          ...ok,
+          name: "t",
+          ...(version >= 10 && { topicId: await idOf("t") }),
+          partitions: [{ ...ok, partitionIndex: 0, leaderId: 1, replicaNodes: [1], isrNodes: [1] }],
+        },
       ],
     });
   },
@@ -161,9 +225,67 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
     expect(response.apiKeys).toContainEqual({ apiKey: 1, minVersion: 4, maxVersion: 12 });
   },
   async InitProducerId(version) {
-    const init = () => call("InitProducerId", version, { transactionalId: null, transactionTimeoutMs: 1 });
+    const init = () =>
+      call("InitProducerId", version, {
+        transactionalId: null,
+        transactionTimeoutMs: 1,
+        producerId: -1,
+        producerEpoch: -1,
+      });
     const first = await init();
     expect(await init()).toMatchObject({ ...ok, producerId: first.producerId + 1, producerEpoch: 0 });
+  },
+  async AddPartitionsToTxn(version) {
+    await openTransaction(version);
+  },
+  async AddOffsetsToTxn(version) {
+    expect(await call("AddOffsetsToTxn", version, { ...(await newProducer()), groupId: "g" })).toMatchObject(ok);
+  },
+  async TxnOffsetCommit(version) {
+    const request = { ...(await newProducer()), groupId: `group-${names++}` };
+    await call("AddOffsetsToTxn", 0, request);
+    const partitions = [{ partitionIndex: 0, committedOffset: 1, committedLeaderEpoch: -1, committedMetadata: "" }];
+    const member = { generationId: -1, generationIdOrMemberEpoch: -1, memberId: "", groupInstanceId: null };
+    const response = await call("TxnOffsetCommit", version, {
+      ...request,
+      ...member,
+      topics: [{ name: "t", partitions }],
+    });
+    expect(response.topics).toEqual([{ name: "t", partitions: [{ partitionIndex: 0, ...ok }] }]);
+  },
+  async EndTxn(version) {
+    const response = await call("EndTxn", version, { ...(await openTransaction()), committed: true });
+    expect(response).toMatchObject({ ...ok, ...(version >= 5 && { producerEpoch: 1 }) });
+  },
+  WriteTxnMarkers: async (version) => writeMarker(version, await newTopic()),
+  async DescribeProducers(version) {
+    const name = await newTopic();
+    await writeMarker(1, name);
+    const { topics } = await call("DescribeProducers", version, { topics: [{ name, partitionIndexes: [0] }] });
+    expect(topics[0].partitions[0].activeProducers).toMatchObject([
+      { producerId: 77, producerEpoch: 2, lastSequence: -1, coordinatorEpoch: 3, currentTxnStartOffset: -1 },
+    ]);
+  },
+  async DescribeTransactions(version) {
+    const producer = await openTransaction();
+    const response = await call("DescribeTransactions", version, { transactionalIds: [producer.transactionalId] });
+    expect(response.transactionStates).toMatchObject([
+      {
+        ...producer,
+        transactionState: "Ongoing",
+        transactionTimeoutMs: 600_000,
+        topics: [{ topic: "t", partitions: [0] }],
+      },
+    ]);
+  },
+  async ListTransactions(version) {
+    const { transactionalId, producerId } = await openTransaction();
+    const response = await call("ListTransactions", version, {
+      stateFilters: [],
+      producerIdFilters: [producerId],
+      durationFilter: -1,
+    });
+    expect(response.transactionStates).toEqual([{ transactionalId, producerId, transactionState: "Ongoing" }]);
   },
   async OffsetForLeaderEpoch(version) {
     const topic = await topicOfTwoRecords();
@@ -176,7 +298,11 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
     expect(response).toEqual({ errorCode: ErrorCode.UNSUPPORTED_SASL_MECHANISM, mechanisms: [] });
   },
   async FindCoordinator(version) {
-    expect(await call("FindCoordinator", version, { key: "g", keyType: 0 })).toMatchObject({
+    const response = await call("FindCoordinator", version, {
+      ...(version < 4 ? { key: "g" } : { coordinatorKeys: ["g"] }),
+      keyType: 0,
+    });
+    expect(version < 4 ? response : response.coordinators[0]).toMatchObject({
       ...ok,
       nodeId: 1,
       ...lab.address(1),
@@ -210,17 +336,25 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
   },
   async LeaveGroup(version) {
     const { member } = await stableGroup();
-    expect(await call("LeaveGroup", version, member)).toMatchObject(ok);
-    expect(await call("LeaveGroup", version, member)).toMatchObject({ errorCode: ErrorCode.UNKNOWN_MEMBER_ID });
+    const leave = async () => {
+      const response = await call(
+        "LeaveGroup",
+        version,
+        version < 3 ? member : { groupId: member.groupId, members: [member] },
+      );
+      return version < 3 ? response : response.members[0];
+    };
+    expect(await leave()).toMatchObject(ok);
+    expect(await leave()).toMatchObject({ errorCode: ErrorCode.UNKNOWN_MEMBER_ID });
   },
   async DescribeGroups(version) {
     const { groupId, memberId } = (await stableGroup()).member;
     const members = [
       { memberId, clientId: "kafka-codec", memberMetadata: base64("wish"), memberAssignment: base64("share") },
     ];
-    expect((await call("DescribeGroups", version, { groups: [groupId] })).groups).toMatchObject([
-      { ...ok, groupId, groupState: "Stable", protocolType: "test", protocolData: "range", members },
-    ]);
+    expect(
+      (await call("DescribeGroups", version, { groups: [groupId], includeAuthorizedOperations: false })).groups,
+    ).toMatchObject([{ ...ok, groupId, groupState: "Stable", protocolType: "test", protocolData: "range", members }]);
   },
   async ListGroups(version) {
     const { groupId } = (await stableGroup()).member;
@@ -253,17 +387,44 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
       },
     ];
     expect((await call("CreateTopics", version, { topics, timeoutMs, validateOnly: false })).topics).toMatchObject([
-      { name, ...ok },
+      {
+        name,
+        ...ok,
+        ...(version >= 5 && {
+          numPartitions: 2,
+          configs: expect.arrayContaining([expect.objectContaining({ value: "7000" })]),
+        }),
+        ...(version >= 7 && { topicId: await idOf(name) }),
+      },
     ]);
     expect(await lab.partition(name, 1)).toMatchObject({ replicas: [1] });
     expect(await retentionOf(2, name)).toMatchObject([{ value: "7000" }]);
   },
   async DeleteTopics(version) {
     const name = await newTopic();
-    expect((await call("DeleteTopics", version, { topicNames: [name], timeoutMs })).responses).toEqual([
-      { name, ...ok },
-    ]);
+    const topics = [{ name: null, topicId: await idOf(name) }];
+    const response = await call("DeleteTopics", version, {
+      ...(version < 6 ? { topicNames: [name] } : { topics }),
+      timeoutMs,
+    });
+    expect(response.responses).toMatchObject([{ name, ...ok }]);
     expect(await lab.partition(name)).toBeUndefined();
+  },
+  async DeleteRecords(version) {
+    const name = await topicOfTwoRecords();
+    const topics = [{ name, partitions: [{ partitionIndex: 0, offset: 1 }] }];
+    expect((await call("DeleteRecords", version, { topics, timeoutMs })).topics).toEqual([
+      { name, partitions: [{ ...ok, partitionIndex: 0, lowWatermark: 1 }] },
+    ]);
+  },
+  async DescribeCluster(version) {
+    const request = { includeClusterAuthorizedOperations: false, endpointType: 1, includeFencedBrokers: version >= 2 };
+    const fenced = version >= 2 ? [{ brokerId: 2, isFenced: true }] : [];
+    expect(await call("DescribeCluster", version, request)).toMatchObject({
+      ...ok,
+      controllerId: 1,
+      brokers: [{ brokerId: 1, ...lab.address(1) }, ...fenced],
+    });
   },
   async DescribeConfigs(version) {
     expect(await retentionOf(version, "t")).toMatchObject([
@@ -328,14 +489,15 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
   },
 };
 
-test("Kafka's own codec understands every advertised version", async () => {
-  const nameOf = await call("names", 0, {});
+test("Kafka's own codec understands every advertised version, down to the oldest that Kafka serves", async () => {
+  const known = await call("names", 0, {});
   const { apiKeys } = await call("ApiVersions", 0, {});
-  expect(apiKeys.map(({ apiKey }) => nameOf[apiKey]).sort()).toEqual(Object.keys(CHECKS).sort());
+  expect(apiKeys.map(({ apiKey }) => known[apiKey].name).sort()).toEqual(Object.keys(CHECKS).sort());
   for (const { apiKey, minVersion, maxVersion } of apiKeys) {
-    const name = nameOf[apiKey];
+    const { name, oldest } = known[apiKey];
     // Like Kafka 4, tidemark advertises Produce 0 to 2 only because librdkafka would not compress otherwise.
-    for (let version = name === "Produce" ? 3 : minVersion; version <= maxVersion; version++) {
+    expect.soft(minVersion, name).toBe(name === "Produce" ? 0 : oldest);
+    for (let version = oldest; version <= maxVersion; version++) {
       await expect.soft(CHECKS[name](version), `${name} v${version}`).resolves.toBeUndefined();
     }
   }

@@ -81,7 +81,7 @@ public class KafkaNode {
   static Map<String, String> znodes() {
     Map<String, String> contents = new TreeMap<>();
     for (Object entry : members(get(znodes, "entrySet"))) {
-      byte[] data = (byte[]) get(((Map.Entry<?, ?>) entry).getValue(), "getData");
+      byte[] data = (byte[]) get(((Map.Entry<?, ?>) entry).getValue(), "data");
       if (data != null) contents.put((String) ((Map.Entry<?, ?>) entry).getKey(), new String(data));
     }
     return contents;

@@ -1,7 +1,7 @@
 // The two Kafkas that tidemark is compared with: how each is configured, and where its controller's state is read.
 import { join } from "node:path";
-import { MetadataImage, NO_LEADER } from "@tidemark/protocol";
-import type { BrokerRegistration, MetadataRecord, PartitionState, Settings } from "@tidemark/protocol";
+import { MetadataImage, NO_LEADER } from "@tidemark/metadata";
+import type { BrokerRegistration, MetadataRecord, PartitionState, Settings } from "@tidemark/metadata";
 import { KAFKA_VERSION } from "./jars.ts";
 import type { Jvm } from "./jvm.ts";
 
@@ -53,7 +53,7 @@ export const KRAFT: Flavour = {
   mode: "kraft",
   replicaManager: "broker.replicaManager",
 
-  properties: (node, { [ELR]: _feature, ...settings }) => ({
+  properties: (node, { [ELR]: _feature, "transaction.version": _version, ...settings }) => ({
     ...settings,
     "node.id": String(node.id),
     "log.dirs": node.dir,
@@ -71,7 +71,17 @@ export const KRAFT: Flavour = {
 
   nodeArguments(_node, propertiesFile, settings) {
     const feature = `eligible.leader.replicas.version=${settings[ELR] === "true" ? 1 : 0}`;
-    return ["format", "--cluster-id", CLUSTER_ID, "--config", propertiesFile, "--feature", feature];
+    const version = settings["transaction.version"];
+    return [
+      "format",
+      "--cluster-id",
+      CLUSTER_ID,
+      "--config",
+      propertiesFile,
+      "--feature",
+      feature,
+      ...(version ? ["--feature", `transaction.version=${version}`] : []),
+    ];
   },
 
   async metadataRecords(controller) {

@@ -14,19 +14,27 @@ export const KAFKA_CACHE = resolve(".cache", "kafka");
  * The class path of the broker, the Java client and the command-line tools. They log through slf4j-simple, to
  * standard error; `-Dorg.slf4j.simpleLogger.defaultLogLevel=warn` quietens them.
  */
-export async function kafkaClasspath(version = KAFKA_VERSION): Promise<string> {
-  const dir = join(KAFKA_CACHE, version);
-  if (!existsSync(dir)) await download(version, dir);
+export function kafkaClasspath(version = KAFKA_VERSION): Promise<string> {
+  return classpath(join(KAFKA_CACHE, version), version, ["kafka_2.13", "kafka-tools"]);
+}
+
+/** Apart from the rest, since RocksDB is large and only one test needs it. */
+export function streamsClasspath(): Promise<string> {
+  return classpath(join(KAFKA_CACHE, `streams-${KAFKA_VERSION}`), KAFKA_VERSION, ["kafka-streams"]);
+}
+
+async function classpath(dir: string, version: string, artifacts: string[]): Promise<string> {
+  if (!existsSync(dir)) await download(version, artifacts, dir);
   const jars = (await readdir(dir)).filter((name) => name.endsWith(".jar")).sort();
   return jars.map((name) => join(dir, name)).join(delimiter);
 }
 
-async function download(version: string, dir: string): Promise<void> {
+async function download(version: string, artifacts: string[], dir: string): Promise<void> {
   await mkdir(KAFKA_CACHE, { recursive: true });
   // Renamed into place at the end, so that an interrupted download is not taken for a whole one.
   const staging = await mkdtemp(`${dir}-`);
   try {
-    await writeFile(join(staging, "pom.xml"), pom(version));
+    await writeFile(join(staging, "pom.xml"), pom(version, artifacts));
     const otherLoggers = "log4j-slf4j-impl,slf4j-reload4j,slf4j-log4j12,logback-classic";
     const copy = ["dependency:copy-dependencies", "-DoutputDirectory=.", `-DexcludeArtifactIds=${otherLoggers}`];
     await promisify(execFile)("mvn", ["--batch-mode", "--quiet", ...copy], { cwd: staging }).catch((error) => {
@@ -40,11 +48,10 @@ async function download(version: string, dir: string): Promise<void> {
   }
 }
 
-function pom(version: string): string {
+function pom(version: string, artifacts: string[]): string {
   const dependencies = [
     ["org.slf4j", "slf4j-simple", "1.7.36"],
-    ["org.apache.kafka", "kafka_2.13", version],
-    ["org.apache.kafka", "kafka-tools", version],
+    ...artifacts.map((artifact) => ["org.apache.kafka", artifact, version]),
   ].map(
     ([group, artifact, release]) =>
       `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${release}</version></dependency>`,

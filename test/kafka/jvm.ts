@@ -5,7 +5,7 @@ import { mkdtemp, readFile, rename, rm } from "node:fs/promises";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
-import type { Reaper } from "@tidemark/lab/node/reaper";
+import type { Reaper } from "@tidemark/cluster/node";
 import { KAFKA_CACHE, kafkaClasspath } from "./jars.ts";
 
 export const run = promisify(execFile);

@@ -4,14 +4,15 @@ import { rm } from "node:fs/promises";
 import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Cluster, ClusterSpec, NodeState } from "@tidemark/lab";
-import { Reaper } from "@tidemark/lab/node/reaper";
-import type { ClusterEvent, MetadataImage, ReplicaView, Settings } from "@tidemark/protocol";
-import { FaultSwitch, NO_FAULTS, sleep } from "@tidemark/runtime";
-import type { Disk, Faults, Listener, NodeId } from "@tidemark/runtime";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
+import { gatedEnvironment, takeTurn } from "@tidemark/cluster";
+import { replicaSource, withRack, type Cluster, type ClusterSpec, type NodeState, type Racks } from "@tidemark/cluster";
+import { Reaper } from "@tidemark/cluster/node";
+import type { ClusterEvent, MetadataImage, ReplicaView, Settings } from "@tidemark/metadata";
+import { FaultSwitch, NO_FAULTS, sleep, type Disk, type Faults, type Listener, type NodeId } from "@tidemark/runtime";
+import { nodeEnvironment } from "@tidemark/runtime/node";
 import { CONTROLLER_ID, metadataImage, type Flavour, type Placement } from "./flavours.ts";
 import { compileJava, Jvm, run } from "./jvm.ts";
+import { KafkaDiscards } from "./kafka-discards.ts";
 import { eventInLog, loseUnflushed, readReplicas } from "./kafka-replicas.ts";
 import { kafkaTraffic, startProxy, zooKeeperTraffic } from "./proxy.ts";
 
@@ -35,7 +36,7 @@ interface Member extends Placement {
 export const compileNode = ({ version }: Flavour) => compileJava("test/kafka/KafkaNode.java", version);
 
 /** Below the range from which the system gives out ports, so that none is taken while its server is down. */
-async function freePorts(count: number): Promise<number[]> {
+export async function freePorts(count: number): Promise<number[]> {
   const servers = [];
   while (servers.length < count) {
     const server = createServer().listen(10_000 + Math.floor(Math.random() * 20_000), "127.0.0.1");
@@ -51,11 +52,13 @@ export class KafkaCluster implements Cluster {
   readonly env = nodeEnvironment();
   readonly dir = mkdtempSync(join(tmpdir(), "tidemark-kafka-"));
   readonly brokerIds: readonly number[];
+  readonly racks: Racks;
   readonly settings: Settings;
   private readonly members = new Map<NodeId, Member>();
   private readonly listeners = new Set<(event: ClusterEvent) => void>();
   private readonly zooKeeperProxies: Listener[] = [];
   private readonly reaper = new Reaper(process.env.KEEP_KAFKA_LOGS ? undefined : this.dir);
+  private readonly discards = new KafkaDiscards();
   private currentFaults = NO_FAULTS;
 
   static async start(spec: KafkaSpec): Promise<KafkaCluster> {
@@ -75,6 +78,7 @@ export class KafkaCluster implements Cluster {
     private readonly classpath: string,
   ) {
     this.brokerIds = Array.from({ length: spec.brokers }, (_, index) => index + 1);
+    this.racks = spec.racks ?? {};
     this.settings = spec.settings;
   }
 
@@ -151,6 +155,8 @@ export class KafkaCluster implements Cluster {
   }
 
   async metadata(): Promise<MetadataImage | undefined> {
+    // Every wait of a drill asks this again and again.
+    for (const broker of this.brokerIds) this.discards.collect(replicaSource(this, broker));
     const { jvm } = this.member("controller");
     const records = jvm && (await this.spec.flavour.metadataRecords(jvm));
     const ports = new Map(this.brokerIds.map((id) => [id, this.member(id).advertisedPort]));
@@ -244,7 +250,7 @@ export class KafkaCluster implements Cluster {
   private async launch(member: Member): Promise<boolean> {
     const { flavour, jvmFlags, proxies } = this.spec;
     const file = `${member.dir}.properties`;
-    const properties = Object.entries(flavour.properties(member, this.settings));
+    const properties = Object.entries(flavour.properties(member, withRack(this.settings, this.racks, member.id)));
     mkdirSync(member.dir, { recursive: true });
     writeFileSync(file, properties.map(([name, value]) => `${name}=${value}\n`).join(""));
     const command = [
@@ -274,7 +280,19 @@ export class KafkaCluster implements Cluster {
     });
     if (!(await jvm.started)) return false;
     const route = { from: member.advertisedPort, to: member.port };
-    if (proxies) member.proxy = await startProxy(this.env, route, member.faults, kafkaTraffic);
+    const gated = gatedEnvironment(this.env, {
+      broker: member.id,
+      faults: member.faults,
+      emit: (event) => this.report({ ...event, node: member.node, time: Date.now() }),
+      takeTurn: async (fault) => takeTurn(this, fault),
+    });
+    if (proxies)
+      member.proxy = await startProxy(
+        member.node === "controller" ? this.env : gated,
+        route,
+        member.faults,
+        kafkaTraffic,
+      );
     return true;
   }
 }

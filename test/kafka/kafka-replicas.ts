@@ -1,7 +1,7 @@
 // What an Apache Kafka broker holds, read from its memory, its log output and its files.
 import { join } from "node:path";
-import { NO_LEADER, offsetFileName, offsetsOfFiles, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
-import type { EventBody, ReplicaView } from "@tidemark/protocol";
+import { NO_LEADER, type EventBody, type ReplicaView } from "@tidemark/metadata";
+import { offsetFileName, offsetsOfFiles, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
 import type { Disk } from "@tidemark/runtime";
 import type { Flavour } from "./flavours.ts";
 import type { Jvm } from "./jvm.ts";

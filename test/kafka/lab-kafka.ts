@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { Admin } from "@tidemark/client";
-import { LAB_SETTINGS, type ClusterFactory } from "@tidemark/lab";
-import type { Settings } from "@tidemark/protocol";
+import { LAB_SETTINGS, type ClusterFactory, type ClusterSpec } from "@tidemark/cluster";
+import type { Settings } from "@tidemark/metadata";
 import type { NodeId } from "@tidemark/runtime";
 import type { Flavour } from "./flavours.ts";
 import { compileNode, KafkaCluster } from "./kafka-cluster.ts";
@@ -15,15 +15,15 @@ const QUICK: Settings = {
   "num.network.threads": "1",
   "num.io.threads": "4",
   "background.threads": "2",
-  "log.cleaner.enable": "false",
+  "log.cleaner.dedupe.buffer.size": "2097152",
   "log.initial.task.delay.ms": "0",
   "controlled.shutdown.retry.backoff.ms": "500",
 };
 
-function start(flavour: Flavour, brokers: number, settings: Settings, flags: (node: NodeId) => string[]) {
+function start(flavour: Flavour, { settings, ...spec }: ClusterSpec, flags: (node: NodeId) => string[]) {
   return KafkaCluster.start({
     flavour,
-    brokers,
+    ...spec,
     settings: { ...QUICK, ...LAB_SETTINGS, ...settings },
     jvmFlags: (node) => [...SMALL_JVM, ...flags(node)],
     proxies: true,
@@ -36,7 +36,9 @@ async function classArchives(flavour: Flavour): Promise<(node: NodeId) => string
   const archive = (node: NodeId): string => `${jar}.${node === "controller" ? node : "broker"}.jsa`;
   if (existsSync(archive("controller"))) return archive;
   const staged = (node: NodeId): string => `${archive(node)}.${process.pid}`;
-  const cluster = await start(flavour, 1, {}, (node) => [`-XX:ArchiveClassesAtExit=${staged(node)}`]);
+  const cluster = await start(flavour, { brokers: 1, settings: {} }, (node) => [
+    `-XX:ArchiveClassesAtExit=${staged(node)}`,
+  ]);
   try {
     for (const node of [1, "controller"] as const) {
       await cluster.stop(node);
@@ -64,11 +66,13 @@ export class SharedKafka {
         const archive = this.started.has(flavour) ? await classArchives(flavour) : undefined;
         this.started.add(flavour);
         const flags = (node: NodeId) => (archive ? [`-XX:SharedArchiveFile=${archive(node)}`] : []);
-        this.current = { key, cluster: await start(flavour, spec.brokers, spec.settings, flags) };
+        this.current = { key, cluster: await start(flavour, spec, flags) };
       }
       const { cluster } = this.current;
       return Object.assign(Object.create(cluster), {
         close: () => deleteTopics(cluster),
+        // The proxies look at the cluster itself, and not at this view of it.
+        setFaults: cluster.setFaults.bind(cluster),
         // After a truncation a follower's high watermark can stay stale until the next write, so the runner, which
         // waits for it at the end, is shown the follower's LEO instead.
         replicas: async (id: number) =>

@@ -1,11 +1,10 @@
 // Plays drills on a cluster, and keeps what can be compared with another cluster's run of them.
 import { Admin } from "@tidemark/client";
-import { surveyCluster, type Cluster, type ClusterFactory, type PartitionSurvey } from "@tidemark/lab";
-import { runTogether } from "@tidemark/lab/drill/run-drill";
-import type { Condition, Drill } from "@tidemark/lab/drill/schema";
-import { clusterSpecOf, producerSettingsOf } from "@tidemark/lab/drill/settings";
-import { splitStep } from "@tidemark/lab/drill/step";
-import { NO_LEADER, partitionName, type PartitionState, type Settings } from "@tidemark/protocol";
+import { Observer, surveyCluster, type Cluster, type ClusterFactory, type PartitionSurvey } from "@tidemark/cluster";
+import { clusterSpecOf, producerNames, producerSettingsOf, topicsOf, runTogether, splitStep } from "@tidemark/drills";
+import type { Condition, Drill } from "@tidemark/drills";
+import { NO_LEADER, type PartitionState, type Settings } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
 import { FaultSwitch, sleep } from "@tidemark/runtime";
 
 /** Facts by name, such as `{"drill lost": 2, "drill-0 after step 5": "leader 1, ISR [1]"}`. */
@@ -18,10 +17,10 @@ const UNTIL_MS = 10_000;
 const FIRST_RETENTION_CHECK_MS = 30_000;
 
 const COUNTS = ["refused", "unknown", "lost", "duplicated", "reordered", "writtenUnacked", "readThenLost", "diverged"];
-const OTHER_COUNTS = ["sent", "acked", "readTwice", "skipped"];
+const OTHER_COUNTS = ["sent", "acked", "resurrected", "readTwice", "skipped", "torn", "abortedRead", "hanging"];
 
 /** Whether a client meets these depends on which of two messages reaches it first. */
-const RACES = ["NETWORK_EXCEPTION", "NOT_LEADER_OR_FOLLOWER", "UNKNOWN_TOPIC_OR_PARTITION"];
+const RACES = ["NETWORK_EXCEPTION", "NOT_LEADER_OR_FOLLOWER", "UNKNOWN_TOPIC_OR_PARTITION", "CONCURRENT_TRANSACTIONS"];
 
 const isTimer = (name: string): boolean => name.endsWith(".ms") && name !== "group.min.session.timeout.ms";
 
@@ -38,9 +37,20 @@ export function forBothSides(drill: Drill, elr: boolean): Drill {
   const { "replica.truncation.policy": _policy, ...config } = drill.topic?.config ?? {};
   return {
     ...drill,
-    cluster: { ...stretchTimers(clusterSpecOf(drill).settings), "eligible.leader.replicas.enable": elr },
-    topic: { ...drill.topic, config },
+    // A new Kafka 4 has version 2 of the transaction protocol, and tidemark version 1.
+    cluster: {
+      ...(drill.transactionCoordinators && { "transaction.version": 1 }),
+      ...stretchTimers(clusterSpecOf(drill).settings),
+      "eligible.leader.replicas.enable": elr,
+    },
+    ...(!drill.topics && { topic: { ...drill.topic, config } }),
     producer: stretchTimers(producerSettingsOf(drill)),
+    ...(drill.producers && {
+      producer: {},
+      producers: Object.fromEntries(
+        producerNames(drill).map((name) => [name, stretchTimers(producerSettingsOf(drill, name))]),
+      ),
+    }),
     steps: drill.steps.map((step) => {
       const [name, value] = splitStep(step);
       if (name === "wait") return { wait: (value as number) * STRETCH };
@@ -82,8 +92,9 @@ async function untilElectionsAreOver(cluster: Cluster, topics: readonly string[]
   const reachesController = (id: number): boolean =>
     cluster.state(id) === "up" && !new FaultSwitch(id, cluster.faults()).isCut("controller");
   for (const deadline = clock.monotonic() + 3 * UNTIL_MS * STRETCH; ; await sleep(clock, 50)) {
-    const { metadata, partitions } = await surveyCluster(cluster);
-    const joining = cluster.brokerIds.filter((id) => reachesController(id) && !metadata!.isActive(id));
+    const observer = new Observer(cluster);
+    const { partitions } = await surveyCluster(observer).finally(() => observer.close());
+    const joining = cluster.brokerIds.filter((id) => reachesController(id) && !observer.image.isActive(id));
     const awaited = [...joining, ...partitions.filter(unready)];
     if (awaited.length === 0) return;
     if (clock.monotonic() > deadline) throw new Error(`These never became ready: ${JSON.stringify(awaited)}`);
@@ -93,16 +104,16 @@ async function untilElectionsAreOver(cluster: Cluster, topics: readonly string[]
 /** `serial` keeps the topics' names apart from those of earlier drills on the same cluster. */
 export async function play(startCluster: ClusterFactory, written: readonly Drill[], serial: number): Promise<Outcome> {
   const prefix = `${serial}.`;
-  const drills = written.map((drill) => ({
-    ...drill,
-    topic: { ...drill.topic, name: prefix + (drill.topic?.name ?? "drill") },
-  }));
+  // Steps name the topics of a drill that has several, so such a drill gets a cluster of its own.
+  const drills = written.map((drill) =>
+    drill.topics ? drill : { ...drill, topic: { ...drill.topic, name: prefix + (drill.topic?.name ?? "drill") } },
+  );
   const outcome: Outcome = {};
   const steps = drills[0]!.steps.map(splitStep);
   // How much endless traffic is written depends on speed, and which broker coordinates a group depends on chance.
   const endless = steps.some(([name, value]) => name === "traffic" && value === "start");
   const byChance = steps.some(([, value]) => value === "coordinator");
-  const topics = drills.map((drill) => drill.topic.name);
+  const topics = drills.flatMap(topicsOf).map(({ name }) => name);
   const leaders = new Map<string, number[]>();
   let states: PartitionState[] = [];
 
@@ -149,10 +160,10 @@ export async function play(startCluster: ClusterFactory, written: readonly Drill
     const errors = Object.keys(ledger.errors).filter((name) => !RACES.includes(name));
     if (!endless) outcome[`${topic} errors`] = errors.sort().join(", ");
   }
-  const [{ problems, timeline }] = reports as [(typeof reports)[0]];
+  const [{ problems, passedOver }] = reports as [(typeof reports)[0]];
   outcome.problems = problems.join(" ");
-  outcome["waits in vain"] = timeline
-    .flatMap(({ text }) => /it waited .* for (.*), and saw/.exec(text)?.[1] ?? [])
+  outcome["waits in vain"] = passedOver
+    .map(({ until }) => JSON.stringify({ ...until, timeoutMs: undefined }))
     .join("; ");
   return Object.fromEntries(Object.entries(outcome).map(([fact, value]) => [fact.replace(prefix, ""), value]));
 }

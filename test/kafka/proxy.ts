@@ -1,12 +1,14 @@
-import { kafkaFrameInspector, OBSERVER_CLIENT_ID, Reader, readRequestHeader } from "@tidemark/protocol";
+import { kafkaFrameInspector, OBSERVER_CLIENT_ID } from "@tidemark/metadata";
+import { Reader, readRequestHeader } from "@tidemark/protocol";
 import { faultyEnvironment } from "@tidemark/runtime";
 import type { Environment, FaultSwitch, FrameInspector, LinkEnd, Listener } from "@tidemark/runtime";
 import { CONTROLLER_ID } from "./flavours.ts";
 
 const LIMITS = { maxFrameBytes: 128 << 20, maxPartialBytes: Infinity, maxConnections: 10_000 };
 
-/** Kafka's servers put their node id in the client id: followers, the raft client, and the control channels. */
-const SERVER_CLIENT_ID = /^(?:broker-(\d+)-fetcher-\d+|raft-client-(\d+)|(\d+))$/;
+/** Kafka's servers put their node id in the client id: followers, coordinators, the raft client, and the control channels. */
+const SERVER_CLIENT_ID =
+  /^(?:broker-(\d+)-(?:fetcher-\d+|txn-marker-sender)|AddPartitionsManager-client-(\d+)|raft-client-(\d+)|(\d+))$/;
 
 export const kafkaTraffic: FrameInspector = {
   isProduce: kafkaFrameInspector.isProduce,

@@ -1,15 +1,12 @@
 // The same drills on tidemark and on Apache Kafka, under matching rules. The short form runs the tests marked "quick".
 import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Drill } from "@tidemark/lab/drill/schema";
-import { clusterSpecOf, withSettings } from "@tidemark/lab/drill/settings";
-import { splitStep } from "@tidemark/lab/drill/step";
-import { cellDrill, MATRIX_SETTINGS } from "@tidemark/lab/matrix/run-matrix";
-import { SCENARIOS, type Scenario } from "@tidemark/lab/matrix/scenarios";
-import { builtInDrills, loadDrill } from "@tidemark/lab/node/drill-files";
-import { processClusters } from "@tidemark/lab/node/process-cluster";
 import { afterAll, expect, test } from "vitest";
-import { UNSTEADY } from "./differences.ts";
+import { processClusters } from "@tidemark/cluster/node";
+import { cellDrill, clusterSpecOf, MATRIX_SETTINGS, SCENARIOS, splitStep, withSettings } from "@tidemark/drills";
+import type { Drill, Scenario } from "@tidemark/drills";
+import { builtInDrills, loadDrill } from "@tidemark/drills/node";
+import { UNSTEADY, WAITS_IN_VAIN } from "./differences.ts";
 import { KRAFT, ZOOKEEPER } from "./flavours.ts";
 import { KAFKA_CACHE } from "./jars.ts";
 import { SharedKafka } from "./lab-kafka.ts";
@@ -22,9 +19,13 @@ const RULES = [
 ];
 const QUICK = ["classic min-isr", "current eligible-leader", "current isolated-leader"];
 
+const CONTRASTED = ["hanging-transaction", "late-end-txn"];
+
 const LEFT_OUT: Record<string, string> = {
   "classic eligible-leader": "Kafka 3.5 has no eligible leader replicas",
   "classic coordinator-failover": "the extra broker that is the controller might also be the coordinator",
+  "classic hanging-transaction contrast": "Kafka 3.5 has no verification",
+  "classic late-end-txn contrast": "Kafka 3.5 has no version 2",
   "current last-replica-standing": "under these rules it is the drill eligible-leader",
   "current retention-overrun": "Kafka 4 allows no segment below 1 MiB",
 };
@@ -47,6 +48,9 @@ const cases: { title: string; drills: Drill[] }[] = [
     title: `${name} with idempotence`,
     drills: [withSettings(loadDrill(name), { "enable.idempotence": true })],
   })),
+  ...drills
+    .filter(({ name }) => CONTRASTED.includes(name))
+    .map((drill) => ({ title: `${drill.name} contrast`, drills: [withSettings(drill, drill.contrasts![0]!.set)] })),
   ...SCENARIOS.map((scenario) => ({
     title: `matrix ${scenario.name}`,
     drills: MATRIX_SETTINGS.map((setting) => cellDrill(withoutRaces(scenario), setting)),
@@ -65,6 +69,8 @@ for (const { rules, flavour, elr } of RULES) {
     if (name in LEFT_OUT) continue;
     test(QUICK.includes(name) ? `${name} (quick)` : name, async ({ onTestFailed }) => {
       onTestFailed(() => sharedKafka.close());
+      // Its __transaction_state cannot be deleted.
+      if (written[0]!.transactionCoordinators) await sharedKafka.close();
       const both = written.map((drill) => forBothSides(drill, elr));
       const [tidemark, kafka] = await Promise.all([
         play(processClusters, both, index),
@@ -75,6 +81,8 @@ for (const { rules, flavour, elr } of RULES) {
       for (const outcome of [tidemark, kafka]) if (name in UNSTEADY) delete outcome[UNSTEADY[name]!];
       expect(tidemark).toEqual(kafka);
       expect(tidemark.problems).toBe("");
+      // Two clusters on which the story never happened would agree too.
+      expect(tidemark["waits in vain"]).toBe(WAITS_IN_VAIN[name] ?? "");
     });
   }
 }

@@ -42,7 +42,7 @@ console.log(offset.toFixed(), String(record?.value), refusal instanceof NotEnoug
 await cluster.close();
 
 // @ts-expect-error Types that had decayed to any would allow this.
-export const misuse = () => cluster.powerOff("controller");
+export const misuse = () => cluster.powerOff(true);
 `;
 
 async function expectLibrary(project: string) {

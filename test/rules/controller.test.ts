@@ -272,6 +272,38 @@ test(
   }),
 );
 
+test(
+  "a topic that is made again starts empty on a broker whose power cut kept its records and emptied its small files",
+  story(async (s) => {
+    await s.produce(1, "old");
+    await s.lose(3);
+    const { disk, dir } = s.cluster.dataFolder(3);
+    const small = disk.list(`${dir}/${TOPIC}-0`).filter((name) => !name.endsWith(".log"));
+    for (const name of small) disk.writeFile(`${dir}/${TOPIC}-0/${name}`, Buffer.alloc(0));
+    await s.ask("delete-topic", { name: TOPIC });
+    await s.ask("create-topic", { name: TOPIC, assignments: [[1, 2, 3]] });
+    await s.sleep(20);
+    await s.produce(1, "new");
+    await s.act("start", 3);
+    await s.until(() => s.state.isr.includes(3));
+    expect([1, 2, 3].map((id) => s.values(id))).toEqual(["new", "new", "new"]);
+  }),
+);
+
+test(
+  "followers that hear of a topic made again before its leader does are not fenced by the old topic's epoch",
+  story(async (s) => {
+    await s.handTo(2);
+    await s.handTo(1);
+    await s.act("delay", 1, "controller", 500);
+    await s.ask("delete-topic", { name: TOPIC });
+    await s.ask("create-topic", { name: TOPIC, assignments: [[1, 2, 3]] });
+    await s.until(() => s.replica(1)?.role.epoch === 0);
+    expect(await s.produce(1, "fresh")).toBe(0);
+    expect([1, 2, 3].map((id) => s.values(id))).toEqual(["fresh", "fresh", "fresh"]);
+  }),
+);
+
 test.each([
   [{ name: "../x" }, "INVALID_TOPIC_EXCEPTION"],
   [{ name: TOPIC.toUpperCase() }, "INVALID_TOPIC_EXCEPTION"],

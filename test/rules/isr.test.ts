@@ -1,6 +1,6 @@
-import { FollowerProgress } from "@tidemark/broker/replication/follower-progress";
-import { errorName } from "@tidemark/protocol";
 import { expect, test } from "vitest";
+import { FollowerProgress } from "@tidemark/broker";
+import { errorName } from "@tidemark/protocol";
 import { LAG_MS, PATIENT, SESSION_MS, story, TOPIC } from "./story.ts";
 
 const holdProposals = (s, ms) => (s.cluster.holdMs = (_, name) => (name === "alter-partition" ? ms : 0));

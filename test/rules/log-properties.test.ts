@@ -1,10 +1,9 @@
 // A log against a plain list of its batches, through whatever can happen to it and to its files.
-import { Log } from "@tidemark/broker/log/log";
-import { buildBatch, readBatchHeader, resolveConfig, stampBatch, topicConfigs } from "@tidemark/protocol";
+import { Log } from "@tidemark/broker";
+import { resolveConfig, topicConfigs } from "@tidemark/metadata";
+import { buildBatch, readBatchHeader, stampBatch } from "@tidemark/protocol";
 import { sleep } from "@tidemark/runtime";
-import { simulate } from "@tidemark/simulator";
-import { SimDisk } from "@tidemark/simulator/sim-disk";
-import { SimProcess } from "@tidemark/simulator/sim-process";
+import { SimDisk, SimProcess, simulate } from "@tidemark/simulator";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 
@@ -67,7 +66,7 @@ const STEPS = {
   appendMany: (bench, n) => Array.from({ length: n % 8 }, () => bench.append(1)),
   newEpoch: (bench) => bench.epoch++,
   async leadWithoutWritingAndStop(bench) {
-    bench.log.epochs.assign(bench.epoch + 1, bench.log.endOffset);
+    bench.log.beginEpoch(bench.epoch + 1);
     await STEPS.stop(bench);
   },
   letFlushesEnd: (bench) => sleep(bench.world.env.clock, 50),
@@ -112,6 +111,41 @@ test("appends, truncations, crashes and damaged indexes and snapshots leave the 
   );
   return fc.assert(property, RUNS);
 });
+
+test("what a log lends is whole batches from the one asked for, within the limits, and nearly all that they allow", () => {
+  const reads = fc.array(fc.tuple(fc.nat(130), fc.nat(130), fc.nat(6000)), { minLength: 20, maxLength: 20 });
+  let lent = 0;
+  const property = fc.asyncProperty(fc.constantFrom(2500, 100_000), reads, (segmentBytes, chosen) =>
+    simulate(1, async (world) => {
+      const bench = new Bench(world, segmentBytes);
+      for (let n = 0; n < 66; n++) STEPS.append(bench, n);
+      for (const [offset, below, maxBytes] of chosen) {
+        const limits = { below, maxBytes, atLeastOne: false };
+        const { part, endOffset } = bench.log.lend(offset, limits) ?? {};
+        if (part === undefined) continue;
+        lent++;
+        const read = bench.log.read(offset, limits);
+        const within = read.filter((bytes) => readBatchHeader(bytes).lastOffset < endOffset);
+        expect(part).toEqual(Buffer.concat(within));
+        expect(readBatchHeader(within.at(-1)).lastOffset + 1).toBe(endOffset);
+        if (segmentBytes > 6000) expect(read.length - within.length).toBeLessThan(2);
+      }
+    }),
+  );
+  return fc.assert(property, { seed: 1, numRuns: 40 }).then(() => expect(lent).toBeGreaterThan(100));
+});
+
+test("after a restart, a log lends only the stretches that it has since read and checked", () =>
+  simulate(1, async (world) => {
+    const bench = new Bench(world, 100_000);
+    for (let count = 0; count < 100; count++) bench.append(1);
+    await STEPS.stop(bench);
+    const limits = (below) => ({ below, maxBytes: 1 << 20, atLeastOne: true });
+    expect(bench.log.lend(0, limits(50))).toBeUndefined();
+    bench.log.read(0, limits(50));
+    expect(bench.log.lend(10, limits(50))).toMatchObject({ endOffset: 50 });
+    expect(bench.log.lend(10, limits(100))).toBeUndefined();
+  }));
 
 test.each(["kill", "stop"])(
   "after a %s, a segment cut at any byte recovers to the whole batches before the cut",

@@ -63,7 +63,7 @@ test(
         s,
         Array.from({ length: 300 }, (_, index) => String(index).padStart(3, "0")),
       );
-      expect(s.log(1).segments[0].summary.indexLength).toBe(149);
+      expect(s.log(1).segmentSummaries[0].indexLength).toBe(149);
       for (const offset of [0, 1, 3, 449, 800, 899]) {
         expect((await s.fetch(1, offset, { maxBytes: 1 })).values).toBe(
           String(Math.floor(offset / 3)).padStart(3, "0"),
@@ -137,33 +137,37 @@ test(
   }),
 );
 
-test(
-  "damage inside flushed data is reported by file and offset, and never served",
-  story(
-    async (s) => {
-      await write(s, "abcde");
-      await s.lose(1, "stop");
-      const { disk, path } = folder(s, 1);
-      flipByte(disk, path(0), BATCH_BYTES + 65);
-      await s.act("start", 1);
-      expect((await s.fetch(1, 0)).values).toBe("a");
-      expect(await s.fetch(1, 1)).toMatchObject({ error: "CORRUPT_MESSAGE", values: "" });
-      expect((await s.fetch(1, 2)).values).toBe("cde");
-      expect(s.events("log-damaged")).toMatchObject([{ file: path(0), offset: 1, position: BATCH_BYTES }]);
-    },
-    { replicas: [1], config: TWO_BATCHES },
-  ),
+test.each([4096, 0])(
+  "damage inside flushed data is reported by file and offset, and never served, with an index entry every %i bytes",
+  (interval) =>
+    story(
+      async (s) => {
+        await write(s, "abcde");
+        await s.lose(1, "stop");
+        const { disk, path } = folder(s, 1);
+        flipByte(disk, path(0), BATCH_BYTES + 65);
+        await s.act("start", 1);
+        for (let reads = 0; reads < 2; reads++) {
+          expect((await s.fetch(1, 0)).values).toBe("a");
+          expect(await s.fetch(1, 1)).toMatchObject({ error: "CORRUPT_MESSAGE", values: "" });
+        }
+        expect((await s.fetch(1, 2)).values).toBe("cde");
+        expect(s.events("log-damaged")).toMatchObject([{ file: path(0), offset: 1, position: BATCH_BYTES }]);
+      },
+      { replicas: [1], config: { ...TWO_BATCHES, "index.interval.bytes": interval } },
+    )(),
 );
 
 test(
-  "a damaged checkpoint or topic id costs no record",
+  "a damaged checkpoint, or a damaged topic id of format 1, costs no record",
   story(
     async (s) => {
       await write(s, "abc");
       await s.lose(1, "stop");
       const { disk, dir } = folder(s, 1);
-      for (const name of ["high-watermarks", "clean-shutdown", `${TOPIC}-0/topic-id`])
-        flipByte(disk, `${dir}/${name}`, 4);
+      for (const name of ["high-watermarks", "clean-shutdown"]) flipByte(disk, `${dir}/${name}`, 4);
+      const marker = disk.list(`${dir}/${TOPIC}-0`).find((name) => name.endsWith(".topic-id"));
+      disk.rename(`${dir}/${TOPIC}-0/${marker}`, `${dir}/${TOPIC}-0/topic-id`);
       await s.act("start", 1);
       expect(await s.fetch(1, 0)).toMatchObject({ values: "abc", highWatermark: 3 });
     },
@@ -178,5 +182,56 @@ test(
     await expect(s.produce(1, "a")).rejects.toThrow("Lost the connection");
     expect([s.cluster.state(1), s.events("disk-failed")[0].code]).toEqual(["down", "ENOSPC"]);
     await s.until(() => s.state.leader === 2);
+  }),
+);
+
+test(
+  "records without timestamps roll and expire by the time at which they were written, through a restart",
+  story(
+    async (s) => {
+      await s.produce(1, s.batch("a", undefined, -1));
+      await s.sleep(15_000);
+      await s.produce(1, s.batch("b", undefined, -1));
+      expect(folder(s, 1).segments()).toEqual([0, 1]);
+      await s.lose(1, "stop");
+      await s.act("start", 1);
+      expect(s.values(1)).toBe("ab");
+      await s.sleep(11_000);
+      expect(s.values(1)).toBe("b");
+    },
+    { replicas: [1], config: { "segment.ms": 10_000, "retention.ms": 20_000 } },
+  ),
+);
+
+test(
+  "a follower with an empty disk catches up with a leader whose log starts inside a batch",
+  story(async (s) => {
+    await write(s, ["a", "bcd", "e"]);
+    await s.lose(3, "wipe-disk");
+    s.log(1).advanceStart(2);
+    await s.act("start", 3);
+    await s.until(() => s.state.isr.includes(3));
+    expect([s.values(3), s.log(3).startOffset]).toEqual(["bcde", 2]);
+  }),
+);
+
+test(
+  "a replica's deletion is announced while its files are still there",
+  story(async (s) => {
+    await write(s, "a");
+    const announced = [];
+    s.cluster.onEvent(
+      ({ kind, node }) => kind === "replica-deleted" && announced.push([node, folder(s, node).segments()]),
+    );
+    await s.lose(3);
+    await s.ask("delete-topic", { name: TOPIC });
+    await s.sleep(50);
+    await s.act("start", 3);
+    expect(announced.toSorted(([a], [b]) => a - b)).toEqual([
+      [1, [0]],
+      [2, [0]],
+      [3, [0]],
+    ]);
+    expect(folder(s, 3).segments()).toEqual([]);
   }),
 );

@@ -1,9 +1,6 @@
 // One partition on a simulated cluster, spoken to request by request, with no client's retries in between.
-import { Connection } from "@tidemark/client";
-import { runAction } from "@tidemark/lab/actions";
 import { buildBatch, decodeRecords, errorName, Fetch, ListOffsets, Produce, splitBatches } from "@tidemark/protocol";
-import { parseAddress, sleep } from "@tidemark/runtime";
-import { simulate } from "@tidemark/simulator";
+import { Stage } from "../stage.ts";
 
 export const TOPIC = "t";
 export const SESSION_MS = 3000;
@@ -16,23 +13,18 @@ const asText = (settings) => Object.fromEntries(Object.entries(settings).map(([n
 
 export function story(tell, { brokers = 3, replicas = [1, 2, 3], settings = {}, config = {} } = {}) {
   return () =>
-    simulate(1, async (world) => {
-      const cluster = await world.startCluster({ brokers, settings: asText(settings) });
-      const s = new Story(world, cluster);
-      await s.ask("create-topic", { name: TOPIC, assignments: [replicas], settings: asText(config) });
-      await s.sleep(100);
-      await tell(s);
-    });
+    Story.play(
+      async (s) => {
+        await s.ask("create-topic", { name: TOPIC, assignments: [replicas], settings: asText(config) });
+        await s.sleep(100);
+        await tell(s);
+      },
+      { brokers, settings },
+    );
 }
 
-class Story {
-  constructor(world, cluster) {
-    Object.assign(this, { world, cluster });
-  }
-
-  get now() {
-    return this.world.scheduler.now;
-  }
+class Story extends Stage {
+  pollMs = 1;
 
   /** The partition as the controller has stored it. */
   get state() {
@@ -58,14 +50,6 @@ class Story {
       .join("");
   }
 
-  events(kind) {
-    return this.cluster.events.filter((event) => event.kind === kind);
-  }
-
-  act(name, ...args) {
-    return runAction(this.cluster, name, args);
-  }
-
   /** Kills a broker, and waits until the controller has noticed and the other brokers have heard. */
   async lose(id, how = "kill") {
     await this.act(how, id);
@@ -89,29 +73,9 @@ class Story {
     return this.ask("alter-topic-config", { name: TOPIC, changes: asText(changes) });
   }
 
-  sleep(ms) {
-    return sleep(this.world.env.clock, ms);
-  }
-
-  async until(holds, limitMs = 60_000) {
-    for (const deadline = this.now + limitMs; !holds(); await this.sleep(1)) {
-      if (this.now > deadline) throw new Error(`It never came true that ${holds}`);
-    }
-  }
-
   /** Calls the controller. */
   ask(name, request) {
     return this.cluster.controllerLink().call(name, request, 5000);
-  }
-
-  connect(id) {
-    const address = parseAddress(this.cluster.bootstrapServers.split(",")[id - 1]);
-    return Connection.open(this.world.env, address, { timeoutMs: 1000, clientId: "story" });
-  }
-
-  async request(id, api, request, version) {
-    const connection = await this.connect(id);
-    return connection.request(api, request, 1_000_000, version).finally(() => connection.close());
   }
 
   /** One batch, with a record for each letter. */

@@ -1,6 +1,6 @@
-import { LeaderEpochCache } from "@tidemark/broker/log/leader-epoch-cache";
-import { OffsetForLeaderEpoch } from "@tidemark/protocol";
 import { expect, test } from "vitest";
+import { LeaderEpochCache } from "@tidemark/broker";
+import { OffsetForLeaderEpoch } from "@tidemark/protocol";
 import { PATIENT, story, TOPIC } from "./story.ts";
 
 const cache = (...pairs) => new LeaderEpochCache(pairs.map(([epoch, startOffset]) => ({ epoch, startOffset })));

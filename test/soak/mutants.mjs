@@ -1,56 +1,141 @@
 // Guards to undo, one at a time, to show that the invariants notice. Each is a replacement in a copy of one source
-// file, made while bundling.
+// file, made while bundling. Only the seeds with its `mix` of workloads are tried.
 export const MUTANTS = {
   "truncate-to-high-watermark": {
     about: "a follower cuts its log to its high watermark when the leader changes (KIP-101)",
+    mix: "replication",
     file: "broker/src/replication/follower.ts",
     guard: 'this.policy === "high-watermark" && ',
     without: "",
   },
   "compare-offsets-only": {
     about: "the leader says where an epoch ends, and not that it lacks that epoch (KIP-279)",
+    mix: "replication",
     file: "broker/src/replication/leader.ts",
-    guard: "if (ours.epoch < lastFetchedEpoch || ours.endOffset < fetchOffset) return ours;",
-    without: "if (ours.endOffset < fetchOffset) return { ...ours, epoch: lastFetchedEpoch };",
+    guard: 'if (ours.epoch < lastFetchedEpoch || ours.endOffset < fetchOffset) return { kind: "diverged", at: ours };',
+    without: 'if (ours.endOffset < fetchOffset) return { kind: "diverged", at: { ...ours, epoch: lastFetchedEpoch } };',
   },
   "commit-on-proposed-isr": {
     about: "the leader commits on an ISR that the controller has not accepted (KIP-497)",
+    mix: "replication",
     file: "broker/src/replication/isr.ts",
     guard: "[...new Set([...this.maximal, ...isr])]",
     without: "isr",
   },
   "ignore-broker-epoch": {
     about: "the controller admits a follower that has restarted since it was proposed (KIP-903)",
+    mix: "replication",
     file: "controller/src/decisions/alter-partition.ts",
     guard: "restarted || ",
     without: "",
   },
   "join-at-stale-high-watermark": {
     about: "a follower joins the ISR at a new leader's high watermark (KAFKA-7128)",
+    mix: "replication",
     file: "broker/src/replication/isr.ts",
     guard: " && follower.leo >= this.epochStartOffset",
     without: "",
   },
   "count-diverging-fetch": {
     about: "a fetch from a diverged log counts as progress (KAFKA-13141)",
+    mix: "replication",
     file: "broker/src/replication/leader.ts",
-    guard: "if (verdict !== ErrorCode.NONE) return verdict;",
-    without: `if (typeof verdict !== "number") {
-      follower.recordFetch(position.fetchOffset, brokerEpoch, this.log.endOffset, env.clock.monotonic());
+    guard: 'if (position.kind !== "in-range") return position;',
+    without: `if (position.kind === "diverged") {
+      follower.recordFetch(fetch.fetchOffset, brokerEpoch, this.log.endOffset, env.clock.monotonic());
       this.maybeAdvanceHighWatermark();
     }
-    if (verdict !== ErrorCode.NONE) return verdict;`,
+    if (position.kind !== "in-range") return position;`,
   },
   "forget-producers": {
     about: "a new leader does not know the sequence numbers that its predecessor took",
+    mix: "replication",
     file: "broker/src/replication/leader.ts",
     guard: "this.epochStartOffset = this.log.endOffset;",
-    without: "this.epochStartOffset = this.log.endOffset; this.log.producers.expire(Infinity);",
+    without: "this.epochStartOffset = this.log.endOffset; this.log.expireProducers(Infinity);",
   },
   "commit-below-min-isr": {
     about: "the high watermark moves on while there are eligible leader replicas (KIP-966)",
+    mix: "replication",
     file: "broker/src/replication/leader.ts",
     guard: "partition.context.metadata.elrEnabled && this.isUnderMinIsr()",
     without: "false",
+  },
+  "restart-inside-a-batch": {
+    about: "an empty follower cannot take the batch that its leader's log start lies in",
+    mix: "retention",
+    file: "broker/src/replication/follower.ts",
+    guard: "log.sizeBytes === 0",
+    without: "false",
+  },
+  "delete-uncommitted-segments": {
+    about: "retention deletes records that are not committed yet",
+    mix: "retention",
+    file: "broker/src/log/retention.ts",
+    guard: " || oldest.endOffset > log.highWatermark",
+    without: "",
+  },
+  "forget-timed-out-commits": {
+    about: "a coordinator takes a commit that timed out for one that is not in its log",
+    mix: "commits",
+    file: "broker/src/coordinator/state-log.ts",
+    guard: "return COORDINATOR_ERRORS",
+    without: "this.uncommitted.shift(); return COORDINATOR_ERRORS",
+  },
+  "delete-only-committed-offsets": {
+    about: "deleting a group leaves out a commit that is still being replicated, which brings the group back",
+    mix: "commits",
+    file: "broker/src/groups/offsets-partition.ts",
+    guard: "...written.commits(groupId),",
+    without: "...this.log.committed.commits(groupId),",
+  },
+  "commits-without-topic-id": {
+    about: "a topic that is made again inherits the commits of the old one",
+    mix: "commits",
+    file: "broker/src/groups/group-offsets.ts",
+    guard: "(topicId === undefined || topicId === current.id)",
+    without: "true",
+  },
+  "forget-replaced-instance": {
+    about: "the next coordinator does not know that a static member has restarted",
+    mix: "members",
+    file: "broker/src/groups/group.ts",
+    guard: "fence the wrong run.\n    const errorCode = await this.store();",
+    without: "\n    const errorCode = ErrorCode.NONE;",
+  },
+  "clean-last-value": {
+    about: "compaction drops a key's last value",
+    mix: "compaction",
+    file: "broker/src/compaction/offset-map.ts",
+    guard: "?? -1) > offset",
+    without: "?? -1) >= offset",
+  },
+  "drop-tombstones-at-once": {
+    about: "compaction drops a tombstone without waiting for delete.retention.ms",
+    mix: "compaction",
+    file: "broker/src/compaction/clean-batch.ts",
+    guard: " && now >= horizon",
+    without: "",
+  },
+  "drop-prepared-transactions": {
+    about: "a new coordinator does not send the markers of a transaction that its predecessor prepared",
+    mix: "transactions",
+    file: "broker/src/transactions/state-partition.ts",
+    guard: "if (isPrepared(stored)) background",
+    without: 'if (isPrepared(stored) && kind === "transaction-changed") background',
+  },
+  "complete-without-marker": {
+    about: "a coordinator takes any answer to a marker for success",
+    mix: "transactions",
+    file: "broker/src/transactions/send-markers.ts",
+    guard: "if (errorCode === ErrorCode.NONE) unmarked",
+    without: "unmarked",
+  },
+  "forget-aborted-transactions": {
+    about: "a restart or a truncation loses the aborts in a log's older segments",
+    mix: "transactions",
+    file: "broker/src/log/transaction-index.ts",
+    guard: "for (const one of aborted) this.aborted.push(one);",
+    without: "",
   },
 };

@@ -1,7 +1,10 @@
-import { brokerConfigs, ErrorCode, MetadataImage, resolveConfig } from "@tidemark/protocol";
-import type { BrokerConfig, ControlCall, ControllerLink, ControlRequest, ControlResponse } from "@tidemark/protocol";
-import type { Emit, ReplicaView, Settings } from "@tidemark/protocol";
-import { checkFolder, claimFolder, formatAddress, type Address, type Environment } from "@tidemark/runtime";
+import { brokerConfigs, MetadataImage, resolveConfig } from "@tidemark/metadata";
+import type { BrokerConfig, ControlCall, ControllerLink, ControlRequest, ControlResponse } from "@tidemark/metadata";
+import type { Emit, ReplicaView, Settings } from "@tidemark/metadata";
+import { ErrorCode } from "@tidemark/protocol";
+import { checkFolder, claimFolder, formatAddress, upgradeFolder } from "@tidemark/runtime";
+import type { Address, Environment, FolderIdentity } from "@tidemark/runtime";
+import { Cleaner } from "./compaction/cleaner.ts";
 import { ControllerChannel } from "./controller-channel.ts";
 import { GroupCoordinator } from "./groups/coordinator.ts";
 import { Lifecycle } from "./lifecycle.ts";
@@ -10,9 +13,13 @@ import { ProducerIds } from "./producer-ids.ts";
 import { AlterPartitionQueue } from "./replication/alter-partition-queue.ts";
 import { ReplicaManager } from "./replication/replica-manager.ts";
 import { replicaView } from "./replication/replica-view.ts";
+import { Writer } from "./replication/writer.ts";
 import { HANDLERS } from "./requests/index.ts";
 import type { RequestObserver } from "./server/handler.ts";
+import type { BrokerParts } from "./server/parts.ts";
 import { Server } from "./server/server.ts";
+import { TransactionCoordinator } from "./transactions/coordinator.ts";
+import { Verifier } from "./transactions/verifier.ts";
 
 export interface BrokerOptions {
   readonly id: number;
@@ -27,23 +34,26 @@ export interface BrokerOptions {
 }
 
 /** Puts a broker's parts together. It touches the world only through its environment and its controller link. */
-export class Broker {
+export class Broker implements BrokerParts {
   readonly id: number;
   readonly dir: string;
   readonly config: BrokerConfig;
-  /** The configs that this broker was given, as text. */
   readonly settings: Settings;
   readonly emit: Emit;
   readonly metadata = new MetadataImage();
   readonly controller: ControllerChannel;
   readonly alterPartition: AlterPartitionQueue;
   readonly replicas: ReplicaManager;
+  readonly writer: Writer;
   readonly groups: GroupCoordinator;
+  readonly transactions: TransactionCoordinator;
+  readonly verifier: Verifier;
   readonly producerIds: ProducerIds;
   readonly server: Server;
   private readonly folder: LogFolder;
+  private readonly cleaner: Cleaner;
   private readonly lifecycle: Lifecycle;
-  private readonly knownClusterId: string | undefined;
+  private readonly identity: FolderIdentity | undefined;
   private stopping: Promise<void> | undefined;
 
   constructor(
@@ -52,17 +62,23 @@ export class Broker {
   ) {
     ({ id: this.id, dir: this.dir, settings: this.settings, emit: this.emit } = options);
     this.config = resolveConfig(brokerConfigs, options.settings);
-    this.knownClusterId = checkFolder(env.disk, options.dir, this.owner)?.clusterId;
+    this.identity = checkFolder(env.disk, options.dir, this.owner);
     this.folder = new LogFolder(env, this.emit, options.dir);
     this.controller = new ControllerChannel(options.link, env.clock, this.emit, this.id);
     this.alterPartition = new AlterPartitionQueue(env, this.controller);
     this.replicas = new ReplicaManager(this, this.folder, options.settings);
+    this.writer = new Writer(env.disk);
+    this.cleaner = new Cleaner(this, () => this.replicas.all().map(({ log }) => log));
     this.groups = new GroupCoordinator(this);
     this.producerIds = new ProducerIds(this.controller);
+    this.transactions = new TransactionCoordinator(this);
+    this.verifier = new Verifier(this);
     this.server = new Server(this, HANDLERS, options.observe);
     this.lifecycle = new Lifecycle(this, () => {
       this.replicas.reconcile();
       this.groups.reconcile();
+      this.transactions.reconcile();
+      this.verifier.peers.reconcile();
     });
   }
 
@@ -78,14 +94,17 @@ export class Broker {
     const clusterId = await this.lifecycle.register({
       host,
       port,
-      clusterId: this.knownClusterId,
+      rack: this.config["broker.rack"] || undefined,
+      clusterId: this.identity?.clusterId,
       previousBrokerEpoch,
     });
     if (clusterId === undefined) return;
-    if (this.knownClusterId === undefined) claimFolder(this.env.disk, this.options.dir, this.owner, clusterId);
+    if (this.identity?.clusterId === undefined) claimFolder(this.env.disk, this.dir, this.owner, clusterId);
+    else upgradeFolder(this.env.disk, this.dir, this.identity);
     if (!(await this.lifecycle.join(clusterId))) return;
     this.emit({ kind: "broker-serving", address: formatAddress({ host, port }), brokerEpoch: this.brokerEpoch() });
     this.server.open();
+    this.cleaner.start();
   }
 
   /** A controlled stop hands over leadership first. Either kind flushes the logs. */
@@ -102,14 +121,12 @@ export class Broker {
     return this.replicas.all().map(replicaView);
   }
 
-  /** For a new topic that names no counts. Those that this broker was not given are left to the controller. */
   topicCounts(): { partitions?: number; replicationFactor?: number } {
     const given = (name: "num.partitions" | "default.replication.factor"): number | undefined =>
       name in this.settings ? this.config[name] : undefined;
     return { partitions: given("num.partitions"), replicationFactor: given("default.replication.factor") };
   }
 
-  /** Passes a client's request to the controller, and waits until this broker can show the result. */
   async forward<K extends ControlCall>(
     name: K,
     request: ControlRequest<K>,
@@ -133,6 +150,9 @@ export class Broker {
     this.lifecycle.stop();
     this.server.close();
     this.groups.close();
+    this.transactions.close();
+    this.verifier.peers.close();
+    this.cleaner.stop();
     // Before its first metadata a broker has opened no log, and cannot vouch for what an earlier run left unflushed.
     const clean = this.metadata.version > 0;
     if (clean) {

@@ -1,5 +1,5 @@
-import { NO_BROKER_EPOCH, ControllerUnreachableError } from "@tidemark/protocol";
-import type { ControlCall, ControllerLink, ControlRequest, ControlResponse, Emit } from "@tidemark/protocol";
+import { ControllerUnreachableError, NO_BROKER_EPOCH } from "@tidemark/metadata";
+import type { ControlCall, ControllerLink, ControlRequest, ControlResponse, Emit } from "@tidemark/metadata";
 import type { Clock } from "@tidemark/runtime";
 
 const TIMEOUT_MS = 2000;
@@ -25,15 +25,15 @@ export class ControllerChannel {
     request: ControlRequest<K>,
     timeoutMs = TIMEOUT_MS,
   ): Promise<ControlResponse<K> | undefined> {
-    // A stranded long poll may time out well after the controller is back, so only heartbeats tell how the line is.
-    const telling = name === "heartbeat" || name === "register-broker";
+    // Judge reachability by heartbeats alone: an old long poll may time out well after the controller is back.
+    const showsReachability = name === "heartbeat" || name === "register-broker";
     try {
       const response = await this.link.call(name, request, timeoutMs);
-      if (telling) this.noteReached();
+      if (showsReachability) this.noteReached();
       return response;
     } catch (error) {
       if (!(error instanceof ControllerUnreachableError)) throw error;
-      if (telling) this.noteUnreachable(error.message);
+      if (showsReachability) this.noteUnreachable(error.message);
       return undefined;
     }
   }

@@ -1,4 +1,5 @@
-import { ErrorCode, type BrokerConfig, type ControlRequest, type Emit, type MetadataImage } from "@tidemark/protocol";
+import type { BrokerConfig, ControlRequest, Emit, MetadataImage } from "@tidemark/metadata";
+import { ErrorCode } from "@tidemark/protocol";
 import { background, BadInputError, ExplainedError, randomId, Signal, type Environment } from "@tidemark/runtime";
 import type { ControllerChannel } from "./controller-channel.ts";
 
@@ -82,7 +83,7 @@ export class Lifecycle {
     while (!this.stopped && !this.mayShutDown) {
       const { wantShutDown } = this;
       const sentAt = env.clock.monotonic();
-      const request = { ...controller.identity, metadataVersion: metadata.version, wantShutDown };
+      const request = { metadataVersion: metadata.version, wantShutDown, ...controller.identity };
       const response = await controller.call("heartbeat", request);
       if (this.stopped) return;
       if (response?.errorCode === ErrorCode.STALE_BROKER_EPOCH) throw new ExplainedError(response.errorMessage);
@@ -107,7 +108,7 @@ export class Lifecycle {
       if (update?.records.some((record) => record.type === "cluster" && record.clusterId !== clusterId)) {
         throw new ExplainedError("The controller now runs another cluster. Start it on its old --dir.");
       }
-      // A former controller that has only just woken may offer the past.
+      // Ignore metadata older than ours or than our registration. A deposed controller may send it after a pause.
       if (update !== undefined && update.version > metadata.version && update.version >= brokerEpoch) {
         metadata.apply(update);
         this.onMetadata();

@@ -1,43 +1,10 @@
 #!/usr/bin/env node
-import yargs, { type CommandModule } from "yargs";
+import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import manifest from "../../../package.json" with { type: "json" };
-import { actionCommands } from "./commands/actions.ts";
-import { brokerCommand } from "./commands/broker.ts";
-import { checkCommand } from "./commands/check.ts";
-import { consumeCommand } from "./commands/consume.ts";
-import { controllerCommand } from "./commands/controller.ts";
-import { drillCommand } from "./commands/drill.ts";
-import { electCommand } from "./commands/elect.ts";
-import { exploreCommand } from "./commands/explore.ts";
-import { logsCommand } from "./commands/logs.ts";
-import { matrixCommand } from "./commands/matrix.ts";
-import { produceCommand } from "./commands/produce.ts";
-import { reassignCommand } from "./commands/reassign.ts";
-import { statusCommand } from "./commands/status.ts";
-import { topicsCommand } from "./commands/topics.ts";
-import { upCommand } from "./commands/up.ts";
+import { commands } from "./commands/index.ts";
 import { exitWith } from "./exit.ts";
 import { checkValues, usageError, type Declared } from "./usage.ts";
-
-// In the order of the help. Each loads its work only when it runs.
-const commands = [
-  upCommand,
-  statusCommand,
-  drillCommand,
-  matrixCommand,
-  exploreCommand,
-  topicsCommand,
-  produceCommand,
-  consumeCommand,
-  logsCommand,
-  checkCommand,
-  reassignCommand,
-  electCommand,
-  ...actionCommands,
-  controllerCommand,
-  brokerCommand,
-] as CommandModule[];
 
 // The reader has all that it wants, as in `tidemark consume | head`.
 process.stdout.on("error", (error: NodeJS.ErrnoException) =>

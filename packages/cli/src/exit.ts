@@ -1,4 +1,4 @@
-import { ConfigError } from "@tidemark/protocol/config/definition";
+import { ConfigError } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
 
 /** Ends the process. An expected failure is one line; only a bug gets a stack trace. */

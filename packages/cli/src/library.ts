@@ -1,11 +1,14 @@
 // Everything that the package exports.
 export { Admin, Consumer, Producer } from "./library/clients.ts";
+export { runDrill } from "./library/run-drill.ts";
+export type { RunDrillOptions } from "./library/run-checked-drill.ts";
+export type { Drill, DrillReport } from "@tidemark/drills";
 export { startCluster } from "./library/start-cluster.ts";
 export type { Cluster, ClusterEvent, ClusterOptions, Topic, TopicOptions } from "./library/start-cluster.ts";
-export type { PartitionCondition } from "@tidemark/lab/await-partition";
+export type { PartitionCondition, RequestChoice, RequestFailure } from "@tidemark/cluster";
 
-export type { AdminOptions, ConsumerOptions, ConsumerRecord } from "@tidemark/client";
-export type { ProducerOptions, ProducerRecord, RecordMetadata } from "@tidemark/client";
+export type { AdminOptions, ConsumerOptions, ProducerOptions } from "./library/clients.ts";
+export type { ConsumerRecord, GroupMetadata, ProducerRecord, RecordMetadata } from "@tidemark/client";
 export {
   BrokerError,
   BufferFullError,
@@ -20,7 +23,8 @@ export {
   ProducerClosedError,
   RecordTooLargeError,
   RequestTimeoutError,
+  TransactionError,
   UnknownTopicError,
 } from "@tidemark/client";
-export { ConfigError } from "@tidemark/protocol";
+export { ConfigError } from "@tidemark/metadata";
 export { BadInputError } from "@tidemark/runtime";

@@ -1,8 +1,8 @@
-import type { ClusterStatus } from "@tidemark/lab";
-import { askLab } from "@tidemark/lab/node/running-lab";
-import { checkSettings, type ConfigDefinitions, type Settings } from "@tidemark/protocol/config/definition";
-import { BadInputError } from "@tidemark/runtime";
 import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
+import type { ClusterStatus } from "@tidemark/cluster";
+import { askLab } from "@tidemark/cluster/node";
+import { checkSettings, type ConfigDefinitions, type Settings } from "@tidemark/metadata";
+import { BadInputError } from "@tidemark/runtime";
 import { examplesOf } from "./examples.ts";
 
 export const dirOption = {
@@ -17,7 +17,13 @@ export const setOption = {
   set: { type: "string", array: true, requiresArg: true, describe: "A Kafka config as key=value; may be repeated" },
 } as const;
 
-/** For commands that work over the wire. `findBootstrapServers` reads them. */
+/** For commands that run a cluster or a node. `readSettings` reads them. */
+export const settingOptions = {
+  config: { type: "string", requiresArg: true, describe: "A broker's properties file; --set wins over it" },
+  ...setOption,
+} as const;
+
+/** For commands that work over the wire. `findTarget` reads them. */
 export const clusterOptions = {
   ...dirOption,
   "bootstrap-server": {
@@ -25,14 +31,14 @@ export const clusterOptions = {
     requiresArg: true,
     describe: "HOST:PORT,... of any Kafka cluster, in place of --dir",
   },
+  "command-config": { type: "string", requiresArg: true, describe: "A client's properties file, for TLS and SASL" },
 } as const;
 
 /** For a controller or a broker that runs by itself. `readServerOptions` reads them. */
 export const serverOptions = {
   dir: { type: "string", demandOption: true, requiresArg: true, describe: "This node's data folder" },
   listen: { type: "string", demandOption: true, requiresArg: true, describe: "HOST:PORT to serve on" },
-  config: { type: "string", requiresArg: true, describe: "A properties file of Kafka configs" },
-  ...setOption,
+  ...settingOptions,
   "token-file": {
     type: "string",
     requiresArg: true,
@@ -71,6 +77,9 @@ export function checkWholeNumber(option: string, value: number, [min, max]: read
   if (Number.isInteger(value) && value >= min && value <= max) return value;
   throw new BadInputError(`--${option} must be a whole number from ${min} to ${max}.`);
 }
+
+export const parseRacks = (list: string | undefined): string[] | undefined =>
+  list === "" ? [] : list?.split(",").map((name) => name.trim());
 
 /** A list of servers' URLs. `HOST:PORT` alone means HTTP. */
 export function parseUrls(option: string, list: string, { https = false } = {}): string[] {

@@ -1,5 +1,6 @@
-import type { NodeStatus, PartitionSurvey, StatusReport } from "@tidemark/lab";
-import { nodeName, partitionName } from "@tidemark/protocol";
+import { requestCommand, type NodeStatus, type PartitionSurvey, type StatusReport } from "@tidemark/cluster";
+import { nodeName } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
 import type { Faults, NodeId } from "@tidemark/runtime";
 import { columns } from "./text.ts";
 
@@ -16,16 +17,25 @@ function nodeTable({ controller, brokers, silent }: StatusReport): string {
   ];
   return table(
     ["NODE", "STATE", "PID", "ADDRESS"],
-    [row("controller", controller, controller.url), ...brokers.map((one) => row(one.id, one, one.address))],
+    [
+      row("controller", controller, controller.url),
+      ...brokers.map((one) => row(one.id, one, one.rack ? `${one.address}  in rack ${one.rack}` : one.address)),
+    ],
   );
 }
 
-function warnings({ leader, replicas, isr, elr, logs }: PartitionSurvey): string[] {
-  const minIsr = logs[0]?.minIsr ?? 1;
+function warnings({ leader, health, elr, logs }: PartitionSurvey): string[] {
   const pretenders = logs.filter(({ role, broker }) => role === "leader" && broker !== leader);
+  const trouble = {
+    offline: ["offline"],
+    "leader-away": ["the leader does not answer"],
+    unconfirmed: ["the controller knows no leader"],
+    "under-min-isr": [`below min ISR ${logs[0]?.minIsr ?? ""}`.trim()],
+    "under-replicated": ["under-replicated"],
+    healthy: [],
+  }[health];
   return [
-    ...(leader === null ? ["offline"] : isr.length < minIsr ? [`below min ISR ${minIsr}`] : []),
-    ...(leader !== null && isr.length >= minIsr && isr.length < replicas.length ? ["under-replicated"] : []),
+    ...trouble,
     ...(elr.length > 0 ? [`eligible to lead: ${list(elr)}`] : []),
     ...pretenders.map(({ broker }) => `broker ${broker} still believes it leads`),
   ];
@@ -59,18 +69,19 @@ function groupTable(groups: NonNullable<StatusReport["groups"]>): string {
   const plain = (name: string): string => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name));
   return table(
     ["GROUP", "PARTITION", "COMMITTED", "LAG"],
-    groups.map((one) => [plain(one.group), partitionName(one), one.committedOffset, one.lag ?? "?"]),
+    groups.map((one) => [plain(one.group), partitionName(one), one.committedOffset ?? "-", one.lag ?? "?"]),
   );
 }
 
 /** Each fault as the command that causes it. */
-function faultCommands({ cuts, delays, droppedAcks, slowDisks, fullDisks }: Faults): string[] {
+function faultCommands({ cuts, delays, droppedAcks, slowDisks, fullDisks, requests }: Faults): string[] {
   return [
     ...cuts.map((link) => `cut ${link.join(" ")}`),
     ...delays.map(({ between, ms }) => `delay ${between.join(" ")} ${ms}`),
     ...droppedAcks.map((broker) => `drop-acks ${broker}`),
     ...slowDisks.map(({ broker, ms }) => `slow-disk ${broker} ${ms}`),
     ...fullDisks.map((broker) => `fill-disk ${broker}`),
+    ...requests.map(requestCommand),
   ];
 }
 

@@ -4,7 +4,6 @@ import wrapAnsi from "wrap-ansi";
 const WIDTH = Math.min(process.stdout.columns || 120, 120);
 
 export const number = (value: number): string => value.toLocaleString("en-US");
-export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** Keeps control characters in people's data from reaching the terminal. */
 export const printable = (text: string): string =>

@@ -1,4 +1,4 @@
-import { nearest } from "@tidemark/protocol/config/definition";
+import { nearest } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { Arguments } from "yargs";
 

@@ -4,7 +4,9 @@ import type { TopicPartition } from "@tidemark/protocol";
 export function byPartition<P extends { index: number }>(response: {
   topics: { name: string; partitions: P[] }[];
 }): (P & TopicPartition)[] {
-  return response.topics.flatMap(({ name, partitions }) =>
-    partitions.map((answer) => ({ ...answer, topic: name, partition: answer.index })),
-  );
+  const answers: (P & TopicPartition)[] = [];
+  for (const { name, partitions } of response.topics) {
+    for (const answer of partitions) answers.push({ topic: name, partition: answer.index, ...answer });
+  }
+  return answers;
 }

@@ -1,13 +1,17 @@
-import { FindCoordinator, Metadata } from "@tidemark/protocol";
+import { CoordinatorType, FindCoordinator, Metadata } from "@tidemark/protocol";
 import type { Api, Decoded, Encodable, Fields, Response } from "@tidemark/protocol";
 import { BadInputError, formatAddress, parseAddress, Signal, type Address, type Environment } from "@tidemark/runtime";
 import { ConnectionPool } from "./connection-pool.ts";
 import { ConnectionError } from "./connection.ts";
-import { check, closedError, isTransient, KafkaError } from "./errors.ts";
+import { check, closedError, isSecurityRefusal, isTransient, KafkaError } from "./errors.ts";
 import type { ConnectionConfig } from "./options.ts";
+import { KnownVersions } from "./versions.ts";
 
 // A paused broker accepts connections and answers nothing, so a question that any broker can answer soon moves on.
 const FIRST_PATIENCE_MS = 1000;
+
+/** Also takes an address as Kafka's `listeners` write it, which is how people copy it. */
+const parseServer = (text: string): Address => parseAddress(text.replace(/^\s*[\w-]+:\/\//, ""));
 
 /** The brokers that a client knows of, and the questions that any of them can answer. */
 export class Brokers {
@@ -17,6 +21,7 @@ export class Brokers {
   /** By broker id. One that has left the metadata stays here, since the answer may have been a stale one. */
   readonly addresses = new Map<number, Address>();
   readonly bootstrap: readonly Address[];
+  readonly versions = new KnownVersions();
   private candidates: readonly Address[];
   private turn = 0;
   private patienceMs = FIRST_PATIENCE_MS;
@@ -32,8 +37,8 @@ export class Brokers {
     if (typeof bootstrapServers !== "string") {
       throw new BadInputError('bootstrapServers must be text, such as "127.0.0.1:9092,127.0.0.1:9093".');
     }
-    this.candidates = this.bootstrap = bootstrapServers.split(",").map(parseAddress);
-    this.connections = new ConnectionPool(env, config);
+    this.candidates = this.bootstrap = bootstrapServers.split(",").map(parseServer);
+    this.connections = new ConnectionPool(env, config, this.versions);
     this.closing = new Signal(env.clock);
   }
 
@@ -46,7 +51,7 @@ export class Brokers {
     this.turn++;
   }
 
-  /** Tries each broker once, and throws the last `ConnectionError` if none answers. */
+  /** Tries each broker once, and throws the last failure if none answers. */
   async ask<Req extends Fields, Res extends Fields>(
     api: Api<Req, Res>,
     request: Encodable<Req>,
@@ -62,9 +67,14 @@ export class Brokers {
         this.reached = true;
         return response;
       } catch (error) {
-        if (!(error instanceof ConnectionError)) throw error;
+        // Once one broker has let us in, another's refusal is that broker's own trouble.
+        const isRefusal = this.reached && error instanceof KafkaError && isSecurityRefusal(error);
+        if (!isRefusal && !(error instanceof ConnectionError)) throw error;
         if (this.turn === turn) this.moveOn();
         if (took() > timeoutMs / 2) this.patienceMs = 2 * timeoutMs;
+        const hungUp =
+          !this.reached && !this.closed && error instanceof ConnectionError && error.reason !== "timed-out";
+        if (hungUp && this.env.network.explainHangUp) await this.env.network.explainHangUp(current);
         if (left <= 1) throw error;
       }
     }
@@ -82,9 +92,9 @@ export class Brokers {
     return response;
   }
 
-  async findCoordinator(groupId: string): Promise<Address> {
-    const response = await this.ask(FindCoordinator, { key: groupId });
-    check(response, `find the coordinator of group ${groupId}`);
+  async findCoordinator(key: string, type: keyof typeof CoordinatorType = "group"): Promise<Address> {
+    const response = await this.ask(FindCoordinator, { key, keyType: CoordinatorType[type] });
+    check(response, `find the coordinator of ${type} ${key}`);
     return { host: response.host, port: response.port };
   }
 

@@ -1,10 +1,10 @@
 import { decodeResponse, encodeRequest, MalformedError } from "@tidemark/protocol";
 import type { Api, Decoded, Encodable, Fields } from "@tidemark/protocol";
-import { BadInputError, formatAddress, messageOf } from "@tidemark/runtime";
+import { BadInputError, ExplainedError, formatAddress, messageOf, RoutineError } from "@tidemark/runtime";
 import type { Address, ConnectOptions, Environment, Socket, Timer } from "@tidemark/runtime";
 
 /** A request got no answer. If it was sent, the broker may have acted on it. */
-export class ConnectionError extends Error {
+export class ConnectionError extends RoutineError {
   override readonly name: string = "ConnectionError";
 
   constructor(
@@ -15,8 +15,11 @@ export class ConnectionError extends Error {
   }
 }
 
+/** Chooses the version in which to send a request, or throws if there is none. */
+export type ChooseVersion = (api: Pick<Api, "key" | "name" | "sends">) => number;
+
 interface InFlight {
-  readonly timer: Timer;
+  timer: Timer;
   readonly answer: (frame: Buffer) => void;
   readonly fail: (error: ConnectionError) => void;
 }
@@ -26,6 +29,10 @@ export class Connection {
   closed = false;
   /** Called when the connection has closed, or is no longer congested. */
   onChange: (() => void) | undefined;
+  /** Between tidemark's own nodes there is nothing to negotiate. A client's `ConnectionPool` replaces this. */
+  chooseVersion: ChooseVersion = ({ sends }) => sends[1];
+  /** A broker that enforces a quota reads nothing more from this connection until then. */
+  throttledUntil = 0;
   private readonly inFlight: InFlight[] = [];
   private nextCorrelationId = 0;
 
@@ -36,6 +43,8 @@ export class Connection {
   ): Promise<Connection> {
     const name = formatAddress(address);
     const socket = await env.network.connect(address, options).catch((error: unknown) => {
+      // A network that logs in has judged its own failures.
+      if (error instanceof ExplainedError || error instanceof ConnectionError) throw error;
       throw new ConnectionError(`Cannot connect to ${name}: ${messageOf(error)}`, "not-sent");
     });
     return new Connection(env, socket, name, options.clientId);
@@ -54,21 +63,30 @@ export class Connection {
     });
   }
 
-  /** Speaks the newest version that tidemark knows, which Kafka 4 serves too. A time-out closes the connection. */
+  /** A time-out closes the connection. The time for which the broker says that it throttles us does not count. */
   request<Req extends Fields, Res extends Fields>(
     api: Api<Req, Res>,
     request: Encodable<Req>,
     timeoutMs: number,
-    version = api.maxVersion,
+    chosenVersion?: number,
   ): Promise<Decoded<Res>> {
     return new Promise((resolve, reject) => {
+      const version = chosenVersion ?? this.chooseVersion(api);
+      const { clock } = this.env;
       const expectedId = this.send(api, request, version);
+      const expire = (): void => {
+        const leftMs = this.throttledUntil + timeoutMs - clock.monotonic();
+        if (this.throttledUntil > 0 && leftMs > 0) entry.timer = clock.setTimer(Math.ceil(leftMs), expire);
+        else this.fail(`no answer within ${timeoutMs} ms`, "timed-out");
+      };
       const entry: InFlight = {
-        timer: this.env.clock.setTimer(timeoutMs, () => this.fail(`no answer within ${timeoutMs} ms`, "timed-out")),
+        timer: clock.setTimer(timeoutMs, expire),
         fail: reject,
-        answer(frame) {
+        answer: (frame) => {
           const { correlationId, response } = decodeResponse(api, version, frame);
           if (correlationId !== expectedId) throw new MalformedError("an answer belongs to another request");
+          const { throttleTimeMs = 0 } = response as { throttleTimeMs?: number };
+          if (throttleTimeMs > 0) this.throttledUntil = clock.monotonic() + throttleTimeMs;
           resolve(response);
         },
       };
@@ -80,7 +98,7 @@ export class Connection {
   send<Req extends Fields, Res extends Fields>(
     api: Api<Req, Res>,
     request: Encodable<Req>,
-    version = api.maxVersion,
+    version = this.chooseVersion(api),
   ): number {
     if (this.closed) throw new ConnectionError(`The connection to ${this.name} is closed`, "not-sent");
     const correlationId = this.nextCorrelationId;

@@ -2,6 +2,7 @@ import { ErrorCode, errorName, type Metadata, type Response, type TopicPartition
 import { background, type Address, type Environment } from "@tidemark/runtime";
 import type { Brokers } from "./brokers.ts";
 import { ConnectionError } from "./connection.ts";
+import { errorOf, KafkaError } from "./errors.ts";
 import type { ConnectionConfig } from "./options.ts";
 
 export interface Leader {
@@ -21,6 +22,8 @@ interface CachedTopic {
 
 /** Who leads the partitions of the topics that a client uses. It asks again only when someone needs it to. */
 export class MetadataCache {
+  /** Why the broker that was last asked cannot be spoken to at all. Waiting will not help. */
+  private refusal: KafkaError | undefined;
   private readonly topics = new Map<string, CachedTopic>();
   private refreshing = false;
   private wanted = false;
@@ -49,8 +52,17 @@ export class MetadataCache {
     return address && { id: known.leader, epoch: known.leaderEpoch, address };
   }
 
+  /** Why a topic cannot be used, however long one waits. */
+  refusalOf(topic: string): KafkaError | undefined {
+    const errorCode = this.topics.get(topic)?.errorCode;
+    if (errorCode !== ErrorCode.TOPIC_AUTHORIZATION_FAILED) return this.refusal;
+    return errorOf({ errorCode }, `describe topic ${topic}`);
+  }
+
   /** Why a topic is unknown, or a partition of it has no leader. */
   explain(topic: string, partition = 0): string {
+    const refusal = this.refusalOf(topic);
+    if (refusal) return refusal.message;
     if (this.unreachable !== undefined) return `No broker answers. ${this.unreachable}.`;
     const { partitions, errorCode } = this.topics.get(topic)!;
     if (errorCode !== ErrorCode.NONE) return `The cluster has no topic ${topic} (${errorName(errorCode)}).`;
@@ -79,11 +91,12 @@ export class MetadataCache {
         const { topics } = await this.brokers.metadata([...this.topics.keys()], mayCreate);
         for (const topic of topics) this.update(topic);
         this.refreshedAt = this.env.clock.monotonic();
-        this.unreachable = undefined;
+        this.unreachable = this.refusal = undefined;
         // A broker that is cut off from the controller would give the same old answer for ever.
         this.brokers.moveOn();
       } catch (error) {
-        if (!(error instanceof ConnectionError)) throw error;
+        if (error instanceof KafkaError) this.refusal = error;
+        else if (!(error instanceof ConnectionError)) throw error;
         this.unreachable = error.message;
       }
       this.onUpdate();

@@ -1,5 +1,5 @@
-import { checkSettings, resolveConfig } from "@tidemark/protocol";
-import type { ConfigDefinitions, connectionConfigs, Resolved, SettingsInit } from "@tidemark/protocol";
+import { checkSettings, resolveConfig } from "@tidemark/metadata";
+import type { ConfigDefinitions, connectionConfigs, Resolved, SettingsInit } from "@tidemark/metadata";
 
 /** Where the cluster is, and configs under Kafka's names. Any value may also be given as text. */
 export type ClientOptions<D extends ConfigDefinitions> = {

@@ -1,26 +1,24 @@
 // A simulated cluster, with a tap on what its clients send.
-import { Admin, Consumer, Producer, type ConsumerOptions, type ProducerOptions } from "@tidemark/client";
-import { runAction } from "@tidemark/lab/actions";
-import { awaitPartition, type PartitionCondition } from "@tidemark/lab/await-partition";
+import { awaitPartition, type PartitionCondition } from "@tidemark/cluster";
+import type { Settings, SettingsInit } from "@tidemark/metadata";
 import { Produce, readBatchHeader, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
-import type { Settings, SettingsInit } from "@tidemark/protocol";
-import { sleep, type Environment } from "@tidemark/runtime";
-import { simulate, type SimulatedCluster, type Simulation } from "@tidemark/simulator";
+import type { Environment } from "@tidemark/runtime";
+import type { SimulatedCluster, Simulation } from "@tidemark/simulator";
+import { Stage } from "../../../test/stage.ts";
+import { Consumer, type ConsumerOptions } from "../src/consumer/consumer.ts";
+import { Producer, type ProducerOptions } from "../src/producer/producer.ts";
 
 const DEADLINE_MS = 120_000;
 
-export class Scene {
+export class Scene extends Stage {
   readonly env: Environment;
-  readonly admin: Admin;
   /** Of the producers and consumers. */
   readonly requests: { apiKey: number; frame: Buffer }[] = [];
   timersSet = 0;
   readonly liveTimers = new Set<object>();
 
-  constructor(
-    readonly world: Simulation,
-    readonly cluster: SimulatedCluster,
-  ) {
+  constructor(world: Simulation, cluster: SimulatedCluster) {
+    super(world, cluster);
     const { clock, network } = world.env;
     const connect: typeof network.connect = async (address, options) => {
       const socket = await network.connect(address, options);
@@ -40,7 +38,6 @@ export class Scene {
     };
     const tapped = { now: () => clock.now(), monotonic: () => clock.monotonic(), setTimer };
     this.env = { ...world.env, clock: tapped, network: { ...network, connect } };
-    this.admin = new Admin(world.env, { bootstrapServers: cluster.bootstrapServers });
   }
 
   producer(options: Omit<ProducerOptions, "bootstrapServers"> = {}) {
@@ -59,26 +56,8 @@ export class Scene {
     return this.admin.createTopic("t", { assignment, config });
   }
 
-  act(name: string, ...given: unknown[]) {
-    return runAction(this.cluster, name, given);
-  }
-
   reach(condition: PartitionCondition) {
     return awaitPartition(this.cluster, { topic: "t", partition: 0 }, condition, DEADLINE_MS);
-  }
-
-  pass(virtualMs: number) {
-    return sleep(this.world.env.clock, virtualMs);
-  }
-
-  now() {
-    return this.world.env.clock.monotonic();
-  }
-
-  async until(condition: () => unknown) {
-    for (const start = this.now(); !(await condition()); await this.pass(10)) {
-      if (this.now() - start > DEADLINE_MS) throw new Error(`Never came true: ${String(condition)}`);
-    }
   }
 
   /** Writes the values to t, one batch each. */
@@ -127,11 +106,8 @@ export async function drain(consumer: Consumer, quietMs = 10_000) {
 }
 
 export function story(tell: (scene: Scene) => Promise<void>, settings: Settings = {}, seed = 1) {
-  return () =>
-    simulate(seed, async (world) => {
-      const quick = { "offsets.topic.num.partitions": "1", "auto.leader.rebalance.enable": "false", ...settings };
-      await tell(new Scene(world, await world.startCluster({ brokers: 3, settings: quick })));
-    });
+  const quick = { "offsets.topic.num.partitions": "1", "auto.leader.rebalance.enable": "false", ...settings };
+  return () => Scene.play(tell, { settings: quick, seed });
 }
 
 /** The error that a promise rejects with. */

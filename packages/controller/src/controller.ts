@@ -1,9 +1,11 @@
-import { controllerConfigs, OK, refusal, resolveConfig } from "@tidemark/protocol";
-import type { ControlApi, ControlCall, ControllerConfig, ControlRequest, ControlResponse } from "@tidemark/protocol";
-import type { Emit, MetadataImage, Settings } from "@tidemark/protocol";
+import { controllerConfigs, resolveConfig } from "@tidemark/metadata";
+import type { ControlApi, ControlCall, ControllerConfig, ControlRequest, ControlResponse } from "@tidemark/metadata";
+import type { Emit, MetadataImage, Settings } from "@tidemark/metadata";
+import { OK, refusal } from "@tidemark/protocol";
 import { background, every, randomId, type Environment, type Timer } from "@tidemark/runtime";
 import type { Decision } from "./decision.ts";
 import { alterPartition } from "./decisions/alter-partition.ts";
+import { fenceTogether } from "./decisions/cold-start.ts";
 import { electLeaders } from "./decisions/leaders.ts";
 import { reassign } from "./decisions/reassignment.ts";
 import { alterTopicConfig, applyConfig, createPartitions, createTopic, deleteTopic } from "./decisions/topics.ts";
@@ -18,6 +20,8 @@ export interface ControllerOptions {
   readonly store: MetadataStore;
   readonly settings: Settings;
   readonly emit: Emit;
+  /** Brokers that are known to be down, and are all being started now. None serves until all are ready. */
+  readonly coldStart?: readonly number[];
 }
 
 type Calls = { [K in ControlCall]: (request: ControlRequest<K>) => Promise<ControlApi[K]["response"]> };
@@ -46,7 +50,7 @@ export class Controller {
   async start(): Promise<void> {
     this.image.apply(await loadUpdate(this.options.store));
     await this.log.decide((decision) => this.takeOffice(decision));
-    this.membership.start();
+    this.membership.start(this.options.coldStart ?? []);
     if (this.config["auto.leader.rebalance.enable"]) {
       this.rebalanceTimer = every(this.env.clock, 1000 * this.config["leader.imbalance.check.interval.seconds"], () =>
         background(this.env, this.handle("elect-leaders", { type: "preferred" })),
@@ -65,7 +69,7 @@ export class Controller {
   /** Rejects only if the store has failed, after which this controller is of no more use. */
   async handle<K extends ControlCall>(name: K, request: ControlRequest<K>): Promise<ControlResponse<K>> {
     const response = this.active ? await this.calls[name](request) : refusal("NOT_CONTROLLER");
-    return { ...response, metadataVersion: this.image.version } as ControlResponse<K>;
+    return { metadataVersion: this.image.version, ...response } as ControlResponse<K>;
   }
 
   private readonly calls: Calls = {
@@ -77,7 +81,7 @@ export class Controller {
         () => !this.active || this.image.version > version,
         Math.min(maxWaitMs, MAX_POLL_MS),
       );
-      return { ...OK, update: this.log.updateSince(version) };
+      return { update: this.log.updateSince(version), ...OK };
     },
     "alter-partition": (request) =>
       this.log.decide(
@@ -93,7 +97,7 @@ export class Controller {
       this.log.decide((decision) => createTopic(decision, request, randomId(this.env.random)), {
         dryRun: request.validateOnly,
       }),
-    "delete-topic": ({ name }) => this.log.decide((decision) => deleteTopic(decision, name)),
+    "delete-topic": ({ name, id }) => this.log.decide((decision) => deleteTopic(decision, name, id)),
     "create-partitions": (request) =>
       this.log.decide((decision) => createPartitions(decision, request), { dryRun: request.validateOnly }),
     "alter-topic-config": (request) =>
@@ -113,6 +117,7 @@ export class Controller {
     const clusterId = cluster.clusterId || randomId(this.env.random);
     decision.report({ kind: "controller-started", clusterId, metadataVersion: decision.version });
     decision.put({ ...cluster, clusterId, settings });
+    fenceTogether(decision, this.options.coldStart ?? []);
     const minIsrChanged = settings["min.insync.replicas"] !== cluster.settings["min.insync.replicas"];
     for (const name of topics.keys()) applyConfig(decision, name, minIsrChanged);
   }

@@ -1,5 +1,5 @@
-import { MetadataImage, resolveConfig, topicConfigs } from "@tidemark/protocol";
-import type { EventBody, MetadataRecord, TopicConfig } from "@tidemark/protocol";
+import { MetadataImage, resolveConfig, topicConfigs } from "@tidemark/metadata";
+import type { EventBody, MetadataRecord, TopicConfig } from "@tidemark/metadata";
 
 /** A change being worked out. It lives on a copy of the metadata, and nobody sees it until it is stored. */
 export class Decision {

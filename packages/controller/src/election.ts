@@ -1,4 +1,4 @@
-import { NO_LEADER, type EventOf, type PartitionState } from "@tidemark/protocol";
+import { NO_LEADER, type EventOf, type PartitionState } from "@tidemark/metadata";
 
 export type ElectionKind = "clean" | "preferred" | "unclean";
 
@@ -23,7 +23,7 @@ export function electLeader(
   if (kind === "preferred" && inSync[0] === replicas[0]) return { leader: replicas[0]!, from: "isr" };
   if (inSync.length > 0) return { leader: inSync.includes(current) ? current : inSync[0]!, from: "isr" };
 
-  // Only under the rules with eligible leader replicas is an ISR ever empty.
+  // Under the classic rules there are no eligible leader replicas, and no last known leader.
   if (isr.length === 0) {
     const eligible = active.find((id) => elr.includes(id));
     if (eligible !== undefined) return { leader: eligible, from: "elr" };

@@ -1,2 +1,3 @@
 export { Controller, type ControllerOptions } from "./controller.ts";
 export type { MetadataStore, StoreChange } from "./metadata-store.ts";
+export { stripeReplicas } from "./decisions/rack-placement.ts";

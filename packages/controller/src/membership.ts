@@ -1,14 +1,9 @@
-import {
-  OK,
-  refusal,
-  type ControlApi,
-  type ControlRequest,
-  type MetadataImage,
-  type Outcome,
-} from "@tidemark/protocol";
+import type { ControlApi, ControlRequest, MetadataImage } from "@tidemark/metadata";
+import { OK, refusal, type Outcome } from "@tidemark/protocol";
 import type { Clock } from "@tidemark/runtime";
 import type { Decision } from "./decision.ts";
 import { beginControlledShutdown, fenceBroker, registerBroker, unfenceBroker } from "./decisions/brokers.ts";
+import { unfenceTogether } from "./decisions/cold-start.ts";
 import type { MetadataLog } from "./metadata-log.ts";
 import { Sessions } from "./sessions.ts";
 
@@ -28,6 +23,8 @@ export class Membership {
   private readonly seenVersions = new Map<number, number>();
   /** For each broker that is shutting down, the version that moved its partitions away. */
   private readonly handoverVersions = new Map<number, number>();
+  /** During a cold start, the brokers that are to serve together, and whether each is ready to. */
+  private readonly awaited = new Map<number, boolean>();
 
   constructor(
     private readonly log: MetadataLog,
@@ -43,7 +40,8 @@ export class Membership {
     );
   }
 
-  start(): void {
+  start(coldStart: readonly number[]): void {
+    for (const id of coldStart) this.awaited.set(id, false);
     for (const { id, fenced } of this.log.image.brokers.values()) if (!fenced) this.sessions.touch(id);
     this.sessions.start();
   }
@@ -71,6 +69,7 @@ export class Membership {
       }
       this.sessions.touch(id);
       this.handoverVersions.delete(id);
+      if (this.awaited.has(id)) this.awaited.set(id, false);
       return { ...OK, clusterId, brokerEpoch: registerBroker(decision, request).epoch };
     });
   }
@@ -87,7 +86,7 @@ export class Membership {
     // The usual heartbeat changes nothing, and so need not wait behind the store.
     if (!hasLeft && (fenced || request.wantShutDown)) await this.log.decide((decision) => this.step(decision, request));
     const nowFenced = image.brokers.get(id)!.fenced;
-    return { ...OK, fenced: nowFenced, shouldShutDown: nowFenced && request.wantShutDown };
+    return { fenced: nowFenced, shouldShutDown: nowFenced && request.wantShutDown, ...OK };
   }
 
   private step(decision: Decision, request: Heartbeat): void {
@@ -95,7 +94,7 @@ export class Membership {
     const { id, epoch, fenced, shuttingDown } = decision.image.brokers.get(request.brokerId)!;
     if (!request.wantShutDown) {
       const ready = fenced && !shuttingDown && request.metadataVersion >= epoch && this.sessions.has(id);
-      if (ready) unfenceBroker(decision, id);
+      if (ready) this.admit(decision, id);
     } else if (!fenced && !shuttingDown) {
       beginControlledShutdown(decision, id);
       this.handoverVersions.set(id, decision.version);
@@ -103,6 +102,14 @@ export class Membership {
       this.sessions.end(id);
       fenceBroker(decision, id, null);
     }
+  }
+
+  private admit(decision: Decision, id: number): void {
+    if (this.awaited.size === 0) return unfenceBroker(decision, id);
+    if (this.awaited.has(id)) this.awaited.set(id, true);
+    if (![...this.awaited].every(([broker, ready]) => ready && this.sessions.has(broker))) return;
+    unfenceTogether(decision, [...this.awaited.keys()]);
+    this.awaited.clear();
   }
 
   private everyoneHasSeen(version: number): boolean {

@@ -1,4 +1,4 @@
-import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/protocol";
+import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/metadata";
 import { Signal, type Environment } from "@tidemark/runtime";
 import { Decision } from "./decision.ts";
 import { storeChange, type MetadataStore } from "./metadata-store.ts";

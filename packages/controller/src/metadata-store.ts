@@ -1,4 +1,4 @@
-import type { MetadataImage, MetadataRecord, MetadataUpdate } from "@tidemark/protocol";
+import type { MetadataImage, MetadataRecord, MetadataUpdate } from "@tidemark/metadata";
 
 /** One step from a metadata version to the next. No key is in both lists. */
 export interface StoreChange {

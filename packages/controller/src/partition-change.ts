@@ -1,10 +1,12 @@
-import { effectiveMinIsr, NO_LEADER, type ElectionCause, type PartitionState } from "@tidemark/protocol";
+import { effectiveMinIsr, NO_LEADER, type ElectionCause, type PartitionState } from "@tidemark/metadata";
 import type { Decision } from "./decision.ts";
 import { electLeader, isUnclean, type Election, type ElectionKind } from "./election.ts";
 
 export interface PartitionChange {
   readonly cause: ElectionCause | "lag";
-  readonly set?: Partial<Pick<PartitionState, "isr" | "elr" | "replicas" | "adding" | "removing" | "recovering">>;
+  readonly set?: Partial<
+    Pick<PartitionState, "leader" | "isr" | "elr" | "replicas" | "adding" | "removing" | "recovering">
+  >;
   /** Without it, the topic's unclean.leader.election.enable decides. */
   readonly election?: ElectionKind;
   /** A broker that may have lost records, and so can no longer be an eligible leader replica. */
@@ -42,15 +44,20 @@ export function changePartition(decision: Decision, before: PartitionState, chan
  */
 function completeReassignment(state: PartitionState, elrEnabled: boolean): PartitionState {
   const target = without(state.replicas, state.removing);
-  const awaited = elrEnabled && state.adding.length >= state.removing.length ? state.adding : target;
-  if (state.adding.length + state.removing.length === 0 || without(awaited, state.isr).length > 0) return state;
-  return { ...state, replicas: target, isr: without(state.isr, state.removing), adding: [], removing: [] };
+  const isr = without(state.isr, state.removing);
+  const added = without(state.adding, state.removing);
+  const awaited = elrEnabled && state.adding.length >= state.removing.length ? added : target;
+  const underWay = state.adding.length + state.removing.length > 0;
+  if (!underWay || isr.length === 0 || without(awaited, isr).length > 0) return state;
+  return { ...state, replicas: target, isr, adding: [], removing: [] };
 }
 
 /** The classic rule: the last member stays listed though it is dead, as the only replica known to have everything. */
 function keepLastMember(before: PartitionState, next: PartitionState): PartitionState {
   // The later choices are for a partition that was offline when eligible leader replicas were switched off.
-  const isr = [next.isr, before.isr, before.elr, [before.lastKnownLeader]].find((ids) => ids.length > 0)!;
+  // None is left once a cancelled move has taken away the only members.
+  const choices = [next.isr, before.isr, before.elr, [before.lastKnownLeader]];
+  const isr = choices.map((ids) => ids.filter((id) => next.replicas.includes(id))).find((ids) => ids.length > 0) ?? [];
   return { ...next, isr, elr: [], lastKnownLeader: NO_LEADER };
 }
 
@@ -59,7 +66,7 @@ function trackEligible(before: PartitionState, next: PartitionState, minIsr: num
   const candidates = next.isr.length >= minIsr ? [] : [...new Set([...next.elr, ...before.isr])];
   const elr = without(candidates, next.isr).filter((id) => id !== forfeit && next.replicas.includes(id));
   const emptied = next.isr.length === 0 && before.isr.length > 0;
-  return { ...next, elr, lastKnownLeader: emptied ? before.leader : next.lastKnownLeader };
+  return { ...next, elr, lastKnownLeader: emptied ? before.isr[0]! : next.lastKnownLeader };
 }
 
 function withLeader(state: PartitionState, election: Election | undefined): PartitionState {

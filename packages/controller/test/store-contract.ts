@@ -1,6 +1,6 @@
 // What every MetadataStore must do.
-import { MetadataImage, type MetadataRecord } from "@tidemark/protocol";
 import { expect, test } from "vitest";
+import { MetadataImage, type MetadataRecord } from "@tidemark/metadata";
 import { loadUpdate, storeChange, type MetadataStore } from "../src/metadata-store.ts";
 
 export const CLUSTER: MetadataRecord = { type: "cluster", clusterId: "c", nextProducerId: 0, settings: {} };

@@ -1,4 +1,7 @@
-// The page knows the other packages only by these types.
-export type * from "@tidemark/lab/live/model";
-export type { Acks } from "@tidemark/protocol";
-export type { Faults, LinkEnd, NodeId } from "@tidemark/runtime";
+export * from "./course/record-course.ts";
+export * from "./live/demo.ts";
+export * from "./live/live-view.ts";
+export * from "./model.ts";
+export * from "./page-data.ts";
+export * from "./story/record-drills.ts";
+export * from "./story/story-recorder.ts";

@@ -1,4 +1,8 @@
 export const OFFSETS_TOPIC = "__consumer_offsets";
+export const TRANSACTION_TOPIC = "__transaction_state";
+
+/** Only coordinators write to these. */
+export const isInternalTopic = (name: string): boolean => name === OFFSETS_TOPIC || name === TRANSACTION_TOPIC;
 
 export interface TopicPartition {
   readonly topic: string;
@@ -27,4 +31,9 @@ export function groupByTopic<T extends { readonly topic: string }, P>(
     else topics.set(item.topic, { name: item.topic, partitions: [toPartition(item)] });
   }
   return [...topics.values()];
+}
+
+/** Undoes `groupByTopic` where a partition is only its number. */
+export function ungroup(topics: readonly { name: string; partitions: readonly number[] }[]): TopicPartition[] {
+  return topics.flatMap(({ name, partitions }) => partitions.map((partition) => ({ topic: name, partition })));
 }

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Disk } from "./environment.ts";
 import { BadInputError, DiskError } from "./errors.ts";
 
-/** Raised whenever a release stores something that an earlier one would misread. */
-export const FORMAT_VERSION = 1;
+/** Raised whenever a release stores something that an earlier one would misread. Format 2 has compacted logs. */
+export const FORMAT_VERSION = 2;
 
 const IDENTITY_FILE = "tidemark.json";
 // What a folder may hold before it has an identity: our lock, a half-written identity, and what file systems add.
@@ -43,6 +43,11 @@ export function checkFolder(disk: Disk, dir: string, owner: string): FolderIdent
     throw new BadInputError(`${dir} holds the data of "${identity.owner}", not of "${owner}". Choose another --dir.`);
   }
   return identity;
+}
+
+/** Call before writing to a folder. An older release must then refuse it, and not take its new data for damage. */
+export function upgradeFolder(disk: Disk, dir: string, identity: FolderIdentity | undefined): void {
+  if (identity && identity.formatVersion < FORMAT_VERSION) claimFolder(disk, dir, identity.owner, identity.clusterId);
 }
 
 export function claimFolder(disk: Disk, dir: string, owner: string, clusterId?: string): void {

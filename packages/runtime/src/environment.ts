@@ -37,6 +37,16 @@ export interface SocketEvents {
   close(reason?: string): void;
 }
 
+/** Bytes that are still in a file. Send or read them in this turn: they are then what they were when they were lent. */
+export interface FileRegion {
+  readonly length: number;
+  read(): Buffer;
+}
+
+export type FramePart = Buffer | FileRegion;
+
+export const inMemory = (part: FramePart): Buffer => (Buffer.isBuffer(part) ? part : part.read());
+
 /** A connection that carries whole frames. On TCP each has Kafka's four-byte length prefix. */
 export interface Socket {
   /** The address of the other end, where the network has such a thing. */
@@ -44,7 +54,7 @@ export interface Socket {
   /** Frames wait until this is called. */
   on(events: SocketEvents): void;
   /** Sends the parts as one frame. They must not change afterwards. */
-  send(parts: readonly Buffer[]): void;
+  send(parts: readonly FramePart[]): void;
   /** True while the peer reads more slowly than we write. */
   congested(): boolean;
   /** Stops delivering frames, which pushes back on the peer. */
@@ -75,6 +85,8 @@ export interface ConnectOptions {
 
 export interface Network {
   connect(address: Address, options: ConnectOptions): Promise<Socket>;
+  /** For a listener that hung up on a client's first request. Rejects with the reason, if it can find one. */
+  explainHangUp?(address: Address): Promise<void>;
   listen(address: Address, limits: ListenLimits, accept: (socket: Socket) => void): Promise<Listener>;
 }
 
@@ -84,6 +96,11 @@ export interface DiskFile {
   append(parts: readonly Buffer[]): void;
   /** Returns fewer bytes where the file ends early. */
   read(position: number, length: number): Buffer;
+  /**
+   * Bytes for a socket to send without their passing through this process. Undefined where the system cannot do that,
+   * or if something else has written to the file.
+   */
+  lend(position: number, length: number): FramePart | undefined;
   truncate(size: number): void;
   flush(): Promise<void>;
   close(): void;
@@ -99,6 +116,10 @@ export interface Disk {
   /** Sorted names; none if the folder is missing. */
   list(folder: string): string[];
   makeFolder(path: string): void;
+  /** A hard link: gives the file at `from` a second name, which must be free. Either name outlives the other. */
+  link(from: string, to: string): void;
+  /** Replaces `to` atomically. It survives a power cut, and so does every earlier removal in its folder. */
+  rename(from: string, to: string): void;
   /** Removes a file or a whole folder, if it is there. */
   remove(path: string): void;
   /** Appends are synchronous, so a slow disk is a wait before them. Undefined when there is nothing to wait for. */

@@ -21,6 +21,19 @@ export class DiskError extends ExplainedError {
   }
 }
 
+/**
+ * A failure that its caller expects and retries, such as a refused connection. It has no stack, which would show only
+ * a socket's callback and cost more than the failed call.
+ */
+export class RoutineError extends Error {
+  constructor(message: string) {
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    super(message);
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,6 +1,7 @@
 import TinyQueue from "tinyqueue";
 
 const STEPS_BETWEEN_BREATHS = 5000;
+const SETTLED = Promise.resolve();
 
 export interface Scheduled {
   readonly at: number;
@@ -32,12 +33,17 @@ export class Scheduler {
           for (const check of this.afterStep) check();
           if (isDone()) return resolve();
           this.runNext(limitMs);
-          afterMicrotasks(step, ++this.steps % STEPS_BETWEEN_BREATHS === 0);
+          if (++this.steps % STEPS_BETWEEN_BREATHS === 0) breathe();
+          else void SETTLED.then(tick);
         } catch (error) {
           reject(error);
         }
       };
-      afterMicrotasks(step, true);
+      /* oxlint-disable no-restricted-globals */
+      // A tick queued from a microtask runs once all microtasks have. A breath lets signals and output through as well.
+      const tick = (): void => process.nextTick(step);
+      const breathe = (): void => void setImmediate(step);
+      breathe();
     });
   }
 
@@ -49,11 +55,4 @@ export class Scheduler {
     this.now = event.at;
     event.run!();
   }
-}
-
-/** A tick queued from a microtask runs once all microtasks have. A breath lets signals and output through as well. */
-function afterMicrotasks(callback: () => void, breathe: boolean): void {
-  /* oxlint-disable no-restricted-globals */
-  if (breathe) setImmediate(callback);
-  else void Promise.resolve().then(() => process.nextTick(callback));
 }

@@ -1,6 +1,6 @@
 import type { Controller, MetadataStore } from "@tidemark/controller";
-import { ControllerUnreachableError, MetadataImage } from "@tidemark/protocol";
-import type { ControlCall, ControllerLink, MetadataRecord } from "@tidemark/protocol";
+import { ControllerUnreachableError, MetadataImage } from "@tidemark/metadata";
+import type { ControlCall, ControllerLink, MetadataRecord } from "@tidemark/metadata";
 import { sleep } from "@tidemark/runtime";
 import type { SimNetwork } from "./sim-network.ts";
 import type { SimProcess } from "./sim-process.ts";

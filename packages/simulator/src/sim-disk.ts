@@ -20,7 +20,9 @@ class SimFile {
   }
 
   read(position: number, length: number): Buffer {
-    return Buffer.from(this.bytes.subarray(Math.min(position, this.size), Math.min(position + length, this.size)));
+    const copy = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - position)));
+    if (copy.length > 0) this.bytes.copy(copy, 0, position);
+    return copy;
   }
 
   truncate(size: number): void {
@@ -29,30 +31,41 @@ class SimFile {
   }
 }
 
-/** One machine's disk. It outlives the processes that use it. */
-export class SimDisk {
-  /** Counts every change, and those that took bytes away, so that an observer need not read it all again. */
+/** Counts the changes to a folder's files, and those that took bytes away, so that an observer need not read it all. */
+export class FolderActivity {
   changes = 0;
   removals = 0;
+}
+
+/** One machine's disk. It outlives the processes that use it. */
+export class SimDisk {
   /** If set, the process dies in the middle of its nth write from now. */
   writesUntilCrash: number | undefined;
   private readonly folders = new Map<string, Map<string, SimFile>>();
+  private readonly watched = new Map<string, FolderActivity>();
 
   constructor(private readonly dice: Dice) {}
 
+  /** The folder need not be there yet. */
+  watch(folder: string): FolderActivity {
+    if (!this.watched.has(folder)) this.watched.set(folder, new FolderActivity());
+    return this.watched.get(folder)!;
+  }
+
   /** Loses what was not flushed. A `ragged` cut keeps any part of it instead, and may leave small files empty. */
-  cutPower({ ragged = false } = {}): void {
-    for (const file of [...this.folders.values()].flatMap((files) => [...files.values()])) {
+  cutPower({ ragged = false, folder = "/" } = {}): void {
+    const hit = [...this.folders].filter(([path]) => path.startsWith(folder));
+    for (const file of hit.flatMap(([, files]) => [...files.values()])) {
       if (!file.small) file.truncate(ragged ? this.dice.int(file.flushed, file.size) : file.flushed);
       else if (ragged && this.dice.chance(0.5)) file.truncate(file.flushed);
       file.flushed = file.size;
     }
-    this.noteRemoval();
+    for (const folder of this.folders.keys()) this.noteRemoval(folder);
   }
 
   wipe(): void {
+    for (const folder of this.folders.keys()) this.noteRemoval(folder);
     this.folders.clear();
-    this.noteRemoval();
   }
 
   of(owner: SimProcess): Disk {
@@ -67,46 +80,69 @@ export class SimDisk {
         this.folderOf(path).set(basename(path), file);
       },
       list: (folder) => {
-        const subfolders = [...this.folders.keys()].filter((path) => dirname(path) === folder && path !== folder);
-        return [...(this.folders.get(folder)?.keys() ?? []), ...subfolders.map((path) => basename(path))].sort();
+        const names = [...(this.folders.get(folder)?.keys() ?? [])];
+        for (const path of this.folders.keys()) {
+          if (path.length > folder.length && path.startsWith(folder) && dirname(path) === folder)
+            names.push(basename(path));
+        }
+        return names.sort();
       },
       makeFolder: (path) => {
         this.beginWrite(owner, path);
         for (let folder = path; !this.folders.has(folder); folder = dirname(folder))
           this.folders.set(folder, new Map());
       },
+      link: (from, to) => {
+        this.beginWrite(owner, to);
+        const file = this.find(from);
+        if (file === undefined) throw new DiskError("ENOENT", to);
+        if (this.find(to)) throw new DiskError("EEXIST", to);
+        this.folderOf(to).set(basename(to), file);
+      },
+      rename: (from, to) => {
+        this.beginWrite(owner, to);
+        const file = this.find(from);
+        if (file === undefined) throw new DiskError("ENOENT", to);
+        this.folderOf(from).delete(basename(from));
+        this.folderOf(to).set(basename(to), file);
+        this.noteRemoval(dirname(to));
+      },
       remove: (path) => {
         this.beginWrite(owner, path);
-        this.folders.get(dirname(path))?.delete(basename(path));
-        for (const folder of this.folders.keys()) if (`${folder}/`.startsWith(`${path}/`)) this.folders.delete(folder);
-        this.noteRemoval();
+        if (this.folders.get(dirname(path))?.delete(basename(path))) this.noteRemoval(dirname(path));
+        if (!this.folders.has(path)) return;
+        for (const folder of this.folders.keys()) {
+          if (`${folder}/`.startsWith(`${path}/`) && this.folders.delete(folder)) this.noteRemoval(folder);
+        }
       },
       busy: () => undefined,
     };
   }
 
   private open(owner: SimProcess, path: string): DiskFile {
+    const [folder, name] = [dirname(path), basename(path)];
     let known: SimFile | undefined;
-    const find = (): SimFile | undefined => (known ??= this.find(path));
+    const find = (): SimFile | undefined => (known ??= this.folders.get(folder)?.get(name));
     const create = (): SimFile =>
       find() ??
       this.folderOf(path)
-        .set(basename(path), (known = new SimFile(false)))
-        .get(basename(path))!;
+        .set(name, (known = new SimFile(false)))
+        .get(name)!;
     return {
       size: () => find()?.size ?? 0,
       read: (position, length) => find()?.read(position, length) ?? Buffer.alloc(0),
+      lend: (position, length) => find()?.read(position, length),
       append: (parts) => {
-        if (owner.alive && this.writesUntilCrash === 1) {
+        if (owner.alive && !owner.isDriver && this.writesUntilCrash === 1) {
           const whole = Buffer.concat(parts);
           create().append(whole.subarray(0, this.dice.int(0, whole.length)));
         }
-        this.beginWrite(owner, path);
+        this.beginWrite(owner, path, folder);
         for (const part of parts) create().append(part);
       },
       truncate: (size) => {
         this.beginWrite(owner, path);
-        if (size < create().size) this.noteRemoval();
+        if (size < create().size) this.noteRemoval(folder);
         create().truncate(size);
       },
       flush: () => {
@@ -122,18 +158,21 @@ export class SimDisk {
     };
   }
 
-  private beginWrite(owner: SimProcess, path: string): void {
-    this.changes++;
-    if (owner.alive && this.writesUntilCrash !== undefined && --this.writesUntilCrash === 0) {
+  private beginWrite(owner: SimProcess, path: string, folder = dirname(path)): void {
+    const activity = this.watched.get(folder);
+    if (activity) activity.changes++;
+    if (owner.alive && !owner.isDriver && this.writesUntilCrash !== undefined && --this.writesUntilCrash === 0) {
       this.writesUntilCrash = undefined;
       owner.kill();
     }
     if (!owner.alive) throw new DiskError("EIO", path);
   }
 
-  private noteRemoval(): void {
-    this.changes++;
-    this.removals++;
+  private noteRemoval(folder: string): void {
+    const activity = this.watched.get(folder);
+    if (activity === undefined) return;
+    activity.changes++;
+    activity.removals++;
   }
 
   private find(path: string): SimFile | undefined {

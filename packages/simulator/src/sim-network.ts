@@ -1,4 +1,5 @@
-import { formatAddress, type Address, type Network, type Socket, type SocketEvents } from "@tidemark/runtime";
+import { formatAddress, inMemory, RoutineError } from "@tidemark/runtime";
+import type { Address, FramePart, Network, Socket, SocketEvents } from "@tidemark/runtime";
 import type { Dice } from "./dice.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { SimProcess } from "./sim-process.ts";
@@ -28,9 +29,9 @@ class SimSocket implements Socket {
     if (this.inbox.length > 0) this.owner.at(0, () => this.deliver());
   }
 
-  send(parts: readonly Buffer[]): void {
+  send(parts: readonly FramePart[]): void {
     // A copy, as on a real wire: a leader writes offsets into the batches that it receives.
-    if (!this.closed) this.peer.arrive(Buffer.concat(parts));
+    if (!this.closed) this.peer.arrive(Buffer.concat(parts.map(inMemory)));
   }
 
   congested(): boolean {
@@ -137,7 +138,7 @@ export class SimNetwork {
     reject: (error: Error) => void,
   ): void {
     const listener = this.listeners.get(address.port);
-    if (listener === undefined) return reject(new Error(`connect ECONNREFUSED ${formatAddress(address)}`));
+    if (listener === undefined) return reject(new RoutineError(`connect ECONNREFUSED ${formatAddress(address)}`));
     // The kernel completes the handshake, so even a paused process can be connected to.
     const [near, far] = [new SimSocket(this, owner), new SimSocket(this, listener.owner)];
     [near.peer, far.peer] = [far, near];

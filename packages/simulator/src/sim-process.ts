@@ -16,6 +16,8 @@ export class SimProcess {
   constructor(
     private readonly scheduler: Scheduler,
     private readonly onHalt: (error: unknown) => void,
+    /** True for the process that drives a simulation. It looks into every disk, and no disk's fault is meant for it. */
+    readonly isDriver = false,
   ) {
     this.clock = {
       now: () => START_OF_TIME + Math.floor(scheduler.now),

@@ -1,4 +1,4 @@
-import type { ClusterSpec } from "@tidemark/lab/cluster";
+import type { ClusterSpec } from "@tidemark/cluster";
 import { SimulatedCluster } from "./simulated-cluster.ts";
 import { World } from "./world.ts";
 

@@ -1,11 +1,20 @@
 import { Broker } from "@tidemark/broker";
+import {
+  canServe,
+  faultyControllerLink,
+  gatedEnvironment,
+  keepingDiscards,
+  LAB_SETTINGS,
+  takeTurn,
+  withRack,
+} from "@tidemark/cluster";
+import type { Cluster, ClusterSpec, NodeState, Racks } from "@tidemark/cluster";
 import { Controller } from "@tidemark/controller";
-import { LAB_SETTINGS, type Cluster, type ClusterSpec, type NodeState } from "@tidemark/lab/cluster";
-import { faultyControllerLink } from "@tidemark/lab/faulty-controller-link";
-import { kafkaFrameInspector, MetadataImage } from "@tidemark/protocol";
-import type { ClusterEvent, ControlCall, ControllerLink, Emit, ReplicaView, Settings } from "@tidemark/protocol";
+import { kafkaFrameInspector, MetadataImage } from "@tidemark/metadata";
+import type { ClusterEvent, ControlCall, ControllerLink, Emit, ReplicaView, Settings } from "@tidemark/metadata";
 import { background, DiskError, ExplainedError, FaultSwitch, faultyEnvironment, NO_FAULTS } from "@tidemark/runtime";
-import { Signal, sleep, type Disk, type Environment, type Faults, type NodeId } from "@tidemark/runtime";
+import { Signal, sleep } from "@tidemark/runtime";
+import type { Disk, Environment, Faults, NodeId } from "@tidemark/runtime";
 import { simControllerLink, SimStore, type ControlRoute } from "./sim-controller.ts";
 import { SimDisk } from "./sim-disk.ts";
 import { SimProcess } from "./sim-process.ts";
@@ -31,6 +40,7 @@ export class SimulatedCluster implements Cluster {
   readonly env: Environment;
   readonly bootstrapServers: string;
   readonly brokerIds: readonly number[];
+  readonly racks: Racks;
   readonly settings: Settings;
   /** Every event so far. */
   readonly events: ClusterEvent[] = [];
@@ -42,13 +52,15 @@ export class SimulatedCluster implements Cluster {
   private readonly listeners = new Set<(event: ClusterEvent) => void>();
   private readonly changed: Signal;
   private currentFaults = NO_FAULTS;
+  private shownImage: MetadataImage | undefined;
 
   constructor(
     private readonly world: World,
-    { brokers, settings }: ClusterSpec,
+    { brokers, racks = {}, settings }: ClusterSpec,
   ) {
     this.env = world.env;
     this.changed = new Signal(world.env.clock);
+    this.racks = racks;
     this.settings = { ...LAB_SETTINGS, ...settings };
     this.brokerIds = Array.from({ length: brokers }, (_, index) => index + 1);
     for (const id of this.brokerIds)
@@ -99,9 +111,8 @@ export class SimulatedCluster implements Cluster {
   async start(node: NodeId): Promise<void> {
     if (this.living(node)) return;
     const run = this.spawn(node);
-    // A broker serves only once it has registered, and nobody could end the wait for a controller that is away.
-    const canServe = node === "controller" || (this.state("controller") === "up" && !run.faults!.isCut("controller"));
-    if (canServe) await this.changed.until(() => run.serving === true || !run.process.alive, START_DEADLINE_MS);
+    if (canServe(this, node))
+      await this.changed.until(() => run.serving === true || !run.process.alive, START_DEADLINE_MS);
     else await sleep(this.env.clock, START_UP_MS);
   }
 
@@ -116,12 +127,13 @@ export class SimulatedCluster implements Cluster {
 
   async powerOff(broker: number): Promise<void> {
     this.living(broker)?.process.kill();
-    this.disk(broker).cutPower();
+    this.disk(broker).cutPower({ folder: this.dataFolder(broker).dir });
   }
 
   async wipeDisk(broker: number): Promise<void> {
     this.living(broker)?.process.kill();
-    this.disk(broker).wipe();
+    const { disk, dir } = this.dataFolder(broker);
+    disk.remove(dir);
   }
 
   faults(): Faults {
@@ -136,9 +148,11 @@ export class SimulatedCluster implements Cluster {
 
   async metadata(): Promise<MetadataImage | undefined> {
     const run = this.living("controller");
-    return run?.serving && !run.process.paused
-      ? new MetadataImage().apply(run.controller!.image.snapshot())
-      : undefined;
+    if (!run?.serving || run.process.paused) return undefined;
+    // The controller changes its image in place, and a caller may keep what it is given.
+    const { image } = run.controller!;
+    if (this.shownImage?.version !== image.version) this.shownImage = new MetadataImage().apply(image.snapshot());
+    return this.shownImage;
   }
 
   async replicas(broker: number): Promise<ReplicaView[] | undefined> {
@@ -210,11 +224,20 @@ export class SimulatedCluster implements Cluster {
 
   private async runBroker(id: number, run: Run, emit: Emit): Promise<void> {
     const { disk, port } = this.machines.get(id)!;
-    const env = faultyEnvironment(this.world.environmentOf(run.process, disk), run.faults!, kafkaFrameInspector);
+    const gated = gatedEnvironment(this.world.environmentOf(run.process, disk), {
+      broker: id,
+      faults: run.faults!,
+      emit,
+      takeTurn: (fault) => sleep(run.process.clock, 0).then(() => takeTurn(this, fault)),
+    });
+    const env = faultyEnvironment(gated, run.faults!, kafkaFrameInspector);
     const direct = this.controllerLink(run.process, (name, request) => this.holdMs(id, name, request));
     const link = faultyControllerLink(direct, run.faults!, env.clock);
     const { dir } = this.dataFolder(id);
-    run.broker = new Broker(env, { id, dir, listen: { host: HOST, port }, settings: this.settings, link, emit });
+    const keeping = keepingDiscards(emit, { broker: id, disk: disk.of(run.process), dir }, env.clock);
+    const listen = { host: HOST, port };
+    const settings = withRack(this.settings, this.racks, id);
+    run.broker = new Broker(env, { id, dir, listen, settings, link, emit: keeping });
     await run.broker.listen();
     await run.broker.join();
   }

@@ -17,7 +17,7 @@ export class World {
   constructor(seed: number, fail: (error: unknown) => void) {
     this.dice = new Dice(seed);
     this.network = new SimNetwork(this.scheduler, this.dice);
-    this.process = new SimProcess(this.scheduler, fail);
+    this.process = new SimProcess(this.scheduler, fail, true);
     this.env = this.environmentOf(this.process);
   }
 

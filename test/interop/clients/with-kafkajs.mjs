@@ -16,7 +16,19 @@ if (mode === "produce") {
   }
   await producer.disconnect();
 } else if (mode === "transact") {
-  await kafka.producer({ transactionalId: "t" }).transaction();
+  const producer = kafka.producer({ transactionalId: topic, retry: { retries: 20, maxRetryTime: 1000 } });
+  await producer.connect();
+  let transaction;
+  for await (const line of createInterface(process.stdin)) {
+    const [command, value] = line.split(" ");
+    try {
+      if (!transaction?.isActive()) transaction = await producer.transaction();
+      await (command === "send" ? transaction.send({ topic, messages: [{ value }] }) : transaction[command]());
+      console.log("done");
+    } catch (error) {
+      console.log("error", error.message);
+    }
+  }
 } else {
   const consumer = kafka.consumer({ groupId: option });
   await consumer.subscribe({ topic, fromBeginning: true });

@@ -1,10 +1,9 @@
-import { Connection } from "@tidemark/client";
-import type { Cluster } from "@tidemark/lab";
 import * as kafka from "@tidemark/protocol";
+import { Connection } from "@tidemark/client";
+import type { Cluster } from "@tidemark/cluster";
 import { ConfigOperation, ConfigSource, errorName, OFFSETS_TOPIC, ResourceType } from "@tidemark/protocol";
-import { parseAddress } from "@tidemark/runtime";
-import { simulate } from "@tidemark/simulator";
 import { expect, test } from "vitest";
+import { Stage } from "../../../../test/stage.ts";
 
 const timeoutMs = 5000;
 const errors = (results: { errorCode: number }[]) => results.map(({ errorCode }) => errorName(errorCode));
@@ -12,19 +11,21 @@ const topic = (resourceName: string) => ({ resourceType: ResourceType.TOPIC, res
 
 function story(name: string, play: (ask: Connection["request"], cluster: Cluster) => Promise<void>) {
   test(name, () =>
-    simulate(1, async (world) => {
-      const cluster = await world.startCluster({ brokers: 2, settings: { "min.insync.replicas": "2" } });
-      const address = parseAddress(cluster.bootstrapServers.split(",")[0]);
-      const connection = await Connection.open(cluster.env, address, { clientId: "test", timeoutMs });
-      await play((api, request) => connection.request(api, request, 60_000), cluster);
-    }),
+    Stage.play(
+      async (stage) => {
+        const connection = await stage.connect(1);
+        await play((api, request) => connection.request(api, request, 60_000), stage.cluster);
+      },
+      { brokers: 2, settings: { "min.insync.replicas": "2" } },
+    ),
   );
 }
 
 story("each topic of a request has its own outcome, and the broker shows the new ones at once", async (ask) => {
   const topics = [
     { name: "good", numPartitions: 2 },
-    { name: "good" },
+    { name: "twice" },
+    { name: "twice" },
     { name: "../out" },
     { name: "wide", replicationFactor: 3 },
     { name: "none", numPartitions: 0 },
@@ -32,11 +33,11 @@ story("each topic of a request has its own outcome, and the broker shows the new
     { name: "both", numPartitions: 1, assignments: [{ index: 0, replicas: [1] }] },
     { name: "typo", configs: [{ name: "retention.mss", value: "1" }] },
     { name: "null", configs: [{ name: "retention.ms", value: null }] },
-    { name: "table", configs: [{ name: "cleanup.policy", value: "compact,delete" }] },
+    { name: "table", configs: [{ name: "cleanup.policy", value: "compact,shrink" }] },
   ];
   expect(errors((await ask(kafka.CreateTopics, { topics, timeoutMs })).topics)).toEqual([
     "NONE",
-    "TOPIC_ALREADY_EXISTS",
+    "INVALID_REQUEST",
     "INVALID_TOPIC_EXCEPTION",
     "INVALID_REPLICATION_FACTOR",
     "INVALID_PARTITIONS",
@@ -106,4 +107,17 @@ story("__consumer_offsets fits a small cluster, cannot grow, and stays clear of 
   const { settings, partitions } = (await cluster.metadata())!.topics.get(OFFSETS_TOPIC)!;
   expect(settings).toMatchObject({ "flush.ms": "9", "retention.ms": "-1" });
   expect(partitions[0].replicas).toHaveLength(2);
+});
+
+story("a list can be appended to and subtracted from, starting from its default", async (ask) => {
+  await ask(kafka.CreateTopics, { topics: [{ name: "t" }], timeoutMs });
+  const change = async (name, operation, value) => {
+    const resources = [{ ...topic("t"), configs: [{ name, operation, value }] }];
+    const [error] = errors((await ask(kafka.IncrementalAlterConfigs, { resources })).results);
+    const { results } = await ask(kafka.DescribeConfigs, { resources: [{ ...topic("t"), keys: [name] }] });
+    return error === "NONE" ? results[0].configs[0].value : error;
+  };
+  expect(await change("cleanup.policy", ConfigOperation.APPEND, "compact")).toBe("delete,compact");
+  expect(await change("cleanup.policy", ConfigOperation.SUBTRACT, "delete")).toBe("compact");
+  expect(await change("retention.ms", ConfigOperation.APPEND, "1")).toBe("INVALID_CONFIG");
 });

@@ -1,29 +1,26 @@
-import { OFFSETS_TOPIC, OK, refusal, ResourceType, type Outcome } from "@tidemark/protocol";
-import type { Broker } from "../broker.ts";
-import { offsetsTopicSettings } from "../groups/offsets-topic.ts";
+import { isInternalTopic, OK, refusal, ResourceType, type Outcome } from "@tidemark/protocol";
+import { internalTopic } from "../coordinator/internal-topics.ts";
 import { refuseFeature } from "../refuse-feature.ts";
 import type { RequestContext } from "../server/handler.ts";
+import type { Parts } from "../server/parts.ts";
 import { controllerTimeout } from "./forwarding.ts";
 
 /** Null removes a setting. */
 type Entries = readonly { readonly name: string; readonly value: string | null }[];
 
 /** Refuses what the broker can tell is wrong. The controller checks the names and the values. */
-export function checkEntries(broker: Broker, context: RequestContext, entries: Entries): Outcome | undefined {
-  if (entries.some(({ name, value }) => name === "cleanup.policy" && /compact/i.test(value ?? ""))) {
-    return refusal("INVALID_CONFIG", `${refuseFeature(broker, context, "compaction")} Use cleanup.policy=delete.`);
-  }
+export function checkEntries(entries: Entries): Outcome | undefined {
   const repeats = new Set(entries.map(({ name }) => name)).size < entries.length;
   return repeats ? refusal("INVALID_REQUEST", "The request names a config twice.") : undefined;
 }
 
 /** What a topic has when it is created, or when its settings are replaced, unless the client says otherwise. */
-export function baseSettings(broker: Broker, topic: string): Readonly<Record<string, string>> {
-  return topic === OFFSETS_TOPIC ? offsetsTopicSettings(broker.config) : {};
+export function baseSettings(broker: Parts<"config" | "metadata">, topic: string): Readonly<Record<string, string>> {
+  return isInternalTopic(topic) ? internalTopic(broker, topic).settings : {};
 }
 
 export function alterResource(
-  broker: Broker,
+  broker: Parts<"emit" | "config" | "metadata" | "forward">,
   context: RequestContext,
   { resourceType, resourceName: name, configs }: { resourceType: number; resourceName: string; configs: Entries },
   options: { replace: boolean; validateOnly: boolean },
@@ -45,7 +42,6 @@ export function alterResource(
   ]);
   const changes = { ...(options.replace && base), ...Object.fromEntries(given) };
   return (
-    checkEntries(broker, context, entries) ??
-    broker.forward("alter-topic-config", { name, changes, ...options }, controllerTimeout())
+    checkEntries(entries) ?? broker.forward("alter-topic-config", { name, changes, ...options }, controllerTimeout())
   );
 }

@@ -1,4 +1,4 @@
-import { ErrorCode, groupByTopic, type Outcome, type TopicPartition } from "@tidemark/protocol";
+import { ErrorCode, groupByTopic, refusal, type Outcome, type TopicPartition } from "@tidemark/protocol";
 
 /** A client may ask for no wait at all, or for longer than its own request lasts. Either way it is owed an answer. */
 export const controllerTimeout = (askedMs = Infinity): number => Math.min(Math.max(askedMs, 2000), 10_000);
@@ -25,4 +25,21 @@ export function partitionOutcomes(
     errorCode,
     errorMessage,
   }));
+}
+
+/** As `inTurn`, but a topic that is named twice is refused, once: the request does not say which entry is meant. */
+export function eachTopicInTurn<Topic extends { name: string | null; id?: string }>(
+  topics: readonly Topic[],
+  handle: (topic: Topic) => Outcome | Promise<Outcome>,
+): Promise<(Topic & Outcome)[]> {
+  const entries = new Map<string | undefined, Topic>();
+  const repeated = new Set<Topic>();
+  for (const topic of topics) {
+    const first = entries.get(topic.name ?? topic.id);
+    if (first) repeated.add(first);
+    else entries.set(topic.name ?? topic.id, topic);
+  }
+  return inTurn([...entries.values()], (topic) =>
+    repeated.has(topic) ? refusal("INVALID_REQUEST", "Duplicate topic name.") : handle(topic),
+  );
 }

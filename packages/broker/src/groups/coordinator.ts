@@ -1,91 +1,83 @@
-import { ErrorCode, OFFSETS_TOPIC, offsetsPartitionOf } from "@tidemark/protocol";
-import type { BrokerConfig, Emit, MetadataImage } from "@tidemark/protocol";
-import { every, type Environment, type Timer } from "@tidemark/runtime";
+import { ErrorCode, OFFSETS_TOPIC } from "@tidemark/protocol";
+import { background, every, type Timer } from "@tidemark/runtime";
+import type { ControllerChannel } from "../controller-channel.ts";
+import { LedPartitions } from "../coordinator/led-partitions.ts";
+import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 import type { Group } from "./group.ts";
-import { OffsetsLog } from "./offsets-log.ts";
-import { Shard } from "./shard.ts";
+import { OffsetsPartition, type OffsetsContext } from "./offsets-partition.ts";
 
-interface CoordinatorContext {
-  readonly env: Environment;
-  readonly config: BrokerConfig;
-  readonly emit: Emit;
-  readonly metadata: MetadataImage;
-  readonly replicas: ReplicaManager;
-}
-
-/**
- * Coordinates the groups whose partition of __consumer_offsets this broker leads. There is no election of its own:
- * a group fails over with that partition, and keeps the commits that the new leader's log holds.
- */
+/** Coordinates the groups whose partition of __consumer_offsets this broker leads. */
 export class GroupCoordinator {
-  /** Undefined where the log is damaged. */
-  private readonly shards = new Map<Leader, Shard | undefined>();
+  private readonly partitions: LedPartitions<OffsetsPartition>;
   private topicIds = new Map<string, string>();
   private expiry: Timer | undefined;
 
-  constructor(private readonly context: CoordinatorContext) {}
-
-  /** Where a group is kept, or the error code that sends the client to find its coordinator again. */
-  shardOf(groupId: string): Shard | number {
-    const topic = this.context.metadata.topics.get(OFFSETS_TOPIC);
-    if (!topic) return ErrorCode.NOT_COORDINATOR;
-    const leader = this.context.replicas.leaderOf(OFFSETS_TOPIC, offsetsPartitionOf(groupId, topic.partitions.length));
-    if (typeof leader === "number") return ErrorCode.NOT_COORDINATOR;
-    return this.shards.get(leader) ?? ErrorCode.COORDINATOR_NOT_AVAILABLE;
+  constructor(
+    private readonly context: OffsetsContext & {
+      readonly replicas: ReplicaManager;
+      readonly controller: ControllerChannel;
+    },
+  ) {
+    this.partitions = new LedPartitions(context, OFFSETS_TOPIC, (leader) => this.load(leader));
   }
 
-  /** The group that a member's request names, or the error code for that member. */
-  groupOfMember(groupId: string): Group | number {
-    const shard = groupId === "" ? ErrorCode.INVALID_GROUP_ID : this.shardOf(groupId);
-    return typeof shard === "number" ? shard : (shard.group(groupId) ?? ErrorCode.UNKNOWN_MEMBER_ID);
+  /** Where a group is kept. */
+  partitionOf(groupId: string): OffsetsPartition | Refused {
+    return this.partitions.of(groupId);
+  }
+
+  /** The group that a member's request names. */
+  groupOfMember(groupId: string): Group | Refused {
+    const home = groupId === "" ? refused(ErrorCode.INVALID_GROUP_ID) : this.partitionOf(groupId);
+    return home.kind === "refused" ? home : (home.group(groupId) ?? refused(ErrorCode.UNKNOWN_MEMBER_ID));
   }
 
   groups(): Group[] {
-    return [...this.shards.values()].flatMap((shard) => shard?.groups() ?? []);
+    return this.partitions.all().flatMap((partition) => partition.groups());
   }
 
   /** Call after each change of metadata, once the replicas have taken their roles. */
   reconcile(): void {
-    const { metadata, replicas } = this.context;
-    for (const [leader, shard] of this.shards) {
-      if (leader.partition.role === leader) continue;
-      shard?.close();
-      this.shards.delete(leader);
-    }
-    const deleted = new Set(
-      [...this.topicIds].filter(([name, id]) => metadata.topics.get(name)?.id !== id).map(([name]) => name),
-    );
-    if (deleted.size > 0) for (const shard of this.shards.values()) shard?.forgetTopics((name) => deleted.has(name));
-    this.topicIds = new Map([...metadata.topics.values()].map(({ name, id }) => [name, id]));
-
-    for (const { partition } of metadata.topics.get(OFFSETS_TOPIC)?.partitions ?? []) {
-      const leader = replicas.leaderOf(OFFSETS_TOPIC, partition);
-      if (typeof leader !== "number" && !this.shards.has(leader)) this.shards.set(leader, this.load(leader));
-    }
+    const { topics } = this.context.metadata;
+    this.partitions.reconcile();
+    this.upgradeOffsetsTopic();
+    const anyDeleted = [...this.topicIds].some(([name, id]) => topics.get(name)?.id !== id);
+    if (anyDeleted) for (const partition of this.partitions.all()) partition.matchTopics();
+    this.topicIds = new Map([...topics.values()].map(({ name, id }) => [name, id]));
   }
 
   close(): void {
     this.expiry?.cancel();
-    for (const shard of this.shards.values()) shard?.close();
-    this.shards.clear();
+    this.partitions.close();
   }
 
-  private load(leader: Leader): Shard | undefined {
-    const { env, config, emit, metadata } = this.context;
-    const log = new OffsetsLog(leader, config["offsets.commit.timeout.ms"]);
-    const records = log.load();
-    if (!records) return undefined;
-    const shard = new Shard({ env, config, emit }, log, records);
-    shard.forgetTopics((name) => !metadata.topics.has(name));
-    for (const { id, generation, members } of shard.groups()) {
-      emit({ kind: "group-loaded", group: id, generation, members: members.size, commits: shard.offsets(id).size });
+  /**
+   * In data format 1 the topic has no `cleanup.policy`. The leader of its first partition asks for compaction, and
+   * asks again at each change of metadata until that shows.
+   */
+  private upgradeOffsetsTopic(): void {
+    const { env, metadata, replicas, controller } = this.context;
+    if (replicas.leaderOf(OFFSETS_TOPIC, 0).kind !== "leader") return;
+    if (metadata.topics.get(OFFSETS_TOPIC)!.settings["cleanup.policy"] !== undefined) return;
+    background(
+      env,
+      controller.call("alter-topic-config", { name: OFFSETS_TOPIC, changes: { "cleanup.policy": "compact" } }),
+    );
+  }
+
+  private load(leader: Leader): OffsetsPartition {
+    const { env, config, emit } = this.context;
+    const partition = new OffsetsPartition(this.context, leader);
+    partition.matchTopics();
+    for (const { id, generation, members } of partition.groups()) {
+      emit({ kind: "group-loaded", group: id, generation, members: members.size, commits: partition.offsets(id).size });
     }
     this.expiry ??= every(env.clock, config["offsets.retention.check.interval.ms"], () => {
       const cutoff = env.clock.now() - config["offsets.retention.minutes"] * 60_000;
-      for (const each of this.shards.values()) each?.expire(cutoff);
+      for (const each of this.partitions.all()) each.expire(cutoff);
     });
-    return shard;
+    return partition;
   }
 }

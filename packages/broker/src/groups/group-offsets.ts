@@ -1,17 +1,23 @@
-import { ConsumerSubscription, MalformedError, partitionName, Reader } from "@tidemark/protocol";
+import type { MetadataImage } from "@tidemark/metadata";
+import { ConsumerSubscription, MalformedError, Reader } from "@tidemark/protocol";
 import type { GroupRecord, OffsetCommitValue, TopicPartition } from "@tidemark/protocol";
 import type { Group } from "./group.ts";
 
-export type CommittedOffset = TopicPartition & OffsetCommitValue;
+export interface CommittedOffset extends TopicPartition, OffsetCommitValue {
+  /** Tells the topic from a later one of its name. Commits of data format 1 have none. */
+  readonly topicId?: string;
+  /** Where its record lies in __consumer_offsets, once it is written. */
+  readonly recordOffset?: number;
+}
+
+/** Whether a commit was made for the topic that now has its topic's name. */
+export function isForCurrentTopic({ topic, topicId }: CommittedOffset, metadata: MetadataImage): boolean {
+  const current = metadata.topics.get(topic);
+  return current !== undefined && (topicId === undefined || topicId === current.id);
+}
 
 /** A group's last commit for each partition, by partition name. */
 export type GroupOffsets = Map<string, CommittedOffset>;
-
-export function applyOffsetRecord(offsets: GroupOffsets, record: GroupRecord & { kind: "offset" }): void {
-  const { topic, partition, value } = record;
-  if (value) offsets.set(partitionName(record), { topic, partition, ...value });
-  else offsets.delete(partitionName(record));
-}
 
 export function offsetTombstone(groupId: string, { topic, partition }: TopicPartition): GroupRecord {
   return { kind: "offset", groupId, topic, partition, value: null };
@@ -31,8 +37,7 @@ export function subscribedTopics(group: Group): Set<string> | undefined {
 }
 
 /** KIP-211: a commit never expires while the group reads its topic, however old it is. */
-export function expiredOffsets(group: Group, offsets: GroupOffsets, cutoff: number): CommittedOffset[] {
-  const all = [...offsets.values()];
+export function expiredOffsets(group: Group, all: CommittedOffset[], cutoff: number): CommittedOffset[] {
   if (group.state === "Empty" && group.protocolType !== "") return group.stateTimestamp <= cutoff ? all : [];
   const subscribed = group.state === "Empty" || group.state === "Stable" ? subscribedTopics(group) : undefined;
   return subscribed ? all.filter((commit) => commit.commitTimestamp <= cutoff && !subscribed.has(commit.topic)) : [];

@@ -1,8 +1,10 @@
-import { ErrorCode } from "@tidemark/protocol";
-import type { BrokerConfig, Emit, GroupMetadataValue, RebalanceCause } from "@tidemark/protocol";
+import type { BrokerConfig, Emit, RebalanceCause } from "@tidemark/metadata";
+import { ErrorCode, type GroupMetadataValue } from "@tidemark/protocol";
 import { background, randomId, type Environment, type Timer } from "@tidemark/runtime";
-import { Member, NO_BYTES, selectProtocol, sharedProtocols } from "./member.ts";
-import type { JoinResult, Membership, SyncResult } from "./member.ts";
+import { Member, Members, NO_BYTES, selectProtocol, sharedProtocols } from "./member.ts";
+import type { JoinResult, MemberIds, Membership, SyncResult } from "./member.ts";
+
+const MIN_REBALANCE_TIMEOUT_MS = 100;
 
 export interface GroupContext {
   readonly env: Environment;
@@ -12,16 +14,24 @@ export interface GroupContext {
   store(groupId: string, value: GroupMetadataValue): Promise<number>;
 }
 
-export interface JoinRequest extends Membership {
-  readonly memberId: string;
+export interface JoinRequest extends Membership, MemberIds {
+  readonly groupInstanceId: string | null;
   readonly protocolType: string;
   /** From JoinGroup v4 a newcomer first gets its id, so that a retried join does not count as a second member. */
   readonly requireKnownMemberId: boolean;
+  /** From JoinGroup v9 a leader can be told that the assignment stands. */
+  readonly canSkipAssignment: boolean;
 }
 
-interface FromMember {
-  readonly memberId: string;
+interface FromMember extends MemberIds {
   readonly generationId: number;
+}
+
+interface SyncRequest extends FromMember {
+  /** From SyncGroup v5: what the member believes that the group has chosen. */
+  readonly protocolType: string | null;
+  readonly protocolName: string | null;
+  readonly assignments: readonly { memberId: string; assignment: Buffer }[];
 }
 
 /**
@@ -31,13 +41,14 @@ interface FromMember {
  *                        ↑──────────── a member comes, goes or changes its subscription ──────────────┘
  */
 export class Group {
+  readonly kind = "group";
   state: "Empty" | "PreparingRebalance" | "CompletingRebalance" | "Stable" = "Empty";
   /** When the group last became empty or stable. */
   stateTimestamp: number;
   /** Empty for a group that only stores offsets. */
   protocolType = "";
   protocol: string | null = null;
-  readonly members = new Map<string, Member>();
+  readonly members = new Members();
   generation = 0;
   private leader: string | null = null;
   /** Ids given to newcomers that have not come back with them yet. */
@@ -61,10 +72,9 @@ export class Group {
     this.protocol = stored.protocol;
     this.generation = stored.generation;
     this.leader = stored.leader;
-    for (const { memberId, subscription, assignment, ...rest } of stored.members) {
+    for (const { memberId, groupInstanceId, subscription, assignment, ...rest } of stored.members) {
       const protocols = [{ name: stored.protocol!, metadata: subscription }];
-      this.members.set(memberId, new Member(memberId, { ...rest, protocols }, assignment));
-      this.keepAlive(this.members.get(memberId)!);
+      this.keepAlive(this.members.add(new Member(memberId, groupInstanceId, { ...rest, protocols }, assignment)));
     }
   }
 
@@ -73,31 +83,39 @@ export class Group {
   }
 
   join(request: JoinRequest): JoinResult | Promise<JoinResult> {
-    const { memberId, protocolType, protocols } = request;
+    const { memberId, groupInstanceId, protocolType, protocols } = request;
     const typeFits = this.members.size === 0 ? protocolType !== "" : protocolType === this.protocolType;
     if (!typeFits || sharedProtocols(protocols, this.members.values()).size === 0) {
       return { errorCode: ErrorCode.INCONSISTENT_GROUP_PROTOCOL, memberId };
     }
-    const member = this.members.get(memberId);
-    if (member) return this.rejoin(member, request);
-    if (this.dropPendingId(memberId)) return this.admit(memberId, request);
-    if (memberId !== "") return { errorCode: ErrorCode.UNKNOWN_MEMBER_ID, memberId };
+    if (groupInstanceId === null && this.dropPendingId(memberId)) return this.admit(memberId, request);
+    if (memberId !== "") {
+      const member = this.members.find(request);
+      return member.kind === "refused" ? { errorCode: member.errorCode, memberId } : this.rejoin(member, request);
+    }
 
-    const newId = `${request.clientId.slice(0, 255)}-${randomId(this.context.env.random)}`;
-    if (!request.requireKnownMemberId) return this.admit(newId, request);
-    const expiry = this.context.env.clock.setTimer(request.sessionTimeoutMs, () => this.leave(newId));
+    const newId = `${(groupInstanceId ?? request.clientId).slice(0, 255)}-${randomId(this.context.env.random)}`;
+    const earlierRun = this.members.ofInstance(request);
+    if (earlierRun) return this.replace(earlierRun, newId, request);
+    if (groupInstanceId !== null || !request.requireKnownMemberId) return this.admit(newId, request);
+    const expiry = this.context.env.clock.setTimer(request.sessionTimeoutMs, () => this.leave({ memberId: newId }));
     this.pendingIds.set(newId, expiry);
     return { errorCode: ErrorCode.MEMBER_ID_REQUIRED, memberId: newId };
   }
 
-  sync(
-    request: FromMember & { assignments: readonly { memberId: string; assignment: Buffer }[] },
-  ): SyncResult | Promise<SyncResult> {
+  sync(request: SyncRequest): SyncResult | Promise<SyncResult> {
     const errorCode = this.heartbeat(request);
     if (errorCode !== ErrorCode.NONE) return { errorCode };
+    const { protocolType, protocolName } = request;
+    if (
+      (protocolType ?? this.protocolType) !== this.protocolType ||
+      (protocolName ?? this.protocol) !== this.protocol
+    ) {
+      return { errorCode: ErrorCode.INCONSISTENT_GROUP_PROTOCOL };
+    }
     const member = this.members.get(request.memberId)!;
     member.synced = true;
-    if (this.state === "Stable") return { errorCode, assignment: member.assignment };
+    if (this.state === "Stable") return this.syncResult(member);
     const answer = member.syncs.add();
     if (member.id === this.leader) {
       const assigned = new Map(request.assignments.map(({ memberId, assignment }) => [memberId, assignment]));
@@ -117,26 +135,35 @@ export class Group {
     return this.hearFrom(request, "CompletingRebalance");
   }
 
-  leave(memberId: string): number {
-    const member = this.members.get(memberId);
-    if (member) this.remove(member, "member-left");
-    else if (this.dropPendingId(memberId)) this.tryCompleteJoin();
-    else return ErrorCode.UNKNOWN_MEMBER_ID;
+  /** A producer need not say for which member it commits. If it does, a member that has been replaced is fenced. */
+  checkTransactionalCommit(request: FromMember): number {
+    const isAnonymous = request.memberId === "" && request.groupInstanceId === null;
+    if (request.generationId < 0 && (isAnonymous || this.state === "Empty")) return ErrorCode.NONE;
+    const member = this.members.find(request);
+    if (member.kind !== "member") return member.errorCode;
+    return request.generationId === this.generation ? ErrorCode.NONE : ErrorCode.ILLEGAL_GENERATION;
+  }
+
+  /** A static member does not leave when it closes. An operator may remove it, by its instance id alone. */
+  leave(ids: MemberIds): number {
+    const member = (ids.memberId === "" && this.members.ofInstance(ids)) || this.members.find(ids);
+    if (member.kind === "member") this.remove(member, "member-left");
+    else if (this.dropPendingId(ids.memberId)) this.tryCompleteJoin();
+    else return member.errorCode;
     return ErrorCode.NONE;
   }
 
   /** Sends whoever waits here to find the new coordinator. */
   close(): void {
     for (const timer of [this.deadline, this.initialDelay, ...this.pendingIds.values()]) timer?.cancel();
-    for (const member of this.members.values()) member.dismiss(ErrorCode.NOT_COORDINATOR);
-    this.members.clear();
+    for (const member of this.members.values()) this.members.remove(member, ErrorCode.NOT_COORDINATOR);
     this.state = "Empty";
   }
 
-  private hearFrom({ memberId, generationId }: FromMember, refusedIn: Group["state"]): number {
-    const member = this.members.get(memberId);
-    if (!member) return ErrorCode.UNKNOWN_MEMBER_ID;
-    if (generationId !== this.generation) return ErrorCode.ILLEGAL_GENERATION;
+  private hearFrom(request: FromMember, refusedIn: Group["state"]): number {
+    const member = this.members.find(request);
+    if (member.kind === "refused") return member.errorCode;
+    if (request.generationId !== this.generation) return ErrorCode.ILLEGAL_GENERATION;
     this.keepAlive(member);
     return this.state === refusedIn ? ErrorCode.REBALANCE_IN_PROGRESS : ErrorCode.NONE;
   }
@@ -147,8 +174,7 @@ export class Group {
   }
 
   private admit(id: string, request: JoinRequest): Promise<JoinResult> {
-    const member = new Member(id, request);
-    this.members.set(id, member);
+    const member = this.members.add(new Member(id, request.groupInstanceId, request));
     this.protocolType = request.protocolType;
     // Consumers tend to start together. Waiting for more of them saves a rebalance for each.
     const delayMs = this.context.config["group.initial.rebalance.delay.ms"];
@@ -168,6 +194,33 @@ export class Group {
     if (settled && member.hasProtocols(request.protocols)) return this.joinResult(member);
     member.membership = request;
     return this.awaitGeneration(member, "member-rejoined");
+  }
+
+  /** A static member that has restarted gets its partitions back without a rebalance, if the group is stable. */
+  private async replace(earlierRun: Member, id: string, request: JoinRequest): Promise<JoinResult> {
+    const { generation, leader } = this;
+    this.context.emit({ kind: "member-replaced", group: this.id, instance: earlierRun.instanceId!, member: id });
+    this.members.remove(earlierRun, ErrorCode.FENCED_INSTANCE_ID);
+    const member = this.members.add(new Member(id, earlierRun.instanceId, request, earlierRun.assignment));
+    member.synced = earlierRun.synced;
+    if (leader === earlierRun.id) this.leader = id;
+    this.keepAlive(member);
+    if (this.state !== "Stable" || selectProtocol([...this.members.values()]) !== this.protocol) {
+      return this.awaitGeneration(member, "member-rejoined");
+    }
+
+    const answer = member.joins.add();
+    // The next coordinator must know the new id, or it would fence the wrong run.
+    const errorCode = await this.store();
+    // A rebalance that began meanwhile answers the join, and so does a removal.
+    if (this.state !== "Stable" || this.generation !== generation || !member.joins.any) return answer;
+    this.keepAlive(member);
+    if (errorCode !== ErrorCode.NONE) member.joins.answer({ errorCode });
+    else if (request.canSkipAssignment)
+      member.joins.answer({ ...this.joinResult(member), skipAssignment: id === this.leader });
+    // An older client must not learn that it leads: it would make an assignment that nobody else hears of.
+    else member.joins.answer({ ...this.joinResult(member), leader: leader!, members: [] });
+    return answer;
   }
 
   private awaitGeneration(member: Member, cause: RebalanceCause): Promise<JoinResult> {
@@ -190,10 +243,7 @@ export class Group {
   }
 
   private evict(members: readonly Member[]): void {
-    for (const member of members) {
-      this.members.delete(member.id);
-      member.dismiss(ErrorCode.UNKNOWN_MEMBER_ID);
-    }
+    for (const member of members) this.members.remove(member, ErrorCode.UNKNOWN_MEMBER_ID);
   }
 
   private rebalance(cause: RebalanceCause, member: string): void {
@@ -210,7 +260,8 @@ export class Group {
     let longest = 0;
     for (const { membership } of this.members.values()) longest = Math.max(longest, membership.rebalanceTimeoutMs);
     this.deadline?.cancel();
-    this.deadline = this.context.env.clock.setTimer(longest, expire);
+    // The wait may be repeated, so a member that asks for none must not make it spin.
+    this.deadline = this.context.env.clock.setTimer(Math.max(longest, MIN_REBALANCE_TIMEOUT_MS), expire);
   }
 
   private tryCompleteJoin(): void {
@@ -221,11 +272,14 @@ export class Group {
   private completeJoin(): void {
     for (const timer of [this.deadline, this.initialDelay]) timer?.cancel();
     this.initialDelay = undefined;
-    this.evict([...this.members.values()].filter((member) => !member.joins.any));
+    // A static member that misses a rebalance keeps its place, and is given partitions, until its session ends.
+    this.evict([...this.members.values()].filter((member) => !member.joins.any && member.instanceId === null));
     const members = [...this.members.values()];
+    const joined = members.filter((member) => member.joins.any);
+    if (members.length > 0 && joined.length === 0) return this.afterRebalanceTimeout(() => this.completeJoin());
     this.generation++;
     this.protocol = members.length > 0 ? selectProtocol(members) : null;
-    if (this.leader === null || !this.members.has(this.leader)) this.leader = members[0]?.id ?? null;
+    if (!joined.some(({ id }) => id === this.leader)) this.leader = joined[0]?.id ?? null;
     if (members.length === 0) {
       this.settle("Empty");
       return background(this.context.env, this.store());
@@ -238,7 +292,7 @@ export class Group {
     }
     // Heartbeats alone would let a leader that never sends the assignment block the group for good.
     this.afterRebalanceTimeout(() => {
-      const silent = members.filter((member) => !member.synced);
+      const silent = [...this.members.values()].filter((member) => !member.synced);
       this.evict(silent);
       if (silent[0]) this.rebalance("sync-missed", silent[0].id);
     });
@@ -249,11 +303,20 @@ export class Group {
     return {
       errorCode: ErrorCode.NONE,
       generationId: this.generation,
+      protocolType: this.protocolType,
       protocolName: this.protocol!,
       leader: this.leader!,
       memberId: id,
-      members: members.map((member) => ({ memberId: member.id, metadata: member.metadataFor(this.protocol)! })),
+      members: members.map((member) => ({
+        memberId: member.id,
+        groupInstanceId: member.instanceId,
+        metadata: member.metadataFor(this.protocol)!,
+      })),
     };
+  }
+
+  private syncResult({ assignment }: Member): SyncResult {
+    return { errorCode: ErrorCode.NONE, protocolType: this.protocolType, protocolName: this.protocol, assignment };
   }
 
   /** Nobody learns an assignment before it is committed, or the next coordinator could contradict it. */
@@ -269,7 +332,7 @@ export class Group {
   private answerSyncs(errorCode: number): void {
     for (const member of this.members.values()) {
       if (member.syncs.any) this.keepAlive(member);
-      member.syncs.answer({ errorCode, assignment: errorCode === ErrorCode.NONE ? member.assignment : NO_BYTES });
+      member.syncs.answer(errorCode === ErrorCode.NONE ? this.syncResult(member) : { errorCode });
     }
   }
 
@@ -285,7 +348,7 @@ export class Group {
     const members = [...this.members.values()].map((member) => ({
       ...member.membership,
       memberId: member.id,
-      groupInstanceId: null,
+      groupInstanceId: member.instanceId,
       subscription: member.metadataFor(protocol)!,
       assignment: member.assignment,
     }));

@@ -1,29 +1,18 @@
-import { Connection } from "@tidemark/client";
-import type { Cluster } from "@tidemark/lab";
 import * as kafka from "@tidemark/protocol";
+import type { Settings } from "@tidemark/metadata";
 import { ConsumerSubscription, errorName, OFFSETS_TOPIC, Writer } from "@tidemark/protocol";
-import type { Api, ClusterEvent, Encodable, Fields, Settings } from "@tidemark/protocol";
-import { parseAddress, sleep } from "@tidemark/runtime";
-import { simulate } from "@tidemark/simulator";
+import type { Api, Encodable, Fields } from "@tidemark/protocol";
+import { parseAddress } from "@tidemark/runtime";
 import { describe, expect, test } from "vitest";
+import { Stage } from "../../../../test/stage.ts";
 
 const SESSION_MS = 10_000;
 const REBALANCE_MS = 20_000;
 const MINUTE_MS = 60_000;
 
 /** A cluster in which broker 1 is the first coordinator of every group, spoken to request by request. */
-class Scene {
-  readonly events: ClusterEvent[] = [];
-
-  constructor(readonly cluster: Cluster) {
-    cluster.onEvent((event) => this.events.push(event));
-  }
-
-  async askBroker<Req extends Fields, Res extends Fields>(id: number, api: Api<Req, Res>, request: Encodable<Req>) {
-    const address = parseAddress(this.cluster.bootstrapServers.split(",")[id - 1]);
-    const connection = await Connection.open(this.cluster.env, address, { clientId: "test", timeoutMs: 1000 });
-    return connection.request(api, request, MINUTE_MS).finally(() => connection.close());
-  }
+class Scene extends Stage {
+  pollMs = 100;
 
   /** Asks whoever coordinates now, waiting out a failover. */
   async ask<Req extends Fields, Res extends Fields>(api: Api<Req, Res>, request: Encodable<Req>) {
@@ -31,9 +20,9 @@ class Scene {
     await this.until(async () => {
       ({ leader } = await this.offsetsPartition());
       if (leader < 0 || this.cluster.state(leader) !== "up") return false;
-      return (await this.askBroker(leader, kafka.OffsetFetch, { groupId: "g", topics: [] })).errorCode === 0;
+      return (await this.request(leader, kafka.OffsetFetch, { groupId: "g", topics: [] })).errorCode === 0;
     });
-    return this.askBroker(leader, api, request);
+    return this.request(leader, api, request);
   }
 
   async offsetsPartition() {
@@ -44,21 +33,10 @@ class Scene {
     return this.until(async () => (await this.offsetsPartition()).isr.toSorted((a, b) => a - b).join() === isr.join());
   }
 
-  async until(condition: () => boolean | Promise<boolean>) {
-    for (let waited = 0; !(await condition()); waited += 100) {
-      if (waited > MINUTE_MS) throw new Error(`Never came true: ${String(condition)}`);
-      await this.pass(100);
-    }
-  }
-
-  pass(virtualMs: number) {
-    return sleep(this.cluster.env.clock, virtualMs);
-  }
-
   async createTopic(name: string, settings: Settings = {}) {
     const configs = Object.entries(settings).map(([name, value]) => ({ name, value }));
     const topics = [{ name, assignments: [{ index: 0, replicas: [1, 2, 3] }], configs }];
-    expect((await this.askBroker(2, kafka.CreateTopics, { topics, timeoutMs: 5000 })).topics[0].errorCode).toBe(0);
+    expect((await this.request(2, kafka.CreateTopics, { topics, timeoutMs: 5000 })).topics[0].errorCode).toBe(0);
   }
 
   async commit(offset: number, { groupId = "g", topic = "t", metadata = "", ...from }: CommitOptions = {}) {
@@ -147,22 +125,20 @@ class Member {
   async heartbeatFor(virtualMs: number) {
     for (let passed = 0; passed < virtualMs; passed += 2000) {
       await this.heartbeat();
-      await this.scene.pass(2000);
+      await this.scene.sleep(2000);
     }
   }
 }
 
 function story(name: string, play: (scene: Scene) => Promise<void>, settings: Settings = {}, seed = 1) {
   test(name, () =>
-    simulate(seed, async (world) => {
-      const cluster = await world.startCluster({
-        brokers: 3,
-        settings: { "auto.leader.rebalance.enable": "false", ...settings },
-      });
-      const scene = new Scene(cluster);
-      for (const topic of [OFFSETS_TOPIC, "t", "other"]) await scene.createTopic(topic);
-      await play(scene);
-    }),
+    Scene.play(
+      async (scene) => {
+        for (const topic of [OFFSETS_TOPIC, "t", "other"]) await scene.createTopic(topic);
+        await play(scene);
+      },
+      { settings: { "auto.leader.rebalance.enable": "false", ...settings }, seed },
+    ),
   );
 }
 
@@ -234,7 +210,7 @@ describe("membership", () => {
     "members that start within the initial delay share the first generation",
     async (scene) => {
       const early = (await new Member(scene).enrol()).join();
-      await scene.pass(2000);
+      await scene.sleep(2000);
       const late = (await new Member(scene).enrol()).join();
       expect(await Promise.all([early, late])).toMatchObject([
         { generationId: 1, members: [{}, {}] },
@@ -249,7 +225,7 @@ describe("failover", () => {
   story("the next coordinator has the commits and the generation, so nobody rejoins", async (scene) => {
     const [leader, follower] = await scene.stableGroup(2);
     await scene.commit(42, leader.id);
-    expect(errorName((await scene.askBroker(2, kafka.Heartbeat, leader.id)).errorCode)).toBe("NOT_COORDINATOR");
+    expect(errorName((await scene.request(2, kafka.Heartbeat, leader.id)).errorCode)).toBe("NOT_COORDINATOR");
     await scene.cluster.kill(1);
     expect(await scene.committed()).toBe(42);
     expect(await scene.ask(kafka.FindCoordinator, { key: "g" })).toMatchObject({ nodeId: 2 });
@@ -270,9 +246,9 @@ describe("failover", () => {
     await scene.cluster.pause(2);
     await scene.cluster.pause("controller");
     const topics = [{ name: "t", partitions: [{ index: 0, offset: 2 }] }];
-    const answer = await scene.askBroker(1, kafka.OffsetCommit, { groupId: "g", topics });
+    const answer = await scene.request(1, kafka.OffsetCommit, { groupId: "g", topics });
     expect(errorName(answer.topics[0].partitions[0].errorCode)).toBe("COORDINATOR_NOT_AVAILABLE");
-    const shown = await scene.askBroker(1, kafka.OffsetFetch, { groupId: "g", topics: null });
+    const shown = await scene.request(1, kafka.OffsetFetch, { groupId: "g", topics: null });
     expect(shown.topics).toMatchObject([{ name: "t", partitions: [{ offset: 1 }] }]);
   });
 
@@ -304,7 +280,7 @@ describe("failover", () => {
 });
 
 describe("the size of __consumer_offsets", () => {
-  const small = { "offsets.topic.segment.bytes": "2048" };
+  const small = { "offsets.topic.segment.bytes": "2048", "log.cleaner.backoff.ms": "1000" };
   const sizes = (scene: Scene) =>
     Promise.all(
       [1, 2, 3].map(
@@ -348,17 +324,16 @@ describe("the size of __consumer_offsets", () => {
   );
 
   story(
-    "a flushed commit is kept until its copy is flushed too",
+    "a flushed commit outlives failovers, compaction and a power cut",
     async (scene) => {
       await scene.commit(7, { groupId: "quiet" });
       for (let offset = 0; offset < 25; offset++) await scene.commit(offset);
-      // Each new coordinator cleans the log: the first makes the copy, and the second finds it committed.
       for (const id of [1, 2]) {
-        await scene.pass(1000);
+        await scene.sleep(1000);
         await scene.cluster.kill(id);
         await scene.committed();
       }
-      await scene.pass(10_000);
+      await scene.sleep(10_000);
       await scene.cluster.powerOff(3);
       await scene.cluster.start(3);
       expect(await scene.committed("quiet")).toBe(7);
@@ -373,9 +348,9 @@ describe("the size of __consumer_offsets", () => {
       await scene.untilIsr(1, 3);
       for (let group = 0; group < 100; group++) await scene.commit(group, { groupId: `g${group}` });
       for (let offset = 0; offset < 300; offset++) await scene.commit(offset);
+      await scene.until(() => scene.cluster.events.some(({ kind, node }) => kind === "log-compacted" && node === 1));
       await scene.cluster.start(2);
       await scene.untilIsr(1, 2, 3);
-      expect(scene.events).toContainEqual(expect.objectContaining({ kind: "log-restarted", node: 2 }));
       await scene.cluster.kill(1);
       for (let group = 0; group < 100; group++) expect(await scene.committed(`g${group}`)).toBe(group);
     },
@@ -394,27 +369,27 @@ describe("under random failures", () => {
         let sent = 0;
         let running = true;
         const committer = async () => {
-          for (; running; await scene.pass(pick(100))) {
-            // Most commits go to a few groups, so the others live on as copies.
+          for (; running; await scene.sleep(pick(100))) {
+            // Most commits go to a few groups, so the others live on in compacted segments.
             const [groupId, offset] = [`g${pick(1 + pick(1 + pick(30)))}`, sent++];
             if ((await scene.commit(offset, { groupId }).catch(String)) === "NONE") acked.set(groupId, offset);
           }
         };
         const committing = committer();
         for (let round = 0; round < 8; round++) {
-          await scene.pass(pick(4000));
+          await scene.sleep(pick(4000));
           const victim = 1 + pick(3);
           await cluster[(["kill", "stop", "powerOff", "wipeDisk"] as const)[pick(4)]](victim);
-          await scene.pass(pick(6000));
+          await scene.sleep(pick(6000));
           await cluster.start(victim);
           await scene.untilIsr(1, 2, 3);
         }
         running = false;
         await committing;
-        expect(scene.events).toContainEqual(expect.objectContaining({ kind: "segment-deleted" }));
+        expect(scene.cluster.events).toContainEqual(expect.objectContaining({ kind: "log-compacted" }));
         for (const [groupId, offset] of acked) expect(await scene.committed(groupId)).toBeGreaterThanOrEqual(offset);
       },
-      { "offsets.topic.segment.bytes": "1024", "min.insync.replicas": "2" },
+      { "offsets.topic.segment.bytes": "1024", "log.cleaner.backoff.ms": "1000", "min.insync.replicas": "2" },
       seed,
     );
   }
@@ -431,7 +406,7 @@ describe("forgetting", () => {
       expect([await scene.committed(), await scene.committed("g", "other")]).toEqual([1, -1]);
 
       await scene.ask(kafka.LeaveGroup, member.id);
-      await scene.pass(MINUTE_MS - 5000);
+      await scene.sleep(MINUTE_MS - 5000);
       expect(await scene.committed()).toBe(1);
       await scene.untilState("Dead");
       await scene.cluster.kill(1);
@@ -466,6 +441,39 @@ describe("forgetting", () => {
     expect(await scene.committed()).toBe(-1);
   });
 
+  story("nor does it if the coordinator was away from the deletion until the new topic was there", async (scene) => {
+    await scene.commit(9);
+    await scene.commit(4, { topic: "other" });
+    await scene.cluster.pause(1);
+    await scene.request(2, kafka.DeleteTopics, { names: ["t"], timeoutMs: 5000 });
+    await scene.createTopic("t");
+    await scene.cluster.kill(1);
+    expect([await scene.committed(), await scene.committed("g", "other")]).toEqual([-1, 4]);
+  });
+
+  for (const when of ["before", "after"]) {
+    story(
+      `a group that is deleted ${when} the ISR has a commit that timed out does not come back`,
+      async (scene) => {
+        await scene.commit(1);
+        await scene.cluster.pause(2);
+        expect(await scene.commit(2, { topic: "other" })).toBe("COORDINATOR_NOT_AVAILABLE");
+        if (when === "after") {
+          await scene.cluster.resume(2);
+          await scene.until(async () => (await scene.committed("g", "other")) === 2);
+        }
+        const deleted = scene.ask(kafka.DeleteGroups, { groups: ["g"] });
+        await scene.sleep(100);
+        if (when === "before") await scene.cluster.resume(2);
+        expect(errorName((await deleted).results[0].errorCode)).toBe("NONE");
+        expect((await scene.group()).state).toBe("Dead");
+        await scene.cluster.kill(1);
+        expect([(await scene.group()).state, await scene.committed("g", "other")]).toEqual(["Dead", -1]);
+      },
+      { "offsets.commit.timeout.ms": "500" },
+    );
+  }
+
   story("a note that is too long is refused", async (scene) => {
     expect(await scene.commit(1, { metadata: "x".repeat(4097) })).toBe("OFFSET_METADATA_TOO_LARGE");
     expect(await scene.committed()).toBe(-1);
@@ -491,7 +499,7 @@ describe("bad input", () => {
     frame.fill(0xff, frame.indexOf("xxx"), frame.lastIndexOf("xxx"));
     const address = parseAddress(scene.cluster.bootstrapServers.split(",")[0]);
     (await scene.cluster.env.network.connect(address, { timeoutMs: 1000 })).send([frame]);
-    await scene.until(() => scene.events.some(({ kind }) => kind === "connection-closed"));
+    await scene.until(() => scene.cluster.events.some(({ kind }) => kind === "connection-closed"));
     expect(await scene.commit(2)).toBe("NONE");
   });
 });

@@ -1,5 +1,6 @@
-import type { JoinGroup, ResponseInit, SyncGroup } from "@tidemark/protocol";
+import { ErrorCode, type JoinGroup, type ResponseInit, type SyncGroup } from "@tidemark/protocol";
 import type { Timer } from "@tidemark/runtime";
+import { refused, type Refused } from "../refused.ts";
 
 export type JoinResult = ResponseInit<typeof JoinGroup>;
 export type SyncResult = ResponseInit<typeof SyncGroup>;
@@ -18,6 +19,13 @@ export interface Membership {
   readonly rebalanceTimeoutMs: number;
   /** In order of preference. */
   readonly protocols: readonly Protocol[];
+}
+
+/** How a request names a member. */
+export interface MemberIds {
+  readonly memberId: string;
+  /** Only a static member has one. It is the application's own, and outlasts a restart. */
+  readonly groupInstanceId?: string | null;
 }
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
@@ -40,6 +48,7 @@ class Waiting<Result> {
 }
 
 export class Member {
+  readonly kind = "member";
   readonly joins = new Waiting<JoinResult>();
   readonly syncs = new Waiting<SyncResult>();
   /** Whether it has asked for its assignment in this generation. */
@@ -48,6 +57,7 @@ export class Member {
 
   constructor(
     readonly id: string,
+    readonly instanceId: string | null,
     public membership: Membership,
     public assignment = NO_BYTES,
   ) {}
@@ -67,6 +77,35 @@ export class Member {
     this.session?.cancel();
     this.joins.answer({ errorCode });
     this.syncs.answer({ errorCode });
+  }
+}
+
+/** The members of one group, by member id. */
+export class Members extends Map<string, Member> {
+  private readonly byInstance = new Map<string | null | undefined, Member>();
+
+  add(member: Member): Member {
+    this.set(member.id, member);
+    if (member.instanceId !== null) this.byInstance.set(member.instanceId, member);
+    return member;
+  }
+
+  /** Its waiting requests are answered with `errorCode`. */
+  remove(member: Member, errorCode: number): void {
+    this.delete(member.id);
+    this.byInstance.delete(member.instanceId);
+    member.dismiss(errorCode);
+  }
+
+  ofInstance({ groupInstanceId }: MemberIds): Member | undefined {
+    return this.byInstance.get(groupInstanceId);
+  }
+
+  /** An instance that now has another member id was started twice, and the earlier run must stop. */
+  find(ids: MemberIds): Member | Refused {
+    const member = typeof ids.groupInstanceId === "string" ? this.ofInstance(ids) : this.get(ids.memberId);
+    if (!member) return refused(ErrorCode.UNKNOWN_MEMBER_ID);
+    return member.id === ids.memberId ? member : refused(ErrorCode.FENCED_INSTANCE_ID);
   }
 }
 

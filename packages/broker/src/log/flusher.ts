@@ -1,11 +1,10 @@
-import { LONG_MAX, type TopicConfig } from "@tidemark/protocol";
+import { LONG_MAX, type TopicConfig } from "@tidemark/metadata";
 import { background, type Environment, type Timer } from "@tidemark/runtime";
 import type { Segment } from "./segment.ts";
 import type { Snapshot, Snapshots } from "./snapshots.ts";
 
 interface FlushedLog {
   readonly config: TopicConfig;
-  readonly segments: readonly Segment[];
   readonly endOffset: number;
 }
 
@@ -22,6 +21,7 @@ export class Flusher {
   constructor(
     private readonly env: Environment,
     private readonly log: FlushedLog,
+    private readonly segments: () => readonly Segment[],
     private readonly snapshots: Snapshots,
   ) {
     this.flushedOffset = snapshots.recoveryPoint;
@@ -46,7 +46,7 @@ export class Flusher {
     if (truncations === this.truncations) this.snapshots.store(snapshot);
   }
 
-  /** Flushes under way may now describe records that are gone. */
+  /** Keeps the flushes under way from marking offsets as flushed that now hold other records, or none. */
   noteTruncation(): void {
     this.truncations++;
     this.flushedOffset = Math.min(this.flushedOffset, this.log.endOffset);
@@ -61,7 +61,7 @@ export class Flusher {
       const { truncations, flushedOffset } = this;
       // Writers that queued behind one fsync share the next.
       if (upTo <= flushedOffset) return;
-      const dirty = this.log.segments.filter((s) => s.summary.endOffset > flushedOffset && s.baseOffset < upTo);
+      const dirty = this.segments().filter((s) => s.summary.endOffset > flushedOffset && s.baseOffset < upTo);
       const reached = dirty.at(-1)?.summary.endOffset ?? flushedOffset;
       await Promise.all(dirty.map((segment) => segment.flush()));
       if (truncations === this.truncations) this.flushedOffset = reached;

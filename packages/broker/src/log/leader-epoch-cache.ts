@@ -15,7 +15,12 @@ export const NO_EPOCH = -1;
  * same epoch at the same offset agree up to there. Comparing these lists therefore finds where two logs part.
  */
 export class LeaderEpochCache {
-  constructor(public entries: readonly EpochEntry[] = []) {}
+  constructor(private starts: readonly EpochEntry[] = []) {}
+
+  /** Both the epochs and their start offsets rise. */
+  get entries(): readonly EpochEntry[] {
+    return this.starts;
+  }
 
   get latestEpoch(): number {
     return this.entries.at(-1)?.epoch ?? NO_EPOCH;
@@ -26,7 +31,7 @@ export class LeaderEpochCache {
     const latest = this.entries.at(-1);
     if (latest?.epoch === epoch && latest.startOffset <= startOffset) return;
     const earlier = this.entries.filter((entry) => entry.epoch < epoch && entry.startOffset < startOffset);
-    this.entries = [...earlier, { epoch, startOffset }];
+    this.starts = [...earlier, { epoch, startOffset }];
   }
 
   /** The greatest epoch here that is not above `epoch`, and where it ends. Undefined for an epoch from the future. */
@@ -43,13 +48,13 @@ export class LeaderEpochCache {
   }
 
   truncateFromEnd(logEndOffset: number): void {
-    this.entries = this.entries.filter((entry) => entry.startOffset < logEndOffset);
+    this.starts = this.entries.filter((entry) => entry.startOffset < logEndOffset);
   }
 
   truncateFromStart(logStartOffset: number): void {
     const epoch = this.epochAt(logStartOffset);
     if (epoch === NO_EPOCH) return;
     const later = this.entries.filter((entry) => entry.startOffset > logStartOffset);
-    this.entries = [{ epoch, startOffset: logStartOffset }, ...later];
+    this.starts = [{ epoch, startOffset: logStartOffset }, ...later];
   }
 }

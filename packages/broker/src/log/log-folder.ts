@@ -1,11 +1,18 @@
 import { join } from "node:path";
-import { partitionName, type Emit, type TopicConfig, type TopicPartition } from "@tidemark/protocol";
+import type { Emit, TopicConfig } from "@tidemark/metadata";
+import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import { readChecked, writeChecked } from "./checked-file.ts";
 import { Log, type LogContext } from "./log.ts";
 
 const CHECKPOINT_FILE = "high-watermarks";
 const CLEAN_SHUTDOWN_FILE = "clean-shutdown";
+/**
+ * The id is in the name of an empty file, because a power cut can empty a small file and yet keep the records beside it.
+ * Kafka flushes its `partition.metadata` instead, which here would hold up the whole broker for each new partition.
+ */
+const TOPIC_ID_SUFFIX = ".topic-id";
+/** Where format 1 has the id. */
 const TOPIC_ID_FILE = "topic-id";
 const TAIL_CACHE_BYTES = 16 << 20;
 
@@ -35,12 +42,13 @@ export class LogFolder {
     const { disk } = this.env;
     const name = partitionName({ topic, partition });
     const dir = join(this.dir, name);
-    const storedId = readChecked<string>(disk, join(dir, TOPIC_ID_FILE));
+    const marker = disk.list(dir).find((file) => file.endsWith(TOPIC_ID_SUFFIX));
+    const storedId = marker?.slice(0, -TOPIC_ID_SUFFIX.length) ?? readChecked<string>(disk, join(dir, TOPIC_ID_FILE));
     // The topic was deleted and made again while this broker was away.
-    if (storedId !== undefined && storedId !== topicId) disk.remove(dir);
-    if (storedId !== topicId) {
+    if (storedId !== undefined && storedId !== topicId) this.remove({ topic, partition });
+    if (marker !== topicId + TOPIC_ID_SUFFIX) {
       disk.makeFolder(dir);
-      writeChecked(disk, join(dir, TOPIC_ID_FILE), topicId);
+      disk.writeFile(join(dir, topicId + TOPIC_ID_SUFFIX), Buffer.alloc(0));
     }
     const log = new Log(this.context, { topic, partition }, dir, config);
     const [, checkpointedId, highWatermark = 0, startOffset = 0] = this.checkpoints.get(name) ?? [];
@@ -53,8 +61,10 @@ export class LogFolder {
     return log;
   }
 
-  deleteLog(name: string): void {
-    this.logs.get(name)!.log.delete();
+  deleteLog(id: TopicPartition): void {
+    const name = partitionName(id);
+    this.logs.get(name)!.log.abandon();
+    this.remove(id);
     this.logs.delete(name);
   }
 
@@ -62,9 +72,12 @@ export class LogFolder {
   deleteStrays(): void {
     const { disk } = this.env;
     for (const name of disk.list(this.dir)) {
-      if (this.logs.has(name) || !/-\d+$/.test(name)) continue;
-      const dir = join(this.dir, name);
-      if (disk.list(dir).includes(TOPIC_ID_FILE)) disk.remove(dir);
+      const [, topic, partition] = /^(.+)-(0|[1-9]\d*)$/.exec(name) ?? [];
+      if (topic === undefined || this.logs.has(name)) continue;
+      const isReplica = disk
+        .list(join(this.dir, name))
+        .some((file) => file.endsWith(TOPIC_ID_SUFFIX) || file === TOPIC_ID_FILE);
+      if (isReplica) this.remove({ topic, partition: Number(partition) });
     }
   }
 
@@ -86,5 +99,10 @@ export class LogFolder {
   /** A marker left from an earlier run does no harm: the controller believes only the latest epoch. */
   markCleanShutdown(brokerEpoch: number): void {
     writeChecked(this.env.disk, join(this.dir, CLEAN_SHUTDOWN_FILE), brokerEpoch, { durable: true });
+  }
+
+  private remove(id: TopicPartition): void {
+    this.context.emit({ kind: "replica-deleted", ...id });
+    this.env.disk.remove(join(this.dir, partitionName(id)));
   }
 }

@@ -1,4 +1,7 @@
-import { addSequence, ErrorCode, NO_PRODUCER_ID, type BatchHeader } from "@tidemark/protocol";
+import { addSequence, ErrorCode, isControl, isTransactional, NO_PRODUCER_ID, NO_SEQUENCE } from "@tidemark/protocol";
+import { readMarker, type BatchHeader } from "@tidemark/protocol";
+import type { Batch } from "./tail-cache.ts";
+import { TransactionIndex } from "./transaction-index.ts";
 
 // A producer may have five requests in flight, so a retry is always one of its last five batches.
 const BATCHES_KEPT = 5;
@@ -14,21 +17,31 @@ export interface RememberedBatch {
 export interface ProducerEntry {
   readonly producerId: number;
   readonly producerEpoch: number;
-  /** Oldest first, and never empty. */
+  /** Oldest first. Empty if a marker is all that the log has of this epoch. */
   readonly batches: readonly RememberedBatch[];
+  /** The marker of its last transaction. */
+  readonly marker?: { readonly offset: number; readonly timestamp: number; readonly coordinatorEpoch: number };
+}
+
+export function lastTimestampOf({ batches, marker }: ProducerEntry): number {
+  const last = batches.at(-1);
+  return last && last.lastOffset > (marker?.offset ?? -1) ? last.maxTimestamp : marker!.timestamp;
 }
 
 const lastSequenceOf = (batch: BatchHeader): number =>
   addSequence(batch.baseSequence, batch.lastOffset - batch.baseOffset);
 
 /**
- * What one log remembers of each idempotent producer. All of it is read from batch headers, so a follower that is
+ * What one log remembers of each idempotent producer. All of it is read from batches, so a follower that is
  * elected knows a retry as well as the old leader did.
  */
 export class ProducerState {
   private readonly producers: Map<number, ProducerEntry>;
 
-  constructor(entries: readonly ProducerEntry[] = []) {
+  constructor(
+    entries: readonly ProducerEntry[] = [],
+    readonly transactions = new TransactionIndex(),
+  ) {
     this.producers = new Map(entries.map((entry) => [entry.producerId, entry]));
   }
 
@@ -36,9 +49,24 @@ export class ProducerState {
     return [...this.producers.values()];
   }
 
+  get(producerId: number): ProducerEntry | undefined {
+    return this.producers.get(producerId);
+  }
+
+  /** Of the batch from which a replica learns the producer's epoch and sequence. */
+  lastOffsetOf(producerId: number): number | undefined {
+    const producer = this.producers.get(producerId);
+    return producer?.batches.at(-1)?.lastOffset ?? producer?.marker?.offset;
+  }
+
+  hasOpenTransaction(producerId: number, producerEpoch: number): boolean {
+    const isOpen = this.transactions.firstOffsetOf(producerId) !== undefined;
+    return isOpen && this.producers.get(producerId)?.producerEpoch === producerEpoch;
+  }
+
   findDuplicate(batch: BatchHeader): RememberedBatch | undefined {
     const producer = this.producers.get(batch.producerId);
-    if (producer?.producerEpoch !== batch.producerEpoch) return undefined;
+    if (producer?.producerEpoch !== batch.producerEpoch || batch.baseSequence === NO_SEQUENCE) return undefined;
     return producer.batches.find(
       ({ baseSequence, lastSequence }) => baseSequence === batch.baseSequence && lastSequence === lastSequenceOf(batch),
     );
@@ -50,24 +78,42 @@ export class ProducerState {
     // An unknown producer may start anywhere: truncation or expiry may have taken all its earlier batches.
     if (producer === undefined) return ErrorCode.NONE;
     if (batch.producerEpoch < producer.producerEpoch) return ErrorCode.INVALID_PRODUCER_EPOCH;
-    const expected =
-      batch.producerEpoch > producer.producerEpoch ? 0 : addSequence(producer.batches.at(-1)!.lastSequence, 1);
-    return batch.baseSequence === expected ? ErrorCode.NONE : ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER;
+    // What a broker writes for a producer has no sequence.
+    if (batch.baseSequence === NO_SEQUENCE) return ErrorCode.NONE;
+    const last = batch.producerEpoch === producer.producerEpoch ? producer.batches.at(-1) : undefined;
+    if (batch.baseSequence !== (last ? addSequence(last.lastSequence, 1) : 0)) {
+      return ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER;
+    }
+    const interrupts = !isTransactional(batch) && this.transactions.firstOffsetOf(batch.producerId) !== undefined;
+    return interrupts ? ErrorCode.INVALID_TXN_STATE : ErrorCode.NONE;
   }
 
-  remember(batch: BatchHeader): void {
-    const { producerId, producerEpoch, baseSequence, baseOffset, lastOffset, maxTimestamp } = batch;
+  remember({ header, bytes }: Batch): void {
+    const { producerId, producerEpoch, baseSequence, baseOffset, lastOffset, maxTimestamp } = header;
     if (producerId === NO_PRODUCER_ID) return;
     const known = this.producers.get(producerId);
-    const batches = known?.producerEpoch === producerEpoch ? known.batches.slice(1 - BATCHES_KEPT) : [];
-    batches.push({ baseSequence, lastSequence: lastSequenceOf(batch), baseOffset, lastOffset, maxTimestamp });
-    this.producers.set(producerId, { producerId, producerEpoch, batches });
+    const earlier = known?.producerEpoch === producerEpoch ? known.batches : [];
+    if (isControl(header)) {
+      const found = readMarker(bytes, header);
+      const coordinatorEpoch = found?.coordinatorEpoch ?? known?.marker?.coordinatorEpoch ?? -1;
+      const marker = { offset: baseOffset, timestamp: maxTimestamp, coordinatorEpoch };
+      this.producers.set(producerId, { producerId, producerEpoch, batches: earlier, marker });
+      return this.transactions.note(header, found);
+    }
+    const batches = earlier.slice(1 - BATCHES_KEPT);
+    batches.push({ baseSequence, lastSequence: lastSequenceOf(header), baseOffset, lastOffset, maxTimestamp });
+    this.producers.set(producerId, { producerId, producerEpoch, batches, marker: known?.marker });
+    this.transactions.note(header, undefined);
   }
 
-  /** Producers are forgotten by age alone. Were it by retention, a quiet one could no longer prove a retry. */
+  /**
+   * Forgets producers silent since `cutoff`, unless they have a transaction open. Retention forgets none, or their
+   * retries would be appended.
+   */
   expire(cutoff: number): void {
-    for (const { producerId, batches } of this.producers.values()) {
-      if (batches.at(-1)!.maxTimestamp <= cutoff) this.producers.delete(producerId);
+    for (const [producerId, producer] of this.producers) {
+      const isIdle = lastTimestampOf(producer) <= cutoff && this.transactions.firstOffsetOf(producerId) === undefined;
+      if (isIdle) this.producers.delete(producerId);
     }
   }
 }

@@ -1,5 +1,6 @@
-import type { EventOf, TopicConfig } from "@tidemark/protocol";
-import type { Segment } from "./segment.ts";
+import type { EventOf, TopicConfig } from "@tidemark/metadata";
+import { hasRetention } from "./cleanup-policy.ts";
+import { latestTimeOf, type Segment } from "./segment.ts";
 
 interface RetainedLog {
   readonly config: TopicConfig;
@@ -17,8 +18,8 @@ export function retentionCause(
   const { "retention.ms": maxAge, "retention.bytes": maxBytes } = log.config;
   if (oldest.size === 0 || oldest.endOffset > log.highWatermark) return undefined;
   if (oldest.endOffset <= log.startOffset) return "log-start";
+  if (!hasRetention(log.config)) return undefined;
   if (maxBytes >= 0 && log.sizeBytes - oldest.size >= maxBytes) return "retention.bytes";
-  // Records without a timestamp have no age.
-  if (maxAge >= 0 && oldest.maxTimestamp >= 0 && now - oldest.maxTimestamp > maxAge) return "retention.ms";
+  if (maxAge >= 0 && now - latestTimeOf(oldest) > maxAge) return "retention.ms";
   return undefined;
 }

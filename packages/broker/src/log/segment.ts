@@ -1,8 +1,11 @@
 import { join } from "node:path";
-import { offsetFileName, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
-import { DamagedIndexError, INDEX_SUFFIX, SparseIndex, type IndexEntry } from "@tidemark/protocol";
-import type { BatchHeader, BatchPosition, ScannedBatch, SegmentDamage, TopicConfig } from "@tidemark/protocol";
-import type { Disk, DiskFile } from "@tidemark/runtime";
+import type { TopicConfig } from "@tidemark/metadata";
+import { DamagedIndexError, INDEX_SUFFIX, offsetFileName, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
+import { SparseIndex } from "@tidemark/protocol";
+import type { BatchHeader, BatchPosition, IndexEntry, ScannedBatch, SegmentDamage } from "@tidemark/protocol";
+import type { DiskFile, Environment, FramePart } from "@tidemark/runtime";
+import { isCompacted } from "./cleanup-policy.ts";
+import { Stretches } from "./stretches.ts";
 
 /** What a segment knows of its batches without reading them. */
 export interface SegmentSummary {
@@ -13,9 +16,37 @@ export interface SegmentSummary {
   maxTimestamp: number;
   indexLength: number;
   lastIndexedPosition: number;
+  /** By the broker's clock. They give an age to records that have no timestamp. */
+  firstWriteTime: number;
+  lastWriteTime: number;
+  /** Compaction has seen every record below this offset. Missing if it has seen none. */
+  compactedTo?: number;
 }
 
-const emptySummary = (baseOffset: number): SegmentSummary => ({
+/** The time from which a segment's age counts. */
+export const latestTimeOf = ({ maxTimestamp, lastWriteTime }: SegmentSummary): number =>
+  maxTimestamp >= 0 ? maxTimestamp : lastWriteTime;
+
+/** Ends the names of a segment's files until it takes the place of others. */
+export const DRAFT_SUFFIX = ".cleaned";
+
+/** Finding a stretch's two ends in the index costs about as much as reading this many of its intervals. */
+const MIN_INTERVALS_TO_LEND = 16;
+
+export interface LentBatches {
+  readonly part: FramePart;
+  readonly endOffset: number;
+}
+
+/** What the segments of one log share. */
+export interface SegmentContext {
+  readonly env: Pick<Environment, "disk" | "clock">;
+  readonly dir: string;
+  config(): TopicConfig;
+  mayHaveGaps(): boolean;
+}
+
+const emptySummary = (baseOffset: number, now: number): SegmentSummary => ({
   baseOffset,
   endOffset: baseOffset,
   size: 0,
@@ -23,6 +54,8 @@ const emptySummary = (baseOffset: number): SegmentSummary => ({
   maxTimestamp: -1,
   indexLength: 0,
   lastIndexedPosition: 0,
+  firstWriteTime: now,
+  lastWriteTime: now,
 });
 
 /** Stored bytes that fail their checks. They are never served. */
@@ -35,73 +68,105 @@ export class DamagedLogError extends Error {
   }
 }
 
-/** One file of consecutive record batches, named for its first offset, and its index. */
+/** One file of record batches, and its index. It is named for the offset at which the segment before it ends. */
 export class Segment {
   readonly path: string;
   readonly file: DiskFile;
   summary: SegmentSummary;
   private readonly indexPath: string;
   private readonly index: SparseIndex;
+  /** Where this process has checked the batches: as they arrived, at recovery, or on reading them. */
+  private readonly checked = new Stretches();
 
   constructor(
-    private readonly disk: Disk,
-    dir: string,
+    private readonly context: SegmentContext,
     readonly baseOffset: number,
-    private readonly config: () => TopicConfig,
+    suffix = "",
   ) {
-    this.path = join(dir, offsetFileName(baseOffset, SEGMENT_SUFFIX));
-    this.indexPath = join(dir, offsetFileName(baseOffset, INDEX_SUFFIX));
+    const {
+      env: { disk },
+      dir,
+    } = context;
+    this.path = join(dir, offsetFileName(baseOffset, SEGMENT_SUFFIX + suffix));
+    this.indexPath = join(dir, offsetFileName(baseOffset, INDEX_SUFFIX + suffix));
     this.file = disk.open(this.path);
     this.index = new SparseIndex(disk.open(this.indexPath));
-    this.summary = emptySummary(baseOffset);
+    this.summary = this.emptySummary();
   }
 
   shouldRoll(batch: BatchHeader): boolean {
-    const { size, firstTimestamp } = this.summary;
-    const config = this.config();
-    const tooOld = firstTimestamp >= 0 && batch.maxTimestamp - firstTimestamp > config["segment.ms"];
-    return size > 0 && (size + batch.size > config["segment.bytes"] || tooOld);
+    const { size, firstTimestamp, firstWriteTime } = this.summary;
+    const config = this.context.config();
+    const spanMs =
+      firstTimestamp >= 0 ? batch.maxTimestamp - firstTimestamp : this.context.env.clock.now() - firstWriteTime;
+    // The active segment is never compacted, so it must not hold a record for longer than compaction may lag.
+    const maxSpanMs = Math.min(config["segment.ms"], isCompacted(config) ? config["max.compaction.lag.ms"] : Infinity);
+    return size > 0 && (size + batch.size > config["segment.bytes"] || spanMs > maxSpanMs);
   }
 
   /** Accounts for the next batch of the file. */
   note(batch: BatchHeader): void {
     const { summary } = this;
-    if (summary.size - summary.lastIndexedPosition > this.config()["index.interval.bytes"]) {
+    if (summary.size - summary.lastIndexedPosition > this.context.config()["index.interval.bytes"]) {
       this.index.add({ offset: batch.baseOffset, position: summary.size, maxTimestampBefore: summary.maxTimestamp });
       summary.indexLength++;
       summary.lastIndexedPosition = summary.size;
     }
-    if (summary.size === 0) summary.firstTimestamp = batch.maxTimestamp;
-    summary.maxTimestamp = Math.max(summary.maxTimestamp, batch.maxTimestamp);
+    if (batch.recordCount > 0) summary.maxTimestamp = Math.max(summary.maxTimestamp, batch.maxTimestamp);
+    if (summary.maxTimestamp < 0) summary.lastWriteTime = this.context.env.clock.now();
+    if (summary.size === 0)
+      [summary.firstTimestamp, summary.firstWriteTime] = [batch.maxTimestamp, summary.lastWriteTime];
     summary.endOffset = batch.lastOffset + 1;
+    this.checked.add(summary.size, summary.size + batch.size);
     summary.size += batch.size;
   }
 
   /** Trusts a summary of the file's front part, and returns a scanner for the rest, whose batches need `note`. */
-  resumeFrom(summary = emptySummary(this.baseOffset)): SegmentScanner {
-    this.summary = { ...summary };
+  resumeFrom(trusted?: SegmentSummary): SegmentScanner {
+    // A summary stored in data format 1 has no write times.
+    const summary = (this.summary = { ...this.emptySummary(), ...trusted });
+    this.checked.removeFrom(summary.size);
     if (this.index.length < summary.indexLength) this.rebuildIndex();
     else this.index.truncate(summary.indexLength);
-    return new SegmentScanner(this.file, { offset: summary.endOffset, position: summary.size });
+    return this.scan({ offset: summary.endOffset, position: summary.size });
   }
 
-  /** Starts at the batch that holds `offset`. Throws a `DamagedLogError` on reaching damage. */
+  /** Starts at the batch that holds `offset`, or the next one. Throws a `DamagedLogError` on reaching damage. */
   *batchesFrom(offset: number, readAheadBytes: number): Generator<ScannedBatch> {
-    const scanner = new SegmentScanner(
-      this.file,
+    const scanner = this.scan(
       this.seek((entry) => entry.offset <= offset),
-      readAheadBytes + Math.min(this.config()["index.interval.bytes"], 1 << 20),
+      readAheadBytes + Math.min(this.context.config()["index.interval.bytes"], 1 << 20),
     );
-    for (const batch of scanner) if (batch.header.lastOffset >= offset) yield batch;
+    for (const batch of scanner) {
+      this.checked.add(batch.position, batch.position + batch.header.size);
+      if (batch.header.lastOffset >= offset) yield batch;
+    }
     if (scanner.damage) throw new DamagedLogError(this.path, scanner.damage);
+  }
+
+  /** Whole batches from the one that holds `offset`, unread. Only a stretch that was checked before is lent. */
+  lend(offset: number, below: number, maxBytes: number): LentBatches | undefined {
+    const { size, endOffset } = this.summary;
+    const minBytes = Math.max(1, MIN_INTERVALS_TO_LEND * this.context.config()["index.interval.bytes"]);
+    // A compacted log holds batches that consumers must not get.
+    if (offset >= below || Math.min(size, maxBytes) < minBytes || this.context.mayHaveGaps()) return undefined;
+    const near = this.seek((entry) => entry.offset <= offset);
+    if (size - near.position < minBytes) return undefined;
+    const from = near.offset === offset ? near.position : this.boundaryAt(offset).position;
+    let to: BatchPosition = { offset: endOffset, position: size };
+    if (size > from + maxBytes) to = this.seek((entry) => entry.position <= from + maxBytes);
+    if (to.offset > below) to = this.boundaryAt(below);
+    if (to.position - from < minBytes || !this.checked.has(from, to.position)) return undefined;
+    const part = this.file.lend(from, to.position - from);
+    return part && { part, endOffset: to.offset };
   }
 
   /** Where the batch that holds `offset` starts, or where damage does if that comes first. */
   boundaryAt(offset: number): BatchPosition {
     const from = this.seek((entry) => entry.offset <= offset);
-    const scanner = new SegmentScanner(this.file, from, 1 << 16);
+    const scanner = this.scan(from, 1 << 14);
     for (const { header, position } of scanner) {
-      if (header.lastOffset >= offset) return { offset: header.baseOffset, position };
+      if (header.lastOffset >= offset) return { offset: Math.min(header.baseOffset, offset), position };
     }
     return scanner.damage ?? from;
   }
@@ -125,8 +190,26 @@ export class Segment {
   delete(): void {
     this.index.truncate(0);
     this.close();
-    this.disk.remove(this.indexPath);
-    this.disk.remove(this.path);
+    this.context.env.disk.remove(this.indexPath);
+    this.context.env.disk.remove(this.path);
+  }
+
+  /** Gives this segment's files the names of `other`'s. The rename of the batches is the one step that counts. */
+  moveOver(other: Segment): void {
+    const { disk } = this.context.env;
+    this.close();
+    other.close();
+    disk.remove(other.indexPath);
+    disk.rename(this.path, other.path);
+    if (this.index.length > 0) disk.rename(this.indexPath, other.indexPath);
+  }
+
+  private emptySummary(): SegmentSummary {
+    return emptySummary(this.baseOffset, this.context.env.clock.now());
+  }
+
+  private scan(from: BatchPosition, readAheadBytes?: number): SegmentScanner {
+    return new SegmentScanner(this.file, from, readAheadBytes, this.context.mayHaveGaps());
   }
 
   private seek(isBefore: (entry: IndexEntry) => boolean): BatchPosition {
@@ -141,9 +224,9 @@ export class Segment {
 
   private rebuildIndex(): void {
     const trusted = this.summary;
-    this.summary = emptySummary(this.baseOffset);
+    this.summary = this.emptySummary();
     this.index.truncate(0);
-    for (const { header, position } of new SegmentScanner(this.file, { offset: this.baseOffset, position: 0 })) {
+    for (const { header, position } of this.scan({ offset: this.baseOffset, position: 0 })) {
       if (position >= trusted.size) break;
       this.note(header);
     }

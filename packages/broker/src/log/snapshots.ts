@@ -5,14 +5,17 @@ import { readChecked, writeChecked } from "./checked-file.ts";
 import type { EpochEntry } from "./leader-epoch-cache.ts";
 import type { ProducerEntry } from "./producer-state.ts";
 import type { SegmentSummary } from "./segment.ts";
+import type { StoredTransactions } from "./transaction-index.ts";
 
-const SNAPSHOT_SUFFIX = ".state";
+export const SNAPSHOT_SUFFIX = ".state";
 
 /** All that reading a log up to `segment.endOffset` would tell. */
 export interface Snapshot {
   readonly segment: Readonly<SegmentSummary>;
   readonly epochs: readonly EpochEntry[];
   readonly producers: readonly ProducerEntry[];
+  /** Missing in data of format 1, which has none. */
+  readonly transactions?: StoredTransactions;
 }
 
 /** A log's snapshots. One is stored only after its records are flushed, so the newest is the recovery point. */

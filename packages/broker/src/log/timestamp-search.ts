@@ -3,11 +3,15 @@ import type { Log } from "./log.ts";
 
 /** The first record that is at least as late as `timestamp`. */
 export function findByTimestamp(log: Log, timestamp: number): StoredRecord | undefined {
-  const segment = log.segments.find(({ summary }) => summary.size > 0 && summary.maxTimestamp >= timestamp);
-  if (segment === undefined) return undefined;
-  for (const { header, bytes } of log.batchesFrom(Math.max(segment.offsetBefore(timestamp), log.startOffset))) {
+  const from = log.offsetBefore(timestamp);
+  if (from === undefined) return undefined;
+  for (const { header, bytes } of log.batchesFrom(from)) {
     if (header.maxTimestamp < timestamp) continue;
-    return decodeRecords(bytes, header).find((record) => record.timestamp >= timestamp);
+    // The batch may have lost that record: to compaction, or to a log start inside it.
+    const found = decodeRecords(bytes, header).find(
+      (one) => one.timestamp >= timestamp && one.offset >= log.startOffset,
+    );
+    if (found) return found;
   }
   return undefined;
 }
@@ -15,6 +19,6 @@ export function findByTimestamp(log: Log, timestamp: number): StoredRecord | und
 export function findLatest(log: Log): StoredRecord | undefined {
   return findByTimestamp(
     log,
-    log.segments.reduce((latest, { summary }) => Math.max(latest, summary.maxTimestamp), -1),
+    log.segmentSummaries.reduce((latest, { maxTimestamp }) => Math.max(latest, maxTimestamp), -1),
   );
 }

@@ -1,5 +1,6 @@
-import { errorName, type ReplicaView } from "@tidemark/protocol";
-import { Metrics, type Series } from "@tidemark/runtime/node/metrics";
+import type { ReplicaView } from "@tidemark/metadata";
+import { errorName } from "@tidemark/protocol";
+import { Metrics, type Series } from "@tidemark/runtime/node";
 import type { Broker } from "../broker.ts";
 import type { RequestStats } from "./request-stats.ts";
 

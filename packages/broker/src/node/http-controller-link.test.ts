@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { ControllerUnreachableError, ErrorCode } from "@tidemark/protocol";
 import { pack } from "msgpackr";
 import { expect, onTestFinished, test } from "vitest";
+import { ControllerUnreachableError } from "@tidemark/metadata";
+import { ErrorCode } from "@tidemark/protocol";
 import { HttpControllerLink } from "./http-controller-link.ts";
 
 const FOREVER_MS = 600_000;

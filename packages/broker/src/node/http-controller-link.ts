@@ -1,10 +1,11 @@
 import http from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ControllerUnreachableError, ErrorCode } from "@tidemark/protocol";
-import type { ControlCall, ControllerLink, ControlRequest, ControlResponse } from "@tidemark/protocol";
+import { ControllerUnreachableError } from "@tidemark/metadata";
+import type { ControlCall, ControllerLink, ControlRequest, ControlResponse } from "@tidemark/metadata";
+import { ErrorCode } from "@tidemark/protocol";
 import { BadInputError, messageOf, withTimeout } from "@tidemark/runtime";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
+import { nodeEnvironment } from "@tidemark/runtime/node";
 import { Packr } from "msgpackr";
 
 const MSGPACK = "application/msgpack";

@@ -1,11 +1,7 @@
-import type { ControllerLink, Emit, Settings } from "@tidemark/protocol";
+import type { ControllerLink, Emit, Settings } from "@tidemark/metadata";
 import { checkFolder, DiskError, type Address, type Environment } from "@tidemark/runtime";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
-import { eventLog } from "@tidemark/runtime/node/event-log";
-import { lockFolder } from "@tidemark/runtime/node/folder-lock";
-import { haltProcess } from "@tidemark/runtime/node/halt";
-import { checkExposure, serveHttp } from "@tidemark/runtime/node/http-server";
-import { addMonitoringRoutes } from "@tidemark/runtime/node/monitoring";
+import { addMonitoringRoutes, checkExposure, eventLog, haltProcess, lockFolder } from "@tidemark/runtime/node";
+import { nodeEnvironment, serveHttp } from "@tidemark/runtime/node";
 import { Broker } from "../broker.ts";
 import { HttpControllerLink } from "./http-controller-link.ts";
 import { RequestStats } from "./request-stats.ts";
@@ -19,8 +15,9 @@ export interface RunBrokerOptions {
   readonly controllers: readonly string[];
   readonly settings: Settings;
   readonly token?: string;
-  /** How the lab adds faults. */
-  readonly wrapEnvironment?: (env: Environment) => Environment;
+  /** How the lab adds faults, and keeps what the broker discards. */
+  readonly wrapEnvironment?: (env: Environment, emit: Emit) => Environment;
+  readonly wrapEmit?: (emit: Emit, env: Environment) => Emit;
   readonly wrapLink?: (link: ControllerLink, env: Environment) => ControllerLink;
 }
 
@@ -62,13 +59,13 @@ export async function runBroker(options: RunBrokerOptions): Promise<RunningBroke
   const bare = nodeEnvironment(halt);
   checkFolder(bare.disk, dir, `broker ${id}`);
   const unlock = await lockFolder(dir);
-  const env = options.wrapEnvironment?.(bare) ?? bare;
+  const env = options.wrapEnvironment?.(bare, emit) ?? bare;
   const link = new HttpControllerLink(options.controllers, token);
   const stats = new RequestStats();
   const broker = new Broker(env, {
     ...options,
     link: options.wrapLink?.(link, env) ?? link,
-    emit,
+    emit: options.wrapEmit?.(emit, bare) ?? emit,
     observe: stats.observe,
   });
   const address = await broker.listen();

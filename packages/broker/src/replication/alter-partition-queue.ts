@@ -1,4 +1,5 @@
-import { ErrorCode, type IsrProposal, type Outcome, type PartitionState } from "@tidemark/protocol";
+import type { IsrProposal, PartitionState } from "@tidemark/metadata";
+import { ErrorCode, type Outcome } from "@tidemark/protocol";
 import { background, sleep, type Environment } from "@tidemark/runtime";
 import type { ControllerChannel } from "../controller-channel.ts";
 

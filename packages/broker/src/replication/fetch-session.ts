@@ -1,21 +1,36 @@
-import { NO_BROKER_EPOCH, ErrorCode, partitionName, readBatchHeader } from "@tidemark/protocol";
+import { ErrorCode, partitionName } from "@tidemark/protocol";
 import type { Fetch, Request, ResponseInit, TopicPartition } from "@tidemark/protocol";
-import { Signal, type Clock } from "@tidemark/runtime";
-import { DamagedLogError } from "../log/segment.ts";
+import { Signal, type Clock, type FramePart } from "@tidemark/runtime";
 import type { FollowerProgress } from "./follower-progress.ts";
-import type { Change, Partition } from "./partition.ts";
-import type { ReplicaManager } from "./replica-manager.ts";
+import type { Change, Replica } from "./replica.ts";
 
 type FetchRequest = Request<typeof Fetch>;
 type Wanted = FetchRequest["topics"][number]["partitions"][number];
 type Answer = Omit<ResponseInit<typeof Fetch>["topics"][number]["partitions"][number], "records"> & {
-  records?: Buffer[];
+  records?: FramePart[];
 };
+
+/** What a reader last asked of one partition. */
+export interface PartitionFetch {
+  readonly topic: string;
+  readonly topicId: string | undefined;
+  readonly wanted: Wanted;
+}
+
+export interface PartitionRead {
+  readonly answer: Answer;
+  /** The offset after the answer's last batch, if it has any. */
+  readonly endOffset?: number;
+  /** The replica to watch for news, if this broker leads it. */
+  readonly replica?: Replica;
+  /** Set if the reader is a follower whose position the leader accepts. */
+  readonly follower?: FollowerProgress;
+}
 
 interface Entry extends TopicPartition {
   wanted: Wanted;
   topicId: string | undefined;
-  watched: Partition | undefined;
+  watched: Replica | undefined;
   readonly watcher: (change: Change) => void;
   /** Set while the leader accepts a follower's position. */
   follower: FollowerProgress | undefined;
@@ -39,19 +54,16 @@ export class FetchSession {
   readonly news: Signal;
   private readonly entries = new Map<string, Entry>();
   private readonly dirty = new Set<Entry>();
-  private brokerEpoch = NO_BROKER_EPOCH;
   private lastReadTime = -Infinity;
 
   constructor(
-    private readonly replicas: ReplicaManager,
     private readonly clock: Clock,
-    private readonly replicaId: number,
+    readonly replicaId: number,
   ) {
     this.news = new Signal(clock);
   }
 
   update(request: FetchRequest): void {
-    this.brokerEpoch = request.replicaEpoch ?? NO_BROKER_EPOCH;
     for (const { name: topic, partitions } of request.forgottenTopics) {
       for (const partition of partitions) this.remove(this.entries.get(partitionName({ topic, partition })));
     }
@@ -66,20 +78,23 @@ export class FetchSession {
     }
   }
 
-  read(maxBytes: number): Reading {
+  /** Calls `readPartition` for each partition that may have news, with the bytes that the reading has so far. */
+  read(readPartition: (fetch: PartitionFetch, bytesSoFar: number) => PartitionRead): Reading {
     this.lastReadTime = this.clock.monotonic();
     const reading: Reading = { answers: [], bytes: 0, urgent: false };
     for (const entry of this.dirty) {
-      const answer = this.readPartition(entry, maxBytes - reading.bytes, reading.bytes === 0);
+      const { answer, endOffset, replica, follower } = readPartition(entry, reading.bytes);
+      entry.follower = follower;
+      if (replica && entry.watched !== replica) (entry.watched = replica).watchers.add(entry.watcher);
       for (const batch of answer.records ?? []) reading.bytes += batch.length;
-      reading.urgent ||= isUrgent(answer);
+      reading.urgent ||= isUrgent(answer, endOffset);
       if (isNews(answer, entry.told)) reading.answers.push({ topic: entry.topic, entry, answer });
       else if (this.isSettled(entry)) this.dirty.delete(entry);
     }
     return reading;
   }
 
-  /** Partitions that the size limit left out stay at the front of the line. */
+  /** Partitions that the size limit left out stay dirty, and so are read first next time. */
   markSent({ answers }: Reading): void {
     for (const { entry, answer } of answers) {
       // A follower ignores the high watermark in an answer that makes it truncate, so it must be told again.
@@ -94,48 +109,13 @@ export class FetchSession {
     for (const entry of this.entries.values()) this.remove(entry);
   }
 
-  private readPartition(entry: Entry, maxBytes: number, atLeastOne: boolean): Answer {
-    const { index, currentLeaderEpoch, fetchOffset } = entry.wanted;
-    entry.follower = undefined;
-    const leader = this.replicas.leaderOf(entry.topic, index, currentLeaderEpoch);
-    if (typeof leader === "number") return { index, errorCode: leader };
-    const { log, partition } = leader;
-    if (entry.topicId !== undefined && entry.topicId !== partition.topicId) {
-      return { index, errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION };
-    }
-    if (entry.watched !== partition) (entry.watched = partition).watchers.add(entry.watcher);
-
-    const isFollower = this.replicaId >= 0;
-    const verdict = isFollower
-      ? leader.followerFetched(this.replicaId, this.brokerEpoch, entry.wanted)
-      : leader.checkPosition(entry.wanted);
-    const { highWatermark, startOffset: logStartOffset } = log;
-    const answer: Answer = { index, errorCode: 0, highWatermark, lastStableOffset: highWatermark, logStartOffset };
-    if (typeof verdict !== "number") return { ...answer, divergingEpoch: verdict };
-    if (verdict !== ErrorCode.NONE) return { index, errorCode: verdict };
-    entry.follower = leader.isr.followers.get(this.replicaId);
-    try {
-      // Consumers see only what is committed, since the rest may yet be truncated away.
-      const below = isFollower ? log.endOffset : highWatermark;
-      answer.records = log.read(fetchOffset, {
-        below,
-        maxBytes: Math.min(maxBytes, entry.wanted.maxBytes),
-        atLeastOne,
-      });
-      return answer;
-    } catch (error) {
-      if (error instanceof DamagedLogError) return { index, errorCode: ErrorCode.CORRUPT_MESSAGE };
-      throw error;
-    }
-  }
-
   /** Whether reading again would change nothing. Any fetch by a follower outside the ISR may get it in. */
   private isSettled({ watched, wanted, follower }: Entry): boolean {
     if (watched === undefined) return true;
     return wanted.fetchOffset >= watched.log.endOffset && (!follower || watched.state.isr.includes(follower.id));
   }
 
-  /** Every fetch that passed an idle partition by showed that its follower was alive. That is put on record here. */
+  /** Fetches skip idle partitions. When one wakes, its follower is first credited with the latest of those fetches. */
   private markDirty(entry: Entry): void {
     if (this.dirty.has(entry)) return;
     entry.follower?.repeatLastFetch(this.lastReadTime);
@@ -171,9 +151,8 @@ export class FetchSession {
   }
 }
 
-function isUrgent({ errorCode, divergingEpoch, records, highWatermark }: Answer): boolean {
-  const last = records?.at(-1);
-  const hasMore = last !== undefined && readBatchHeader(last).lastOffset + 1 < highWatermark!;
+function isUrgent({ errorCode, divergingEpoch, highWatermark }: Answer, endOffset: number | undefined): boolean {
+  const hasMore = endOffset !== undefined && endOffset < highWatermark!;
   return errorCode !== ErrorCode.NONE || divergingEpoch !== undefined || hasMore;
 }
 

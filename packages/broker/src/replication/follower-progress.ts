@@ -1,13 +1,15 @@
-import { NO_BROKER_EPOCH } from "@tidemark/protocol";
+import { NO_BROKER_EPOCH } from "@tidemark/metadata";
 
 export const UNKNOWN_OFFSET = -1;
 
 /** What a leader knows of one follower. It learns all of it from the follower's fetches. */
 export class FollowerProgress {
-  /** Unknown until the first fetch in this leader epoch, which holds the high watermark still. */
+  /** Unknown until its first fetch in this leader epoch. Until then an ISR member keeps the high watermark in place. */
   leo = UNKNOWN_OFFSET;
-  /** Which run of the follower's process that is true of. */
+  /** The run of the follower's process that reported `leo`. A later run may have lost records. */
   brokerEpoch = NO_BROKER_EPOCH;
+  /** Only DeleteRecords waits for this. */
+  logStartOffset = UNKNOWN_OFFSET;
   private lastFetchTime: number;
   private leaderLeoAtLastFetch: number;
 
@@ -33,7 +35,7 @@ export class FollowerProgress {
     this.leaderLeoAtLastFetch = leaderLeo;
   }
 
-  /** A later fetch did not name this partition, in which neither log had moved. */
+  /** Counts a fetch at `time` that left this partition out because neither log had moved. */
   repeatLastFetch(time: number): void {
     if (time > this.lastFetchTime) this.recordFetch(this.leo, this.brokerEpoch, this.leaderLeoAtLastFetch, time);
   }

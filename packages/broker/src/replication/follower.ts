@@ -1,9 +1,9 @@
-import { hasValidCrc, NO_LEADER, readBatchHeader, splitBatches } from "@tidemark/protocol";
-import type { TruncationCause } from "@tidemark/protocol";
+import { NO_LEADER, type TruncationCause } from "@tidemark/metadata";
+import { hasValidCrc, readBatchHeader, splitBatches } from "@tidemark/protocol";
 import { NO_EPOCH, type EpochEndOffset } from "../log/leader-epoch-cache.ts";
 import type { Log } from "../log/log.ts";
 import type { FetchPosition } from "./leader.ts";
-import type { Partition } from "./partition.ts";
+import type { Replica } from "./replica.ts";
 import { divergenceOffset } from "./truncation.ts";
 
 export interface Fetched {
@@ -20,11 +20,11 @@ export class Follower {
   readonly leader: number;
   readonly log: Log;
 
-  constructor(readonly partition: Partition) {
+  constructor(readonly partition: Replica) {
     this.log = partition.log;
     this.epoch = partition.state.leaderEpoch;
     this.leader = partition.state.leader;
-    this.log.tail.dropBelow(Infinity);
+    this.log.dropCachedTail();
     // Kafka before 0.11. A follower hears of the high watermark one fetch late, so this can cut committed records.
     if (this.policy === "high-watermark" && this.leader !== NO_LEADER) {
       this.truncate(this.log.highWatermark, "high-watermark");
@@ -47,8 +47,10 @@ export class Follower {
     const batches = splitBatches(records).map((bytes) => ({ header: readBatchHeader(bytes), bytes }));
     if (!batches.every(({ bytes }) => hasValidCrc(bytes))) return false;
     const first = batches[0]?.header;
+    // We restarted at the leader's log start, which lies inside this batch. A batch cannot be split, so take it whole.
+    if (first && first.baseOffset < log.endOffset && log.sizeBytes === 0) log.restartAt(first.baseOffset);
     if (first && first.baseOffset < log.endOffset) {
-      // Only under the older policies can our log end in the middle of one of the leader's batches.
+      // Only under the older policies can our records end in the middle of one of the leader's batches.
       this.truncate(first.baseOffset, "leader-leo");
       return true;
     }

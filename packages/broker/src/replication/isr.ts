@@ -1,7 +1,9 @@
-import { NO_BROKER_EPOCH, ErrorCode } from "@tidemark/protocol";
+import assert from "node:assert/strict";
+import { NO_BROKER_EPOCH } from "@tidemark/metadata";
+import { ErrorCode } from "@tidemark/protocol";
 import type { Log } from "../log/log.ts";
 import { FollowerProgress, UNKNOWN_OFFSET } from "./follower-progress.ts";
-import type { Partition } from "./partition.ts";
+import type { Replica } from "./replica.ts";
 
 export const shortestLagLimit = (replicas: readonly { readonly log: Log }[]): number =>
   replicas.reduce((ms, { log }) => Math.min(ms, log.config["replica.lag.time.max.ms"]), Infinity);
@@ -18,14 +20,15 @@ export class Isr {
   private proposal: object | undefined;
 
   constructor(
-    private readonly partition: Partition,
+    private readonly partition: Replica,
     private readonly epochStartOffset: number,
     private readonly recheckHighWatermark: () => void,
   ) {}
 
-  /** Takes the controller's word. A newer partition epoch also settles any proposal, which named the older one. */
+  /** Takes over the controller's ISR, and drops any proposal: one that names an older partition epoch is refused. */
   adopt(): void {
     const { state, log, context } = this.partition;
+    assert(state.isr.includes(context.id), "a leader is in its ISR");
     this.proposal = undefined;
     this.maximal = state.isr;
     for (const id of state.replicas) {
@@ -46,7 +49,8 @@ export class Isr {
     let lowest = this.partition.log.endOffset;
     for (const follower of this.followers.values()) {
       if (follower.leo >= lowest) continue;
-      // Waiting for an outsider that is about to join lets it reach the high watermark, which would else run away.
+      // Also wait for a caught-up follower outside the ISR. Under steady writes it could otherwise never reach the
+      // high watermark, which it must to join.
       const counts = this.maximal.includes(follower.id) || (this.isCaughtUp(follower) && this.isEligible(follower));
       if (counts) lowest = follower.leo;
     }
@@ -65,7 +69,7 @@ export class Isr {
   maybeShrink(): void {
     const { state, log, context, id } = this.partition;
     const lagging = [...this.followers.values()].filter((one) => state.isr.includes(one.id) && !this.isCaughtUp(one));
-    // An outsider that held the high watermark back may have fallen silent, and nothing else would notice.
+    // `lowestLeo` may be waiting for a follower outside the ISR. If that has stopped fetching, only this check notices.
     if (this.proposal || lagging.length === 0) return this.recheckHighWatermark();
     for (const follower of lagging) {
       context.emit({
@@ -83,6 +87,11 @@ export class Isr {
 
   private propose(isr: readonly number[]): void {
     const { state, log, context, id, topicId } = this.partition;
+    assert(isr.includes(context.id), "a leader never proposes to leave its ISR");
+    assert(
+      isr.every((member) => state.replicas.includes(member)),
+      "only replicas are in an ISR",
+    );
     const proposal = (this.proposal = {});
     this.maximal = [...new Set([...this.maximal, ...isr])];
     context.alterPartition.submit({
@@ -93,7 +102,7 @@ export class Isr {
         partitionEpoch: state.partitionEpoch,
         isr: isr.map((brokerId) => ({
           brokerId,
-          // Members are vouched for already. One that restarted unseen is fenced first, which refuses this proposal.
+          // Only a newcomer's epoch needs checking. A member's restart changes the partition epoch, which voids this.
           brokerEpoch: state.isr.includes(brokerId) ? NO_BROKER_EPOCH : this.followers.get(brokerId)!.brokerEpoch,
         })),
       },
@@ -103,7 +112,8 @@ export class Isr {
         if (accepted) return this.partition.update(accepted, log.config);
         // Any other refusal means that the controller has moved on. Its metadata will say where to.
         if (errorCode !== ErrorCode.INELIGIBLE_REPLICA) return;
-        // An unanswered copy could yet arrive and succeed. Spending the partition epoch makes sure that it cannot.
+        // An earlier, unanswered copy of this proposal could still arrive and be accepted. Proposing the ISR as it is
+        // raises the partition epoch, after which that copy is refused.
         if (retried) return this.propose(state.isr);
         this.adopt();
         this.recheckHighWatermark();

@@ -1,14 +1,17 @@
 import assert from "node:assert/strict";
-import { NO_BROKER_EPOCH, ErrorCode, readBatchHeader, stampBatch } from "@tidemark/protocol";
+import { NO_BROKER_EPOCH } from "@tidemark/metadata";
+import { ErrorCode, IsolationLevel, readBatchHeader, stampBatch } from "@tidemark/protocol";
 import { NO_EPOCH, type EpochEndOffset } from "../log/leader-epoch-cache.ts";
 import type { Log } from "../log/log.ts";
+import { refused, type Refused } from "../refused.ts";
 import { Isr } from "./isr.ts";
-import type { Partition } from "./partition.ts";
-import { validateBatch } from "./validate-batch.ts";
+import type { Replica } from "./replica.ts";
+import { validateBatch, type Origin } from "./validate-batch.ts";
 
 export const ACKS_ALL = -1;
 
 export interface Appended {
+  readonly kind: "appended";
   readonly baseOffset: number;
   readonly lastOffset: number;
   readonly maxTimestamp: number;
@@ -19,6 +22,12 @@ export interface FetchPosition {
   readonly lastFetchedEpoch: number;
 }
 
+/** Whether a reader's log is a prefix of the leader's. If it has diverged, `at` is where its last epoch ends here. */
+export type Position =
+  { readonly kind: "in-range" } | { readonly kind: "diverged"; readonly at: EpochEndOffset } | Refused;
+
+const IN_RANGE: Position = { kind: "in-range" };
+
 /** A replica's role for one leader epoch: it takes writes, and decides which records are committed. */
 export class Leader {
   readonly kind = "leader";
@@ -26,22 +35,33 @@ export class Leader {
   readonly epochStartOffset: number;
   readonly isr: Isr;
   readonly log: Log;
+  private resigned = false;
 
-  constructor(readonly partition: Partition) {
+  constructor(readonly partition: Replica) {
     this.log = partition.log;
     this.epoch = partition.state.leaderEpoch;
     this.epochStartOffset = this.log.endOffset;
-    this.log.epochs.assign(this.epoch, this.epochStartOffset);
+    this.log.beginEpoch(this.epoch);
     this.isr = new Isr(partition, this.epochStartOffset, () => this.maybeAdvanceHighWatermark());
   }
 
-  /** Appends one batch, or returns the error code that refuses it. */
-  append(batch: Buffer, acks: number): Appended | number {
+  /** False once the epoch is over. Code that has waited must ask before it acts. */
+  get isCurrent(): boolean {
+    return !this.resigned;
+  }
+
+  resign(): void {
+    this.resigned = true;
+    this.isr.close();
+  }
+
+  append(batch: Buffer, acks: number, origin?: Origin): Appended | Refused {
     const { log, partition } = this;
+    assert(this.isCurrent, "only the current leader appends");
     // min.insync.replicas guards acks=all alone; other writes go on however small the ISR is.
-    if (acks === ACKS_ALL && this.isUnderMinIsr()) return ErrorCode.NOT_ENOUGH_REPLICAS;
-    const invalid = validateBatch(batch, log.config, partition.context.env.clock.now());
-    if (invalid !== ErrorCode.NONE) return invalid;
+    if (acks === ACKS_ALL && this.isUnderMinIsr()) return refused(ErrorCode.NOT_ENOUGH_REPLICAS);
+    const invalid = validateBatch(batch, log.config, partition.context.env.clock.now(), origin);
+    if (invalid !== ErrorCode.NONE) return refused(invalid);
 
     stampBatch(batch, log.endOffset, this.epoch);
     const header = readBatchHeader(batch);
@@ -50,17 +70,15 @@ export class Leader {
       const { producerId, baseSequence } = header;
       const { baseOffset } = duplicate;
       partition.context.emit({ kind: "duplicate-dropped", ...partition.id, producerId, baseSequence, baseOffset });
-      return duplicate;
+      return appendedAt(duplicate);
     }
     const outOfSequence = log.producers.checkSequence(header);
-    if (outOfSequence !== ErrorCode.NONE) return outOfSequence;
+    if (outOfSequence !== ErrorCode.NONE) return refused(outOfSequence);
 
-    const appended = { header, bytes: batch };
-    log.append([appended]);
-    log.tail.add(appended);
+    log.appendAsLeader({ header, bytes: batch });
     partition.notify("appended");
     this.maybeAdvanceHighWatermark();
-    return header;
+    return appendedAt(header);
   }
 
   /** What acks=all waits for: the whole ISR, however large, and not merely min.insync.replicas of it. */
@@ -69,40 +87,45 @@ export class Leader {
     return this.partition.pendingAcks.wait(lastOffset, timeoutMs);
   }
 
-  /** Whether a reader's log is a prefix of this one. If not: an error code, or where its last epoch ends here. */
-  checkPosition({ fetchOffset, lastFetchedEpoch }: FetchPosition): EpochEndOffset | number {
-    const { log } = this;
-    if (fetchOffset < log.startOffset) return ErrorCode.OFFSET_OUT_OF_RANGE;
-    if (lastFetchedEpoch !== NO_EPOCH) {
-      const ours = log.epochs.endOffsetFor(lastFetchedEpoch, log.endOffset);
-      if (ours === undefined) return ErrorCode.OFFSET_OUT_OF_RANGE;
-      if (ours.epoch < lastFetchedEpoch || ours.endOffset < fetchOffset) return ours;
-    }
-    return fetchOffset > log.endOffset ? ErrorCode.OFFSET_OUT_OF_RANGE : ErrorCode.NONE;
+  /** How far a reader may read. Consumers see only what is committed, since the rest may yet be truncated away. */
+  readableEnd(reader: "follower" | "consumer", isolationLevel: number = IsolationLevel.read_uncommitted): number {
+    if (reader === "consumer" && isolationLevel === IsolationLevel.read_committed) return this.log.lastStableOffset;
+    return reader === "follower" ? this.log.endOffset : this.log.highWatermark;
   }
 
-  /** A follower's fetch is its acknowledgement. Answers as `checkPosition` does. */
-  followerFetched(id: number, brokerEpoch: number, position: FetchPosition): EpochEndOffset | number {
+  checkPosition({ fetchOffset, lastFetchedEpoch }: FetchPosition): Position {
+    const { log } = this;
+    if (fetchOffset < log.startOffset) return refused(ErrorCode.OFFSET_OUT_OF_RANGE);
+    if (lastFetchedEpoch !== NO_EPOCH) {
+      const ours = log.epochs.endOffsetFor(lastFetchedEpoch, log.endOffset);
+      if (ours === undefined) return refused(ErrorCode.OFFSET_OUT_OF_RANGE);
+      if (ours.epoch < lastFetchedEpoch || ours.endOffset < fetchOffset) return { kind: "diverged", at: ours };
+    }
+    return fetchOffset > log.endOffset ? refused(ErrorCode.OFFSET_OUT_OF_RANGE) : IN_RANGE;
+  }
+
+  /** A follower's fetch is its acknowledgement: it holds every record before the one that it asks for. */
+  followerFetched(id: number, brokerEpoch: number, fetch: FetchPosition): Position {
     const { env, metadata } = this.partition.context;
     const follower = this.isr.followers.get(id);
     // A reassignment may have reached the follower before it reached us.
-    if (follower === undefined) return ErrorCode.UNKNOWN_LEADER_EPOCH;
+    if (follower === undefined) return refused(ErrorCode.UNKNOWN_LEADER_EPOCH);
     const fromDeadProcess = brokerEpoch !== NO_BROKER_EPOCH && brokerEpoch < (metadata.brokers.get(id)?.epoch ?? 0);
-    if (fromDeadProcess) return ErrorCode.NOT_LEADER_OR_FOLLOWER;
+    if (fromDeadProcess) return refused(ErrorCode.NOT_LEADER_OR_FOLLOWER);
 
     // A log that has diverged may be long, yet it holds other records than ours. Its length acknowledges nothing.
-    const verdict = this.checkPosition(position);
-    if (verdict !== ErrorCode.NONE) return verdict;
+    const position = this.checkPosition(fetch);
+    if (position.kind !== "in-range") return position;
 
-    follower.recordFetch(position.fetchOffset, brokerEpoch, this.log.endOffset, env.clock.monotonic());
+    follower.recordFetch(fetch.fetchOffset, brokerEpoch, this.log.endOffset, env.clock.monotonic());
     this.isr.maybeExpand(follower);
     this.maybeAdvanceHighWatermark();
-    return ErrorCode.NONE;
+    return position;
   }
 
   maybeAdvanceHighWatermark(): void {
     const { log, partition } = this;
-    // This freeze is what makes eligible leader replicas safe: nothing is committed that they could be missing.
+    // Eligible leader replicas may be elected from outside the ISR, so commit nothing that they could be missing.
     if (partition.context.metadata.elrEnabled && this.isUnderMinIsr()) return;
     const committed = this.isr.lowestLeo();
     if (committed <= log.highWatermark) return;
@@ -112,7 +135,7 @@ export class Leader {
     partition.notify("committed");
   }
 
-  private isUnderMinIsr(): boolean {
+  isUnderMinIsr(): boolean {
     return this.partition.state.isr.length < this.partition.minIsr;
   }
 
@@ -121,4 +144,8 @@ export class Leader {
     const enough = this.isr.maximal.length >= this.partition.minIsr;
     return enough ? ErrorCode.NONE : ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND;
   }
+}
+
+function appendedAt({ baseOffset, lastOffset, maxTimestamp }: Omit<Appended, "kind">): Appended {
+  return { kind: "appended", baseOffset, lastOffset, maxTimestamp };
 }

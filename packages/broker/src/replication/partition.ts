@@ -1,30 +1,17 @@
-import { effectiveMinIsr, ErrorCode, errorName } from "@tidemark/protocol";
-import type { Emit, MetadataImage, PartitionState, TopicConfig, TopicPartition } from "@tidemark/protocol";
-import type { Environment } from "@tidemark/runtime";
+import { effectiveMinIsr, type PartitionState, type TopicConfig } from "@tidemark/metadata";
+import { ErrorCode, errorName, type TopicPartition } from "@tidemark/protocol";
 import type { Log } from "../log/log.ts";
-import type { AlterPartitionQueue } from "./alter-partition-queue.ts";
 import { Follower } from "./follower.ts";
 import { Leader } from "./leader.ts";
 import { PendingAcks } from "./pending-acks.ts";
+import type { Change, Replica, ReplicaContext } from "./replica.ts";
 
 const REPEAT_REFUSAL_MS = 1000;
 
-export interface ReplicaContext {
-  /** This broker's id. */
-  readonly id: number;
-  readonly env: Environment;
-  readonly emit: Emit;
-  readonly metadata: MetadataImage;
-  readonly alterPartition: AlterPartitionQueue;
-}
-
-export type Change = "appended" | "committed" | "start-advanced" | "metadata";
-
 /** One replica on this broker: its log, what the controller last said of it, and the role that follows from that. */
-export class Partition {
+export class Partition implements Replica {
   readonly id: TopicPartition;
   readonly pendingAcks: PendingAcks;
-  /** Parked fetches. */
   readonly watchers = new Set<(change: Change) => void>();
   /** Undefined once the replica is closed. */
   role: Leader | Follower | undefined;
@@ -47,9 +34,9 @@ export class Partition {
 
   /** Brings the replica up to date with the metadata. */
   update(state: PartitionState, config: TopicConfig): void {
-    this.log.config = config;
+    this.log.configure(config);
     if (this.role === undefined || state.leaderEpoch > this.role.epoch) this.changeRole(state);
-    // The answer to our own proposal may have overtaken the metadata.
+    // Ignore an older state: the controller's answer to our ISR proposal may arrive before its metadata does.
     else if (state.partitionEpoch > this.state.partitionEpoch) this.changeIsr(state);
     if (this.role?.kind === "leader") this.role.maybeAdvanceHighWatermark();
     this.notify("metadata");
@@ -100,6 +87,6 @@ export class Partition {
   }
 
   private resign(): void {
-    if (this.role?.kind === "leader") this.role.isr.close();
+    if (this.role?.kind === "leader") this.role.resign();
   }
 }

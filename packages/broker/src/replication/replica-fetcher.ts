@@ -1,7 +1,8 @@
-import { Connection, ConnectionError } from "@tidemark/client/connection";
-import { ApiVersions, EARLIEST_TIMESTAMP, ErrorCode, Fetch, followerClientId } from "@tidemark/protocol";
-import { groupByTopic, LATEST_TIMESTAMP, ListOffsets, partitionName } from "@tidemark/protocol";
-import type { BrokerConfig, MetadataImage, RequestInit, Response, TopicPartition } from "@tidemark/protocol";
+import { Connection, ConnectionError } from "@tidemark/client";
+import { followerClientId, type BrokerConfig, type MetadataImage } from "@tidemark/metadata";
+import { ApiVersions, EARLIEST_TIMESTAMP, ErrorCode, Fetch, groupByTopic, LATEST_TIMESTAMP } from "@tidemark/protocol";
+import { ListOffsets, partitionName } from "@tidemark/protocol";
+import type { RequestInit, Response, TopicPartition } from "@tidemark/protocol";
 import { background, Signal, type Environment } from "@tidemark/runtime";
 import type { Follower } from "./follower.ts";
 import { shortestLagLimit } from "./isr.ts";
@@ -21,6 +22,8 @@ interface Entry extends TopicPartition {
   /** Whether the leader's session holds this entry, so that an answer under its name is meant for it. */
   inSession: boolean;
   failures: number;
+  /** The log start that the leader last heard of. */
+  reportedStart: number;
 }
 
 type Answer = Response<typeof Fetch>["topics"][number]["partitions"][number];
@@ -57,7 +60,7 @@ export class ReplicaFetcher {
       this.entries.delete(name);
     }
     for (const follower of wanted) {
-      const entry = { ...follower.partition.id, follower, inSession: false, failures: 0 };
+      const entry = { follower, inSession: false, failures: 0, reportedStart: -1, ...follower.partition.id };
       this.entries.set(partitionName(entry), entry);
       this.resume(entry);
     }
@@ -126,7 +129,8 @@ export class ReplicaFetcher {
       const { fetchOffset, lastFetchedEpoch } = entry.follower.position();
       const { partition: index, follower } = entry;
       const maxBytes = config["replica.fetch.max.bytes"];
-      return { index, currentLeaderEpoch: follower.epoch, fetchOffset, lastFetchedEpoch, maxBytes };
+      const logStartOffset = (entry.reportedStart = follower.log.startOffset);
+      return { index, currentLeaderEpoch: follower.epoch, fetchOffset, lastFetchedEpoch, logStartOffset, maxBytes };
     });
     this.moved.clear();
     return {
@@ -151,8 +155,9 @@ export class ReplicaFetcher {
     else if (answer.errorCode !== ErrorCode.NONE || !entry.follower.apply(answer)) this.retryLater(entry);
     else {
       entry.failures = 0;
-      if (answer.records.length > 0 || answer.divergingEpoch) this.moved.add(entry);
-      if (answer.records.length > 0) return entry.follower.log.flusher.flushIfDue();
+      const startMoved = entry.follower.log.startOffset !== entry.reportedStart;
+      if (answer.records.length > 0 || answer.divergingEpoch || startMoved) this.moved.add(entry);
+      if (answer.records.length > 0) return entry.follower.log.flushIfDue();
     }
     return undefined;
   }
@@ -185,7 +190,7 @@ export class ReplicaFetcher {
   private resume(entry: Entry): void {
     this.moved.add(entry);
     this.wake.notify();
-    // Any request behind a follower's parked fetch ends it, and so this partition need not sit out the wait.
+    // The leader answers a parked fetch as soon as another request arrives, so send one. The next fetch has this entry.
     if (this.parked) this.connection?.request(ApiVersions, {}, 2 ** 31 - 1).catch(() => {});
     this.parked = false;
   }

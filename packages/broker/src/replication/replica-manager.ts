@@ -1,13 +1,16 @@
-import { ErrorCode, NO_LEADER, partitionName, resolveConfig, topicConfigs } from "@tidemark/protocol";
-import type { PartitionState, Settings, TopicConfig, TopicImage } from "@tidemark/protocol";
+import { NO_LEADER, resolveConfig, topicConfigs } from "@tidemark/metadata";
+import type { PartitionState, Settings, TopicConfig, TopicImage } from "@tidemark/metadata";
+import { ErrorCode } from "@tidemark/protocol";
 import { every, type Timer } from "@tidemark/runtime";
 import { NO_EPOCH } from "../log/leader-epoch-cache.ts";
 import type { LogFolder } from "../log/log-folder.ts";
+import { refused, type Refused } from "../refused.ts";
 import type { Follower } from "./follower.ts";
 import { shortestLagLimit } from "./isr.ts";
 import type { Leader } from "./leader.ts";
-import { Partition, type ReplicaContext } from "./partition.ts";
+import { Partition } from "./partition.ts";
 import { ReplicaFetcher, type FetcherContext } from "./replica-fetcher.ts";
+import type { ReplicaContext } from "./replica.ts";
 
 /** Keeps this broker's replicas as the metadata says they should be. */
 export class ReplicaManager {
@@ -31,17 +34,17 @@ export class ReplicaManager {
     return this.topics.get(topic)?.get(partition);
   }
 
-  /** This broker's role as leader, or the error code that sends the caller elsewhere. */
-  leaderOf(topic: string, index: number, currentLeaderEpoch = NO_EPOCH): Leader | number {
+  /** This broker's role as leader, or the refusal that sends the caller elsewhere. */
+  leaderOf(topic: string, index: number, currentLeaderEpoch = NO_EPOCH): Leader | Refused {
     const role = this.get(topic, index)?.role;
     if (role === undefined) {
       const exists = this.context.metadata.partition(topic, index) !== undefined;
-      return exists ? ErrorCode.NOT_LEADER_OR_FOLLOWER : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+      return refused(exists ? ErrorCode.NOT_LEADER_OR_FOLLOWER : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
     }
     if (currentLeaderEpoch !== NO_EPOCH && currentLeaderEpoch !== role.epoch) {
-      return currentLeaderEpoch < role.epoch ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH;
+      return refused(currentLeaderEpoch < role.epoch ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH);
     }
-    return role.kind === "leader" ? role : ErrorCode.NOT_LEADER_OR_FOLLOWER;
+    return role.kind === "leader" ? role : refused(ErrorCode.NOT_LEADER_OR_FOLLOWER);
   }
 
   /** The defaults of a topic's configs: this broker's own settings over the controller's. */
@@ -91,7 +94,7 @@ export class ReplicaManager {
   private delete(partition: Partition): void {
     const { topic, partition: index } = partition.id;
     partition.close();
-    this.folder.deleteLog(partitionName(partition.id));
+    this.folder.deleteLog(partition.id);
     this.topics.get(topic)!.delete(index);
     if (this.topics.get(topic)!.size === 0) this.topics.delete(topic);
   }
@@ -137,7 +140,7 @@ export class ReplicaManager {
           const { startOffset } = log;
           log.deleteOldSegments();
           if (log.startOffset > startOffset) partition.notify("start-advanced");
-          log.producers.expire(env.clock.now() - config["producer.id.expiration.ms"]);
+          log.expireProducers(env.clock.now() - config["producer.id.expiration.ms"]);
         }
       }),
     );

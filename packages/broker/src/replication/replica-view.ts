@@ -1,4 +1,4 @@
-import type { FollowerView, ReplicaView } from "@tidemark/protocol";
+import type { FollowerView, ReplicaView } from "@tidemark/metadata";
 import { UNKNOWN_OFFSET, type FollowerProgress } from "./follower-progress.ts";
 import type { Partition } from "./partition.ts";
 
@@ -14,7 +14,8 @@ export function replicaView(partition: Partition): ReplicaView {
     };
   };
   return {
-    ...id,
+    topic: id.topic,
+    partition: id.partition,
     broker: context.id,
     role: role?.kind ?? "follower",
     leader,
@@ -24,6 +25,7 @@ export function replicaView(partition: Partition): ReplicaView {
     isr,
     minIsr,
     logStartOffset: log.startOffset,
+    lastStableOffset: log.lastStableOffset,
     highWatermark: log.highWatermark,
     leo: log.endOffset,
     sizeBytes: log.sizeBytes,

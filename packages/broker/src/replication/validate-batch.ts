@@ -1,6 +1,8 @@
+import type { TopicConfig } from "@tidemark/metadata";
 import { BATCH_HEADER_BYTES, BATCH_MAGIC, BatchAttribute, BatchField, batchSize } from "@tidemark/protocol";
 import { checkRecords, ErrorCode, hasValidCrc, MalformedError, NO_PRODUCER_ID } from "@tidemark/protocol";
-import { readBatchHeader, updateCrc, writeInt64, type TopicConfig } from "@tidemark/protocol";
+import { isControl, isTransactional, readBatchHeader, readInt64, updateCrc, writeInt64 } from "@tidemark/protocol";
+import { isCompacted } from "../log/cleanup-policy.ts";
 
 export function isOneBatch(bytes: Buffer): boolean {
   return (
@@ -8,8 +10,12 @@ export function isOneBatch(bytes: Buffer): boolean {
   );
 }
 
+/** Who made a batch. Only a broker may write a marker, or write in a producer's name without a sequence. */
+export type Origin = "client" | "broker";
+
 /** Returns the error code for a producer's batch, having set its timestamp as the topic requires. */
-export function validateBatch(batch: Buffer, config: TopicConfig, now: number): number {
+export function validateBatch(batch: Buffer, config: TopicConfig, now: number, origin: Origin = "client"): number {
+  if (readInt64(batch, BatchField.baseOffset) !== 0) return ErrorCode.INVALID_RECORD;
   if (batch.length > config["max.message.bytes"]) return ErrorCode.MESSAGE_TOO_LARGE;
   if (!hasValidCrc(batch)) return ErrorCode.CORRUPT_MESSAGE;
   const header = readBatchHeader(batch);
@@ -17,13 +23,13 @@ export function validateBatch(batch: Buffer, config: TopicConfig, now: number): 
   const wellFormed =
     recordCount > 0 &&
     recordCount === batch.readInt32BE(BatchField.lastOffsetDelta) + 1 &&
-    (attributes & (BatchAttribute.transactional | BatchAttribute.control)) === 0 &&
-    (producerId === NO_PRODUCER_ID || baseSequence >= 0);
+    (producerId !== NO_PRODUCER_ID || !isTransactional(header)) &&
+    (origin === "broker" || (!isControl(header) && (producerId === NO_PRODUCER_ID || baseSequence >= 0)));
   if (!wellFormed) return ErrorCode.INVALID_RECORD;
 
   let latest: number;
   try {
-    latest = checkRecords(batch, header);
+    latest = checkRecords(batch, header, isCompacted(config));
   } catch (error) {
     if (error instanceof MalformedError) return ErrorCode.INVALID_RECORD;
     throw error;
@@ -33,8 +39,12 @@ export function validateBatch(batch: Buffer, config: TopicConfig, now: number): 
 
   // Retention and time searches rely on the header's timestamp, which some clients leave unset.
   const appendTime = config["message.timestamp.type"] === "LogAppendTime";
+  if (!appendTime && latest - now > config["message.timestamp.after.max.ms"]) return ErrorCode.INVALID_TIMESTAMP;
   const maxTimestamp = appendTime ? now : latest;
-  const flags = (attributes & ~BatchAttribute.logAppendTime) | (appendTime ? BatchAttribute.logAppendTime : 0);
+  // A delete horizon is compaction's to set. A producer's would let its tombstones go early.
+  const flags =
+    (attributes & ~(BatchAttribute.logAppendTime | BatchAttribute.deleteHorizon)) |
+    (appendTime ? BatchAttribute.logAppendTime : 0);
   if (maxTimestamp !== header.maxTimestamp || flags !== attributes) {
     writeInt64(batch, maxTimestamp, BatchField.maxTimestamp);
     batch.writeInt16BE(flags, BatchField.attributes);

@@ -1,13 +1,22 @@
-import { CreatePartitions, OFFSETS_TOPIC, refusal } from "@tidemark/protocol";
-import { controllerTimeout, inTurn } from "../admin/forwarding.ts";
+import { CreatePartitions, isInternalTopic, refusal } from "@tidemark/protocol";
+import { controllerTimeout, eachTopicInTurn } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
+import type { Parts } from "../server/parts.ts";
 
-export const createPartitions = handler(CreatePartitions, async (broker, { topics, timeoutMs, validateOnly }) => ({
-  topics: await inTurn(topics, ({ name, count, assignments }) => {
-    if (name === OFFSETS_TOPIC) {
-      return refusal("INVALID_TOPIC_EXCEPTION", `${name} cannot grow: groups would hash away from their commits.`);
-    }
-    const request = { name, count, validateOnly, ...(assignments && { assignments }) };
-    return broker.forward("create-partitions", request, controllerTimeout(timeoutMs));
+export const createPartitions = handler(
+  CreatePartitions,
+  async (broker: Parts<"forward">, { topics, timeoutMs, validateOnly }) => ({
+    topics: await eachTopicInTurn(topics, ({ name, count, assignments }) => {
+      if (isInternalTopic(name)) {
+        return refusal("INVALID_TOPIC_EXCEPTION", `${name} cannot grow: its keys would hash away from their records.`);
+      }
+      const request = {
+        name,
+        count,
+        validateOnly,
+        ...(assignments && { assignments: assignments.map(({ replicas }) => replicas) }),
+      };
+      return broker.forward("create-partitions", request, controllerTimeout(timeoutMs));
+    }),
   }),
-}));
+);

@@ -1,16 +1,20 @@
-import { CreateTopics, refusal, type Outcome, type Request } from "@tidemark/protocol";
+import { CreateTopics, ErrorCode, refusal, ResourceType } from "@tidemark/protocol";
+import type { Outcome, Request, ResponseInit } from "@tidemark/protocol";
 import { baseSettings, checkEntries } from "../admin/config-changes.ts";
-import { controllerTimeout, inTurn } from "../admin/forwarding.ts";
-import { handler } from "../server/handler.ts";
+import { controllerTimeout, eachTopicInTurn } from "../admin/forwarding.ts";
+import { handler, type RequestContext } from "../server/handler.ts";
+import type { BrokerParts } from "../server/parts.ts";
+import { describeConfigs } from "./describe-configs.ts";
 
 type Topic = Request<typeof CreateTopics>["topics"][number];
+type Answer = ResponseInit<typeof CreateTopics>["topics"][number];
 
 const UNSET = -1;
 
-export const createTopics = handler(CreateTopics, async (broker, { topics, timeoutMs, validateOnly }, context) => ({
-  topics: await inTurn(topics, (topic) => {
+export const createTopics = handler(CreateTopics, async (broker, { topics, timeoutMs, validateOnly }, context) => {
+  const outcomes = await eachTopicInTurn(topics, (topic) => {
     const { name, numPartitions, replicationFactor, configs } = topic;
-    const refused = checkEntries(broker, context, configs) ?? checkTopic(topic);
+    const refused = checkEntries(configs) ?? checkTopic(topic);
     if (refused) return refused;
     const defaults = broker.topicCounts();
     const counts = {
@@ -24,8 +28,25 @@ export const createTopics = handler(CreateTopics, async (broker, { topics, timeo
     };
     const request = { name, settings, validateOnly, ...(assignments.length > 0 ? { assignments } : counts) };
     return broker.forward("create-topic", request, controllerTimeout(timeoutMs));
-  }),
-}));
+  });
+  const answers = outcomes.map(async ({ name, errorCode, errorMessage }) => {
+    const created = errorCode === ErrorCode.NONE && !validateOnly && (await describe(broker, name, context));
+    return { name, errorCode, errorMessage, ...created };
+  });
+  return { topics: await Promise.all(answers) };
+});
+
+/** What the defaults came to. Nothing if the topic is gone again, or this broker has yet to hear of it. */
+async function describe(broker: BrokerParts, name: string, context: RequestContext): Promise<Partial<Answer>> {
+  const topic = broker.metadata.topics.get(name);
+  if (!topic) return {};
+  const resources = [{ resourceType: ResourceType.TOPIC, resourceName: name, keys: null }];
+  const request = { resources, includeSynonyms: false, includeDocumentation: false };
+  const described = await describeConfigs.handle(broker, request, context);
+  const { id, partitions } = topic;
+  const replicationFactor = partitions[0]!.replicas.length;
+  return { id, numPartitions: partitions.length, replicationFactor, configs: described!.results[0]!.configs };
+}
 
 function checkTopic({ numPartitions, replicationFactor, assignments, configs }: Topic): Outcome | undefined {
   if (configs.some(({ value }) => value === null)) return refusal("INVALID_CONFIG", "A topic config cannot be null.");

@@ -1,30 +1,20 @@
-import { brokerConfigs, ConfigSource, DescribeConfigs, ErrorCode, formatConfigValue } from "@tidemark/protocol";
-import { pickSettings, refusal, ResourceType, topicConfigs } from "@tidemark/protocol";
-import type { ConfigDefinitions, Outcome, Settings } from "@tidemark/protocol";
-import type { Broker } from "../broker.ts";
+import { DescribeConfigs, ErrorCode, refusal, ResourceType, type Outcome } from "@tidemark/protocol";
+import { describeBrokerConfigs, describeTopicConfigs } from "../admin/described-configs.ts";
+import type { ConfigSources, DescribedConfig } from "../admin/described-configs.ts";
 import { handler } from "../server/handler.ts";
 
-interface Layers {
-  readonly definitions: ConfigDefinitions;
-  readonly topic?: Settings;
-  readonly broker?: Settings;
-}
-
-export const describeConfigs = handler(DescribeConfigs, (broker, { resources, includeSynonyms }) => ({
-  results: onceEach(resources).map((resource) => {
-    const layers = layersOf(broker, resource.resourceType, resource.resourceName);
-    if ("errorCode" in layers) return { ...resource, ...layers, configs: [] };
+export const describeConfigs = handler(DescribeConfigs, (broker: ConfigSources, request) => ({
+  results: onceEach(request.resources).map((resource) => {
+    const all = configsOf(broker, resource.resourceType, resource.resourceName);
+    if ("errorCode" in all) return { ...resource, ...all, configs: [] };
     const keys = new Set(resource.keys);
-    const names = Object.keys(layers.definitions).filter((name) => keys.size === 0 || keys.has(name));
-    const configs = names.map((name) => {
-      // From the value in force down to the ones that it hides. kafka-configs goes by the source.
-      const synonyms = [
-        { name, value: layers.topic?.[name], source: ConfigSource.TOPIC },
-        { name, value: layers.broker?.[name], source: ConfigSource.STATIC_BROKER },
-        { name, value: formatConfigValue(layers.definitions[name]!.default), source: ConfigSource.DEFAULT },
-      ].flatMap(({ value, ...rest }) => (value === undefined ? [] : { ...rest, value }));
-      return { ...synonyms[0]!, readOnly: !layers.topic, synonyms: includeSynonyms ? synonyms : [] };
-    });
+    const configs = all
+      .filter(({ name }) => keys.size === 0 || keys.has(name))
+      .map((config) => ({
+        ...config,
+        synonyms: request.includeSynonyms ? config.synonyms : [],
+        documentation: request.includeDocumentation ? config.documentation : null,
+      }));
     return { ...resource, errorCode: ErrorCode.NONE, configs };
   }),
 }));
@@ -34,17 +24,15 @@ function onceEach<R extends { resourceType: number; resourceName: string }>(reso
   return [...new Map(resources.map((each) => [`${each.resourceType} ${each.resourceName}`, each])).values()];
 }
 
-function layersOf(broker: Broker, type: number, name: string): Layers | Outcome {
-  const defaults = broker.replicas.topicDefaults();
+function configsOf(broker: ConfigSources, type: number, name: string): DescribedConfig[] | Outcome {
   if (type === ResourceType.TOPIC) {
     const topic = broker.metadata.topics.get(name);
     if (!topic) return refusal("UNKNOWN_TOPIC_OR_PARTITION", "There is no such topic.");
-    return { definitions: topicConfigs, topic: topic.settings, broker: defaults };
+    return describeTopicConfigs(broker, topic.settings);
   }
   if (type !== ResourceType.BROKER) return refusal("INVALID_REQUEST", "Only topics and brokers have configs.");
   // The empty name stands for the dynamic configs that all brokers share, and there are none.
-  if (name === "") return { definitions: {} };
+  if (name === "") return [];
   if (name !== String(broker.id)) return refusal("INVALID_REQUEST", `This is broker ${broker.id}.`);
-  const own = { ...broker.settings, ...pickSettings(topicConfigs, defaults) };
-  return { definitions: { ...brokerConfigs, ...topicConfigs }, broker: own };
+  return describeBrokerConfigs(broker);
 }

@@ -4,9 +4,9 @@ import { handler } from "../server/handler.ts";
 
 export const describeGroups = handler(DescribeGroups, ({ groups }, request) => ({
   groups: [...new Set(request.groups)].map((groupId) => {
-    const shard = groups.shardOf(groupId);
-    if (typeof shard === "number") return { errorCode: shard, groupId };
-    const group = shard.group(groupId);
+    const home = groups.partitionOf(groupId);
+    if (home.kind === "refused") return { errorCode: home.errorCode, groupId };
+    const group = home.group(groupId);
     if (!group) return { errorCode: ErrorCode.NONE, groupId, state: "Dead" };
     const { state, protocolType, protocol } = group;
     // During a rebalance the old assignment no longer holds, and the new one is not known.
@@ -14,6 +14,7 @@ export const describeGroups = handler(DescribeGroups, ({ groups }, request) => (
     const members = [...group.members.values()].map((member) => ({
       ...member.membership,
       memberId: member.id,
+      groupInstanceId: member.instanceId,
       metadata: stable ? member.metadataFor(protocol)! : NO_BYTES,
       assignment: stable ? member.assignment : NO_BYTES,
     }));

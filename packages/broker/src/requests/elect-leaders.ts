@@ -1,17 +1,22 @@
 import { ElectionType, ElectLeaders, ErrorCode } from "@tidemark/protocol";
 import { controllerTimeout, partitionOutcomes } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
+import type { Parts } from "../server/parts.ts";
 
-export const electLeaders = handler(ElectLeaders, async (broker, { electionType, topics, timeoutMs }) => {
-  const type = (["preferred", "unclean"] as const).find((name) => ElectionType[name] === electionType);
-  if (!type) return { errorCode: ErrorCode.INVALID_REQUEST, topics: [] };
-  const partitions = topics?.flatMap(({ name, partitions }) =>
-    partitions.map((partition) => ({ topic: name, partition })),
-  );
-  const { errorCode, results } = await broker.forward(
-    "elect-leaders",
-    { type, partitions },
-    controllerTimeout(timeoutMs),
-  );
-  return { errorCode, topics: partitionOutcomes(results) };
-});
+export const electLeaders = handler(
+  ElectLeaders,
+  async (broker: Parts<"forward">, { electionType, topics, timeoutMs }) => {
+    const type = (["preferred", "unclean"] as const).find((name) => ElectionType[name] === electionType);
+    if (!type) return { errorCode: ErrorCode.INVALID_REQUEST, topics: [] };
+    const partitions = topics?.flatMap(({ name, partitions }) =>
+      partitions.map((partition) => ({ topic: name, partition })),
+    );
+    const { errorCode, results } = await broker.forward(
+      "elect-leaders",
+      { type, partitions },
+      controllerTimeout(timeoutMs),
+    );
+    // Version 0 has only the partitions to carry an error.
+    return { errorCode, topics: partitionOutcomes(results ?? partitions?.map((each) => ({ ...each, errorCode }))) };
+  },
+);

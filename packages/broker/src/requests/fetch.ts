@@ -1,19 +1,24 @@
-import { ErrorCode, Fetch, groupByTopic } from "@tidemark/protocol";
-import { sleep } from "@tidemark/runtime";
-import { FetchSession } from "../replication/fetch-session.ts";
+import { NO_BROKER_EPOCH } from "@tidemark/metadata";
+import { ErrorCode, Fetch, groupByTopic, IsolationLevel, readBatchHeader } from "@tidemark/protocol";
+import { sleep, type FramePart } from "@tidemark/runtime";
+import type { Log } from "../log/log.ts";
+import type { ReadLimits } from "../log/read-limits.ts";
+import { DamagedLogError } from "../log/segment.ts";
+import { FetchSession, type PartitionFetch, type PartitionRead, type Reading } from "../replication/fetch-session.ts";
+import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { handler } from "../server/handler.ts";
 
 // A connection has at most one lasting session, so one id does for all.
 const SESSION_ID = 1;
-// A reader that wants many bytes is not read for again after every small append.
+// While a fetch has some bytes but fewer than it wants, read again this often, and not after every small append.
 const GATHER_MS = 10;
 
-export const fetch = handler(Fetch, async (broker, request, { connection }) => {
-  const { clock } = broker.env;
+export const fetch = handler(Fetch, async ({ env, config, replicas }, request, { connection }) => {
+  const { clock } = env;
   const lasting = request.replicaId >= 0 && request.sessionEpoch >= 0;
   if (request.sessionEpoch <= 0) {
     connection.fetchSession?.close();
-    connection.fetchSession = new FetchSession(broker.replicas, clock, request.replicaId);
+    connection.fetchSession = new FetchSession(clock, request.replicaId);
   }
   const session = connection.fetchSession;
   if (session === undefined) return { errorCode: ErrorCode.FETCH_SESSION_ID_NOT_FOUND, topics: [] };
@@ -22,8 +27,15 @@ export const fetch = handler(Fetch, async (broker, request, { connection }) => {
   // A consumer may ask for nothing, as Java's does when it closes, and then has nothing to wait for.
   const asksNothing = !lasting && request.topics.every(({ partitions }) => partitions.length === 0);
   const deadline = clock.monotonic() + (asksNothing ? 0 : request.maxWaitMs);
-  const maxBytes = Math.min(request.maxBytes, broker.config["fetch.max.bytes"]);
-  const read = (): ReturnType<FetchSession["read"]> => session.read(Math.min(maxBytes, broker.server.responseBudget));
+  const maxBytes = Math.min(request.maxBytes, config["fetch.max.bytes"]);
+  const { isolationLevel, replicaEpoch: brokerEpoch = NO_BROKER_EPOCH } = request;
+  const reader = { replicaId: session.replicaId, brokerEpoch, isolationLevel };
+  const read = (): Reading => {
+    const budget = Math.min(maxBytes, connection.responseBudget);
+    return session.read((each, bytesSoFar) =>
+      readPartition(replicas, reader, each, budget - bytesSoFar, bytesSoFar === 0),
+    );
+  };
   let reading = read();
   while (!reading.urgent && reading.bytes < Math.min(request.minBytes, Math.max(maxBytes, 1))) {
     const waitMs = deadline - clock.monotonic();
@@ -41,3 +53,63 @@ export const fetch = handler(Fetch, async (broker, request, { connection }) => {
   }
   return { sessionId: lasting ? SESSION_ID : 0, topics: groupByTopic(reading.answers, ({ answer }) => answer) };
 });
+
+function readPartition(
+  replicas: ReplicaManager,
+  { replicaId, brokerEpoch, isolationLevel }: { replicaId: number; brokerEpoch: number; isolationLevel: number },
+  { topic, topicId, wanted }: PartitionFetch,
+  bytesLeft: number,
+  atLeastOne: boolean,
+): PartitionRead {
+  const { index } = wanted;
+  // The id comes first. An earlier topic's epoch may be higher, and a follower that is fenced stops asking.
+  if (topicId !== undefined && topicId !== (replicas.get(topic, index)?.topicId ?? topicId)) {
+    return { answer: { index, errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION } };
+  }
+  const leader = replicas.leaderOf(topic, index, wanted.currentLeaderEpoch);
+  if (leader.kind === "refused") return { answer: { index, errorCode: leader.errorCode } };
+  const { log, partition: replica } = leader;
+
+  // A follower's fetch is its acknowledgement, so this is where the high watermark moves.
+  const isFollower = replicaId >= 0;
+  const position = isFollower ? leader.followerFetched(replicaId, brokerEpoch, wanted) : leader.checkPosition(wanted);
+  if (position.kind === "refused") return { answer: { index, errorCode: position.errorCode } };
+
+  const { highWatermark, startOffset: logStartOffset } = log;
+  const answer: PartitionRead["answer"] = {
+    index,
+    errorCode: ErrorCode.NONE,
+    highWatermark,
+    lastStableOffset: log.lastStableOffset,
+    logStartOffset,
+  };
+  if (position.kind === "diverged") return { answer: { ...answer, divergingEpoch: position.at }, replica };
+  const follower = leader.isr.followers.get(replicaId);
+  if (follower && follower.logStartOffset !== wanted.logStartOffset) {
+    follower.logStartOffset = wanted.logStartOffset;
+    replica.notify("start-advanced");
+  }
+  try {
+    const below = leader.readableEnd(isFollower ? "follower" : "consumer", isolationLevel);
+    const limits = { below, maxBytes: Math.min(bytesLeft, wanted.maxBytes), atLeastOne, forConsumer: !isFollower };
+    const { records, endOffset } = readRecords(log, wanted.fetchOffset, limits);
+    answer.records = records;
+    // Aborted records are sent like any others. The consumer is told which they are, and drops them.
+    if (endOffset !== undefined && isolationLevel === IsolationLevel.read_committed) {
+      answer.abortedTransactions = log.transactions.abortedBetween(wanted.fetchOffset, endOffset);
+    }
+    return { answer, endOffset, replica, follower };
+  } catch (error) {
+    if (error instanceof DamagedLogError) return { answer: { index, errorCode: ErrorCode.CORRUPT_MESSAGE } };
+    throw error;
+  }
+}
+
+/** A consumer's large reads go from the file straight to the socket. What a follower gets is always checked first. */
+function readRecords(log: Log, offset: number, limits: ReadLimits): { records: FramePart[]; endOffset?: number } {
+  const lent = limits.forConsumer ? log.lend(offset, limits) : undefined;
+  if (lent) return { records: [lent.part], endOffset: lent.endOffset };
+  const records = log.read(offset, limits);
+  const last = records.at(-1);
+  return { records, endOffset: last && readBatchHeader(last).lastOffset + 1 };
+}

@@ -3,5 +3,5 @@ import { handler } from "../server/handler.ts";
 
 export const heartbeat = handler(Heartbeat, ({ groups }, request) => {
   const group = groups.groupOfMember(request.groupId);
-  return { errorCode: typeof group === "number" ? group : group.heartbeat(request) };
+  return { errorCode: group.kind === "refused" ? group.errorCode : group.heartbeat(request) };
 });

@@ -1,29 +1,43 @@
-import { ConfigOperation, IncrementalAlterConfigs, refusal } from "@tidemark/protocol";
-import { alterResource, checkEntries } from "../admin/config-changes.ts";
+import { findConfig, topicConfigs } from "@tidemark/metadata";
+import { ConfigOperation, IncrementalAlterConfigs, refusal, type Request } from "@tidemark/protocol";
+import { alterResource } from "../admin/config-changes.ts";
+import { describeTopicConfigs } from "../admin/described-configs.ts";
 import { inTurn } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
+import type { Parts } from "../server/parts.ts";
 
-const { SET, DELETE } = ConfigOperation;
+type Change = Request<typeof IncrementalAlterConfigs>["resources"][number]["configs"][number];
 
-export const incrementalAlterConfigs = handler(IncrementalAlterConfigs, async (broker, request, context) => ({
-  results: await inTurn(request.resources, (resource) => {
-    const configs = resource.configs.map(({ name, operation, value }) => ({
-      name,
-      value: operation === DELETE ? null : value,
-    }));
-    if (
-      resource.configs.every(({ operation, value }) => operation === DELETE || (operation === SET && value !== null))
-    ) {
-      return alterResource(
-        broker,
-        context,
-        { ...resource, configs },
-        { replace: false, validateOnly: request.validateOnly },
-      );
-    }
-    return (
-      checkEntries(broker, context, configs) ??
-      refusal("INVALID_CONFIG", "No config here is a list. Set one to a value, or delete it.")
-    );
+const { SET, DELETE, APPEND, SUBTRACT } = ConfigOperation;
+
+export const incrementalAlterConfigs = handler(
+  IncrementalAlterConfigs,
+  async (broker: Parts<"emit" | "config" | "forward" | "metadata" | "replicas">, request, context) => ({
+    results: await inTurn(request.resources, (resource) => {
+      if (!resource.configs.every(isLegal)) {
+        return refusal("INVALID_CONFIG", "Set a config to a value, or delete it. Only a list can be appended to.");
+      }
+      const inForce = describeTopicConfigs(broker, broker.metadata.topics.get(resource.resourceName)?.settings ?? {});
+      const configs = resource.configs.map((change) => ({
+        name: change.name,
+        value: applied(change, inForce.find(({ name }) => name === change.name)?.value ?? ""),
+      }));
+      const options = { replace: false, validateOnly: request.validateOnly };
+      return alterResource(broker, context, { ...resource, configs }, options);
+    }),
   }),
-}));
+);
+
+function isLegal({ name, operation, value }: Change): boolean {
+  if (operation === DELETE) return true;
+  const isList = findConfig(topicConfigs, name)?.type === "list";
+  return value !== null && (operation === SET || (isList && (operation === APPEND || operation === SUBTRACT)));
+}
+
+function applied({ operation, value }: Change, current: string): string | null {
+  if (operation === DELETE) return null;
+  if (operation === SET) return value;
+  const [had, given] = [current, value!].map((list): string[] => list.match(/[^,\s]+/g) ?? []) as [string[], string[]];
+  const named = new Set(given);
+  return (operation === APPEND ? [...new Set([...had, ...given])] : had.filter((item) => !named.has(item))).join();
+}

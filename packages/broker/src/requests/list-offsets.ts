@@ -11,14 +11,14 @@ interface Found {
   readonly leaderEpoch?: number;
 }
 
-export const listOffsets = handler(ListOffsets, (broker, request, { header }) => ({
+export const listOffsets = handler(ListOffsets, ({ replicas }, request, { header }) => ({
   topics: request.topics.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map(({ index, currentLeaderEpoch, timestamp }) => {
-      const leader = broker.replicas.leaderOf(name, index, currentLeaderEpoch);
-      if (typeof leader === "number") return { index, errorCode: leader };
+      const leader = replicas.leaderOf(name, index, currentLeaderEpoch);
+      if (leader.kind === "refused") return { index, errorCode: leader.errorCode };
       try {
-        const found = lookUp(leader, timestamp, request.replicaId !== -1);
+        const found = lookUp(leader, timestamp, request.replicaId !== -1, request.isolationLevel);
         const tooNew = found.errorCode === ErrorCode.OFFSET_NOT_AVAILABLE && header.version < 5;
         return tooNew ? { index, errorCode: ErrorCode.LEADER_NOT_AVAILABLE } : { index, ...found };
       } catch (error) {
@@ -29,14 +29,17 @@ export const listOffsets = handler(ListOffsets, (broker, request, { header }) =>
   })),
 }));
 
-function lookUp({ log, epoch, epochStartOffset }: Leader, target: number, isReplica: boolean): Found {
+function lookUp(leader: Leader, target: number, isReplica: boolean, isolationLevel: number): Found {
+  const { log, epoch, epochStartOffset } = leader;
   const errorCode = ErrorCode.NONE;
   if (target === EARLIEST_TIMESTAMP) {
     return { errorCode, offset: log.startOffset, leaderEpoch: log.epochs.epochAt(log.startOffset) };
   }
-  const end = isReplica ? log.endOffset : log.highWatermark;
+  const reader = isReplica ? "follower" : "consumer";
+  const end = leader.readableEnd(reader, isolationLevel);
   // A new leader's high watermark may be below the one that the old leader showed. "Latest" must not run backwards.
-  const unsure = end < epochStartOffset ? { errorCode: ErrorCode.OFFSET_NOT_AVAILABLE } : undefined;
+  const unsure =
+    leader.readableEnd(reader) < epochStartOffset ? { errorCode: ErrorCode.OFFSET_NOT_AVAILABLE } : undefined;
   if (target === LATEST_TIMESTAMP) return unsure ?? { errorCode, offset: end, leaderEpoch: epoch };
   if (target < MAX_TIMESTAMP) return { errorCode: ErrorCode.UNSUPPORTED_VERSION };
 

@@ -1,49 +1,67 @@
-import { ErrorCode, isRetriable, Metadata, NO_LEADER, OFFSETS_TOPIC, topicNameProblem } from "@tidemark/protocol";
-import type { MetadataImage, ResponseInit, TopicImage } from "@tidemark/protocol";
-import type { Broker } from "../broker.ts";
+import { NO_LEADER, type MetadataImage, type TopicImage } from "@tidemark/metadata";
+import { ErrorCode, isInternalTopic, isRetriable, Metadata, topicNameProblem, ZERO_UUID } from "@tidemark/protocol";
+import type { ResponseInit } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
+import type { Parts } from "../server/parts.ts";
+import { clusterOf } from "./describe-cluster.ts";
 
 const CREATE_TIMEOUT_MS = 1000;
 
 type TopicAnswer = ResponseInit<typeof Metadata>["topics"][number];
 
-/** Answers from this broker's own copy of the metadata. One that is cut off from the controller answers the past. */
-export const metadata = handler(Metadata, async (broker, request, { header }) => {
-  const image = broker.metadata;
-  const wantsAll = request.topics === null || (header.version === 0 && request.topics.length === 0);
-  const names = new Set(wantsAll ? image.topics.keys() : request.topics!.map(({ name }) => name));
-  let mayCreate = request.allowAutoTopicCreation && broker.config["auto.create.topics.enable"];
+/** Answers from this broker's own copy of the metadata. Cut off from the controller, that copy goes stale. */
+export const metadata = handler(
+  Metadata,
+  async (broker: Parts<"id" | "config" | "metadata" | "forward" | "topicCounts">, request, { header }) => {
+    const image = broker.metadata;
+    const ids = new Set(request.topics?.map(({ id }) => id));
+    ids.delete(ZERO_UUID);
+    // As in Kafka, one id makes the whole request one by id.
+    if (header.version >= 12 && ids.size > 0) return { ...clusterOf(broker), topics: lookUpIds(image, ids) };
 
-  const topics: TopicAnswer[] = [];
-  for (const name of names) {
-    let errorCode: number = ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
-    if (topicNameProblem(name)) errorCode = ErrorCode.INVALID_TOPIC_EXCEPTION;
-    else if (mayCreate && !image.topics.has(name) && name !== OFFSETS_TOPIC) {
-      errorCode = await autoCreate(broker, name);
-      // The next would fare no better, and the client will ask again.
-      mayCreate = image.topics.has(name);
+    const wantsAll = request.topics === null || (header.version === 0 && request.topics.length === 0);
+    const names = new Set(wantsAll ? image.topics.keys() : request.topics!.map(({ name }) => name));
+    let mayCreate = request.allowAutoTopicCreation && broker.config["auto.create.topics.enable"];
+
+    const topics: TopicAnswer[] = [];
+    for (const name of names) {
+      let errorCode: number = ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+      if (topicNameProblem(name)) errorCode = ErrorCode.INVALID_TOPIC_EXCEPTION;
+      else if (mayCreate && !image.topics.has(name) && !isInternalTopic(name)) {
+        errorCode = await autoCreate(broker, name);
+        // After one failure, create no more in this request. The client will ask again.
+        mayCreate = image.topics.has(name);
+      }
+      const topic = image.topics.get(name);
+      topics.push(topic ? describeTopic(image, topic) : { name, errorCode, partitions: [] });
     }
-    const topic = image.topics.get(name);
-    topics.push(topic ? describeTopic(image, topic) : { name, errorCode, partitions: [] });
-  }
+    return { ...clusterOf(broker), topics };
+  },
+);
 
-  const brokers = [...image.brokers.values()].filter(({ fenced }) => !fenced).sort((a, b) => a.id - b.id);
-  // Admin clients send their requests to this "controller". Any live broker will forward them.
-  const controllerId = (brokers.find(({ id }) => id === broker.id) ?? brokers[0])?.id ?? -1;
-  return { brokers, clusterId: image.cluster.clusterId, controllerId, topics };
-});
+function lookUpIds(image: MetadataImage, ids: ReadonlySet<string>): TopicAnswer[] {
+  const byId = new Map([...image.topics.values()].map((topic) => [topic.id, topic]));
+  return [...ids].map((id) => {
+    const topic = byId.get(id);
+    return topic
+      ? describeTopic(image, topic)
+      : { name: null, id, errorCode: ErrorCode.UNKNOWN_TOPIC_ID, partitions: [] };
+  });
+}
 
-async function autoCreate(broker: Broker, name: string): Promise<number> {
+async function autoCreate(broker: Parts<"forward" | "topicCounts">, name: string): Promise<number> {
   const { errorCode } = await broker.forward("create-topic", { name, ...broker.topicCounts() }, CREATE_TIMEOUT_MS);
   const underWay = errorCode === ErrorCode.NONE || errorCode === ErrorCode.TOPIC_ALREADY_EXISTS;
   return underWay || isRetriable(errorCode) ? ErrorCode.LEADER_NOT_AVAILABLE : errorCode;
 }
 
-function describeTopic(image: MetadataImage, { name, partitions }: TopicImage): TopicAnswer {
+function describeTopic(image: MetadataImage, { name, id, partitions }: TopicImage): TopicAnswer {
   return {
     name,
+    // A topic that is made again starts at leader epoch 0. Only a new id tells Java that this is no stale answer.
+    id,
     errorCode: ErrorCode.NONE,
-    isInternal: name === OFFSETS_TOPIC,
+    isInternal: isInternalTopic(name),
     // An offline partition is still listed, or clients would hash keys to other partitions.
     partitions: partitions.map(({ partition, leader, leaderEpoch, replicas, isr }) => ({
       index: partition,
@@ -52,7 +70,7 @@ function describeTopic(image: MetadataImage, { name, partitions }: TopicImage): 
       leaderEpoch,
       replicas,
       isr,
-      offlineReplicas: replicas.filter((id) => image.brokers.get(id)?.fenced !== false),
+      offlineReplicas: replicas.filter((replica) => image.brokers.get(replica)?.fenced !== false),
     })),
   };
 }

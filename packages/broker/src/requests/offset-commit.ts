@@ -1,9 +1,20 @@
-import { ErrorCode, OffsetCommit, type Request } from "@tidemark/protocol";
-import type { Broker } from "../broker.ts";
+import { ErrorCode, OffsetCommit, type Request, type ResponseInit } from "@tidemark/protocol";
 import type { CommittedOffset } from "../groups/group-offsets.ts";
 import { handler } from "../server/handler.ts";
+import type { Parts } from "../server/parts.ts";
 
-export const offsetCommit = handler(OffsetCommit, async (broker, request) => {
+type Broker = Parts<"env" | "config" | "metadata" | "groups">;
+
+export const offsetCommit = handler(OffsetCommit, (broker: Broker, request) =>
+  storeValid(broker, request, (commits) => storeAtOnce(broker, request, commits)),
+);
+
+/** Hands the commits that are well formed to `store`, and answers for each partition. */
+export async function storeValid(
+  broker: Broker,
+  request: Pick<Request<typeof OffsetCommit>, "topics">,
+  store: (commits: CommittedOffset[]) => Promise<number> | number,
+): Promise<ResponseInit<typeof OffsetCommit>> {
   const commitTimestamp = broker.env.clock.now();
   const topics = request.topics.map(({ name, partitions }) => ({
     name,
@@ -13,31 +24,27 @@ export const offsetCommit = handler(OffsetCommit, async (broker, request) => {
     }),
   }));
   const valid = topics.flatMap(({ partitions }) => partitions).filter(({ errorCode }) => errorCode === ErrorCode.NONE);
-  const errorCode = await store(
-    broker,
-    request,
-    valid.map(({ commit }) => commit),
-  );
+  const errorCode = await store(valid.map(({ commit }) => commit));
   for (const partition of valid) partition.errorCode = errorCode;
   return { topics };
-});
+}
 
-function check({ metadata, config }: Broker, commit: CommittedOffset): number {
+function check({ metadata, config }: Parts<"metadata" | "config">, commit: CommittedOffset): number {
   if (!metadata.partition(commit.topic, commit.partition)) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
   return commit.metadata.length > config["offset.metadata.max.bytes"]
     ? ErrorCode.OFFSET_METADATA_TOO_LARGE
     : ErrorCode.NONE;
 }
 
-function store(
-  broker: Broker,
+function storeAtOnce(
+  broker: Parts<"groups">,
   request: Request<typeof OffsetCommit>,
   commits: CommittedOffset[],
 ): Promise<number> | number {
-  const shard = broker.groups.shardOf(request.groupId);
-  if (typeof shard === "number") return shard;
+  const home = broker.groups.partitionOf(request.groupId);
+  if (home.kind === "refused") return home.errorCode;
   // A consumer that assigns itself partitions commits outside any generation, and that creates its group.
   const unknownGroup = request.generationId < 0 ? ErrorCode.NONE : ErrorCode.ILLEGAL_GENERATION;
-  const errorCode = shard.group(request.groupId)?.checkCommit(request) ?? unknownGroup;
-  return errorCode === ErrorCode.NONE ? shard.commit(request.groupId, commits) : errorCode;
+  const errorCode = home.group(request.groupId)?.checkCommit(request) ?? unknownGroup;
+  return errorCode === ErrorCode.NONE ? home.commit(request.groupId, commits) : errorCode;
 }

@@ -2,9 +2,9 @@ import { ErrorCode, OffsetDelete } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
 
 export const offsetDelete = handler(OffsetDelete, async ({ groups, metadata }, { groupId, topics }) => {
-  const shard = groups.shardOf(groupId);
-  if (typeof shard === "number") return { errorCode: shard, topics: [] };
-  const group = shard.group(groupId);
+  const home = groups.partitionOf(groupId);
+  if (home.kind === "refused") return { errorCode: home.errorCode, topics: [] };
+  const group = home.group(groupId);
   if (!group) return { errorCode: ErrorCode.GROUP_ID_NOT_FOUND, topics: [] };
   if (group.members.size > 0 && group.protocolType !== "consumer")
     return { errorCode: ErrorCode.NON_EMPTY_GROUP, topics: [] };
@@ -12,7 +12,7 @@ export const offsetDelete = handler(OffsetDelete, async ({ groups, metadata }, {
   const known = topics.flatMap(({ name, partitions }) =>
     partitions.flatMap((index) => metadata.partition(name, index) ?? []),
   );
-  const errorOf = await shard.deleteOffsets(group, [...new Set(known)]);
+  const errorOf = await home.deleteOffsets(group, [...new Set(known)]);
   return {
     errorCode: ErrorCode.NONE,
     topics: topics.map(({ name, partitions }) => ({

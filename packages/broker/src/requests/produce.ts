@@ -1,15 +1,26 @@
-import { ErrorCode, errorName, OFFSETS_TOPIC, Produce, type ResponseInit } from "@tidemark/protocol";
-import type { Broker } from "../broker.ts";
-import { ACKS_ALL } from "../replication/leader.ts";
+import { ErrorCode, errorName, FIRST_IN_VERSION_2, isInternalTopic, isTransactional } from "@tidemark/protocol";
+import {
+  isControl,
+  NO_PRODUCER_ID,
+  Produce,
+  readBatchHeader,
+  type Request,
+  type ResponseInit,
+} from "@tidemark/protocol";
+import { refused, type Refused } from "../refused.ts";
+import { ACKS_ALL, type Appended, type Leader } from "../replication/leader.ts";
 import { isOneBatch } from "../replication/validate-batch.ts";
 import { handler } from "../server/handler.ts";
+import type { Parts } from "../server/parts.ts";
 
+type Broker = Parts<"replicas" | "writer" | "verifier">;
+type ProduceRequest = Request<typeof Produce>;
 type Answer = ResponseInit<typeof Produce>["topics"][number]["partitions"][number];
 
-export const produce = handler(Produce, async (broker, request, { connection }) => {
-  // Every append happens here, before the first await, so pipelined requests reach the log in order.
+export const produce = handler(Produce, async (broker: Broker, request, { connection, header }) => {
+  // Every write starts here, before the first await, so pipelined requests reach the log in order.
   const writes = request.topics.map(({ name, partitions }) =>
-    Promise.all(partitions.map(({ index, records }) => write(broker, name, index, records, request))),
+    Promise.all(partitions.map(({ index, records }) => write(broker, name, index, records, request, header.version))),
   );
   const answers = await Promise.all(writes);
   if (request.acks !== 0) return { topics: request.topics.map(({ name }, at) => ({ name, partitions: answers[at]! })) };
@@ -25,28 +36,58 @@ async function write(
   topic: string,
   index: number,
   batch: Buffer,
-  { acks, timeoutMs }: { acks: number; timeoutMs: number },
+  request: ProduceRequest,
+  version: number,
 ): Promise<Answer> {
+  const { replicas } = broker;
+  const { acks } = request;
   const refuse = (errorCode: number): Answer => {
-    broker.replicas.get(topic, index)?.reportRefusal(errorCode, acks);
+    replicas.get(topic, index)?.reportRefusal(errorCode, acks);
     return { index, errorCode };
   };
-  const leader = broker.replicas.leaderOf(topic, index);
-  if (leader === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) return refuse(leader);
+  const leader = replicas.leaderOf(topic, index);
+  if (leader.kind === "refused" && leader.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+    return refuse(leader.errorCode);
   if (!isOneBatch(batch)) return refuse(ErrorCode.INVALID_RECORD);
   if (acks !== 0 && acks !== 1 && acks !== ACKS_ALL) return refuse(ErrorCode.INVALID_REQUIRED_ACKS);
-  if (topic === OFFSETS_TOPIC) return refuse(ErrorCode.INVALID_TOPIC_EXCEPTION);
-  if (typeof leader === "number") return refuse(leader);
+  if (isInternalTopic(topic)) return refuse(ErrorCode.INVALID_TOPIC_EXCEPTION);
+  if (leader.kind === "refused") return refuse(leader.errorCode);
 
-  const appended = leader.append(batch, acks);
-  if (typeof appended === "number") return refuse(appended);
+  const appended = (await append(broker, leader, batch, request, version))!;
+  if (appended.kind === "refused") return { index, errorCode: appended.errorCode };
   const { log } = leader;
-  const committed = acks === ACKS_ALL ? leader.awaitCommit(appended.lastOffset, timeoutMs) : ErrorCode.NONE;
-  const flushed = log.flusher.flushIfDue();
-  if (flushed) await flushed;
-  const errorCode = await committed;
-  if (errorCode !== ErrorCode.NONE) return refuse(errorCode);
-
   const logAppendTimeMs = log.config["message.timestamp.type"] === "LogAppendTime" ? appended.maxTimestamp : -1;
-  return { index, errorCode, baseOffset: appended.baseOffset, logAppendTimeMs, logStartOffset: log.startOffset };
+  return {
+    index,
+    errorCode: ErrorCode.NONE,
+    baseOffset: appended.baseOffset,
+    logAppendTimeMs,
+    logStartOffset: log.startOffset,
+  };
+}
+
+function append(
+  { writer, verifier }: Broker,
+  leader: Leader,
+  batch: Buffer,
+  request: ProduceRequest,
+  version: number,
+): Promise<Appended | Refused | undefined> | Refused {
+  const header = readBatchHeader(batch);
+  const { producerId, producerEpoch, baseSequence } = header;
+  // The leader refuses a client's marker, and a transactional batch that names no producer.
+  if (!isTransactional(header) || isControl(header) || producerId === NO_PRODUCER_ID) {
+    return writer.write(leader, () => [batch], request);
+  }
+  const { transactionalId } = request;
+  if (transactionalId === null) return refused(ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
+  const transactionVersion = version >= FIRST_IN_VERSION_2.Produce ? 2 : 1;
+  const write = { transactionalId, producerId, producerEpoch, baseSequence, knowsAbortable: version >= 11 };
+  return verifier.admit(leader, { ...write, transactionVersion }, (guard) => {
+    const batches = (): Buffer[] | Refused => {
+      const errorCode = guard();
+      return errorCode === ErrorCode.NONE ? [batch] : refused(errorCode);
+    };
+    return writer.write(leader, batches, request);
+  });
 }

@@ -1,7 +1,10 @@
-import { SyncGroup } from "@tidemark/protocol";
+import { ErrorCode, SyncGroup } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
 
-export const syncGroup = handler(SyncGroup, ({ groups }, request) => {
+export const syncGroup = handler(SyncGroup, ({ groups }, request, { header }) => {
+  if (header.version >= 5 && (request.protocolType === null || request.protocolName === null)) {
+    return { errorCode: ErrorCode.INCONSISTENT_GROUP_PROTOCOL };
+  }
   const group = groups.groupOfMember(request.groupId);
-  return typeof group === "number" ? { errorCode: group } : group.sync(request);
+  return group.kind === "refused" ? { errorCode: group.errorCode } : group.sync(request);
 });

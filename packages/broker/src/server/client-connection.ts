@@ -1,35 +1,48 @@
-import { ApiVersions, encodeResponse, kafkaFrameInspector, MalformedError, Reader } from "@tidemark/protocol";
-import { readRequestBody, readRequestHeader, type RequestHeader } from "@tidemark/protocol";
-import { background, type Socket } from "@tidemark/runtime";
+import { kafkaFrameInspector } from "@tidemark/metadata";
+import { ApiVersions, encodeResponse, MalformedError, Reader, readRequestBody } from "@tidemark/protocol";
+import { readRequestHeader } from "@tidemark/protocol";
+import type { Api, RequestHeader } from "@tidemark/protocol";
+import { background, type FramePart, type Socket } from "@tidemark/runtime";
 import type { FetchSession } from "../replication/fetch-session.ts";
-import type { Handler } from "./handler.ts";
-import type { Server } from "./server.ts";
+import type { Handler, RequestConnection, RequestObserver } from "./handler.ts";
+import type { BrokerParts } from "./parts.ts";
 
 const MAX_PIPELINED = 64;
+// For the responses that slow readers have yet to take. Past it, a fetch returns one batch at a time.
+const MAX_UNSENT_BYTES = 128 << 20;
+
+/** What the connections of one port share. */
+export interface ConnectionHost {
+  readonly broker: BrokerParts;
+  readonly handlers: ReadonlyMap<number, Handler>;
+  readonly servedApis: readonly Api[];
+  readonly observe?: RequestObserver;
+  readonly connections: Set<ClientConnection>;
+  readonly isOpen: boolean;
+  unsentBytes: number;
+}
 
 interface Slot {
   readonly isProduce: boolean;
   /** Set once the request is done. Empty if it gets no response. */
-  response?: Buffer[];
+  response?: FramePart[];
 }
 
 /**
  * One client's requests, answered in order. As in Kafka each waits for the one before, except that produce requests
  * are appended in order and then wait for replication together.
  */
-export class ClientConnection {
+export class ClientConnection implements RequestConnection {
   closed = false;
   lastActiveAt: number;
-  /** The fetch under way, or a follower's lasting session. */
   fetchSession: FetchSession | undefined;
   private readonly backlog: Buffer[] = [];
   private readonly inFlight: Slot[] = [];
-  private waitingForDisk = false;
   private unsentBytes = 0;
   private clientId: string | null = null;
 
   constructor(
-    private readonly server: Server,
+    private readonly server: ConnectionHost,
     private readonly socket: Socket,
   ) {
     this.lastActiveAt = server.broker.env.clock.monotonic();
@@ -56,16 +69,18 @@ export class ClientConnection {
     return this.backlog.length > 0;
   }
 
+  get responseBudget(): number {
+    return MAX_UNSENT_BYTES - this.server.unsentBytes;
+  }
+
   /** Starts what can be started. While anything must wait, the socket is not read, which slows the client down. */
   pump(): void {
-    while (this.backlog.length > 0 && this.server.isOpen && !this.waitingForDisk && !this.socket.congested()) {
+    while (this.backlog.length > 0 && this.server.isOpen && !this.socket.congested()) {
       const isProduce = kafkaFrameInspector.isProduce(this.backlog[0]!);
       const mayOverlap = isProduce && this.inFlight[0]?.isProduce && this.inFlight.length < MAX_PIPELINED;
-      if (this.inFlight.length > 0 && !mayOverlap) break;
-      const frame = this.backlog.shift()!;
-      const busy = isProduce ? this.server.broker.env.disk.busy() : undefined;
-      if (busy) background(this.server.broker.env, this.startAfter(busy, frame));
-      else this.start(frame, isProduce);
+      // A slow disk takes one request at a time from each client.
+      if (this.inFlight.length > 0 && (!mayOverlap || this.server.broker.writer.isWaitingForDisk)) break;
+      this.start(this.backlog.shift()!, isProduce);
     }
     if (this.backlog.length > 0) this.socket.pause();
     else this.socket.resume();
@@ -82,14 +97,6 @@ export class ClientConnection {
     this.fetchSession?.news.notify();
     this.server.connections.delete(this);
     this.socket.close();
-  }
-
-  private async startAfter(diskReady: Promise<void>, frame: Buffer): Promise<void> {
-    this.waitingForDisk = true;
-    await diskReady;
-    this.waitingForDisk = false;
-    if (this.server.isOpen) this.start(frame, true);
-    this.pump();
   }
 
   private start(frame: Buffer, isProduce: boolean): void {
@@ -125,9 +132,9 @@ export class ClientConnection {
     version: number,
     request: Parameters<Handler["handle"]>[1],
   ): Promise<void> {
-    const { broker, observe } = this.server;
+    const { broker, observe, servedApis } = this.server;
     const startedAt = (this.lastActiveAt = broker.env.clock.monotonic());
-    const response = await handler.handle(broker, request, { header, connection: this });
+    const response = await handler.handle(broker, request, { header, connection: this, servedApis });
     observe?.(handler.api, request, response, broker.env.clock.monotonic() - startedAt);
     if (this.closed) return;
     const { correlationId } = header;
@@ -136,7 +143,7 @@ export class ClientConnection {
     this.pump();
   }
 
-  private send(response: Buffer[]): void {
+  private send(response: FramePart[]): void {
     if (response.length === 0) return;
     this.socket.send(response);
     if (this.socket.congested()) this.setUnsent(response.reduce((sum, part) => sum + part.length, this.unsentBytes));

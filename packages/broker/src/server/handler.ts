@@ -1,10 +1,24 @@
 import type { Api, Decoded, Encodable, Fields, RequestHeader } from "@tidemark/protocol";
-import type { Broker } from "../broker.ts";
-import type { ClientConnection } from "./client-connection.ts";
+import type { FetchSession } from "../replication/fetch-session.ts";
+import type { BrokerParts } from "./parts.ts";
+
+/** What a handler sees of the connection that its request came in on. */
+export interface RequestConnection {
+  readonly peerHost: string | undefined;
+  readonly closed: boolean;
+  /** Whether another request waits behind this one. */
+  readonly hasBacklog: boolean;
+  /** The bytes that the broker can still hold for readers that are slow to take their responses. */
+  readonly responseBudget: number;
+  /** The fetch under way, or a follower's lasting session. */
+  fetchSession: FetchSession | undefined;
+  close(problem?: string): void;
+}
 
 export interface RequestContext {
   readonly header: RequestHeader;
-  readonly connection: ClientConnection;
+  readonly connection: RequestConnection;
+  readonly servedApis: readonly Api[];
 }
 
 /** Undefined sends no response. */
@@ -12,14 +26,14 @@ type Reply<Res> = Encodable<Res> | undefined;
 
 export interface Handler<Req extends Fields = Fields, Res extends Fields = Fields> {
   readonly api: Api<Req, Res>;
-  handle(broker: Broker, request: Decoded<Req>, context: RequestContext): Reply<Res> | Promise<Reply<Res>>;
+  handle(broker: BrokerParts, request: Decoded<Req>, context: RequestContext): Reply<Res> | Promise<Reply<Res>>;
 }
 
 export function handler<Req extends Fields, Res extends Fields>(
   api: Api<Req, Res>,
   handle: Handler<Req, Res>["handle"],
-): Handler {
-  return { api, handle } as unknown as Handler;
+): Handler<Req, Res> & Handler {
+  return { api, handle } as Handler<Req, Res> & Handler;
 }
 
 /** Hears of each request as it is answered, for metrics. */

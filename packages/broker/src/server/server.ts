@@ -1,14 +1,13 @@
+import type { Api } from "@tidemark/protocol";
 import { every, type Address, type Listener, type Timer } from "@tidemark/runtime";
-import type { Broker } from "../broker.ts";
-import { ClientConnection } from "./client-connection.ts";
+import { ClientConnection, type ConnectionHost } from "./client-connection.ts";
 import type { Handler, RequestObserver } from "./handler.ts";
-
-// For the responses that slow readers have yet to take. Past it, a fetch returns one batch at a time.
-const MAX_UNSENT_BYTES = 128 << 20;
+import type { BrokerParts } from "./parts.ts";
 
 /** The Kafka port. */
-export class Server {
+export class Server implements ConnectionHost {
   readonly handlers: ReadonlyMap<number, Handler>;
+  readonly servedApis: readonly Api[];
   readonly connections = new Set<ClientConnection>();
   isOpen = false;
   unsentBytes = 0;
@@ -16,19 +15,16 @@ export class Server {
   private idleTimer: Timer | undefined;
 
   constructor(
-    readonly broker: Broker,
+    readonly broker: BrokerParts,
     handlers: readonly Handler[],
     readonly observe?: RequestObserver,
   ) {
     this.handlers = new Map(handlers.map((handler) => [handler.api.key, handler]));
+    this.servedApis = handlers.map(({ api }) => api);
   }
 
   get address(): Address {
     return this.listener!.address;
-  }
-
-  get responseBudget(): number {
-    return MAX_UNSENT_BYTES - this.unsentBytes;
   }
 
   async listen(address: Address): Promise<Address> {

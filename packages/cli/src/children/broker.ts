@@ -1,10 +1,10 @@
-import { runBroker } from "@tidemark/broker/node/run-broker";
-import { faultyControllerLink } from "@tidemark/lab/faulty-controller-link";
-import type { BrokerLaunch } from "@tidemark/lab/node/child-messages";
-import { kafkaFrameInspector } from "@tidemark/protocol";
+import { runBroker } from "@tidemark/broker/node";
+import { faultyControllerLink, gatedEnvironment, keepingDiscards } from "@tidemark/cluster";
+import type { BrokerLaunch } from "@tidemark/cluster/node";
+import { kafkaFrameInspector } from "@tidemark/metadata";
 import { FaultSwitch, faultyEnvironment, notingFlushes } from "@tidemark/runtime";
 import { exitWith } from "../exit.ts";
-import { runSupervised, tellSupervisor } from "./supervised.ts";
+import { askForTurn, runSupervised, tellSupervisor } from "./supervised.ts";
 
 let faults: FaultSwitch | undefined;
 
@@ -14,8 +14,15 @@ runSupervised({
     const faultSwitch = (faults = new FaultSwitch(options.id, initialFaults));
     const broker = await runBroker({
       ...options,
-      wrapEnvironment: (env) =>
-        faultyEnvironment({ ...env, disk: notingFlushes(env.disk, flushNotes) }, faultSwitch, kafkaFrameInspector),
+      wrapEnvironment: (env, emit) => {
+        const gated = gatedEnvironment(env, { broker: options.id, faults: faultSwitch, emit, takeTurn: askForTurn });
+        return faultyEnvironment(
+          { ...gated, disk: notingFlushes(env.disk, flushNotes) },
+          faultSwitch,
+          kafkaFrameInspector,
+        );
+      },
+      wrapEmit: (emit, { disk, clock }) => keepingDiscards(emit, { broker: options.id, disk, dir: options.dir }, clock),
       wrapLink: (link, env) => faultyControllerLink(link, faultSwitch, env.clock),
     });
     tellSupervisor({

@@ -1,5 +1,5 @@
-import { runController } from "@tidemark/controller/node/run-controller";
-import type { ControllerLaunch } from "@tidemark/lab/node/child-messages";
+import type { ControllerLaunch } from "@tidemark/cluster/node";
+import { runController } from "@tidemark/controller/node";
 import { runSupervised, tellSupervisor } from "./supervised.ts";
 
 runSupervised({

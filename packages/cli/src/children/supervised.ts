@@ -1,10 +1,17 @@
-import type { FromChild, ToChild } from "@tidemark/lab/node/child-messages";
+import type { FromChild, ToChild } from "@tidemark/cluster/node";
 import type { Faults } from "@tidemark/runtime";
 import { exitWith } from "../exit.ts";
 import { stopOnSignal } from "../signals.ts";
 
 export function tellSupervisor(message: FromChild): void {
   process.send!(message, () => {});
+}
+
+const awaitingTurns: ((isGiven: boolean) => void)[] = [];
+
+export function askForTurn(fault: number): Promise<boolean> {
+  tellSupervisor({ type: "wants-turn", fault });
+  return new Promise((resolve) => awaitingTurns.push(resolve));
 }
 
 interface SupervisedNode<Launch> {
@@ -26,6 +33,8 @@ export function runSupervised<Launch>(node: SupervisedNode<Launch>): void {
       case "faults":
         node.setFaults?.(message.faults);
         return tellSupervisor({ type: "faults-applied" });
+      case "turn":
+        return awaitingTurns.shift()!(message.isGiven);
       case "close":
         return void stop(false).then(() => process.exit(0), exitWith);
     }

@@ -1,42 +1,39 @@
-import { KafkaError, type Admin, type ConfigEntry } from "@tidemark/client";
-import { auditTopic, renderAudit, type TopicAudit } from "./audit.ts";
-import { checkTopic, counted, mapInGroups, withAdmin } from "./wire.ts";
+import { writeFileSync } from "node:fs";
+import { checkCluster, formatDrill, proveFinding, readCluster, renderCheck } from "@tidemark/drills";
+import type { ClusterFacts, TopicAudit } from "@tidemark/drills";
+import { adminConfigs } from "@tidemark/metadata";
+import { BadInputError, ExplainedError } from "@tidemark/runtime";
+import { checkWritable } from "../out-file.ts";
+import { printable } from "../text.ts";
+import { findTarget, type TargetArguments } from "./target.ts";
+import { checkTopic, withAdmin } from "./wire.ts";
 
-const values = (config: Record<string, ConfigEntry>): Record<string, string | null> =>
-  Object.fromEntries(Object.entries(config).map(([name, { value }]) => [name, value]));
-
-/** On Kafka the lag time is a broker's config. A hosted cluster may not show it, and the rest is still worth having. */
-async function brokerConfig(admin: Admin): Promise<Record<string, string | null>> {
-  for (const { id } of await admin.listBrokers()) {
-    try {
-      return values(await admin.describeConfig(id));
-    } catch (error) {
-      if (!(error instanceof KafkaError)) throw error;
-      console.error(error.message);
-    }
-  }
-  return {};
+interface CheckArguments extends TargetArguments {
+  readonly topic?: string;
+  readonly out?: string;
+  readonly json: boolean;
 }
 
-async function audit(admin: Admin, name: string | undefined): Promise<TopicAudit[]> {
-  const topics = await admin.describeTopics(name === undefined ? undefined : [name]);
-  const broker = await brokerConfig(admin);
-  return mapInGroups(
-    topics.filter(({ internal }) => !internal || name !== undefined),
-    async (topic) => auditTopic(topic, { ...broker, ...values(await admin.describeConfig(topic.name)) }),
-  );
+/** Resolves with what to tell the user. */
+async function writeProof(facts: ClusterFacts, audit: TopicAudit | undefined, out: string): Promise<string> {
+  if (!audit) throw new ExplainedError(`${out} is not written: a drill needs the topic's settings.`);
+  const { replayer } = await import("@tidemark/simulator");
+  const { drill, shows } = await proveFinding(facts, audit, replayer());
+  writeFileSync(out, formatDrill(drill));
+  const caveat = shows === null && audit.risks.length > 0 ? " It shows none of the risks above." : "";
+  return `\nWrote a drill: ${drill.about}${caveat}\nSee it on real processes: tidemark drill ${out}`;
 }
 
-export async function runCheck(
-  bootstrapServers: string,
-  { topic, json }: { topic?: string; json: boolean },
-): Promise<void> {
+export async function runCheck({ topic, out, json, ...where }: CheckArguments): Promise<void> {
   checkTopic(topic);
-  const topics = await withAdmin(bootstrapServers, (admin) => audit(admin, topic));
-  const atRisk = topics.filter(({ risks }) => risks.length > 0).length;
-  const verdict = `Checked ${counted(topics.length, "topic")}: ${atRisk === 0 ? "none" : atRisk} at risk.`;
-  console.log(
-    json ? JSON.stringify({ passed: atRisk === 0, topics }) : [...topics.map(renderAudit), verdict].join("\n\n"),
+  if (out !== undefined && topic === undefined)
+    throw new BadInputError("--out needs a --topic to write the drill for.");
+  if (out !== undefined) checkWritable(out);
+  const facts = await withAdmin(await findTarget(where, adminConfigs), (admin) =>
+    readCluster(admin, topic, console.error),
   );
-  if (atRisk > 0) process.exitCode = 1;
+  const report = checkCluster(facts, topic !== undefined);
+  console.log(json ? JSON.stringify(report) : renderCheck(report).split("\n").map(printable).join("\n"));
+  if (!report.passed) process.exitCode = 1;
+  if (out !== undefined) (json ? console.error : console.log)(await writeProof(facts, report.topics[0], out));
 }

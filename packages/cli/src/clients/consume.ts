@@ -1,10 +1,11 @@
 import { Consumer, describeTruncation, type ConsumerRecord } from "@tidemark/client";
-import { consumerConfigs, INT_MAX } from "@tidemark/protocol";
+import { consumerConfigs, INT_MAX, resolveConfig } from "@tidemark/metadata";
 import { sleep } from "@tidemark/runtime";
 import type { ConsumeArguments } from "../commands/consume.ts";
-import { checkWholeNumber, findBootstrapServers, parseSettings } from "../options.ts";
+import { checkWholeNumber, parseSettings } from "../options.ts";
 import { stopOnSignal } from "../signals.ts";
-import { checkPartition, checkTopic, env, withAdmin } from "./wire.ts";
+import { findTarget } from "./target.ts";
+import { checkPartition, checkTopic, withAdmin } from "./wire.ts";
 
 const POLL_MS = 100;
 const EMPTY_POLLS_BEFORE_DOUBT = 20;
@@ -40,13 +41,13 @@ export async function runConsume(argv: ConsumeArguments): Promise<void> {
     1,
     Number.MAX_SAFE_INTEGER,
   ]);
-  const bootstrapServers = await findBootstrapServers(argv);
-  await withAdmin(bootstrapServers, async (admin) =>
-    checkPartition((await admin.describeTopics([topic]))[0]!, partition),
-  );
+  const target = await findTarget(argv, consumerConfigs);
+  const { env, bootstrapServers } = target;
+  await withAdmin(target, async (admin) => checkPartition((await admin.describeTopics([topic]))[0]!, partition));
   const findEnds = async (): Promise<Map<number, number>> => {
     const only = partition === undefined ? undefined : [partition];
-    const offsets = await withAdmin(bootstrapServers, (admin) => admin.listOffsets(topic, "latest", only));
+    const isolation = resolveConfig(consumerConfigs, target.settings, settings)["isolation.level"];
+    const offsets = await withAdmin(target, (admin) => admin.listOffsets(topic, "latest", only, isolation));
     return new Map(offsets.map((one) => [one.partition, one.offset]));
   };
   const ends = argv.exitAtEnd ? await findEnds() : undefined;
@@ -56,6 +57,7 @@ export async function runConsume(argv: ConsumeArguments): Promise<void> {
     ...(partition === undefined ? { topics: [topic] } : { partitions: [{ topic, partition }] }),
     ...SHORT_TIMEOUTS,
     "allow.auto.create.topics": false,
+    ...target.settings,
     ...settings,
     onTruncation: (truncation) => console.error(describeTruncation(truncation)),
   });

@@ -1,9 +1,11 @@
-import { Producer, resolveProducerConfig, type ProduceError, type ProducerRecord } from "@tidemark/client";
-import { INT_MAX, producerConfigs, type Settings } from "@tidemark/protocol";
+import { KafkaError, Producer, resolveProducerConfig, TransactionError } from "@tidemark/client";
+import type { ProduceError, ProducerRecord } from "@tidemark/client";
+import { counted, INT_MAX, producerConfigs, type Settings } from "@tidemark/metadata";
 import type { ProduceArguments } from "../commands/produce.ts";
-import { checkWholeNumber, findBootstrapServers, parseSettings } from "../options.ts";
+import { checkWholeNumber, parseSettings } from "../options.ts";
 import { readLines } from "./lines.ts";
-import { checkPartition, checkTopic, counted, env, withAdmin } from "./wire.ts";
+import { findTarget } from "./target.ts";
+import { checkPartition, checkTopic, withAdmin } from "./wire.ts";
 
 // buffer.memory counts bytes, and would let millions of short lines wait, each with a promise.
 const MAX_UNANSWERED = 50_000;
@@ -28,18 +30,36 @@ function toRecord({ topic, partition, keySeparator }: ProduceArguments, line: Bu
   return { topic, partition, key: line.subarray(0, at), value: line.subarray(at + Buffer.byteLength(keySeparator!)) };
 }
 
+async function endTransaction(producer: Producer): Promise<void> {
+  try {
+    await producer.commitTransaction();
+    console.error("The transaction is committed.");
+  } catch (error) {
+    if (!(error instanceof TransactionError && error.next === "abort")) throw error;
+    await producer.abortTransaction();
+    console.error("The transaction is aborted, so a read_committed consumer gets none of its records.");
+    process.exitCode = 1;
+  }
+}
+
 export async function runProduce(argv: ProduceArguments): Promise<void> {
   const pairs = [...(argv.set ?? []), ...(argv.acks === undefined ? [] : [`acks=${argv.acks}`])];
-  const settings = withShortTimeouts(parseSettings(producerConfigs, pairs));
-  const config = resolveProducerConfig(settings);
+  const given = parseSettings(producerConfigs, pairs);
+  // Bad input is told before a cluster is looked for.
+  if (argv.commandConfig === undefined) resolveProducerConfig(withShortTimeouts(given));
   checkTopic(argv.topic);
   if (argv.partition !== undefined) checkWholeNumber("partition", argv.partition, [0, INT_MAX]);
-  const bootstrapServers = await findBootstrapServers(argv);
-  await withAdmin(bootstrapServers, async (admin) => {
-    if (!(await admin.listTopics()).includes(argv.topic)) {
-      return console.error(`Topic ${argv.topic} does not exist yet. The brokers may create it, with their defaults.`);
+  const target = await findTarget(argv, producerConfigs);
+  const { env, bootstrapServers } = target;
+  const settings = withShortTimeouts({ ...target.settings, ...given });
+  const config = resolveProducerConfig(settings);
+  await withAdmin(target, async (admin) => {
+    try {
+      checkPartition((await admin.describeTopics([argv.topic]))[0]!, argv.partition);
+    } catch (error) {
+      if (!(error instanceof KafkaError && error.code === "UNKNOWN_TOPIC_OR_PARTITION")) throw error;
+      console.error(`Topic ${argv.topic} does not exist yet. The brokers may create it, with their defaults.`);
     }
-    checkPartition((await admin.describeTopics([argv.topic]))[0]!, argv.partition);
   });
 
   const totals = { sent: 0, acked: 0, refused: 0, unknown: 0 };
@@ -48,7 +68,8 @@ export async function runProduce(argv: ProduceArguments): Promise<void> {
   const onAttemptError = (code: string): void => {
     if (config.retries > 0 && isNews(code)) console.error(`An attempt to write ended in ${code}.`);
   };
-  const producer = new Producer(env, { bootstrapServers, ...settings, onAttemptError });
+  // A file is read far faster than a throttled cluster takes it, and that is no reason to fail its last lines.
+  const producer = new Producer(env, { bootstrapServers, ...settings, onAttemptError, excuseQueueing: true });
   const { isTTY } = process.stdin;
   const countAck = (): number => totals.acked++;
   const send = (line: Buffer): void => {
@@ -60,7 +81,10 @@ export async function runProduce(argv: ProduceArguments): Promise<void> {
   };
 
   let emptyLines = 0;
+  // With a transactional.id, the whole input is one transaction.
+  const isTransactional = config["transactional.id"] !== "";
   try {
+    if (isTransactional) await producer.initTransactions().then(() => producer.beginTransaction());
     for await (const lines of readLines(process.stdin, config["max.request.size"])) {
       // Someone who types can break the cluster and try again. The rest of a file would only fail slowly.
       if (!isTTY && totals.refused + totals.unknown > 0 && lines.length > 0) {
@@ -75,6 +99,7 @@ export async function runProduce(argv: ProduceArguments): Promise<void> {
         ? producer.flush()
         : producer.ready());
     }
+    if (isTransactional) await endTransaction(producer);
   } finally {
     await producer.close();
     const { sent, acked, refused, unknown } = totals;

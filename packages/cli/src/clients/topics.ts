@@ -1,9 +1,10 @@
 import { KafkaError, type Admin, type TopicDescription } from "@tidemark/client";
-import { INT_MAX } from "@tidemark/protocol";
+import { adminConfigs, counted, INT_MAX } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { TopicsArguments } from "../commands/topics.ts";
-import { checkWholeNumber, findBootstrapServers, parsePairs } from "../options.ts";
-import { checkTopic, counted, mapInGroups, withAdmin } from "./wire.ts";
+import { checkWholeNumber, parsePairs } from "../options.ts";
+import { findTarget } from "./target.ts";
+import { checkTopic, mapInGroups, withAdmin } from "./wire.ts";
 
 /** Each verb, with the options that it takes besides --topic. */
 const VERBS = {
@@ -130,7 +131,7 @@ function plan(verb: Verb, argv: TopicsArguments): (admin: Admin) => Promise<Resu
 export async function runTopics(argv: TopicsArguments): Promise<void> {
   const action = plan(chooseVerb(argv), argv);
   try {
-    const { json, text } = await withAdmin<Result>(await findBootstrapServers(argv), action);
+    const { json, text } = await withAdmin<Result>(await findTarget(argv, adminConfigs), action);
     if (argv.json || text !== "") console.log(argv.json ? JSON.stringify(json) : text);
   } catch (error) {
     // The broker judges configs and replicas, so that this works on any Kafka. Its refusal is still bad input.

@@ -1,15 +1,28 @@
 // What the commands that work over Kafka's protocol have in common.
 import { Admin, type TopicDescription } from "@tidemark/client";
+import { adminConfigs, pickSettings } from "@tidemark/metadata";
 import { topicNameProblem } from "@tidemark/protocol";
 import { BadInputError } from "@tidemark/runtime";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
-import { exitWith } from "../exit.ts";
+import { findTarget, type Target, type TargetArguments } from "./target.ts";
 
-export const env = nodeEnvironment(exitWith);
+/** With Kafka's time-outs, for a command that may have to wait. */
+export async function openAdmin(argv: TargetArguments): Promise<Admin & AsyncDisposable> {
+  const { env, bootstrapServers, settings } = await findTarget(argv, adminConfigs);
+  const admin = new Admin(env, { bootstrapServers, ...settings });
+  return Object.assign(admin, { [Symbol.asyncDispose]: () => admin.close() });
+}
 
 /** Gives up sooner than Kafka's minute, since a person is waiting. */
-export async function withAdmin<T>(bootstrapServers: string, use: (admin: Admin) => Promise<T>): Promise<T> {
-  const admin = new Admin(env, { bootstrapServers, "request.timeout.ms": 10_000, "default.api.timeout.ms": 10_000 });
+export async function withAdmin<T>(
+  { env, bootstrapServers, settings }: Target,
+  use: (admin: Admin) => Promise<T>,
+): Promise<T> {
+  const admin = new Admin(env, {
+    bootstrapServers,
+    "request.timeout.ms": 10_000,
+    "default.api.timeout.ms": 10_000,
+    ...pickSettings(adminConfigs, settings),
+  });
   try {
     return await use(admin);
   } finally {
@@ -23,8 +36,6 @@ export async function mapInGroups<T, R>(items: readonly T[], map: (item: T) => P
   for (let at = 0; at < items.length; at += 20) results.push(...(await Promise.all(items.slice(at, at + 20).map(map))));
   return results;
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function checkTopic(name: string | undefined): void {
   const problem = name === undefined ? undefined : topicNameProblem(name);

@@ -1,15 +1,27 @@
-import { ACTION_NAMES, ACTIONS, argumentNames, type ActionName } from "@tidemark/lab/actions";
-import { askLab } from "@tidemark/lab/node/running-lab";
 import type { CommandModule } from "yargs";
+import { ACTION_NAMES, ACTIONS, argumentNames, namesRequests, REQUEST_NAMES, type ActionName } from "@tidemark/cluster";
+import { askLab } from "@tidemark/cluster/node";
 import { examplesOf } from "../examples.ts";
 import { dirOption, jsonOption } from "../options.ts";
 
 const ARGUMENT_HELP = {
-  node: "A broker id, or controller",
-  broker: "A broker id",
-  end: "A broker id, controller or clients",
+  node: "A broker id, a rack, or controller",
+  broker: "A broker id, or a rack",
+  end: "A broker id, a rack, controller or clients",
   ms: "Milliseconds",
+  requests: REQUEST_NAMES.join(", "),
+  failure: REQUEST_NAMES.join(", "),
 };
+
+const requestOptions = {
+  topic: { type: "string", requiresArg: true, describe: "Only requests that name this topic" },
+  broker: { type: "string", requiresArg: true, describe: "Only at this broker" },
+  times: { type: "number", requiresArg: true, describe: "Only this many, over all brokers" },
+} as const;
+
+const errorOption = {
+  error: { type: "string", requiresArg: true, demandOption: true, describe: "Kafka's name for the error" },
+} as const;
 
 function actionCommand(name: ActionName): CommandModule<object, { dir: string; json: boolean }> {
   const { takes, about } = ACTIONS[name];
@@ -23,11 +35,15 @@ function actionCommand(name: ActionName): CommandModule<object, { dir: string; j
       takes.forEach((kind, at) =>
         yargs.positional(words[at]!, { type: "string", default: undefined, describe: ARGUMENT_HELP[kind] }),
       );
+      if (namesRequests(takes[0])) yargs.options({ ...(takes[0] === "failure" && errorOption), ...requestOptions });
       return yargs.options({ ...dirOption, ...jsonOption }).epilogue(examplesOf(name));
     },
     async handler(argv) {
       const given = words.flatMap((word) => argv[word]);
-      const actions = (repeats ? given.map((node) => [node]) : [given]).map((args) => ({ name, args }));
+      const { topic, broker, times, error } = argv;
+      const each = repeats ? given.map((node) => [node]) : [given];
+      const uses = namesRequests(takes[0]) ? [[{ request: given, topic, broker, times, error }]] : each;
+      const actions = uses.map((args) => ({ name, args }));
       const answer = await askLab<{ done: string[] }>(argv.dir, "actions", { actions });
       console.log(argv.json ? JSON.stringify(answer) : answer.done.join("\n"));
     },

@@ -47,7 +47,7 @@ export const brokerCommand = defineCommand({
       controllers: parseUrls("controller", argv.controller),
       ...readServerOptions(argv),
     };
-    const { runBroker } = await import("@tidemark/broker/node/run-broker");
+    const { runBroker } = await import("@tidemark/broker/node");
     const broker = await runBroker(options);
     stopOnSignal(() => broker.stop({ controlled: true }));
     console.error(

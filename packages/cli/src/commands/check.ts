@@ -1,12 +1,13 @@
-import { clusterOptions, defineCommand, findBootstrapServers, jsonOption } from "../options.ts";
+import { clusterOptions, defineCommand, jsonOption } from "../options.ts";
 
 export const checkCommand = defineCommand({
   command: "check",
   describe: "Audit topics, here or on any Kafka cluster, for settings that lose data or stop writes",
   options: {
     topic: { type: "string", requiresArg: true, describe: "Check only this topic" },
+    out: { type: "string", requiresArg: true, describe: "Write a drill with the failure that hurts --topic most" },
     ...clusterOptions,
     ...jsonOption,
   },
-  handler: async (argv) => (await import("../clients/check.ts")).runCheck(await findBootstrapServers(argv), argv),
+  handler: async (argv) => (await import("../clients/check.ts")).runCheck(argv),
 });

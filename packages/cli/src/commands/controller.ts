@@ -1,4 +1,4 @@
-import type { EtcdOptions } from "@tidemark/controller/node/etcd/contested-seat";
+import type { EtcdOptions } from "@tidemark/controller/node";
 import { BadInputError, parseAddress } from "@tidemark/runtime";
 import { checkWholeNumber, defineCommand, parseUrls, serverOptions } from "../options.ts";
 import { stopOnSignal } from "../signals.ts";
@@ -55,7 +55,7 @@ export const controllerCommand = defineCommand({
       etcd: etcdOptions(argv),
       ...readServerOptions(argv),
     };
-    const { runController } = await import("@tidemark/controller/node/run-controller");
+    const { runController } = await import("@tidemark/controller/node");
     const controller = await runController(options);
     stopOnSignal(() => controller.stop());
     console.error(`The controller listens on ${controller.url}`);

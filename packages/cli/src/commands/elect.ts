@@ -1,6 +1,6 @@
-import { partitionName } from "@tidemark/protocol/topics";
+import { partitionName } from "@tidemark/protocol";
 import { BadInputError } from "@tidemark/runtime";
-import { checkWholeNumber, clusterOptions, defineCommand, findBootstrapServers, jsonOption } from "../options.ts";
+import { checkWholeNumber, clusterOptions, defineCommand, jsonOption } from "../options.ts";
 
 const WHY_NOT: Record<string, string> = {
   ELECTION_NOT_NEEDED: "no election is needed",
@@ -27,8 +27,7 @@ export const electCommand = defineCommand({
     const { topic, partition, unclean } = argv;
     if (partition !== undefined) checkWholeNumber("partition", partition, [0, 2 ** 31 - 1]);
     if (partition !== undefined && topic === undefined) throw new BadInputError("--partition needs a --topic.");
-    const { Admin } = await import("../library/clients.ts");
-    await using admin = new Admin({ bootstrapServers: await findBootstrapServers(argv) });
+    await using admin = await (await import("../clients/wire.ts")).openAdmin(argv);
     const known = topic === undefined ? undefined : (await admin.describeTopics([topic]))[0]!.partitions;
     const chosen = (partition === undefined ? known : [{ partition }])?.map((one) => ({
       topic: topic!,

@@ -1,10 +1,19 @@
-import { defineCommand, jsonOption, setOption } from "../options.ts";
+import { defineCommand, jsonOption, settingOptions } from "../options.ts";
+import { remediesOption } from "./drill.ts";
 
 export const exploreCommand = defineCommand({
   command: "explore",
-  describe: "Search the simulator for a short story in which your settings lose or double a record",
+  describe: "Search the simulator for a short story in which your settings lose or double a record, or stop writes",
   options: {
-    ...setOption,
+    ...settingOptions,
+    goal: { choices: ["loss", "outage"], default: "loss", requiresArg: true, describe: "What to look for" },
+    racks: { type: "string", requiresArg: true, describe: "Each broker's rack, as east,east,west" },
+    "max-down": {
+      type: "number",
+      requiresArg: true,
+      defaultDescription: "any",
+      describe: "How many brokers, or with --racks racks, may be down at once",
+    },
     faults: {
       type: "string",
       default: "process,link",
@@ -13,7 +22,14 @@ export const exploreCommand = defineCommand({
     },
     seed: { type: "number", default: 1, requiresArg: true, describe: "Another seed tries other schedules" },
     seconds: { type: "number", default: 28, requiresArg: true, describe: "How long to search at most" },
+    jobs: {
+      type: "number",
+      requiresArg: true,
+      defaultDescription: "one for each core",
+      describe: "How many threads search. A seed finds the same story with any number",
+    },
     out: { type: "string", requiresArg: true, describe: "Write what is found to this drill file" },
+    ...remediesOption,
     ...jsonOption,
   },
   handler: async (argv) => (await import("../drill/run-explore-command.ts")).runExploreCommand(argv),

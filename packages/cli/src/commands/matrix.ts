@@ -1,11 +1,11 @@
-import { defineCommand, jsonOption, setOption } from "../options.ts";
+import { defineCommand, jsonOption, settingOptions } from "../options.ts";
 import { reportOption, simulateOptions } from "./drill.ts";
 
 export const matrixCommand = defineCommand({
   command: "matrix",
-  describe: "Measure what each mix of acks, min ISR and unclean election loses, under four failures",
+  describe: "Measure what each mix of acks, min ISR and unclean election loses, under five failures",
   options: {
-    ...setOption,
+    ...settingOptions,
     ...simulateOptions,
     ...reportOption,
     markdown: { type: "boolean", describe: "Print a Markdown table" },

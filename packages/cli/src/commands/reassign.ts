@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { KafkaError } from "@tidemark/client";
-import { partitionName } from "@tidemark/protocol/topics";
+import { partitionName } from "@tidemark/protocol";
 import { BadInputError } from "@tidemark/runtime";
-import { checkWholeNumber, clusterOptions, defineCommand, findBootstrapServers, jsonOption } from "../options.ts";
+import { checkWholeNumber, clusterOptions, defineCommand, jsonOption } from "../options.ts";
 
 const POLL_MS = 100;
 
@@ -27,8 +27,7 @@ export const reassignCommand = defineCommand({
     if (argv.cancel === (argv.replicas !== undefined)) throw new BadInputError("Give either --replicas or --cancel.");
     const replicas = argv.replicas === undefined ? null : parseReplicas(argv.replicas);
     const id = { topic: argv.topic, partition: checkWholeNumber("partition", argv.partition, [0, 2 ** 31 - 1]) };
-    const { Admin } = await import("../library/clients.ts");
-    await using admin = new Admin({ bootstrapServers: await findBootstrapServers(argv) });
+    await using admin = await (await import("../clients/wire.ts")).openAdmin(argv);
     await admin.reassign([{ ...id, replicas }]).catch((error: KafkaError) => {
       throw error.code === "INVALID_REPLICA_ASSIGNMENT" ? new BadInputError(error.message) : error;
     });

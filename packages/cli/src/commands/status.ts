@@ -1,5 +1,5 @@
-import type { StatusReport } from "@tidemark/lab";
-import { askLab } from "@tidemark/lab/node/running-lab";
+import type { StatusReport } from "@tidemark/cluster";
+import { askLab } from "@tidemark/cluster/node";
 import { defineCommand, dirOption, jsonOption } from "../options.ts";
 
 export const statusCommand = defineCommand({

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
-import type { ClusterFactory } from "@tidemark/lab";
-import { ProcessCluster } from "@tidemark/lab/node/process-cluster";
+import type { ClusterFactory } from "@tidemark/cluster";
+import { ProcessCluster } from "@tidemark/cluster/node";
 import { BadInputError } from "@tidemark/runtime";
 import { checkWholeNumber } from "../options.ts";
 
@@ -35,5 +35,8 @@ export async function withClusters<T>(
     clusters.push(cluster);
     await cluster.startAll();
     return cluster;
-  }).finally(() => interrupted);
+  }).finally(() => {
+    if (!interrupted) process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    return interrupted;
+  });
 }

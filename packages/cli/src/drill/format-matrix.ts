@@ -1,5 +1,6 @@
-import { MATRIX_SETTINGS, type MatrixCell, type MatrixReport } from "@tidemark/lab/drills";
-import { columns, paragraph, seconds } from "../text.ts";
+import { MATRIX_SETTINGS, type MatrixCell, type MatrixReport } from "@tidemark/drills";
+import { seconds } from "@tidemark/metadata";
+import { columns, paragraph } from "../text.ts";
 
 const LEGEND =
   "Each cell: acknowledged records lost / writes refused / the longest time in which no write succeeded. " +

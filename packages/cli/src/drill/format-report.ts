@@ -1,25 +1,44 @@
-import { describeBound, type Drill, type DrillReport, type ExplainedRun } from "@tidemark/lab/drills";
-import type { LedgerCounts } from "@tidemark/lab/drills";
-import type { SettingsInit } from "@tidemark/protocol";
+import { describeBound, describeRemedy, describeSearch, type Drill, type DrillReport } from "@tidemark/drills";
+import type { ExplainedRun } from "@tidemark/ledger";
+import { seconds, type SettingsInit } from "@tidemark/metadata";
+import { columns, number, paragraph } from "../text.ts";
+import { formatAppCounts, formatAppRuns, formatLastOutputs } from "./format-apps.ts";
 import { formatLogs } from "./format-logs.ts";
-import { columns, number, paragraph, seconds } from "../text.ts";
-
-const MAX_RUNS = 12;
+import { formatRuns } from "./format-runs.ts";
 
 const MEANINGS = {
   sent: "",
   acked: "the producer reported success",
   refused: "certainly not written",
   unknown: "failed, but may have been written",
-  lost: "acknowledged, and absent at the end",
+  lost: "acknowledged, and not in the history that survived",
   duplicated: "extra copies",
   reordered: "stored ahead of a record sent earlier",
-  writtenUnacked: "not acknowledged, yet present",
-  readThenLost: "seen by a consumer, and absent at the end",
+  writtenUnacked: "not acknowledged, yet stored",
+  readThenLost: "seen by a consumer, and not in that history",
   diverged: "offsets at which the replicas differ",
-  expired: "deleted by retention",
+  expired: "deleted from the start of the log, as by retention",
+  compacted: "replaced by a newer record of the same key, or a spent tombstone",
+  resurrected: "keys that were deleted, and have a value again",
+  unjudged: "acknowledged, and nothing shows whether they survived",
   readTwice: "read more than once by the group",
-  skipped: "in the log, and never read by the group",
+  torn: "transactions of which a read_committed consumer gets only a part",
+  abortedRead: "records of aborted transactions that a consumer gets",
+  hanging: "partitions with an open transaction that no coordinator will end",
+  skipped: "stored, and never read by the group",
+};
+type Count = keyof typeof MEANINGS;
+
+const ONLY_IF_ANY: readonly string[] = ["expired", "compacted", "resurrected", "unjudged"];
+
+/** Of a command, tidemark sees only the lines that it prints and the records that reach a log. */
+const COMMAND_MEANINGS: Partial<Record<Count, string | null>> = {
+  sent: null,
+  refused: null,
+  unknown: null,
+  acked: "printed by the command as delivered",
+  reordered: "stored ahead of a record printed earlier",
+  writtenUnacked: "stored, and never printed",
 };
 
 export const setFlags = (settings: SettingsInit): string =>
@@ -27,54 +46,89 @@ export const setFlags = (settings: SettingsInit): string =>
     .map(([name, value]) => `--set ${name}=${value}`)
     .join(" ");
 
-function formatLedger(ledger: LedgerCounts): string {
+function formatLedger({ ledger, producer }: DrillReport): string {
   const { unavailableMs, latencyMs, errors } = ledger;
-  const rows = Object.entries(MEANINGS).flatMap(([name, meaning]) => {
-    const count = ledger[name as keyof typeof MEANINGS];
-    return count === undefined || (name === "expired" && count === 0) ? [] : [[name, number(count), meaning]];
+  const isCommand = producer === "command";
+  const rows = Object.entries({ ...MEANINGS, ...(isCommand && COMMAND_MEANINGS) }).flatMap(([name, meaning]) => {
+    const count = ledger[name as Count];
+    const isShown = count !== undefined && meaning !== null && (count > 0 || !ONLY_IF_ANY.includes(name));
+    return isShown ? [[name, number(count), meaning]] : [];
   });
-  if (unavailableMs !== null)
-    rows.push(["unavailable", seconds(unavailableMs), "the longest wait for any write to succeed"]);
+  const wait = isCommand ? "the longest gap between its lines" : "the longest wait for any write to succeed";
+  if (unavailableMs !== null) rows.push(["unavailable", seconds(unavailableMs), wait]);
   const lines = ["Ledger", columns(rows, "  ")];
+  if (isCommand) lines.push("  How many writes the command tried, and how many failed, is not known.");
   if (latencyMs) lines.push(`  Latency of acknowledged writes: p50 ${latencyMs.p50} ms, p99 ${latencyMs.p99} ms`);
   const met = Object.entries(errors).map(([name, count]) => `${name} ${number(count)}`);
   if (met.length > 0) lines.push(paragraph(`Records in failed attempts: ${met.join(", ")}`, "  "));
   return lines.join("\n");
 }
 
-function formatRuns(title: string, runs: readonly ExplainedRun[]): string | undefined {
-  if (runs.length === 0) return undefined;
-  const lines = runs.slice(0, MAX_RUNS).map(({ partition, offset, count, value, lastValue, why }) => {
-    const quoted = (text: string): string => JSON.stringify(text.slice(0, 40));
-    const what = count === 1 ? quoted(value) : `${number(count)} records, ${quoted(value)} to ${quoted(lastValue)}`;
-    const offsets = count === 1 ? `offset ${offset}` : `offsets ${offset}–${(offset ?? 0) + count - 1}`;
-    const where = [partition === null ? [] : `partition ${partition}`, offset === null ? [] : offsets].flat();
-    return `  ${what}${where.length > 0 ? ` (${where.join(", ")})` : ""}\n${paragraph(why, "    ")}`;
-  });
-  if (runs.length > MAX_RUNS) lines.push(`  … and ${number(runs.length - MAX_RUNS)} more runs, which --json lists`);
-  return [title, ...lines].join("\n");
+/** Every record that came to harm, and why. */
+export function formatHarms(report: DrillReport): string[] {
+  const isOneTopic = Object.keys(report.topics).length === 1;
+  const told = (title: string, runs: readonly ExplainedRun[]): string[] =>
+    formatRuns(title, isOneTopic ? runs.map((run) => ({ ...run, topic: undefined })) : runs);
+  return [
+    ...told("Lost", report.lostRuns),
+    ...Object.entries({ torn: "Torn", abortedRead: "Aborted, and read", hanging: "Hanging" }).flatMap(([harm, title]) =>
+      told(
+        title,
+        report.transactionRuns.filter((run) => run.harm === harm),
+      ),
+    ),
+    ...told("Duplicated", report.duplicatedRuns),
+    ...told("Deleted keys that came back", report.resurrectedRuns),
+    ...told("Skipped by the group", report.skippedRuns),
+    ...formatAppRuns(report),
+  ];
 }
 
-function formatOutcome({ expectations, enforced, passed, problems, ledger, tookMs }: DrillReport): string {
-  const results = expectations.map(({ name, expected, actual, met }) =>
-    met ? `${name} ${describeBound(expected)}` : `${name} ${describeBound(expected)} (GOT ${actual ?? "none"})`,
+function formatRemedies(report: DrillReport): string | undefined {
+  const search = describeSearch(report);
+  const found = report.remedies.map((one) => `  ${setFlags(one.set)}\n${paragraph(describeRemedy(one), "    ")}`);
+  return search && ["Remedies", ...found, paragraph(search, "  ")].join("\n");
+}
+
+export function summaryOf({ ledger, apps }: DrillReport): string {
+  const lost = `${number(ledger.lost)} of ${number(ledger.acked)} acknowledged records lost`;
+  const others = (
+    ["torn", "abortedRead", "hanging", "duplicated", "reordered", "resurrected", "skipped", "unjudged"] as const
+  ).flatMap((name) => (ledger[name] ? `${number(ledger[name])} ${name}` : []));
+  const ofApps = Object.entries(apps).map(
+    ([name, { missed, handledTwice }]) => `${name} missed ${number(missed)} and handled ${number(handledTwice)} twice`,
   );
-  const lines = problems.map((problem) => paragraph(problem));
+  return [[lost, ...others].join(", "), ...ofApps].join("; ");
+}
+
+export const verdictOf = ({ passed, enforced }: DrillReport): string =>
+  passed ? (enforced ? "PASSED" : "DONE") : "FAILED";
+
+function formatOutcome(report: DrillReport): string {
+  const { expectations, enforced, problems, tookMs } = report;
+  const results = expectations.map(
+    ({ name, expected, actual, met, step }) =>
+      `${name} ${describeBound(expected)}${step ? ` at step ${step}` : ""}${met ? "" : ` (GOT ${actual ?? "none"})`}`,
+  );
+  const lines = [...problems.map((problem) => paragraph(problem)), ...formatLastOutputs(report)];
   const heading = enforced ? "Expected" : "Expected of the drill as written, and not enforced";
   if (results.length > 0) lines.unshift(paragraph(`${heading}: ${results.join(", ")}.`));
-  const lost = `${number(ledger.lost)} of ${number(ledger.acked)} acknowledged records lost`;
-  return [...lines, `${passed ? (enforced ? "PASSED" : "DONE") : "FAILED"} in ${seconds(tookMs)}: ${lost}.`].join("\n");
+  return [...lines, `${verdictOf(report)} in ${seconds(tookMs)}: ${summaryOf(report)}.`].join("\n");
 }
 
 /** All that follows the timeline. The lesson and the contrasts are told only where they hold: for the drill as written. */
 export function formatReport(report: DrillReport, { contrasts = [] }: Drill): string {
-  const asWritten = report.enforced && report.passed;
-  const tries = contrasts.map(({ set, about }) => `Try ${setFlags(set)}\n${paragraph(about, "  ")}`);
+  const asWritten = report.passed && report.producer === "drill" && Object.keys(report.overrides).length === 0;
+  const isRemedy = (set: SettingsInit): boolean => report.remedies.some((one) => setFlags(one.set) === setFlags(set));
+  const tries = contrasts
+    .filter(({ set }) => !isRemedy(set))
+    .map(({ set, about }) => `Try ${setFlags(set)}\n${paragraph(about, "  ")}`);
   return [
     ...report.logs.map(formatLogs),
-    `${formatLedger(report.ledger)}\n  Rules: ${report.rules}`,
-    formatRuns("Lost", report.lostRuns),
-    formatRuns("Duplicated", report.duplicatedRuns),
+    `${formatLedger(report)}\n  Rules: ${report.rules}`,
+    ...formatAppCounts(report),
+    ...formatHarms(report),
+    formatRemedies(report),
     asWritten && report.lesson && paragraph(report.lesson),
     asWritten && tries.join("\n"),
     formatOutcome(report),

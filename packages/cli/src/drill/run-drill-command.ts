@@ -1,17 +1,22 @@
-import { drillJsonSchema } from "@tidemark/lab/drill/schema";
-import { checkDrill, drillConfigs, formatDrill, runDrill, withSettings } from "@tidemark/lab/drills";
-import { filmDrills, ranOn } from "@tidemark/lab/live/film";
-import { builtInDrills, loadDrill, readDrillFile } from "@tidemark/lab/node/drill-files";
-import { shellProgram } from "@tidemark/lab/node/shell-program";
-import { pickSettings, producerConfigs, type Settings } from "@tidemark/protocol";
+import { endingOf, type Story } from "@tidemark/dashboard";
+import { checkDrill, drillJsonSchema, formatDrill, parseDrill, parseExpectations } from "@tidemark/drills";
+import { withSettings } from "@tidemark/drills";
+import type { Drill, DrillReport, Expectations } from "@tidemark/drills";
+import { builtInDrills, openDrill, readDrillFile, shellApps, shellProgram } from "@tidemark/drills/node";
+import { seconds, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { DrillArguments } from "../commands/drill.ts";
-import { parseSettings } from "../options.ts";
-import { withClusters } from "./clusters.ts";
-import { formatReport, setFlags } from "./format-report.ts";
-import { reportWriter } from "./report-file.ts";
+import { readDrillOverrides } from "../config/drill-settings.ts";
 import { columns, paragraph } from "../text.ts";
+import { checkRun } from "./check-run.ts";
+import { withClusters } from "./clusters.ts";
+import { formatLastOutputs } from "./format-apps.ts";
+import { formatReport, setFlags, summaryOf, verdictOf } from "./format-report.ts";
+import { junitWriter } from "./junit.ts";
+import { reportWriter } from "./report-file.ts";
+import { runAndRecord } from "./run-and-record.ts";
 import { TimelinePrinter } from "./timeline-printer.ts";
+import { tryRemedies } from "./try-remedies.ts";
 
 function listDrills(json: boolean): void {
   const drills = builtInDrills().map(({ name, about = "" }) => ({ name, about }));
@@ -22,41 +27,94 @@ function listDrills(json: boolean): void {
   );
 }
 
-function checkExec({ exec, simulate }: DrillArguments, overrides: Settings): void {
-  if (exec === undefined) return;
-  if (simulate) throw new BadInputError("Your command cannot reach a simulated cluster. Leave out --simulate.");
-  const [name] = Object.keys(pickSettings(producerConfigs, overrides));
-  if (name) throw new BadInputError(`With --exec the producer is your command's, so set ${name} there.`);
+interface Plan {
+  readonly drill: Drill;
+  readonly folder: string;
+  readonly overrides: Settings;
+  readonly expect: Expectations | undefined;
+}
+
+function plan(argv: DrillArguments, source: string): Plan {
+  const { drill, folder } = openDrill(source);
+  const overrides = readDrillOverrides(argv, drill);
+  checkDrill(withSettings(drill, overrides));
+  const expect = argv.expect && parseExpectations(argv.expect, Object.keys(drill.apps ?? {}));
+  checkRun(drill, argv, overrides, expect);
+  return { drill, folder, overrides, expect };
+}
+
+function printDrill(argv: DrillArguments, [source, other]: readonly string[]): void {
+  if (other !== undefined) throw new BadInputError("--print takes one drill at a time.");
+  const { text, file } = readDrillFile(source!);
+  const drill = parseDrill(text, file);
+  const changed = checkDrill(withSettings(drill, readDrillOverrides(argv, drill)));
+  process.stdout.write((argv.set ?? argv.config) ? formatDrill(changed) : text);
+}
+
+async function runOne(
+  argv: DrillArguments,
+  { drill, folder, overrides, expect }: Plan,
+): Promise<{ report: DrillReport; story?: Story }> {
+  const { simulate, seed } = argv;
+  const program = argv.exec === undefined ? undefined : shellProgram(argv.exec);
+  const timeline = new TimelinePrinter(!simulate);
+  const onTimeline = argv.json ? undefined : timeline.add;
+  const { report: counted, story } = await withClusters(argv, (startCluster) => {
+    const title = [drill.name, setFlags(overrides), simulate && `(simulated, seed ${seed ?? 1})`]
+      .filter(Boolean)
+      .join(" ");
+    if (!argv.json) console.log(`${paragraph(drill.about ? `${title}: ${drill.about}` : title)}\n`);
+    const options = { overrides, expect, program, onTimeline, launch: shellApps(folder) };
+    return runAndRecord(startCluster, drill, { ...options, simulate, seed, records: argv.report !== undefined });
+  });
+  timeline.flush();
+  const report = argv.remedies ? await tryRemedies(drill, counted, seed) : counted;
+  if (argv.json) for (const line of [...report.problems, ...formatLastOutputs(report)]) console.error(line);
+  else console.log(`\n${formatReport(report, drill)}`);
+  return { report, story: story && { ...story, ending: endingOf(report) } };
 }
 
 export async function runDrillCommand(argv: DrillArguments): Promise<void> {
   if (argv.schema) return console.log(JSON.stringify(drillJsonSchema(), null, 2));
-  if (argv.drill === undefined) {
-    if (!(argv.set ?? argv.exec ?? argv.report ?? (argv.print || argv.simulate))) return listDrills(argv.json);
+  const sources = argv.drill;
+  if (sources.length === 0) {
+    if (!(
+      argv.set ??
+      argv.config ??
+      argv.exec ??
+      argv.expect ??
+      argv.report ??
+      argv.junit ??
+      (argv.print || argv.simulate)
+    ))
+      return listDrills(argv.json);
     throw new BadInputError('Name a drill or a file. "tidemark drill" alone lists the drills.');
   }
-  const drill = loadDrill(argv.drill);
-  const overrides = parseSettings(drillConfigs, argv.set);
-  const changed = checkDrill(withSettings(drill, overrides));
-  if (argv.print) return void process.stdout.write(argv.set ? formatDrill(changed) : readDrillFile(argv.drill).text);
-  checkExec(argv, overrides);
+  if (argv.print) return printDrill(argv, sources);
+  // A mistake in the last file should not cost the time of all the others.
+  const plans = sources.map((source) => plan(argv, source));
   const writeReport = argv.report === undefined ? undefined : reportWriter(argv.report);
+  const writeJunit = argv.junit === undefined ? undefined : junitWriter(argv.junit);
 
-  const program = argv.exec === undefined ? undefined : shellProgram(argv.exec);
-  const timeline = new TimelinePrinter(!argv.simulate);
-  const onTimeline = argv.json ? undefined : timeline.add;
-  const { report, story } = await withClusters(argv, async (startCluster) => {
-    const title = [drill.name, setFlags(overrides), argv.simulate && `(simulated, seed ${argv.seed ?? 1})`]
-      .filter(Boolean)
-      .join(" ");
-    if (!argv.json) console.log(`${paragraph(drill.about ? `${title}: ${drill.about}` : title)}\n`);
-    const options = { overrides, program, onTimeline };
-    if (!writeReport) return { report: await runDrill(startCluster, drill, options), story: undefined };
-    return (await filmDrills(startCluster, [drill], { ...options, ranOn: ranOn(argv.simulate, argv.seed) }))[0]!;
-  });
-  timeline.flush();
-  console.log(argv.json ? JSON.stringify(report) : `\n${formatReport(report, drill)}`);
-  if (argv.json) for (const problem of report.problems) console.error(problem);
-  if (story) writeReport?.({ kind: "story", story });
-  if (!report.passed) process.exitCode = 1;
+  const runs = [];
+  for (const one of plans) {
+    runs.push(await runOne(argv, one));
+    if (plans.length > 1 && !argv.json) console.log();
+  }
+  const reports = runs.map(({ report }) => report);
+  const failed = reports.filter(({ passed }) => !passed).length;
+  const tally = failed > 0 ? `${failed} of ${reports.length} drills failed` : `None of ${reports.length} drills failed`;
+  if (argv.json) console.log(JSON.stringify(reports.length > 1 ? reports : reports[0]));
+  else if (reports.length > 1) {
+    const rows = reports.map((report) => [verdictOf(report), report.drill, seconds(report.tookMs), summaryOf(report)]);
+    console.log(`Summary\n${columns(rows, "  ")}\n${tally}.`);
+  }
+  writeJunit?.("tidemark drill", reports);
+  const rows = runs.map(({ report, story }) => ({ story: story!, outcome: summaryOf(report), passed: report.passed }));
+  writeReport?.(
+    rows.length > 1
+      ? { kind: "suite", suite: { title: tally, about: "", rows } }
+      : { kind: "story", story: rows[0]!.story },
+  );
+  if (failed > 0) process.exitCode = 1;
 }

@@ -1,38 +1,37 @@
-import { accessSync, constants, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { describeRules, describeStep, drillConfigs, formatDrill } from "@tidemark/lab/drills";
-import { BadInputError } from "@tidemark/runtime";
-import { explore, type Exploration, type Finding } from "@tidemark/simulator/explore/explore";
-import { parseFaults } from "@tidemark/simulator/explore/schedule";
+import { writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { SingleBar } from "cli-progress";
-import { checkWholeNumber, parseSettings } from "../options.ts";
-import { formatReport } from "./format-report.ts";
+import { describeRules, describeStep, drillConfigs, formatDrill } from "@tidemark/drills";
+import { counted } from "@tidemark/metadata";
+import { explore, parseFaults, type Exploration, type Finding, type Goal } from "@tidemark/simulator";
+import { readOverrides } from "../config/drill-settings.ts";
+import type { SettingArguments } from "../config/read-settings.ts";
+import { checkWholeNumber, parseRacks } from "../options.ts";
+import { checkWritable } from "../out-file.ts";
 import { number, paragraph } from "../text.ts";
+import { formatReport } from "./format-report.ts";
+import { replayThreads } from "./replay-threads.ts";
 import { TimelinePrinter } from "./timeline-printer.ts";
+import { tryRemedies } from "./try-remedies.ts";
 
-interface ExploreArguments {
-  readonly set?: string[];
+interface ExploreArguments extends SettingArguments {
+  readonly goal: Goal;
+  readonly racks?: string;
+  readonly maxDown?: number;
   readonly faults: string;
   readonly seed: number;
   readonly seconds: number;
+  readonly jobs?: number;
   readonly out?: string;
+  readonly remedies: boolean;
   readonly json: boolean;
-}
-
-/** Before the search, so that what it finds is not lost to a typing mistake. */
-function checkWritable(path: string): void {
-  try {
-    const existing = statSync(path, { throwIfNoEntry: false });
-    if (existing?.isDirectory()) throw new Error("it is a folder");
-    accessSync(existing ? path : dirname(path), constants.W_OK);
-  } catch {
-    throw new BadInputError(`Cannot write ${path}. Give --out a file in a folder that exists and is yours.`);
-  }
 }
 
 function printFinding({ harm, drill, report, shrunk }: Finding, schedules: number, out: string | undefined): void {
   const length = shrunk ? `in ${drill.steps.length} steps` : "in steps that there was no time to shorten or confirm";
-  console.log(`Schedule ${number(schedules)} ends with a record ${harm}, ${length}:\n`);
+  console.log(
+    `Schedule ${number(schedules)} ${harm === "outage" ? "stops writes" : `ends with a record ${harm}`}, ${length}:\n`,
+  );
   console.log(`${drill.steps.map((step) => `  - ${describeStep(step)}`).join("\n")}\n`);
   const timeline = new TimelinePrinter(false);
   for (const entry of report.timeline) timeline.add(entry);
@@ -43,42 +42,70 @@ function printFinding({ harm, drill, report, shrunk }: Finding, schedules: numbe
   );
 }
 
-function formatNothing({ schedules, simulatedMs, racy }: Exploration, faults: readonly string[]): string {
+function formatNothing(
+  { schedules, simulatedMs, racy, unjudged }: Exploration,
+  faults: readonly string[],
+  { goal, maxDown, racks }: ExploreArguments,
+): string {
+  if (schedules === 0)
+    return "The time ran out before one schedule had ended, so nothing is known. Give more --seconds.";
   const tried = `${number(schedules)} schedules (${number(Math.round(simulatedMs / 60_000))} simulated minutes)`;
+  const [harmed, harmless] =
+    goal === "outage"
+      ? ["stopped writes", "Writes never stopped"]
+      : ["lost or doubled a record", "No record was lost or doubled"];
+  const limit = maxDown === undefined ? "" : `, on at most ${counted(maxDown, racks ? "rack" : "broker")} at once`;
   const verdict =
     racy > 0
-      ? `${number(racy)} of ${tried} lost or doubled a record, but only with the right timing, so there is no drill.`
-      : `No record was lost or doubled in ${tried}. That is no proof.`;
+      ? `${number(racy)} of ${tried} ${harmed}, but only with the right timing, so there is no drill.`
+      : unjudged > 0
+        ? `${number(unjudged)} of ${tried} could not be judged, as when the cluster never recovers. The others did no such harm.`
+        : `${harmless} in ${tried}. That is no proof.`;
   return paragraph(
-    `${verdict} The faults were ${faults.join(", ")}. Try more --seconds, another --seed or other --faults.`,
+    `${verdict} The faults were ${faults.join(", ")}${limit}. Try more --seconds, another --seed or other --faults.`,
   );
 }
 
 export async function runExploreCommand(argv: ExploreArguments): Promise<void> {
-  const settings = parseSettings(drillConfigs, argv.set);
+  const settings = readOverrides(argv, drillConfigs, { "the search writes to one partition": ["num.partitions"] });
   const faults = parseFaults(argv.faults.split(","));
   const seed = checkWholeNumber("seed", argv.seed, [0, 2 ** 31 - 1]);
   const seconds = checkWholeNumber("seconds", argv.seconds, [1, 86_400]);
+  const jobs = argv.jobs === undefined ? availableParallelism() : checkWholeNumber("jobs", argv.jobs, [1, 256]);
+  const { goal, maxDown } = argv;
+  const racks = parseRacks(argv.racks);
+  if (maxDown !== undefined) checkWholeNumber("max-down", maxDown, [1, 20]);
   if (argv.out !== undefined) checkWritable(argv.out);
 
   const format = "{doing} {bar} {value}/{total} s, {schedules} schedules";
   const bar = new SingleBar({ format, clearOnComplete: true, noTTYOutput: true, notTTYSchedule: 5000, barsize: 20 });
   bar.start(seconds, 0, { doing: "Searching", schedules: 0 });
+  const runner = replayThreads(jobs, seconds);
   const exploration = await explore({
     settings,
+    goal,
+    racks,
+    maxDown,
     faults,
     seed,
+    runner,
     isTimeUp: () => process.uptime() >= seconds,
     onProgress: ({ schedules, shrinking }) =>
       bar.update(Math.floor(process.uptime()), { schedules, doing: shrinking ? "Shrinking" : "Searching" }),
-  }).finally(() => bar.stop());
+  }).finally(() => {
+    bar.stop();
+    return runner.close();
+  });
 
-  const { finding, ...tally } = exploration;
+  const { finding: bare, ...tally } = exploration;
+  const finding = bare && argv.remedies ? { ...bare, report: await tryRemedies(bare.drill, bare.report, seed) } : bare;
   if (finding && argv.out !== undefined) writeFileSync(argv.out, formatDrill(finding.drill));
   const found = finding !== undefined || tally.racy > 0;
   if (argv.json)
-    console.log(JSON.stringify({ found, rules: describeRules(settings), seed, faults, ...tally, ...finding }));
+    console.log(
+      JSON.stringify({ found, rules: describeRules(settings), seed, goal, maxDown, faults, ...tally, ...finding }),
+    );
   else if (finding) printFinding(finding, tally.schedules, argv.out);
-  else console.log(formatNothing(exploration, faults));
-  if (found) process.exitCode = 1;
+  else console.log(formatNothing(exploration, faults, argv));
+  if (found || tally.schedules === 0 || tally.unjudged > 0) process.exitCode = 1;
 }

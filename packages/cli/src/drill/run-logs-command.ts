@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { readLogWindow } from "@tidemark/lab/replica-files/log-window";
-import { nearest, partitionName, topicNameProblem, type TopicPartition } from "@tidemark/protocol";
+import { readLogWindow } from "@tidemark/cluster";
+import { nearest } from "@tidemark/metadata";
+import { partitionName, topicNameProblem, type TopicPartition } from "@tidemark/protocol";
 import { BadInputError, ExplainedError } from "@tidemark/runtime";
-import { nodeDisk } from "@tidemark/runtime/node/disk";
+import { nodeDisk } from "@tidemark/runtime/node";
 import { checkWholeNumber } from "../options.ts";
 import { formatLogs } from "./format-logs.ts";
 

@@ -1,18 +1,19 @@
 import { SingleBar } from "cli-progress";
-import { runMatrix, SCENARIOS, type MatrixReport } from "@tidemark/lab/drills";
-import { filmMatrix, ranOn } from "@tidemark/lab/live/film";
-import type { MatrixView } from "@tidemark/lab/live/model";
-import { serverConfigs } from "@tidemark/protocol";
+import { ranOn, recordMatrix, type MatrixView } from "@tidemark/dashboard";
+import { runMatrix, SCENARIOS, type MatrixReport } from "@tidemark/drills";
+import { serverConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
-import { parsePairs, parseSettings } from "../options.ts";
+import { readOverrides, TOPIC_COUNTS, unmetTopicCount } from "../config/drill-settings.ts";
+import type { SettingArguments } from "../config/read-settings.ts";
+import { parsePairs } from "../options.ts";
 import { withClusters, type SimulateArguments } from "./clusters.ts";
 import { formatMatrix, formatMatrixAsMarkdown } from "./format-matrix.ts";
 import { reportWriter } from "./report-file.ts";
 
 const AXES = ["acks", "min.insync.replicas", "unclean.leader.election.enable"];
+const LEFT_OUT = { "the matrix itself varies them": AXES, "the matrix's topics have three replicas": TOPIC_COUNTS };
 
-interface MatrixArguments extends SimulateArguments {
-  readonly set?: string[] | undefined;
+interface MatrixArguments extends SimulateArguments, SettingArguments {
   readonly markdown?: boolean | undefined;
   readonly report?: string | undefined;
   readonly json: boolean;
@@ -22,7 +23,14 @@ export async function runMatrixCommand(argv: MatrixArguments): Promise<void> {
   if (argv.json && argv.markdown) throw new BadInputError("Give --json or --markdown, not both.");
   const axis = AXES.find((name) => name in parsePairs(argv.set));
   if (axis) throw new BadInputError(`The matrix itself varies ${axis}. Leave it out.`);
-  const cluster = parseSettings(serverConfigs, argv.set);
+  const cluster = readOverrides(argv, serverConfigs, LEFT_OUT);
+  const unmet = unmetTopicCount(cluster, [[1, 2, 3]]);
+  if (unmet) {
+    const other = '"tidemark explore" takes another replication factor';
+    throw new BadInputError(
+      `The matrix's failures are written for one partition with 3 replicas, and cannot run with ${unmet}. Leave it out; ${other}.`,
+    );
+  }
   const writeReport = argv.report === undefined ? undefined : reportWriter(argv.report);
 
   // Progress goes to standard error: a bar on a terminal, and elsewhere a line now and then.
@@ -39,7 +47,7 @@ export async function runMatrixCommand(argv: MatrixArguments): Promise<void> {
     bar.start(stepScenarios.length, 0, { scenario: stepScenarios[0] });
     const afterStep = (): void => bar.update(++done, { scenario: stepScenarios[done - 1] });
     const run = writeReport
-      ? filmMatrix(startCluster, { cluster, afterStep, ranOn: ranOn(argv.simulate, argv.seed) })
+      ? recordMatrix(startCluster, { cluster, afterStep, ranOn: ranOn(argv.simulate, argv.seed) })
       : runMatrix(startCluster, { cluster, afterStep }).then((report) => ({ report }));
     return run.finally(() => bar.stop());
   });

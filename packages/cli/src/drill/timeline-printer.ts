@@ -1,4 +1,4 @@
-import type { TimelineEntry } from "@tidemark/lab/drills";
+import type { TimelineEntry } from "@tidemark/drills";
 import { printable } from "../text.ts";
 
 const BURST_MS = 100;

@@ -1,10 +1,16 @@
-// The clients as they run under Node, with real sockets and a real clock.
-import * as client from "@tidemark/client";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
+// The clients as they run under Node, with real sockets, a real clock, TLS and SASL.
+import { Admin as BaseAdmin, Consumer as BaseConsumer, Producer as BaseProducer } from "@tidemark/client";
+import type * as base from "@tidemark/client";
+import { withLogin, type LoginOptions } from "@tidemark/client/node";
+import { nodeEnvironment } from "@tidemark/runtime/node";
 
-export class Producer extends client.Producer implements AsyncDisposable {
-  constructor(options: client.ProducerOptions) {
-    super(nodeEnvironment(), options);
+export type ProducerOptions = base.ProducerOptions & LoginOptions;
+export type ConsumerOptions = base.ConsumerOptions & LoginOptions;
+export type AdminOptions = base.AdminOptions & LoginOptions;
+
+export class Producer extends BaseProducer implements AsyncDisposable {
+  constructor(options: ProducerOptions) {
+    super(...withLogin(nodeEnvironment(), options));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -12,9 +18,9 @@ export class Producer extends client.Producer implements AsyncDisposable {
   }
 }
 
-export class Consumer extends client.Consumer implements AsyncDisposable {
-  constructor(options: client.ConsumerOptions) {
-    super(nodeEnvironment(), options);
+export class Consumer extends BaseConsumer implements AsyncDisposable {
+  constructor(options: ConsumerOptions) {
+    super(...withLogin(nodeEnvironment(), options));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -22,9 +28,9 @@ export class Consumer extends client.Consumer implements AsyncDisposable {
   }
 }
 
-export class Admin extends client.Admin implements AsyncDisposable {
-  constructor(options: client.AdminOptions) {
-    super(nodeEnvironment(), options);
+export class Admin extends BaseAdmin implements AsyncDisposable {
+  constructor(options: AdminOptions) {
+    super(...withLogin(nodeEnvironment(), options));
   }
 
   [Symbol.asyncDispose](): Promise<void> {

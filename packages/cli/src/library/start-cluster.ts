@@ -1,9 +1,10 @@
 import type { AdminOptions, ConsumerOptions, NewTopic, ProducerOptions } from "@tidemark/client";
-import { ACTION_NAMES, type ActionArguments, type ActionName } from "@tidemark/lab/actions";
-import { awaitPartition, type PartitionCondition } from "@tidemark/lab/await-partition";
-import { ProcessCluster } from "@tidemark/lab/node/process-cluster";
-import type { ClusterStatus } from "@tidemark/lab/status";
-import { checkSettings, describeEvent, isRoutine, nearest, serverConfigs, type SettingsInit } from "@tidemark/protocol";
+import { ACTION_NAMES, awaitPartition } from "@tidemark/cluster";
+import type { ActionArguments, ActionName, ClusterStatus, PartitionCondition } from "@tidemark/cluster";
+import { ProcessCluster } from "@tidemark/cluster/node";
+import { checkSettings, describeEvent, describeInert, isRoutine, LAB_CLIENT_ID, nearest } from "@tidemark/metadata";
+import { serverConfigs } from "@tidemark/metadata";
+import type { SettingsInit } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { Admin, Consumer, Producer } from "./clients.ts";
 
@@ -12,6 +13,8 @@ const UNTIL_TIMEOUT_MS = 30_000;
 export interface ClusterOptions {
   /** Their ids start at 1. Three by default. */
   readonly brokers?: number;
+  /** Names to deal to the brokers in turn, or each rack's brokers. An action on a rack hits them all at once. */
+  readonly racks?: readonly string[] | Readonly<Record<string, readonly number[]>>;
   /** Keeps the data here, and brings back a cluster that is here already. By default it is deleted at the end. */
   readonly dir?: string;
   /** The first broker's port. By default the ports are free ones. */
@@ -60,7 +63,7 @@ export interface Cluster extends Actions, AsyncDisposable {
 }
 
 /** A misspelt option would otherwise give a test another cluster than it believes it has. */
-function checkNames(options: object, known: string[]): void {
+export function checkNames(options: object, known: string[]): void {
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown === undefined) return;
   const meant = unknown.includes(".") ? "to put it in config" : `"${nearest(unknown, known)}"`;
@@ -77,16 +80,18 @@ function actionMethods(cluster: ProcessCluster): Actions {
 
 /** Starts a cluster, and resolves once every broker serves. No process of it outlives the calling one. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  checkNames(options, ["brokers", "dir", "port", "config"]);
+  checkNames(options, ["brokers", "racks", "dir", "port", "config"]);
   const { config = {}, ...layout } = options;
-  const cluster = await ProcessCluster.start({ ...layout, settings: checkSettings(serverConfigs, config) });
+  const settings = checkSettings(serverConfigs, config);
+  for (const note of describeInert(serverConfigs, Object.keys(config))) process.emitWarning(note, "TidemarkWarning");
+  const cluster = await ProcessCluster.start({ ...layout, settings });
   const { bootstrapServers } = cluster;
   const clients: (Producer | Consumer | Admin)[] = [];
   const own = <Client extends (typeof clients)[number]>(client: Client): Client => {
     clients.push(client);
     return client;
   };
-  const admin = own(new Admin({ bootstrapServers }));
+  const admin = own(new Admin({ bootstrapServers, "client.id": LAB_CLIENT_ID }));
   const topic = (name: string): Topic => ({
     name,
     until: ({ partition = 0, timeoutMs = UNTIL_TIMEOUT_MS, ...condition }) =>

@@ -1,5 +1,5 @@
-import { DEMO_TOPIC } from "@tidemark/lab/demo";
-import type { ProcessCluster } from "@tidemark/lab/node/process-cluster";
+import type { ProcessCluster } from "@tidemark/cluster/node";
+import { DEMO_TOPIC } from "@tidemark/dashboard";
 import { dirOption } from "../options.ts";
 
 const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);

@@ -1,4 +1,5 @@
-import { describeEvent, isRoutine, OFFSETS_TOPIC, type ClusterEvent } from "@tidemark/protocol";
+import { describeEvent, isRoutine, type ClusterEvent } from "@tidemark/metadata";
+import { isInternalTopic } from "@tidemark/protocol";
 
 // An event that hits every partition at once is told for the first few.
 const LINES_PER_BURST = 12;
@@ -10,9 +11,9 @@ export function isHarm(event: ClusterEvent): boolean {
   return ["log-truncated", "log-restarted", "log-recovered", "log-damaged", "elr-forfeited"].includes(event.kind);
 }
 
-/** The offsets topic goes through every failure too, and would drown the user's own topics. Its harm is still told. */
+/** The internal topics go through every failure too, and would drown the user's own topics. Their harm is still told. */
 function isHousekeeping(event: ClusterEvent): boolean {
-  if (!("topic" in event) || event.topic !== OFFSETS_TOPIC) return false;
+  if (!("topic" in event) || !isInternalTopic(event.topic ?? "")) return false;
   return event.kind === "leader-elected"
     ? !event.unclean
     : ["isr-shrunk", "isr-grown", "topic-created"].includes(event.kind);

@@ -1,18 +1,26 @@
-import type { Simulate } from "@tidemark/lab/live/film";
-import { ProcessCluster } from "@tidemark/lab/node/process-cluster";
-import { formatConfigValue, pickSettings, producerConfigs, serverConfigs } from "@tidemark/protocol";
-import type { ClusterEvent } from "@tidemark/protocol";
-import { parseSettings } from "../options.ts";
+import { ProcessCluster } from "@tidemark/cluster/node";
+import type { Simulate } from "@tidemark/dashboard";
+import {
+  actingConfigs,
+  brokerList,
+  formatConfigValue,
+  pickSettings,
+  serverConfigs,
+  type ClusterEvent,
+} from "@tidemark/metadata";
+import { printNotes, type SettingArguments } from "../config/read-settings.ts";
+import { describeTooFewBrokers, readUpSettings } from "../config/up-settings.ts";
+import { parseRacks } from "../options.ts";
 import { stopOnSignal } from "../signals.ts";
 import { isHarm, narrator } from "./narration.ts";
 
 const KAFKA_PORT = 9092;
 
-interface UpOptions {
+interface UpOptions extends SettingArguments {
   readonly brokers?: number;
+  readonly racks?: string;
   readonly dir: string;
   readonly port?: number;
-  readonly set?: string[];
   readonly demo: boolean;
   readonly json: boolean;
 }
@@ -22,31 +30,37 @@ const simulate: Simulate = async (work) =>
 
 function banner(cluster: ProcessCluster): string {
   const { bootstrapServers, dashboard, controller, brokers } = cluster.status();
-  const configs = Object.keys(cluster.settings).map((name) => {
+  const configs = Object.keys(pickSettings(actingConfigs(serverConfigs), cluster.settings)).map((name) => {
     const kafkaDefault = formatConfigValue(serverConfigs[name as keyof typeof serverConfigs].default);
     return `  ${name}=${cluster.settings[name]}  (Kafka's default: ${kafkaDefault})`;
   });
+  const racks = Object.entries(cluster.racks).map(([name, ids]) => `${name}: ${brokerList(ids)}`);
   const elr = cluster.settings["eligible.leader.replicas.enable"] === "true";
   return [
     `Bootstrap servers  ${bootstrapServers}`,
     `Live view          ${dashboard}`,
     `Processes          controller: pid ${controller.pid}; ${brokers.map(({ id, pid }) => `broker ${id}: pid ${pid}`).join("; ")}`,
+    ...(racks.length > 0 ? [`Racks              ${racks.join("; ")}`] : []),
     `Rules              ${elr ? "Kafka 4.1 and later, with eligible leader replicas" : "the classic ISR of Kafka 3.5"}`,
     ...configs,
     "Ctrl-C stops the cluster and keeps its data.\n",
   ].join("\n");
 }
 
-export async function runUp({ brokers, dir, port, set, demo, json }: UpOptions): Promise<void> {
-  const settings = parseSettings({ ...producerConfigs, ...serverConfigs }, set);
+export async function runUp({ brokers, racks, dir, port, demo, json, ...given }: UpOptions): Promise<void> {
+  const { server, producer: producerSettings, notes } = readUpSettings(given);
   const print = json ? console.error : console.log;
 
   const cluster = await ProcessCluster.open({
     dir,
     brokers,
+    racks: parseRacks(racks),
     port,
     defaultPort: KAFKA_PORT,
-    settings: pickSettings(serverConfigs, settings),
+    warn: console.error,
+    settings: server,
+    // A line that was taken out of the file must not live on in the folder.
+    forgetSettings: given.config !== undefined,
   });
   const parts: { close(): Promise<void> }[] = [cluster];
   const close = async (): Promise<void> => {
@@ -57,15 +71,14 @@ export async function runUp({ brokers, dir, port, set, demo, json }: UpOptions):
   const stopHolding = cluster.onEvent((event) => early.push(event));
   try {
     // The children load their code while this process loads the rest of its own.
-    const [, { serveLab }] = await Promise.all([cluster.startAll(), import("@tidemark/lab/node/lab-server")]);
-    if (demo) await (await import("@tidemark/lab/demo")).createDemoTopic(cluster);
-    const producerSettings = pickSettings(producerConfigs, settings);
+    const [, { serveLab }] = await Promise.all([cluster.startAll(), import("@tidemark/dashboard/node")]);
     parts.push(await serveLab(cluster, { dir, demo, producerSettings, earlierEvents: early, simulate }));
   } catch (error) {
     await close();
     throw error;
   }
 
+  printNotes([...notes, ...describeTooFewBrokers(cluster.settings, cluster.brokerIds.length)]);
   if (json) console.log(JSON.stringify(cluster.status()));
   print(banner(cluster));
   if (demo) print(await (await import("./demo-hint.ts")).demoHint(cluster, dir));

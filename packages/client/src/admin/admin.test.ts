@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { drain, failureOf, story } from "../../test/scene.ts";
-import { Admin } from "../index.ts";
+import { Admin } from "./admin.ts";
 
 const T0 = { topic: "t", partition: 0 };
 
@@ -26,7 +26,7 @@ test(
   story(async (scene) => {
     const { admin } = scene;
     await scene.topic();
-    const start = scene.now();
+    const start = scene.now;
     const code = async (call: Promise<unknown>) => (await failureOf(call)).code;
     expect(await code(admin.createTopic("t"))).toBe("TOPIC_ALREADY_EXISTS");
     expect(await code(admin.createTopic("u", { replicationFactor: 4 }))).toBe("INVALID_REPLICATION_FACTOR");
@@ -39,7 +39,7 @@ test(
     });
     const nowhere = new Admin(scene.env, { bootstrapServers: "127.0.0.1:1" });
     expect(await code(nowhere.listTopics())).toBe("BROKER_NOT_AVAILABLE");
-    expect(scene.now() - start).toBeLessThan(1000);
+    expect(scene.now - start).toBeLessThan(1000);
   }),
 );
 

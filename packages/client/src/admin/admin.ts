@@ -1,16 +1,19 @@
 import * as kafka from "@tidemark/protocol";
-import { adminConfigs, ErrorCode, errorName, groupByTopic, partitionName, ResourceType } from "@tidemark/protocol";
-import type { SettingsInit, TopicPartition } from "@tidemark/protocol";
-import { BadInputError, type Environment } from "@tidemark/runtime";
+import { adminConfigs, type SettingsInit } from "@tidemark/metadata";
+import { ErrorCode, errorName, groupByTopic, partitionName, ResourceType } from "@tidemark/protocol";
+import type { TopicPartition } from "@tidemark/protocol";
+import { BadInputError, type Address, type Environment } from "@tidemark/runtime";
 import { byPartition } from "../answers.ts";
 import { decodeAssignment } from "../consumer/protocol.ts";
-import { check, checkTopicName, checkWhole } from "../errors.ts";
+import { check, checkTopicName, checkWhole, errorOf, type KafkaError } from "../errors.ts";
 import { readConfig, type ClientOptions } from "../options.ts";
 import { AdminCalls } from "./calls.ts";
-import type { ConfigEntry, ElectionResult, GroupDescription, NewTopic } from "./types.ts";
-import type { PartitionOffset, TopicDescription } from "./types.ts";
+import type { ConfigEntry, ElectionResult, GroupDescription, NewTopic, PartitionOffset } from "./types.ts";
+import type { BrokerDescription, Reassignment, TopicDescription } from "./types.ts";
 
 export type AdminOptions = ClientOptions<typeof adminConfigs>;
+
+const CONFIGS_PER_REQUEST = 500;
 
 const byName = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 const inOrder = (a: TopicPartition, b: TopicPartition): number => byName(a.topic, b.topic) || a.partition - b.partition;
@@ -23,6 +26,11 @@ function configEntry({ value, source }: { value: string | null; source: number }
   const { TOPIC, DEFAULT } = kafka.ConfigSource;
   return { value, source: source === TOPIC ? "topic" : source === DEFAULT ? "default" : "broker" };
 }
+
+const describeBrokers = (brokers: readonly (Address & { id: number; rack: string | null })[]): BrokerDescription[] =>
+  brokers
+    .map(({ id, host, port, rack }) => ({ id, host, port, ...(rack ? { rack } : {}) }))
+    .sort((a, b) => a.id - b.id);
 
 /** Manages topics, configs, leadership and groups. A call that fails rejects with a `KafkaError`. */
 export class Admin {
@@ -94,9 +102,17 @@ export class Admin {
   }
 
   /** The brokers that are alive. */
-  async listBrokers(): Promise<{ id: number; host: string; port: number }[]> {
-    const { brokers } = await this.calls.metadata([]);
-    return brokers.map(({ id, host, port }) => ({ id, host, port })).toSorted((a, b) => a.id - b.id);
+  async listBrokers(): Promise<BrokerDescription[]> {
+    return describeBrokers((await this.calls.metadata([])).brokers);
+  }
+
+  /** The brokers that have registered and are down. Before Kafka 4.0 a cluster does not tell. */
+  async listFencedBrokers(): Promise<BrokerDescription[]> {
+    const answer = await this.calls.broker(undefined, (send) =>
+      send(kafka.DescribeCluster, { includeFencedBrokers: true }),
+    );
+    check(answer, "describe the cluster");
+    return describeBrokers(answer.brokers.filter(({ fenced }) => fenced));
   }
 
   /** Grows a topic to `count` partitions. `assignment` gives the replicas of the new ones. */
@@ -108,7 +124,10 @@ export class Admin {
     await this.calls.controller(async (send, timeoutMs) => {
       // INVALID_PARTITIONS has other causes too, so only the count shows that an attempt without an answer worked.
       if (attempts++ > 0 && before < count && (await this.calls.partitionsOf(name)).length === count) return;
-      const request = { topics: [{ name, count, assignments: assignment }], timeoutMs };
+      const request = {
+        topics: [{ name, count, assignments: assignment?.map((replicas) => ({ replicas })) }],
+        timeoutMs,
+      };
       check((await send(kafka.CreatePartitions, request)).topics[0]!, `add partitions to ${name}`);
     });
     await this.calls.untilTopic(name, (known) => known.length >= count);
@@ -126,6 +145,24 @@ export class Admin {
       check(result, `read the config of ${isTopic ? "topic" : "broker"} ${resource}`);
       return Object.fromEntries(result.configs.map((entry) => [entry.name, configEntry(entry)]));
     });
+  }
+
+  /** Some configs of many topics, in few requests. A topic whose configs cannot be read has the reason instead. */
+  async describeTopicConfigs(
+    topics: readonly string[],
+    keys: readonly string[],
+  ): Promise<Map<string, Record<string, ConfigEntry> | KafkaError>> {
+    const found = new Map<string, Record<string, ConfigEntry> | KafkaError>();
+    for (let at = 0; at < topics.length; at += CONFIGS_PER_REQUEST) {
+      const names = topics.slice(at, at + CONFIGS_PER_REQUEST);
+      const resources = names.map((resourceName) => ({ resourceType: ResourceType.TOPIC, resourceName, keys }));
+      const { results } = await this.calls.broker(undefined, (send) => send(kafka.DescribeConfigs, { resources }));
+      for (const { resourceName: name, configs, ...outcome } of results) {
+        if (outcome.errorCode !== ErrorCode.NONE) found.set(name, errorOf(outcome, "read the topic's config"));
+        else found.set(name, Object.fromEntries(configs.map((entry) => [entry.name, configEntry(entry)])));
+      }
+    }
+    return found;
   }
 
   /** Changes only the configs that are named. Null restores a default. */
@@ -177,22 +214,69 @@ export class Admin {
     });
   }
 
+  listReassignments(): Promise<Reassignment[]> {
+    return this.calls.controller(async (send, timeoutMs) => {
+      const response = await send(kafka.ListPartitionReassignments, { topics: null, timeoutMs });
+      check(response, "list reassignments");
+      return response.topics.flatMap(({ name, partitions }) =>
+        partitions.map(({ index, ...move }) => ({ topic: name, partition: index, ...move })),
+      );
+    });
+  }
+
   /** For each partition, or `only` some: its log start, its high watermark, or the first offset at a time (-1 if there is none). */
   async listOffsets(
     topic: string,
     at: "earliest" | "latest" | number = "latest",
     only?: readonly number[],
+    isolation: keyof typeof kafka.IsolationLevel = "read_uncommitted",
   ): Promise<PartitionOffset[]> {
+    const isolationLevel = kafka.IsolationLevel[isolation];
     const timestamp = at === "earliest" ? kafka.EARLIEST_TIMESTAMP : at === "latest" ? kafka.LATEST_TIMESTAMP : at;
     checkTopicName(topic);
     const offsets = await this.calls.leaders(topic, only, async (send, led) => {
       const partitions = led.map(({ index, leaderEpoch }) => ({ index, currentLeaderEpoch: leaderEpoch, timestamp }));
-      return byPartition(await send(kafka.ListOffsets, { topics: [{ name: topic, partitions }] })).map((answer) => {
-        check(answer, `list the offsets of ${partitionName(answer)}`);
-        return { topic, partition: answer.partition, offset: answer.offset };
-      });
+      return byPartition(await send(kafka.ListOffsets, { isolationLevel, topics: [{ name: topic, partitions }] })).map(
+        (answer) => {
+          check(answer, `list the offsets of ${partitionName(answer)}`);
+          return { topic, partition: answer.partition, offset: answer.offset };
+        },
+      );
     });
     return offsets.flat().toSorted(inOrder);
+  }
+
+  /**
+   * Moves each partition's log start up to `offset`, or with "latest" to the high watermark. Resolves with the new
+   * starts once every live replica has followed.
+   */
+  async deleteRecords(
+    cuts: readonly (TopicPartition & { readonly offset: number | "latest" })[],
+  ): Promise<PartitionOffset[]> {
+    for (const { offset } of cuts) if (offset !== "latest") checkWhole("An offset", offset, Number.MAX_SAFE_INTEGER);
+    const described = await this.describeTopics([...new Set(cuts.map(({ topic }) => topic))]);
+    for (const cut of cuts) {
+      checkWhole("A partition", cut.partition);
+      if (cut.partition < described.find(({ name }) => name === cut.topic)!.partitions.length) continue;
+      throw new BadInputError(`Cannot delete records of ${partitionName(cut)}: the topic has no such partition.`);
+    }
+    const topics = groupByTopic(cuts, ({ partition, offset }) => ({
+      index: partition,
+      offset: offset === "latest" ? kafka.UP_TO_HIGH_WATERMARK : offset,
+    }));
+    const deletions = topics.map(({ name, partitions: all }) => {
+      const indexes = all.map(({ index }) => index);
+      return this.calls.leaders(name, indexes, async (send, led, timeoutMs) => {
+        const partitions = all.filter(({ index }) => led.some((one) => one.index === index));
+        return byPartition(await send(kafka.DeleteRecords, { topics: [{ name, partitions }], timeoutMs })).map(
+          (answer) => {
+            check(answer, `delete records of ${partitionName(answer)}`);
+            return { topic: name, partition: answer.partition, offset: answer.lowWatermark };
+          },
+        );
+      });
+    });
+    return (await Promise.all(deletions)).flat(2).toSorted(inOrder);
   }
 
   async listGroups(): Promise<{ groupId: string; state: string }[]> {

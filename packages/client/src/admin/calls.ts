@@ -1,5 +1,6 @@
+import type { adminConfigs, Resolved } from "@tidemark/metadata";
 import { ErrorCode, partitionName } from "@tidemark/protocol";
-import type { adminConfigs, Api, Decoded, Encodable, Fields, Metadata, Resolved, Response } from "@tidemark/protocol";
+import type { Api, Decoded, Encodable, Fields, Metadata, Response } from "@tidemark/protocol";
 import { formatAddress, type Address, type Environment } from "@tidemark/runtime";
 import { Brokers } from "../brokers.ts";
 import { ConnectionPool } from "../connection-pool.ts";
@@ -26,7 +27,7 @@ export class AdminCalls {
   ) {
     this.timeoutMs = Math.max(1, Math.min(config["request.timeout.ms"], config["default.api.timeout.ms"]));
     this.brokers = new Brokers(env, bootstrapServers, { ...config, "request.timeout.ms": this.timeoutMs });
-    this.pool = new ConnectionPool(env, config);
+    this.pool = new ConnectionPool(env, config, this.brokers.versions);
   }
 
   /** Fails at once for a topic that does not exist. */
@@ -60,8 +61,7 @@ export class AdminCalls {
     return this.retry(async () => {
       const { brokers, controllerId } = await this.brokers.metadata([]);
       const address = brokers.find(({ id }) => id === controllerId) ?? this.brokers.current;
-      // The broker gives up a little before we would, so that its reason reaches us.
-      return call(this.sendTo(address), Math.ceil(0.9 * this.timeoutMs));
+      return call(this.sendTo(address), this.brokerTimeoutMs);
     });
   }
 
@@ -96,7 +96,7 @@ export class AdminCalls {
   async leaders<T>(
     topic: string,
     only: readonly number[] | undefined,
-    call: (send: Send, partitions: Partitions) => Promise<T>,
+    call: (send: Send, partitions: Partitions, timeoutMs: number) => Promise<T>,
   ): Promise<T[]> {
     await this.metadata([topic]);
     return this.retry(async () => {
@@ -112,7 +112,7 @@ export class AdminCalls {
       }
       const calls = brokers.flatMap((broker) => {
         const led = partitions.filter(({ leader }) => leader === broker.id);
-        return led.length > 0 ? [call(this.sendTo(broker), led)] : [];
+        return led.length > 0 ? [call(this.sendTo(broker), led, this.brokerTimeoutMs)] : [];
       });
       return Promise.all(calls);
     });
@@ -125,6 +125,11 @@ export class AdminCalls {
   close(): void {
     this.brokers.close();
     this.pool.close();
+  }
+
+  /** The broker gives up a little before we would, so that its reason reaches us. */
+  private get brokerTimeoutMs(): number {
+    return Math.ceil(0.9 * this.timeoutMs);
   }
 
   private sendTo({ host, port }: Address): Send {

@@ -1,4 +1,5 @@
-import type { SettingsInit, TopicPartition } from "@tidemark/protocol";
+import type { SettingsInit } from "@tidemark/metadata";
+import type { TopicPartition } from "@tidemark/protocol";
 
 export interface NewTopic {
   /** The broker's defaults apply to these two, unless `assignment` decides both. */
@@ -9,6 +10,13 @@ export interface NewTopic {
   readonly config?: SettingsInit;
 }
 
+export interface BrokerDescription {
+  readonly id: number;
+  readonly host: string;
+  readonly port: number;
+  readonly rack?: string;
+}
+
 export interface PartitionDescription {
   readonly partition: number;
   /** Null while the partition is offline. */
@@ -17,6 +25,15 @@ export interface PartitionDescription {
   readonly replicas: number[];
   readonly isr: number[];
   readonly offlineReplicas: number[];
+}
+
+/** A move that is under way. `replicas` holds the old and the new. */
+export interface Reassignment {
+  readonly topic: string;
+  readonly partition: number;
+  readonly replicas: number[];
+  readonly adding: number[];
+  readonly removing: number[];
 }
 
 export interface TopicDescription {

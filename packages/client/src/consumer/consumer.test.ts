@@ -1,8 +1,9 @@
-import { buildBatch, Fetch, stampBatch } from "@tidemark/protocol";
 import { describe, expect, test } from "vitest";
+import { buildBatch, Fetch, stampBatch } from "@tidemark/protocol";
 import { drain, failureOf, story, type Scene } from "../../test/scene.ts";
-import type { Consumer, Truncation } from "../index.ts";
+import type { Consumer } from "./consumer.ts";
 import { Cursor } from "./cursor.ts";
+import type { Truncation } from "./errors.ts";
 import { assignRanges } from "./range-assignor.ts";
 
 const T0 = { topic: "t", partition: 0 };
@@ -78,12 +79,12 @@ describe("reading", () => {
       const { consumer, done } = follow(scene.consumer(GROUP));
       await scene.until(() => scene.count(Fetch) > 0);
       const before = scene.count(Fetch);
-      await scene.pass(50_000);
+      await scene.sleep(50_000);
       expect(scene.count(Fetch) - before).toBeGreaterThan(95);
       expect(scene.count(Fetch) - before).toBeLessThanOrEqual(100);
       await consumer.close();
       await done;
-      await scene.pass(1);
+      await scene.sleep(1);
       expect(scene.liveTimers.size).toBe(0);
     }),
   );
@@ -94,7 +95,7 @@ describe("reading", () => {
       await scene.topic({}, [[1], [1]]);
       await scene.write("x".repeat(50));
       const { values } = follow(scene.consumer({ "max.partition.fetch.bytes": 1 }));
-      await scene.pass(400);
+      await scene.sleep(400);
       expect(values).toHaveLength(50);
     }),
   );
@@ -119,7 +120,7 @@ describe("reading", () => {
       const { values } = follow(
         scene.consumer({ ...group, "allow.auto.create.topics": false, "metadata.max.age.ms": 2000 }),
       );
-      await scene.pass(5000);
+      await scene.sleep(5000);
       await scene.topic();
       await scene.write("a");
       await scene.until(() => values.length === 1);
@@ -235,10 +236,10 @@ describe("groups", () => {
       await writeBoth("cd");
       await scene.until(() => first.values.length === 3 && second.values.length === 1);
       await first.consumer.close();
-      const leftAt = scene.now();
+      const leftAt = scene.now;
       await writeBoth("ef");
       await scene.until(() => second.values.length === 3);
-      expect(scene.now() - leftAt).toBeLessThan(GROUP["session.timeout.ms"] / 2);
+      expect(scene.now - leftAt).toBeLessThan(GROUP["session.timeout.ms"] / 2);
       expect([...first.values, ...second.values].sort()).toEqual(["a", "b", "c", "d", "e", "f"]);
     }),
   );
@@ -250,7 +251,7 @@ describe("groups", () => {
       await scene.write("abc");
       const consumer = scene.consumer({ ...GROUP, "auto.commit.interval.ms": 100 });
       for await (const { offset } of consumer) {
-        await scene.pass(1000);
+        await scene.sleep(1000);
         expect((await scene.admin.groupOffsets("g"))[0]?.offset ?? 0).toBe(offset);
         if (offset === 1) break;
       }
@@ -316,7 +317,7 @@ describe("groups", () => {
       await scene.until(async () => (await members()).length === 2);
       await joining.consumer.close();
       await joining.done;
-      await scene.pass(1000);
+      await scene.sleep(1000);
       expect(await members()).toHaveLength(1);
     }),
   );
@@ -347,7 +348,7 @@ describe("groups", () => {
         scene.world.network.turbulence = 0.02;
         for (let step = 0; step < 600; step++) {
           sends.push(producer.send({ topic: "t", key: `${step}`, value: `${step}` }));
-          await scene.pass(100);
+          await scene.sleep(100);
           if (step % 10 === 0) scene.world.network.resetAny();
           if (step % 200 === 50) await scene.act("kill", 1 + Math.floor(step / 200));
           if (step % 200 === 120) await scene.act("start", 1 + Math.floor(step / 200));

@@ -1,11 +1,11 @@
-import { ConfigError, consumerConfigs, partitionName } from "@tidemark/protocol";
-import type { ConsumerConfig, TopicPartition } from "@tidemark/protocol";
+import { ConfigError, consumerConfigs, type ConsumerConfig } from "@tidemark/metadata";
+import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import { BadInputError, Signal, type Environment } from "@tidemark/runtime";
 import { Brokers } from "../brokers.ts";
 import { checkTopicName, checkWhole, KafkaError } from "../errors.ts";
 import { MetadataCache } from "../metadata-cache.ts";
 import { readConfig, type ClientOptions } from "../options.ts";
-import { Coordinator, NO_GENERATION, type Commit } from "./coordinator.ts";
+import { Coordinator, NO_GENERATION, type Commit, type GroupMetadata } from "./coordinator.ts";
 import { Cursor, type ConsumerRecord } from "./cursor.ts";
 import { LogTruncationError, type Truncation } from "./errors.ts";
 import { Fetcher } from "./fetcher.ts";
@@ -71,7 +71,7 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     const truncated = onTruncation ?? ((truncation: Truncation): void => fail(new LogTruncationError(truncation)));
     const brokers = (this.brokers = new Brokers(env, bootstrapServers, config));
     const metadata = (this.metadata = new MetadataCache(env, brokers, config, wake));
-    this.fetcher = new Fetcher(env, config, metadata, { wake, fail, truncated });
+    this.fetcher = new Fetcher(env, config, metadata, brokers.versions, { wake, fail, truncated });
     if (config["group.id"] === "") return;
     const coordinator = (this.coordinator = new Coordinator(env, config, brokers));
     if (!topics) return;
@@ -115,6 +115,15 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     return positions.sort(
       (a, b) => this.topics.indexOf(a.topic) - this.topics.indexOf(b.topic) || a.partition - b.partition,
     );
+  }
+
+  /** For `Producer.sendOffsetsToTransaction`. */
+  groupMetadata(): GroupMetadata {
+    if (!this.coordinator) throw new BadInputError("Only a consumer with a group.id has a group.");
+    // Between two generations it must not pass for a consumer outside the group, whose commits nobody checks.
+    const { generationId, memberId } = this.membership?.generation ?? NO_GENERATION;
+    const isBetween = this.membership !== undefined && generationId < 0;
+    return { groupId: this.coordinator.groupId, generationId: isBetween ? 0 : generationId, memberId };
   }
 
   /** For a partition that the consumer does not have yet, it takes effect when that is assigned. */
@@ -188,6 +197,13 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
   private followTopics(now: number): void {
     const counts = this.topics.map((topic) => this.metadata.partitionCount(topic));
     if (counts.includes(0)) this.metadata.refresh();
+    for (const topic of this.topics) {
+      const refusal = this.metadata.refusalOf(topic);
+      if (!refusal) continue;
+      // So that a later poll can find it lifted.
+      this.metadata.refresh();
+      throw refusal;
+    }
     this.metadata.refreshIfOld(now);
     this.membership?.noticeNewPartitions();
     if (this.membership || this.chosen || this.fetcher.cursors.size >= counts.reduce((a, b) => a + b)) return;

@@ -1,10 +1,11 @@
+import type { ConsumerConfig } from "@tidemark/metadata";
 import { groupByTopic, OffsetCommit, OffsetFetch } from "@tidemark/protocol";
-import type { Api, ConsumerConfig, Decoded, Encodable, Fields, TopicPartition } from "@tidemark/protocol";
-import type { Address, Environment } from "@tidemark/runtime";
+import type { RequestInit, TopicPartition } from "@tidemark/protocol";
+import type { Environment } from "@tidemark/runtime";
 import { byPartition } from "../answers.ts";
 import type { Brokers } from "../brokers.ts";
-import { ConnectionPool } from "../connection-pool.ts";
-import { check, isTransient } from "../errors.ts";
+import { CoordinatorLink } from "../coordinator-link.ts";
+import { check } from "../errors.ts";
 
 export interface Commit extends TopicPartition {
   /** The next offset to read. */
@@ -20,44 +21,27 @@ export interface Generation {
 
 export const NO_GENERATION: Generation = { generationId: -1, memberId: "" };
 
-/** The way to a group's coordinator, which is looked up again after any transient failure. */
-export class Coordinator {
+/** Names the member for which a producer commits offsets, so that one which has been replaced is refused. */
+export interface GroupMetadata extends Partial<Generation> {
   readonly groupId: string;
-  private address: Address | undefined;
-  private readonly pool: ConnectionPool;
+}
 
-  constructor(
-    env: Environment,
-    private readonly config: ConsumerConfig,
-    private readonly brokers: Brokers,
-  ) {
+export function toTopics(commits: readonly Commit[]): RequestInit<typeof OffsetCommit>["topics"] {
+  return groupByTopic(commits, ({ partition, offset, leaderEpoch }) => ({ index: partition, offset, leaderEpoch }));
+}
+
+/** A consumer's requests to its group's coordinator. */
+export class Coordinator extends CoordinatorLink {
+  readonly groupId: string;
+
+  constructor(env: Environment, config: ConsumerConfig, brokers: Brokers) {
+    super(env, config, brokers, "group", config["group.id"]);
     this.groupId = config["group.id"];
-    this.pool = new ConnectionPool(env, config);
-  }
-
-  /** One attempt. `read` turns the answer into a result, or throws. */
-  async call<Req extends Fields, Res extends Fields, T>(
-    api: Api<Req, Res>,
-    request: Encodable<Req>,
-    read: (response: Decoded<Res>) => T,
-    timeoutMs = this.config["request.timeout.ms"],
-  ): Promise<T> {
-    try {
-      this.address ??= await this.brokers.findCoordinator(this.groupId);
-      return read(await (await this.pool.get(this.address)).request(api, request, timeoutMs));
-    } catch (error) {
-      if (isTransient(error)) this.address = undefined;
-      throw error;
-    }
   }
 
   commit(generation: Generation, commits: readonly Commit[]): Promise<void> {
     const { groupId } = this;
-    const topics = groupByTopic(commits, ({ partition, offset, leaderEpoch }) => ({
-      index: partition,
-      offset,
-      leaderEpoch,
-    }));
+    const topics = toTopics(commits);
     return this.call(OffsetCommit, { groupId, ...generation, topics }, (response) => {
       for (const answer of byPartition(response)) check(answer, `commit the offsets of group ${groupId}`);
     });
@@ -66,19 +50,12 @@ export class Coordinator {
   /** Leaves out the partitions that have no commit. */
   committed(partitions: readonly TopicPartition[]): Promise<Commit[]> {
     const { groupId } = this;
-    return this.call(OffsetFetch, { groupId, topics: groupByTopic(partitions, (one) => one.partition) }, (response) => {
+    // An open transaction may be about to move a commit. The coordinator then refuses, until that is decided.
+    const request = { groupId, topics: groupByTopic(partitions, (one) => one.partition), requireStable: true };
+    return this.call(OffsetFetch, request, (response) => {
       const answers = byPartition(response);
       for (const answer of [response, ...answers]) check(answer, `read the offsets of group ${groupId}`);
       return answers.filter(({ offset }) => offset >= 0);
     });
-  }
-
-  /** Fails the requests that wait, so that the next one does not queue behind them. */
-  hangUp(): void {
-    this.pool.hangUp();
-  }
-
-  close(): void {
-    this.pool.close();
   }
 }

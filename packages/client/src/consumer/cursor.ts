@@ -1,6 +1,15 @@
-import { BatchAttribute, decodeRecords, hasValidCrc, MalformedError, partitionName } from "@tidemark/protocol";
+import {
+  BATCH_MAGIC,
+  BatchField,
+  decodeRecords,
+  hasValidCrc,
+  isControl,
+  MalformedError,
+  partitionName,
+} from "@tidemark/protocol";
 import { readBatchHeader, splitBatches, type StoredRecord, type TopicPartition } from "@tidemark/protocol";
 import { KafkaError } from "../errors.ts";
+import { abortedBatches, type AbortedTransaction } from "./aborted-batches.ts";
 
 export interface ConsumerRecord extends TopicPartition, StoredRecord {}
 
@@ -20,6 +29,7 @@ export class Cursor {
   private epochs: { epoch: number; startOffset: number }[] = [];
   /** Newest first, to be popped. They are decoded one at a time. */
   private batches: Buffer[] = [];
+  private aborted = new Set<Buffer>();
   private records: StoredRecord[] = [];
   private index = 0;
   private batchEnd = 0;
@@ -29,7 +39,7 @@ export class Cursor {
     readonly partition: number,
   ) {}
 
-  /** The leader epoch of the last record handed out, or -1. */
+  /** The leader epoch of the last record handed out or passed over, or -1. */
   get lastEpoch(): number {
     return this.epochs.at(-1)?.epoch ?? -1;
   }
@@ -50,14 +60,27 @@ export class Cursor {
     this.records = [];
   }
 
-  receive(bytes: Buffer): void {
-    this.batches = splitBatches(bytes).reverse();
+  receive(bytes: Buffer, aborted: readonly AbortedTransaction[] = []): void {
+    const magic = bytes[BatchField.magic] ?? BATCH_MAGIC;
+    if (magic < BATCH_MAGIC) {
+      throw new KafkaError(
+        "UNSUPPORTED_FOR_MESSAGE_FORMAT",
+        `Offset ${this.position} of ${partitionName(this)} is in message format v${magic}, from before Kafka 0.11, and ` +
+          "tidemark reads only v2. Read it with Kafka's own consumer, and see the topic's message.format.version.",
+      );
+    }
+    const batches = splitBatches(bytes);
+    // The records before an old message are handed out first. The next fetch then starts with it.
+    const firstOld = batches.findIndex((batch) => batch[BatchField.magic]! < BATCH_MAGIC);
+    this.batches = firstOld < 0 ? batches : batches.slice(0, firstOld);
+    this.aborted = abortedBatches(this.batches, aborted);
+    this.batches.reverse();
   }
 
   take(): ConsumerRecord | undefined {
     while (this.index >= this.records.length) if (!this.openBatch()) return undefined;
     const { offset, leaderEpoch, timestamp, key, value, headers } = this.records[this.index++]!;
-    if (leaderEpoch > this.lastEpoch) this.epochs.push({ epoch: leaderEpoch, startOffset: offset });
+    this.noteEpoch(leaderEpoch, offset);
     this.position = this.index < this.records.length ? offset + 1 : this.batchEnd;
     return { topic: this.topic, partition: this.partition, offset, leaderEpoch, timestamp, key, value, headers };
   }
@@ -84,7 +107,7 @@ export class Cursor {
     const position = this.position as number;
     try {
       if (!hasValidCrc(batch)) throw new MalformedError("its checksum is wrong");
-      const records = header.attributes & BatchAttribute.control ? [] : decodeRecords(batch, header);
+      const records = isControl(header) || this.aborted.has(batch) ? [] : decodeRecords(batch, header);
       // A fetch starts with the whole batch that holds the offset.
       this.records = header.baseOffset < position ? records.filter(({ offset }) => offset >= position) : records;
     } catch (error) {
@@ -96,7 +119,14 @@ export class Cursor {
     }
     this.index = 0;
     this.batchEnd = Math.max(position, header.lastOffset + 1);
-    if (this.records.length === 0) this.position = this.batchEnd;
+    if (this.records.length > 0) return true;
+    // A position past the end of its last known epoch would look like a truncation to the next leader.
+    if (this.batchEnd > position) this.noteEpoch(header.leaderEpoch, Math.max(position, header.baseOffset));
+    this.position = this.batchEnd;
     return true;
+  }
+
+  private noteEpoch(epoch: number, startOffset: number): void {
+    if (epoch > this.lastEpoch) this.epochs.push({ epoch, startOffset });
   }
 }

@@ -1,11 +1,14 @@
+import type { ConsumerConfig } from "@tidemark/metadata";
 import { EARLIEST_TIMESTAMP, ErrorCode, Fetch, groupByTopic, LATEST_TIMESTAMP, ListOffsets } from "@tidemark/protocol";
-import { OffsetForLeaderEpoch, partitionName, type ConsumerConfig, type TopicPartition } from "@tidemark/protocol";
+import { IsolationLevel, OffsetForLeaderEpoch, partitionName } from "@tidemark/protocol";
+import type { TopicPartition } from "@tidemark/protocol";
 import { background, type Environment } from "@tidemark/runtime";
 import { byPartition } from "../answers.ts";
 import { ConnectionPool } from "../connection-pool.ts";
 import { ConnectionError, type Connection } from "../connection.ts";
 import { check, isTransient, KafkaError } from "../errors.ts";
 import type { Leader, MetadataCache } from "../metadata-cache.ts";
+import type { KnownVersions } from "../versions.ts";
 import type { ConsumerRecord, Cursor } from "./cursor.ts";
 import type { Truncation } from "./errors.ts";
 
@@ -29,14 +32,17 @@ export class Fetcher {
   private current: Cursor | undefined;
   private readonly busyLeaders = new Set<number>();
   private readonly pool: ConnectionPool;
+  private readonly isolationLevel: number;
 
   constructor(
     private readonly env: Environment,
     private readonly config: ConsumerConfig,
     private readonly metadata: MetadataCache,
+    versions: KnownVersions,
     private readonly hooks: FetcherHooks,
   ) {
-    this.pool = new ConnectionPool(env, config);
+    this.pool = new ConnectionPool(env, config, versions);
+    this.isolationLevel = IsolationLevel[config["isolation.level"]];
   }
 
   take(): ConsumerRecord | undefined {
@@ -96,7 +102,8 @@ export class Fetcher {
       else if (unchecked.length > 0) await this.validatePositions(connection, unchecked);
       else if (asked.length > 0) await this.fetch(connection, asked);
     } catch (error) {
-      if (!(error instanceof ConnectionError)) throw error;
+      if (error instanceof KafkaError) this.hooks.fail(error);
+      else if (!(error instanceof ConnectionError)) throw error;
       for (const { cursor } of all) this.backOff(cursor);
     }
     this.busyLeaders.delete(leader.id);
@@ -109,7 +116,12 @@ export class Fetcher {
       currentLeaderEpoch: leaderEpoch,
       timestamp: cursor.position === "earliest" ? EARLIEST_TIMESTAMP : LATEST_TIMESTAMP,
     }));
-    const response = await connection.request(ListOffsets, { topics }, this.config["request.timeout.ms"]);
+    const { isolationLevel } = this;
+    const response = await connection.request(
+      ListOffsets,
+      { isolationLevel, topics },
+      this.config["request.timeout.ms"],
+    );
     this.handle(asked, byPartition(response), ({ cursor }, answer) => {
       check(answer, `find where to start in ${partitionName(cursor)}`);
       if (cursor.position !== "none") return cursor.seek(answer.offset);
@@ -144,12 +156,13 @@ export class Fetcher {
     }));
     const { "fetch.max.wait.ms": maxWaitMs, "fetch.min.bytes": minBytes, "fetch.max.bytes": maxBytes } = this.config;
     const timeoutMs = maxWaitMs + this.config["request.timeout.ms"];
-    const response = await connection.request(Fetch, { maxWaitMs, minBytes, maxBytes, topics }, timeoutMs);
+    const request = { maxWaitMs, minBytes, maxBytes, isolationLevel: this.isolationLevel, topics };
+    const response = await connection.request(Fetch, request, timeoutMs);
     this.handle(asked, byPartition(response), ({ cursor, leaderEpoch }, answer) => {
       if (answer.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) return this.reset(cursor);
       check(answer, `read ${partitionName(cursor)}`);
       cursor.validatedIn = leaderEpoch;
-      cursor.receive(answer.records);
+      cursor.receive(answer.records, answer.abortedTransactions ?? []);
       if (!cursor.hasRecords) return;
       this.withRecords.add(cursor);
       // A leader fills its answer in the order asked, so those that were served go to the back.

@@ -1,5 +1,6 @@
+import type { ConsumerConfig } from "@tidemark/metadata";
 import { ErrorCode, Heartbeat, JoinGroup, LeaveGroup, SyncGroup } from "@tidemark/protocol";
-import type { ConsumerConfig, RequestInit, Response, TopicPartition } from "@tidemark/protocol";
+import type { RequestInit, Response, TopicPartition } from "@tidemark/protocol";
 import { background, type Environment, type Timer } from "@tidemark/runtime";
 import type { Brokers } from "../brokers.ts";
 import { check, closedError, hasCode, isTransient } from "../errors.ts";

@@ -1,4 +1,5 @@
-import type { NewRecord, ProducerConfig } from "@tidemark/protocol";
+import type { ProducerConfig } from "@tidemark/metadata";
+import type { NewRecord, TopicPartition } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import { checkTopicName } from "../errors.ts";
 import type { MetadataCache } from "../metadata-cache.ts";
@@ -6,7 +7,7 @@ import { Batch } from "./batch.ts";
 import { partitionForKey } from "./murmur2.ts";
 import { PartitionQueue } from "./partition-queue.ts";
 import type { ProducerRecord, RecordMetadata } from "./record.ts";
-import type { ProducerIds } from "./sequencer.ts";
+import type { Numbering } from "./sequencer.ts";
 
 interface TopicQueues {
   readonly queues: PartitionQueue[];
@@ -27,7 +28,7 @@ export class Accumulator {
     private readonly env: Environment,
     private readonly config: ProducerConfig,
     private readonly metadata: MetadataCache,
-    private readonly ids: ProducerIds,
+    private readonly numberingOf: (partition: TopicPartition) => Numbering | undefined,
     private readonly onNewBatch: () => void,
   ) {
     this.batchSize = Math.min(config["batch.size"], config["max.request.size"]);
@@ -50,7 +51,8 @@ export class Accumulator {
     let sizeBefore = batch?.records.size ?? 0;
     if (!batch?.records.add(fields, this.batchSize)) {
       // After a full batch, the next is likely to fill too.
-      batch = new Batch(queue, this.env.clock.monotonic(), Math.max(size, sizeBefore > 0 ? this.batchSize : 0));
+      const capacity = Math.max(size, sizeBefore > 0 ? this.batchSize : 0);
+      batch = new Batch(queue, this.env.clock.monotonic(), capacity, this.config["compression.type"]);
       batch.records.add(fields);
       sizeBefore = 0;
       queue.unsent.push(batch);
@@ -81,7 +83,7 @@ export class Accumulator {
   }
 
   private newQueue(topic: string, partition: number): PartitionQueue {
-    return new PartitionQueue(topic, partition, this.config, this.ids, (batch) => {
+    return new PartitionQueue(topic, partition, this.config, this.numberingOf({ topic, partition }), (batch) => {
       this.usedBytes -= batch.records.size;
     });
   }

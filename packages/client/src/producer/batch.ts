@@ -1,5 +1,5 @@
 import { BatchBuilder, NOT_IDEMPOTENT, setProducerSequence } from "@tidemark/protocol";
-import type { ProducerSequence, TopicPartition } from "@tidemark/protocol";
+import type { Codec, ProducerSequence, TopicPartition } from "@tidemark/protocol";
 import type { ProduceError } from "./errors.ts";
 import type { RecordMetadata } from "./record.ts";
 
@@ -26,6 +26,7 @@ export class Batch {
     { topic, partition }: TopicPartition,
     readonly createdAt: number,
     capacity: number,
+    private readonly codec: Codec = "none",
   ) {
     this.records = new BatchBuilder(capacity);
     this.baseOffset = new Promise((resolve, reject) => {
@@ -48,7 +49,7 @@ export class Batch {
 
   number(sequence: ProducerSequence): void {
     this.sequence = sequence;
-    if (this.bytes === undefined) return void (this.bytes = this.records.finish(sequence));
+    if (this.bytes === undefined) return void (this.bytes = this.records.finish(sequence, this.codec));
     // A socket may still hold the old bytes.
     this.bytes = Buffer.from(this.bytes);
     setProducerSequence(this.bytes, sequence);

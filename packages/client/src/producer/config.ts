@@ -1,5 +1,5 @@
-import { checkSettings, ConfigError, producerConfigs, resolveConfig } from "@tidemark/protocol";
-import type { ProducerConfig, SettingsInit } from "@tidemark/protocol";
+import { checkSettings, ConfigError, producerConfigs, resolveConfig } from "@tidemark/metadata";
+import type { ProducerConfig, SettingsInit } from "@tidemark/metadata";
 
 /** A broker remembers this many batches of each producer, so a retry of an older one would not be recognised. */
 export const DEDUPLICATION_WINDOW = 5;
@@ -19,6 +19,10 @@ export function resolveProducerConfig(settings: SettingsInit): ProducerConfig {
   const conflict = conflictWithIdempotence(config);
   if (conflict !== undefined && given["enable.idempotence"] === "true") {
     throw new ConfigError("enable.idempotence", `enable.idempotence=true needs ${conflict}. Change one of the two.`);
+  }
+  if (config["transactional.id"] !== "" && (conflict !== undefined || !config["enable.idempotence"])) {
+    const needs = conflict ?? "enable.idempotence=true";
+    throw new ConfigError("transactional.id", `transactional.id needs ${needs}. Change one of the two.`);
   }
   const oneAttemptMs = config["linger.ms"] + config["request.timeout.ms"];
   if (config["delivery.timeout.ms"] < oneAttemptMs && given["delivery.timeout.ms"] !== undefined) {

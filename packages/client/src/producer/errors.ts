@@ -77,6 +77,13 @@ const NAMED: Partial<Record<ErrorName, [typeof ProduceError, string]>> = {
   NETWORK_EXCEPTION: [NetworkError, "the connection to the leader broke"],
   MESSAGE_TOO_LARGE: [RecordTooLargeError, "the batch is larger than the topic's max.message.bytes"],
   RECORD_LIST_TOO_LARGE: [RecordTooLargeError, "the batch is larger than the topic's segment.bytes"],
+  UNSUPPORTED_VERSION: [BrokerError, "the leader serves no version of Produce that tidemark sends"],
+  UNSUPPORTED_FOR_MESSAGE_FORMAT: [
+    BrokerError,
+    "the topic's message.format.version is older than 0.11, so it needs enable.idempotence=false",
+  ],
+  TOPIC_AUTHORIZATION_FAILED: [BrokerError, "this user may not write to the topic"],
+  INVALID_PRODUCER_EPOCH: [BrokerError, "the producer has been fenced, or its transaction has timed out"],
   UNKNOWN_TOPIC_OR_PARTITION: [UnknownTopicError, "the broker does not know the partition"],
 };
 
@@ -92,12 +99,37 @@ const REFUSED_BEFORE_APPEND = new Set<string>([
   "RECORD_LIST_TOO_LARGE",
   "CORRUPT_MESSAGE",
   "INVALID_RECORD",
+  "TOPIC_AUTHORIZATION_FAILED",
   "INVALID_TIMESTAMP",
   "INVALID_REQUIRED_ACKS",
   "INVALID_TOPIC_EXCEPTION",
   "INVALID_PRODUCER_EPOCH",
+  "INVALID_PRODUCER_ID_MAPPING",
+  "INVALID_TXN_STATE",
+  "CONCURRENT_TRANSACTIONS",
+  "TRANSACTION_ABORTABLE",
   "OUT_OF_ORDER_SEQUENCE_NUMBER",
   "UNKNOWN_PRODUCER_ID",
+  "UNSUPPORTED_VERSION",
+  "UNSUPPORTED_FOR_MESSAGE_FORMAT",
+  "UNSUPPORTED_COMPRESSION_TYPE",
 ] satisfies ErrorName[]);
 
 export const wasRefusedBeforeAppend = (code: string): boolean => REFUSED_BEFORE_APPEND.has(code);
+
+/** A transaction cannot go on as it is. */
+export class TransactionError extends KafkaError {
+  override readonly name = "TransactionError";
+
+  constructor(
+    code: string,
+    message: string,
+    /** What the application must do: abort the transaction, repeat the call, or close the producer. */
+    readonly next: "abort" | "retry" | "close",
+    /** Whether an attempt to commit ended without a clear answer. */
+    readonly mayHaveCommitted: boolean,
+    options?: ErrorOptions,
+  ) {
+    super(code, mayHaveCommitted ? `${message} The commit may have happened.` : message, options);
+  }
+}

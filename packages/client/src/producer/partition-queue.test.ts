@@ -3,9 +3,12 @@ import { expect, test } from "vitest";
 import { Batch } from "./batch.ts";
 import { resolveProducerConfig } from "./config.ts";
 import { PartitionQueue } from "./partition-queue.ts";
+import { Sequencer } from "./sequencer.ts";
 
 function queueOf(settings = {}) {
-  const queue = new PartitionQueue("t", 0, resolveProducerConfig(settings), { get: (spent) => spent + 1 }, () => {});
+  const config = resolveProducerConfig(settings);
+  const sequencer = config["enable.idempotence"] ? new Sequencer({ get: (spent) => spent + 1 }) : undefined;
+  const queue = new PartitionQueue("t", 0, config, sequencer, () => {});
   const add = () => {
     const batch = new Batch(queue, 0, 0);
     batch.records.add({ timestamp: 0, value: "x" });

@@ -1,9 +1,9 @@
+import type { ProducerConfig } from "@tidemark/metadata";
 import { ErrorCode, errorName, isRetriable, NOT_IDEMPOTENT, partitionName } from "@tidemark/protocol";
-import type { ProducerConfig } from "@tidemark/protocol";
 import type { Batch } from "./batch.ts";
 import { DEDUPLICATION_WINDOW } from "./config.ts";
 import { attemptError, wasRefusedBeforeAppend, type ProduceError } from "./errors.ts";
-import { Sequencer, type ProducerIds } from "./sequencer.ts";
+import type { Numbering } from "./sequencer.ts";
 
 const isInFlight = (batch: Batch): boolean => batch.inFlight;
 
@@ -13,7 +13,10 @@ export class PartitionQueue {
   readonly unsent: Batch[] = [];
   /** Sent at least once, and now in flight or waiting for a retry. Oldest first. */
   readonly sent: Batch[] = [];
-  private readonly sequencer: Sequencer | undefined;
+  /** Up to when its batches only waited for their turn at a leader that was serving. */
+  queuedUntil = 0;
+  /** The last attempt that ended did so in an error. */
+  isFailing = false;
   private leaderEpoch = -1;
   /** The last thing heard from this leader was an acknowledgement. */
   private flowing = false;
@@ -22,17 +25,17 @@ export class PartitionQueue {
     readonly topic: string,
     readonly partition: number,
     private readonly config: ProducerConfig,
-    ids: ProducerIds,
+    /** Undefined without idempotence. */
+    private readonly sequencer: Numbering | undefined,
     private readonly onSettled: (batch: Batch) => void,
-  ) {
-    if (config["enable.idempotence"]) this.sequencer = new Sequencer(ids);
-  }
+  ) {}
 
   /** The batch whose turn it is, unless it has to wait for an answer. */
   next(leaderEpoch: number): Batch | undefined {
     const { sent, unsent, sequencer } = this;
     if (leaderEpoch !== this.leaderEpoch) this.flowing = false;
     this.leaderEpoch = leaderEpoch;
+    if (sent.length + unsent.length === 0) return undefined;
     if (!sent.some(isInFlight)) return sequencer?.prepare(sent) === false ? undefined : (sent[0] ?? unsent[0]);
     if (this.config["max.in.flight.requests.per.connection"] === 1) return undefined;
     // Without sequence numbers, a retry simply follows the later batches that were in flight: they change places.
@@ -61,6 +64,7 @@ export class PartitionQueue {
   acknowledge(batch: Batch, baseOffset: number): void {
     batch.inFlight = false;
     this.flowing = true;
+    this.isFailing = false;
     this.sequencer?.acknowledge(batch);
     this.finish(batch, baseOffset);
   }
@@ -68,6 +72,7 @@ export class PartitionQueue {
   failAttempt(batch: Batch, errorCode: number, now: number): void {
     const code = errorName(errorCode);
     batch.inFlight = this.flowing = false;
+    this.isFailing = true;
     batch.lastError = code;
     batch.inDoubt ||= !wasRefusedBeforeAppend(code);
     batch.retryAt = now + this.config["retry.backoff.ms"];
@@ -75,8 +80,8 @@ export class PartitionQueue {
     const outOfOrder =
       errorCode === ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER || errorCode === ErrorCode.UNKNOWN_PRODUCER_ID;
     // Behind a batch that awaits its retry, out of order is only to be expected.
-    if (outOfOrder && batch === this.sent[0]) this.sequencer?.reportGap();
-    const mayRetry = (outOfOrder || isRetriable(errorCode)) && batch.attempts <= this.config.retries;
+    const isMendable = outOfOrder && (batch !== this.sent[0] || this.sequencer?.reportGap() !== false);
+    const mayRetry = (isMendable || isRetriable(errorCode)) && batch.attempts <= this.config.retries;
     if (batch.settled || !mayRetry) this.finish(batch, attemptError(code, partitionName(this), batch.inDoubt));
   }
 

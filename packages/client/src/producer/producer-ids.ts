@@ -1,7 +1,7 @@
 import { InitProducerId } from "@tidemark/protocol";
 import { background, type Environment } from "@tidemark/runtime";
 import type { Brokers } from "../brokers.ts";
-import { check, KafkaError } from "../errors.ts";
+import { check, isSecurityRefusal, KafkaError } from "../errors.ts";
 import { ConnectionError } from "../connection.ts";
 import type { ProducerIds } from "./sequencer.ts";
 
@@ -16,6 +16,7 @@ export class ProducerIdSource implements ProducerIds {
     private readonly env: Environment,
     private readonly brokers: Brokers,
     private readonly onChange: () => void,
+    private readonly onRefused: (error: KafkaError) => void,
   ) {}
 
   get(spent: number): number | undefined {
@@ -34,6 +35,7 @@ export class ProducerIdSource implements ProducerIds {
     } catch (error) {
       if (!(error instanceof KafkaError || error instanceof ConnectionError)) throw error;
       if (error instanceof KafkaError) this.problem = error.message;
+      if (error instanceof KafkaError && isSecurityRefusal(error)) this.onRefused(error);
       this.brokers.moveOn();
       await this.brokers.backOff();
     }

@@ -1,8 +1,9 @@
-import { InitProducerId, Produce } from "@tidemark/protocol";
 import { describe, expect, test } from "vitest";
+import { InitProducerId, Produce } from "@tidemark/protocol";
 import { failureOf, story, type Scene } from "../../test/scene.ts";
-import { resolveProducerConfig, type Producer } from "../index.ts";
+import { resolveProducerConfig } from "./config.ts";
 import { murmur2, partitionForKey } from "./murmur2.ts";
+import type { Producer } from "./producer.ts";
 
 const SHORT = { "request.timeout.ms": 1000, "delivery.timeout.ms": 5000 };
 const UNBATCHED = { "batch.size": 0 };
@@ -85,13 +86,13 @@ describe("batching", () => {
       await scene.topic();
       const producer = scene.producer({ "linger.ms": 5000 });
       const first = send(producer, "a");
-      await scene.pass(4000);
+      await scene.sleep(4000);
       await Promise.all([first, send(producer, "b")]);
       expect(scene.batches()).toMatchObject([{ recordCount: 2 }]);
 
-      const start = scene.now();
+      const start = scene.now;
       await Promise.all([send(producer, "c"), producer.flush()]);
-      expect(scene.now() - start).toBeLessThan(100);
+      expect(scene.now - start).toBeLessThan(100);
     }),
   );
 
@@ -115,9 +116,9 @@ describe("batching", () => {
     story(async (scene) => {
       await scene.topic();
       await send(scene.producer(), "a");
-      await scene.pass(1000);
+      await scene.sleep(1000);
       const before = [scene.timersSet, scene.requests.length];
-      await scene.pass(60_000);
+      await scene.sleep(60_000);
       expect([scene.timersSet, scene.requests.length]).toEqual(before);
       expect(scene.liveTimers.size).toBe(0);
     }),
@@ -158,9 +159,9 @@ describe("idempotence", () => {
       await scene.topic();
       await scene.act("slow-disk", 2, 1000);
       const all = sendAll(scene.producer(UNBATCHED), numbers(10));
-      await scene.pass(800);
+      await scene.sleep(800);
       expect(scene.sequences()).toEqual(["0:0"]);
-      await scene.pass(800);
+      await scene.sleep(800);
       expect(scene.sequences()).toEqual(["0:0", "0:1", "0:2", "0:3", "0:4", "0:5"]);
       await all;
     }),
@@ -198,7 +199,7 @@ describe("idempotence", () => {
       await loseFollowers(scene);
       const results = sendAll(producer, "bcd");
       await scene.act("start", 2);
-      await scene.pass(1000);
+      await scene.sleep(1000);
       await results;
       expect(scene.sequences().join(" ")).toMatch(/^0:0 0:1 0:2 0:3 (0:1 )+0:2 0:3$/);
       expect(await scene.log()).toEqual(["a", "b", "c", "d"]);
@@ -242,7 +243,7 @@ describe("idempotence", () => {
       await send(producer, "a");
       await scene.act("drop-acks", 1);
       const expired = failureOf(send(producer, "b"));
-      await scene.pass(900);
+      await scene.sleep(900);
       const later = send(producer, "c");
       expect(await expired).toMatchObject({ name: "DeliveryTimeoutError", mayHaveBeenWritten: true });
       await scene.act("heal");
@@ -276,7 +277,7 @@ describe("idempotence", () => {
         const producer = scene.producer();
         await send(producer, "a");
         await scene.until(async () => (await scene.admin.listOffsets("t", "earliest"))[0]!.offset === 1);
-        await scene.pass(60_000);
+        await scene.sleep(60_000);
         expect(await send(producer, "b")).toMatchObject({ offset: 1 });
       },
       { "producer.id.expiration.ms": "2000" },
@@ -299,7 +300,7 @@ describe("idempotence", () => {
           for (const value of numbers(1500)) {
             const victim = 1 + Math.floor(sends.length / 500);
             sends.push(send(producer, value));
-            if (sends.length % 10 === 0) await scene.pass(50);
+            if (sends.length % 10 === 0) await scene.sleep(50);
             if (sends.length % 30 === 0) scene.world.network.resetAny();
             if (sends.length % 500 === 100) await scene.act("kill", victim);
             if (sends.length % 500 === 300) await scene.act("start", victim);
@@ -362,11 +363,11 @@ describe("whether a failed write may have happened", () => {
       await scene.topic({}, [[1]]);
       await scene.act("kill", 1);
       await scene.reach({ leader: "none" });
-      const start = scene.now();
+      const start = scene.now;
       const failure = await failureOf(send(scene.producer(SHORT), "a"));
       expect(failure).toMatchObject({ name: "DeliveryTimeoutError", mayHaveBeenWritten: false });
       expect(failure.message).toContain("no leader");
-      expect((scene.now() - start) / 1000).toBeCloseTo(5, 1);
+      expect((scene.now - start) / 1000).toBeCloseTo(5, 1);
     }),
   );
 
@@ -383,7 +384,7 @@ describe("whether a failed write may have happened", () => {
         [true, false].map((mayHaveBeenWritten) => ({ name: "ProducerClosedError", mayHaveBeenWritten })),
       );
       expect(await failureOf(send(producer, "c"))).toMatchObject({ name: "ProducerClosedError" });
-      await scene.pass(1);
+      await scene.sleep(1);
       expect(scene.liveTimers.size).toBe(0);
     }),
   );
@@ -396,9 +397,9 @@ test(
       await scene.topic();
       const producer = scene.producer({ "max.block.ms": 3000 });
       const missing = failureOf(producer.send({ topic: "nope", value: "a" }));
-      const start = scene.now();
+      const start = scene.now;
       await send(producer, "b");
-      expect(scene.now() - start).toBeLessThan(1000);
+      expect(scene.now - start).toBeLessThan(1000);
       expect(await missing).toMatchObject({ name: "UnknownTopicError", mayHaveBeenWritten: false });
       expect((await failureOf(producer.send({ topic: "t", partition: 4, value: "a" }))).message).toContain(
         "only partitions 0 to 0",
@@ -436,9 +437,9 @@ test(
   story(async (scene) => {
     await scene.topic({}, [[2]]);
     await scene.act("pause", 1);
-    const start = scene.now();
+    const start = scene.now;
     await send(scene.producer(), "a");
-    expect(scene.now() - start).toBeLessThan(2500);
+    expect(scene.now - start).toBeLessThan(2500);
   }),
 );
 

@@ -1,9 +1,10 @@
+import type { ProducerConfig } from "@tidemark/metadata";
 import { ApiVersions, ErrorCode, errorName, groupByTopic, partitionName, Produce } from "@tidemark/protocol";
-import type { ProducerConfig } from "@tidemark/protocol";
 import { background, type Environment } from "@tidemark/runtime";
 import type { Brokers } from "../brokers.ts";
 import { ConnectionPool } from "../connection-pool.ts";
 import { ConnectionError, type Connection } from "../connection.ts";
+import { hasCode, KafkaError } from "../errors.ts";
 import type { Leader, MetadataCache } from "../metadata-cache.ts";
 import type { Batch } from "./batch.ts";
 import type { PartitionQueue } from "./partition-queue.ts";
@@ -11,6 +12,7 @@ import type { PartitionQueue } from "./partition-queue.ts";
 const WIRE_ACKS = { all: -1, "1": 1, "0": 0 };
 
 interface Link {
+  readonly broker: number;
   connection?: Connection;
   connecting: boolean;
   inFlight: number;
@@ -26,7 +28,13 @@ interface Attempt {
 export interface SenderHooks {
   /** Something happened after which more may be sent. */
   wake(): void;
-  onAttemptError?(errorName: string, recordCount: number): void;
+  /** Produce, in the versions to send. */
+  produceApi(): typeof Produce;
+  /** A broker has taken a request, and will take more at `until`: now, unless it throttles us. */
+  onServed?(broker: number, until: number): void;
+  /** A broker will not have us, as after a failed login. */
+  onRefused(broker: number, error: KafkaError): void;
+  onAttemptError?(errorName: string, recordCount: number, topic: string): void;
 }
 
 /** Carries batches to their leaders, and hands each answer to the batch's queue. */
@@ -41,7 +49,7 @@ export class Sender {
     private readonly metadata: MetadataCache,
     private readonly hooks: SenderHooks,
   ) {
-    this.pool = new ConnectionPool(env, config);
+    this.pool = new ConnectionPool(env, config, brokers.versions);
   }
 
   /** Sends all that may go now. Returns the time at which a batch will next be due. */
@@ -92,7 +100,7 @@ export class Sender {
 
   private linkWithRoom(leader: Leader): Link | undefined {
     let link = this.links.get(leader.id);
-    if (!link) this.links.set(leader.id, (link = { connecting: false, inFlight: 0 }));
+    if (!link) this.links.set(leader.id, (link = { broker: leader.id, connecting: false, inFlight: 0 }));
     if (link.connection && !link.connection.closed) {
       const isFull = link.inFlight >= this.config["max.in.flight.requests.per.connection"];
       return isFull || link.connection.congested() ? undefined : link;
@@ -111,7 +119,8 @@ export class Sender {
         this.hooks.wake();
       };
     } catch (error) {
-      if (!(error instanceof ConnectionError)) throw error;
+      if (error instanceof KafkaError) this.hooks.onRefused(leader.id, error);
+      else if (!(error instanceof ConnectionError)) throw error;
       this.metadata.refresh();
       await this.brokers.backOff();
     }
@@ -122,27 +131,33 @@ export class Sender {
   private async send(link: Link, attempts: Attempt[]): Promise<void> {
     const timeoutMs = this.config["request.timeout.ms"];
     const topics = groupByTopic(attempts, ({ partition, batch }) => ({ index: partition, records: batch.bytes! }));
-    const request = { acks: WIRE_ACKS[this.config.acks], timeoutMs, topics };
-    if (request.acks === 0) {
-      link.connection!.send(Produce, request);
-      for (const { queue, batch } of attempts) queue.acknowledge(batch, -1);
-      return this.hooks.wake();
-    }
-
+    const transactionalId = this.config["transactional.id"] || null;
+    const request = { transactionalId, acks: WIRE_ACKS[this.config.acks], timeoutMs, topics };
+    const connection = link.connection!;
     const answers = new Map<string, { errorCode: number; baseOffset: number }>();
     const noAnswer = { errorCode: ErrorCode.NETWORK_EXCEPTION as number, baseOffset: -1 };
     link.inFlight++;
     try {
-      for (const { name, partitions } of (await link.connection!.request(Produce, request, timeoutMs)).topics) {
-        for (const answer of partitions) answers.set(partitionName({ topic: name, partition: answer.index }), answer);
+      if (request.acks === 0) {
+        connection.send(Produce, request);
+        noAnswer.errorCode = ErrorCode.NONE;
+      } else {
+        for (const { name, partitions } of (await connection.request(this.hooks.produceApi(), request, timeoutMs))
+          .topics) {
+          for (const answer of partitions) answers.set(partitionName({ topic: name, partition: answer.index }), answer);
+        }
       }
     } catch (error) {
-      if (!(error instanceof ConnectionError)) throw error;
-      if (error.reason === "timed-out") noAnswer.errorCode = ErrorCode.REQUEST_TIMED_OUT;
+      if (hasCode(error, "UNSUPPORTED_VERSION")) noAnswer.errorCode = ErrorCode.UNSUPPORTED_VERSION;
+      else if (!(error instanceof ConnectionError)) throw error;
+      else if (error.reason === "timed-out") noAnswer.errorCode = ErrorCode.REQUEST_TIMED_OUT;
     }
     link.inFlight--;
     if (this.brokers.closed) return;
     for (const attempt of attempts) this.conclude(attempt, answers.get(partitionName(attempt)) ?? noAnswer);
+    if (!connection.closed) {
+      this.hooks.onServed?.(link.broker, Math.max(this.env.clock.monotonic(), connection.throttledUntil));
+    }
     this.hooks.wake();
   }
 
@@ -156,6 +171,6 @@ export class Sender {
     // Any error can come from a deposed leader that has not heard of it.
     this.metadata.refresh();
     queue.failAttempt(batch, errorCode, this.env.clock.monotonic());
-    this.hooks.onAttemptError?.(errorName(errorCode), batch.records.recordCount);
+    this.hooks.onAttemptError?.(errorName(errorCode), batch.records.recordCount, queue.topic);
   }
 }

@@ -9,7 +9,17 @@ export interface ProducerIds {
 }
 
 /** Numbers one partition's batches, so that the leader can tell a retry from a new batch, and notice a gap. */
-export class Sequencer {
+export interface Numbering {
+  /** Nothing may be in flight. False while no batch can be numbered. */
+  prepare(unanswered: readonly Batch[]): boolean;
+  number(batch: Batch): void;
+  acknowledge(batch: Batch): void;
+  /** The leader lacks batches from before the oldest unanswered one, which we no longer have. False if that is final. */
+  reportGap(): boolean;
+}
+
+/** Outside transactions a producer chooses its own epochs, one series for each partition. */
+export class Sequencer implements Numbering {
   private producerId = -1;
   private producerEpoch = MAX_EPOCH;
   private next = 0;
@@ -19,7 +29,7 @@ export class Sequencer {
 
   constructor(private readonly ids: ProducerIds) {}
 
-  /** Mends the numbering if it needs that. Nothing may be in flight. False while it waits for a producer id. */
+  /** Mends the numbering if it needs that. False while it waits for a producer id. */
   prepare(unanswered: readonly Batch[]): boolean {
     // A batch that failed for good may have left a hole, which the leader would never let us past.
     if (unanswered.length === 0 && this.acknowledgedUpTo !== this.next) this.broken = true;
@@ -49,8 +59,7 @@ export class Sequencer {
     }
   }
 
-  /** The leader lacks batches that came before the oldest unanswered one, and we no longer have them. */
-  reportGap(): void {
-    this.broken = true;
+  reportGap(): boolean {
+    return (this.broken = true);
   }
 }

@@ -4,7 +4,7 @@ import type { ProducerRecord, RecordMetadata } from "./record.ts";
 export interface WaitingSend {
   readonly record: ProducerRecord;
   readonly size: number;
-  readonly deadline: number;
+  deadline: number;
   readonly resolve: (result: Promise<RecordMetadata>) => void;
   readonly reject: (error: ProduceError) => void;
   next?: WaitingSend;
@@ -28,6 +28,13 @@ export class WaitingRoom {
       const line = this.lines.get(record.topic);
       if (line) line.last = line.last.next = send;
       else this.lines.set(record.topic, { first: send, last: send });
+    });
+  }
+
+  rejectAll(error: ProduceError): void {
+    this.release((send) => {
+      send.reject(error);
+      return true;
     });
   }
 

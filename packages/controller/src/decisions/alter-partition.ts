@@ -1,5 +1,5 @@
-import { NO_BROKER_EPOCH, OK, refusal } from "@tidemark/protocol";
-import type { ErrorName, IsrProposal, MetadataImage, Outcome, PartitionState } from "@tidemark/protocol";
+import { NO_BROKER_EPOCH, type IsrProposal, type MetadataImage, type PartitionState } from "@tidemark/metadata";
+import { OK, refusal, type ErrorName, type Outcome } from "@tidemark/protocol";
 import type { Decision } from "../decision.ts";
 import { changePartition } from "../partition-change.ts";
 

@@ -1,18 +1,23 @@
-import { NO_LEADER, type BrokerRegistration, type ControlRequest, type ElectionCause } from "@tidemark/protocol";
+import { NO_LEADER, type BrokerRegistration, type ControlRequest, type ElectionCause } from "@tidemark/metadata";
 import type { Decision } from "../decision.ts";
 import { changePartition, without } from "../partition-change.ts";
 
 /** Each start of a process gets a higher broker epoch, and begins fenced. */
 export function registerBroker(decision: Decision, request: ControlRequest<"register-broker">): BrokerRegistration {
-  const { brokerId: id, incarnationId, host, port } = request;
+  const { brokerId: id, incarnationId, host, port, rack } = request;
   const previous = decision.image.brokers.get(id);
   const cleanShutdown = previous === undefined || previous.epoch === request.previousBrokerEpoch;
   if (previous?.fenced === false) fenceBroker(decision, id, null);
 
   const epoch = decision.version;
   decision.report({ kind: "broker-registered", broker: id, brokerEpoch: epoch, cleanShutdown });
-  decision.put({ type: "broker", id, epoch, incarnationId, host, port, fenced: true, shuttingDown: false });
-  if (!cleanShutdown) forfeitEligibility(decision, id);
+  const place = rack === undefined ? { host, port } : { host, port, rack };
+  decision.put({ type: "broker", id, epoch, incarnationId, ...place, fenced: true, shuttingDown: false });
+  if (!cleanShutdown) {
+    // A cold start has left it in its ISRs, although it may have lost records.
+    leaveEveryIsr(decision, id, "unclean-restart");
+    forfeitEligibility(decision, id);
+  }
   return decision.image.brokers.get(id)!;
 }
 

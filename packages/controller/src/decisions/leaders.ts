@@ -1,5 +1,5 @@
-import { ErrorCode, NO_LEADER, OK, refusal } from "@tidemark/protocol";
-import type { ControlRequest, Outcome, TopicPartition } from "@tidemark/protocol";
+import { NO_LEADER, type ControlRequest } from "@tidemark/metadata";
+import { ErrorCode, OK, refusal, type Outcome, type TopicPartition } from "@tidemark/protocol";
 import type { Decision } from "../decision.ts";
 import { changePartition } from "../partition-change.ts";
 

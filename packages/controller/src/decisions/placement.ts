@@ -1,23 +1,14 @@
-import type { MetadataImage } from "@tidemark/protocol";
+import type { MetadataImage } from "@tidemark/metadata";
+import { stripeReplicas } from "./rack-placement.ts";
 
-/**
- * Spreads new partitions over the brokers. Leaders go round in turn, carrying on from the partitions that exist.
- * The step to the followers changes each round, so that a dead broker's leaderships do not all fall to one neighbour.
- */
+/** Spreads new partitions over the racks and their brokers, carrying on from the partitions that exist. */
 export function placeReplicas(image: MetadataImage, count: number, replicationFactor: number): number[][] {
-  const ids = [...image.brokers.keys()].sort((a, b) => a - b);
-  const active = ids.filter((id) => image.isActive(id));
-  const inactive = ids.filter((id) => !image.isActive(id));
+  const brokers = [...image.brokers.values()]
+    .map(({ id, rack }) => ({ id, rack, active: image.isActive(id) }))
+    .sort((a, b) => a.id - b.id);
   const first = image.partitions().length;
-  return Array.from({ length: count }, (_, index) => {
-    const [leader, ...others] = rotate(active, first + index);
-    const round = Math.floor((first + index) / active.length);
-    return [leader!, ...rotate(others, round), ...inactive].slice(0, replicationFactor);
-  });
+  return Array.from({ length: count }, (_, index) => stripeReplicas(brokers, first + index, replicationFactor));
 }
-
-const rotate = (ids: readonly number[], steps: number): number[] =>
-  ids.map((_, index) => ids[(index + steps) % ids.length]!);
 
 /** Why a list of replicas cannot be used, if it cannot. */
 export function assignmentProblem(image: MetadataImage, replicas: readonly number[]): string | undefined {

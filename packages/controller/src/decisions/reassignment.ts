@@ -1,4 +1,5 @@
-import { OK, refusal, type Outcome, type PartitionState, type TopicPartition } from "@tidemark/protocol";
+import type { PartitionState } from "@tidemark/metadata";
+import { OK, refusal, type Outcome, type TopicPartition } from "@tidemark/protocol";
 import type { Decision } from "../decision.ts";
 import { changePartition, without } from "../partition-change.ts";
 import { assignmentProblem } from "./placement.ts";
@@ -12,7 +13,9 @@ export function reassign(decision: Decision, id: TopicPartition, target: readonl
   if (problem !== undefined) return refusal("INVALID_REPLICA_ASSIGNMENT", problem);
 
   const removing = without(state.replicas, target);
-  const set = { replicas: [...target, ...removing], adding: without(target, state.replicas), removing };
+  const replicas = [...target, ...removing];
+  // Measured from before any move that is under way, so that a cancel still knows the original replicas.
+  const set = { replicas, adding: without(replicas, without(state.replicas, state.adding)), removing };
   decision.report({ kind: "reassignment-started", ...id, ...set });
   changePartition(decision, state, { cause: "reassignment", set });
   return OK;
@@ -23,8 +26,9 @@ function cancel(decision: Decision, state: PartitionState): Outcome {
     return refusal("NO_REASSIGNMENT_IN_PROGRESS", "This partition is not being reassigned.");
   }
   const isr = without(state.isr, state.adding);
-  if (isr.length === 0 && state.isr.length > 0) {
-    return refusal("INVALID_REPLICA_ASSIGNMENT", "Only new replicas are in sync. Wait for an old one to catch up.");
+  if (isr.length === 0 && !decision.topicConfig(state.topic)["unclean.leader.election.enable"]) {
+    const way = "Wait for one to catch up, or allow an unclean election, which can lose records.";
+    return refusal("INVALID_REPLICA_ASSIGNMENT", `No original replica is in sync. ${way}`);
   }
   const set = { replicas: without(state.replicas, state.adding), isr, adding: [], removing: [] };
   changePartition(decision, state, { cause: "reassignment", set });

@@ -1,6 +1,7 @@
-import { checkSettings, ConfigError, controllerConfigs, NO_LEADER, OK, refusal } from "@tidemark/protocol";
-import { resolveConfig, topicConfigs, topicNameProblem } from "@tidemark/protocol";
-import type { ControlRequest, MetadataImage, NewTopic, Outcome, Settings } from "@tidemark/protocol";
+import { checkSettings, ConfigError, controllerConfigs, NO_LEADER, resolveConfig } from "@tidemark/metadata";
+import { topicConfigs } from "@tidemark/metadata";
+import type { ControlRequest, MetadataImage, NewTopic, Settings } from "@tidemark/metadata";
+import { OK, refusal, topicNameProblem, type Outcome } from "@tidemark/protocol";
 import type { Decision } from "../decision.ts";
 import { changePartition } from "../partition-change.ts";
 import { assignmentProblem, placeReplicas } from "./placement.ts";
@@ -52,8 +53,13 @@ export function createPartitions(decision: Decision, request: ControlRequest<"cr
   return OK;
 }
 
-export function deleteTopic(decision: Decision, name: string): Outcome {
-  if (!decision.image.topics.has(name)) return unknownTopic(name);
+export function deleteTopic(decision: Decision, name: string, id?: string): Outcome {
+  if (!resolveConfig(controllerConfigs, decision.image.cluster.settings)["delete.topic.enable"]) {
+    return refusal("TOPIC_DELETION_DISABLED", "The controller was started with delete.topic.enable=false.");
+  }
+  const topic = decision.image.topics.get(name);
+  if (id !== undefined && id !== topic?.id) return refusal("UNKNOWN_TOPIC_ID", "There is no topic with this id.");
+  if (!topic) return unknownTopic(name);
   decision.report({ kind: "topic-deleted", topic: name });
   decision.put({ type: "topic-removed", name });
   return OK;

@@ -1,8 +1,8 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import type { MetadataUpdate } from "@tidemark/protocol";
-import { checkFolder, claimFolder, type Disk } from "@tidemark/runtime";
-import { lockFolder } from "@tidemark/runtime/node/folder-lock";
+import type { MetadataUpdate } from "@tidemark/metadata";
+import { checkFolder, claimFolder, upgradeFolder, type Disk } from "@tidemark/runtime";
+import { lockFolder } from "@tidemark/runtime/node";
 import { loadUpdate } from "../metadata-store.ts";
 import { LevelStore } from "./level-store.ts";
 
@@ -16,6 +16,7 @@ export class ControllerFolder {
     const identity = checkFolder(disk, dir, OWNER);
     const unlock = await lockFolder(dir);
     if (identity === undefined) claimFolder(disk, dir, OWNER);
+    upgradeFolder(disk, dir, identity);
     return new ControllerFolder(disk, dir, identity?.clusterId, unlock);
   }
 

@@ -1,5 +1,5 @@
-import { NO_LEADER, type MetadataImage, type PartitionState } from "@tidemark/protocol";
-import { Metrics } from "@tidemark/runtime/node/metrics";
+import { NO_LEADER, type MetadataImage, type PartitionState } from "@tidemark/metadata";
+import { Metrics } from "@tidemark/runtime/node";
 
 /**
  * Named as the JMX exporter's example rules name Kafka's own. A standby has no image, and reports zeros as Kafka's do.

@@ -1,7 +1,7 @@
-import type { MetadataRecord } from "@tidemark/protocol";
-import { ExplainedError, messageOf } from "@tidemark/runtime";
 import { Level } from "level";
 import { Packr } from "msgpackr";
+import type { MetadataRecord } from "@tidemark/metadata";
+import { ExplainedError, messageOf } from "@tidemark/runtime";
 import type { MetadataStore, StoreChange } from "../metadata-store.ts";
 
 const VERSION_KEY = "version";

@@ -1,4 +1,4 @@
-import type { ControlCall, ControlRequest } from "@tidemark/protocol";
+import type { ControlCall, ControlRequest } from "@tidemark/metadata";
 import * as z from "zod/mini";
 
 const id = z.int().check(z.gte(0), z.lt(2 ** 31));
@@ -15,6 +15,7 @@ export const REQUEST_SCHEMAS: { [K in ControlCall]: z.ZodMiniType<ControlRequest
     incarnationId: text,
     host: z.string().check(z.maxLength(255)),
     port: id.check(z.lte(65_535)),
+    rack: z.optional(text),
     clusterId: z.optional(text),
     previousBrokerEpoch: z.optional(z.int()),
   }),
@@ -41,7 +42,7 @@ export const REQUEST_SCHEMAS: { [K in ControlCall]: z.ZodMiniType<ControlRequest
     settings: z.optional(z.record(text, text)),
     validateOnly,
   }),
-  "delete-topic": z.object({ name: text }),
+  "delete-topic": z.object({ name: text, id: z.optional(text) }),
   "create-partitions": z.object({ name: text, count: z.int(), assignments, validateOnly }),
   "alter-topic-config": z.object({
     name: text,

@@ -1,6 +1,7 @@
-import { refusal, type ControlCall } from "@tidemark/protocol";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { Packr } from "msgpackr";
+import type { ControlCall } from "@tidemark/metadata";
+import { refusal } from "@tidemark/protocol";
 import { DeposedError } from "./etcd/term.ts";
 import { REQUEST_SCHEMAS } from "./request-schemas.ts";
 import type { Seat } from "./seat.ts";

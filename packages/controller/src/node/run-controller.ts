@@ -1,11 +1,9 @@
 import { hostname } from "node:os";
-import type { Emit, Settings } from "@tidemark/protocol";
+import type { Emit, Settings } from "@tidemark/metadata";
 import type { Address } from "@tidemark/runtime";
-import { nodeEnvironment } from "@tidemark/runtime/node/environment";
-import { eventLog } from "@tidemark/runtime/node/event-log";
-import { haltProcess } from "@tidemark/runtime/node/halt";
-import { checkExposure, serveHttp } from "@tidemark/runtime/node/http-server";
-import { addMonitoringRoutes } from "@tidemark/runtime/node/monitoring";
+import { addMonitoringRoutes, checkExposure, eventLog, haltProcess, nodeEnvironment } from "@tidemark/runtime/node";
+import { serveHttp } from "@tidemark/runtime/node";
+import type { ControllerOptions } from "../controller.ts";
 import { ControllerFolder } from "./controller-folder.ts";
 import { ContestedSeat, type EtcdOptions } from "./etcd/contested-seat.ts";
 import { addControlRoutes } from "./routes.ts";
@@ -16,6 +14,7 @@ export interface RunControllerOptions {
   readonly listen: Address;
   readonly settings: Settings;
   readonly token?: string;
+  readonly coldStart?: ControllerOptions["coldStart"];
   /** Keeps the metadata in etcd, where other controllers can take it over. */
   readonly etcd?: EtcdOptions;
 }
@@ -31,6 +30,7 @@ export async function runController({
   listen,
   settings,
   token,
+  coldStart,
   etcd,
 }: RunControllerOptions): Promise<RunningController> {
   checkExposure({ listen, token });
@@ -42,7 +42,7 @@ export async function runController({
   };
   const env = nodeEnvironment(haltProcess);
   const folder = await ControllerFolder.open(env.disk, dir);
-  const context = { env, folder, settings, emit };
+  const context = { env, folder, settings, emit, coldStart };
   const seat: Seat = await (etcd ? ContestedSeat.create(context, etcd) : takeOnlySeat(context));
   const http = await serveHttp({ listen, token }, (app) => {
     addControlRoutes(app, seat, haltProcess);

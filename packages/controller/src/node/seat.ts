@@ -20,14 +20,14 @@ export interface SeatContext extends Omit<ControllerOptions, "store"> {
 }
 
 /** With the embedded store there is one controller, and the folder's lock is its whole election. */
-export async function takeOnlySeat({ env, folder, settings, emit }: SeatContext): Promise<Seat> {
+export async function takeOnlySeat({ env, folder, ...options }: SeatContext): Promise<Seat> {
   const store = new LevelStore(folder.levelPath);
   if (folder.clusterId !== undefined && (await store.load()).version === 0) {
     throw new ExplainedError(
       `${folder.dir} has lost its metadata, or keeps it in etcd. Give --etcd, restore a backup, or choose another --dir.`,
     );
   }
-  const controller = new Controller(env, { store, settings, emit });
+  const controller = new Controller(env, { store, ...options });
   await controller.start();
   folder.join(controller.image.cluster.clusterId);
   return {

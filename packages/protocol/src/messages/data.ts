@@ -1,12 +1,14 @@
 // The requests that move records, and those that clients need in order to send them.
 import { defineApi } from "../wire/api.ts";
 import { array, boolean, bytes, int8, int16, int32, int64, nullableArray } from "../wire/schema.ts";
-import { nullableString, string, struct, structs } from "../wire/schema.ts";
+import { nullableString, optionalString, string, struct, structs, uuid, ZERO_UUID } from "../wire/schema.ts";
 
 export const Produce = defineApi({
   key: 0,
   name: "Produce",
-  versions: [3, 7],
+  versions: [3, 12],
+  sends: [3, 9],
+  flexibleFrom: 9,
   request: {
     transactionalId: nullableString.or(null),
     acks: int16,
@@ -22,11 +24,15 @@ export const Produce = defineApi({
         baseOffset: int64.or(-1),
         logAppendTimeMs: int64.or(-1),
         logStartOffset: int64.since(5, -1),
+        recordErrors: structs({ batchIndex: int32, message: nullableString }).since(8, []),
+        errorMessage: nullableString.since(8, null),
       }),
     }),
     throttleTimeMs: int32.or(0),
   },
 });
+
+export const IsolationLevel = { read_uncommitted: 0, read_committed: 1 } as const;
 
 export const Fetch = defineApi({
   key: 1,
@@ -114,17 +120,18 @@ export const ListOffsets = defineApi({
   },
 });
 
-const OPERATIONS_NOT_ASKED_FOR = -(2 ** 31);
+export const OPERATIONS_NOT_ASKED_FOR = -(2 ** 31);
 
 export const Metadata = defineApi({
   key: 3,
   name: "Metadata",
-  versions: [0, 9],
+  versions: [0, 12],
+  sends: [4, 12],
   flexibleFrom: 9,
   request: {
-    topics: nullableArray(struct({ name: string })),
+    topics: nullableArray(struct({ id: uuid.since(10, ZERO_UUID), name: optionalString })),
     allowAutoTopicCreation: boolean.since(4, true),
-    includeClusterAuthorizedOperations: boolean.since(8, false),
+    includeClusterAuthorizedOperations: boolean.since(8, false).before(11, false),
     includeTopicAuthorizedOperations: boolean.since(8, false),
   },
   response: {
@@ -134,7 +141,8 @@ export const Metadata = defineApi({
     controllerId: int32.since(1, -1),
     topics: structs({
       errorCode: int16,
-      name: string,
+      name: optionalString,
+      id: uuid.since(10, ZERO_UUID),
       isInternal: boolean.since(1, false),
       partitions: structs({
         errorCode: int16,
@@ -147,35 +155,97 @@ export const Metadata = defineApi({
       }),
       authorizedOperations: int32.since(8, OPERATIONS_NOT_ASKED_FOR),
     }),
-    authorizedOperations: int32.since(8, OPERATIONS_NOT_ASKED_FOR),
+    authorizedOperations: int32.since(8, OPERATIONS_NOT_ASKED_FOR).before(11, OPERATIONS_NOT_ASKED_FOR),
+  },
+});
+
+export const EndpointType = { BROKER: 1, CONTROLLER: 2 } as const;
+
+export const DescribeCluster = defineApi({
+  key: 60,
+  name: "DescribeCluster",
+  versions: [0, 2],
+  flexibleFrom: 0,
+  request: {
+    includeClusterAuthorizedOperations: boolean.or(false),
+    endpointType: int8.since(1, EndpointType.BROKER),
+    includeFencedBrokers: boolean.since(2, false),
+  },
+  response: {
+    throttleTimeMs: int32.or(0),
+    errorCode: int16,
+    errorMessage: nullableString.or(null),
+    endpointType: int8.since(1, EndpointType.BROKER),
+    clusterId: string.or(""),
+    controllerId: int32.or(-1),
+    brokers: structs({
+      id: int32,
+      host: string,
+      port: int32,
+      rack: nullableString.or(null),
+      fenced: boolean.since(2, false),
+    }).or([]),
+    authorizedOperations: int32.or(OPERATIONS_NOT_ASKED_FOR),
+  },
+});
+
+/** The offset in DeleteRecords that stands for the high watermark. */
+export const UP_TO_HIGH_WATERMARK = -1;
+
+export const DeleteRecords = defineApi({
+  key: 21,
+  name: "DeleteRecords",
+  versions: [0, 2],
+  flexibleFrom: 2,
+  request: {
+    topics: structs({ name: string, partitions: structs({ index: int32, offset: int64 }) }),
+    timeoutMs: int32,
+  },
+  response: {
+    throttleTimeMs: int32.or(0),
+    topics: structs({
+      name: string,
+      partitions: structs({ index: int32, lowWatermark: int64.or(-1), errorCode: int16 }),
+    }),
   },
 });
 
 export const ApiVersions = defineApi({
   key: 18,
   name: "ApiVersions",
-  versions: [0, 3],
+  versions: [0, 4],
+  sends: [0, 0],
   flexibleFrom: 3,
   request: { clientSoftwareName: string.since(3, ""), clientSoftwareVersion: string.since(3, "") },
   response: {
     errorCode: int16,
     apiKeys: structs({ apiKey: int16, minVersion: int16, maxVersion: int16 }),
     throttleTimeMs: int32.since(1, 0),
+    supportedFeatures: structs({ name: string, minVersion: int16, maxVersion: int16 }).tagged(0),
+    finalizedFeaturesEpoch: int64.tagged(1),
+    finalizedFeatures: structs({ name: string, maxVersion: int16, minVersion: int16 }).tagged(2),
   },
 });
 
 export const InitProducerId = defineApi({
   key: 22,
   name: "InitProducerId",
-  versions: [0, 1],
-  request: { transactionalId: nullableString.or(null), transactionTimeoutMs: int32.or(2 ** 31 - 1) },
+  versions: [0, 5],
+  flexibleFrom: 2,
+  request: {
+    transactionalId: nullableString.or(null),
+    transactionTimeoutMs: int32.or(2 ** 31 - 1),
+    producerId: int64.since(3, -1),
+    producerEpoch: int16.since(3, -1),
+  },
   response: { throttleTimeMs: int32.or(0), errorCode: int16, producerId: int64.or(-1), producerEpoch: int16.or(-1) },
 });
 
 export const OffsetForLeaderEpoch = defineApi({
   key: 23,
   name: "OffsetForLeaderEpoch",
-  versions: [2, 3],
+  versions: [2, 4],
+  flexibleFrom: 4,
   request: {
     replicaId: int32.since(3, -1),
     topics: structs({

@@ -1,6 +1,7 @@
 import { writeInt64, writeUvarint } from "../wire/writer.ts";
 import { BATCH_HEADER_BYTES, BATCH_MAGIC, BatchField, NOT_IDEMPOTENT } from "./batch.ts";
 import { setProducerSequence, stampBatch, type ProducerSequence } from "./batch.ts";
+import { CODECS, compress, type Codec } from "./compression.ts";
 
 /** Strings are written as UTF-8. */
 export type RecordData = Uint8Array | string | null;
@@ -12,11 +13,11 @@ export interface NewRecord {
   readonly headers?: readonly { readonly key: string; readonly value: RecordData }[];
 }
 
-const zigzag = (value: number): number => (value >= 0 ? 2 * value : -2 * value - 1);
+export const zigzag = (value: number): number => (value >= 0 ? 2 * value : -2 * value - 1);
 const lengthOf = (data: RecordData): number =>
   data === null ? -1 : typeof data === "string" ? Buffer.byteLength(data) : data.length;
 
-function varintSize(value: number): number {
+export function varintSize(value: number): number {
   let size = 1;
   for (let rest = zigzag(value); rest >= 0x80; rest /= 128) size++;
   return size;
@@ -68,12 +69,19 @@ export class BatchBuilder {
     return true;
   }
 
-  finish(sequence: ProducerSequence = NOT_IDEMPOTENT): Buffer {
-    const batch = this.buffer.subarray(0, this.size);
+  /** `size` stays that of the records before compression. */
+  finish(sequence: ProducerSequence = NOT_IDEMPOTENT, codec: Codec = "none"): Buffer {
+    let batch = this.buffer.subarray(0, this.size);
+    if (codec !== "none") {
+      batch = Buffer.concat([
+        batch.subarray(0, BATCH_HEADER_BYTES),
+        compress(codec, batch.subarray(BATCH_HEADER_BYTES)),
+      ]);
+    }
     stampBatch(batch, 0, -1);
-    batch.writeInt32BE(this.size - BatchField.leaderEpoch, BatchField.batchLength);
+    batch.writeInt32BE(batch.length - BatchField.leaderEpoch, BatchField.batchLength);
     batch.writeInt8(BATCH_MAGIC, BatchField.magic);
-    batch.writeInt16BE(0, BatchField.attributes);
+    batch.writeInt16BE(CODECS.indexOf(codec), BatchField.attributes);
     batch.writeInt32BE(this.recordCount - 1, BatchField.lastOffsetDelta);
     writeInt64(batch, this.baseTimestamp, BatchField.baseTimestamp);
     writeInt64(batch, this.maxTimestamp, BatchField.maxTimestamp);

@@ -21,8 +21,15 @@ export const BatchField = {
 
 export const BATCH_HEADER_BYTES = 61;
 export const BATCH_MAGIC = 2;
-export const BatchAttribute = { codec: 0x07, logAppendTime: 0x08, transactional: 0x10, control: 0x20 } as const;
+export const BatchAttribute = {
+  codec: 0x07,
+  logAppendTime: 0x08,
+  transactional: 0x10,
+  control: 0x20,
+  deleteHorizon: 0x40,
+} as const;
 export const NO_PRODUCER_ID = -1;
+export const NO_SEQUENCE = -1;
 
 export interface BatchHeader {
   readonly baseOffset: number;
@@ -95,6 +102,7 @@ export interface ProducerSequence {
   readonly producerId: number;
   readonly producerEpoch: number;
   readonly baseSequence: number;
+  readonly transactional?: boolean;
 }
 
 export const NOT_IDEMPOTENT: ProducerSequence = { producerId: NO_PRODUCER_ID, producerEpoch: -1, baseSequence: -1 };
@@ -103,6 +111,7 @@ export function setProducerSequence(batch: Buffer, sequence: ProducerSequence): 
   writeInt64(batch, sequence.producerId, BatchField.producerId);
   batch.writeInt16BE(sequence.producerEpoch, BatchField.producerEpoch);
   batch.writeInt32BE(sequence.baseSequence, BatchField.baseSequence);
+  if (sequence.transactional) batch[BatchField.attributes + 1]! |= BatchAttribute.transactional;
   updateCrc(batch);
 }
 

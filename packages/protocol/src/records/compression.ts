@@ -1,10 +1,11 @@
 // oxlint-disable-next-line no-restricted-imports -- It only loads codecs, which are pure functions.
 import { createRequire } from "node:module";
-import { gunzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { MalformedError, Reader } from "../wire/reader.ts";
 
 /** By their number in a batch's attributes. */
 export const CODECS = ["none", "gzip", "snappy", "lz4", "zstd"] as const;
+export type Codec = (typeof CODECS)[number];
 
 export const MAX_DECOMPRESSED_BYTES = 64 << 20;
 
@@ -12,10 +13,14 @@ interface Libraries {
   snappy: typeof import("snappy");
   "lz4-napi": typeof import("lz4-napi");
   fzstd: typeof import("fzstd");
+  "@toondepauw/node-zstd": typeof import("@toondepauw/node-zstd");
 }
 
+const loaded: Partial<Libraries> = {};
+
 /** Most processes never meet a compressed batch, and should not pay for loading native code. */
-const load = <Name extends keyof Libraries>(name: Name): Libraries[Name] => createRequire(import.meta.url)(name);
+const load = <Name extends keyof Libraries>(name: Name): Libraries[Name] =>
+  (loaded[name] ??= createRequire(import.meta.url)(name));
 
 /** The libraries allocate whatever their input asks for, so each format's headers are read first. */
 function checkSize(mostBytes: number): void {
@@ -114,3 +119,16 @@ export function decompress(codec: number, bytes: Buffer): Buffer {
     throw new MalformedError(`${name} data cannot be read: ${(error as Error).message}`);
   }
 }
+
+// Kafka's default for compression.zstd.level.
+const ZSTD_LEVEL = 3;
+
+const COMPRESSORS: Record<Codec, (bytes: Buffer) => Buffer> = {
+  none: (bytes) => bytes,
+  gzip: (bytes) => gzipSync(bytes),
+  snappy: (bytes) => load("snappy").compressSync(bytes),
+  lz4: (bytes) => load("lz4-napi").compressFrameSync(bytes),
+  zstd: (bytes) => new (load("@toondepauw/node-zstd").Encoder)(ZSTD_LEVEL).encodeSync(bytes),
+};
+
+export const compress = (codec: Codec, bytes: Buffer): Buffer => COMPRESSORS[codec](bytes);

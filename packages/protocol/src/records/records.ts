@@ -11,17 +11,19 @@ export interface StoredRecord {
   readonly headers: readonly { readonly key: string; readonly value: Buffer | null }[];
 }
 
-const recordsOf = (batch: Buffer, header: BatchHeader): Reader =>
+export const recordsOf = (batch: Buffer, header: BatchHeader): Reader =>
   new Reader(decompress(header.attributes & BatchAttribute.codec, batch.subarray(BATCH_HEADER_BYTES)));
 
-function readData(reader: Reader): Buffer | null {
+export function readData(reader: Reader): Buffer | null {
   const length = reader.varint();
   return length === -1 ? null : reader.bytes(length);
 }
 
-function skipData(reader: Reader): void {
+/** Returns the length, which is -1 for null. */
+function skipData(reader: Reader): number {
   const length = reader.varint();
   if (length !== -1) reader.skip(length);
+  return length;
 }
 
 /** Keys and values are views into the batch. Throws a `MalformedError`; checking the CRC is up to the caller. */
@@ -50,9 +52,9 @@ const wrong = (what: string, index: number): Error => new MalformedError(`record
 
 /**
  * Walks a producer's records without building them, and returns their largest timestamp. Throws a `MalformedError`
- * for anything that would later break a consumer.
+ * for anything that would later break a consumer, and for a record without a key if `needsKeys`.
  */
-export function checkRecords(batch: Buffer, header: BatchHeader): number {
+export function checkRecords(batch: Buffer, header: BatchHeader, needsKeys = false): number {
   const reader = recordsOf(batch, header);
   let maxDelta = -Infinity;
   for (let index = 0; index < header.recordCount; index++) {
@@ -60,7 +62,7 @@ export function checkRecords(batch: Buffer, header: BatchHeader): number {
     const end = reader.skip(1) + length;
     maxDelta = Math.max(maxDelta, reader.varint());
     if (reader.varint() !== index) throw wrong("offset", index);
-    skipData(reader);
+    if (skipData(reader) === -1 && needsKeys) throw wrong("key", index);
     skipData(reader);
     let headers = reader.varint();
     for (; headers > 0; headers--) {

@@ -34,7 +34,8 @@ export interface Readable {
 
 /**
  * Reads the batches of a segment in order, checking each. It stops at the end of the file, or with `damage` set at
- * the first batch that is torn or corrupt.
+ * the first batch that is torn or corrupt. Compaction leaves gaps between batches. Where there can be none, say so:
+ * no CRC covers a batch's offset, and a gap is the only sign that it is damaged.
  */
 export class SegmentScanner implements Iterable<ScannedBatch> {
   damage: SegmentDamage | undefined;
@@ -45,6 +46,7 @@ export class SegmentScanner implements Iterable<ScannedBatch> {
     private readonly file: Readable,
     private readonly from: BatchPosition,
     private readonly readAheadBytes = 1 << 20,
+    private readonly mayHaveGaps = true,
   ) {}
 
   *[Symbol.iterator](): Iterator<ScannedBatch> {
@@ -70,7 +72,8 @@ export class SegmentScanner implements Iterable<ScannedBatch> {
     const header = readBatchHeader(head);
     // The CRC does not cover these two.
     if (header.magic !== BATCH_MAGIC) return `a batch has magic ${header.magic}`;
-    if (header.baseOffset !== offset) return `a batch claims offset ${header.baseOffset}`;
+    const isInPlace = this.mayHaveGaps ? header.baseOffset >= offset : header.baseOffset === offset;
+    if (!isInPlace) return `a batch claims offset ${header.baseOffset}`;
     const bytes = this.read(position, size);
     return hasValidCrc(bytes) ? { header, bytes, position } : "a batch fails its CRC";
   }

@@ -19,6 +19,7 @@ export interface IndexEntry extends BatchPosition {
 const ENTRY_BYTES = 24;
 const CRC_AT = 20;
 const ENTRIES_PER_WRITE = 128;
+const ENTRIES_PER_READ = 160;
 /** Whoever reads the files from outside the broker has to scan the part of the log whose entries are unwritten. */
 const LOG_BYTES_PER_WRITE = 256 << 10;
 
@@ -45,9 +46,11 @@ export class SparseIndex {
     const recent = this.unwritten.findLast(test);
     if (recent !== undefined) return recent;
     let found: IndexEntry | undefined;
+    let block: { first: number; bytes: Buffer } | undefined;
     for (let low = 0, high = this.written; low < high;) {
+      if (high - low <= ENTRIES_PER_READ) block ??= { first: low, bytes: this.read(low, high - low) };
       const middle = (low + high) >>> 1;
-      const entry = this.read(middle);
+      const entry = parseEntry(block?.bytes.subarray((middle - block.first) * ENTRY_BYTES) ?? this.read(middle, 1));
       if (test(entry)) [found, low] = [entry, middle + 1];
       else high = middle;
     }
@@ -78,14 +81,13 @@ export class SparseIndex {
     return Math.floor(this.file.size() / ENTRY_BYTES);
   }
 
-  private read(index: number): IndexEntry {
-    const entry = this.file.read(index * ENTRY_BYTES, ENTRY_BYTES);
-    const intact = entry.length === ENTRY_BYTES && entry.readUInt32BE(CRC_AT) === crc32c(entry.subarray(0, CRC_AT));
-    if (!intact) throw new DamagedIndexError();
-    return {
-      offset: entry.readDoubleBE(0),
-      maxTimestampBefore: entry.readDoubleBE(8),
-      position: entry.readUInt32BE(16),
-    };
+  private read(first: number, count: number): Buffer {
+    return this.file.read(first * ENTRY_BYTES, count * ENTRY_BYTES);
   }
+}
+
+function parseEntry(entry: Buffer): IndexEntry {
+  const intact = entry.length >= ENTRY_BYTES && entry.readUInt32BE(CRC_AT) === crc32c(entry.subarray(0, CRC_AT));
+  if (!intact) throw new DamagedIndexError();
+  return { offset: entry.readDoubleBE(0), maxTimestampBefore: entry.readDoubleBE(8), position: entry.readUInt32BE(16) };
 }

@@ -1,3 +1,4 @@
+import type { FramePart } from "@tidemark/runtime";
 import { Reader } from "./reader.ts";
 import { nullableString, readTags, struct } from "./schema.ts";
 import type { Decoded, Encodable, Field, Fields, Layout } from "./schema.ts";
@@ -9,6 +10,8 @@ export interface Api<Req extends Fields = Fields, Res extends Fields = Fields> {
   readonly name: string;
   readonly minVersion: number;
   readonly maxVersion: number;
+  /** The versions that tidemark's own clients send. Older ones lack a field that they need; newer ones want others. */
+  readonly sends: readonly [min: number, max: number];
   readonly flexibleFrom: number;
   readonly request: Field<Decoded<Req>, Encodable<Req>>;
   readonly response: Field<Decoded<Res>, Encodable<Res>>;
@@ -28,13 +31,15 @@ export function defineApi<Req extends Fields, Res extends Fields>(definition: {
   key: number;
   name: string;
   versions: [min: number, max: number];
+  sends?: [min: number, max: number];
   flexibleFrom?: number;
   request: Req;
   response: Res;
 }): Api<Req, Res> {
-  const { key, name, versions, flexibleFrom = Infinity, request, response } = definition;
+  const { key, name, versions, sends = versions, flexibleFrom = Infinity } = definition;
   const [minVersion, maxVersion] = versions;
-  return { key, name, minVersion, maxVersion, flexibleFrom, request: struct(request), response: struct(response) };
+  const [request, response] = [struct(definition.request), struct(definition.response)];
+  return { key, name, minVersion, maxVersion, sends, flexibleFrom, request, response };
 }
 
 export interface RequestHeader {
@@ -97,13 +102,13 @@ export function encodeResponse<Req extends Fields, Res extends Fields>(
   api: Api<Req, Res>,
   header: Pick<RequestHeader, "version" | "correlationId">,
   response: Encodable<Res>,
-): Buffer[] {
+): FramePart[] {
   const layout = layoutOf(api, header.version);
   const writer = new Writer();
   writer.int32(header.correlationId);
   if (hasResponseTags(api, layout)) writer.uvarint(0);
   api.response.write(writer, response, layout);
-  return writer.finish();
+  return writer.finishFrame();
 }
 
 export function decodeResponse<Req extends Fields, Res extends Fields>(
@@ -112,7 +117,8 @@ export function decodeResponse<Req extends Fields, Res extends Fields>(
   frame: Buffer,
 ): { correlationId: number; response: Decoded<Res> } {
   const layout = layoutOf(api, version);
-  const reader = new Reader(frame);
+  // The limit on elements guards a broker from strangers. A large cluster's metadata is an answer that we asked for.
+  const reader = new Reader(frame, 0, Infinity);
   const correlationId = reader.int32();
   if (hasResponseTags(api, layout)) readTags(reader);
   return { correlationId, response: api.response.read(reader, layout) };

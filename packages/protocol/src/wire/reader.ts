@@ -10,11 +10,11 @@ export const MAX_ELEMENTS = 500_000;
 export class Reader {
   /** If a full garbage collection finds no instance, V8 throws away all the code that it has optimised for one. */
   static readonly keptAlive = new Reader(Buffer.alloc(0));
-  private elementsLeft = MAX_ELEMENTS;
 
   constructor(
     readonly buffer: Buffer,
     public position = 0,
+    private elementsLeft = MAX_ELEMENTS,
   ) {}
 
   get remaining(): number {

@@ -1,3 +1,4 @@
+import type { FramePart } from "@tidemark/runtime";
 import { MalformedError, Reader } from "./reader.ts";
 import { Writer } from "./writer.ts";
 
@@ -35,12 +36,12 @@ export class Field<Out, In = Out> {
     return this.with({ from: 0, tag });
   }
 
-  /** Only versions below `version` have the field. */
+  /** Only versions below `version` have the field. It may follow `since`. */
   before(version: number, fallback: Out): Field<Out, In | undefined> {
     return new Field<Out, In>(
       (reader, layout) => (layout.version < version ? this.read(reader, layout) : fallback),
       (writer, value, layout) => layout.version < version && this.write(writer, value, layout),
-    ).or(fallback);
+    ).since(this.presence.from, fallback);
   }
 
   private with(presence: Presence<Out>): Field<Out, In | undefined> {
@@ -79,6 +80,15 @@ export const int32 = new Field<number>((r) => r.int32(), (w, value) => w.int32(v
 export const int64 = new Field<number>((r) => r.int64(), (w, value) => w.int64(value)); // prettier-ignore
 export const boolean = new Field<boolean>((r) => r.int8() !== 0, (w, value) => w.int8(value ? 1 : 0)); // prettier-ignore
 
+/** The id that stands for none. */
+export const ZERO_UUID = Buffer.alloc(16).toString("base64url");
+
+/** As Kafka prints one: sixteen bytes in base64url. */
+export const uuid = new Field<string>(
+  (reader) => reader.bytes(16).toString("base64url"),
+  (writer, text) => writer.bytes(Buffer.from(text, "base64url")),
+);
+
 export const nullableString = new Field<string | null>(
   (reader, layout) => {
     const length = readLength(reader, layout, true);
@@ -97,9 +107,14 @@ export const nullableString = new Field<string | null>(
   },
 );
 export const string = notNull(nullableString);
+/** For a name that later versions may leave out. Null reads as empty. */
+export const optionalString = new Field<string, string | null>(
+  (reader, layout) => nullableString.read(reader, layout) ?? "",
+  nullableString.write,
+);
 
 /** Null reads as empty, and is never written: librdkafka cannot parse null records. */
-export const bytes = new Field<Buffer, Buffer | readonly Buffer[]>(
+export const bytes = new Field<Buffer, Buffer | readonly FramePart[]>(
   (reader, layout) => {
     const length = readLength(reader, layout);
     return reader.bytes(length === -1 ? 0 : length);

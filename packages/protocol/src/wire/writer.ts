@@ -1,3 +1,5 @@
+import { inMemory, type FramePart } from "@tidemark/runtime";
+
 // Smaller buffers are copied in, since each part costs a slot in a vectored write.
 const SHARE_BYTES = 1024;
 
@@ -5,7 +7,7 @@ const SHARE_BYTES = 1024;
 export class Writer {
   /** For the same reason as `Reader.keptAlive`. */
   static readonly keptAlive = new Writer();
-  private readonly parts: Buffer[] = [];
+  private readonly parts: FramePart[] = [];
   private buffer: Buffer;
   private start = 0;
   private position = 0;
@@ -45,18 +47,23 @@ export class Writer {
     this.position += this.buffer.write(text, this.position);
   }
 
-  bytes(bytes: Buffer): void {
+  bytes(bytes: FramePart): void {
     if (bytes.length >= SHARE_BYTES) {
       this.seal();
       this.parts.push(bytes);
     } else if (bytes.length > 0) {
       this.reserve(bytes.length);
-      this.buffer.set(bytes, this.position);
+      this.buffer.set(inMemory(bytes), this.position);
       this.position += bytes.length;
     }
   }
 
   finish(): Buffer[] {
+    return this.finishFrame().map(inMemory);
+  }
+
+  /** For a socket: the regions of files stay on disk. */
+  finishFrame(): FramePart[] {
     this.seal();
     return this.parts;
   }

@@ -2,16 +2,30 @@
 export type NodeId = number | "controller";
 export type LinkEnd = NodeId | "clients";
 
-/** Every link and disk fault in force in a cluster. Each broker is given all of it, and applies its own part. */
+/** What is done to some of the clients' requests. `watch` only reports them, and `release` is a hold that is ending. */
+export interface RequestFault {
+  readonly id: number;
+  readonly effect: "hold" | "release" | "fail" | "watch";
+  readonly request: readonly string[];
+  readonly error?: string | undefined;
+  readonly topic?: string | undefined;
+  readonly broker?: number | undefined;
+  /** How many more it may touch. */
+  readonly times?: number | undefined;
+  readonly from?: string | undefined;
+}
+
+/** Every link, disk and request fault in force in a cluster. Each broker is given all of it, and applies its own part. */
 export interface Faults {
   readonly cuts: readonly (readonly [LinkEnd, LinkEnd])[];
   readonly delays: readonly { readonly between: readonly [LinkEnd, LinkEnd]; readonly ms: number }[];
   readonly droppedAcks: readonly number[];
   readonly slowDisks: readonly { readonly broker: number; readonly ms: number }[];
   readonly fullDisks: readonly number[];
+  readonly requests: readonly RequestFault[];
 }
 
-export const NO_FAULTS: Faults = { cuts: [], delays: [], droppedAcks: [], slowDisks: [], fullDisks: [] };
+export const NO_FAULTS: Faults = { cuts: [], delays: [], droppedAcks: [], slowDisks: [], fullDisks: [], requests: [] };
 
 /** The faults as one broker meets them. */
 export class FaultSwitch {
@@ -51,6 +65,10 @@ export class FaultSwitch {
 
   isDiskFull(): boolean {
     return this.faults.fullDisks.includes(this.broker);
+  }
+
+  requests(): readonly RequestFault[] {
+    return this.faults.requests;
   }
 
   private leadsTo([a, b]: readonly [LinkEnd, LinkEnd], peer: LinkEnd): boolean {

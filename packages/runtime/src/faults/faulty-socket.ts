@@ -1,4 +1,4 @@
-import type { Clock, Socket, SocketEvents } from "../environment.ts";
+import { inMemory, type Clock, type FramePart, type Socket, type SocketEvents } from "../environment.ts";
 import type { FaultSwitch, LinkEnd } from "./fault-switch.ts";
 
 /** What link faults need to know about the protocol that a socket carries. */
@@ -14,8 +14,12 @@ class DelayLine {
 
   constructor(private readonly clock: Clock) {}
 
+  holdsUp(delayMs: number): boolean {
+    return delayMs > 0 || this.queue.length > 0;
+  }
+
   push(delayMs: number, action: () => void): void {
-    if (delayMs === 0 && this.queue.length === 0) return action();
+    if (!this.holdsUp(delayMs)) return action();
     if (this.queue.push({ dueAt: this.clock.monotonic() + delayMs, action }) === 1) this.schedule();
   }
 
@@ -76,10 +80,12 @@ export class FaultySocket implements Socket {
     });
   }
 
-  send(parts: readonly Buffer[]): void {
+  send(parts: readonly FramePart[]): void {
     if (this.muted) return;
-    this.outbound.push(this.delayMs(), () => {
-      if (!this.stalls()) this.inner.send(parts);
+    const delayMs = this.delayMs();
+    const frame = this.outbound.holdsUp(delayMs) ? parts.map(inMemory) : parts;
+    this.outbound.push(delayMs, () => {
+      if (!this.stalls()) this.inner.send(frame);
     });
   }
 

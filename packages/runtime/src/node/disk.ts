@@ -1,10 +1,27 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
+import pLimit from "p-limit";
 import type { Disk, DiskFile } from "../environment.ts";
 import { DiskError } from "../errors.ts";
+import { NodeFileRegion, type LendingFile } from "./file-region.ts";
+import { HAS_SENDFILE } from "./linux-calls.ts";
 
-// A broker may hold more segments than the system allows open files.
+// A broker may hold more segments than the system allows open files. Up to this many, no system's limit is near.
+const FEW_FILES = 64;
 const MAX_OPEN_FILES = 3000;
+const LARGE_FILE_BYTES = 64 << 20;
+// Each flush opens its file. Node runs only four at a time anyway.
+const limitFlushes = pLimit(16);
+
+let openFileLimit: number | undefined;
+
+/** Half of the process's descriptors, which leaves the rest for sockets. */
+function readOpenFileLimit(): number {
+  Object.assign(process.report, { excludeNetwork: true });
+  const { userLimits } = process.report.getReport() as { userLimits?: { open_files: { soft: number | "unlimited" } } };
+  const soft = userLimits?.open_files.soft;
+  return typeof soft === "number" ? Math.min(MAX_OPEN_FILES, soft / 2) : MAX_OPEN_FILES;
+}
 
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "EIO";
 
@@ -41,17 +58,36 @@ function fsyncNow(path: string): void {
   fs.closeSync(fd);
 }
 
+/** A file's blocks are freed at its last close, which is slow for a large one. That is left to another thread. */
+function unlinking(path: string, unlink: () => void): void {
+  const isLarge = (fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0) > LARGE_FILE_BYTES;
+  const fd = isLarge ? unlessMissing(path, () => fs.openSync(path, "r")) : undefined;
+  try {
+    unlink();
+  } finally {
+    if (fd !== undefined) fs.close(fd, () => {});
+  }
+}
+
 function openFile(path: string, openFiles: Set<DiskFile>): DiskFile {
   let size = unlessMissing(path, () => fs.statSync(path, { throwIfNoEntry: false }))?.size ?? 0;
   let fd: number | undefined;
   let nameFlushed = false;
+  let writtenAt = Date.now();
   const descriptor = (): number => {
     if (fd !== undefined) return fd;
-    if (openFiles.size >= MAX_OPEN_FILES) openFiles.values().next().value!.close();
+    const isFull = openFiles.size >= FEW_FILES && openFiles.size >= (openFileLimit ??= readOpenFileLimit());
+    if (isFull) openFiles.values().next().value!.close();
     openFiles.add(file);
     // Reading a file that another process has just deleted must not bring it back, empty.
     return (fd = fs.openSync(path, fs.constants.O_RDWR | (size === 0 ? fs.constants.O_CREAT : 0)));
   };
+  const lender: LendingFile = {
+    lent: new Set(),
+    descriptor: () => attempt(path, descriptor),
+    read: (position, length) => file.read(position, length),
+  };
+  const recall = (): void => lender.lent.forEach((region) => region.read());
   const file: DiskFile = {
     size: () => size,
     append: (parts) =>
@@ -61,6 +97,7 @@ function openFile(path: string, openFiles: Set<DiskFile>): DiskFile {
         // libuv retries a short write, so one that is still short ran out of space.
         if (written < length) throw new DiskError("ENOSPC", path);
         size += length;
+        writtenAt = Date.now();
       }),
     read: (position, length) =>
       attempt(path, () => {
@@ -68,16 +105,25 @@ function openFile(path: string, openFiles: Set<DiskFile>): DiskFile {
         if (bytes.length === 0) return bytes;
         return bytes.subarray(0, fs.readSync(descriptor(), bytes, 0, bytes.length, position));
       }),
+    lend(position, length) {
+      if (!HAS_SENDFILE) return undefined;
+      const found = attempt(path, () => fs.fstatSync(descriptor()));
+      const isAsWritten = found.size === size && Math.floor(found.mtimeMs) <= writtenAt;
+      return isAsWritten ? new NodeFileRegion(lender, position, length) : undefined;
+    },
     truncate(newSize) {
+      recall();
       attempt(path, () => fs.ftruncateSync(descriptor(), newSize));
       size = newSize;
+      writtenAt = Date.now();
     },
     async flush() {
-      await fsync(path);
-      if (!nameFlushed) await fsync(dirname(path));
+      await limitFlushes(fsync, path);
+      if (!nameFlushed) await limitFlushes(fsync, dirname(path));
       nameFlushed = true;
     },
     close() {
+      recall();
       if (fd !== undefined) fs.closeSync(fd);
       fd = undefined;
       openFiles.delete(file);
@@ -100,7 +146,14 @@ export function nodeDisk(): Disk {
       }),
     list: (folder) => unlessMissing(folder, () => fs.readdirSync(folder).sort()) ?? [],
     makeFolder: (path) => void attempt(path, () => fs.mkdirSync(path, { recursive: true })),
-    remove: (path) => attempt(path, () => fs.rmSync(path, { recursive: true, force: true })),
+    link: (from, to) => attempt(to, () => fs.linkSync(from, to)),
+    rename: (from, to) =>
+      attempt(to, () => {
+        fsyncNow(dirname(to));
+        unlinking(to, () => fs.renameSync(from, to));
+        fsyncNow(dirname(to));
+      }),
+    remove: (path) => attempt(path, () => unlinking(path, () => fs.rmSync(path, { recursive: true, force: true }))),
     busy: () => undefined,
   };
 }

@@ -7,7 +7,7 @@ import { FrameGatherer } from "./frame-gatherer.ts";
 import { TcpSocket } from "./tcp-socket.ts";
 
 // Above the largest fetch response, and below what a stray HTTP server's "HTTP" reads as.
-const MAX_RESPONSE_BYTES = 256 << 20;
+export const MAX_RESPONSE_BYTES = 256 << 20;
 
 export function listenError(address: Address, error: unknown): ExplainedError {
   const { code, message } = error as NodeJS.ErrnoException;

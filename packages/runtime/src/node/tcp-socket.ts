@@ -1,18 +1,16 @@
 import type net from "node:net";
-import type { Socket, SocketEvents } from "../environment.ts";
+import type { FramePart, Socket, SocketEvents } from "../environment.ts";
 import { PREFIX_BYTES } from "./frame-gatherer.ts";
+import { Outbox } from "./outbox.ts";
 
 const CONGESTED_BYTES = 1 << 20;
-// Below this, copying the parts together is cheaper than a vectored write.
-const COPY_BYTES = 4096;
 
 /** Turns a TCP stream into length-prefixed frames. It allocates nothing for a frame until all of it has arrived. */
 export class TcpSocket implements Socket {
   /** Received, and not yet delivered. */
   heldBytes = 0;
   private chunks: Buffer[] = [];
-  private outgoing: Buffer[] = [];
-  private outgoingBytes = 0;
+  private readonly outbox: Outbox;
   private events: SocketEvents | undefined;
   private paused = false;
   private delivering = false;
@@ -24,6 +22,7 @@ export class TcpSocket implements Socket {
     private readonly maxFrameBytes: number,
     private readonly onHeldChange?: (bytes: number) => void,
   ) {
+    this.outbox = new Outbox(tcp, () => this.noteDrain());
     tcp.setNoDelay(true);
     tcp.on("error", () => tcp.destroy());
   }
@@ -40,7 +39,7 @@ export class TcpSocket implements Socket {
     };
     if (this.tcp.closed) return process.nextTick(finish);
     this.tcp.on("close", finish);
-    this.tcp.on("drain", () => events.drain?.());
+    this.tcp.on("drain", () => this.noteDrain());
     this.tcp.on("data", (chunk) => this.receive(chunk));
     if (this.heldBytes > 0) process.nextTick(() => this.deliver(this.heldBytes));
   }
@@ -53,24 +52,21 @@ export class TcpSocket implements Socket {
     if (this.events) this.deliver(before);
   }
 
-  send(parts: readonly Buffer[]): void {
+  send(parts: readonly FramePart[]): void {
     if (this.closed) return;
+    const { outbox } = this;
     // Frames sent in one turn of the event loop share one system call.
-    if (this.outgoing.length === 0) process.nextTick(() => this.flush());
+    if (outbox.bytes === 0) process.nextTick(() => outbox.flush());
     const prefix = Buffer.allocUnsafe(PREFIX_BYTES);
-    let length = 0;
-    this.outgoing.push(prefix);
-    for (const part of parts) {
-      this.outgoing.push(part);
-      length += part.length;
-    }
-    prefix.writeInt32BE(length);
-    this.outgoingBytes += PREFIX_BYTES + length;
-    if (this.outgoingBytes >= CONGESTED_BYTES) this.flush();
+    prefix.writeInt32BE(parts.reduce((sum, part) => sum + part.length, 0));
+    outbox.add(prefix);
+    for (const part of parts) outbox.add(part);
+    if (outbox.bytes >= CONGESTED_BYTES) outbox.flush();
   }
 
   congested(): boolean {
-    return this.tcp.writableNeedDrain && this.tcp.writableLength >= CONGESTED_BYTES;
+    const { tcp, outbox } = this;
+    return outbox.bytes >= CONGESTED_BYTES || (tcp.writableNeedDrain && tcp.writableLength >= CONGESTED_BYTES);
   }
 
   pause(): void {
@@ -86,7 +82,7 @@ export class TcpSocket implements Socket {
   }
 
   close(): void {
-    this.flush();
+    this.outbox.flush();
     this.abort();
   }
 
@@ -95,8 +91,13 @@ export class TcpSocket implements Socket {
     this.closed = true;
     this.closeReason = reason;
     this.tcp.destroy();
+    this.outbox.clear();
     this.chunks = [];
     if (!this.delivering) this.release();
+  }
+
+  private noteDrain(): void {
+    if (!this.closed && !this.congested()) this.events?.drain?.();
   }
 
   private release(): void {
@@ -137,30 +138,4 @@ export class TcpSocket implements Socket {
     this.heldBytes -= length;
     return bytes;
   }
-
-  private flush(): void {
-    const { outgoing, outgoingBytes, tcp } = this;
-    this.outgoing = [];
-    this.outgoingBytes = 0;
-    if (outgoingBytes === 0 || this.closed) return;
-    if (outgoingBytes <= COPY_BYTES) return void tcp.write(Buffer.concat(outgoing, outgoingBytes));
-    tcp.cork();
-    for (const part of joinAdjacent(outgoing)) tcp.write(part);
-    tcp.uncork();
-  }
-}
-
-/** Batches that were read from a file together lie side by side in memory, and can go out as one part. */
-function joinAdjacent(parts: readonly Buffer[]): Buffer[] {
-  const joined: Buffer[] = [];
-  for (let next = 0; next < parts.length;) {
-    const first = parts[next++]!;
-    const { buffer, byteOffset } = first;
-    let { length } = first;
-    while (parts[next]?.buffer === buffer && parts[next]!.byteOffset === byteOffset + length) {
-      length += parts[next++]!.length;
-    }
-    joined.push(length === first.length ? first : Buffer.from(buffer, byteOffset, length));
-  }
-  return joined;
 }

@@ -1,15 +1,24 @@
-import { formatDrill, parseDrill, runDrill } from "@tidemark/lab/drills";
 import { expect, test } from "vitest";
+import { formatDrill, parseDrill, runDrill } from "@tidemark/drills";
+import { Dice } from "../dice.ts";
 import { simulate } from "../simulate.ts";
+import { mostDown } from "./down-count.ts";
 import { explore } from "./explore.ts";
-import { parseFaults } from "./schedule.ts";
+import { parseFaults, randomSchedule } from "./schedule.ts";
 import { shrink } from "./shrink.ts";
 
 /** Time is counted in schedules, so that a slow machine finds the same. */
-function search(settings, faults = ["process", "link"], limit = 300) {
+function search(settings, faults = ["process", "link"], limit = 300, more = {}) {
   let tried = 0;
   const onProgress = ({ schedules, shrinking }) => (tried = shrinking ? 0 : schedules);
-  return explore({ settings, faults: parseFaults(faults), seed: 1, onProgress, isTimeUp: () => tried >= limit });
+  return explore({
+    ...more,
+    settings,
+    faults: parseFaults(faults),
+    seed: 1,
+    onProgress,
+    isTimeUp: () => tried >= limit,
+  });
 }
 
 const SAFE = { acks: "all", "min.insync.replicas": "2" };
@@ -32,6 +41,36 @@ test.each([
 test("under safe settings it finds nothing, and says how much it tried", async () => {
   const { finding, schedules, racy } = await search(SAFE, undefined, 25);
   expect({ finding, schedules, racy }).toEqual({ finding: undefined, schedules: 25, racy: 0 });
+});
+
+test("settings under which no write is accepted do not pass", async () => {
+  await expect(search({ "min.insync.replicas": "4" })).rejects.toThrow("accepts no write (NOT_ENOUGH_REPLICAS)");
+});
+
+test("one zone of two stops writes, and one of three does not", async () => {
+  const outage = (...racks) => search(SAFE, undefined, 50, { goal: "outage", maxDown: 1, racks });
+  const { finding } = await outage("east", "east", "west");
+  expect(finding).toMatchObject({ harm: "outage", shrunk: true, report: { ledger: { refused: 1 } } });
+  expect(finding.drill.steps).toEqual([{ kill: "east" }, { until: { leader: 3, isr: [3] } }, { produce: 1 }]);
+  expect(await outage("east", "west", "north")).toMatchObject({ finding: undefined, racy: 0, unjudged: 0 });
+});
+
+test("a broker counts as down until it has had time to catch up, and no schedule goes past the limit", () => {
+  const restart = [{ kill: 1 }, { start: 1 }];
+  expect(mostDown([...restart, { pause: 2 }], {})).toBe(2);
+  expect(mostDown([...restart, { wait: 1 }, { "slow-disk": [2, 3] }], {})).toBe(1);
+  expect(mostDown([{ kill: 1 }, "heal", { wait: 1 }, { cut: [2, 3] }], {})).toBe(3);
+  expect(mostDown([{ kill: 1 }, { isolate: "a" }], { a: [1, 2], b: [3] })).toBe(1);
+  const racks = { a: [1, 2], b: [3], c: [4] };
+  const space = {
+    brokers: [1, 2, 3, 4],
+    racks,
+    faults: parseFaults(["process", "link", "disk"]),
+    maxDown: 2,
+    settleMs: 1,
+  };
+  const counts = Array.from({ length: 300 }, (_, seed) => mostDown(randomSchedule(new Dice(seed), space), racks));
+  expect(Math.max(...counts)).toBe(2);
 });
 
 test("shrinking keeps only the steps that matter", async () => {

@@ -1,32 +1,55 @@
-import { checkDrill, clusterSpecOf, DrillStoppedError, runDrill, withSettings } from "@tidemark/lab/drills";
-import type { Drill, DrillHooks, DrillReport, Step } from "@tidemark/lab/drills";
-import { resolveConfig, serverConfigs, type Settings } from "@tidemark/protocol";
-import { sleep } from "@tidemark/runtime";
+import { dealRacks } from "@tidemark/cluster";
+import { assignmentsOf, splitStep, checkDrill, clusterSpecOf, DrillStoppedError, withSettings } from "@tidemark/drills";
+import type { Drill, DrillHooks, DrillReport, Harm, Step } from "@tidemark/drills";
+import { counted, resolveConfig, serverConfigs, type Settings } from "@tidemark/metadata";
+import { BadInputError } from "@tidemark/runtime";
 import { Dice } from "../dice.ts";
-import { simulate } from "../simulate.ts";
-import { randomSchedule, type Fault, type ScheduleSpace } from "./schedule.ts";
+import { replayDrill } from "../replay.ts";
+import { mostDown } from "./down-count.ts";
+import { inOrder } from "./in-order.ts";
+import { randomSchedule, singleFaults, type Fault, type ScheduleSpace } from "./schedule.ts";
 import { shrink } from "./shrink.ts";
 
-// A story is kept only if it ends the same way under other seeds and with a dawdling runner. One that hangs on a race
-// would not show on real processes.
+// A story is kept only if it ends the same way under this many other timings.
 const RETELLINGS = 2;
 const FINAL_RETELLINGS = 8;
-const DAWDLE_MS = 300;
-const SLOW_START_MS = 1500;
+
+/** A loss is a record lost or doubled. An outage is a write that is refused after the cluster has had time to react. */
+export type Goal = "loss" | "outage";
+type Sought = Harm | "outage";
+
+export interface Run {
+  readonly drill: Drill;
+  readonly seed: number;
+  readonly pauses: boolean;
+}
+
+/** Where the search's drills run. */
+export interface Runner {
+  /** How many it can run at once. */
+  readonly jobs: number;
+  /** Rejects with a `DrillStoppedError` once the time is up. */
+  run(run: Run): Promise<DrillReport>;
+}
 
 export interface ExploreOptions {
+  readonly goal?: Goal;
+  /** Dealt to the brokers in turn. */
+  readonly racks?: readonly string[];
+  /** Brokers, or with racks racks, that may be down at once. */
+  readonly maxDown?: number;
   readonly settings: Settings;
   readonly faults: readonly Fault[];
   readonly seed: number;
   /** Once it is true, the search ends with the best that it has. */
   readonly isTimeUp: () => boolean;
+  /** By default the drills run in this thread. */
+  readonly runner?: Runner;
   readonly onProgress?: (progress: { schedules: number; shrinking: boolean }) => void;
 }
 
-export type Harm = "lost" | "duplicated";
-
 export interface Finding {
-  readonly harm: Harm;
+  readonly harm: Sought;
   readonly drill: Drill;
   readonly report: DrillReport;
   /** False if time ran out before it was as short as it gets. */
@@ -38,41 +61,67 @@ export interface Exploration {
   readonly simulatedMs: number;
   /** Schedules that did harm only with the right timing, and were passed over in the hope of a sure one. */
   readonly racy: number;
+  /** Schedules that could not be run to their end, or judged. */
+  readonly unjudged: number;
   readonly finding?: Finding;
 }
 
-/** Searches fault schedules for one that loses or doubles a record under these settings. */
-export function explore(options: ExploreOptions): Promise<Exploration> {
+/** Searches fault schedules for one that loses or doubles a record, or stops writes, under these settings. */
+export async function explore(options: ExploreOptions): Promise<Exploration> {
   return new Explorer(options).search();
 }
 
 class Explorer {
   private readonly base: Drill;
   private readonly space: ScheduleSpace;
-  private readonly tally = { schedules: 0, simulatedMs: 0, racy: 0 };
+  private readonly tally = { schedules: 0, simulatedMs: 0, racy: 0, unjudged: 0 };
+  /** What follows every schedule, and is never shrunk away. */
+  private readonly ending: readonly Step[];
+  private readonly signal: { readonly aborted: boolean };
+  private readonly runner: Runner;
   private best: Finding | undefined;
 
   constructor(private readonly options: ExploreOptions) {
+    const signal = (this.signal = {
+      get aborted(): boolean {
+        return options.isTimeUp();
+      },
+    });
+    this.runner = options.runner ?? {
+      jobs: 1,
+      run: ({ drill, seed, pauses }) => replayDrill(drill, seed, { pauses, signal }),
+    };
     const factor = Number(options.settings["default.replication.factor"] ?? 3);
-    const replicas = Array.from({ length: factor }, (_, index) => index + 1);
-    const blank = { name: "explored", brokers: factor, topic: { replicas }, steps: [{ produce: 1 }] };
+    const { racks: names = [], maxDown = Infinity, faults, goal } = options;
+    const brokers = Math.max(factor, names.length);
+    const racks = dealRacks(names, brokers);
+    const layout = { name: "explored", brokers, ...(names.length > 0 && { racks }) };
+    const replicas = assignmentsOf({ ...layout, topic: { replicationFactor: factor } })[0]!;
+    const blank = { ...layout, topic: { replicas }, steps: [{ produce: 1 }] };
     this.base = withSettings(blank, options.settings);
     checkDrill(this.base);
     const config = resolveConfig(serverConfigs, clusterSpecOf(this.base).settings, options.settings);
     const settleMs = Math.max(config["broker.session.timeout.ms"], 1.5 * config["replica.lag.time.max.ms"]) + 1000;
-    this.space = { brokers: replicas, faults: options.faults, settleMs: Math.ceil(settleMs) };
+    this.space = { brokers: replicas, racks, faults, maxDown, settleMs: Math.ceil(settleMs) };
+    this.ending = goal === "outage" ? [{ wait: this.space.settleMs }, { produce: 1 }] : [];
   }
 
   async search(): Promise<Exploration> {
-    const dice = new Dice(this.options.seed);
+    const sought: Sought[] = this.options.goal === "outage" ? ["outage"] : ["lost", "duplicated"];
+    await this.checkAcceptsWrites();
+    // Schedules differ in length, so more are started than there are threads, or a long one would leave some idle.
+    const reports = inOrder(this.schedules(), 3 * this.runner.jobs - 2, (steps) =>
+      this.run([...steps, ...this.ending], 0),
+    );
     try {
-      while (!this.best?.shrunk) {
-        const steps = randomSchedule(dice, this.space);
-        const report = await this.run(steps, 0);
+      for await (const [steps, report] of reports) {
         this.tally.schedules++;
+        this.tally.simulatedMs += report.tookMs;
         this.options.onProgress?.({ schedules: this.tally.schedules, shrinking: false });
-        const harm = (["lost", "duplicated"] as const).find((one) => shows(report, one));
+        if (report.problems.length > 0) this.tally.unjudged++;
+        const harm = sought.find((one) => shows(report, one));
         if (harm !== undefined && !(await this.pursue(steps, harm))) this.tally.racy++;
+        if (this.best?.shrunk) break;
       }
     } catch (error) {
       if (!(error instanceof DrillStoppedError)) throw error;
@@ -80,9 +129,35 @@ class Explorer {
     return { ...this.tally, finding: this.best };
   }
 
-  private async pursue(found: readonly Step[], harm: Harm): Promise<boolean> {
-    if (!(await this.holds(found, harm, RETELLINGS))) return false;
-    const short = await shrink(found, (steps) => this.holds(steps, harm, RETELLINGS));
+  private *schedules(): Generator<Step[], never> {
+    const dice = new Dice(this.options.seed);
+    const isOutage = this.options.goal === "outage";
+    if (isOutage) yield* singleFaults(this.space);
+    // Only the write at the end can show an outage. One in the middle of a failover may be refused in passing.
+    for (;;) yield randomSchedule(dice, this.space).filter((step) => !isOutage || splitStep(step)[0] !== "produce");
+  }
+
+  /** Settings under which nothing is written lose nothing, and must not pass for that. */
+  private async checkAcceptsWrites(): Promise<void> {
+    const { ledger } = await replayDrill(this.base, this.options.seed);
+    if (ledger.acked > 0) return;
+    const errors = Object.keys(ledger.errors).join(", ") || "no answer";
+    const hint = ledger.errors["NOT_ENOUGH_REPLICAS"]
+      ? "Lower min.insync.replicas, or raise default.replication.factor."
+      : "Change the settings so that it does.";
+    const cluster = `a healthy cluster with ${counted(this.space.brokers.length, "replica")}`;
+    throw new BadInputError(
+      `Under these settings ${cluster} accepts no write (${errors}), so there is nothing to search for. ${hint}`,
+    );
+  }
+
+  private async pursue(found: readonly Step[], harm: Sought): Promise<boolean> {
+    // Taking out a repair can leave more down than was allowed.
+    const stillShows = async (steps: readonly Step[]): Promise<boolean> =>
+      mostDown(steps, this.space.racks) <= this.space.maxDown &&
+      this.holds([...steps, ...this.ending], harm, RETELLINGS);
+    if (!(await stillShows(found))) return false;
+    const short = [...(await shrink(found, stillShows)), ...this.ending];
     for (const steps of [await this.withConditions(short), short]) {
       if (!(await this.holds(steps, harm, FINAL_RETELLINGS))) continue;
       this.best = { ...this.best!, shrunk: true };
@@ -92,18 +167,29 @@ class Explorer {
     return false;
   }
 
-  private async holds(steps: readonly Step[], harm: Harm, retellings: number): Promise<boolean> {
+  private async holds(steps: readonly Step[], harm: Sought, retellings: number): Promise<boolean> {
     this.options.onProgress?.({ schedules: this.tally.schedules, shrinking: true });
-    const report = await this.run(steps, 0);
-    if (!shows(report, harm)) return false;
-    for (let retelling = 1; retelling <= retellings; retelling++) {
-      if (!shows(await this.run(steps, retelling), harm)) return false;
+    const reports: DrillReport[] = [];
+    const tellings = Array.from({ length: 1 + retellings }).keys();
+    for await (const [, report] of inOrder(tellings, this.runner.jobs, (telling) => this.run(steps, telling))) {
+      this.tally.simulatedMs += report.tookMs;
+      if (!shows(report, harm)) return false;
+      reports.push(report);
     }
-    const about = `Found by tidemark explore: these settings let an acknowledged record be ${harm}.`;
-    const { name, brokers, cluster, topic, producer } = this.base;
-    const given = Object.entries({ cluster, topic, producer }).filter(([, part]) => Object.keys(part!).length > 0);
-    const drill = { name, about, brokers, ...Object.fromEntries(given), steps, expect: { [harm]: { min: 1 } } };
-    this.best = { harm, drill, report, shrunk: false };
+    const about = `Found by tidemark explore: ${harm === "outage" ? "under these settings, this stops writes" : `these settings let an acknowledged record be ${harm}`}.`;
+    const { name, brokers, racks = {}, cluster, topic, producer } = this.base;
+    const given = Object.entries({ racks, cluster, topic, producer }).filter(
+      ([, part]) => Object.keys(part!).length > 0,
+    );
+    const drill = {
+      name,
+      about,
+      brokers,
+      ...Object.fromEntries(given),
+      steps,
+      expect: { [countOf(harm)]: { min: 1 } },
+    };
+    this.best = { harm, drill, report: reports[0]!, shrunk: false };
     return true;
   }
 
@@ -115,7 +201,8 @@ class Explorer {
       return { until: { leader: leader < 0 ? "none" : leader, isr: [...isr] } };
     };
     let before = "";
-    await this.run(steps, 0, {
+    await replayDrill({ ...this.base, steps }, this.options.seed, {
+      signal: this.signal,
       beforeStep: async (context) => void (before = JSON.stringify(await look(context))),
       async afterStep(context) {
         const after = await look(context);
@@ -126,29 +213,15 @@ class Explorer {
     return told;
   }
 
-  private async run(steps: readonly Step[], retelling: number, hooks: DrillHooks = {}): Promise<DrillReport> {
-    const { isTimeUp, seed } = this.options;
-    const signal = {
-      get aborted(): boolean {
-        return isTimeUp();
-      },
-    };
-    const report = await simulate(
-      seed + retelling,
-      ({ startCluster, env, dice }) => {
-        const dawdle: DrillHooks["beforeStep"] = ({ step }) =>
-          sleep(env.clock, dice.anyScale(1, typeof step === "object" && "start" in step ? SLOW_START_MS : DAWDLE_MS));
-        return runDrill(
-          startCluster,
-          { ...this.base, steps },
-          { signal, ...(retelling > 0 && { beforeStep: dawdle }), ...hooks },
-        );
-      },
-      { limitMs: Infinity },
-    );
-    this.tally.simulatedMs += report.tookMs;
-    return report;
+  private run(steps: readonly Step[], retelling: number): Promise<DrillReport> {
+    return this.runner.run({
+      drill: { ...this.base, steps },
+      seed: this.options.seed + retelling,
+      pauses: retelling > 0,
+    });
   }
 }
 
-const shows = (report: DrillReport, harm: Harm): boolean => report.problems.length === 0 && report.ledger[harm] > 0;
+const countOf = (harm: Sought): Harm | "refused" => (harm === "outage" ? "refused" : harm);
+const shows = (report: DrillReport, harm: Sought): boolean =>
+  report.problems.length === 0 && Boolean(report.ledger[countOf(harm)]);

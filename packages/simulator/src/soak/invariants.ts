@@ -1,80 +1,113 @@
-import { join } from "node:path";
-import { partitionName, type TopicPartition } from "@tidemark/protocol";
-import type { SimulatedCluster } from "../simulated-cluster.ts";
-import { ReplicaMirror, type BatchMark } from "./replica-mirror.ts";
+import type { PartitionState } from "@tidemark/metadata";
+import { decodeRecords, type ScannedBatch, type StoredRecord } from "@tidemark/protocol";
+import { demand, InvariantError } from "./demand.ts";
+import type { History } from "./history.ts";
+import type { ReplicaMirror } from "./replica-mirror.ts";
 
-export class InvariantError extends Error {
-  override readonly name = "InvariantError";
-}
+export const isSameRecord = (
+  a: Pick<StoredRecord, "key" | "value">,
+  b?: Pick<StoredRecord, "key" | "value">,
+): boolean => b !== undefined && isSameData(a.key, b.key) && isSameData(a.value, b.value);
 
-export function demand(holds: boolean, otherwise: () => string): void {
-  if (!holds) throw new InvariantError(otherwise());
-}
-
-const isSame = (a: BatchMark, b: BatchMark): boolean =>
-  a.endOffset === b.endOffset && a.leaderEpoch === b.leaderEpoch && a.crc === b.crc;
+const isSameData = (a: Buffer | null, b: Buffer | null): boolean => (a && b ? a.equals(b) : a === b);
 
 /** What must be true of one partition after every single step, whatever fails. */
 export class Invariants {
-  /** Every batch that has ever been below anyone's high watermark. */
-  private readonly committed: BatchMark[] = [];
-  private readonly leaders = new Map<number, number>();
-  private readonly mirrors = new Map<number, ReplicaMirror>();
-  private readonly name: string;
+  /** By epoch. */
+  private readonly leaders: number[] = [];
 
   constructor(
-    private readonly cluster: SimulatedCluster,
-    private readonly id: TopicPartition,
+    /** As the controller has stored it. */
+    public state: PartitionState,
+    readonly history: History,
+    private readonly mirrors: readonly ReplicaMirror[],
     /** True of a broker that has lost data, until the controller can know it. */
     private readonly isExcused: (broker: number) => boolean,
-  ) {
-    this.name = partitionName(id);
-    for (const broker of cluster.brokerIds) {
-      const { disk, dir } = cluster.dataFolder(broker);
-      this.mirrors.set(broker, new ReplicaMirror(cluster.disk(broker), disk, join(dir, this.name)));
-    }
-  }
+  ) {}
 
   check(): void {
-    const { topic, partition } = this.id;
-    for (const [broker, mirror] of this.mirrors) {
+    const { history, state } = this;
+    for (const mirror of this.mirrors) {
       mirror.refresh();
-      const replica = this.cluster.broker(broker)?.replicas.get(topic, partition);
-      if (replica?.role?.kind === "leader") this.oneLeaderPerEpoch(broker, replica.role.epoch);
-      if (replica) this.agreesBelowHighWatermark(broker, mirror, replica.log.highWatermark);
+      const { broker, replica, justDied } = mirror;
+      if (justDied) this.learnFrom(mirror, justDied.log);
+      if (replica === undefined) continue;
+      if (replica.role?.kind === "leader") this.oneLeaderPerEpoch(broker, replica.role.epoch);
+      this.learnFrom(mirror, replica.log);
+      const { highWatermark } = replica.log;
+      // Each agrees with one growing history, so any two agree with each other, even at different times.
+      if (mirror.verified.offset < highWatermark) this.holdsHistory(mirror, highWatermark, "has committed past it");
+      if (mirror.startOffset > history.endOffset) this.fail(mirror, "has deleted the uncommitted", history.endOffset);
     }
-    const { isr, elr } = this.cluster.store.image.partition(topic, partition)!;
-    for (const broker of isr) this.holdsAllCommitted(broker, "the ISR");
-    for (const broker of elr) this.holdsAllCommitted(broker, "the eligible leader replicas");
+    for (const mirror of this.mirrors) {
+      if (mirror.verified.offset === history.endOffset) continue;
+      const set = state.isr.includes(mirror.broker)
+        ? "is in the ISR"
+        : state.elr.includes(mirror.broker) && "is an eligible leader replica";
+      if (set && !this.isExcused(mirror.broker)) this.holdsHistory(mirror, history.endOffset, set);
+    }
   }
 
   private oneLeaderPerEpoch(broker: number, epoch: number): void {
-    const first = this.leaders.get(epoch) ?? broker;
-    demand(first === broker, () => `brokers ${first} and ${broker} have both led ${this.name} in epoch ${epoch}`);
-    this.leaders.set(epoch, broker);
+    const first = (this.leaders[epoch] ??= broker);
+    if (first !== broker)
+      throw new InvariantError(`brokers ${first} and ${broker} have both led ${this.history.name} in epoch ${epoch}`);
   }
 
-  /** Each agrees with one growing list, so any two agree with each other, even at different times. */
-  private agreesBelowHighWatermark(broker: number, mirror: ReplicaMirror, highWatermark: number): void {
-    for (let batch; (batch = mirror.batches[mirror.verified]) && batch.endOffset <= highWatermark; mirror.verified++) {
-      const { endOffset } = batch;
-      const agrees = isSame(batch, (this.committed[mirror.verified] ??= batch));
-      demand(
-        agrees,
-        () => `broker ${broker} has committed another record than others, at ${this.name}@${endOffset - 1}`,
-      );
+  private learnFrom(mirror: ReplicaMirror, log: { highWatermark: number; startOffset: number }): void {
+    this.history.startOffset = Math.max(this.history.startOffset, log.startOffset);
+    if (log.highWatermark > this.history.endOffset) this.extendHistory(mirror, log.highWatermark);
+  }
+
+  private extendHistory(mirror: ReplicaMirror, highWatermark: number): void {
+    const { history } = this;
+    const first = mirror.batches.findLastIndex(({ header }) => header.baseOffset === history.endOffset);
+    for (let at = first, batch; (batch = mirror.batches[at]) && batch.header.lastOffset < highWatermark; at++) {
+      const { baseOffset, lastOffset, recordCount } = batch.header;
+      if (baseOffset !== history.endOffset || recordCount <= lastOffset - baseOffset) break;
+      history.add(batch);
+    }
+    if (highWatermark > history.endOffset)
+      this.fail(mirror, "has committed a gap, or another record than others, at", history.endOffset);
+  }
+
+  /** Below `end` the replica has the committed batches and no others, less what retention and compaction may take. */
+  private holdsHistory(mirror: ReplicaMirror, end: number, why: string): void {
+    const { history } = this;
+    const { verified } = mirror;
+    for (let wanted; (wanted = history.batches[verified.committed]) && wanted.header.lastOffset < end;) {
+      const { baseOffset, lastOffset } = wanted.header;
+      const isGivenUp = lastOffset < history.startOffset;
+      const next = isGivenUp ? undefined : mirror.batches[verified.own];
+      const held = next && next.header.baseOffset <= lastOffset ? next : undefined;
+      const logStart = isGivenUp ? history.startOffset : mirror.startOffset;
+      if (!held?.bytes.equals(wanted.bytes)) {
+        const kept = held ? this.recordsKept(mirror, held, wanted) : [];
+        for (let offset = baseOffset; offset <= lastOffset; offset++) {
+          demand(
+            kept.includes(offset) || (offset < mirror.endOffset && history.mayLack(offset, logStart)),
+            () => `broker ${mirror.broker} lacks the committed record ${history.name}@${offset}, and ${why}`,
+          );
+        }
+      }
+      while ((mirror.batches[verified.own]?.header.lastOffset ?? Infinity) <= lastOffset) verified.own++;
+      verified.committed++;
+      verified.offset = lastOffset + 1;
     }
   }
 
-  private holdsAllCommitted(broker: number, set: string): void {
-    const mirror = this.mirrors.get(broker)!;
-    if (mirror.verified === this.committed.length || this.isExcused(broker)) return;
-    for (; mirror.verified < this.committed.length; mirror.verified++) {
-      const [batch, wanted] = [mirror.batches[mirror.verified], this.committed[mirror.verified]!];
-      demand(
-        batch !== undefined && isSame(batch, wanted),
-        () => `broker ${broker} is in ${set}, and lacks the committed record ${this.name}@${wanted.endOffset - 1}`,
-      );
-    }
+  /** Cleaning takes records out of a batch, and leaves its place and epoch as they were. */
+  private recordsKept(mirror: ReplicaMirror, { header, bytes }: ScannedBatch, wanted: ScannedBatch): number[] {
+    const records = decodeRecords(bytes, header);
+    const isCleanedCopy =
+      (["baseOffset", "lastOffset", "leaderEpoch", "producerId", "baseSequence"] as const).every(
+        (field) => header[field] === wanted.header[field],
+      ) && records.every((record) => isSameRecord(record, this.history.records[record.offset]));
+    if (!isCleanedCopy) this.fail(mirror, "holds another record than was committed, at", header.baseOffset);
+    return records.map(({ offset }) => offset);
+  }
+
+  private fail({ broker }: ReplicaMirror, problem: string, offset: number): never {
+    throw new InvariantError(`broker ${broker} ${problem} ${this.history.name}@${offset}`);
   }
 }

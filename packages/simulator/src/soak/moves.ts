@@ -157,7 +157,7 @@ export const MOVES: Record<string, Move> = {
       .partitions()
       .some(({ isr, elr, lastKnownLeader }) => [...isr, ...elr, lastKnownLeader].includes(broker));
     if (!trusted && image.brokers.get(broker)!.fenced) await n.act("wipe-disk", broker);
-    const current = image.partition(topic, partition)!.leader;
+    const current = image.partition(topic, partition)?.leader ?? -1;
     if (current >= 0 && current !== broker) await n.act("delay", current, broker, n.dice.int(1, 3000));
     await n.act("start", broker);
     await n.wait(5000);

@@ -1,5 +1,5 @@
-import { runAction } from "@tidemark/lab/actions";
-import type { ClusterEvent, ControlCall, ControlRequest, IsrProposal, PartitionState } from "@tidemark/protocol";
+import { runAction } from "@tidemark/cluster";
+import type { ClusterEvent, ControlCall, ControlRequest, IsrProposal, PartitionState } from "@tidemark/metadata";
 import { background, Signal, sleep, type NodeId } from "@tidemark/runtime";
 import type { Dice } from "../dice.ts";
 import type { SimulatedCluster } from "../simulated-cluster.ts";

@@ -11,16 +11,14 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 public class WithJava {
-  public static void main(String[] args) {
+  public static void main(String[] args) throws Exception {
     var config = new HashMap<String, Object>(Map.of("bootstrap.servers", args[1]));
     if (args[0].equals("consume")) {
       config.putAll(Map.of("group.id", args[3], "auto.offset.reset", "earliest"));
       consume(config, args[2]);
     } else if (args[0].equals("transact")) {
-      config.put("transactional.id", "t");
-      try (var producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
-        producer.initTransactions();
-      }
+      config.put("transactional.id", args[2]);
+      transact(config, args[2]);
     } else {
       if (args.length > 3) config.put("compression.type", args[3]);
       produce(config, args[2]);
@@ -36,6 +34,26 @@ public class WithJava {
               (metadata, error) -> System.out.println((error == null ? "acked " : "failed ") + value));
         }
       });
+    }
+  }
+
+  static void transact(Map<String, Object> config, String topic) throws Exception {
+    var input = new BufferedReader(new InputStreamReader(System.in));
+    try (var producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
+      producer.initTransactions();
+      var isOpen = false;
+      for (String line; (line = input.readLine()) != null; ) {
+        try {
+          if (!isOpen) producer.beginTransaction();
+          isOpen = line.startsWith("send ");
+          if (isOpen) producer.send(new ProducerRecord<>(topic, line.substring(5))).get();
+          else if (line.equals("commit")) producer.commitTransaction();
+          else producer.abortTransaction();
+          System.out.println("done");
+        } catch (Exception error) {
+          System.out.println("error " + error);
+        }
+      }
     }
   }
 

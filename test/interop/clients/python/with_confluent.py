@@ -1,6 +1,6 @@
 import sys
 
-from confluent_kafka import Consumer, Producer
+from confluent_kafka import Consumer, KafkaException, Producer
 
 
 def produce(servers, topic, codec=None):
@@ -26,8 +26,24 @@ def consume(servers, topic, group):
             print("read", message.value().decode(), flush=True)
 
 
-def transact(servers):
-    Producer({"bootstrap.servers": servers, "transactional.id": "t"}).init_transactions()
+def transact(servers, topic):
+    producer = Producer({"bootstrap.servers": servers, "transactional.id": topic})
+    producer.init_transactions()
+    is_open = False
+    for line in sys.stdin:
+        command, *words = line.split()
+        try:
+            if not is_open:
+                producer.begin_transaction()
+            is_open = command == "send"
+            if is_open:
+                producer.produce(topic, words[0])
+                producer.flush()
+            else:
+                producer.commit_transaction() if command == "commit" else producer.abort_transaction()
+            print("done", flush=True)
+        except KafkaException as error:
+            print("error", error, flush=True)
 
 
 {"produce": produce, "consume": consume, "transact": transact}[sys.argv[1]](*sys.argv[2:])

@@ -18,8 +18,4 @@ def consume(servers, topic, group):
         print("read", message.value.decode(), flush=True)
 
 
-def transact(servers):
-    KafkaProducer(bootstrap_servers=servers.split(","), transactional_id="t").init_transactions()
-
-
-{"produce": produce, "consume": consume, "transact": transact}[sys.argv[1]](*sys.argv[2:])
+{"produce": produce, "consume": consume}[sys.argv[1]](*sys.argv[2:])

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/protocol";
+import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { Controller } from "../../controller.ts";
 import { storeChange } from "../../metadata-store.ts";

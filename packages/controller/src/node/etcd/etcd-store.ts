@@ -1,4 +1,4 @@
-import type { MetadataRecord } from "@tidemark/protocol";
+import type { MetadataRecord } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
 import type { MetadataStore, StoreChange } from "../../metadata-store.ts";
 import { operation, when, type Entry, type Etcd } from "./etcd.ts";

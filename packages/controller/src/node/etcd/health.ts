@@ -1,4 +1,4 @@
-import type { Emit } from "@tidemark/protocol";
+import type { Emit } from "@tidemark/metadata";
 import type { Clock } from "@tidemark/runtime";
 
 const QUIET_MS = 1000;

@@ -18,12 +18,10 @@ var codecs = map[string]kgo.CompressionCodec{
 
 func main() {
 	seeds := kgo.SeedBrokers(strings.Split(os.Args[2], ",")...)
-	if os.Args[1] == "transact" {
-		check(connect(seeds, kgo.TransactionalID("t")).BeginTransaction())
-		return
-	}
 	topic := os.Args[3]
-	if os.Args[1] == "consume" {
+	if os.Args[1] == "transact" {
+		transact(connect(seeds, kgo.TransactionalID(topic)), topic)
+	} else if os.Args[1] == "consume" {
 		consume(connect(seeds, kgo.ConsumeTopics(topic), kgo.ConsumerGroup(os.Args[4])))
 	} else if len(os.Args) > 4 {
 		produce(connect(seeds, kgo.ProducerBatchCompression(codecs[os.Args[4]])), topic)
@@ -57,6 +55,27 @@ func produce(client *kgo.Client, topic string) {
 			} else {
 				fmt.Println("acked", string(result.Record.Value))
 			}
+		}
+	}
+}
+
+func transact(client *kgo.Client, topic string) {
+	isOpen := false
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		if !isOpen {
+			check(client.BeginTransaction())
+		}
+		var err error
+		var value string
+		if value, isOpen = strings.CutPrefix(lines.Text(), "send "); isOpen {
+			err = client.ProduceSync(context.Background(), &kgo.Record{Topic: topic, Value: []byte(value)}).FirstErr()
+		} else {
+			err = client.EndTransaction(context.Background(), value == "commit")
+		}
+		if err != nil {
+			fmt.Println("error", err)
+		} else {
+			fmt.Println("done")
 		}
 	}
 }

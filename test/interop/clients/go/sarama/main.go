@@ -15,6 +15,12 @@ import (
 func main() {
 	brokers, topic := strings.Split(os.Args[2], ","), os.Args[3]
 	config := sarama.NewConfig()
+	if os.Args[1] == "admin" {
+		admin, err := sarama.NewClusterAdmin(brokers, config)
+		check(err)
+		administer(admin, topic, os.Args[4])
+		return
+	}
 	if os.Args[1] == "consume" {
 		config.Consumer.Offsets.Initial = sarama.OffsetOldest
 		group, err := sarama.NewConsumerGroup(brokers, os.Args[4], config)
@@ -25,6 +31,10 @@ func main() {
 		check(config.Producer.Compression.UnmarshalText([]byte(os.Args[4])))
 	}
 	config.Producer.Return.Successes = true // A SyncProducer demands it.
+	if os.Args[1] == "transact" {
+		transact(brokers, topic, config)
+		return
+	}
 	producer, err := sarama.NewSyncProducer(brokers, config)
 	check(err)
 	produce(producer, topic)

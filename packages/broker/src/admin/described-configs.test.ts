@@ -1,0 +1,55 @@
+import { describeEvent } from "@tidemark/metadata";
+import { expect, test } from "vitest";
+import { Stage } from "../../../../test/stage.ts";
+
+const withAdmin = (given, play) => () =>
+  Stage.play(({ admin, cluster }) => play(admin, cluster), { brokers: 1, settings: given });
+
+const GIVEN = { "log.retention.hours": 96, "log.roll.ms": 5000, "num.io.threads": 12, "ssl.key.password": "hush" };
+
+test(
+  "a broker describes what is in force under Kafka's names",
+  withAdmin(GIVEN, async (admin, cluster) => {
+    expect(await admin.describeConfig(1)).toMatchObject({
+      "log.retention.hours": { value: "96", source: "broker" },
+      "log.retention.ms": { value: "345600000", source: "broker" },
+      "log.roll.ms": { value: "5000" },
+      "log.roll.hours": { value: "168", source: "default" },
+      "log.flush.interval.ms": { value: null, source: "default" },
+      "message.max.bytes": { value: "1048588", source: "default" },
+      "num.io.threads": { value: "12" },
+      "broker.session.timeout.ms": { value: "3000" },
+      "ssl.key.password": { value: null },
+      "node.id": { value: "1" },
+      listeners: { value: `PLAINTEXT://${cluster.bootstrapServers}` },
+    });
+  }),
+);
+
+test(
+  "a topic inherits from a synonym, and keeps a config without effect until it is deleted",
+  withAdmin(GIVEN, async (admin, cluster) => {
+    await admin.createTopic("t", { config: { "compression.type": "lz4" } });
+    expect(await admin.describeConfig("t")).toMatchObject({
+      "retention.ms": { value: "345600000", source: "broker" },
+      "compression.type": { value: "lz4", source: "topic" },
+    });
+    expect(cluster.events.map(describeEvent)).toContain(
+      "topic t is created with replicas [1]; no effect in tidemark: compression.type",
+    );
+    await admin.alterConfig("t", { "compression.type": null });
+    expect((await admin.describeConfig("t"))["compression.type"]).toEqual({ value: "producer", source: "default" });
+    await expect(admin.alterConfig("t", { "remote.storage.enable": true, "log.roll.ms": 1 })).rejects.toThrow(
+      /no tiered storage[^]*write segment.ms/,
+    );
+  }),
+);
+
+test(
+  "with delete.topic.enable=false a topic cannot be deleted",
+  withAdmin({ "delete.topic.enable": false }, async (admin) => {
+    await admin.createTopic("t");
+    await expect(admin.deleteTopic("t")).rejects.toMatchObject({ code: "TOPIC_DELETION_DISABLED" });
+    expect(await admin.listTopics()).toEqual(["t"]);
+  }),
+);

@@ -1,0 +1,109 @@
+// Configs in force, as Kafka's tools expect to read them.
+import { brokerConfigs, controllerConfigs, formatConfigValue, KAFKA_SYNONYMS, pickSettings } from "@tidemark/metadata";
+import {
+  serverConfigs,
+  topicConfigs,
+  type ConfigDefinitions,
+  type ConfigType,
+  type Settings,
+} from "@tidemark/metadata";
+import { ConfigSource } from "@tidemark/protocol";
+import { formatAddress } from "@tidemark/runtime";
+import type { Parts } from "../server/parts.ts";
+
+export type ConfigSources = Parts<"id" | "dir" | "settings" | "metadata" | "replicas">;
+
+interface ConfigValue {
+  readonly name: string;
+  readonly value: string | null;
+  readonly source: number;
+}
+
+export interface DescribedConfig extends ConfigValue {
+  readonly readOnly: boolean;
+  readonly isSensitive: boolean;
+  readonly type: number;
+  readonly documentation: string | null;
+  /** From the value in force down to the ones that it hides. */
+  readonly synonyms: ConfigValue[];
+}
+
+/** In the order of Kafka's codes, which start at 1. */
+const TYPES: readonly ConfigType[] = [
+  "boolean",
+  "string",
+  "int",
+  "short",
+  "long",
+  "double",
+  "list",
+  "class",
+  "password",
+];
+
+const DEFINITIONS: ConfigDefinitions = serverConfigs;
+
+const valueFrom = (source: number, name: string, value: unknown): ConfigValue[] =>
+  value === undefined || value === null ? [] : [{ name, value: formatConfigValue(value), source }];
+
+/** kafka-configs and sarama go by the source: they hide a config whose source is the default. */
+function describe(name: string, synonyms: ConfigValue[], readOnly: boolean): DescribedConfig {
+  const { type = "string", doc, inert } = DEFINITIONS[name]!;
+  const { value = null, source = ConfigSource.DEFAULT } = synonyms[0] ?? {};
+  const documentation = inert ? "No effect in tidemark." : doc;
+  const isSensitive = type === "password";
+  return { name, value, source, readOnly, isSensitive, type: TYPES.indexOf(type) + 1, documentation, synonyms };
+}
+
+export function describeTopicConfigs(broker: Parts<"replicas">, own: Settings): DescribedConfig[] {
+  const defaults = broker.replicas.topicDefaults();
+  return Object.entries(topicConfigs).map(([name, definition]) => {
+    const onBroker = KAFKA_SYNONYMS[name]?.[0] ?? name;
+    const synonyms = [
+      ...valueFrom(ConfigSource.TOPIC, name, own[name]),
+      ...valueFrom(ConfigSource.STATIC_BROKER, onBroker, defaults[name]),
+      ...valueFrom(ConfigSource.DEFAULT, onBroker, definition.default),
+    ];
+    return describe(name, synonyms, false);
+  });
+}
+
+export function describeBrokerConfigs(broker: ConfigSources): DescribedConfig[] {
+  const given = settingsInForce(broker);
+  // Kafka's brokers have these under their synonyms only.
+  const names = Object.keys(DEFINITIONS).filter((name) => !(DEFINITIONS[name]!.inert && name in KAFKA_SYNONYMS));
+  return names.map((name) => {
+    const { default: initial, synonym: { of, unit } = { of: name, unit: 1 } } = DEFINITIONS[name]!;
+    const synonyms = [
+      ...valueFrom(ConfigSource.STATIC_BROKER, name, inUnits(given[of], unit)),
+      ...valueFrom(ConfigSource.DEFAULT, name, initial),
+    ];
+    return describe(name, synonyms, true);
+  });
+}
+
+/** A time shows in hours, say, if it is a whole number of them. If not, its name in milliseconds wins, as in Kafka. */
+function inUnits(value: string | undefined, unit: number): string | number | undefined {
+  if (unit === 1 || value === "-1") return value;
+  const count = Number(value) / unit;
+  return Number.isInteger(count) ? count : undefined;
+}
+
+function settingsInForce({ id, dir, settings, metadata, replicas }: ConfigSources): Settings {
+  const listener = `PLAINTEXT://${formatAddress(metadata.brokers.get(id)!)}`;
+  const controllers = pickSettings(controllerConfigs, metadata.cluster.settings);
+  // The controller's names are passed over by a broker, but for the two counts, where its own come first.
+  const isOwn = (name: string): boolean => !(name in controllerConfigs) || name in brokerConfigs;
+  return {
+    ...controllers,
+    ...Object.fromEntries(Object.entries(settings).filter(([name]) => isOwn(name))),
+    ...pickSettings(topicConfigs, replicas.topicDefaults()),
+    "process.roles": "broker",
+    "node.id": String(id),
+    "broker.id": String(id),
+    "log.dir": dir,
+    "log.dirs": dir,
+    listeners: listener,
+    "advertised.listeners": listener,
+  };
+}

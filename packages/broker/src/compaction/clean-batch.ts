@@ -1,0 +1,44 @@
+import { deleteHorizonOf, rawRecords, readBatchHeader, rewriteBatch, type RawRecord } from "@tidemark/protocol";
+import type { Batch } from "../log/tail-cache.ts";
+import type { OffsetMap } from "./offset-map.ts";
+
+// Records store their time as a distance from the horizon, and a larger distance would not be exact.
+const LATEST_HORIZON = 2 ** 51;
+
+/**
+ * What compaction leaves of a batch. Undefined if that is no record.
+ *
+ * A tombstone goes in two steps, so that a slow reader still learns of the deletion: the first pass over it sets its
+ * batch's delete horizon, and a pass after that time drops it.
+ */
+export function cleanBatch(batch: Batch, latest: OffsetMap, now: number, deleteRetentionMs: number): Batch | undefined {
+  const { header, bytes } = batch;
+  const horizon = deleteHorizonOf(header);
+  const kept: RawRecord[] = [];
+  for (const record of rawRecords(bytes, header)) {
+    // A record without a key was written before the topic was compacted. Kafka drops it too.
+    if (record.key === null || latest.hasLater(record.key, record.offset)) continue;
+    if (record.isTombstone && horizon !== undefined && now >= horizon) continue;
+    kept.push(record);
+  }
+  if (kept.length === 0) return undefined;
+
+  const hasTombstone = kept.some(({ isTombstone }) => isTombstone);
+  const newHorizon = horizon ?? (hasTombstone ? Math.min(now + deleteRetentionMs, LATEST_HORIZON) : undefined);
+  if (kept.length === header.recordCount && newHorizon === horizon) return batch;
+  return batchOf(rewriteBatch(bytes, header, kept, newHorizon));
+}
+
+/** A marker that has no batch left to decide goes in the same two steps, so that a slow reader still meets it. */
+export function cleanSpentMarker(batch: Batch, now: number, deleteRetentionMs: number): Batch | undefined {
+  const { header, bytes } = batch;
+  const horizon = deleteHorizonOf(header);
+  if (header.recordCount === 0) return undefined;
+  if (horizon !== undefined) return now >= horizon ? undefined : batch;
+  const records = [...rawRecords(bytes, header)];
+  return batchOf(rewriteBatch(bytes, header, records, Math.min(now + deleteRetentionMs, LATEST_HORIZON)));
+}
+
+export const headerAlone = ({ bytes, header }: Batch): Batch => batchOf(rewriteBatch(bytes, header, []));
+
+const batchOf = (bytes: Buffer): Batch => ({ header: readBatchHeader(bytes), bytes });

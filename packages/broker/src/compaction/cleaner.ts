@@ -1,0 +1,63 @@
+import type { BrokerConfig } from "@tidemark/metadata";
+import { background, type Environment, type Timer } from "@tidemark/runtime";
+import type { Hold, Log } from "../log/log.ts";
+import { DamagedLogError } from "../log/segment.ts";
+import { dueRange, type DirtyRange } from "./dirty-range.ts";
+import { Pass, PassAbandoned } from "./pass.ts";
+
+/** Compacts a broker's logs, one at a time and the dirtiest first. Each replica does so alone, whoever leads. */
+export class Cleaner {
+  /** Every pass would stop at the same damage, which the log has reported. */
+  private readonly damaged = new WeakSet<Log>();
+  private hold: Hold | undefined;
+  private timer: Timer | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly context: { readonly env: Environment; readonly config: BrokerConfig },
+    private readonly logs: () => readonly Log[],
+  ) {}
+
+  /** Looks for logs to compact after each `log.cleaner.backoff.ms`. */
+  start(): void {
+    const { env, config } = this.context;
+    if (this.stopped) return;
+    this.timer = env.clock.setTimer(Math.max(1, config["log.cleaner.backoff.ms"]), () =>
+      background(env, this.cleanAllDue()),
+    );
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.timer?.cancel();
+    if (this.hold) this.hold.isBroken = true;
+  }
+
+  private async cleanAllDue(): Promise<void> {
+    for (let next; !this.stopped && (next = this.dirtiest());) await this.clean(next.log, next.range);
+    this.start();
+  }
+
+  private dirtiest(): { log: Log; range: DirtyRange } | undefined {
+    const now = this.context.env.clock.now();
+    let found: { log: Log; range: DirtyRange } | undefined;
+    for (const log of this.logs()) {
+      const range = this.damaged.has(log) ? undefined : dueRange(log, now);
+      if (range && range.share > (found?.range.share ?? 0)) found = { log, range };
+    }
+    return found;
+  }
+
+  private async clean(log: Log, range: DirtyRange): Promise<void> {
+    const { env, config } = this.context;
+    const hold = (this.hold = log.holdSegments());
+    try {
+      await new Pass(env, log, hold, range, config["log.cleaner.dedupe.buffer.size"]).run();
+    } catch (error) {
+      if (error instanceof DamagedLogError) this.damaged.add(log);
+      else if (!(error instanceof PassAbandoned)) throw error;
+    } finally {
+      hold.release();
+    }
+  }
+}

@@ -1,0 +1,148 @@
+import assert from "node:assert/strict";
+import { isControl, rawRecords } from "@tidemark/protocol";
+import { sleep, type Environment } from "@tidemark/runtime";
+import type { Hold, Log } from "../log/log.ts";
+import type { Segment, SegmentSummary } from "../log/segment.ts";
+import type { Batch } from "../log/tail-cache.ts";
+import { cleanBatch, cleanSpentMarker, headerAlone } from "./clean-batch.ts";
+import { CleanedTransactions } from "./cleaned-transactions.ts";
+import type { DirtyRange } from "./dirty-range.ts";
+import { OffsetMap } from "./offset-map.ts";
+
+// A pass shares the broker's one thread with requests and heartbeats, and gives way after this much work.
+const BYTES_PER_TURN = 256 << 10;
+// Small records compress so well that a batch's size says little of the work in it.
+const BYTES_PER_RECORD = 64;
+
+/** The log was truncated or closed while a pass had given way. */
+export class PassAbandoned extends Error {}
+
+/**
+ * One compaction of one log. It notes the last offset of each key in the dirty range, and then copies the log from its
+ * start without the records that have a later one.
+ *
+ *   before   0:a 1:b 2:a | 3:c 4:b 5:a | active
+ *   after    3:c 4:b 5:a               | active
+ */
+export class Pass {
+  private readonly latest: OffsetMap;
+  /** Where `latest` ends. That is short of the dirty range if its keys do not all fit, and the next pass goes on. */
+  private mappedTo: number;
+  private readonly transactions: CleanedTransactions;
+  private readonly droppedMarkers = new Set<number>();
+  private workThisTurn = 0;
+  private unwritten: Buffer[] = [];
+
+  constructor(
+    private readonly env: Environment,
+    private readonly log: Log,
+    private readonly hold: Hold,
+    private readonly range: DirtyRange,
+    maxMapBytes: number,
+  ) {
+    this.latest = new OffsetMap(maxMapBytes);
+    this.mappedTo = range.from;
+    this.transactions = new CleanedTransactions(log, range.to);
+  }
+
+  /** Throws `PassAbandoned` or a `DamagedLogError`. The segments that it has replaced by then stay replaced. */
+  async run(): Promise<void> {
+    // A record must be on disk before the one that it replaces is dropped, or a power cut could take both.
+    await this.waitFor(this.log.flushBelow(this.range.to));
+    await this.mapKeys();
+    // Oldest first, so that after a crash no tombstone has gone before the values that it deletes.
+    const segments = this.log.segmentSummaries.filter(({ baseOffset }) => baseOffset < this.mappedTo);
+    while (segments.length > 0) await this.replaceFirst(segments);
+  }
+
+  private async mapKeys(): Promise<void> {
+    for (const batch of this.log.batchesFrom(this.range.from, BYTES_PER_TURN)) {
+      const { bytes, header } = batch;
+      const records = isControl(header) || this.transactions.isAborted(header) ? [] : rawRecords(bytes, header);
+      for (const { key, offset } of records) if (key) this.latest.put(key, offset);
+      this.mappedTo = header.lastOffset + 1;
+      if (this.mappedTo >= this.range.to || this.latest.isFull) return;
+      if (this.endsTurn(batch)) await this.giveWay();
+    }
+  }
+
+  /** Takes as many of `segments` as are sure to fit in one, and replaces them. */
+  private async replaceFirst(segments: SegmentSummary[]): Promise<void> {
+    const draft = this.log.draftSegment(segments[0]!.baseOffset);
+    this.transactions.beginSegment(draft.baseOffset);
+    try {
+      let source: SegmentSummary;
+      let last: Batch;
+      do {
+        source = segments.shift()!;
+        last = await this.copy(source, draft);
+      } while (segments[0] && draft.summary.size + segments[0].size <= this.log.config["segment.bytes"]);
+      // A segment must end where the next begins. Recovery tells by that whether it has lost records.
+      if (draft.summary.endOffset < source.endOffset) this.keep(headerAlone(last), draft);
+      this.write(draft);
+      draft.summary.compactedTo = Math.min(source.endOffset, this.mappedTo);
+      draft.summary.lastWriteTime = source.lastWriteTime;
+      await this.waitFor(draft.flush());
+    } catch (error) {
+      draft.delete();
+      throw error;
+    }
+    this.log.replaceSegments(draft, this.droppedMarkers);
+    this.droppedMarkers.clear();
+  }
+
+  /** Returns the last batch of `source`. */
+  private async copy(source: SegmentSummary, draft: Segment): Promise<Batch> {
+    const { log } = this;
+    // Followers and recovery learn epochs and producers from batch headers, so these headers outlast their records.
+    const epochStarts = new Set(log.epochs.entries.map(({ startOffset }) => startOffset));
+    const lastOfProducer = ({ header }: Batch): boolean =>
+      log.producers.lastOffsetOf(header.producerId) === header.lastOffset;
+
+    for (const batch of log.batchesFrom(source.baseOffset, BYTES_PER_TURN)) {
+      const { baseOffset, lastOffset } = batch.header;
+      const cleaned = baseOffset < this.mappedTo ? this.clean(batch) : batch;
+      if (!cleaned && isControl(batch.header)) this.droppedMarkers.add(baseOffset);
+      if (cleaned) this.keep(cleaned, draft);
+      else if (epochStarts.has(baseOffset) || lastOfProducer(batch)) this.keep(headerAlone(batch), draft);
+      if (this.endsTurn(batch)) {
+        this.write(draft);
+        await this.giveWay();
+      }
+      if (lastOffset + 1 === source.endOffset) return batch;
+    }
+    return assert.fail("a segment ends with a batch");
+  }
+
+  private clean(batch: Batch): Batch | undefined {
+    const [now, retentionMs] = [this.env.clock.now(), this.log.config["delete.retention.ms"]];
+    if (this.transactions.isSpentMarker(batch.header)) return cleanSpentMarker(batch, now, retentionMs);
+    if (isControl(batch.header)) return batch;
+    return this.transactions.isAborted(batch.header) ? undefined : cleanBatch(batch, this.latest, now, retentionMs);
+  }
+
+  private keep({ header, bytes }: Batch, draft: Segment): void {
+    draft.note(header);
+    this.unwritten.push(bytes);
+  }
+
+  private write(draft: Segment): void {
+    if (this.unwritten.length > 0) draft.file.append(this.unwritten);
+    this.unwritten = [];
+  }
+
+  private endsTurn({ header }: Batch): boolean {
+    this.workThisTurn += header.size + header.recordCount * BYTES_PER_RECORD;
+    return this.workThisTurn >= BYTES_PER_TURN;
+  }
+
+  private giveWay(): Promise<void> {
+    this.workThisTurn = 0;
+    return this.waitFor(this.env.disk.busy() ?? sleep(this.env.clock, 0));
+  }
+
+  private async waitFor(work: Promise<void>): Promise<void> {
+    await work;
+    if (this.hold.isBroken) throw new PassAbandoned();
+  }
+}

@@ -1,0 +1,114 @@
+import { BatchBuilder, decodeRecords, ErrorCode, readBatchHeader } from "@tidemark/protocol";
+import type { BatchHeader, NewRecord, ProducerSequence, StoredRecord } from "@tidemark/protocol";
+import type { Refused } from "../refused.ts";
+import { ACKS_ALL, type Leader } from "../replication/leader.ts";
+import type { Change } from "../replication/replica.ts";
+import type { Writer } from "../replication/writer.ts";
+
+/** State that changes only by replaying records, in the order of the log. */
+export interface Replayed {
+  replay(record: StoredRecord, batch: BatchHeader): void;
+}
+
+/** What a failed write means to a coordinator's client. */
+const COORDINATOR_ERRORS = new Map<number, number>([
+  [ErrorCode.NOT_LEADER_OR_FOLLOWER, ErrorCode.NOT_COORDINATOR],
+  [ErrorCode.NOT_ENOUGH_REPLICAS, ErrorCode.COORDINATOR_NOT_AVAILABLE],
+  [ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND, ErrorCode.COORDINATOR_NOT_AVAILABLE],
+  [ErrorCode.REQUEST_TIMED_OUT, ErrorCode.COORDINATOR_NOT_AVAILABLE],
+  [ErrorCode.MESSAGE_TOO_LARGE, ErrorCode.INVALID_COMMIT_OFFSET_SIZE],
+  [ErrorCode.RECORD_LIST_TOO_LARGE, ErrorCode.INVALID_COMMIT_OFFSET_SIZE],
+]);
+
+/**
+ * A coordinator's state, kept in a partition that this broker leads. The state follows the log and not the answers to
+ * writes: a write that timed out is still in the log, and the next coordinator will replay it.
+ *
+ *   |  committed: what clients are shown  |
+ *   |  written: what the next write is decided on   |
+ *   start                           high watermark  LEO
+ */
+export class StateLog<State extends Replayed> {
+  private readonly uncommitted: { header: BatchHeader; records: StoredRecord[] }[] = [];
+  private writtenEnd: number;
+
+  /**
+   * Replays the whole log into both states. A new leader's high watermark lags, and what lies beyond it may have been
+   * acknowledged. Throws a `DamagedLogError`.
+   */
+  constructor(
+    private readonly leader: Leader,
+    private readonly writer: Writer,
+    readonly written: State,
+    readonly committed: State,
+  ) {
+    const { log, partition } = leader;
+    for (const { header, bytes } of log.batchesFrom(log.startOffset)) {
+      for (const record of decodeRecords(bytes, header)) {
+        written.replay(record, header);
+        committed.replay(record, header);
+      }
+    }
+    this.writtenEnd = log.endOffset;
+    partition.watchers.add(this.follow);
+  }
+
+  /**
+   * Appends the records that `decide` returns, in the name of `producer` if there is one. Resolves with an error code
+   * once the ISR has them, or has failed to.
+   */
+  async write(
+    decide: (written: State) => readonly Omit<NewRecord, "timestamp">[] | Refused,
+    timeoutMs: number,
+    producer?: ProducerSequence,
+  ): Promise<number> {
+    const batches = (): Buffer[] | Refused => {
+      const decided = decide(this.written);
+      return "errorCode" in decided ? decided : this.toBatches(decided, producer);
+    };
+    const result = await this.writer.write(this.leader, batches, { acks: ACKS_ALL, timeoutMs, origin: "broker" });
+    if (result?.kind !== "refused") return ErrorCode.NONE;
+    return COORDINATOR_ERRORS.get(result.errorCode) ?? result.errorCode;
+  }
+
+  close(): void {
+    this.leader.partition.watchers.delete(this.follow);
+  }
+
+  private readonly follow = (change: Change): void => {
+    if (!this.leader.isCurrent) return;
+    if (change === "appended") this.replayAppended();
+    if (change === "committed") this.replayCommitted();
+  };
+
+  private replayAppended(): void {
+    const { log } = this.leader;
+    for (const bytes of log.read(this.writtenEnd, { below: log.endOffset, maxBytes: Infinity, atLeastOne: true })) {
+      const header = readBatchHeader(bytes);
+      const records = decodeRecords(bytes, header);
+      for (const record of records) this.written.replay(record, header);
+      this.uncommitted.push({ header, records });
+    }
+    this.writtenEnd = log.endOffset;
+  }
+
+  private replayCommitted(): void {
+    while (this.uncommitted[0] && this.uncommitted[0].header.lastOffset < this.leader.log.highWatermark) {
+      const { header, records } = this.uncommitted.shift()!;
+      for (const record of records) this.committed.replay(record, header);
+    }
+  }
+
+  private toBatches(records: readonly Omit<NewRecord, "timestamp">[], producer?: ProducerSequence): Buffer[] {
+    const { log, partition } = this.leader;
+    const maxBytes = Math.min(log.config["max.message.bytes"], log.config["segment.bytes"]);
+    const timestamp = partition.context.env.clock.now();
+    const batches: Buffer[] = [];
+    for (let next = 0; next < records.length;) {
+      const batch = new BatchBuilder();
+      while (next < records.length && batch.add({ ...records[next]!, timestamp }, maxBytes)) next++;
+      batches.push(batch.finish(producer));
+    }
+    return batches;
+  }
+}

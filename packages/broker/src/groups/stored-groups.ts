@@ -1,0 +1,102 @@
+import {
+  decodeGroupRecord,
+  encodeGroupRecord,
+  isControl,
+  isTransactional,
+  markerTypeOf,
+  partitionName,
+} from "@tidemark/protocol";
+import type {
+  BatchHeader,
+  GroupMetadataValue,
+  GroupRecord,
+  NewRecord,
+  OffsetCommitKey,
+  StoredRecord,
+  TopicPartition,
+} from "@tidemark/protocol";
+import type { Replayed } from "../coordinator/state-log.ts";
+import type { CommittedOffset, GroupOffsets } from "./group-offsets.ts";
+
+/** A commit's topic id is a header of its record, so that its value stays in a format that Kafka's tools print. */
+const TOPIC_ID_HEADER = "topic-id";
+
+export type Entry = GroupRecord & { readonly topicId?: string };
+
+export function encodeEntry(entry: Entry): Omit<NewRecord, "timestamp"> {
+  const headers = entry.topicId === undefined ? [] : [{ key: TOPIC_ID_HEADER, value: entry.topicId }];
+  return { ...encodeGroupRecord(entry), headers };
+}
+
+interface StoredGroup {
+  /** Missing for a group that only stores offsets. */
+  membership?: GroupMetadataValue;
+  readonly offsets: GroupOffsets;
+}
+
+/** A record of the log, decoded. */
+type Placed = Entry & { readonly recordOffset: number };
+
+const pendingKey = (groupId: string, partition: TopicPartition): string => `${partitionName(partition)} ${groupId}`;
+
+/** What replaying a partition of __consumer_offsets gives. */
+export class StoredGroups implements Replayed {
+  readonly groups = new Map<string, StoredGroup>();
+  /** Told of each record once it is replayed, and of a transaction's again when that commits. */
+  onReplay: ((record: GroupRecord) => void) | undefined;
+  /** The commits of open transactions, by producer id. They take effect with a commit marker. */
+  private readonly pending = new Map<number, Map<string, Placed & { kind: "offset" }>>();
+
+  commits(groupId: string): CommittedOffset[] {
+    return [...(this.groups.get(groupId)?.offsets.values() ?? [])];
+  }
+
+  isPending(groupId: string, partition: TopicPartition): boolean {
+    return [...this.pending.values()].some((commits) => commits.has(pendingKey(groupId, partition)));
+  }
+
+  /** Of all groups. */
+  pendingCommits(): OffsetCommitKey[] {
+    return [...this.pending.values()].flatMap((commits) => [...commits.values()]);
+  }
+
+  replay(stored: StoredRecord, batch: BatchHeader): void {
+    const { producerId } = batch;
+    if (isControl(batch)) return this.endTransaction(producerId, markerTypeOf(stored) === "commit");
+    const topicId = stored.headers.find(({ key }) => key === TOPIC_ID_HEADER)?.value?.toString();
+    const record = { ...decodeGroupRecord(stored.key!, stored.value), topicId, recordOffset: stored.offset };
+    if (record.kind === "offset" && isTransactional(batch)) {
+      const commits = this.pending.get(producerId) ?? new Map();
+      this.pending.set(producerId, commits.set(pendingKey(record.groupId, record), record));
+      return this.onReplay?.(record);
+    }
+    if (record.kind === "offset" && record.value === null) {
+      for (const commits of this.pending.values()) commits.delete(pendingKey(record.groupId, record));
+    }
+    this.apply(record);
+  }
+
+  private endTransaction(producerId: number, isCommitted: boolean): void {
+    const records = isCommitted ? [...(this.pending.get(producerId)?.values() ?? [])] : [];
+    this.pending.delete(producerId);
+    for (const record of records) {
+      // The record that lies later in the log wins, as it will when the log is compacted.
+      const current = this.groups.get(record.groupId)?.offsets.get(partitionName(record));
+      if ((current?.recordOffset ?? -1) < record.recordOffset) this.apply(record);
+    }
+  }
+
+  private apply(record: Placed): void {
+    const group: StoredGroup = this.groups.get(record.groupId) ?? { offsets: new Map() };
+    if (record.kind === "group") group.membership = record.value ?? undefined;
+    else if (record.value === null) group.offsets.delete(partitionName(record));
+    else {
+      const { topic, partition, value, topicId, recordOffset } = record;
+      group.offsets.set(partitionName(record), { topic, partition, ...value, topicId, recordOffset });
+    }
+
+    if (group.membership || group.offsets.size > 0) this.groups.set(record.groupId, group);
+    else this.groups.delete(record.groupId);
+    this.onReplay?.(record);
+  }
+}

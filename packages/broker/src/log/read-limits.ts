@@ -1,0 +1,37 @@
+import type { BatchHeader } from "@tidemark/protocol";
+import { DamagedLogError } from "./segment.ts";
+import type { Batch } from "./tail-cache.ts";
+
+export interface ReadLimits {
+  /** Nothing at or past this offset is read. */
+  readonly below: number;
+  readonly maxBytes: number;
+  /** Returns the first batch even if it is too large, or its reader could never get past it. */
+  readonly atLeastOne: boolean;
+  /** Leaves out the empty batches that compaction keeps only for followers and for recovery. */
+  readonly forConsumer?: boolean;
+}
+
+/** The first of `batches`, as far as the limits allow. Damage ends the read, and fails it if it comes first. */
+export function takeWithin(
+  batches: Iterable<Batch>,
+  { below, maxBytes, atLeastOne, forConsumer }: ReadLimits,
+  isPlaceholder: (header: BatchHeader) => boolean,
+): Buffer[] {
+  const taken: Buffer[] = [];
+  let size = 0;
+  try {
+    for (const { header, bytes } of batches) {
+      // The last batch is always sent, so that the consumer gets to the end.
+      if (forConsumer && header.lastOffset + 1 < below && isPlaceholder(header)) continue;
+      size += header.size;
+      if (header.lastOffset >= below || (size > maxBytes && (taken.length > 0 || !atLeastOne))) break;
+      taken.push(bytes);
+      // Stop where another batch of this size would not fit, before reading one only to find that out.
+      if (header.lastOffset + 1 === below || size + header.size > maxBytes) break;
+    }
+  } catch (error) {
+    if (!(error instanceof DamagedLogError) || taken.length === 0) throw error;
+  }
+  return taken;
+}

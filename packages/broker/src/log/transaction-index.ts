@@ -1,0 +1,106 @@
+import { isControl, isTransactional, type BatchHeader, type Marker } from "@tidemark/protocol";
+
+export interface OpenTransaction {
+  readonly producerId: number;
+  readonly firstOffset: number;
+}
+
+export interface EndedTransaction extends OpenTransaction {
+  readonly markerOffset: number;
+}
+
+export interface AbortedTransaction extends EndedTransaction {
+  /** No transaction that ends later starts before this offset, so a search can stop here. */
+  readonly stableOffset: number;
+}
+
+/** What a snapshot keeps. `aborted` holds only those whose marker is in the snapshot's segment. */
+export interface StoredTransactions {
+  readonly open: readonly OpenTransaction[];
+  readonly unreplicated: readonly EndedTransaction[];
+  readonly aborted: readonly AbortedTransaction[];
+}
+
+/**
+ * Where the transactions in one log lie. A producer's first transactional batch opens one, and its next marker closes
+ * it, whichever transaction the coordinator meant that marker for. All of it is read from batches, so a truncation
+ * that cuts a marker opens its transaction again.
+ */
+export class TransactionIndex {
+  /** First offsets by producer id, lowest first. */
+  private open = new Map<number, number>();
+  /** Those whose marker is not yet below the high watermark. */
+  private unreplicated: EndedTransaction[] = [];
+  /** In the order of their markers. */
+  private aborted: AbortedTransaction[] = [];
+
+  /** Skips ahead to a later snapshot. */
+  restore({ open, unreplicated, aborted }: StoredTransactions): void {
+    this.open = new Map(open.map(({ producerId, firstOffset }) => [producerId, firstOffset]));
+    this.unreplicated = [...unreplicated];
+    for (const one of aborted) this.aborted.push(one);
+  }
+
+  snapshot(segmentBase: number): StoredTransactions {
+    const open = [...this.open].map(([producerId, firstOffset]) => ({ producerId, firstOffset }));
+    return { open, unreplicated: [...this.unreplicated], aborted: this.markedIn(segmentBase, Infinity) };
+  }
+
+  firstOffsetOf(producerId: number): number | undefined {
+    return this.open.get(producerId);
+  }
+
+  /** The start of the first transaction that is open, or whose marker may yet be truncated. Infinity if there is none. */
+  get firstUnstableOffset(): number {
+    return this.unreplicated.reduce((first, { firstOffset }) => Math.min(first, firstOffset), this.firstOpenOffset);
+  }
+
+  /** The aborted transactions that overlap the offsets [`from`, `to`). */
+  abortedBetween(from: number, to: number): AbortedTransaction[] {
+    const found: AbortedTransaction[] = [];
+    for (let at = this.indexOf(from); at < this.aborted.length; at++) {
+      const one = this.aborted[at]!;
+      if (one.firstOffset < to) found.push(one);
+      if (one.stableOffset >= to) break;
+    }
+    return found;
+  }
+
+  /** The aborted transactions whose markers lie in [`from`, `to`). */
+  markedIn(from: number, to: number): AbortedTransaction[] {
+    return this.aborted.slice(this.indexOf(from), this.indexOf(to));
+  }
+
+  note(batch: BatchHeader, marker: Marker | undefined): void {
+    const { producerId, baseOffset } = batch;
+    if (!isTransactional(batch)) return;
+    const firstOffset = this.open.get(producerId);
+    if (firstOffset === undefined && !isControl(batch)) this.open.set(producerId, baseOffset);
+    if (firstOffset === undefined || marker === undefined) return;
+
+    this.open.delete(producerId);
+    const ended = { producerId, firstOffset, markerOffset: baseOffset };
+    this.unreplicated.push(ended);
+    const stableOffset = Math.min(this.firstOpenOffset, baseOffset + 1);
+    if (marker.type === "abort") this.aborted.push({ ...ended, stableOffset });
+  }
+
+  noteHighWatermark(highWatermark: number): void {
+    if (this.unreplicated.length === 0) return;
+    this.unreplicated = this.unreplicated.filter(({ markerOffset }) => markerOffset >= highWatermark);
+  }
+
+  /** An abort goes with its marker. Told of one that never ends, a consumer would drop the producer's later records. */
+  forgetMarkers(isGone: (offset: number) => boolean): void {
+    this.aborted = this.aborted.filter(({ markerOffset }) => !isGone(markerOffset));
+  }
+
+  private get firstOpenOffset(): number {
+    return this.open.size === 0 ? Infinity : this.open.values().next().value!;
+  }
+
+  /** Of the first abort whose marker is at or past `offset`. Most readers are near the end, so it looks from there. */
+  private indexOf(offset: number): number {
+    return this.aborted.findLastIndex(({ markerOffset }) => markerOffset < offset) + 1;
+  }
+}

@@ -1,0 +1,34 @@
+import type { Emit, MetadataImage, PartitionState, TopicConfig } from "@tidemark/metadata";
+import type { TopicPartition } from "@tidemark/protocol";
+import type { Environment } from "@tidemark/runtime";
+import type { Log } from "../log/log.ts";
+import type { AlterPartitionQueue } from "./alter-partition-queue.ts";
+import type { PendingAcks } from "./pending-acks.ts";
+
+export interface ReplicaContext {
+  /** This broker's id. */
+  readonly id: number;
+  readonly env: Environment;
+  readonly emit: Emit;
+  readonly metadata: MetadataImage;
+  readonly alterPartition: AlterPartitionQueue;
+}
+
+export type Change = "appended" | "committed" | "start-advanced" | "metadata";
+
+/** What a leader or a follower sees of its `Partition`: the parts that outlast a leader epoch. */
+export interface Replica {
+  readonly id: TopicPartition;
+  readonly topicId: string;
+  readonly context: ReplicaContext;
+  readonly log: Log;
+  /** What the controller last said. */
+  readonly state: PartitionState;
+  readonly minIsr: number;
+  readonly pendingAcks: PendingAcks;
+  /** Parked fetches, and a coordinator that keeps its state here. */
+  readonly watchers: Set<(change: Change) => void>;
+  notify(change: Change): void;
+  update(state: PartitionState, config: TopicConfig): void;
+  reportRefusal(errorCode: number, acks: number): void;
+}

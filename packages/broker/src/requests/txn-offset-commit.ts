@@ -1,0 +1,26 @@
+import { ErrorCode, FIRST_IN_VERSION_2, NO_SEQUENCE, TxnOffsetCommit } from "@tidemark/protocol";
+import { handler } from "../server/handler.ts";
+import { storeValid } from "./offset-commit.ts";
+
+export const txnOffsetCommit = handler(TxnOffsetCommit, (broker, request, { header: { version } }) =>
+  storeValid(broker, request, (commits) => {
+    const { transactionalId, producerId, producerEpoch, groupId } = request;
+    const home = broker.groups.partitionOf(groupId);
+    if (home.kind === "refused") return home.errorCode;
+    const checkMember = (): number => {
+      const unknownGroup = request.generationId < 0 ? ErrorCode.NONE : ErrorCode.ILLEGAL_GENERATION;
+      return home.group(groupId)?.checkTransactionalCommit(request) ?? unknownGroup;
+    };
+    const write = {
+      transactionalId,
+      producerId,
+      producerEpoch,
+      baseSequence: NO_SEQUENCE,
+      transactionVersion: version >= FIRST_IN_VERSION_2.TxnOffsetCommit ? 2 : 1,
+      knowsAbortable: version >= 4,
+    } as const;
+    return broker.verifier.admit(home.leader, write, (guard) =>
+      home.commitInTransaction(groupId, commits, write, () => guard() || checkMember()),
+    );
+  }),
+);

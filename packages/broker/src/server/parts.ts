@@ -1,0 +1,34 @@
+import type { BrokerConfig, ControlCall, ControlRequest, ControlResponse, Emit } from "@tidemark/metadata";
+import type { MetadataImage, Settings } from "@tidemark/metadata";
+import type { Environment } from "@tidemark/runtime";
+import type { GroupCoordinator } from "../groups/coordinator.ts";
+import type { ProducerIds } from "../producer-ids.ts";
+import type { ReplicaManager } from "../replication/replica-manager.ts";
+import type { Writer } from "../replication/writer.ts";
+import type { TransactionCoordinator } from "../transactions/coordinator.ts";
+import type { Verifier } from "../transactions/verifier.ts";
+
+/** All that a broker offers to its request handlers. */
+export interface BrokerParts {
+  readonly id: number;
+  readonly dir: string;
+  readonly env: Environment;
+  readonly emit: Emit;
+  readonly config: BrokerConfig;
+  /** The configs that this broker was given, as text. */
+  readonly settings: Settings;
+  readonly metadata: MetadataImage;
+  readonly replicas: ReplicaManager;
+  readonly writer: Writer;
+  readonly groups: GroupCoordinator;
+  readonly transactions: TransactionCoordinator;
+  readonly verifier: Verifier;
+  readonly producerIds: ProducerIds;
+  /** For a new topic that names no counts. Those that this broker was not given are left to the controller. */
+  topicCounts(): { partitions?: number; replicationFactor?: number };
+  /** Passes a client's request to the controller, and waits until this broker can show the result. */
+  forward<K extends ControlCall>(name: K, request: ControlRequest<K>, timeoutMs: number): Promise<ControlResponse<K>>;
+}
+
+/** The parts that one handler needs. */
+export type Parts<Name extends keyof BrokerParts> = Pick<BrokerParts, Name>;

@@ -1,0 +1,46 @@
+import type { Emit } from "@tidemark/metadata";
+import { buildMarker, ErrorCode, errorName, type Marker } from "@tidemark/protocol";
+import type { Environment } from "@tidemark/runtime";
+import type { Log } from "../log/log.ts";
+import { refused, type Refused } from "../refused.ts";
+import { ACKS_ALL, type Leader } from "../replication/leader.ts";
+import type { Writer } from "../replication/writer.ts";
+import type { ProducerIdentity } from "./transitions.ts";
+
+const WRITE_TIMEOUT_MS = 5000;
+
+type Order = Marker & ProducerIdentity;
+
+/** Ends what the producer has open in one partition. Resolves with an error code once the ISR holds the marker. */
+export async function writeMarker(
+  { env, emit, writer }: { env: Environment; emit: Emit; writer: Writer },
+  leader: Leader,
+  order: Order,
+  transactionVersion: number,
+): Promise<number> {
+  const { log, partition } = leader;
+  const marker = (): Buffer[] | Refused => {
+    const errorCode = checkMarker(log, order, transactionVersion);
+    if (errorCode !== ErrorCode.NONE) {
+      emit({ kind: "marker-refused", ...partition.id, ...order, error: errorName(errorCode) });
+      return refused(errorCode);
+    }
+    // The leader would refuse it too, but only after it had been reported as written.
+    if (leader.isUnderMinIsr()) return refused(ErrorCode.NOT_ENOUGH_REPLICAS);
+    const firstOffset = log.transactions.firstOffsetOf(order.producerId) ?? null;
+    emit({ kind: "marker-written", ...partition.id, ...order, offset: log.endOffset, firstOffset });
+    return [buildMarker(order, order, env.clock.now())];
+  };
+  const result = await writer.write(leader, marker, { acks: ACKS_ALL, timeoutMs: WRITE_TIMEOUT_MS, origin: "broker" });
+  return result?.kind === "refused" ? result.errorCode : ErrorCode.NONE;
+}
+
+function checkMarker(log: Log, { producerId, producerEpoch, coordinatorEpoch }: Order, version: number): number {
+  const known = log.producers.get(producerId);
+  if (known === undefined) return ErrorCode.NONE;
+  // In version 2 a marker brings the next epoch. One in the open transaction's own is a late copy of the last marker.
+  const isLate = version >= 2 && log.producers.hasOpenTransaction(producerId, producerEpoch);
+  if (producerEpoch < known.producerEpoch || isLate) return ErrorCode.INVALID_PRODUCER_EPOCH;
+  const isDeposed = coordinatorEpoch < (known.marker?.coordinatorEpoch ?? -1);
+  return isDeposed ? ErrorCode.TRANSACTION_COORDINATOR_FENCED : ErrorCode.NONE;
+}

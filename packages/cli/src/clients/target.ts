@@ -1,0 +1,61 @@
+// Which cluster a command speaks to, and how it logs in.
+import { isLoginConfig, withLogin } from "@tidemark/client/node";
+import { checkSettings, ConfigError, connectionConfigs, counted, findConfig } from "@tidemark/metadata";
+import type { ConfigDefinitions, Settings } from "@tidemark/metadata";
+import type { Environment } from "@tidemark/runtime";
+import { nodeEnvironment } from "@tidemark/runtime/node";
+import { readProperties, type Properties } from "../config/properties-file.ts";
+import { exitWith } from "../exit.ts";
+import { findBootstrapServers } from "../options.ts";
+
+/** Java's name, then librdkafka's other one. */
+const SERVER_LISTS = ["bootstrap.servers", "metadata.broker.list"];
+const NO_FILE: Properties = { values: {}, placeOf: () => "" };
+
+export interface TargetArguments {
+  readonly dir: string;
+  readonly bootstrapServer?: string | undefined;
+  readonly commandConfig?: string | undefined;
+}
+
+export interface Target {
+  /** Its network logs in. */
+  readonly env: Environment;
+  readonly bootstrapServers: string;
+  /** The file's configs for this command's kind of client. */
+  readonly settings: Settings;
+}
+
+/** A broken line of a key or a password reads as a name, so only what looks like a config's name is repeated. */
+function describeUnused(path: string, names: readonly string[]): string {
+  const shown = names.filter((name) => /^([a-z]+\.)+[a-z]+$/.test(name) || name === "acks");
+  const others =
+    names.length > shown.length ? [`${counted(names.length - shown.length, "line")} without a config's name`] : [];
+  return `Not used from ${path}: ${[...shown, ...others].join(", ")}.`;
+}
+
+/** One file often serves several programs, so a name that is not for this client is only mentioned. */
+export async function findTarget(
+  argv: TargetArguments,
+  definitions: ConfigDefinitions = connectionConfigs,
+): Promise<Target> {
+  const { values, placeOf } = argv.commandConfig === undefined ? NO_FILE : readProperties(argv.commandConfig);
+  const only = (test: (name: string) => unknown): Settings =>
+    Object.fromEntries(Object.entries(values).filter(([name]) => test(name)));
+  const settings = checkSettings(
+    definitions,
+    only((name) => findConfig(definitions, name)),
+    placeOf,
+  );
+  const unused = only((name) => !findConfig(definitions, name) && !isLoginConfig(name) && !SERVER_LISTS.includes(name));
+  const listed = SERVER_LISTS.map((name) => values[name]?.trim()).find(Boolean);
+  const bootstrapServers = await findBootstrapServers({ ...argv, bootstrapServer: argv.bootstrapServer ?? listed });
+  if (Object.keys(unused).length > 0) console.error(describeUnused(argv.commandConfig!, Object.keys(unused)));
+  try {
+    const [env] = withLogin(nodeEnvironment(exitWith), { ...settings, ...only(isLoginConfig), bootstrapServers });
+    return { env, bootstrapServers, settings };
+  } catch (error) {
+    if (!(error instanceof ConfigError) || !Object.hasOwn(values, error.configName)) throw error;
+    throw new ConfigError(error.configName, placeOf(error.configName) + error.message);
+  }
+}

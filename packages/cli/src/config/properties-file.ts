@@ -1,0 +1,39 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { parseLines, type Pair } from "dot-properties";
+import { BadInputError } from "@tidemark/runtime";
+
+const MAX_FILE_BYTES = 1 << 20;
+
+/** Reads to the end, since a pipe gives only what has been written so far. */
+export function readSmallFile(path: string): string {
+  const bytes = Buffer.allocUnsafe(MAX_FILE_BYTES + 1);
+  let size = 0;
+  try {
+    // Standard input is a socket when Node starts the command, and a socket cannot be opened by its name.
+    const fd = path === "/dev/stdin" ? 0 : openSync(path, "r");
+    for (let more = 1; more > 0 && size < bytes.length; size += more) more = readSync(fd, bytes.subarray(size));
+    if (fd !== 0) closeSync(fd);
+  } catch (error) {
+    throw new BadInputError(`Cannot read ${path} (${(error as NodeJS.ErrnoException).code}). Check the path.`);
+  }
+  if (size > MAX_FILE_BYTES) throw new BadInputError(`${path} is larger than 1 MiB. Check the path.`);
+  if (bytes.subarray(0, size).includes(0)) throw new BadInputError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  return new TextDecoder().decode(bytes.subarray(0, size));
+}
+
+export interface Properties {
+  readonly values: Readonly<Record<string, string>>;
+  /** "FILE:LINE: ", to go before a message about that name. */
+  readonly placeOf: (name: string) => string;
+}
+
+/** Reads a Java properties file, as Kafka does: the last line for a name wins. */
+export function readProperties(path: string): Properties {
+  const text = readSmallFile(path);
+  const pairs = parseLines(text, true).filter(({ type }) => type === "PAIR") as Required<Pair>[];
+  const starts = new Map(pairs.map(({ key, range }) => [key, range[0]]));
+  return {
+    values: Object.fromEntries(pairs.map(({ key, value }) => [key, value])),
+    placeOf: (name) => `${path}:${text.slice(0, starts.get(name)).split(/\r\n?|\n/).length}: `,
+  };
+}

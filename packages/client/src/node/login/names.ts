@@ -1,0 +1,50 @@
+// The client properties about logging in, in Java's spelling and in librdkafka's.
+import { ConfigError } from "@tidemark/metadata";
+
+const USED = [
+  "security.protocol",
+  "sasl.mechanism",
+  "sasl.mechanisms",
+  "sasl.jaas.config",
+  "sasl.username",
+  "sasl.password",
+  "ssl.truststore.type",
+  "ssl.truststore.location",
+  "ssl.truststore.certificates",
+  "ssl.ca.location",
+  "ssl.ca.pem",
+  "ssl.keystore.type",
+  "ssl.keystore.location",
+  "ssl.keystore.certificate.chain",
+  "ssl.keystore.key",
+  "ssl.certificate.location",
+  "ssl.certificate.pem",
+  "ssl.key.location",
+  "ssl.key.pem",
+  "ssl.key.password",
+  "ssl.endpoint.identification.algorithm",
+  "ssl.enabled.protocols",
+  "enable.ssl.certificate.verification",
+] as const;
+
+/** A file that works for another client may hold these. A PEM file has no use for a store's password. */
+const PASSED_OVER = ["ssl.protocol", "ssl.truststore.password", "ssl.keystore.password"] as const;
+
+export type LoginName = (typeof USED)[number];
+export type LoginOptions = { readonly [Name in LoginName | (typeof PASSED_OVER)[number]]?: string | boolean };
+
+export const isLoginConfig = (name: string): boolean => [...USED, ...PASSED_OVER].some((one) => one === name);
+
+export interface Given {
+  readonly name: LoginName;
+  readonly value: string;
+}
+
+/** Whichever of these names for one thing has a value. No message here quotes a value, which may be a secret. */
+export function oneOf(options: LoginOptions, ...names: LoginName[]): Given | undefined {
+  const given = names.map((name) => ({ name, value: String(options[name] ?? "").trim() }));
+  const [first, ...others] = given.filter(({ value }) => value !== "");
+  const rival = others.find(({ value }) => value !== first!.value);
+  if (rival) throw new ConfigError(rival.name, `${first!.name} and ${rival.name} set the same thing. Keep one.`);
+  return first;
+}

@@ -1,0 +1,94 @@
+import { effectiveMinIsr, MetadataImage, resolveConfig, topicConfigs } from "@tidemark/metadata";
+import type { PartitionState, ReplicaView, TopicConfig } from "@tidemark/metadata";
+import type { TopicPartition } from "@tidemark/protocol";
+import { Signal } from "@tidemark/runtime";
+import { replicaSource, type Cluster } from "../cluster.ts";
+import { ReplicaFiles } from "../replica-files/replica-files.ts";
+import { Probe } from "./probe.ts";
+
+const POLL_MS = 50;
+
+/** Says what stands in the way of something, or gives undefined once nothing does. */
+export type Obstacle = () => Promise<string | undefined> | string | undefined;
+
+/**
+ * What can be known of a cluster from outside: the answers of its nodes, and their files. Drills, the library, `status`
+ * and the live view all look through one of these.
+ */
+export class Observer {
+  /** The last metadata that the controller gave. */
+  image = new MetadataImage();
+  /** Whether it answered at the last `refresh`. */
+  controllerAnswers = false;
+  readonly probe: Probe;
+  private readonly changed: Signal;
+  private readonly unsubscribe: () => void;
+  private readonly answers = new Map<number, Promise<ReplicaView[] | undefined>>();
+  private readonly configs = new Map<string, TopicConfig>();
+
+  constructor(readonly cluster: Cluster) {
+    this.probe = new Probe(cluster, (broker) => this.image.brokers.get(broker));
+    this.changed = new Signal(cluster.env.clock);
+    this.unsubscribe = cluster.onEvent(() => this.changed.notify());
+  }
+
+  /** Asks the controller again. Each broker is asked again when its views are next wanted. */
+  async refresh(): Promise<void> {
+    this.answers.clear();
+    const image = await this.cluster.metadata();
+    this.controllerAnswers = image !== undefined;
+    if (!image || image.version < this.image.version) return;
+    if (image.version > this.image.version) this.configs.clear();
+    this.image = image;
+  }
+
+  /**
+   * Looks after each event, and at intervals, until `obstacle` names nothing. Returns the last obstacle if the time
+   * runs out. A change in `progress` starts the time anew.
+   */
+  async until(obstacle: Obstacle, timeoutMs: number, progress: () => number = () => 0): Promise<string | undefined> {
+    const { clock } = this.cluster.env;
+    let [since, reached] = [clock.monotonic(), progress()];
+    for (;;) {
+      const late = clock.monotonic() - since >= timeoutMs;
+      await this.refresh();
+      const seen = await obstacle();
+      if (seen === undefined) return undefined;
+      if (progress() !== reached) [since, reached] = [clock.monotonic(), progress()];
+      else if (late) return seen;
+      await this.changed.wait(POLL_MS);
+    }
+  }
+
+  /** A broker's account of its replicas. Undefined if it does not answer. */
+  views(broker: number): Promise<ReplicaView[] | undefined> {
+    if (!this.answers.has(broker)) this.answers.set(broker, this.cluster.replicas(broker));
+    return this.answers.get(broker)!;
+  }
+
+  async view(broker: number, { topic, partition }: TopicPartition): Promise<ReplicaView | undefined> {
+    return (await this.views(broker))?.find((view) => view.topic === topic && view.partition === partition);
+  }
+
+  /** The topic's own settings over the cluster's. */
+  config(topic: string): TopicConfig {
+    if (!this.configs.has(topic)) {
+      const own = this.image.topics.get(topic)?.settings ?? {};
+      this.configs.set(topic, resolveConfig(topicConfigs, this.cluster.settings, own));
+    }
+    return this.configs.get(topic)!;
+  }
+
+  minIsr({ topic, replicas }: Pick<PartitionState, "topic" | "replicas">): number {
+    return effectiveMinIsr(this.config(topic)["min.insync.replicas"], replicas.length, this.image.elrEnabled);
+  }
+
+  files(broker: number, partition: TopicPartition): ReplicaFiles {
+    return new ReplicaFiles(replicaSource(this.cluster, broker), partition);
+  }
+
+  close(): Promise<void> {
+    this.unsubscribe();
+    return this.probe.close();
+  }
+}

@@ -1,0 +1,121 @@
+// A ledger must know what a replica once held: retention deletes the records that would show a loss, and truncation
+// those that would show its cause. So while a topic is watched, whatever is about to leave a replica's files is put
+// aside, in a folder beside the broker's own. Like the faults, this wraps a broker from outside.
+import { basename, dirname, join } from "node:path";
+import type { Emit, EventBody, TruncationCause } from "@tidemark/metadata";
+import { offsetFileName, offsetsOfFiles, partitionName, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
+import type { ScannedBatch, TopicPartition } from "@tidemark/protocol";
+import { DiskError, type Clock, type Disk } from "@tidemark/runtime";
+import { ReplicaFiles, type ReplicaSource } from "./replica-files.ts";
+
+export const DISCARDS_FOLDER = "discards";
+const NOTE = "note.json";
+
+/** Offsets in [`from`, `to`) were cleaned away as the topic's settings ask. The log goes on as it was. */
+export interface Cleaning {
+  readonly how: "retention" | "compaction";
+  readonly from: number;
+  readonly to: number;
+}
+
+/** The log was cut back to `from`, and other records may take those offsets. */
+export interface Cut {
+  readonly how: TruncationCause | "power-cut" | "disk-wiped" | "restarted" | "replica-deleted";
+  readonly from: number;
+  /** For a log that started over: the leader whose log it goes on from, and at which offset. */
+  readonly origin?: { readonly leader: number; readonly offset: number };
+}
+
+export type Discard = (Cleaning | Cut) & { readonly partition: number; readonly time: number };
+
+const folderOf = ({ dir }: ReplicaSource, topic: string): string =>
+  join(dirname(dir), DISCARDS_FOLDER, basename(dir), topic);
+
+/** Begins to keep what this broker discards of a topic, until the function that it returns is called. */
+export function watchDiscards(source: ReplicaSource, topic: string): () => void {
+  source.disk.makeFolder(folderOf(source, topic));
+  return () => source.disk.remove(folderOf(source, topic));
+}
+
+/** Puts a replica's offsets in [`from`, `to`) aside. They count as discarded once the returned function has a note. */
+export function putAside(
+  source: ReplicaSource,
+  place: TopicPartition,
+  { from = 0, to = Infinity, isCutInPlace = false },
+): (discard: Omit<Discard, "partition">) => void {
+  const [{ disk }, folder] = [source, folderOf(source, place.topic)];
+  if (!disk.list(dirname(folder)).includes(place.topic)) return () => {};
+  const entry = join(folder, offsetFileName(Number(disk.list(folder).at(-1) ?? 0) + 1, ""));
+  const fileAt = (offset: number): string => join(entry, offsetFileName(offset, SEGMENT_SUFFIX));
+  disk.makeFolder(entry);
+  if (isCutInPlace) {
+    let copy;
+    for (const { header, bytes } of new ReplicaFiles(source, place).batches(from)) {
+      (copy ??= disk.open(fileAt(header.baseOffset))).append([bytes]);
+    }
+    copy?.close();
+  } else {
+    // A file that is deleted whole needs no copy: a second name keeps it.
+    const replica = join(source.dir, partitionName(place));
+    const bases = offsetsOfFiles(disk.list(replica), SEGMENT_SUFFIX);
+    for (const base of bases.filter((offset, at) => offset < to && (bases[at + 1] ?? Infinity) > from)) {
+      disk.link(join(replica, offsetFileName(base, SEGMENT_SUFFIX)), fileAt(base));
+    }
+  }
+  const { partition } = place;
+  return (discard) => disk.writeFile(join(entry, NOTE), Buffer.from(JSON.stringify({ ...discard, partition })));
+}
+
+/** Hands over what a broker has discarded of a topic since the last call, oldest first, and then deletes it. */
+export function takeDiscards(
+  source: ReplicaSource,
+  topic: string,
+  take: (discard: Discard, batches: Iterable<ScannedBatch>) => void,
+): void {
+  const [{ disk }, folder] = [source, folderOf(source, topic)];
+  for (const entry of disk.list(folder).map((name) => join(folder, name))) {
+    const note = disk.readFile(join(entry, NOTE));
+    // Without a note it is still being written, or its broker was killed before it deleted anything.
+    if (note === undefined) continue;
+    take(JSON.parse(note.toString()) as Discard, batchesIn(disk, entry));
+    disk.remove(entry);
+  }
+}
+
+function* batchesIn(disk: Disk, folder: string): Generator<ScannedBatch> {
+  for (const offset of offsetsOfFiles(disk.list(folder), SEGMENT_SUFFIX)) {
+    const file = disk.open(join(folder, offsetFileName(offset, SEGMENT_SUFFIX)));
+    try {
+      yield* new SegmentScanner(file, { offset, position: 0 });
+    } finally {
+      file.close();
+    }
+  }
+}
+
+function announcedBy(event: EventBody): Cleaning | Cut | undefined {
+  if (event.kind === "segment-deleted") return { how: "retention", from: event.from, to: event.to };
+  if (event.kind === "log-compacted") return { how: "compaction", from: event.from, to: event.to };
+  if (event.kind === "replica-deleted") return { how: "replica-deleted", from: 0 };
+  if (event.kind === "log-truncated") return { how: event.cause, from: event.to };
+  if (event.kind === "log-restarted")
+    return { how: "restarted", from: 0, origin: { leader: event.leader, offset: event.to } };
+  return undefined;
+}
+
+/** Wraps a broker's `emit`. A broker announces each deletion before it happens, so the records are still there. */
+export function keepingDiscards(emit: Emit, source: ReplicaSource, clock: Pick<Clock, "now">): Emit {
+  return (event) => {
+    const discard = announcedBy(event);
+    try {
+      if (discard && "partition" in event) {
+        const range = { ...discard, isCutInPlace: event.kind === "log-truncated" };
+        putAside(source, event, range)({ ...discard, time: clock.now() });
+      }
+    } catch (error) {
+      // The watch may end at this very moment. That is no failure of the broker's disk.
+      if (!(error instanceof DiskError)) throw error;
+    }
+    emit(event);
+  };
+}

@@ -1,0 +1,55 @@
+import { decodeRecords, type ScannedBatch, type StoredRecord } from "@tidemark/protocol";
+import type { ReplicaFiles } from "./replica-files.ts";
+
+const sameBytes = (a: Buffer | null, b: Buffer | null): boolean => (a === null || b === null ? a === b : a.equals(b));
+
+/** Whether replicas that hold these records at one offset would show a consumer different things. */
+export function recordsDiffer(records: readonly StoredRecord[]): boolean {
+  return records.some(({ key, value }) => !sameBytes(key, records[0]!.key) || !sameBytes(value, records[0]!.value));
+}
+
+class Cursor {
+  batch: ScannedBatch | undefined;
+  /** Infinity at the end of the log. */
+  offset = Infinity;
+  /** Those still to be taken, last first. */
+  private records: StoredRecord[] | undefined;
+
+  constructor(private readonly batches: Iterator<ScannedBatch, undefined>) {
+    this.nextBatch();
+  }
+
+  nextBatch(): void {
+    this.batch = this.batches.next().value;
+    this.offset = this.batch?.header.baseOffset ?? Infinity;
+    this.records = undefined;
+  }
+
+  /** Undefined where compaction has dropped the record. */
+  takeRecord(): StoredRecord | undefined {
+    const { bytes, header } = this.batch!;
+    const records = (this.records ??= decodeRecords(bytes, header).reverse());
+    const record = records.at(-1)?.offset === this.offset ? records.pop() : undefined;
+    if (records.length === 0) this.nextBatch();
+    else this.offset = records.at(-1)!.offset;
+    return record;
+  }
+}
+
+/** The offsets at which two replicas hold different records. Batches that are equal byte for byte are not decoded. */
+export function divergedOffsets(replicas: readonly ReplicaFiles[]): number[] {
+  const cursors = replicas.map((replica) => new Cursor(replica.batches()));
+  const diverged: number[] = [];
+  for (;;) {
+    const offset = Math.min(...cursors.map((cursor) => cursor.offset));
+    if (offset === Infinity) return diverged;
+    const here = cursors.filter((cursor) => cursor.offset === offset);
+    const { bytes, header } = here[0]!.batch!;
+    const overlapping = cursors.filter((cursor) => cursor.offset <= header.lastOffset);
+    if (overlapping.every((cursor) => cursor.batch!.bytes.equals(bytes))) {
+      for (const cursor of overlapping) cursor.nextBatch();
+    } else if (recordsDiffer(here.flatMap((cursor) => cursor.takeRecord() ?? []))) {
+      diverged.push(offset);
+    }
+  }
+}

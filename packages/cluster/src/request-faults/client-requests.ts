@@ -1,0 +1,88 @@
+// The requests that a fault can name, and how a broker would refuse each.
+import { AddOffsetsToTxn, AddPartitionsToTxn, EndTxn, TxnOffsetCommit } from "@tidemark/protocol";
+import { Fetch, FindCoordinator, Heartbeat, InitProducerId, JoinGroup, LeaveGroup } from "@tidemark/protocol";
+import { ListOffsets, Metadata, OffsetCommit, OffsetFetch, Produce, SyncGroup } from "@tidemark/protocol";
+import type { Api, Decoded, Encodable, Fields } from "@tidemark/protocol";
+
+export interface NamedTopic {
+  readonly name: string;
+  readonly partitions: readonly { readonly index: number }[];
+}
+
+export interface ClientRequest<Req extends Fields = Fields, Res extends Fields = Fields> {
+  readonly api: Api<Req, Res>;
+  /** The answer that carries this error. Undefined where the sender expects no answer. */
+  refuse(request: Decoded<Req>, errorCode: number): Encodable<Res> | undefined;
+  /** Left out for a request that names no topic. */
+  topics?(request: Decoded<Req>): readonly NamedTopic[];
+}
+
+const entry = <Req extends Fields, Res extends Fields>(
+  api: Api<Req, Res>,
+  refuse: NoInfer<ClientRequest<Req, Res>["refuse"]>,
+  topics?: NoInfer<ClientRequest<Req, Res>["topics"]>,
+): [string, ClientRequest] => [api.name, { api, refuse, topics } as unknown as ClientRequest];
+
+const topicsOf = ({ topics }: { topics: readonly NamedTopic[] }): readonly NamedTopic[] => topics;
+
+const whole = (_: unknown, errorCode: number): { errorCode: number } => ({ errorCode });
+
+const eachPartition = (
+  { topics }: { topics: readonly NamedTopic[] },
+  errorCode: number,
+): { topics: { name: string; partitions: { index: number; errorCode: number }[] }[] } => ({
+  topics: topics.map(({ name, partitions }) => ({
+    name,
+    partitions: partitions.map(({ index }) => ({ index, errorCode })),
+  })),
+});
+
+const numbered = (topics: readonly { name: string; partitions: number[] }[] | null): NamedTopic[] =>
+  (topics ?? []).map(({ name, partitions }) => ({ name, partitions: partitions.map((index) => ({ index })) }));
+
+export const CLIENT_REQUESTS: ReadonlyMap<string, ClientRequest> = new Map([
+  entry(
+    Produce,
+    (request, errorCode) => (request.acks === 0 ? undefined : eachPartition(request, errorCode)),
+    topicsOf,
+  ),
+  entry(Fetch, eachPartition, topicsOf),
+  entry(ListOffsets, eachPartition, topicsOf),
+  entry(
+    Metadata,
+    ({ topics }, errorCode) => ({
+      brokers: [],
+      topics: (topics ?? []).map(({ name }) => ({ name, errorCode, partitions: [] })),
+    }),
+    ({ topics }) => (topics ?? []).map(({ name }) => ({ name, partitions: [] })),
+  ),
+  entry(OffsetCommit, eachPartition, topicsOf),
+  entry(
+    OffsetFetch,
+    ({ topics, groups }, errorCode) => ({
+      errorCode,
+      ...eachPartition({ topics: numbered(topics) }, errorCode),
+      groups: groups.map(({ groupId }) => ({ groupId, topics: [], errorCode })),
+    }),
+    (request) => [request, ...request.groups].flatMap(({ topics }) => numbered(topics)),
+  ),
+  entry(FindCoordinator, ({ keys }, errorCode) => ({
+    errorCode,
+    coordinators: keys.map((key) => ({ key, errorCode })),
+  })),
+  entry(JoinGroup, ({ memberId }, errorCode) => ({ errorCode, memberId })),
+  entry(SyncGroup, whole),
+  entry(Heartbeat, whole),
+  entry(LeaveGroup, whole),
+  entry(InitProducerId, whole),
+  entry(
+    AddPartitionsToTxn,
+    ({ topics }, errorCode) => ({ errorCode, ...eachPartition({ topics: numbered(topics) }, errorCode) }),
+    ({ topics }) => numbered(topics),
+  ),
+  entry(AddOffsetsToTxn, whole),
+  entry(TxnOffsetCommit, eachPartition, topicsOf),
+  entry(EndTxn, whole),
+]);
+
+export const REQUEST_NAMES = [...CLIENT_REQUESTS.keys()];

@@ -1,0 +1,182 @@
+import type { Emit } from "@tidemark/metadata";
+import { ApiVersions, encodeRequest, encodeResponse, ErrorCode } from "@tidemark/protocol";
+import { inMemory } from "@tidemark/runtime";
+import type { Environment, FaultSwitch, FramePart, RequestFault, Socket, SocketEvents } from "@tidemark/runtime";
+import { readRequest, touches, type ArrivedRequest } from "./read-request.ts";
+
+/** Past this, a connection whose requests wait is not read. */
+const MAX_WAITING_BYTES = 8 << 20;
+
+export interface Gate {
+  readonly broker: number;
+  readonly faults: FaultSwitch;
+  readonly emit: Emit;
+  /** Asks the lab for one of the fault's `times`. */
+  takeTurn(fault: number): Promise<boolean>;
+}
+
+/** Puts a gate in front of a broker's port, so that the broker's own code knows nothing of request faults. */
+export function gatedEnvironment(env: Environment, gate: Gate): Environment {
+  let connections = 0;
+  return {
+    ...env,
+    network: {
+      connect: (address, options) => env.network.connect(address, options),
+      listen: (address, limits, accept) =>
+        env.network.listen(address, limits, (socket) => accept(new GatedSocket(socket, gate, ++connections))),
+    },
+  };
+}
+
+/** A connection whose requests pass one at a time, so that one which is held keeps back all behind it. */
+class GatedSocket implements Socket {
+  private events!: SocketEvents;
+  private readonly waiting: Buffer[] = [];
+  private waitingBytes = 0;
+  /** What the first in line waits for: the end of the hold with this id, or the lab's answer. */
+  private awaits: number | "turn" | undefined;
+  /** Faults whose `times` ran out before the first in line had its turn. */
+  private readonly spent = new Set<number>();
+  /** By correlation id. */
+  private readonly refusals = new Map<number, FramePart[]>();
+  private isPaused = false;
+  private isPassing = false;
+  /** The client has gone. The broker hears of it last, because it drops the requests that it has not begun. */
+  private ending: { reason: string | undefined } | undefined;
+  private readonly unwatch: () => void;
+
+  constructor(
+    private readonly inner: Socket,
+    private readonly gate: Gate,
+    private readonly number: number,
+  ) {
+    this.unwatch = gate.faults.watch(() => this.checkHold());
+  }
+
+  get peerHost(): string | undefined {
+    return this.inner.peerHost;
+  }
+
+  on(events: SocketEvents): void {
+    this.events = events;
+    this.inner.on({
+      frame: (frame) => {
+        if (this.waiting.length === 0 && this.gate.faults.requests().length === 0) return events.frame(frame);
+        this.waiting.push(frame);
+        this.waitingBytes += frame.length;
+        this.pass();
+      },
+      drain: () => events.drain?.(),
+      close: (reason) => {
+        this.ending = { reason };
+        if (this.waiting.length === 0) this.end();
+        else this.pass();
+      },
+    });
+  }
+
+  send(parts: readonly FramePart[]): void {
+    if (this.refusals.size === 0) return this.inner.send(parts);
+    const correlationId = inMemory(parts[0]!).readInt32BE();
+    this.inner.send(this.refusals.get(correlationId) ?? parts);
+    this.refusals.delete(correlationId);
+  }
+
+  congested(): boolean {
+    return this.ending === undefined && this.inner.congested();
+  }
+
+  pause(): void {
+    this.isPaused = true;
+    this.inner.pause();
+  }
+
+  resume(): void {
+    this.isPaused = false;
+    this.pass();
+  }
+
+  close(): void {
+    [this.waiting.length, this.waitingBytes, this.awaits] = [0, 0, undefined];
+    this.inner.close();
+    if (this.ending) queueMicrotask(() => this.end());
+  }
+
+  private pass(): void {
+    if (this.isPassing) return;
+    this.isPassing = true;
+    while (this.waiting.length > 0 && this.awaits === undefined && !this.isPaused) this.inspect(this.waiting[0]!);
+    this.isPassing = false;
+    if (this.isPaused) return;
+    if (this.ending && this.waiting.length === 0) this.end();
+    else if (this.waitingBytes > MAX_WAITING_BYTES) this.inner.pause();
+    else this.inner.resume();
+  }
+
+  private inspect(frame: Buffer): void {
+    const { broker, faults } = this.gate;
+    const request = readRequest(frame);
+    const fault = request && faults.requests().find((one) => !this.spent.has(one.id) && touches(one, broker, request));
+    if (!fault) return this.deliver(frame);
+    if (fault.times === undefined) return this.apply(fault, request, frame);
+    this.awaits = "turn";
+    void this.gate.takeTurn(fault.id).then((isGiven) => {
+      if (this.awaits !== "turn") return;
+      this.awaits = undefined;
+      const hasEnded = fault.effect === "hold" && !faults.requests().some(({ id }) => id === fault.id);
+      if (isGiven && !hasEnded) this.apply(fault, request, frame);
+      else this.spent.add(fault.id);
+      this.checkHold();
+      this.pass();
+    });
+  }
+
+  private apply({ id, effect, error }: RequestFault, request: ArrivedRequest, frame: Buffer): void {
+    const { kind, header, topics } = request;
+    const { emit } = this.gate;
+    const told = { request: kind.api.name, clientId: header.clientId, topics: topics.map(({ name }) => name) };
+    if (effect === "hold") {
+      emit({ kind: "request-held", ...told, fault: id });
+      this.awaits = id;
+    } else if (effect === "fail") {
+      emit({ kind: "request-failed", ...told, error: error! });
+      this.refuse(request, ErrorCode[error as keyof typeof ErrorCode]);
+    } else {
+      const partitions = topics.flatMap(({ name, partitions }) => partitions.map(({ index }) => `${name}-${index}`));
+      emit({ kind: "request-seen", ...told, partitions, connection: this.number });
+      this.deliver(frame);
+    }
+  }
+
+  /** Answers go out in order. So the broker gets a harmless request in its place, and `send` swaps the answer. */
+  private refuse({ kind, header, body }: ArrivedRequest, errorCode: number): void {
+    const refusal = kind.refuse(body, errorCode);
+    // As in Kafka, a write with acks=0 that fails costs its connection.
+    if (refusal === undefined) return this.close();
+    this.refusals.set(header.correlationId, encodeResponse(kind.api, header, refusal));
+    this.deliver(Buffer.concat(encodeRequest(ApiVersions, { ...header, version: 0 }, {})));
+  }
+
+  /** Gives the broker `frame` for the first in line. */
+  private deliver(frame: Buffer): void {
+    this.waitingBytes -= this.waiting.shift()!.length;
+    this.spent.clear();
+    this.events.frame(frame);
+  }
+
+  private checkHold(): void {
+    if (typeof this.awaits !== "number") return;
+    const hold = this.gate.faults.requests().find(({ id }) => id === this.awaits);
+    if (hold === undefined) return this.close();
+    if (hold.effect !== "release") return;
+    this.awaits = undefined;
+    this.pass();
+  }
+
+  private end(): void {
+    const { ending } = this;
+    this.ending = undefined;
+    this.unwatch();
+    if (ending) this.events.close(ending.reason);
+  }
+}

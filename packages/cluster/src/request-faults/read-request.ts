@@ -1,0 +1,42 @@
+import { DRILL_CLIENT_ID, drillProducerClientId, kafkaFrameInspector, LAB_CLIENT_ID } from "@tidemark/metadata";
+import { MalformedError, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
+import type { Decoded, Fields, RequestHeader } from "@tidemark/protocol";
+import type { RequestFault } from "@tidemark/runtime";
+import { CLIENT_REQUESTS, type ClientRequest, type NamedTopic } from "./client-requests.ts";
+
+export interface ArrivedRequest {
+  readonly kind: ClientRequest;
+  readonly header: RequestHeader;
+  readonly body: Decoded<Fields>;
+  readonly topics: readonly NamedTopic[];
+}
+
+/** Undefined for what no request fault touches: replication, the lab's own requests, and what the broker will refuse. */
+export function readRequest(frame: Buffer): ArrivedRequest | undefined {
+  if (kafkaFrameInspector.sender(frame) !== "clients") return undefined;
+  try {
+    const reader = new Reader(frame);
+    const header = readRequestHeader(reader);
+    const kind = [...CLIENT_REQUESTS.values()].find(({ api }) => api.key === header.apiKey);
+    if (kind === undefined || header.clientId === LAB_CLIENT_ID) return undefined;
+    if (header.version < kind.api.minVersion || header.version > kind.api.maxVersion) return undefined;
+    const body = readRequestBody(kind.api, header.version, reader);
+    return { kind, header, body, topics: kind.topics?.(body) ?? [] };
+  } catch (error) {
+    if (error instanceof MalformedError) return undefined;
+    throw error;
+  }
+}
+
+function isFrom(clientId: string | null, from: string | undefined): boolean {
+  const isOwn = clientId?.startsWith(DRILL_CLIENT_ID) ?? false;
+  return from === undefined ? !isOwn : from === "producer" ? isOwn : clientId === drillProducerClientId(from);
+}
+
+export const touches = (fault: RequestFault, broker: number, { kind, header, topics }: ArrivedRequest): boolean =>
+  fault.effect !== "release" &&
+  fault.times !== 0 &&
+  fault.request.includes(kind.api.name) &&
+  (fault.broker ?? broker) === broker &&
+  (fault.topic === undefined || topics.some(({ name }) => name === fault.topic)) &&
+  isFrom(header.clientId, fault.from);

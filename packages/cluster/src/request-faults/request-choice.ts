@@ -1,0 +1,82 @@
+import { nearest } from "@tidemark/metadata";
+import { ErrorCode, topicNameProblem } from "@tidemark/protocol";
+import { BadInputError, type RequestFault } from "@tidemark/runtime";
+import { CLIENT_REQUESTS, REQUEST_NAMES } from "./client-requests.ts";
+
+/** Which requests `hold` and `fail` touch. */
+export interface RequestChoice {
+  /** Kafka's name for it, such as "Produce" or "OffsetCommit". */
+  readonly request: string | readonly string[];
+  /** Only requests that name this topic. */
+  readonly topic?: string | undefined;
+  readonly broker?: number | undefined;
+  /** Only this many, over all brokers. */
+  readonly times?: number | undefined;
+  /** In a drill: "producer" for all of its own clients, or the name of one of its producers. */
+  readonly from?: string | undefined;
+}
+
+export interface RequestFailure extends RequestChoice {
+  /** Kafka's name for it, such as "NOT_COORDINATOR". */
+  readonly error: string;
+}
+
+const KEYS = ["request", "topic", "broker", "times", "from"];
+export const ERROR_NAMES = Object.keys(ErrorCode).filter((name) => name !== "NONE");
+
+const shown = (given: unknown): string => JSON.stringify(given).slice(0, 42);
+
+function oneOf(what: string, given: unknown, names: readonly string[]): string {
+  const text = typeof given === "string" ? given.trim() : "";
+  const name = names.find((known) => known.toLowerCase() === text.toLowerCase());
+  if (name !== undefined) return name;
+  throw new BadInputError(`Unknown ${what} ${shown(given)}. Did you mean "${nearest(text, names)}"?`);
+}
+
+/** Reads what `hold` or `fail` was given. A name alone stands for `{ request }`. */
+export function parseRequestChoice(
+  kind: "requests" | "failure",
+  given: unknown,
+  parseBroker: (given: unknown) => number,
+): RequestChoice | RequestFailure {
+  const isMap = given instanceof Object && !Array.isArray(given);
+  const written = (isMap ? given : { request: given }) as Record<string, unknown>;
+  const keys = kind === "failure" ? [...KEYS, "error"] : KEYS;
+  const odd = Object.keys(written).find((key) => !keys.includes(key));
+  if (odd !== undefined) throw new BadInputError(`Unknown key ${shown(odd)}. Choose from ${keys.join(", ")}.`);
+  const { topic, broker, times, from, error } = written;
+  const request = [written.request ?? []].flat().map((name) => oneOf("request", name, REQUEST_NAMES));
+  if (request.length === 0) throw new BadInputError(`Name a request. Choose from ${REQUEST_NAMES.join(", ")}.`);
+  if (times !== undefined && !(Number.isSafeInteger(times) && (times as number) > 0)) {
+    throw new BadInputError(`times cannot be ${shown(times)}. It must be a whole number, at least 1.`);
+  }
+  if (from !== undefined && typeof from !== "string") throw new BadInputError("from must name a drill's producer.");
+  if (topic !== undefined) {
+    const problem = typeof topic === "string" ? topicNameProblem(topic) : `${shown(topic)} is not a topic's name.`;
+    const topicless = request.find((name) => !CLIENT_REQUESTS.get(name)!.topics);
+    if (problem ?? topicless) throw new BadInputError(problem ?? `${topicless} names no topic. Leave topic out.`);
+  }
+  const choice = { request, topic, times, from, broker: broker === undefined ? undefined : parseBroker(broker) };
+  if (kind === "requests") return choice as RequestChoice;
+  if (error === undefined) throw new BadInputError("fail needs an error, such as NOT_COORDINATOR.");
+  return { ...choice, error: oneOf("error", error, ERROR_NAMES) } as RequestFailure;
+}
+
+/** For the start of a sentence: "the next 2 Produce requests for orders at broker 1". */
+export function describeRequests({ request, topic, broker, times, from }: RequestChoice): string {
+  return [
+    times !== undefined && `the next${times === 1 ? "" : ` ${times}`}`,
+    `${[request].flat().join(" or ")} ${times === 1 ? "request" : "requests"}`,
+    from !== undefined && from !== "producer" && `of producer ${from}`,
+    topic !== undefined && `for ${topic}`,
+    broker !== undefined && `at broker ${broker}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** A fault as the command that causes it. */
+export function requestCommand({ effect, request, error, topic, broker, times }: RequestFault): string {
+  const flags = Object.entries({ error, topic, broker, times }).filter(([, value]) => value !== undefined);
+  return [effect, ...request, ...flags.map(([name, value]) => `--${name} ${value}`)].join(" ");
+}

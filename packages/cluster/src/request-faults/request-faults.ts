@@ -1,0 +1,41 @@
+// The lab's side of request faults. The gate in front of each broker carries them out.
+import type { RequestFault } from "@tidemark/runtime";
+import type { Cluster } from "../cluster.ts";
+import type { RequestChoice } from "./request-choice.ts";
+
+type Faulty = Pick<Cluster, "faults" | "setFaults">;
+
+/** A broker may still ask about a fault that has just ended, so a cluster never uses an id twice. */
+const lastIds = new WeakMap<Faulty, number>();
+
+function change(cluster: Faulty, changed: (fault: RequestFault) => RequestFault | []): Promise<void> {
+  return cluster.setFaults({ ...cluster.faults(), requests: cluster.faults().requests.flatMap(changed) });
+}
+
+export function addRequestFault(cluster: Faulty, effect: RequestFault["effect"], choice: RequestChoice): Promise<void> {
+  const id = (lastIds.get(cluster) ?? 0) + 1;
+  lastIds.set(cluster, id);
+  const fault = { ...choice, id, effect, request: [choice.request].flat() };
+  return cluster.setFaults({ ...cluster.faults(), requests: [...cluster.faults().requests, fault] });
+}
+
+export const isHolding = (cluster: Faulty): boolean =>
+  cluster.faults().requests.some(({ effect }) => effect === "hold");
+
+export const endRequestFaults = (cluster: Faulty, effect: RequestFault["effect"]): Promise<void> =>
+  change(cluster, (fault) => (fault.effect === effect ? [] : fault));
+
+/** A gate discards what it holds for a fault that is gone, so it first hears that the hold is over. */
+export async function releaseRequests(cluster: Faulty): Promise<void> {
+  await change(cluster, (fault) => (fault.effect === "hold" ? { ...fault, effect: "release" } : fault));
+  await endRequestFaults(cluster, "release");
+}
+
+/** Uses up one of a fault's `times`, if one is left. Gates ask the lab, since brokers cannot count together. */
+export function takeTurn(cluster: Faulty, id: number): boolean {
+  const wanted = cluster.faults().requests.find((fault) => fault.id === id);
+  if (!wanted?.times || wanted.effect === "release") return false;
+  const isSpent = wanted.times === 1 && wanted.effect === "fail";
+  void change(cluster, (fault) => (fault !== wanted ? fault : isSpent ? [] : { ...fault, times: wanted.times! - 1 }));
+  return true;
+}

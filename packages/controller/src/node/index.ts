@@ -1,0 +1,5 @@
+export * from "./etcd/contested-seat.ts";
+export * from "./etcd/etcd-store.ts";
+export * from "./etcd/etcd.ts";
+export * from "./etcd/term.ts";
+export * from "./run-controller.ts";

@@ -1,0 +1,48 @@
+import type { AppReport } from "@tidemark/drills";
+import type { ExplainedRun, Statement, TransactionRun } from "@tidemark/ledger";
+import { partitionName } from "@tidemark/protocol";
+import type { AppView, Explanation } from "./model.ts";
+
+/** Of each fate. */
+const MAX_EXPLANATIONS = 100;
+
+function explain(
+  topic: string,
+  fate: Explanation["fate"],
+  runs: readonly (ExplainedRun & { topic?: string })[],
+): Explanation[] {
+  return runs.slice(0, MAX_EXPLANATIONS).map((run) => {
+    const own = run.topic ?? topic;
+    const partition = run.partition === null ? own : partitionName({ topic: own, partition: run.partition });
+    return { fate, partition, offset: run.offset, count: run.count, why: run.why };
+  });
+}
+
+export function appViewOf(name: string, app: AppReport, showsOutput: boolean): AppView {
+  const { reads, handled, missed, handledTwice, outOfOrder, restarts, shortenedWaits } = app;
+  return {
+    name,
+    counts: { handled, missed, handledTwice, outOfOrder, restarts },
+    shortenedWaits,
+    explanations: [...explain(reads, "missed", app.missedRuns), ...explain(reads, "handled twice", app.repeatedRuns)],
+    lastOutput: showsOutput ? app.lastOutput : "",
+  };
+}
+
+export const transactionExplanations = (runs: readonly TransactionRun[]): Explanation[] =>
+  runs
+    .slice(0, MAX_EXPLANATIONS)
+    .flatMap((run) => explain(run.topic, run.harm === "abortedRead" ? "read though aborted" : run.harm, [run]));
+
+/** A topic's runs of harmed records for the page, beginning with the earliest or the latest. */
+export function explanationsOf(topic: string, statement: Statement, first: "earliest" | "latest"): Explanation[] {
+  const told = (fate: Explanation["fate"], runs: readonly ExplainedRun[]): Explanation[] =>
+    explain(topic, fate, first === "latest" ? runs.toReversed() : runs);
+  return [
+    ...told("lost", statement.lostRuns),
+    ...told("duplicated", statement.duplicatedRuns),
+    ...told("reordered", statement.reorderedRuns),
+    ...told("skipped", statement.skippedRuns),
+    ...told("resurrected", statement.resurrectedRuns),
+  ];
+}

@@ -1,0 +1,51 @@
+import { Producer, resolveProducerConfig } from "@tidemark/client";
+import type { Cluster } from "@tidemark/cluster";
+import type { Settings } from "@tidemark/metadata";
+import { background, every, type Timer } from "@tidemark/runtime";
+import type { Sender } from "./marked-writer.ts";
+import type { PartitionMoment } from "./moment.ts";
+import { PageWrites } from "./page-writes.ts";
+
+const INTERVAL_MS = 1000;
+/** Longer than the lab takes to drop a follower, and far shorter than Kafka's 30 s. */
+const REQUEST_TIMEOUT_MS = "8000";
+
+/** Light traffic: the values d0, d1 and so on, one a second, which is slow enough to follow by eye. */
+export class DemoTraffic {
+  private readonly sender: Sender;
+  private timer: Timer | undefined;
+  private sent = 0;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly writes: PageWrites,
+    given: Settings,
+  ) {
+    const settings = "delivery.timeout.ms" in given ? given : { "request.timeout.ms": REQUEST_TIMEOUT_MS, ...given };
+    const producer = new Producer(cluster.env, { ...settings, bootstrapServers: cluster.bootstrapServers });
+    this.sender = { producer, acks: resolveProducerConfig(settings).acks };
+  }
+
+  get isOn(): boolean {
+    return this.timer !== undefined;
+  }
+
+  /** Nothing is sent while `partition` gives undefined. */
+  start(partition: () => PartitionMoment | undefined): void {
+    const { env } = this.cluster;
+    this.timer ??= every(env.clock, INTERVAL_MS, () => {
+      const to = partition();
+      if (to) background(env, this.writes.send(this.sender, to, `d${this.sent++}`));
+    });
+  }
+
+  pause(): void {
+    this.timer?.cancel();
+    this.timer = undefined;
+  }
+
+  close(): Promise<void> {
+    this.pause();
+    return this.sender.producer.close({ force: true });
+  }
+}

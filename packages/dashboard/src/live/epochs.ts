@@ -1,0 +1,23 @@
+import type { ReplicaView } from "@tidemark/metadata";
+
+export type Epochs = ReplicaView["epochs"];
+
+/** A log without its contents. An epoch has one leader, so an epoch and an offset together name one record. */
+export interface LogShape {
+  readonly epochs: Epochs;
+  readonly logStartOffset: number;
+  readonly leo: number;
+}
+
+export function epochAt(epochs: Epochs, offset: number): number | undefined {
+  return epochs.findLast(({ startOffset }) => startOffset <= offset)?.epoch;
+}
+
+/** The first offset at which both logs hold a record and the records differ, or else where the shorter log ends. */
+export function partingOffset(a: LogShape, b: LogShape): number {
+  const [from, to] = [Math.max(a.logStartOffset, b.logStartOffset), Math.min(a.leo, b.leo)];
+  const candidates = [from, ...[...a.epochs, ...b.epochs].map(({ startOffset }) => startOffset)];
+  const differs = (offset: number): boolean =>
+    offset >= from && offset < to && epochAt(a.epochs, offset) !== epochAt(b.epochs, offset);
+  return Math.min(to, ...candidates.filter(differs));
+}

@@ -1,0 +1,47 @@
+import type { ProduceError, Producer, RecordMetadata } from "@tidemark/client";
+import { Column, OwnWriter, type WriterStats } from "@tidemark/ledger";
+import type { Acks } from "@tidemark/metadata";
+import { BatchAttribute, type BatchHeader, type StoredRecord, type TopicPartition } from "@tidemark/protocol";
+import type { Environment } from "@tidemark/runtime";
+
+const ACKS = ["0", "1", "all"] as const;
+
+export interface Sender {
+  readonly producer: Producer;
+  readonly acks: Acks;
+}
+
+/** Writes among other people's records, and those of earlier runs. Its own carry their number in a header. */
+export class MarkedWriter extends OwnWriter {
+  private readonly headerKey: string;
+  private readonly acks = new Column(Uint8Array);
+
+  constructor(env: Environment) {
+    super(env.clock);
+    this.headerKey = `tidemark-${env.random().toString(36).slice(2, 10)}`;
+  }
+
+  send({ producer, acks }: Sender, to: TopicPartition, value: string): Promise<RecordMetadata | ProduceError> {
+    const { topic, partition } = to;
+    const id = this.ledger.add();
+    this.acks.set(id, ACKS.indexOf(acks));
+    const headers = [{ key: this.headerKey, value: String(id) }];
+    return this.enter(id, partition, producer.send({ topic, partition, value, headers }));
+  }
+
+  acksOf(id: number): Acks {
+    return ACKS[this.acks.get(id)]!;
+  }
+
+  mayBeIn(batch: Buffer, { attributes }: BatchHeader): boolean {
+    return (attributes & BatchAttribute.codec) !== 0 || batch.includes(this.headerKey);
+  }
+
+  stats(): WriterStats {
+    return { unavailableMs: null, errors: {}, latencyMs: null };
+  }
+
+  protected numberIn({ headers }: Pick<StoredRecord, "headers">): Buffer | null | undefined {
+    return headers.find(({ key }) => key === this.headerKey)?.value;
+  }
+}

@@ -1,0 +1,36 @@
+import { isInternalTopic } from "@tidemark/protocol";
+import type { Overview, PartitionTile } from "../model.ts";
+import type { Moment } from "./moment.ts";
+
+const MAX_TILES = 1000;
+
+function inOrder(a: PartitionTile, b: PartitionTile): number {
+  const internal = Number(isInternalTopic(a.topic)) - Number(isInternalTopic(b.topic));
+  return internal || (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1);
+}
+
+/** A tile for each partition. Past the limit, the healthy ones are the first to be left out. */
+export function overviewOf(moment: Moment): Overview {
+  const partitions = [...moment.partitions.values()];
+  const tiles = partitions
+    .map((one): PartitionTile => {
+      const { topic, partition, leader, isr, replicas } = one.state;
+      const { health } = one;
+      return {
+        topic,
+        partition,
+        leader: leader < 0 ? null : leader,
+        health,
+        isr: isr.length,
+        replicas: replicas.length,
+      };
+    })
+    .sort(inOrder);
+  const troubled = tiles.filter(({ health }) => health !== "healthy");
+  const healthy = tiles.filter(({ health }) => health === "healthy");
+  return {
+    partitions: tiles.length,
+    troubled: troubled.length,
+    tiles: [...troubled, ...healthy].slice(0, MAX_TILES).sort(inOrder),
+  };
+}

@@ -1,0 +1,83 @@
+import { describeEvent, isRoutine, type ClusterEvent } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
+import type { TimelineEntry } from "../model.ts";
+
+const MAX_EVENTS = 20_000;
+
+const TONES: Partial<Record<ClusterEvent["kind"], TimelineEntry["tone"]>> = {
+  action: "action",
+  note: "note",
+  "partition-offline": "bad",
+  "log-truncated": "bad",
+  "log-damaged": "bad",
+  "records-dropped": "bad",
+  "disk-failed": "bad",
+  "broker-fenced": "warning",
+  "isr-shrunk": "warning",
+  "elr-forfeited": "warning",
+  "follower-lagging": "warning",
+  "request-held": "warning",
+  "request-failed": "warning",
+  "write-refused": "warning",
+  "leader-elected": "good",
+  "isr-grown": "good",
+};
+
+type Entry = { -readonly [K in keyof TimelineEntry]: TimelineEntry[K] };
+
+/** The latest events, as sentences. */
+export class Timeline {
+  private readonly entries: Entry[] = [];
+  private readonly lastRefusals = new Map<string | undefined, Entry>();
+  private unshown: Entry[] = [];
+  private nextId = 0;
+
+  add(event: ClusterEvent): void {
+    const partition = "partition" in event ? partitionName(event) : undefined;
+    const text = describeEvent(event).slice(partition === undefined ? 0 : `${partition}: `.length);
+    // A producer that retries is refused again and again, which would push all else off the timeline.
+    const refusal = this.lastRefusals.get(partition);
+    if (refusal?.text === text) {
+      refusal.repeats++;
+      return;
+    }
+    this.lastRefusals.delete(partition);
+    if (isRoutine(event)) return;
+    const tone = event.kind === "leader-elected" && event.unclean ? "bad" : (TONES[event.kind] ?? "plain");
+    const entry = {
+      id: this.nextId++,
+      kind: event.kind,
+      time: event.time,
+      shownAt: Infinity,
+      tone,
+      text,
+      repeats: 1,
+      partition,
+      topic: event.kind === "note" ? event.topic : undefined,
+    };
+    if (event.kind === "write-refused") this.lastRefusals.set(partition, entry);
+    if (this.entries.push(entry) > MAX_EVENTS) this.entries.splice(0, MAX_EVENTS / 10);
+    this.unshown.push(entry);
+  }
+
+  /** Call this as a sample begins, and what it returns with that sample's time. That tells if there was any news. */
+  beginSample(): (time: number) => boolean {
+    const firstUnheard = this.nextId;
+    return (time) => {
+      // The sampler draws a truncation from its event, even one that is heard while the nodes are being asked.
+      const shown = this.unshown.filter(({ id, kind }) => id < firstUnheard || kind === "log-truncated");
+      for (const entry of shown) entry.shownAt = time;
+      this.unshown = this.unshown.filter(({ shownAt }) => shownAt === Infinity);
+      return shown.length > 0;
+    };
+  }
+
+  /** The latest entries about the whole cluster or these partitions, oldest first. */
+  about(partitions: readonly string[], limit: number): TimelineEntry[] {
+    return this.entries
+      .filter(({ topic }) => !topic || partitions.some((name) => name.replace(/-\d+$/, "") === topic))
+      .filter(({ partition, shownAt }) => shownAt < Infinity && (!partition || partitions.includes(partition)))
+      .slice(-limit)
+      .sort((a, b) => a.time - b.time);
+  }
+}

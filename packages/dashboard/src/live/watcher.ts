@@ -1,0 +1,121 @@
+import { Observer, surveyCluster, type Cluster, type Survey } from "@tidemark/cluster";
+import type { ClusterEvent } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
+import { background, Signal, sleep } from "@tidemark/runtime";
+import type { Frame, Picture } from "../model.ts";
+import { MAX_COLUMNS } from "../picture/columns.ts";
+import { drawPicture, type Viewpoint } from "../picture/picture.ts";
+import { RecordStore } from "../picture/record-store.ts";
+import type { Moment, PartitionMoment } from "./moment.ts";
+import { Sampler } from "./sampler.ts";
+import { Timeline } from "./timeline.ts";
+
+/** An event is reported before it takes effect. */
+const EFFECT_MS = 25;
+/** After each sample the watcher rests this many times as long, so a large cluster is looked at less often. */
+const REST_FACTOR = 4;
+const MAX_REST_MS = 1000;
+
+export interface WatcherOptions {
+  /** The time between samples while no event calls for one. It may be Infinity. */
+  intervalMs(): number;
+  onMoment(moment: Moment, isEventful: boolean, survey: Survey): void;
+}
+
+/** Surveys a cluster after each event and at intervals, and draws what it saw. */
+export class Watcher {
+  readonly timeline = new Timeline();
+  private readonly observer: Observer;
+  private readonly store: RecordStore;
+  private readonly sampler: Sampler;
+  private readonly news: Signal;
+  private readonly drawn = new WeakMap<PartitionMoment, Picture>();
+  private readonly endangered = new Set<string>();
+  private readonly unsubscribe: () => void;
+  private sampling: Promise<unknown> = Promise.resolve();
+  private hasNews = true;
+  private closed = false;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly options: WatcherOptions,
+  ) {
+    this.observer = new Observer(cluster);
+    this.store = new RecordStore(this.observer);
+    this.sampler = new Sampler(this.observer);
+    this.news = new Signal(cluster.env.clock);
+    this.unsubscribe = cluster.onEvent((event) => this.hear(event));
+    background(cluster.env, this.watch());
+  }
+
+  /** Asks for a sample soon. */
+  wake(): void {
+    this.hasNews = true;
+    this.news.notify();
+  }
+
+  /** Takes a sample that begins after this call. */
+  sample(): Promise<Moment> {
+    const sampled = this.sampling.then(async () => {
+      const markShown = this.timeline.beginSample();
+      const survey = await surveyCluster(this.observer);
+      const moment = this.sampler.take(survey);
+      if (this.closed) return moment;
+      this.readEndangered(moment);
+      this.options.onMoment(moment, markShown(moment.time), survey);
+      return moment;
+    });
+    this.sampling = sampled;
+    return sampled;
+  }
+
+  frame(moment: Moment, names: readonly string[], viewpoint: Viewpoint): Frame {
+    const { time, nodes, faults, partitions } = moment;
+    const isUsual = !viewpoint.isPast && viewpoint.around === undefined;
+    const pictures = names
+      .flatMap((name) => partitions.get(name) ?? [])
+      .map((partition) => {
+        const picture = (isUsual && this.drawn.get(partition)) || drawPicture(this.store, partition, viewpoint);
+        if (isUsual) this.drawn.set(partition, picture);
+        return picture;
+      });
+    return { time, nodes, faults, pictures };
+  }
+
+  close(): void {
+    this.closed = true;
+    this.unsubscribe();
+    background(this.cluster.env, this.observer.close());
+    this.wake();
+  }
+
+  private hear(event: ClusterEvent): void {
+    this.timeline.add(event);
+    this.sampler.note(event);
+    if (event.kind === "leader-elected") this.endangered.add(partitionName(event));
+    if (event.kind !== "write-refused" && event.kind !== "connection-closed") this.wake();
+  }
+
+  private async watch(): Promise<void> {
+    const { clock } = this.cluster.env;
+    for (;;) {
+      if (await this.news.until(() => this.hasNews, this.options.intervalMs())) await sleep(clock, EFFECT_MS);
+      if (this.closed) return;
+      this.hasNews = false;
+      const began = clock.monotonic();
+      await this.sample();
+      await sleep(clock, Math.min((clock.monotonic() - began) * REST_FACTOR, MAX_REST_MS));
+    }
+  }
+
+  /** After an election, what only the losers hold is about to be truncated. This is the last chance to read it. */
+  private readEndangered({ partitions }: Moment): void {
+    for (const partition of [...this.endangered].flatMap((name) => partitions.get(name) ?? [])) {
+      const from = partition.replicas.find(({ broker }) => broker === partition.state.leader)?.leo ?? Infinity;
+      for (const { broker, leo } of partition.replicas.filter((replica) => replica.leo > from)) {
+        this.store.read(partition, broker, [{ from, to: Math.min(leo, from + MAX_COLUMNS) }]);
+      }
+    }
+    this.endangered.clear();
+  }
+}

@@ -1,0 +1,282 @@
+// What the page is sent. The server does the judging, so that the page, a drill and a report show one picture.
+import type { ArgumentKind, Health, NodeState } from "@tidemark/cluster";
+import type { LedgerCounts } from "@tidemark/ledger";
+import type { Acks, ClusterEvent } from "@tidemark/metadata";
+import type { TopicPartition } from "@tidemark/protocol";
+import type { Faults, NodeId } from "@tidemark/runtime";
+
+export type Language = "en" | "zh";
+export type Translated<T = string> = Readonly<Record<Language, T>>;
+
+/** The offsets in [`from`, `to`). */
+export interface Span {
+  readonly from: number;
+  readonly to: number;
+}
+
+export type RecordMark =
+  "duplicated" | "reordered" | "read-twice" | "skipped" | "missed" | "handled-twice" | "marker" | "open" | "aborted";
+
+export interface RecordCell {
+  readonly offset: number;
+  readonly epoch: number;
+  /** "diverged": the leader's log does not have it. "truncated": this replica has deleted it. */
+  readonly state: "committed" | "uncommitted" | "diverged" | "truncated";
+  /** Shortened. Left out if the record was gone before the view had read it. */
+  readonly key?: string | null;
+  readonly value?: string | null;
+  /** Its part in a transaction, and what a drill found. */
+  readonly marks?: readonly RecordMark[];
+}
+
+export interface Removal extends Span {
+  readonly cause: "truncation" | "disk";
+  readonly records: readonly RecordCell[];
+}
+
+export interface ReplicaRow {
+  readonly broker: number;
+  /** "silent": it runs, and does not answer. */
+  readonly state: NodeState | "silent";
+  /** A stale leader believes that it leads, and the controller knows better. */
+  readonly role: "leader" | "stale-leader" | "follower";
+  readonly set: "isr" | "elr" | "osr";
+  /** The leader epoch that this broker believes in. */
+  readonly leaderEpoch: number | null;
+  readonly logStartOffset: number;
+  readonly leo: number;
+  /** Its own, as it last reported it. */
+  readonly highWatermark: number | null;
+  /** There while an open transaction holds it below the high watermark. */
+  readonly lastStableOffset?: number;
+  readonly msLeftInIsr: number | null;
+  readonly holdsBackHighWatermark: boolean;
+  readonly records: readonly RecordCell[];
+  readonly removals: readonly Removal[];
+}
+
+/** One partition's replicas side by side. */
+export interface Picture extends TopicPartition {
+  readonly leader: number | null;
+  readonly leaderEpoch: number;
+  readonly isr: readonly number[];
+  readonly elr: readonly number[];
+  readonly elrEnabled: boolean;
+  readonly minIsr: number;
+  readonly unclean: boolean;
+  readonly truncationPolicy: string;
+  readonly lagLimitMs: number;
+  /** The leader's or, while there is none, the last one known. */
+  readonly highWatermark: number;
+  /** Each is one offset, or a folded run of offsets. */
+  readonly columns: readonly Span[];
+  readonly rows: readonly ReplicaRow[];
+}
+
+export interface NodeView {
+  readonly id: NodeId;
+  readonly state: NodeState;
+  readonly fenced: boolean;
+  readonly rack?: string;
+}
+
+export interface GroupView {
+  readonly id: string;
+  readonly topics: readonly string[];
+  readonly coordinator: number | null;
+  readonly members: readonly { readonly name: string; readonly partitions: readonly string[] }[];
+  /** By the partition's name. */
+  readonly commits: Readonly<Record<string, number>>;
+}
+
+/** The cluster at one moment. Times are milliseconds since 1970. */
+export interface Frame {
+  readonly time: number;
+  readonly nodes: readonly NodeView[];
+  readonly faults: Faults;
+  readonly pictures: readonly Picture[];
+  /** Only recordings have these. */
+  readonly groups?: readonly GroupView[];
+}
+
+export interface TimelineEntry {
+  readonly id: number;
+  readonly kind: ClusterEvent["kind"];
+  readonly time: number;
+  /** The time of the first frame that shows its effect. */
+  readonly shownAt: number;
+  readonly tone: "action" | "note" | "bad" | "warning" | "good" | "plain";
+  readonly text: string;
+  readonly repeats: number;
+  /** Set if it concerns one topic, or one partition. */
+  readonly topic?: string;
+  readonly partition?: string;
+}
+
+export interface PartitionTile extends TopicPartition {
+  readonly leader: number | null;
+  readonly health: Health;
+  readonly isr: number;
+  readonly replicas: number;
+}
+
+export interface Overview {
+  readonly partitions: number;
+  readonly troubled: number;
+  readonly tiles: readonly PartitionTile[];
+}
+
+export interface GroupLag {
+  readonly group: string;
+  readonly topic: string;
+  /** Null while the leader of one of its partitions does not answer. */
+  readonly lag: number | null;
+}
+
+/** Records at consecutive offsets that share a fate, and its cause. */
+export interface Explanation {
+  readonly fate:
+    | "lost"
+    | "duplicated"
+    | "reordered"
+    | "skipped"
+    | "resurrected"
+    | "torn"
+    | "read though aborted"
+    | "hanging"
+    | "missed"
+    | "handled twice";
+  readonly partition: string;
+  readonly offset: number | null;
+  readonly count: number;
+  readonly why: string;
+}
+
+type Kept = "sent" | "acked" | "refused" | "unknown" | "lost" | "duplicated" | "writtenUnacked";
+
+/** The live view has no consumer and no end, so it lacks some of the counts of a drill. */
+export interface LedgerView extends Pick<LedgerCounts, Kept>, Partial<Omit<LedgerCounts, Kept>> {
+  /** Sent, with no answer yet. Only the live view has this. */
+  readonly waiting?: number;
+  readonly explanations: readonly Explanation[];
+}
+
+/** The stream sends each part when it has changed. */
+export interface LiveState {
+  readonly frame: Frame;
+  /** How far back the timeline can be dragged. */
+  readonly historyFrom: number;
+  readonly timeline: readonly TimelineEntry[];
+  readonly overview: Overview;
+  /** Committed, in all partitions. Apart from the overview, which changes far less often. */
+  readonly records: number;
+  readonly groups: readonly GroupLag[];
+  readonly ledger: LedgerView;
+  readonly traffic: boolean;
+}
+
+export interface ProduceRequest extends TopicPartition {
+  readonly acks: Acks;
+  /** Empty for a numbered one. */
+  readonly value: string;
+}
+
+export interface ProduceAnswer {
+  readonly outcome: "acked" | "refused" | "unknown";
+  readonly text: string;
+}
+
+export const MAX_DRILL_BYTES = 256 << 10;
+
+export interface DrillRequest {
+  /** Of a built-in drill or, with `text`, of the user's file. */
+  readonly name: string;
+  readonly text?: string;
+  readonly simulate: boolean;
+  readonly contrast?: number;
+}
+
+export interface StoryStep {
+  readonly text: string;
+  /** Its place in the drill's file, from 1. The steps of a `repeat` share one. The start and the outcome have none. */
+  readonly number?: number;
+  /** A `say` step: words for the reader, and nothing done. */
+  readonly isRemark: boolean;
+  /** The drill got no further, or the counts were not as this step expected. */
+  readonly hasFailed?: boolean;
+}
+
+export interface StoryOutline {
+  readonly name: string;
+  readonly about: string;
+  readonly lesson: string;
+  readonly ranOn: string;
+  readonly settings: readonly string[];
+  /** The first sets the scene, and the last is the cluster's recovery. */
+  readonly steps: readonly StoryStep[];
+}
+
+export interface AppView {
+  readonly name: string;
+  readonly counts: Readonly<Record<"handled" | "missed" | "handledTwice" | "outOfOrder" | "restarts", number>>;
+  readonly shortenedWaits: number;
+  readonly explanations: readonly Explanation[];
+  /** Empty unless the drill had a problem. */
+  readonly lastOutput: string;
+}
+
+export interface StoryEnding {
+  readonly apps: readonly AppView[];
+  readonly ledger: LedgerView;
+  readonly rules: string;
+  /** True if another program wrote the records, so that its refused writes are not known. */
+  readonly isCommand: boolean;
+  /** For a run that did harm: how the search for remedies went, and what it found. */
+  readonly search?: string;
+  readonly remedies: readonly { readonly settings: string; readonly text: string }[];
+  /** Steps that failed, and expectations that were not met. */
+  readonly problems: readonly string[];
+}
+
+/** A recorded drill. `stepEnds` has the time of the frame at which each finished step ended. */
+export interface Story extends StoryOutline {
+  readonly frames: readonly Frame[];
+  readonly stepEnds: readonly number[];
+  /** Where the times in an app's causes count from. Without it, the page counts from the first frame. */
+  readonly startedAt?: number | undefined;
+  readonly timeline: readonly TimelineEntry[];
+  readonly ending?: StoryEnding;
+}
+
+export interface MatrixCellView {
+  readonly scenario: string;
+  readonly acks: Acks;
+  readonly minInsyncReplicas: number;
+  readonly unclean: boolean;
+  readonly story: Story;
+}
+
+export interface MatrixView {
+  readonly ranOn: string;
+  readonly scenarios: readonly { readonly name: string; readonly about: string }[];
+  readonly total: number;
+  readonly cells: readonly MatrixCellView[];
+}
+
+/** The drills of one run, or of a grade. */
+export interface Suite {
+  readonly title: string;
+  readonly about: string;
+  readonly rows: readonly { readonly story: Story; readonly outcome: string; readonly passed: boolean }[];
+}
+
+export interface LiveSetup {
+  readonly bootstrapServers: string;
+  readonly rules: string;
+  readonly actions: readonly { name: string; takes: readonly ArgumentKind[]; about: string }[];
+  /** What `hold` and `fail` may name. */
+  readonly requests: readonly string[];
+  readonly errors: readonly string[];
+  /** `contrasts` are other settings that a drill is worth running with. */
+  readonly drills: readonly { readonly name: string; readonly about: string; readonly contrasts: readonly string[] }[];
+}

@@ -1,0 +1,4 @@
+export * from "./course-files.ts";
+export * from "./course-server.ts";
+export * from "./lab-server.ts";
+export * from "./page.ts";

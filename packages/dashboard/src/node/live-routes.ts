@@ -1,0 +1,93 @@
+import type { FastifyInstance } from "fastify";
+import * as z from "zod/mini";
+import { ACTION_NAMES, ACTIONS, ERROR_NAMES, REQUEST_NAMES, type Cluster } from "@tidemark/cluster";
+import { parseBody } from "@tidemark/cluster/node";
+import { describeRules, settingList } from "@tidemark/drills";
+import { ExplainedError } from "@tidemark/runtime";
+import type { LiveView } from "../live/live-view.ts";
+import type { LiveSetup } from "../model.ts";
+import { renderPage } from "./page.ts";
+
+const MAX_STREAMS = 64;
+const MAX_VALUE_LENGTH = 10_000;
+
+const whole = z.pipe(z.coerce.number(), z.int().check(z.minimum(0)));
+const focusSchema = z.object({ partition: z.optional(z.string()), around: z.optional(whole) });
+const frameSchema = z.extend(focusSchema, { time: whole });
+const configSchema = z.object({ topic: z.string(), name: z.string(), value: z.string() });
+const produceSchema = z.object({
+  topic: z.string(),
+  partition: z.int(),
+  acks: z.enum(["0", "1", "all"]),
+  value: z.string().check(z.maxLength(MAX_VALUE_LENGTH)),
+});
+
+async function setupOf(cluster: Cluster): Promise<LiveSetup> {
+  const { builtInDrills } = await import("@tidemark/drills/node");
+  return {
+    bootstrapServers: cluster.bootstrapServers,
+    rules: describeRules(cluster.settings),
+    actions: ACTION_NAMES.map((name) => ({ name, takes: ACTIONS[name].takes, about: ACTIONS[name].about })),
+    requests: REQUEST_NAMES,
+    errors: ERROR_NAMES,
+    drills: builtInDrills().map(({ name, about = "", contrasts = [] }) => ({
+      name,
+      about,
+      contrasts: contrasts.map(({ set }) => settingList(set).join(", ")),
+    })),
+  };
+}
+
+/** Returns a function that gives, as JSON, the parts of a state that differ from those it was last given. */
+function changeFinder(): (state: object) => string {
+  const sent = new Map<string, string>();
+  return (state) => {
+    const parts = Object.entries(state).map(([name, part]) => [name, JSON.stringify(part)] as const);
+    const changed = parts.filter(([name, json]) => sent.get(name) !== json);
+    for (const [name, json] of changed) sent.set(name, json);
+    return `{${changed.map(([name, json]) => `"${name}":${json}`).join()}}`;
+  };
+}
+
+/** The page, and what it asks for. These routes serve that page alone, and change with it. */
+export function addLiveRoutes(app: FastifyInstance, cluster: Cluster, view: LiveView): void {
+  app.get("/", async (_request, reply) =>
+    reply
+      .type("text/html; charset=utf-8")
+      // Another page could frame this one, and steer a click onto "kill".
+      .headers({ "content-security-policy": "frame-ancestors 'none'", "cache-control": "no-store" })
+      .send(renderPage({ kind: "live", setup: await setupOf(cluster) })),
+  );
+
+  let streams = 0;
+  app.get("/api/live/stream", { exposeHeadRoute: false }, ({ query }, reply) => {
+    const focus = parseBody(focusSchema, query);
+    if (streams >= MAX_STREAMS) throw new ExplainedError(`${MAX_STREAMS} pages are open already. Close one.`);
+    streams++;
+    const { raw } = reply.hijack();
+    raw.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-store" });
+    const changesIn = changeFinder();
+    // A page that reads slowly misses states. Nothing queues up for it.
+    const stop = view.watch(focus, (state) => raw.writableNeedDrain || raw.write(`data: ${changesIn(state)}\n\n`));
+    raw.on("close", () => {
+      streams--;
+      stop();
+    });
+  });
+
+  app.get("/api/live/frame", async ({ query }) => {
+    const { time, ...focus } = parseBody(frameSchema, query);
+    return view.frameAt(time, focus);
+  });
+  app.post("/api/live/produce", ({ body }) => view.produce(parseBody(produceSchema, body)));
+  app.post("/api/live/config", async ({ body }) => {
+    const { topic, name, value } = parseBody(configSchema, body);
+    await view.configure(topic, name, value);
+    return {};
+  });
+  app.post("/api/live/traffic", async ({ body }) => {
+    if (parseBody(z.object({ on: z.boolean() }), body).on) await view.startTraffic();
+    else view.pauseTraffic();
+    return {};
+  });
+}

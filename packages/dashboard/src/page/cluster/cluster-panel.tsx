@@ -1,0 +1,109 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { nodeInSentence } from "@tidemark/metadata";
+import type { LinkEnd } from "@tidemark/runtime";
+import type { Frame, LiveSetup, NodeView } from "../../model.ts";
+import { Card, Choice, pressedOnce } from "../controls.tsx";
+import { capitalised } from "../format.ts";
+import type { Act } from "../server.ts";
+import { ClusterMap } from "./cluster-map.tsx";
+import { byRack } from "./racks.ts";
+import { RequestActions } from "./request-actions.tsx";
+
+type Action = LiveSetup["actions"][number];
+
+/** Each of these takes the place of its opposite while the node is in that state. */
+const UNDOES: Record<string, [state: NodeView["state"], opposite: string]> = {
+  start: ["down", "kill"],
+  resume: ["paused", "pause"],
+};
+
+function actionsFor({ id, state }: NodeView, actions: readonly Action[]): Action[] {
+  const undoing = (name: string): Action | undefined =>
+    actions.find((action) => UNDOES[action.name]?.[0] === state && UNDOES[action.name]?.[1] === name);
+  return actions
+    .filter(
+      ({ name, takes }) => !UNDOES[name] && (takes[0] === "node" || (takes[0] === "broker" && id !== "controller")),
+    )
+    .map((action) => undoing(action.name) ?? action);
+}
+
+function isInForce(name: string, members: readonly NodeView[], { faults, nodes }: Frame): boolean {
+  const brokers: Record<string, readonly LinkEnd[]> = {
+    "drop-acks": faults.droppedAcks,
+    "slow-disk": faults.slowDisks.map(({ broker }) => broker),
+    "fill-disk": faults.fullDisks,
+  };
+  if (name !== "isolate") return members.every(({ id }) => brokers[name]?.includes(id));
+  const outside = nodes.filter((other) => !members.includes(other));
+  return members.every(({ id }) =>
+    outside.every((other) => faults.cuts.some((cut) => cut.includes(id) && cut.includes(other.id))),
+  );
+}
+
+export function ClusterPanel(props: { frame: Frame; setup: LiveSetup; act: Act }): JSX.Element {
+  const { frame, setup, act } = props;
+  const { actions } = setup;
+  const [linkAction, setLinkAction] = useState<"cut" | "delay">("cut");
+  const [ms, setMs] = useState(1000);
+  const run = ({ name, takes }: Action, ...ends: (number | string)[]): void =>
+    act(name, ...ends, ...(takes.includes("ms") ? [ms] : []));
+  const named = (name: string): Action => actions.find((action) => action.name === name)!;
+  const hasFaults = Object.values(frame.faults).some((list: readonly unknown[]) => list.length > 0);
+  const tools = (
+    <div class="tools">
+      <Choice label="A click on a link" options={["cut", "delay"]} value={linkAction} onChange={setLinkAction} />
+      <label>
+        Delays and slow disks
+        <select value={ms} onChange={(event) => setMs(Number(event.currentTarget.value))}>
+          {[100, 1000, 5000].map((option) => (
+            <option key={option} value={option}>
+              {option} ms
+            </option>
+          ))}
+        </select>
+      </label>
+      <button class={hasFaults ? "primary" : ""} title={named("heal").about} onClick={() => act("heal")}>
+        Heal links and disks
+      </button>
+    </div>
+  );
+  /** The buttons of one node, or of a whole rack. A rack counts as up while any of its brokers is. */
+  const row = (target: number | string, members: readonly NodeView[]): JSX.Element => {
+    const liveliest = ["up", "paused", "down"].flatMap((state) => members.filter((one) => one.state === state))[0]!;
+    const name = nodeInSentence(target);
+    const kind = liveliest.rack === undefined ? "" : target === liveliest.rack ? "of-rack" : "in-rack";
+    return (
+      <div key={target} class={kind} role="group" aria-label={`Actions on ${name}`}>
+        <b title={name}>{target === "controller" ? "Controller" : kind === "of-rack" ? target : capitalised(name)}</b>
+        {actionsFor(liveliest, actions).map((action, index) => (
+          <button
+            key={index}
+            class={isInForce(action.name, members, frame) ? "in-force" : action.name}
+            title={action.about}
+            disabled={liveliest.state === "down" && ["stop", "pause"].includes(action.name)}
+            {...pressedOnce(() => run(action, target))}
+          >
+            {action.name}
+          </button>
+        ))}
+      </div>
+    );
+  };
+  return (
+    <Card title="Break it" class={frame.nodes.length > 5 ? "cluster wide" : "cluster"} aside={tools}>
+      <ClusterMap
+        frame={frame}
+        picture={frame.pictures[0]}
+        tool={{ verb: capitalised(linkAction), use: (link) => run(named(linkAction), ...link) }}
+      />
+      <div class="node-actions">
+        {byRack(frame.nodes).flatMap(({ rack, members }) => [
+          rack !== undefined && row(rack, members),
+          ...members.map((node) => row(node.id, [node])),
+        ])}
+      </div>
+      <RequestActions faults={frame.faults.requests} setup={setup} act={act} />
+    </Card>
+  );
+}

@@ -1,0 +1,72 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { TermId } from "../glossary.ts";
+import { classes } from "./format.ts";
+import { Term } from "./terms/terms.tsx";
+
+export function Card(props: {
+  title: string;
+  class?: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <section class={classes("card", props.class)} aria-label={props.title}>
+      <header>
+        <h2>{props.title}</h2>
+        {props.aside}
+      </header>
+      {props.children}
+    </section>
+  );
+}
+
+export function Choice<T extends string>(props: {
+  label: string;
+  term?: TermId;
+  disabled?: boolean;
+  options: readonly T[];
+  value: T;
+  onChange: (value: NoInfer<T>) => void;
+}): JSX.Element {
+  return (
+    <div class="choice" role="group" aria-label={props.label}>
+      <span>{props.term ? <Term id={props.term}>{props.label}</Term> : props.label}</span>
+      <div>
+        {props.options.map((option) => (
+          <button
+            type="button"
+            key={option}
+            disabled={props.disabled}
+            aria-pressed={option === props.value}
+            onClick={() => props.onChange(option)}
+          >
+            {option}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+/** For a button that turns into its opposite, as Kill does into Start. A double click or a held key presses it once. */
+export function pressedOnce(press: () => void): {
+  onClick(event: MouseEvent): void;
+  onKeyDown(event: KeyboardEvent): void;
+} {
+  return {
+    onClick: ({ detail }) => {
+      if (detail < 2) press();
+    },
+    onKeyDown: (event) => {
+      if (event.repeat && event.key === "Enter") event.preventDefault();
+    },
+  };
+}
+
+export function Problem({ children }: { children: ComponentChildren }): JSX.Element {
+  return (
+    <p class="problem" role="alert">
+      {children}
+    </p>
+  );
+}

@@ -1,0 +1,101 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { causeOf, type Incident, type Run } from "../../course/model.ts";
+import { Choice } from "../controls.tsx";
+import { useWords } from "../language.ts";
+import { usePlayer } from "../story/use-player.ts";
+import { CAUSES } from "./cause-words.ts";
+import { ChapterLayout, Scenes, SettingList } from "./chapter.tsx";
+import type { ChapterProps } from "./progress.ts";
+import { Prose } from "./prose.tsx";
+import { Findings, Price, Question, Result } from "./question.tsx";
+import { COURSE_WORDS } from "./words.ts";
+
+function Knobs({ incident: { id, knobs, runs }, shown }: { incident: Incident; shown: Run }): JSX.Element {
+  const words = useWords(COURSE_WORDS);
+  const [chosen, choose] = useState(shown.set);
+  const valueIn = (set: Run["set"], name: string): string => set[name] ?? knobs[name]![0]!;
+  const index = runs.findIndex(({ set }) =>
+    Object.keys(knobs).every((name) => valueIn(set, name) === valueIn(chosen, name)),
+  );
+  const isNew = runs[index] !== shown;
+  const replay = (): void => location.assign(`#${id}/${index}?step=${runs[index]!.stepEnds.length - 1}`);
+  return (
+    <div class="knobs">
+      <h2 class="eyebrow">{words.mend}</h2>
+      {Object.entries(knobs).map(([name, values]) => (
+        <Choice
+          key={name}
+          label={name}
+          options={values}
+          value={valueIn(chosen, name)}
+          onChange={(value) => choose({ ...chosen, [name]: value })}
+        />
+      ))}
+      <button class="primary" aria-disabled={!isNew} onClick={() => isNew && replay()}>
+        {words.replay}
+      </button>
+    </div>
+  );
+}
+
+/** Look at the evidence, name the cause, and find settings under which the same failures do no harm. */
+export function IncidentPage(props: ChapterProps & { incident: Incident }): JSX.Element {
+  const { incident, progress, save, onward } = props;
+  const [words, causes] = [useWords(COURSE_WORDS), useWords(CAUSES)];
+  const diagnosis = progress.guesses?.[0];
+  const isDiagnosed = incident.runs[0]!.findings.some((finding) => causeOf(finding) === diagnosis);
+  const isReplay = isDiagnosed && props.variant > 0;
+  const run = incident.runs[isReplay ? props.variant : 0]!;
+  const last = run.stepEnds.length - 1;
+  const player = usePlayer(run, last);
+  const isOver = player.step === last && !player.isPlaying;
+  const isSolved = isOver && run.findings.length === 0;
+  useEffect(() => {
+    if (isSolved) save({ ...progress, isDone: true });
+  }, [isSolved]);
+
+  const headline = isSolved ? words.solved : isReplay ? words.stillHarmed : words.diagnosed;
+  return (
+    <ChapterLayout chapter={incident} label={props.label} player={player} counted={isOver && run}>
+      {isReplay && (
+        <p class="changed">
+          <SettingList set={run.set} />
+        </p>
+      )}
+      <Scenes chapter={incident} run={run} player={player} limit={last} />
+      {isOver && !isDiagnosed && (
+        <>
+          <Question
+            kind={words.diagnose}
+            options={Object.entries(causes)}
+            action={words.check}
+            answer={(cause) => save({ guesses: { 0: cause } })}
+          >
+            {words.whatHappened}
+          </Question>
+          {diagnosis !== undefined && <Result key={diagnosis} isGood={false} headline={words.misdiagnosed} />}
+        </>
+      )}
+      {isOver && isDiagnosed && (
+        <>
+          <Result isGood={isSolved || !isReplay} headline={headline}>
+            <Findings findings={run.findings} />
+            {isSolved && (
+              <>
+                <Price {...run} />
+                <p>
+                  <Prose text={incident.rule} />
+                </p>
+              </>
+            )}
+          </Result>
+          <Knobs incident={incident} shown={run} />
+          <a class={isSolved ? "onward primary" : "onward"} href={onward.href}>
+            {onward.text}
+          </a>
+        </>
+      )}
+    </ChapterLayout>
+  );
+}

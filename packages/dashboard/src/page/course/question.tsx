@@ -1,0 +1,88 @@
+// What a learner is asked, and what the run then shows.
+import type { ComponentChildren, JSX, RefObject } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { seconds } from "@tidemark/metadata";
+import { STALL_MS } from "../../course/measures.ts";
+import type { Answer, Finding, Run } from "../../course/model.ts";
+import { classes } from "../format.ts";
+import { useWords } from "../language.ts";
+import { LOSSES } from "./cause-words.ts";
+import { Marked } from "./prose.tsx";
+import { COURSE_WORDS } from "./words.ts";
+
+/** For what appears in place of the button that was just pressed. It takes the keyboard's focus, and comes into sight. */
+function useArrival<T extends HTMLElement>(): RefObject<T | null> {
+  const element = useRef<T>(null);
+  useEffect(() => element.current!.focus(), []);
+  return element;
+}
+
+export function Question(props: {
+  kind: string;
+  options: readonly (readonly [Answer, label: string])[];
+  action: string;
+  answer: (chosen: Answer) => void;
+  children: ComponentChildren;
+}): JSX.Element {
+  const [chosen, choose] = useState<Answer>();
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    if (chosen !== undefined) props.answer(chosen);
+  };
+  return (
+    <form class="question" onSubmit={submit}>
+      <fieldset ref={useArrival<HTMLFieldSetElement>()} tabIndex={-1}>
+        <legend>
+          <span class="eyebrow">{props.kind}</span>
+          {props.children}
+        </legend>
+        {props.options.map(([value, label]) => (
+          <label key={label}>
+            <input type="radio" name="answer" checked={value === chosen} onChange={() => choose(value)} />
+            {label}
+          </label>
+        ))}
+      </fieldset>
+      <button class="primary" aria-disabled={chosen === undefined}>
+        {props.action}
+      </button>
+    </form>
+  );
+}
+
+export function Result(props: { isGood: boolean; headline: string; children?: ComponentChildren }): JSX.Element {
+  return (
+    <div class={classes("result", props.isGood ? "good" : "warning")}>
+      <h2 ref={useArrival<HTMLHeadingElement>()} tabIndex={-1}>
+        {props.headline}
+      </h2>
+      {props.children}
+    </div>
+  );
+}
+
+/** The harm that a run did, with the cause that its ledger found. */
+export function Findings({ findings }: { findings: readonly Finding[] }): JSX.Element {
+  const [words, losses] = [useWords(COURSE_WORDS), useWords(LOSSES)];
+  const why = (one: Finding): string =>
+    one.fate === "lost" ? (losses[one.cause.kind]?.(one.cause) ?? "") : words.retried[one.fate];
+  return (
+    <ul class="explanations">
+      {findings.map((finding, index) => (
+        <li key={index} class={finding.fate}>
+          <b>{words.harm(finding.count, words.fates[finding.fate])}</b> <Marked text={why(finding)} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** What a run cost its producer, if anything. */
+export function Price({ ledger: { refused, unknown, unavailableMs } }: Run): JSX.Element | null {
+  const words = useWords(COURSE_WORDS);
+  const costs = [
+    refused + unknown > 0 && words.failedWrites(refused + unknown),
+    unavailableMs !== null && unavailableMs >= STALL_MS && words.longestWait(seconds(unavailableMs)),
+  ].filter(Boolean);
+  return costs.length > 0 ? <p class="hint">{costs.join(" ")}</p> : null;
+}

@@ -1,0 +1,21 @@
+import type { Span } from "../model.ts";
+
+const PLAIN = new Intl.NumberFormat("en-US");
+export const number = (value: number): string => PLAIN.format(value);
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact" });
+export const compact = (value: number): string => COMPACT.format(value);
+export const clockTime = (time: number): string => new Date(time).toTimeString().slice(0, 8);
+export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function brokers(ids: readonly number[]): string {
+  return `${ids.length === 1 ? "broker" : "brokers"} ${new Intl.ListFormat("en-GB").format(ids.map(String))}`;
+}
+
+export function offsets({ from, to }: Span): string {
+  return to - from === 1 ? `offset ${number(from)}` : `offsets ${number(from)}–${number(to - 1)}`;
+}
+
+export function classes(...names: (string | false | null | undefined)[]): string {
+  return names.filter(Boolean).join(" ");
+}

@@ -1,0 +1,11 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Language } from "../model.ts";
+
+/** The course sets it. The live view and the reports are in English. */
+export const LanguageContext = createContext<Language>("en");
+
+/** Picks the page's language. The type holds the Chinese to the shape of the English. */
+export function useWords<T>(words: { readonly en: T; readonly zh: NoInfer<T> }): T {
+  return words[useContext(LanguageContext)];
+}

@@ -1,0 +1,147 @@
+import type { JSX } from "preact";
+import type { Picture, RecordCell, RecordMark, ReplicaRow } from "../../model.ts";
+import { classes } from "../format.ts";
+import { useWords } from "../language.ts";
+import { Term } from "../terms/terms.tsx";
+import { PICTURE_WORDS } from "./words.ts";
+
+const EPOCH_COLOURS = 6;
+/** A value with more than this is set smaller. Bytes stand in for width, as a Chinese character has more of both. */
+const ROOMY_BYTES = 4;
+const STATES = ["committed", "uncommitted", "diverged", "truncated"] as const;
+const SIGNS: Record<RecordMark, string> = {
+  duplicated: "+1",
+  reordered: "⇄",
+  "read-twice": "2×",
+  skipped: "∅",
+  missed: "∅",
+  "handled-twice": "2×",
+  marker: "⚑",
+  open: "…",
+  aborted: "✗",
+};
+/** For a box that is too narrow for a marker's word. */
+const MARKER_SIGNS: Record<string, string> = { COMMIT: "✓", ABORT: "✗" };
+
+export interface Inspected {
+  readonly broker: number;
+  readonly record: RecordCell;
+}
+
+const recordClass = ({ epoch, state }: Pick<RecordCell, "epoch" | "state">): string =>
+  `record ${state} epoch-${epoch % EPOCH_COLOURS}`;
+
+const valueOf = ({ value }: RecordCell): string => (value === undefined ? "?" : (value ?? "null"));
+
+const cellsOf = ({ records, removals }: ReplicaRow): RecordCell[] => [
+  ...records,
+  ...removals.flatMap((removal) => removal.records),
+];
+
+export interface Selection {
+  readonly inspected: Inspected | undefined;
+  readonly inspect: (one: Inspected) => void;
+}
+
+const isSame = (a: RecordCell, b: RecordCell): boolean => a.offset === b.offset && a.epoch === b.epoch;
+
+export function RecordBox(props: Inspected & Selection & { column: number; isTabStop: boolean }): JSX.Element {
+  const { broker, record, inspected, inspect } = props;
+  const words = useWords(PICTURE_WORDS);
+  const value = valueOf(record);
+  const marks = record.marks ?? [];
+  const fates = [words.states[record.state], ...marks.map((mark) => words.marks[mark])];
+  // Neighbouring values tend to begin alike, as "order-1041" and "order-1042" do, so a narrow box keeps the end.
+  const shown = value.replace(/(?<=\w)[\s"}\]…]+$/, "");
+  const isLong = new TextEncoder().encode(shown).length > ROOMY_BYTES;
+  const markerSign = marks.includes("marker") ? MARKER_SIGNS[value] : undefined;
+  return (
+    <button
+      class={classes(recordClass(record), isLong && "long")}
+      style={{ gridColumn: props.column + 1 }}
+      tabIndex={props.isTabStop ? 0 : -1}
+      title={value}
+      aria-label={`Offset ${record.offset}, epoch ${record.epoch}, ${fates.join(", ")}: ${value}`}
+      aria-current={inspected?.broker === broker && isSame(inspected.record, record)}
+      onClick={() => inspect({ broker, record })}
+    >
+      <b data-sign={markerSign}>
+        <bdi>{shown}</bdi>
+      </b>
+      <small>e{record.epoch}</small>
+      {marks.length > 0 && <i class="sign">{marks.map((mark) => SIGNS[mark]).join("")}</i>}
+    </button>
+  );
+}
+
+/** Looks the record up in each new picture, so that it tells what has become of it. */
+export function Inspector(props: Inspected & { picture: Picture; close: () => void }): JSX.Element {
+  const { broker, record, picture } = props;
+  const words = useWords(PICTURE_WORDS);
+  const now = picture.rows
+    .filter((row) => row.broker === broker)
+    .flatMap(cellsOf)
+    .find((cell) => isSame(cell, record));
+  return (
+    <p class="inspector" role="status">
+      <code>{record.value === undefined ? words.unread : valueOf(record)}</code>
+      <span>
+        {typeof record.key === "string" && (
+          <>
+            key <code>{record.key}</code> ·{" "}
+          </>
+        )}
+        {words.place(record.offset, broker)} · leader epoch {record.epoch} ·{" "}
+        {now ? (
+          <>
+            <b>{words.states[now.state]}</b>: {words.meanings[now.state]}
+            {now.marks?.map((mark) => ` · ${words.marks[mark]}`)}
+          </>
+        ) : (
+          words.outOfSight
+        )}
+      </span>
+      <button class="quiet" aria-label={words.backToLegend} onClick={props.close}>
+        ×
+      </button>
+    </p>
+  );
+}
+
+/** `isBrief` leaves out what the picture does not show. */
+export function Legend({ picture, isBrief }: { picture: Picture; isBrief?: boolean }): JSX.Element {
+  const words = useWords(PICTURE_WORDS);
+  const cells = picture.rows.flatMap(cellsOf);
+  return (
+    <ul class="legend" aria-label={words.legend}>
+      {STATES.filter((state) => !isBrief || cells.some((cell) => cell.state === state)).map((state) => (
+        <li key={state}>
+          <i class={recordClass({ epoch: 0, state })} />
+          <Term id={state}>{words.states[state]}</Term>
+        </li>
+      ))}
+      {[...new Set(cells.flatMap(({ marks = [] }) => marks))].map((mark) => (
+        <li key={mark}>
+          <i class="sign">{SIGNS[mark]}</i>
+          <Term id={mark}>{words.marks[mark]}</Term>
+        </li>
+      ))}
+      <li>
+        <i class={recordClass({ epoch: 0, state: "committed" })} />
+        <i class={recordClass({ epoch: 1, state: "committed" })} />
+        <Term id="epoch">{words.epochs}</Term>
+      </li>
+      <li>
+        <b class="tide-text">HW</b> <Term id="hw">{words.highWatermark}</Term>
+      </li>
+      {picture.rows.some((row) => "lastStableOffset" in row) && (
+        <li>
+          <b>LSO</b> <Term id="lso">{words.lastStable}</Term>
+        </li>
+      )}
+      <li>
+        <b>LEO</b> <Term id="leo">{words.logEnd}</Term>
+      </li>
+    </ul>
+  );
+}

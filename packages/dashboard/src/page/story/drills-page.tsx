@@ -1,0 +1,114 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { MAX_DRILL_BYTES, type DrillRequest, type LiveSetup } from "../../model.ts";
+import { Choice, Problem } from "../controls.tsx";
+import { useStored } from "../stored.ts";
+import { drillAddress, isSimulated } from "./drill-address.ts";
+import { DrillRun } from "./drill-run.tsx";
+
+const PLACES = ["real processes", "the simulator"] as const;
+/** In the address, in place of a built-in drill's name. */
+const OWN_FILE = "file";
+
+type DrillFile = Pick<DrillRequest, "name" | "text">;
+
+async function readDrillFile(file: File): Promise<DrillFile> {
+  const { name, size } = file;
+  if (size > MAX_DRILL_BYTES)
+    throw new Error(`${name} is larger than ${MAX_DRILL_BYTES >> 10} KiB, the limit for a drill file.`);
+  const bytes = await file.arrayBuffer();
+  try {
+    return { name, text: new TextDecoder("utf-8", { fatal: true }).decode(bytes) };
+  } catch {
+    throw new Error(`${name} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+function OpenFile({ open }: { open: (file: DrillFile) => void }): JSX.Element {
+  const [problem, setProblem] = useState<string>();
+  return (
+    <label class="open-file">
+      {problem && <Problem>{problem}</Problem>}
+      Open a drill file
+      <input
+        type="file"
+        accept=".yaml,.yml,.json"
+        onChange={({ currentTarget: { files } }) => {
+          if (files?.[0]) readDrillFile(files[0]).then(open, (error: Error) => setProblem(error.message));
+        }}
+      />
+    </label>
+  );
+}
+
+export function DrillsPage({ drills, route }: { drills: LiveSetup["drills"]; route: string[] }): JSX.Element {
+  const [name, contrast] = route;
+  const [file, setFile] = useStored<DrillFile | null>("drill-file", null);
+  const simulate = isSimulated();
+  const where = (
+    <Choice
+      label="Run on"
+      options={PLACES}
+      value={PLACES[Number(simulate)]!}
+      onChange={(place) => location.replace(drillAddress(route, place === "the simulator"))}
+    />
+  );
+  const chosen = name === OWN_FILE ? file : name && { name };
+  if (chosen) {
+    const request = { ...chosen, simulate, contrast: contrast ? Number(contrast) : undefined };
+    const contrasts = drills.find((drill) => drill.name === name)?.contrasts ?? [];
+    const aside = (
+      <div class="tools">
+        {contrasts.length > 0 && (
+          <label>
+            Settings
+            <select
+              value={contrast ?? ""}
+              onChange={(event) => location.assign(drillAddress([name!, event.currentTarget.value]))}
+            >
+              <option value="">as written</option>
+              {contrasts.map((settings, index) => (
+                <option key={settings} value={index}>
+                  {settings}
+                </option>
+              ))}
+            </select>
+          </label>
+        )}
+        {where}
+      </div>
+    );
+    return <DrillRun key={JSON.stringify(request)} request={request} aside={aside} />;
+  }
+  const open = (opened: DrillFile): void => {
+    setFile(opened);
+    location.assign(drillAddress([OWN_FILE]));
+  };
+  return (
+    <main class="page">
+      <header class="title">
+        <div>
+          <h1>Drills</h1>
+          <p>
+            Each tells one failure, step by step, on a cluster of its own. A good first one is{" "}
+            <a href={drillAddress(["lonely-leader"])}>lonely-leader</a>.
+          </p>
+        </div>
+        <div class="tools">
+          <OpenFile open={open} />
+          {where}
+        </div>
+      </header>
+      <ul class="drills">
+        {drills.map((drill) => (
+          <li key={drill.name}>
+            <a class="card" href={drillAddress([drill.name])}>
+              <h2>{drill.name}</h2>
+              <p>{drill.about}</p>
+            </a>
+          </li>
+        ))}
+      </ul>
+    </main>
+  );
+}

@@ -1,0 +1,48 @@
+import type { Reread } from "@tidemark/drills";
+import { partitionName } from "@tidemark/protocol";
+import { epochAt } from "../live/epochs.ts";
+import type { Moment } from "../live/moment.ts";
+import type { Explanation, Picture, RecordCell, RecordMark } from "../model.ts";
+
+const MAX_REREADS = 100_000;
+/** A lost record has no mark: it shows as truncated or diverged. */
+const MARKS: Partial<Record<Explanation["fate"], RecordMark>> = {
+  duplicated: "duplicated",
+  reordered: "reordered",
+  skipped: "skipped",
+  missed: "missed",
+  "handled twice": "handled-twice",
+};
+
+/** Where a partition's first run of marked records begins. */
+export const firstMarked = (findings: readonly Explanation[], name: string): number | undefined =>
+  findings.find(({ fate, partition }) => partition === name && fate in MARKS)?.offset ?? undefined;
+
+/** Puts what a drill found onto the records of its pictures. */
+export class Marks {
+  /** When each record was read for the second time. */
+  private readonly rereads = new Map<string, number>();
+
+  noteReread(record: Reread, time: number): void {
+    const key = `${partitionName(record)}/${record.leaderEpoch}/${record.offset}`;
+    if (this.rereads.size < MAX_REREADS && !this.rereads.has(key)) this.rereads.set(key, time);
+  }
+
+  /** `findings` hold for the log as it is at the `end`. Earlier, another record may have had the same offset. */
+  put(picture: Picture, time: number, findings: readonly Explanation[], end: Moment): Picture {
+    const name = partitionName(picture);
+    const epochs = end.partitions.get(name)?.committed.epochs ?? [];
+    const marksOf = ({ offset, epoch }: RecordCell): RecordMark[] => [
+      ...findings
+        .filter((run) => run.partition === name && run.offset !== null)
+        .filter((run) => offset >= run.offset! && offset < run.offset! + run.count && epochAt(epochs, offset) === epoch)
+        .flatMap(({ fate }) => MARKS[fate] ?? []),
+      ...((this.rereads.get(`${name}/${epoch}/${offset}`) ?? Infinity) <= time ? ["read-twice" as const] : []),
+    ];
+    const mark = (record: RecordCell): RecordCell => {
+      const marks = marksOf(record);
+      return marks.length > 0 ? { ...record, marks: [...(record.marks ?? []), ...marks] } : record;
+    };
+    return { ...picture, rows: picture.rows.map((row) => ({ ...row, records: row.records.map(mark) })) };
+  }
+}

@@ -1,0 +1,75 @@
+import type { ClusterFactory } from "@tidemark/cluster";
+import { MATRIX_SETTINGS, runMatrix, runTogether, SCENARIOS, settingList, withSettings } from "@tidemark/drills";
+import type { Drill, DrillOptions, DrillReport, MatrixOptions, MatrixReport } from "@tidemark/drills";
+import type { Settings } from "@tidemark/metadata";
+import type { MatrixCellView, MatrixView, Story } from "../model.ts";
+import { endingOf, StoryRecorder } from "./story-recorder.ts";
+
+export { endingOf };
+
+/** Gives `work` throw-away clusters in the simulator. */
+export type Simulate = <T>(work: (startCluster: ClusterFactory) => Promise<T>) => Promise<T>;
+
+export const ranOn = (simulate: boolean, seed = 1): string =>
+  simulate ? `Simulated, with seed ${seed}` : "Run on real processes";
+
+interface Recording<Progress> {
+  readonly ranOn: string;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+/** A lesson holds for the drill's own settings. Under those of one of its contrasts, that contrast's words do. */
+function asRun(drill: Drill, overrides: Settings): Drill {
+  const given = settingList(overrides).sort().join();
+  const contrast = drill.contrasts?.find(({ set }) => settingList(set).sort().join() === given);
+  return { ...withSettings(drill, overrides), lesson: given ? contrast?.about : drill.lesson };
+}
+
+/** Runs drills together, as `runTogether` does, and also returns the story of each. */
+export async function recordDrills(
+  startCluster: ClusterFactory,
+  written: readonly Drill[],
+  options: Omit<DrillOptions, "onStart" | "onEnd"> & Recording<Story>,
+): Promise<{ report: DrillReport; story: Story }[]> {
+  const drills = written.map((drill) => asRun(drill, options.overrides ?? {}));
+  const recorder = new StoryRecorder(drills, options.ranOn);
+  const endStep = async (): Promise<void> => {
+    await recorder.endStep();
+    options.onProgress?.(recorder.story(drills[0]!));
+  };
+  const reports = await runTogether(startCluster, written, {
+    ...options,
+    onReread: recorder.noteReread,
+    onStart: ({ cluster, startedAt }) => (recorder.start(cluster, startedAt), endStep()),
+    afterStep: (context) => endStep().then(() => options.afterStep?.(context)),
+    onEnd: () => recorder.endStep().then(() => recorder.close()),
+  }).finally(() => recorder.close());
+  return reports.map((report, index) => ({ report, story: recorder.story(drills[index]!, report) }));
+}
+
+/** Runs the matrix, with a story for each cell. Progress holds only the cells that are new. */
+export async function recordMatrix(
+  startCluster: ClusterFactory,
+  { ranOn, onProgress, ...options }: MatrixOptions & Recording<MatrixView>,
+): Promise<{ report: MatrixReport; matrix: MatrixView }> {
+  const scenarios = SCENARIOS.map(({ name, about }) => ({ name, about }));
+  const outline = { ranOn, scenarios, total: scenarios.length * MATRIX_SETTINGS.length };
+  const cells: MatrixCellView[] = [];
+  onProgress?.({ ...outline, cells: [] });
+  const report = await runMatrix(startCluster, {
+    ...options,
+    runScenario: async (_, drills, drillOptions) => {
+      const runs = await recordDrills(startCluster, drills, { ...drillOptions, ranOn });
+      // The matrix is its own experiment, so its stories search for no remedies.
+      const fresh = runs.map(({ story }, index) => ({
+        scenario: story.name,
+        ...MATRIX_SETTINGS[index]!,
+        story: { ...story, ending: { ...story.ending!, search: undefined } },
+      }));
+      cells.push(...fresh);
+      onProgress?.({ ...outline, cells: fresh });
+      return runs.map((run) => run.report);
+    },
+  });
+  return { report, matrix: { ...outline, cells } };
+}

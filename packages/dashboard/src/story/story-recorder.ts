@@ -1,0 +1,154 @@
+import type { Cluster } from "@tidemark/cluster";
+import { assignmentsOf, describeRemedy, describeSearch, settingList, stepsOf } from "@tidemark/drills";
+import { topicsOf, unmetExpectations } from "@tidemark/drills";
+import type { Drill, DrillReport, Reread } from "@tidemark/drills";
+import { partitionName } from "@tidemark/protocol";
+import { appViewOf, explanationsOf, transactionExplanations } from "../explanations.ts";
+import { History } from "../live/history.ts";
+import { differs, type Moment } from "../live/moment.ts";
+import { Watcher } from "../live/watcher.ts";
+import type { Explanation, Frame, Picture, Story, StoryEnding } from "../model.ts";
+import { GroupWatch } from "./group-watch.ts";
+import { firstMarked, Marks } from "./marks.ts";
+import { storySteps } from "./story-steps.ts";
+
+const INTERVAL_MS = 250;
+const [RECORDED_PARTITIONS, SHOWN_PARTITIONS] = [12, 3];
+const [MAX_FRAMES, MAX_LINES] = [300, 500];
+
+export function endingOf(report: DrillReport): StoryEnding {
+  const explanations = [
+    ...explanationsOf(report.topic, report, "earliest"),
+    ...transactionExplanations(report.transactionRuns),
+  ];
+  return {
+    ledger: { ...report.ledger, explanations },
+    rules: report.rules,
+    isCommand: report.producer === "command",
+    search: describeSearch(report),
+    remedies: report.remedies.map((one) => ({ settings: settingList(one.set).join(", "), text: describeRemedy(one) })),
+    problems: [...report.problems, ...unmetExpectations(report)],
+    apps: Object.entries(report.apps).map(([name, app]) => appViewOf(name, app, report.problems.length > 0)),
+  };
+}
+
+/**
+ * Records a drill while it runs at its own pace. Stepping through the recording afterwards cannot change the outcome,
+ * as pausing a real cluster between two steps would. Drills that run together are recorded together.
+ */
+export class StoryRecorder {
+  private readonly frames = new History<Frame>();
+  private readonly stepEnds: Frame[] = [];
+  private readonly marks = new Marks();
+  private watcher: Watcher | undefined;
+  private groups: GroupWatch | undefined;
+  private startedAt = 0;
+  private last: Moment | undefined;
+
+  /** `drills` have their final settings. */
+  constructor(
+    private readonly drills: readonly Drill[],
+    private readonly ranOn: string,
+  ) {}
+
+  start(cluster: Cluster, startedAt: number): void {
+    this.startedAt = startedAt;
+    this.groups = new GroupWatch(cluster);
+    this.watcher = new Watcher(cluster, {
+      intervalMs: () => INTERVAL_MS,
+      onMoment: (moment, isEventful, { partitions }) => {
+        this.groups!.note(partitions);
+        if (isEventful || differs(this.last, moment)) this.frames.add(this.draw(moment), isEventful, MAX_FRAMES);
+        this.last = moment;
+      },
+    });
+  }
+
+  /** It shows from the next sample on. */
+  readonly noteReread = (record: Reread): void => this.marks.noteReread(record, (this.last?.time ?? 0) + 1);
+
+  async endStep(): Promise<void> {
+    // Apps have joined their groups before the first step, and it takes a sample to find the coordinators.
+    if (this.stepEnds.length === 0 && this.drills.some(({ apps }) => apps)) await this.watcher!.sample();
+    await this.groups!.catchUp();
+    this.stepEnds.push(this.draw(await this.watcher!.sample()));
+  }
+
+  /** The story so far or, given the drill's report, the whole of it. */
+  story(drill: Drill, report?: DrillReport): Story {
+    const ending = report && endingOf(report);
+    const findings = ending ? [ending.ledger, ...ending.apps].flatMap(({ explanations }) => explanations) : [];
+    const troubled = findings.map(({ partition }) => partition);
+    const recorded = partitionsOf(drill);
+    const names = [...new Set([...troubled.filter((name) => recorded.includes(name)), ...recorded])].slice(
+      0,
+      SHOWN_PARTITIONS,
+    );
+    const frames = [...new Map([...this.frames.all(), ...this.stepEnds].map((frame) => [frame.time, frame])).values()];
+    const stepEnds = this.stepEnds.map(({ time }) => time);
+    // A step that failed was the last to run. It never ended, so it shows the frame at which it began.
+    const failedAt = report && stepEnds.length - 2 < stepsOf(drill).length ? stepEnds.length - 2 : Infinity;
+    if (failedAt < Infinity) stepEnds.splice(failedAt, 0, stepEnds[failedAt]!);
+    return {
+      name: drill.name,
+      about: drill.about ?? "",
+      lesson: drill.lesson ?? "",
+      ranOn: this.ranOn,
+      settings: settingsOf(drill),
+      steps: storySteps(drill, failedAt, report),
+      frames: frames
+        .sort((a, b) => a.time - b.time)
+        .map((frame) => ({
+          ...frame,
+          pictures: names
+            .flatMap((name) => frame.pictures.filter((picture) => partitionName(picture) === name))
+            .map((picture) => (frame.time === stepEnds.at(-1) ? this.unfoldHarm(picture, findings) : picture))
+            .map((picture) => this.marks.put(picture, frame.time, findings, this.last!)),
+        })),
+      startedAt: drill.apps && this.startedAt,
+      stepEnds,
+      timeline: this.watcher?.timeline.about(names, MAX_LINES) ?? [],
+      ending,
+    };
+  }
+
+  async close(): Promise<void> {
+    this.watcher?.close();
+    await this.groups?.close();
+  }
+
+  /** Harm is known only at the end, by when its records may lie in a fold. The last picture is then drawn again. */
+  private unfoldHarm(picture: Picture, findings: readonly Explanation[]): Picture {
+    const name = partitionName(picture);
+    const landmark = firstMarked(findings, name);
+    if (landmark === undefined || picture.columns.some(({ from, to }) => from === landmark && to === from + 1)) {
+      return picture;
+    }
+    return this.watcher!.frame(this.last!, [name], { isPast: true, since: 0, landmark }).pictures[0] ?? picture;
+  }
+
+  private draw(moment: Moment): Frame {
+    const frame = this.watcher!.frame(moment, this.drills.flatMap(partitionsOf), { isPast: false, since: 0 });
+    return { ...frame, groups: this.groups!.views() };
+  }
+}
+
+/** The first of every topic come first, so that each topic is shown. */
+function partitionsOf(drill: Drill): string[] {
+  return topicsOf(drill)
+    .flatMap((topic) => assignmentsOf(drill, topic).map((_, partition) => ({ topic: topic.name, partition })))
+    .sort((a, b) => a.partition - b.partition)
+    .slice(0, RECORDED_PARTITIONS)
+    .map(partitionName);
+}
+
+function settingsOf(drill: Drill): string[] {
+  const own = Object.entries({
+    ...drill.producers,
+    ...(drill.topics && Object.fromEntries(topicsOf(drill).map(({ name, config }) => [name, config]))),
+  });
+  return [
+    ...settingList({ ...drill.producer, ...drill.consumer, ...drill.topic?.config, ...drill.cluster }),
+    ...own.flatMap(([name, settings]) => settingList(settings ?? {}).map((pair) => `${name}: ${pair}`)),
+  ];
+}

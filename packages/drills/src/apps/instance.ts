@@ -1,0 +1,79 @@
+import type { Clock, Timer } from "@tidemark/runtime";
+import { wholeLines, type AppCommand, type AppLauncher, type AppProcess } from "./app-process.ts";
+
+const RESTART_MS = 500;
+const MAX_OUTPUT_CHARS = 64 << 20;
+const KEPT_OUTPUT_CHARS = 2000;
+
+/** One start of an instance, until its processes have gone. */
+export interface Run {
+  readonly instance: Instance;
+  state: "up" | "paused" | "ending" | "down";
+}
+
+export interface InstanceHooks {
+  onLines(lines: string[], run: Run): void;
+  /** It has ended unasked. Returns whether to start it again. */
+  onExit(instance: Instance, ending: string): boolean;
+  onFlood(instance: Instance, limit: string): void;
+}
+
+/** One copy of an app, kept running as a supervisor would. */
+export class Instance {
+  run: Run = { instance: this, state: "down" };
+  /** The end of what it printed on both streams, in its last run that printed anything. */
+  lastOutput = "";
+  private process: AppProcess | undefined;
+  private restart: Timer | undefined;
+  private printed = 0;
+  private lastToPrint: Run | undefined;
+
+  constructor(
+    /** "billing", or "billing/1" where there are several. */
+    readonly name: string,
+    private readonly command: Pick<AppCommand, "run" | "env">,
+    private readonly world: { readonly launch: AppLauncher; readonly clock: Clock },
+    private readonly hooks: InstanceHooks,
+  ) {}
+
+  start(): void {
+    this.restart?.cancel();
+    if (this.run.state !== "down") return;
+    const run: Run = (this.run = { instance: this, state: "up" });
+    const takeLines = wholeLines((lines) => this.hooks.onLines(lines, run));
+    const onStdout = (text: string): void => {
+      if (this.keep(text)) takeLines(text);
+    };
+    this.process = this.world.launch({ ...this.command, onStdout, onStderr: (text) => this.keep(text) });
+    void this.process.ended.then((ending) => {
+      takeLines(undefined);
+      const wasAsked = run.state === "ending";
+      run.state = "down";
+      if (wasAsked || !this.hooks.onExit(this, ending)) return;
+      this.restart = this.world.clock.setTimer(RESTART_MS, () => this.start());
+    });
+  }
+
+  setPaused(isPaused: boolean): void {
+    if (this.run.state !== "up" && this.run.state !== "paused") return;
+    this.process!.signal(isPaused ? "SIGSTOP" : "SIGCONT");
+    this.run.state = isPaused ? "paused" : "up";
+  }
+
+  async end(graceMs: number): Promise<void> {
+    this.restart?.cancel();
+    if (this.run.state === "down") return;
+    this.run.state = "ending";
+    await this.process!.end(graceMs);
+  }
+
+  /** False once it has printed too much. */
+  private keep(text: string): boolean {
+    if (this.printed > MAX_OUTPUT_CHARS) return false;
+    this.lastOutput = ((this.lastToPrint === this.run ? this.lastOutput : "") + text).slice(-KEPT_OUTPUT_CHARS);
+    this.lastToPrint = this.run;
+    this.printed += text.length;
+    if (this.printed > MAX_OUTPUT_CHARS) this.hooks.onFlood(this, `${MAX_OUTPUT_CHARS >> 20} MiB`);
+    return true;
+  }
+}

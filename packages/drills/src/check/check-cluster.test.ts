@@ -1,0 +1,110 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { checkCluster } from "./check-cluster.ts";
+import { renderCheck } from "./render-check.ts";
+
+/** Brokers 1, 2, ... each in the rack of its letter. "-" has none. */
+const facts = (racks: string, topics, more = {}) => ({
+  brokers: racks
+    .split("")
+    .map((rack, at) => ({ id: at + 1, host: "", port: 0, up: true, ...(rack !== "-" && { rack }) })),
+  topics,
+  moves: [],
+  partialView: false,
+  ...more,
+});
+const partition = (replicas: number[], index = 0, isr = replicas) => ({
+  partition: index,
+  leader: isr[0],
+  leaderEpoch: 0,
+  replicas,
+  isr,
+  offlineReplicas: [],
+});
+const topic = (name: string, minIsr: number, partitions, config = {}) => ({
+  name,
+  internal: false,
+  partitions,
+  config: { "min.insync.replicas": `${minIsr}`, ...config },
+});
+const everywhere = (racks: string, minIsr: number) =>
+  checkCluster(facts(racks, [topic("t", minIsr, [partition(racks.split("").map((_, at) => at + 1))])]));
+
+test.for<[string, number, object | null, string[]]>([
+  ["abc", 2, { writes: 1, data: 1 }, []],
+  ["aaa", 2, { writes: 0, data: 0 }, ["single-rack"]],
+  ["aab", 2, { writes: 0, data: 0 }, ["rack-stops-writes", "rack-acks-alone"]],
+  ["aabb", 2, { writes: 1, data: 0 }, ["rack-acks-alone"]],
+  ["aabb", 3, { writes: 0, data: 1 }, ["rack-stops-writes"]],
+  ["aabbc", 3, { writes: 1, data: 1 }, []],
+  ["ab", 2, { writes: 0, data: 1 }, ["no-spare-replica"]],
+  ["ab-", 2, null, ["rack-unknown"]],
+  ["---", 2, null, []],
+])("replicas in the racks %s with min ISR %i survive %j, with the risks %j", ([racks, minIsr, survives, kinds]) => {
+  const { passed, topics } = everywhere(racks, minIsr);
+  expect(topics[0]).toMatchObject({ survivesRacks: survives, risks: kinds.map((kind) => ({ kind })) });
+  expect(passed).toBe(kinds.length === 0);
+});
+
+test("the figures by rack are those that trying every set of racks gives", () => {
+  const placed = fc.array(fc.constantFrom("a", "b", "c", "d"), { minLength: 1, maxLength: 7 });
+  const check = fc.property(placed, fc.nat(6), (racks, less) => {
+    const minIsr = Math.max(1, racks.length - less);
+    const failures = Array.from({ length: 16 }, (_, bits) => "abcd".split("").filter((_name, at) => bits & (1 << at)));
+    const taken = (failed: string[]) => racks.filter((rack) => failed.includes(rack)).length;
+    const spare = (hurts) => Math.min(...failures.filter(hurts).map((failed) => failed.length)) - 1;
+    expect(everywhere(racks.join(""), minIsr).topics[0]!.survivesRacks).toMatchObject({
+      writes: spare((failed) => racks.length - taken(failed) < minIsr),
+      data: spare((failed) => taken(failed) >= minIsr),
+    });
+  });
+  fc.assert(check, { seed: 1 });
+});
+
+test("one badly placed partition is enough, and is named", () => {
+  const { topics } = checkCluster(facts("aaabc", [topic("t", 2, [partition([1, 4, 5]), partition([1, 2, 3], 1)])]));
+  expect(topics[0]!.risks).toMatchObject([{ kind: "single-rack", partitions: [1] }]);
+});
+
+test("stopping a broker or a rack is judged by the ISRs of now", () => {
+  const report = checkCluster(
+    facts("aab", [
+      topic("whole", 2, [partition([1, 2, 3])]),
+      topic("short", 2, [partition([1, 2, 3], 0, [1, 3])]),
+      topic("lonely", 1, [partition([1, 2], 0, [2])]),
+      topic("unclean", 1, [partition([2, 3], 0, [2])], { "unclean.leader.election.enable": "true" }),
+      { name: "secret", internal: false, partitions: [partition([3, 2])], why: "No ACL." },
+    ]),
+  );
+  const none = { leadersMoved: 0, offline: [], uncleanElection: [], underMinIsr: [], unknown: [] };
+  expect(report.brokers.map((broker) => broker.ifStopped)).toEqual([
+    { ...none, leadersMoved: 2, underMinIsr: ["short-0"] },
+    { ...none, offline: ["lonely-0"], uncleanElection: ["unclean-0"], unknown: ["secret-0"] },
+    { ...none, leadersMoved: 1, underMinIsr: ["short-0"], unknown: ["secret-0"] },
+  ]);
+  expect(report.racks[0]).toMatchObject({ rack: "a", ifStopped: { underMinIsr: ["whole-0", "short-0"] } });
+});
+
+test("what could not be seen is no pass", () => {
+  const secret = { name: "secret", internal: false, partitions: [], why: "No ACL." };
+  const report = checkCluster(facts("abc", [topic("t", 2, [partition([1, 2, 3])]), secret]));
+  expect(report).toMatchObject({ passed: false, unchecked: [{ topic: "secret" }], topics: [{ risks: [] }] });
+  expect(checkCluster(facts("abc", [], { partialView: true })).passed).toBe(false);
+  const passes = (partialView) =>
+    checkCluster(facts("abc", [topic("t", 2, [partition([1, 2, 3])])], { partialView })).passed;
+  expect([passes(false), passes(true)]).toEqual([true, false]);
+});
+
+test("5,000 topics make a page, and keep an entry each", () => {
+  const places = [[1, 3, 4], [1, 2, 3], [2, 1, 4]]; // prettier-ignore
+  const topics = Array.from({ length: 5000 }, (_, at) =>
+    topic(
+      `t${at}`,
+      1 + (at % 2),
+      Array.from({ length: 1 + Number(at % 7 === 0) }, (_one, index) => partition(places[at % 3]!, index)),
+    ),
+  );
+  const report = checkCluster(facts("aabc", topics));
+  expect(report.topics).toHaveLength(5000);
+  expect(renderCheck(report).split("\n").length).toBeLessThan(50);
+});

@@ -1,0 +1,322 @@
+// The drill format. The types, the checks of a file and the JSON Schema for editors all come from here.
+import * as z from "zod";
+import {
+  ACTION_NAMES,
+  ACTIONS,
+  ERROR_NAMES,
+  REQUEST_NAMES,
+  type ActionName,
+  type RequestChoice,
+} from "@tidemark/cluster";
+import { nearest } from "@tidemark/metadata";
+
+export const MAX_DRILL_BROKERS = 20;
+export const MAX_PARTITIONS = 1000;
+const MAX_INSTANCES = 10;
+const MAX_PRODUCE = 1_000_000;
+const MAX_TRAFFIC = 100_000_000;
+export const MAX_STEPS = 10_000;
+const MAX_WAIT_MS = 3_600_000;
+
+export const unknownWord = (what: string, word: string, valid: readonly string[]): string =>
+  `Unknown ${what} ${JSON.stringify(word.slice(0, 40))}. Did you mean "${nearest(word, valid)}"?`;
+
+/** Each message finishes the sentence "... must be". */
+const be = (error: string): { error: string } => ({ error });
+
+function whole(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodInt {
+  const range = max === Number.MAX_SAFE_INTEGER ? `, at least ${min}` : ` from ${min} to ${max}`;
+  return z
+    .int(be(`a whole number${range}`))
+    .min(min)
+    .max(max);
+}
+
+function map<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const keys = Object.keys(shape);
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys" ? unknownWord("key", issue.keys[0]!, keys) : `a map of ${keys.join(", ")}`,
+  });
+}
+
+const text = z.string(be("text"));
+const flag = z.boolean(be("true or false"));
+const id = z.int(be("a broker id"));
+const ids = z.array(id, be("a list of broker ids, such as [1, 2]"));
+const member = z.union([text, z.int()], be("a member's name"));
+const range = map({ min: whole(0), max: whole(0) }).partial();
+const bound = z.union([whole(0), range], be("a number, or { min, max }"));
+const offsets = z.union(
+  [whole(0), z.record(z.string().regex(/^\d+$/), bound), range],
+  be("an offset, { min, max }, or a map from broker ids to those"),
+);
+const steps = z.array(z.unknown(), be("a list of steps")).min(1);
+const partition = z.union([whole(0), z.literal("all")], be("a partition's number, or all"));
+
+export const settingsSchema = z.record(
+  z.string(),
+  z.union([z.string(), z.number(), z.boolean()], be("a number, a word, true or false")),
+  be("a map from Kafka's config names to values"),
+);
+
+const AWAITED_EVENTS = [
+  "write-refused",
+  "duplicate-dropped",
+  "follower-lagging",
+  "segment-deleted",
+  "log-restarted",
+] as const;
+
+const topic = text.describe("One of the drill's topics. The default is the first.");
+const producer = text.describe("One of the drill's producers. The default is the first.");
+
+const conditionSchema = map({
+  topic,
+  app: text.describe("The app that handled, missed, newOutputs, lag, committed and members concern."),
+  partition: partition.describe("Which partition the other conditions concern. The default is 0."),
+  leader: z.union([id, z.enum(["none", "any"])], be("a broker id, none or any")),
+  isr: z.union([ids, z.literal("full")], be("a list of broker ids, or full")).describe("In any order."),
+  elr: ids.describe("The eligible leader replicas, in any order."),
+  replicas: ids.describe("The assigned replicas, in any order."),
+  leo: offsets.describe("The leader's log end offset, or that of the brokers named."),
+  hw: offsets.describe("The leader's high watermark, or that of the brokers named."),
+  logStart: offsets.describe("The leader's log start offset, or that of the brokers named."),
+  uncopied: whole(1).describe("At least this many of the topic's records are on their leader and on no follower."),
+  kept: whole(0).describe(
+    "The leader's log holds at most this many records, which compaction and retention make fewer.",
+  ),
+  truncated: id.describe("This broker has cut its log, since the last step that waited for that."),
+  fenced: id.describe("The controller has fenced this broker."),
+  down: id.describe("This broker's process has exited."),
+  error: text.describe("The producer has met this error, since the last step that waited for it."),
+  held: whole(1).describe("At least this many requests are held."),
+  acked: whole(0).describe("At least this many records have been acknowledged."),
+  newAcks: whole(1).describe("At least this many records have been acknowledged since this step began."),
+  pending: bound.describe("Records that are sent and have no answer yet."),
+  read: whole(0).describe("A consumer can read at least this many different records."),
+  event: z
+    .enum(AWAITED_EVENTS, be(AWAITED_EVENTS.join(" or ")))
+    .describe("It has happened, since the last step that waited for it."),
+  consumed: whole(0).describe("The group has read at least this many records, repeats included."),
+  members: whole(0).describe("The group is stable, with this many members."),
+  lag: bound.describe("Records past the group's commits: in the partition named, or else in all together."),
+  committed: whole(0).describe("The group has committed at least this many records, counted likewise."),
+  handled: whole(0).describe("The app has handled at least this many different records."),
+  missed: whole(1).describe("The app has committed past at least this many records that have no output yet."),
+  newOutputs: whole(1).describe("At least this many records have got an output since the last action."),
+  optional: flag.describe("If the condition does not come true, the drill goes on."),
+  timeoutMs: whole(1, MAX_WAIT_MS).describe("By default, long enough for the cluster's failure timers."),
+}).partial();
+
+const count = whole(1, MAX_PRODUCE);
+const election = z.enum(["preferred", "unclean"], be("preferred or unclean"));
+
+const COUNTS = ["sent", "acked", "refused", "unknown", "lost", "duplicated", "reordered", "writtenUnacked"] as const;
+const MORE_COUNTS = ["readThenLost", "diverged", "expired", "unavailableMs", "readTwice", "skipped"] as const;
+const KEY_COUNTS = ["compacted", "resurrected"] as const;
+const TRANSACTION_COUNTS = ["torn", "abortedRead", "hanging"] as const;
+export const COUNT_NAMES = [...COUNTS, ...MORE_COUNTS, ...KEY_COUNTS, ...TRANSACTION_COUNTS];
+type CountName = (typeof COUNT_NAMES)[number];
+
+export const APP_COUNTS = ["handled", "missed", "handledTwice", "outOfOrder", "restarts"] as const;
+const appCounts = map(
+  Object.fromEntries(APP_COUNTS.map((name) => [name, bound])) as Record<(typeof APP_COUNTS)[number], typeof bound>,
+).partial();
+
+const expectSchema = map({
+  ...(Object.fromEntries(COUNT_NAMES.map((name) => [name, bound])) as Record<CountName, typeof bound>),
+  errors: z.record(z.string(), bound, be("a map from error names to numbers")),
+  apps: z.record(z.string(), appCounts, be("a map from apps' names to their counts")),
+}).partial();
+
+const ending = map({ producer, await: flag }).partial();
+
+/** The steps that are not actions. */
+export const STEP_SCHEMAS = {
+  produce: z
+    .union(
+      [
+        count,
+        map({
+          count,
+          await: flag.optional(),
+          key: z.union([text, z.int()], be("text")).optional(),
+          tombstone: flag.optional(),
+          topic: topic.optional(),
+          producer: producer.optional(),
+        }),
+      ],
+      be("a number of records, or { count, await }"),
+    )
+    .describe("Write records one at a time, each awaited; or with await: false, all at once."),
+  traffic: z
+    .union(
+      [
+        z.enum(["start", "stop"]),
+        map({ perSecond: whole(1, 10_000_000), count: whole(1, MAX_TRAFFIC), topic, producer }).partial(),
+      ],
+      be("start, stop or { perSecond, count }"),
+    )
+    .describe("Start or stop background load."),
+  until: conditionSchema.describe("Wait until every condition given holds."),
+  set: settingsSchema.describe("Change the config of the first topic, or of the one named by topic."),
+  "add-partitions": z
+    .union(
+      [whole(1, MAX_PARTITIONS), map({ count: whole(1, MAX_PARTITIONS), topic: topic.optional() })],
+      be("a number of partitions, or { count, topic }"),
+    )
+    .describe("Give the topic this many more partitions."),
+  reassign: z
+    .union(
+      [ids, map({ partition: partition.optional(), replicas: ids, topic: topic.optional() })],
+      be("a list of broker ids, or { partition, replicas }"),
+    )
+    .describe("Move partition 0, or the one named, to these replicas."),
+  elect: z
+    .union([election, map({ type: election, topic: topic.optional() })], be("preferred or unclean"))
+    .describe("Request an election in each partition."),
+  wait: whole(0, MAX_WAIT_MS).describe("Wait this many milliseconds."),
+  say: text.describe("Put a line on the timeline."),
+  expect: expectSchema.describe("Check the counts as they stand now."),
+  repeat: map({ times: whole(1, MAX_STEPS), steps }).describe("Do these steps several times."),
+  join: z
+    .union(
+      [
+        member,
+        map({
+          member,
+          topic: topic.optional(),
+          config: settingsSchema.optional().describe("Kafka's consumer configs."),
+          msPerRecord: whole(0, MAX_WAIT_MS).optional().describe("How long it takes over each record."),
+        }),
+      ],
+      be("a member's name, or { member, topic, config, msPerRecord }"),
+    )
+    .describe("Start a member of the consumer group."),
+  begin: z.union([text, z.null()], be("a producer's name")).describe("Begin a transaction of this producer."),
+  commit: z
+    .union([member, z.null(), ending], be("a member's or a producer's name, or { producer, await }"))
+    .describe("Commit what this member has read, or this producer's transaction."),
+  abort: z
+    .union([text, z.null(), ending], be("a producer's name, or { producer, await }"))
+    .describe("Abort this producer's transaction."),
+  leave: member.describe("Let this member commit and leave the group."),
+  crash: member.describe("End this member without a commit or a goodbye."),
+};
+
+/** What an action may name in place of a broker's id. */
+export const ROLES = ["leader", "follower", "coordinator", "transaction-coordinator"] as const;
+/** The actions that may also name an app, and those that may name a member of the group. */
+export const APP_ACTIONS: readonly ActionName[] = ["kill", "stop", "start", "pause", "resume"];
+export const MEMBER_ACTIONS: readonly ActionName[] = ["pause", "resume"];
+export type Role = (typeof ROLES)[number];
+
+const topicSchema = map({
+  replicas: z
+    .union([ids, z.array(ids).max(MAX_PARTITIONS)], be("a list of broker ids, or one such list for each partition"))
+    .describe("The first of each list leads."),
+  partitions: whole(1, MAX_PARTITIONS),
+  replicationFactor: whole(1, MAX_DRILL_BROKERS),
+  config: settingsSchema,
+  key: text.describe("Each record's key. {id} becomes a token that is unique to the record."),
+  value: text.describe("Each record's value, likewise."),
+}).partial();
+
+const appSchema = map({
+  run: z.string(be("a shell command")).min(1).describe("Run by /bin/sh, in this file's folder."),
+  reads: text.describe("The topic that it reads."),
+  writes: text.optional().describe("The topic that it writes. Without one, each line that it prints is an output."),
+  outputs: z
+    .union([whole(1, 1000), z.literal("auto")], be("a number, or auto"))
+    .optional()
+    .describe("How many outputs one input gives. The default is 1, and auto is as many as most inputs get."),
+  instances: whole(1, MAX_INSTANCES).optional(),
+  env: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]), be("a map from variables to values"))
+    .optional(),
+});
+
+/** Steps are checked one by one, by their names, so that a mistake is told in terms of the step that was meant. */
+export const drillSchema = map({
+  name: text.optional().describe("The default is the file's name."),
+  about: text.optional().describe("One line, for the list of drills."),
+  lesson: text.optional().describe("Printed after the ledger."),
+  brokers: whole(1, MAX_DRILL_BROKERS).optional().describe("The default is 3, or as many as racks lists."),
+  racks: z
+    .record(z.string(), ids, be("a map from names to broker ids, such as { east: [1, 2], west: [3] }"))
+    .optional()
+    .describe("Each rack's brokers. An action may name a rack."),
+  cluster: settingsSchema.optional().describe("Controller and broker configs."),
+  topic: map({ name: text.optional(), ...topicSchema.shape })
+    .optional()
+    .describe("The short form of one entry in topics."),
+  topics: z.record(z.string(), topicSchema.nullable(), be("a map from names to topics")).optional(),
+  producer: settingsSchema.optional().describe("Kafka's producer configs."),
+  producers: z
+    .record(z.string(), settingsSchema.nullable(), be("a map from names to producer configs"))
+    .optional()
+    .describe("Several producers, each with its own configs over those of producer."),
+  transactionCoordinators: ids.optional().describe("The replicas of __transaction_state. The first coordinates."),
+  apps: z.record(z.string(), appSchema, be("a map from names to apps")).optional().describe("Your own programs."),
+  consumer: settingsSchema.optional().describe("Kafka's consumer configs, for the members of the group."),
+  steps,
+  expect: expectSchema.optional(),
+  contrasts: z
+    .array(map({ set: settingsSchema, about: text, expect: expectSchema }), be("a list of { set, about, expect }"))
+    .optional()
+    .describe("Other settings worth trying with --set, and what they change."),
+});
+
+export type TopicSpec = z.infer<typeof topicSchema> & { readonly name: string };
+export type AppSpec = z.infer<typeof appSchema>;
+export type Condition = z.infer<typeof conditionSchema>;
+export type Expectations = z.infer<typeof expectSchema>;
+export type Target = number | Role | "controller" | "clients" | (string & {});
+/** What `hold` and `fail` take. */
+export type RequestOrder = Omit<RequestChoice, "broker"> & { readonly broker?: number | Role; readonly error?: string };
+
+export type StepValues = { [Name in keyof typeof STEP_SCHEMAS]: z.infer<(typeof STEP_SCHEMAS)[Name]> };
+type ActionValues = Record<ActionName, Target | readonly Target[] | RequestOrder | null>;
+type OneOf<Values> = { [Name in keyof Values]: { readonly [Only in Name]: Values[Name] } }[keyof Values];
+
+const BARE_STEPS = ["heal", "release", "begin", "commit", "abort"] as const;
+
+/** As in a file: `{ produce: 3 }`, `{ kill: 1 }`, `{ cut: [1, 2] }`, `"heal"`. */
+export type Step = OneOf<StepValues> | OneOf<ActionValues> | (typeof BARE_STEPS)[number];
+
+/** A drill file as plain data, so that writing one out as YAML gives a file that runs. */
+export type Drill = Omit<z.infer<typeof drillSchema>, "name" | "steps"> & { name: string; steps: readonly Step[] };
+
+export const STEP_NAMES = [...Object.keys(STEP_SCHEMAS), ...ACTION_NAMES];
+
+function actionSchema(name: ActionName): z.ZodType {
+  const [broker, role] = [whole(1, MAX_DRILL_BROKERS), [...ROLES]];
+  const request = z.enum(REQUEST_NAMES);
+  const choice = {
+    request: z.union([request, z.array(request).min(1)]),
+    ...z.object({ topic: text, broker: z.union([broker, z.enum(role)]), times: whole(1), from: text }).partial().shape,
+  };
+  const named = text.describe("A name that the drill gives, such as a rack's or an app's.");
+  const kinds = {
+    broker: z.union([broker, z.enum(role), named]),
+    node: z.union([broker, z.enum([...role, "controller"]), named]),
+    end: z.union([broker, z.enum([...role, "controller", "clients"]), named]),
+    ms: whole(0, MAX_WAIT_MS),
+    requests: z.union([request, z.strictObject(choice)]),
+    failure: z.strictObject({ ...choice, error: z.enum(ERROR_NAMES) }),
+  };
+  const [first, ...rest] = ACTIONS[name].takes.map((kind) => kinds[kind]);
+  if (first === undefined) return z.union([z.null(), z.literal(true)]);
+  return rest.length === 0 ? z.union([first, z.array(first).min(1)]) : z.tuple([first, ...rest]);
+}
+
+export function drillJsonSchema(): object {
+  const actions = ACTION_NAMES.map((name) => [name, actionSchema(name).describe(`${ACTIONS[name].about}.`)]);
+  const repeat = STEP_SCHEMAS.repeat.extend({ steps: z.lazy(() => list) });
+  const oneStep = z.strictObject({ ...STEP_SCHEMAS, repeat, ...Object.fromEntries(actions) }).partial();
+  const list: z.ZodType = z
+    .array(z.union([z.enum(BARE_STEPS), oneStep.meta({ minProperties: 1, maxProperties: 1 })]))
+    .min(1);
+  return z.toJSONSchema(drillSchema.extend({ steps: list }).meta({ title: "A tidemark drill" }), { target: "draft-7" });
+}

@@ -1,0 +1,127 @@
+import { rackOf, type ClusterSpec } from "@tidemark/cluster";
+import { stripeReplicas } from "@tidemark/controller";
+import { checkSettings, consumerConfigs, pickSettings, producerConfigs } from "@tidemark/metadata";
+import { serverAndProducerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
+import type { ConfigDefinitions, Settings, SettingsInit } from "@tidemark/metadata";
+import type { Drill, TopicSpec } from "./schema.ts";
+
+const DEFAULT_BROKERS = 3;
+const REQUEST_TIMEOUT_MS = 3500;
+const DELIVERY_TIMEOUT_MS = 5000;
+
+/** What `--set` may name. */
+export const drillConfigs: ConfigDefinitions = {
+  ...serverAndProducerConfigs,
+  "isolation.level": consumerConfigs["isolation.level"],
+};
+
+/** Timers shorter still than the lab's, and no election that the drill did not cause. */
+export const DRILL_SETTINGS: Settings = {
+  "broker.session.timeout.ms": "1500",
+  "broker.heartbeat.interval.ms": "200",
+  "replica.lag.time.max.ms": "2000",
+  "replica.fetch.wait.max.ms": "200",
+  "group.min.session.timeout.ms": "1000",
+  "auto.leader.rebalance.enable": "false",
+};
+
+export const brokerCount = ({ brokers, racks = {} }: Pick<Drill, "brokers" | "racks">): number =>
+  brokers ?? (Object.values(racks).flat().length || DEFAULT_BROKERS);
+
+/** The cluster that a drill needs. */
+export function clusterSpecOf(drill: Drill): ClusterSpec {
+  const pinned = drill.transactionCoordinators && { "transaction.state.log.num.partitions": "1" };
+  const settings = { ...DRILL_SETTINGS, ...checkSettings(serverConfigs, drill.cluster ?? {}), ...pinned };
+  return { brokers: brokerCount(drill), ...(drill.racks && { racks: drill.racks }), settings };
+}
+
+export function topicsOf({ topic, topics }: Pick<Drill, "topic" | "topics">): TopicSpec[] {
+  if (topics === undefined) return [{ ...topic, name: topic?.name ?? "drill" }];
+  return Object.entries(topics).map(([name, spec]) => ({ ...spec, name }));
+}
+
+export const producerNames = ({ producers }: Pick<Drill, "producers">): string[] =>
+  Object.keys(producers ?? { main: {} });
+
+export const transactionalProducers = (drill: Pick<Drill, "producer" | "producers">): string[] =>
+  producerNames(drill).filter((name) => producerSettingsOf(drill, name)["transactional.id"]);
+
+/** The replicas of each partition, by default of the first topic. */
+export function assignmentsOf(
+  drill: Pick<Drill, "brokers" | "racks" | "topic" | "topics">,
+  topic = topicsOf(drill)[0]!,
+): number[][] {
+  const { replicas, partitions = 1, replicationFactor = Math.min(brokerCount(drill), 3) } = topic;
+  if (Array.isArray(replicas?.[0])) return replicas as number[][];
+  const { racks = {} } = drill;
+  const brokers = Array.from({ length: brokerCount(drill) }, (_, index) => ({
+    id: index + 1,
+    rack: rackOf(racks, index + 1),
+    active: true,
+  }));
+  const spread = (partition: number): number[] =>
+    Object.keys(racks).length > 0
+      ? stripeReplicas(brokers, partition, replicationFactor)
+      : Array.from({ length: replicationFactor }, (_, index) => ((partition + index) % brokerCount(drill)) + 1);
+  return Array.from({ length: partitions }, (_, partition) => (replicas as number[] | undefined) ?? spread(partition));
+}
+
+/** Short time-outs, which give way to the drill's own so that the two never contradict each other. */
+export function producerSettingsOf(
+  drill: Pick<Drill, "producer" | "producers">,
+  name = producerNames(drill)[0]!,
+): Settings {
+  const given = checkSettings(producerConfigs, { ...drill.producer, ...drill.producers?.[name] });
+  const linger = Number(given["linger.ms"] ?? 0);
+  const room = Math.max(1, Number(given["delivery.timeout.ms"] ?? Infinity) - linger);
+  const request = Number(given["request.timeout.ms"] ?? Math.min(REQUEST_TIMEOUT_MS, room));
+  const delivery = String(Math.max(DELIVERY_TIMEOUT_MS, request + linger));
+  return { "request.timeout.ms": String(request), "delivery.timeout.ms": delivery, "max.block.ms": delivery, ...given };
+}
+
+/** A member commits only when a step says so, and is soon missed. Its heartbeats keep pace with a shorter session. */
+export function consumerSettingsOf(...layers: (SettingsInit | undefined)[]): Settings {
+  const given = checkSettings(consumerConfigs, Object.assign({}, ...layers));
+  const session = given["session.timeout.ms"] ?? "2500";
+  return {
+    "auto.offset.reset": "earliest",
+    "enable.auto.commit": "false",
+    "session.timeout.ms": session,
+    "heartbeat.interval.ms": String(Math.ceil(Math.min(200, Number(session) / 3))),
+    ...given,
+  };
+}
+
+const mapValues = <A, B>(map: Readonly<Record<string, A>>, change: (value: A) => B): Record<string, B> =>
+  Object.fromEntries(Object.entries(map).map(([name, value]) => [name, change(value)]));
+
+/** The drill with each setting put where it belongs: on every topic, on every producer, on the group, or on the cluster. */
+export function withSettings(drill: Drill, init: SettingsInit): Drill {
+  const { "isolation.level": isolation, ...settings } = checkSettings(drillConfigs, init);
+  const [topic, producer] = [pickSettings(topicConfigs, settings), pickSettings(producerConfigs, settings)];
+  const cluster = Object.entries(settings).filter(([name]) => !(name in topic || name in producer));
+  const configured = <Spec extends Pick<TopicSpec, "config">>(spec: Spec | null | undefined): Spec =>
+    ({ ...spec, config: { ...spec?.config, ...topic } }) as Spec;
+  return {
+    ...drill,
+    cluster: { ...drill.cluster, ...Object.fromEntries(cluster) },
+    ...(drill.topics ? { topics: mapValues(drill.topics, configured) } : { topic: configured(drill.topic) }),
+    producer: { ...drill.producer, ...producer },
+    ...(isolation && { consumer: { ...drill.consumer, "isolation.level": isolation } }),
+    ...(drill.producers && { producers: mapValues(drill.producers, (own) => ({ ...own, ...producer })) }),
+  };
+}
+
+/** Names the rules that a report's numbers hold for. */
+export function describeRules(settings: Settings): string {
+  const rules =
+    settings["eligible.leader.replicas.enable"] === "true"
+      ? "eligible leader replicas (Kafka 4.1 and later)"
+      : "classic ISR (Kafka 3.5)";
+  const policy = settings["replica.truncation.policy"] ?? "leader-epoch";
+  return policy === "leader-epoch" ? rules : `${rules}, with ${policy} truncation (Kafka before 0.11)`;
+}
+
+/** The replicas of each partition of every topic. */
+export const allPartitionsOf = (drill: Drill): number[][] =>
+  topicsOf(drill).flatMap((topic) => assignmentsOf(drill, topic));

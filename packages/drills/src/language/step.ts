@@ -1,0 +1,94 @@
+import { ACTIONS, namesRequests, type ActionName, type Bound } from "@tidemark/cluster";
+import { ROLES, type Drill, type Role, type Step, type StepValues } from "./schema.ts";
+
+export function splitStep(step: Step): [name: string, value: unknown] {
+  return typeof step === "string" ? [step, null] : Object.entries(step)[0]!;
+}
+
+/** The arguments of each use of an action: `kill: [1, 2]` is two uses, and `cut: [1, 2]` is one. */
+export function actionUses(name: ActionName, value: unknown): unknown[][] {
+  const { length } = ACTIONS[name].takes;
+  const given: unknown[] = value === null || (value === true && length === 0) ? [] : [value].flat();
+  if (namesRequests(ACTIONS[name].takes[0])) {
+    return given.map((one) => [typeof one === "string" ? { request: one } : one]);
+  }
+  return length === 1 && given.length > 1 ? given.map((one) => [one]) : [given];
+}
+
+export interface ProduceOrder {
+  readonly count: number;
+  readonly awaited: boolean;
+  readonly key?: string | undefined;
+  readonly tombstone?: boolean | undefined;
+  readonly topic?: string | undefined;
+  readonly producer?: string | undefined;
+}
+
+export function produceOrder(written: StepValues["produce"]): ProduceOrder {
+  if (typeof written === "number") return { count: written, awaited: true };
+  const { count, await: awaited = true, key, ...rest } = written;
+  return { ...rest, count, awaited, key: key?.toString() };
+}
+
+/** Reads a `begin`, `commit` or `abort`. Without a name, it is the first producer's. */
+export function endOrder(written: StepValues["commit"]): { producer: string | undefined; awaited: boolean } {
+  if (written instanceof Object) return { producer: written.producer, awaited: written.await ?? true };
+  return { producer: written?.toString(), awaited: true };
+}
+
+export type JoinOrder = Omit<Extract<StepValues["join"], object>, "member"> & { readonly member: string };
+
+export const joinOrder = (written: StepValues["join"]): JoinOrder =>
+  typeof written === "object" ? { ...written, member: String(written.member) } : { member: String(written) };
+
+/** The topic that a step's value names, if it names one. */
+export const topicIn = (value: unknown): string | undefined =>
+  value instanceof Object && "topic" in value ? value.topic?.toString() : undefined;
+
+/** The steps in the order in which they run, with each `repeat` written out. `number` counts the file's, from 1. */
+export function unroll(steps: readonly Step[], outer?: number): { step: Step; number: number }[] {
+  return steps.flatMap((step, index) => {
+    const number = outer ?? index + 1;
+    if (typeof step === "string" || !("repeat" in step)) return { step, number };
+    const once = unroll(step.repeat.steps as Step[], number);
+    return Array.from({ length: step.repeat.times }, () => once).flat();
+  });
+}
+
+export const stepsOf = (drill: Pick<Drill, "steps">): Step[] => unroll(drill.steps).map(({ step }) => step);
+
+export const isRole = (word: unknown): word is Role => ROLES.includes(word as Role);
+
+/** A value as a file would have it on one line. */
+export function flow(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
+  if (typeof value !== "object" || value === null) return String(value);
+  const entries = Object.entries(value).map(([key, inner]) => `${key}: ${flow(inner)}`);
+  return `{ ${entries.join(", ")} }`;
+}
+
+export function describeStep(step: Step): string {
+  const [name, value] = splitStep(step);
+  return value === null ? name : `${name}: ${flow(value)}`;
+}
+
+export function describeBound(bound: Bound): string {
+  if (typeof bound === "number") return String(bound);
+  if (bound.max === undefined) return `at least ${bound.min ?? 0}`;
+  return bound.min === undefined ? `at most ${bound.max}` : `${bound.min} to ${bound.max}`;
+}
+
+/** The keys of an `until` that are no conditions. */
+export const UNTIL_OPTIONS = ["topic", "app", "partition", "timeoutMs", "optional"];
+
+/** A word in an action that is neither a node nor a role. */
+export const isName = (word: unknown): word is string =>
+  typeof word === "string" && !isRole(word) && !/^(\d+|controller|clients)$/.test(word);
+
+/** Those of a `set` step, without its topic. */
+export const configsIn = ({ topic: _topic, ...configs }: StepValues["set"]): StepValues["set"] => configs;
+
+/** The group of a drill's own members. Those that read any topic but the first have its name appended. */
+export const GROUP_ID = "drill";
+
+export const isOwnGroup = (id: string): boolean => id === GROUP_ID || id.startsWith(`${GROUP_ID}-`);

@@ -1,0 +1,112 @@
+import { ACTIONS, isActionName, type ActionDefinition, type Bound, type OffsetBounds } from "@tidemark/cluster";
+import { counted, type SettingsInit } from "@tidemark/metadata";
+import type { Condition, Drill, Step, StepValues } from "./schema.ts";
+import {
+  actionUses,
+  configsIn,
+  describeBound,
+  describeStep,
+  endOrder,
+  flow,
+  isName,
+  joinOrder,
+  produceOrder,
+} from "./step.ts";
+import { splitStep, topicIn, UNTIL_OPTIONS } from "./step.ts";
+import { tellExpectations } from "./tell-expectations.ts";
+
+const records = (count: number): string => `${count.toLocaleString("en-US")} record${count === 1 ? "" : "s"}`;
+
+export const settingList = (settings: SettingsInit): string[] =>
+  Object.entries(settings).map(([name, value]) => `${name}=${value}`);
+
+function tellOffsets(what: string, wanted: OffsetBounds): string {
+  const byBroker = typeof wanted === "number" ? [] : Object.entries(wanted).filter(([key]) => /^\d+$/.test(key));
+  if (byBroker.length === 0) return `the leader's ${what} is ${describeBound(wanted as Bound)}`;
+  return byBroker.map(([id, bound]) => `broker ${id}'s ${what} is ${describeBound(bound as Bound)}`).join(" and ");
+}
+
+type Tellers<Values> = { [Name in keyof Values]-?: (value: NonNullable<Values[Name]>) => string };
+
+const CONDITIONS: Partial<Tellers<Condition>> = {
+  leader: (id) => (id === "none" ? "there is no leader" : id === "any" ? "there is a leader" : `broker ${id} leads`),
+  isr: (ids) => (ids === "full" ? "every replica is in the ISR" : `the ISR is ${flow(ids)}`),
+  elr: (ids) => `the eligible leader replicas are ${flow(ids)}`,
+  replicas: (ids) => `the replicas are ${flow(ids)}`,
+  leo: (wanted) => tellOffsets("LEO", wanted),
+  hw: (wanted) => tellOffsets("high watermark", wanted),
+  logStart: (wanted) => tellOffsets("log start offset", wanted),
+  uncopied: (count) => `the leaders have ${records(count)} that no follower has`,
+  kept: (count) => `the leader's log holds at most ${records(count)}`,
+  truncated: (id) => `broker ${id} has truncated its log`,
+  fenced: (id) => `broker ${id} is fenced`,
+  down: (id) => `broker ${id} has exited`,
+  error: (name) => `the producer gets ${name}`,
+  held: (count) => `${counted(count, "request")} ${count === 1 ? "is" : "are"} held`,
+  acked: (count) => `the producer has had ${records(count)} acknowledged`,
+  newAcks: (count) => `the producer has had another ${records(count)} acknowledged`,
+  pending: (bound) => (bound === 0 ? "every write has its answer" : `${describeBound(bound)} writes await an answer`),
+  read: (count) => `a consumer has read ${records(count)}`,
+  event: (kind) => `a broker reports ${kind}`,
+  consumed: (count) => `the group has read ${records(count)}`,
+  members: (count) => `the group is stable, with ${counted(count, "member")}`,
+  handled: (count) => `${records(count)} ${count === 1 ? "is" : "are"} handled`,
+  missed: (count) => `a commit has passed ${records(count)} without an output`,
+  newOutputs: (count) => `another ${records(count)} ${count === 1 ? "is" : "are"} handled`,
+  lag: (bound) => `the lag is ${describeBound(bound)}`,
+  committed: (count) => `${records(count)} ${count === 1 ? "is" : "are"} committed`,
+};
+
+export function tellCondition({ partition, ...condition }: Condition): string {
+  const parts = Object.entries(condition)
+    .filter(([name]) => !UNTIL_OPTIONS.includes(name))
+    .map(([name, value]) => CONDITIONS[name as keyof Condition]?.(value as never) ?? `${name} is ${flow(value)}`);
+  const where =
+    partition === undefined ? "" : partition === "all" ? " in every partition" : ` in partition ${partition}`;
+  return `until ${parts.join(", and ")}${where}${condition.optional ? ", if that comes" : ""}`;
+}
+
+function tellEnding(deed: string, order: StepValues["commit"]): string {
+  const { producer = "the producer", awaited } = endOrder(order);
+  return `${producer} ${deed}${awaited ? "" : ", without waiting for the answer"}`;
+}
+
+const STEPS: Partial<Tellers<StepValues>> = {
+  produce: (order) => {
+    const { count, awaited, key, tombstone, producer } = produceOrder(order);
+    const what = `${tombstone ? counted(count, "tombstone") : records(count)}${key === undefined ? "" : ` with the key ${key}`}`;
+    return `produce ${what}${producer ? `, as producer ${producer}` : ""}${awaited ? "" : ", without waiting for the answers"}`;
+  },
+  traffic: (order) => `${order === "stop" ? "stop" : "start"} the background traffic`,
+  until: (condition) => `wait ${tellCondition(condition)}`,
+  set: (settings) => `set ${settingList(configsIn(settings)).join(", ")}`,
+  "add-partitions": (order) => `add ${counted(typeof order === "number" ? order : order.count, "partition")}`,
+  expect: tellExpectations,
+  reassign: (order) => `reassign to the replicas ${flow(Array.isArray(order) ? order : order.replicas)}`,
+  elect: (order) => {
+    const type = typeof order === "string" ? order : order.type;
+    return `ask for ${type === "unclean" ? "an" : "a"} ${type} election`;
+  },
+  wait: (ms) => `wait ${ms} ms`,
+  say: (text) => text,
+  join: (order) => `member ${joinOrder(order).member} joins the group`,
+  begin: (order) => tellEnding("begins a transaction", order),
+  commit: (order) => tellEnding("commits", order),
+  abort: (order) => tellEnding("aborts its transaction", order),
+  leave: (member) => `member ${member} commits and leaves`,
+  crash: (member) => `member ${member} crashes`,
+};
+
+/** A drill's step as a sentence. */
+export function tellStep(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
+  const [name, value] = splitStep(step);
+  const subject = (value as Condition | null)?.app ?? topicIn(value);
+  const where = subject === undefined ? "" : ` (${subject})`;
+  if (!isActionName(name)) return (STEPS[name as keyof StepValues]?.(value as never) ?? describeStep(step)) + where;
+  const action: ActionDefinition = ACTIONS[name];
+  // An action's own words are for nodes and racks, not for an app or a member of the group.
+  const isClient = (target: unknown): target is string => isName(target) && !Object.hasOwn(racks, target);
+  return actionUses(name, value)
+    .map((args) => (isClient(args[0]) ? `${name} ${args[0]}` : action.text(...(args as never[]))))
+    .join("; ");
+}

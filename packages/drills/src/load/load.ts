@@ -1,0 +1,113 @@
+import { background } from "@tidemark/runtime";
+import type { Condition, StepValues } from "../language/schema.ts";
+import type { ProduceOrder } from "../language/step.ts";
+import type { DrillWatch } from "../runner/drill-watch.ts";
+import type { TopicUnderTest } from "../runner/topic-under-test.ts";
+import type { NumberedWriter } from "./numbered-writer.ts";
+import { Traffic } from "./traffic.ts";
+
+const DEFAULT_PER_SECOND = 200;
+const ARRIVAL_MS = 500;
+
+/** Where a drill's records come from: its own producer, or the user's program. */
+export interface Load {
+  readonly topic: TopicUnderTest;
+  /** Whether records are being written in the background. */
+  readonly flowing: boolean;
+  /** How long one record may wait for its answer. Zero where that is not known. */
+  readonly deliveryTimeoutMs: number;
+  /** Why this load cannot be judged, if so. */
+  readonly problem?: string;
+  begin(): Promise<void>;
+  /** Resolves with a sentence for the timeline. */
+  produce(order: ProduceOrder): Promise<string>;
+  traffic(order: StepValues["traffic"]): string | undefined;
+  /** The part of a condition that makes sense for this load. */
+  adapt(condition: Condition): Condition;
+  /** Ends the writing, and waits for every answer. */
+  finish(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export class OwnLoad implements Load {
+  /** By producer. */
+  private readonly running = new Map<string, Traffic>();
+
+  constructor(
+    private readonly watch: DrillWatch,
+    readonly topic: TopicUnderTest<NumberedWriter>,
+  ) {}
+
+  get flowing(): boolean {
+    return [...this.running.values()].some(({ remaining }) => remaining > 0);
+  }
+
+  get deliveryTimeoutMs(): number {
+    return Math.max(...this.topic.writer.producers.all.map(({ deliveryTimeoutMs }) => deliveryTimeoutMs));
+  }
+
+  async begin(): Promise<void> {}
+
+  async produce(order: ProduceOrder): Promise<string> {
+    const { count, awaited, key, tombstone } = order;
+    const { writer } = this.topic;
+    const { ledger } = writer;
+    const first = ledger.size;
+    const numbers = count === 1 ? `record ${first}` : `records ${first}–${first + count - 1}`;
+    const records = key === undefined ? numbers : `${numbers} (${tombstone ? "deleting the " : ""}key ${key})`;
+    const answers = { acked: 0, refused: 0, unknown: 0, pending: 0, unreported: 0 };
+    for (let sent = 0; sent < count; sent++) {
+      this.watch.throwIfStopped();
+      const id = ledger.size;
+      if (awaited) await this.sendOne(order);
+      else background(this.watch.cluster.env, writer.send(order));
+      answers[ledger.outcome(id)]++;
+    }
+    const { name, acks } = writer.producers.named(order.producer);
+    const who = writer.producers.all.length > 1 ? `producer ${name}` : "the producer";
+    if (!awaited) return `${who} sends ${records}, and does not wait`;
+    const { acked, refused, unknown } = answers;
+    if (acked === count) return `${records} acknowledged (acks=${acks})`;
+    return `${records}: ${acked} acknowledged, ${refused} refused, ${unknown} unknown`;
+  }
+
+  traffic(order: StepValues["traffic"]): string {
+    if (order === "stop") {
+      for (const traffic of this.running.values()) traffic.stop();
+      return "traffic stops";
+    }
+    const { writer } = this.topic;
+    const { perSecond = DEFAULT_PER_SECOND, count, producer } = order === "start" ? {} : order;
+    const { name } = writer.producers.named(producer);
+    this.running.get(name)?.stop();
+    this.running.set(name, new Traffic(this.watch.cluster.env, writer, perSecond, count, name));
+    return `traffic starts, at up to ${perSecond} records a second`;
+  }
+
+  adapt(condition: Condition): Condition {
+    return condition;
+  }
+
+  async finish(): Promise<void> {
+    const { ledger } = this.topic.writer;
+    // Traffic with a count runs to its end.
+    for (const traffic of this.running.values()) if (traffic.remaining === Infinity) traffic.stop();
+    await this.watch.until(() => (this.flowing || ledger.count("pending") > 0 ? "pending" : undefined), Infinity);
+  }
+
+  async close(): Promise<void> {
+    this.traffic("stop");
+  }
+
+  /** With acks=0 no answer says that the record has arrived, and the next step would race with it. */
+  private async sendOne(order: ProduceOrder): Promise<void> {
+    const { writer, partitions } = this.topic;
+    if (writer.producers.named(order.producer).acks !== "0") return writer.send(order);
+    const state = partitions[writer.partitionOf(order)]!;
+    const total = (): number => state.replicas.reduce((sum, broker) => sum + this.watch.files(broker, state).leo(), 0);
+    const [id, before] = [writer.ledger.size, total()];
+    await writer.send(order);
+    if (writer.ledger.outcome(id) !== "acked") return;
+    await this.watch.until(() => (total() === before ? "not appended" : undefined), ARRIVAL_MS);
+  }
+}

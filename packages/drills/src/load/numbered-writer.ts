@@ -1,0 +1,107 @@
+import { build } from "hdr-histogram-js";
+import { partitionForKey, ProduceError, wasRefusedBeforeAppend } from "@tidemark/client";
+import { Column, Outages, OwnWriter, type Transaction, type WriterStats } from "@tidemark/ledger";
+import type { Acks } from "@tidemark/metadata";
+import type { Clock } from "@tidemark/runtime";
+import { Producers } from "./producers.ts";
+import { NUMBER_HEADER, type RecordFormat } from "./record-format.ts";
+import type { Content } from "./tokens.ts";
+
+export interface NumberedWriterOptions {
+  readonly topic: string;
+  readonly partitions: () => number;
+  readonly format: RecordFormat;
+}
+
+export interface RecordOptions {
+  readonly key?: string | undefined;
+  readonly tombstone?: boolean | undefined;
+  readonly producer?: string | undefined;
+}
+
+/** Writes numbered records to one topic's partitions in turn, or by their keys, and enters each answer in its ledger. */
+export class NumberedWriter extends OwnWriter {
+  private readonly outages = new Outages();
+  private readonly senders = new Column(Uint8Array);
+  private readonly transactions: Transaction[] = [];
+  private readonly errors: Record<string, number> = {};
+  /** `sent` records had been given to the producers by then. */
+  private readonly doubts: { name: string; producer: number; time: number; sent: number }[] = [];
+  private readonly latencyMicros = build({ numberOfSignificantValueDigits: 2 });
+
+  constructor(
+    clock: Clock,
+    readonly producers: Producers,
+    private readonly options: NumberedWriterOptions,
+  ) {
+    super(clock);
+    producers.onAttemptError(options.topic, (name, recordCount, producer) => {
+      this.errors[name] = (this.errors[name] ?? 0) + recordCount;
+      if (!wasRefusedBeforeAppend(name))
+        this.doubts.push({ name, producer, time: clock.now(), sent: this.ledger.size });
+    });
+  }
+
+  /** Where the next record goes. */
+  partitionOf({ key = this.options.format.key(this.ledger.size) }: RecordOptions): number {
+    const partitions = this.options.partitions();
+    return key === undefined ? this.ledger.size % partitions : partitionForKey(key, partitions);
+  }
+
+  /** Sends the next record. Resolves once the ledger has the answer, whether that is success or failure. */
+  async send(record: RecordOptions = {}): Promise<void> {
+    const { outages, clock } = this;
+    const { topic, format } = this.options;
+    const [partition, sentAt] = [this.partitionOf(record), clock.monotonic()];
+    const producer = this.producers.named(record.producer);
+    const [{ client, index }, id] = [producer, this.ledger.add()];
+    const transaction = this.producers.transactions.add(producer, topic, id);
+    if (transaction) this.transactions[id] = transaction;
+    if (index > 0) this.senders.set(id, index);
+    const [key, value] = [record.key ?? format.key(id), record.tombstone ? null : format.value(id)];
+    const isLabelled = value !== null && (record.key === undefined || value.includes(format.label(id)));
+    const headers = isLabelled ? undefined : [{ key: NUMBER_HEADER, value: format.label(id) }];
+    outages.tried(partition, sentAt);
+    const sent = client.send({ topic, partition, key, value, headers });
+    const succeeded = !((await this.enter(id, partition, sent)) instanceof ProduceError);
+    outages.ended(partition, clock.monotonic(), succeeded);
+    if (succeeded) this.latencyMicros.recordValue(Math.round((clock.monotonic() - sentAt) * 1000));
+  }
+
+  override valueOf(id: number): string {
+    return this.options.format.value(id);
+  }
+
+  isPromised(id: number): boolean {
+    return (this.transactions[id]?.outcome ?? "committed") === "committed";
+  }
+
+  senderOf(id: number): number {
+    return this.senders.get(id);
+  }
+
+  acksOf(id: number): Acks {
+    return this.producers.all[this.senderOf(id)]!.acks;
+  }
+
+  doubtsOf(id: number): string[] {
+    const met = this.doubts
+      .filter((one) => one.producer === this.senderOf(id))
+      .filter(({ sent, time }) => sent > id && time <= this.ledger.answeredAt(id));
+    return [...new Set(met.map(({ name }) => name))];
+  }
+
+  stats(): WriterStats {
+    const ms = (percentile: number): number =>
+      Math.round(this.latencyMicros.getValueAtPercentile(percentile) / 10) / 100;
+    return {
+      unavailableMs: this.producers.all.every(({ acks }) => acks === "0") ? null : Math.round(this.outages.longestMs),
+      errors: { ...this.errors },
+      latencyMs: this.latencyMicros.totalCount === 0 ? null : { p50: ms(50), p99: ms(99) },
+    };
+  }
+
+  protected numberIn(record: Content): string | Buffer | null | undefined {
+    return this.options.format.idIn(record);
+  }
+}

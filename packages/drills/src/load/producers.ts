@@ -1,0 +1,60 @@
+import { Producer, resolveProducerConfig } from "@tidemark/client";
+import type { Cluster } from "@tidemark/cluster";
+import { drillProducerClientId, type Acks } from "@tidemark/metadata";
+import type { Drill } from "../language/schema.ts";
+import { producerNames, producerSettingsOf } from "../language/settings.ts";
+import { Transactions } from "../transactions/transactions.ts";
+
+export interface NamedProducer {
+  readonly name: string;
+  /** Its place among the drill's producers. */
+  readonly index: number;
+  readonly acks: Acks;
+  readonly deliveryTimeoutMs: number;
+  /** Empty if it has none. */
+  readonly transactionalId: string;
+  readonly client: Producer;
+}
+
+type ErrorListener = (errorName: string, recordCount: number, producer: number) => void;
+
+/** A drill's own producers. Each may write to any of its topics. */
+export class Producers {
+  readonly all: readonly NamedProducer[];
+  readonly transactions: Transactions;
+  private readonly listeners = new Map<string, ErrorListener>();
+
+  constructor(cluster: Cluster, drill: Drill) {
+    const { env, bootstrapServers } = cluster;
+    this.all = producerNames(drill).map((name, index) => {
+      const settings = producerSettingsOf(drill, name);
+      const {
+        acks,
+        "delivery.timeout.ms": deliveryTimeoutMs,
+        "transactional.id": transactionalId,
+      } = resolveProducerConfig(settings);
+      const client = new Producer(env, {
+        ...settings,
+        "client.id": drillProducerClientId(name),
+        bootstrapServers,
+        onTopicError: (error, count, topic) => this.listeners.get(topic)?.(error, count, index),
+      });
+      return { name, index, acks, deliveryTimeoutMs, transactionalId, client };
+    });
+    this.transactions = new Transactions(cluster, this.all);
+  }
+
+  /** By default the first. */
+  named(name?: string): NamedProducer {
+    return name === undefined ? this.all[0]! : this.all.find((producer) => producer.name === name)!;
+  }
+
+  onAttemptError(topic: string, listener: ErrorListener): void {
+    this.listeners.set(topic, listener);
+  }
+
+  /** Records that still wait for an answer fail. */
+  async close(): Promise<void> {
+    await Promise.all(this.all.map(({ client }) => client.close({ force: true })));
+  }
+}

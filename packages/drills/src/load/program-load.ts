@@ -1,0 +1,100 @@
+import type { ClaimsWriter } from "@tidemark/ledger";
+import type { Condition } from "../language/schema.ts";
+import type { ProduceOrder } from "../language/step.ts";
+import type { DrillWatch } from "../runner/drill-watch.ts";
+import type { TopicUnderTest } from "../runner/topic-under-test.ts";
+import type { Load } from "./load.ts";
+
+const FIRST_LINE_MS = 30_000;
+const PRODUCE_MS = 5000;
+const OWN_CONDITIONS = [
+  "leo",
+  "hw",
+  "logStart",
+  "error",
+  "acked",
+  "pending",
+  "read",
+  "event",
+  "consumed",
+  "lag",
+  "committed",
+];
+
+/** The user's producer, once started. */
+export interface Program {
+  /** How it ended, such as "exited with status 1". Undefined while it runs. */
+  readonly ending: string | undefined;
+  /** Asks it to end, and resolves once its last line has been delivered. */
+  stop(): Promise<void>;
+}
+
+/** `claim` takes each value that the program counts as delivered. */
+export type ProgramLauncher = (
+  target: { readonly bootstrapServers: string; readonly topic: string },
+  claim: (value: string) => void,
+) => Program;
+
+/** The user's program writes from before the first step until after the last, at its own pace. */
+export class ProgramLoad implements Load {
+  readonly flowing = true;
+  readonly deliveryTimeoutMs = 0;
+  private program: Program | undefined;
+  private stopped: { readonly earlyEnding: string | undefined } | undefined;
+
+  constructor(
+    private readonly watch: DrillWatch,
+    readonly topic: TopicUnderTest<ClaimsWriter>,
+    private readonly launch: ProgramLauncher,
+  ) {}
+
+  get problem(): string | undefined {
+    const ending = this.stopped ? this.stopped.earlyEnding : this.program?.ending;
+    if (this.claims > 0) return ending && `The command ${ending} before the drill was over. It must run until SIGTERM.`;
+    const what = ending ? `${ending} and printed nothing` : `printed nothing in ${FIRST_LINE_MS / 1000} s`;
+    return `The command ${what}. It must print each delivered value on its own line, and flush its output.`;
+  }
+
+  async begin(): Promise<void> {
+    const { name: topic, writer } = this.topic;
+    const { bootstrapServers } = this.watch.cluster;
+    this.program = this.launch({ bootstrapServers, topic }, (value) => writer.claim(value));
+    await this.untilClaims(1, FIRST_LINE_MS);
+  }
+
+  async produce({ count, awaited }: ProduceOrder): Promise<string> {
+    const before = this.claims;
+    if (awaited) await this.untilClaims(before + count, PRODUCE_MS);
+    return `the command has counted ${this.claims} records as delivered`;
+  }
+
+  traffic(): undefined {}
+
+  /** The drill's numbers and errors are those of its own producer. */
+  adapt(condition: Condition): Condition {
+    const kept = Object.entries(condition).filter(([name]) => !OWN_CONDITIONS.includes(name));
+    return {
+      ...Object.fromEntries(kept),
+      newAcks: (condition.newAcks ?? condition.acked) === undefined ? undefined : 1,
+    };
+  }
+
+  async finish(): Promise<void> {
+    if (this.claims > 0) await this.untilClaims(this.claims + 1, PRODUCE_MS);
+    this.topic.writer.endSilence();
+    await this.close();
+  }
+
+  async close(): Promise<void> {
+    this.stopped ??= { earlyEnding: this.program?.ending };
+    await this.program?.stop();
+  }
+
+  private get claims(): number {
+    return this.topic.writer.ledger.count("acked");
+  }
+
+  private async untilClaims(count: number, timeoutMs: number): Promise<void> {
+    await this.watch.until(() => (this.claims >= count || this.program?.ending ? undefined : "silent"), timeoutMs);
+  }
+}

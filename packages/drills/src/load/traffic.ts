@@ -1,0 +1,44 @@
+import { background, every, type Environment, type Timer } from "@tidemark/runtime";
+import type { NumberedWriter } from "./numbered-writer.ts";
+
+const TICK_MS = 10;
+/** Like an application whose producer's buffer is full, traffic waits while this many records have no answer. */
+const MAX_PENDING = 30_000;
+/** After a stall, no more than this much of the missed time is made up. */
+const MAX_BURST_MS = 100;
+
+/** Background load: sends at a steady rate, without waiting for answers. */
+export class Traffic {
+  private readonly timer: Timer;
+  private credit = 1;
+
+  constructor(
+    env: Environment,
+    writer: NumberedWriter,
+    perSecond: number,
+    private left = Infinity,
+    producer?: string,
+  ) {
+    let lastTick = env.clock.monotonic();
+    this.timer = every(env.clock, TICK_MS, () => {
+      const now = env.clock.monotonic();
+      this.credit = Math.min(this.credit, 1) + (Math.min(now - lastTick, MAX_BURST_MS) * perSecond) / 1000;
+      lastTick = now;
+      for (; this.credit >= 1 && this.left > 0 && writer.ledger.count("pending") < MAX_PENDING; this.left--) {
+        this.credit--;
+        background(env, writer.send({ producer }));
+      }
+      if (this.left === 0) this.stop();
+    });
+  }
+
+  /** Records still to be sent. */
+  get remaining(): number {
+    return this.left;
+  }
+
+  stop(): void {
+    this.left = 0;
+    this.timer.cancel();
+  }
+}

@@ -1,0 +1,91 @@
+// Which changes of settings are worth a replay. They all go the safe way: none weakens acks, or allows more.
+import { resolveProducerConfig } from "@tidemark/client";
+import { checkSettings, ConfigError, resolveConfig, serverConfigs, topicConfigs } from "@tidemark/metadata";
+import type { Settings, TopicConfig } from "@tidemark/metadata";
+import type { Drill, TopicSpec } from "../language/schema.ts";
+import { allPartitionsOf, clusterSpecOf, producerNames, producerSettingsOf, topicsOf } from "../language/settings.ts";
+import { withSettings } from "../language/settings.ts";
+import { splitStep, stepsOf } from "../language/step.ts";
+
+const MAX_IDEMPOTENT_IN_FLIGHT = 5;
+
+/** The fewest replicas that a partition has at any step. A higher min ISR would stop a healthy cluster. */
+function fewestReplicas(drill: Drill): number {
+  const moves = stepsOf(drill).flatMap((step) =>
+    typeof step === "object" && "reassign" in step ? [step.reassign] : [],
+  );
+  const lists = [...allPartitionsOf(drill), ...moves.map((move) => (Array.isArray(move) ? move : move.replicas))];
+  return Math.min(...lists.map(({ length }) => length));
+}
+
+/** For each setting that could be safer, its safer values, the mildest first. */
+function saferValues(drill: Drill): Settings[][] {
+  const all = topicsOf(drill).flatMap((topic) => producerNames(drill).map((name) => saferFor(drill, topic, name)));
+  // `--set` reaches every topic and producer, so it must not lower any topic's min ISR.
+  const minIsrs = topicsOf(drill).map((topic) => topicConfigOf(drill, topic)["min.insync.replicas"]);
+  const isNoLower = (set: Settings): boolean => Number(set["min.insync.replicas"] ?? Infinity) >= Math.max(...minIsrs);
+  const merged = all[0]!.map((_, index) => {
+    const values = all.flatMap((options) => options[index] || []).filter(isNoLower);
+    const byValue = new Map(values.map((set) => [Object.values(set)[0]!, set]));
+    return [...byValue].sort(([a], [b]) => Number(a) - Number(b)).map(([, set]) => set);
+  });
+  return merged.filter((values) => values.length > 0);
+}
+
+const topicConfigOf = (drill: Drill, { config = {} }: TopicSpec): TopicConfig =>
+  resolveConfig(topicConfigs, clusterSpecOf(drill).settings, checkSettings(topicConfigs, config));
+
+function saferFor(drill: Drill, spec: TopicSpec, producerName: string): (Settings[] | false)[] {
+  const cluster = clusterSpecOf(drill).settings;
+  const topic = topicConfigOf(drill, spec);
+  const producer = resolveProducerConfig(producerSettingsOf(drill, producerName));
+  const minIsr = topic["min.insync.replicas"];
+  const higher = Array.from({ length: fewestReplicas(drill) - minIsr }, (_, index) => String(minIsr + 1 + index));
+  const inFlight = "max.in.flight.requests.per.connection";
+  const fewerInFlight = producer[inFlight] > MAX_IDEMPOTENT_IN_FLIGHT && { [inFlight]: `${MAX_IDEMPOTENT_IN_FLIGHT}` };
+  const cutsPower = stepsOf(drill).some((step) => splitStep(step)[0] === "power-off");
+  const keepTombstones = topicConfigs["delete.retention.ms"].default;
+  const [server, hasTransactions] = [resolveConfig(serverConfigs, cluster), producer["transactional.id"] !== ""];
+  const verification = "transaction.partition.verification.enable";
+  const readsAll =
+    stepsOf(drill).some((step) => splitStep(step)[0] === "join") &&
+    drill.consumer?.["isolation.level"] !== "read_committed";
+  return [
+    hasTransactions && readsAll && [{ "isolation.level": "read_committed" }],
+    hasTransactions && !server[verification] && [{ [verification]: "true" }],
+    hasTransactions && server["transaction.version"] < 2 && [{ "transaction.version": "2" }],
+    producer.acks !== "all" && [{ acks: "all" }],
+    !producer["enable.idempotence"] && [{ "enable.idempotence": "true", ...fewerInFlight }],
+    higher.map((value) => ({ "min.insync.replicas": value })),
+    topic["unclean.leader.election.enable"] && [{ "unclean.leader.election.enable": "false" }],
+    cluster["eligible.leader.replicas.enable"] !== "true" && [{ "eligible.leader.replicas.enable": "true" }],
+    cutsPower && topic["flush.messages"] > 1 && [{ "flush.messages": "1" }],
+    topic["replica.truncation.policy"] !== "leader-epoch" && [{ "replica.truncation.policy": "leader-epoch" }],
+    topic["delete.retention.ms"] < keepTombstones && [{ "delete.retention.ms": String(keepTombstones) }],
+  ];
+}
+
+/** Idempotence needs acks=all, and comes with it unless it was switched off. */
+function isWorthTrying(drill: Drill, { "enable.idempotence": idempotence, ...rest }: Settings): boolean {
+  const isIdempotent = (set: Settings): boolean =>
+    producerNames(drill)
+      .map((name) => resolveProducerConfig(producerSettingsOf(withSettings(drill, set), name)))
+      .every((config) => config["enable.idempotence"]);
+  try {
+    const without = isIdempotent(rest);
+    return idempotence === undefined || (!without && isIdempotent({ ...rest, "enable.idempotence": idempotence }));
+  } catch (error) {
+    if (error instanceof ConfigError) return false;
+    throw error;
+  }
+}
+
+/** Every combination of safer settings, those that change the fewest first. */
+export function saferSettings(drill: Drill): Settings[] {
+  let sets: Settings[] = [{}];
+  for (const values of saferValues(drill)) {
+    sets = [...sets, ...values.flatMap((value) => sets.map((set) => ({ ...set, ...value })))];
+  }
+  const size = (set: Settings): number => Object.keys(set).length;
+  return sets.filter((set) => size(set) > 0 && isWorthTrying(drill, set)).sort((a, b) => size(a) - size(b));
+}

@@ -1,0 +1,64 @@
+import { Observer, type Cluster } from "@tidemark/cluster";
+import { brokerConfigs, controllerConfigs, resolveConfig, type ClusterEvent } from "@tidemark/metadata";
+import type { TopicPartition } from "@tidemark/protocol";
+import { ExplainedError } from "@tidemark/runtime";
+
+export class DrillStoppedError extends ExplainedError {
+  override readonly name: string = "DrillStoppedError";
+}
+
+export interface Reread extends TopicPartition {
+  readonly offset: number;
+  readonly leaderEpoch: number;
+}
+
+/** The observer of one run of a drill. It keeps the run's events, and every wait ends once the run is stopped. */
+export class DrillWatch extends Observer {
+  readonly events: ClusterEvent[] = [];
+  readonly sessionTimeoutMs: number;
+  readonly fetchWaitMs: number;
+  readonly startedAt: number;
+  private readonly stopKeeping: () => void;
+
+  constructor(
+    cluster: Cluster,
+    private readonly signal?: { readonly aborted: boolean },
+    readonly onReread?: (record: Reread) => void,
+  ) {
+    super(cluster);
+    this.startedAt = cluster.env.clock.now();
+    this.sessionTimeoutMs = resolveConfig(controllerConfigs, cluster.settings)["broker.session.timeout.ms"];
+    this.fetchWaitMs = resolveConfig(brokerConfigs, cluster.settings)["replica.fetch.wait.max.ms"];
+    this.stopKeeping = cluster.onEvent((event) => this.events.push(event));
+  }
+
+  throwIfStopped(): void {
+    if (this.signal?.aborted) throw new DrillStoppedError("The drill was stopped.");
+  }
+
+  override async refresh(): Promise<void> {
+    this.throwIfStopped();
+    await super.refresh();
+  }
+
+  /** How many requests now wait at a gate, not counting those behind them on their connections. */
+  held(): number {
+    const holds = this.cluster.faults().requests.map(({ id }) => id);
+    let brokers: unknown[] = [];
+    for (const event of this.events) {
+      if (event.kind === "request-held" && holds.includes(event.fault)) brokers.push(event.node);
+      if (event.kind === "process-exited") brokers = brokers.filter((broker) => broker !== event.target);
+    }
+    return brokers.length;
+  }
+
+  /** With `topic`, the line is only for the story of that topic. */
+  note(text: string, topic?: string): void {
+    this.cluster.report({ kind: "note", text, topic, node: "lab", time: this.cluster.env.clock.now() });
+  }
+
+  override close(): Promise<void> {
+    this.stopKeeping();
+    return super.close();
+  }
+}

@@ -1,0 +1,141 @@
+import { Consumer } from "@tidemark/client";
+import { GroupReads } from "@tidemark/ledger";
+import { consumerConfigs, DRILL_MEMBER_PREFIX, resolveConfig, type SettingsInit } from "@tidemark/metadata";
+import { DescribeGroups, isTransactional } from "@tidemark/protocol";
+import { ExplainedError, messageOf, Signal, sleep } from "@tidemark/runtime";
+import { consumerSettingsOf } from "../language/settings.ts";
+import type { JoinOrder } from "../language/step.ts";
+import type { DrillWatch } from "./drill-watch.ts";
+import type { TopicUnderTest } from "./topic-under-test.ts";
+
+const CATCH_UP_MS = 15_000;
+
+/** A consumer group that reads one topic. Unless they are set up otherwise, members commit only when a step says so. */
+export class DrillGroup {
+  readonly reads = new GroupReads();
+  /** The longest that a member may take to be missed, to commit, or over one record. */
+  slowestTimerMs = 0;
+  private readonly members = new Map<string, Consumer>();
+  private readonly paused = new Set<Consumer>();
+  private readonly resumed: Signal;
+  private failure: string | undefined;
+
+  constructor(
+    private readonly watch: DrillWatch,
+    readonly id: string,
+    private readonly topic: TopicUnderTest,
+    private readonly settings: SettingsInit,
+  ) {
+    this.resumed = new Signal(watch.cluster.env.clock);
+  }
+
+  join({ member: name, config, msPerRecord = 0 }: JoinOrder): void {
+    const { env, bootstrapServers } = this.watch.cluster;
+    const settings = consumerSettingsOf(this.settings, config);
+    const consumer = new Consumer(env, {
+      ...settings,
+      bootstrapServers,
+      topics: [this.topic.name],
+      "client.id": DRILL_MEMBER_PREFIX + name,
+      "group.id": this.id,
+      // The reads themselves show what a truncation did to the group.
+      onTruncation: () => {},
+    });
+    const resolved = resolveConfig(consumerConfigs, settings);
+    const commitMs = resolved["enable.auto.commit"] ? resolved["auto.commit.interval.ms"] : 0;
+    const pollMs = "max.poll.interval.ms" in settings ? resolved["max.poll.interval.ms"] : 0;
+    this.slowestTimerMs = Math.max(this.slowestTimerMs, resolved["session.timeout.ms"], commitMs, pollMs, msPerRecord);
+    this.reads.stopsAtOpen ||= resolved["isolation.level"] === "read_committed";
+    this.members.set(name, consumer);
+    this.consume(name, consumer, msPerRecord).catch(
+      (error: unknown) => (this.failure ??= `member ${name} failed: ${messageOf(error)}`),
+    );
+  }
+
+  /** A paused member gets stuck on its next record. Its heartbeats go on until `max.poll.interval.ms` has passed. */
+  setPaused(name: string, isPaused: boolean): void {
+    if (isPaused) this.paused.add(this.member(name));
+    else this.paused.delete(this.member(name));
+    this.resumed.notify();
+  }
+
+  commit(name: string): Promise<void> {
+    return this.member(name).commit();
+  }
+
+  async end(name: string, how: "leave" | "crash"): Promise<void> {
+    const consumer = this.member(name);
+    if (how === "leave") await consumer.commit();
+    this.members.delete(name);
+    await consumer.close({ force: how === "crash" });
+  }
+
+  async obstacle({ consumed = 0, members }: { consumed?: number; members?: number }): Promise<string | undefined> {
+    if (this.reads.total < consumed) return this.failure ?? `the group has read ${this.reads.total} records`;
+    if (members === undefined) return undefined;
+    const coordinator = await this.watch.probe.coordinator(this.id);
+    const answer = await this.watch.probe.ask(coordinator ?? -1, DescribeGroups, { groups: [this.id] });
+    const group = answer?.groups[0];
+    if (group === undefined || group.errorCode !== 0) return "the group has no coordinator";
+    if (group.members.length === members && (members === 0 || group.state === "Stable")) return undefined;
+    return this.failure ?? `the group is ${group.state}, with ${group.members.length} members`;
+  }
+
+  /** Lets the group reach the end of each partition, so that what it has not read by then was skipped. */
+  async catchUp(): Promise<string | undefined> {
+    for (const name of this.members.keys()) this.setPaused(name, false);
+    if (this.members.size === 0) this.join({ member: "last" });
+    const isAt = (partition: number, wanted: (offset: number) => boolean): boolean =>
+      [...this.members.values()]
+        .flatMap((consumer) => consumer.positions() ?? [])
+        .some((at) => at.partition === partition && wanted(at.offset));
+    const unfinished: { partition: number; end: number }[] = [];
+    const behind = async (): Promise<string | undefined> => {
+      unfinished.length = 0;
+      for (const state of this.topic.partitions) {
+        const { partition, leader } = state;
+        const files = this.watch.files(leader < 0 ? state.replicas[0]! : leader, state);
+        const stable = this.reads.stopsAtOpen ? (await this.watch.view(leader, state))?.lastStableOffset : undefined;
+        const end = stable ?? files.leo();
+        const last = files.batchAt(end - 1)?.header;
+        if (!last || this.reads.epochAt(partition, last.lastOffset) === last.leaderEpoch) continue;
+        // Markers and aborted records are not handed out. A position tells instead, unless it is from another history.
+        let read = end - 1;
+        while (isTransactional(last) && read >= 0 && this.reads.epochAt(partition, read) === undefined) read--;
+        const isInHistory =
+          this.reads.epochAt(partition, read) === (read < 0 ? undefined : files.batchAt(read)?.header.leaderEpoch);
+        if (!isTransactional(last) || !isInHistory || !isAt(partition, (offset) => offset === end))
+          unfinished.push({ partition, end });
+      }
+      return !this.failure && unfinished.length > 0 ? "behind" : undefined;
+    };
+    await this.watch.until(behind, Math.max(CATCH_UP_MS, this.slowestTimerMs * 2), () => this.reads.total);
+    // A group that stands at the end without having read it has skipped it. One that stands short of it is stuck.
+    const stuck = unfinished.find(({ partition, end }) => !isAt(partition, (offset) => offset >= end));
+    return this.failure ?? (stuck && `no member has read partition ${stuck.partition} to its end.`);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.members.keys()].map((name) => this.end(name, "crash")));
+  }
+
+  private member(name: string): Consumer {
+    const consumer = this.members.get(name);
+    if (consumer === undefined) throw new ExplainedError(`The group has no member ${name}. Let it join first.`);
+    return consumer;
+  }
+
+  private async consume(name: string, consumer: Consumer, msPerRecord: number): Promise<void> {
+    const isMember = (): boolean => this.members.get(name) === consumer;
+    while (isMember()) {
+      for (const record of await consumer.poll()) {
+        if (msPerRecord > 0) await sleep(this.watch.cluster.env.clock, msPerRecord);
+        if (this.paused.has(consumer)) await this.resumed.until(() => !this.paused.has(consumer));
+        if (!isMember()) return;
+        const token = this.topic.writer.tokenIn(record);
+        if (token !== undefined && this.reads.has(token)) this.watch.onReread?.(record);
+        this.reads.note(token, record.partition, record.offset, record.leaderEpoch);
+      }
+    }
+  }
+}

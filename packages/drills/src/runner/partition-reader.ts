@@ -1,0 +1,82 @@
+import type { Probe } from "@tidemark/cluster";
+import { BatchAttribute, decodeRecords, ErrorCode, Fetch, readBatchHeader, splitBatches } from "@tidemark/protocol";
+import type { Response, StoredRecord, TopicPartition } from "@tidemark/protocol";
+
+const FETCH_BYTES = 1 << 20;
+const READ_COMMITTED = 1;
+
+export interface Reading {
+  readonly logStartOffset: number;
+  /** The high watermark. */
+  readonly leo: number;
+  /** The offset after the last record that a consumer is given. */
+  readonly end: number;
+  /** An open transaction keeps the reader short of the high watermark. */
+  readonly isOpen: boolean;
+}
+
+type Answer = Response<typeof Fetch>["topics"][number]["partitions"][number];
+
+/**
+ * A read_committed consumer of one partition that moves only when told to, so that what it has seen never hangs on a
+ * race.
+ */
+export class PartitionReader {
+  private position = 0;
+  private end = 0;
+  private lastEpoch = -1;
+
+  constructor(
+    private readonly probe: Probe,
+    private readonly partition: TopicPartition,
+    private readonly onRecord: (record: StoredRecord) => void,
+    /** The records from this offset on are about to come again, or others in their place. */
+    private readonly onStartOver?: (from: number) => void,
+  ) {}
+
+  /** Reads up to the high watermark that `leader` first names. Undefined if it does not answer as the leader. */
+  async catchUp(leader: number): Promise<Reading | undefined> {
+    for (let goal: number | undefined; ;) {
+      const { topic, partition: index } = this.partition;
+      const wanted = { index, fetchOffset: this.position, lastFetchedEpoch: this.lastEpoch, maxBytes: FETCH_BYTES };
+      const topics = [{ name: topic, partitions: [wanted] }];
+      const request = { maxWaitMs: 0, minBytes: 0, maxBytes: FETCH_BYTES, isolationLevel: READ_COMMITTED, topics };
+      const answer = (await this.probe.ask(leader, Fetch, request))?.topics[0]?.partitions[0];
+      // Another call has moved the reader meanwhile.
+      if (this.position !== wanted.fetchOffset) continue;
+      if (answer?.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE || answer?.divergingEpoch) {
+        // One answer does not always tell where two histories part. Starting over passes over no record.
+        const earliest = await this.probe.offset(leader, this.partition, "earliest");
+        if (earliest === undefined || (earliest === this.position && this.lastEpoch < 0)) return undefined;
+        [this.position, this.end, this.lastEpoch] = [earliest, earliest, -1];
+        this.onStartOver?.(earliest);
+      } else if (answer?.errorCode === ErrorCode.NONE) {
+        goal ??= answer.highWatermark;
+        const moved = this.take(answer);
+        if (moved && this.position < goal) continue;
+        const { logStartOffset, lastStableOffset, highWatermark } = answer;
+        return { logStartOffset, leo: goal, end: this.end, isOpen: lastStableOffset < highWatermark };
+      } else {
+        return undefined;
+      }
+    }
+  }
+
+  private take({ records, abortedTransactions }: Answer): boolean {
+    const before = this.position;
+    const aborted = new Set(abortedTransactions);
+    for (const batch of splitBatches(records)) {
+      const header = readBatchHeader(batch);
+      const { attributes, producerId, lastOffset } = header;
+      const transaction = [...aborted].find((one) => one.producerId === producerId && one.firstOffset <= lastOffset);
+      if (attributes & BatchAttribute.control) {
+        if (transaction) aborted.delete(transaction);
+      } else if (!(transaction && attributes & BatchAttribute.transactional)) {
+        for (const record of decodeRecords(batch, header)) if (record.offset >= before) this.onRecord(record);
+        this.end = lastOffset + 1;
+      }
+      [this.position, this.lastEpoch] = [lastOffset + 1, header.leaderEpoch];
+    }
+    return this.position > before;
+  }
+}

@@ -1,0 +1,96 @@
+import type { LedgerCounts } from "@tidemark/ledger";
+import { describeEvent, isRoutine, type ClusterEvent, type Settings } from "@tidemark/metadata";
+import type { AppReport } from "../apps/app.ts";
+import type { Condition, Drill } from "../language/schema.ts";
+import { describeBound } from "../language/step.ts";
+import type { Expectation } from "./expectations.ts";
+import type { JointVerdict } from "./joint-verdict.ts";
+
+export interface TimelineEntry {
+  /** Since the drill began. */
+  readonly atMs: number;
+  readonly node: ClusterEvent["node"];
+  readonly kind: ClusterEvent["kind"];
+  readonly text: string;
+}
+
+/** What a remedy should remove, the worst first. */
+export const HARMS = ["lost", "torn", "abortedRead", "hanging", "resurrected", "duplicated", "reordered"] as const;
+export type Harm = (typeof HARMS)[number];
+
+export const harmsIn = (ledger: LedgerCounts): Harm[] => HARMS.filter((harm) => ledger[harm]);
+
+/** An `until` that did not come true, and was optional or ran under other settings than the drill's own. Steps count from 1. */
+export interface PassedOver {
+  readonly step: number;
+  readonly until: Condition;
+  readonly saw: string;
+}
+
+export interface Remedy {
+  /** As `--set` takes them. */
+  readonly set: Settings;
+  readonly removes: readonly Harm[];
+  /** How many replays, each with other timing, showed that. */
+  readonly timings: number;
+  /** These two are from the replay with the run's own seed. */
+  readonly ledger: LedgerCounts;
+  readonly passedOver: readonly PassedOver[];
+}
+
+export type RemedySearch =
+  | { readonly outcome: "no-harm" | "not-run" | "not-replayable" | "too-large" }
+  | { readonly outcome: "not-reproduced"; readonly replays: number }
+  | {
+      readonly outcome: "found" | "none-helps";
+      readonly replays: number;
+      readonly tried: number;
+      /** False if the replays ran out first. */
+      readonly isComplete: boolean;
+      /** Of a replay with nothing changed. */
+      readonly baseline: LedgerCounts;
+    };
+
+/** What `tidemark drill --json` prints. */
+export interface DrillReport extends Omit<JointVerdict, "doubts">, Pick<Drill, "about" | "lesson"> {
+  readonly drill: string;
+  /** No problem came up, and every enforced expectation was met. */
+  readonly passed: boolean;
+  /** Which Kafka's rules the cluster followed. */
+  readonly rules: string;
+  /** The first of `topics`. */
+  readonly topic: string;
+  /** Who wrote the records. Of a command, only what it printed or stored is known. */
+  readonly producer: "drill" | "command";
+  readonly apps: Readonly<Record<string, AppReport>>;
+  /** What was put over the drill's own settings. */
+  readonly overrides: Settings;
+  /** Whatever kept the drill from running as written. */
+  readonly problems: readonly string[];
+  readonly passedOver: readonly PassedOver[];
+  readonly remedies: readonly Remedy[];
+  readonly remedySearch: RemedySearch;
+  readonly expectations: readonly Expectation[];
+  /** False for the drill's own expectations under other settings. */
+  readonly enforced: boolean;
+  readonly timeline: readonly TimelineEntry[];
+  readonly tookMs: number;
+}
+
+/** Undefined for an event that the story does without. */
+export function toTimelineEntry(event: ClusterEvent, startedAt: number): TimelineEntry | undefined {
+  const foretold = event.kind === "process-exited" && (event.code === 0 || event.signal === "SIGKILL");
+  if (isRoutine(event) || foretold) return undefined;
+  const atMs = Math.max(0, Math.round(event.time - startedAt));
+  return { atMs, node: event.node, kind: event.kind, text: describeEvent(event) };
+}
+
+/** A sentence for each expectation that fails the drill. */
+export function unmetExpectations({ expectations, enforced }: DrillReport): string[] {
+  return expectations
+    .filter(({ met }) => !met && enforced)
+    .map(
+      ({ name, expected, actual, step }) =>
+        `Expected ${name} to be ${describeBound(expected)}${step ? ` at step ${step}` : ""}, and it was ${actual ?? "not known"}.`,
+    );
+}

@@ -1,0 +1,252 @@
+import { Admin } from "@tidemark/client";
+import type { Cluster, ClusterFactory } from "@tidemark/cluster";
+import { LAB_CLIENT_ID, type Settings } from "@tidemark/metadata";
+import { BadInputError, ExplainedError, sleep } from "@tidemark/runtime";
+import type { AppLauncher } from "../apps/app-process.ts";
+import { startApps } from "../apps/start-app.ts";
+import type { Drill, Expectations, Step } from "../language/schema.ts";
+import { clusterSpecOf, describeRules, withSettings } from "../language/settings.ts";
+import { splitStep, stepsOf, unroll } from "../language/step.ts";
+import type { Load } from "../load/load.ts";
+import type { ProgramLauncher } from "../load/program-load.ts";
+import { DrillStoppedError, DrillWatch, type Reread } from "./drill-watch.ts";
+import { checkExpectations, mergeExpectations } from "./expectations.ts";
+import { harmsIn, toTimelineEntry, type DrillReport, type TimelineEntry } from "./report.ts";
+import { mend, settle } from "./settle.ts";
+import { Stage } from "./stage.ts";
+import { StepRunner } from "./step-runner.ts";
+
+const CONSUMER_PAUSE_MS = 50;
+/** The apps need the processor more. */
+const BESIDE_APPS_PAUSE_MS = 500;
+
+export interface StepContext {
+  readonly cluster: Cluster;
+  readonly topic: string;
+  readonly step: Step;
+  /** From 0, with each `repeat` written out. */
+  readonly index: number;
+}
+
+export interface DrillHooks {
+  /** The topic exists, and no step has run. */
+  onStart?(context: Pick<StepContext, "cluster" | "topic"> & { readonly startedAt: number }): Promise<void> | void;
+  /** The drill waits for these two. The cluster's timers do not. */
+  beforeStep?(context: StepContext): Promise<void> | void;
+  afterStep?(context: StepContext): Promise<void> | void;
+  /** The ledger is counted, and the cluster still runs. */
+  onEnd?(context: Pick<StepContext, "cluster" | "topic">): Promise<void> | void;
+  onTimeline?(entry: TimelineEntry): void;
+  /** A group of the drill has been handed a record that it had read before. */
+  readonly onReread?: (record: Reread) => void;
+}
+
+export interface DrillOptions extends DrillHooks {
+  /** Over the drill's own settings. Its expectations are then not enforced. */
+  readonly overrides?: Settings;
+  /** Enforced whatever else is given, and over the drill's own where those are. */
+  readonly expect?: Expectations | undefined;
+  /** An `until` that does not come true soon is noted and passed over. The default is true under `overrides`. */
+  readonly lenient?: boolean;
+  /** The user's producer, in place of the drill's. */
+  readonly program?: ProgramLauncher;
+  /** Runs the commands of the drill's `apps`. Without it, a drill that has any is refused. */
+  readonly launch?: AppLauncher | undefined;
+  /** Once aborted, the run cleans up and rejects with a `DrillStoppedError`. */
+  readonly signal?: { readonly aborted: boolean };
+}
+
+/** Runs a drill on a cluster of its own, and closes that. */
+export async function runDrill(
+  startCluster: ClusterFactory,
+  drill: Drill,
+  options: DrillOptions = {},
+): Promise<DrillReport> {
+  const [report] = await runTogether(startCluster, [drill], options);
+  return report!;
+}
+
+/** Runs drills that differ only in their topics and producers as one, on one cluster. The first gives the steps. */
+export async function runTogether(
+  startCluster: ClusterFactory,
+  written: readonly Drill[],
+  options: DrillOptions = {},
+): Promise<DrillReport[]> {
+  const drills = written.map((drill) => withSettings(drill, options.overrides ?? {}));
+  if (drills.some(({ apps }) => apps) && !options.launch) {
+    throw new BadInputError("This drill has apps. They are real programs, and cannot reach a simulated cluster.");
+  }
+  const cluster = await startCluster(clusterSpecOf(drills[0]!));
+  const run = new DrillRun(cluster, drills, options);
+  try {
+    return await run.run();
+  } finally {
+    await run.close().finally(() => cluster.close());
+  }
+}
+
+class DrillRun {
+  private readonly watch: DrillWatch;
+  private readonly admin: Admin;
+  private readonly stages: Stage[] = [];
+  private readonly problems: string[] = [];
+  private readonly isAsWritten: boolean;
+  private steps: StepRunner | undefined;
+  private over = false;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly drills: readonly Drill[],
+    private readonly options: DrillOptions,
+  ) {
+    this.watch = new DrillWatch(cluster, options.signal, options.onReread);
+    this.admin = new Admin(cluster.env, { bootstrapServers: cluster.bootstrapServers, "client.id": LAB_CLIENT_ID });
+    this.isAsWritten = Object.keys(options.overrides ?? {}).length === 0 && options.program === undefined;
+    cluster.onEvent((event) => {
+      const entry = options.onTimeline && !this.over && toTimelineEntry(event, this.watch.startedAt);
+      if (entry) options.onTimeline?.(entry);
+    });
+  }
+
+  async run(): Promise<DrillReport[]> {
+    const { watch, stages, cluster } = this;
+    stages.push(...this.drills.map((drill) => new Stage(watch, drill)));
+    for (const stage of stages) await stage.prepare(this.admin, this.options.program);
+    const { loads } = this;
+    const topics = loads.map((load) => load.topic);
+    const context = { cluster, topic: topics[0]!.name };
+    const missing = (): boolean => topics.some((topic) => topic.partitions.length === 0);
+    await watch.until(() => (missing() ? "no topic" : undefined), watch.sessionTimeoutMs);
+    await settle(watch, topics);
+    const { lenient = !this.isAsWritten, launch } = this.options;
+    const steps = (this.steps = new StepRunner(watch, this.admin, stages, { lenient, launch: launch! }));
+    const { apps } = steps;
+    if (apps.all.length > 0) await startApps(watch, this.admin, apps.all);
+    await this.options.onStart?.({ ...context, startedAt: watch.startedAt });
+    await Promise.all(loads.map((load) => load.begin()));
+    const consuming = this.consumeTraffic();
+    apps.follow().catch((error: unknown) => this.over || cluster.env.halt(error));
+
+    await this.runSteps(steps, context);
+    const hasFailed = this.problems.length > 0;
+    await mend(watch);
+    if (loads.some((load) => load.flowing)) await settle(watch, topics, true);
+    await Promise.all(loads.map((load) => load.finish()));
+    for (const { transactions } of stages.map(({ producers }) => producers)) {
+      if (transactions.ids.length === 0) continue;
+      await settle(watch, topics, true);
+      watch.note("a new producer takes each transactional.id, which ends whatever the coordinator has open");
+      this.problems.push(...(await transactions.finish()));
+    }
+    if (apps.all.length > 0) {
+      await settle(watch, topics, true);
+      await apps.finish(hasFailed);
+    }
+    const unsettled = await settle(watch, topics);
+    if (unsettled) this.problems.push(`The cluster did not settle after the last step: ${unsettled}.`);
+    this.problems.push(...(await this.steps!.groups.catchUp()));
+    this.over = true;
+    await consuming;
+
+    const reports = [];
+    for (const stage of stages) reports.push(await this.report(stage));
+    await this.options.onEnd?.(context);
+    return reports;
+  }
+
+  async close(): Promise<void> {
+    this.over = true;
+    await this.steps?.apps.close();
+    await Promise.all([this.steps?.groups.close(), ...this.stages.map((stage) => stage.close())]);
+    await Promise.all([this.admin.close(), this.watch.close()]);
+  }
+
+  private get loads(): Load[] {
+    return this.stages.flatMap(({ loads }) => loads);
+  }
+
+  private async runSteps(steps: StepRunner, context: Pick<StepContext, "cluster" | "topic">): Promise<void> {
+    const { options, loads } = this;
+    for (const [index, { step, number }] of unroll(this.drills[0]!.steps).entries()) {
+      if (loads.some((load) => load.problem) || steps.apps.problems.length > 0) return;
+      await options.beforeStep?.({ ...context, step, index });
+      try {
+        await steps.run(step, number);
+      } catch (error) {
+        if (!(error instanceof ExplainedError) || error instanceof DrillStoppedError) throw error;
+        this.problems.push(`Step ${number} (${splitStep(step)[0]}) failed. ${error.message}`);
+        for (const load of loads) load.traffic("stop");
+        return;
+      }
+      await options.afterStep?.({ ...context, step, index });
+    }
+    for (const { topic, flowing } of loads) if (!flowing) await topic.catchUp();
+  }
+
+  /** Under background traffic the consumer reads all the time, as an application's would. */
+  private async consumeTraffic(): Promise<void> {
+    const { drills, options, cluster } = this;
+    if (!options.program && !stepsOf(drills[0]!).some((step) => splitStep(step)[0] === "traffic")) return;
+    const pauseMs = drills[0]!.apps ? BESIDE_APPS_PAUSE_MS : CONSUMER_PAUSE_MS;
+    while (!this.over) {
+      for (const { topic } of this.loads.filter(({ flowing }) => flowing)) {
+        await topic.catchUp();
+        // Otherwise all that retention deletes would stay on the disk until the end.
+        topic.ledger.takeDiscards();
+      }
+      await sleep(cluster.env.clock, pauseMs);
+    }
+  }
+
+  private async report(stage: Stage): Promise<DrillReport> {
+    const { program, expect, overrides = {} } = this.options;
+    const { drill, loads } = stage;
+    const { topic } = loads[0]!;
+    const { doubts, ...verdict } = await this.steps!.judge(stage, true);
+    const { ledger } = verdict;
+    const problems = [
+      ...loads.flatMap(({ problem }) => problem ?? []),
+      ...this.steps!.apps.problems,
+      ...this.problems,
+      ...doubts,
+    ];
+    const neverArrived = verdict.lostRuns.every(({ cause }) => cause.kind === "never-arrived");
+    if (program && ledger.acked > 0 && ledger.lost === ledger.acked && neverArrived) {
+      problems.push("No line of the command is in the topic. It must write to KAFKA_TOPIC, and print only the values.");
+    }
+    const hasOwn = this.isAsWritten || !(program ?? expect);
+    const expectations = [
+      ...(hasOwn ? stage.expectations : []),
+      ...checkExpectations(mergeExpectations(hasOwn ? drill.expect : undefined, expect), verdict),
+    ];
+    const enforced = this.isAsWritten || expect !== undefined;
+    const mustLoseNothing = program !== undefined && expect?.lost === undefined;
+    const met = (!enforced || expectations.every((one) => one.met)) && !(mustLoseNothing && ledger.lost > 0);
+    const isHarmed =
+      harmsIn(ledger).length > 0 || Object.values(verdict.apps).some((app) => app.missed + app.handledTwice > 0);
+    const timeline = this.watch.events
+      .filter(
+        (event) => event.kind !== "note" || event.topic === undefined || Object.hasOwn(verdict.topics, event.topic),
+      )
+      .flatMap((event) => toTimelineEntry(event, this.watch.startedAt) ?? []);
+    return {
+      drill: drill.name,
+      passed: met && problems.length === 0,
+      rules: describeRules(topic.settings),
+      about: drill.about,
+      lesson: drill.lesson,
+      topic: topic.name,
+      producer: program ? "command" : "drill",
+      overrides,
+      problems,
+      passedOver: this.steps!.waiter.passedOver,
+      ...verdict,
+      remedies: [],
+      remedySearch: { outcome: !isHarmed ? "no-harm" : (program ?? drill.apps) ? "not-replayable" : "not-run" },
+      expectations,
+      enforced,
+      timeline: timeline.sort((a, b) => a.atMs - b.atMs),
+      tookMs: Math.round(this.cluster.env.clock.now() - this.watch.startedAt),
+    };
+  }
+}

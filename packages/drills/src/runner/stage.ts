@@ -1,0 +1,82 @@
+import type { Admin } from "@tidemark/client";
+import { ClaimsWriter, judgeTransactions, type GroupReads, type Writer } from "@tidemark/ledger";
+import { checkSettings, topicConfigs } from "@tidemark/metadata";
+import type { Drill } from "../language/schema.ts";
+import { assignmentsOf, topicsOf } from "../language/settings.ts";
+import { OwnLoad, type Load } from "../load/load.ts";
+import { NumberedWriter } from "../load/numbered-writer.ts";
+import { Producers } from "../load/producers.ts";
+import { ProgramLoad, type ProgramLauncher } from "../load/program-load.ts";
+import { PLAIN_NUMBERS, templateFormat } from "../load/record-format.ts";
+import { Tokens } from "../load/tokens.ts";
+import { createStateTopic } from "../transactions/state-topic.ts";
+import type { DrillWatch } from "./drill-watch.ts";
+import type { Expectation } from "./expectations.ts";
+import { joinVerdicts, type JointVerdict } from "./joint-verdict.ts";
+import { TopicUnderTest } from "./topic-under-test.ts";
+
+/** One drill's topics, and what writes to them. Drills that run together have a stage each. */
+export class Stage {
+  /** One for each topic, in the file's order. */
+  readonly loads: Load[] = [];
+  readonly tokens: Tokens;
+  /** Those of its `expect` steps so far. */
+  readonly expectations: Expectation[] = [];
+  readonly producers: Producers;
+
+  constructor(
+    private readonly watch: DrillWatch,
+    readonly drill: Drill,
+  ) {
+    this.tokens = new Tokens(watch.cluster.env);
+    this.producers = new Producers(watch.cluster, drill);
+  }
+
+  /** The user's `program` writes to the first topic. */
+  async prepare(admin: Admin, program: ProgramLauncher | undefined): Promise<void> {
+    const { watch, drill } = this;
+    const { clock } = watch.cluster.env;
+    const { transactionCoordinators } = drill;
+    if (transactionCoordinators) await createStateTopic(admin, watch.cluster.settings, transactionCoordinators);
+    for (const [index, spec] of topicsOf(drill).entries()) {
+      const [{ name }, assignment] = [spec, assignmentsOf(drill, spec)];
+      await admin.createTopic(name, { assignment, config: checkSettings(topicConfigs, spec.config ?? {}) });
+      const under = <W extends Writer>(writer: W): TopicUnderTest<W> =>
+        new TopicUnderTest(watch, name, assignment.length, writer);
+      const isPlain = (spec.key ?? spec.value ?? drill.apps) === undefined;
+      const format = isPlain ? PLAIN_NUMBERS : templateFormat(spec, index, this.tokens);
+      const options = { topic: name, format, partitions: () => load.topic.partitionCount };
+      const load: Load =
+        program && index === 0
+          ? new ProgramLoad(watch, under(new ClaimsWriter(clock)), program)
+          : new OwnLoad(watch, under(new NumberedWriter(clock, this.producers, options)));
+      this.loads.push(load);
+    }
+  }
+
+  async judge(readsOf: (topic: string) => GroupReads | undefined): Promise<JointVerdict> {
+    const verdicts = [];
+    for (const { topic } of this.loads) verdicts.push([topic.name, await topic.audit(readsOf(topic.name))] as const);
+    const verdict = this.withTransactions(joinVerdicts(verdicts), readsOf);
+    const isBlind = this.producers.all.some(({ acks }) => acks === "0");
+    if (!isBlind || !this.loads.some((load) => load instanceof OwnLoad && load.flowing)) return verdict;
+    return { ...verdict, doubts: [...verdict.doubts, "With acks=0, traffic that is on its way looks lost."] };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.loads.map((load) => load.close()), this.producers.close()]);
+    for (const { topic } of this.loads) topic.ledger.close();
+  }
+
+  private withTransactions(verdict: JointVerdict, readsOf: (topic: string) => GroupReads | undefined): JointVerdict {
+    const { all, ids, isOver } = this.producers.transactions;
+    if (ids.length === 0) return verdict;
+    const topics = this.loads.map(({ topic: { name, writer, ledger } }) => ({
+      topic: name,
+      writer,
+      evidence: ledger.evidence(this.watch.events, { group: readsOf(name) }),
+    }));
+    const { counts, runs } = judgeTransactions(all, topics, isOver);
+    return { ...verdict, ledger: { ...verdict.ledger, ...counts }, transactionRuns: runs };
+  }
+}

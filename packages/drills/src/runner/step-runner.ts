@@ -1,0 +1,246 @@
+import type { Admin } from "@tidemark/client";
+import { isActionName, isHindered, runAction, type ActionName } from "@tidemark/cluster";
+import { checkSettings, nodeName, topicConfigs, type PartitionState } from "@tidemark/metadata";
+import { background, ExplainedError, sleep } from "@tidemark/runtime";
+import type { AppLauncher } from "../apps/app-process.ts";
+import { Apps } from "../apps/apps.ts";
+import type { Condition, RequestOrder, Role, Step, StepValues } from "../language/schema.ts";
+import {
+  actionUses,
+  configsIn,
+  endOrder,
+  GROUP_ID,
+  isName,
+  isRole,
+  joinOrder,
+  produceOrder,
+} from "../language/step.ts";
+import { splitStep, topicIn } from "../language/step.ts";
+import { OwnLoad, type Load } from "../load/load.ts";
+import { Commits } from "./commits.ts";
+import type { DrillWatch } from "./drill-watch.ts";
+import { checkExpectations } from "./expectations.ts";
+import { Groups } from "./groups.ts";
+import type { JointVerdict } from "./joint-verdict.ts";
+import type { DrillReport } from "./report.ts";
+import { Stage } from "./stage.ts";
+import { Waiter } from "./waiter.ts";
+
+const REPLICATION_MS = 2000;
+const NEWS_MS = 50;
+const CLOSING_ACTIONS: readonly ActionName[] = ["kill", "stop", "power-off", "wipe-disk", "heal"];
+
+/** Carries out steps. A step that concerns a topic is done on each stage: the matrix has twelve. */
+export class StepRunner {
+  readonly groups: Groups;
+  readonly apps: Apps;
+  readonly waiter: Waiter;
+  private stepNumber = 0;
+  private readonly loads: readonly Load[];
+  /** Those of the topic that the current step concerns. */
+  private chosen: readonly Load[] = [];
+  private readonly lastInRole = new Map<Role, number>();
+
+  constructor(
+    private readonly watch: DrillWatch,
+    private readonly admin: Admin,
+    private readonly stages: readonly Stage[],
+    { lenient, launch }: { lenient: boolean; launch: AppLauncher },
+  ) {
+    this.loads = stages.flatMap(({ loads }) => loads);
+    this.groups = new Groups(watch, stages[0]!);
+    const commits = new Commits(watch);
+    this.apps = new Apps({ watch, commits, launch, tokens: stages[0]!.tokens }, stages[0]!);
+    this.waiter = new Waiter(watch, this.loads, { groups: this.groups, apps: this.apps, commits }, lenient);
+  }
+
+  async run(step: Step, number: number): Promise<void> {
+    const [name, value] = splitStep(step);
+    const named = topicIn(value) ?? this.apps.named((value as Condition | null)?.app)?.spec.reads;
+    const index = this.stages[0]!.loads.findIndex(({ topic }) => topic.name === named);
+    this.chosen = this.stages.map(({ loads }) => loads[Math.max(0, index)]!);
+    this.stepNumber = number;
+    await this.watch.refresh();
+    if (!isActionName(name)) return this.steps[name as keyof typeof this.steps](value as never);
+    for (const given of actionUses(name, value)) await this.act(name, given);
+    // Otherwise the next write would race with the news that its connection has been closed.
+    if (CLOSING_ACTIONS.includes(name)) await sleep(this.watch.cluster.env.clock, NEWS_MS);
+  }
+
+  /** The counts of one stage as they stand. */
+  async judge(stage: Stage, isFinal: boolean): Promise<JointVerdict & Pick<DrillReport, "apps">> {
+    const verdict = await stage.judge(this.groups.readsOf);
+    const { apps, doubts } = await this.apps.reports(isFinal);
+    return { ...verdict, apps, doubts: [...verdict.doubts, ...doubts] };
+  }
+
+  private readonly steps: {
+    [Name in Exclude<keyof StepValues, "repeat">]: (value: StepValues[Name]) => Promise<void>;
+  } = {
+    produce: async (order) => {
+      const sentences = await Promise.all(this.chosen.map((load) => load.produce(produceOrder(order))));
+      this.chosen.forEach(({ topic }, index) => this.watch.note(this.about(sentences[index]!), topic.name));
+    },
+    traffic: async (order) => {
+      const [sentence] = (order === "stop" ? this.loads : this.chosen).map((load) => load.traffic(order));
+      if (sentence) this.watch.note(order === "stop" ? sentence : this.about(sentence));
+    },
+    until: (condition) => this.waiter.until(condition, this.chosen, this.stepNumber),
+    expect: async (expectations) => {
+      // A write with acks=0 counts as acknowledged before it has arrived.
+      await sleep(this.watch.cluster.env.clock, NEWS_MS);
+      for (const stage of this.stages) {
+        const { doubts, ...counts } = await this.judge(stage, false);
+        for (const doubt of doubts) this.watch.note(`the counts cannot be checked now. ${doubt}`);
+        const unknown = doubts.length > 0 && { actual: null, met: false };
+        const checked = checkExpectations(expectations, counts);
+        stage.expectations.push(...checked.map((one) => ({ ...one, ...unknown, step: this.stepNumber })));
+      }
+    },
+    set: async (init) => {
+      const settings = checkSettings(topicConfigs, configsIn(init));
+      for (const { topic } of this.chosen) await this.admin.alterConfig(topic.name, settings);
+      await this.untilBrokersHear();
+    },
+    "add-partitions": async (order) => {
+      for (const { topic } of this.chosen) {
+        const count = topic.partitionCount + (typeof order === "number" ? order : order.count);
+        await this.admin.createPartitions(topic.name, count);
+        await this.watch.refresh();
+        topic.growTo(count);
+      }
+    },
+    reassign: async (order) => {
+      const { partition = 0, replicas } = Array.isArray(order) ? { replicas: order } : order;
+      const chosen = this.partitions().filter((state) => partition === "all" || state.partition === partition);
+      await this.admin.reassign(chosen.map(({ topic, partition }) => ({ topic, partition, replicas })));
+    },
+    elect: async (order) => {
+      const type = typeof order === "string" ? order : order.type;
+      const results = await this.admin.electLeaders(type, this.partitions());
+      const errors = new Set(results.flatMap(({ error }) => error ?? []));
+      if (results.every(({ error }) => error))
+        this.watch.note(`the ${type} election changes nothing: ${[...errors].join(", ")}`);
+    },
+    wait: async (ms) => {
+      await this.watch.until(() => "waiting", ms);
+    },
+    say: async (text) => this.watch.note(text),
+    join: async (order) => {
+      this.watch.note(`member ${joinOrder(order).member} starts`);
+      this.groups.join(order);
+    },
+    begin: async (name) => {
+      for (const { producers } of this.stages)
+        this.watch.note(await producers.transactions.begin(producers.named(name ?? undefined)));
+    },
+    abort: (order) => this.endTransaction("abort", order),
+    commit: async (member) => {
+      if (member instanceof Object || member === null || !this.groups.ofMember(member))
+        return this.endTransaction("commit", member);
+      await this.groups.ofMember(member)!.commit(String(member));
+      this.watch.note(`member ${member} has committed what it read`);
+    },
+    leave: (member) => {
+      this.watch.note(`member ${member} commits and leaves`);
+      return this.groups.ofMember(member)!.end(String(member), "leave");
+    },
+    crash: (member) => {
+      this.watch.note(
+        `member ${member} crashes, after the group has read ${this.groups.ofMember(member)!.reads.total} records`,
+      );
+      return this.groups.ofMember(member)!.end(String(member), "crash");
+    },
+  };
+
+  private async endTransaction(how: "commit" | "abort", order: StepValues["commit"]): Promise<void> {
+    const { producer, awaited } = endOrder(order);
+    for (const { producers } of this.stages) {
+      const ending = producers.transactions.end(producers.named(producer), how).then((line) => this.watch.note(line));
+      if (awaited) await ending;
+      else background(this.watch.cluster.env, ending);
+    }
+  }
+
+  private async act(name: ActionName, given: readonly unknown[]): Promise<void> {
+    for (const { topic, flowing } of this.loads) {
+      if (!flowing) await this.watch.until(() => this.lagging(topic.partitions), REPLICATION_MS);
+      if (!flowing) await topic.catchUp();
+    }
+    this.waiter.beforeAction();
+    await this.apps.beforeAction();
+    const [target] = given;
+    if (isName(target) && this.apps.named(target)) return this.apps.act(name, target);
+    if (isName(target) && this.groups.ofMember(target)) {
+      this.watch.note(`member ${target} is ${name}d`);
+      return this.groups.ofMember(target)!.setPaused(target, name === "pause");
+    }
+    const args = [];
+    for (const word of given) {
+      if (word instanceof Object) args.push(await this.aim(word as RequestOrder, name));
+      else args.push(isRole(word) ? await this.resolve(word, name) : word);
+    }
+    await runAction(this.watch.cluster, name, args);
+  }
+
+  private async aim({ broker, from, ...order }: RequestOrder, action: ActionName): Promise<object> {
+    const isAlone = this.loads[0] instanceof OwnLoad && this.apps.all.length === 0;
+    return {
+      ...order,
+      broker: isRole(broker) ? await this.resolve(broker, action) : broker,
+      from: from ?? (isAlone ? "producer" : undefined),
+    };
+  }
+
+  /** An acks=1 write returns before it is replicated. Where nothing hinders that, an action must not race with it. */
+  private async lagging(partitions: readonly PartitionState[]): Promise<string | undefined> {
+    const { cluster } = this.watch;
+    for (const state of partitions.filter(({ leader }) => leader >= 0)) {
+      if (state.isr.some((id) => isHindered(cluster, state.leader, id)) || state.elr.length > 0) continue;
+      const highWatermark = await this.watch.probe.offset(state.leader, state, "latest");
+      if (highWatermark !== this.watch.files(state.leader, state).leo()) return "replicating";
+    }
+    return undefined;
+  }
+
+  /** `start: leader` after `kill: leader` means the broker that was killed. */
+  private async resolve(role: Role, action: ActionName): Promise<number> {
+    const earlier = this.lastInRole.get(role);
+    if ((action === "start" || action === "resume") && earlier !== undefined) return earlier;
+    const { leader, isr, replicas } = this.partitions()[0]!;
+    const followers = [...isr, ...replicas].filter((id) => id !== leader);
+    const broker = {
+      leader: () => (leader < 0 ? undefined : leader),
+      follower: () => followers.find((id) => this.watch.cluster.state(id) !== "down") ?? followers[0],
+      coordinator: () => this.watch.probe.coordinator(this.apps.all[0]?.group.id ?? GROUP_ID),
+      "transaction-coordinator": () =>
+        this.watch.probe.coordinator(this.stages[0]!.producers.transactions.ids[0] ?? "", "transaction"),
+    }[role];
+    const id = await broker();
+    if (id === undefined) throw new ExplainedError(`There is no ${role} now.`);
+    this.lastInRole.set(role, id);
+    return id;
+  }
+
+  /** A broker's view shows this one config, and the others travel with it. */
+  private async untilBrokersHear(): Promise<void> {
+    const { watch } = this;
+    await watch.until(async () => {
+      for (const { topic } of this.chosen) {
+        for (const state of topic.partitions.filter(({ leader }) => leader >= 0)) {
+          const minIsr = (await watch.view(state.leader, state))?.minIsr;
+          if (minIsr !== undefined && minIsr !== watch.minIsr(state)) return nodeName(state.leader);
+        }
+      }
+      return undefined;
+    }, REPLICATION_MS);
+  }
+
+  private partitions(): PartitionState[] {
+    return this.chosen.flatMap(({ topic }) => topic.partitions);
+  }
+
+  private about(sentence: string): string {
+    return this.stages[0]!.loads.length > 1 ? `${this.chosen[0]!.topic.name}: ${sentence}` : sentence;
+  }
+}

@@ -1,0 +1,117 @@
+import { ReplicaFiles, replicaSource, takeDiscards, unlessUnreadable, watchDiscards } from "@tidemark/cluster";
+import type { Cluster, Discard } from "@tidemark/cluster";
+import { PartitionHistory, writeStatement } from "@tidemark/ledger";
+import type { Evidence, ReplicaHistory, Statement, SurvivingLog, Writer } from "@tidemark/ledger";
+import type { ClusterEvent, ReplicaView } from "@tidemark/metadata";
+import { BatchAttribute } from "@tidemark/protocol";
+
+/** Decompressing a batch takes about this many times as long as checking it. */
+const COMPRESSED_COST = 10;
+
+/**
+ * The ledger of one writer in one topic, for drills and for the live view. It gathers the evidence: what the replicas'
+ * files hold, and what they have discarded. `@tidemark/ledger` does the judging.
+ */
+export class TopicLedger {
+  private readonly partitions = new Map<number, { history: PartitionHistory; surviving?: SurvivingLog }>();
+  private readonly watches: (() => void)[];
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly topic: string,
+    private readonly writer: Writer,
+  ) {
+    this.watches = cluster.brokerIds.map((broker) => watchDiscards(replicaSource(cluster, broker), topic));
+  }
+
+  /** Call this before the first write to a partition. What it holds already is not read. */
+  open(partition: number): void {
+    if (this.partitions.has(partition)) return;
+    const history = new PartitionHistory(this.writer);
+    for (const broker of this.cluster.brokerIds) history.replica(broker, this.files(broker, partition).leo());
+    this.partitions.set(partition, { history });
+  }
+
+  /** Takes in what the brokers have discarded, frees its space, and returns the reasons. */
+  takeDiscards(): Set<Discard["how"]> {
+    const reasons = new Set<Discard["how"]>();
+    for (const broker of this.cluster.brokerIds) {
+      takeDiscards(replicaSource(this.cluster, broker), this.topic, (discard, batches) => {
+        this.partitions.get(discard.partition)?.history.discard(broker, discard, batches);
+        reasons.add(discard.how);
+      });
+    }
+    return reasons;
+  }
+
+  /** Reads what is new in the files, up to about `maxBytes` of each replica. False if they changed under it. */
+  read(maxBytes = Infinity): boolean {
+    const isWhole = unlessUnreadable(() => {
+      // The cleaner may be in the middle of swapping its files.
+      if (this.takeDiscards().has("compaction")) return false;
+      for (const [partition, { history }] of this.partitions) {
+        for (const [broker, replica] of history.replicas) {
+          readReplica(history, replica, this.files(broker, partition), maxBytes);
+        }
+      }
+      return this.takeDiscards().size === 0;
+    });
+    return isWhole ?? false;
+  }
+
+  /** Takes this leader's log as the one that survives, if it has been read to `leo`. Until then the last one stands. */
+  follow(
+    partition: number,
+    leader: Pick<ReplicaView, "broker" | "logStartOffset" | "leo">,
+    answeredBy = Infinity,
+  ): void {
+    const entry = this.partitions.get(partition);
+    if (entry === undefined) return;
+    const replica = entry.history.replica(leader.broker);
+    const logStartOffset = Math.max(leader.logStartOffset, replica.startOffset);
+    const end = Math.max(replica.readTo, logStartOffset);
+    if (end < leader.leo) return;
+    const lineage = entry.history.lineage(replica.versions().at(-1)!, end);
+    entry.surviving = { ...lineage, broker: leader.broker, logStartOffset, held: [...replica.held], answeredBy };
+  }
+
+  /** Forgets which logs survive, so that a partition is judged anew or not at all. */
+  unfollow(): void {
+    for (const entry of this.partitions.values()) entry.surviving = undefined;
+  }
+
+  isJudged(partition: number): boolean {
+    return this.partitions.get(partition)?.surviving !== undefined;
+  }
+
+  evidence(events: readonly ClusterEvent[], more: Pick<Evidence, "diverged" | "group"> = {}): Evidence {
+    const own = events.filter((event) => "topic" in event && event.topic === this.topic);
+    return { ...more, partitions: this.partitions, events: own };
+  }
+
+  statement(...given: Parameters<TopicLedger["evidence"]>): Statement {
+    return writeStatement(this.writer, this.evidence(...given));
+  }
+
+  close(): void {
+    for (const stop of this.watches.splice(0)) stop();
+  }
+
+  private files(broker: number, partition: number): ReplicaFiles {
+    return new ReplicaFiles(replicaSource(this.cluster, broker), { topic: this.topic, partition });
+  }
+}
+
+function readReplica(history: PartitionHistory, replica: ReplicaHistory, files: ReplicaFiles, maxBytes: number): void {
+  // The last reading may have fallen between the announcement of a truncation and the truncation itself.
+  for (let last; (last = replica.held.at(-1)) && last.to > files.logStartOffset; replica.rewind(last.from)) {
+    const header = files.batchAt(last.to - 1)?.header;
+    if (header?.leaderEpoch === last.epoch && header.lastOffset === last.to - 1) break;
+  }
+  let budget = maxBytes;
+  for (const batch of files.batches(replica.readTo)) {
+    if (budget <= 0) return;
+    replica.append(history.decode(batch));
+    budget -= batch.bytes.length * (batch.header.attributes & BatchAttribute.codec ? COMPRESSED_COST : 1);
+  }
+}

@@ -1,0 +1,142 @@
+import { Producer, TransactionError } from "@tidemark/client";
+import type { Cluster } from "@tidemark/cluster";
+import type { Transaction } from "@tidemark/ledger";
+import { LAB_CLIENT_ID, resolveConfig, serverConfigs } from "@tidemark/metadata";
+import { ExplainedError, messageOf } from "@tidemark/runtime";
+
+type NamedProducer = { readonly name: string; readonly transactionalId: string; readonly client: Producer };
+
+const LAST_INIT_MS = 30_000;
+
+interface Running extends Transaction {
+  outcome: Transaction["outcome"];
+  readonly records: Transaction["records"][number][];
+}
+
+/** One producer's transactions, run as a careful application would. Each step resolves with a line for the timeline. */
+class Sequence {
+  readonly all: Running[] = [];
+  ending: Promise<unknown> | undefined;
+  private hasId = false;
+  /** A call that timed out has to be repeated before any other. */
+  private toRepeat: (() => Promise<unknown>) | undefined;
+
+  constructor(private readonly producer: NamedProducer) {}
+
+  async begin(): Promise<string> {
+    const { client, name } = this.producer;
+    await this.ending;
+    await this.toRepeat?.();
+    const transaction: Running = {
+      name: `transaction ${this.all.length + 1} of producer ${name}`,
+      outcome: "open",
+      records: [],
+    };
+    this.all.push(transaction);
+    try {
+      if (!this.hasId) await client.initTransactions();
+      this.hasId = true;
+      client.beginTransaction();
+      return `${transaction.name} begins`;
+    } catch (error) {
+      if (!(error instanceof ExplainedError)) throw error;
+      transaction.outcome = "aborted";
+      return `${transaction.name} cannot begin. ${messageOf(error)}`;
+    }
+  }
+
+  async end(how: "commit" | "abort"): Promise<string> {
+    const transaction = this.all.at(-1)!;
+    if (transaction.outcome !== "open") return `${transaction.name} has nothing to ${how}`;
+    // A producer that has only asked for an abort has promised as much as one that got it.
+    transaction.outcome = how === "commit" ? "unknown" : "aborted";
+    const error = await this.ask(transaction, how);
+    return error
+      ? `the ${how} of ${transaction.name} fails with ${error.code}`
+      : `${transaction.name} is ${transaction.outcome}`;
+  }
+
+  private async ask(transaction: Running, how: "commit" | "abort"): Promise<TransactionError | undefined> {
+    const { client } = this.producer;
+    this.toRepeat = undefined;
+    try {
+      await (how === "commit" ? client.commitTransaction() : client.abortTransaction());
+      if (how === "commit") transaction.outcome = "committed";
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof TransactionError)) throw error;
+      if (error.next === "retry") this.toRepeat = () => this.ask(transaction, how);
+      else if (!error.mayHaveCommitted) transaction.outcome = "aborted";
+      if (error.next === "abort" && how === "commit") await this.ask(transaction, "abort");
+      return error;
+    }
+  }
+}
+
+/** The transactions of a drill's own producers, and what each producer was told of them. */
+export class Transactions {
+  /** Whether the coordinators have ended all that they know of. */
+  isOver = false;
+  private readonly sequences: Map<NamedProducer, Sequence>;
+
+  constructor(
+    private readonly cluster: Cluster,
+    producers: readonly NamedProducer[],
+  ) {
+    const own = producers.filter(({ transactionalId }) => transactionalId !== "");
+    this.sequences = new Map(own.map((producer) => [producer, new Sequence(producer)]));
+  }
+
+  get ids(): string[] {
+    return [...new Set([...this.sequences.keys()].map(({ transactionalId }) => transactionalId))];
+  }
+
+  get all(): Transaction[] {
+    return [...this.sequences.values()].flatMap(({ all }) => all);
+  }
+
+  /** A producer's first transaction claims its transactional.id, and so fences any other producer that has it. */
+  begin(producer: NamedProducer): Promise<string> {
+    return this.sequences.get(producer)!.begin();
+  }
+
+  /** Enters a record that is being sent. Returns its transaction, if it has one. */
+  add(producer: NamedProducer, topic: string, id: number): Transaction | undefined {
+    const transaction = this.sequences.get(producer)?.all.at(-1);
+    transaction?.records.push({ topic, id });
+    return transaction;
+  }
+
+  end(producer: NamedProducer, how: "commit" | "abort"): Promise<string> {
+    const sequence = this.sequences.get(producer)!;
+    return (sequence.ending = sequence.end(how));
+  }
+
+  /**
+   * Lets a new producer take each id. That ends what the coordinator has open, as its time-out would, and succeeds only
+   * once every marker is written. Returns the problems.
+   */
+  async finish(): Promise<string[]> {
+    const { env, bootstrapServers } = this.cluster;
+    await Promise.all([...this.sequences.values()].map(({ ending }) => Promise.resolve(ending)));
+    const longestMs = resolveConfig(serverConfigs, this.cluster.settings)["transaction.max.timeout.ms"];
+    const problems = [];
+    for (const id of this.ids) {
+      const settings = {
+        "client.id": LAB_CLIENT_ID,
+        "max.block.ms": LAST_INIT_MS,
+        "transaction.timeout.ms": longestMs,
+      };
+      const successor = new Producer(env, { bootstrapServers, ...settings, "transactional.id": id });
+      try {
+        await successor.initTransactions();
+      } catch (error) {
+        problems.push(`The last transaction of ${id} could not be ended, so it is not judged. ${messageOf(error)}`);
+      } finally {
+        await successor.close({ force: true });
+      }
+    }
+    this.isOver = problems.length === 0;
+    return problems;
+  }
+}

@@ -1,0 +1,17 @@
+export * from "./audit.ts";
+export * from "./causes.ts";
+export * from "./claims-writer.ts";
+export * from "./column.ts";
+export type { DuplicateCause, ResurrectionCause, SkipCause } from "./describe-cause.ts";
+export type { Evidence } from "./explainer.ts";
+export * from "./group-reads.ts";
+export * from "./ledger.ts";
+export * from "./outages.ts";
+export * from "./own-writer.ts";
+export * from "./partition-history.ts";
+export * from "./replica-history.ts";
+export * from "./runs.ts";
+export * from "./statement.ts";
+export * from "./surviving-log.ts";
+export * from "./transactions/transaction-verdict.ts";
+export * from "./writer.ts";

@@ -1,0 +1,110 @@
+import type { Discard } from "@tidemark/cluster";
+import { decodeRecords, isControl, isTransactional, readMarker, type ScannedBatch } from "@tidemark/protocol";
+import { ReplicaHistory, versionAt, type Batch, type Version } from "./replica-history.ts";
+import { clip, holds, joinSpans, spanAt, type Span } from "./spans.ts";
+import type { Writer } from "./writer.ts";
+
+/** A log from offset 0 on, with what retention and compaction have taken from it. */
+export interface Lineage {
+  readonly log: readonly Span[];
+  /** Below this offset the evidence fits more than one history. */
+  readonly doubtBelow: number;
+}
+
+/** Every record of a writer that any replica of one partition has ever held, and which replica held what. */
+export class PartitionHistory {
+  readonly replicas = new Map<number, ReplicaHistory>();
+  /** By epoch and base offset. Compaction thins a batch out, so there may be several forms of it, by their size. */
+  private readonly known = new Map<string, Map<number, Batch>>();
+  /** Each stretch that some replica has cleaned away. */
+  private readonly cleaned: Span[] = [];
+
+  constructor(private readonly writer: Pick<Writer, "tokenIn" | "mayBeIn">) {}
+
+  replica(broker: number, readTo = 0): ReplicaHistory {
+    if (!this.replicas.has(broker)) this.replicas.set(broker, new ReplicaHistory(readTo));
+    return this.replicas.get(broker)!;
+  }
+
+  /** Decodes a batch once, however many replicas hold it. */
+  decode({ header, bytes }: Pick<ScannedBatch, "header" | "bytes">): Batch {
+    const { leaderEpoch: epoch, baseOffset: from, lastOffset, size, producerId } = header;
+    const forms = this.known.get(`${epoch}/${from}`) ?? new Map<number, Batch>();
+    if (forms.has(size)) return forms.get(size)!;
+    const [tokens, keys]: [Batch["tokens"][number][], Batch["keys"][number][]] = [[], []];
+    const isOurs = this.writer.mayBeIn?.(bytes, header) ?? true;
+    const marker = readMarker(bytes, header)?.type;
+    for (const record of isOurs && !isControl(header) ? decodeRecords(bytes, header) : []) {
+      const token = this.writer.tokenIn(record);
+      if (token === undefined) continue;
+      tokens[record.offset - from] = token;
+      if (record.key) keys[record.offset - from] = { key: record.key.toString("latin1"), isTombstone: !record.value };
+    }
+    const transaction = isTransactional(header) ? { producerId, marker } : undefined;
+    const batch = { epoch, from, to: lastOffset + 1, tokens, keys, transaction };
+    if (tokens.length > 0 || marker) this.known.set(`${epoch}/${from}`, forms.set(size, batch));
+    return batch;
+  }
+
+  discard(broker: number, discard: Discard, batches: Iterable<Pick<ScannedBatch, "header" | "bytes">>): void {
+    const gone = joinSpans(Array.from(batches, (batch) => this.decode(batch)));
+    if (!("to" in discard)) return this.replica(broker).cut(discard, gone);
+    this.replica(broker).clean(discard, gone);
+    for (const span of gone) this.cleaned.push(span);
+  }
+
+  /** Each of the writer's batches as its leader appended it, in the order of their offsets. */
+  batches(): Batch[] {
+    const count = ({ tokens }: Batch): number => tokens.filter((token) => token !== undefined).length;
+    const fullest = (forms: Map<number, Batch>): Batch =>
+      [...forms.values()].reduce((a, b) => (count(b) > count(a) ? b : a));
+    return Array.from(this.known.values(), fullest).sort((a, b) => a.from - b.from || a.epoch - b.epoch);
+  }
+
+  versions(): Map<number, Version[]> {
+    return new Map([...this.replicas].map(([broker, replica]) => [broker, replica.versions()]));
+  }
+
+  /**
+   * The history behind a log that ends at `end`. A replica that copied a leader after a cleaning has never held what
+   * was cleaned, so its gaps are filled from others:
+   *
+   *   this log                  | epoch 2: 5 6        epoch 1 is its history, and the
+   *   another   epoch 1: 0 … 4  | epoch 2: 5          records 0 to 4 have expired
+   */
+  lineage(own: Version, end: number, versions = this.versions()): Lineage {
+    const found: Span[] = [];
+    let [source, doubtBelow] = [own, 0];
+    for (let to = end; to > 0;) {
+      const last = to - 1;
+      if (!spanAt(own.log, last) && !spanAt(source.log, last)) {
+        const origin = originHolding(last, source, versions);
+        const sources = origin ? [origin] : this.sourcesOf(last, found.at(-1), [...versions.values()].flat());
+        const agree = new Set(sources.map(({ log }) => spanAt(log, last)!.epoch)).size <= 1;
+        if (!agree) doubtBelow = Math.max(doubtBelow, to);
+        source = (agree && sources[0]) || own;
+      }
+      const span = spanAt(own.log, last) ?? spanAt(source.log, last);
+      if (span) found.push({ ...span, to });
+      to = span?.from ?? clip(own.log, 0, to).at(-1)?.to ?? 0;
+    }
+    return { log: joinSpans(found), doubtBelow };
+  }
+
+  /** The logs that may hold the record which came before `next`, at `offset`. Best are those that hold `next` too. */
+  private sourcesOf(offset: number, next: Span | undefined, versions: readonly Version[]): Version[] {
+    const cleaned = this.cleaned.filter(({ from, to }) => from <= offset && offset < to);
+    const sources = versions.filter(({ log }) => cleaned.some(({ epoch }) => holds(log, epoch, offset)));
+    const witnesses = sources.filter(({ log }) => next && holds(log, next.epoch, next.from));
+    return witnesses.length > 0 ? witnesses : sources;
+  }
+}
+
+/** For an offset below that at which `version` started over: the log of its leader then, or of that one's. */
+function originHolding(offset: number, version: Version, versions: Map<number, Version[]>): Version | undefined {
+  const { origin } = version;
+  if (origin === undefined || offset >= origin.offset) return undefined;
+  const before = versionAt(versions.get(origin.leader), origin.time);
+  if (before === undefined || spanAt(before.log, offset)) return before;
+  return (before.origin?.time ?? Infinity) < origin.time ? originHolding(offset, before, versions) : undefined;
+}

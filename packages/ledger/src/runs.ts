@@ -1,0 +1,36 @@
+import type { Place } from "./ledger.ts";
+
+export interface ExplainedRecord<Cause = unknown> extends Place {
+  readonly value: string;
+  readonly cause: Cause;
+  /** The cause as a sentence. */
+  readonly why: string;
+}
+
+/** Neighbouring records of one partition, with one cause. `offset` and `value` are those of the first. */
+export interface ExplainedRun<Cause = unknown> extends ExplainedRecord<Cause> {
+  readonly count: number;
+  readonly lastValue: string;
+}
+
+/**
+ * Records are neighbours if their offsets are. For those that never got one, `areNeighbours` is asked, with their
+ * places in `records`.
+ */
+export function toRuns<Cause>(
+  records: readonly ExplainedRecord<Cause>[],
+  areNeighbours: (earlier: number, later: number) => boolean = () => false,
+): ExplainedRun<Cause>[] {
+  const runs: (ExplainedRecord<Cause> & { count: number; lastValue: string })[] = [];
+  const open = new Map<number | null, { run: (typeof runs)[number]; lastIndex: number }>();
+  for (const [index, record] of records.entries()) {
+    const { run, lastIndex } = open.get(record.partition) ?? {};
+    const follows =
+      run?.why === record.why &&
+      (run.offset === null ? areNeighbours(lastIndex!, index) : record.offset === run.offset + run.count);
+    if (follows) Object.assign(run, { count: run.count + 1, lastValue: record.value });
+    else runs.push({ ...record, count: 1, lastValue: record.value });
+    open.set(record.partition, { run: follows ? run : runs.at(-1)!, lastIndex: index });
+  }
+  return runs;
+}

@@ -1,0 +1,92 @@
+import type { Lineage } from "./partition-history.ts";
+import type { Batch } from "./replica-history.ts";
+import { markersOf, type Marker } from "./transactions/markers.ts";
+import { holds } from "./spans.ts";
+
+/** The log of a partition's leader at one moment, which decides what has survived. */
+export interface SurvivingLog extends Lineage {
+  readonly broker: number;
+  readonly logStartOffset: number;
+  readonly held: readonly Batch[];
+  /** Writes that were answered later are left to a later audit. */
+  readonly answeredBy: number;
+}
+
+/**
+ * What became of one stored copy of a record. "cut-off": it is in another history than the surviving one.
+ * "cleaned-too-early": compaction removed it for a newer record that has not survived. "aborted" and "open": its
+ * transaction is so, in this partition.
+ */
+export type Fate = "present" | "expired" | "compacted" | "open" | "aborted" | "cut-off" | "cleaned-too-early";
+
+export interface Copy {
+  readonly token: number;
+  readonly offset: number;
+  readonly leaderEpoch: number;
+  readonly fate: Fate;
+  /** These two are for a copy in a transaction. */
+  readonly producerId?: number | undefined;
+  readonly marker?: Marker | undefined;
+}
+
+/** The last record of each key in `batches`, from offset `start` on. */
+function lastOfKeys(batches: readonly Batch[], start = 0): Map<string, { offset: number; isTombstone: boolean }> {
+  const last = new Map<string, { offset: number; isTombstone: boolean }>();
+  for (const { from, keys } of batches) {
+    for (const [index, keyed] of keys.entries()) {
+      if (keyed && from + index >= start) last.set(keyed.key, { offset: from + index, ...keyed });
+    }
+  }
+  return last;
+}
+
+/** The surviving history, with the markers that decide its transactions, and without what they have not committed. */
+function historyOf(
+  batches: readonly Batch[],
+  { log }: SurvivingLog,
+): { markers: Map<Batch, Marker>; committed: Batch[] } {
+  const history = batches.filter(({ epoch, from }) => holds(log, epoch, from));
+  const markers = markersOf(history);
+  return { markers, committed: history.filter((batch) => !batch.transaction || markers.get(batch)?.type === "commit") };
+}
+
+/** Every copy in `batches` with its fate, in their order. */
+export function* copiesIn(batches: readonly Batch[], surviving: SurvivingLog): Generator<Copy> {
+  const held = new Map(surviving.held.map((batch) => [batch.from, batch]));
+  const { markers, committed } = historyOf(batches, surviving);
+  const lastOfKey = lastOfKeys(committed);
+  const fateIn = ({ from, keys, transaction }: Batch, index: number, marker: Marker | undefined): Fate => {
+    if (transaction && marker?.type !== "commit") return marker ? "aborted" : "open";
+    if (from + index < surviving.logStartOffset) return "expired";
+    if (held.get(from)?.tokens[index] !== undefined) return "present";
+    const keyed = keys[index];
+    const isObsolete = keyed && (keyed.isTombstone || lastOfKey.get(keyed.key)!.offset > from + index);
+    return isObsolete ? "compacted" : "cleaned-too-early";
+  };
+  for (const batch of batches) {
+    const { epoch: leaderEpoch, from, tokens, transaction } = batch;
+    const [producerId, marker] = [transaction?.producerId, markers.get(batch)];
+    const survives = holds(surviving.log, leaderEpoch, from);
+    for (let index = 0; index < tokens.length; index++) {
+      const token = tokens[index];
+      if (token === undefined) continue;
+      const fate = survives ? fateIn(batch, index, marker) : "cut-off";
+      yield { token, offset: from + index, leaderEpoch, fate, producerId, marker };
+    }
+  }
+}
+
+/** Keys whose last record is a tombstone, and for which the leader's log shows a value all the same. */
+export function resurrectedKeys(
+  batches: readonly Batch[],
+  surviving: SurvivingLog,
+): { key: string; offset: number; tombstoneOffset: number }[] {
+  const { committed } = historyOf(batches, surviving);
+  const [written, starts] = [lastOfKeys(committed), new Set(committed.map(({ from }) => from))];
+  const shown = surviving.held.filter(({ from }) => starts.has(from));
+  return [...lastOfKeys(shown, surviving.logStartOffset)].flatMap(([key, { offset, isTombstone }]) => {
+    const last = written.get(key);
+    if (isTombstone || !last?.isTombstone) return [];
+    return { key: Buffer.from(key, "latin1").toString(), offset, tombstoneOffset: last.offset };
+  });
+}

@@ -1,0 +1,54 @@
+import type { LossCause } from "../causes.ts";
+import { describeLoss, describeSuccessorOf } from "../describe-cause.ts";
+import type { Marker } from "./markers.ts";
+
+export type TransactionHarm = "torn" | "abortedRead" | "hanging";
+
+/** docs/verdicts.md says when each applies. `marker` is the one that decides the records in the surviving log. */
+export type TransactionCause =
+  | { readonly kind: "records-lost"; readonly loss: LossCause }
+  | { readonly kind: "marker-lost"; readonly loss: LossCause; readonly marker: Marker | undefined }
+  | { readonly kind: "contrary-marker"; readonly marker: Marker }
+  | { readonly kind: "late-write" | "no-marker" | "read-uncommitted" };
+
+const OUTCOMES = {
+  open: "was never ended by its producer",
+  committed: "was committed, as far as its producer knows",
+  aborted: "was aborted, as far as its producer knows",
+  unknown: "ended in doubt",
+};
+
+const HARMS: Record<TransactionHarm, string> = {
+  torn: "A read_committed consumer gets only a part of it.",
+  abortedRead: "A consumer gets these records all the same.",
+  hanging: "It is still open here, so the last stable offset stands still, and read_committed consumers with it.",
+};
+
+const named = ({ type, offset }: Marker): string => `the ${type} marker at offset ${offset}`;
+
+function describeCause(cause: TransactionCause): string {
+  switch (cause.kind) {
+    case "records-lost":
+      return `These records are gone. ${describeLoss(cause.loss)}`;
+    case "marker-lost": {
+      const later = cause.marker ? ` So ${named(cause.marker)}, which came later, decides them.` : "";
+      return `The marker that followed these records is gone. ${describeSuccessorOf(cause.loss)}${later}`;
+    }
+    case "contrary-marker":
+      return `These records are decided by ${named(cause.marker)}: a marker ends whatever its producer has open.`;
+    case "late-write":
+      return "The producer had given up on this write, and it was appended with no marker after it.";
+    case "no-marker":
+      return "No marker was ever written for these records.";
+    case "read-uncommitted":
+      return "The group reads with isolation.level=read_uncommitted, Kafka's default.";
+  }
+}
+
+export function describeTransactionHarm(
+  harm: TransactionHarm,
+  { name, outcome }: { readonly name: string; readonly outcome: keyof typeof OUTCOMES },
+  cause: TransactionCause,
+): string {
+  return `${name[0]!.toUpperCase()}${name.slice(1)} ${OUTCOMES[outcome]}. ${HARMS[harm]} ${describeCause(cause)}`;
+}

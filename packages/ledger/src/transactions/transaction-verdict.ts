@@ -1,0 +1,158 @@
+// Holds what a producer was told of each transaction against what a read_committed consumer gets of it.
+import { partitionName } from "@tidemark/protocol";
+import type { PlacedCopy } from "../audit.ts";
+import type { LossCause } from "../causes.ts";
+import { Explainer, type Evidence } from "../explainer.ts";
+import type { ExplainedRun } from "../runs.ts";
+import { holds } from "../spans.ts";
+import { copiesIn } from "../surviving-log.ts";
+import type { Writer } from "../writer.ts";
+import { describeTransactionHarm, type TransactionCause, type TransactionHarm } from "./describe-transaction.ts";
+
+export interface Transaction {
+  /** Such as "transaction 2 of producer a". */
+  readonly name: string;
+  /** What its producer was told. One that was refused its commit, as a zombie is, counts as aborted. */
+  readonly outcome: "open" | "committed" | "aborted" | "unknown";
+  readonly records: readonly { readonly topic: string; readonly id: number }[];
+}
+
+export interface TransactionRun extends ExplainedRun<TransactionCause> {
+  readonly harm: TransactionHarm;
+  readonly topic: string;
+}
+
+export interface TransactionVerdict {
+  readonly counts: Readonly<Record<TransactionHarm, number>>;
+  readonly runs: readonly TransactionRun[];
+}
+
+/** One record of a transaction, and where it stands. */
+interface Standing {
+  readonly topic: TopicStandings;
+  readonly id: number;
+  readonly state: "committed" | "aborted" | "open" | "absent";
+  /** The one in the surviving history comes first. */
+  readonly copies: readonly PlacedCopy[];
+}
+
+class TopicStandings {
+  private readonly copies = new Map<number, PlacedCopy[]>();
+  private readonly explainer: Explainer;
+
+  constructor(
+    readonly name: string,
+    readonly writer: Writer,
+    readonly evidence: Evidence,
+  ) {
+    this.explainer = new Explainer(writer, evidence);
+    for (const [partition, { history, surviving }] of evidence.partitions) {
+      for (const copy of surviving ? copiesIn(history.batches(), surviving) : []) {
+        if (copy.producerId === undefined) continue;
+        const [placed, others] = [{ ...copy, partition, id: copy.token }, this.copies.get(copy.token) ?? []];
+        this.copies.set(copy.token, copy.fate === "cut-off" ? [...others, placed] : [placed, ...others]);
+      }
+    }
+  }
+
+  /** Undefined for a record that was never stored, and of which nobody said that it was. */
+  standingOf(id: number): Standing | undefined {
+    const copies = this.copies.get(id) ?? [];
+    const { fate = "cut-off" } = copies[0] ?? {};
+    if (fate === "cut-off" && this.writer.ledger.outcome(id) !== "acked") return undefined;
+    const state = fate === "cut-off" ? "absent" : fate === "aborted" || fate === "open" ? fate : "committed";
+    return { topic: this, id, state, copies };
+  }
+
+  causeOf({ id, state, copies }: Standing): TransactionCause {
+    if (state === "absent") return { kind: "records-lost", loss: this.explainer.loss({ id, copies }).cause };
+    const [copy] = copies as [PlacedCopy];
+    const loss = this.lostMarkerOf(copy);
+    if (loss) return { kind: "marker-lost", loss, marker: copy.marker };
+    if (copy.marker) return { kind: "contrary-marker", marker: copy.marker };
+    return { kind: this.writer.ledger.outcome(id) === "acked" ? "no-marker" : "late-write" };
+  }
+
+  /** The first marker that followed this copy on any replica, if that one has not survived. */
+  private lostMarkerOf({ partition, producerId, offset, leaderEpoch }: PlacedCopy): LossCause | undefined {
+    const { history, surviving } = this.evidence.partitions.get(partition)!;
+    const logs = [...history.versions().values()].flat().filter(({ log }) => holds(log, leaderEpoch, offset));
+    const first = history
+      .batches()
+      .filter(({ transaction, from }) => transaction?.marker && transaction.producerId === producerId && from > offset)
+      .filter(({ epoch, from }) => logs.some(({ log }) => holds(log, epoch, from)))
+      .sort((a, b) => a.epoch - b.epoch || a.from - b.from)[0];
+    if (first === undefined || holds(surviving!.log, first.epoch, first.from)) return undefined;
+    const copies = [{ token: -1, offset: first.from, leaderEpoch: first.epoch, fate: "cut-off" as const }];
+    return this.explainer.causesIn(partition).ofLoss({ copies, acks: "all", ackedAt: Infinity });
+  }
+}
+
+function runOf(
+  harm: TransactionHarm,
+  of: Transaction,
+  standings: readonly Standing[],
+  cause?: TransactionCause,
+): TransactionRun {
+  const [first, last] = [standings[0]!, standings.at(-1)!];
+  const { name: topic, writer } = first.topic;
+  const { partition, offset } = first.copies[0] ?? writer.ledger.place(first.id);
+  const known = cause ?? first.topic.causeOf(first);
+  const [value, lastValue] = [writer.valueOf(first.id), last.topic.writer.valueOf(last.id)];
+  const why = describeTransactionHarm(harm, of, known);
+  return { harm, topic, partition, offset, value, lastValue, count: standings.length, cause: known, why };
+}
+
+/** Those that lie in the same partition as the first, at the offsets that follow it. */
+function leadingRun(standings: readonly Standing[]): Standing[] {
+  const [{ topic, copies }] = standings as [Standing];
+  const isNext = (one: Standing, index: number): boolean =>
+    one.topic === topic &&
+    one.copies[0]?.partition === copies[0]?.partition &&
+    one.copies[0]?.offset === (copies[0]?.offset ?? NaN) + index;
+  const end = standings.findIndex((one, index) => index > 0 && !isNext(one, index));
+  return standings.slice(0, end < 0 ? undefined : end);
+}
+
+function* runsIn(standings: readonly Standing[]): Generator<Standing[]> {
+  const placeOf = ({ topic, copies }: Standing): string => `${topic.name}-${copies[0]?.partition}`;
+  let left = standings.toSorted((a, b) => placeOf(a).localeCompare(placeOf(b)));
+  for (let run; left.length > 0; left = left.slice(run.length)) yield (run = leadingRun(left));
+}
+
+/** With `isOver`, every coordinator has had the time to end what it knows of, so whatever is still open hangs. */
+export function judgeTransactions(
+  transactions: readonly Transaction[],
+  evidence: readonly { readonly topic: string; readonly writer: Writer; readonly evidence: Evidence }[],
+  isOver: boolean,
+): TransactionVerdict {
+  const topics = new Map(evidence.map((one) => [one.topic, new TopicStandings(one.topic, one.writer, one.evidence)]));
+  const runs: TransactionRun[] = [];
+  const hanging = new Set<string>();
+  for (const transaction of transactions) {
+    const standings = transaction.records.flatMap(({ topic, id }) => topics.get(topic)!.standingOf(id) ?? []);
+    const those = (...states: Standing["state"][]): Standing[] =>
+      standings.filter(({ state }) => states.includes(state));
+    const [shown, hidden] = [
+      those("committed"),
+      isOver ? those("absent", "aborted", "open") : those("absent", "aborted"),
+    ];
+    const isAborted = transaction.outcome === "aborted";
+    if (shown.length > 0 && hidden.length > 0) {
+      runs.push(runOf("torn", transaction, leadingRun(isAborted ? shown : hidden)));
+    }
+    if (isAborted) {
+      for (const run of runsIn(shown)) runs.push(runOf("abortedRead", transaction, run));
+      const handed = standings.filter(({ topic, id, state }) => state !== "committed" && topic.evidence.group?.has(id));
+      for (const run of runsIn(handed)) runs.push(runOf("abortedRead", transaction, run, { kind: "read-uncommitted" }));
+    }
+    for (const run of isOver ? runsIn(those("open")) : []) {
+      const place = partitionName({ topic: run[0]!.topic.name, partition: run[0]!.copies[0]!.partition });
+      if (!hanging.has(place)) runs.push(runOf("hanging", transaction, run));
+      hanging.add(place);
+    }
+  }
+  const of = (harm: TransactionHarm): TransactionRun[] => runs.filter((run) => run.harm === harm);
+  const abortedRead = of("abortedRead").reduce((sum, { count }) => sum + count, 0);
+  return { counts: { torn: of("torn").length, abortedRead, hanging: hanging.size }, runs };
+}

@@ -1,0 +1,28 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** As "min.isr" does "min.insync.replicas". */
+function abbreviates(short: string, long: string): boolean {
+  let matched = 0;
+  for (const letter of long) if (letter === short[matched]) matched++;
+  return matched === short.length && long[0] === short[0];
+}
+
+/** The valid word that `word` was most likely meant to be. */
+export function nearest(word: string, valid: readonly string[]): string {
+  const short = word.slice(0, 100).toLowerCase();
+  const lowered = valid.map((candidate) => candidate.toLowerCase());
+  const best = closest(short, lowered);
+  const longer = short.length > 3 ? lowered.toSorted((a, b) => a.length - b.length) : [];
+  const likely = longer.find((one) => one.includes(short)) ?? longer.find((one) => abbreviates(short, one));
+  return valid[lowered.indexOf(distance(short, best) <= 2 ? best : (likely ?? best))]!;
+}
+
+/** The config name that `word` misspells, if any. Only one of `common` is taken to be meant by a short form. */
+export function misspelt(word: string, valid: readonly string[], common: readonly string[]): string | undefined {
+  const typed = word.slice(0, 100).toLowerCase().replace(/[_-]/g, ".");
+  const best = closest(typed, [...valid]);
+  if (distance(typed, best) <= (typed.length < 6 ? 1 : 2)) return best;
+  const family = `${typed.split(".")[0]}.`;
+  const meant = common.filter((name) => typed.includes(".") && name.startsWith(family) && abbreviates(typed, name));
+  return meant.toSorted((a, b) => a.length - b.length)[0];
+}

@@ -1,0 +1,32 @@
+import type { TopicPartition } from "@tidemark/protocol";
+
+export interface FollowerView {
+  readonly id: number;
+  /** Null until the follower's first fetch from this leader. */
+  readonly leo: number | null;
+  /** For an ISR member that is behind: the time until the leader counts it as lagging. Otherwise null. */
+  readonly msLeftInIsr: number | null;
+}
+
+/** A broker's own account of one replica. Over HTTP, `GET /v1/replicas` lists them. */
+export interface ReplicaView extends TopicPartition {
+  readonly broker: number;
+  readonly role: "leader" | "follower";
+  /** Leader, epoch and ISR as this broker believes them, which may be out of date. */
+  readonly leader: number;
+  readonly leaderEpoch: number;
+  readonly replicas: readonly number[];
+  readonly adding: readonly number[];
+  readonly isr: readonly number[];
+  readonly minIsr: number;
+  readonly logStartOffset: number;
+  /** Where `read_committed` consumers stop: the first undecided transaction, or else the high watermark. */
+  readonly lastStableOffset: number;
+  readonly highWatermark: number;
+  readonly leo: number;
+  readonly sizeBytes: number;
+  /** Where each leader epoch starts in this log. */
+  readonly epochs: readonly { readonly epoch: number; readonly startOffset: number }[];
+  /** Empty unless this replica leads. */
+  readonly followers: readonly FollowerView[];
+}

@@ -1,0 +1,181 @@
+import type { MarkerType, TopicPartition, TransactionState } from "@tidemark/protocol";
+import type { Settings } from "../config/definition.ts";
+
+type Ids = readonly number[];
+
+export type ElectionCause =
+  | "broker-fenced"
+  | "broker-unfenced"
+  | "controlled-shutdown"
+  | "unclean-restart"
+  | "preferred"
+  | "requested"
+  | "reassignment"
+  | "config-change";
+
+interface ControllerEvents {
+  "controller-started": { clusterId: string; metadataVersion: number };
+  "controller-standing-by": { active: string };
+  "controller-deposed": { reason: string };
+  "etcd-unreachable": { problem: string };
+  "etcd-reached": object;
+  "metadata-moved": { metadataVersion: number };
+  "broker-registered": { broker: number; brokerEpoch: number; cleanShutdown: boolean };
+  "broker-unfenced": { broker: number };
+  /** `silentMs` is null after a controlled shutdown. */
+  "broker-fenced": { broker: number; silentMs: number | null };
+  "broker-shutting-down": { broker: number };
+  "topic-created": { topic: string; assignments: readonly Ids[]; settings: Settings };
+  "topic-deleted": { topic: string };
+  "partitions-added": { topic: string; count: number };
+  "config-changed": { topic: string; changes: Readonly<Record<string, string | null>> };
+}
+
+interface ControllerPartitionEvents {
+  "leader-elected": {
+    leader: number;
+    previousLeader: number;
+    leaderEpoch: number;
+    /** Where the winner came from. The last two are unclean. */
+    from: "isr" | "elr" | "last-known-leader" | "outside-isr";
+    unclean: boolean;
+    isr: Ids;
+    previousIsr: Ids;
+    cause: ElectionCause;
+  };
+  "partition-offline": { previousLeader: number; leaderEpoch: number; isr: Ids; elr: Ids };
+  "isr-shrunk": { removed: Ids; isr: Ids; elr: Ids; leaderEpoch: number; cause: ElectionCause | "lag" };
+  "isr-grown": { added: Ids; isr: Ids; leaderEpoch: number };
+  "elr-forfeited": { broker: number; elr: Ids };
+  "isr-change-refused": { leader: number; proposed: Ids; error: string };
+  "reassignment-started": { replicas: Ids; adding: Ids; removing: Ids };
+  "reassignment-completed": { replicas: Ids };
+}
+
+export type RebalanceCause =
+  "member-joined" | "member-rejoined" | "member-left" | "session-expired" | "sync-missed" | "store-failed";
+
+export type TruncationCause = "leader-epoch" | "leader-leo" | "high-watermark";
+
+interface BrokerEvents {
+  "broker-serving": { address: string; brokerEpoch: number };
+  "registration-delayed": { problem: string };
+  "broker-stopped": { clean: boolean };
+  "controller-unreachable": { problem: string };
+  "controller-reached": { afterMs: number };
+  "disk-failed": { code: string; path: string };
+  "connection-closed": { problem: string; clientId: string | null };
+  /** A client asked for something that tidemark lacks. */
+  "feature-refused": { feature: string; clientId: string | null };
+  /** `generation` is the one that ends. */
+  "group-rebalancing": { group: string; generation: number; cause: RebalanceCause; member: string };
+  "group-settled": { group: string; generation: number; members: number };
+  /** A static member has started again, and takes the place of its earlier run under a new member id. */
+  "member-replaced": { group: string; instance: string; member: string };
+  /** This broker now coordinates the group, from what its replica of __consumer_offsets holds. */
+  "group-loaded": { group: string; generation: number; members: number; commits: number };
+}
+
+interface Producer {
+  producerId: number;
+  producerEpoch: number;
+}
+
+interface TransactionFacts extends Producer {
+  transactionalId: string;
+  state: TransactionState;
+  partitions: readonly TopicPartition[];
+}
+
+interface TransactionEvents {
+  /** The ISR of __transaction_state holds the new state. After a Prepare, this comes before any marker is sent. */
+  "transaction-changed": TransactionFacts;
+  /** This broker now coordinates a transaction that is under way. If that is prepared, it sends every marker again. */
+  "transaction-loaded": TransactionFacts;
+  /** A new producer has taken the id. The one named is fenced, and its transaction aborted if it `wasOpen`. */
+  "producer-fenced": Producer & { transactionalId: string; wasOpen: boolean };
+  /** The transaction is aborted at a higher epoch than the one named. */
+  "transaction-timed-out": Producer & { transactionalId: string; ageMs: number; timeoutMs: number };
+  /** The coordinator refuses a producer for good: it is fenced, or asks for what its transaction's state forbids. */
+  "transaction-refused": Producer & { transactionalId: string; request: string; error: string };
+}
+
+interface MarkerFacts extends Producer {
+  type: MarkerType;
+  coordinatorEpoch: number;
+}
+
+interface BrokerPartitionEvents {
+  /** It decides the producer's records from `firstOffset` on. That is null if the producer has none open here. */
+  "marker-written": MarkerFacts & { offset: number; firstOffset: number | null };
+  /** It comes from a deposed coordinator, or is for an epoch that is over. */
+  "marker-refused": MarkerFacts & { error: string };
+  "became-leader": { leaderEpoch: number; leo: number; highWatermark: number; isr: Ids };
+  "became-follower": { leader: number; leaderEpoch: number; leo: number; highWatermark: number };
+  "follower-lagging": { follower: number; followerLeo: number | null; leo: number; lagMs: number; limitMs: number };
+  /** The leader now counts acknowledgements against `isr`, for every offset from `highWatermark` on. */
+  "isr-applied": { isr: Ids; leaderEpoch: number; leo: number; highWatermark: number };
+  /** Offsets in [`to`, `from`) are gone from this replica. */
+  "log-truncated": {
+    from: number;
+    to: number;
+    highWatermark: number;
+    leader: number;
+    leaderEpoch: number;
+    cause: TruncationCause;
+  };
+  /** The leader no longer has what this follower needs next, so it erased its log. */
+  "log-restarted": { from: number; to: number; leader: number };
+  "log-recovered": { leo: number; scannedBytes: number; droppedBytes: number };
+  "log-damaged": { file: string; offset: number; position: number; problem: string };
+  /** A client's DeleteRecords moves the log start past the offsets [`from`, `to`). */
+  "records-deleted": { from: number; to: number };
+  "segment-deleted": { from: number; to: number; cause: "retention.ms" | "retention.bytes" | "log-start" };
+  /** The replica's folder is removed: its topic was deleted, or it was reassigned to another broker. */
+  "replica-deleted": object;
+  /** The segments that hold the offsets [`from`, `to`) are replaced by one, without the records that compaction drops. */
+  "log-compacted": { from: number; to: number };
+  /** A run of the same refusal is reported about once a second. */
+  "write-refused": { error: string; acks: number; isr: Ids; minIsr: number };
+  "duplicate-dropped": { producerId: number; baseSequence: number; baseOffset: number };
+}
+
+interface GateRequest {
+  request: string;
+  clientId: string | null;
+  topics: readonly string[];
+}
+
+interface LabEvents {
+  /** These three come from the gate that the lab puts in front of a broker. */
+  "request-held": GateRequest & { fault: number };
+  "request-failed": GateRequest & { error: string };
+  "request-seen": GateRequest & { partitions: readonly string[]; connection: number };
+  /** What a person or a drill did to the cluster. `targets` are the nodes, or the ends of the links. */
+  action: { action: string; targets: readonly (number | "controller" | "clients")[]; text: string };
+  "process-exited": { target: number | "controller"; code: number | null; signal: string | null; problem?: string };
+  /** With `topic`, it belongs only to the story of that topic. */
+  note: { text: string; topic?: string };
+}
+
+interface LabPartitionEvents {
+  /** Offsets in [`from`, `to`) went with this broker's disk, or were not flushed when it lost power. */
+  "records-dropped": { broker: number; from: number; to: number; cause: "power-cut" | "disk-wiped" };
+}
+
+type Union<Events, Common = unknown> = { [K in keyof Events]: { kind: K } & Common & Events[K] }[keyof Events];
+
+/** A decision, with the numbers behind it. It is reported before it takes effect. */
+export type EventBody = Readonly<
+  | Union<ControllerEvents & BrokerEvents & TransactionEvents & LabEvents>
+  | Union<ControllerPartitionEvents & BrokerPartitionEvents & LabPartitionEvents, TopicPartition>
+>;
+
+export type ClusterEvent = EventBody & {
+  /** Milliseconds since 1970. */
+  readonly time: number;
+  readonly node: number | "controller" | "lab";
+};
+
+export type EventOf<K extends EventBody["kind"]> = Extract<ClusterEvent, { kind: K }>;
+export type Emit = (event: EventBody) => void;

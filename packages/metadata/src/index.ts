@@ -1,0 +1,13 @@
+export * from "./client-ids.ts";
+export * from "./config/client.ts";
+export * from "./config/definition.ts";
+export { KAFKA_SYNONYMS } from "./config/kafka-table.ts";
+export * from "./config/server.ts";
+export * from "./config/settings.ts";
+export * from "./config/spelling.ts";
+export * from "./control/controller-link.ts";
+export * from "./control/metadata.ts";
+export * from "./control/replica-view.ts";
+export * from "./events/describe-event.ts";
+export * from "./events/events.ts";
+export * from "./wording.ts";

@@ -1,0 +1,17 @@
+// The keys and values of Kafka's own records: a version, and then a message in that version.
+import { MalformedError, Reader } from "./reader.ts";
+import type { Field, Layout } from "./schema.ts";
+import { Writer } from "./writer.ts";
+
+export function encodeVersioned<In>(field: Pick<Field<unknown, In>, "write">, layout: Layout, value: In): Buffer {
+  const writer = new Writer();
+  writer.int16(layout.version);
+  field.write(writer, value, layout);
+  return Buffer.concat(writer.finish());
+}
+
+export function decodeVersioned<Out>(field: Pick<Field<Out>, "read">, layout: Layout, encoded: Buffer): Out {
+  const reader = new Reader(encoded);
+  if (reader.int16() !== layout.version) throw new MalformedError(`a record is not in version ${layout.version}`);
+  return field.read(reader, layout);
+}

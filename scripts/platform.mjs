@@ -1,0 +1,7 @@
+// Faults are POSIX signals, and apps run in /bin/sh.
+if (process.platform === "win32") {
+  console.error(
+    "tidemark needs Linux or macOS. On Windows, run it in WSL: https://learn.microsoft.com/windows/wsl/install",
+  );
+  process.exit(1);
+}

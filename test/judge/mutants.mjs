@@ -1,0 +1,40 @@
+// Mistakes to put into the ledger, one at a time, to show that the judge notices.
+export const MUTANTS = {
+  "retention-hides-losses": {
+    about: "whatever lay below the log start offset counts as expired",
+    file: "ledger/src/surviving-log.ts",
+    guard: "const survives = holds(surviving.log, leaderEpoch, from);",
+    without: "const survives = from < surviving.logStartOffset || holds(surviving.log, leaderEpoch, from);",
+  },
+  "no-inherited-past": {
+    about: "a leader that started over after retention has no past",
+    file: "ledger/src/partition-history.ts",
+    guard: "source = (agree && sources[0]) || own;",
+    without: "",
+  },
+  "expired-is-not-skipped": {
+    about: "records that expire before the group reads them are not counted",
+    file: "ledger/src/audit.ts",
+    guard: "[RANKS.compacted, RANKS.open]",
+    without: "[RANKS.compacted, RANKS.open, RANKS.expired]",
+  },
+  "blame-any-disk": {
+    about: "a leader's lost disk is blamed, whether or not it had held the record",
+    file: "ledger/src/causes.ts",
+    guard: " && has(this.logOf(one))",
+    without: "",
+  },
+  "credit-the-last-leader": {
+    about: "a write is credited to whoever led when it was acknowledged",
+    file: "ledger/src/causes.ts",
+    guard: "ackedBy: this.leaderOf(leaderEpoch)",
+    without: "ackedBy: this.terms.findLast(({ time }) => time <= ackedAt).node",
+  },
+  "untried-remedy": {
+    about: "a remedy is named whether or not it helps",
+    file: "drills/src/remedies/find-remedies.ts",
+    guard: "if (timings === 0) continue;",
+    without: "",
+    needsRemedies: true,
+  },
+};

@@ -1,0 +1,71 @@
+// One seed of the judge: a random drill, whose counts, causes and remedies are held against what really happened.
+import { isDeepStrictEqual } from "node:util";
+import { findRemedies, formatDrill } from "@tidemark/drills";
+import { replayer } from "@tidemark/simulator";
+import { randomDrill } from "./random-drill.ts";
+import { runWitnessed } from "./truth.ts";
+
+function mistakeIn({ report, truth }) {
+  if (truth === undefined) return report.passed ? "it passes with a partition that has no leader" : undefined;
+  const { ledger, lost } = report;
+  const counts = { ...truth.ledger, ...(ledger.skipped !== undefined && truth.group) };
+  const wrong = Object.keys(counts).find((name) => ledger[name] !== counts[name]);
+  if (wrong) return `${wrong} is ${ledger[wrong]}, and should be ${counts[wrong]}`;
+  if (truth.refusedYetStored > 0) return "a write that counts as refused was stored";
+  for (const [index, { id, kind, ackedBy }] of truth.causes.entries()) {
+    const { value, cause } = lost[index];
+    if (value !== String(id)) return `record ${value} is called lost, and not record ${id}`;
+    if (cause.kind !== kind || cause.ackedBy !== ackedBy) {
+      return `record ${id} has the cause ${cause.kind} by ${cause.ackedBy}, and should have ${kind} by ${ackedBy}`;
+    }
+  }
+  return undefined;
+}
+
+/** A remedy is run again as a user would, with --set, and watched. */
+async function mistakeInRemedy(drill, seed, { set, removes, ledger }) {
+  const rerun = await runWitnessed(drill, seed, set);
+  const name = `under the remedy ${JSON.stringify(set)}`;
+  const mistake = mistakeIn(rerun);
+  if (mistake) return `${name}, ${mistake}`;
+  if (!isDeepStrictEqual(rerun.report.ledger, ledger)) return `${name}, the ledger is not the one promised`;
+  const left = removes.find((harm) => rerun.truth.ledger[harm] > 0);
+  return left && `${name}, records are still ${left}`;
+}
+
+export async function runTrial(seed, mutant) {
+  const remedies = mutant === undefined || mutant.needsRemedies;
+  const drill = randomDrill(seed);
+  const run = await runWitnessed(drill, seed);
+  const report = remedies ? await findRemedies(drill, run.report, { replay: replayer(seed) }) : run.report;
+  let failure = mistakeIn(run);
+  let holdElsewhere = 0;
+  for (const remedy of report.remedies) {
+    failure ??= await mistakeInRemedy(drill, seed, remedy);
+    // A timing that the search never saw. A story that hangs on a rare race may differ there, so this is only counted.
+    const { ledger } = (await runWitnessed(drill, seed + 1_000_000, remedy.set)).report;
+    if (remedy.removes.every((harm) => ledger[harm] === 0)) holdElsewhere++;
+  }
+  const kinds = report.lostRuns.map(({ cause }) => [`lost to ${cause.kind}`, 1]);
+  const counts = {
+    records: report.ledger.sent,
+    "that could not run as written": Number(report.problems.length > 0),
+    ...Object.fromEntries(
+      ["lost", "duplicated", "reordered", "expired", "compacted", "resurrected", "skipped"].map((name) => [
+        `with records ${name}`,
+        Number(report.ledger[name] > 0),
+      ]),
+    ),
+    ...Object.fromEntries(kinds),
+    [`search ${report.remedySearch.outcome}`]: 1,
+    remedies: report.remedies.length,
+    "that hold on a seed that the search never saw": holdElsewhere,
+  };
+  const story = () => [
+    formatDrill(drill),
+    ...report.timeline.map(({ atMs, text }) => `${atMs} ${text}`),
+    ...report.problems,
+    ...report.lostRuns.map(({ value, count, why }) => `${value} (${count}): ${why}`),
+  ];
+  return { failure, counts, story };
+}

@@ -1,0 +1,102 @@
+// What really happens to a partition. It looks at every disk, every broker's memory and the controller's store after
+// each step of the simulation, and uses nothing of the ledger's: no discards, and no event that a node reports.
+import { ReplicaFiles, replicaSource } from "@tidemark/cluster";
+import { decodeRecords, partitionName } from "@tidemark/protocol";
+
+export const numberOf = ({ value, headers }) => Number(String(value ?? headers[0].value));
+
+export class Witness {
+  /** Each leadership in order: { epoch, broker, history, atStart, lostBy, unclean }. */
+  terms = [];
+  /** Each copy that was ever appended: { id, epoch, offset, key, isTombstone, takenBy }. */
+  copies = new Map();
+  #replicas = new Map();
+  #state;
+  /** Brokers that are in the ISR by an unclean election, and have not served since. */
+  #unclean = new Set();
+
+  constructor(cluster, place) {
+    Object.assign(this, { cluster, place });
+    for (const broker of cluster.brokerIds) {
+      const source = replicaSource(cluster, broker);
+      const activity = cluster.disk(broker).watch(`${source.dir}/${partitionName(place)}`);
+      // `history` is the log by offset, as if nothing were ever cleaned. `lostBy` tells how each copy left it.
+      this.#replicas.set(broker, { broker, source, activity, seen: -1, history: [], inFiles: [], lostBy: new Map() });
+    }
+  }
+
+  get leader() {
+    return this.#replicas.get(this.#state.leader);
+  }
+
+  /** `diskFault` is set for a broker whose disk has just been hit. */
+  look(diskFault) {
+    const state = this.cluster.store.image.partition(this.place.topic, this.place.partition);
+    const before = this.#state;
+    if (state && before && state.leader >= 0 && state.leaderEpoch !== before.leaderEpoch) {
+      // A new replica may join the ISR and take over in one change.
+      const hasCaughtUp = before.adding.includes(state.leader) && !state.recovering;
+      if (!hasCaughtUp && ![...before.isr, ...before.elr].includes(state.leader)) this.#unclean.add(state.leader);
+    }
+    this.#state = state;
+    for (const replica of this.#replicas.values()) {
+      const partition = this.cluster.broker(replica.broker)?.replicas.get(this.place.topic, this.place.partition);
+      if (replica.activity.changes !== replica.seen) this.#readFiles(replica, partition, diskFault(replica.broker));
+      if (partition?.role?.kind === "leader" && partition.role !== replica.role) this.#beginTerm(replica, partition);
+    }
+  }
+
+  #beginTerm(replica, { role, state }) {
+    const { broker, history, lostBy } = Object.assign(replica, { role });
+    const unclean = this.#unclean.has(broker);
+    this.#unclean.delete(broker);
+    this.terms.push({
+      epoch: state.leaderEpoch,
+      broker,
+      history,
+      atStart: [...history],
+      lostBy: new Map(lostBy),
+      unclean,
+    });
+    this.terms.sort((a, b) => a.epoch - b.epoch);
+  }
+
+  #readFiles(replica, partition, diskFault) {
+    replica.seen = replica.activity.changes;
+    const files = new ReplicaFiles(replica.source, this.place);
+    const inFiles = [];
+    let end = files.logStartOffset;
+    for (const { bytes, header } of files.batches()) {
+      for (const record of decodeRecords(bytes, header)) inFiles[record.offset] = this.#copyOf(record, replica.broker);
+      end = header.lastOffset + 1;
+    }
+    // A power cut may leave a hole, and the next start drops all that lies past it.
+    const hole = diskFault ? replica.inFiles.findIndex((copy, offset) => copy && !inFiles[offset]) : -1;
+    if (hole >= 0) inFiles.length = end = hole;
+    if (diskFault === "disk-wiped") end = 0;
+    // A log that starts over past its old end has erased its own past, and has its leader's.
+    const startsOver = files.logStartOffset > replica.history.length;
+    const kept = startsOver ? 0 : end;
+    if (kept < replica.history.length) {
+      for (const copy of replica.history.slice(kept))
+        replica.lostBy.set(copy, diskFault ?? (partition && !startsOver ? "truncation" : "erased"));
+      replica.history = replica.history.slice(0, kept);
+    }
+    const followed = this.terms.find(({ epoch }) => epoch === partition?.state.leaderEpoch)?.history;
+    for (let offset = replica.history.length; offset < end; offset++) {
+      if (!partition) break;
+      replica.history[offset] = inFiles[offset] ?? followed[offset];
+    }
+    replica.inFiles = inFiles;
+  }
+
+  #copyOf(record, broker) {
+    const { offset, leaderEpoch: epoch, key, value } = record;
+    const name = `${epoch}/${offset}`;
+    if (!this.copies.has(name)) {
+      const content = { id: numberOf(record), key: key?.toString(), isTombstone: value === null };
+      this.copies.set(name, { ...content, epoch, offset, takenBy: broker });
+    }
+    return this.copies.get(name);
+  }
+}

@@ -1,0 +1,35 @@
+// Kafka does not announce what it cleans away, but it keeps each such segment for a minute under another name.
+import { linkSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { DISCARDS_FOLDER, ReplicaFiles, type ReplicaSource } from "@tidemark/cluster";
+import { offsetFileName, offsetsOfFiles } from "@tidemark/protocol";
+
+const DELETED = ".log.deleted";
+
+/** Puts those segments of the watched topics where the ledger looks for what a broker has discarded. */
+export class KafkaDiscards {
+  /** A linked file keeps its inode from being used again only until the ledger has taken it, so the time counts too. */
+  private readonly seen = new Set<string>();
+
+  collect(source: ReplicaSource): void {
+    const { disk, dir } = source;
+    const watched = join(dirname(dir), DISCARDS_FOLDER, basename(dir));
+    for (const topic of disk.list(watched)) {
+      for (const name of disk.list(dir).filter((folder) => folder.replace(/-\d+$/, "") === topic)) {
+        const partition = Number(name.slice(topic.length + 1));
+        for (const from of offsetsOfFiles(disk.list(join(dir, name)), DELETED)) {
+          const path = join(dir, name, offsetFileName(from, DELETED));
+          const file = statSync(path, { throwIfNoEntry: false });
+          if (!file || this.seen.has(`${path} ${file.ino} ${file.mtimeMs}`)) continue;
+          this.seen.add(`${path} ${file.ino} ${file.mtimeMs}`);
+          const to = new ReplicaFiles(source, { topic, partition }).logStartOffset;
+          const entry = join(watched, topic, offsetFileName(this.seen.size, ""));
+          mkdirSync(entry);
+          linkSync(path, join(entry, offsetFileName(from, ".log")));
+          const note = { how: from < to ? "retention" : "compaction", from, to, partition, time: Date.now() };
+          writeFileSync(join(entry, "note.json"), JSON.stringify(note));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import { resolve } from "node:path";
+import { ProcessCluster } from "@tidemark/cluster/node";
+import { expect, onTestFinished, test } from "vitest";
+import { KRAFT } from "./flavours.ts";
+import { KafkaCluster } from "./kafka-cluster.ts";
+import { ONE_BROKER, sendRawRequests } from "./raw-requests.ts";
+
+test("the same raw requests get the same answers (quick)", async () => {
+  const spec = { brokers: 1, settings: ONE_BROKER };
+  const jvmFlags = () => ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+  const kafka = await KafkaCluster.start({ ...spec, flavour: KRAFT, jvmFlags, proxies: false });
+  onTestFinished(() => kafka.close());
+  const tidemark = await ProcessCluster.start({ ...spec, bundleDir: resolve("dist") });
+  onTestFinished(() => tidemark.close());
+  const [ours, theirs] = await Promise.all(
+    [tidemark, kafka].map((one) => sendRawRequests(one.env, one.bootstrapServers)),
+  );
+  expect(ours).toEqual(theirs);
+});
