@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { KAFKA_VERSION } from "../test/kafka/jars.ts";
 import { compileJava, run } from "../test/kafka/jvm.ts";
+import { cpuSeconds, finishedChildrenCpuSeconds } from "./processes.ts";
 import { expectCount } from "./systems.ts";
 
 /** How often Kafka Streams commits with exactly_once_v2. */
@@ -21,9 +22,11 @@ export interface Load {
   readonly inTransactions?: boolean;
 }
 
-/** Each call resolves with the seconds that the work took. `consume` fails unless it gets every record. */
+/** A load resolves with the seconds that it took. `consume` fails unless it gets every record. */
 export interface Generator {
   readonly name: string;
+  /** What the generator itself has used so far. */
+  cpuSeconds(): number;
   produce(load: Load): Promise<number>;
   consume(load: Load): Promise<number>;
 }
@@ -50,6 +53,7 @@ const kcatConfig = (settings: string[]): string[] => settings.flatMap((setting) 
 
 export const kcat: Generator = {
   name: "kcat",
+  cpuSeconds: finishedChildrenCpuSeconds,
   produce({ bootstrapServers, topic, records, recordBytes }) {
     const file = payloadFile(records, recordBytes);
     const config = kcatConfig(["acks=all", "enable.idempotence=true"]);
@@ -92,6 +96,7 @@ export async function startPerfTests(): Promise<PerfTests> {
 
   return {
     name: "perf test",
+    cpuSeconds: () => cpuSeconds([java.pid!]),
     async produce(load) {
       const payload = ["--payload-file", payloadFile(1000, load.recordBytes), "--throughput", -1];
       const config = ["--command-property", "acks=all", "enable.idempotence=true"];

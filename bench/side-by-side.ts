@@ -5,7 +5,7 @@ import { KRAFT } from "../test/kafka/flavours.ts";
 import { compileNode } from "../test/kafka/kafka-cluster.ts";
 import { Figures, quantile } from "./figures.ts";
 import { kcat, startPerfTests, timed, type Generator, type Load, type PerfTests } from "./generators.ts";
-import { cpuSeconds, finishedChildrenCpuSeconds, takePeakMiB, untilQuiet } from "./processes.ts";
+import { cpuSeconds, takePeakMiB, untilQuiet } from "./processes.ts";
 import { env, expectStored, startKafka, startTidemark, withTopic, type System, type SystemName } from "./systems.ts";
 
 export interface Plan {
@@ -51,19 +51,18 @@ function throughput(system: System, generator: Generator, size: Size, note: Note
   return withTopic(system, { partitions: 12 }, async (topic, admin) => {
     const load = { bootstrapServers: system.bootstrapServers, topic, ...size };
     const which = `${size.recordBytes} B, ${generator.name}`;
-    const megabytes = megabytesOf(size);
+    const withCpu = async (verb: string, times: number, work: () => Promise<number>): Promise<number> => {
+      const [cluster, own] = [cpuSeconds(system.pids()), generator.cpuSeconds()];
+      const result = await work();
+      const gigabytes = (times * megabytesOf(size)) / 1000;
+      note(`cluster CPU to ${verb} ${which}, s/GB`, (cpuSeconds(system.pids()) - cluster) / gigabytes);
+      const ownCpu = (generator.cpuSeconds() - own) / gigabytes;
+      note(`${generator.name}'s own CPU to ${verb} ${size.recordBytes} B, s/GB`, ownCpu);
+      return result;
+    };
     await untilQuiet(system.pids());
-    const idle = cpuSeconds(system.pids());
-    const generatorIdle = finishedChildrenCpuSeconds();
-    note(`produce ${which}, records/s`, size.records / (await generator.produce(load)));
-    const written = cpuSeconds(system.pids());
-    const generatorCpu = finishedChildrenCpuSeconds() - generatorIdle;
-    if (generator === kcat)
-      note(`kcat's own CPU to write ${size.recordBytes} B, s/GB`, (generatorCpu * 1000) / megabytes);
-    note(`consume ${which}, MB/s`, await readingSpeed(generator, load));
-    const readingCpu = (cpuSeconds(system.pids()) - written) / size.readings;
-    note(`cluster CPU to write ${which}, s/GB`, ((written - idle) * 1000) / megabytes);
-    note(`cluster CPU to read ${which}, s/GB`, (readingCpu * 1000) / megabytes);
+    note(`produce ${which}, records/s`, size.records / (await withCpu("write", 1, () => generator.produce(load))));
+    note(`consume ${which}, MB/s`, await withCpu("read", size.readings, () => readingSpeed(generator, load)));
     await expectStored(admin, topic, size.records);
   });
 }
