@@ -10,6 +10,8 @@ import { KnownVersions } from "./versions.ts";
 // A paused broker accepts connections and answers nothing, so a question that any broker can answer soon moves on.
 const FIRST_PATIENCE_MS = 1000;
 
+type Answered<T> = T & { readonly from: Address };
+
 /** Also takes an address as Kafka's `listeners` write it, which is how people copy it. */
 const parseServer = (text: string): Address => parseAddress(text.replace(/^\s*[\w-]+:\/\//, ""));
 
@@ -51,11 +53,11 @@ export class Brokers {
     this.turn++;
   }
 
-  /** Tries each broker once, and throws the last failure if none answers. */
+  /** Tries each broker once, and throws the last failure if none answers. `from` is the one that did. */
   async ask<Req extends Fields, Res extends Fields>(
     api: Api<Req, Res>,
     request: Encodable<Req>,
-  ): Promise<Decoded<Res>> {
+  ): Promise<Answered<Decoded<Res>>> {
     for (let left = this.candidates.length; ; left--) {
       const { turn, current } = this;
       const timeoutMs = Math.min(this.patienceMs, this.config["request.timeout.ms"]);
@@ -65,7 +67,7 @@ export class Brokers {
         const response = await (await this.connections.get(current, timeoutMs)).request(api, request, timeoutMs);
         this.patienceMs = Math.max(FIRST_PATIENCE_MS, Math.ceil(3 * took()));
         this.reached = true;
-        return response;
+        return { ...response, from: current };
       } catch (error) {
         // Once one broker has let us in, another's refusal is that broker's own trouble.
         const isRefusal = this.reached && error instanceof KafkaError && isSecurityRefusal(error);
@@ -81,7 +83,10 @@ export class Brokers {
   }
 
   /** Of every topic if none are named. */
-  async metadata(topics?: readonly string[], allowAutoTopicCreation = false): Promise<Response<typeof Metadata>> {
+  async metadata(
+    topics?: readonly string[],
+    allowAutoTopicCreation = false,
+  ): Promise<Answered<Response<typeof Metadata>>> {
     const names = topics?.map((name) => ({ name })) ?? null;
     const response = await this.ask(Metadata, { topics: names, allowAutoTopicCreation });
     for (const { id, host, port } of response.brokers) this.addresses.set(id, { host, port });

@@ -1,5 +1,5 @@
-import { ErrorCode, errorName, type Metadata, type Response, type TopicPartition } from "@tidemark/protocol";
-import { background, type Address, type Environment } from "@tidemark/runtime";
+import { ErrorCode, errorName, ZERO_UUID, type Metadata, type Response, type TopicPartition } from "@tidemark/protocol";
+import { background, formatAddress, type Address, type Environment } from "@tidemark/runtime";
 import type { Brokers } from "./brokers.ts";
 import { ConnectionError } from "./connection.ts";
 import { errorOf, KafkaError } from "./errors.ts";
@@ -14,10 +14,15 @@ export interface Leader {
 type TopicAnswer = Response<typeof Metadata>["topics"][number];
 
 interface CachedTopic {
+  /** Zero until a broker gives one, which none did before Kafka 2.8. */
+  id: string;
   /** By partition. Empty until the topic is known. */
   partitions: TopicAnswer["partitions"];
   errorCode: number;
-  staleAnswers: number;
+  /** By partition, the newest leader epoch that this client has heard of. */
+  epochs: number[];
+  /** The addresses of the brokers that have answered with an older one, since the last answer that had none. */
+  readonly behind: Set<string>;
 }
 
 /** Who leads the partitions of the topics that a client uses. It asks again only when someone needs it to. */
@@ -41,15 +46,25 @@ export class MetadataCache {
   partitionCount(topic: string): number {
     const cached = this.topics.get(topic);
     if (cached) return cached.partitions.length;
-    this.topics.set(topic, { partitions: [], errorCode: ErrorCode.NONE, staleAnswers: 0 });
+    this.topics.set(topic, { id: ZERO_UUID, partitions: [], errorCode: ErrorCode.NONE, epochs: [], behind: new Set() });
     this.refresh();
     return 0;
   }
 
   leader({ topic, partition }: TopicPartition): Leader | undefined {
-    const known = this.topics.get(topic)?.partitions[partition];
-    const address = known && this.brokers.addresses.get(known.leader);
+    const cached = this.topics.get(topic);
+    const known = cached?.partitions[partition];
+    if (!known || known.leaderEpoch < cached.epochs[partition]!) return undefined;
+    const address = this.brokers.addresses.get(known.leader);
     return address && { id: known.leader, epoch: known.leaderEpoch, address };
+  }
+
+  /** From now on, the leader of an older epoch is taken for a deposed one. The topic must be kept track of. */
+  noteEpoch({ topic, partition }: TopicPartition, leaderEpoch: number): void {
+    const { epochs, behind } = this.topics.get(topic)!;
+    if (leaderEpoch <= (epochs[partition] ?? -Infinity)) return;
+    epochs[partition] = leaderEpoch;
+    behind.clear();
   }
 
   /** Why a topic cannot be used, however long one waits. */
@@ -88,8 +103,8 @@ export class MetadataCache {
       this.wanted = false;
       try {
         const mayCreate = this.config["allow.auto.create.topics"] ?? true;
-        const { topics } = await this.brokers.metadata([...this.topics.keys()], mayCreate);
-        for (const topic of topics) this.update(topic);
+        const { topics, from } = await this.brokers.metadata([...this.topics.keys()], mayCreate);
+        for (const topic of topics) this.update(topic, from);
         this.refreshedAt = this.env.clock.monotonic();
         this.unreachable = this.refusal = undefined;
         // A broker that is cut off from the controller would give the same old answer for ever.
@@ -105,18 +120,26 @@ export class MetadataCache {
     this.refreshing = false;
   }
 
-  private update({ name, errorCode, partitions }: TopicAnswer): void {
+  private update({ name, id, errorCode, partitions }: TopicAnswer, from: Address): void {
     const cached = this.topics.get(name);
     if (!cached) return;
     cached.errorCode = errorCode;
     const answer = partitions.toSorted((a, b) => a.index - b.index);
-    const isNewer = (old: TopicAnswer["partitions"][number]): boolean =>
-      old.leaderEpoch > (answer[old.index]?.leaderEpoch ?? -Infinity);
-    cached.staleAnswers = cached.partitions.some(isNewer) ? cached.staleAnswers + 1 : 0;
-    // An older epoch comes from a broker that is behind, unless all agree: then the topic was deleted or made anew.
-    if (cached.staleAnswers <= this.brokers.addresses.size) {
-      for (const old of cached.partitions.filter(isNewer)) answer[old.index] = old;
+    const lacks = (epoch: number, index: number): boolean => epoch > (answer[index]?.leaderEpoch ?? -Infinity);
+    if (cached.epochs.some(lacks)) cached.behind.add(formatAddress(from));
+    else cached.behind.clear();
+
+    // An older epoch comes from a broker that is behind, however often it says so, unless the topic was deleted or
+    // made anew. A new id shows that, and so does the same answer from every broker.
+    const hasNewId = id !== cached.id && id !== ZERO_UUID && cached.id !== ZERO_UUID;
+    if (hasNewId || [...this.brokers.addresses.values()].every((one) => cached.behind.has(formatAddress(one)))) {
+      cached.epochs = [];
+      cached.behind.clear();
+    } else {
+      for (const old of cached.partitions) if (lacks(old.leaderEpoch, old.index)) answer[old.index] = old;
     }
+    if (id !== ZERO_UUID) cached.id = id;
     cached.partitions = answer;
+    for (const { index, leaderEpoch } of answer) this.noteEpoch({ topic: name, partition: index }, leaderEpoch);
   }
 }

@@ -197,7 +197,59 @@ describe("truncation beneath a consumer", () => {
   );
 });
 
+describe("a deposed leader that is cut off, and still answers clients", () => {
+  /** Broker 1 stays in epoch 0 with "a", while the others go on to "abc". */
+  async function depose(scene: Scene) {
+    await scene.topic();
+    await scene.write("a");
+    await scene.act("isolate", 1);
+    await scene.reach({ leader: 2 });
+    await scene.write("bc", { "request.timeout.ms": 1000 });
+  }
+
+  test(
+    "is not believed, though no other broker answers",
+    story(async (scene) => {
+      await depose(scene);
+      const consumer = scene.consumer({ "metadata.max.age.ms": 1000 });
+      expect(await drain(consumer)).toEqual(["a", "b", "c"]);
+      for (const broker of [2, 3]) await scene.act("kill", broker);
+      expect(await drain(consumer)).toEqual([]);
+      for (const broker of [2, 3]) await scene.act("start", broker);
+      await scene.act("heal");
+      await scene.write("d");
+      expect(await drain(consumer)).toEqual(["d"]);
+    }),
+  );
+
+  test(
+    "is not believed over a committed offset of a later epoch",
+    story(async (scene) => {
+      await scene.admin.createTopic("__consumer_offsets", { assignment: [[2, 3]] });
+      await depose(scene);
+      const first = scene.consumer({ ...GROUP, "metadata.max.age.ms": 1000 });
+      expect(await drain(first)).toEqual(["a", "b", "c"]);
+      await first.close();
+      await scene.write("d", { "request.timeout.ms": 1000 });
+      expect(await drain(scene.consumer({ ...GROUP, "metadata.max.age.ms": 1000 }))).toEqual(["d"]);
+    }),
+  );
+});
+
 describe("groups", () => {
+  test(
+    "a committed offset of an epoch that no broker knows is reset",
+    story(async (scene) => {
+      await scene.topic();
+      await scene.write("ab");
+      const first = scene.consumer({ ...GROUP, "enable.auto.commit": false });
+      await drain(first);
+      await first.commit([{ ...T0, offset: 1, leaderEpoch: 7 }]);
+      await first.close();
+      expect(await drain(scene.consumer(GROUP))).toEqual(["a", "b"]);
+    }),
+  );
+
   test("the range assignor gives runs of each topic to its subscribers, and extras to the first", () => {
     const subscriptions = new Map([
       ["c", ["t"]],

@@ -237,6 +237,8 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     const sought = this.seeks.get(name);
     if (sought === undefined && commit) cursor.seek(commit.offset, commit.leaderEpoch);
     else cursor.seek(sought ?? this.config["auto.offset.reset"]);
+    // A commit may tell of an election that the brokers asked so far have missed.
+    if (cursor.lastEpoch >= 0) this.metadata.noteEpoch(cursor, cursor.lastEpoch);
     this.seeks.delete(name);
     this.fetcher.cursors.set(name, cursor);
   }
