@@ -1,10 +1,14 @@
 // Kafka does not announce what it cleans away, but it keeps each such segment for a minute under another name.
 import { linkSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { DISCARDS_FOLDER, ReplicaFiles, type ReplicaSource } from "@tidemark/cluster";
+import { DISCARDS_FOLDER, type ReplicaSource } from "@tidemark/cluster";
 import { offsetFileName, offsetsOfFiles } from "@tidemark/protocol";
 
 const DELETED = ".log.deleted";
+
+/** Between two of the cleaner's renames, the segment that begins the log is only a swap file. */
+const logStartOf = (files: string[]): number =>
+  Math.min(...offsetsOfFiles(files, ".log"), ...offsetsOfFiles(files, ".log.swap"));
 
 /** Puts those segments of the watched topics where the ledger looks for what a broker has discarded. */
 export class KafkaDiscards {
@@ -17,12 +21,13 @@ export class KafkaDiscards {
     for (const topic of disk.list(watched)) {
       for (const name of disk.list(dir).filter((folder) => folder.replace(/-\d+$/, "") === topic)) {
         const partition = Number(name.slice(topic.length + 1));
-        for (const from of offsetsOfFiles(disk.list(join(dir, name)), DELETED)) {
+        const files = disk.list(join(dir, name));
+        for (const from of offsetsOfFiles(files, DELETED)) {
           const path = join(dir, name, offsetFileName(from, DELETED));
           const file = statSync(path, { throwIfNoEntry: false });
           if (!file || this.seen.has(`${path} ${file.ino} ${file.mtimeMs}`)) continue;
           this.seen.add(`${path} ${file.ino} ${file.mtimeMs}`);
-          const to = new ReplicaFiles(source, { topic, partition }).logStartOffset;
+          const to = logStartOf(files);
           const entry = join(watched, topic, offsetFileName(this.seen.size, ""));
           mkdirSync(entry);
           linkSync(path, join(entry, offsetFileName(from, ".log")));
