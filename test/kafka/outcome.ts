@@ -13,6 +13,8 @@ export type Outcome = Record<string, string | number>;
 /** Four JVMs on a small machine miss the drills' short timers, so on both sides every timer is this much longer. */
 const STRETCH = Number(process.env.STRETCH ?? 2);
 const UNTIL_MS = 10_000;
+/** Records a second. */
+const FLOOD = 10_000;
 /** Kafka 3.5 first looks for old segments this long after it starts, and has no setting for that. */
 const FIRST_RETENTION_CHECK_MS = 30_000;
 
@@ -32,15 +34,26 @@ const stretchTimers = (settings: Settings): Settings =>
 const patienceFor = ({ logStart }: Condition): number =>
   UNTIL_MS * STRETCH + (logStart === undefined ? 0 : FIRST_RETENTION_CHECK_MS);
 
+/**
+ * Kafka gives a heartbeat up after one interval. Its proxies share a thread with the producer, which under a flood
+ * keeps them waiting for longer than the lab's interval, so every broker would be fenced.
+ */
+function heartbeatsFor({ steps }: Drill, settings: Settings): Settings {
+  const floods = steps.map(splitStep).some(([, value]) => (value as { perSecond: number })?.perSecond >= FLOOD);
+  return floods ? { "broker.heartbeat.interval.ms": String(+settings["broker.session.timeout.ms"]! / 4) } : {};
+}
+
 /** The drill with longer timers, under the given rules, and with the one truncation policy that Kafka still has. */
 export function forBothSides(drill: Drill, elr: boolean): Drill {
   const { "replica.truncation.policy": _policy, ...config } = drill.topic?.config ?? {};
+  const settings = stretchTimers(clusterSpecOf(drill).settings);
   return {
     ...drill,
     // A new Kafka 4 has version 2 of the transaction protocol, and tidemark version 1.
     cluster: {
       ...(drill.transactionCoordinators && { "transaction.version": 1 }),
-      ...stretchTimers(clusterSpecOf(drill).settings),
+      ...settings,
+      ...heartbeatsFor(drill, settings),
       "eligible.leader.replicas.enable": elr,
     },
     ...(!drill.topics && { topic: { ...drill.topic, config } }),
