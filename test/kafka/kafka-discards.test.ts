@@ -1,10 +1,10 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { takeDiscards, watchDiscards } from "@tidemark/cluster";
 import { offsetFileName } from "@tidemark/protocol";
 import { nodeEnvironment } from "@tidemark/runtime/node";
+import { scratchFolder } from "../support.ts";
 import { KafkaDiscards } from "./kafka-discards.ts";
 
 test.each([
@@ -12,9 +12,7 @@ test.each([
   { how: "compaction", when: "is about to be replaced", others: [".log.swap"] },
   { how: "retention", when: "has no successor", others: [] },
 ])("a first segment that $when went by $how (quick)", ({ how, others }) => {
-  const root = mkdtempSync(join(tmpdir(), "tidemark-discards-"));
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  const source = { broker: 1, disk: nodeEnvironment().disk, dir: join(root, "broker-1") };
+  const source = { broker: 1, disk: nodeEnvironment().disk, dir: join(scratchFolder(), "broker-1") };
   const folder = join(source.dir, "orders-0");
   mkdirSync(folder, { recursive: true });
   for (const suffix of [".log.deleted", ...others]) writeFileSync(join(folder, offsetFileName(0, suffix)), "");
