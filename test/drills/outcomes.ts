@@ -11,15 +11,17 @@ function expectedOf({ scenario, acks, minInsyncReplicas, unclean }: MatrixCell) 
   return { lost: unclean ? 3 : 0 };
 }
 
+/** One assertion shows every wrong cell. `expect.soft` would too, but it loses track of a test that runs beside others. */
 export function checkMatrix(cells: MatrixCell[]) {
-  expect(cells).toHaveLength(60);
+  const [seen, expected] = [{}, {}];
   for (const cell of cells) {
     const { scenario, acks, minInsyncReplicas, unclean, ledger } = cell;
     const name = `${scenario}, acks=${acks}, min ISR ${minInsyncReplicas}, unclean ${unclean}`;
-    expect.soft(ledger, name).toMatchObject({ ...expectedOf(cell), unknown: 0, duplicated: 0, diverged: 0 });
-    expect.soft(ledger.unavailableMs === null, name).toBe(acks === "0");
+    seen[name] = { ...ledger, isTimed: ledger.unavailableMs !== null, writesStop: ledger.refused > 0 };
+    expected[name] = { ...expectedOf(cell), unknown: 0, duplicated: 0, diverged: 0, isTimed: acks !== "0" };
     if (scenario === "follower-dies" || scenario === "leader-dies") continue;
-    const writesStop = !unclean || (acks === "all" && minInsyncReplicas === 2);
-    expect.soft(ledger.refused > 0, name).toBe(writesStop);
+    expected[name].writesStop = !unclean || (acks === "all" && minInsyncReplicas === 2);
   }
+  expect([cells.length, Object.keys(seen).length]).toEqual([60, 60]);
+  expect(seen).toMatchObject(expected);
 }
