@@ -1,6 +1,7 @@
 // The library, on real processes.
 import { expect, test } from "vitest";
 import { BadInputError, ConfigError, NotEnoughReplicasError, startCluster } from "@tidemark/cli";
+import { FreePorts } from "@tidemark/cluster/node";
 import { PATIENTLY } from "./support.ts";
 
 const QUICK = { "broker.session.timeout.ms": 2000, "broker.heartbeat.interval.ms": 200 };
@@ -44,6 +45,24 @@ test("a kill keeps what was not flushed, a power cut loses it, and a wiped disk 
   await cluster.wipeDisk(1);
   await cluster.start(1);
   await flushed.until({ leader: 1, leo: 0 });
+});
+
+test("on Linux, the nodes' ports are none that the system gives to other programs", async ({ skip }) => {
+  skip(process.platform !== "linux");
+  await using cluster = await startCluster({ brokers: 2 });
+  const { controller, brokers } = cluster.status();
+  const urls = [controller.url, ...brokers.flatMap(({ address, metrics }) => [`tcp://${address}`, metrics])];
+  const USUAL_START_OF_EPHEMERAL_PORTS = 32_768;
+  for (const url of urls) expect(Number(new URL(url).port)).toBeLessThan(USUAL_START_OF_EPHEMERAL_PORTS);
+});
+
+test("on Linux, clusters get different ports although no node listens on them", async ({ skip }) => {
+  skip(process.platform !== "linux");
+  // By chance alone, about eight pairs of these would meet.
+  const clusters = Array.from({ length: 200 }, () => new FreePorts());
+  const ports = await Promise.all(clusters.map((cluster) => cluster.take()));
+  for (const cluster of clusters) cluster.release();
+  expect(new Set(ports).size).toBe(clusters.length);
 });
 
 test("a link fault set on a dead broker holds after its restart, until it is healed", async () => {

@@ -1,12 +1,10 @@
-import { once } from "node:events";
 import { createWriteStream, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gatedEnvironment, takeTurn } from "@tidemark/cluster";
 import { replicaSource, withRack, type Cluster, type ClusterSpec, type NodeState, type Racks } from "@tidemark/cluster";
-import { Reaper } from "@tidemark/cluster/node";
+import { FreePorts, Reaper } from "@tidemark/cluster/node";
 import type { ClusterEvent, MetadataImage, ReplicaView, Settings } from "@tidemark/metadata";
 import { FaultSwitch, NO_FAULTS, sleep, type Disk, type Faults, type Listener, type NodeId } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
@@ -35,18 +33,6 @@ interface Member extends Placement {
 
 export const compileNode = ({ version }: Flavour) => compileJava("test/kafka/KafkaNode.java", version);
 
-/** Below the range from which the system gives out ports, so that none is taken while its server is down. */
-export async function freePorts(count: number): Promise<number[]> {
-  const servers = [];
-  while (servers.length < count) {
-    const server = createServer().listen(10_000 + Math.floor(Math.random() * 20_000), "127.0.0.1");
-    if (await once(server, "listening").catch(() => false)) servers.push(server);
-  }
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
-}
-
 /** Apache Kafka on loopback, behind the interface that the drill runner drives. */
 export class KafkaCluster implements Cluster {
   readonly env = nodeEnvironment();
@@ -57,6 +43,7 @@ export class KafkaCluster implements Cluster {
   private readonly members = new Map<NodeId, Member>();
   private readonly listeners = new Set<(event: ClusterEvent) => void>();
   private readonly zooKeeperProxies: Listener[] = [];
+  private readonly ports = new FreePorts();
   private readonly reaper = new Reaper(process.env.KEEP_KAFKA_LOGS ? undefined : this.dir);
   private readonly discards = new KafkaDiscards();
   private currentFaults = NO_FAULTS;
@@ -191,6 +178,7 @@ export class KafkaCluster implements Cluster {
   async close(): Promise<void> {
     await Promise.all([...this.members.values()].map(async ({ jvm }) => jvm?.end("SIGKILL")));
     for (const proxy of this.zooKeeperProxies) proxy.close();
+    this.ports.release();
     if (process.env.KEEP_KAFKA_LOGS) console.error(`Kafka's logs are in ${this.dir}`);
     else await rm(this.dir, { recursive: true, force: true });
     await this.reaper.close();
@@ -209,9 +197,9 @@ export class KafkaCluster implements Cluster {
 
   private async placeMembers(): Promise<void> {
     const { proxies, flavour } = this.spec;
-    const ports = await freePorts(3 * (1 + this.brokerIds.length));
+    const { ports } = this;
     for (const node of ["controller" as const, ...this.brokerIds]) {
-      const [port, proxyPort, zooKeeperPort] = ports.splice(0, 3) as [number, number, number];
+      const [port, proxyPort, zooKeeperPort] = [await ports.take(), await ports.take(), await ports.take()];
       const advertisedPort = proxies ? proxyPort : port;
       const controller = this.members.get("controller");
       // The controller has links like any broker, and a switch only compares the name that it is given.

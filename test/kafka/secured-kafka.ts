@@ -2,12 +2,11 @@
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Reaper } from "@tidemark/cluster/node";
+import { FreePorts, Reaper } from "@tidemark/cluster/node";
 import { Reader, Writer } from "@tidemark/protocol";
 import { nodeEnvironment } from "@tidemark/runtime/node";
 import { KAFKA_VERSION } from "./jars.ts";
 import { compileJava, Jvm, run } from "./jvm.ts";
-import { freePorts } from "./kafka-cluster.ts";
 
 const LISTENERS = {
   CONTROLLER: "PLAINTEXT",
@@ -45,9 +44,10 @@ async function makeCertificates(dir: string) {
 export async function startSecuredKafka() {
   const dir = mkdtempSync(join(tmpdir(), "tidemark-secured-"));
   const reaper = new Reaper(dir);
+  const freePorts = new FreePorts();
   const names = Object.keys(LISTENERS) as ListenerName[];
   const [ports, { classpath }] = await Promise.all([
-    freePorts(names.length),
+    Promise.all(names.map(() => freePorts.take())),
     compileJava("test/kafka/KafkaNode.java", KAFKA_VERSION),
     makeCertificates(dir),
   ]);
@@ -99,7 +99,11 @@ export async function startSecuredKafka() {
   const jvm = new Jvm(["java", ...flags, "-cp", classpath, "KafkaNode", file, "kraft", ...format], reaper, (line) =>
     log.push(line),
   );
-  const close = () => jvm.end("SIGKILL").then(() => reaper.close());
+  const close = async () => {
+    await jvm.end("SIGKILL");
+    freePorts.release();
+    await reaper.close();
+  };
   if (!(await jvm.started)) {
     await close();
     throw new Error(`Kafka did not start:\n${log.slice(-30).join("\n")}`);

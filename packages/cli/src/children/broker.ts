@@ -25,10 +25,7 @@ runSupervised({
       wrapEmit: (emit, { disk, clock }) => keepingDiscards(emit, { broker: options.id, disk, dir: options.dir }, clock),
       wrapLink: (link, env) => faultyControllerLink(link, faultSwitch, env.clock),
     });
-    tellSupervisor({
-      type: "bound",
-      ports: { kafka: broker.address.port, http: Number(new URL(broker.httpUrl).port) },
-    });
+    tellSupervisor({ type: "bound" });
     broker.serving.then(() => tellSupervisor({ type: "serving" }), exitWith);
     return broker;
   },

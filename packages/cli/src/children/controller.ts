@@ -5,7 +5,7 @@ import { runSupervised, tellSupervisor } from "./supervised.ts";
 runSupervised({
   async launch(launch: ControllerLaunch) {
     const controller = await runController(launch);
-    tellSupervisor({ type: "bound", ports: { http: Number(new URL(controller.url).port) } });
+    tellSupervisor({ type: "bound" });
     tellSupervisor({ type: "serving" });
     return controller;
   },

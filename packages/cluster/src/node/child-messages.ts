@@ -30,13 +30,8 @@ export type ToChild<Launch = unknown> =
   /** Flush and exit without handing over leadership, because the whole cluster is closing. */
   | { readonly type: "close" };
 
-export interface BoundPorts {
-  readonly http: number;
-  readonly kafka?: number;
-}
-
 export type FromChild =
-  | { readonly type: "bound"; readonly ports: BoundPorts }
+  | { readonly type: "bound" }
   | { readonly type: "serving" }
   | { readonly type: "wants-turn"; readonly fault: number }
   | { readonly type: "faults-applied" };

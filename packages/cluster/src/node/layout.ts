@@ -1,12 +1,11 @@
-import { createServer } from "node:net";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { checkSettings, serverConfigs, type Settings } from "@tidemark/metadata";
 import { BadInputError, ExplainedError, type Disk } from "@tidemark/runtime";
 import { LAB_SETTINGS } from "../cluster.ts";
 import { dealRacks, rackOf, racksProblem, type Racks } from "../racks.ts";
+import { probePort } from "./free-ports.ts";
 
-export const LAB_HOST = "127.0.0.1";
 const MAX_BROKERS = 20;
 const DEFAULT_BROKERS = 3;
 const LAYOUT_FILE = "cluster.json";
@@ -26,7 +25,7 @@ const layoutSchema = z.object({
   brokers: z.array(z.object({ kafka: port, http: port })),
 });
 
-/** What makes a cluster the same one when it is started again. A port is 0 until its node has picked one. */
+/** What makes a cluster the same one when it is started again. A port is 0 until a free one is picked. */
 export type Layout = z.infer<typeof layoutSchema>;
 
 /** What is left out stays as the folder has it. */
@@ -100,13 +99,6 @@ function loadLayout(disk: Disk, dir: string): Layout | undefined {
   }
 }
 
-function isFree(wanted: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const server = createServer().on("error", () => resolve(false));
-    server.listen(wanted, LAB_HOST, () => server.close(() => resolve(true)));
-  });
-}
-
 export async function planLayout(disk: Disk, dir: string, request: LayoutRequest): Promise<Layout> {
   const saved = loadLayout(disk, dir);
   const least = saved?.brokers.length ?? (Array.isArray(request.racks) ? DEFAULT_BROKERS : 0);
@@ -121,7 +113,7 @@ export async function planLayout(disk: Disk, dir: string, request: LayoutRequest
   const first = request.port ?? (saved ? undefined : (request.defaultPort ?? 0));
   const choose = async (user: string, offset: number, kept = 0): Promise<number> => {
     const wanted = first ? first + offset : kept;
-    if (wanted === 0 || (await isFree(wanted))) return wanted;
+    if (wanted === 0 || (await probePort(wanted))) return wanted;
     if (first === 0) return 0;
     throw new ExplainedError(
       `Port ${wanted}, for ${user}, is already in use. Stop what listens there, or give another --port (0 picks free ports).`,

@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
 import type { ClusterEvent } from "@tidemark/metadata";
 import type { Faults } from "@tidemark/runtime";
-import type { BoundPorts, FromChild, ToChild } from "./child-messages.ts";
+import type { FromChild, ToChild } from "./child-messages.ts";
 import type { Reaper } from "./reaper.ts";
 
 // A broker's heap is small, while hundreds of megabytes of buffers pass through it each second. V8 takes that for
@@ -39,7 +39,7 @@ export class NodeProcess<Launch> {
   exit: Exit | undefined;
   /** Resolves after the last of its events. */
   readonly exited: Promise<Exit>;
-  readonly bound: Promise<BoundPorts | undefined>;
+  readonly bound: Promise<unknown>;
   readonly serving: Promise<unknown>;
   private readonly child: ChildProcess;
   private readonly awaitingFaults: (() => void)[] = [];
@@ -69,7 +69,7 @@ export class NodeProcess<Launch> {
         resolve(this.exit);
       }),
     );
-    this.bound = this.message("bound").then((message) => message?.ports);
+    this.bound = this.message("bound");
     this.serving = this.message("serving");
     this.child.on("message", ({ type }: FromChild) => type === "faults-applied" && this.awaitingFaults.shift()?.());
   }
@@ -119,12 +119,10 @@ export class NodeProcess<Launch> {
     this.child.send(message, () => {});
   }
 
-  private message<Type extends FromChild["type"]>(type: Type): Promise<Extract<FromChild, { type: Type }> | undefined> {
+  private message(type: FromChild["type"]): Promise<unknown> {
     return new Promise((resolve) => {
-      this.child.on("message", (message: Extract<FromChild, { type: Type }>) => {
-        if (message.type === type) resolve(message);
-      });
-      void this.exited.then(() => resolve(undefined));
+      this.child.on("message", (message: FromChild) => message.type === type && resolve(message));
+      void this.exited.then(resolve);
     });
   }
 }

@@ -11,7 +11,8 @@ import { takeTurn } from "../request-faults/request-faults.ts";
 import type { ClusterStatus } from "../status.ts";
 import type { BrokerLaunch, ControllerLaunch } from "./child-messages.ts";
 import { ClusterFolder } from "./cluster-folder.ts";
-import { checkLayoutRequest, LAB_HOST, planLayout, saveLayout, withLabTimers } from "./layout.ts";
+import { FreePorts, LAB_HOST } from "./free-ports.ts";
+import { checkLayoutRequest, planLayout, saveLayout, withLabTimers } from "./layout.ts";
 import type { Layout, LayoutRequest } from "./layout.ts";
 import { NodeProcess, within } from "./node-process.ts";
 import { readView } from "./node-view.ts";
@@ -40,6 +41,7 @@ export class ProcessCluster implements Cluster {
   readonly settings: Settings;
   private readonly children = new Map<NodeId, Child>();
   private readonly listeners = new Set<(event: ClusterEvent) => void>();
+  private readonly freePorts = new FreePorts();
   private readonly reaper: Reaper;
   private currentFaults = NO_FAULTS;
   private closing: Promise<void> | undefined;
@@ -90,6 +92,7 @@ export class ProcessCluster implements Cluster {
       this.checkAlive(node);
     };
     try {
+      await this.takeFreePorts();
       await orExplain("controller", this.launch("controller", this.brokerIds));
       await Promise.all(this.brokerIds.map((id) => orExplain(id, this.launch(id))));
       this.saveLayout();
@@ -219,6 +222,7 @@ export class ProcessCluster implements Cluster {
     // All at once: a controller that outlived its brokers would fence them, and the cluster would come back changed.
     const keeps = this.options.dir !== undefined;
     await Promise.all([...this.children].map(([node, child]) => (keeps ? this.closeNode(node, child) : child.kill())));
+    this.freePorts.release();
     await this.folder.close();
     await this.reaper.close();
   }
@@ -264,14 +268,19 @@ export class ProcessCluster implements Cluster {
     );
   }
 
-  /** Resolves once the node has bound its ports, which it then keeps, or has exited. */
+  private async takeFreePorts(): Promise<void> {
+    this.layout.controller ||= await this.freePorts.take();
+    for (const ports of this.layout.brokers) {
+      ports.kafka ||= await this.freePorts.take();
+      ports.http ||= await this.freePorts.take();
+    }
+  }
+
+  /** Resolves once the node has bound its ports, or has exited. */
   private async launch(node: NodeId, coldStart: readonly number[] = []): Promise<void> {
     const child = this.children.get(node)!;
     child.launch(node === "controller" ? this.controllerLaunch(coldStart) : this.brokerLaunch(node));
-    const ports = await child.bound;
-    if (ports === undefined) return;
-    if (node === "controller") this.layout.controller = ports.http;
-    else this.layout.brokers[node - 1] = { kafka: ports.kafka!, http: ports.http };
+    await child.bound;
   }
 
   private controllerLaunch(coldStart: readonly number[]): ControllerLaunch {

@@ -1,0 +1,64 @@
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type AddressInfo, type Server } from "node:net";
+import { ExplainedError } from "@tidemark/runtime";
+
+export const LAB_HOST = "127.0.0.1";
+
+// Above the ports that browsers and `fetch` refuse, and below those that Linux gives out or Kubernetes forwards.
+const FIRST_PORT = 10_240;
+const END_PORT = 30_000;
+const BLOCK_SIZE = 8;
+const MAX_TRIES = 1000;
+
+/**
+ * Free ports that are still free when a dead node comes back. Linux would give an unused port of its own range to any
+ * program that asks for a free one, so these come from outside it, in blocks. Listening on a block's first port keeps
+ * other clusters out of the rest.
+ */
+export class FreePorts {
+  private readonly claims: Server[] = [];
+  private readonly claimed: number[] = [];
+
+  async take(): Promise<number> {
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      // macOS lets a server on loopback hide one that listens on all addresses, so there the system has to choose.
+      const wanted = process.platform === "linux" ? this.claimed.shift() : 0;
+      if (wanted === undefined) {
+        await this.claimBlock();
+        continue;
+      }
+      const port = await probePort(wanted);
+      if (port) return port;
+    }
+    throw new ExplainedError(`Found no free port on ${LAB_HOST}. Close some clusters, or give a port to start from.`);
+  }
+
+  release(): void {
+    for (const claim of this.claims.splice(0)) claim.close();
+  }
+
+  private async claimBlock(): Promise<void> {
+    const first = FIRST_PORT + BLOCK_SIZE * randomInt((END_PORT - FIRST_PORT) / BLOCK_SIZE);
+    const claim = await listenIfFree(first);
+    if (!claim) return;
+    this.claims.push(claim.unref());
+    for (let port = first + 1; port < first + BLOCK_SIZE; port++) this.claimed.push(port);
+  }
+}
+
+/** The port, if a server could listen on it now. For 0, the system chooses one. */
+export async function probePort(wanted: number): Promise<number | undefined> {
+  const server = await listenIfFree(wanted);
+  if (!server) return undefined;
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+function listenIfFree(port: number): Promise<Server | undefined> {
+  const server = createServer((socket) => socket.destroy());
+  return new Promise((resolve) =>
+    server.on("error", () => resolve(undefined)).listen(port, LAB_HOST, () => resolve(server)),
+  );
+}
