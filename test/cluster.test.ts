@@ -1,7 +1,10 @@
 // The library, on real processes.
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { expect, test } from "vitest";
 import { BadInputError, ConfigError, NotEnoughReplicasError, startCluster } from "@tidemark/cli";
-import { FreePorts } from "@tidemark/cluster/node";
+import { FreePorts, processClusters } from "@tidemark/cluster/node";
+import { runDrill } from "@tidemark/drills";
 import { PATIENTLY } from "./support.ts";
 
 const QUICK = { "broker.session.timeout.ms": 2000, "broker.heartbeat.interval.ms": 200 };
@@ -63,6 +66,34 @@ test("on Linux, clusters get different ports although no node listens on them", 
   const ports = await Promise.all(clusters.map((cluster) => cluster.take()));
   for (const cluster of clusters) cluster.release();
   expect(new Set(ports).size).toBe(clusters.length);
+});
+
+test("a drill does not pass if a broker could not start, although its counts are as expected", async () => {
+  const squatter = createServer((socket) => socket.destroy());
+  const drill = { brokers: 2, steps: [{ produce: 1 }, { stop: 2 }, { start: 2 }], expect: { acked: 1, lost: 0 } };
+  const report = await runDrill(
+    processClusters,
+    { name: "test", ...drill },
+    {
+      async afterStep({ cluster, index }) {
+        const port = Number(cluster.bootstrapServers.split(":").at(-1));
+        if (index === 1) await once(squatter.listen(port, "127.0.0.1"), "listening");
+        if (index === 2) await once(squatter.close(), "close");
+      },
+    },
+  );
+  expect(report).toMatchObject({
+    passed: false,
+    expectations: [{ met: true }, { met: true }],
+    problems: [expect.stringMatching(/failed by itself.*broker 2 has exited .*is already in use/)],
+  });
+});
+
+test("a broker that halts on a disk that the drill filled is part of the story", async () => {
+  const steps = [{ "fill-disk": 2 }, { produce: 1 }, { until: { down: 2 } }, { "wipe-disk": 2 }, { start: 2 }];
+  const report = await runDrill(processClusters, { name: "test", brokers: 2, steps });
+  expect(report).toMatchObject({ passed: true, problems: [] });
+  expect(report.timeline.filter(({ kind }) => kind === "process-exited")).toHaveLength(2);
 });
 
 test("a link fault set on a dead broker holds after its restart, until it is healed", async () => {

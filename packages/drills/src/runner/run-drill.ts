@@ -205,6 +205,7 @@ class DrillRun {
     const { doubts, ...verdict } = await this.steps!.judge(stage, true);
     const { ledger } = verdict;
     const problems = [
+      ...this.watch.accidents(),
       ...loads.flatMap(({ problem }) => problem ?? []),
       ...this.steps!.apps.problems,
       ...this.problems,
