@@ -63,9 +63,10 @@ test("on Linux, clusters get different ports although no node listens on them", 
   skip(process.platform !== "linux");
   // By chance alone, about eight pairs of these would meet.
   const clusters = Array.from({ length: 200 }, () => new FreePorts());
-  const ports = await Promise.all(clusters.map((cluster) => cluster.take()));
+  const ports = new Set();
+  for (const cluster of clusters) ports.add(await cluster.take());
   for (const cluster of clusters) cluster.release();
-  expect(new Set(ports).size).toBe(clusters.length);
+  expect(ports.size).toBe(clusters.length);
 });
 
 test("a drill does not pass if a broker could not start, although its counts are as expected", async () => {
