@@ -18,12 +18,12 @@ const MAX_TRIES = 1000;
  */
 export class FreePorts {
   private readonly claims: Server[] = [];
-  private readonly claimed: number[] = [];
+  private readonly spare: number[] = [];
 
   async take(): Promise<number> {
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       // macOS lets a server on loopback hide one that listens on all addresses, so there the system has to choose.
-      const wanted = process.platform === "linux" ? this.claimed.shift() : 0;
+      const wanted = process.platform === "linux" ? this.spare.shift() : 0;
       if (wanted === undefined) {
         await this.claimBlock();
         continue;
@@ -43,7 +43,7 @@ export class FreePorts {
     const claim = await listenIfFree(first);
     if (!claim) return;
     this.claims.push(claim.unref());
-    for (let port = first + 1; port < first + BLOCK_SIZE; port++) this.claimed.push(port);
+    for (let port = first + 1; port < first + BLOCK_SIZE; port++) this.spare.push(port);
   }
 }
 

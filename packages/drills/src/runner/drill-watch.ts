@@ -4,8 +4,8 @@ import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import type { TopicPartition } from "@tidemark/protocol";
 import { ExplainedError } from "@tidemark/runtime";
 
-/** How a node ends that is stopped or killed. */
-export const isOrdered = ({ code, signal }: EventOf<"process-exited">): boolean => code === 0 || signal === "SIGKILL";
+export const isStopOrKill = ({ code, signal }: EventOf<"process-exited">): boolean =>
+  code === 0 || signal === "SIGKILL";
 
 export class DrillStoppedError extends ExplainedError {
   override readonly name: string = "DrillStoppedError";
@@ -56,13 +56,13 @@ export class DrillWatch extends Observer {
     return brokers.length;
   }
 
-  /** A sentence for each exit that no step caused. The story that was run is then not the one that was written. */
+  /** A sentence for each crash or failed start. The story that was run is then not the one that was written. */
   accidents(): string[] {
     const filled = this.events.flatMap((one) =>
       one.kind === "action" && one.action === "fill-disk" ? one.targets : [],
     );
     return this.events.flatMap((event) => {
-      if (event.kind !== "process-exited" || isOrdered(event)) return [];
+      if (event.kind !== "process-exited" || isStopOrKill(event)) return [];
       if (filled.includes(event.target) && event.problem?.includes("ENOSPC")) return [];
       return `A node failed by itself, so the counts are those of another story: ${describeEvent(event)}.`;
     });

@@ -3,7 +3,7 @@ import { describeEvent, isRoutine, type ClusterEvent, type Settings } from "@tid
 import type { AppReport } from "../apps/app.ts";
 import type { Condition, Drill } from "../language/schema.ts";
 import { describeBound } from "../language/step.ts";
-import { isOrdered } from "./drill-watch.ts";
+import { isStopOrKill } from "./drill-watch.ts";
 import type { Expectation } from "./expectations.ts";
 import type { JointVerdict } from "./joint-verdict.ts";
 
@@ -80,7 +80,7 @@ export interface DrillReport extends Omit<JointVerdict, "doubts">, Pick<Drill, "
 
 /** Undefined for an event that the story does without. */
 export function toTimelineEntry(event: ClusterEvent, startedAt: number): TimelineEntry | undefined {
-  if (isRoutine(event) || (event.kind === "process-exited" && isOrdered(event))) return undefined;
+  if (isRoutine(event) || (event.kind === "process-exited" && isStopOrKill(event))) return undefined;
   const atMs = Math.max(0, Math.round(event.time - startedAt));
   return { atMs, node: event.node, kind: event.kind, text: describeEvent(event) };
 }
