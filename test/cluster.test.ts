@@ -86,7 +86,20 @@ test("a drill does not pass if a broker could not start, although its counts are
   expect(report).toMatchObject({
     passed: false,
     expectations: [{ met: true }, { met: true }],
-    problems: [expect.stringMatching(/failed by itself.*broker 2 has exited .*is already in use/)],
+    problems: [expect.stringMatching(/cannot be trusted: broker 2 has exited .*is already in use/)],
+  });
+});
+
+test.for(["SIGKILL", "SIGTERM"])("a drill fails if someone else sends a broker %s", async (signal) => {
+  const steps = [{ produce: 1 }, { until: { down: 2 } }];
+  const report = await runDrill(
+    processClusters,
+    { name: "test", brokers: 2, steps, expect: { lost: 0 } },
+    { afterStep: ({ cluster, index }) => void (index === 0 && process.kill(cluster.status().brokers[1].pid, signal)) },
+  );
+  expect(report).toMatchObject({
+    passed: false,
+    problems: [expect.stringMatching(/broker 2 has exited .* the drill did not ask for/)],
   });
 });
 

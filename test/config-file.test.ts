@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Admin } from "@tidemark/cli";
-import { launch, scratchFolder, up } from "./support.ts";
+import { launch, scratchFolder, tidemark, up } from "./support.ts";
 
 /** A node of the kind that Kafka's quick start sets up, in KRaft or with ZooKeeper. */
 const STARTER = `
@@ -76,9 +76,65 @@ test("a drill takes a file's rules from a slow pipe, and keeps its own timers, r
   expect(overrides).toEqual({
     "min.insync.replicas": "2",
     "unclean.leader.election.enable": "false",
+    "compression.type": "zstd",
     "retention.ms": "259200000",
     "offsets.topic.segment.bytes": "104857600",
     "queued.max.request.bytes": "268435456",
   });
   expect(stderr).toMatch(/short timers.*heartbeat.interval.ms=4000[^]*replication.factor=5[^]*drill's own stand/);
+});
+
+const GATE = `
+topic: { replicas: [1, 2, 3] }
+steps:
+  - produce: 1
+  - cut: [1, 2]
+  - cut: [1, 3]
+  - produce: 2
+  - until: { isr: [1] }
+  - kill: 1
+  - until: { leader: 2 }
+expect: { lost: 0, duplicated: 0 }
+`;
+
+/** Runs drills with these files in a folder, whose path replaces the @ in the arguments. */
+async function drill(files: Record<string, string>, words: string) {
+  const folder = scratchFolder();
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  const args = `drill --simulate --no-remedies --junit @/out.xml ${words}`.split(" ");
+  const { code, stdout } = await tidemark(...args.map((word) => word.replace("@", folder)));
+  return { code, stdout, last: stdout.trim().split("\n").at(-1), junit: readFileSync(join(folder, "out.xml"), "utf8") };
+}
+
+test("a file's expect is enforced under a broker's file, and --expect replaces only its own count", async () => {
+  const files = { "gate.yaml": GATE, "server.properties": "unclean.leader.election.enable=true" };
+  const failed = await drill(files, "@/gate.yaml --config @/server.properties --expect duplicated=..1");
+  expect(failed).toMatchObject({ code: 1, junit: expect.stringContaining('<failure message="Expected lost to be 0') });
+  expect(failed.stdout).toContain(
+    "This holds for replication factor 3, min ISR 1, unclean election on, with acks=all.",
+  );
+  expect((await drill(files, "@/gate.yaml --config @/server.properties --expect lost=2")).code).toBe(0);
+});
+
+test("the last line and JUnit tell of an until that was passed over", async () => {
+  const { code, last, junit } = await drill({ "gate.yaml": GATE }, "@/gate.yaml --set min.insync.replicas=2");
+  expect(code).toBe(0);
+  expect(last).toMatch(/^PASSED.*the until in step 7 was passed over/);
+  expect(junit).toContain('<property name="passedOver" value="the until in step 7');
+});
+
+test("a built-in drill takes Kafka's min ISR from a file without one, expects nothing, and is skipped in JUnit", async () => {
+  const run = await drill({ "server.properties": "num.io.threads=2" }, "two-zones --config @/server.properties");
+  expect(run).toMatchObject({
+    code: 0,
+    last: expect.stringMatching(/^DONE/),
+    junit: expect.stringContaining("<skipped "),
+  });
+  expect(run.stdout).toContain("min ISR 1");
+});
+
+test("one pipe serves several drills", async () => {
+  const args = ["drill", "min-isr", "two-zones", "--simulate", "--json", "--no-remedies", "--config", "/dev/stdin"];
+  const reports = JSON.parse((await launch(args, "min.insync.replicas=3").ended).stdout);
+  expect(reports.map(({ holdsFor }) => holdsFor.topics[0].minInsyncReplicas)).toEqual([3, 3]);
 });

@@ -11,10 +11,34 @@ const told = (report) => report.timeline.map(({ text }) => text);
 const actions = (report) => report.timeline.filter(({ kind }) => kind === "action").map(({ text }) => text);
 const UNCLEAN = { config: { "unclean.leader.election.enable": true } };
 
-test("a wrong expectation fails the drill, unless settings were overridden", async () => {
+test("a wrong expectation fails the drill, under other settings too, unless it is a demonstration", async () => {
   const drill = { steps: [{ produce: 2 }], expect: { acked: 2, lost: { min: 1 } } };
   expect(await run(drill)).toMatchObject({ passed: false, expectations: [{ met: true }, { met: false, actual: 0 }] });
-  expect(await run(drill, { overrides: { acks: "1" } })).toMatchObject({ passed: true, enforced: false });
+  const overrides = { acks: "all" };
+  expect(await run(drill, { overrides })).toMatchObject({ passed: false, enforced: true });
+  expect(await run(drill, { overrides, isDemonstration: true })).toMatchObject({ passed: true, enforced: false });
+  expect(await run(drill, { overrides, expect: { lost: 0 } })).toMatchObject({
+    passed: true,
+    expectations: [{ name: "acked" }, { name: "lost", expected: 0 }],
+  });
+  expect(await run({ steps: drill.steps }, { overrides })).toMatchObject({ passed: true, enforced: false });
+});
+
+test("more records than a producer can hold are sent as answers come, while the drill goes on", async () => {
+  const topic = { value: `{id}${"x".repeat(100_000)}` };
+  const steps = [{ produce: { count: 600, await: false } }, { say: "next" }, { produce: 1 }];
+  const pending = [];
+  const afterStep = ({ cluster }) => void pending.push(600 - cluster.broker(1).replicas.get("drill", 0).log.endOffset);
+  const report = await run({ brokers: 1, topic, steps }, { afterStep });
+  expect(report.ledger).toMatchObject({ acked: 601, refused: 0, reordered: 0 });
+  expect(pending[1]).toBeGreaterThan(400);
+  expect(told(report)).toContain("record 600 acknowledged (acks=all)");
+});
+
+test("a commit waits for the records of its transaction that have yet to be sent", async () => {
+  const steps = ["begin", { produce: { count: 40_000, await: false } }, "commit"];
+  const report = await run({ brokers: 1, producer: { "transactional.id": "a" }, steps });
+  expect(report).toMatchObject({ passed: true, ledger: { acked: 40_000, refused: 0, torn: 0 } });
 });
 
 test("an until that never comes true ends the steps, says what it saw, and still gives a ledger", async () => {

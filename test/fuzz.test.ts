@@ -99,16 +99,15 @@ test.each([1, 2, 3])("no request, odd or mangled, stops a broker or the controll
 );
 
 test("a batch that a leader accepts can be read, whatever was done to it before its CRC was made", () => {
-  const config = resolveConfig(topicConfigs);
   const verdicts = new Set();
-  const property = fc.property(edits, (changes) => {
+  const property = fc.property(edits, fc.constantFrom("producer", "uncompressed", "snappy"), (changes, codec) => {
     const batch = edited(sample(), changes);
     updateCrc(batch);
-    const errorCode = validateBatch(batch, config, 0);
-    verdicts.add(errorCode === 0);
-    if (errorCode !== 0) return;
-    stampBatch(batch, 10, 0);
-    expect(decodeRecords(batch).map(({ offset }) => offset)).toEqual([10, 11]);
+    const stored = validateBatch(batch, resolveConfig(topicConfigs, { "compression.type": codec }), 0);
+    verdicts.add("errorCode" in stored);
+    if ("errorCode" in stored) return;
+    stampBatch(stored, 10, 0);
+    expect(decodeRecords(stored).map(({ offset }) => offset)).toEqual([10, 11]);
   });
   fc.assert(property, RUNS);
   expect(verdicts.size).toBe(2);

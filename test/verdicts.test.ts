@@ -1,6 +1,6 @@
 // Counts, causes and remedies of stories that are not built in. test/judge does the same for random ones.
 import { expect, test } from "vitest";
-import { describeSearch, findRemedies, runDrill } from "@tidemark/drills";
+import { describeSearch, findRemedies, runDrill, withSettings } from "@tidemark/drills";
 import { loadDrill } from "@tidemark/drills/node";
 import { replayer, simulate } from "@tidemark/simulator";
 
@@ -154,7 +154,8 @@ test("advice that is already followed is not given, and a remedy's ledger is wha
   const report = await withRemedies(drill);
   expect(sets(report)).toEqual([{ acks: "all" }, { "flush.messages": "1" }]);
   expect(report.remedies[0].ledger).toMatchObject({ lost: 0, refused: 1 });
-  for (const { set, ledger } of report.remedies) expect((await run(drill, { overrides: set })).ledger).toEqual(ledger);
+  for (const { set, ledger } of report.remedies)
+    expect((await run(withSettings(drill, set), { overrides: set })).ledger).toEqual(ledger);
 });
 
 test("where one setting is not enough, a remedy has two, and lists the wait that no longer comes true", async () => {
@@ -175,6 +176,17 @@ test("when the only copy is wiped, only a second copy helps", async () => {
 test("when every replica loses power, only flushing helps", async () => {
   const report = await withRemedies(story([{ produce: 10 }, { "power-off": [1, 2, 3] }], { config: { [MIN_ISR]: 2 } }));
   expect(causes(report)).toEqual([[10, "power-cut", 1]]);
+  expect(sets(report)).toEqual([{ "flush.messages": "1" }]);
+});
+
+test("flushing is the remedy where the topic has it already, and only a transaction's state was lost", async () => {
+  const steps = ["begin", { produce: 2 }, { "power-off": [1, 2, 3] }];
+  const flushed = story(steps, {
+    config: { [MIN_ISR]: 2, "flush.messages": 1 },
+    producer: { "transactional.id": "a" },
+  });
+  const report = await withRemedies({ ...flushed, transactionCoordinators: [1, 2, 3] });
+  expect(report.ledger.hanging).toBe(1);
   expect(sets(report)).toEqual([{ "flush.messages": "1" }]);
 });
 

@@ -7,6 +7,7 @@ import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { stringify } from "yaml";
 import yargs from "yargs";
+import { bundle } from "../seeds/bundle.mjs";
 import { watchMemory } from "./memory.mjs";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -19,6 +20,8 @@ const { kills, seed } = yargs(process.argv.slice(2))
   .check((argv) => [argv.kills, argv.seed].every((n) => Number.isInteger(n) && n > 0) || "Give whole numbers from 1.")
   .strict()
   .parseSync();
+
+const { repairSteps } = await import(await bundle({ name: "chaos", trial: new URL("repairs.ts", import.meta.url) }));
 
 const HARMS = "refused unknown lost duplicated reordered readThenLost diverged skipped torn abortedRead hanging".split(
   " ",
@@ -39,15 +42,11 @@ function round(killsLeft) {
   const nodes = [1, 2, 3, "controller"];
   const victims = Array.from({ length: Math.min(between(1, 3), killsLeft) }, () => take(nodes));
   const other = take(nodes);
-  const [fault, repair] = take([
-    [[{ pause: other }], [{ resume: other }]],
-    [[{ isolate: other }], ["heal"]],
-    [[{ cut: [other, victims[0]] }], ["heal"]],
-    [[], []],
-  ]);
+  const fault = take([[{ pause: other }], [{ isolate: other }], [{ cut: [other, victims[0]] }], []]);
+  const repair = fault.flatMap((step) => repairSteps(Object.keys(step)[0], other));
   const deaths = victims.flatMap((node) => [{ wait: between(0, 400) }, { kill: node }]);
   const controllerFirst = victims.toSorted((a, b) => (b === "controller") - (a === "controller"));
-  const starts = controllerFirst.map((node) => ({ start: node }));
+  const starts = controllerFirst.flatMap((node) => repairSteps("kill", node));
   const resumed = { until: { newAcks: 200, timeoutMs: 60_000 } };
   const ending = { [take(["commit", "commit", "abort"])]: { producer: "bank", await: false } };
   const transaction = [{ begin: "bank" }, pay("debits"), pay("credits"), ending];

@@ -1,9 +1,9 @@
 // Drills that nobody wrote: every step and action, several partitions, retention, compaction, groups, unsafe settings.
 import { ACTION_NAMES, ACTIONS } from "@tidemark/cluster";
-import { checkDrill } from "@tidemark/drills";
+import { checkDrill, repairSteps } from "@tidemark/drills";
 import { Dice } from "@tidemark/simulator";
 
-const FATAL = ["kill", "stop", "power-off", "wipe-disk"];
+const FATAL = ACTION_NAMES.filter((name) => ACTIONS[name].repairedBy[0] === "start");
 
 function randomSettings(dice, replicationFactor) {
   const config = {
@@ -56,22 +56,20 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup }
     }
     const running = ids.filter((id) => !away.has(id));
     const node = first === "node" && dice.chance(0.1) ? "controller" : dice.pick(running.length > 0 ? running : ids);
-    // A full disk may have halted the broker, and a dead one cannot be paused.
-    if (name === "pause" && (away.has(node) || away.has("disk"))) return [];
-    if (name === "fill-disk") away.set("disk", "heal");
-    if (FATAL.includes(name)) away.set(node, { start: node });
-    if (name === "pause") away.set(node, { resume: node });
+    // A dead node cannot be paused, and a paused one with a full disk would die before it could be started.
+    if (["pause", "fill-disk"].includes(name) && away.has(node)) return [];
+    const repairs = repairSteps(name, node);
+    if (repairs.some((step) => step !== "heal")) away.set(node, repairs);
     const rest = ACTIONS[name].takes
       .slice(1)
       .map((kind) => (kind === "ms" ? dice.pick([50, 800, 3000]) : dice.pick(others(node))));
     return [{ [name]: second ? [node, ...rest] : node }];
   };
   const repair = () => {
-    const nodes = [...away].filter(([node]) => node !== "disk");
-    if (nodes.length === 0 || dice.chance(0.3)) return ["heal"];
-    const [node, step] = dice.pick(nodes);
+    if (away.size === 0 || dice.chance(0.3)) return ["heal"];
+    const [node, steps] = dice.pick([...away]);
     away.delete(node);
-    return [step];
+    return steps;
   };
   const isCalm = () => away.size === 0;
   const admin = () => {
@@ -105,7 +103,7 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup }
       { wait: 450 },
     ]).flat();
     const comeBack = dice.chance(0.5) ? [{ start: stale }, { wait: dice.pick([0, 5, 1000]) }] : [];
-    for (const id of rest) away.set(id, { start: id });
+    for (const id of rest) away.set(id, repairSteps("kill", id));
     const takeOver = [...rest.map((id) => ({ [end()]: id })), { start: stale }, { wait: 2000 }];
     return [{ [leave]: stale }, ...meanwhile, ...comeBack, ...takeOver];
   };
@@ -119,7 +117,7 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup }
   const quickElections = () => {
     const [first, second] = dice.shuffled(ids.filter((id) => !away.has(id)));
     if (second === undefined) return [];
-    away.set(first, { start: first }).set(second, { start: second });
+    for (const id of [first, second]) away.set(id, repairSteps("kill", id));
     return [
       { delay: [first, second, 300] },
       write(2),
@@ -129,7 +127,7 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup }
     ];
   };
   const restartAll = () => {
-    const steps = dice.shuffled([...away.values()]);
+    const steps = dice.shuffled([...away.values()]).flat();
     away.clear();
     return [
       "heal",

@@ -1,7 +1,7 @@
 // Runs a drill in the simulator, and works out beside it what its report must say.
 import { Consumer, Producer } from "@tidemark/client";
 import { Probe } from "@tidemark/cluster";
-import { assignmentsOf, runDrill } from "@tidemark/drills";
+import { assignmentsOf, runDrill, withSettings } from "@tidemark/drills";
 import { decodeRecords, Fetch, splitBatches } from "@tidemark/protocol";
 import { simulate } from "@tidemark/simulator";
 import { numberOf, Witness } from "./witness.ts";
@@ -140,7 +140,7 @@ export async function runWitnessed(drill, seed, overrides = {}) {
         if (witnesses.every(({ leader }) => leader && cluster.broker(leader.broker)))
           truth = truthOf(cluster, witnesses, acks);
       };
-      return runDrill(world.startCluster, drill, { overrides, lenient: true, onStart, onEnd });
+      return runDrill(world.startCluster, withSettings(drill, overrides), { overrides, lenient: true, onStart, onEnd });
     },
     { limitMs: Infinity },
   );

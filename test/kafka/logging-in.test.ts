@@ -56,6 +56,7 @@ describe("quick: a secured Kafka", () => {
 
   test.for<[string, ListenerName, () => object]>([
     ["TLS alone", "TLS", () => trusting("SSL")],
+    ["the issuing authority alone", "TLS", () => ({ ...trusting("SSL"), "ssl.ca.location": file("issuer.pem") })],
     ["TLS 1.2", "MUTUAL", () => ({ ...carol(), "ssl.enabled.protocols": "TLSv1.2" })],
     ["a client certificate", "MUTUAL", carol],
     [
@@ -81,6 +82,12 @@ describe("quick: a secured Kafka", () => {
     ["an unknown user", "BOTH", () => as("bob", "SCRAM-SHA-512"), /log in .* as "bob" with SCRAM-SHA-512/],
     ["another mechanism", "SASL", () => as("alice", "PLAIN", "SASL_PLAINTEXT"), /Set sasl.mechanism to SCRAM-SHA-256/],
     ["an untrusted certificate", "TLS", () => ({ "security.protocol": "SSL" }), /certificate .* is not trusted/],
+    [
+      "another authority under the same root",
+      "TLS",
+      () => ({ ...trusting("SSL"), "ssl.ca.location": file("sibling.pem") }),
+      /certificate .* is not trusted/,
+    ],
     ["a missing client certificate", "MUTUAL", () => trusting("SSL"), /wants a client certificate/],
     ["a stranger's client certificate", "MUTUAL", () => carol("stranger"), /wants a client certificate/],
     [

@@ -107,6 +107,22 @@ async function batches(s: Script) {
   answers["records taken"] = (await s.admin.listOffsets("created"))[0].offset;
 }
 
+async function largeCommit(s: Script) {
+  await s.admin.createTopic("wide", { partitions: 300 });
+  await s.admin.listOffsets("wide");
+  await s.admin.groupOffsets("wide");
+  const commit = async (length: number) => {
+    const partitions = Array.from({ length }, (_, index) => ({ index, offset: 1, metadata: "m".repeat(4000) }));
+    const request = { groupId: "wide", generationId: -1, memberId: "", topics: [{ name: "wide", partitions }] };
+    // Kafka 3.5 refuses with INVALID_COMMIT_OFFSET_SIZE, as tidemark does, and Kafka 4 with UNKNOWN_SERVER_ERROR.
+    return (await s.ask(kafka.OffsetCommit, request)).topics[0].partitions.filter(({ errorCode }) => !errorCode).length;
+  };
+  s.answers["offsets taken of a commit that fits in no batch, and of one that does"] = [
+    await commit(300),
+    await commit(200),
+  ];
+}
+
 async function deletions(s: Script) {
   const { answers } = s;
   const now = s.env.clock.now();
@@ -249,7 +265,8 @@ export async function sendRawRequests(env: Environment, server: string): Promise
   try {
     // Waits until a coordinator has loaded.
     await s.admin.groupOffsets("none");
-    for (const part of [topics, batches, deletions, cluster, staticMembers, ownClients, transactions]) await part(s);
+    for (const part of [topics, batches, deletions, cluster, staticMembers, ownClients, transactions, largeCommit])
+      await part(s);
     return s.answers;
   } finally {
     await s.admin.close();

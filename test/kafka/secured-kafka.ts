@@ -30,14 +30,16 @@ async function makeCertificates(dir: string) {
     openssl(
       `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=${name} -keyout ${name}.key -out ${name}.pem${more}`,
     );
-  const signed = " -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE";
+  const signedBy = (name: string) => ` -CA ${name}.pem -CAkey ${name}.key -addext basicConstraints=CA:FALSE`;
   await issue("ca", "");
   await issue("stranger", "");
-  await issue("broker", `${signed} -addext subjectAltName=IP:127.0.0.1`);
-  await issue("carol", signed);
+  await issue("issuer", " -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:TRUE");
+  await issue("sibling", " -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:TRUE");
+  await issue("broker", `${signedBy("issuer")} -addext subjectAltName=IP:127.0.0.1`);
+  await issue("carol", signedBy("ca"));
   await openssl(`pkcs8 -topk8 -in carol.key -out locked.key -passout pass:${PASSWORDS.key}`);
   const both = (...files: string[]) => files.map((file) => readFileSync(join(dir, file), "utf8")).join("");
-  writeFileSync(join(dir, "broker-store.pem"), both("broker.key", "broker.pem"));
+  writeFileSync(join(dir, "broker-store.pem"), both("broker.key", "broker.pem", "issuer.pem"));
   writeFileSync(join(dir, "carol-store.pem"), both("locked.key", "carol.pem"));
 }
 

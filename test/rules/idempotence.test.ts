@@ -78,8 +78,27 @@ test(
       expect([await s.produce(1, "a", as(0)), s.values(1)]).toEqual([0, ""]);
       expect(await s.produce(1, "z", as(9))).toBe("OUT_OF_ORDER_SEQUENCE_NUMBER");
       await s.sleep(70_000);
+      expect(await s.produce(1, "z", as(9)), "before the first check").toBe("OUT_OF_ORDER_SEQUENCE_NUMBER");
+      await s.sleep(600_000);
       expect(await s.produce(1, "z", as(9))).toBe(1);
     },
     { replicas: [1], settings: { "producer.id.expiration.ms": 60_000 }, config: { "retention.ms": 1000 } },
   ),
+);
+
+test.each([
+  ["stop", "forgets", "aa"],
+  ["kill", "reads again", "a"],
+])("after a %s, a broker %s a producer that has expired since the last check", (how, _, values) =>
+  story(
+    async (s) => {
+      await s.produce(1, "a", as(0));
+      await s.sleep(2000);
+      await s.lose(1, how);
+      await s.act("start", 1);
+      await s.produce(1, "a", as(0));
+      expect(s.values(1)).toBe(values);
+    },
+    { replicas: [1], settings: { "producer.id.expiration.ms": 1000 } },
+  )(),
 );

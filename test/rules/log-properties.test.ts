@@ -30,6 +30,7 @@ class Bench {
       env: this.world.environmentOf(this.process, this.machine),
       emit() {},
       tailBudget: { freeBytes: 0 },
+      producerIdExpirationMs: Infinity,
     };
     this.log = new Log(context, { topic: "t", partition: 0 }, DIR, this.config);
   }

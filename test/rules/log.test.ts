@@ -4,6 +4,7 @@ import { PATIENT, story, TOPIC } from "./story.ts";
 
 const BATCH_BYTES = 69;
 const TWO_BATCHES = { "segment.bytes": 2 * BATCH_BYTES };
+const CHECKING = { "log.flush.scheduler.interval.ms": 100 };
 
 function folder(s, id) {
   const { disk, dir } = s.cluster.dataFolder(id);
@@ -96,16 +97,20 @@ test(
 test.each([
   ["only rolled segments", {}, "abcd"],
   ["everything under flush.messages=1", { "flush.messages": 1 }, "abcde"],
-  ["everything once flush.ms has passed", { "flush.ms": 10 }, "abcde"],
-])("a power cut spares %s", (_, config, values) =>
+  ["no more under flush.ms alone, which nothing checks", { "flush.ms": 10 }, "abcd"],
+  ["everything once a check finds that flush.ms has passed", { "flush.ms": 10 }, "abcde", CHECKING],
+  ["everything under the check alone, whose interval is the default of flush.ms", {}, "abcde", CHECKING],
+  ["no more while the checks find that flush.ms has not passed", { "flush.ms": 60_000 }, "abcd", CHECKING],
+])("a power cut spares %s", (_, config, values, settings = {}) =>
   story(
     async (s) => {
       await write(s, "abcde");
+      await s.sleep(1000);
       await s.lose(1, "power-off");
       await s.act("start", 1);
       expect(s.values(1)).toBe(values);
     },
-    { replicas: [1], config: { ...TWO_BATCHES, ...config } },
+    { replicas: [1], settings, config: { ...TWO_BATCHES, ...config } },
   )(),
 );
 
@@ -234,4 +239,29 @@ test(
     ]);
     expect(folder(s, 3).segments()).toEqual([]);
   }),
+);
+
+test(
+  "a segment rolls when its index is full",
+  story(
+    async (s) => {
+      await write(s, "abcdefgh");
+      expect(folder(s, 1).segments()).toEqual([0, 3, 6]);
+    },
+    { replicas: [1], config: { "index.interval.bytes": 0, "segment.index.bytes": 36 } },
+  ),
+);
+
+test(
+  "jitter makes segments roll sooner than segment.ms, each by a time of its own",
+  story(
+    async (s) => {
+      for (let second = 0; second < 100; second++) await s.produce(1, s.batch("a", undefined, 1000 * second));
+      const bases = folder(s, 1).segments();
+      const lengths = bases.slice(1).map((base, index) => base - bases[index]);
+      expect(Math.max(...lengths)).toBeLessThanOrEqual(10);
+      expect(new Set(lengths).size).toBeGreaterThan(3);
+    },
+    { replicas: [1], config: { "segment.ms": 10_000, "segment.jitter.ms": 8000, "retention.ms": -1 } },
+  ),
 );

@@ -249,7 +249,13 @@ describe("a write that comes after its transaction's abort", () => {
         ]);
         expect(s.log().lastStableOffset).toBe(4);
       },
-      { settings: { ...UNVERIFIED, "producer.id.expiration.ms": 60_000 } },
+      {
+        settings: {
+          ...UNVERIFIED,
+          "producer.id.expiration.ms": 60_000,
+          "producer.id.expiration.check.interval.ms": 5000,
+        },
+      },
     ),
   );
 });

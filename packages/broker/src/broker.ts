@@ -63,7 +63,7 @@ export class Broker implements BrokerParts {
     ({ id: this.id, dir: this.dir, settings: this.settings, emit: this.emit } = options);
     this.config = resolveConfig(brokerConfigs, options.settings);
     this.identity = checkFolder(env.disk, options.dir, this.owner);
-    this.folder = new LogFolder(env, this.emit, options.dir);
+    this.folder = new LogFolder(env, this.emit, options.dir, this.config["producer.id.expiration.ms"]);
     this.controller = new ControllerChannel(options.link, env.clock, this.emit, this.id);
     this.alterPartition = new AlterPartitionQueue(env, this.controller);
     this.replicas = new ReplicaManager(this, this.folder, options.settings);

@@ -13,13 +13,21 @@ export const jsonOption = {
   json: { type: "boolean", default: false, describe: "Print JSON, and nothing else, on standard output" },
 } as const;
 
+export const forceOption = {
+  force: { type: "boolean", default: false, describe: "Let --out replace a file that is not empty" },
+} as const;
+
 export const setOption = {
   set: { type: "string", array: true, requiresArg: true, describe: "A Kafka config as key=value; may be repeated" },
 } as const;
 
 /** For commands that run a cluster or a node. `readSettings` reads them. */
 export const settingOptions = {
-  config: { type: "string", requiresArg: true, describe: "A broker's properties file; --set wins over it" },
+  config: {
+    type: "string",
+    requiresArg: true,
+    describe: "A broker's properties file, or a Compose or Strimzi file; --set wins over it",
+  },
   ...setOption,
 } as const;
 

@@ -1,14 +1,61 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { dirname } from "node:path";
+// Files that a command writes. Each is checked before the work, so that neither its result nor a file is lost.
+import { accessSync, constants, statSync, writeFileSync, type BigIntStats } from "node:fs";
+import { dirname, extname } from "node:path";
 import { BadInputError } from "@tidemark/runtime";
 
-/** Before the work, so that its result is not lost to a typing mistake. */
-export function checkWritable(path: string): void {
+/** The paths of the files that the same command reads. */
+export type Inputs = readonly (string | undefined)[];
+
+function orExplain<T>(file: string, attempt: () => T): T {
   try {
-    const existing = statSync(path, { throwIfNoEntry: false });
-    if (existing?.isDirectory()) throw new Error("it is a folder");
-    accessSync(existing ? path : dirname(path), constants.W_OK);
-  } catch {
-    throw new BadInputError(`Cannot write ${path}. Give --out a file in a folder that exists and is yours.`);
+    return attempt();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new BadInputError(`Cannot write ${file} (${code}). Name a file in a folder that you may write to.`);
   }
+}
+
+const statOf = (path: string): BigIntStats | undefined => statSync(path, { bigint: true, throwIfNoEntry: false });
+
+/** Returns what is there now, if anything. A link to an input is that input. */
+function checkPlace(file: string, option: string, inputs: Inputs): BigIntStats | undefined {
+  const found = orExplain(file, () => statOf(file));
+  if (found?.isDirectory()) throw new BadInputError(`${file} is a folder. Name a file for ${option}.`);
+  const isSame = (other?: BigIntStats): boolean => other?.dev === found!.dev && other.ino === found!.ino;
+  if (found?.isFile() && inputs.some((input) => input !== undefined && isSame(statOf(input)))) {
+    throw new BadInputError(`This command reads ${file}, and ${option} would replace it. Name another file.`);
+  }
+  orExplain(file, () => accessSync(found ? file : `${dirname(file)}/`, constants.W_OK));
+  return found;
+}
+
+/** For `--out`. People go on to edit a drill, so one that is there is not replaced unasked. */
+export function drillWriter(file: string, force: boolean, inputs: Inputs): (text: string) => void {
+  const found = checkPlace(file, "--out", inputs);
+  if (found?.isFile() && found.size > 0 && !force) {
+    throw new BadInputError(`${file} is not empty. Name another file for --out, or add --force to replace it.`);
+  }
+  return (text) => orExplain(file, () => writeFileSync(file, text));
+}
+
+export interface ReportKind {
+  readonly option: string;
+  /** A clause that says what format the file has. */
+  readonly what: string;
+  readonly endings: readonly string[];
+  readonly noun?: string;
+}
+
+/** A report is made anew by each run, so it replaces the last one. */
+export function reportWriter(file: string, kind: ReportKind, inputs: Inputs = []): (text: string) => void {
+  const { option, what, endings, noun = "report" } = kind;
+  // Also keeps `--report mine.yaml`, with the drill's name forgotten, from overwriting a drill.
+  if (!endings.includes(extname(file).toLowerCase())) {
+    throw new BadInputError(`${what}, so give ${option} a name that ends in ${endings[0]}.`);
+  }
+  checkPlace(file, option, inputs);
+  return (text) => {
+    orExplain(file, () => writeFileSync(file, text));
+    console.error(`The ${noun} is in ${file}.`);
+  };
 }

@@ -4,11 +4,10 @@ import { readSmallFile } from "./config/properties-file.ts";
 import { printNotes, readSettings, type SettingArguments } from "./config/read-settings.ts";
 
 /** The settings and the token of a standalone controller or broker. */
-export function readServerOptions(argv: SettingArguments & { tokenFile?: string }): {
-  settings: Settings;
-  token: string | undefined;
-} {
-  const { file, set, notes } = readSettings(argv, serverConfigs);
+export async function readServerOptions(
+  argv: SettingArguments & { tokenFile?: string },
+): Promise<{ settings: Settings; token: string | undefined }> {
+  const { file, set, notes } = await readSettings(argv, serverConfigs);
   const token = argv.tokenFile === undefined ? process.env["TIDEMARK_TOKEN"] : readSmallFile(argv.tokenFile);
   if (argv.tokenFile !== undefined && !token?.trim()) throw new BadInputError(`${argv.tokenFile} holds no token.`);
   if (/[^ -~]/.test(token?.trim() ?? "")) throw new BadInputError("The token must be one line of printable ASCII.");

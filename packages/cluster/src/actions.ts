@@ -18,6 +18,8 @@ type Values<Kinds extends readonly ArgumentKind[]> = { -readonly [I in keyof Kin
 export interface ActionDefinition<Kinds extends readonly ArgumentKind[] = readonly ArgumentKind[]> {
   readonly takes: Kinds;
   readonly about: string;
+  /** The actions that undo a fault, in order. `start` and `resume` take the node that it hit. */
+  readonly repairedBy: readonly ("start" | "resume" | "heal" | "release")[];
   /** What the timeline says. */
   text(...args: Values<Kinds>): string;
   /** A sentence if the action would change nothing. Throws if it cannot be done now. */
@@ -58,6 +60,7 @@ export const ACTIONS = {
   kill: action({
     takes: ["node"],
     about: "Kill a node with SIGKILL",
+    repairedBy: ["start"],
     text: (node) => `${named(node)} is killed`,
     needless: alreadyDown,
     run: (cluster, node) => cluster.kill(node),
@@ -65,6 +68,7 @@ export const ACTIONS = {
   stop: action({
     takes: ["node"],
     about: "Shut a node down in a controlled way",
+    repairedBy: ["start"],
     text: (node) => `${named(node)} is shut down`,
     needless: alreadyDown,
     run: (cluster, node) => cluster.stop(node),
@@ -72,6 +76,7 @@ export const ACTIONS = {
   start: action({
     takes: ["node"],
     about: "Start a dead node again",
+    repairedBy: [],
     text: (node) => `${named(node)} is started`,
     needless: (cluster, node) =>
       ({ down: undefined, up: `${named(node)} is already up`, paused: `${named(node)} is only paused; resume it` })[
@@ -82,6 +87,7 @@ export const ACTIONS = {
   pause: action({
     takes: ["node"],
     about: "Freeze a node with SIGSTOP, as a long garbage collection would",
+    repairedBy: ["resume"],
     text: (node) => `${named(node)} is paused`,
     needless: (cluster, node) =>
       stateOfLiving(cluster, node) === "paused" ? `${named(node)} is already paused` : undefined,
@@ -90,6 +96,7 @@ export const ACTIONS = {
   resume: action({
     takes: ["node"],
     about: "Let a paused node go on, with SIGCONT",
+    repairedBy: [],
     text: (node) => `${named(node)} is resumed`,
     // Never needless: the lab cannot see a SIGSTOP that came from another shell.
     needless: (cluster, node) => void stateOfLiving(cluster, node),
@@ -98,12 +105,14 @@ export const ACTIONS = {
   cut: action({
     takes: ["end", "end"],
     about: "Stall the traffic between two nodes, or between a broker and its clients",
+    repairedBy: ["heal"],
     text: (a, b) => `the link between ${named(a)} and ${named(b)} is cut`,
     run: (cluster, a, b) => cutLinks(cluster, a, [b]),
   }),
   isolate: action({
     takes: ["node"],
     about: "Cut a node off from every other node; clients still reach it",
+    repairedBy: ["heal"],
     text: (node) => `${named(node)} is cut off from every other node`,
     run: (cluster, node) => cutLinks(cluster, node, [...cluster.brokerIds, "controller"]),
     runOnRack(cluster, brokers) {
@@ -114,6 +123,7 @@ export const ACTIONS = {
   delay: action({
     takes: ["end", "end", "ms"],
     about: "Make the traffic on a link late, in each direction",
+    repairedBy: ["heal"],
     text: (a, b, ms) => `traffic between ${named(a)} and ${named(b)} is ${ms} ms late`,
     run: (cluster, a, b, ms) =>
       changeFaults(cluster, ({ delays }) => ({
@@ -125,6 +135,7 @@ export const ACTIONS = {
   "drop-acks": action({
     takes: ["broker"],
     about: "Let a broker handle produce requests, and lose its answers",
+    repairedBy: ["heal"],
     text: (broker) => `${named(broker)}'s answers to producers now vanish`,
     run: (cluster, broker) =>
       changeFaults(cluster, ({ droppedAcks }) => ({ droppedAcks: [...new Set([...droppedAcks, broker])] })),
@@ -132,6 +143,7 @@ export const ACTIONS = {
   "slow-disk": action({
     takes: ["broker", "ms"],
     about: "Make a broker's appends late, while its heartbeats go on",
+    repairedBy: ["heal"],
     text: (broker, ms) => `${named(broker)}'s disk takes ${ms} ms for each append`,
     run: (cluster, broker, ms) =>
       changeFaults(cluster, ({ slowDisks }) => ({
@@ -143,6 +155,8 @@ export const ACTIONS = {
   "fill-disk": action({
     takes: ["broker"],
     about: "Make a broker's writes fail with ENOSPC",
+    // The broker halts at its next write, and room on its disk does not bring it back.
+    repairedBy: ["heal", "start"],
     text: (broker) => `${named(broker)}'s disk is full`,
     run: (cluster, broker) =>
       changeFaults(cluster, ({ fullDisks }) => ({ fullDisks: [...new Set([...fullDisks, broker])] })),
@@ -150,24 +164,28 @@ export const ACTIONS = {
   "power-off": action({
     takes: ["broker"],
     about: "Kill a broker, and lose what it had not flushed",
+    repairedBy: ["start"],
     text: (broker) => `${named(broker)} loses power, and with it what was not flushed`,
     run: (cluster, broker) => loseDisk(cluster, broker, "power-cut"),
   }),
   "wipe-disk": action({
     takes: ["broker"],
     about: "Kill a broker, and lose its whole disk",
+    repairedBy: ["start"],
     text: (broker) => `${named(broker)} dies, and its disk is wiped`,
     run: (cluster, broker) => loseDisk(cluster, broker, "disk-wiped"),
   }),
   hold: action({
     takes: ["requests"],
     about: "Keep some of the clients' requests waiting in front of the brokers",
+    repairedBy: ["release"],
     text: (choice) => `${describeRequests(choice)} will be held`,
     run: (cluster, choice) => addRequestFault(cluster, "hold", choice),
   }),
   release: action({
     takes: [],
     about: "Deliver the requests that are held, and end the holds",
+    repairedBy: [],
     text: () => "the held requests are released",
     needless: (cluster) => (isHolding(cluster) ? undefined : "nothing is held"),
     run: releaseRequests,
@@ -175,12 +193,14 @@ export const ACTIONS = {
   fail: action({
     takes: ["failure"],
     about: "Answer some of the clients' requests with an error, and do not carry them out",
+    repairedBy: ["heal"],
     text: (choice) => `${describeRequests(choice)} will be answered with ${choice.error}`,
     run: (cluster, choice) => addRequestFault(cluster, "fail", choice),
   }),
   heal: action({
     takes: [],
     about: "End every link, disk and request fault, and discard the requests that are held",
+    repairedBy: [],
     text: () => "every link and disk is healed",
     run: (cluster) => cluster.setFaults(NO_FAULTS),
   }),

@@ -88,16 +88,3 @@ export interface ClusterSpec {
 
 /** Starts a throw-away cluster, and resolves once every broker serves. */
 export type ClusterFactory = (spec: ClusterSpec) => Promise<Cluster>;
-
-/** Kafka's failure timers, shortened so that a person need not wait for them, and few enough partitions to watch. */
-export const LAB_SETTINGS: Settings = {
-  "broker.session.timeout.ms": "3000",
-  "broker.heartbeat.interval.ms": "500",
-  "replica.lag.time.max.ms": "4000",
-  "replica.fetch.backoff.ms": "250",
-  "log.retention.check.interval.ms": "5000",
-  "group.initial.rebalance.delay.ms": "0",
-  "offsets.topic.num.partitions": "3",
-  "transaction.state.log.num.partitions": "3",
-  "transaction.abort.timed.out.transaction.cleanup.interval.ms": "1000",
-};

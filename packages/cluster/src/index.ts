@@ -5,6 +5,7 @@ export * from "./observe/observer.ts";
 export * from "./observe/partition-conditions.ts";
 export * from "./cluster.ts";
 export * from "./faulty-controller-link.ts";
+export * from "./lab-settings.ts";
 export * from "./observe/probe.ts";
 export * from "./replica-files/discards.ts";
 export * from "./replica-files/divergence.ts";

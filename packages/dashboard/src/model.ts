@@ -229,6 +229,8 @@ export interface StoryEnding {
   readonly apps: readonly AppView[];
   readonly ledger: LedgerView;
   readonly rules: string;
+  /** A sentence with the settings that the ledger holds for. */
+  readonly holdsFor: string;
   /** True if another program wrote the records, so that its refused writes are not known. */
   readonly isCommand: boolean;
   /** For a run that did harm: how the search for remedies went, and what it found. */

@@ -1,6 +1,8 @@
 export * from "./client-ids.ts";
 export * from "./config/client.ts";
+export * from "./config/conflicts.ts";
 export * from "./config/definition.ts";
+export * from "./config/internal-topics.ts";
 export { KAFKA_SYNONYMS } from "./config/kafka-table.ts";
 export * from "./config/server.ts";
 export * from "./config/settings.ts";

@@ -4,7 +4,7 @@ import {
   faultyControllerLink,
   gatedEnvironment,
   keepingDiscards,
-  LAB_SETTINGS,
+  withLabTimers,
   takeTurn,
   withRack,
 } from "@tidemark/cluster";
@@ -61,7 +61,7 @@ export class SimulatedCluster implements Cluster {
     this.env = world.env;
     this.changed = new Signal(world.env.clock);
     this.racks = racks;
-    this.settings = { ...LAB_SETTINGS, ...settings };
+    this.settings = withLabTimers(settings);
     this.brokerIds = Array.from({ length: brokers }, (_, index) => index + 1);
     for (const id of this.brokerIds)
       this.machines.set(id, { disk: new SimDisk(world.dice), port: world.network.freePort() });
@@ -199,7 +199,9 @@ export class SimulatedCluster implements Cluster {
     };
     run.process.onExit.add(() => {
       const how = run.exit ? { ...run.exit, signal: null } : { code: null, signal: "SIGKILL" };
-      this.report({ kind: "process-exited", target: node, ...how, node: "lab", time: this.env.clock.now() });
+      // Nobody outside a simulation can send a signal.
+      const wasAsked = !how.code;
+      this.report({ kind: "process-exited", target: node, ...how, wasAsked, node: "lab", time: this.env.clock.now() });
       this.changed.notify();
     });
     run.process.clock.setTimer(world.dice.between(START_UP_MS / 2, START_UP_MS), () => {

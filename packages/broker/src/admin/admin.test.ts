@@ -105,7 +105,7 @@ story("__consumer_offsets fits a small cluster, cannot grow, and stays clear of 
     resources: [{ ...topic(OFFSETS_TOPIC), configs: [{ name: "flush.ms", value: "9" }] }],
   });
   const { settings, partitions } = (await cluster.metadata())!.topics.get(OFFSETS_TOPIC)!;
-  expect(settings).toMatchObject({ "flush.ms": "9", "retention.ms": "-1" });
+  expect(settings).toMatchObject({ "flush.ms": "9", "cleanup.policy": "compact" });
   expect(partitions[0].replicas).toHaveLength(2);
 });
 

@@ -29,19 +29,29 @@ test(
 test(
   "a topic inherits from a synonym, and keeps a config without effect until it is deleted",
   withAdmin(GIVEN, async (admin, cluster) => {
-    await admin.createTopic("t", { config: { "compression.type": "lz4" } });
+    await admin.createTopic("t", { config: { preallocate: true } });
     expect(await admin.describeConfig("t")).toMatchObject({
       "retention.ms": { value: "345600000", source: "broker" },
-      "compression.type": { value: "lz4", source: "topic" },
+      preallocate: { value: "true", source: "topic" },
     });
     expect(cluster.events.map(describeEvent)).toContain(
-      "topic t is created with replicas [1]; no effect in tidemark: compression.type",
+      "topic t is created with replicas [1]; no effect in tidemark: preallocate",
     );
-    await admin.alterConfig("t", { "compression.type": null });
-    expect((await admin.describeConfig("t"))["compression.type"]).toEqual({ value: "producer", source: "default" });
+    await admin.alterConfig("t", { preallocate: null });
+    expect((await admin.describeConfig("t"))["preallocate"]).toEqual({ value: "false", source: "default" });
     await expect(admin.alterConfig("t", { "remote.storage.enable": true, "log.roll.ms": 1 })).rejects.toThrow(
       /no tiered storage[^]*write segment.ms/,
     );
+  }),
+);
+
+test(
+  "a topic's least compaction lag cannot pass its greatest, be that its own or the cluster's",
+  withAdmin({ "log.cleaner.max.compaction.lag.ms": 5000 }, async (admin) => {
+    const refused = { code: "INVALID_CONFIG", message: expect.stringContaining("is above max.compaction.lag.ms") };
+    await expect(admin.createTopic("t", { config: { "min.compaction.lag.ms": 5001 } })).rejects.toMatchObject(refused);
+    await admin.createTopic("t", { config: { "min.compaction.lag.ms": 5000 } });
+    await expect(admin.alterConfig("t", { "max.compaction.lag.ms": 4999 })).rejects.toMatchObject(refused);
   }),
 );
 

@@ -1,8 +1,5 @@
-import type { BrokerConfig, MetadataImage, Settings } from "@tidemark/metadata";
+import { fixedSettings, type BrokerConfig, type MetadataImage, type Settings } from "@tidemark/metadata";
 import { OFFSETS_TOPIC } from "@tidemark/protocol";
-
-/** Compaction keeps each key's last record. Retention would delete a quiet key's only one, so it is off. */
-const COMPACTED = { "cleanup.policy": "compact", "retention.ms": "-1", "retention.bytes": "-1" };
 
 /**
  * How a coordinator's topic is created. Kafka would wait until there are enough brokers for its replicas, which a
@@ -15,10 +12,8 @@ export function internalTopic(
   const prefix = name === OFFSETS_TOPIC ? "offsets.topic" : "transaction.state.log";
   const wanted = config[`${prefix}.replication.factor`];
   const replicationFactor = metadata.partition(name, 0)?.replicas.length ?? Math.min(wanted, metadata.brokers.size);
-  // With fewer replicas, as many of them may fail as before, where that is possible.
-  const minIsr = Math.min(config["transaction.state.log.min.isr"], wanted) - Math.max(0, wanted - replicationFactor);
-  const safety = { "min.insync.replicas": String(Math.max(1, minIsr)), "unclean.leader.election.enable": "false" };
-  const segments = { "segment.bytes": String(config[`${prefix}.segment.bytes`]) };
-  const settings = { ...COMPACTED, ...segments, ...(name !== OFFSETS_TOPIC && safety) };
+  // With fewer replicas than were asked for, as many of them may fail as before, where that is possible.
+  const minIsr = Math.max(1, config["transaction.state.log.min.isr"] - Math.max(0, wanted - replicationFactor));
+  const settings = fixedSettings(name, { ...config, "transaction.state.log.min.isr": minIsr });
   return { name, partitions: config[`${prefix}.num.partitions`], replicationFactor, settings };
 }

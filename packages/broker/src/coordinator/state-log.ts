@@ -10,6 +10,11 @@ export interface Replayed {
   replay(record: StoredRecord, batch: BatchHeader): void;
 }
 
+export interface WriteShape {
+  readonly producer?: ProducerSequence;
+  readonly isOneBatch?: boolean;
+}
+
 /** What a failed write means to a coordinator's client. */
 const COORDINATOR_ERRORS = new Map<number, number>([
   [ErrorCode.NOT_LEADER_OR_FOLLOWER, ErrorCode.NOT_COORDINATOR],
@@ -55,16 +60,16 @@ export class StateLog<State extends Replayed> {
 
   /**
    * Appends the records that `decide` returns, in the name of `producer` if there is one. Resolves with an error code
-   * once the ISR has them, or has failed to.
+   * once the ISR has them, or has failed to. With `isOneBatch`, records that do not fit in one are refused.
    */
   async write(
     decide: (written: State) => readonly Omit<NewRecord, "timestamp">[] | Refused,
     timeoutMs: number,
-    producer?: ProducerSequence,
+    { producer, isOneBatch = false }: WriteShape = {},
   ): Promise<number> {
     const batches = (): Buffer[] | Refused => {
       const decided = decide(this.written);
-      return "errorCode" in decided ? decided : this.toBatches(decided, producer);
+      return "errorCode" in decided ? decided : this.toBatches(decided, producer, isOneBatch);
     };
     const result = await this.writer.write(this.leader, batches, { acks: ACKS_ALL, timeoutMs, origin: "broker" });
     if (result?.kind !== "refused") return ErrorCode.NONE;
@@ -99,9 +104,13 @@ export class StateLog<State extends Replayed> {
     }
   }
 
-  private toBatches(records: readonly Omit<NewRecord, "timestamp">[], producer?: ProducerSequence): Buffer[] {
+  private toBatches(
+    records: readonly Omit<NewRecord, "timestamp">[],
+    producer: ProducerSequence | undefined,
+    isOneBatch: boolean,
+  ): Buffer[] {
     const { log, partition } = this.leader;
-    const maxBytes = Math.min(log.config["max.message.bytes"], log.config["segment.bytes"]);
+    const maxBytes = isOneBatch ? Infinity : Math.min(log.config["max.message.bytes"], log.config["segment.bytes"]);
     const timestamp = partition.context.env.clock.now();
     const batches: Buffer[] = [];
     for (let next = 0; next < records.length;) {

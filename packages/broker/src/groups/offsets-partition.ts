@@ -1,7 +1,7 @@
 import type { MetadataImage } from "@tidemark/metadata";
 import { ErrorCode, type GroupRecord, type ProducerSequence, type TopicPartition } from "@tidemark/protocol";
 import { background } from "@tidemark/runtime";
-import { StateLog } from "../coordinator/state-log.ts";
+import { StateLog, type WriteShape } from "../coordinator/state-log.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
 import type { Writer } from "../replication/writer.ts";
@@ -60,7 +60,7 @@ export class OffsetsPartition {
 
   commit(groupId: string, commits: readonly CommittedOffset[]): Promise<number> {
     const entries = commits.map((commit) => this.entryFor(groupId, commit));
-    return this.write(() => entries);
+    return this.write(() => entries, { isOneBatch: true });
   }
 
   /** The commits count once the transaction's marker is here. `check` is called just before the append. */
@@ -78,7 +78,7 @@ export class OffsetsPartition {
       return live.map((commit) => encodeEntry(this.entryFor(groupId, commit)));
     };
     const timeoutMs = this.context.config["offsets.commit.timeout.ms"];
-    return this.log.write(decide, timeoutMs, { ...producer, transactional: true });
+    return this.log.write(decide, timeoutMs, { producer: { ...producer, transactional: true }, isOneBatch: true });
   }
 
   /** Whether a transaction may be about to change what `offsets` gives for this partition. */
@@ -151,9 +151,9 @@ export class OffsetsPartition {
     if (isGone) this.memberships.delete(groupId);
   }
 
-  private write(decide: (written: StoredGroups) => readonly Entry[]): Promise<number> {
+  private write(decide: (written: StoredGroups) => readonly Entry[], shape?: WriteShape): Promise<number> {
     const timeoutMs = this.context.config["offsets.commit.timeout.ms"];
-    return this.log.write((state) => decide(state).map(encodeEntry), timeoutMs);
+    return this.log.write((state) => decide(state).map(encodeEntry), timeoutMs, shape);
   }
 
   private writeInBackground(decide: (written: StoredGroups) => readonly Entry[]): void {

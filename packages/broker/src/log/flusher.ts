@@ -1,5 +1,5 @@
-import { LONG_MAX, type TopicConfig } from "@tidemark/metadata";
-import { background, type Environment, type Timer } from "@tidemark/runtime";
+import type { TopicConfig } from "@tidemark/metadata";
+import { background, type Environment } from "@tidemark/runtime";
 import type { Segment } from "./segment.ts";
 import type { Snapshot, Snapshots } from "./snapshots.ts";
 
@@ -16,7 +16,7 @@ export class Flusher {
   private flushedOffset: number;
   private queue: Promise<void> = Promise.resolve();
   private truncations = 0;
-  private timer: Timer | undefined;
+  private flushedAt: number;
 
   constructor(
     private readonly env: Environment,
@@ -25,18 +25,18 @@ export class Flusher {
     private readonly snapshots: Snapshots,
   ) {
     this.flushedOffset = snapshots.recoveryPoint;
+    this.flushedAt = env.clock.monotonic();
   }
 
   /** Call after an append. Returns what `flush.messages` makes the writer wait for, if anything. */
   flushIfDue(): Promise<void> | undefined {
-    const { "flush.messages": messages, "flush.ms": ms } = this.log.config;
-    if (this.log.endOffset - this.flushedOffset >= messages) return this.flush();
-    if (ms === LONG_MAX) return undefined;
-    this.timer ??= this.env.clock.setTimer(ms, () => {
-      this.timer = undefined;
-      background(this.env, this.flush());
-    });
-    return undefined;
+    const isDue = this.log.endOffset - this.flushedOffset >= this.log.config["flush.messages"];
+    return isDue ? this.flush() : undefined;
+  }
+
+  /** `flush.ms` has no timer of its own. It is read only here, every `log.flush.scheduler.interval.ms`. */
+  flushIfOld(): void {
+    if (this.env.clock.monotonic() - this.flushedAt >= this.log.config["flush.ms"]) background(this.env, this.flush());
   }
 
   /** Moves the recovery point to a snapshot, once the records that it describes are safe. */
@@ -52,10 +52,6 @@ export class Flusher {
     this.flushedOffset = Math.min(this.flushedOffset, this.log.endOffset);
   }
 
-  close(): void {
-    this.timer?.cancel();
-  }
-
   flush(upTo = this.log.endOffset): Promise<void> {
     return (this.queue = this.queue.then(async () => {
       const { truncations, flushedOffset } = this;
@@ -65,6 +61,7 @@ export class Flusher {
       const reached = dirty.at(-1)?.summary.endOffset ?? flushedOffset;
       await Promise.all(dirty.map((segment) => segment.flush()));
       if (truncations === this.truncations) this.flushedOffset = reached;
+      this.flushedAt = this.env.clock.monotonic();
     }));
   }
 }

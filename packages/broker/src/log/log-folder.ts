@@ -31,8 +31,9 @@ export class LogFolder {
     private readonly env: Environment,
     emit: Emit,
     private readonly dir: string,
+    producerIdExpirationMs: number,
   ) {
-    this.context = { env, emit, tailBudget: { freeBytes: TAIL_CACHE_BYTES } };
+    this.context = { env, emit, producerIdExpirationMs, tailBudget: { freeBytes: TAIL_CACHE_BYTES } };
     const checkpoints = readChecked<Checkpoint[]>(env.disk, join(dir, CHECKPOINT_FILE)) ?? [];
     this.checkpoints = new Map(checkpoints.map((checkpoint) => [checkpoint[0], checkpoint]));
     this.cleanShutdownEpoch = readChecked<number>(env.disk, join(dir, CLEAN_SHUTDOWN_FILE));

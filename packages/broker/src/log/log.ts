@@ -24,6 +24,7 @@ export interface LogContext {
   readonly env: Environment;
   readonly emit: Emit;
   readonly tailBudget: MemoryBudget;
+  readonly producerIdExpirationMs: number;
 }
 
 /** Keeps retention off a log while its segments are compacted. */
@@ -161,6 +162,10 @@ export class Log {
     return this.flusher.flushIfDue();
   }
 
+  flushIfOld(): void {
+    this.flusher.flushIfOld();
+  }
+
   /** Whole batches, from the one that holds `offset` or else the next. Throws a `DamagedLogError` if the first is damaged. */
   read(offset: number, limits: ReadLimits): Buffer[] {
     if (offset >= limits.below || (limits.maxBytes <= 0 && !limits.atLeastOne)) return [];
@@ -293,8 +298,8 @@ export class Log {
     if (state) this.snapshots.store({ ...state, segment: segment.summary, transactions });
   }
 
-  expireProducers(cutoff: number): void {
-    this.producerState.expire(cutoff);
+  expireProducers(): void {
+    this.producerState.expire(this.producerCutoff);
   }
 
   /** Flushes everything, so that the next start has nothing to read. */
@@ -313,6 +318,10 @@ export class Log {
 
   private get active(): Segment {
     return this.segments[this.segments.length - 1]!;
+  }
+
+  private get producerCutoff(): number {
+    return this.context.env.clock.now() - this.context.producerIdExpirationMs;
   }
 
   private openSegment(baseOffset: number): Segment {
@@ -353,7 +362,7 @@ export class Log {
 
   private reload(): Recovery {
     if (this.hold) this.hold.isBroken = true;
-    const recovery = recover(this.segments, this.snapshots);
+    const recovery = recover(this.segments, this.snapshots, this.producerCutoff);
     if (recovery.damage) this.reportDamage(recovery.damage);
     ({ segments: this.segments, epochs: this.epochCache, producers: this.producerState } = recovery);
     this.start = Math.min(Math.max(this.startOffset, this.segments[0]!.baseOffset), this.endOffset);
@@ -366,7 +375,6 @@ export class Log {
 
   private release(): void {
     if (this.hold) this.hold.isBroken = true;
-    this.flusher.close();
     this.tail.dropBelow(Infinity);
     for (const segment of this.segments) segment.close();
   }

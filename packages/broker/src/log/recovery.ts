@@ -19,7 +19,7 @@ export interface Recovery {
  * cuts at the first torn or corrupt batch, and deletes the segments after it. Each segment ends where the next begins,
  * even in a compacted log, so one that falls short has lost records.
  */
-export function recover(found: readonly Segment[], snapshots: Snapshots): Recovery {
+export function recover(found: readonly Segment[], snapshots: Snapshots, producerCutoff: number): Recovery {
   const { recoveryPoint } = snapshots;
   const totalBytes = (segments: readonly Segment[]): number => segments.reduce((sum, s) => sum + s.file.size(), 0);
   let bytesBefore = totalBytes(found);
@@ -28,6 +28,8 @@ export function recover(found: readonly Segment[], snapshots: Snapshots): Recove
   const restore = (snapshot: Snapshot | undefined): Pick<Recovery, "epochs" | "producers"> => {
     if (snapshot?.transactions) transactions.restore(snapshot.transactions);
     const producers = new ProducerState(snapshot?.producers, transactions);
+    // As in Kafka, a producer that has expired does not return from a snapshot, though it does from batches read again.
+    producers.expire(producerCutoff);
     return { epochs: new LeaderEpochCache(snapshot?.epochs), producers };
   };
 

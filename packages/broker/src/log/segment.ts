@@ -32,6 +32,7 @@ export const DRAFT_SUFFIX = ".cleaned";
 
 /** Finding a stretch's two ends in the index costs about as much as reading this many of its intervals. */
 const MIN_INTERVALS_TO_LEND = 16;
+const TIME_INDEX_ENTRY_BYTES = 12;
 
 export interface LentBatches {
   readonly part: FramePart;
@@ -40,7 +41,7 @@ export interface LentBatches {
 
 /** What the segments of one log share. */
 export interface SegmentContext {
-  readonly env: Pick<Environment, "disk" | "clock">;
+  readonly env: Pick<Environment, "disk" | "clock" | "random">;
   readonly dir: string;
   config(): TopicConfig;
   mayHaveGaps(): boolean;
@@ -77,6 +78,8 @@ export class Segment {
   private readonly index: SparseIndex;
   /** Where this process has checked the batches: as they arrived, at recovery, or on reading them. */
   private readonly checked = new Stretches();
+  /** This segment's share of `segment.jitter.ms`, from 0 to 1. */
+  private jitter: number | undefined;
 
   constructor(
     private readonly context: SegmentContext,
@@ -95,13 +98,17 @@ export class Segment {
   }
 
   shouldRoll(batch: BatchHeader): boolean {
-    const { size, firstTimestamp, firstWriteTime } = this.summary;
+    const { size, firstTimestamp, firstWriteTime, indexLength } = this.summary;
+    const { env } = this.context;
     const config = this.context.config();
-    const spanMs =
-      firstTimestamp >= 0 ? batch.maxTimestamp - firstTimestamp : this.context.env.clock.now() - firstWriteTime;
+    const spanMs = firstTimestamp >= 0 ? batch.maxTimestamp - firstTimestamp : env.clock.now() - firstWriteTime;
     // The active segment is never compacted, so it must not hold a record for longer than compaction may lag.
     const maxSpanMs = Math.min(config["segment.ms"], isCompacted(config) ? config["max.compaction.lag.ms"] : Infinity);
-    return size > 0 && (size + batch.size > config["segment.bytes"] || spanMs > maxSpanMs);
+    const maxJitterMs = Math.min(config["segment.jitter.ms"], config["segment.ms"]);
+    const jitterMs = maxJitterMs && maxJitterMs * (this.jitter ??= env.random());
+    // Kafka's time index fills before its offset index does, and keeps its last entry for the roll.
+    const isIndexFull = indexLength >= Math.floor(config["segment.index.bytes"] / TIME_INDEX_ENTRY_BYTES) - 1;
+    return size > 0 && (size + batch.size > config["segment.bytes"] || spanMs > maxSpanMs - jitterMs || isIndexFull);
   }
 
   /** Accounts for the next batch of the file. */

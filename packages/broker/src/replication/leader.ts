@@ -55,13 +55,13 @@ export class Leader {
     this.isr.close();
   }
 
-  append(batch: Buffer, acks: number, origin?: Origin): Appended | Refused {
+  append(sent: Buffer, acks: number, origin?: Origin): Appended | Refused {
     const { log, partition } = this;
     assert(this.isCurrent, "only the current leader appends");
     // min.insync.replicas guards acks=all alone; other writes go on however small the ISR is.
     if (acks === ACKS_ALL && this.isUnderMinIsr()) return refused(ErrorCode.NOT_ENOUGH_REPLICAS);
-    const invalid = validateBatch(batch, log.config, partition.context.env.clock.now(), origin);
-    if (invalid !== ErrorCode.NONE) return refused(invalid);
+    const batch = validateBatch(sent, log.config, partition.context.env.clock.now(), origin);
+    if ("errorCode" in batch) return batch;
 
     stampBatch(batch, log.endOffset, this.epoch);
     const header = readBatchHeader(batch);

@@ -50,7 +50,12 @@ export class ReplicaManager {
   /** The defaults of a topic's configs: this broker's own settings over the controller's. */
   topicDefaults(): Settings {
     const { cluster, elrEnabled } = this.context.metadata;
-    const defaults = { ...cluster.settings, ...this.settings };
+    const checkMs = this.settings["log.flush.scheduler.interval.ms"];
+    const defaults: Record<string, string> = {
+      ...(checkMs && { "flush.ms": checkMs }),
+      ...cluster.settings,
+      ...this.settings,
+    };
     // The controller names eligible leader replicas by this number, so as in Kafka no broker may have its own.
     if (elrEnabled) defaults["min.insync.replicas"] = cluster.settings["min.insync.replicas"] ?? "1";
     return defaults;
@@ -140,8 +145,13 @@ export class ReplicaManager {
           const { startOffset } = log;
           log.deleteOldSegments();
           if (log.startOffset > startOffset) partition.notify("start-advanced");
-          log.expireProducers(env.clock.now() - config["producer.id.expiration.ms"]);
         }
+      }),
+      every(env.clock, config["log.flush.scheduler.interval.ms"], () => {
+        for (const { log } of this.all()) log.flushIfOld();
+      }),
+      every(env.clock, config["producer.id.expiration.check.interval.ms"], () => {
+        for (const { log } of this.all()) log.expireProducers();
       }),
     );
   }

@@ -12,8 +12,16 @@ import { handler } from "../server/handler.ts";
 const SESSION_ID = 1;
 // While a fetch has some bytes but fewer than it wants, read again this often, and not after every small append.
 const GATHER_MS = 10;
+const FIRST_WITH_ZSTD = 10;
 
-export const fetch = handler(Fetch, async ({ env, config, replicas }, request, { connection }) => {
+interface Reader {
+  readonly replicaId: number;
+  readonly brokerEpoch: number;
+  readonly isolationLevel: number;
+  readonly mayGetZstd: boolean;
+}
+
+export const fetch = handler(Fetch, async ({ env, config, replicas, metadata }, request, { connection, header }) => {
   const { clock } = env;
   const lasting = request.replicaId >= 0 && request.sessionEpoch >= 0;
   if (request.sessionEpoch <= 0) {
@@ -29,7 +37,9 @@ export const fetch = handler(Fetch, async ({ env, config, replicas }, request, {
   const deadline = clock.monotonic() + (asksNothing ? 0 : request.maxWaitMs);
   const maxBytes = Math.min(request.maxBytes, config["fetch.max.bytes"]);
   const { isolationLevel, replicaEpoch: brokerEpoch = NO_BROKER_EPOCH } = request;
-  const reader = { replicaId: session.replicaId, brokerEpoch, isolationLevel };
+  // Kafka 3.5 turns away a client that is older than zstd. Kafka 4 sends it batches that it cannot read.
+  const mayGetZstd = header.version >= FIRST_WITH_ZSTD || metadata.elrEnabled;
+  const reader = { replicaId: session.replicaId, brokerEpoch, isolationLevel, mayGetZstd };
   const read = (): Reading => {
     const budget = Math.min(maxBytes, connection.responseBudget);
     return session.read((each, bytesSoFar) =>
@@ -56,7 +66,7 @@ export const fetch = handler(Fetch, async ({ env, config, replicas }, request, {
 
 function readPartition(
   replicas: ReplicaManager,
-  { replicaId, brokerEpoch, isolationLevel }: { replicaId: number; brokerEpoch: number; isolationLevel: number },
+  { replicaId, brokerEpoch, isolationLevel, mayGetZstd }: Reader,
   { topic, topicId, wanted }: PartitionFetch,
   bytesLeft: number,
   atLeastOne: boolean,
@@ -69,6 +79,9 @@ function readPartition(
   const leader = replicas.leaderOf(topic, index, wanted.currentLeaderEpoch);
   if (leader.kind === "refused") return { answer: { index, errorCode: leader.errorCode } };
   const { log, partition: replica } = leader;
+  if (!mayGetZstd && log.config["compression.type"] === "zstd") {
+    return { answer: { index, errorCode: ErrorCode.UNSUPPORTED_COMPRESSION_TYPE } };
+  }
 
   // A follower's fetch is its acknowledgement, so this is where the high watermark moves.
   const isFollower = replicaId >= 0;

@@ -38,7 +38,8 @@ export class Server implements ConnectionHost {
       this.connections.add(new ClientConnection(this, socket));
     });
     const maxIdleMs = config["connections.max.idle.ms"];
-    this.idleTimer = every(env.clock, maxIdleMs / 4, () => {
+    if (maxIdleMs < 0) return this.address;
+    this.idleTimer = every(env.clock, Math.max(1, maxIdleMs / 4), () => {
       const cutoff = env.clock.monotonic() - maxIdleMs;
       for (const connection of this.connections) if (connection.lastActiveAt < cutoff) connection.close();
     });

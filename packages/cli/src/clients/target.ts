@@ -1,6 +1,6 @@
 // Which cluster a command speaks to, and how it logs in.
 import { isLoginConfig, withLogin } from "@tidemark/client/node";
-import { checkSettings, ConfigError, connectionConfigs, counted, findConfig } from "@tidemark/metadata";
+import { checkSettings, ConfigError, connectionConfigs, counted, filterSettings, findConfig } from "@tidemark/metadata";
 import type { ConfigDefinitions, Settings } from "@tidemark/metadata";
 import type { Environment } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
@@ -10,7 +10,7 @@ import { findBootstrapServers } from "../options.ts";
 
 /** Java's name, then librdkafka's other one. */
 const SERVER_LISTS = ["bootstrap.servers", "metadata.broker.list"];
-const NO_FILE: Properties = { values: {}, placeOf: () => "" };
+const NO_FILE: Properties = { values: {}, placeOf: () => "", looksLikeName: () => false };
 
 export interface TargetArguments {
   readonly dir: string;
@@ -26,9 +26,8 @@ export interface Target {
   readonly settings: Settings;
 }
 
-/** A broken line of a key or a password reads as a name, so only what looks like a config's name is repeated. */
-function describeUnused(path: string, names: readonly string[]): string {
-  const shown = names.filter((name) => /^([a-z]+\.)+[a-z]+$/.test(name) || name === "acks");
+function describeUnused(path: string, names: readonly string[], { looksLikeName }: Properties): string {
+  const shown = names.filter(looksLikeName);
   const others =
     names.length > shown.length ? [`${counted(names.length - shown.length, "line")} without a config's name`] : [];
   return `Not used from ${path}: ${[...shown, ...others].join(", ")}.`;
@@ -39,9 +38,9 @@ export async function findTarget(
   argv: TargetArguments,
   definitions: ConfigDefinitions = connectionConfigs,
 ): Promise<Target> {
-  const { values, placeOf } = argv.commandConfig === undefined ? NO_FILE : readProperties(argv.commandConfig);
-  const only = (test: (name: string) => unknown): Settings =>
-    Object.fromEntries(Object.entries(values).filter(([name]) => test(name)));
+  const file = argv.commandConfig === undefined ? NO_FILE : readProperties(argv.commandConfig);
+  const { values, placeOf } = file;
+  const only = (test: (name: string) => unknown): Settings => filterSettings(values, test);
   const settings = checkSettings(
     definitions,
     only((name) => findConfig(definitions, name)),
@@ -50,7 +49,7 @@ export async function findTarget(
   const unused = only((name) => !findConfig(definitions, name) && !isLoginConfig(name) && !SERVER_LISTS.includes(name));
   const listed = SERVER_LISTS.map((name) => values[name]?.trim()).find(Boolean);
   const bootstrapServers = await findBootstrapServers({ ...argv, bootstrapServer: argv.bootstrapServer ?? listed });
-  if (Object.keys(unused).length > 0) console.error(describeUnused(argv.commandConfig!, Object.keys(unused)));
+  if (Object.keys(unused).length > 0) console.error(describeUnused(argv.commandConfig!, Object.keys(unused), file));
   try {
     const [env] = withLogin(nodeEnvironment(exitWith), { ...settings, ...only(isLoginConfig), bootstrapServers });
     return { env, bootstrapServers, settings };

@@ -45,7 +45,7 @@ export const brokerCommand = defineCommand({
       httpListen: parseAddress(argv.httpListen),
       advertise: advertised(parseAddress(argv.listen), argv.advertise),
       controllers: parseUrls("controller", argv.controller),
-      ...readServerOptions(argv),
+      ...(await readServerOptions(argv)),
     };
     const { runBroker } = await import("@tidemark/broker/node");
     const broker = await runBroker(options);

@@ -1,4 +1,4 @@
-import { clusterOptions, defineCommand, jsonOption } from "../options.ts";
+import { clusterOptions, defineCommand, forceOption, jsonOption } from "../options.ts";
 
 export const checkCommand = defineCommand({
   command: "check",
@@ -6,6 +6,7 @@ export const checkCommand = defineCommand({
   options: {
     topic: { type: "string", requiresArg: true, describe: "Check only this topic" },
     out: { type: "string", requiresArg: true, describe: "Write a drill with the failure that hurts --topic most" },
+    ...forceOption,
     ...clusterOptions,
     ...jsonOption,
   },

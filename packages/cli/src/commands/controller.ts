@@ -53,7 +53,7 @@ export const controllerCommand = defineCommand({
       dir: argv.dir,
       listen: parseAddress(argv.listen),
       etcd: etcdOptions(argv),
-      ...readServerOptions(argv),
+      ...(await readServerOptions(argv)),
     };
     const { runController } = await import("@tidemark/controller/node");
     const controller = await runController(options);

@@ -25,7 +25,7 @@ const options = {
     type: "string",
     array: true,
     requiresArg: true,
-    describe: "A count that must hold, also with --set or --exec: lost=0, duplicated=1.., unavailableMs=..5000",
+    describe: "A count that must hold, in place of the file's: lost=0, duplicated=1.., unavailableMs=..5000",
   },
   ...remediesOption,
   ...simulateOptions,

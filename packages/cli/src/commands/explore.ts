@@ -1,4 +1,4 @@
-import { defineCommand, jsonOption, settingOptions } from "../options.ts";
+import { defineCommand, forceOption, jsonOption, settingOptions } from "../options.ts";
 import { remediesOption } from "./drill.ts";
 
 export const exploreCommand = defineCommand({
@@ -29,6 +29,7 @@ export const exploreCommand = defineCommand({
       describe: "How many threads search. A seed finds the same story with any number",
     },
     out: { type: "string", requiresArg: true, describe: "Write what is found to this drill file" },
+    ...forceOption,
     ...remediesOption,
     ...jsonOption,
   },

@@ -25,15 +25,31 @@ export interface Properties {
   readonly values: Readonly<Record<string, string>>;
   /** "FILE:LINE: ", to go before a message about that name. */
   readonly placeOf: (name: string) => string;
+  /**
+   * Whether a name may be shown although nobody knows it. A line of a key or a password that lacks its backslash reads
+   * as a name too.
+   */
+  readonly looksLikeName: (name: string) => boolean;
 }
+
+/** Base64 has no dots, and one of its lines is hardly ever all in lower case and followed by a value. */
+const NAME = /^([a-z][a-z\d_-]*(\.[\w-]+)+|[a-z]{1,20})$/;
 
 /** Reads a Java properties file, as Kafka does: the last line for a name wins. */
 export function readProperties(path: string): Properties {
   const text = readSmallFile(path);
   const pairs = parseLines(text, true).filter(({ type }) => type === "PAIR") as Required<Pair>[];
-  const starts = new Map(pairs.map(({ key, range }) => [key, range[0]]));
+  const byName = new Map(pairs.map((pair) => [pair.key, pair]));
   return {
     values: Object.fromEntries(pairs.map(({ key, value }) => [key, value])),
-    placeOf: (name) => `${path}:${text.slice(0, starts.get(name)).split(/\r\n?|\n/).length}: `,
+    placeOf: (name) => `${path}:${text.slice(0, byName.get(name)!.range[0]).split(/\r\n?|\n/).length}: `,
+    looksLikeName(name) {
+      const pair = byName.get(name)!;
+      const isAssigned = /[=:]/.test(pair.separator(text) ?? "");
+      return (
+        NAME.test(name) &&
+        (name.includes(".") ? isAssigned || pair.value !== "" : isAssigned && /[^=]/.test(pair.value))
+      );
+    },
   };
 }

@@ -1,5 +1,5 @@
 import type { Drill, Expectations } from "@tidemark/drills";
-import { pickSettings, producerConfigs, type Settings } from "@tidemark/metadata";
+import { pickSettings, producerConfigs, topicConfigs, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 
 /** Only the command knows these. */
@@ -9,7 +9,7 @@ const UNSEEN_COUNTS = ["sent", "refused", "unknown"];
 export function checkRun(
   drill: Drill,
   { exec, simulate }: { exec?: string | undefined; simulate: boolean },
-  overrides: Settings,
+  set: Settings,
   expect: Expectations = {},
 ): void {
   if (drill.apps && simulate) {
@@ -20,7 +20,8 @@ export function checkRun(
   if (exec === undefined) return;
   if (drill.apps) throw new BadInputError(`The apps of ${drill.name} need the drill's own records. Leave out --exec.`);
   if (simulate) throw new BadInputError("Your command cannot reach a simulated cluster. Leave out --simulate.");
-  const [name] = Object.keys(pickSettings(producerConfigs, overrides));
+  const isProducersOnly = (name: string): boolean => !(name in pickSettings(topicConfigs, set));
+  const name = Object.keys(pickSettings(producerConfigs, set)).find(isProducersOnly);
   if (name) throw new BadInputError(`With --exec the producer is your command's, so set ${name} there.`);
   const unseen = UNSEEN_COUNTS.find((count) => count in expect) ?? Object.keys(expect.errors ?? {})[0];
   if (unseen) {

@@ -1,4 +1,5 @@
-import { describeBound, describeRemedy, describeSearch, type Drill, type DrillReport } from "@tidemark/drills";
+import { describeBound, describeHoldsFor, describePassedOver, describeRemedy, describeSearch } from "@tidemark/drills";
+import type { Drill, DrillReport } from "@tidemark/drills";
 import type { ExplainedRun } from "@tidemark/ledger";
 import { seconds, type SettingsInit } from "@tidemark/metadata";
 import { columns, number, paragraph } from "../text.ts";
@@ -90,7 +91,7 @@ function formatRemedies(report: DrillReport): string | undefined {
   return search && ["Remedies", ...found, paragraph(search, "  ")].join("\n");
 }
 
-export function summaryOf({ ledger, apps }: DrillReport): string {
+export function summaryOf({ ledger, apps, passedOver }: DrillReport): string {
   const lost = `${number(ledger.lost)} of ${number(ledger.acked)} acknowledged records lost`;
   const others = (
     ["torn", "abortedRead", "hanging", "duplicated", "reordered", "resurrected", "skipped", "unjudged"] as const
@@ -98,7 +99,7 @@ export function summaryOf({ ledger, apps }: DrillReport): string {
   const ofApps = Object.entries(apps).map(
     ([name, { missed, handledTwice }]) => `${name} missed ${number(missed)} and handled ${number(handledTwice)} twice`,
   );
-  return [[lost, ...others].join(", "), ...ofApps].join("; ");
+  return [[lost, ...others].join(", "), ...ofApps, describePassedOver({ passedOver })].filter(Boolean).join("; ");
 }
 
 export const verdictOf = ({ passed, enforced }: DrillReport): string =>
@@ -113,7 +114,11 @@ function formatOutcome(report: DrillReport): string {
   const lines = [...problems.map((problem) => paragraph(problem)), ...formatLastOutputs(report)];
   const heading = enforced ? "Expected" : "Expected of the drill as written, and not enforced";
   if (results.length > 0) lines.unshift(paragraph(`${heading}: ${results.join(", ")}.`));
-  return [...lines, `${verdictOf(report)} in ${seconds(tookMs)}: ${summaryOf(report)}.`].join("\n");
+  return [
+    paragraph(describeHoldsFor(report.holdsFor)),
+    ...lines,
+    `${verdictOf(report)} in ${seconds(tookMs)}: ${summaryOf(report)}.`,
+  ].join("\n");
 }
 
 /** All that follows the timeline. The lesson and the contrasts are told only where they hold: for the drill as written. */

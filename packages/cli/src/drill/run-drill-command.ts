@@ -1,19 +1,18 @@
 import { endingOf, type Story } from "@tidemark/dashboard";
-import { checkDrill, drillJsonSchema, formatDrill, parseDrill, parseExpectations } from "@tidemark/drills";
-import { withSettings } from "@tidemark/drills";
-import type { Drill, DrillReport, Expectations } from "@tidemark/drills";
-import { builtInDrills, openDrill, readDrillFile, shellApps, shellProgram } from "@tidemark/drills/node";
-import { seconds, type Settings } from "@tidemark/metadata";
+import { describePassedOver, drillJsonSchema, formatDrill, parseExpectations, resolveSettings } from "@tidemark/drills";
+import type { DrillReport, Expectations, GivenSettings, ResolvedDrill } from "@tidemark/drills";
+import { builtInDrills, openDrill, shellApps, shellProgram, type OpenedDrill } from "@tidemark/drills/node";
+import { allConfigs, seconds } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { DrillArguments } from "../commands/drill.ts";
-import { readDrillOverrides } from "../config/drill-settings.ts";
+import { printNotes, readClusterSettings } from "../config/read-settings.ts";
 import { columns, paragraph } from "../text.ts";
 import { checkRun } from "./check-run.ts";
 import { withClusters } from "./clusters.ts";
 import { formatLastOutputs } from "./format-apps.ts";
 import { formatReport, setFlags, summaryOf, verdictOf } from "./format-report.ts";
 import { junitWriter } from "./junit.ts";
-import { reportWriter } from "./report-file.ts";
+import { pageWriter } from "./page-writer.ts";
 import { runAndRecord } from "./run-and-record.ts";
 import { TimelinePrinter } from "./timeline-printer.ts";
 import { tryRemedies } from "./try-remedies.ts";
@@ -27,44 +26,45 @@ function listDrills(json: boolean): void {
   );
 }
 
-interface Plan {
-  readonly drill: Drill;
-  readonly folder: string;
-  readonly overrides: Settings;
+interface Plan extends OpenedDrill, ResolvedDrill {
+  readonly title: string;
   readonly expect: Expectations | undefined;
 }
 
-function plan(argv: DrillArguments, source: string): Plan {
-  const { drill, folder } = openDrill(source);
-  const overrides = readDrillOverrides(argv, drill);
-  checkDrill(withSettings(drill, overrides));
+function plan(argv: DrillArguments, given: GivenSettings, source: string): Plan {
+  const opened = openDrill(source);
+  const resolved = resolveSettings(opened.drill, given, opened.origin);
+  const { drill } = resolved;
   const expect = argv.expect && parseExpectations(argv.expect, Object.keys(drill.apps ?? {}));
-  checkRun(drill, argv, overrides, expect);
-  return { drill, folder, overrides, expect };
-}
-
-function printDrill(argv: DrillArguments, [source, other]: readonly string[]): void {
-  if (other !== undefined) throw new BadInputError("--print takes one drill at a time.");
-  const { text, file } = readDrillFile(source!);
-  const drill = parseDrill(text, file);
-  const changed = checkDrill(withSettings(drill, readDrillOverrides(argv, drill)));
-  process.stdout.write((argv.set ?? argv.config) ? formatDrill(changed) : text);
+  if (!argv.print) checkRun(drill, argv, given.set, expect);
+  const { config, simulate, seed = 1 } = argv;
+  const title = [
+    drill.name,
+    config && `--config ${config}`,
+    setFlags(given.set),
+    simulate && `(simulated, seed ${seed})`,
+  ];
+  return { ...opened, ...resolved, title: title.filter(Boolean).join(" "), expect };
 }
 
 async function runOne(
   argv: DrillArguments,
-  { drill, folder, overrides, expect }: Plan,
+  { drill, origin, folder, overrides, title, expect }: Plan,
 ): Promise<{ report: DrillReport; story?: Story }> {
   const { simulate, seed } = argv;
   const program = argv.exec === undefined ? undefined : shellProgram(argv.exec);
   const timeline = new TimelinePrinter(!simulate);
   const onTimeline = argv.json ? undefined : timeline.add;
   const { report: counted, story } = await withClusters(argv, (startCluster) => {
-    const title = [drill.name, setFlags(overrides), simulate && `(simulated, seed ${seed ?? 1})`]
-      .filter(Boolean)
-      .join(" ");
     if (!argv.json) console.log(`${paragraph(drill.about ? `${title}: ${drill.about}` : title)}\n`);
-    const options = { overrides, expect, program, onTimeline, launch: shellApps(folder) };
+    const options = {
+      overrides,
+      isDemonstration: origin === "built-in",
+      expect,
+      program,
+      onTimeline,
+      launch: shellApps(folder),
+    };
     return runAndRecord(startCluster, drill, { ...options, simulate, seed, records: argv.report !== undefined });
   });
   timeline.flush();
@@ -90,11 +90,16 @@ export async function runDrillCommand(argv: DrillArguments): Promise<void> {
       return listDrills(argv.json);
     throw new BadInputError('Name a drill or a file. "tidemark drill" alone lists the drills.');
   }
-  if (argv.print) return printDrill(argv, sources);
+  if (argv.print && sources.length > 1) throw new BadInputError("--print takes one drill at a time.");
+  const given = await readClusterSettings(argv, allConfigs);
   // A mistake in the last file should not cost the time of all the others.
-  const plans = sources.map((source) => plan(argv, source));
-  const writeReport = argv.report === undefined ? undefined : reportWriter(argv.report);
-  const writeJunit = argv.junit === undefined ? undefined : junitWriter(argv.junit);
+  const plans = sources.map((source) => plan(argv, given, source));
+  printNotes([given, ...plans].flatMap(({ notes }) => notes));
+  if (argv.print)
+    return void process.stdout.write((argv.set ?? argv.config) ? formatDrill(plans[0]!.drill) : plans[0]!.text);
+  const inputs = [argv.config, ...plans.map(({ file }) => file)];
+  const writeReport = argv.report === undefined ? undefined : pageWriter(argv.report, inputs);
+  const writeJunit = argv.junit === undefined ? undefined : junitWriter(argv.junit, inputs);
 
   const runs = [];
   for (const one of plans) {
@@ -103,7 +108,8 @@ export async function runDrillCommand(argv: DrillArguments): Promise<void> {
   }
   const reports = runs.map(({ report }) => report);
   const failed = reports.filter(({ passed }) => !passed).length;
-  const tally = failed > 0 ? `${failed} of ${reports.length} drills failed` : `None of ${reports.length} drills failed`;
+  const strayed = reports.filter(describePassedOver).length;
+  const tally = `${failed || "None"} of ${reports.length} drills failed${strayed > 0 ? `, and in ${strayed} an until was passed over` : ""}`;
   if (argv.json) console.log(JSON.stringify(reports.length > 1 ? reports : reports[0]));
   else if (reports.length > 1) {
     const rows = reports.map((report) => [verdictOf(report), report.drill, seconds(report.tookMs), summaryOf(report)]);

@@ -1,13 +1,11 @@
-import { writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { SingleBar } from "cli-progress";
-import { describeRules, describeStep, drillConfigs, formatDrill } from "@tidemark/drills";
-import { counted } from "@tidemark/metadata";
+import { describeHoldsFor, describeStep, formatDrill, type Step } from "@tidemark/drills";
+import { allConfigs, counted } from "@tidemark/metadata";
 import { explore, parseFaults, type Exploration, type Finding, type Goal } from "@tidemark/simulator";
-import { readOverrides } from "../config/drill-settings.ts";
-import type { SettingArguments } from "../config/read-settings.ts";
+import { printNotes, readClusterSettings, type SettingArguments } from "../config/read-settings.ts";
 import { checkWholeNumber, parseRacks } from "../options.ts";
-import { checkWritable } from "../out-file.ts";
+import { drillWriter } from "../out-file.ts";
 import { number, paragraph } from "../text.ts";
 import { formatReport } from "./format-report.ts";
 import { replayThreads } from "./replay-threads.ts";
@@ -23,8 +21,22 @@ interface ExploreArguments extends SettingArguments {
   readonly seconds: number;
   readonly jobs?: number;
   readonly out?: string;
+  readonly force: boolean;
   readonly remedies: boolean;
   readonly json: boolean;
+}
+
+const UNJUDGED_SHOWN = 5;
+
+const formatSteps = (steps: readonly Step[]): string => steps.map((step) => `  - ${describeStep(step)}`).join("\n");
+
+function printUnjudged({ unjudged, unjudgedSchedules }: Exploration): void {
+  for (const { schedule, steps, problems } of unjudgedSchedules.slice(0, UNJUDGED_SHOWN)) {
+    const heading = paragraph(`Schedule ${number(schedule)} could not be judged. ${problems.join(" ")}`);
+    console.log(`${heading}\n\n${formatSteps(steps)}\n`);
+  }
+  if (unjudged > UNJUDGED_SHOWN)
+    console.log(`Nor could ${number(unjudged - UNJUDGED_SHOWN)} more. --json lists them.\n`);
 }
 
 function printFinding({ harm, drill, report, shrunk }: Finding, schedules: number, out: string | undefined): void {
@@ -32,7 +44,7 @@ function printFinding({ harm, drill, report, shrunk }: Finding, schedules: numbe
   console.log(
     `Schedule ${number(schedules)} ${harm === "outage" ? "stops writes" : `ends with a record ${harm}`}, ${length}:\n`,
   );
-  console.log(`${drill.steps.map((step) => `  - ${describeStep(step)}`).join("\n")}\n`);
+  console.log(`${formatSteps(drill.steps)}\n`);
   const timeline = new TimelinePrinter(false);
   for (const entry of report.timeline) timeline.add(entry);
   timeline.flush();
@@ -43,7 +55,7 @@ function printFinding({ harm, drill, report, shrunk }: Finding, schedules: numbe
 }
 
 function formatNothing(
-  { schedules, simulatedMs, racy, unjudged }: Exploration,
+  { schedules, simulatedMs, racy, unjudged, holdsFor }: Exploration,
   faults: readonly string[],
   { goal, maxDown, racks }: ExploreArguments,
 ): string {
@@ -59,15 +71,15 @@ function formatNothing(
     racy > 0
       ? `${number(racy)} of ${tried} ${harmed}, but only with the right timing, so there is no drill.`
       : unjudged > 0
-        ? `${number(unjudged)} of ${tried} could not be judged, as when the cluster never recovers. The others did no such harm.`
+        ? `${number(unjudged)} of ${tried} could not be judged. The others did no such harm.`
         : `${harmless} in ${tried}. That is no proof.`;
   return paragraph(
-    `${verdict} The faults were ${faults.join(", ")}${limit}. Try more --seconds, another --seed or other --faults.`,
+    `${verdict} ${describeHoldsFor(holdsFor)} No consumer group or transaction took part. The faults were ${faults.join(", ")}${limit}. Try more --seconds, another --seed or other --faults.`,
   );
 }
 
 export async function runExploreCommand(argv: ExploreArguments): Promise<void> {
-  const settings = readOverrides(argv, drillConfigs, { "the search writes to one partition": ["num.partitions"] });
+  const { file, set, notes } = await readClusterSettings(argv, allConfigs);
   const faults = parseFaults(argv.faults.split(","));
   const seed = checkWholeNumber("seed", argv.seed, [0, 2 ** 31 - 1]);
   const seconds = checkWholeNumber("seconds", argv.seconds, [1, 86_400]);
@@ -75,14 +87,18 @@ export async function runExploreCommand(argv: ExploreArguments): Promise<void> {
   const { goal, maxDown } = argv;
   const racks = parseRacks(argv.racks);
   if (maxDown !== undefined) checkWholeNumber("max-down", maxDown, [1, 20]);
-  if (argv.out !== undefined) checkWritable(argv.out);
+  const writeDrill = argv.out === undefined ? undefined : drillWriter(argv.out, argv.force, [argv.config]);
 
   const format = "{doing} {bar} {value}/{total} s, {schedules} schedules";
   const bar = new SingleBar({ format, clearOnComplete: true, noTTYOutput: true, notTTYSchedule: 5000, barsize: 20 });
-  bar.start(seconds, 0, { doing: "Searching", schedules: 0 });
   const runner = replayThreads(jobs, seconds);
   const exploration = await explore({
-    settings,
+    settings: set,
+    file,
+    onNotes(more) {
+      printNotes([...notes, ...more]);
+      bar.start(seconds, 0, { doing: "Searching", schedules: 0 });
+    },
     goal,
     racks,
     maxDown,
@@ -99,12 +115,10 @@ export async function runExploreCommand(argv: ExploreArguments): Promise<void> {
 
   const { finding: bare, ...tally } = exploration;
   const finding = bare && argv.remedies ? { ...bare, report: await tryRemedies(bare.drill, bare.report, seed) } : bare;
-  if (finding && argv.out !== undefined) writeFileSync(argv.out, formatDrill(finding.drill));
+  if (finding) writeDrill?.(formatDrill(finding.drill));
   const found = finding !== undefined || tally.racy > 0;
-  if (argv.json)
-    console.log(
-      JSON.stringify({ found, rules: describeRules(settings), seed, goal, maxDown, faults, ...tally, ...finding }),
-    );
+  if (!argv.json) printUnjudged(exploration);
+  if (argv.json) console.log(JSON.stringify({ found, seed, goal, maxDown, faults, ...tally, ...finding }));
   else if (finding) printFinding(finding, tally.schedules, argv.out);
   else console.log(formatNothing(exploration, faults, argv));
   if (found || tally.schedules === 0 || tally.unjudged > 0) process.exitCode = 1;

@@ -24,7 +24,7 @@ export function runLogsCommand({ dir, topic, partition, from, limit, json }: Log
   checkWholeNumber("limit", limit, [1, MAX_LIMIT]);
   checkWholeNumber("from", from ?? 0, [0, Number.MAX_SAFE_INTEGER]);
 
-  const disk = nodeDisk();
+  const disk = nodeDisk({ readOnly: true });
   const brokers = disk
     .list(dir)
     .filter((name) => /^broker-\d+$/.test(name))

@@ -1,17 +1,16 @@
 import { SingleBar } from "cli-progress";
 import { ranOn, recordMatrix, type MatrixView } from "@tidemark/dashboard";
-import { runMatrix, SCENARIOS, type MatrixReport } from "@tidemark/drills";
+import { resolveSettings, runMatrix, SCENARIOS, type MatrixReport } from "@tidemark/drills";
 import { serverConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
-import { readOverrides, TOPIC_COUNTS, unmetTopicCount } from "../config/drill-settings.ts";
-import type { SettingArguments } from "../config/read-settings.ts";
+import { printNotes, readClusterSettings, type SettingArguments } from "../config/read-settings.ts";
 import { parsePairs } from "../options.ts";
 import { withClusters, type SimulateArguments } from "./clusters.ts";
 import { formatMatrix, formatMatrixAsMarkdown } from "./format-matrix.ts";
-import { reportWriter } from "./report-file.ts";
+import { pageWriter } from "./page-writer.ts";
 
 const AXES = ["acks", "min.insync.replicas", "unclean.leader.election.enable"];
-const LEFT_OUT = { "the matrix itself varies them": AXES, "the matrix's topics have three replicas": TOPIC_COUNTS };
+const SHAPE = { "default.replication.factor": "3", "num.partitions": "1" };
 
 interface MatrixArguments extends SimulateArguments, SettingArguments {
   readonly markdown?: boolean | undefined;
@@ -23,15 +22,17 @@ export async function runMatrixCommand(argv: MatrixArguments): Promise<void> {
   if (argv.json && argv.markdown) throw new BadInputError("Give --json or --markdown, not both.");
   const axis = AXES.find((name) => name in parsePairs(argv.set));
   if (axis) throw new BadInputError(`The matrix itself varies ${axis}. Leave it out.`);
-  const cluster = readOverrides(argv, serverConfigs, LEFT_OUT);
-  const unmet = unmetTopicCount(cluster, [[1, 2, 3]]);
+  const given = await readClusterSettings(argv, serverConfigs);
+  const [unmet] = Object.entries(SHAPE).find(([name, count]) => (given.set[name] ?? count) !== count) ?? [];
   if (unmet) {
     const other = '"tidemark explore" takes another replication factor';
     throw new BadInputError(
-      `The matrix's failures are written for one partition with 3 replicas, and cannot run with ${unmet}. Leave it out; ${other}.`,
+      `The matrix's failures are written for one partition with 3 replicas, and cannot run with ${unmet}=${given.set[unmet]}. Leave it out; ${other}.`,
     );
   }
-  const writeReport = argv.report === undefined ? undefined : reportWriter(argv.report);
+  const { overrides: cluster, notes } = resolveSettings(SCENARIOS[0]!, given, "matrix");
+  printNotes([...given.notes, ...notes]);
+  const writeReport = argv.report === undefined ? undefined : pageWriter(argv.report, [argv.config]);
 
   // Progress goes to standard error: a bar on a terminal, and elsewhere a line now and then.
   const bar = new SingleBar({

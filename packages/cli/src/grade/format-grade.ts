@@ -1,4 +1,4 @@
-import { appOf, type Grade, type GradedDrill, type Guarantee } from "@tidemark/drills";
+import { appOf, describeDurability, type Grade, type GradedDrill, type Guarantee } from "@tidemark/drills";
 import { counted } from "@tidemark/metadata";
 import { formatAppRuns, formatLastOutputs } from "../drill/format-apps.ts";
 import { columns, number, paragraph } from "../text.ts";
@@ -30,6 +30,7 @@ export function describeGrade(name: string, { guarantee, problem, drills }: Grad
   return [
     `Under ${counted(tried.length, "failure")}, ${name} ${MEANINGS[guarantee]}.`,
     "This is evidence and not proof: each failure was tried once, and other failures and timings were not.",
+    `The grade is the service's and not a cluster's: its topics were fixed at ${describeDurability(drills[0]!.holdsFor.topics[0]!)}, and it chose its own acks.`,
     appOf(drills[0]!).writes === undefined && "Without --writes, no output could be held back or left unacknowledged.",
     shortened > 0 &&
       `The lab shortened ${counted(shortened, "wait")}, by removing a dead or paused member before its session had ended.`,

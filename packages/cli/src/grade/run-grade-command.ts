@@ -2,17 +2,17 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Story } from "@tidemark/dashboard";
 import { checkDrill, expecting, faultDrills, faultlessDrill, formatDrill, grade, GUARANTEES } from "@tidemark/drills";
-import { serviceName, unknownWord, USUAL_HABITS, withSettings } from "@tidemark/drills";
+import { resolveSettings, serviceName, unknownWord, USUAL_HABITS } from "@tidemark/drills";
 import type { Drill, GradeOptions, Guarantee, Service } from "@tidemark/drills";
 import { shellApps } from "@tidemark/drills/node";
-import { seconds, serverConfigs, type Settings } from "@tidemark/metadata";
+import { seconds, serverConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { GradeArguments } from "../commands/grade.ts";
-import { readOverrides, TOPIC_COUNTS } from "../config/drill-settings.ts";
+import { printNotes, readClusterSettings } from "../config/read-settings.ts";
 import { withClusters } from "../drill/clusters.ts";
 import { formatLastOutputs } from "../drill/format-apps.ts";
 import { junitWriter } from "../drill/junit.ts";
-import { reportWriter } from "../drill/report-file.ts";
+import { pageWriter } from "../drill/page-writer.ts";
 import { runAndRecord } from "../drill/run-and-record.ts";
 import { checkWholeNumber } from "../options.ts";
 import { describeGrade, formatGrade, outcomeOf } from "./format-grade.ts";
@@ -31,12 +31,6 @@ function readService({ exec: run, reads, writes, key, value }: GradeArguments): 
   const service = { run, reads, writes, key, value };
   checkDrill(faultlessDrill(service));
   return service;
-}
-
-function readSettings(argv: GradeArguments): Settings {
-  const settings = readOverrides(argv, serverConfigs, { "the drills' topics have their own replicas": TOPIC_COUNTS });
-  if (Number(settings["min.insync.replicas"] ?? 1) <= 2) return settings;
-  throw new BadInputError("The drills' topics have two replicas. Add --set min.insync.replicas=2.");
 }
 
 /** An app runs in its drill file's folder, and the command was written for this one. */
@@ -79,23 +73,26 @@ function progressPrinter(): { onProgress: GradeOptions["onProgress"]; stop(): vo
 }
 
 export async function runGradeCommand(argv: GradeArguments): Promise<void> {
-  const [service, expected, settings] = [readService(argv), readGuarantee(argv.expect), readSettings(argv)];
+  const [service, expected] = [readService(argv), readGuarantee(argv.expect)];
   const jobs = checkWholeNumber("jobs", argv.jobs, [1, 16]);
+  const given = await readClusterSettings(argv, serverConfigs);
+  const configured = (drill: Drill): Drill => resolveSettings(drill, given, "grade").drill;
+  printNotes([...given.notes, ...resolveSettings(faultlessDrill(service), given, "grade").notes]);
   const drillsOf = (graded: Service): Drill[] =>
     [faultlessDrill(graded), ...faultDrills(graded, USUAL_HABITS)].map((drill) =>
-      expecting(Object.keys(settings).length > 0 ? withSettings(drill, settings) : drill, expected),
+      expecting(configured(drill), expected),
     );
   if (argv.out !== undefined) return writeDrills(argv.out, drillsOf, service);
   if (argv.print) return void process.stdout.write(drillsOf(service).map(formatDrill).join("---\n"));
-  const writeReport = argv.report === undefined ? undefined : reportWriter(argv.report);
-  const writeJunit = argv.junit === undefined ? undefined : junitWriter(argv.junit);
+  const writeReport = argv.report === undefined ? undefined : pageWriter(argv.report, [argv.config]);
+  const writeJunit = argv.junit === undefined ? undefined : junitWriter(argv.junit, [argv.config]);
 
   const stories = new Map<string, Story>();
   const progress = progressPrinter();
   const result = await withClusters({ simulate: false }, (startCluster) => {
     const run: GradeOptions["run"] = async (drill) => {
       const how = { launch: shellApps(), records: writeReport !== undefined, simulate: false };
-      const { report, story } = await runAndRecord(startCluster, withSettings(drill, settings), how);
+      const { report, story } = await runAndRecord(startCluster, configured(drill), how);
       if (story) stories.set(drill.name, story);
       return report;
     };

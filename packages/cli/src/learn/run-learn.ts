@@ -1,8 +1,8 @@
 import { recordCourse, type Language, type Simulate } from "@tidemark/dashboard";
 import { readCourse, renderPage, serveCourse } from "@tidemark/dashboard/node";
 import { withClusters } from "../drill/clusters.ts";
-import { fileWriter } from "../drill/report-file.ts";
 import { checkWholeNumber } from "../options.ts";
+import { reportWriter } from "../out-file.ts";
 import { stopOnSignal } from "../signals.ts";
 
 /** A browser keeps progress by address, so the address stays the same from one day to the next. */
@@ -12,7 +12,7 @@ const COURSE_FILE = { option: "--out", noun: "course", what: "The course is a we
 const simulate: Simulate = (work) => withClusters({ simulate: true }, work);
 
 export async function runLearn({ lang, out, port }: { lang: Language; out?: string; port?: number }): Promise<void> {
-  const write = out === undefined ? undefined : fileWriter(out, COURSE_FILE);
+  const write = out === undefined ? undefined : reportWriter(out, COURSE_FILE);
   const checkedPort = checkWholeNumber("port", port ?? COURSE_PORT, [0, 65_535]);
   console.error("Running the lessons' drills in the simulator…");
   const page = renderPage({ kind: "course", course: await recordCourse(simulate, readCourse(), lang) });

@@ -1,8 +1,8 @@
 import { processClusters } from "@tidemark/cluster/node";
-import { checkDrill, drillConfigs, findRemedies, runDrill, withSettings } from "@tidemark/drills";
+import { checkDrill, findRemedies, resolveSettings, runDrill } from "@tidemark/drills";
 import type { Drill, DrillOptions, DrillReport, Expectations } from "@tidemark/drills";
 import { openDrill, shellApps, shellProgram } from "@tidemark/drills/node";
-import { checkSettings, type SettingsInit } from "@tidemark/metadata";
+import { allConfigs, checkSettings, type SettingsInit } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { replayDrill, replayer } from "@tidemark/simulator";
 import { checkRun } from "../drill/check-run.ts";
@@ -10,7 +10,7 @@ import { checkRun } from "../drill/check-run.ts";
 export type DrillSource = string | URL | (Omit<Drill, "name"> & { name?: string });
 
 export interface RunDrillOptions {
-  /** As `--set`: the drill's own expectations are then not enforced. */
+  /** As `--set`. A built-in drill's own expectations are then not enforced, and any other drill's are. */
   readonly set?: SettingsInit;
   /** As a drill's `expect`. These are always enforced. */
   readonly expect?: Expectations;
@@ -27,13 +27,14 @@ export interface RunDrillOptions {
 export async function runCheckedDrill(source: DrillSource, options: RunDrillOptions): Promise<DrillReport> {
   const { set = {}, expect, exec, simulate = false, seed, remedies, signal } = options;
   const isFile = typeof source === "string" || source instanceof URL;
-  const { drill, folder } = isFile ? openDrill(source) : { drill: checkDrill(source), folder: "." };
-  const overrides = checkSettings(drillConfigs, set);
-  checkDrill({ ...withSettings(drill, overrides), ...(expect && { expect }) });
+  const opened = isFile ? openDrill(source) : ({ drill: checkDrill(source), origin: "file", folder: "." } as const);
+  const { origin, folder } = opened;
+  const { drill, overrides } = resolveSettings(opened.drill, { set: checkSettings(allConfigs, set) }, origin);
+  if (expect) checkDrill({ ...drill, expect });
   checkRun(drill, { exec, simulate }, overrides, expect);
   if (seed !== undefined && !simulate) throw new BadInputError("seed is for the simulator. Add simulate: true.");
   const program = exec === undefined ? undefined : shellProgram(exec);
-  const how: DrillOptions = { overrides, expect, program, signal };
+  const how: DrillOptions = { overrides, isDemonstration: origin === "built-in", expect, program, signal };
   const report = simulate
     ? await replayDrill(drill, seed ?? 1, how)
     : await runDrill(processClusters, drill, { ...how, launch: shellApps(folder) });

@@ -3,7 +3,7 @@ import { ACTION_NAMES, awaitPartition } from "@tidemark/cluster";
 import type { ActionArguments, ActionName, ClusterStatus, PartitionCondition } from "@tidemark/cluster";
 import { ProcessCluster } from "@tidemark/cluster/node";
 import { checkSettings, describeEvent, describeInert, isRoutine, LAB_CLIENT_ID, nearest } from "@tidemark/metadata";
-import { serverConfigs } from "@tidemark/metadata";
+import { checkConflicts, serverConfigs } from "@tidemark/metadata";
 import type { SettingsInit } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { Admin, Consumer, Producer } from "./clients.ts";
@@ -83,6 +83,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   checkNames(options, ["brokers", "racks", "dir", "port", "config"]);
   const { config = {}, ...layout } = options;
   const settings = checkSettings(serverConfigs, config);
+  checkConflicts(settings);
   for (const note of describeInert(serverConfigs, Object.keys(config))) process.emitWarning(note, "TidemarkWarning");
   const cluster = await ProcessCluster.start({ ...layout, settings });
   const { bootstrapServers } = cluster;

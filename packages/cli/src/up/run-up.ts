@@ -1,3 +1,4 @@
+import { describeTooFewBrokers, withPairedTimeouts } from "@tidemark/cluster";
 import { ProcessCluster } from "@tidemark/cluster/node";
 import type { Simulate } from "@tidemark/dashboard";
 import {
@@ -5,11 +6,12 @@ import {
   brokerList,
   formatConfigValue,
   pickSettings,
+  producerConfigs,
+  serverAndProducerConfigs,
   serverConfigs,
   type ClusterEvent,
 } from "@tidemark/metadata";
-import { printNotes, type SettingArguments } from "../config/read-settings.ts";
-import { describeTooFewBrokers, readUpSettings } from "../config/up-settings.ts";
+import { printNotes, readClusterSettings, type SettingArguments } from "../config/read-settings.ts";
 import { parseRacks } from "../options.ts";
 import { stopOnSignal } from "../signals.ts";
 import { isHarm, narrator } from "./narration.ts";
@@ -48,7 +50,8 @@ function banner(cluster: ProcessCluster): string {
 }
 
 export async function runUp({ brokers, racks, dir, port, demo, json, ...given }: UpOptions): Promise<void> {
-  const { server, producer: producerSettings, notes } = readUpSettings(given);
+  const { file, set, notes } = await readClusterSettings(given, serverAndProducerConfigs);
+  const producerSettings = pickSettings(producerConfigs, set);
   const print = json ? console.error : console.log;
 
   const cluster = await ProcessCluster.open({
@@ -58,9 +61,9 @@ export async function runUp({ brokers, racks, dir, port, demo, json, ...given }:
     port,
     defaultPort: KAFKA_PORT,
     warn: console.error,
-    settings: server,
+    settings: { ...withPairedTimeouts(file ?? {}), ...pickSettings(serverConfigs, set) },
     // A line that was taken out of the file must not live on in the folder.
-    forgetSettings: given.config !== undefined,
+    forgetSettings: file !== undefined,
   });
   const parts: { close(): Promise<void> }[] = [cluster];
   const close = async (): Promise<void> => {
@@ -78,7 +81,7 @@ export async function runUp({ brokers, racks, dir, port, demo, json, ...given }:
     throw error;
   }
 
-  printNotes([...notes, ...describeTooFewBrokers(cluster.settings, cluster.brokerIds.length)]);
+  printNotes([...notes, ...describeTooFewBrokers(cluster.settings, cluster.brokerIds.length, "Add --brokers")]);
   if (json) console.log(JSON.stringify(cluster.status()));
   print(banner(cluster));
   if (demo) print(await (await import("./demo-hint.ts")).demoHint(cluster, dir));

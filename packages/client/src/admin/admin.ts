@@ -147,16 +147,20 @@ export class Admin {
     });
   }
 
-  /** Some configs of many topics, in few requests. A topic whose configs cannot be read has the reason instead. */
+  /**
+   * Some configs of many topics, in few requests. A topic whose configs cannot be read has the reason instead. What a
+   * topic does not set is the default of the broker that answers: `broker`, or else any.
+   */
   async describeTopicConfigs(
     topics: readonly string[],
     keys: readonly string[],
+    broker?: number,
   ): Promise<Map<string, Record<string, ConfigEntry> | KafkaError>> {
     const found = new Map<string, Record<string, ConfigEntry> | KafkaError>();
     for (let at = 0; at < topics.length; at += CONFIGS_PER_REQUEST) {
       const names = topics.slice(at, at + CONFIGS_PER_REQUEST);
       const resources = names.map((resourceName) => ({ resourceType: ResourceType.TOPIC, resourceName, keys }));
-      const { results } = await this.calls.broker(undefined, (send) => send(kafka.DescribeConfigs, { resources }));
+      const { results } = await this.calls.broker(broker, (send) => send(kafka.DescribeConfigs, { resources }));
       for (const { resourceName: name, configs, ...outcome } of results) {
         if (outcome.errorCode !== ErrorCode.NONE) found.set(name, errorOf(outcome, "read the topic's config"));
         else found.set(name, Object.fromEntries(configs.map((entry) => [entry.name, configEntry(entry)])));

@@ -280,7 +280,7 @@ describe("idempotence", () => {
         await scene.sleep(60_000);
         expect(await send(producer, "b")).toMatchObject({ offset: 1 });
       },
-      { "producer.id.expiration.ms": "2000" },
+      { "producer.id.expiration.ms": "2000", "producer.id.expiration.check.interval.ms": "5000" },
     ),
   );
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ClusterEvent } from "@tidemark/metadata";
 import { SEGMENT_SUFFIX } from "@tidemark/protocol";
-import { checkFolder, claimFolder, DiskError, loseUnflushed, upgradeFolder } from "@tidemark/runtime";
+import { BadInputError, checkFolder, claimFolder, DiskError, loseUnflushed, upgradeFolder } from "@tidemark/runtime";
 import type { Disk, DiskFile } from "@tidemark/runtime";
 import { lockFolder } from "@tidemark/runtime/node";
 import { DISCARDS_FOLDER } from "../replica-files/discards.ts";
@@ -13,13 +13,21 @@ const OWNER = "cluster";
 const EVENTS_FILE = "events.jsonl";
 const MAX_EVENTS_BYTES = 16 << 20;
 
+function makeScratchFolder(): Promise<string> {
+  return mkdtemp(join(tmpdir(), "tidemark-")).catch(({ code }: NodeJS.ErrnoException) => {
+    throw new BadInputError(
+      `Cannot make a folder in ${tmpdir()} (${code}). Set TMPDIR to a folder that you may write to.`,
+    );
+  });
+}
+
 /** The folder of a whole cluster. What the lab knows of a broker stays outside the broker's own folder. */
 export class ClusterFolder {
   private events: DiskFile;
 
   /** Without `dir`, a scratch folder. */
   static async open(disk: Disk, dir: string | undefined): Promise<ClusterFolder> {
-    if (dir === undefined) return new ClusterFolder(disk, await mkdtemp(join(tmpdir(), "tidemark-")));
+    if (dir === undefined) return new ClusterFolder(disk, await makeScratchFolder());
     const identity = checkFolder(disk, dir, OWNER);
     disk.makeFolder(dir);
     const unlock = await lockFolder(dir);

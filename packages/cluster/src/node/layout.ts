@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { checkSettings, serverConfigs, type Settings } from "@tidemark/metadata";
+import { checkSettings, serverConfigs, upgradeSettings, type Settings } from "@tidemark/metadata";
 import { BadInputError, ExplainedError, type Disk } from "@tidemark/runtime";
-import { LAB_SETTINGS } from "../cluster.ts";
 import { dealRacks, rackOf, racksProblem, type Racks } from "../racks.ts";
 import { probePort } from "./free-ports.ts";
 
@@ -69,20 +68,6 @@ export function checkLayoutRequest({ racks, brokers = brokersIn(racks) || 1, por
   }
 }
 
-/** Heartbeats keep pace with a shortened session, or every broker would be fenced again and again. */
-export function withLabTimers(given: Settings): Settings {
-  const [session, heartbeat] = ["broker.session.timeout.ms", "broker.heartbeat.interval.ms"] as const;
-  const settings = { ...LAB_SETTINGS, ...given };
-  const [sessionMs, heartbeatMs] = [Number(settings[session]), Number(settings[heartbeat])];
-  if (given[heartbeat] === undefined) {
-    return { ...settings, [heartbeat]: String(Math.min(heartbeatMs, Math.floor(sessionMs / 2))) };
-  }
-  if (heartbeatMs < sessionMs) return settings;
-  throw new BadInputError(
-    `With ${heartbeat}=${heartbeatMs}, every broker would miss its ${session}=${sessionMs}. Set a longer session.`,
-  );
-}
-
 export function saveLayout(disk: Disk, dir: string, layout: Layout): void {
   disk.writeFile(join(dir, LAYOUT_FILE), Buffer.from(`${JSON.stringify(layout, null, 2)}\n`));
 }
@@ -93,7 +78,7 @@ function loadLayout(disk: Disk, dir: string): Layout | undefined {
   if (bytes === undefined) return undefined;
   try {
     const layout = layoutSchema.parse(JSON.parse(new TextDecoder().decode(bytes)));
-    return { ...layout, settings: checkSettings(serverConfigs, layout.settings) };
+    return { ...layout, settings: checkSettings(serverConfigs, upgradeSettings(layout.settings)) };
   } catch {
     throw new BadInputError(`${path} is damaged. Delete it, and give --brokers, --port and --set again.`);
   }

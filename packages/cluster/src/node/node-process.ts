@@ -26,6 +26,8 @@ export interface Exit {
   readonly signal: string | null;
   /** What the process said as it failed. */
   readonly problem?: string;
+  /** `kill` or `end` ended it. */
+  readonly wasAsked: boolean;
 }
 
 /** Resolves with `work`, or undefined after the time-out, whose timer does not keep this process alive. */
@@ -42,6 +44,7 @@ export class NodeProcess<Launch> {
   readonly bound: Promise<unknown>;
   readonly serving: Promise<unknown>;
   private readonly child: ChildProcess;
+  private wasAsked = false;
   private readonly awaitingFaults: (() => void)[] = [];
 
   constructor(entry: string, title: string, reaper: Reaper, onEvent: (event: ClusterEvent) => void) {
@@ -64,7 +67,8 @@ export class NodeProcess<Launch> {
     });
     this.exited = new Promise((resolve) =>
       this.child.on("close", (code, signal) => {
-        this.exit = { code, signal, problem: (code !== 0 && signal !== "SIGKILL" && stderr.trim()) || undefined };
+        const problem = (code !== 0 && signal !== "SIGKILL" && stderr.trim()) || undefined;
+        this.exit = { code, signal, problem, wasAsked: this.wasAsked && (code === 0 || signal === "SIGKILL") };
         for (const done of this.awaitingFaults.splice(0)) done();
         resolve(this.exit);
       }),
@@ -102,12 +106,14 @@ export class NodeProcess<Launch> {
   }
 
   async kill(): Promise<void> {
+    this.wasAsked = true;
     this.child.kill("SIGKILL");
     await this.exited;
   }
 
   /** Asks the process to end, and kills it if it has not by the deadline. */
   async end(how: "controlled-shutdown" | "close", deadlineMs: number): Promise<void> {
+    this.wasAsked = true;
     if (how === "close") this.send({ type: "close" });
     else this.child.kill("SIGTERM");
     this.setPaused(false);

@@ -1,4 +1,4 @@
-import { readFile, rm, writeFile } from "node:fs/promises";
+import { readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BadInputError, ExplainedError } from "@tidemark/runtime";
 
@@ -14,9 +14,15 @@ interface Run {
   readonly runId: string;
 }
 
+/** It stays the same when a folder is renamed or reached through a link, and a copy has another. */
+async function identityOf(dir: string): Promise<string> {
+  const { dev, ino } = await stat(dir, { bigint: true });
+  return `${dev}:${ino}`;
+}
+
 /** Lets commands find this `tidemark up` through its folder, until the returned function is called. */
 export async function announceRun(dir: string, run: Run): Promise<() => Promise<void>> {
-  await writeFile(join(dir, RUN_FILE), `${JSON.stringify(run)}\n`);
+  await writeFile(join(dir, RUN_FILE), `${JSON.stringify({ ...run, folder: await identityOf(dir) })}\n`);
   return () => rm(join(dir, RUN_FILE), { force: true });
 }
 
@@ -27,7 +33,9 @@ export async function askLab<T>(dir: string, path: string, body?: object): Promi
   );
   let response: Response;
   try {
-    const { url, runId } = JSON.parse(await readFile(join(dir, RUN_FILE), "utf8")) as Run;
+    const { url, runId, folder } = JSON.parse(await readFile(join(dir, RUN_FILE), "utf8")) as Run & { folder: string };
+    // A copy of the folder has the file too, which leads to the original's cluster.
+    if (folder !== (await identityOf(dir))) throw absent;
     const headers = { [RUN_HEADER]: runId, "content-type": "application/json" };
     response = await fetch(
       `${url}/api/${path}`,

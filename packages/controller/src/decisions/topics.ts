@@ -1,5 +1,5 @@
 import { checkSettings, ConfigError, controllerConfigs, NO_LEADER, resolveConfig } from "@tidemark/metadata";
-import { topicConfigs } from "@tidemark/metadata";
+import { checkConflicts, topicConfigs, upgradeSettings } from "@tidemark/metadata";
 import type { ControlRequest, MetadataImage, NewTopic, Settings } from "@tidemark/metadata";
 import { OK, refusal, topicNameProblem, type Outcome } from "@tidemark/protocol";
 import type { Decision } from "../decision.ts";
@@ -20,7 +20,7 @@ export function createTopic(decision: Decision, topic: NewTopic, id: string): Ou
   if (image.topics.has(name)) return refusal("TOPIC_ALREADY_EXISTS", `Topic "${name}" already exists.`);
   const badName = topicNameProblem(name) ?? collision(image, name);
   if (badName) return refusal("INVALID_TOPIC_EXCEPTION", badName);
-  const checked = checkTopicSettings(topic.settings ?? {});
+  const checked = checkTopicSettings(image, topic.settings ?? {});
   if ("errorCode" in checked) return checked;
 
   const defaults = resolveConfig(controllerConfigs, image.cluster.settings);
@@ -69,8 +69,11 @@ export function alterTopicConfig(decision: Decision, request: ControlRequest<"al
   const { name, changes, replace } = request;
   const topic = decision.image.topics.get(name);
   if (topic === undefined) return unknownTopic(name);
-  const merged = Object.entries({ ...(replace ? {} : topic.settings), ...changes });
-  const checked = checkTopicSettings(Object.fromEntries(merged.filter(([, value]) => value !== null)) as Settings);
+  const merged = Object.entries({ ...(replace ? {} : upgradeSettings(topic.settings)), ...changes });
+  const checked = checkTopicSettings(
+    decision.image,
+    Object.fromEntries(merged.filter(([, value]) => value !== null)) as Settings,
+  );
   if ("errorCode" in checked) return checked;
 
   const { settings } = checked;
@@ -92,9 +95,11 @@ export function applyConfig(decision: Decision, name: string, minIsrChanged: boo
   }
 }
 
-function checkTopicSettings(settings: Settings): { settings: Settings } | Outcome {
+function checkTopicSettings({ cluster }: MetadataImage, given: Settings): { settings: Settings } | Outcome {
   try {
-    return { settings: checkSettings(topicConfigs, settings) };
+    const settings = checkSettings(topicConfigs, given);
+    checkConflicts(settings, cluster.settings);
+    return { settings };
   } catch (error) {
     if (error instanceof ConfigError) return refusal("INVALID_CONFIG", error.message);
     throw error;

@@ -1,4 +1,4 @@
-import { drillConfigs, withSettings, type Drill, type DrillReport } from "@tidemark/drills";
+import { withSettings, type DrillReport } from "@tidemark/drills";
 import type { Settings } from "@tidemark/metadata";
 import type { Language, Translated } from "../model.ts";
 import { ranOn, recordDrills, type Simulate } from "../story/record-drills.ts";
@@ -10,13 +10,6 @@ type Written = ChapterFile["set"];
 
 const wordsOf = ({ en, zh }: Translated): Translated => ({ en, zh });
 
-/** A lesson may change any config of the consumer, besides what `--set` takes. */
-function changed(drill: Drill, settings: Written): Drill {
-  const pick = (isDrills: boolean): Written =>
-    Object.fromEntries(Object.entries(settings).filter(([name]) => name in drillConfigs === isDrills));
-  return withSettings({ ...drill, consumer: { ...drill.consumer, ...pick(false) } }, pick(true));
-}
-
 function findingsOf({ lostRuns, ledger }: DrillReport): Finding[] {
   const others = (["duplicated", "reordered"] as const).map((fate) => ({ fate, count: ledger[fate] }));
   const losses = lostRuns.map(({ count, cause }) => ({ fate: "lost" as const, count, cause }));
@@ -25,7 +18,7 @@ function findingsOf({ lostRuns, ledger }: DrillReport): Finding[] {
 
 async function record(simulate: Simulate, file: ChapterFile, init: Written, endsMended: boolean): Promise<Run> {
   const set = Object.fromEntries(Object.entries(init).map(([name, value]) => [name, String(value)]));
-  const drill = changed(file.drill, { ...file.set, ...set });
+  const drill = withSettings(file.drill, { ...file.set, ...set });
   const options = { ranOn: ranOn(true), lenient: Object.keys(set).length > 0 };
   const { report, story } = (await simulate((clusters) => recordDrills(clusters, [drill], options)))[0]!;
   if (report.problems.length > 0) throw new Error(`${file.id} did not run: ${report.problems.join(" ")}`);

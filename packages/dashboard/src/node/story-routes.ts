@@ -1,8 +1,8 @@
 import type { FastifyInstance, FastifyReply } from "fastify";
 import * as z from "zod/mini";
 import { parseBody, processClusters } from "@tidemark/cluster/node";
-import { drillConfigs, type Drill } from "@tidemark/drills";
-import { checkSettings } from "@tidemark/metadata";
+import { withSettings, type Drill } from "@tidemark/drills";
+import { allConfigs, checkSettings } from "@tidemark/metadata";
 import { BadInputError, ExplainedError, messageOf } from "@tidemark/runtime";
 import { MAX_DRILL_BYTES, type DrillRequest } from "../model.ts";
 import type { Simulate } from "../story/record-drills.ts";
@@ -61,16 +61,17 @@ export function addStoryRoutes(app: FastifyInstance, simulate: Simulate): void {
 
   app.post("/api/live/drill", async ({ body }, reply) => {
     const asked = parseBody(drillRequestSchema, body);
-    const [drill, { endingOf, recordDrills, ranOn }] = await Promise.all([
+    const [written, { endingOf, recordDrills, ranOn }] = await Promise.all([
       drillFor(asked),
       import("../story/record-drills.ts"),
     ]);
-    const changes = asked.contrast === undefined ? {} : drill.contrasts?.[asked.contrast]?.set;
-    if (!changes) throw new BadInputError(`The drill ${drill.name} has no contrast ${asked.contrast}.`);
-    const overrides = checkSettings(drillConfigs, changes);
+    const changes = asked.contrast === undefined ? {} : written.contrasts?.[asked.contrast]?.set;
+    if (!changes) throw new BadInputError(`The drill ${written.name} has no contrast ${asked.contrast}.`);
+    const overrides = checkSettings(allConfigs, changes);
+    const drill = withSettings(written, overrides);
     const withClusters: Simulate = asked.simulate ? simulate : (work) => work(processClusters);
     stream(reply, async (signal, onProgress) => {
-      const options = { overrides, signal, onProgress, ranOn: ranOn(asked.simulate) };
+      const options = { overrides, isDemonstration: true, signal, onProgress, ranOn: ranOn(asked.simulate) };
       const [run] = await withClusters((clusters) => recordDrills(clusters, [drill], options));
       const { report, story } = run!;
       onProgress({ ...story, ending: { ...story.ending, search: story.ending!.search && "Trying other settings…" } });

@@ -1,5 +1,5 @@
 import type { ClusterFactory } from "@tidemark/cluster";
-import { MATRIX_SETTINGS, runMatrix, runTogether, SCENARIOS, settingList, withSettings } from "@tidemark/drills";
+import { MATRIX_SETTINGS, runMatrix, runTogether, SCENARIOS, settingList } from "@tidemark/drills";
 import type { Drill, DrillOptions, DrillReport, MatrixOptions, MatrixReport } from "@tidemark/drills";
 import type { Settings } from "@tidemark/metadata";
 import type { MatrixCellView, MatrixView, Story } from "../model.ts";
@@ -22,7 +22,7 @@ interface Recording<Progress> {
 function asRun(drill: Drill, overrides: Settings): Drill {
   const given = settingList(overrides).sort().join();
   const contrast = drill.contrasts?.find(({ set }) => settingList(set).sort().join() === given);
-  return { ...withSettings(drill, overrides), lesson: given ? contrast?.about : drill.lesson };
+  return { ...drill, lesson: given ? contrast?.about : drill.lesson };
 }
 
 /** Runs drills together, as `runTogether` does, and also returns the story of each. */

@@ -1,6 +1,6 @@
 import type { Cluster } from "@tidemark/cluster";
 import { assignmentsOf, describeRemedy, describeSearch, settingList, stepsOf } from "@tidemark/drills";
-import { topicsOf, unmetExpectations } from "@tidemark/drills";
+import { describeHoldsFor, topicsOf, unmetExpectations } from "@tidemark/drills";
 import type { Drill, DrillReport, Reread } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
 import { appViewOf, explanationsOf, transactionExplanations } from "../explanations.ts";
@@ -24,6 +24,7 @@ export function endingOf(report: DrillReport): StoryEnding {
   return {
     ledger: { ...report.ledger, explanations },
     rules: report.rules,
+    holdsFor: describeHoldsFor(report.holdsFor),
     isCommand: report.producer === "command",
     search: describeSearch(report),
     remedies: report.remedies.map((one) => ({ settings: settingList(one.set).join(", "), text: describeRemedy(one) })),

@@ -25,7 +25,7 @@ test.each([
   [[1], { "min.insync.replicas": 1, "unclean.leader.election.enable": "true" }, 0, 0, ["single-replica"]],
   [THREE, { "unclean.leader.election.enable": "True" }, 1, 1, ["unclean-election"]],
   [THREE, { "replica.lag.time.max.ms": 80_000 }, 1, 1, ["long-lag-time"]],
-  [THREE, { "replica.lag.time.max.ms": 999 }, 1, 1, ["short-lag-time"]],
+  [THREE, { "replica.lag.time.max.ms": 999, "replica.fetch.wait.max.ms": 500 }, 1, 1, ["short-lag-time"]],
   [THREE, { "replica.truncation.policy": "high-watermark" }, 1, 0, ["old-truncation"]],
 ])("replicas %j with %j: writes survive %i, data %i, risks %j", (replicas, config, writes, data, risks) => {
   expect(audit(replicas, config)).toEqual({ writes, writesNow: writes, data, risks });

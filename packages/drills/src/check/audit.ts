@@ -1,26 +1,21 @@
 import type { PartitionDescription, Reassignment, TopicDescription } from "@tidemark/client";
-import { groupBy } from "./group-by.ts";
+import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
+import { groupBy } from "../group-by.ts";
 import { judgeRacks, type RackOf } from "./rack-audit.ts";
 import { risksOf, type Risk, type Rule, type Survival } from "./risk.ts";
 
-// The defaults of Kafka's producer and follower.
+// The default of Kafka's producer.
 const DELIVERY_TIMEOUT_MS = 120_000;
-const FETCH_WAIT_MS = 500;
-
-/** The topic configs that are judged. */
-export const AUDITED_CONFIGS = [
-  "min.insync.replicas",
-  "unclean.leader.election.enable",
-  "replica.lag.time.max.ms",
-  "replica.truncation.policy",
-];
 
 export interface TopicAudit {
   readonly topic: string;
   readonly partitions: number;
   /** Of the partition that has the fewest replicas. One that is being moved counts as before or after, whichever is fewer. */
   readonly replicationFactor: number;
+  /** The lowest, if the brokers' defaults differ. */
   readonly minInsyncReplicas: number;
+  /** Each of them, in that case. */
+  readonly minInsyncReplicasOfBrokers?: readonly number[] | undefined;
   readonly unclean: boolean;
   readonly replicaLagTimeMaxMs: number | null;
   /** In broker failures. */
@@ -38,7 +33,7 @@ export type Config = Readonly<Record<string, string | null | undefined>>;
 type Findings = Omit<TopicAudit, "risks">;
 
 function settingRules(
-  { replicationFactor, minInsyncReplicas, unclean, replicaLagTimeMaxMs }: Findings,
+  { topic, replicationFactor, minInsyncReplicas, unclean, replicaLagTimeMaxMs }: Findings,
   config: Config,
 ): Rule[] {
   const replicated = replicationFactor > 1;
@@ -46,8 +41,10 @@ function settingRules(
     replicationFactor < 3
       ? "Use 3 replicas and min.insync.replicas=2."
       : `Set min.insync.replicas=${replicationFactor - 1}.`;
+  const hangs = topic === TRANSACTION_TOPIC ? " If that copy is lost, a commit can be left hanging." : "";
+  // A timer that the cluster does not show is NaN, which no rule finds too long or too short.
   const lagMs = replicaLagTimeMaxMs ?? NaN;
-  const fetchWaitMs = Number(config["replica.fetch.wait.max.ms"] ?? FETCH_WAIT_MS);
+  const fetchWaitMs = Number(config["replica.fetch.wait.max.ms"]);
   const policy = config["replica.truncation.policy"] ?? "leader-epoch";
   return [
     [
@@ -60,7 +57,7 @@ function settingRules(
       replicated && minInsyncReplicas === 1,
       "min-isr-one",
       "lonely-leader",
-      `With min.insync.replicas=1, acks=all can succeed on the leader alone. ${mend}`,
+      `With min.insync.replicas=1, acks=all can succeed on the leader alone.${hangs} ${mend}`,
     ],
     [
       replicated && minInsyncReplicas === replicationFactor,
@@ -157,7 +154,7 @@ export function auditTopic(
     partitions.reduce((least, one) => Math.min(least, count(one)), Infinity);
   const where = (test: (one: Moving) => boolean): number[] => partitions.filter(test).map((one) => one.partition);
   const replicationFactor = fewest((one) => Math.min(one.before.length, one.after.length));
-  const minIsr = Number(config["min.insync.replicas"] ?? 1);
+  const minIsr = Number(config["min.insync.replicas"]);
   const lagMs = config["replica.lag.time.max.ms"];
   // An acknowledgement promises no more copies than the smallest ISR that may give it.
   // A follower that cuts to its high watermark can drop its copy without any failure of its own.
@@ -190,8 +187,31 @@ export function auditTopic(
   return { ...findings, risks: risksOf([...stateRules(findings), ...settingRules(findings, config), ...racks.rules]) };
 }
 
+const worseOf = (a: Survival, b: Survival): Survival => ({
+  writes: Math.min(a.writes, b.writes),
+  writesNow: Math.min(a.writesNow, b.writesNow),
+  data: Math.min(a.data, b.data),
+});
+
 /**
- * Whether an internal topic belongs in a report that did not ask for it. Kafka gives it min.insync.replicas=1 unless
- * the whole cluster has more, and what that can cost is a repeat of the last few records.
+ * Joins the audits of one topic under the defaults of each broker that may lead it, the lowest min ISR first. The topic
+ * has the risks of them all.
  */
-export const isWorthTelling = ({ risks }: TopicAudit): boolean => risks.some(({ kind }) => kind !== "min-isr-one");
+export function worstOf(audits: readonly TopicAudit[]): TopicAudit {
+  const minIsrs = [...new Set(audits.map(({ minInsyncReplicas }) => minInsyncReplicas))];
+  return audits.reduce((all, one) => ({
+    ...all,
+    minInsyncReplicasOfBrokers: minIsrs.length > 1 ? minIsrs : undefined,
+    survives: worseOf(all.survives, one.survives),
+    survivesRacks: all.survivesRacks && one.survivesRacks && worseOf(all.survivesRacks, one.survivesRacks),
+    underMinIsr: [...new Set([...all.underMinIsr, ...one.underMinIsr])],
+    risks: [...all.risks, ...one.risks.filter(({ kind }) => !all.risks.some((risk) => risk.kind === kind))],
+  }));
+}
+
+/**
+ * Whether an internal topic belongs in a report that did not ask for it. Kafka gives __consumer_offsets
+ * min.insync.replicas=1 unless the whole cluster has more, and what that can cost is a repeat of the last few records.
+ */
+export const isWorthTelling = ({ topic, risks }: TopicAudit): boolean =>
+  risks.some(({ kind }) => kind !== "min-isr-one" || topic !== OFFSETS_TOPIC);

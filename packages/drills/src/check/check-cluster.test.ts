@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { KafkaError } from "@tidemark/client";
 import { checkCluster } from "./check-cluster.ts";
+import { configsOf } from "./read-configs.ts";
 import { renderCheck } from "./render-check.ts";
 
 /** Brokers 1, 2, ... each in the rack of its letter. "-" has none. */
@@ -25,7 +27,8 @@ const topic = (name: string, minIsr: number, partitions, config = {}) => ({
   name,
   internal: false,
   partitions,
-  config: { "min.insync.replicas": `${minIsr}`, ...config },
+  configs: [{ "min.insync.replicas": `${minIsr}`, ...config }],
+  inheritsUnclean: false,
 });
 const everywhere = (racks: string, minIsr: number) =>
   checkCluster(facts(racks, [topic("t", minIsr, [partition(racks.split("").map((_, at) => at + 1))])]));
@@ -93,6 +96,61 @@ test("what could not be seen is no pass", () => {
   const passes = (partialView) =>
     checkCluster(facts("abc", [topic("t", 2, [partition([1, 2, 3])])], { partialView })).passed;
   expect([passes(false), passes(true)]).toEqual([true, false]);
+});
+
+test("of the internal topics, only the groups' offsets may have min ISR 1", () => {
+  const passes = (name) =>
+    checkCluster(facts("abc", [{ ...topic(name, 1, [partition([1, 2, 3])]), internal: true }])).passed;
+  expect(["__consumer_offsets", "__transaction_state"].map(passes)).toEqual([true, false]);
+});
+
+const entry = (value, source = "broker") => ({ value, source });
+const answer = (minIsr, unclean = "false", source?) => ({
+  "min.insync.replicas": entry(minIsr, source),
+  "unclean.leader.election.enable": entry(unclean, source),
+});
+const SILENT = new KafkaError("REQUEST_TIMED_OUT", "No answer.");
+
+/** Checks a topic on brokers 1 to 3, given what each of the brokers says of it. */
+function checkAnswers(...answers) {
+  const described = { name: "t", internal: false, partitions: [partition([1, 2, 3])] };
+  const all = answers.map((one, at) => ({ id: at + 1, own: {}, topics: one === SILENT ? one : new Map([["t", one]]) }));
+  return checkCluster(facts("-".repeat(answers.length), [{ ...described, ...configsOf(described, all) }]));
+}
+
+test.for<[string[], string[], object]>([
+  [["2", "2", "2"], [], { writes: 1, data: 1 }],
+  [["2", "2", "1"], ["min-isr-one"], { writes: 1, data: 0 }],
+  [["1", "2", "2"], ["min-isr-one"], { writes: 1, data: 0 }],
+  [["2", "3", "2"], ["no-spare-replica"], { writes: 0, data: 1 }],
+  [["3", "2", "1"], ["min-isr-one", "no-spare-replica"], { writes: 0, data: 0 }],
+  [["2", "2", "2", "1"], [], { writes: 1, data: 1 }],
+])("with brokers at min ISR %j, a topic on the first three has the risks %j", ([minIsrs, kinds, survives]) => {
+  const { topics } = checkAnswers(...minIsrs.map((one) => answer(one)));
+  expect(topics).toMatchObject([{ survives, risks: kinds.map((kind) => ({ kind })) }]);
+});
+
+test("any broker's unclean default counts, and a controller's is said to be unseen unless the topic has its own", () => {
+  const [safe, own] = [answer("2"), answer("2", "false", "topic")];
+  expect(checkAnswers(safe, safe, safe, answer("2", "TRUE")).topics[0]!.risks).toMatchObject([
+    { kind: "unclean-election" },
+  ]);
+  expect(renderCheck(checkAnswers(safe, safe, safe))).toContain("A dedicated controller goes by its own default");
+  expect(checkAnswers(own, own, SILENT)).toMatchObject({ passed: true, caveats: [] });
+});
+
+test.for([
+  [{ "min.insync.replicas": entry("2") }, "Broker 3 did not return its unclean.leader.election.enable."],
+  [answer(null), "Broker 3 did not return its min.insync.replicas."],
+  [answer("2", "maybe"), "Broker 3 did not return its unclean.leader.election.enable."],
+  [undefined, "Broker 3 did not return its min.insync.replicas."],
+  [SILENT, "Broker 3 did not say what its defaults are. No answer."],
+])("a value that is not given is not made up: %$", ([third, why]) => {
+  expect(checkAnswers(answer("2"), answer("2"), third)).toMatchObject({
+    passed: false,
+    topics: [],
+    unchecked: [{ why }],
+  });
 });
 
 test("5,000 topics make a page, and keep an entry each", () => {

@@ -1,6 +1,6 @@
 import { partitionName } from "@tidemark/protocol";
-import { auditTopic, isWorthTelling, type TopicAudit } from "./audit.ts";
-import { groupBy } from "./group-by.ts";
+import { auditTopic, isWorthTelling, worstOf, type TopicAudit } from "./audit.ts";
+import { groupBy } from "../group-by.ts";
 import { ifStopped, type IfStopped, type LivePartition } from "./if-stopped.ts";
 import type { RackOf } from "./rack-audit.ts";
 import type { ClusterFacts } from "./read-cluster.ts";
@@ -11,6 +11,8 @@ export interface CheckReport {
   readonly topics: TopicAudit[];
   readonly unchecked: { readonly topic: string; readonly why: string }[];
   readonly partialView: boolean;
+  /** What no client can see, and so what even a pass does not cover. */
+  readonly caveats: string[];
   readonly brokers: {
     readonly id: number;
     readonly rack: string | null;
@@ -19,6 +21,10 @@ export interface CheckReport {
   }[];
   readonly racks: { readonly rack: string; readonly brokers: number[]; readonly ifStopped: IfStopped }[];
 }
+
+const CONTROLLERS_DEFAULT =
+  "Unclean election is off by the brokers' default. A dedicated controller goes by its own default, which cannot be " +
+  "seen from here. Look in its file, or set unclean.leader.election.enable=false on each topic.";
 
 export const racksIn = ({ brokers }: ClusterFacts): RackOf =>
   new Map(brokers.map(({ id, rack }) => [id, rack ?? null]));
@@ -30,11 +36,18 @@ export function checkCluster(facts: ClusterFacts, named = false): CheckReport {
   const topics: TopicAudit[] = [];
   const unchecked: CheckReport["unchecked"] = [];
   const held = new Map(facts.brokers.map(({ id }) => [id, [] as LivePartition[]]));
+  let inheritsUnclean = false;
   for (const topic of facts.topics) {
-    const audit = "config" in topic ? auditTopic(topic, topic.config, moves.get(topic.name), rackOf) : undefined;
+    const audits =
+      "configs" in topic && topic.configs.map((one) => auditTopic(topic, one, moves.get(topic.name), rackOf));
+    const audit = audits ? worstOf(audits) : undefined;
+    inheritsUnclean ||= "configs" in topic && topic.inheritsUnclean && !audit!.unclean && (named || !topic.internal);
     if ("why" in topic) unchecked.push({ topic: topic.name, why: topic.why });
     if (audit && (named || !topic.internal || isWorthTelling(audit))) topics.push(audit);
-    const rules = audit && { minIsr: audit.minInsyncReplicas, unclean: audit.unclean };
+    const rules = audit && {
+      minIsr: audit.minInsyncReplicasOfBrokers?.at(-1) ?? audit.minInsyncReplicas,
+      unclean: audit.unclean,
+    };
     for (const state of topic.partitions) {
       const live = { name: partitionName({ topic: topic.name, partition: state.partition }), state, rules };
       for (const id of state.isr) held.get(id)?.push(live);
@@ -52,6 +65,7 @@ export function checkCluster(facts: ClusterFacts, named = false): CheckReport {
     topics,
     unchecked,
     partialView: facts.partialView,
+    caveats: inheritsUnclean ? [CONTROLLERS_DEFAULT] : [],
     brokers: facts.brokers.map(({ id, rack = null }) => ({ id, rack, up: up.has(id), ifStopped: without([id]) })),
     racks,
   };

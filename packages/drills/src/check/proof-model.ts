@@ -2,7 +2,7 @@
 import { MAX_DRILL_BROKERS } from "../language/schema.ts";
 import { rackNameProblem, racksProblem } from "@tidemark/cluster";
 import { BadInputError } from "@tidemark/runtime";
-import { groupBy } from "./group-by.ts";
+import { groupBy } from "../group-by.ts";
 import type { RackOf } from "./rack-audit.ts";
 
 /** More would slow the drill, and show nothing new. */

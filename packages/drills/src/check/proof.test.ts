@@ -23,7 +23,7 @@ async function prove(
     name: "orders",
     internal: false,
     partitions,
-    config: { "min.insync.replicas": `${minIsr}`, ...config },
+    configs: [{ "min.insync.replicas": `${minIsr}`, ...config }],
   };
   const facts = { brokers, topics: [topic], moves: [], partialView: false };
   return proveFinding(facts, checkCluster(facts).topics[0]!, replayer());

@@ -2,8 +2,8 @@
 import { ExplainedError } from "@tidemark/runtime";
 import { checkDrill } from "../language/check-drill.ts";
 import type { Drill } from "../language/schema.ts";
-import { describeRules } from "../language/settings.ts";
 import type { Replay } from "../remedies/find-remedies.ts";
+import { describeRules } from "../settings/holds-for.ts";
 import { withMove, type Config, type TopicAudit } from "./audit.ts";
 import { racksIn } from "./check-cluster.ts";
 import { modelOf, type RealPartition } from "./proof-model.ts";
@@ -59,7 +59,7 @@ function settingsOf(
 /** Writes a drill with the topic's placement and settings, and the failure that hurts it most. */
 export async function proveFinding(facts: ClusterFacts, audit: TopicAudit, replay: Replay): Promise<Proof> {
   const topic = facts.topics.find(({ name }) => name === audit.topic)!;
-  const settings = settingsOf(audit, "config" in topic ? topic.config : {});
+  const settings = settingsOf(audit, "configs" in topic ? topic.configs[0]! : {});
   const partitions = topic.partitions.map((state): RealPartition => {
     const moves = facts.moves.filter((move) => move.topic === topic.name && move.partition === state.partition);
     const { before, after } = withMove(state, moves);

@@ -1,5 +1,5 @@
 // What a topic survives when a whole rack fails at once.
-import { groupBy } from "./group-by.ts";
+import { groupBy } from "../group-by.ts";
 import type { Rule, Survival } from "./risk.ts";
 
 /** By broker id. Null is a broker without `broker.rack`. One that is down may be missing. */

@@ -1,13 +1,14 @@
 // Everything that `check` asks of a cluster. Each request only reads.
-import { KafkaError, type Admin, type BrokerDescription, type ConfigEntry } from "@tidemark/client";
+import { KafkaError, type Admin, type BrokerDescription } from "@tidemark/client";
 import type { Reassignment, TopicDescription } from "@tidemark/client";
-import { AUDITED_CONFIGS, type Config } from "./audit.ts";
+import { askBrokers, configsOf, type TopicConfigs } from "./read-configs.ts";
+import { isForbidden, orRefusal, type Warn } from "./refusals.ts";
 
 // Kafka looks at a user's ACLs before it looks for a topic, so the answer for a name that nobody uses shows their reach.
 const UNUSED_NAME = "tidemark-check.no-such-topic";
 
-/** With its config, or with why that is unknown. One that may not be described has no partitions either. */
-export type TopicFacts = TopicDescription & ({ readonly config: Config } | { readonly why: string });
+/** With its configs, or with why they are unknown. One that may not be described has no partitions either. */
+export type TopicFacts = TopicDescription & TopicConfigs;
 
 export interface ClusterFacts {
   readonly brokers: readonly (BrokerDescription & { readonly up: boolean })[];
@@ -15,29 +16,6 @@ export interface ClusterFacts {
   readonly moves: readonly Reassignment[];
   /** The user may describe only some topics, and Kafka does not list the others. */
   readonly partialView: boolean;
-}
-
-type Warn = (text: string) => void;
-
-const values = (config: Record<string, ConfigEntry>): Config =>
-  Object.fromEntries(Object.entries(config).map(([name, { value }]) => [name, value]));
-
-/** The cluster's refusal as a value. */
-const orRefusal = <T>(call: Promise<T>): Promise<T | KafkaError> =>
-  call.catch((error: unknown) => (error instanceof KafkaError ? error : Promise.reject(error)));
-
-const isForbidden = (answer: unknown): answer is KafkaError =>
-  answer instanceof KafkaError && answer.code.endsWith("_AUTHORIZATION_FAILED");
-
-/** On Kafka the lag time is a broker's config. A hosted cluster may not show it, and the rest is still worth having. */
-async function brokerConfig(admin: Admin, brokers: readonly BrokerDescription[], warn: Warn): Promise<Config> {
-  for (const { id } of brokers) {
-    const config = await orRefusal(admin.describeConfig(id));
-    if (!(config instanceof KafkaError)) return values(config);
-    warn(config.message);
-    if (isForbidden(config)) break;
-  }
-  return {};
 }
 
 /** On Kafka only the controller knows of them, and the topics can be checked while it is away. */
@@ -64,20 +42,14 @@ export async function readCluster(admin: Admin, only: string | undefined, warn: 
 
   const fenced = await orRefusal(admin.listFencedBrokers());
   const down = fenced instanceof KafkaError ? [] : fenced.filter(({ id }) => !live.some((one) => one.id === id));
-  const ofBroker = await brokerConfig(admin, live, warn);
-  const judged = [...AUDITED_CONFIGS, "replica.fetch.wait.max.ms", "eligible.leader.replicas.enable"];
-  const defaults = Object.fromEntries(judged.map((name) => [name, ofBroker[name]]));
-  const configs = await admin.describeTopicConfigs(
-    described.map(({ name }) => name),
-    AUDITED_CONFIGS,
+  const names = described.map(({ name }) => name);
+  const answers = await askBrokers(
+    admin,
+    live.map(({ id }) => id),
+    names,
+    warn,
   );
-  const topics = described.map((topic): TopicFacts => {
-    const config = configs.get(topic.name);
-    if (config === undefined) return { ...topic, why: "The broker left its config out of the answer." };
-    return config instanceof KafkaError
-      ? { ...topic, why: config.message }
-      : { ...topic, config: { ...defaults, ...values(config) } };
-  });
+  const topics = described.map((topic): TopicFacts => ({ ...topic, ...configsOf(topic, answers) }));
   const partialView = only === undefined && isForbidden(await orRefusal(admin.describeTopics([UNUSED_NAME])));
   const brokers = [...up, ...down.map((broker) => ({ ...broker, up: false }))].sort((a, b) => a.id - b.id);
   return { brokers, topics, moves, partialView };

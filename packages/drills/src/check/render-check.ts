@@ -1,9 +1,10 @@
 // The report as text. Topics with the same findings are told once, so its length does not grow with their number.
 import { counted } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
+import { describeDurability } from "../settings/holds-for.ts";
 import type { TopicAudit } from "./audit.ts";
 import type { CheckReport } from "./check-cluster.ts";
-import { groupBy } from "./group-by.ts";
+import { groupBy } from "../group-by.ts";
 import type { IfStopped } from "./if-stopped.ts";
 import { firstFew, partitionList, type Survival } from "./risk.ts";
 
@@ -16,14 +17,11 @@ const some = (partitions: readonly string[]): string =>
 const across = (group: readonly TopicAudit[], pick: (audit: TopicAudit) => readonly number[] | undefined): string[] =>
   group.flatMap((audit) => (pick(audit) ?? []).map((partition) => partitionName({ topic: audit.topic, partition })));
 
-const settingsOf = ({
-  replicationFactor,
-  minInsyncReplicas,
-  unclean,
-  replicaLagTimeMaxMs: lagMs,
-}: TopicAudit): string =>
-  `replication factor ${replicationFactor}, min ISR ${minInsyncReplicas}, unclean election ${unclean ? "on" : "off"}, ` +
-  `lag time ${lagMs === null ? "unknown" : `${lagMs} ms`}`;
+function settingsOf(audit: TopicAudit): string {
+  const { replicaLagTimeMaxMs: lagMs, minInsyncReplicasOfBrokers: minIsrs } = audit;
+  const differ = minIsrs ? `, brokers that differ on min ISR (${minIsrs.join(", ")})` : "";
+  return `${describeDurability(audit)}, lag time ${lagMs === null ? "unknown" : `${lagMs} ms`}${differ}`;
+}
 
 function survivalOf({ survives, survivesRacks }: TopicAudit): string[] {
   const tell = ({ writes, writesNow, data }: Survival, unit: string): string =>
@@ -130,5 +128,7 @@ export function renderCheck(report: CheckReport): string {
         ]
       : []),
   ];
-  return [...groups.map(renderGroup), ...unknown, ...renderStops(report), verdict.join(" ")].join("\n\n");
+  return [...groups.map(renderGroup), ...unknown, ...renderStops(report), ...report.caveats, verdict.join(" ")].join(
+    "\n\n",
+  );
 }

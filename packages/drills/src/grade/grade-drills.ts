@@ -56,8 +56,12 @@ function drillOf(service: Service, { outputs, perSecond }: Habits, scenario: Sce
   const drill: Drill = {
     name,
     about,
-    // No broker is fenced, and no replica leaves the ISR, just because the machine is busy.
     cluster: {
+      // A record that the cluster itself refuses or loses would say nothing of the service.
+      "min.insync.replicas": 1,
+      "transaction.state.log.min.isr": 1,
+      "unclean.leader.election.enable": false,
+      // No broker is fenced, and no replica leaves the ISR, just because the machine is busy.
       "broker.session.timeout.ms": 4000,
       "replica.lag.time.max.ms": 90_000,
       "offsets.topic.num.partitions": 1,

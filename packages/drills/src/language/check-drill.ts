@@ -9,19 +9,17 @@ import {
   racksProblem,
   type ActionName,
 } from "@tidemark/cluster";
-import { ConfigError, consumerConfigs, parseConfigValue, producerConfigs, serverConfigs } from "@tidemark/metadata";
-import { topicConfigs } from "@tidemark/metadata";
-import type { ConfigDefinitions, SettingsInit } from "@tidemark/metadata";
+import { MAX_PARTITIONS as MAX_CLUSTER_PARTITIONS } from "@tidemark/controller";
+import { allConfigs, producerConfigs, topicConfigs } from "@tidemark/metadata";
 import { ErrorCode, topicNameProblem } from "@tidemark/protocol";
-import { ExplainedError } from "@tidemark/runtime";
 import { TransactionChecker } from "../transactions/check-transactions.ts";
 import { checkAppName, checkApps } from "./check-apps.ts";
-import { DrillMistake, type Path } from "./drill-mistake.ts";
+import { checkClusterConfigs, checkConfigs, checkMemberConfigs, checkTopicConfigs } from "./check-configs.ts";
+import { at, DrillMistake, type Path } from "./drill-mistake.ts";
 import { APP_ACTIONS, drillSchema, MAX_PARTITIONS, MAX_STEPS, MEMBER_ACTIONS, ROLES, STEP_NAMES } from "./schema.ts";
 import { MAX_DRILL_BROKERS, STEP_SCHEMAS, unknownWord } from "./schema.ts";
 import type { Condition, Drill, Expectations, RequestOrder, Step, StepValues, TopicSpec } from "./schema.ts";
-import { assignmentsOf, brokerCount, consumerSettingsOf, drillConfigs, producerNames } from "./settings.ts";
-import { producerSettingsOf, topicsOf } from "./settings.ts";
+import { assignmentsOf, brokerCount, producerNames, producerSettingsOf, topicsOf } from "./settings.ts";
 import {
   actionUses,
   configsIn,
@@ -36,15 +34,6 @@ import {
 } from "./step.ts";
 
 const MAX_NAMES = 50;
-
-function at<T>(path: Path, check: () => T): T {
-  try {
-    return check();
-  } catch (error) {
-    if (error instanceof ConfigError || error instanceof ExplainedError) throw new DrillMistake(path, error.message);
-    throw error;
-  }
-}
 
 function explain(issues: readonly z.core.$ZodIssue[], base: Path): DrillMistake {
   // A misspelt key also leaves the right one missing, and is the better news.
@@ -65,33 +54,6 @@ function checkShape<T>(schema: z.ZodType<T>, value: unknown, path: Path): T {
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
   throw explain(result.error.issues, path);
-}
-
-function checkConfigs(definitions: ConfigDefinitions, settings: SettingsInit = {}, path: Path): void {
-  for (const [name, value] of Object.entries(settings)) {
-    if (!Object.hasOwn(definitions, name) && Object.hasOwn(drillConfigs, name)) {
-      const home =
-        name in producerConfigs
-          ? "producer"
-          : name in topicConfigs
-            ? "topic.config"
-            : name in consumerConfigs
-              ? "consumer"
-              : "cluster";
-      throw new DrillMistake([...path, name], `${name} belongs under ${home}.`);
-    }
-    at([...path, name], () => parseConfigValue(definitions, name, String(value)));
-  }
-}
-
-/** The last of the layers is the one at `path`. */
-function checkConsumer(layers: (SettingsInit | undefined)[], path: Path): void {
-  checkConfigs(consumerConfigs, layers.at(-1), path);
-  const settings = consumerSettingsOf(...layers);
-  if ("group.id" in settings)
-    throw new DrillMistake([...path, "group.id"], "The drill names its groups. Leave group.id out.");
-  if (Number(settings["heartbeat.interval.ms"]) < Number(settings["session.timeout.ms"])) return;
-  throw new DrillMistake(path, "heartbeat.interval.ms must be below session.timeout.ms.");
 }
 
 function checkErrorName(name: string, path: Path): void {
@@ -186,8 +148,16 @@ class DrillChecker {
     );
     const assignments = assignmentsOf(this.drill, spec);
     for (const assignment of assignments) this.replicas(assignment, [...path, "replicas"]);
-    this.partitionCounts.set(name, assignments.length);
-    checkConfigs(topicConfigs, config, [...path, "config"]);
+    this.countPartitions(name, assignments.length, path);
+    checkTopicConfigs(this.drill, config, [...path, "config"]);
+  }
+
+  /** The controller would refuse the topic that passes its limit, but only after it has made all before it. */
+  private countPartitions(topic: string, count: number, path: Path): void {
+    const total = [...this.partitionCounts.set(topic, count).values()].reduce((sum, one) => sum + one);
+    if (total <= MAX_CLUSTER_PARTITIONS) return;
+    const limit = `A cluster holds at most ${MAX_CLUSTER_PARTITIONS} partitions`;
+    throw new DrillMistake(path, `${limit}, and this makes ${total}. Ask for fewer.`);
   }
 
   private step(step: unknown, base: Path): Step {
@@ -287,11 +257,11 @@ class DrillChecker {
       throw new DrillMistake(path, `${join.member} is an app's name. Choose another.`);
     if (join && this.transactions.has(join.member))
       throw new DrillMistake(path, `${join.member} is a producer's name. Choose another.`);
-    if (join?.config) checkConsumer([this.drill.consumer, join.config], [...path, "config"]);
+    if (join?.config) checkMemberConfigs(this.drill, join.config, [...path, "config"]);
     if (more && this.partitionCounts.has(topic)) {
       const count = this.partitionCounts.get(topic)! + (typeof more === "number" ? more : more.count);
       if (count > MAX_PARTITIONS) throw new DrillMistake(path, `A topic has at most ${MAX_PARTITIONS} partitions.`);
-      this.partitionCounts.set(topic, count);
+      this.countPartitions(topic, count, path);
     }
     if (typeof produce === "object" && produce.tombstone && produce.key === undefined) {
       throw new DrillMistake(
@@ -355,16 +325,16 @@ class DrillChecker {
 export function checkDrill(data: unknown, defaultName = "drill"): Drill {
   const { steps, ...drill } = checkShape(drillSchema, data, []);
   const checker = new DrillChecker(drill);
-  checkConfigs(serverConfigs, drill.cluster, ["cluster"]);
+  checkClusterConfigs(drill);
   checker.racks();
   checker.producers();
-  checkConsumer([drill.consumer], ["consumer"]);
+  checkMemberConfigs(drill, drill.consumer, ["consumer"]);
   checker.topics();
   checkApps(drill);
   const checked = checker.steps(steps, ["steps"]);
   checkExpectations(drill, drill.expect, ["expect"]);
   for (const [index, { set, expect }] of (drill.contrasts ?? []).entries()) {
-    checkConfigs(drillConfigs, set, ["contrasts", index, "set"]);
+    checkConfigs(allConfigs, set, ["contrasts", index, "set"]);
     checkExpectations(drill, expect, ["contrasts", index, "expect"]);
   }
   return { ...drill, name: drill.name ?? defaultName, steps: checked };

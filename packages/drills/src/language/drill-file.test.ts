@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BadInputError } from "@tidemark/runtime";
-import { BUILT_IN_FOLDER, builtInDrills, readDrillFile } from "../node/drill-files.ts";
+import { BUILT_IN_FOLDER, builtInDrills, openDrill } from "../node/drill-files.ts";
 import { formatDrill, parseDrill } from "./drill-file.ts";
 import { drillJsonSchema } from "./schema.ts";
-import { producerSettingsOf, withSettings } from "./settings.ts";
+import { producerSettingsOf } from "./settings.ts";
 
 const step = (line) => `steps:\n  - produce: 1\n  - ${line}\n`;
 const head = (lines) => `${lines}\nsteps: [heal]\n`;
@@ -57,12 +57,12 @@ test.for([
 });
 
 test.for(["\r\n", "\r"])("a file with %j and a byte order mark gives the same drill", (lineBreak) => {
-  const { text } = readDrillFile("unclean-election");
+  const { text } = openDrill("unclean-election");
   expect(parseDrill(`\uFEFF${text.replaceAll("\n", lineBreak)}`, "x")).toEqual(parseDrill(text, "x"));
 });
 
 test("a damaged file is a drill or one line with its place, never a crash", () => {
-  const { text } = readDrillFile("min-isr");
+  const { text } = openDrill("min-isr");
   const junk = fc.constantFrom(
     "",
     "null",
@@ -102,13 +102,18 @@ test("the published JSON Schema is that of today's format", () => {
   expect(published, "Run: tidemark drill --schema > drills/drill.schema.json").toEqual(drillJsonSchema());
 });
 
-test("each setting goes where it belongs", () => {
-  const settings = { acks: 1, "min.insync.replicas": 2, "broker.session.timeout.ms": 900 };
-  expect(withSettings({ name: "x", steps: [] }, settings)).toMatchObject({
-    producer: { acks: "1" },
-    topic: { config: { "min.insync.replicas": "2" } },
-    cluster: { "broker.session.timeout.ms": "900" },
-  });
+test("a second document is refused with its line, and a --- that begins or ends a file is none", () => {
+  const drill = "steps: [produce: 1]\n";
+  expect(() => parseDrill(`${drill}---\n${drill}`, "x")).toThrow("x:2: A second YAML document");
+  expect(() => parseDrill(`${drill}...\nexpect: { lost: 0 }\n`, "x")).toThrow("x:3: A second YAML document");
+  expect(parseDrill(`---\n${drill}---\n# The end.\n`, "x")).toEqual(parseDrill(drill, "x"));
+});
+
+test("more partitions than a cluster holds are refused before one is made", () => {
+  const topics = Array.from({ length: 10 }, (_, index) => `  t${index}: { partitions: 1000 }\n`).join("");
+  expect(() => parseDrill(`topics:\n${topics}  u:\nsteps: [produce: 1]`, "x")).toThrow("x:12: A cluster holds at most");
+  const grown = `topics:\n${topics.replace("1000", "999")}  u:\nsteps: [add-partitions: 1]`;
+  expect(() => parseDrill(grown, "x")).toThrow("x:13: A cluster holds at most");
 });
 
 test("the short default time-outs give way to a drill's own", () => {

@@ -1,5 +1,5 @@
 import { basename, extname } from "node:path";
-import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
 import { BadInputError, messageOf } from "@tidemark/runtime";
 import { checkDrill } from "./check-drill.ts";
 import { DrillMistake } from "./drill-mistake.ts";
@@ -36,18 +36,29 @@ function repeatedKeyAt(document: Document): number | undefined {
   return position;
 }
 
+/** As after a `---` that only ends the file. */
+const isBlank = ({ contents, errors }: Document): boolean =>
+  errors.length === 0 && (contents === null || (isScalar(contents) && contents.value === null));
+
 /** Reads a drill from YAML. A mistake is a `BadInputError` that begins with the file and the line. */
 export function parseDrill(source: string, file: string): Drill {
   // YAML counts a lone carriage return as a line break, and the parser does not.
   const text = source.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: "silent", uniqueKeys: false });
+  const documents = parseAllDocuments(text, {
+    lineCounter,
+    prettyErrors: false,
+    logLevel: "silent",
+    uniqueKeys: false,
+  });
+  const [document = new Document(null), second] = documents.filter((one) => !isBlank(one));
   const mistake = (position: number, message: string): BadInputError =>
     new BadInputError(`${file}:${Math.max(1, lineCounter.linePos(position).line)}: ${message}`);
   const [error] = document.errors;
   const hardSpace = /^(?:[ -]*|[ \w.-]*:)\u00A0/m.exec(text);
   if (hardSpace) throw mistake(hardSpace.index, "This line has a no-break space. Put a plain space in its place.");
   if (error) throw mistake(error.pos[0], `This is not valid YAML: ${error.message.split("\n")[0]}.`);
+  if (second) throw mistake(second.range[0], "A second YAML document begins here. Give each drill a file of its own.");
   const repeated = repeatedKeyAt(document);
   if (repeated !== undefined) throw mistake(repeated, "This is not valid YAML: Map keys must be unique.");
   let data: unknown;

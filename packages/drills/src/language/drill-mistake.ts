@@ -1,4 +1,5 @@
-import { BadInputError } from "@tidemark/runtime";
+import { ConfigError } from "@tidemark/metadata";
+import { BadInputError, ExplainedError } from "@tidemark/runtime";
 
 export type Path = readonly PropertyKey[];
 
@@ -9,5 +10,15 @@ export class DrillMistake extends BadInputError {
     message: string,
   ) {
     super(message);
+  }
+}
+
+/** Runs a check that knows nothing of drills, and puts what it refuses at `path`. */
+export function at<T>(path: Path, check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    if (error instanceof ConfigError || error instanceof ExplainedError) throw new DrillMistake(path, error.message);
+    throw error;
   }
 }

@@ -1,19 +1,13 @@
 import { rackOf, type ClusterSpec } from "@tidemark/cluster";
 import { stripeReplicas } from "@tidemark/controller";
-import { checkSettings, consumerConfigs, pickSettings, producerConfigs } from "@tidemark/metadata";
-import { serverAndProducerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
-import type { ConfigDefinitions, Settings, SettingsInit } from "@tidemark/metadata";
+import { checkSettings, consumerConfigs, producerConfigs, serverConfigs } from "@tidemark/metadata";
+import type { Settings, SettingsInit } from "@tidemark/metadata";
 import type { Drill, TopicSpec } from "./schema.ts";
 
 const DEFAULT_BROKERS = 3;
 const REQUEST_TIMEOUT_MS = 3500;
 const DELIVERY_TIMEOUT_MS = 5000;
-
-/** What `--set` may name. */
-export const drillConfigs: ConfigDefinitions = {
-  ...serverAndProducerConfigs,
-  "isolation.level": consumerConfigs["isolation.level"],
-};
+const MEMBER_SESSION_MS = 2500;
 
 /** Timers shorter still than the lab's, and no election that the drill did not cause. */
 export const DRILL_SETTINGS: Settings = {
@@ -79,10 +73,17 @@ export function producerSettingsOf(
   return { "request.timeout.ms": String(request), "delivery.timeout.ms": delivery, "max.block.ms": delivery, ...given };
 }
 
-/** A member commits only when a step says so, and is soon missed. Its heartbeats keep pace with a shorter session. */
-export function consumerSettingsOf(...layers: (SettingsInit | undefined)[]): Settings {
-  const given = checkSettings(consumerConfigs, Object.assign({}, ...layers));
-  const session = given["session.timeout.ms"] ?? "2500";
+/**
+ * A member commits only when a step says so, and is missed as soon as the brokers allow. Its heartbeats keep pace with
+ * a shorter session.
+ */
+export function consumerSettingsOf(
+  { cluster, consumer }: Pick<Drill, "cluster" | "consumer">,
+  own?: SettingsInit,
+): Settings {
+  const given = checkSettings(consumerConfigs, { ...consumer, ...own });
+  const shortestMs = Number(cluster?.["group.min.session.timeout.ms"] ?? 0);
+  const session = given["session.timeout.ms"] ?? String(Math.max(MEMBER_SESSION_MS, shortestMs));
   return {
     "auto.offset.reset": "earliest",
     "enable.auto.commit": "false",
@@ -90,36 +91,6 @@ export function consumerSettingsOf(...layers: (SettingsInit | undefined)[]): Set
     "heartbeat.interval.ms": String(Math.ceil(Math.min(200, Number(session) / 3))),
     ...given,
   };
-}
-
-const mapValues = <A, B>(map: Readonly<Record<string, A>>, change: (value: A) => B): Record<string, B> =>
-  Object.fromEntries(Object.entries(map).map(([name, value]) => [name, change(value)]));
-
-/** The drill with each setting put where it belongs: on every topic, on every producer, on the group, or on the cluster. */
-export function withSettings(drill: Drill, init: SettingsInit): Drill {
-  const { "isolation.level": isolation, ...settings } = checkSettings(drillConfigs, init);
-  const [topic, producer] = [pickSettings(topicConfigs, settings), pickSettings(producerConfigs, settings)];
-  const cluster = Object.entries(settings).filter(([name]) => !(name in topic || name in producer));
-  const configured = <Spec extends Pick<TopicSpec, "config">>(spec: Spec | null | undefined): Spec =>
-    ({ ...spec, config: { ...spec?.config, ...topic } }) as Spec;
-  return {
-    ...drill,
-    cluster: { ...drill.cluster, ...Object.fromEntries(cluster) },
-    ...(drill.topics ? { topics: mapValues(drill.topics, configured) } : { topic: configured(drill.topic) }),
-    producer: { ...drill.producer, ...producer },
-    ...(isolation && { consumer: { ...drill.consumer, "isolation.level": isolation } }),
-    ...(drill.producers && { producers: mapValues(drill.producers, (own) => ({ ...own, ...producer })) }),
-  };
-}
-
-/** Names the rules that a report's numbers hold for. */
-export function describeRules(settings: Settings): string {
-  const rules =
-    settings["eligible.leader.replicas.enable"] === "true"
-      ? "eligible leader replicas (Kafka 4.1 and later)"
-      : "classic ISR (Kafka 3.5)";
-  const policy = settings["replica.truncation.policy"] ?? "leader-epoch";
-  return policy === "leader-epoch" ? rules : `${rules}, with ${policy} truncation (Kafka before 0.11)`;
 }
 
 /** The replicas of each partition of every topic. */

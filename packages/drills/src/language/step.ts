@@ -1,5 +1,5 @@
 import { ACTIONS, namesRequests, type ActionName, type Bound } from "@tidemark/cluster";
-import { ROLES, type Drill, type Role, type Step, type StepValues } from "./schema.ts";
+import { ROLES, type Drill, type Role, type Step, type StepValues, type Target } from "./schema.ts";
 
 export function splitStep(step: Step): [name: string, value: unknown] {
   return typeof step === "string" ? [step, null] : Object.entries(step)[0]!;
@@ -14,6 +14,12 @@ export function actionUses(name: ActionName, value: unknown): unknown[][] {
   }
   return length === 1 && given.length > 1 ? given.map((one) => [one]) : [given];
 }
+
+/** The steps that undo a fault on `victim`. Whatever makes up stories takes them from here. */
+export const repairSteps = (fault: ActionName, victim: Target): Step[] =>
+  ACTIONS[fault].repairedBy.map((name) =>
+    name === "heal" || name === "release" ? name : ({ [name]: victim } as Step),
+  );
 
 export interface ProduceOrder {
   readonly count: number;

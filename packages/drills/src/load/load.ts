@@ -8,6 +8,8 @@ import { Traffic } from "./traffic.ts";
 
 const DEFAULT_PER_SECOND = 200;
 const ARRIVAL_MS = 500;
+/** The records that may lack an answer are sent in this many parts, so that one is on its way while another is made. */
+const PARTS_IN_FLIGHT = 3;
 
 /** Where a drill's records come from: its own producer, or the user's program. */
 export interface Load {
@@ -21,6 +23,8 @@ export interface Load {
   begin(): Promise<void>;
   /** Resolves with a sentence for the timeline. */
   produce(order: ProduceOrder): Promise<string>;
+  /** Resolves once the producer has been given every record of the last `produce`. Undefined if it has them all. */
+  readonly backlog?: Promise<void> | undefined;
   traffic(order: StepValues["traffic"]): string | undefined;
   /** The part of a condition that makes sense for this load. */
   adapt(condition: Condition): Condition;
@@ -32,6 +36,8 @@ export interface Load {
 export class OwnLoad implements Load {
   /** By producer. */
   private readonly running = new Map<string, Traffic>();
+  private isClosed = false;
+  backlog: Promise<void> | undefined;
 
   constructor(
     private readonly watch: DrillWatch,
@@ -39,7 +45,7 @@ export class OwnLoad implements Load {
   ) {}
 
   get flowing(): boolean {
-    return [...this.running.values()].some(({ remaining }) => remaining > 0);
+    return this.backlog !== undefined || [...this.running.values()].some(({ remaining }) => remaining > 0);
   }
 
   get deliveryTimeoutMs(): number {
@@ -52,20 +58,24 @@ export class OwnLoad implements Load {
     const { count, awaited, key, tombstone } = order;
     const { writer } = this.topic;
     const { ledger } = writer;
+    // The records of one step have numbers in a row.
+    if (this.backlog) await this.backlog;
     const first = ledger.size;
     const numbers = count === 1 ? `record ${first}` : `records ${first}–${first + count - 1}`;
     const records = key === undefined ? numbers : `${numbers} (${tombstone ? "deleting the " : ""}key ${key})`;
+    const { name, acks } = writer.producers.named(order.producer);
+    if (!awaited) {
+      const sending = this.sendAll(order);
+      if (ledger.size < first + count) this.backlog = sending.then(() => (this.backlog = undefined));
+      return `${writer.producers.all.length > 1 ? `producer ${name}` : "the producer"} sends ${records}, and does not wait`;
+    }
     const answers = { acked: 0, refused: 0, unknown: 0, pending: 0, unreported: 0 };
     for (let sent = 0; sent < count; sent++) {
       this.watch.throwIfStopped();
       const id = ledger.size;
-      if (awaited) await this.sendOne(order);
-      else background(this.watch.cluster.env, writer.send(order));
+      await this.sendOne(order);
       answers[ledger.outcome(id)]++;
     }
-    const { name, acks } = writer.producers.named(order.producer);
-    const who = writer.producers.all.length > 1 ? `producer ${name}` : "the producer";
-    if (!awaited) return `${who} sends ${records}, and does not wait`;
     const { acked, refused, unknown } = answers;
     if (acked === count) return `${records} acknowledged (acks=${acks})`;
     return `${records}: ${acked} acknowledged, ${refused} refused, ${unknown} unknown`;
@@ -96,7 +106,20 @@ export class OwnLoad implements Load {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     this.traffic("stop");
+  }
+
+  /** Sends all at once if they fit in `maxPending`. Otherwise the rest follow as answers come, while the drill goes on. */
+  private async sendAll(order: ProduceOrder): Promise<void> {
+    const { writer } = this.topic;
+    const partSize = Math.ceil(writer.maxPending / PARTS_IN_FLIGHT);
+    const parts: Promise<unknown>[] = [];
+    for (let left = order.count; left > 0 && !this.isClosed; left -= partSize) {
+      const part = Promise.all(Array.from({ length: Math.min(left, partSize) }, () => writer.send(order)));
+      background(this.watch.cluster.env, part);
+      if (parts.push(part) === PARTS_IN_FLIGHT && left > partSize) await parts.shift();
+    }
   }
 
   /** With acks=0 no answer says that the record has arrived, and the next step would race with it. */

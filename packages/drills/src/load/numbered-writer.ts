@@ -7,6 +7,10 @@ import { Producers } from "./producers.ts";
 import { NUMBER_HEADER, type RecordFormat } from "./record-format.ts";
 import type { Content } from "./tokens.ts";
 
+const MAX_PENDING_RECORDS = 30_000;
+/** Half of a producer's default `buffer.memory`. */
+const MAX_PENDING_BYTES = 16 << 20;
+
 export interface NumberedWriterOptions {
   readonly topic: string;
   readonly partitions: () => number;
@@ -21,6 +25,8 @@ export interface RecordOptions {
 
 /** Writes numbered records to one topic's partitions in turn, or by their keys, and enters each answer in its ledger. */
 export class NumberedWriter extends OwnWriter {
+  /** Like an application whose producer's buffer is full, a load waits while this many records have no answer. */
+  readonly maxPending: number;
   private readonly outages = new Outages();
   private readonly senders = new Column(Uint8Array);
   private readonly transactions: Transaction[] = [];
@@ -35,6 +41,8 @@ export class NumberedWriter extends OwnWriter {
     private readonly options: NumberedWriterOptions,
   ) {
     super(clock);
+    const { length } = options.format.value(0) + (options.format.key(0) ?? "");
+    this.maxPending = Math.min(MAX_PENDING_RECORDS, Math.ceil(MAX_PENDING_BYTES / length));
     producers.onAttemptError(options.topic, (name, recordCount, producer) => {
       this.errors[name] = (this.errors[name] ?? 0) + recordCount;
       if (!wasRefusedBeforeAppend(name))

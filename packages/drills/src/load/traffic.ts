@@ -2,8 +2,6 @@ import { background, every, type Environment, type Timer } from "@tidemark/runti
 import type { NumberedWriter } from "./numbered-writer.ts";
 
 const TICK_MS = 10;
-/** Like an application whose producer's buffer is full, traffic waits while this many records have no answer. */
-const MAX_PENDING = 30_000;
 /** After a stall, no more than this much of the missed time is made up. */
 const MAX_BURST_MS = 100;
 
@@ -24,7 +22,7 @@ export class Traffic {
       const now = env.clock.monotonic();
       this.credit = Math.min(this.credit, 1) + (Math.min(now - lastTick, MAX_BURST_MS) * perSecond) / 1000;
       lastTick = now;
-      for (; this.credit >= 1 && this.left > 0 && writer.ledger.count("pending") < MAX_PENDING; this.left--) {
+      for (; this.credit >= 1 && this.left > 0 && writer.ledger.count("pending") < writer.maxPending; this.left--) {
         this.credit--;
         background(env, writer.send({ producer }));
       }

@@ -24,13 +24,24 @@ export const builtInDrills = (): Drill[] => builtInDrillNames().map((name) => lo
 /** A built-in drill by its name, or else a file. */
 export const loadDrill = (nameOrFile: string): Drill => openDrill(nameOrFile).drill;
 
-/** Also gives the folder in which its apps run. */
-export function openDrill(source: string | URL): { drill: Drill; folder: string } {
-  const { text, file } = readDrillFile(source instanceof URL ? fileURLToPath(source) : source);
-  return { drill: parseDrill(text, file), folder: statSync(file).isFile() ? dirname(resolve(file)) : "." };
+export interface OpenedDrill {
+  readonly drill: Drill;
+  /** A drill counts as built in only when it is given by its name. */
+  readonly origin: "built-in" | "file";
+  readonly text: string;
+  readonly file: string;
+  /** Where its apps run. */
+  readonly folder: string;
 }
 
-export function readDrillFile(nameOrFile: string): { text: string; file: string } {
+export function openDrill(source: string | URL): OpenedDrill {
+  const { text, file } = readDrillFile(source instanceof URL ? fileURLToPath(source) : source);
+  const folder = statSync(file).isFile() ? dirname(resolve(file)) : ".";
+  const origin = typeof source === "string" && source !== file ? "built-in" : "file";
+  return { drill: parseDrill(text, file), origin, text, file, folder };
+}
+
+function readDrillFile(nameOrFile: string): { text: string; file: string } {
   const names = builtInDrillNames();
   const file = names.includes(nameOrFile) ? join(BUILT_IN_FOLDER, `${nameOrFile}.yaml`) : nameOrFile;
   if (!existsSync(file)) {

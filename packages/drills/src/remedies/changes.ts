@@ -4,10 +4,13 @@ import { checkSettings, ConfigError, resolveConfig, serverConfigs, topicConfigs 
 import type { Settings, TopicConfig } from "@tidemark/metadata";
 import type { Drill, TopicSpec } from "../language/schema.ts";
 import { allPartitionsOf, clusterSpecOf, producerNames, producerSettingsOf, topicsOf } from "../language/settings.ts";
-import { withSettings } from "../language/settings.ts";
+import { transactionalProducers } from "../language/settings.ts";
 import { splitStep, stepsOf } from "../language/step.ts";
+import { withSettings } from "../settings/with-settings.ts";
 
 const MAX_IDEMPOTENT_IN_FLIGHT = 5;
+
+const hasStep = (drill: Drill, name: string): boolean => stepsOf(drill).some((step) => splitStep(step)[0] === name);
 
 /** The fewest replicas that a partition has at any step. A higher min ISR would stop a healthy cluster. */
 function fewestReplicas(drill: Drill): number {
@@ -20,9 +23,12 @@ function fewestReplicas(drill: Drill): number {
 
 /** For each setting that could be safer, its safer values, the mildest first. */
 function saferValues(drill: Drill): Settings[][] {
-  const all = topicsOf(drill).flatMap((topic) => producerNames(drill).map((name) => saferFor(drill, topic, name)));
+  // A group's commits and a transaction's state lie in internal topics, which take the cluster's defaults.
+  const usesInternal = hasStep(drill, "join") || transactionalProducers(drill).length > 0;
+  const topics = [...topicsOf(drill), ...(usesInternal ? [{ name: "internal" }] : [])];
+  const all = topics.flatMap((topic) => producerNames(drill).map((name) => saferFor(drill, topic, name)));
   // `--set` reaches every topic and producer, so it must not lower any topic's min ISR.
-  const minIsrs = topicsOf(drill).map((topic) => topicConfigOf(drill, topic)["min.insync.replicas"]);
+  const minIsrs = topics.map((topic) => topicConfigOf(drill, topic)["min.insync.replicas"]);
   const isNoLower = (set: Settings): boolean => Number(set["min.insync.replicas"] ?? Infinity) >= Math.max(...minIsrs);
   const merged = all[0]!.map((_, index) => {
     const values = all.flatMap((options) => options[index] || []).filter(isNoLower);
@@ -43,17 +49,16 @@ function saferFor(drill: Drill, spec: TopicSpec, producerName: string): (Setting
   const higher = Array.from({ length: fewestReplicas(drill) - minIsr }, (_, index) => String(minIsr + 1 + index));
   const inFlight = "max.in.flight.requests.per.connection";
   const fewerInFlight = producer[inFlight] > MAX_IDEMPOTENT_IN_FLIGHT && { [inFlight]: `${MAX_IDEMPOTENT_IN_FLIGHT}` };
-  const cutsPower = stepsOf(drill).some((step) => splitStep(step)[0] === "power-off");
+  const cutsPower = hasStep(drill, "power-off");
   const keepTombstones = topicConfigs["delete.retention.ms"].default;
   const [server, hasTransactions] = [resolveConfig(serverConfigs, cluster), producer["transactional.id"] !== ""];
   const verification = "transaction.partition.verification.enable";
-  const readsAll =
-    stepsOf(drill).some((step) => splitStep(step)[0] === "join") &&
-    drill.consumer?.["isolation.level"] !== "read_committed";
+  const readsAll = hasStep(drill, "join") && drill.consumer?.["isolation.level"] !== "read_committed";
   return [
     hasTransactions && readsAll && [{ "isolation.level": "read_committed" }],
     hasTransactions && !server[verification] && [{ [verification]: "true" }],
     hasTransactions && server["transaction.version"] < 2 && [{ "transaction.version": "2" }],
+    hasTransactions && server["transaction.state.log.min.isr"] < 2 && [{ "transaction.state.log.min.isr": "2" }],
     producer.acks !== "all" && [{ acks: "all" }],
     !producer["enable.idempotence"] && [{ "enable.idempotence": "true", ...fewerInFlight }],
     higher.map((value) => ({ "min.insync.replicas": value })),

@@ -2,15 +2,9 @@
 import type { LedgerCounts } from "@tidemark/ledger";
 import type { Settings } from "@tidemark/metadata";
 import type { Drill, Step } from "../language/schema.ts";
-import {
-  allPartitionsOf,
-  brokerCount,
-  producerNames,
-  topicsOf,
-  transactionalProducers,
-  withSettings,
-} from "../language/settings.ts";
+import { allPartitionsOf, brokerCount, producerNames, topicsOf, transactionalProducers } from "../language/settings.ts";
 import { harmsIn, type DrillReport, type Harm, type Remedy, type RemedySearch } from "../runner/report.ts";
+import { withSettings } from "../settings/with-settings.ts";
 import { saferSettings } from "./changes.ts";
 
 // The search is bounded by its replays and not by the clock, so that one seed gives one report on any machine. A long
@@ -122,9 +116,12 @@ class Search {
   }
 }
 
-/** Adds to the report of a drill that did harm the smallest changes of settings under which its steps do not. */
-export async function findRemedies(written: Drill, report: DrillReport, options: SearchOptions): Promise<DrillReport> {
-  const [drill, harms] = [withSettings(written, report.overrides), harmsIn(report.ledger)];
+/**
+ * Adds to the report of a drill that did harm the smallest changes of settings under which its steps do not. `drill` has
+ * the settings that it ran under.
+ */
+export async function findRemedies(drill: Drill, report: DrillReport, options: SearchOptions): Promise<DrillReport> {
+  const harms = harmsIn(report.ledger);
   const ending = (remedySearch: RemedySearch, remedies: Remedy[] = []): DrillReport => ({
     ...report,
     remedies,

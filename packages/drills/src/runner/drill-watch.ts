@@ -1,11 +1,8 @@
 import { Observer, type Cluster } from "@tidemark/cluster";
 import { brokerConfigs, controllerConfigs, describeEvent, resolveConfig } from "@tidemark/metadata";
-import type { ClusterEvent, EventOf } from "@tidemark/metadata";
+import type { ClusterEvent } from "@tidemark/metadata";
 import type { TopicPartition } from "@tidemark/protocol";
 import { ExplainedError } from "@tidemark/runtime";
-
-export const isStopOrKill = ({ code, signal }: EventOf<"process-exited">): boolean =>
-  code === 0 || signal === "SIGKILL";
 
 export class DrillStoppedError extends ExplainedError {
   override readonly name: string = "DrillStoppedError";
@@ -56,15 +53,15 @@ export class DrillWatch extends Observer {
     return brokers.length;
   }
 
-  /** A sentence for each crash or failed start. The story that was run is then not the one that was written. */
+  /** A sentence for each crash, failed start or kill from outside. The story that was run is then not the one that was written. */
   accidents(): string[] {
     const filled = this.events.flatMap((one) =>
       one.kind === "action" && one.action === "fill-disk" ? one.targets : [],
     );
     return this.events.flatMap((event) => {
-      if (event.kind !== "process-exited" || isStopOrKill(event)) return [];
+      if (event.kind !== "process-exited" || event.wasAsked) return [];
       if (filled.includes(event.target) && event.problem?.includes("ENOSPC")) return [];
-      return `A node failed by itself, so the counts are those of another story: ${describeEvent(event)}.`;
+      return `The counts cannot be trusted: ${describeEvent(event)}, which the drill did not ask for.`;
     });
   }
 

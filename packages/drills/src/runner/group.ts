@@ -1,8 +1,9 @@
 import { Consumer } from "@tidemark/client";
 import { GroupReads } from "@tidemark/ledger";
-import { consumerConfigs, DRILL_MEMBER_PREFIX, resolveConfig, type SettingsInit } from "@tidemark/metadata";
+import { consumerConfigs, DRILL_MEMBER_PREFIX, resolveConfig } from "@tidemark/metadata";
 import { DescribeGroups, isTransactional } from "@tidemark/protocol";
 import { ExplainedError, messageOf, Signal, sleep } from "@tidemark/runtime";
+import type { Drill } from "../language/schema.ts";
 import { consumerSettingsOf } from "../language/settings.ts";
 import type { JoinOrder } from "../language/step.ts";
 import type { DrillWatch } from "./drill-watch.ts";
@@ -24,14 +25,14 @@ export class DrillGroup {
     private readonly watch: DrillWatch,
     readonly id: string,
     private readonly topic: TopicUnderTest,
-    private readonly settings: SettingsInit,
+    private readonly drill: Drill,
   ) {
     this.resumed = new Signal(watch.cluster.env.clock);
   }
 
   join({ member: name, config, msPerRecord = 0 }: JoinOrder): void {
     const { env, bootstrapServers } = this.watch.cluster;
-    const settings = consumerSettingsOf(this.settings, config);
+    const settings = consumerSettingsOf(this.drill, config);
     const consumer = new Consumer(env, {
       ...settings,
       bootstrapServers,

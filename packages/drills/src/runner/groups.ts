@@ -1,5 +1,5 @@
 import type { GroupReads } from "@tidemark/ledger";
-import type { Drill, StepValues } from "../language/schema.ts";
+import type { StepValues } from "../language/schema.ts";
 import { GROUP_ID, joinOrder } from "../language/step.ts";
 import type { DrillWatch } from "./drill-watch.ts";
 import { DrillGroup } from "./group.ts";
@@ -19,8 +19,7 @@ export class Groups {
     const { loads, drill } = this.stage;
     const { topic: read } = loads.find((load) => load.topic.name === topic) ?? loads[0]!;
     const id = read === loads[0]!.topic ? GROUP_ID : `${GROUP_ID}-${read.name}`;
-    const settings: Drill["consumer"] = drill.consumer ?? {};
-    if (!this.byTopic.has(read.name)) this.byTopic.set(read.name, new DrillGroup(this.watch, id, read, settings));
+    if (!this.byTopic.has(read.name)) this.byTopic.set(read.name, new DrillGroup(this.watch, id, read, drill));
     return this.byTopic.get(read.name)!;
   }
 

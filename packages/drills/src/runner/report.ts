@@ -3,7 +3,7 @@ import { describeEvent, isRoutine, type ClusterEvent, type Settings } from "@tid
 import type { AppReport } from "../apps/app.ts";
 import type { Condition, Drill } from "../language/schema.ts";
 import { describeBound } from "../language/step.ts";
-import { isStopOrKill } from "./drill-watch.ts";
+import type { HoldsFor } from "../settings/holds-for.ts";
 import type { Expectation } from "./expectations.ts";
 import type { JointVerdict } from "./joint-verdict.ts";
 
@@ -59,12 +59,13 @@ export interface DrillReport extends Omit<JointVerdict, "doubts">, Pick<Drill, "
   readonly passed: boolean;
   /** Which Kafka's rules the cluster followed. */
   readonly rules: string;
+  readonly holdsFor: HoldsFor;
   /** The first of `topics`. */
   readonly topic: string;
   /** Who wrote the records. Of a command, only what it printed or stored is known. */
   readonly producer: "drill" | "command";
   readonly apps: Readonly<Record<string, AppReport>>;
-  /** What was put over the drill's own settings. */
+  /** The settings that the drill was given from outside. */
   readonly overrides: Settings;
   /** Whatever kept the drill from running as written. */
   readonly problems: readonly string[];
@@ -72,7 +73,7 @@ export interface DrillReport extends Omit<JointVerdict, "doubts">, Pick<Drill, "
   readonly remedies: readonly Remedy[];
   readonly remedySearch: RemedySearch;
   readonly expectations: readonly Expectation[];
-  /** False for the drill's own expectations under other settings. */
+  /** False if other settings or the user's command left no expectation to enforce. */
   readonly enforced: boolean;
   readonly timeline: readonly TimelineEntry[];
   readonly tookMs: number;
@@ -80,9 +81,17 @@ export interface DrillReport extends Omit<JointVerdict, "doubts">, Pick<Drill, "
 
 /** Undefined for an event that the story does without. */
 export function toTimelineEntry(event: ClusterEvent, startedAt: number): TimelineEntry | undefined {
-  if (isRoutine(event) || (event.kind === "process-exited" && isStopOrKill(event))) return undefined;
+  if (isRoutine(event) || (event.kind === "process-exited" && event.wasAsked)) return undefined;
   const atMs = Math.max(0, Math.round(event.time - startedAt));
   return { atMs, node: event.node, kind: event.kind, text: describeEvent(event) };
+}
+
+/** Undefined unless other settings kept a wait from coming true that the drill counts on. */
+export function describePassedOver({ passedOver }: Pick<DrillReport, "passedOver">): string | undefined {
+  const steps = [...new Set(passedOver.filter(({ until }) => !until.optional).map(({ step }) => step))];
+  if (steps.length === 0) return undefined;
+  const waits = steps.length === 1 ? `until in step ${steps[0]} was` : `untils in steps ${steps.join(", ")} were`;
+  return `the ${waits} passed over, so the story is not the one that was written`;
 }
 
 /** A sentence for each expectation that fails the drill. */

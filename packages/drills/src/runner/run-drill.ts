@@ -1,14 +1,16 @@
 import { Admin } from "@tidemark/client";
 import type { Cluster, ClusterFactory } from "@tidemark/cluster";
 import { LAB_CLIENT_ID, type Settings } from "@tidemark/metadata";
+import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { BadInputError, ExplainedError, sleep } from "@tidemark/runtime";
 import type { AppLauncher } from "../apps/app-process.ts";
 import { startApps } from "../apps/start-app.ts";
 import type { Drill, Expectations, Step } from "../language/schema.ts";
-import { clusterSpecOf, describeRules, withSettings } from "../language/settings.ts";
+import { clusterSpecOf } from "../language/settings.ts";
 import { splitStep, stepsOf, unroll } from "../language/step.ts";
 import type { Load } from "../load/load.ts";
 import type { ProgramLauncher } from "../load/program-load.ts";
+import { describeRules, durabilityOf, type HoldsFor } from "../settings/holds-for.ts";
 import { DrillStoppedError, DrillWatch, type Reread } from "./drill-watch.ts";
 import { checkExpectations, mergeExpectations } from "./expectations.ts";
 import { harmsIn, toTimelineEntry, type DrillReport, type TimelineEntry } from "./report.ts";
@@ -42,8 +44,10 @@ export interface DrillHooks {
 }
 
 export interface DrillOptions extends DrillHooks {
-  /** Over the drill's own settings. Its expectations are then not enforced. */
+  /** The settings that were put into the drill from outside, as `resolveSettings` lists them. */
   readonly overrides?: Settings;
+  /** The drill's expectations say what its own settings do, as a built-in drill's do, so `overrides` drop them. */
+  readonly isDemonstration?: boolean;
   /** Enforced whatever else is given, and over the drill's own where those are. */
   readonly expect?: Expectations | undefined;
   /** An `until` that does not come true soon is noted and passed over. The default is true under `overrides`. */
@@ -69,10 +73,9 @@ export async function runDrill(
 /** Runs drills that differ only in their topics and producers as one, on one cluster. The first gives the steps. */
 export async function runTogether(
   startCluster: ClusterFactory,
-  written: readonly Drill[],
+  drills: readonly Drill[],
   options: DrillOptions = {},
 ): Promise<DrillReport[]> {
-  const drills = written.map((drill) => withSettings(drill, options.overrides ?? {}));
   if (drills.some(({ apps }) => apps) && !options.launch) {
     throw new BadInputError("This drill has apps. They are real programs, and cannot reach a simulated cluster.");
   }
@@ -91,6 +94,7 @@ class DrillRun {
   private readonly stages: Stage[] = [];
   private readonly problems: string[] = [];
   private readonly isAsWritten: boolean;
+  private durabilityAtStart: HoldsFor["topics"] = [];
   private steps: StepRunner | undefined;
   private over = false;
 
@@ -118,6 +122,10 @@ class DrillRun {
     const missing = (): boolean => topics.some((topic) => topic.partitions.length === 0);
     await watch.until(() => (missing() ? "no topic" : undefined), watch.sessionTimeoutMs);
     await settle(watch, topics);
+    this.durabilityAtStart = durabilityOf(
+      watch,
+      topics.map(({ name }) => name),
+    );
     const { lenient = !this.isAsWritten, launch } = this.options;
     const steps = (this.steps = new StepRunner(watch, this.admin, stages, { lenient, launch: launch! }));
     const { apps } = steps;
@@ -198,6 +206,13 @@ class DrillRun {
     }
   }
 
+  private holdsFor({ loads, producers }: Stage): HoldsFor {
+    const own = this.durabilityAtStart.filter(({ topic }) => loads.some((load) => load.topic.name === topic));
+    const internal = [OFFSETS_TOPIC, TRANSACTION_TOPIC].filter((name) => !own.some(({ topic }) => topic === name));
+    const acks = this.options.program ? [] : [...new Set(producers.all.map((producer) => producer.acks))];
+    return { topics: [...own, ...durabilityOf(this.watch, internal)], acks };
+  }
+
   private async report(stage: Stage): Promise<DrillReport> {
     const { program, expect, overrides = {} } = this.options;
     const { drill, loads } = stage;
@@ -215,12 +230,14 @@ class DrillRun {
     if (program && ledger.acked > 0 && ledger.lost === ledger.acked && neverArrived) {
       problems.push("No line of the command is in the topic. It must write to KAFKA_TOPIC, and print only the values.");
     }
-    const hasOwn = this.isAsWritten || !(program ?? expect);
+    const keepsOwn = this.isAsWritten || !(program || this.options.isDemonstration);
+    // Expectations that were dropped are still shown, unless others take their place.
+    const showsOwn = keepsOwn || !(program ?? expect);
     const expectations = [
-      ...(hasOwn ? stage.expectations : []),
-      ...checkExpectations(mergeExpectations(hasOwn ? drill.expect : undefined, expect), verdict),
+      ...(showsOwn ? stage.expectations : []),
+      ...checkExpectations(mergeExpectations(showsOwn ? drill.expect : undefined, expect), verdict),
     ];
-    const enforced = this.isAsWritten || expect !== undefined;
+    const enforced = this.isAsWritten || expect !== undefined || (keepsOwn && expectations.length > 0);
     const mustLoseNothing = program !== undefined && expect?.lost === undefined;
     const met = (!enforced || expectations.every((one) => one.met)) && !(mustLoseNothing && ledger.lost > 0);
     const isHarmed =
@@ -234,6 +251,7 @@ class DrillRun {
       drill: drill.name,
       passed: met && problems.length === 0,
       rules: describeRules(topic.settings),
+      holdsFor: this.holdsFor(stage),
       about: drill.about,
       lesson: drill.lesson,
       topic: topic.name,

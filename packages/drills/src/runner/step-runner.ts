@@ -155,6 +155,8 @@ export class StepRunner {
 
   private async endTransaction(how: "commit" | "abort", order: StepValues["commit"]): Promise<void> {
     const { producer, awaited } = endOrder(order);
+    // Records that have yet to be sent belong to the transaction too.
+    for (const { backlog } of this.loads) if (backlog) await backlog;
     for (const { producers } of this.stages) {
       const ending = producers.transactions.end(producers.named(producer), how).then((line) => this.watch.note(line));
       if (awaited) await ending;

@@ -1,4 +1,4 @@
-import { seconds } from "@tidemark/metadata";
+import { brokerConfigs, resolveConfig, seconds } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
 import { App } from "../apps/app.ts";
 import { APP_PATIENCE_MS, Apps } from "../apps/apps.ts";
@@ -111,7 +111,11 @@ export class Waiter {
         : this.watch.config(topic.name)["replica.lag.time.max.ms"] * 1.5;
     const answers = (event ?? error ?? pending) === undefined ? 0 : deliveryTimeoutMs;
     const rebalance = concernsGroup(condition) ? this.consumers.groups.of(topic.name).slowestTimerMs * 2 : 0;
+    const timers = resolveConfig(brokerConfigs, this.watch.cluster.settings);
+    const deletes = (condition.logStart ?? condition.kept) !== undefined || event === "segment-deleted";
+    const retention = deletes ? timers["log.retention.check.interval.ms"] : 0;
+    const compaction = condition.kept === undefined ? 0 : timers["log.cleaner.backoff.ms"];
     const margin = this.lenient || optional ? MARGIN_MS : STRICT_MARGIN_MS;
-    return Math.max(this.watch.sessionTimeoutMs, lag, answers, rebalance) + margin;
+    return Math.max(this.watch.sessionTimeoutMs, lag, answers, rebalance, retention, compaction) + margin;
   }
 }

@@ -1,5 +1,5 @@
 // Turns the table of Kafka's other configs into definitions.
-import { choice, flag, formatConfigValue, INT_MAX, integer, LONG_MAX, text } from "./definition.ts";
+import { flag, formatConfigValue, INT_MAX, integer, LONG_MAX, text } from "./definition.ts";
 import type { ConfigDefinition, ConfigDefinitions, ConfigType } from "./definition.ts";
 import { KAFKA_SYNONYMS, type ConfigGroup } from "./kafka-table.ts";
 
@@ -15,7 +15,7 @@ const SYNTAX: Partial<Record<ConfigType, Pick<Definition, "expects" | "parse">>>
   double: { expects: "a number", parse: (value) => (value !== "" && Number.isFinite(+value) ? value : undefined) },
 };
 
-function inertConfig(row: string, { choices, lacks, harmless, dropped }: ConfigGroup): [string, Definition] {
+function inertConfig(row: string, { lacks, harmless, dropped }: ConfigGroup): [string, Definition] {
   const [, name, type, written] = /^([^:]+):(\w+)(?:=(.*))?$/.exec(row) as unknown as [
     string,
     string,
@@ -24,7 +24,7 @@ function inertConfig(row: string, { choices, lacks, harmless, dropped }: ConfigG
   ];
   const initial = written === "MAX" ? formatConfigValue(LONG_MAX) : (written ?? null);
   // A value that is never used may be a template's blank, as in node.id=${ID}.
-  const { expects, parse } = (!dropped && (choices ? choice(choices, "") : SYNTAX[type])) || text("", "");
+  const { expects, parse } = (!dropped && SYNTAX[type]) || text("", "");
   const refusal = (value: string): string | undefined =>
     !lacks || value === (initial ?? "") || harmless?.test(value) ? undefined : `tidemark ${lacks}`;
   return [name, { type, default: initial, doc: "", expects, parse, inert: true, dropped, refusal }];
@@ -36,7 +36,7 @@ export function withInert<D extends ConfigDefinitions>(groups: readonly ConfigGr
   return { ...acting, ...Object.fromEntries(rows.filter(([name]) => !Object.hasOwn(acting, name))) };
 }
 
-/** Adds a broker's names for the topic configs, such as log.retention.hours. */
+/** Adds a broker's names for the topic configs, such as log.retention.hours. One that is defined already stays. */
 export function withSynonyms<D extends ConfigDefinitions>(definitions: D): D {
   const synonyms = Object.entries(KAFKA_SYNONYMS).flatMap(([of, names]) =>
     names.map((name, index): [string, Definition] => {
@@ -48,7 +48,7 @@ export function withSynonyms<D extends ConfigDefinitions>(definitions: D): D {
       return [name, { ...inUnits, default: initial, synonym: { of, unit, rank: index + 1 } }];
     }),
   );
-  return { ...definitions, ...Object.fromEntries(synonyms) };
+  return { ...definitions, ...Object.fromEntries(synonyms.filter(([name]) => !Object.hasOwn(definitions, name))) };
 }
 
 function coarser(target: Definition, unit: number): Definition {

@@ -5,7 +5,6 @@
 export interface ConfigGroup {
   /** Words of the form `name:type=default`. One without "=" has no default. MAX is Java's Long.MAX_VALUE. */
   readonly rows: string;
-  readonly choices?: readonly [string, ...string[]];
   /** Why a value would change the outcome, to finish the sentence "tidemark ...". The default never does. */
   readonly lacks?: string;
   /** Other values that ask for nothing that is lacking. */
@@ -16,6 +15,7 @@ export interface ConfigGroup {
 
 const PLACE = "tidemark takes ids, addresses and folders from its own options";
 const SECURITY = "tidemark serves plaintext only, and asks for no login";
+const NOT_OFF = /^(true|[1-9]\d*)$/;
 const NOT_BEFORE_0_11 = /^(0\.11|[1-9])/;
 
 export const KAFKA_TOPIC_CONFIGS: readonly ConfigGroup[] = [
@@ -36,21 +36,18 @@ export const KAFKA_TOPIC_CONFIGS: readonly ConfigGroup[] = [
     harmless: NOT_BEFORE_0_11,
     rows: "message.format.version:string=3.0-IV1",
   },
-  // Batches are stored as the producer compressed them.
   {
-    choices: ["producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"],
-    rows: "compression.type:string=producer",
+    lacks: "takes a segment's size from segment.bytes only, however small",
+    rows: "internal.segment.bytes:int",
   },
-  // Files, codecs, and what matters only with a throttle, tiered storage or share groups.
+  // Files, an effort that only makes batches smaller, and what matters only with a throttle, tiered storage or share groups.
   {
     rows: `
-      compression.gzip.level:int=-1 compression.lz4.level:int=9 compression.zstd.level:int=3
-      errors.deadletterqueue.group.enable:boolean=false file.delete.delay.ms:long=60000
-      follower.replication.throttled.replicas:list= internal.segment.bytes:int
+      compression.lz4.level:int=9 errors.deadletterqueue.group.enable:boolean=false file.delete.delay.ms:long=60000
+      follower.replication.throttled.replicas:list=
       leader.replication.throttled.replicas:list= local.retention.bytes:long=-2 local.retention.ms:long=-2
       message.downconversion.enable:boolean=true preallocate:boolean=false remote.copy.lag.bytes:long=-1
-      remote.copy.lag.ms:long=0 remote.log.copy.disable:boolean=false remote.log.delete.on.disable:boolean=false
-      segment.index.bytes:int=10485760 segment.jitter.ms:long=0`,
+      remote.copy.lag.ms:long=0 remote.log.copy.disable:boolean=false remote.log.delete.on.disable:boolean=false`,
   },
 ];
 
@@ -75,11 +72,12 @@ export const KAFKA_BROKER_CONFIGS: readonly ConfigGroup[] = [
   },
   {
     lacks: "always hands over leadership on a stop; a kill shows a stop without that",
-    rows: "controlled.shutdown.enable:boolean=true",
+    harmless: NOT_OFF,
+    rows: "controlled.shutdown.enable:boolean=true controlled.shutdown.max.retries:int=3",
   },
   {
     lacks: "always runs the log cleaner",
-    harmless: /^(true|[1-9]\d*)$/,
+    harmless: NOT_OFF,
     rows: "log.cleaner.enable:boolean=true log.cleaner.threads:int=1",
   },
   {
@@ -125,6 +123,10 @@ export const KAFKA_BROKER_CONFIGS: readonly ConfigGroup[] = [
       listener.security.protocol.map:string=SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT
       listeners:list=PLAINTEXT://:9092 log.dir:list=/tmp/kafka-logs log.dirs:list metadata.log.dir:string node.id:int
       process.roles:list remote.log.metadata.manager.listener.name:string zookeeper.connect:string`,
+  },
+  {
+    dropped: "tidemark fences a silent broker after broker.session.timeout.ms",
+    rows: "zookeeper.session.timeout.ms:int=18000",
   },
   {
     dropped: SECURITY,
@@ -264,8 +266,7 @@ export const KAFKA_BROKER_CONFIGS: readonly ConfigGroup[] = [
       metadata.log.segment.ms:long=604800000 metadata.max.idle.interval.ms:int=500
       metadata.max.retention.bytes:long=104857600 metadata.max.retention.ms:long=604800000
       zookeeper.clientCnxnSocket:string zookeeper.connection.timeout.ms:int zookeeper.max.in.flight.requests:int=10
-      zookeeper.metadata.migration.enable:boolean=false zookeeper.session.timeout.ms:int=18000
-      zookeeper.set.acl:boolean=false`,
+      zookeeper.metadata.migration.enable:boolean=false zookeeper.set.acl:boolean=false`,
   },
   // Threads, buffers, metrics and housekeeping.
   {
@@ -273,7 +274,7 @@ export const KAFKA_BROKER_CONFIGS: readonly ConfigGroup[] = [
       alter.log.dirs.replication.quota.window.num:int=11 alter.log.dirs.replication.quota.window.size.seconds:int=1
       auto.include.jmx.reporter:boolean=true background.threads:int=10 broker.id.generation.enable:boolean=true
       connection.failed.authentication.delay.ms:int=100 connections.max.reauth.ms:long=0
-      controlled.shutdown.max.retries:int=3 controlled.shutdown.retry.backoff.ms:long=5000
+      controlled.shutdown.retry.backoff.ms:long=5000
       delete.records.purgatory.purge.interval.requests:int=1 fetch.purgatory.purge.interval.requests:int=1000
       group.coordinator.append.linger.ms:int=-1 group.coordinator.background.threads:int=2
       group.coordinator.cached.buffer.max.bytes:int=1048588 group.coordinator.new.enable:boolean=false
@@ -288,7 +289,7 @@ export const KAFKA_BROKER_CONFIGS: readonly ConfigGroup[] = [
       metrics.recording.level:string=INFO metrics.sample.window.ms:long=30000 num.io.threads:int=8
       num.network.threads:int=3 num.recovery.threads.per.data.dir:int=2 num.replica.alter.log.dirs.threads:int
       num.replica.fetchers:int=1 offsets.load.buffer.size:int=5242880 offsets.topic.compression.codec:int=0
-      producer.id.expiration.check.interval.ms:int=600000 producer.purgatory.purge.interval.requests:int=1000
+      producer.purgatory.purge.interval.requests:int=1000
       queued.max.requests:int=500 quota.window.num:int=11 quota.window.size.seconds:int=1
       replica.socket.receive.buffer.bytes:int=65536 replication.quota.window.num:int=11
       replication.quota.window.size.seconds:int=1 request.timeout.ms:int=30000 reserved.broker.max.id:int=1000

@@ -19,6 +19,11 @@ function limit(definition: ConfigDefinition<number>): ConfigDefinition<number> {
   return { ...definition, parse: (text) => (text === "-1" ? definition.default : definition.parse(text)) };
 }
 
+function gzipLevel(doc: string): ConfigDefinition<number> {
+  const { parse, ...definition } = integer(-1, [-1, 9], doc);
+  return { ...definition, expects: "-1, or 1 to 9", parse: (text) => parse(text) || undefined };
+}
+
 /** Set on a topic, where a change acts at once. Given to the controller or a broker, they are defaults for topics. */
 export const topicConfigs = withInert(KAFKA_TOPIC_CONFIGS, {
   "min.insync.replicas": integer(1, [1, INT_MAX], "An acks=all write is refused while the ISR is smaller than this."),
@@ -30,12 +35,28 @@ export const topicConfigs = withInert(KAFKA_TOPIC_CONFIGS, {
   ),
   "segment.bytes": integer(2 ** 30, [14, INT_MAX], "A segment rolls before it would pass this size."),
   "segment.ms": integer(7 * DAY_MS, [1, LONG_MAX], "A segment rolls once its records span this long."),
+  "segment.jitter.ms": integer(0, [0, LONG_MAX], "Each segment rolls sooner, by a random time up to this."),
+  "segment.index.bytes": integer(
+    10 << 20,
+    [4, INT_MAX],
+    "A segment rolls when its index is full, at 12 bytes an entry.",
+  ),
   "index.interval.bytes": integer(4096, [0, INT_MAX], "Bytes of log between entries of the sparse index."),
-  "max.message.bytes": integer(1_048_588, [0, INT_MAX], "The largest record batch accepted."),
+  "max.message.bytes": integer(1_048_588, [0, INT_MAX], "The largest record batch accepted, as sent and as stored."),
+  "compression.type": choice(
+    ["producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"],
+    "The codec in which the leader stores batches, unless it keeps the producer's.",
+  ),
+  "compression.gzip.level": gzipLevel("The leader's effort for gzip."),
+  "compression.zstd.level": integer(3, [-131_072, 22], "The leader's effort for zstd."),
   "retention.ms": integer(7 * DAY_MS, [-1, LONG_MAX], "Segments older than this are deleted; -1 keeps them."),
   "retention.bytes": integer(-1, [-1, LONG_MAX], "Old segments are deleted while this much remains; -1 keeps them."),
   "flush.messages": integer(LONG_MAX, [1, LONG_MAX], "Records after which an append waits for fsync."),
-  "flush.ms": integer(LONG_MAX, [0, LONG_MAX], "Time after which unflushed records are flushed."),
+  "flush.ms": integer(
+    LONG_MAX,
+    [0, LONG_MAX],
+    "A log not flushed for this long is flushed at the scheduler's next check.",
+  ),
   "message.timestamp.type": choice(
     ["CreateTime", "LogAppendTime"],
     "Whether the producer or the leader sets the time.",
@@ -70,7 +91,7 @@ const groupConfigs = {
   "offsets.topic.segment.bytes": integer(1 << 20, [1024, INT_MAX], "Its segment size. Kafka's default is 100 MiB."),
   "offsets.commit.timeout.ms": integer(5000, [1, INT_MAX], "How long a commit waits for the ISR."),
   "offsets.retention.minutes": integer(10_080, [1, INT_MAX], "Commits that no group uses are kept for this long."),
-  "offsets.retention.check.interval.ms": integer(600_000, [1, INT_MAX], "Time between checks for such commits."),
+  "offsets.retention.check.interval.ms": integer(600_000, [1, LONG_MAX], "Time between checks for such commits."),
   "offset.metadata.max.bytes": integer(4096, [0, 32_767], "The longest note that a commit may carry."),
   "group.initial.rebalance.delay.ms": integer(3000, [0, INT_MAX], "How long an empty group waits for more members."),
   "group.min.session.timeout.ms": integer(6000, [1, INT_MAX], "The shortest session that a member may ask for."),
@@ -98,7 +119,11 @@ const transactionConfigs = {
     [1, 32_767],
     "Its replicas, or one on each broker if there are fewer.",
   ),
-  "transaction.state.log.min.isr": integer(2, [1, INT_MAX], "Its min.insync.replicas, less one for each broker short."),
+  "transaction.state.log.min.isr": integer(
+    2,
+    [1, INT_MAX],
+    "Its min.insync.replicas, less one for each replica short.",
+  ),
   "transaction.state.log.segment.bytes": integer(1 << 20, [1024, INT_MAX], "Its segment size. Kafka's is 100 MiB."),
   "add.partitions.to.txn.retry.backoff.ms": integer(20, [1, INT_MAX], "A leader's pause when the coordinator is busy."),
   "add.partitions.to.txn.retry.backoff.max.ms": integer(100, [0, INT_MAX], "How long it tries, in version 2."),
@@ -122,17 +147,27 @@ export const brokerConfigs = {
   "replica.fetch.response.max.bytes": integer(10 << 20, [1, INT_MAX], "Bytes a follower asks for in one fetch."),
   "replica.socket.timeout.ms": integer(30_000, [1, INT_MAX], "How long past its wait a follower's fetch may take."),
   "replica.high.watermark.checkpoint.interval.ms": integer(5000, [1, INT_MAX], "Time between saves of the HW."),
-  "log.retention.check.interval.ms": integer(300_000, [1, INT_MAX], "Time between checks for segments to delete."),
+  "log.retention.check.interval.ms": integer(300_000, [1, LONG_MAX], "Time between checks for segments to delete."),
+  "log.flush.scheduler.interval.ms": integer(
+    LONG_MAX,
+    [1, LONG_MAX],
+    "Time between checks of flush.ms, which does nothing without it. It is also the default of flush.ms.",
+  ),
   "log.cleaner.backoff.ms": integer(15_000, [0, LONG_MAX], "Time between checks for logs to compact."),
   "log.cleaner.dedupe.buffer.size": integer(128 << 20, [1, LONG_MAX], "Memory for keys. More keys take more passes."),
   "producer.id.expiration.ms": integer(DAY_MS, [1, INT_MAX], "A producer silent for this long is forgotten."),
+  "producer.id.expiration.check.interval.ms": integer(600_000, [1, INT_MAX], "Time between checks for such producers."),
   "fetch.max.bytes": integer(55 << 20, [1024, 128 << 20], "The most that one fetch returns."),
   "socket.request.max.bytes": integer(100 << 20, [1024, 128 << 20], "A larger request closes its connection."),
   "queued.max.request.bytes": limit(
     integer(256 << 20, [1024, LONG_MAX], "Memory for half-received requests. -1 means the default."),
   ),
   "max.connections": integer(10_000, [1, INT_MAX], "Further connections are closed at once."),
-  "connections.max.idle.ms": integer(600_000, [1, INT_MAX], "An idle connection is closed after this long."),
+  "connections.max.idle.ms": integer(
+    600_000,
+    [-1, LONG_MAX],
+    "An idle connection is closed after this long; -1 keeps it.",
+  ),
 };
 
 export const controllerConfigs = {

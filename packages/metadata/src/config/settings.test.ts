@@ -3,6 +3,7 @@ import { producerConfigs } from "./client.ts";
 import { formatConfigValue } from "./definition.ts";
 import { serverConfigs, topicConfigs } from "./server.ts";
 import { checkSettings, describeInert, pickSettings, resolveConfig, serverAndProducerConfigs } from "./settings.ts";
+import { upgradeSettings } from "./settings.ts";
 
 const server = (settings) => checkSettings(serverConfigs, settings);
 
@@ -20,7 +21,7 @@ test.for([
   [{ "log.message.timestamp.after.max.ms": 5 }, { "message.timestamp.after.max.ms": "5" }],
   [{ "log.roll.hours": 1 }, { "segment.ms": "3600000" }],
   [{ "message.max.bytes": 99 }, { "max.message.bytes": "99" }],
-  [{ "log.flush.interval.ms": 1, "log.flush.scheduler.interval.ms": 9 }, { "flush.ms": "1" }],
+  [{ "log.flush.interval.ms": 1 }, { "flush.ms": "1" }],
   [{ "log.message.timestamp.type": "logappendtime" }, { "message.timestamp.type": "LogAppendTime" }],
 ])("%j stands for %j", ([given, meant]) => {
   expect(server(given)).toEqual(meant);
@@ -40,13 +41,20 @@ test("every default is a legal value, and every synonym's is its config's", () =
 });
 
 test("a config without effect is checked, kept and listed, and no code can read it", () => {
-  const settings = checkSettings(topicConfigs, { "compression.type": "ZSTD", preallocate: true, "retention.ms": 1 });
-  expect(settings).toEqual({ "compression.type": "zstd", preallocate: "true", "retention.ms": "1" });
+  const settings = checkSettings(topicConfigs, { "compression.lz4.level": "+3", preallocate: true, "retention.ms": 1 });
+  expect(settings).toEqual({ "compression.lz4.level": "3", preallocate: "true", "retention.ms": "1" });
   expect(describeInert(topicConfigs, Object.keys(settings))).toEqual([
-    "No effect in tidemark: compression.type, preallocate.",
+    "No effect in tidemark: compression.lz4.level, preallocate.",
   ]);
   expect(resolveConfig(topicConfigs, settings)).not.toHaveProperty("preallocate");
   expect(() => server({ "num.io.threads": "many" })).toThrow("It must be a whole number");
+});
+
+test("a value that was stored when it had no effect, and is illegal now, counts as unset", () => {
+  const stored = { "compression.gzip.level": "50", "segment.index.bytes": "0", "segment.jitter.ms": "7" };
+  expect(() => server(stored)).toThrow("compression.gzip.level cannot be");
+  expect(server(upgradeSettings({ ...stored, "internal.segment.bytes": "9" }))).toEqual({ "segment.jitter.ms": "7" });
+  expect(resolveConfig(topicConfigs, stored)).toMatchObject({ "compression.gzip.level": -1, "segment.jitter.ms": 7 });
 });
 
 test("no password, address or folder is kept", () => {
@@ -58,6 +66,7 @@ test.for([
   ["remote.storage.enable", "FALSE", "true", "tiered storage"],
   ["authorizer.class.name", "", "org.apache.kafka.metadata.authorizer.StandardAuthorizer", "no ACLs"],
   ["log.message.format.version", "2.8", "0.10.2", "before Kafka 0.11"],
+  ["controlled.shutdown.max.retries", "1", "0", "hands over leadership"],
   ["log.cleaner.threads", "4", "0", "always runs the log cleaner"],
   ["group.coordinator.rebalance.protocols", "classic", "consumer", "only the classic"],
   ["log.message.timestamp.before.max.ms", "9223372036854775807", "1000", "timestamps"],

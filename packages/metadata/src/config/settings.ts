@@ -16,18 +16,20 @@ export function findConfig(definitions: ConfigDefinitions, name: string): Config
   return OPEN_PREFIXES.test(name) ? definitions["sasl.jaas.config"] : undefined;
 }
 
+/** The config that an unknown name was likely meant to be, if any. */
+export function misspeltConfig(definitions: ConfigDefinitions, name: string): string | undefined {
+  const names = Object.keys(definitions);
+  const acting = names.filter((one) => !definitions[one]!.inert);
+  return misspelt(name, names, acting);
+}
+
 function describeUnknown(definitions: ConfigDefinitions, name: string): string {
   const onTopic = findConfig(serverConfigs, name)?.synonym?.of;
   if (onTopic && findConfig(definitions, onTopic)) return `${name} is a broker's config. Here, write ${onTopic}.`;
   const homes = Object.entries({ broker: serverConfigs, producer: producerConfigs, consumer: consumerConfigs });
   const home = homes.find(([, configs]) => findConfig(configs, name))?.[0];
   if (home) return `${quoted(name)} is a ${home}'s config, and cannot be set here.`;
-  const names = Object.keys(definitions);
-  const meant = misspelt(
-    name,
-    names,
-    names.filter((one) => !definitions[one]!.inert),
-  );
+  const meant = misspeltConfig(definitions, name);
   const hint = meant ? `Did you mean "${meant}"?` : "Leave it out; docs/configuration.md has the names.";
   return `Unknown config ${quoted(name)}. ${hint}`;
 }
@@ -74,11 +76,36 @@ export function checkSettings(
   throw new ConfigError(problems[0]!.configName, lines.join("\n"));
 }
 
+/** Data of format 2 may hold any whole number for these, from when they had no effect. */
+const ONCE_UNCHECKED = new Set([
+  "compression.gzip.level",
+  "compression.zstd.level",
+  "controlled.shutdown.max.retries",
+  "internal.segment.bytes",
+  "producer.id.expiration.check.interval.ms",
+  "segment.index.bytes",
+  "segment.jitter.ms",
+]);
+
+/** Stored settings, without the values that were accepted when they were stored and are refused now. */
+export function upgradeSettings(stored: Settings): Settings {
+  const isRefused = (name: string, value: string): boolean => {
+    const { parse, refusal } = findConfig(serverConfigs, name)!;
+    return parse(value) === undefined || refusal?.(value) !== undefined;
+  };
+  return filterSettings(stored, (name, value) => !(ONCE_UNCHECKED.has(name) && isRefused(name, value)));
+}
+
+export const filterSettings = <Value>(
+  settings: Readonly<Record<string, Value>>,
+  keeps: (name: string, value: Value) => unknown,
+): Record<string, Value> => Object.fromEntries(Object.entries(settings).filter(([name, value]) => keeps(name, value)));
+
 const defaults = new WeakMap<ConfigDefinitions, Readonly<Record<string, unknown>>>();
 
 /** The definitions that the code reads. */
 export const actingConfigs = (definitions: ConfigDefinitions): ConfigDefinitions =>
-  Object.fromEntries(Object.entries(definitions).filter(([, { inert, synonym }]) => !inert && !synonym));
+  filterSettings(definitions, (_, { inert, synonym }) => !inert && !synonym);
 
 /** Typed values for the configs that act. Later layers win, and names that belong elsewhere are passed over. */
 export function resolveConfig<D extends ConfigDefinitions>(definitions: D, ...layers: Settings[]): Resolved<D> {
@@ -87,7 +114,7 @@ export function resolveConfig<D extends ConfigDefinitions>(definitions: D, ...la
     defaults.set(definitions, Object.fromEntries(entries));
   }
   const config = { ...defaults.get(definitions) };
-  for (const [name, value] of layers.flatMap((layer) => Object.entries(layer))) {
+  for (const [name, value] of layers.flatMap((layer) => Object.entries(upgradeSettings(layer)))) {
     if (value !== undefined && Object.hasOwn(config, name)) config[name] = parseConfigValue(definitions, name, value);
   }
   return config as Resolved<D>;
@@ -95,6 +122,9 @@ export function resolveConfig<D extends ConfigDefinitions>(definitions: D, ...la
 
 /** For options that take both kinds. Both have a compression.type, with values of their own. */
 export const serverAndProducerConfigs: ConfigDefinitions = /* @__PURE__ */ eitherOf(producerConfigs, serverConfigs);
+
+/** For `--set` on a drill, which has a group as well. */
+export const allConfigs: ConfigDefinitions = /* @__PURE__ */ eitherOf(consumerConfigs, serverAndProducerConfigs);
 
 function eitherOf(first: ConfigDefinitions, second: ConfigDefinitions): ConfigDefinitions {
   const merged = Object.entries(first).map(([name, one]) => {
@@ -106,8 +136,7 @@ function eitherOf(first: ConfigDefinitions, second: ConfigDefinitions): ConfigDe
 
 /** Those of some checked settings that `definitions` can take. */
 export function pickSettings(definitions: ConfigDefinitions, settings: Settings): Settings {
-  const fits = ([name, value]: [string, string]): boolean => findConfig(definitions, name)?.parse(value) !== undefined;
-  return Object.fromEntries(Object.entries(settings).filter(fits));
+  return filterSettings(settings, (name, value) => findConfig(definitions, name)?.parse(value) !== undefined);
 }
 
 /** A line for each reason why some of these names do nothing. */

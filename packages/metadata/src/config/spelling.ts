@@ -23,6 +23,8 @@ export function misspelt(word: string, valid: readonly string[], common: readonl
   const best = closest(typed, [...valid]);
   if (distance(typed, best) <= (typed.length < 6 ? 1 : 2)) return best;
   const family = `${typed.split(".")[0]}.`;
-  const meant = common.filter((name) => typed.includes(".") && name.startsWith(family) && abbreviates(typed, name));
+  // A long name holds the letters of many short words by chance.
+  const isShortFor = (name: string): boolean => 3 * typed.length >= name.length && abbreviates(typed, name);
+  const meant = common.filter((name) => typed.includes(".") && name.startsWith(family) && isShortFor(name));
   return meant.toSorted((a, b) => a.length - b.length)[0];
 }

@@ -153,7 +153,14 @@ interface LabEvents {
   "request-seen": GateRequest & { partitions: readonly string[]; connection: number };
   /** What a person or a drill did to the cluster. `targets` are the nodes, or the ends of the links. */
   action: { action: string; targets: readonly (number | "controller" | "clients")[]; text: string };
-  "process-exited": { target: number | "controller"; code: number | null; signal: string | null; problem?: string };
+  "process-exited": {
+    target: number | "controller";
+    code: number | null;
+    signal: string | null;
+    problem?: string;
+    /** An action killed or stopped it. False for a crash, and for a signal from anyone else. */
+    wasAsked: boolean;
+  };
   /** With `topic`, it belongs only to the story of that topic. */
   note: { text: string; topic?: string };
 }

@@ -123,12 +123,27 @@ export function decompress(codec: number, bytes: Buffer): Buffer {
 // Kafka's default for compression.zstd.level.
 const ZSTD_LEVEL = 3;
 
-const COMPRESSORS: Record<Codec, (bytes: Buffer) => Buffer> = {
+const XERIAL_VERSIONS = Buffer.from("0000000100000001", "hex");
+const XERIAL_BLOCK_BYTES = 32 << 10;
+
+/** Framed as Java frames it, so that a batch has the size that it would have on Kafka. */
+function toSnappy(bytes: Buffer): Buffer {
+  const parts: Buffer[] = [XERIAL_MAGIC, XERIAL_VERSIONS];
+  for (let at = 0; at < bytes.length; at += XERIAL_BLOCK_BYTES) {
+    const [length, block] = [Buffer.alloc(4), load("snappy").compressSync(bytes.subarray(at, at + XERIAL_BLOCK_BYTES))];
+    length.writeInt32BE(block.length);
+    parts.push(length, block);
+  }
+  return Buffer.concat(parts);
+}
+
+const COMPRESSORS: Record<Codec, (bytes: Buffer, level?: number) => Buffer> = {
   none: (bytes) => bytes,
-  gzip: (bytes) => gzipSync(bytes),
-  snappy: (bytes) => load("snappy").compressSync(bytes),
+  gzip: (bytes, level) => gzipSync(bytes, { level }),
+  snappy: toSnappy,
   lz4: (bytes) => load("lz4-napi").compressFrameSync(bytes),
-  zstd: (bytes) => new (load("@toondepauw/node-zstd").Encoder)(ZSTD_LEVEL).encodeSync(bytes),
+  zstd: (bytes, level = ZSTD_LEVEL) => new (load("@toondepauw/node-zstd").Encoder)(level).encodeSync(bytes),
 };
 
-export const compress = (codec: Codec, bytes: Buffer): Buffer => COMPRESSORS[codec](bytes);
+/** Only gzip and zstd take a level. */
+export const compress = (codec: Codec, bytes: Buffer, level?: number): Buffer => COMPRESSORS[codec](bytes, level);

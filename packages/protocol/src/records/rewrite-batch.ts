@@ -1,7 +1,7 @@
 import { writeInt64, writeUvarint } from "../wire/writer.ts";
 import { varintSize, zigzag } from "./batch-builder.ts";
 import { BATCH_HEADER_BYTES, BatchAttribute, BatchField, updateCrc, type BatchHeader } from "./batch.ts";
-import { CODECS, compress } from "./compression.ts";
+import { CODECS, compress, decompress, type Codec } from "./compression.ts";
 import { readData, recordsOf } from "./records.ts";
 
 /** A record as compaction sees it. */
@@ -48,11 +48,10 @@ export function rewriteBatch(
   const baseTimestamp = deleteHorizon ?? records[0]?.createTime ?? -1;
   const codec = records.length > 0 ? header.attributes & BatchAttribute.codec : 0;
   const body = compress(CODECS[codec]!, encodeRecords(records, baseTimestamp));
-  const rewritten = Buffer.concat([batch.subarray(0, BATCH_HEADER_BYTES), body]);
+  const rewritten = withBody(batch, body);
 
   const flags = header.attributes & ~(BatchAttribute.codec | BatchAttribute.deleteHorizon);
   const horizonFlag = deleteHorizon === undefined ? 0 : BatchAttribute.deleteHorizon;
-  rewritten.writeInt32BE(rewritten.length - BatchField.leaderEpoch, BatchField.batchLength);
   rewritten.writeInt16BE(flags | codec | horizonFlag, BatchField.attributes);
   writeInt64(rewritten, baseTimestamp, BatchField.baseTimestamp);
   if (records.length > 0 && !(flags & BatchAttribute.logAppendTime)) {
@@ -62,6 +61,25 @@ export function rewriteBatch(
   rewritten.writeInt32BE(records.length, BatchField.recordCount);
   updateCrc(rewritten);
   return rewritten;
+}
+
+/** The same records in another codec. A batch that has this codec already is returned as it is. */
+export function recompressBatch(batch: Buffer, codec: Codec, level?: number): Buffer {
+  const attributes = batch.readInt16BE(BatchField.attributes);
+  const [from, to] = [attributes & BatchAttribute.codec, CODECS.indexOf(codec)];
+  if (from === to) return batch;
+  const body = compress(codec, decompress(from, batch.subarray(BATCH_HEADER_BYTES)), level);
+  const rewritten = withBody(batch, body);
+  rewritten.writeInt16BE((attributes & ~BatchAttribute.codec) | to, BatchField.attributes);
+  updateCrc(rewritten);
+  return rewritten;
+}
+
+/** Its CRC is left to the caller. */
+function withBody(batch: Buffer, body: Buffer): Buffer {
+  const joined = Buffer.concat([batch.subarray(0, BATCH_HEADER_BYTES), body]);
+  joined.writeInt32BE(joined.length - BatchField.leaderEpoch, BatchField.batchLength);
+  return joined;
 }
 
 function encodeRecords(records: readonly RawRecord[], baseTimestamp: number): Buffer {

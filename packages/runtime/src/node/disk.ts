@@ -69,7 +69,7 @@ function unlinking(path: string, unlink: () => void): void {
   }
 }
 
-function openFile(path: string, openFiles: Set<DiskFile>): DiskFile {
+function openFile(path: string, openFiles: Set<DiskFile>, readOnly: boolean): DiskFile {
   let size = unlessMissing(path, () => fs.statSync(path, { throwIfNoEntry: false }))?.size ?? 0;
   let fd: number | undefined;
   let nameFlushed = false;
@@ -79,6 +79,7 @@ function openFile(path: string, openFiles: Set<DiskFile>): DiskFile {
     const isFull = openFiles.size >= FEW_FILES && openFiles.size >= (openFileLimit ??= readOpenFileLimit());
     if (isFull) openFiles.values().next().value!.close();
     openFiles.add(file);
+    if (readOnly) return (fd = fs.openSync(path, "r"));
     // Reading a file that another process has just deleted must not bring it back, empty.
     return (fd = fs.openSync(path, fs.constants.O_RDWR | (size === 0 ? fs.constants.O_CREAT : 0)));
   };
@@ -132,10 +133,11 @@ function openFile(path: string, openFiles: Set<DiskFile>): DiskFile {
   return file;
 }
 
-export function nodeDisk(): Disk {
+/** With `readOnly` it opens files for reading alone, as a backup or another user's folder demands. */
+export function nodeDisk({ readOnly = false } = {}): Disk {
   const openFiles = new Set<DiskFile>();
   return {
-    open: (path) => openFile(path, openFiles),
+    open: (path) => openFile(path, openFiles, readOnly),
     readFile: (path) => unlessMissing(path, () => fs.readFileSync(path)),
     writeFile: (path, data, options) =>
       attempt(path, () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { formatDrill, parseDrill, runDrill } from "@tidemark/drills";
+import { DrillStoppedError, formatDrill, parseDrill, runDrill } from "@tidemark/drills";
 import { Dice } from "../dice.ts";
+import { replayDrill } from "../replay.ts";
 import { simulate } from "../simulate.ts";
 import { mostDown } from "./down-count.ts";
 import { explore } from "./explore.ts";
@@ -41,6 +42,35 @@ test.each([
 test("under safe settings it finds nothing, and says how much it tried", async () => {
   const { finding, schedules, racy } = await search(SAFE, undefined, 25);
   expect({ finding, schedules, racy }).toEqual({ finding: undefined, schedules: 25, racy: 0 });
+});
+
+test("a broker that a full disk has halted is started again, and never paused", async () => {
+  const { finding, unjudgedSchedules } = await search(SAFE, ["fill-disk", "pause"], 60);
+  expect({ finding, unjudgedSchedules }).toEqual({ finding: undefined, unjudgedSchedules: [] });
+  expect(mostDown([{ "fill-disk": 1 }, { start: 1 }, "heal", { wait: 1 }, { kill: 2 }], {})).toBe(2);
+  expect(mostDown([{ "fill-disk": 1 }, "heal", { start: 1 }, { wait: 1 }, { kill: 2 }], {})).toBe(1);
+});
+
+test("a schedule that cannot be judged is kept with its problems", async () => {
+  let runs = 0;
+  const run = async ({ drill, seed }) => {
+    if (runs++ > 0) throw new DrillStoppedError("The time is up.");
+    return replayDrill({ ...drill, steps: [{ kill: 1 }, { pause: 1 }] }, seed);
+  };
+  const { unjudged, unjudgedSchedules } = await search(SAFE, ["kill"], 1, { runner: { jobs: 1, run } });
+  expect(unjudged).toBe(1);
+  expect(unjudgedSchedules).toMatchObject([{ schedule: 1, problems: [expect.stringContaining("broker 1 is down")] }]);
+  expect(unjudgedSchedules[0].steps).toContainEqual({ kill: expect.any(Number) });
+});
+
+test("a file decides the replication factor, min ISR and unclean election, even by leaving them out", async () => {
+  const holdsFor = async (settings, file) => (await search(settings, undefined, 0, { file })).holdsFor.topics;
+  const topic = (replicationFactor, minInsyncReplicas) => [
+    { topic: "drill", replicationFactor, minInsyncReplicas, unclean: false },
+  ];
+  expect(await holdsFor({}, undefined)).toEqual(topic(3, 1));
+  expect(await holdsFor({}, {})).toEqual(topic(1, 1));
+  expect(await holdsFor({ "default.replication.factor": "4" }, { "min.insync.replicas": "2" })).toEqual(topic(4, 2));
 });
 
 test("settings under which no write is accepted do not pass", async () => {

@@ -1,6 +1,13 @@
 import { dealRacks } from "@tidemark/cluster";
-import { assignmentsOf, splitStep, checkDrill, clusterSpecOf, DrillStoppedError, withSettings } from "@tidemark/drills";
-import type { Drill, DrillHooks, DrillReport, Harm, Step } from "@tidemark/drills";
+import {
+  assignmentsOf,
+  splitStep,
+  checkDrill,
+  clusterSpecOf,
+  DrillStoppedError,
+  resolveSettings,
+} from "@tidemark/drills";
+import type { Drill, DrillHooks, DrillReport, Harm, HoldsFor, Step } from "@tidemark/drills";
 import { counted, resolveConfig, serverConfigs, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { Dice } from "../dice.ts";
@@ -13,6 +20,7 @@ import { shrink } from "./shrink.ts";
 // A story is kept only if it ends the same way under this many other timings.
 const RETELLINGS = 2;
 const FINAL_RETELLINGS = 8;
+const MAX_UNJUDGED_KEPT = 100;
 
 /** A loss is a record lost or doubled. An outage is a write that is refused after the cluster has had time to react. */
 export type Goal = "loss" | "outage";
@@ -38,7 +46,11 @@ export interface ExploreOptions {
   readonly racks?: readonly string[];
   /** Brokers, or with racks racks, that may be down at once. */
   readonly maxDown?: number;
+  /** What `--set` and `--config` give. */
   readonly settings: Settings;
+  readonly file?: Settings | undefined;
+  /** Hears what becomes of those, before the search begins. */
+  readonly onNotes?: (notes: readonly string[]) => void;
   readonly faults: readonly Fault[];
   readonly seed: number;
   /** Once it is true, the search ends with the best that it has. */
@@ -56,13 +68,24 @@ export interface Finding {
   readonly shrunk: boolean;
 }
 
+export interface UnjudgedSchedule {
+  /** Its place in the search, from 1. */
+  readonly schedule: number;
+  readonly steps: readonly Step[];
+  readonly problems: readonly string[];
+}
+
 export interface Exploration {
+  readonly rules: string;
+  readonly holdsFor: HoldsFor;
   readonly schedules: number;
   readonly simulatedMs: number;
   /** Schedules that did harm only with the right timing, and were passed over in the hope of a sure one. */
   readonly racy: number;
   /** Schedules that could not be run to their end, or judged. */
   readonly unjudged: number;
+  /** The first of those. */
+  readonly unjudgedSchedules: readonly UnjudgedSchedule[];
   readonly finding?: Finding;
 }
 
@@ -91,16 +114,17 @@ class Explorer {
       jobs: 1,
       run: ({ drill, seed, pauses }) => replayDrill(drill, seed, { pauses, signal }),
     };
-    const factor = Number(options.settings["default.replication.factor"] ?? 3);
+    const given = { file: options.file, set: options.settings };
+    const { drill, notes } = resolveSettings({ name: "explored", steps: [{ produce: 1 }] }, given, "explore");
+    options.onNotes?.(notes);
+    const factor = Number(drill.cluster?.["default.replication.factor"] ?? 3);
     const { racks: names = [], maxDown = Infinity, faults, goal } = options;
     const brokers = Math.max(factor, names.length);
     const racks = dealRacks(names, brokers);
-    const layout = { name: "explored", brokers, ...(names.length > 0 && { racks }) };
+    const layout = { brokers, ...(names.length > 0 && { racks }) };
     const replicas = assignmentsOf({ ...layout, topic: { replicationFactor: factor } })[0]!;
-    const blank = { ...layout, topic: { replicas }, steps: [{ produce: 1 }] };
-    this.base = withSettings(blank, options.settings);
-    checkDrill(this.base);
-    const config = resolveConfig(serverConfigs, clusterSpecOf(this.base).settings, options.settings);
+    this.base = checkDrill({ ...drill, ...layout, topic: { replicas, ...drill.topic } });
+    const config = resolveConfig(serverConfigs, clusterSpecOf(this.base).settings);
     const settleMs = Math.max(config["broker.session.timeout.ms"], 1.5 * config["replica.lag.time.max.ms"]) + 1000;
     this.space = { brokers: replicas, racks, faults, maxDown, settleMs: Math.ceil(settleMs) };
     this.ending = goal === "outage" ? [{ wait: this.space.settleMs }, { produce: 1 }] : [];
@@ -108,7 +132,8 @@ class Explorer {
 
   async search(): Promise<Exploration> {
     const sought: Sought[] = this.options.goal === "outage" ? ["outage"] : ["lost", "duplicated"];
-    await this.checkAcceptsWrites();
+    const { rules, holdsFor } = await this.checkAcceptsWrites();
+    const unjudgedSchedules: UnjudgedSchedule[] = [];
     // Schedules differ in length, so more are started than there are threads, or a long one would leave some idle.
     const reports = inOrder(this.schedules(), 3 * this.runner.jobs - 2, (steps) =>
       this.run([...steps, ...this.ending], 0),
@@ -118,7 +143,10 @@ class Explorer {
         this.tally.schedules++;
         this.tally.simulatedMs += report.tookMs;
         this.options.onProgress?.({ schedules: this.tally.schedules, shrinking: false });
-        if (report.problems.length > 0) this.tally.unjudged++;
+        if (report.problems.length > 0 && ++this.tally.unjudged <= MAX_UNJUDGED_KEPT) {
+          const { problems } = report;
+          unjudgedSchedules.push({ schedule: this.tally.schedules, steps: [...steps, ...this.ending], problems });
+        }
         const harm = sought.find((one) => shows(report, one));
         if (harm !== undefined && !(await this.pursue(steps, harm))) this.tally.racy++;
         if (this.best?.shrunk) break;
@@ -126,7 +154,7 @@ class Explorer {
     } catch (error) {
       if (!(error instanceof DrillStoppedError)) throw error;
     }
-    return { ...this.tally, finding: this.best };
+    return { rules, holdsFor, ...this.tally, unjudgedSchedules, finding: this.best };
   }
 
   private *schedules(): Generator<Step[], never> {
@@ -138,9 +166,10 @@ class Explorer {
   }
 
   /** Settings under which nothing is written lose nothing, and must not pass for that. */
-  private async checkAcceptsWrites(): Promise<void> {
-    const { ledger } = await replayDrill(this.base, this.options.seed);
-    if (ledger.acked > 0) return;
+  private async checkAcceptsWrites(): Promise<DrillReport> {
+    const report = await replayDrill(this.base, this.options.seed);
+    const { ledger } = report;
+    if (ledger.acked > 0) return report;
     const errors = Object.keys(ledger.errors).join(", ") || "no answer";
     const hint = ledger.errors["NOT_ENOUGH_REPLICAS"]
       ? "Lower min.insync.replicas, or raise default.replication.factor."
@@ -177,7 +206,7 @@ class Explorer {
       reports.push(report);
     }
     const about = `Found by tidemark explore: ${harm === "outage" ? "under these settings, this stops writes" : `these settings let an acknowledged record be ${harm}`}.`;
-    const { name, brokers, racks = {}, cluster, topic, producer } = this.base;
+    const { name, brokers, racks = {}, cluster = {}, topic, producer = {} } = this.base;
     const given = Object.entries({ racks, cluster, topic, producer }).filter(
       ([, part]) => Object.keys(part!).length > 0,
     );

@@ -1,5 +1,5 @@
 import type { Racks } from "@tidemark/cluster";
-import type { Step } from "@tidemark/drills";
+import { repairSteps, type Step } from "@tidemark/drills";
 import { nearest } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { Dice } from "../dice.ts";
@@ -16,7 +16,6 @@ export const FAULT_GROUPS = {
 export type Fault = (typeof FAULT_GROUPS)[keyof typeof FAULT_GROUPS][number];
 
 const FAULTS: readonly Fault[] = Object.values(FAULT_GROUPS).flat();
-const FATAL: readonly Fault[] = ["kill", "stop", "power-off", "wipe-disk"];
 const SLOW_DISK_MS = 5000;
 
 /** Takes names of groups and of single faults. */
@@ -65,12 +64,13 @@ export function randomSchedule(dice: Dice, space: ScheduleSpace): Step[] {
   const overlap = (a: Victim, b: Victim): boolean => membersOf(a).some((id) => membersOf(b).includes(id));
   // Most stories of loss repeat one or two kinds of fault, so each schedule keeps to a few.
   const kinds = dice.shuffled(faults).slice(0, dice.int(1, 3));
-  const repairs = new Map<Victim | null, Step>();
+  // By the victim that may be dead or paused until then. Null stands for the faults that leave their victims running.
+  const repairs = new Map<Victim | null, Step[]>();
   const steps: Step[] = [{ produce: 1 }];
   const mend = (): void => {
     const [broken, repair] = dice.pick([...repairs]);
     repairs.delete(broken);
-    steps.push(repair);
+    steps.push(...repair);
   };
   for (let rounds = dice.int(2, 7); rounds > 0; rounds--) {
     const running = victimsIn(space).filter(
@@ -86,9 +86,8 @@ export function randomSchedule(dice: Dice, space: ScheduleSpace): Step[] {
       if (!fits()) steps.push({ wait: settleMs });
       if (!fits()) continue;
       steps.push(step);
-      if (fault === "pause") repairs.set(victim, { resume: victim });
-      else if (FATAL.includes(fault)) repairs.set(victim, { start: victim });
-      else repairs.set(null, "heal");
+      const repair = repairSteps(fault, victim);
+      repairs.set(repair.every((one) => one === "heal") ? null : victim, repair);
     }
     if (dice.chance(0.5)) steps.push({ wait: settleMs });
     if (dice.chance(0.6)) steps.push({ produce: 1 });

@@ -1,6 +1,24 @@
+import { ACTIONS, type ActionName } from "@tidemark/cluster";
+import type { NodeId } from "@tidemark/runtime";
 import type { Move, Nemesis } from "./nemesis.ts";
 
-/** A fault that ends again. */
+async function repairLater(n: Nemesis, fault: ActionName, victim: NodeId): Promise<void> {
+  for (const repair of ACTIONS[fault].repairedBy) {
+    await n.wait(10, 12_000);
+    await (ACTIONS[repair].takes.length > 0 ? n.act(repair, victim) : n.act(repair));
+  }
+}
+
+/** One fault, which is repaired after a while. `aim` chooses its arguments. */
+const fault =
+  (name: ActionName, aim: (n: Nemesis) => [NodeId, ...(NodeId | "clients")[]]): Move =>
+  async (n) => {
+    const args = aim(n);
+    await n.act(name, ...args);
+    await repairLater(n, name, args[0]);
+  };
+
+/** Several link and disk faults, which are healed together. */
 const forAWhile =
   (begin: (n: Nemesis) => Promise<void>): Move =>
   async (n) => {
@@ -8,11 +26,6 @@ const forAWhile =
     await n.wait(50, 12_000);
     await n.act("heal");
   };
-
-async function restartLater(n: Nemesis, node: number | "controller"): Promise<void> {
-  await n.wait(10, 10_000);
-  await n.act("start", node);
-}
 
 function twoBrokers(n: Nemesis): [number, number] {
   const first = n.broker();
@@ -29,53 +42,36 @@ async function handOver(n: Nemesis, state = n.partition(), heir = n.dice.pick(st
 
 /** What may happen to a cluster without costing a committed record. */
 export const MOVES: Record<string, Move> = {
-  async kill(n) {
-    const broker = n.crashable();
-    await n.act("kill", broker);
-    await restartLater(n, broker);
-  },
+  kill: fault("kill", (n) => [n.crashable()]),
   async killDuringWrite(n) {
     const broker = n.crashable();
     n.cluster.disk(broker).writesUntilCrash = n.dice.int(1, 6);
     await n.wait(3000);
-    await restartLater(n, broker);
+    await repairLater(n, "kill", broker);
   },
-  async killController(n) {
-    await n.act("kill", "controller");
-    await restartLater(n, "controller");
-  },
+  killController: fault("kill", () => ["controller"]),
   async stop(n) {
     const broker = n.broker();
     if (n.cluster.state(broker) !== "up" || !n.cluster.broker(broker)?.server.isOpen) return;
-    await n.act("stop", broker);
-    await restartLater(n, broker);
+    await fault("stop", () => [broker])(n);
   },
-  async pause(n) {
-    const node = n.dice.chance(0.25) ? "controller" : n.broker();
-    await n.act("pause", node);
-    await n.wait(10, 10_000);
-    await n.act("resume", node);
-  },
+  pause: fault("pause", (n) => [n.dice.chance(0.25) ? "controller" : n.broker()]),
   async cutPower(n) {
     if (n.flaky === undefined) return;
     await n.act("kill", n.flaky);
     n.noteDataLoss(n.flaky);
     n.cluster.disk(n.flaky).cutPower({ ragged: n.dice.chance(0.5) });
-    await restartLater(n, n.flaky);
+    await repairLater(n, "power-off", n.flaky);
   },
-  async fillDisk(n) {
-    const broker = n.crashable();
-    await forAWhile(() => n.act("fill-disk", broker))(n);
-    await restartLater(n, broker);
-  },
-  cut: forAWhile((n) => n.act("cut", ...twoBrokers(n))),
-  cutController: forAWhile((n) => n.act("cut", n.broker(), "controller")),
-  cutClients: forAWhile((n) => n.act("cut", n.broker(), "clients")),
-  isolate: forAWhile((n) => n.act("isolate", n.broker())),
-  delay: forAWhile((n) => n.act("delay", ...twoBrokers(n), Math.ceil(n.dice.anyScale(5, 3000)))),
-  delayController: forAWhile((n) => n.act("delay", n.broker(), "controller", Math.ceil(n.dice.anyScale(5, 3000)))),
-  dropAcks: forAWhile((n) => n.act("drop-acks", n.broker())),
-  slowDisk: forAWhile((n) => n.act("slow-disk", n.broker(), Math.ceil(n.dice.anyScale(5, 6000)))),
+  fillDisk: fault("fill-disk", (n) => [n.crashable()]),
+  cut: fault("cut", twoBrokers),
+  cutController: fault("cut", (n) => [n.broker(), "controller"]),
+  cutClients: fault("cut", (n) => [n.broker(), "clients"]),
+  isolate: fault("isolate", (n) => [n.broker()]),
+  delay: fault("delay", (n) => [...twoBrokers(n), Math.ceil(n.dice.anyScale(5, 3000))]),
+  delayController: fault("delay", (n) => [n.broker(), "controller", Math.ceil(n.dice.anyScale(5, 3000))]),
+  dropAcks: fault("drop-acks", (n) => [n.broker()]),
+  slowDisk: fault("slow-disk", (n) => [n.broker(), Math.ceil(n.dice.anyScale(5, 6000))]),
   async resetConnections(n) {
     for (let count = n.dice.int(1, 8); count > 0; count--) n.world.network.resetAny();
   },

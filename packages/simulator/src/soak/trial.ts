@@ -69,6 +69,11 @@ async function startSafeCluster(
     "min.insync.replicas": "2",
     // With 0, even a small read is lent from its file.
     "index.interval.bytes": String(dice.pick([0, 200])),
+    "compression.type": dice.pick(["producer", "producer", "producer", "gzip", "snappy", "lz4", "zstd"]),
+    ...(dice.chance(0.25) && { "log.flush.scheduler.interval.ms": "1000", "flush.ms": String(dice.pick([0, 5000])) }),
+    ...(dice.chance(0.25) && { "segment.index.bytes": "120", "segment.ms": "20000", "segment.jitter.ms": "15000" }),
+    // A producer that is forgotten too soon could have its retry stored twice.
+    "producer.id.expiration.check.interval.ms": "5000",
     "auto.create.topics.enable": "false",
     "eligible.leader.replicas.enable": String(dice.chance(0.4)),
     "replica.fetch.wait.max.ms": String(dice.pick([500, 2000])),

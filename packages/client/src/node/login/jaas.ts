@@ -6,7 +6,9 @@ export interface JaasEntry {
   readonly options: ReadonlyMap<string, string>;
 }
 
-const VALUE = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s"';=]+`;
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
+const VALUE = String.raw`${QUOTED}|[^\s"';=]+`;
+const QUOTED_OR_COMMENT = new RegExp(String.raw`(${QUOTED})|//[^\r\n]*|/\*.*?(?:\*/|$)`, "gs");
 const OPTION = String.raw`([\w.$-]+)\s*=\s*(${VALUE})`;
 const ENTRY = new RegExp(String.raw`^([\w.$]+)\s+(?:required|requisite|sufficient|optional)\b(.*);$`, "is");
 const ESCAPES: Readonly<Record<string, string>> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
@@ -22,7 +24,8 @@ function unquote(value: string): string {
 }
 
 export function parseJaas(text: string): JaasEntry {
-  const [, name, body = ""] = ENTRY.exec(text) ?? [];
+  const withoutComments = text.replace(QUOTED_OR_COMMENT, (_, quoted?: string) => quoted ?? " ").trim();
+  const [, name, body = ""] = ENTRY.exec(withoutComments) ?? [];
   const pairs = [...body.matchAll(new RegExp(String.raw`\s*${OPTION}`, "gsy"))];
   const read = pairs.reduce((length, [pair]) => length + pair.length, 0);
   if (name === undefined || body.slice(read).trim() !== "") {

@@ -44,6 +44,10 @@ test.for([
 test.for([
   [String.raw`x.PlainLoginModule required username="a" password="b \"c\" \\ ; d=e ";`, 'b "c" \\ ; d=e '],
   [`x.ScramLoginModule  REQUIRED\n password = 'it"s'\tusername=a ;`, 'it"s'],
+  [
+    `/* "old" */ x.PlainLoginModule required // username="z"\n username=a /* ; */ password="b//c/*d*/"; // e`,
+    "b//c/*d*/",
+  ],
 ])("sasl.jaas.config is read as Java reads %s", ([jaas, password]) => {
   expect(readCredentials({ ...sasl, "sasl.jaas.config": jaas })).toMatchObject({ username: "a", password });
 });

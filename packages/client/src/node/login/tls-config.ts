@@ -149,7 +149,13 @@ export function readTlsOptions(options: LoginOptions): TlsOptions {
   );
   // "probe" is librdkafka's word for the usual public authorities.
   const ca = trusted && trusted.value !== "probe" ? certificates(trusted, "truststore").map(String) : undefined;
-  const settings = { ca, ...clientCertificate(options), ...versions(options) };
+  // Java trusts every certificate in a trust store. OpenSSL would by default go on to look for a self-signed root.
+  const settings = {
+    ca,
+    allowPartialTrustChain: ca !== undefined,
+    ...clientCertificate(options),
+    ...versions(options),
+  };
   try {
     return { context: createSecureContext(settings), verifyHostName: algorithm === "https" };
   } catch (error) {

@@ -83,6 +83,7 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
                 <AppLedger key={app.name} app={app} />
               ))}
               <Ledger ledger={ending.ledger} isCommand={ending.isCommand} />
+              <p class="hint">{ending.holdsFor}</p>
               {ending.search && failure === undefined && <Remedies ending={ending} />}
               {story.lesson && <p class="lesson">{story.lesson}</p>}
             </Card>

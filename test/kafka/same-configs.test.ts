@@ -1,0 +1,159 @@
+// One broker's file, given to both systems. They must describe the same configs, and act on them in the same way.
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { Admin, Connection } from "@tidemark/client";
+import { LAB_SETTINGS } from "@tidemark/cluster";
+import { actingConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
+import * as kafka from "@tidemark/protocol";
+import { parseAddress } from "@tidemark/runtime";
+import { nodeEnvironment } from "@tidemark/runtime/node";
+import { PATIENTLY, scratchFolder, up } from "../support.ts";
+import { KRAFT, ZOOKEEPER } from "./flavours.ts";
+import { KafkaCluster } from "./kafka-cluster.ts";
+
+/** Each default on which the two differ by design is given, since docs/kafka-differences.md lists those. */
+const FILE = {
+  ...LAB_SETTINGS,
+  "max.connections": "5000",
+  "queued.max.request.bytes": "209715200",
+  "offsets.topic.segment.bytes": "2097152",
+  "transaction.state.log.segment.bytes": "3145728",
+  "log.message.timestamp.after.max.ms": "7200000",
+  "offsets.topic.replication.factor": "1",
+  "transaction.state.log.replication.factor": "1",
+  "transaction.state.log.min.isr": "2",
+  "unclean.leader.election.enable": "true",
+  "compression.type": "lz4",
+  "compression.zstd.level": "7",
+  "log.cleanup.policy": "delete",
+  "log.retention.hours": "3",
+  "log.retention.minutes": "90",
+  "log.retention.bytes": "123456789",
+  "log.roll.hours": "2",
+  "log.roll.jitter.ms": "1000",
+  "log.segment.bytes": "4194304",
+  "log.index.size.max.bytes": "120000",
+  "log.flush.interval.messages": "1000",
+  "log.flush.scheduler.interval.ms": "4000",
+  "log.cleaner.min.cleanable.ratio": "0.25",
+  "log.cleaner.max.compaction.lag.ms": "86400000",
+  "message.max.bytes": "2000",
+  "producer.id.expiration.check.interval.ms": "30000",
+  // Kafka reads none of these.
+  "retention.ms": "1",
+  "flush.messages": "1",
+  port: "1",
+  "confluent.balancer.enable": "false",
+  acks: "0",
+};
+
+const TOPICS = ["plain", "own", kafka.OFFSETS_TOPIC, kafka.TRANSACTION_TOPIC];
+const ONLY_OURS = ["replica.lag.time.max.ms", "replica.truncation.policy"];
+const timeoutMs = 30_000;
+const env = nodeEnvironment();
+
+async function observe(server: string) {
+  const admin = new Admin(env, { bootstrapServers: server });
+  const connection = await Connection.open(env, parseAddress(server), { clientId: "raw", timeoutMs });
+  onTestFinished(() => Promise.all([admin.close(), connection.close()]).then(() => {}));
+  const ask = (api, request, version?) => connection.request(api, request, timeoutMs, version);
+  const create = (name, config = {}) =>
+    admin.createTopic(name, { assignment: [[1]], config }).then(() => admin.listOffsets(name));
+  const codeOf = (call) =>
+    call.then(
+      () => "NONE",
+      ({ code }) => code,
+    );
+
+  await create("plain");
+  await create("own", { "retention.ms": 5000, "compression.type": "uncompressed", "flush.ms": 9 });
+  for (const keyType of [kafka.CoordinatorType.group, kafka.CoordinatorType.transaction]) {
+    await expect
+      .poll(async () => (await ask(kafka.FindCoordinator, { key: "k", keyType }, 3)).errorCode, PATIENTLY)
+      .toBe(0);
+  }
+  const configs = { broker: await admin.describeConfig(1) };
+  for (const topic of TOPICS) configs[topic] = await admin.describeConfig(topic);
+
+  const fetch = async (name, version?) => {
+    const topics = [{ name, partitions: [{ index: 0, fetchOffset: 0, maxBytes: 99_999 }] }];
+    return (await ask(kafka.Fetch, { maxWaitMs: 0, minBytes: 0, maxBytes: 99_999, topics }, version)).topics[0]
+      .partitions[0];
+  };
+  const produce = async (name, codec, bytes) => {
+    const batch = kafka.buildBatch([{ timestamp: Date.now(), value: "a".repeat(bytes) }]);
+    const topics = [{ name, partitions: [{ index: 0, records: kafka.recompressBatch(batch, codec) }] }];
+    return kafka.errorName(
+      (await ask(kafka.Produce, { acks: 1, timeoutMs, topics })).topics[0].partitions[0].errorCode,
+    );
+  };
+  const acts = {};
+  for (const type of ["producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"]) {
+    await create(type, { "compression.type": type });
+    // Under ZooKeeper a leader lists offsets a moment before it takes writes. This batch is too large to be stored.
+    await expect.poll(() => produce(type, "none", 5000), PATIENTLY).toBe("MESSAGE_TOO_LARGE");
+    const answers = [await produce(type, "none", 1000), await produce(type, "gzip", 5000)];
+    const batches = kafka.splitBatches((await fetch(type)).records).map((batch) => kafka.readBatchHeader(batch));
+    const codecs = batches.map(({ attributes }) => kafka.CODECS[attributes & kafka.BatchAttribute.codec]);
+    acts[`a topic of ${type}`] = { answers, codecs, oldFetch: kafka.errorName((await fetch(type, 9)).errorCode) };
+  }
+  acts["lags that cross"] = await codeOf(create("crossed", { "min.compaction.lag.ms": 2, "max.compaction.lag.ms": 1 }));
+  return { configs, acts };
+}
+
+/**
+ * The configs that act, as both describe them. A broker here keeps only the time that wins, and shows it in every unit
+ * that fits, so of a broker's synonyms only the file's winning lines are compared.
+ */
+function comparable(configs, theirs) {
+  const isOnBroker = (name) => name in actingConfigs(serverConfigs) || serverConfigs[name]?.synonym;
+  const isWinning = (name) => name in FILE && name !== "log.retention.hours";
+  const isCompared = (resource, name) => {
+    if (resource !== "broker") return name in actingConfigs(topicConfigs) && !ONLY_OURS.includes(name);
+    // Kafka lists a name of its file that it does not know, without the value.
+    if (!isOnBroker(name) || (name in FILE && theirs.broker[name].value === null)) return false;
+    return !serverConfigs[name].synonym || isWinning(name);
+  };
+  return Object.fromEntries(
+    Object.entries(configs).flatMap(([resource, entries]) =>
+      Object.entries(entries)
+        .filter(([name]) => name in theirs[resource] && isCompared(resource, name))
+        .map(([name, { value, source }]) => [`${resource} ${name}`, source === "topic" ? `${value}, its own` : value]),
+    ),
+  );
+}
+
+test.for([
+  ["current", KRAFT, true],
+  ["classic", ZOOKEEPER, false],
+] as const)("%s: one file gives the same configs, and they act alike (quick)", async ([, flavour, elr]) => {
+  const rules = elr ? { "eligible.leader.replicas.enable": "true" } : {};
+  const jvmFlags = () => ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+  const real = await KafkaCluster.start({
+    brokers: 1,
+    settings: { ...FILE, ...rules },
+    flavour,
+    jvmFlags,
+    proxies: false,
+  });
+  onTestFinished(() => real.close());
+  const folder = scratchFolder();
+  // The very file that Kafka's broker has started from.
+  const set = elr ? ["--set", "eligible.leader.replicas.enable=true"] : [];
+  const { status } = await up(
+    join(folder, "lab"),
+    "--port",
+    0,
+    "--brokers",
+    1,
+    "--config",
+    join(real.dir, "broker-1.properties"),
+    ...set,
+  );
+
+  const [ours, theirs] = await Promise.all([observe(status.bootstrapServers), observe(real.bootstrapServers)]);
+  const expected = comparable(theirs.configs, theirs.configs);
+  expect(Object.keys(expected).length).toBeGreaterThan(120);
+  expect.soft(comparable(ours.configs, theirs.configs)).toEqual(expected);
+  expect(ours.acts).toEqual(theirs.acts);
+});
