@@ -95,7 +95,11 @@ test.for(["SIGKILL", "SIGTERM"])("a drill fails if someone else sends a broker %
   const report = await runDrill(
     processClusters,
     { name: "test", brokers: 2, steps, expect: { lost: 0 } },
-    { afterStep: ({ cluster, index }) => void (index === 0 && process.kill(cluster.status().brokers[1].pid, signal)) },
+    {
+      afterStep({ cluster, index }) {
+        if (index === 0) process.kill(cluster.status().brokers[1].pid, signal);
+      },
+    },
   );
   expect(report).toMatchObject({
     passed: false,

@@ -55,7 +55,8 @@ const env = nodeEnvironment();
 async function observe(server: string) {
   const admin = new Admin(env, { bootstrapServers: server });
   const connection = await Connection.open(env, parseAddress(server), { clientId: "raw", timeoutMs });
-  onTestFinished(() => Promise.all([admin.close(), connection.close()]).then(() => {}));
+  onTestFinished(() => admin.close());
+  onTestFinished(() => connection.close());
   const ask = (api, request, version?) => connection.request(api, request, timeoutMs, version);
   const create = (name, config = {}) =>
     admin.createTopic(name, { assignment: [[1]], config }).then(() => admin.listOffsets(name));
@@ -98,6 +99,17 @@ async function observe(server: string) {
     acts[`a topic of ${type}`] = { answers, codecs, oldFetch: kafka.errorName((await fetch(type, 9)).errorCode) };
   }
   acts["lags that cross"] = await codeOf(create("crossed", { "min.compaction.lag.ms": 2, "max.compaction.lag.ms": 1 }));
+  const takeId = async () => {
+    // Under ZooKeeper the controller is a broker too, and may be the coordinator.
+    const found = await ask(kafka.FindCoordinator, { key: "k", keyType: kafka.CoordinatorType.transaction }, 3);
+    const coordinator = await Connection.open(env, found, { clientId: "raw", timeoutMs });
+    const request = { transactionalId: "k", transactionTimeoutMs: timeoutMs };
+    const { errorCode } = await coordinator
+      .request(kafka.InitProducerId, request, timeoutMs, 1)
+      .finally(() => coordinator.close());
+    return (acts["a transaction, with min ISR above the state's one replica"] = kafka.errorName(errorCode));
+  };
+  await expect.poll(takeId, PATIENTLY).not.toMatch(/LOAD_IN_PROGRESS|NOT_COORDINATOR/);
   return { configs, acts };
 }
 
@@ -156,4 +168,5 @@ test.for([
   expect(Object.keys(expected).length).toBeGreaterThan(120);
   expect.soft(comparable(ours.configs, theirs.configs)).toEqual(expected);
   expect(ours.acts).toEqual(theirs.acts);
+  expect(Object.values(ours.acts).at(-1)).toBe(elr ? "NONE" : "COORDINATOR_NOT_AVAILABLE");
 });

@@ -53,7 +53,7 @@ export function environmentOf(
   // A name without a value takes the shell's.
   const filled = [...inFiles, ...own].map(([name, value]) => [
     name,
-    value ? interpolate(String(value), shell) : shell[name!],
+    value && typeof value === "string" ? interpolate(value, shell) : shell[name!],
   ]);
   return {
     variables: Object.fromEntries(filled.filter(([, value]) => value)),

@@ -8,8 +8,9 @@ import { Traffic } from "./traffic.ts";
 
 const DEFAULT_PER_SECOND = 200;
 const ARRIVAL_MS = 500;
-/** The records that may lack an answer are sent in this many parts, so that one is on its way while another is made. */
+/** A step with more records than may be pending keeps only a few small parts in flight, whose garbage dies young. */
 const PARTS_IN_FLIGHT = 3;
+const PARTS_OF_MAX_PENDING = 20;
 
 /** Where a drill's records come from: its own producer, or the user's program. */
 export interface Load {
@@ -113,7 +114,8 @@ export class OwnLoad implements Load {
   /** Sends all at once if they fit in `maxPending`. Otherwise the rest follow as answers come, while the drill goes on. */
   private async sendAll(order: ProduceOrder): Promise<void> {
     const { writer } = this.topic;
-    const partSize = Math.ceil(writer.maxPending / PARTS_IN_FLIGHT);
+    const partSize =
+      order.count <= writer.maxPending ? order.count : Math.ceil(writer.maxPending / PARTS_OF_MAX_PENDING);
     const parts: Promise<unknown>[] = [];
     for (let left = order.count; left > 0 && !this.isClosed; left -= partSize) {
       const part = Promise.all(Array.from({ length: Math.min(left, partSize) }, () => writer.send(order)));

@@ -47,6 +47,7 @@ export class Waiter {
     const tests = loads.map((load) => this.conditions.get(load)!);
     const obstacle = async (): Promise<string | undefined> => {
       if (this.loads.some((load) => load.problem) || apps.problems.length > 0) return undefined;
+      if (condition.pending === 0 && loads.some(({ backlog }) => backlog)) return "records have yet to be sent";
       for (const test of tests) {
         const seen = await test.obstacle(condition);
         if (seen) return seen;
@@ -90,13 +91,14 @@ export class Waiter {
 
   /** While this number changes, the wait goes on. */
   private progress(
-    { acked, newAcks, consumed, handled = 0, lag }: Condition,
-    { topic, flowing }: Load,
+    { acked, newAcks, pending, consumed, handled = 0, lag }: Condition,
+    { topic, flowing, backlog }: Load,
     app?: App,
   ): number {
     if (app) return Math.min(app.handled, lag === undefined || flowing ? handled : Infinity);
     const read = Math.min(consumed ?? 0, this.consumers.groups.readsOf(topic.name)?.total ?? 0);
-    return read + ((acked ?? newAcks) === undefined ? 0 : topic.writer.ledger.count("acked"));
+    const sent = pending === 0 && backlog ? topic.writer.ledger.size : 0;
+    return read + sent + ((acked ?? newAcks) === undefined ? 0 : topic.writer.ledger.count("acked"));
   }
 
   /** Long enough for each timer that could bring the condition about. */

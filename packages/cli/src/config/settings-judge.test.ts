@@ -9,8 +9,8 @@ import { actingConfigs, allConfigs, controllerConfigs, KAFKA_SYNONYMS, resolveCo
 import { brokerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { replayDrill } from "@tidemark/simulator";
-import { readClusterSettings } from "../packages/cli/src/config/read-settings.ts";
-import { scratchFolder } from "./support.ts";
+import { scratchFolder } from "../../../../test/support.ts";
+import { readClusterSettings } from "./read-settings.ts";
 
 const [MIN_ISR, UNCLEAN] = ["min.insync.replicas", "unclean.leader.election.enable"];
 const TOPICS = ["a", "b", OFFSETS_TOPIC, TRANSACTION_TOPIC];
@@ -194,7 +194,7 @@ test("grade keeps min ISR 1 and clean elections, and says so", async () => {
   expect(notes[0]).toMatch(/fixes min ISR 1 and clean elections: min.insync.replicas=3, unclean/);
 });
 
-test.for([
+test.for<[object, number[] | undefined]>([
   [{ "transaction.state.log.replication.factor": 1 }, undefined],
   [{ "transaction.state.log.min.isr": 4 }, undefined],
   [{ "transaction.state.log.min.isr": 3 }, [1, 2]],
