@@ -38,15 +38,14 @@ effect, or is refused. [kafka-table.ts](../packages/metadata/src/config/kafka-ta
 ### Synonyms
 
 A broker's name for a topic's default acts wherever a cluster's configs are given, and a topic's own name works there
-too. If one file or one command line has several, the topic's name wins, and then the first in its row. A topic itself
-takes only its own names, as in Kafka.
+too, except in [a file that Kafka starts from](cli.md#names-that-kafka-ignores). If one file or one command line has
+several, the topic's name wins, and then the first in its row. A topic itself takes only its own names, as in Kafka.
 
 ${grouped("| Topic config | A broker's names for it |", ({ synonym, inert }) => synonym && !inert && code([synonym.of]))}
 
 ### No effect
 
-These have no bearing on what tidemark shows: threads, buffers, metrics, Kafka's own controllers,
-and a topic's \`compression.type\`, since batches are stored as the producer sent them. Their values
+These have no bearing on what tidemark shows: threads, buffers, metrics and Kafka's own controllers. Their values
 are checked for their type and described to clients, and a command lists them once as it starts.
 
 A node's id, addresses and folders, and everything about TLS and SASL, are listed as not used. Their values are not
@@ -55,7 +54,9 @@ kept, so no password reaches a folder, an event or a client.
 ### Refused
 
 A value that would change the outcome is refused with the reason. Kafka's default is always accepted, and so is another
-value that asks for nothing more, such as \`log.cleaner.threads=4\`.
+value that asks for nothing more, such as \`log.cleaner.threads=4\`. As in Kafka, \`min.compaction.lag.ms\` cannot exceed
+\`max.compaction.lag.ms\`, nor \`replica.fetch.wait.max.ms\` a broker's \`replica.lag.time.max.ms\` or
+\`replica.socket.timeout.ms\`.
 
 ${grouped("| Reason | Configs |", ({ refusal, synonym }) => !synonym && refusal?.("?"))}`;
 
@@ -63,14 +64,15 @@ test("the config reference is what the config definitions say", async () => {
   const page = [
     "<!-- Made from packages/metadata/src/config. To renew it: npx vitest run test/docs --update -->",
     "# Configuration",
-    "Names and defaults are Kafka's. Give them with `--set name=value`, in a [properties file](cli.md#a-properties-file) (`--config`), in a drill " +
-      "or to the library. An unknown name is an error. The lab (`tidemark up` and `startCluster()`) changes the " +
+    "Names and defaults are Kafka's. Give them with `--set name=value`, in a [file](cli.md#settings) (`--config`), in a drill " +
+      "or to the library. Outside such a file, an unknown name is an error. The lab (`tidemark up` and `startCluster()`) changes the " +
       "defaults marked below, so that a failure takes seconds to play out; [drills](drills.md) shorten some further.",
     section(
       "Topics",
       "A topic's own value comes first, then the broker's, then the controller's. A change to a topic acts at once. " +
         "Elections go by the topic and the controller alone, and with eligible leader replicas so does " +
-        "`min.insync.replicas`.",
+        "`min.insync.replicas`. As in Kafka, both internal topics have their own `cleanup.policy`, `compression.type` " +
+        "and `segment.bytes`, and `__transaction_state` its own min ISR and clean elections.",
       topicConfigs,
     ),
     section(
@@ -85,7 +87,7 @@ test("the config reference is what the config definitions say", async () => {
     ),
     KAFKAS_OTHERS,
     section("Producer", "For `Producer`, `tidemark produce` and drills.", producerConfigs),
-    section("Consumer", "For `Consumer` and `tidemark consume`.", consumerConfigs),
+    section("Consumer", "For `Consumer`, `tidemark consume` and a drill's group.", consumerConfigs),
     section("Admin", "For `Admin`.", adminConfigs),
   ].join("\n\n");
   await expect(await format(page, { parser: "markdown" })).toMatchFileSnapshot("../docs/configuration.md");
@@ -93,6 +95,7 @@ test("the config reference is what the config definitions say", async () => {
 
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   "examples/README.md",
   ...readdirSync(new URL("docs", root))
     .filter((name) => name.endsWith(".md"))

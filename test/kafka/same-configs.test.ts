@@ -26,6 +26,8 @@ const FILE = {
   "compression.type": "lz4",
   "compression.zstd.level": "7",
   "log.cleanup.policy": "delete",
+  "log.cleaner.backoff.ms": "200",
+  "log.retention.check.interval.ms": "600000",
   "log.retention.hours": "3",
   "log.retention.minutes": "90",
   "log.retention.bytes": "123456789",
@@ -82,7 +84,7 @@ async function observe(server: string) {
       .partitions[0];
   };
   const produce = async (name, codec, bytes) => {
-    const batch = kafka.buildBatch([{ timestamp: Date.now(), value: "a".repeat(bytes) }]);
+    const batch = kafka.buildBatch([{ timestamp: Date.now(), key: "k", value: "a".repeat(bytes) }]);
     const topics = [{ name, partitions: [{ index: 0, records: kafka.recompressBatch(batch, codec) }] }];
     return kafka.errorName(
       (await ask(kafka.Produce, { acks: 1, timeoutMs, topics })).topics[0].partitions[0].errorCode,
@@ -98,6 +100,10 @@ async function observe(server: string) {
     const codecs = batches.map(({ attributes }) => kafka.CODECS[attributes & kafka.BatchAttribute.codec]);
     acts[`a topic of ${type}`] = { answers, codecs, oldFetch: kafka.errorName((await fetch(type, 9)).errorCode) };
   }
+  // The file has the cleaner run often, and the retention check seldom.
+  await create("both", { "cleanup.policy": "compact,delete", "retention.ms": 1 });
+  await expect.poll(() => produce("both", "none", 1), PATIENTLY).toBe("NONE");
+  await expect.poll(async () => (await admin.listOffsets("both", "earliest"))[0].offset, { timeout: 15_000 }).toBe(1);
   acts["lags that cross"] = await codeOf(create("crossed", { "min.compaction.lag.ms": 2, "max.compaction.lag.ms": 1 }));
   const takeId = async () => {
     // Under ZooKeeper the controller is a broker too, and may be the coordinator.

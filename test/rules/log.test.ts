@@ -1,4 +1,4 @@
-import { offsetsOfFiles, readBatchHeader, splitBatches } from "@tidemark/protocol";
+import { buildBatch, offsetsOfFiles, readBatchHeader, splitBatches } from "@tidemark/protocol";
 import { expect, test } from "vitest";
 import { PATIENT, story, TOPIC } from "./story.ts";
 
@@ -265,3 +265,24 @@ test(
     { replicas: [1], config: { "segment.ms": 10_000, "segment.jitter.ms": 8000, "retention.ms": -1 } },
   ),
 );
+
+test.each([
+  ["delete", "log.retention.check.interval.ms", "log.cleaner.backoff.ms"],
+  ["compact,delete", "log.cleaner.backoff.ms", "log.retention.check.interval.ms"],
+])("under cleanup.policy=%s, retention goes by %s and not by %s", async (policy, timer, other) => {
+  const startsAt = (expected, soon, late) =>
+    story(
+      async (s) => {
+        await s.produce(1, buildBatch([{ timestamp: s.world.env.clock.now(), key: "k", value: "a" }]));
+        await s.sleep(2000);
+        expect(s.log(1).startOffset).toBe(expected);
+      },
+      {
+        replicas: [1],
+        settings: { [soon]: 100, [late]: 60_000 },
+        config: { "cleanup.policy": policy, "retention.ms": 1 },
+      },
+    )();
+  await startsAt(1, timer, other);
+  await startsAt(0, other, timer);
+});

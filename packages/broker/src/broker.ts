@@ -68,7 +68,7 @@ export class Broker implements BrokerParts {
     this.alterPartition = new AlterPartitionQueue(env, this.controller);
     this.replicas = new ReplicaManager(this, this.folder, options.settings);
     this.writer = new Writer(env.disk);
-    this.cleaner = new Cleaner(this, () => this.replicas.all().map(({ log }) => log));
+    this.cleaner = new Cleaner(this, this.replicas);
     this.groups = new GroupCoordinator(this);
     this.producerIds = new ProducerIds(this.controller);
     this.transactions = new TransactionCoordinator(this);

@@ -30,7 +30,7 @@ export function withLabTimers(given: Settings): Settings {
 }
 
 /** An interval, and the time-out that it was chosen for. */
-const PAIRED_TIMERS = [
+export const PAIRED_TIMERS = [
   ["broker.heartbeat.interval.ms", "broker.session.timeout.ms"],
   ["replica.fetch.wait.max.ms", "replica.lag.time.max.ms"],
 ] as const;

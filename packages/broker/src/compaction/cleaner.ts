@@ -2,6 +2,7 @@ import type { BrokerConfig } from "@tidemark/metadata";
 import { background, type Environment, type Timer } from "@tidemark/runtime";
 import type { Hold, Log } from "../log/log.ts";
 import { DamagedLogError } from "../log/segment.ts";
+import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { dueRange, type DirtyRange } from "./dirty-range.ts";
 import { Pass, PassAbandoned } from "./pass.ts";
 
@@ -15,10 +16,10 @@ export class Cleaner {
 
   constructor(
     private readonly context: { readonly env: Environment; readonly config: BrokerConfig },
-    private readonly logs: () => readonly Log[],
+    private readonly replicas: Pick<ReplicaManager, "all" | "deleteOldSegments">,
   ) {}
 
-  /** Looks for logs to compact after each `log.cleaner.backoff.ms`. */
+  /** Looks for logs to compact, and for their old segments, after each `log.cleaner.backoff.ms`. */
   start(): void {
     const { env, config } = this.context;
     if (this.stopped) return;
@@ -35,13 +36,14 @@ export class Cleaner {
 
   private async cleanAllDue(): Promise<void> {
     for (let next; !this.stopped && (next = this.dirtiest());) await this.clean(next.log, next.range);
+    if (!this.stopped) this.replicas.deleteOldSegments({ compacted: true });
     this.start();
   }
 
   private dirtiest(): { log: Log; range: DirtyRange } | undefined {
     const now = this.context.env.clock.now();
     let found: { log: Log; range: DirtyRange } | undefined;
-    for (const log of this.logs()) {
+    for (const { log } of this.replicas.all()) {
       const range = this.damaged.has(log) ? undefined : dueRange(log, now);
       if (range && range.share > (found?.range.share ?? 0)) found = { log, range };
     }

@@ -2,6 +2,7 @@ import { NO_LEADER, resolveConfig, topicConfigs } from "@tidemark/metadata";
 import type { PartitionState, Settings, TopicConfig, TopicImage } from "@tidemark/metadata";
 import { ErrorCode } from "@tidemark/protocol";
 import { every, type Timer } from "@tidemark/runtime";
+import { isCompacted } from "../log/cleanup-policy.ts";
 import { NO_EPOCH } from "../log/leader-epoch-cache.ts";
 import type { LogFolder } from "../log/log-folder.ts";
 import { refused, type Refused } from "../refused.ts";
@@ -82,6 +83,16 @@ export class ReplicaManager {
     if (this.timers.length === 0) this.startHousekeeping();
   }
 
+  /** As in Kafka, compacted logs have their turn when the cleaner runs, and all others at the retention check. */
+  deleteOldSegments({ compacted }: { compacted: boolean }): void {
+    for (const partition of this.all().filter(({ log }) => isCompacted(log.config) === compacted)) {
+      const { log } = partition;
+      const { startOffset } = log;
+      log.deleteOldSegments();
+      if (log.startOffset > startOffset) partition.notify("start-advanced");
+    }
+  }
+
   async close(): Promise<void> {
     for (const timer of this.timers) timer.cancel();
     this.lagCheck?.timer.cancel();
@@ -139,14 +150,7 @@ export class ReplicaManager {
     this.folder.deleteStrays();
     this.timers.push(
       every(env.clock, config["replica.high.watermark.checkpoint.interval.ms"], () => this.folder.checkpoint()),
-      every(env.clock, config["log.retention.check.interval.ms"], () => {
-        for (const partition of this.all()) {
-          const { log } = partition;
-          const { startOffset } = log;
-          log.deleteOldSegments();
-          if (log.startOffset > startOffset) partition.notify("start-advanced");
-        }
-      }),
+      every(env.clock, config["log.retention.check.interval.ms"], () => this.deleteOldSegments({ compacted: false })),
       every(env.clock, config["log.flush.scheduler.interval.ms"], () => {
         for (const { log } of this.all()) log.flushIfOld();
       }),

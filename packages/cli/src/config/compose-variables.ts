@@ -1,5 +1,5 @@
 // The environment that Docker Compose gives a service.
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { readSmallFile } from "./properties-file.ts";
@@ -16,12 +16,15 @@ export interface Service {
   readonly volumes?: unknown;
 }
 
-const readEnvFile = (path: string): Variables => parseEnv(readSmallFile(path)) as Variables;
+/** A folder named `.env` is often a Python environment. */
+const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+const readEnvFile = (path: string): Variables => (isFile(path) ? (parseEnv(readSmallFile(path)) as Variables) : {});
 
 /** What `${NAME}` may stand for: the shell's variables, over those of the `.env` beside the file. */
 export function shellVariables(composeFile: string): Variables {
   const path = resolve(dirname(composeFile), ".env");
-  return { ...(existsSync(path) && readEnvFile(path)), ...process.env };
+  return { ...readEnvFile(path), ...process.env };
 }
 
 /** A variable that is not set and has no default stays as it is written, so that a message can show its name. */
@@ -47,7 +50,7 @@ export function environmentOf(
     const { path, required } = typeof entry === "string" ? { path: entry, required: "true" } : Object(entry);
     return { path: resolve(dirname(composeFile), interpolate(String(path), shell)), isRequired: required !== "false" };
   });
-  const inFiles = files.flatMap(({ path }) => (existsSync(path) ? Object.entries(readEnvFile(path)) : []));
+  const inFiles = files.flatMap(({ path }) => Object.entries(readEnvFile(path)));
   const given = service.environment || [];
   const own = Array.isArray(given) ? given.map((line) => String(line).split(/=(.*)/s)) : Object.entries(given);
   // A name without a value takes the shell's.
@@ -57,6 +60,6 @@ export function environmentOf(
   ]);
   return {
     variables: Object.fromEntries(filled.filter(([, value]) => value)),
-    missingFile: files.find(({ path, isRequired }) => isRequired && !existsSync(path))?.path,
+    missingFile: files.find(({ path, isRequired }) => isRequired && !isFile(path))?.path,
   };
 }

@@ -171,6 +171,21 @@ test("a file's long timers make a drill's clients wait as long as Kafka's would"
   expect(ledger.unavailableMs).toBeGreaterThan(29_000);
 });
 
+test("a file's heartbeats give way to a drill's own shorter session", async () => {
+  const [name, drill] = ["broker.heartbeat.interval.ms", { ...DRILL, cluster: { "broker.session.timeout.ms": 1000 } }];
+  expect(await valuesOf(name, drill, { file: { [name]: 2000 } })).toMatchObject({ "broker 1": 200 });
+});
+
+test("one kill stalls a group whose offsets have as many replicas as the cluster's min ISR", async () => {
+  const steps = [{ join: "m" }, { produce: 1 }, { until: { consumed: 1 } }, { kill: "coordinator" }, { commit: "m" }];
+  const problemsWith = async (factor) => {
+    const given = await give({ set: { [MIN_ISR]: 2, "offsets.topic.replication.factor": factor } });
+    return (await replayDrill(resolveSettings({ name: "group", steps }, given, "file").drill, 1)).problems;
+  };
+  expect(await problemsWith(2)).toEqual([expect.stringContaining("Step 5 (commit) failed")]);
+  expect(await problemsWith(3)).toEqual([]);
+});
+
 test("--set reaches every producer and member, and leaves what Kafka fixes on an internal topic that a drill names", async () => {
   const written = {
     name: "many",

@@ -6,7 +6,6 @@ import type { ServerFile } from "./server-file.ts";
 
 /** Each is compared with every config's name, and no broker's file has so many. */
 const MAX_UNKNOWN = 1000;
-const VENDORS = /^(confluent|ce|automq|s3|strimzi|cruise\.control|aiven|msk|redpanda)\./;
 /** Every client's file has some of these, which tidemark's own clients take as options or do without. */
 const OF_CLIENTS = /^(bootstrap\.servers|security\.protocol|sasl\.mechanisms?|(key|value)\.(de)?serializer)$/;
 
@@ -48,7 +47,7 @@ export function findUnusedNames(path: string, file: ServerFile): { unused: Set<s
   checkIsNoClients(file, ofClients);
   const others = unknown.filter((name) => !isClients(name));
   checkAreNames(path, file, others);
-  const foreign = others.filter((name) => VENDORS.test(name) || !misspeltConfig(serverConfigs, name));
+  const foreign = others.filter((name) => !misspeltConfig(serverConfigs, name));
   const ofTopics = names.filter((name) => Object.hasOwn(KAFKA_SYNONYMS, name));
   const renamed = ofTopics.map((name) => `${name} (write ${KAFKA_SYNONYMS[name]![0]})`);
   const topicHeading = file.isKafkas

@@ -206,11 +206,12 @@ class DrillRun {
     }
   }
 
-  private holdsFor({ loads, producers }: Stage): HoldsFor {
+  private holdsFor({ drill, loads, producers }: Stage): HoldsFor {
     const own = this.durabilityAtStart.filter(({ topic }) => loads.some((load) => load.topic.name === topic));
     const internal = [OFFSETS_TOPIC, TRANSACTION_TOPIC].filter((name) => !own.some(({ topic }) => topic === name));
     const acks = this.options.program ? [] : [...new Set(producers.all.map((producer) => producer.acks))];
-    return { topics: [...own, ...durabilityOf(this.watch, internal)], acks };
+    const hasPrograms = (this.options.program ?? drill.apps) !== undefined;
+    return { topics: [...own, ...durabilityOf(this.watch, internal)], acks, hasPrograms };
   }
 
   private async report(stage: Stage): Promise<DrillReport> {

@@ -115,9 +115,9 @@ export class Waiter {
     const rebalance = concernsGroup(condition) ? this.consumers.groups.of(topic.name).slowestTimerMs * 2 : 0;
     const timers = resolveConfig(brokerConfigs, this.watch.cluster.settings);
     const deletes = (condition.logStart ?? condition.kept) !== undefined || event === "segment-deleted";
-    const retention = deletes ? timers["log.retention.check.interval.ms"] : 0;
-    const compaction = condition.kept === undefined ? 0 : timers["log.cleaner.backoff.ms"];
+    const isCompacted = this.watch.config(topic.name)["cleanup.policy"].includes("compact");
+    const cleaning = deletes ? timers[isCompacted ? "log.cleaner.backoff.ms" : "log.retention.check.interval.ms"] : 0;
     const margin = this.lenient || optional ? MARGIN_MS : STRICT_MARGIN_MS;
-    return Math.max(this.watch.sessionTimeoutMs, lag, answers, rebalance, retention, compaction) + margin;
+    return Math.max(this.watch.sessionTimeoutMs, lag, answers, rebalance, cleaning) + margin;
   }
 }

@@ -14,6 +14,8 @@ export interface HoldsFor {
   readonly topics: readonly (Durability & { readonly topic: string })[];
   /** Of the drill's producers, each value once. Empty if the user's command was the producer. */
   readonly acks: readonly Acks[];
+  /** The user's command or apps took part, with acks of their own choice. */
+  readonly hasPrograms: boolean;
 }
 
 /** Read from the running cluster, and not from what it was asked for. Topics that do not exist are left out. */
@@ -31,13 +33,13 @@ export function durabilityOf(observer: Observer, topics: readonly string[]): Hol
 export const describeDurability = ({ replicationFactor, minInsyncReplicas, unclean }: Durability): string =>
   `replication factor ${replicationFactor}, min ISR ${minInsyncReplicas}, unclean election ${unclean ? "on" : "off"}`;
 
-export function describeHoldsFor({ topics, acks }: HoldsFor): string {
+export function describeHoldsFor({ topics, acks, hasPrograms }: HoldsFor): string {
   const groups = [...groupBy(topics, describeDurability)];
   const told = groups.map(([text, same]) =>
     groups.length === 1 ? text : `${text} (${same.map(({ topic }) => topic).join(", ")})`,
   );
-  const producers = acks.length > 0 ? acks.map((one) => `acks=${one}`).join(" and ") : "your program's own acks";
-  return `This holds for ${told.join("; ")}, with ${producers}.`;
+  const producers = [...acks.map((one) => `acks=${one}`), ...(hasPrograms ? ["your program's own acks"] : [])];
+  return `This holds for ${told.join("; ")}, with ${producers.join(" and ")}.`;
 }
 
 /** Names the rules that a report's numbers hold for. */

@@ -1,6 +1,12 @@
 // Decides which setting wins, for every command that runs drills. From the weakest to the strongest:
 //   Kafka's defaults with the lab's short timers, --config, the drill's cluster, a topic's own config, --set.
-import { describeTooFewBrokers, kafkaDefaults, LAB_SETTINGS, withPairedTimeouts } from "@tidemark/cluster";
+import {
+  describeTooFewBrokers,
+  kafkaDefaults,
+  LAB_SETTINGS,
+  PAIRED_TIMERS,
+  withPairedTimeouts,
+} from "@tidemark/cluster";
 import { actingConfigs, checkSettings, describeInert, filterSettings, pickSettings } from "@tidemark/metadata";
 import { producerConfigs, serverConfigs, type Settings } from "@tidemark/metadata";
 import { checkDrill } from "../language/check-drill.ts";
@@ -96,8 +102,13 @@ class Resolution {
 
   private withFile(): Drill {
     const { origin, written, ownCluster } = this;
-    if (origin === "file") this.file = withPairedTimeouts(this.file);
-    else {
+    if (origin === "file") {
+      const stronger = { ...ownCluster, ...this.set };
+      const isTooLong = (name: string, value: string): boolean =>
+        PAIRED_TIMERS.some(([interval, timeout]) => name === interval && +value >= Number(stronger[timeout]));
+      this.leaveOut("Not used, as the drill or --set gives a shorter time-out", isTooLong);
+      this.file = withPairedTimeouts(this.file);
+    } else {
       // The waits of tidemark's own drills are scaled to their timers, and a longer one could undo the story.
       const isTimer = (name: string): boolean => name in SHORT_TIMERS || (name in ownCluster && name.endsWith(".ms"));
       this.leaveOut("Not used, as a drill runs on short timers of its own (--set changes them)", isTimer);
@@ -149,7 +160,7 @@ class Resolution {
       "transaction.state.log.replication.factor": coordinators?.length,
       "transaction.state.log.num.partitions": coordinators && 1,
     };
-    const unmet = filterSettings(overrides, (name, value) => (actual[name] ?? +value) !== +value && name in actual);
+    const unmet = filterSettings(overrides, (name, value) => actual[name] !== undefined && actual[name] !== +value);
     this.tell("These do not change the drill's own topics (--print makes a copy in which you can)", unmet);
     this.notes.push(...describeTooFewBrokers(overrides, brokerCount(drill), "Give a drill file brokers:"));
   }

@@ -147,13 +147,21 @@ export const brokerConfigs = {
   "replica.fetch.response.max.bytes": integer(10 << 20, [1, INT_MAX], "Bytes a follower asks for in one fetch."),
   "replica.socket.timeout.ms": integer(30_000, [1, INT_MAX], "How long past its wait a follower's fetch may take."),
   "replica.high.watermark.checkpoint.interval.ms": integer(5000, [1, INT_MAX], "Time between saves of the HW."),
-  "log.retention.check.interval.ms": integer(300_000, [1, LONG_MAX], "Time between checks for segments to delete."),
+  "log.retention.check.interval.ms": integer(
+    300_000,
+    [1, LONG_MAX],
+    "Time between checks for segments to delete, in logs that are not compacted.",
+  ),
   "log.flush.scheduler.interval.ms": integer(
     LONG_MAX,
     [1, LONG_MAX],
     "Time between checks of flush.ms, which does nothing without it. It is also the default of flush.ms.",
   ),
-  "log.cleaner.backoff.ms": integer(15_000, [0, LONG_MAX], "Time between checks for logs to compact."),
+  "log.cleaner.backoff.ms": integer(
+    15_000,
+    [0, LONG_MAX],
+    "Time between checks for logs to compact, and for their segments to delete.",
+  ),
   "log.cleaner.dedupe.buffer.size": integer(128 << 20, [1, LONG_MAX], "Memory for keys. More keys take more passes."),
   "producer.id.expiration.ms": integer(DAY_MS, [1, INT_MAX], "A producer silent for this long is forgotten."),
   "producer.id.expiration.check.interval.ms": integer(600_000, [1, INT_MAX], "Time between checks for such producers."),
