@@ -81,6 +81,10 @@ test("requests at the edges of the protocol get Kafka's answers", () =>
         "look up an unknown id": "UNKNOWN_TOPIC_ID",
         "look up by id": "once",
         "look up the topic that was named twice": "UNKNOWN_TOPIC_OR_PARTITION",
+        "offsets taken of a commit that fits in no batch, and of one that does": [
+          0,
+          200,
+        ],
         "one of three timestamps past the limit": "INVALID_TIMESTAMP",
         "records taken": 1,
         "the commits of two groups": [
