@@ -15,6 +15,7 @@ beforeAll(async () => {
     "offsets.topic.num.partitions": "1",
     "offsets.topic.replication.factor": "1",
     "transaction.state.log.replication.factor": "1",
+    "transaction.state.log.min.isr": "1",
     "transaction.version": "2",
   });
   await lab.cluster.stop(2);

@@ -52,7 +52,7 @@ export const MUTANTS = {
     mix: "replication",
     file: "broker/src/replication/leader.ts",
     guard: "this.epochStartOffset = this.log.endOffset;",
-    without: "this.epochStartOffset = this.log.endOffset; this.log.expireProducers(Infinity);",
+    without: "this.epochStartOffset = this.log.endOffset; this.log.producers.expire(Infinity);",
   },
   "commit-below-min-isr": {
     about: "the high watermark moves on while there are eligible leader replicas (KIP-966)",

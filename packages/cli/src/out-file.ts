@@ -6,36 +6,38 @@ import { BadInputError } from "@tidemark/runtime";
 /** The paths of the files that the same command reads. */
 export type Inputs = readonly (string | undefined)[];
 
-function orExplain<T>(file: string, attempt: () => T): T {
+function orExplain<T>(file: string, noun: string, attempt: () => T): T {
   try {
     return attempt();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new BadInputError(`Cannot write ${file} (${code}). Name a file in a folder that you may write to.`);
+    throw new BadInputError(
+      `Cannot write the ${noun} to ${file} (${code}). Name a file in a folder that you may write to.`,
+    );
   }
 }
 
 const statOf = (path: string): BigIntStats | undefined => statSync(path, { bigint: true, throwIfNoEntry: false });
 
 /** Returns what is there now, if anything. A link to an input is that input. */
-function checkPlace(file: string, option: string, inputs: Inputs): BigIntStats | undefined {
-  const found = orExplain(file, () => statOf(file));
+function checkPlace(file: string, option: string, noun: string, inputs: Inputs): BigIntStats | undefined {
+  const found = orExplain(file, noun, () => statOf(file));
   if (found?.isDirectory()) throw new BadInputError(`${file} is a folder. Name a file for ${option}.`);
   const isSame = (other?: BigIntStats): boolean => other?.dev === found!.dev && other.ino === found!.ino;
   if (found?.isFile() && inputs.some((input) => input !== undefined && isSame(statOf(input)))) {
     throw new BadInputError(`This command reads ${file}, and ${option} would replace it. Name another file.`);
   }
-  orExplain(file, () => accessSync(found ? file : `${dirname(file)}/`, constants.W_OK));
+  orExplain(file, noun, () => accessSync(found ? file : `${dirname(file)}/`, constants.W_OK));
   return found;
 }
 
 /** For `--out`. People go on to edit a drill, so one that is there is not replaced unasked. */
 export function drillWriter(file: string, force: boolean, inputs: Inputs): (text: string) => void {
-  const found = checkPlace(file, "--out", inputs);
+  const found = checkPlace(file, "--out", "drill", inputs);
   if (found?.isFile() && found.size > 0 && !force) {
     throw new BadInputError(`${file} is not empty. Name another file for --out, or add --force to replace it.`);
   }
-  return (text) => orExplain(file, () => writeFileSync(file, text));
+  return (text) => orExplain(file, "drill", () => writeFileSync(file, text));
 }
 
 export interface ReportKind {
@@ -53,9 +55,9 @@ export function reportWriter(file: string, kind: ReportKind, inputs: Inputs = []
   if (!endings.includes(extname(file).toLowerCase())) {
     throw new BadInputError(`${what}, so give ${option} a name that ends in ${endings[0]}.`);
   }
-  checkPlace(file, option, inputs);
+  checkPlace(file, option, noun, inputs);
   return (text) => {
-    orExplain(file, () => writeFileSync(file, text));
+    orExplain(file, noun, () => writeFileSync(file, text));
     console.error(`The ${noun} is in ${file}.`);
   };
 }
