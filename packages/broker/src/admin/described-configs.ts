@@ -1,6 +1,7 @@
 // Configs in force, as Kafka's tools expect to read them.
 import { brokerConfigs, controllerConfigs, formatConfigValue, KAFKA_SYNONYMS, pickSettings } from "@tidemark/metadata";
 import {
+  filterSettings,
   serverConfigs,
   topicConfigs,
   type ConfigDefinitions,
@@ -96,7 +97,7 @@ function settingsInForce({ id, dir, settings, metadata, replicas }: ConfigSource
   const isOwn = (name: string): boolean => !(name in controllerConfigs) || name in brokerConfigs;
   return {
     ...controllers,
-    ...Object.fromEntries(Object.entries(settings).filter(([name]) => isOwn(name))),
+    ...filterSettings(settings, isOwn),
     ...pickSettings(topicConfigs, replicas.topicDefaults()),
     "process.roles": "broker",
     "node.id": String(id),

@@ -8,7 +8,6 @@ import type { ServerFile } from "./server-file.ts";
 interface Resource {
   readonly kind?: string;
   readonly items?: readonly Resource[];
-  readonly metadata?: { readonly name?: string };
   readonly spec?: { readonly kafka?: { readonly config?: unknown } };
   readonly services?: unknown;
 }

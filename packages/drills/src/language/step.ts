@@ -63,6 +63,9 @@ export function unroll(steps: readonly Step[], outer?: number): { step: Step; nu
 
 export const stepsOf = (drill: Pick<Drill, "steps">): Step[] => unroll(drill.steps).map(({ step }) => step);
 
+export const hasStep = (drill: Drill, name: string): boolean =>
+  stepsOf(drill).some((step) => splitStep(step)[0] === name);
+
 export const isRole = (word: unknown): word is Role => ROLES.includes(word as Role);
 
 /** A value as a file would have it on one line. */

@@ -5,12 +5,10 @@ import type { Settings, TopicConfig } from "@tidemark/metadata";
 import type { Drill, TopicSpec } from "../language/schema.ts";
 import { allPartitionsOf, clusterSpecOf, producerNames, producerSettingsOf, topicsOf } from "../language/settings.ts";
 import { transactionalProducers } from "../language/settings.ts";
-import { splitStep, stepsOf } from "../language/step.ts";
+import { hasStep, stepsOf } from "../language/step.ts";
 import { withSettings } from "../settings/with-settings.ts";
 
 const MAX_IDEMPOTENT_IN_FLIGHT = 5;
-
-const hasStep = (drill: Drill, name: string): boolean => stepsOf(drill).some((step) => splitStep(step)[0] === name);
 
 /** The fewest replicas that a partition has at any step. A higher min ISR would stop a healthy cluster. */
 function fewestReplicas(drill: Drill): number {

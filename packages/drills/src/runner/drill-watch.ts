@@ -53,7 +53,10 @@ export class DrillWatch extends Observer {
     return brokers.length;
   }
 
-  /** A sentence for each crash, failed start or kill from outside. The story that was run is then not the one that was written. */
+  /**
+   * A sentence for each crash, failed start or kill from outside. The story that was run is then not the one that was
+   * written.
+   */
   accidents(): string[] {
     const filled = this.events.flatMap((one) =>
       one.kind === "action" && one.action === "fill-disk" ? one.targets : [],

@@ -7,7 +7,7 @@ import type { AppLauncher } from "../apps/app-process.ts";
 import { startApps } from "../apps/start-app.ts";
 import type { Drill, Expectations, Step } from "../language/schema.ts";
 import { clusterSpecOf } from "../language/settings.ts";
-import { splitStep, stepsOf, unroll } from "../language/step.ts";
+import { hasStep, splitStep, unroll } from "../language/step.ts";
 import type { Load } from "../load/load.ts";
 import type { ProgramLauncher } from "../load/program-load.ts";
 import { describeRules, durabilityOf, type HoldsFor } from "../settings/holds-for.ts";
@@ -194,7 +194,7 @@ class DrillRun {
   /** Under background traffic the consumer reads all the time, as an application's would. */
   private async consumeTraffic(): Promise<void> {
     const { drills, options, cluster } = this;
-    if (!options.program && !stepsOf(drills[0]!).some((step) => splitStep(step)[0] === "traffic")) return;
+    if (!options.program && !hasStep(drills[0]!, "traffic")) return;
     const pauseMs = drills[0]!.apps ? BESIDE_APPS_PAUSE_MS : CONSUMER_PAUSE_MS;
     while (!this.over) {
       for (const { topic } of this.loads.filter(({ flowing }) => flowing)) {

@@ -8,10 +8,11 @@ import {
   withPairedTimeouts,
 } from "@tidemark/cluster";
 import { actingConfigs, checkSettings, describeInert, filterSettings, pickSettings } from "@tidemark/metadata";
-import { producerConfigs, serverConfigs, type Settings } from "@tidemark/metadata";
+import { producerConfigs, serverConfigs, type Settings, type SettingsInit } from "@tidemark/metadata";
 import { checkDrill } from "../language/check-drill.ts";
 import type { Drill } from "../language/schema.ts";
 import { assignmentsOf, brokerCount, DRILL_SETTINGS, topicsOf } from "../language/settings.ts";
+import { settingList } from "../language/tell-step.ts";
 import { withServerSettings, withSettings } from "./with-settings.ts";
 
 /** Both are checked, and have no synonyms left. */
@@ -57,18 +58,13 @@ const DECIDED_BY_COMMAND: Partial<Record<DrillOrigin, Record<string, readonly st
   },
 };
 
-const listed = (settings: Readonly<Record<string, unknown>>): string =>
-  Object.entries(settings)
-    .map(([name, value]) => `${name}=${String(value)}`)
-    .join(", ");
-
 class Resolution {
   readonly notes: string[] = [];
   /** Without what `set` replaces, or what has no effect. */
   private file: Settings;
   private set: Settings;
   private readonly ownCluster: Settings;
-  private readonly ownOfTopics: Readonly<Record<string, unknown>>;
+  private readonly ownOfTopics: SettingsInit;
 
   constructor(
     private readonly written: Drill,
@@ -170,8 +166,8 @@ class Resolution {
     this.file = filterSettings(this.file, (name, value) => !isLeftOut(name, value));
   }
 
-  private tell(heading: string, settings: Readonly<Record<string, unknown>>): void {
-    if (Object.keys(settings).length > 0) this.notes.push(`${heading}: ${listed(settings)}.`);
+  private tell(heading: string, settings: SettingsInit): void {
+    if (Object.keys(settings).length > 0) this.notes.push(`${heading}: ${settingList(settings).join(", ")}.`);
   }
 }
 
