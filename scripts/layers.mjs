@@ -12,7 +12,7 @@ const LAYERS = [
   ["ledger"],
   ["drills"],
   ["simulator"],
-  ["dashboard"],
+  ["dashboard", "grade"],
   ["cli"],
 ];
 

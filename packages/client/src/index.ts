@@ -5,6 +5,7 @@ export * from "./consumer/consumer.ts";
 export type { GroupMetadata } from "./consumer/coordinator.ts";
 export type { ConsumerRecord } from "./consumer/cursor.ts";
 export * from "./consumer/errors.ts";
+export { decodeAssignment } from "./consumer/protocol.ts";
 export { KafkaError } from "./errors.ts";
 export { resolveProducerConfig } from "./producer/config.ts";
 export * from "./producer/errors.ts";

@@ -192,9 +192,10 @@ export const ACTIONS = {
   }),
   fail: action({
     takes: ["failure"],
-    about: "Answer some of the clients' requests with an error, and do not carry them out",
+    about: "Answer some of the clients' requests with an error",
     repairedBy: ["heal"],
-    text: (choice) => `${describeRequests(choice)} will be answered with ${choice.error}`,
+    text: (choice) =>
+      `${describeRequests(choice)} will be ${choice.carriedOut ? "carried out, and " : ""}answered with ${choice.error}`,
     run: (cluster, choice) => addRequestFault(cluster, "fail", choice),
   }),
   heal: action({
@@ -202,7 +203,11 @@ export const ACTIONS = {
     about: "End every link, disk and request fault, and discard the requests that are held",
     repairedBy: [],
     text: () => "every link and disk is healed",
-    run: (cluster) => cluster.setFaults(NO_FAULTS),
+    run: (cluster) =>
+      cluster.setFaults({
+        ...NO_FAULTS,
+        requests: cluster.faults().requests.filter(({ effect }) => effect === "watch"),
+      }),
   }),
 };
 

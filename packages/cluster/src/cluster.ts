@@ -64,13 +64,16 @@ export function reachesController(cluster: Cluster, broker: number): boolean {
 export const canServe = (cluster: Cluster, node: NodeId): boolean =>
   node === "controller" || reachesController(cluster, node);
 
-/** Every node runs, and no fault is in force. */
-export function isWhole(cluster: Cluster): boolean {
+/** A watch changes nothing, and so is no fault. */
+export function hasFaults(cluster: Cluster): boolean {
   const { requests, ...others } = cluster.faults();
-  const isFaultless =
-    Object.values(others).every(({ length }) => length === 0) && requests.every(({ effect }) => effect === "watch");
-  return isFaultless && ["controller" as const, ...cluster.brokerIds].every((node) => cluster.state(node) === "up");
+  return Object.values(others).some(({ length }) => length > 0) || requests.some(({ effect }) => effect !== "watch");
 }
+
+export const allNodesRun = (cluster: Cluster): boolean =>
+  ["controller" as const, ...cluster.brokerIds].every((node) => cluster.state(node) === "up");
+
+export const isWhole = (cluster: Cluster): boolean => !hasFaults(cluster) && allNodesRun(cluster);
 
 /** Whether a fault keeps a replica from following `leader` at full speed. */
 export function isHindered(cluster: Cluster, leader: number, replica: number): boolean {

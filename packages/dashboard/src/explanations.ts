@@ -1,7 +1,7 @@
-import type { AppReport } from "@tidemark/drills";
+import { groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
 import type { ExplainedRun, Statement, TransactionRun } from "@tidemark/ledger";
 import { partitionName } from "@tidemark/protocol";
-import type { AppView, Explanation } from "./model.ts";
+import type { AppView, CauseView, Explanation } from "./model.ts";
 
 /** Of each fate. */
 const MAX_EXPLANATIONS = 100;
@@ -19,11 +19,20 @@ function explain(
 }
 
 export function appViewOf(name: string, app: AppReport, showsOutput: boolean): AppView {
-  const { reads, handled, missed, handledTwice, outOfOrder, restarts, shortenedWaits } = app;
+  const { reads, handled, missed, handledTwice, outOfOrder, restarts, shortenedWaits, deadLettered } = app;
+  const causes = (fate: string, all: readonly AdvisedRun[]): CauseView[] =>
+    groupCauses(all).map(({ runs: [{ partition, offset, why, advice }], count }) => ({
+      fate,
+      count,
+      why: `${count > 1 ? "The first is offset" : "It is offset"} ${offset} of ${reads}-${partition}. ${why}`,
+      advice,
+    }));
   return {
     name,
     counts: { handled, missed, handledTwice, outOfOrder, restarts },
+    deadLettered,
     shortenedWaits,
+    causes: [...causes("missed", app.missedRuns), ...causes("handled twice", app.repeatedRuns)],
     explanations: [...explain(reads, "missed", app.missedRuns), ...explain(reads, "handled twice", app.repeatedRuns)],
     lastOutput: showsOutput ? app.lastOutput : "",
   };

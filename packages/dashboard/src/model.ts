@@ -216,10 +216,21 @@ export interface StoryOutline {
   readonly steps: readonly StoryStep[];
 }
 
+/** Records that an app harmed for equal causes. `why` tells of the first. */
+export interface CauseView {
+  readonly fate: string;
+  readonly count: number;
+  readonly why: string;
+  readonly advice: string;
+}
+
 export interface AppView {
   readonly name: string;
   readonly counts: Readonly<Record<"handled" | "missed" | "handledTwice" | "outOfOrder" | "restarts", number>>;
+  readonly deadLettered: number;
   readonly shortenedWaits: number;
+  readonly causes: readonly CauseView[];
+  /** For the marks on its input. */
   readonly explanations: readonly Explanation[];
   /** Empty unless the drill had a problem. */
   readonly lastOutput: string;
@@ -247,6 +258,8 @@ export interface Story extends StoryOutline {
   /** Where the times in an app's causes count from. Without it, the page counts from the first frame. */
   readonly startedAt?: number | undefined;
   readonly timeline: readonly TimelineEntry[];
+  /** The topics that its apps write, which are shown beside their input. */
+  readonly outputTopics?: readonly string[];
   readonly ending?: StoryEnding;
 }
 
@@ -268,8 +281,16 @@ export interface MatrixView {
 /** The drills of one run, or of a grade. */
 export interface Suite {
   readonly title: string;
-  readonly about: string;
-  readonly rows: readonly { readonly story: Story; readonly outcome: string; readonly passed: boolean }[];
+  readonly result?: { readonly text: string; readonly passed: boolean };
+  /** Paragraphs. */
+  readonly about?: readonly string[];
+  /** Each with the drills that showed it. */
+  readonly findings?: readonly (CauseView & { readonly failures: readonly string[] })[];
+  readonly rows: readonly {
+    readonly story: Story;
+    readonly outcome: string;
+    readonly tone: "good" | "warning" | "bad";
+  }[];
 }
 
 export interface LiveSetup {

@@ -28,5 +28,6 @@ export * from "./apps/app-causes.ts";
 export * from "./apps/app-process.ts";
 export * from "./apps/app-records.ts";
 export * from "./apps/app-verdict.ts";
-export * from "./grade/grade.ts";
-export * from "./grade/grade-drills.ts";
+export * from "./apps/advice.ts";
+export * from "./group-by.ts";
+export * from "./language/app-spec.ts";

@@ -1,7 +1,7 @@
-import { BatchBuilder, decodeRecords, ErrorCode, readBatchHeader } from "@tidemark/protocol";
+import { ACKS_ALL, BatchBuilder, decodeRecords, ErrorCode, readBatchHeader } from "@tidemark/protocol";
 import type { BatchHeader, NewRecord, ProducerSequence, StoredRecord } from "@tidemark/protocol";
 import type { Refused } from "../refused.ts";
-import { ACKS_ALL, type Leader } from "../replication/leader.ts";
+import type { Leader } from "../replication/leader.ts";
 import type { Change } from "../replication/replica.ts";
 import type { Writer } from "../replication/writer.ts";
 

@@ -1,14 +1,12 @@
 import assert from "node:assert/strict";
 import { NO_BROKER_EPOCH } from "@tidemark/metadata";
-import { ErrorCode, IsolationLevel, readBatchHeader, stampBatch } from "@tidemark/protocol";
+import { ACKS_ALL, ErrorCode, IsolationLevel, readBatchHeader, stampBatch } from "@tidemark/protocol";
 import { NO_EPOCH, type EpochEndOffset } from "../log/leader-epoch-cache.ts";
 import type { Log } from "../log/log.ts";
 import { refused, type Refused } from "../refused.ts";
 import { Isr } from "./isr.ts";
 import type { Replica } from "./replica.ts";
 import { validateBatch, type Origin } from "./validate-batch.ts";
-
-export const ACKS_ALL = -1;
 
 export interface Appended {
   readonly kind: "appended";

@@ -1,7 +1,7 @@
-import { ErrorCode } from "@tidemark/protocol";
+import { ACKS_ALL, ErrorCode } from "@tidemark/protocol";
 import type { Disk } from "@tidemark/runtime";
 import { refused, type Refused } from "../refused.ts";
-import { ACKS_ALL, type Appended, type Leader } from "./leader.ts";
+import type { Appended, Leader } from "./leader.ts";
 import type { Origin } from "./validate-batch.ts";
 
 export interface WriteOptions {

@@ -1,4 +1,11 @@
-import { ErrorCode, errorName, FIRST_IN_VERSION_2, isInternalTopic, isTransactional } from "@tidemark/protocol";
+import {
+  ACKS_ALL,
+  ErrorCode,
+  errorName,
+  FIRST_IN_VERSION_2,
+  isInternalTopic,
+  isTransactional,
+} from "@tidemark/protocol";
 import {
   isControl,
   NO_PRODUCER_ID,
@@ -8,7 +15,7 @@ import {
   type ResponseInit,
 } from "@tidemark/protocol";
 import { refused, type Refused } from "../refused.ts";
-import { ACKS_ALL, type Appended, type Leader } from "../replication/leader.ts";
+import type { Appended, Leader } from "../replication/leader.ts";
 import { isOneBatch } from "../replication/validate-batch.ts";
 import { handler } from "../server/handler.ts";
 import type { Parts } from "../server/parts.ts";

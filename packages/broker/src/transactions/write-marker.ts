@@ -1,9 +1,9 @@
 import type { Emit } from "@tidemark/metadata";
-import { buildMarker, ErrorCode, errorName, type Marker } from "@tidemark/protocol";
+import { ACKS_ALL, buildMarker, ErrorCode, errorName, type Marker } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import type { Log } from "../log/log.ts";
 import { refused, type Refused } from "../refused.ts";
-import { ACKS_ALL, type Leader } from "../replication/leader.ts";
+import type { Leader } from "../replication/leader.ts";
 import type { Writer } from "../replication/writer.ts";
 import type { ProducerIdentity } from "./transitions.ts";
 

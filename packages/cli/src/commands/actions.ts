@@ -19,8 +19,9 @@ const requestOptions = {
   times: { type: "number", requiresArg: true, describe: "Only this many, over all brokers" },
 } as const;
 
-const errorOption = {
+const failureOptions = {
   error: { type: "string", requiresArg: true, demandOption: true, describe: "Kafka's name for the error" },
+  "carried-out": { type: "boolean", describe: "Carry the requests out, and replace only their answers" },
 } as const;
 
 function actionCommand(name: ActionName): CommandModule<object, { dir: string; json: boolean }> {
@@ -35,14 +36,14 @@ function actionCommand(name: ActionName): CommandModule<object, { dir: string; j
       takes.forEach((kind, at) =>
         yargs.positional(words[at]!, { type: "string", default: undefined, describe: ARGUMENT_HELP[kind] }),
       );
-      if (namesRequests(takes[0])) yargs.options({ ...(takes[0] === "failure" && errorOption), ...requestOptions });
+      if (namesRequests(takes[0])) yargs.options({ ...(takes[0] === "failure" && failureOptions), ...requestOptions });
       return yargs.options({ ...dirOption, ...jsonOption }).epilogue(examplesOf(name));
     },
     async handler(argv) {
       const given = words.flatMap((word) => argv[word]);
-      const { topic, broker, times, error } = argv;
+      const { topic, broker, times, error, carriedOut } = argv;
       const each = repeats ? given.map((node) => [node]) : [given];
-      const uses = namesRequests(takes[0]) ? [[{ request: given, topic, broker, times, error }]] : each;
+      const uses = namesRequests(takes[0]) ? [[{ request: given, topic, broker, times, error, carriedOut }]] : each;
       const actions = uses.map((args) => ({ name, args }));
       const answer = await askLab<{ done: string[] }>(argv.dir, "actions", { actions });
       console.log(argv.json ? JSON.stringify(answer) : answer.done.join("\n"));

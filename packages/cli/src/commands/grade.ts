@@ -3,11 +3,17 @@ import { defineCommand, jsonOption, settingOptions } from "../options.ts";
 import { junitOption, reportOption } from "./drill.ts";
 
 const text = { type: "string", requiresArg: true } as const;
+const texts = { ...text, array: true } as const;
+const count = { type: "number", requiresArg: true } as const;
+const flag = { type: "boolean", default: false } as const;
 
 const options = {
   exec: { ...text, demandOption: true, describe: "The shell command that runs your service" },
   reads: { ...text, demandOption: true, describe: "The topic that it reads" },
-  writes: { ...text, describe: "The topic that it writes; without it, each line that it prints is an output" },
+  writes: { ...texts, describe: "A topic that it writes; may be repeated" },
+  prints: { ...flag, describe: "Its lines on standard output are the work itself" },
+  "dead-letter": { ...texts, describe: "A topic where a record may end in place of its outputs; may be repeated" },
+  ignore: { ...texts, describe: "A topic that it writes and that is not to be judged; may be repeated" },
   value: { ...text, defaultDescription: "{id}", describe: "Each input's value; {id} becomes a unique token" },
   key: { ...text, describe: "Each input's key, with {id} in it" },
   expect: {
@@ -15,12 +21,20 @@ const options = {
     default: "at-least-once",
     describe: "Fail below this: exactly-once, at-least-once, at-most-once or none",
   },
-  jobs: { type: "number", requiresArg: true, default: 5, describe: "How many drills run at once" },
+  ordered: { ...flag, describe: "Repeat the keys, and fail if the outputs for one key leave their order" },
+  only: { ...texts, describe: "Try only this failure, such as sigterm or backlog+write-held+kill; may be repeated" },
+  "fail-fast": { ...flag, describe: "Stop at the first harm that breaks --expect" },
+  seconds: { ...count, describe: "Go on with other combinations for this long, and cut a harm down to a drill file" },
+  seed: { ...count, default: 1, describe: "Chooses the combinations of --seconds" },
+  jobs: { ...count, default: 6, describe: "How many drills run at once" },
   ...settingOptions,
   ...junitOption,
   ...reportOption,
-  print: { type: "boolean", default: false, describe: "Print the drills, and run nothing" },
-  out: { ...text, describe: "Write the drills into this folder, to change and run with drill; run nothing" },
+  print: { ...flag, describe: "Print the drills, and run nothing" },
+  out: {
+    ...text,
+    describe: "Write the drills into this folder, and run nothing; with --seconds, the drill that it finds",
+  },
   ...jsonOption,
 } as const;
 

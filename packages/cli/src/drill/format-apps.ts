@@ -1,15 +1,17 @@
-import type { DrillReport } from "@tidemark/drills";
+import { groupCauses, type AdvisedRun, type DrillReport } from "@tidemark/drills";
 import { counted } from "@tidemark/metadata";
-import { columns, number, printable } from "../text.ts";
+import { columns, number, paragraph, printable } from "../text.ts";
 import { formatRuns } from "./format-runs.ts";
 
 const MAX_LINE_CHARS = 200;
+const RUNS_OF_A_CAUSE = 3;
 
 const MEANINGS = {
   handled: "different records that have their output",
   missed: "stored, and passed without an output",
   handledTwice: "records with more outputs than one handling gives",
-  outOfOrder: "written ahead of an earlier record of their partition",
+  deadLettered: "written to a dead-letter topic",
+  outOfOrder: "written ahead of an earlier record",
   restarts: "exited unasked, and was started again",
 };
 
@@ -21,23 +23,28 @@ export function formatAppCounts({ apps }: DrillReport): string[] {
       meaning,
     ]);
     const shortened = `  The lab shortened ${counted(app.shortenedWaits, "wait")} for a dead or paused member's session.`;
-    return [`App ${name}`, columns(rows, "  "), ...(app.shortenedWaits > 0 ? [shortened] : [])].join("\n");
+    return [
+      `App ${name}, judged by ${Object.keys(app.destinations).join(", ")}`,
+      columns(rows, "  "),
+      ...(app.shortenedWaits > 0 ? [shortened] : []),
+    ].join("\n");
   });
 }
 
-export function formatAppRuns({ apps }: DrillReport, limit?: number): string[] {
-  return Object.entries(apps).flatMap(([name, { reads: topic, missedRuns, repeatedRuns }]) => [
-    ...formatRuns(
-      `Missed by ${name}`,
-      missedRuns.map((run) => ({ ...run, topic })),
-      limit,
-    ),
-    ...formatRuns(
-      `Handled twice by ${name}`,
-      repeatedRuns.map((run) => ({ ...run, topic })),
-      limit,
-    ),
-  ]);
+/** Equal causes are told once, with what to change. */
+export function formatAppRuns({ apps }: DrillReport): string[] {
+  return Object.entries(apps).flatMap(([name, { reads: topic, missedRuns, repeatedRuns }]) => {
+    const told = (title: string, all: readonly AdvisedRun[]): string[] =>
+      groupCauses(all).map(({ runs }) => {
+        const [listing] = formatRuns(
+          `${title} ${name}`,
+          runs.map((run) => ({ ...run, topic })),
+          RUNS_OF_A_CAUSE,
+        );
+        return `${listing}\n${paragraph(`To change: ${runs[0].advice}`, "  ")}`;
+      });
+    return [...told("Missed by", missedRuns), ...told("Handled twice by", repeatedRuns)];
+  });
 }
 
 /** Only where something kept the drill from running as written. */

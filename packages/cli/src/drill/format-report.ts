@@ -1,7 +1,7 @@
 import { describeBound, describeHoldsFor, describePassedOver, describeRemedy, describeSearch } from "@tidemark/drills";
-import type { Drill, DrillReport } from "@tidemark/drills";
+import { harmsIn, type AppReport, type Drill, type DrillReport } from "@tidemark/drills";
 import type { ExplainedRun } from "@tidemark/ledger";
-import { seconds, type SettingsInit } from "@tidemark/metadata";
+import { counted, seconds, type SettingsInit } from "@tidemark/metadata";
 import { columns, number, paragraph } from "../text.ts";
 import { formatAppCounts, formatAppRuns, formatLastOutputs } from "./format-apps.ts";
 import { formatLogs } from "./format-logs.ts";
@@ -91,15 +91,41 @@ function formatRemedies(report: DrillReport): string | undefined {
   return search && ["Remedies", ...found, paragraph(search, "  ")].join("\n");
 }
 
-export function summaryOf({ ledger, apps, passedOver }: DrillReport): string {
+/** What is worst with an app comes first. */
+function summaryOfApp(name: string, app: AppReport, { expectations }: DrillReport): string {
+  const { missed, handledTwice, outOfOrder, deadLettered, restarts } = app;
+  const clauses = {
+    missed: `missed ${number(missed)}`,
+    handledTwice: `handled ${number(handledTwice)} twice`,
+    handled: `handled ${number(app.handled)}`,
+    outOfOrder: `put ${number(outOfOrder)} out of order`,
+    deadLettered: `dead-lettered ${number(deadLettered)}`,
+    restarts: `exited unasked ${counted(restarts, "time")}`,
+  };
+  const isUnmet = (count: string): boolean => expectations.some((one) => !one.met && one.name === `${name}.${count}`);
+  const weight = (count: keyof typeof clauses): number => 2 * Number(isUnmet(count)) + Number(app[count] > 0);
+  const told = (Object.keys(clauses) as (keyof typeof clauses)[])
+    .filter((count) => count === "missed" || count === "handledTwice" || isUnmet(count))
+    .sort((a, b) => weight(b) - weight(a));
+  return `${name} ${new Intl.ListFormat("en-GB").format(told.map((count) => clauses[count]))}`;
+}
+
+/** In a drill with apps they come first, unless only the cluster did harm. */
+export function summaryOf(report: DrillReport): string {
+  const { ledger, apps, problems, expectations } = report;
   const lost = `${number(ledger.lost)} of ${number(ledger.acked)} acknowledged records lost`;
   const others = (
     ["torn", "abortedRead", "hanging", "duplicated", "reordered", "resurrected", "skipped", "unjudged"] as const
   ).flatMap((name) => (ledger[name] ? `${number(ledger[name])} ${name}` : []));
-  const ofApps = Object.entries(apps).map(
-    ([name, { missed, handledTwice }]) => `${name} missed ${number(missed)} and handled ${number(handledTwice)} twice`,
-  );
-  return [[lost, ...others].join(", "), ...ofApps, describePassedOver({ passedOver })].filter(Boolean).join("; ");
+  const hasFailed = (name: string): boolean => expectations.some((one) => !one.met && one.name.startsWith(`${name}.`));
+  const blame = ([name, app]: [string, AppReport]): number => (hasFailed(name) ? 4 : app.missed > 0 ? 2 : 1);
+  const isClusters = expectations.some(({ name, met }) => !met && !name.includes("."));
+  const parts = [
+    ...Object.entries(apps).map((entry) => ({ text: summaryOfApp(...entry, report), blame: blame(entry) })),
+    { text: [lost, ...others].join(", "), blame: isClusters ? 3 : harmsIn(ledger).length > 0 ? 1.5 : 0 },
+  ].sort((a, b) => b.blame - a.blame);
+  const brokeOff = problems.length > 0 && parts.length > 1 && "the drill did not run as written";
+  return [brokeOff, ...parts.map(({ text }) => text), describePassedOver(report)].filter(Boolean).join("; ");
 }
 
 export const verdictOf = ({ passed, enforced }: DrillReport): string =>

@@ -1,5 +1,5 @@
 import type { ClusterFactory } from "@tidemark/cluster";
-import { ranOn, recordDrills, type Story } from "@tidemark/dashboard";
+import { ranOn, recordDrills, type Recorded } from "@tidemark/dashboard";
 import { runDrill, type Drill, type DrillOptions, type DrillReport } from "@tidemark/drills";
 import type { SimulateArguments } from "./clusters.ts";
 
@@ -8,7 +8,7 @@ export async function runAndRecord(
   startCluster: ClusterFactory,
   drill: Drill,
   { records, simulate, seed, ...options }: DrillOptions & SimulateArguments & { records: boolean },
-): Promise<{ report: DrillReport; story?: Story }> {
+): Promise<Partial<Recorded> & { report: DrillReport }> {
   if (!records) return { report: await runDrill(startCluster, drill, options) };
   return (await recordDrills(startCluster, [drill], { ...options, ranOn: ranOn(simulate, seed) }))[0]!;
 }

@@ -116,11 +116,13 @@ export async function runDrillCommand(argv: DrillArguments): Promise<void> {
     console.log(`Summary\n${columns(rows, "  ")}\n${tally}.`);
   }
   writeJunit?.("tidemark drill", reports);
-  const rows = runs.map(({ report, story }) => ({ story: story!, outcome: summaryOf(report), passed: report.passed }));
+  const rows = runs.map(({ report, story }) => ({
+    story: story!,
+    outcome: summaryOf(report),
+    tone: report.passed ? ("good" as const) : ("bad" as const),
+  }));
   writeReport?.(
-    rows.length > 1
-      ? { kind: "suite", suite: { title: tally, about: "", rows } }
-      : { kind: "story", story: rows[0]!.story },
+    rows.length > 1 ? { kind: "suite", suite: { title: tally, rows } } : { kind: "story", story: rows[0]!.story },
   );
   if (failed > 0) process.exitCode = 1;
 }

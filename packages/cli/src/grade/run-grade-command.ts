@@ -1,23 +1,37 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
-import type { Story } from "@tidemark/dashboard";
-import { checkDrill, expecting, faultDrills, faultlessDrill, formatDrill, grade, GUARANTEES } from "@tidemark/drills";
-import { resolveSettings, serviceName, unknownWord, USUAL_HABITS } from "@tidemark/drills";
-import type { Drill, GradeOptions, Guarantee, Service } from "@tidemark/drills";
+import { join } from "node:path";
+import type { Recorded } from "@tidemark/dashboard";
+import { checkDrill, formatDrill, resolveSettings, unknownWord, type Drill } from "@tidemark/drills";
 import { shellApps } from "@tidemark/drills/node";
-import { seconds, serverConfigs } from "@tidemark/metadata";
+import {
+  chainOf,
+  chosenFailures,
+  defaultFailures,
+  expecting,
+  faultlessDrill,
+  grade,
+  GUARANTEES,
+} from "@tidemark/grade";
+import {
+  parseFailure,
+  serviceName,
+  usualHabits,
+  type GradeOptions,
+  type Guarantee,
+  type Service,
+} from "@tidemark/grade";
+import { serverConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { GradeArguments } from "../commands/grade.ts";
 import { printNotes, readClusterSettings } from "../config/read-settings.ts";
 import { withClusters } from "../drill/clusters.ts";
-import { formatLastOutputs } from "../drill/format-apps.ts";
 import { junitWriter } from "../drill/junit.ts";
 import { pageWriter } from "../drill/page-writer.ts";
 import { runAndRecord } from "../drill/run-and-record.ts";
 import { checkWholeNumber } from "../options.ts";
-import { describeGrade, formatGrade, outcomeOf } from "./format-grade.ts";
-
-const REMINDER_MS = 10_000;
+import { openFolder, writeDrills, writeNewDrill } from "./drill-folder.ts";
+import { formatGrade, formatProblems } from "./format-grade.ts";
+import { suiteOf } from "./grade-page.ts";
+import { progressPrinter } from "./grade-progress.ts";
 
 function readGuarantee(given: string): Guarantee {
   const guarantee = GUARANTEES.find((name) => name === given.trim().toLowerCase());
@@ -25,95 +39,88 @@ function readGuarantee(given: string): Guarantee {
   return guarantee;
 }
 
-function readService({ exec: run, reads, writes, key, value }: GradeArguments): Service {
-  if (key?.includes("{id}") === false)
+function readService(argv: GradeArguments): Service {
+  const { exec: run, reads, prints, ordered, key, value } = argv;
+  const [writes, deadLetter, ignore] = [argv.writes, argv["dead-letter"], argv.ignore].map((given) => [
+    ...new Set(given),
+  ]);
+  if (writes!.length === 0 && !prints) {
+    throw new BadInputError(
+      "Say where the service's work goes: --writes TOPIC, or --prints if its lines on standard output are the work itself and not a log of it.",
+    );
+  }
+  if (key?.includes("{id}") === false) {
     throw new BadInputError("Put {id} into --key, so that every partition gets records.");
-  const service = { run, reads, writes, key, value };
+  }
+  const service = { run, reads, writes: writes!, prints, deadLetter, ignore, ordered, key, value };
   checkDrill(faultlessDrill(service));
   return service;
 }
 
-/** An app runs in its drill file's folder, and the command was written for this one. */
-function writeDrills(folder: string, drills: (service: Service) => Drill[], service: Service): void {
-  const back = relative(folder, ".");
-  const run = back === "" ? service.run : `cd '${back.replaceAll("'", "'\\''")}' && ${service.run}`;
-  const files = drills({ ...service, run }).map((drill) => ({ drill, file: join(folder, `${drill.name}.yaml`) }));
-  const taken = files.find(({ file }) => existsSync(file));
-  if (taken) throw new BadInputError(`${taken.file} exists already. Name another folder for --out.`);
-  try {
-    mkdirSync(folder, { recursive: true });
-    for (const { drill, file } of files) writeFileSync(file, formatDrill(drill));
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    throw new BadInputError(`Cannot write to ${folder} (${code}). Name a folder that you may write to.`);
-  }
-  console.log(`Wrote ${files.length} drills. Run them with: tidemark drill ${join(folder, "*.yaml")}`);
-}
-
-/** A line on standard error as each drill ends, and one now and then while none does. */
-function progressPrinter(): { onProgress: GradeOptions["onProgress"]; stop(): void } {
-  const [startedAt, running, done] = [performance.now(), new Set<string>(), new Set<string>()];
-  const say = (text: string): void => {
-    console.error(`${seconds(performance.now() - startedAt).padStart(8)}  ${text}`);
-    reminder.refresh();
+function readFurther({ seconds, seed, print }: GradeArguments): GradeOptions["further"] {
+  checkWholeNumber("seed", seed, [0, 2 ** 31 - 1]);
+  if (seconds === undefined) return undefined;
+  if (print) throw new BadInputError("--print runs nothing, so there is no use for --seconds. Leave one out.");
+  const ms = 1000 * checkWholeNumber("seconds", seconds, [1, 86_400]);
+  const begin = (): (() => boolean) => {
+    const endsAt = performance.now() + ms;
+    return () => performance.now() >= endsAt;
   };
-  const reminder = setInterval(() => say(`running ${[...running].join(", ")}`), REMINDER_MS);
-  return {
-    onProgress({ drill, total, report }) {
-      if (report === undefined) {
-        running.add(drill);
-        if (done.size === 0 || done.delete(drill)) say(`running ${drill}${done.size > 0 ? " again, alone" : ""}`);
-        return;
-      }
-      running.delete(drill);
-      say(`[${done.add(drill).size}/${total}] ${drill}: ${outcomeOf(report)}`);
-    },
-    stop: () => clearInterval(reminder),
-  };
+  return { seed, begin };
 }
 
 export async function runGradeCommand(argv: GradeArguments): Promise<void> {
-  const [service, expected] = [readService(argv), readGuarantee(argv.expect)];
-  const jobs = checkWholeNumber("jobs", argv.jobs, [1, 16]);
+  const [service, expected, further] = [readService(argv), readGuarantee(argv.expect), readFurther(argv)];
+  const [jobs, only] = [checkWholeNumber("jobs", argv.jobs, [1, 16]), argv.only?.map(parseFailure)];
   const given = await readClusterSettings(argv, serverConfigs);
   const configured = (drill: Drill): Drill => resolveSettings(drill, given, "grade").drill;
   printNotes([...given.notes, ...resolveSettings(faultlessDrill(service), given, "grade").notes]);
-  const drillsOf = (graded: Service): Drill[] =>
-    [faultlessDrill(graded), ...faultDrills(graded, USUAL_HABITS)].map((drill) =>
-      expecting(configured(drill), expected),
-    );
-  if (argv.out !== undefined) return writeDrills(argv.out, drillsOf, service);
-  if (argv.print) return void process.stdout.write(drillsOf(service).map(formatDrill).join("---\n"));
+  if (!further && (argv.print || argv.out !== undefined)) {
+    const habits = usualHabits(service);
+    const failures = only ? chosenFailures(only, service, habits) : defaultFailures(service, habits);
+    const drills = [
+      faultlessDrill(service),
+      ...failures.map((failure) => chainOf(service, habits, [failure]).drill),
+    ].map((drill) => expecting(configured(drill), expected));
+    if (argv.out === undefined) return void process.stdout.write(drills.map(formatDrill).join("---\n"));
+    writeDrills(argv.out, drills);
+    return console.log(`Wrote ${drills.length} drills. Run them with: tidemark drill ${join(argv.out, "*.yaml")}`);
+  }
+  const folder = argv.out ?? ".";
+  if (further) openFolder(folder);
   const writeReport = argv.report === undefined ? undefined : pageWriter(argv.report, [argv.config]);
   const writeJunit = argv.junit === undefined ? undefined : junitWriter(argv.junit, [argv.config]);
 
-  const stories = new Map<string, Story>();
+  // By its ledger, which the reports of a drill's failures share.
+  const recordings = new Map<object, Partial<Recorded>>();
   const progress = progressPrinter();
-  const result = await withClusters({ simulate: false }, (startCluster) => {
-    const run: GradeOptions["run"] = async (drill) => {
-      const how = { launch: shellApps(), records: writeReport !== undefined, simulate: false };
-      const { report, story } = await runAndRecord(startCluster, configured(drill), how);
-      if (story) stories.set(drill.name, story);
-      return report;
+  const { grade: result, shortest } = await withClusters({ simulate: false }, (startCluster) => {
+    const run: GradeOptions["run"] = async (drill, hooks) => {
+      const how = { ...hooks, launch: shellApps(), records: writeReport !== undefined, simulate: false };
+      const recorded = await runAndRecord(startCluster, configured(drill), how);
+      if (how.records) recordings.set(recorded.report.ledger, recorded);
+      return recorded.report;
     };
-    return grade(service, { expected, jobs, run, onProgress: progress.onProgress });
+    return grade(service, { expected, jobs, only, further, failFast: argv["fail-fast"], run, ...progress });
   }).finally(() => progress.stop());
 
-  const name = serviceName(service);
-  console.log(argv.json ? JSON.stringify(result) : `\n${formatGrade(name, result)}`);
+  const drillFile = shortest && writeNewDrill(folder, configured(shortest));
+  const afterword =
+    drillFile === undefined
+      ? []
+      : [
+          drillFile
+            ? `This drill shows the harm again: tidemark drill ${drillFile}`
+            : "The harm did not come again in a drill of its own, so no file was written.",
+        ];
+  console.log(argv.json ? JSON.stringify({ ...result, drillFile }) : `\n${formatGrade(service, result, afterword)}`);
   if (argv.json && result.problem) {
-    const untried = result.drills.filter(({ tried }) => !tried);
-    console.error(
-      [result.problem, ...untried.flatMap((one) => [...one.problems, ...formatLastOutputs(one)])].join("\n"),
-    );
+    console.error([result.problem, ...result.drills.filter(({ tried }) => !tried).map(formatProblems)].join("\n"));
   }
-  writeJunit?.(`tidemark grade ${name}`, result.drills, result.problem);
-  const rows = result.drills.map((one) => ({
-    outcome: outcomeOf(one),
-    passed: one.passed,
-    story: stories.get(one.drill)!,
-  }));
-  const title = `${name}: ${result.guarantee ?? "no grade"}`;
-  writeReport?.({ kind: "suite", suite: { title, about: describeGrade(name, result), rows } });
+  writeJunit?.(`tidemark grade ${serviceName(service)}`, result.drills, result.problem);
+  writeReport?.({
+    kind: "suite",
+    suite: suiteOf(service, result, (one) => recordings.get(one.ledger)!.part!(one, one.ranIn.steps)),
+  });
   if (!result.passed) process.exitCode = 1;
 }

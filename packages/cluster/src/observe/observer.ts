@@ -29,7 +29,8 @@ export class Observer {
   constructor(readonly cluster: Cluster) {
     this.probe = new Probe(cluster, (broker) => this.image.brokers.get(broker));
     this.changed = new Signal(cluster.env.clock);
-    this.unsubscribe = cluster.onEvent(() => this.changed.notify());
+    // An app's every write is an event, and changes nothing that is asked for here.
+    this.unsubscribe = cluster.onEvent(({ kind }) => kind === "write-answered" || this.changed.notify());
   }
 
   /** Asks the controller again. Each broker is asked again when its views are next wanted. */

@@ -2,7 +2,8 @@ import type { Emit } from "@tidemark/metadata";
 import { ApiVersions, encodeRequest, encodeResponse, ErrorCode } from "@tidemark/protocol";
 import { inMemory } from "@tidemark/runtime";
 import type { Environment, FaultSwitch, FramePart, RequestFault, Socket, SocketEvents } from "@tidemark/runtime";
-import { readRequest, touches, type ArrivedRequest } from "./read-request.ts";
+import { factsOf, readRequest, touches, type ArrivedRequest } from "./read-request.ts";
+import { RequestWatch } from "./request-watch.ts";
 
 /** Past this, a connection whose requests wait is not read. */
 const MAX_WAITING_BYTES = 8 << 20;
@@ -33,8 +34,8 @@ class GatedSocket implements Socket {
   private events!: SocketEvents;
   private readonly waiting: Buffer[] = [];
   private waitingBytes = 0;
-  /** What the first in line waits for: the end of the hold with this id, or the lab's answer. */
-  private awaits: number | "turn" | undefined;
+  /** What the first in line waits for: the end of this hold, or the lab's answer. */
+  private awaits: RequestFault | "turn" | undefined;
   /** Faults whose `times` ran out before the first in line had its turn. */
   private readonly spent = new Set<number>();
   /** By correlation id. */
@@ -43,13 +44,15 @@ class GatedSocket implements Socket {
   private isPassing = false;
   /** The client has gone. The broker hears of it last, because it drops the requests that it has not begun. */
   private ending: { reason: string | undefined } | undefined;
+  private readonly watch: RequestWatch;
   private readonly unwatch: () => void;
 
   constructor(
     private readonly inner: Socket,
     private readonly gate: Gate,
-    private readonly number: number,
+    number: number,
   ) {
+    this.watch = new RequestWatch(gate.emit, number);
     this.unwatch = gate.faults.watch(() => this.checkHold());
   }
 
@@ -76,10 +79,12 @@ class GatedSocket implements Socket {
   }
 
   send(parts: readonly FramePart[]): void {
-    if (this.refusals.size === 0) return this.inner.send(parts);
+    if (this.refusals.size === 0 && !this.watch.awaitsAnswers) return this.inner.send(parts);
     const correlationId = inMemory(parts[0]!).readInt32BE();
-    this.inner.send(this.refusals.get(correlationId) ?? parts);
+    const answer = this.refusals.get(correlationId) ?? parts;
     this.refusals.delete(correlationId);
+    this.watch.seeAnswer(correlationId, answer);
+    this.inner.send(answer);
   }
 
   congested(): boolean {
@@ -114,10 +119,10 @@ class GatedSocket implements Socket {
   }
 
   private inspect(frame: Buffer): void {
-    const { broker, faults } = this.gate;
+    const { faults } = this.gate;
     const request = readRequest(frame);
-    const fault = request && faults.requests().find((one) => !this.spent.has(one.id) && touches(one, broker, request));
-    if (!fault) return this.deliver(frame);
+    const fault = request && this.faultsOn(request).find(({ id, effect }) => effect !== "watch" && !this.spent.has(id));
+    if (!fault) return this.deliver(frame, request);
     if (fault.times === undefined) return this.apply(fault, request, frame);
     this.awaits = "turn";
     void this.gate.takeTurn(fault.id).then((isGiven) => {
@@ -131,42 +136,44 @@ class GatedSocket implements Socket {
     });
   }
 
-  private apply({ id, effect, error }: RequestFault, request: ArrivedRequest, frame: Buffer): void {
-    const { kind, header, topics } = request;
-    const { emit } = this.gate;
-    const told = { request: kind.api.name, clientId: header.clientId, topics: topics.map(({ name }) => name) };
-    if (effect === "hold") {
-      emit({ kind: "request-held", ...told, fault: id });
-      this.awaits = id;
-    } else if (effect === "fail") {
-      emit({ kind: "request-failed", ...told, error: error! });
-      this.refuse(request, ErrorCode[error as keyof typeof ErrorCode]);
-    } else {
-      const partitions = topics.flatMap(({ name, partitions }) => partitions.map(({ index }) => `${name}-${index}`));
-      emit({ kind: "request-seen", ...told, partitions, connection: this.number });
-      this.deliver(frame);
-    }
+  private faultsOn(request: ArrivedRequest): RequestFault[] {
+    return this.gate.faults.requests().filter((fault) => touches(fault, this.gate.broker, request));
   }
 
-  /** Answers go out in order. So the broker gets a harmless request in its place, and `send` swaps the answer. */
-  private refuse({ kind, header, body }: ArrivedRequest, errorCode: number): void {
-    const refusal = kind.refuse(body, errorCode);
+  private apply(fault: RequestFault, request: ArrivedRequest, frame: Buffer): void {
+    if (fault.effect === "fail") return this.refuse(fault, request, frame);
+    this.gate.emit({ kind: "request-held", ...factsOf(request), fault: fault.id });
+    this.awaits = fault;
+  }
+
+  /**
+   * Answers go out in order, so `send` swaps the broker's answer for the refusal. Unless the request is to be carried
+   * out, the broker gets a harmless one in its place.
+   */
+  private refuse({ id, error, carriedOut }: RequestFault, request: ArrivedRequest, frame: Buffer): void {
+    const { kind, header, body } = request;
+    this.gate.emit({ kind: "request-failed", ...factsOf(request), fault: id, error: error!, carriedOut });
+    const refusal = kind.refuse(body, ErrorCode[error as keyof typeof ErrorCode]);
+    if (refusal) this.refusals.set(header.correlationId, encodeResponse(kind.api, header, refusal));
+    if (carriedOut) return this.deliver(frame, request);
     // As in Kafka, a write with acks=0 that fails costs its connection.
     if (refusal === undefined) return this.close();
-    this.refusals.set(header.correlationId, encodeResponse(kind.api, header, refusal));
-    this.deliver(Buffer.concat(encodeRequest(ApiVersions, { ...header, version: 0 }, {})));
+    this.deliver(Buffer.concat(encodeRequest(ApiVersions, { ...header, version: 0 }, {})), request);
   }
 
-  /** Gives the broker `frame` for the first in line. */
-  private deliver(frame: Buffer): void {
+  /** Gives the broker `frame` for the first in line, which is `request`. */
+  private deliver(frame: Buffer, request: ArrivedRequest | undefined): void {
+    const watch = request && this.faultsOn(request).find(({ effect }) => effect === "watch");
+    if (watch) this.watch.see(request, watch);
     this.waitingBytes -= this.waiting.shift()!.length;
     this.spent.clear();
     this.events.frame(frame);
   }
 
   private checkHold(): void {
-    if (typeof this.awaits !== "number") return;
-    const hold = this.gate.faults.requests().find(({ id }) => id === this.awaits);
+    const { awaits } = this;
+    if (typeof awaits !== "object") return;
+    const hold = this.gate.faults.requests().find(({ id, round }) => id === awaits.id && round === awaits.round);
     if (hold === undefined) return this.close();
     if (hold.effect !== "release") return;
     this.awaits = undefined;

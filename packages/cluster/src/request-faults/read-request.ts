@@ -1,8 +1,12 @@
 import { DRILL_CLIENT_ID, drillProducerClientId, kafkaFrameInspector, LAB_CLIENT_ID } from "@tidemark/metadata";
-import { MalformedError, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
+import type { GateRequest } from "@tidemark/metadata";
+import { ApiVersions, MalformedError, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
 import type { Decoded, Fields, RequestHeader } from "@tidemark/protocol";
 import type { RequestFault } from "@tidemark/runtime";
 import { CLIENT_REQUESTS, type ClientRequest, type NamedTopic } from "./client-requests.ts";
+
+/** ApiVersions is only ever watched, for the name of the client's software. */
+const KINDS = [...CLIENT_REQUESTS.values(), { api: ApiVersions, refuse: () => undefined } as unknown as ClientRequest];
 
 export interface ArrivedRequest {
   readonly kind: ClientRequest;
@@ -17,7 +21,7 @@ export function readRequest(frame: Buffer): ArrivedRequest | undefined {
   try {
     const reader = new Reader(frame);
     const header = readRequestHeader(reader);
-    const kind = [...CLIENT_REQUESTS.values()].find(({ api }) => api.key === header.apiKey);
+    const kind = KINDS.find(({ api }) => api.key === header.apiKey);
     if (kind === undefined || header.clientId === LAB_CLIENT_ID) return undefined;
     if (header.version < kind.api.minVersion || header.version > kind.api.maxVersion) return undefined;
     const body = readRequestBody(kind.api, header.version, reader);
@@ -26,6 +30,11 @@ export function readRequest(frame: Buffer): ArrivedRequest | undefined {
     if (error instanceof MalformedError) return undefined;
     throw error;
   }
+}
+
+/** What every event of a gate says of a request. */
+export function factsOf({ kind, header, topics }: ArrivedRequest): GateRequest {
+  return { request: kind.api.name, clientId: header.clientId, topics: topics.map(({ name }) => name) };
 }
 
 function isFrom(clientId: string | null, from: string | undefined): boolean {

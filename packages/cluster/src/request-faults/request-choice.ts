@@ -19,6 +19,8 @@ export interface RequestChoice {
 export interface RequestFailure extends RequestChoice {
   /** Kafka's name for it, such as "NOT_COORDINATOR". */
   readonly error: string;
+  /** The broker carries the request out all the same, as it has appended a write that then times out. */
+  readonly carriedOut?: boolean | undefined;
 }
 
 const KEYS = ["request", "topic", "broker", "times", "from"];
@@ -41,10 +43,10 @@ export function parseRequestChoice(
 ): RequestChoice | RequestFailure {
   const isMap = given instanceof Object && !Array.isArray(given);
   const written = (isMap ? given : { request: given }) as Record<string, unknown>;
-  const keys = kind === "failure" ? [...KEYS, "error"] : KEYS;
+  const keys = kind === "failure" ? [...KEYS, "error", "carriedOut"] : KEYS;
   const odd = Object.keys(written).find((key) => !keys.includes(key));
   if (odd !== undefined) throw new BadInputError(`Unknown key ${shown(odd)}. Choose from ${keys.join(", ")}.`);
-  const { topic, broker, times, from, error } = written;
+  const { topic, broker, times, from, error, carriedOut } = written;
   const request = [written.request ?? []].flat().map((name) => oneOf("request", name, REQUEST_NAMES));
   if (request.length === 0) throw new BadInputError(`Name a request. Choose from ${REQUEST_NAMES.join(", ")}.`);
   if (times !== undefined && !(Number.isSafeInteger(times) && (times as number) > 0)) {
@@ -59,7 +61,8 @@ export function parseRequestChoice(
   const choice = { request, topic, times, from, broker: broker === undefined ? undefined : parseBroker(broker) };
   if (kind === "requests") return choice as RequestChoice;
   if (error === undefined) throw new BadInputError("fail needs an error, such as NOT_COORDINATOR.");
-  return { ...choice, error: oneOf("error", error, ERROR_NAMES) } as RequestFailure;
+  if (typeof (carriedOut ?? false) !== "boolean") throw new BadInputError("carriedOut must be true or false.");
+  return { ...choice, error: oneOf("error", error, ERROR_NAMES), carriedOut } as RequestFailure;
 }
 
 /** For the start of a sentence: "the next 2 Produce requests for orders at broker 1". */
@@ -76,7 +79,8 @@ export function describeRequests({ request, topic, broker, times, from }: Reques
 }
 
 /** A fault as the command that causes it. */
-export function requestCommand({ effect, request, error, topic, broker, times }: RequestFault): string {
+export function requestCommand({ effect, request, error, topic, broker, times, carriedOut }: RequestFault): string {
   const flags = Object.entries({ error, topic, broker, times }).filter(([, value]) => value !== undefined);
-  return [effect, ...request, ...flags.map(([name, value]) => `--${name} ${value}`)].join(" ");
+  const options = flags.map(([name, value]) => `--${name} ${value}`);
+  return [effect, ...request, ...options, ...(carriedOut ? ["--carried-out"] : [])].join(" ");
 }

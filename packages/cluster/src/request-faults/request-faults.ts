@@ -12,23 +12,43 @@ function change(cluster: Faulty, changed: (fault: RequestFault) => RequestFault 
   return cluster.setFaults({ ...cluster.faults(), requests: cluster.faults().requests.flatMap(changed) });
 }
 
-export function addRequestFault(cluster: Faulty, effect: RequestFault["effect"], choice: RequestChoice): Promise<void> {
-  const id = (lastIds.get(cluster) ?? 0) + 1;
-  lastIds.set(cluster, id);
-  const fault = { ...choice, id, effect, request: [choice.request].flat() };
+export const lastFaultId = (cluster: Faulty): number => lastIds.get(cluster) ?? 0;
+
+function nextId(cluster: Faulty): number {
+  lastIds.set(cluster, lastFaultId(cluster) + 1);
+  return lastFaultId(cluster);
+}
+
+/** Of two faults that touch one request, the earlier acts. */
+export function addRequestFault(
+  cluster: Faulty,
+  effect: RequestFault["effect"],
+  choice: RequestChoice & Pick<RequestFault, "pattern">,
+): Promise<void> {
+  const fault = { ...choice, id: nextId(cluster), effect, request: [choice.request].flat() };
   return cluster.setFaults({ ...cluster.faults(), requests: [...cluster.faults().requests, fault] });
+}
+
+/** Holds every write while `work` runs. Then all that is held is discarded, and the other holds go on. */
+export async function discardingWrites(cluster: Faulty, work: () => Promise<unknown>): Promise<void> {
+  const own = { id: nextId(cluster), effect: "hold", request: ["Produce"] } as const;
+  await cluster.setFaults({ ...cluster.faults(), requests: [own, ...cluster.faults().requests] });
+  await work();
+  await change(cluster, (fault) =>
+    fault === own ? [] : fault.effect === "hold" ? { ...fault, round: own.id } : fault,
+  );
 }
 
 export const isHolding = (cluster: Faulty): boolean =>
   cluster.faults().requests.some(({ effect }) => effect === "hold");
 
-export const endRequestFaults = (cluster: Faulty, effect: RequestFault["effect"]): Promise<void> =>
-  change(cluster, (fault) => (fault.effect === effect ? [] : fault));
+export const endRequestFaults = (cluster: Faulty, isOver: (fault: RequestFault) => boolean): Promise<void> =>
+  change(cluster, (fault) => (isOver(fault) ? [] : fault));
 
 /** A gate discards what it holds for a fault that is gone, so it first hears that the hold is over. */
 export async function releaseRequests(cluster: Faulty): Promise<void> {
   await change(cluster, (fault) => (fault.effect === "hold" ? { ...fault, effect: "release" } : fault));
-  await endRequestFaults(cluster, "release");
+  await endRequestFaults(cluster, ({ effect }) => effect === "release");
 }
 
 /** Uses up one of a fault's `times`, if one is left. Gates ask the lab, since brokers cannot count together. */

@@ -55,7 +55,7 @@ export class Timeline {
       partition,
       topic: event.kind === "note" ? event.topic : undefined,
     };
-    if (event.kind === "write-refused") this.lastRefusals.set(partition, entry);
+    if (event.kind === "write-refused" || event.kind === "request-failed") this.lastRefusals.set(partition, entry);
     if (this.entries.push(entry) > MAX_EVENTS) this.entries.splice(0, MAX_EVENTS / 10);
     this.unshown.push(entry);
   }

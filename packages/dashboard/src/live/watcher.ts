@@ -15,6 +15,13 @@ const EFFECT_MS = 25;
 /** After each sample the watcher rests this many times as long, so a large cluster is looked at less often. */
 const REST_FACTOR = 4;
 const MAX_REST_MS = 1000;
+/** A client can cause these by the thousand, and none changes the picture. */
+const FREQUENT = new Set<ClusterEvent["kind"]>([
+  "write-refused",
+  "connection-closed",
+  "request-failed",
+  "write-answered",
+]);
 
 export interface WatcherOptions {
   /** The time between samples while no event calls for one. It may be Infinity. */
@@ -93,7 +100,7 @@ export class Watcher {
     this.timeline.add(event);
     this.sampler.note(event);
     if (event.kind === "leader-elected") this.endangered.add(partitionName(event));
-    if (event.kind !== "write-refused" && event.kind !== "connection-closed") this.wake();
+    if (!FREQUENT.has(event.kind)) this.wake();
   }
 
   private async watch(): Promise<void> {

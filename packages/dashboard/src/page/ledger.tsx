@@ -1,6 +1,6 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { seconds } from "@tidemark/metadata";
-import type { AppView, Explanation, LedgerView, StoryEnding } from "../model.ts";
+import type { AppView, CauseView, Explanation, LedgerView, StoryEnding } from "../model.ts";
 import { classes, compact, counted, number, offsets } from "./format.ts";
 import { Term } from "./terms/terms.tsx";
 
@@ -41,6 +41,7 @@ const LOOKS: Record<string, string> = {
   missed: "lost",
   handledTwice: "duplicated",
   "handled twice": "duplicated",
+  "out of order": "reordered",
 };
 
 function Why({ fate, partition, offset, count, why }: Explanation): JSX.Element {
@@ -105,8 +106,23 @@ export function Ledger({ ledger, isCommand }: { ledger: LedgerView; isCommand?: 
   );
 }
 
+/** `children` stand after the count. */
+export function Cause({ cause, children }: { cause: CauseView; children?: ComponentChildren }): JSX.Element {
+  return (
+    <li class={LOOKS[cause.fate]}>
+      <b>
+        {counted(cause.count, "record")} {cause.fate}
+      </b>
+      {children}. {cause.why}
+      <p>
+        <strong>To change:</strong> {cause.advice}
+      </p>
+    </li>
+  );
+}
+
 export function AppLedger({ app }: { app: AppView }): JSX.Element {
-  const { name, counts, shortenedWaits, explanations, lastOutput } = app;
+  const { name, counts, deadLettered, shortenedWaits, causes, lastOutput } = app;
   return (
     <section class="app" aria-label={`App ${name}`}>
       <h3>{name}</h3>
@@ -121,7 +137,14 @@ export function AppLedger({ app }: { app: AppView }): JSX.Element {
       {shortenedWaits > 0 && (
         <p class="hint">The lab shortened {counted(shortenedWaits, "wait")} for a dead or paused member's session.</p>
       )}
-      <Explanations explanations={explanations} />
+      {deadLettered > 0 && <p class="hint">It dead-lettered {counted(deadLettered, "record")}.</p>}
+      {causes.length > 0 && (
+        <ul class="explanations" tabIndex={0} aria-label="Why">
+          {causes.map((cause, index) => (
+            <Cause key={index} cause={cause} />
+          ))}
+        </ul>
+      )}
       {lastOutput && <pre aria-label="Its last output">{lastOutput}</pre>}
     </section>
   );

@@ -25,12 +25,19 @@ function asRun(drill: Drill, overrides: Settings): Drill {
   return { ...drill, lesson: given ? contrast?.about : drill.lesson };
 }
 
+export interface Recorded {
+  readonly report: DrillReport;
+  readonly story: Story;
+  /** The story of some of the steps, with a report that is theirs alone. */
+  part(report: DrillReport, steps: readonly [from: number, to: number]): Story;
+}
+
 /** Runs drills together, as `runTogether` does, and also returns the story of each. */
 export async function recordDrills(
   startCluster: ClusterFactory,
   written: readonly Drill[],
-  options: Omit<DrillOptions, "onStart" | "onEnd"> & Recording<Story>,
-): Promise<{ report: DrillReport; story: Story }[]> {
+  options: Omit<DrillOptions, "onEnd"> & Recording<Story>,
+): Promise<Recorded[]> {
   const drills = written.map((drill) => asRun(drill, options.overrides ?? {}));
   const recorder = new StoryRecorder(drills, options.ranOn);
   const endStep = async (): Promise<void> => {
@@ -40,11 +47,19 @@ export async function recordDrills(
   const reports = await runTogether(startCluster, written, {
     ...options,
     onReread: recorder.noteReread,
-    onStart: ({ cluster, startedAt }) => (recorder.start(cluster, startedAt), endStep()),
+    onStart: async (context) => {
+      recorder.start(context.cluster, context.startedAt);
+      await endStep();
+      await options.onStart?.(context);
+    },
     afterStep: (context) => endStep().then(() => options.afterStep?.(context)),
     onEnd: () => recorder.endStep().then(() => recorder.close()),
   }).finally(() => recorder.close());
-  return reports.map((report, index) => ({ report, story: recorder.story(drills[index]!, report) }));
+  return reports.map((report, index) => ({
+    report,
+    story: recorder.story(drills[index]!, report),
+    part: (own, steps) => recorder.story({ ...drills[index]!, name: own.drill, about: own.about }, own, steps),
+  }));
 }
 
 /** Runs the matrix, with a story for each cell. Progress holds only the cells that are new. */

@@ -1,5 +1,5 @@
 import type { Cluster } from "@tidemark/cluster";
-import { assignmentsOf, describeRemedy, describeSearch, settingList, stepsOf } from "@tidemark/drills";
+import { assignmentsOf, describeRemedy, describeSearch, listed, settingList, stepsOf } from "@tidemark/drills";
 import { describeHoldsFor, topicsOf, unmetExpectations } from "@tidemark/drills";
 import type { Drill, DrillReport, Reread } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
@@ -75,18 +75,24 @@ export class StoryRecorder {
     this.stepEnds.push(this.draw(await this.watcher!.sample()));
   }
 
-  /** The story so far or, given the drill's report, the whole of it. */
-  story(drill: Drill, report?: DrillReport): Story {
+  /** The story so far or, given the drill's report, the whole of it. `from` and `to` narrow it to some of the steps. */
+  story(whole: Drill, report?: DrillReport, [from, to]: readonly [number, number] = [0, Infinity]): Story {
+    const drill = to === Infinity ? whole : { ...whole, steps: whole.steps.slice(from, to) };
     const ending = report && endingOf(report);
     const findings = ending ? [ending.ledger, ...ending.apps].flatMap(({ explanations }) => explanations) : [];
-    const troubled = findings.map(({ partition }) => partition);
-    const recorded = partitionsOf(drill);
-    const names = [...new Set([...troubled.filter((name) => recorded.includes(name)), ...recorded])].slice(
-      0,
-      SHOWN_PARTITIONS,
-    );
-    const frames = [...new Map([...this.frames.all(), ...this.stepEnds].map((frame) => [frame.time, frame])).values()];
-    const stepEnds = this.stepEnds.map(({ time }) => time);
+    const outputTopics = outputTopicsOf(drill);
+    const names = shownPartitions(drill, findings);
+    // The last of all is the end of the drill, which belongs to each part of it.
+    const ends = this.stepEnds.filter((_, at, { length }) => (at >= from && at <= to) || at === length - 1);
+    const [since, until] = [
+      from === 0 ? 0 : ends[0]!.time,
+      to < whole.steps.length ? (ends.at(-2)?.time ?? 0) : Infinity,
+    ];
+    const isWithin = ({ time }: { time: number }): boolean => time >= since && time <= until;
+    const frames = [
+      ...new Map([...this.frames.all().filter(isWithin), ...ends].map((one) => [one.time, one])).values(),
+    ];
+    const stepEnds = ends.map(({ time }) => time);
     // A step that failed was the last to run. It never ended, so it shows the frame at which it began.
     const failedAt = report && stepEnds.length - 2 < stepsOf(drill).length ? stepEnds.length - 2 : Infinity;
     if (failedAt < Infinity) stepEnds.splice(failedAt, 0, stepEnds[failedAt]!);
@@ -96,7 +102,7 @@ export class StoryRecorder {
       lesson: drill.lesson ?? "",
       ranOn: this.ranOn,
       settings: settingsOf(drill),
-      steps: storySteps(drill, failedAt, report),
+      steps: storySteps(drill, failedAt, report, from > 0),
       frames: frames
         .sort((a, b) => a.time - b.time)
         .map((frame) => ({
@@ -108,7 +114,8 @@ export class StoryRecorder {
         })),
       startedAt: drill.apps && this.startedAt,
       stepEnds,
-      timeline: this.watcher?.timeline.about(names, MAX_LINES) ?? [],
+      timeline: this.watcher?.timeline.about(names, Infinity).filter(isWithin).slice(-MAX_LINES) ?? [],
+      ...(outputTopics.length > 0 && { outputTopics }),
       ending,
     };
   }
@@ -141,6 +148,23 @@ function partitionsOf(drill: Drill): string[] {
     .sort((a, b) => a.partition - b.partition)
     .slice(0, RECORDED_PARTITIONS)
     .map(partitionName);
+}
+
+/** The topics that apps write and none reads. */
+function outputTopicsOf({ apps = {} }: Drill): string[] {
+  const written = Object.values(apps).flatMap(({ writes, deadLetter }) => [...listed(writes), ...listed(deadLetter)]);
+  return written.filter((topic) => !Object.values(apps).some(({ reads }) => reads === topic));
+}
+
+/** A few partitions, those with harm first, and as many again of the apps' outputs. */
+function shownPartitions(drill: Drill, findings: readonly Explanation[]): string[] {
+  const recorded = partitionsOf(drill);
+  const troubled = findings.map(({ partition }) => partition).filter((name) => recorded.includes(name));
+  const isOutput = (name: string): boolean => outputTopicsOf(drill).includes(name.replace(/-\d+$/, ""));
+  const names = [...new Set([...troubled, ...recorded])];
+  return [names.filter((name) => !isOutput(name)), names.filter(isOutput)].flatMap((some) =>
+    some.slice(0, SHOWN_PARTITIONS),
+  );
 }
 
 function settingsOf(drill: Drill): string[] {

@@ -2,7 +2,12 @@ import { splitStep, tellStep, topicsOf, unroll, type Drill, type DrillReport } f
 import type { StoryStep } from "../model.ts";
 
 /** A drill's steps as sentences, between its start and its outcome. None is told past the one at index `failedAt`. */
-export function storySteps(drill: Drill, failedAt: number, report: DrillReport | undefined): StoryStep[] {
+export function storySteps(
+  drill: Drill,
+  failedAt: number,
+  report: DrillReport | undefined,
+  isLaterPart: boolean,
+): StoryStep[] {
   const unmet = report?.enforced ? report.expectations.filter(({ met }) => !met).map(({ step }) => step) : [];
   const told = unroll(drill.steps)
     .slice(0, failedAt + 1)
@@ -15,7 +20,7 @@ export function storySteps(drill: Drill, failedAt: number, report: DrillReport |
     }));
   const topics = topicsOf(drill).length === 1 ? "the topic is" : "the topics are";
   return [
-    { text: `the cluster is up, and ${topics} empty`, isRemark: false },
+    { text: isLaterPart ? "the earlier steps are over" : `the cluster is up, and ${topics} empty`, isRemark: false },
     ...told,
     { text: "everything is mended, and the ledger is counted", isRemark: false },
   ];

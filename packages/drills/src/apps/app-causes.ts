@@ -1,151 +1,187 @@
-// Why an app missed or repeated a record, from what the lab did to it and when its commits took effect.
-import { seconds, type ClusterEvent } from "@tidemark/metadata";
-import type { Commit } from "../runner/commits.ts";
-import type { Appended, Input } from "./app-records.ts";
+// Why an app missed or repeated a record: from what befell it, what it was told of its writes, and when it committed.
+import type { ClusterEvent, EventOf } from "@tidemark/metadata";
+import { ACKS_ALL } from "@tidemark/protocol";
+import { commitPast, type AppHistory, type Interruption } from "./app-history.ts";
+import { outputsIn, type Input } from "./app-records.ts";
 
 /** Records and outputs are seen by polling, so their times can be this late. */
 const SLACK_MS = 1000;
 /** How long before an output a fault can begin and still be what made its producer retry. */
 const RETRY_WINDOW_MS = 10_000;
 
-/** Something that befell one instance. `until` is when it had gone, or was resumed. */
-export interface Interruption {
-  readonly instance: string;
-  readonly how: "killed" | "stopped" | "exited" | "paused";
-  readonly time: number;
-  until: number;
-}
-
 /** Times are milliseconds since the drill began. */
-type Befell = Pick<Interruption, "instance" | "how"> & { readonly atMs: number };
+export type Befell = Pick<Interruption, "instance" | "how"> & { readonly atMs: number };
 
-export type MissCause = { readonly committedAtMs: number | null; readonly written: number } & (
-  | ({ readonly kind: "committed-early" | "committed-anyway" | "no-commit-to-resume" } & Befell)
-  | { readonly kind: "output-lost" | "output-aborted"; readonly broker: number }
-  | { readonly kind: "passed-over"; readonly error?: string }
-);
+type Miss =
+  | ({ readonly kind: "committed-early"; readonly during?: "shutdown" | "rebalance" } & Befell)
+  | ({ readonly kind: "committed-anyway" | "no-commit-to-resume" } & Befell)
+  | { readonly kind: "output-lost"; readonly broker: number; readonly acks: number }
+  | { readonly kind: "output-aborted" | "dropped-as-duplicate"; readonly broker: number }
+  | { readonly kind: "write-refused"; readonly error: string; readonly atMs: number }
+  | { readonly kind: "undeclared-topic"; readonly topic: string }
+  | { readonly kind: "passed-over" };
 
-export type RepeatCause =
+/** `destination` is the first that lacks an output, and has `written` of them. */
+export type MissCause = Miss & {
+  readonly destination: string;
+  readonly written: number;
+  readonly committedAtMs: number | null;
+};
+
+export type Doubt = "drop-acks" | "leader-elected" | "request-held" | "request-failed";
+
+type Repeat =
   | ({ readonly kind: "not-committed" | "taken-over" } & Befell)
-  | { readonly kind: "resent"; readonly after: "drop-acks" | "leader-elected" | "request-held"; readonly atMs: number }
-  | { readonly kind: "rebalanced"; readonly atMs: number }
+  | { readonly kind: "resent"; readonly after: Doubt; readonly atMs: number }
+  | { readonly kind: "rebalanced" | "commit-refused" | "write-repeated"; readonly atMs: number }
   | { readonly kind: "unknown" };
 
-export interface AppHistory {
-  readonly startedAt: number;
-  readonly group: string | undefined;
-  readonly writes: string | undefined;
-  /** The app's own, in the topic that it reads. */
-  readonly commits: readonly Commit[];
-  readonly interruptions: readonly Interruption[];
-  readonly appended: ReadonlyMap<string, Appended>;
-  readonly events: readonly ClusterEvent[];
+export type RepeatCause = Repeat & { readonly destination: string };
+
+/** The record's output lies ahead of that of an earlier record. */
+export interface DisorderCause {
+  readonly kind: "overtook";
+  readonly destination: string;
 }
 
-export const commitPast = ({ commits }: Pick<AppHistory, "commits">, input: Input): Commit | undefined =>
-  commits.find(({ partition, offset }) => partition === input.partition && offset > input.offset);
+type Answer = EventOf<"write-answered">;
 
-const since = ({ startedAt }: AppHistory, time: number): number => Math.round(time - startedAt);
+/** Explains the harm to one app's records. `detours` are the topics to which it sends only some of them. */
+export class Causes {
+  private readonly events: readonly ClusterEvent[];
+  /** The ends of its processes. */
+  private readonly ends: readonly Interruption[];
 
-const befell = (history: AppHistory, { instance, how, time }: Interruption): Befell => ({
-  instance,
-  how,
-  atMs: since(history, time),
-});
-
-export function causeOfMiss(history: AppHistory, input: Input): MissCause {
-  const commit = commitPast(history, input);
-  const facts = { committedAtMs: commit ? since(history, commit.time) : null, written: input.outputs.length };
-  const appended = facts.written === 0 && history.appended.get(input.token);
-  if (appended) {
-    return { kind: appended.isTransactional ? "output-aborted" : "output-lost", broker: appended.broker, ...facts };
+  constructor(
+    private readonly history: AppHistory,
+    private readonly detours: readonly string[],
+  ) {
+    this.events = history.events.filter(({ kind }) => kind !== "write-answered" && kind !== "request-seen");
+    this.ends = history.interruptions.filter(({ how }) => how !== "paused");
   }
-  const ends = history.interruptions.filter(({ how }) => how !== "paused");
-  const committedAt = commit?.time ?? Infinity;
-  const before = ends.findLast(({ until }) => until < committedAt);
-  const isFirst = history.commits.find(({ partition }) => partition === input.partition) === commit;
-  if (before && isFirst) return { kind: "no-commit-to-resume", ...befell(history, before), ...facts };
-  const refusal = history.events
-    .filter((event) => event.kind === "request-failed")
-    .find(({ request, time }) => request === "Produce" && time >= input.seenAt - SLACK_MS && time <= committedAt);
-  if (refusal) return { kind: "passed-over", error: refusal.error, ...facts };
-  const after = ends.find(({ until }) => until >= committedAt);
-  if (after) return { kind: "committed-early", ...befell(history, after), ...facts };
-  if (commit && before && before.until >= input.seenAt - SLACK_MS) {
-    return { kind: "committed-anyway", ...befell(history, before), ...facts };
+
+  ofMiss(input: Input, destination: string): MissCause {
+    const commit = commitPast(this.history, input);
+    const written = outputsIn(input, destination).length;
+    const answers = (this.history.answers.get(input.token) ?? []).filter(({ topic }) => topic === destination);
+    const topic = this.detours.find((one) => input.outputs.has(one));
+    const miss: Miss =
+      (topic === undefined ? undefined : { kind: "undeclared-topic", topic }) ??
+      (written === 0 ? this.ofAcknowledged(answers) : undefined) ??
+      this.ofUnwritten(input, answers);
+    return { ...miss, destination, written, committedAtMs: commit ? this.since(commit.time) : null };
   }
-  return { kind: "passed-over", ...facts };
-}
 
-export function causeOfRepeat(history: AppHistory, input: Input): RepeatCause {
-  const times = input.outputs.map(({ seenAt }) => seenAt);
-  const [first, again] = [Math.min(...times), Math.max(...times)];
-  const committedAt = commitPast(history, input)?.time ?? Infinity;
-  const between = history.interruptions.filter(({ time, until }) => time <= again && until >= first - SLACK_MS);
-  const ended = between.find(({ how, until }) => how !== "paused" && until < committedAt && until <= again);
-  if (ended) return { kind: "not-committed", ...befell(history, ended) };
-
-  const rebalances = history.events.filter((event) => event.kind === "group-settled" && event.group === history.group);
-  const paused = between.find(
-    ({ how, time, until }) => how === "paused" && rebalances.some((one) => one.time > time && one.time < until),
-  );
-  if (paused) return { kind: "taken-over", ...befell(history, paused) };
-  const rebalance = rebalances.find(({ time }) => time >= first && time <= Math.min(again, committedAt));
-  if (rebalance) return { kind: "rebalanced", atMs: since(history, rebalance.time) };
-
-  for (const event of history.events.toReversed()) {
-    if (history.writes === undefined || event.time > again || event.time < first - RETRY_WINDOW_MS) continue;
-    const after =
-      (event.kind === "action" && event.action === "drop-acks" && "drop-acks") ||
-      (event.kind === "leader-elected" && event.topic === history.writes && event.leaderEpoch > 0 && event.kind) ||
-      (event.kind === "request-held" && event.request === "Produce" && event.kind);
-    if (after) return { kind: "resent", after, atMs: since(history, event.time) };
+  ofRepeat(input: Input, destination: string): RepeatCause {
+    const times = outputsIn(input, destination).map(({ seenAt }) => seenAt);
+    const [first, again] = [Math.min(...times), Math.max(...times)];
+    const repeat = this.ofReread(input, first, again) ?? this.ofRewrite(input, destination, first, again);
+    return { ...(repeat ?? { kind: "unknown" }), destination };
   }
-  return { kind: "unknown" };
-}
 
-const HOW = { killed: "was killed", stopped: "got SIGTERM", exited: "exited", paused: "was paused" };
-
-const tell = ({ instance, how, atMs }: Befell): string => `${instance} ${HOW[how]} at ${seconds(atMs)}`;
-
-export function describeMiss(cause: MissCause): string {
-  const { committedAtMs, written } = cause;
-  const committed =
-    committedAtMs === null ? "The app went past its offset" : `Its offset was committed at ${seconds(committedAtMs)}`;
-  const output = written === 0 ? "its output" : `the rest of its outputs, after the first ${written},`;
-  switch (cause.kind) {
-    case "committed-early":
-      return `${committed}; ${output} had not been written when ${tell(cause)}.`;
-    case "committed-anyway":
-      return `${tell(cause)}, and ${output} had not been written. ${committed} all the same.`;
-    case "no-commit-to-resume":
-      return `The partition had no commit when ${tell(cause)}, so auto.offset.reset chose where to go on. ${committed}, and ${output} had not been written.`;
-    case "output-lost":
-      return `${committed}. Broker ${cause.broker} appended its output, which was lost with that leader: the app had not waited for acks=all.`;
-    case "output-aborted":
-      return `${committed}, and its output is in a transaction that was aborted.`;
-    case "passed-over":
-      return `${committed}, and ${output} had not been written.${cause.error ? ` A write had been answered with ${cause.error}.` : ""}`;
+  /** The app was told that the output was stored, and yet no consumer sees it. */
+  private ofAcknowledged(answers: readonly Answer[]): Miss | undefined {
+    const ack = answers.findLast(({ error }) => error === null);
+    if (ack === undefined) return undefined;
+    const [broker, { acks }] = [Number(ack.node), ack];
+    const isSameBatch = (other: Pick<Answer, "topic" | "partition" | "producerId" | "baseSequence">): boolean =>
+      (["topic", "partition", "producerId", "baseSequence"] as const).every((field) => other[field] === ack[field]);
+    const wasDropped = this.events.some((event) => event.kind === "duplicate-dropped" && isSameBatch(event));
+    // In a transaction, a drop may be a true retry of a write that was aborted later.
+    if (ack.isTransactional) return { kind: "output-aborted", broker };
+    return wasDropped && acks === ACKS_ALL
+      ? { kind: "dropped-as-duplicate", broker }
+      : { kind: "output-lost", broker, acks };
   }
-}
 
-export function describeRepeat(cause: RepeatCause): string {
-  switch (cause.kind) {
-    case "not-committed":
-      return `Its output was written, but its offset had not been committed when ${tell(cause)}, so it was read again.`;
-    case "taken-over":
-      return `${tell(cause)}, and lost its place in the group. The record was handled on both sides of that rebalance.`;
-    case "rebalanced":
-      return `Its output was written, but its offset had not been committed when the group rebalanced at ${seconds(cause.atMs)}, so it was read again.`;
-    case "resent": {
-      const what = {
-        "drop-acks": "acknowledgements began to vanish",
-        "leader-elected": "the output topic changed its leader",
-        "request-held": "a write was held",
-      }[cause.after];
-      return `Its output was stored again after ${what} at ${seconds(cause.atMs)}. Unless it is idempotent, a producer that gets no answer writes twice.`;
+  private ofUnwritten(input: Input, answers: readonly Answer[]): Miss {
+    const { history, ends } = this;
+    const commit = commitPast(history, input);
+    const committedAt = commit?.time ?? Infinity;
+    const refused = ({ error, time }: { error: string | null; time: number }): Miss => ({
+      kind: "write-refused",
+      error: error!,
+      atMs: this.since(time),
+    });
+    const ownRefusal = answers.find(({ error, time }) => error !== null && time <= committedAt);
+    const stop = ends.find(({ how, time, until }) => how === "stopped" && time <= committedAt && committedAt <= until);
+    if (stop) return { kind: "committed-early", during: "shutdown", ...this.befell(stop) };
+    const after = ends.find(({ until }) => until >= committedAt);
+    if (after && this.isRebalancing(committedAt)) {
+      return { kind: "committed-early", during: "rebalance", ...this.befell(after) };
     }
-    case "unknown":
-      return "It has more outputs than one handling gives, and no crash, rebalance or lost answer explains that.";
+    if (ownRefusal) return refused(ownRefusal);
+    const before = ends.findLast(({ until }) => until < committedAt);
+    const isFirst = history.commits.find(({ partition }) => partition === input.partition) === commit;
+    if (before && isFirst) return { kind: "no-commit-to-resume", ...this.befell(before) };
+    // After one refusal, a client may fail the writes that wait behind it without sending them.
+    const refusal = this.events
+      .filter((event) => event.kind === "request-failed")
+      .find(({ request, time }) => request === "Produce" && time >= input.seenAt - SLACK_MS && time <= committedAt);
+    if (after) return { kind: "committed-early", ...this.befell(after) };
+    if (refusal) return refused(refusal);
+    if (commit && before && before.until >= input.seenAt - SLACK_MS) {
+      return { kind: "committed-anyway", ...this.befell(before) };
+    }
+    return { kind: "passed-over" };
+  }
+
+  /** The app was given the record twice. */
+  private ofReread(input: Input, first: number, again: number): Repeat | undefined {
+    const { history } = this;
+    const committedAt = commitPast(history, input)?.time ?? Infinity;
+    const between = history.interruptions.filter(({ time, until }) => time <= again && until >= first - SLACK_MS);
+    const ended = between.find(({ how, until }) => how !== "paused" && until < committedAt && until <= again);
+    if (ended) return { kind: "not-committed", ...this.befell(ended) };
+
+    const rebalances = this.events.filter((event) => event.kind === "group-settled" && event.group === history.group);
+    const paused = between.find(
+      ({ how, time, until }) => how === "paused" && rebalances.some((one) => one.time > time && one.time < until),
+    );
+    if (paused) return { kind: "taken-over", ...this.befell(paused) };
+    const isInGap = ({ time }: ClusterEvent): boolean =>
+      time >= first - SLACK_MS && time <= Math.min(again, committedAt);
+    const rebalance = rebalances.find((event) => event.time >= first && isInGap(event));
+    if (rebalance) return { kind: "rebalanced", atMs: this.since(rebalance.time) };
+    const refusal = this.events.find(
+      (event) => event.kind === "request-failed" && event.request.endsWith("OffsetCommit") && isInGap(event),
+    );
+    return refusal && { kind: "commit-refused", atMs: this.since(refusal.time) };
+  }
+
+  /** The app wrote the output twice. */
+  private ofRewrite(input: Input, destination: string, first: number, again: number): Repeat | undefined {
+    for (const event of this.events.toReversed()) {
+      if (event.time > again || event.time < first - RETRY_WINDOW_MS) continue;
+      const isOwn = "topics" in event && event.request === "Produce" && event.topics.includes(destination);
+      const after =
+        (event.kind === "action" && event.action === "drop-acks" && "drop-acks") ||
+        (event.kind === "leader-elected" && event.topic === destination && event.leaderEpoch > 0 && event.kind) ||
+        (event.kind === "request-held" && isOwn && event.kind) ||
+        (event.kind === "request-failed" && isOwn && event.carriedOut === true && event.kind);
+      if (after) return { kind: "resent", after, atMs: this.since(event.time) };
+    }
+    const refusal = this.events.find(
+      (event) => event.kind === "request-failed" && event.time >= input.seenAt - SLACK_MS && event.time <= again,
+    );
+    return refusal && { kind: "write-repeated", atMs: this.since(refusal.time) };
+  }
+
+  private isRebalancing(time: number): boolean {
+    const last = this.events.findLast(
+      (event) =>
+        (event.kind === "group-rebalancing" || event.kind === "group-settled") &&
+        event.group === this.history.group &&
+        event.time <= time,
+    );
+    return last?.kind === "group-rebalancing";
+  }
+
+  private since(time: number): number {
+    return Math.round(time - this.history.startedAt);
+  }
+
+  private befell({ instance, how, time }: Interruption): Befell {
+    return { instance, how, atMs: this.since(time) };
   }
 }

@@ -1,23 +1,43 @@
-import { DescribeGroups, LeaveGroup } from "@tidemark/protocol";
+import { decodeAssignment } from "@tidemark/client";
+import { DescribeGroups, LeaveGroup, MalformedError } from "@tidemark/protocol";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { Instance, Run } from "./instance.ts";
 
-/** An app's consumer group, and which of its members belongs to which process. */
+/** A process with several consumers joins with all of them within this time. */
+const JOINING_MS = 3000;
+
+/** The assignment is whatever bytes the group's leader sent. */
+function topicsIn(assignment: Buffer): string[] {
+  try {
+    return decodeAssignment(assignment).map(({ topic }) => topic);
+  } catch (error) {
+    if (error instanceof MalformedError) return [];
+    throw error;
+  }
+}
+
+/** One of an app's consumer groups, and which of its members belongs to which process. */
 export class AppGroup {
-  /** Undefined until the app has joined a group or committed. */
-  id: string | undefined;
   /** False for an app that assigns itself partitions. */
   hasHadMembers = false;
-  /** How many members the lab has removed, in place of waiting for their sessions to end. */
-  removed = 0;
+  /** The name of its assignor, which can tell the client. */
+  protocol: string | undefined;
+  /** Every topic that a member has been assigned. */
+  readonly topics = new Set<string>();
+  /** When the lab removed a member, in place of waiting for its session to end. */
+  readonly removals: number[] = [];
   private coordinator: number | undefined;
   private state: string | undefined;
-  /** The owner is undefined where it could be any of several. */
-  private members = new Map<string, Run | undefined>();
+  /** Each with the processes that it may belong to. */
+  private members = new Map<string, readonly Run[]>();
+  private readonly joinedAt = new Map<Run, number>();
+  private lookedAt = 0;
 
+  /** The `id` of an app's main group is undefined until the app has joined it or committed. */
   constructor(
     private readonly watch: DrillWatch,
     private readonly instances: readonly Instance[],
+    public id?: string,
   ) {}
 
   get size(): number {
@@ -26,50 +46,71 @@ export class AppGroup {
 
   /** No rebalance is under way, and none is due for a process that has gone. */
   get isSettled(): boolean {
-    const isLeftBehind = [...this.members.values()].some((run) => run?.state === "down");
+    const isLeftBehind = this.membersOf(["down"]).length > 0;
     return !this.hasHadMembers || (["Stable", "Empty"].includes(this.state ?? "") && !isLeftBehind);
   }
 
-  hasMemberOf({ run }: Instance): boolean {
-    return [...this.members.values()].includes(run);
+  /** The members that can only belong to processes in these states. */
+  membersOf(states: readonly Run["state"][]): string[] {
+    return [...this.members].filter(([, runs]) => runs.every(({ state }) => states.includes(state))).map(([id]) => id);
+  }
+
+  hasMemberOf(run: Run): boolean {
+    return [...this.members.values()].some((runs) => runs.includes(run));
+  }
+
+  /** The process runs, and has yet to join for the first time. */
+  awaits(run: Run): boolean {
+    return this.hasHadMembers && run.state === "up" && !this.joinedAt.has(run);
   }
 
   async look(): Promise<void> {
     if (this.id === undefined) return;
-    const { probe } = this.watch;
+    const { probe, cluster } = this.watch;
+    const askedAt = cluster.env.clock.now();
     this.coordinator ??= await probe.coordinator(this.id);
     const group = (await probe.ask(this.coordinator ?? -1, DescribeGroups, { groups: [this.id] }))?.groups[0];
     if (group?.errorCode !== 0) return void (this.coordinator = this.state = undefined);
     const ids = group.members.map(({ memberId }) => memberId);
     this.state = group.state;
+    this.protocol = group.protocolName || this.protocol;
     this.hasHadMembers ||= ids.length > 0;
+    for (const { assignment } of group.protocolType === "consumer" ? group.members : []) {
+      for (const topic of topicsIn(assignment)) this.topics.add(topic);
+    }
     this.members = new Map([...this.members].filter(([id]) => ids.includes(id)));
-    const owner = this.ownerOfNewcomers();
-    for (const id of ids) if (!this.members.has(id)) this.members.set(id, owner);
+    const owners = this.ownersOfNewcomers(askedAt);
+    for (const id of ids.filter((one) => !this.members.has(one))) {
+      this.members.set(id, owners);
+      for (const run of owners) this.joinedAt.set(run, this.joinedAt.get(run) ?? askedAt);
+    }
+    this.lookedAt = askedAt;
   }
 
   /**
-   * Removes the members of processes in these states, as the end of their sessions would. A request that is held may
-   * yet be released, and must find its sender's member as it was.
+   * Removes the members of processes in these states, as the end of their sessions would. A commit that is held may yet
+   * be released, and must find its sender's member as it was.
    */
   async removeMembers(states: readonly Run["state"][]): Promise<void> {
-    if (this.watch.held() > 0) return;
-    for (const [memberId, run] of this.members) {
-      if (run === undefined || !states.includes(run.state)) continue;
-      const answer = await this.watch.probe.ask(this.coordinator ?? -1, LeaveGroup, { groupId: this.id!, memberId });
+    const { watch } = this;
+    for (const memberId of this.membersOf(states)) {
+      if (watch.held().some(({ request }) => request !== "Produce")) return;
+      const name = this.members.get(memberId)?.[0]?.instance.name ?? "a process that has gone";
+      const answer = await watch.probe.ask(this.coordinator ?? -1, LeaveGroup, { groupId: this.id!, memberId });
       if (answer?.errorCode !== 0) continue;
       this.members.delete(memberId);
       this.state = undefined;
-      this.removed++;
-      this.watch.note(`the lab removes ${run.instance.name} from its group, to save the wait for its session to end`);
+      this.removals.push(watch.cluster.env.clock.now());
+      watch.note(`the lab removes ${name} from its group, to save the wait for its session to end`);
     }
   }
 
   /** Nothing in a request names its process. Instances are started one at a time, so that this is seldom in doubt. */
-  private ownerOfNewcomers(): Run | undefined {
-    const running = this.instances.filter(({ run }) => run.state === "up");
-    const candidates = running.length > 1 ? running.filter((instance) => !this.hasMemberOf(instance)) : running;
-    if (this.instances.every(({ run }) => run.state === "down")) return this.instances[0]!.run;
-    return candidates.length === 1 ? candidates[0]!.run : undefined;
+  private ownersOfNewcomers(now: number): Run[] {
+    const runs = this.instances.map(({ run }) => run);
+    const active = runs.filter(({ state, endedAt }) => state !== "paused" && endedAt >= this.lookedAt);
+    const absent = active.filter((run) => !this.hasMemberOf(run));
+    const joining = active.filter((run) => now - (this.joinedAt.get(run) ?? 0) < JOINING_MS);
+    return [absent, joining, active].find(({ length }) => length > 0) ?? runs;
   }
 }

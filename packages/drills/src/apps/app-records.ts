@@ -1,81 +1,83 @@
-import { unlessUnreadable } from "@tidemark/cluster";
-import { BatchAttribute, decodeRecords, type StoredRecord } from "@tidemark/protocol";
+import { isInternalTopic, type StoredRecord } from "@tidemark/protocol";
+import { destinationsOf, PRINTED_LINES } from "../language/app-spec.ts";
 import type { AppSpec } from "../language/schema.ts";
 import type { Tokens } from "../load/tokens.ts";
 import { CommittedLog, type Seen } from "../runner/committed-log.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 
+/** A record or a line that holds an input's token. */
 export interface Output {
-  readonly token: string;
   readonly seenAt: number;
-  /** Outputs have an order only within one partition, or one process's standard output. */
-  readonly stream: unknown;
+  /** Outputs have an order only within one stream: a partition, or one process's standard output. */
+  readonly stream: number;
+  readonly position: number;
 }
 
 /** One record that the app was given, with all that it made of it. */
 export interface Input extends Seen {
   readonly token: string;
+  readonly key: string | undefined;
   /** More than one if the topic holds it several times, which is not the app's doing. */
   readonly copies: number;
-  readonly outputs: readonly Output[];
+  /** By where they went: any topic, or the printed lines. */
+  readonly outputs: ReadonlyMap<string, readonly Output[]>;
 }
 
-/** An output that a leader has appended, whether or not a consumer ever sees it. */
-export interface Appended {
-  readonly broker: number;
-  readonly isTransactional: boolean;
-}
+export const outputsIn = ({ outputs }: Input, place: string): readonly Output[] => outputs.get(place) ?? [];
 
-/** What went into an app, and what came out. */
+type TokenLog = CommittedLog<{ token: string; key: string | undefined }>;
+
+/** What went into an app, and what came out in any topic. */
 export class AppRecords {
-  /** Records or lines without a token. */
-  strayOutputs = 0;
-  readonly appended = new Map<string, Appended>();
-  private readonly inputLog: CommittedLog<{ token: string }>;
-  private readonly outputLog: CommittedLog<{ token: string }> | undefined;
-  private readonly printed: Output[] = [];
-  /** By broker and partition. */
-  private readonly scannedTo = new Map<string, number>();
+  /** By place, the records or lines without a token. */
+  readonly strays = new Map<string, number>();
+  /** Every topic that the app may write. */
+  readonly topics = new Map<string, TokenLog>();
+  private readonly inputLog: TokenLog;
+  private readonly printed: (Output & { token: string })[] = [];
+  private joined: Input[] | undefined;
 
+  /** `foreign` are the topics of other apps, where the same tokens are not this app's work. */
   constructor(
     private readonly watch: DrillWatch,
     private readonly spec: AppSpec,
     private readonly tokens: Tokens,
+    private readonly foreign: readonly string[],
   ) {
     this.inputLog = this.logOf(spec.reads);
-    this.outputLog = spec.writes === undefined ? undefined : this.logOf(spec.writes, () => this.strayOutputs++);
   }
 
-  /** Whether both topics have been read to their ends, with no transaction open. */
+  /** Whether every topic has been read to its end, with no transaction open. */
   get isWhole(): boolean {
-    return this.inputLog.isWhole && (this.outputLog?.isWhole ?? true);
+    return [this.inputLog, ...this.topics.values()].every((log) => log.isWhole);
   }
 
-  /** Inputs are by partition, and then by offset. */
-  snapshot(): { inputs: Input[]; outputs: readonly Output[] } {
-    const outputs = this.outputLog?.entries.map((entry) => ({ ...entry, stream: entry.partition })) ?? this.printed;
-    const inputs = new Map<string, Input & { copies: number; outputs: Output[] }>();
-    for (const entry of this.inputLog.entries) {
-      if (inputs.has(entry.token)) inputs.get(entry.token)!.copies++;
-      else inputs.set(entry.token, { ...entry, copies: 1, outputs: [] });
-    }
-    for (const output of outputs) inputs.get(output.token)?.outputs.push(output);
-    return { inputs: [...inputs.values()], outputs };
+  get hasPrinted(): boolean {
+    return this.printed.length > 0;
   }
 
-  print(lines: readonly string[], stream: unknown): void {
-    if (this.outputLog) return;
+  /** By partition, and then by offset. */
+  get inputs(): readonly Input[] {
+    return (this.joined ??= this.join());
+  }
+
+  print(lines: readonly string[], stream: number): void {
+    if (!destinationsOf(this.spec).includes(PRINTED_LINES)) return;
     const seenAt = this.watch.cluster.env.clock.now();
     // One search passes over a flood of other lines.
     const tokens = this.tokens.in(lines.join("\n")).length > 0 ? lines.flatMap((line) => this.tokens.in(line)) : [];
-    for (const token of tokens) this.printed.push({ token, seenAt, stream });
-    if (tokens.length === 0) this.strayOutputs += lines.filter(Boolean).length;
+    for (const token of tokens) this.printed.push({ token, seenAt, stream, position: this.printed.length });
+    if (tokens.length === 0) this.countStrays(PRINTED_LINES, lines.filter(Boolean).length);
+    else this.joined = undefined;
   }
 
   async catchUp(): Promise<void> {
-    await this.outputLog?.catchUp();
-    await this.inputLog.catchUp();
-    unlessUnreadable(() => this.scanLeaders());
+    for (const topic of this.watch.image.topics.keys()) {
+      const isOwn = topic !== this.spec.reads && !isInternalTopic(topic) && !this.foreign.includes(topic);
+      if (isOwn && !this.topics.has(topic)) this.topics.set(topic, this.logOf(topic));
+    }
+    await Promise.all([...this.topics.values(), this.inputLog].map((log) => log.catchUp()));
+    this.joined = undefined;
   }
 
   /** The inputs that a new consumer would still find. Retention or compaction may have taken the others from the app. */
@@ -85,25 +87,35 @@ export class AppRecords {
     return log.isWhole ? new Set(log.entries.map(({ token }) => token)) : undefined;
   }
 
-  private logOf(topic: string, onStray?: () => void): CommittedLog<{ token: string }> {
+  private join(): Input[] {
+    const inputs = new Map<string, Omit<Input, "outputs"> & { copies: number; outputs: Map<string, Output[]> }>();
+    for (const entry of this.inputLog.entries) {
+      if (inputs.has(entry.token)) inputs.get(entry.token)!.copies++;
+      else inputs.set(entry.token, { ...entry, copies: 1, outputs: new Map() });
+    }
+    const add = (place: string, token: string, output: Output): void => {
+      const { outputs } = inputs.get(token) ?? {};
+      if (!outputs?.get(place)?.push(output)) outputs?.set(place, [output]);
+    };
+    for (const [topic, { entries }] of this.topics) {
+      for (const { token, seenAt, partition, offset } of entries) {
+        add(topic, token, { seenAt, stream: partition, position: offset });
+      }
+    }
+    for (const line of this.printed) add(PRINTED_LINES, line.token, line);
+    return [...inputs.values()];
+  }
+
+  private logOf(topic: string): TokenLog {
     return new CommittedLog(this.watch, topic, (record: StoredRecord) => {
       const tokens = this.tokens.inRecord(record);
-      if (tokens.length === 0) onStray?.();
-      return tokens.map((token) => ({ token }));
+      if (tokens.length === 0) this.countStrays(topic, 1);
+      const key = this.spec.ordered ? record.key?.toString("latin1") : undefined;
+      return tokens.map((token) => ({ token, key }));
     });
   }
 
-  private scanLeaders(): void {
-    for (const state of this.watch.image.topics.get(this.spec.writes ?? "")?.partitions ?? []) {
-      const [broker, key] = [state.leader, `${state.leader}/${state.partition}`];
-      if (broker < 0) continue;
-      for (const { header, bytes } of this.watch.files(broker, state).batches(this.scannedTo.get(key) ?? 0)) {
-        const isTransactional = (header.attributes & BatchAttribute.transactional) !== 0;
-        for (const record of decodeRecords(bytes, header)) {
-          for (const token of this.tokens.inRecord(record)) this.appended.set(token, { broker, isTransactional });
-        }
-        this.scannedTo.set(key, header.lastOffset + 1);
-      }
-    }
+  private countStrays(place: string, count: number): void {
+    this.strays.set(place, (this.strays.get(place) ?? 0) + count);
   }
 }

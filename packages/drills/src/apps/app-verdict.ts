@@ -1,106 +1,146 @@
-import { OrderCheck, toRuns, type ExplainedRun } from "@tidemark/ledger";
-import type { AppSpec } from "../language/schema.ts";
-import { causeOfMiss, causeOfRepeat, commitPast, describeMiss, describeRepeat } from "./app-causes.ts";
-import type { AppHistory, MissCause, RepeatCause } from "./app-causes.ts";
-import type { Input, Output } from "./app-records.ts";
+import { toRuns, type ExplainedRun } from "@tidemark/ledger";
+import { groupBy } from "../group-by.ts";
+import { destinationsOf, topicsNamedBy } from "../language/app-spec.ts";
+import { adviceNameOf, advise, type Client } from "./advice.ts";
+import { Causes, type DisorderCause, type MissCause, type RepeatCause } from "./app-causes.ts";
+import { commitPast, isDeadLettered, isStreamsTopic, owedTo, quotasOf, unhandled } from "./app-history.ts";
+import type { AppHistory } from "./app-history.ts";
+import { overtakers } from "./app-order.ts";
+import { outputsIn, type Input } from "./app-records.ts";
+import { describeDisorder, describeMiss, describeRepeat } from "./describe-causes.ts";
 
-/** docs/grade.md says what each counts. */
+export type AdvisedRun<Cause = MissCause | RepeatCause | DisorderCause> = ExplainedRun<Cause> & {
+  readonly advice: string;
+};
+
+/** A topic that the app wrote or read, and that its entry does not name. */
+export interface OtherTopic {
+  readonly topic: string;
+  /** The fewest and the most records there for one input. Inputs that were dead-lettered are left out. */
+  readonly fewest: number;
+  readonly most: number;
+  readonly isRead: boolean;
+}
+
+/** docs/apps.md says what each counts. */
 export interface AppVerdict {
   readonly inputs: number;
+  /** In the first destination. */
   readonly outputsPerInput: number;
   readonly handled: number;
   readonly missed: number;
   readonly handledTwice: number;
+  readonly deadLettered: number;
   readonly outOfOrder: number;
   /** Neither handled nor passed by the app: it may yet get to them. */
   readonly unjudged: number;
   /** The longest that a record waited for its first output, and for its commit. */
   readonly outputDelayMs: number;
   readonly commitDelayMs: number;
-  readonly missedRuns: readonly ExplainedRun<MissCause>[];
-  readonly repeatedRuns: readonly ExplainedRun<RepeatCause>[];
+  /** By destination, how many outputs one input must get there. */
+  readonly destinations: Readonly<Record<string, number>>;
+  readonly otherTopics: readonly OtherTopic[];
+  readonly missedRuns: readonly AdvisedRun<MissCause>[];
+  readonly repeatedRuns: readonly AdvisedRun<RepeatCause>[];
+  readonly disorderedRuns: readonly AdvisedRun<DisorderCause>[];
 }
 
-/** With "auto", as many as most inputs have. */
-export function outputsPerInput({ outputs = 1 }: AppSpec, inputs: readonly Input[]): number {
-  if (outputs !== "auto") return outputs;
-  const votes = new Map<number, number>();
-  for (const {
-    outputs: { length },
-  } of inputs)
-    if (length > 0) votes.set(length, (votes.get(length) ?? 0) + 1);
-  return [...votes].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 1;
+function otherTopicsOf(history: AppHistory): OtherTopic[] {
+  const { spec, inputs, sideInputs } = history;
+  const [named, read] = [[...topicsNamedBy(spec), ...destinationsOf(spec)], sideInputs.map(({ topic }) => topic)];
+  const living = inputs.filter((input) => !isDeadLettered(history, input));
+  return [...new Set([...inputs.flatMap(({ outputs }) => [...outputs.keys()]), ...read])]
+    .filter((topic) => !named.includes(topic) && !isStreamsTopic(topic))
+    .map((topic) => {
+      const counts = [...new Set(living.map((input) => outputsIn(input, topic).length))].sort((a, b) => a - b);
+      return { topic, fewest: counts[0] ?? 0, most: counts.at(-1) ?? 0, isRead: read.includes(topic) };
+    });
 }
 
-/** Records whose first output lies ahead of that of an earlier record of their partition. */
-function countOvertakers(inputs: readonly Input[], outputs: readonly Output[]): number {
-  const firsts = new Map<Output, Input>();
-  for (const input of inputs.filter((one) => one.outputs.length > 0)) {
-    firsts.set(
-      input.outputs.reduce((a, b) => (b.seenAt < a.seenAt ? b : a)),
-      input,
-    );
-  }
-  const checks = new Map<unknown, OrderCheck[]>();
-  for (const output of outputs) {
-    const input = firsts.get(output);
-    if (input === undefined) continue;
-    if (!checks.has(output.stream)) checks.set(output.stream, []);
-    (checks.get(output.stream)![input.partition] ??= new OrderCheck()).next(input.offset);
-  }
-  return [...checks.values()].flat().reduce((sum, { overtakers }) => sum + overtakers.length, 0);
+/** The other topics that most handled records did not go to. Those where a record's way ends come first. */
+function detoursOf(others: readonly OtherTopic[], handled: readonly Input[]): string[] {
+  return others
+    .filter(({ topic }) => handled.filter(({ outputs }) => outputs.has(topic)).length <= handled.length / 2)
+    .sort((a, b) => Number(a.isRead) - Number(b.isRead))
+    .map(({ topic }) => topic);
 }
 
-export interface AppEvidence extends AppHistory {
-  readonly spec: AppSpec;
-  readonly inputs: readonly Input[];
-  readonly outputs: readonly Output[];
-  /** The tokens that the input topic still holds. Left out while the drill runs. */
-  readonly stored?: ReadonlySet<string> | undefined;
-}
+/** Judges the inputs for which `isJudged` holds. The others are still evidence. */
+export function judgeApp(
+  history: AppHistory,
+  client?: Client,
+  isJudged: (input: Input) => boolean = () => true,
+): AppVerdict {
+  const [inputs, quotas, otherTopics] = [history.inputs.filter(isJudged), quotasOf(history), otherTopicsOf(history)];
+  const isHandled = (input: Input): boolean => owedTo(quotas, input).length === 0;
+  const causes = new Causes(history, detoursOf(otherTopics, history.inputs.filter(isHandled)));
+  const { missed, ahead } = unhandled(history);
+  const orders = quotas.map(([destination]) => ({ destination, found: overtakers(history.inputs, destination) }));
 
-/** The inputs that lack outputs: those that the app has left behind, and those that it has yet to reach. */
-export function unhandled({ spec, inputs, commits, stored }: AppEvidence): { missed: Input[]; ahead: Input[] } {
-  const needed = outputsPerInput(spec, inputs);
-  const reached = new Map(commits.map(({ partition, offset }) => [partition, offset]));
-  // Once the app has come to rest, a later output shows as well as a commit does that it will not go back.
-  for (const { partition, offset, outputs } of stored ? inputs : []) {
-    if (outputs.length > 0) reached.set(partition, Math.max(offset, reached.get(partition) ?? 0));
-  }
-  const lacking = inputs.filter(({ token, outputs }) => outputs.length < needed && stored?.has(token) !== false);
-  const isBehind = ({ partition, offset }: Input): boolean => offset < (reached.get(partition) ?? 0);
-  return { missed: lacking.filter(isBehind), ahead: lacking.filter((input) => !isBehind(input)) };
-}
-
-export function judgeApp(evidence: AppEvidence): AppVerdict {
-  const { spec, inputs, outputs } = evidence;
-  const needed = outputsPerInput(spec, inputs);
-  const { missed, ahead } = unhandled(evidence);
-  const repeated = inputs.filter((input) => input.outputs.length > needed * input.copies);
-  const runsOf = <Cause>(
+  const runsOf = <Cause extends MissCause | RepeatCause | DisorderCause>(
     harmed: readonly Input[],
-    causeOf: (history: AppHistory, input: Input) => Cause,
+    causeOf: (input: Input) => Cause | undefined,
     describe: (cause: Cause) => string,
-  ): ExplainedRun<Cause>[] =>
+  ): AdvisedRun<Cause>[] =>
     toRuns(
-      harmed.map((input) => {
-        const cause = causeOf(evidence, input);
-        return { partition: input.partition, offset: input.offset, value: input.token, cause, why: describe(cause) };
+      harmed.flatMap((input) => {
+        const [cause, { partition, offset, token }] = [causeOf(input), input];
+        return cause ? { partition, offset, value: token, cause, why: describe(cause) } : [];
       }),
-    );
+    ).map((run) => ({ ...run, advice: advise(run.cause, client) }));
+  const missedRuns = runsOf(
+    missed.filter(isJudged),
+    (one) => causes.ofMiss(one, owedTo(quotas, one)[0]!),
+    describeMiss,
+  );
+  const repeatedRuns = runsOf(
+    inputs,
+    (input) => {
+      const full = quotas.find(([place, count]) => outputsIn(input, place).length > count * input.copies);
+      return full && causes.ofRepeat(input, full[0]);
+    },
+    describeRepeat,
+  );
+  const disorderedRuns = runsOf(
+    inputs,
+    (input): DisorderCause | undefined => {
+      const order = orders.find(({ found }) => found.has(input));
+      return order && { kind: "overtook", destination: order.destination };
+    },
+    describeDisorder,
+  );
   const longestWait = (endOf: (input: Input) => number | undefined): number =>
     inputs.reduce((longest, input) => Math.max(longest, (endOf(input) ?? 0) - input.seenAt), 0);
   return {
     inputs: inputs.length,
-    outputsPerInput: needed,
-    handled: inputs.filter((input) => input.outputs.length >= needed).length,
-    missed: missed.length,
-    handledTwice: repeated.length,
-    outOfOrder: countOvertakers(inputs, outputs),
-    unjudged: ahead.length,
-    outputDelayMs: longestWait((input) => input.outputs[0]?.seenAt),
-    commitDelayMs: longestWait((input) => commitPast(evidence, input)?.time),
-    missedRuns: runsOf(missed, causeOfMiss, describeMiss),
-    repeatedRuns: runsOf(repeated, causeOfRepeat, describeRepeat),
+    outputsPerInput: quotas[0]![1],
+    handled: inputs.filter(isHandled).length,
+    missed: recordsIn(missedRuns),
+    handledTwice: recordsIn(repeatedRuns),
+    deadLettered: inputs.filter((input) => isDeadLettered(history, input)).length,
+    outOfOrder: recordsIn(disorderedRuns),
+    unjudged: ahead.filter(isJudged).length,
+    outputDelayMs: longestWait((input) => outputsIn(input, quotas[0]![0])[0]?.seenAt),
+    commitDelayMs: longestWait((input) => commitPast(history, input)?.time),
+    destinations: Object.fromEntries(quotas),
+    otherTopics,
+    missedRuns,
+    repeatedRuns,
+    disorderedRuns,
   };
+}
+
+const recordsIn = (runs: readonly AdvisedRun[]): number => runs.reduce((sum, { count }) => sum + count, 0);
+
+/** Runs whose causes are of one kind and call for the same change. The first stands for them all. */
+export interface EqualCauses<Run> {
+  readonly runs: readonly [Run, ...Run[]];
+  readonly count: number;
+}
+
+/** The cause of the most records comes first. */
+export function groupCauses<Run extends AdvisedRun>(runs: readonly Run[]): EqualCauses<Run>[] {
+  return [...groupBy(runs, ({ cause }) => `${cause.kind} ${adviceNameOf(cause)} ${cause.destination}`).values()]
+    .map((equal) => ({ runs: equal as [Run, ...Run[]], count: recordsIn(equal) }))
+    .sort((a, b) => b.count - a.count);
 }

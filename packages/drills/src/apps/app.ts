@@ -1,23 +1,37 @@
 import { isWhole } from "@tidemark/cluster";
-import { counted } from "@tidemark/metadata";
+import { counted, type EventOf } from "@tidemark/metadata";
+import { destinationsOf, instanceCount, listed, PRINTED_LINES } from "../language/app-spec.ts";
 import type { AppSpec, Condition } from "../language/schema.ts";
+import { isOwnGroup } from "../language/step.ts";
 import type { Tokens } from "../load/tokens.ts";
-import type { Commits } from "../runner/commits.ts";
+import { lagOf, type Commits } from "../runner/commits.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../runner/topic-under-test.ts";
-import type { Interruption } from "./app-causes.ts";
+import { clientOf, type Client } from "./advice.ts";
 import { AppGroup } from "./app-group.ts";
+import { commitPast, owedTo, quotasOf, unhandled } from "./app-history.ts";
+import type { AppHistory, Interruption, SideInput } from "./app-history.ts";
 import type { AppLauncher } from "./app-process.ts";
-import { AppRecords } from "./app-records.ts";
-import { judgeApp, outputsPerInput, unhandled, type AppEvidence, type AppVerdict } from "./app-verdict.ts";
+import { AppRecords, outputsIn, type Input } from "./app-records.ts";
+import { describeLogin, describeSilence, loginIn, ON_STDERR } from "./app-troubles.ts";
+import { judgeApp, type AppVerdict } from "./app-verdict.ts";
 import { Instance } from "./instance.ts";
 
 /** An app that exits this often in a row on a healthy cluster, and gets nowhere, is given up. */
 const MAX_VAIN_STARTS = 4;
+/** An app that exits at each failed write would otherwise spend a whole fault starting. */
+const RESTART_IN_FAULT_MS = 2000;
+/** A restart waits this long for another instance to join, so that their members can be told apart. */
+const RESTART_IN_TURN_MS = 10_000;
+/** How long an app that has nothing left to handle gets for its last commit. */
+const LAST_COMMIT_MS = 12_000;
+/** How long after its commit a record's line may still be on its way to standard output. */
+const LATE_LINE_MS = 2000;
 const SHOWN_LINES = 15;
 
 export interface AppReport extends AppVerdict, Pick<AppSpec, "reads" | "writes"> {
   readonly group: string | null;
+  readonly client: Client | null;
   /** How often it exited unasked, and was started again. */
   readonly restarts: number;
   /** How often the lab removed a dead or paused member, in place of waiting for its session to end. */
@@ -33,99 +47,148 @@ export interface AppWorld {
   readonly launch: AppLauncher;
 }
 
-/** A user's service: its processes, its group, and its records. */
+/** A user's service: its processes, its groups, and its records. */
 export class App {
   readonly instances: readonly Instance[];
-  readonly group: AppGroup;
+  /** The first reads its input. The others read topics of its own, such as one for retries. */
+  readonly groups: [AppGroup, ...AppGroup[]];
   readonly records: AppRecords;
   readonly interruptions: Interruption[] = [];
   /** Why it cannot be judged, if so. */
   problem: string | undefined;
-  private restarts = 0;
+  /** The tokens that its input topic holds at the end of the drill. */
+  stored: ReadonlySet<string> | undefined;
+  private readonly answers = new Map<string, EventOf<"write-answered">[]>();
+  /** Until its first line on standard output, the tokens on standard error. */
+  private readonly onStderr = new Set<string>();
+  /** When it exited unasked, and was started again. */
+  private readonly restarts: number[] = [];
+  private eventsRead = 0;
   private vainStarts = { count: 0, handled: 0 };
   private lastToEnd: Instance | undefined;
 
+  /** `foreign` are the topics of the drill's other apps, if it has any. */
   constructor(
     private readonly world: AppWorld,
     readonly name: string,
     readonly spec: AppSpec,
     readonly topic: TopicUnderTest,
+    private readonly foreign: readonly string[] | undefined,
   ) {
-    const { watch, tokens, launch } = world;
-    const { run, reads, writes = "", instances = 1, env = {} } = spec;
-    this.records = new AppRecords(watch, spec, tokens);
-    this.instances = Array.from({ length: instances }, (_, index) => {
-      const own = {
-        KAFKA_BOOTSTRAP_SERVERS: watch.cluster.bootstrapServers,
-        KAFKA_TOPIC: reads,
-        KAFKA_OUTPUT_TOPIC: writes,
-        KAFKA_GROUP_ID: name,
-        TIDEMARK_INSTANCE: String(index),
-        ...Object.fromEntries(Object.entries(env).map(([key, value]) => [key, String(value)])),
-      };
-      return new Instance(
-        instances > 1 ? `${name}/${index}` : name,
-        { run, env: own },
-        { launch, clock: watch.cluster.env.clock },
-        {
-          onLines: (lines, from) => this.records.print(lines, from),
-          onExit: (instance, ending) => this.exited(instance, ending),
-          onFlood: (instance, limit) =>
-            this.giveUp(`${instance.name} printed more than ${limit}. Let it log less.`, instance),
-        },
-      );
-    });
-    this.group = new AppGroup(watch, this.instances);
+    this.records = new AppRecords(world.watch, spec, world.tokens, foreign ?? []);
+    this.instances = Array.from({ length: instanceCount(spec) }, (_, index) => this.newInstance(index));
+    this.groups = [new AppGroup(world.watch, this.instances)];
   }
 
-  get evidence(): AppEvidence {
-    const { watch, commits } = this.world;
-    const { spec, records, interruptions, group } = this;
-    return {
-      ...records.snapshot(),
-      spec,
-      interruptions,
-      appended: records.appended,
-      group: group.id,
-      writes: spec.writes,
-      commits: commits.in(spec.reads).filter((commit) => commit.group === group.id),
-      events: watch.events,
-      startedAt: watch.startedAt,
-    };
+  get group(): AppGroup {
+    return this.groups[0];
+  }
+
+  /** Those that run from the start, which are all but the spares. */
+  get regulars(): readonly Instance[] {
+    return this.instances.slice(0, this.spec.instances ?? 1);
+  }
+
+  get history(): AppHistory {
+    const { spec, records, interruptions, group, answers, stored, sideInputs } = this;
+    const { events, startedAt } = this.world.watch;
+    const [{ inputs }, commits] = [records, this.world.commits.of(group.id, spec.reads)];
+    return { spec, inputs, interruptions, answers, stored, sideInputs, group: group.id, commits, events, startedAt };
   }
 
   get handled(): number {
-    const { inputs } = this.records.snapshot();
-    const needed = outputsPerInput(this.spec, inputs);
-    return inputs.filter(({ outputs }) => outputs.length >= needed).length;
+    const { history } = this;
+    const quotas = quotasOf(history);
+    return history.inputs.filter((input) => owedTo(quotas, input).length === 0).length;
   }
 
-  get committed(): number {
-    return [...this.world.commits.offsets(this.group.id, this.spec.reads).values()].reduce((a, b) => a + b, 0);
+  /** When the app last wrote anything for an input. */
+  get lastOutputAt(): number {
+    const outputs = this.records.inputs.flatMap((input) => [...input.outputs.values()].flat());
+    return outputs.reduce((latest, { seenAt }) => Math.max(latest, seenAt), 0);
+  }
+
+  /** Reads what is new in the app's groups and topics. `taken` are the groups of all the drill's apps. */
+  async look(taken: readonly (string | undefined)[]): Promise<void> {
+    const { commits } = this.world;
+    const isFree = (id: string): boolean => !taken.includes(id) && !isOwnGroup(id);
+    this.group.id ??= commits.all.find(({ group, topic }) => topic === this.spec.reads && isFree(group))?.group;
+    await Promise.all([...this.groups.map((group) => group.look()), this.records.catchUp()]);
+    this.readEvents();
+    // Where there are several apps, nothing tells whose a further group is.
+    for (const id of this.foreign || this.group.id === undefined ? [] : this.groupsSeen()) {
+      if (isOwnGroup(id) || this.groups.some((group) => group.id === id)) continue;
+      this.groups.push(new AppGroup(this.world.watch, this.instances, id));
+    }
+    this.checkStderr();
+  }
+
+  readEvents(): void {
+    const { events } = this.world.watch;
+    for (const event of events.slice(this.eventsRead)) {
+      const login = loginIn(event);
+      if (login && this.lastOutputAt === 0) this.giveUp(describeLogin(this.foreign ? "An app" : this.name, login));
+      if (event.kind !== "write-answered") continue;
+      for (const token of event.tokens) if (!this.answers.get(token)?.push(event)) this.answers.set(token, [event]);
+    }
+    this.eventsRead = events.length;
+  }
+
+  async removeMembers(...states: ("down" | "paused")[]): Promise<void> {
+    for (const group of this.groups) await group.removeMembers(states);
   }
 
   /** `newOutputs` counts from `lastActionAt`. */
   async obstacle(condition: Condition, lastActionAt: number): Promise<string | undefined> {
-    const { handled = 0, missed = 0, newOutputs, members, partition } = condition;
-    const { name, group } = this;
-    if (this.handled < handled) return `${name} has handled ${counted(this.handled, "record")}${this.silence()}`;
-    if (missed > 0 && unhandled(this.evidence).missed.length < missed) {
-      return `${name} has committed past ${counted(unhandled(this.evidence).missed.length, "record")} without an output`;
+    const { handled = 0, missed = 0, newOutputs, members, partition, stable, caughtUp } = condition;
+    const { name, group, history, spec } = this;
+    const silence = (): string => describeSilence(history, this.records.strays);
+    if (handled > 0 && this.handled < handled)
+      return `${name} has handled ${counted(this.handled, "record")}${silence()}`;
+    if (missed > 0 && unhandled(history).missed.length < missed) {
+      return `${name} has committed past ${counted(unhandled(history).missed.length, "record")} without an output`;
     }
     if (newOutputs !== undefined) {
-      const { inputs } = this.records.snapshot();
-      const fresh = inputs.filter(({ outputs }) => outputs.some(({ seenAt }) => seenAt > lastActionAt));
+      const places = [...destinationsOf(spec), ...listed(spec.deadLetter)];
+      const fresh = history.inputs.filter((input) =>
+        places.some((place) => outputsIn(input, place).some(({ seenAt }) => seenAt > lastActionAt)),
+      );
       for (const one of partition === "all" ? this.topic.partitions.map((state) => state.partition) : [partition]) {
         const { length } = fresh.filter((input) => input.partition === (one ?? input.partition));
         const where = one === undefined ? "" : ` of partition ${one}`;
-        if (length < newOutputs)
-          return `${name} has since handled ${counted(length, "record")}${where}${this.silence()}`;
+        if (length < newOutputs) return `${name} has since handled ${counted(length, "record")}${where}${silence()}`;
       }
     }
     if (members !== undefined && !(group.isSettled && group.size === members)) {
       return `the group of ${name} has ${counted(group.size, "member")}${group.isSettled ? "" : ", and is not stable"}`;
     }
-    return this.world.commits.obstacle(group.id, this.topic, condition);
+    const absent = this.instances.find(({ isWanted, run }) => isWanted && !group.hasMemberOf(run));
+    if (stable && absent && group.hasHadMembers) return `${absent.name} has not joined its group`;
+    if (stable && (!group.isSettled || group.membersOf(["down", "paused"]).length > 0)) {
+      return `the group of ${name} is not stable`;
+    }
+    return (caughtUp && (await this.unrest())) || this.world.commits.obstacle(group.id, this.topic, condition);
+  }
+
+  /** Undefined once the app has caught up with every topic that it reads. */
+  async unrest(): Promise<string | undefined> {
+    const { name, records, history } = this;
+    if (!this.groups.every((group) => group.isSettled)) return `the group of ${name} is not stable`;
+    if (!records.isWhole) return `a topic of ${name} has an open transaction, or cannot be read`;
+    const behind = history.sideInputs.find(({ topic, committed }) =>
+      records.topics.get(topic)!.readings.some((reading, partition) => lagOf(reading!, committed.get(partition)) > 0),
+    );
+    const lag =
+      (await this.world.commits.obstacle(this.group.id, this.topic, { lag: 0 })) ??
+      (behind && `${name} has not caught up with ${behind.topic}`);
+    const activeAt = Math.max(
+      this.lastOutputAt,
+      history.commits.at(-1)?.time ?? 0,
+      history.inputs.reduce((latest, { seenAt }) => Math.max(latest, seenAt), 0),
+      ...this.instances.map(({ run }) => run.startedAt),
+    );
+    // Some apps commit only every so many records, or one short of the end.
+    return this.now() - activeAt < LAST_COMMIT_MS || unhandled(history).ahead.length > 0 ? lag : undefined;
   }
 
   giveUp(problem: string, culprit?: Instance): void {
@@ -134,36 +197,89 @@ export class App {
     for (const instance of this.instances) void instance.end(0);
   }
 
-  report(stored?: ReadonlySet<string>): AppReport {
+  /** On the records that it was given between two times, and what befell it then. */
+  report(from = 0, to = Infinity): AppReport {
     const { lastOutput } = this.lastToEnd ?? this.instances[0]!;
+    const isWithin = (time: number): boolean => time >= from && time < to;
+    const client = clientOf(this.foreign ? [] : this.world.watch.events, this.group.protocol);
     return {
       reads: this.spec.reads,
       writes: this.spec.writes,
       group: this.group.id ?? null,
-      ...judgeApp({ ...this.evidence, stored }),
-      restarts: this.restarts,
-      shortenedWaits: this.group.removed,
+      client: client ?? null,
+      ...judgeApp(this.history, client, ({ seenAt }) => isWithin(seenAt)),
+      restarts: this.restarts.filter(isWithin).length,
+      shortenedWaits: this.groups.flatMap(({ removals }) => removals).filter(isWithin).length,
       lastOutput: lastOutput.trimEnd().split(/\r?\n/).slice(-SHOWN_LINES).join("\n"),
     };
   }
 
-  /** What to look for, if no output has held a token yet. */
-  private silence(): string {
-    const { records, spec } = this;
-    if (records.snapshot().outputs.length > 0) return "";
-    const where = spec.writes ?? "standard output";
-    if (records.strayOutputs > 0) {
-      const strays = counted(records.strayOutputs, spec.writes ? "record" : "line");
-      return `: it wrote ${strays} to ${where}, and none holds an input's token. An output must keep what {id} became`;
+  private get sideInputs(): SideInput[] {
+    const { commits } = this.world;
+    return this.groups.flatMap(({ id, topics }) =>
+      [...this.records.topics.keys()]
+        .map((topic) => ({ topic, committed: commits.offsets(id, topic) }))
+        .filter(({ topic, committed }) => topics.has(topic) || committed.size > 0),
+    );
+  }
+
+  private groupsSeen(): Set<string> {
+    const { watch, commits } = this.world;
+    const joined = watch.events.flatMap((event) => (event.kind === "group-settled" ? event.group : []));
+    return new Set([...joined, ...commits.all.map(({ group }) => group)]);
+  }
+
+  private newInstance(index: number): Instance {
+    const { watch, launch, tokens } = this.world;
+    const { name, spec } = this;
+    const env = {
+      KAFKA_BOOTSTRAP_SERVERS: watch.cluster.bootstrapServers,
+      KAFKA_TOPIC: spec.reads,
+      KAFKA_OUTPUT_TOPIC: listed(spec.writes)[0] ?? "",
+      KAFKA_GROUP_ID: name,
+      TIDEMARK_INSTANCE: String(index),
+      ...Object.fromEntries(Object.entries(spec.env ?? {}).map(([key, value]) => [key, String(value)])),
+    };
+    const count = instanceCount(spec);
+    return new Instance(
+      count > 1 ? `${name}/${index}` : name,
+      { run: spec.run, env },
+      { launch, clock: watch.cluster.env.clock },
+      {
+        onLines: (lines, run) => this.records.print(lines, run.number * count + index),
+        onStderr: (text) => {
+          if (this.awaitsFirstLine) for (const token of tokens.in(text)) this.onStderr.add(token);
+        },
+        onExit: (instance, ending) => this.exited(instance, ending),
+        mayRestart: (downMs) =>
+          (downMs >= RESTART_IN_FAULT_MS || isWhole(watch.cluster)) &&
+          (downMs >= RESTART_IN_TURN_MS || !this.instances.some(({ run }) => this.group.awaits(run))),
+        onFlood: (instance, limit) =>
+          this.giveUp(`${instance.name} printed more than ${limit}. Let it log less.`, instance),
+      },
+    );
+  }
+
+  private get awaitsFirstLine(): boolean {
+    return destinationsOf(this.spec).includes(PRINTED_LINES) && !this.records.hasPrinted;
+  }
+
+  /** The app has finished with a record, and has named it on the wrong stream alone. */
+  private checkStderr(): void {
+    if (!this.awaitsFirstLine || this.onStderr.size === 0) return;
+    const { history } = this;
+    const isLongDone = (input: Input): boolean =>
+      this.now() - (commitPast(history, input)?.time ?? Infinity) > LATE_LINE_MS;
+    if (history.inputs.some((input) => this.onStderr.has(input.token) && isLongDone(input))) {
+      this.giveUp(`${this.name} ${ON_STDERR}.`);
     }
-    const guess = this.committed > 0 ? "though it has committed" : "and has not committed";
-    return `: it has written nothing to ${where}, ${guess}. It may hang, reject the value${spec.writes ? ", or write to another topic" : ", or buffer its output"}`;
   }
 
   private exited(instance: Instance, ending: string): boolean {
     const { watch } = this.world;
     const { handled, records, spec } = this;
-    const time = watch.cluster.env.clock.now();
+    const time = this.now();
+    this.readEvents();
     this.lastToEnd = instance;
     this.interruptions.push({ instance: instance.name, how: "exited", time, until: time });
     const earlier = handled === this.vainStarts.handled ? this.vainStarts.count : 0;
@@ -173,14 +289,18 @@ export class App {
     } else if (this.vainStarts.count >= MAX_VAIN_STARTS) {
       const exits = `${instance.name} ${ending}, ${MAX_VAIN_STARTS} times in a row`;
       this.giveUp(
-        records.snapshot().inputs.length === 0
+        records.inputs.length === 0
           ? `${exits}, before it was given any record. It must keep running until it gets SIGTERM.`
           : `${exits}, once ${spec.reads} had records. It may fail on their value: ${this.topic.writer.valueOf(0)}`,
       );
     }
     if (this.problem) return false;
-    this.restarts++;
+    this.restarts.push(time);
     watch.note(`${instance.name} ${ending} unasked, and is started again`);
     return true;
+  }
+
+  private now(): number {
+    return this.world.watch.cluster.env.clock.now();
   }
 }

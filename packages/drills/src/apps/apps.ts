@@ -1,11 +1,13 @@
-import { isWhole, type ActionName } from "@tidemark/cluster";
+import { allNodesRun, discardingWrites, isWhole, type ActionName, type Cluster } from "@tidemark/cluster";
 import { counted, seconds } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
 import { sleep } from "@tidemark/runtime";
+import { topicsNamedBy } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
-import { isOwnGroup } from "../language/step.ts";
+import type { AimOrder } from "../language/step.ts";
 import type { Stage } from "../runner/stage.ts";
-import type { Interruption } from "./app-causes.ts";
-import { unhandled } from "./app-verdict.ts";
+import { committedUnfinished, owesWrite, stalledSince } from "./aim.ts";
+import { unhandled, type Interruption } from "./app-history.ts";
 import { App, type AppReport, type AppWorld } from "./app.ts";
 import type { Instance } from "./instance.ts";
 import { START_MS } from "./start-app.ts";
@@ -14,14 +16,33 @@ import { START_MS } from "./start-app.ts";
 export const APP_PATIENCE_MS = 70_000;
 const LOOK_MS = 150;
 const QUIET_MS = 2000;
-/** How long an app that has nothing left to handle gets for its last commit. */
-const LAST_COMMIT_MS = 12_000;
+/** An app that keeps its unsent outputs on disk gets this long, after a restart, to send them. */
+const LAST_CHANCE_MS = 6000;
 const STOP_GRACE_MS = 10_000;
 const CLOSE_GRACE_MS = 2000;
 /** A wait must last this long before a paused member is removed for it, so that a short pause stays one. */
 const SHORT_PAUSE_MS = 1500;
+const RESTART_AFTER_MS = 8000;
 
 const DONE = { kill: "killed", stop: "sent SIGTERM", start: "started", pause: "paused", resume: "resumed" };
+
+/** What is left of an `aim` step. It has one kill for a commit that comes too early, and one for a stall. */
+interface Aim {
+  readonly app: App;
+  readonly since: number;
+  readonly restartAfterMs: number;
+  hasKilled?: boolean;
+  hasRestarted?: boolean;
+  /** Since when no fault, pause or start has kept the app from its work. */
+  freeSince?: number | undefined;
+}
+
+/** No fault keeps a new process from joining its group. Those on writes do not. */
+function admitsMembers(cluster: Cluster): boolean {
+  const { cuts, slowDisks, fullDisks, requests } = cluster.faults();
+  const onlyWrites = requests.every(({ effect, request }) => effect === "watch" || request.join() === "Produce");
+  return allNodesRun(cluster) && onlyWrites && [...cuts, ...slowDisks, ...fullDisks].length === 0;
+}
 
 /** A drill's apps. */
 export class Apps {
@@ -29,15 +50,19 @@ export class Apps {
   private lastActionAt = 0;
   private rested: Promise<void> = Promise.resolve();
   private nextLook: Promise<void> | undefined;
+  private aim: Aim | undefined;
   private isClosed = false;
 
   constructor(
     private readonly world: AppWorld,
     { drill, loads }: Stage,
   ) {
-    this.all = Object.entries(drill.apps ?? {}).map(
-      ([name, spec]) => new App(world, name, spec, loads.find(({ topic }) => topic.name === spec.reads)!.topic),
-    );
+    const entries = Object.entries(drill.apps ?? {});
+    this.all = entries.map(([name, spec]) => {
+      const named = entries.flatMap(([, other]) => topicsNamedBy(other));
+      const foreign = entries.length > 1 ? named.filter((topic) => !topicsNamedBy(spec).includes(topic)) : undefined;
+      return new App(world, name, spec, loads.find(({ topic }) => topic.name === spec.reads)!.topic, foreign);
+    });
   }
 
   get problems(): string[] {
@@ -59,53 +84,56 @@ export class Apps {
     this.lastActionAt = this.now();
   }
 
+  /** An app's name alone stands for its instances that run, and for all but the spares. */
   async act(action: ActionName, target: string): Promise<void> {
     const app = this.named(target)!;
     const index = target.split("/")[1];
-    const chosen = index === undefined ? app.instances : [app.instances[Number(index)]!];
-    const { cluster } = this.world.watch;
-    const text = `${target} is ${DONE[action as keyof typeof DONE]}`;
-    cluster.report({ kind: "action", action, targets: [], text, node: "lab", time: this.now() });
+    const all = action === "start" ? app.regulars : app.instances;
+    const chosen = index === undefined ? all : [app.instances[Number(index)]!];
+    this.report(action, `${target} is ${DONE[action as keyof typeof DONE]}`);
     if (action === "start") for (const instance of chosen) await this.start(app, instance);
     else await Promise.all(chosen.map((instance) => this.interrupt(app, instance, action)));
   }
 
+  async aimAt({ app, restartAfterMs = RESTART_AFTER_MS }: AimOrder): Promise<void> {
+    this.aim = { app: this.named(app)!, since: this.now(), restartAfterMs };
+  }
+
+  /** Carries out the last `aim`. Every wait calls this, so it never runs beside a step. */
+  async supervise(): Promise<void> {
+    if (this.aim === undefined) return;
+    await this.look();
+    await this.strike(this.aim);
+  }
+
   /** Tests what an `until` asks of an app, and shortens the wait where a member that will not answer prolongs it. */
   async obstacle(app: App, condition: Condition, waitedMs: number): Promise<string | undefined> {
-    await this.look();
+    await (this.aim ? this.supervise() : this.look());
     const seen = await app.obstacle(condition, this.lastActionAt);
-    if (seen) await app.group.removeMembers(waitedMs < SHORT_PAUSE_MS ? ["down"] : ["down", "paused"]);
+    if (seen) await app.removeMembers("down", ...(waitedMs < SHORT_PAUSE_MS ? [] : (["paused"] as const)));
     return seen;
   }
 
   /** Brings every instance back, and waits for the apps to come to rest. After a failed step it does not wait long. */
   async finish(hasFailed: boolean): Promise<void> {
     for (const app of this.all.filter(({ problem }) => !problem)) {
-      for (const { name, run } of app.instances) {
-        if (run.state !== "up") await this.act(run.state === "paused" ? "resume" : "start", name);
+      for (const instance of app.instances) {
+        const { state } = instance.run;
+        if (state === "paused") await this.act("resume", instance.name);
+        else if (state !== "up" && app.regulars.includes(instance)) await this.act("start", instance.name);
       }
     }
-    // One app's output may be the next one's input, so all must rest at once.
-    const { watch } = this.world;
-    let [activity, activeAt, outputs, outputAt] = ["", this.now(), "", this.now()];
-    const obstacle = async (): Promise<string | undefined> => {
-      await this.look();
-      const apps = this.all.filter(({ problem }) => !problem);
-      const written = apps.map(({ records }) => records.snapshot().outputs.length).join();
-      const done = apps.map(({ handled, committed }) => [handled, committed]).join();
-      if (written !== outputs) [outputs, outputAt] = [written, this.now()];
-      if (done !== activity) [activity, activeAt] = [done, this.now()];
-      for (const app of apps) {
-        const seen = await this.unrest(app, this.now() - Math.max(activeAt, outputAt));
-        if (seen) return seen;
-      }
-      return apps.length > 0 && this.now() - outputAt < QUIET_MS ? "outputs keep coming" : undefined;
-    };
     const patienceMs = hasFailed ? QUIET_MS * 2 : APP_PATIENCE_MS;
-    const seen = await watch.until(obstacle, patienceMs, () => activeAt);
+    let seen = await this.untilAtRest(patienceMs, QUIET_MS);
+    const app = this.aim?.app;
+    if (app && !seen && !hasFailed && !app.problem && unhandled(app.history).missed.length > 0) {
+      const isUntried = committedUnfinished(app.history, this.oldestStart(app)).length > 0;
+      if (isUntried) await this.restart(app, "lacks outputs, and is restarted to see whether they come");
+      seen = await this.untilAtRest(patienceMs, LAST_CHANCE_MS, this.oldestStart(app));
+    }
     if (seen === undefined || hasFailed) return;
-    for (const app of this.all)
-      app.problem ??= `${app.name} did not come to rest: after ${seconds(patienceMs)}, ${seen}.`;
+    for (const one of this.all)
+      one.problem ??= `${one.name} did not come to rest: after ${seconds(patienceMs)}, ${seen}.`;
   }
 
   /** With `isFinal`, an input that the cluster no longer holds is not the app's to have missed. */
@@ -113,7 +141,8 @@ export class Apps {
     if (this.all.length > 0) await this.look();
     const [apps, doubts]: [[string, AppReport][], string[]] = [[], []];
     for (const app of this.all) {
-      const report = app.report(isFinal ? await app.records.stillStored() : undefined);
+      if (isFinal) app.stored = await app.records.stillStored();
+      const report = app.report();
       apps.push([app.name, report]);
       if (app.problem) continue;
       if (!app.records.isWhole) doubts.push(`The topics of ${app.name} could not be read to their ends.`);
@@ -133,6 +162,10 @@ export class Apps {
     return this.world.watch.cluster.env.clock.now();
   }
 
+  private report(action: string, text: string): void {
+    this.world.watch.cluster.report({ kind: "action", action, targets: [], text, node: "lab", time: this.now() });
+  }
+
   /** Resolves after a look that began after the call. Callers share looks, since each costs a dozen requests. */
   private look(): Promise<void> {
     return (this.nextLook ??= this.rested.then(() => {
@@ -147,37 +180,74 @@ export class Apps {
 
   /** Commits are read before outputs, so that an output is never missed for a commit that followed it. */
   private async lookNow(): Promise<void> {
-    const { commits } = this.world;
-    await commits.catchUp();
-    for (const { group, records, spec } of this.all) {
-      const taken = this.all.map((app) => app.group.id);
-      group.id ??= commits.in(spec.reads).find((one) => !taken.includes(one.group) && !isOwnGroup(one.group))?.group;
-      await group.look();
-      await records.catchUp();
-    }
+    await this.world.commits.catchUp();
+    for (const app of this.all) await app.look(this.all.map(({ group }) => group.id));
   }
 
-  private async unrest(app: App, idleMs: number): Promise<string | undefined> {
-    const { name, group, records } = app;
-    await group.removeMembers(["down"]);
-    if (!group.isSettled) return `the group of ${name} is not stable`;
-    if (!records.isWhole) return `a topic of ${name} has an open transaction, or cannot be read`;
-    const lag = await app.obstacle({ lag: 0 }, 0);
-    // Some apps commit only every so many records, or one short of the end.
-    return lag && (idleMs < LAST_COMMIT_MS || unhandled(app.evidence).ahead.length > 0) ? lag : undefined;
+  /** One app's output may be the next one's input, so all must rest at once, and for `quietMs` after `since`. */
+  private untilAtRest(patienceMs: number, quietMs: number, since = 0): Promise<string | undefined> {
+    const obstacle = async (): Promise<string | undefined> => {
+      await (this.aim ? this.supervise() : this.look());
+      for (const app of this.all.filter(({ problem }) => !problem)) {
+        await app.removeMembers("down");
+        const seen = await app.unrest();
+        if (seen) return seen;
+        if (this.now() - Math.max(app.lastOutputAt, this.lastActionAt, since) < quietMs) return "outputs keep coming";
+      }
+      return undefined;
+    };
+    const progress = (): number => this.all.reduce((sum, app) => sum + app.handled + app.history.commits.length, 0);
+    return this.world.watch.until(obstacle, patienceMs, progress);
+  }
+
+  /** When the instance began that has run the longest. Infinity if none runs. */
+  private oldestStart({ instances }: App): number {
+    return Math.min(...instances.filter(({ run }) => run.state !== "down").map(({ run }) => run.startedAt));
+  }
+
+  private async strike(aim: Aim): Promise<void> {
+    const { app, since, restartAfterMs } = aim;
+    if (app.problem) return;
+    await app.removeMembers("down");
+    const { history, instances, group } = app;
+    const unfinished = aim.hasKilled ? [] : committedUnfinished(history, this.oldestStart(app));
+    const owed = unfinished.find((input) => input.seenAt >= since && owesWrite(history, input));
+    if (owed) {
+      aim.hasKilled = true;
+      const record = `offset ${owed.offset} of ${partitionName({ topic: app.spec.reads, partition: owed.partition })}`;
+      return this.restart(app, `has committed past ${record}, whose output has not arrived`);
+    }
+    const isHindered = instances.some(({ run }) => run.state === "paused" || group.awaits(run));
+    if (aim.hasRestarted || isHindered || !isWhole(this.world.watch.cluster)) return void (aim.freeSince = undefined);
+    aim.freeSince ??= this.now();
+    if (this.now() - Math.max(aim.freeSince, stalledSince(history)) < restartAfterMs) return;
+    aim.hasRestarted = true;
+    await this.restart(app, `has left a record waiting for ${seconds(restartAfterMs)}, though nothing hinders it`);
+  }
+
+  /** Kills the instances that run, keeps their last writes from arriving, and starts them again. */
+  private async restart(app: App, why: string): Promise<void> {
+    const running = app.instances.filter(({ run }) => run.state !== "down");
+    if (running.length === 0) return;
+    await discardingWrites(this.world.watch.cluster, async () => {
+      this.world.watch.note(`${app.name} ${why}`);
+      await this.act("kill", app.name);
+    });
+    this.report("discard", "what it had sent and the brokers had not yet taken is discarded");
+    for (const { name } of running) await this.act("start", name);
   }
 
   private async start(app: App, instance: Instance): Promise<void> {
     const { watch } = this.world;
-    const { group } = app;
-    await group.removeMembers(["down"]);
+    await app.removeMembers("down");
     instance.start();
-    // Under a fault it may be unable to join, and the drill must go on to end that fault.
-    if (!group.hasHadMembers || !isWhole(watch.cluster) || instance.run.state === "paused") return;
+    // Under some faults it may be unable to join, and the drill must go on to end them.
+    if (!admitsMembers(watch.cluster)) return;
     await watch.until(async () => {
       await this.look();
-      await group.removeMembers(["down"]);
-      return app.problem || group.hasMemberOf(instance) ? undefined : "starting";
+      await app.removeMembers("down");
+      const isFailing = instance.run.state === "down" && app.group.hasHadMembers && isWhole(watch.cluster);
+      return !app.problem && (isFailing || app.group.awaits(instance.run)) ? "starting" : undefined;
     }, START_MS);
   }
 

@@ -1,4 +1,4 @@
-import type { Clock, Timer } from "@tidemark/runtime";
+import { every, type Clock, type Timer } from "@tidemark/runtime";
 import { wholeLines, type AppCommand, type AppLauncher, type AppProcess } from "./app-process.ts";
 
 const RESTART_MS = 500;
@@ -8,19 +8,27 @@ const KEPT_OUTPUT_CHARS = 2000;
 /** One start of an instance, until its processes have gone. */
 export interface Run {
   readonly instance: Instance;
+  /** How often the instance had been started before. */
+  readonly number: number;
+  readonly startedAt: number;
+  /** Infinity while it runs. */
+  endedAt: number;
   state: "up" | "paused" | "ending" | "down";
 }
 
 export interface InstanceHooks {
   onLines(lines: string[], run: Run): void;
+  onStderr(text: string): void;
   /** It has ended unasked. Returns whether to start it again. */
   onExit(instance: Instance, ending: string): boolean;
+  /** Asked at intervals after such an end, until the answer is yes. */
+  mayRestart(downMs: number): boolean;
   onFlood(instance: Instance, limit: string): void;
 }
 
 /** One copy of an app, kept running as a supervisor would. */
 export class Instance {
-  run: Run = { instance: this, state: "down" };
+  run: Run = { instance: this, number: -1, startedAt: 0, endedAt: -1, state: "down" };
   /** The end of what it printed on both streams, in its last run that printed anything. */
   lastOutput = "";
   private process: AppProcess | undefined;
@@ -36,21 +44,30 @@ export class Instance {
     private readonly hooks: InstanceHooks,
   ) {}
 
+  /** It runs, or has exited unasked and is about to be started again. */
+  get isWanted(): boolean {
+    return this.run.state === "up" || this.restart !== undefined;
+  }
+
   start(): void {
-    this.restart?.cancel();
+    this.cancelRestart();
     if (this.run.state !== "down") return;
-    const run: Run = (this.run = { instance: this, state: "up" });
+    const [{ clock }, number] = [this.world, this.run.number + 1];
+    const run: Run = (this.run = { instance: this, number, startedAt: clock.now(), endedAt: Infinity, state: "up" });
     const takeLines = wholeLines((lines) => this.hooks.onLines(lines, run));
     const onStdout = (text: string): void => {
       if (this.keep(text)) takeLines(text);
     };
-    this.process = this.world.launch({ ...this.command, onStdout, onStderr: (text) => this.keep(text) });
+    const onStderr = (text: string): void => {
+      if (this.keep(text)) this.hooks.onStderr(text);
+    };
+    this.process = this.world.launch({ ...this.command, onStdout, onStderr });
     void this.process.ended.then((ending) => {
       takeLines(undefined);
       const wasAsked = run.state === "ending";
-      run.state = "down";
+      [run.state, run.endedAt] = ["down", clock.now()];
       if (wasAsked || !this.hooks.onExit(this, ending)) return;
-      this.restart = this.world.clock.setTimer(RESTART_MS, () => this.start());
+      this.restart = every(clock, RESTART_MS, () => this.hooks.mayRestart(clock.now() - run.endedAt) && this.start());
     });
   }
 
@@ -61,10 +78,15 @@ export class Instance {
   }
 
   async end(graceMs: number): Promise<void> {
-    this.restart?.cancel();
+    this.cancelRestart();
     if (this.run.state === "down") return;
     this.run.state = "ending";
     await this.process!.end(graceMs);
+  }
+
+  private cancelRestart(): void {
+    this.restart?.cancel();
+    this.restart = undefined;
   }
 
   /** False once it has printed too much. */

@@ -2,6 +2,7 @@ import type { Admin } from "@tidemark/client";
 import { addRequestFault, endRequestFaults } from "@tidemark/cluster";
 import { seconds, type EventOf } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
+import type { Tokens } from "../load/tokens.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { App } from "./app.ts";
 
@@ -25,20 +26,24 @@ async function groupReading(admin: Admin, topic: string, taken: readonly unknown
  * Starts the apps' instances one at a time, and waits until each app has fetched every partition. Most clients begin at
  * the latest offset, and would never see a record that was written sooner.
  */
-export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly App[]): Promise<void> {
+export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly App[], tokens: Tokens): Promise<void> {
   const fetchesSince = (time: number): Fetch[] =>
-    watch.events.filter((event) => event.kind === "request-seen").filter((event) => event.time >= time);
+    watch.events
+      .filter((event) => event.kind === "request-seen")
+      .filter((event) => event.request === "Fetch" && event.time >= time);
+  // These last through the drill. They show which client an app uses, and what it is told of its writes.
+  await addRequestFault(watch.cluster, "watch", { request: ["ApiVersions", "Produce"], pattern: tokens.pattern });
   await addRequestFault(watch.cluster, "watch", { request: "Fetch" });
   for (const app of apps) {
     const { name, group, topic } = app;
     const wait = async (obstacle: () => Promise<string | undefined>): Promise<void> => {
-      const seen = await watch.until(async () => (app.problem ? undefined : obstacle()), START_MS);
+      const seen = await watch.until(async () => (app.readEvents(), app.problem ? undefined : obstacle()), START_MS);
       if (seen === undefined) return;
       const duty = `It must connect to KAFKA_BOOTSTRAP_SERVERS, and read ${topic.name}, which is in KAFKA_TOPIC`;
       app.giveUp(`After ${seconds(START_MS)}, ${seen}. ${duty}.`);
     };
     const ofOthers = new Set(fetchesSince(0).map(connectionOf));
-    for (const instance of app.instances) {
+    for (const instance of app.regulars) {
       if (apps.some(({ problem }) => problem)) break;
       const known = new Set(fetchesSince(0).map(connectionOf));
       watch.note(`${instance.name} starts`);
@@ -52,7 +57,7 @@ export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly 
         );
         await group.look();
         await group.removeMembers(["down"]);
-        if (group.hasHadMembers ? group.hasMemberOf(instance) : fetches) return undefined;
+        if (group.hasHadMembers ? group.hasMemberOf(instance.run) : fetches) return undefined;
         return `${instance.name} has not joined a group that reads ${topic.name}, and has fetched nothing from it`;
       });
     }
@@ -71,5 +76,5 @@ export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly 
     });
     if (!app.problem) watch.note(`${name} has fetched every partition of ${topic.name}`);
   }
-  await endRequestFaults(watch.cluster, "watch");
+  await endRequestFaults(watch.cluster, ({ request }) => request.includes("Fetch"));
 }

@@ -1,3 +1,4 @@
+import { destinationsOf, instanceCount, listed, topicsNamedBy } from "./app-spec.ts";
 import { DrillMistake } from "./drill-mistake.ts";
 import { unknownWord, type Drill } from "./schema.ts";
 import { topicsOf } from "./settings.ts";
@@ -17,25 +18,35 @@ export function checkApps(drill: Heading): void {
       "",
       !isFree && `An app cannot be named ${JSON.stringify(name.slice(0, 40))}. Choose a word such as billing.`,
     );
-    for (const key of ["reads", "writes"] as const) {
-      const topic = app[key];
-      refuse(
-        key,
-        topic !== undefined &&
-          !topics.includes(topic) &&
-          `${unknownWord("topic", topic, topics)} List each under topics.`,
-      );
+    for (const key of ["reads", "writes", "deadLetter"] as const) {
+      const topic = listed(app[key]).find((one) => !topics.includes(one));
+      refuse(key, topic !== undefined && `${unknownWord("topic", topic, topics)} List each under topics.`);
     }
-    refuse("writes", app.writes === app.reads && "An app cannot write to the topic that it reads.");
+    const [named, destinations] = [topicsNamedBy(app), destinationsOf(app)];
+    const twice = named.find((topic, index) => named.indexOf(topic) < index);
+    refuse("writes", listed(app.writes).includes(app.reads) && "An app cannot write to the topic that it reads.");
+    refuse("", twice !== undefined && `The topic ${twice} is named twice. Give each topic one part.`);
+    refuse("prints", destinations.length === 0 && "Nothing is left to judge. Give writes, or leave prints out.");
+    const odd = Object.keys(app.outputs instanceof Object ? app.outputs : {}).find(
+      (one) => !destinations.includes(one),
+    );
+    refuse("outputs", odd !== undefined && unknownWord("destination", odd, destinations));
     const texts = [app.run, ...Object.entries(app.env ?? {}).flat()];
     refuse("run", texts.some((text) => String(text).includes("\0")) && "A command cannot hold a NUL character.");
-    const other = Object.entries(drill.apps!).find(([, { writes }]) => writes !== undefined && writes === app.writes);
+    const twin = Object.entries(drill.apps!).find(
+      ([, { reads, writes }]) => reads === app.reads && listed(writes).some((topic) => destinations.includes(topic)),
+    )?.[0];
     refuse(
       "writes",
-      other !== undefined &&
-        other[0] !== name &&
-        other[1].reads === app.reads &&
-        `${other[0]} writes the same records' tokens there, so their outputs cannot be told apart.`,
+      (twin ?? name) !== name &&
+        `${twin} writes the same records' tokens there, so their outputs cannot be told apart.`,
+    );
+    const { key, value = "{id}" } = topicsOf(drill).find((topic) => topic.name === app.reads)!;
+    refuse(
+      "ordered",
+      app.ordered === true &&
+        !(value.includes("{id}") && key?.includes("{id}") !== false) &&
+        "To judge order, put {id} into the value, where it follows a record, and into any key, where it repeats.",
     );
   }
 }
@@ -46,7 +57,7 @@ export function checkAppName({ apps = {} }: Heading, target: string, path: reado
   const names = Object.keys(apps);
   if (names.length === 0) throw new DrillMistake(path, "This drill has no apps. List them under apps.");
   if (!names.includes(name)) throw new DrillMistake(path, unknownWord("app", name, names));
-  const { instances = 1 } = apps[name]!;
+  const instances = instanceCount(apps[name]!);
   if (index === undefined || (/^(0|[1-9]\d*)$/.test(index) && Number(index) < instances)) return;
   throw new DrillMistake(path, `There is no ${target}. ${name} has ${instances}, numbered from 0. Raise instances.`);
 }

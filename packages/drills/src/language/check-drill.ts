@@ -13,6 +13,7 @@ import { MAX_PARTITIONS as MAX_CLUSTER_PARTITIONS } from "@tidemark/controller";
 import { allConfigs, producerConfigs, topicConfigs } from "@tidemark/metadata";
 import { ErrorCode, topicNameProblem } from "@tidemark/protocol";
 import { TransactionChecker } from "../transactions/check-transactions.ts";
+import { needsApp } from "./app-spec.ts";
 import { checkAppName, checkApps } from "./check-apps.ts";
 import { checkClusterConfigs, checkConfigs, checkMemberConfigs, checkTopicConfigs } from "./check-configs.ts";
 import { at, DrillMistake, type Path } from "./drill-mistake.ts";
@@ -22,6 +23,7 @@ import type { Condition, Drill, Expectations, RequestOrder, Step, StepValues, To
 import { assignmentsOf, brokerCount, producerNames, producerSettingsOf, topicsOf } from "./settings.ts";
 import {
   actionUses,
+  aimOrder,
   configsIn,
   flow,
   isName,
@@ -246,8 +248,9 @@ class DrillChecker {
     }
     if (produce) this.transactions.writes(produceOrder(produce).producer, path);
     const { apps = {} } = this.drill;
-    if ((until?.app ?? until?.handled ?? until?.missed ?? until?.newOutputs) !== undefined) {
-      checkAppName(this.drill, (until!.app ?? Object.keys(apps)[0] ?? "").replace("/", " "), [...path, "app"]);
+    if (step.aim !== undefined) checkAppName(this.drill, aimOrder(step.aim).app.replace("/", " "), path);
+    if (until && (until.app !== undefined || needsApp(until))) {
+      checkAppName(this.drill, (until.app ?? Object.keys(apps)[0] ?? "").replace("/", " "), [...path, "app"]);
     }
     const topic = topicIn(Object.values(step)[0]) ?? apps[until?.app ?? ""]?.reads ?? topicsOf(this.drill)[0]!.name;
     const join = step.join === undefined ? undefined : joinOrder(step.join);

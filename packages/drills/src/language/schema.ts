@@ -7,12 +7,14 @@ import {
   REQUEST_NAMES,
   type ActionName,
   type RequestChoice,
+  type RequestFailure,
 } from "@tidemark/cluster";
 import { nearest } from "@tidemark/metadata";
 
 export const MAX_DRILL_BROKERS = 20;
 export const MAX_PARTITIONS = 1000;
 const MAX_INSTANCES = 10;
+const MAX_APP_TOPICS = 10;
 const MAX_PRODUCE = 1_000_000;
 const MAX_TRAFFIC = 100_000_000;
 export const MAX_STEPS = 10_000;
@@ -73,7 +75,7 @@ const producer = text.describe("One of the drill's producers. The default is the
 
 const conditionSchema = map({
   topic,
-  app: text.describe("The app that handled, missed, newOutputs, lag, committed and members concern."),
+  app: text.describe("The app that the conditions on outputs and on a group concern."),
   partition: partition.describe("Which partition the other conditions concern. The default is 0."),
   leader: z.union([id, z.enum(["none", "any"])], be("a broker id, none or any")),
   isr: z.union([ids, z.literal("full")], be("a list of broker ids, or full")).describe("In any order."),
@@ -91,6 +93,7 @@ const conditionSchema = map({
   down: id.describe("This broker's process has exited."),
   error: text.describe("The producer has met this error, since the last step that waited for it."),
   held: whole(1).describe("At least this many requests are held."),
+  touched: whole(1).describe("At least this many requests have been held or failed since the last hold or fail."),
   acked: whole(0).describe("At least this many records have been acknowledged."),
   newAcks: whole(1).describe("At least this many records have been acknowledged since this step began."),
   pending: bound.describe("Records that are sent and have no answer yet."),
@@ -105,6 +108,10 @@ const conditionSchema = map({
   handled: whole(0).describe("The app has handled at least this many different records."),
   missed: whole(1).describe("The app has committed past at least this many records that have no output yet."),
   newOutputs: whole(1).describe("At least this many records have got an output since the last action."),
+  stable: z
+    .literal(true, be("true"))
+    .describe("The app's group is stable, and its members are the instances that run."),
+  caughtUp: z.literal(true, be("true")).describe("The app has no lag on any topic that it reads."),
   optional: flag.describe("If the condition does not come true, the drill goes on."),
   timeoutMs: whole(1, MAX_WAIT_MS).describe("By default, long enough for the cluster's failure timers."),
 }).partial();
@@ -119,7 +126,7 @@ const TRANSACTION_COUNTS = ["torn", "abortedRead", "hanging"] as const;
 export const COUNT_NAMES = [...COUNTS, ...MORE_COUNTS, ...KEY_COUNTS, ...TRANSACTION_COUNTS];
 type CountName = (typeof COUNT_NAMES)[number];
 
-export const APP_COUNTS = ["handled", "missed", "handledTwice", "outOfOrder", "restarts"] as const;
+export const APP_COUNTS = ["handled", "missed", "handledTwice", "deadLettered", "outOfOrder", "restarts"] as const;
 const appCounts = map(
   Object.fromEntries(APP_COUNTS.map((name) => [name, bound])) as Record<(typeof APP_COUNTS)[number], typeof bound>,
 ).partial();
@@ -176,6 +183,12 @@ export const STEP_SCHEMAS = {
   elect: z
     .union([election, map({ type: election, topic: topic.optional() })], be("preferred or unclean"))
     .describe("Request an election in each partition."),
+  aim: z
+    .union(
+      [text, map({ app: text, restartAfterMs: whole(1, MAX_WAIT_MS).optional() })],
+      be("an app's name, or { app, restartAfterMs }"),
+    )
+    .describe("From now on, kill the app once if it commits past an output that it owes, and once if it stalls."),
   wait: whole(0, MAX_WAIT_MS).describe("Wait this many milliseconds."),
   say: text.describe("Put a line on the timeline."),
   expect: expectSchema.describe("Check the counts as they stand now."),
@@ -223,15 +236,26 @@ const topicSchema = map({
   value: text.describe("Each record's value, likewise."),
 }).partial();
 
+const topicList = z.union(
+  [text, z.array(text).max(MAX_APP_TOPICS)],
+  be(`a topic, or a list of up to ${MAX_APP_TOPICS}`),
+);
+const outputCount = whole(1, 1000);
+
 const appSchema = map({
   run: z.string(be("a shell command")).min(1).describe("Run by /bin/sh, in this file's folder."),
   reads: text.describe("The topic that it reads."),
-  writes: text.optional().describe("The topic that it writes. Without one, each line that it prints is an output."),
+  writes: topicList.optional().describe("The topics that it writes. Each is judged by itself."),
+  prints: flag.optional().describe("Each line that it prints is an output. The default is true if it writes no topic."),
+  deadLetter: topicList.optional().describe("A record that it writes to one of these topics is not missed."),
+  ignore: topicList.optional().describe("Topics that it writes, and that say nothing of its work."),
+  ordered: flag.optional().describe("Keys repeat, and the first outputs for one key must keep their order."),
   outputs: z
-    .union([whole(1, 1000), z.literal("auto")], be("a number, or auto"))
+    .union([outputCount, z.literal("auto"), z.record(z.string(), outputCount)], be("a number, auto, or a map by topic"))
     .optional()
     .describe("How many outputs one input gives. The default is 1, and auto is as many as most inputs get."),
   instances: whole(1, MAX_INSTANCES).optional(),
+  spares: whole(0, MAX_INSTANCES).optional().describe("Further instances, which run only once a step starts them."),
   env: z
     .record(z.string(), z.union([z.string(), z.number(), z.boolean()]), be("a map from variables to values"))
     .optional(),
@@ -274,7 +298,8 @@ export type Condition = z.infer<typeof conditionSchema>;
 export type Expectations = z.infer<typeof expectSchema>;
 export type Target = number | Role | "controller" | "clients" | (string & {});
 /** What `hold` and `fail` take. */
-export type RequestOrder = Omit<RequestChoice, "broker"> & { readonly broker?: number | Role; readonly error?: string };
+export type RequestOrder = Omit<Partial<RequestFailure>, "broker"> &
+  Pick<RequestChoice, "request"> & { readonly broker?: number | Role };
 
 export type StepValues = { [Name in keyof typeof STEP_SCHEMAS]: z.infer<(typeof STEP_SCHEMAS)[Name]> };
 type ActionValues = Record<ActionName, Target | readonly Target[] | RequestOrder | null>;
@@ -304,7 +329,7 @@ function actionSchema(name: ActionName): z.ZodType {
     end: z.union([broker, z.enum([...role, "controller", "clients"]), named]),
     ms: whole(0, MAX_WAIT_MS),
     requests: z.union([request, z.strictObject(choice)]),
-    failure: z.strictObject({ ...choice, error: z.enum(ERROR_NAMES) }),
+    failure: z.strictObject({ ...choice, error: z.enum(ERROR_NAMES), carriedOut: flag.optional() }),
   };
   const [first, ...rest] = ACTIONS[name].takes.map((kind) => kinds[kind]);
   if (first === undefined) return z.union([z.null(), z.literal(true)]);

@@ -47,6 +47,11 @@ export type JoinOrder = Omit<Extract<StepValues["join"], object>, "member"> & { 
 export const joinOrder = (written: StepValues["join"]): JoinOrder =>
   typeof written === "object" ? { ...written, member: String(written.member) } : { member: String(written) };
 
+export type AimOrder = Exclude<StepValues["aim"], string>;
+
+export const aimOrder = (written: StepValues["aim"]): AimOrder =>
+  typeof written === "string" ? { app: written } : written;
+
 /** The topic that a step's value names, if it names one. */
 export const topicIn = (value: unknown): string | undefined =>
   value instanceof Object && "topic" in value ? value.topic?.toString() : undefined;

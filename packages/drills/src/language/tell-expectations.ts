@@ -34,6 +34,7 @@ const OF_APP: Record<(typeof APP_COUNTS)[number], (bound: Bound) => string> = {
   handled: (bound) => `to handle ${amount(bound)}`,
   missed: (bound) => `to miss ${amount(bound)}`,
   handledTwice: (bound) => `to handle ${amount(bound)} twice`,
+  deadLettered: (bound) => `to dead-letter ${amount(bound)}`,
   outOfOrder: (bound) => `to handle ${amount(bound)} out of order`,
   restarts: (bound) => `to need ${amount(bound, "restart")}`,
 };

@@ -43,6 +43,7 @@ const CONDITIONS: Partial<Tellers<Condition>> = {
   down: (id) => `broker ${id} has exited`,
   error: (name) => `the producer gets ${name}`,
   held: (count) => `${counted(count, "request")} ${count === 1 ? "is" : "are"} held`,
+  touched: (count) => `the fault has touched ${counted(count, "request")}`,
   acked: (count) => `the producer has had ${records(count)} acknowledged`,
   newAcks: (count) => `the producer has had another ${records(count)} acknowledged`,
   pending: (bound) => (bound === 0 ? "every write has its answer" : `${describeBound(bound)} writes await an answer`),
@@ -53,6 +54,8 @@ const CONDITIONS: Partial<Tellers<Condition>> = {
   handled: (count) => `${records(count)} ${count === 1 ? "is" : "are"} handled`,
   missed: (count) => `a commit has passed ${records(count)} without an output`,
   newOutputs: (count) => `another ${records(count)} ${count === 1 ? "is" : "are"} handled`,
+  stable: () => "the group is stable, and its members are the instances that run",
+  caughtUp: () => "the app has no lag on any topic that it reads",
   lag: (bound) => `the lag is ${describeBound(bound)}`,
   committed: (count) => `${records(count)} ${count === 1 ? "is" : "are"} committed`,
 };
@@ -87,6 +90,7 @@ const STEPS: Partial<Tellers<StepValues>> = {
     const type = typeof order === "string" ? order : order.type;
     return `ask for ${type === "unclean" ? "an" : "a"} ${type} election`;
   },
+  aim: () => "from now on, kill the app if it commits past an output that it owes, or if it stalls",
   wait: (ms) => `wait ${ms} ms`,
   say: (text) => text,
   join: (order) => `member ${joinOrder(order).member} joins the group`,

@@ -1,3 +1,4 @@
+import { partitionForKey } from "@tidemark/client";
 import type { TopicSpec } from "../language/schema.ts";
 import type { Content, Tokens } from "./tokens.ts";
 
@@ -20,11 +21,30 @@ export const PLAIN_NUMBERS: RecordFormat = {
   idIn: ({ value, headers }) => value ?? headers.find(({ key }) => key === NUMBER_HEADER)?.value,
 };
 
-/** `index` is the topic's place in its drill. */
-export function templateFormat({ key, value = "{id}" }: TopicSpec, index: number, tokens: Tokens): RecordFormat {
+const KEYS_PER_PARTITION = 2;
+
+/** A few keys for each partition, in an order that goes round the partitions. */
+export function repeatingKeys(partitions: number, template = "{id}"): string[] {
+  const keys = new Map<number, string>();
+  for (let number = 0; keys.size < partitions * KEYS_PER_PARTITION; number++) {
+    const key = template.replaceAll("{id}", `key${number}`);
+    let place = partitionForKey(key, partitions);
+    while (keys.has(place)) place += partitions;
+    if (place < partitions * KEYS_PER_PARTITION) keys.set(place, key);
+  }
+  return [...keys].sort(([a], [b]) => a - b).map(([, key]) => key);
+}
+
+/** `index` is the topic's place in its drill. Given `keys`, the records take those in turn. */
+export function templateFormat(
+  { key, value = "{id}" }: TopicSpec,
+  index: number,
+  tokens: Tokens,
+  keys?: readonly string[],
+): RecordFormat {
   const label = (id: number): string => tokens.of(index, id);
   return {
-    key: (id) => key?.replaceAll("{id}", label(id)),
+    key: (id) => keys?.[id % keys.length] ?? key?.replaceAll("{id}", label(id)),
     value: (id) => value.replaceAll("{id}", label(id)),
     label,
     idIn: (record) =>

@@ -16,9 +16,14 @@ export class Tokens {
     return `${this.mark()}t${topic}n${id}z`;
   }
 
+  /** A regular expression for this run's tokens, in lower case. */
+  get pattern(): string {
+    return `${this.mark()}t\\d+n\\d+z`;
+  }
+
   /** The different tokens in a text, in whatever letter case it has them. */
   in(text: string): string[] {
-    return [...new Set(text.toLowerCase().match(new RegExp(`${this.mark()}t\\d+n\\d+z`, "g")))];
+    return [...new Set(text.toLowerCase().match(new RegExp(this.pattern, "g")))];
   }
 
   inRecord({ key, value, headers }: Content): string[] {

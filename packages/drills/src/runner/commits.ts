@@ -3,6 +3,7 @@ import { decodeGroupRecord, OFFSETS_TOPIC } from "@tidemark/protocol";
 import type { Condition } from "../language/schema.ts";
 import { CommittedLog } from "./committed-log.ts";
 import type { DrillWatch } from "./drill-watch.ts";
+import type { Reading } from "./partition-reader.ts";
 import type { TopicUnderTest } from "./topic-under-test.ts";
 
 export interface Commit {
@@ -13,6 +14,10 @@ export interface Commit {
   readonly offset: number;
   readonly time: number;
 }
+
+/** How many records lie past a commit. */
+export const lagOf = ({ end, logStartOffset }: Reading, committed = 0): number =>
+  Math.max(0, end - Math.max(committed, logStartOffset));
 
 /**
  * Every commit that has taken effect. They are read from __consumer_offsets as any committed records are, so it makes
@@ -35,14 +40,23 @@ export class Commits {
   }
 
   /** The oldest first, within each group. */
-  in(topic: string): Commit[] {
-    return this.log.entries.map(({ commit }) => commit).filter((commit) => commit.topic === topic);
+  get all(): Commit[] {
+    return this.log.entries.map(({ commit }) => commit);
+  }
+
+  /** Without those that only say again where a partition is, as some clients' timers do. */
+  of(group: string | undefined, topic: string): Commit[] {
+    const last = new Map<number, number>();
+    return this.all.filter((commit) => {
+      if (commit.group !== group || commit.topic !== topic || last.get(commit.partition) === commit.offset)
+        return false;
+      return last.set(commit.partition, commit.offset);
+    });
   }
 
   /** The last commit of each partition that has one. */
   offsets(group: string | undefined, topic: string): Map<number, number> {
-    const own = this.in(topic).filter((commit) => commit.group === group);
-    return new Map(own.map(({ partition, offset }) => [partition, offset]));
+    return new Map(this.of(group, topic).map(({ partition, offset }) => [partition, offset]));
   }
 
   /** Tests `lag` and `committed`: in the partitions named, or else added up over all. */
@@ -63,7 +77,7 @@ export class Commits {
         const [offset, range] = [offsets.get(partition) ?? 0, ranges[partition]];
         if (lag !== undefined && range === undefined) return `${topic.name}-${partition} cannot be read`;
         done += offset;
-        behind += range ? Math.max(0, range.end - Math.max(offset, range.logStartOffset)) : 0;
+        behind += range ? lagOf(range, offset) : 0;
       }
       if (done < committed) return `the group has committed ${done} records of ${where}`;
       if (lag !== undefined && !isWithin(lag, behind)) return `the group's lag in ${where} is ${behind}`;

@@ -1,6 +1,6 @@
 import type { StoredRecord } from "@tidemark/protocol";
 import type { DrillWatch } from "./drill-watch.ts";
-import { PartitionReader } from "./partition-reader.ts";
+import { PartitionReader, type Reading } from "./partition-reader.ts";
 
 export interface Seen {
   readonly partition: number;
@@ -13,6 +13,8 @@ export interface Seen {
 export class CommittedLog<Entry> {
   /** Whether the last `catchUp` reached the end of every partition, and met no open transaction. */
   isWhole = false;
+  /** By partition, how far the last `catchUp` got. */
+  readonly readings: (Reading | undefined)[] = [];
   private readonly parts: { reader: PartitionReader; entries: (Entry & Seen)[] }[] = [];
   private readonly firstSeen = new Map<string, number>();
 
@@ -31,6 +33,7 @@ export class CommittedLog<Entry> {
     let isWhole = true;
     for (const { partition, leader } of this.watch.image.topics.get(this.topic)?.partitions ?? []) {
       const read = await (this.parts[partition] ??= this.open(partition)).reader.catchUp(leader);
+      this.readings[partition] = read;
       isWhole &&= read !== undefined && !read.isOpen;
     }
     this.isWhole = isWhole;

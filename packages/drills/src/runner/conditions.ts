@@ -51,9 +51,10 @@ export class Conditions {
     return undefined;
   }
 
-  private ofBrokers({ fenced, down, event, held }: Condition): string | undefined {
+  private ofBrokers({ fenced, down, event, held, touched }: Condition): string | undefined {
     const { image, cluster, events } = this.watch;
-    if (held !== undefined && this.watch.held() < held) return `${this.watch.held()} requests are held`;
+    if (held && this.watch.held().length < held) return `${this.watch.held().length} requests are held`;
+    if (touched && this.watch.touched() < touched) return `the fault has touched ${this.watch.touched()} requests`;
     if (event && !events.slice(this.eventsAwaited.get(event)).some(({ kind }) => kind === event))
       return `no broker has reported ${event}`;
     if (fenced !== undefined && !image.brokers.get(fenced)?.fenced) return `broker ${fenced} is not fenced`;

@@ -1,6 +1,6 @@
 import { Observer, type Cluster } from "@tidemark/cluster";
 import { brokerConfigs, controllerConfigs, describeEvent, resolveConfig } from "@tidemark/metadata";
-import type { ClusterEvent } from "@tidemark/metadata";
+import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import type { TopicPartition } from "@tidemark/protocol";
 import { ExplainedError } from "@tidemark/runtime";
 
@@ -19,6 +19,8 @@ export class DrillWatch extends Observer {
   readonly sessionTimeoutMs: number;
   readonly fetchWaitMs: number;
   readonly startedAt: number;
+  /** The id of the fault that the last `hold` or `fail` step set. */
+  lastRequestFault: number | undefined;
   private readonly stopKeeping: () => void;
 
   constructor(
@@ -42,15 +44,21 @@ export class DrillWatch extends Observer {
     await super.refresh();
   }
 
-  /** How many requests now wait at a gate, not counting those behind them on their connections. */
-  held(): number {
+  /** The requests that now wait at a gate, not counting those behind them on their connections. */
+  held(): EventOf<"request-held">[] {
     const holds = this.cluster.faults().requests.map(({ id }) => id);
-    let brokers: unknown[] = [];
+    let held: EventOf<"request-held">[] = [];
     for (const event of this.events) {
-      if (event.kind === "request-held" && holds.includes(event.fault)) brokers.push(event.node);
-      if (event.kind === "process-exited") brokers = brokers.filter((broker) => broker !== event.target);
+      if (event.kind === "request-held" && holds.includes(event.fault)) held.push(event);
+      if (event.kind === "action" && event.action === "discard") held = [];
+      if (event.kind === "process-exited") held = held.filter(({ node }) => node !== event.target);
     }
-    return brokers.length;
+    return held;
+  }
+
+  /** How many requests the last `hold` or `fail` step has touched. */
+  touched(): number {
+    return this.events.filter((event) => "fault" in event && event.fault === this.lastRequestFault).length;
   }
 
   /**

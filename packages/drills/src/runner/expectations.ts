@@ -3,7 +3,7 @@ import type { LedgerCounts } from "@tidemark/ledger";
 import { ErrorCode } from "@tidemark/protocol";
 import { BadInputError } from "@tidemark/runtime";
 import type { AppReport } from "../apps/app.ts";
-import { APP_COUNTS, COUNT_NAMES, unknownWord, type Expectations } from "../language/schema.ts";
+import { APP_COUNTS, COUNT_NAMES, unknownWord, type Drill, type Expectations } from "../language/schema.ts";
 
 export interface Expectation {
   readonly name: string;
@@ -16,7 +16,7 @@ export interface Expectation {
 
 export function checkExpectations(
   { errors = {}, apps = {}, ...counts }: Expectations,
-  { ledger, apps: reports }: { ledger: LedgerCounts; apps: Readonly<Record<string, AppReport>> },
+  { ledger, apps: reports }: { ledger?: LedgerCounts; apps: Readonly<Record<string, AppReport>> },
 ): Expectation[] {
   const check = (name: string, expected: Bound, actual: number | null = null): Expectation => ({
     name,
@@ -25,8 +25,8 @@ export function checkExpectations(
     met: isWithin(expected, actual),
   });
   return [
-    ...Object.entries(counts).map(([name, bound]) => check(name, bound, ledger[name as keyof typeof counts])),
-    ...Object.entries(errors).map(([name, bound]) => check(name, bound, ledger.errors[name] ?? 0)),
+    ...Object.entries(counts).map(([name, bound]) => check(name, bound, ledger?.[name as keyof typeof counts])),
+    ...Object.entries(errors).map(([name, bound]) => check(name, bound, ledger && (ledger.errors[name] ?? 0))),
     ...Object.entries(apps).flatMap(([app, own]) =>
       Object.entries(own).map(([name, bound]) =>
         check(`${app}.${name}`, bound, reports[app]?.[name as keyof typeof own]),
@@ -39,6 +39,12 @@ export function mergeExpectations(base: Expectations = {}, over: Expectations = 
   const names = Object.keys({ ...base.apps, ...over.apps });
   const apps = Object.fromEntries(names.map((name) => [name, { ...base.apps?.[name], ...over.apps?.[name] }]));
   return { ...base, ...over, errors: { ...base.errors, ...over.errors }, ...(names.length > 0 && { apps }) };
+}
+
+/** What a drill expects at its end. An app that is `ordered` must keep its order, unless `expect` says otherwise. */
+export function ownExpectations({ apps = {}, expect }: Drill): Expectations {
+  const ordered = Object.keys(apps).filter((name) => apps[name]!.ordered);
+  return mergeExpectations({ apps: Object.fromEntries(ordered.map((name) => [name, { outOfOrder: 0 }])) }, expect);
 }
 
 function parseBound(pair: string, text: string): Bound {

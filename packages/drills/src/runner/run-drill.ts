@@ -4,6 +4,7 @@ import { LAB_CLIENT_ID, type Settings } from "@tidemark/metadata";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { BadInputError, ExplainedError, sleep } from "@tidemark/runtime";
 import type { AppLauncher } from "../apps/app-process.ts";
+import type { App } from "../apps/app.ts";
 import { startApps } from "../apps/start-app.ts";
 import type { Drill, Expectations, Step } from "../language/schema.ts";
 import { clusterSpecOf } from "../language/settings.ts";
@@ -12,7 +13,7 @@ import type { Load } from "../load/load.ts";
 import type { ProgramLauncher } from "../load/program-load.ts";
 import { describeRules, durabilityOf, type HoldsFor } from "../settings/holds-for.ts";
 import { DrillStoppedError, DrillWatch, type Reread } from "./drill-watch.ts";
-import { checkExpectations, mergeExpectations } from "./expectations.ts";
+import { checkExpectations, mergeExpectations, ownExpectations } from "./expectations.ts";
 import { harmsIn, toTimelineEntry, type DrillReport, type TimelineEntry } from "./report.ts";
 import { mend, settle } from "./settle.ts";
 import { Stage } from "./stage.ts";
@@ -28,6 +29,8 @@ export interface StepContext {
   readonly step: Step;
   /** From 0, with each `repeat` written out. */
   readonly index: number;
+  /** They keep their evidence when the run is over. */
+  readonly apps: readonly App[];
 }
 
 export interface DrillHooks {
@@ -36,6 +39,8 @@ export interface DrillHooks {
   /** The drill waits for these two. The cluster's timers do not. */
   beforeStep?(context: StepContext): Promise<void> | void;
   afterStep?(context: StepContext): Promise<void> | void;
+  /** Asked before each step. Once it is true, the drill ends as if it had no more steps. */
+  hasSeenEnough?(): boolean;
   /** The ledger is counted, and the cluster still runs. */
   onEnd?(context: Pick<StepContext, "cluster" | "topic">): Promise<void> | void;
   onTimeline?(entry: TimelineEntry): void;
@@ -129,7 +134,7 @@ class DrillRun {
     const { lenient = !this.isAsWritten, launch } = this.options;
     const steps = (this.steps = new StepRunner(watch, this.admin, stages, { lenient, launch: launch! }));
     const { apps } = steps;
-    if (apps.all.length > 0) await startApps(watch, this.admin, apps.all);
+    if (apps.all.length > 0) await startApps(watch, this.admin, apps.all, stages[0]!.tokens);
     await this.options.onStart?.({ ...context, startedAt: watch.startedAt });
     await Promise.all(loads.map((load) => load.begin()));
     const consuming = this.consumeTraffic();
@@ -177,7 +182,8 @@ class DrillRun {
     const { options, loads } = this;
     for (const [index, { step, number }] of unroll(this.drills[0]!.steps).entries()) {
       if (loads.some((load) => load.problem) || steps.apps.problems.length > 0) return;
-      await options.beforeStep?.({ ...context, step, index });
+      if (options.hasSeenEnough?.()) break;
+      await options.beforeStep?.({ ...context, step, index, apps: steps.apps.all });
       try {
         await steps.run(step, number);
       } catch (error) {
@@ -186,7 +192,7 @@ class DrillRun {
         for (const load of loads) load.traffic("stop");
         return;
       }
-      await options.afterStep?.({ ...context, step, index });
+      await options.afterStep?.({ ...context, step, index, apps: steps.apps.all });
     }
     for (const { topic, flowing } of loads) if (!flowing) await topic.catchUp();
   }
@@ -236,7 +242,7 @@ class DrillRun {
     const showsOwn = keepsOwn || !(program ?? expect);
     const expectations = [
       ...(showsOwn ? stage.expectations : []),
-      ...checkExpectations(mergeExpectations(showsOwn ? drill.expect : undefined, expect), verdict),
+      ...checkExpectations(mergeExpectations(showsOwn ? ownExpectations(drill) : undefined, expect), verdict),
     ];
     const enforced = this.isAsWritten || expect !== undefined || (keepsOwn && expectations.length > 0);
     const mustLoseNothing = program !== undefined && expect?.lost === undefined;

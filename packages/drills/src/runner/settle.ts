@@ -1,4 +1,4 @@
-import { runAction } from "@tidemark/cluster";
+import { hasFaults, runAction } from "@tidemark/cluster";
 import type { PartitionState } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { flow } from "../language/step.ts";
@@ -20,7 +20,7 @@ async function mendOnce(watch: DrillWatch): Promise<void> {
     if (cluster.state(node) !== "up")
       await runAction(cluster, cluster.state(node) === "down" ? "start" : "resume", [node]);
   };
-  if (Object.values(cluster.faults()).some((faults: unknown[]) => faults.length > 0)) await runAction(cluster, "heal");
+  if (hasFaults(cluster)) await runAction(cluster, "heal");
   await bringBack("controller");
   if (cluster.brokerIds.some((id) => cluster.state(id) === "down")) {
     const unfenced = (id: number): boolean => cluster.state(id) !== "up" && !watch.image.brokers.get(id)?.fenced;

@@ -7,7 +7,7 @@ import { OwnLoad, type Load } from "../load/load.ts";
 import { NumberedWriter } from "../load/numbered-writer.ts";
 import { Producers } from "../load/producers.ts";
 import { ProgramLoad, type ProgramLauncher } from "../load/program-load.ts";
-import { PLAIN_NUMBERS, templateFormat } from "../load/record-format.ts";
+import { PLAIN_NUMBERS, repeatingKeys, templateFormat } from "../load/record-format.ts";
 import { Tokens } from "../load/tokens.ts";
 import { createStateTopic } from "../transactions/state-topic.ts";
 import type { DrillWatch } from "./drill-watch.ts";
@@ -44,7 +44,9 @@ export class Stage {
       const under = <W extends Writer>(writer: W): TopicUnderTest<W> =>
         new TopicUnderTest(watch, name, assignment.length, writer);
       const isPlain = (spec.key ?? spec.value ?? drill.apps) === undefined;
-      const format = isPlain ? PLAIN_NUMBERS : templateFormat(spec, index, this.tokens);
+      const isOrdered = Object.values(drill.apps ?? {}).some(({ reads, ordered }) => ordered && reads === name);
+      const keys = isOrdered ? repeatingKeys(assignment.length, spec.key) : undefined;
+      const format = isPlain ? PLAIN_NUMBERS : templateFormat(spec, index, this.tokens, keys);
       const options = { topic: name, format, partitions: () => load.topic.partitionCount };
       const load: Load =
         program && index === 0

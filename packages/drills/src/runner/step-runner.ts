@@ -1,5 +1,5 @@
 import type { Admin } from "@tidemark/client";
-import { isActionName, isHindered, runAction, type ActionName } from "@tidemark/cluster";
+import { isActionName, isHindered, lastFaultId, runAction, type ActionName } from "@tidemark/cluster";
 import { checkSettings, nodeName, topicConfigs, type PartitionState } from "@tidemark/metadata";
 import { background, ExplainedError, sleep } from "@tidemark/runtime";
 import type { AppLauncher } from "../apps/app-process.ts";
@@ -7,6 +7,7 @@ import { Apps } from "../apps/apps.ts";
 import type { Condition, RequestOrder, Role, Step, StepValues } from "../language/schema.ts";
 import {
   actionUses,
+  aimOrder,
   configsIn,
   endOrder,
   GROUP_ID,
@@ -123,8 +124,9 @@ export class StepRunner {
         this.watch.note(`the ${type} election changes nothing: ${[...errors].join(", ")}`);
     },
     wait: async (ms) => {
-      await this.watch.until(() => "waiting", ms);
+      await this.watch.until(async () => (await this.apps.supervise(), "waiting"), ms);
     },
+    aim: (order) => this.apps.aimAt(aimOrder(order)),
     say: async (text) => this.watch.note(text),
     join: async (order) => {
       this.watch.note(`member ${joinOrder(order).member} starts`);
@@ -179,13 +181,14 @@ export class StepRunner {
     }
     const args = [];
     for (const word of given) {
-      if (word instanceof Object) args.push(await this.aim(word as RequestOrder, name));
+      if (word instanceof Object) args.push(await this.placed(word as RequestOrder, name));
       else args.push(isRole(word) ? await this.resolve(word, name) : word);
     }
     await runAction(this.watch.cluster, name, args);
+    if (name === "hold" || name === "fail") this.watch.lastRequestFault = lastFaultId(this.watch.cluster);
   }
 
-  private async aim({ broker, from, ...order }: RequestOrder, action: ActionName): Promise<object> {
+  private async placed({ broker, from, ...order }: RequestOrder, action: ActionName): Promise<object> {
     const isAlone = this.loads[0] instanceof OwnLoad && this.apps.all.length === 0;
     return {
       ...order,

@@ -2,6 +2,7 @@ import { brokerConfigs, resolveConfig, seconds } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
 import { App } from "../apps/app.ts";
 import { APP_PATIENCE_MS, Apps } from "../apps/apps.ts";
+import { needsApp } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
 import { tellCondition } from "../language/tell-step.ts";
 import type { Load } from "../load/load.ts";
@@ -47,6 +48,7 @@ export class Waiter {
     const tests = loads.map((load) => this.conditions.get(load)!);
     const obstacle = async (): Promise<string | undefined> => {
       if (this.loads.some((load) => load.problem) || apps.problems.length > 0) return undefined;
+      if (!app) await apps.supervise();
       if (condition.pending === 0 && loads.some(({ backlog }) => backlog)) return "records have yet to be sent";
       for (const test of tests) {
         const seen = await test.obstacle(condition);
@@ -75,8 +77,8 @@ export class Waiter {
   /** Conditions on a group are an app's, unless the drill's own members read the topic. */
   private appOf(condition: Condition, { topic }: Load): App | undefined {
     const { apps, groups } = this.consumers;
-    const { app, handled, missed, newOutputs, consumed } = condition;
-    const isAnApps = (handled ?? missed ?? newOutputs) !== undefined;
+    const { app, consumed } = condition;
+    const isAnApps = needsApp(condition);
     if (app !== undefined) return apps.named(app);
     if (!isAnApps && (!concernsGroup(condition) || consumed !== undefined || groups.readsOf(topic.name)))
       return undefined;
@@ -91,11 +93,11 @@ export class Waiter {
 
   /** While this number changes, the wait goes on. */
   private progress(
-    { acked, newAcks, pending, consumed, handled = 0, lag }: Condition,
+    { acked, newAcks, pending, consumed, handled = 0, lag, caughtUp }: Condition,
     { topic, flowing, backlog }: Load,
     app?: App,
   ): number {
-    if (app) return Math.min(app.handled, lag === undefined || flowing ? handled : Infinity);
+    if (app) return Math.min(app.handled, (lag ?? caughtUp) === undefined || flowing ? handled : Infinity);
     const read = Math.min(consumed ?? 0, this.consumers.groups.readsOf(topic.name)?.total ?? 0);
     const sent = pending === 0 && backlog ? topic.writer.ledger.size : 0;
     return read + sent + ((acked ?? newAcks) === undefined ? 0 : topic.writer.ledger.count("acked"));
@@ -103,7 +105,7 @@ export class Waiter {
 
   /** Long enough for each timer that could bring the condition about. */
   private patienceMs(condition: Condition, { topic, deliveryTimeoutMs }: Load, app?: App): number {
-    if (app || (condition.held && this.consumers.apps.all.length > 0)) {
+    if (app || ((condition.held ?? condition.touched) && this.consumers.apps.all.length > 0)) {
       return condition.optional ? OPTIONAL_APP_MS : APP_PATIENCE_MS;
     }
     const { isr, hw, read, event, error, pending, acked, newAcks, optional } = condition;

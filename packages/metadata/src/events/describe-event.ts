@@ -187,7 +187,9 @@ function sentence(event: ClusterEvent): string {
     case "request-held":
       return `${requestOf(event)} waits in front of ${self}`;
     case "request-failed":
-      return `${requestOf(event)} is answered with ${event.error} in front of ${self}`;
+      return `${requestOf(event)} is ${event.carriedOut ? "carried out, and " : ""}answered with ${event.error} in front of ${self}`;
+    case "write-answered":
+      return `${self} answers a write with ${event.error ?? "success"}`;
     case "request-seen":
       return `${requestOf(event)} reaches ${self}`;
     case "action":
@@ -210,6 +212,7 @@ const ROUTINE = new Set<ClusterEvent["kind"]>([
   "replica-deleted",
   "log-compacted",
   "request-seen",
+  "write-answered",
   "transaction-changed",
   "marker-written",
 ]);

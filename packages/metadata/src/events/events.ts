@@ -140,7 +140,7 @@ interface BrokerPartitionEvents {
   "duplicate-dropped": { producerId: number; baseSequence: number; baseOffset: number };
 }
 
-interface GateRequest {
+export interface GateRequest {
   request: string;
   clientId: string | null;
   topics: readonly string[];
@@ -149,8 +149,9 @@ interface GateRequest {
 interface LabEvents {
   /** These three come from the gate that the lab puts in front of a broker. */
   "request-held": GateRequest & { fault: number };
-  "request-failed": GateRequest & { error: string };
-  "request-seen": GateRequest & { partitions: readonly string[]; connection: number };
+  "request-failed": GateRequest & { fault: number; error: string; carriedOut?: boolean };
+  /** `software` is what the client calls itself in an ApiVersions request. */
+  "request-seen": GateRequest & { partitions: readonly string[]; connection: number; software?: string };
   /** What a person or a drill did to the cluster. `targets` are the nodes, or the ends of the links. */
   action: { action: string; targets: readonly (number | "controller" | "clients")[]; text: string };
   "process-exited": {
@@ -166,6 +167,15 @@ interface LabEvents {
 }
 
 interface LabPartitionEvents {
+  /** What a gate saw a client being told of one batch. `error` is null for success, and for acks=0, which gets no answer. */
+  "write-answered": {
+    tokens: readonly string[];
+    acks: number;
+    error: string | null;
+    isTransactional: boolean;
+    producerId: number;
+    baseSequence: number;
+  };
   /** Offsets in [`from`, `to`) went with this broker's disk, or were not flushed when it lost power. */
   "records-dropped": { broker: number; from: number; to: number; cause: "power-cut" | "disk-wiped" };
 }

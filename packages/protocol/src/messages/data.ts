@@ -3,6 +3,9 @@ import { defineApi } from "../wire/api.ts";
 import { array, boolean, bytes, int8, int16, int32, int64, nullableArray } from "../wire/schema.ts";
 import { nullableString, optionalString, string, struct, structs, uuid, ZERO_UUID } from "../wire/schema.ts";
 
+/** How a Produce request says acks=all. */
+export const ACKS_ALL = -1;
+
 export const Produce = defineApi({
   key: 0,
   name: "Produce",

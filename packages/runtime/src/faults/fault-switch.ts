@@ -8,6 +8,12 @@ export interface RequestFault {
   readonly effect: "hold" | "release" | "fail" | "watch";
   readonly request: readonly string[];
   readonly error?: string | undefined;
+  /** A `fail` lets the broker carry the request out, and replaces only its answer. */
+  readonly carriedOut?: boolean | undefined;
+  /** When this number of a hold changes, what it has held so far is discarded. */
+  readonly round?: number | undefined;
+  /** A `watch` of Produce reports the parts of each batch that match this regular expression. */
+  readonly pattern?: string | undefined;
   readonly topic?: string | undefined;
   readonly broker?: number | undefined;
   /** How many more it may touch. */

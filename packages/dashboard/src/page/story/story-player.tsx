@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { seconds } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import type { Story } from "../../model.ts";
+import type { Picture, Story } from "../../model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
 import { Card, Choice } from "../controls.tsx";
 import { AppLedger, Ledger, Remedies } from "../ledger.tsx";
@@ -22,23 +22,37 @@ export interface StoryPlayerProps {
   readonly aside?: ComponentChildren;
 }
 
+/** The picture on show, and the control that chooses it where there are several. */
+function usePartition(label: string, pictures: readonly Picture[]): [Picture | undefined, JSX.Element | false] {
+  const [chosen, choose] = useState<string>();
+  const picture = pictures.find((one) => partitionName(one) === chosen) ?? pictures[0];
+  const options = pictures.map(partitionName);
+  return [
+    picture,
+    options.length > 1 && <Choice label={label} options={options} value={partitionName(picture!)} onChange={choose} />,
+  ];
+}
+
 export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPlayerProps): JSX.Element {
   const { frames, steps, stepEnds, ending } = story;
   const { step, time, frame, jump, next, seek } = usePlayer(story);
   useArrowKeys(() => jump(step - 1), next);
-  const [chosen, choose] = useState<string>();
   const indexAt = (at: number): number => frameIndexAt(frames, at);
-  const picture = frame.pictures.find((one) => partitionName(one) === chosen) ?? frame.pictures[0];
+  const isOutput = ({ topic }: Picture): boolean => story.outputTopics?.includes(topic) === true;
+  const [picture, partitions] = usePartition(
+    "Partition",
+    frame.pictures.filter((one) => !isOutput(one)),
+  );
+  const [output, outputPartitions] = usePartition("Output partition", frame.pictures.filter(isOutput));
   const name = picture && partitionName(picture);
   const isLast = step === steps.length - 1;
   const problems = [...(ending?.problems ?? []), ...(failure === undefined ? [] : [failure])];
 
   const stamp = (at: number): string => seconds(Math.max(0, at - (story.startedAt ?? frames[0]!.time)));
-  const timeline = story.timeline.filter((entry) => (entry.partition ?? name) === name);
-  const showsOutcome = ending && (isLast || !isLesson);
-  const partitions = frame.pictures.length > 1 && (
-    <Choice label="Partition" options={frame.pictures.map(partitionName)} value={name!} onChange={choose} />
+  const timeline = story.timeline.filter((entry) =>
+    [undefined, name, output && partitionName(output)].includes(entry.partition),
   );
+  const showsOutcome = ending && (isLast || !isLesson);
   return (
     <main class="story">
       <header class="title">
@@ -60,6 +74,17 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
         <section class="card picture" aria-label="Replicas">
           <Stepper story={story} step={step} jump={jump} next={next} isBrokenOff={failure !== undefined} />
           {picture && <ReplicaLogs key={name} frame={frame} picture={picture} aside={partitions} />}
+          {output && (
+            <div class="output-topic" role="group" aria-label="Output topic">
+              <ReplicaLogs
+                key={partitionName(output)}
+                frame={frame}
+                picture={output}
+                aside={outputPartitions}
+                isBrief
+              />
+            </div>
+          )}
           <div class="tools rewind">
             <time>{stamp(frame.time)}</time>
             <Scrubber

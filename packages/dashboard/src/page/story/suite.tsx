@@ -1,32 +1,54 @@
 import type { JSX } from "preact";
 import type { Suite as SuiteView } from "../../model.ts";
+import { Cause } from "../ledger.tsx";
 import { StoryPlayer } from "./story-player.tsx";
+
+const SIGNS = { good: "✓", warning: "!", bad: "✕" };
 
 /** Several recorded drills. `opened` is the place of the one on show. */
 export function Suite({ suite, opened }: { suite: SuiteView; opened: string | undefined }): JSX.Element {
-  const { title, about, rows } = suite;
+  const { title, result, about = [], findings = [], rows } = suite;
   const story = rows.find((_, index) => String(index) === opened)?.story;
   if (story) return <StoryPlayer key={opened} story={story} aside={<a href="#drills">← All drills</a>} />;
+  const link = (name: string): string => `#drills/${rows.findIndex((row) => row.story.name === name)}`;
   return (
     <main class="page">
       <header class="title">
         <div>
           <h1>{title}</h1>
-          <p>{about}</p>
+          {result && <p class={`result ${result.passed ? "good" : "bad"}`}>{result.text}</p>}
+          {about.map((paragraph) => (
+            <p key={paragraph}>{paragraph}</p>
+          ))}
         </div>
       </header>
+      {findings.length > 0 && (
+        <ul class="card explanations findings" aria-label="Causes">
+          {findings.map((finding, index) => (
+            <Cause key={index} cause={finding}>
+              , under{" "}
+              {finding.failures.map((name, at) => [
+                at > 0 && ", ",
+                <a key={name} href={link(name)}>
+                  {name}
+                </a>,
+              ])}
+            </Cause>
+          ))}
+        </ul>
+      )}
       <div class="card">
         <table class="suite">
           <tbody>
-            {rows.map(({ story: { name, about: told }, outcome, passed }, index) => (
+            {rows.map(({ story: { name, about: told }, outcome, tone }, index) => (
               <tr key={index}>
                 <th scope="row">
                   <a href={`#drills/${index}`}>{name}</a>
                 </th>
                 <td class="about">{told}</td>
                 <td>
-                  <span class={passed ? "badge good" : "badge bad"}>
-                    {passed ? "✓" : "✕"} {outcome}
+                  <span class={`badge ${tone}`}>
+                    {SIGNS[tone]} {outcome}
                   </span>
                 </td>
               </tr>

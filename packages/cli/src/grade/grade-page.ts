@@ -1,0 +1,20 @@
+import type { Story, Suite } from "@tidemark/dashboard";
+import { appOf, describeGrade, describeResult, findingsOf, headlineOf, outcomeOf } from "@tidemark/grade";
+import type { Grade, GradedDrill, Service } from "@tidemark/grade";
+
+/** A harm is never green, even one that `--expect` allows. */
+function toneOf(report: GradedDrill): Suite["rows"][number]["tone"] {
+  const { missed, handledTwice, outOfOrder } = appOf(report);
+  return !report.passed || missed > 0 ? "bad" : handledTwice + outOfOrder > 0 ? "warning" : "good";
+}
+
+/** What `--report` shows. */
+export function suiteOf(service: Service, grade: Grade, storyOf: (report: GradedDrill) => Story): Suite {
+  return {
+    title: headlineOf(service, grade),
+    result: { text: describeResult(service, grade), passed: grade.passed },
+    about: describeGrade(service, grade),
+    findings: grade.judged.length > 0 ? findingsOf(service, grade) : [],
+    rows: grade.drills.map((report) => ({ outcome: outcomeOf(report), tone: toneOf(report), story: storyOf(report) })),
+  };
+}

@@ -1,0 +1,67 @@
+import type { Emit, EventBody } from "@tidemark/metadata";
+import { ApiVersions, decodeResponse, ErrorCode, errorName, isTransactional, MalformedError } from "@tidemark/protocol";
+import { Produce, readBatchHeader, recordsOf, splitBatches, type Request } from "@tidemark/protocol";
+import { inMemory, type FramePart, type RequestFault } from "@tidemark/runtime";
+import { factsOf, type ArrivedRequest } from "./read-request.ts";
+
+type Write = Omit<Extract<EventBody, { kind: "write-answered" }>, "error">;
+
+/** The batches of a request that hold a match of `pattern`. One that cannot be read is left for the broker to refuse. */
+function writesIn({ acks, topics }: Request<typeof Produce>, pattern: RegExp): Write[] {
+  const read = (topic: string, partition: number, batch: Buffer): Write[] => {
+    const header = readBatchHeader(batch);
+    const records = recordsOf(batch, header);
+    const tokens = [...new Set(records.bytes(records.remaining).toString("latin1").toLowerCase().match(pattern))];
+    const { producerId, baseSequence } = header;
+    const write = { topic, partition, tokens, acks, producerId, baseSequence };
+    return tokens.length > 0 ? [{ kind: "write-answered", ...write, isTransactional: isTransactional(header) }] : [];
+  };
+  try {
+    return topics.flatMap(({ name, partitions }) =>
+      partitions.flatMap(({ index, records }) => splitBatches(records).flatMap((batch) => read(name, index, batch))),
+    );
+  } catch (error) {
+    if (error instanceof MalformedError) return [];
+    throw error;
+  }
+}
+
+/** Reports the watched requests of one connection. A write is reported with the answer that its client got. */
+export class RequestWatch {
+  /** By correlation id. */
+  private readonly unanswered = new Map<number, { version: number; writes: Write[] }>();
+
+  constructor(
+    private readonly emit: Emit,
+    private readonly connection: number,
+  ) {}
+
+  get awaitsAnswers(): boolean {
+    return this.unanswered.size > 0;
+  }
+
+  see(request: ArrivedRequest, { pattern }: RequestFault): void {
+    const { kind, header, body, topics } = request;
+    if (kind.api.key === Produce.key && pattern !== undefined) {
+      const writes = writesIn(body as Request<typeof Produce>, new RegExp(pattern, "g"));
+      if (body.acks === 0) for (const write of writes) this.emit({ ...write, error: null });
+      else if (writes.length > 0) this.unanswered.set(header.correlationId, { version: header.version, writes });
+      return;
+    }
+    const partitions = topics.flatMap(({ name, partitions }) => partitions.map(({ index }) => `${name}-${index}`));
+    const software = kind.api.key === ApiVersions.key && { software: String(body.clientSoftwareName).slice(0, 200) };
+    this.emit({ kind: "request-seen", ...factsOf(request), partitions, connection: this.connection, ...software });
+  }
+
+  seeAnswer(correlationId: number, parts: readonly FramePart[]): void {
+    const asked = this.unanswered.get(correlationId);
+    if (asked === undefined) return;
+    this.unanswered.delete(correlationId);
+    const { topics } = decodeResponse(Produce, asked.version, Buffer.concat(parts.map(inMemory))).response;
+    for (const write of asked.writes) {
+      const { partitions = [] } = topics.find(({ name }) => name === write.topic) ?? {};
+      const code = partitions.find(({ index }) => index === write.partition)?.errorCode;
+      if (code !== undefined) this.emit({ ...write, error: code === ErrorCode.NONE ? null : errorName(code) });
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { seconds } from "@tidemark/metadata";
+import { ACKS_ALL } from "@tidemark/protocol";
+import { PRINTED_LINES } from "../language/app-spec.ts";
+import type { Befell, DisorderCause, Doubt, MissCause, RepeatCause } from "./app-causes.ts";
+
+const HOW = { killed: "was killed", stopped: "got SIGTERM", exited: "exited", paused: "was paused" };
+
+const DOUBTS: Record<Doubt, string> = {
+  "drop-acks": "acknowledgements began to vanish",
+  "leader-elected": "the topic changed its leader",
+  "request-held": "a write was held",
+  "request-failed": "a write was appended and answered with an error",
+};
+
+const tell = ({ instance, how, atMs }: Befell): string => `${instance} ${HOW[how]} at ${seconds(atMs)}`;
+
+const outputIn = (destination: string): string => (destination === PRINTED_LINES ? "line" : `output in ${destination}`);
+
+export function describeMiss(cause: MissCause): string {
+  const { committedAtMs, written, destination } = cause;
+  const committed =
+    committedAtMs === null ? "The app went past its offset" : `Its offset was committed at ${seconds(committedAtMs)}`;
+  const output = `${written === 0 ? "its" : "a further"} ${outputIn(destination)}`;
+  switch (cause.kind) {
+    case "committed-early":
+      if (cause.during === "shutdown")
+        return `${tell(cause)}. ${committed}, as it shut down, and ${output} never came.`;
+      return `${committed}${cause.during ? ", in a rebalance" : ""}; ${output} had not been written when ${tell(cause)}.`;
+    case "committed-anyway":
+      return `${tell(cause)}, and ${output} had not been written. ${committed} all the same.`;
+    case "no-commit-to-resume":
+      return `The partition had no commit when ${tell(cause)}, so auto.offset.reset chose where to go on. ${committed}, and ${output} had not been written.`;
+    case "output-lost":
+      return cause.acks === ACKS_ALL
+        ? `${committed}. Broker ${cause.broker} acknowledged ${output} with acks=all, and the cluster lost it.`
+        : `${committed}. Broker ${cause.broker} took ${output} with acks=${cause.acks}, and did not keep it.`;
+    case "output-aborted":
+      return `${committed}, and ${output} is in a transaction that was aborted.`;
+    case "dropped-as-duplicate":
+      return `${committed}. The app sent ${output} under a sequence number that it had used for another record, so broker ${cause.broker} dropped the write as a duplicate, and acknowledged it.`;
+    case "write-refused":
+      return `A write was answered with ${cause.error} at ${seconds(cause.atMs)}. ${committed}, and ${output} never came.`;
+    case "undeclared-topic":
+      return `${committed}, and ${output} never came. The record went to ${cause.topic}, which --dead-letter does not name.`;
+    case "passed-over":
+      return `${committed}, and ${output} had not been written.`;
+  }
+}
+
+export function describeRepeat(cause: RepeatCause): string {
+  const output = `Its ${outputIn(cause.destination)}`;
+  const uncommitted = `${output} was written, but its offset had not been committed when`;
+  switch (cause.kind) {
+    case "not-committed":
+      return `${uncommitted} ${tell(cause)}, so it was read again.`;
+    case "taken-over":
+      return `${tell(cause)}, and lost its place in the group. The record was handled on both sides of that rebalance.`;
+    case "rebalanced":
+      return `${uncommitted} the group rebalanced at ${seconds(cause.atMs)}, so it was read again.`;
+    case "commit-refused":
+      return `${output} was written, and written again after a commit was refused at ${seconds(cause.atMs)}.`;
+    case "resent":
+      return `${output} was stored again after ${DOUBTS[cause.after]} at ${seconds(cause.atMs)}. A producer that cannot tell whether a write was stored sends it again.`;
+    case "write-repeated":
+      return `${output} was written, and written again after another write was refused at ${seconds(cause.atMs)}.`;
+    case "unknown":
+      return `It has more than one handling's worth of ${outputIn(cause.destination)}, and no crash, rebalance or lost answer explains that.`;
+  }
+}
+
+export const describeDisorder = ({ destination }: DisorderCause): string =>
+  `Its ${outputIn(destination)} lies ahead of that of a record which came before it.`;

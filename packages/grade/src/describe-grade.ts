@@ -1,0 +1,114 @@
+// A grade in words, for the terminal and for the page alike.
+import { describeDurability, groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
+import { counted } from "@tidemark/metadata";
+import type { Grade } from "./grade.ts";
+import { appOf, type Guarantee } from "./guarantee.ts";
+import { serviceName, type Service } from "./service.ts";
+import type { GradedDrill } from "./trials.ts";
+
+const MEANINGS: Record<Guarantee, string> = {
+  "exactly-once": "missed no record and repeated none",
+  "at-least-once": "missed no record, and handled some twice",
+  "at-most-once": "repeated no record, and missed some",
+  none: "missed some records, and handled others twice",
+};
+
+const list = (words: readonly string[]): string => new Intl.ListFormat("en-GB").format(words);
+
+type Count = "missed" | "handledTwice" | "outOfOrder" | "deadLettered" | "shortenedWaits";
+
+const triedApps = ({ drills }: Grade): AppReport[] => drills.filter(({ tried }) => tried).map(appOf);
+
+const total = (grade: Grade, count: Count): number => triedApps(grade).reduce((sum, app) => sum + app[count], 0);
+
+export function outcomeOf(report: Pick<GradedDrill, "apps" | "tried">): string {
+  if (!report.tried) return "not tried";
+  const { missed, handledTwice, deadLettered, outOfOrder } = appOf(report);
+  const counts = { missed, "handled twice": handledTwice, "dead-lettered": deadLettered, "out of order": outOfOrder };
+  const told = Object.entries(counts).filter(([, count]) => count > 0);
+  return told.map(([fate, count]) => `${count.toLocaleString("en-US")} ${fate}`).join(", ") || "each record once";
+}
+
+/** One cause of harm, over all the failures that showed it. `why` tells of the first record. */
+export interface Finding {
+  readonly fate: "missed" | "handled twice" | "out of order";
+  readonly count: number;
+  readonly failures: readonly string[];
+  readonly why: string;
+  readonly advice: string;
+}
+
+export function findingsOf(service: Service, { drills }: Grade): Finding[] {
+  const findings = (fate: Finding["fate"], runsOf: (app: AppReport) => readonly AdvisedRun[]): Finding[] => {
+    const all = drills
+      .filter(({ tried }) => tried)
+      .flatMap((report) => runsOf(appOf(report)).map((run) => ({ ...run, failure: report.drill })));
+    return groupCauses(all).map(({ runs, count }) => {
+      const [{ failure, partition, offset, why, advice }] = runs;
+      const example = `In ${failure}, offset ${offset} of ${service.reads}-${partition}: ${why}`;
+      return { fate, count, failures: [...new Set(runs.map((run) => run.failure))], why: example, advice };
+    });
+  };
+  return [
+    ...findings("missed", (app) => app.missedRuns),
+    ...findings("handled twice", (app) => app.repeatedRuns),
+    ...findings("out of order", (app) => (service.ordered ? app.disorderedRuns : [])),
+  ];
+}
+
+/** The verdict as one short sentence. */
+export function headlineOf(service: Service, grade: Grade): string {
+  const [name, { guarantee, passed }] = [serviceName(service), grade];
+  if (total(grade, "missed") > 0) return `${name} loses records`;
+  if (service.ordered && total(grade, "outOfOrder") > 0) return `${name} does not keep the order of a key's records`;
+  if (total(grade, "handledTwice") > 0 && !passed && grade.drills.every(({ tried }) => tried)) {
+    return `${name} handles records twice`;
+  }
+  return guarantee === null ? `${name} has no grade` : `${name} is ${guarantee}`;
+}
+
+/** The guarantee, and how far it goes. */
+export function describeGrade(service: Service, grade: Grade): string[] {
+  const { guarantee, problem, drills, judged, notTried } = grade;
+  const name = serviceName(service);
+  if (judged.length === 0) return [problem!];
+  const under = `Under ${counted(drills.filter(({ tried }) => tried).length - 1, "failure")}`;
+  const narrowed = notTried.length > 0 ? ", which leave out what could not be caused," : ",";
+  const [misses, disorder, letters, shortened] = (
+    ["missed", "outOfOrder", "deadLettered", "shortenedWaits"] as const
+  ).map((count) => total(grade, count)) as [number, number, number, number];
+  const found = judged.filter((topic) => appOf(drills[0]!).otherTopics.some((other) => other.topic === topic));
+  const sentences = [
+    [
+      guarantee === null
+        ? `${problem}${misses > 0 ? ` It is not at-least-once: ${name} missed records.` : ""}`
+        : `${under}${narrowed} ${name} ${MEANINGS[guarantee]}.`,
+      letters > 0 && `It dead-lettered ${counted(letters, "record")}.`,
+      "This is evidence and not proof: each failure was tried once, and other failures and timings were not.",
+      `The grade is the service's and not a cluster's: its topics were fixed at ${describeDurability(drills[0]!.holdsFor.topics[0]!)}, and it chose its own acks.`,
+      shortened > 0 &&
+        `The lab shortened ${counted(shortened, "wait")}, by removing a dead or paused member before its session had ended.`,
+    ],
+    [
+      `Judged: ${list(judged)}.`,
+      found.length > 0 && `${list(found)} got every input without faults; --ignore leaves such a topic out.`,
+      service.ordered
+        ? `Order by key was judged too, and ${disorder > 0 ? `${counted(disorder, "record")} left it` : "kept"}.`
+        : disorder > 0 &&
+          `${counted(disorder, "record")} came out ahead of an earlier one of the same partition; --ordered judges order by key.`,
+    ],
+    [notTried.length > 0 && `Not tried: ${notTried.join("; ")}.`],
+  ];
+  return sentences.map((some) => some.filter(Boolean).join(" ")).filter(Boolean);
+}
+
+/** The last line. */
+export function describeResult(service: Service, grade: Grade): string {
+  const { guarantee, expected, passed, drills } = grade;
+  const disorder = service.ordered && total(grade, "outOfOrder") > 0 ? " Records left the order of their key." : "";
+  if (guarantee !== null)
+    return `${passed ? "PASSED" : "FAILED"}: the guarantee is ${guarantee}. Expected: ${expected}.${disorder}`;
+  if (passed) return `PASSED, with no grade: what was tried did not break ${expected}.`;
+  const isBroken = grade.judged.length > 0 && drills.some(({ tried, passed }) => tried && !passed);
+  return isBroken ? `FAILED: ${headlineOf(service, grade)}. Expected: ${expected}.` : "FAILED: no grade.";
+}

@@ -1,0 +1,199 @@
+// A failure as the steps of a drill. Each has a wait that comes true only once its fault has landed, so steps that end
+// without a problem have tried it. They begin and end with the service caught up, and so can follow one another.
+import type { Step } from "@tidemark/drills";
+import { isFallback, type Failure } from "./failures.ts";
+import type { Habits } from "./habits.ts";
+
+// Broker 1 coordinates, 2 leads the topic under a fault and 3 all others. So a client never has such a write on one
+// connection with a commit or another write, where holding either would hold both.
+export const [COORDINATOR, TARGET_LEADER, OTHER_LEADER] = [1, 2, 3];
+
+/** Past the 30 s after which clients give up on a request, and past back-offs that double from 1 s to 16 s. */
+const LONG_MS = 35_000;
+/** Past kafkajs's five retries. */
+const RETRIES_MS = 15_000;
+/** Past two rounds of the 5 s timer at which clients commit by default, whether or not the service has shown it. */
+const TIMERS_MS = 12_000;
+/** Past the 3 s in which a member hears of a rebalance. */
+const REBALANCE_MS = 6000;
+const SLOW_WRITE_MS = 100;
+
+export interface Setting {
+  readonly app: string;
+  readonly reads: string;
+  readonly habits: Habits;
+  /** Whether an earlier failure has left a second instance running. */
+  readonly hasTwo: boolean;
+}
+
+/** The topic whose leader is broker 2, if it matters to the failure. */
+export const targetOf = (failure: Failure, { writes }: Habits): string | undefined =>
+  failure.write && ((isFallback(failure) ? undefined : failure.topic) ?? writes[0]);
+
+export const needsTwo = ({ sequel }: Failure): boolean => sequel === "pause" || sequel === "leave";
+
+export const leavesTwo = ({ sequel }: Failure): boolean => sequel === "pause" || sequel === "join";
+
+/** A fault as three lists of steps: before the load, until it has landed, and what mends it after `heal`. */
+interface FaultSteps {
+  readonly begin: Step[];
+  readonly land: Step[];
+  readonly mend?: Step[];
+}
+
+/** How long a fault on writes stays before the failure goes on. A sequel other than a kill has waits of its own. */
+export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits): number {
+  const timersMs = Math.max(TIMERS_MS, commitWaitMs);
+  const alone: Partial<Record<NonNullable<typeof write>, number>> = {
+    "write-held": Math.max(LONG_MS, commitWaitMs),
+    "write-refused": LONG_MS,
+    "write-retriable": RETRIES_MS,
+    "write-timed-out": TIMERS_MS,
+    "fallback-held": timersMs,
+    "fallback-refused": TIMERS_MS,
+  };
+  const ms = write && alone[write];
+  return ms === undefined ? 0 : sequel === undefined ? ms : sequel === "kill" ? timersMs : 1000;
+}
+
+function writeSteps(failure: Failure, { reads, habits }: Setting): FaultSteps {
+  const topic = targetOf(failure, habits);
+  const [writes, fallback] = [{ request: "Produce", topic }, { request: "Produce", topic: failure.topic }]; // prettier-ignore
+  // No client retries this error, and none takes it for the end of its producer.
+  const refusal = { error: "INVALID_RECORD" };
+  const touched: Step = { until: { touched: 1 } };
+  const lasting: Step = { wait: lastingMs(failure, habits) };
+  // A service that retries for ever never writes to its fallback, and is right in that.
+  const reached: Step = { until: { touched: 1, optional: true, timeoutMs: RETRIES_MS } };
+  switch (failure.write) {
+    case undefined:
+      return {
+        begin: failure.load && habits.writes.length > 0 ? [{ delay: [TARGET_LEADER, "clients", SLOW_WRITE_MS] }] : [],
+        land: [],
+      };
+    case "write-held":
+      return { begin: [{ hold: writes }], land: [touched, lasting] };
+    case "write-refused-once":
+      return { begin: [{ fail: { ...writes, ...refusal, times: 1 } }], land: [touched] };
+    case "write-refused":
+      return { begin: [{ fail: { ...writes, ...refusal } }], land: [touched, lasting] };
+    case "write-retriable":
+      return { begin: [{ fail: { ...writes, error: "NOT_ENOUGH_REPLICAS" } }], land: [touched, lasting] };
+    case "write-timed-out":
+      return {
+        begin: [{ fail: { ...writes, error: "REQUEST_TIMED_OUT", carriedOut: true } }],
+        land: [touched, lasting],
+      };
+    case "write-unanswered":
+      return { begin: [{ hold: writes }], land: [touched, { "drop-acks": TARGET_LEADER }, "release", { wait: 1000 }] };
+    case "write-lost": {
+      const uncopied = topic === undefined ? [] : [{ until: { topic, uncopied: 1, timeoutMs: 70_000 } }];
+      return {
+        begin: [{ cut: [TARGET_LEADER, OTHER_LEADER] }],
+        land: [...uncopied, { wait: 500 }, { kill: TARGET_LEADER }],
+        mend: [{ until: { topic: reads, partition: "all", leader: COORDINATOR } }, { start: TARGET_LEADER }],
+      };
+    }
+    case "fallback-held":
+      return { begin: [{ fail: { ...writes, ...refusal } }, { hold: fallback }], land: [reached, lasting] };
+    case "fallback-refused":
+      return {
+        begin: [{ fail: { ...writes, ...refusal } }, { fail: { ...fallback, ...refusal } }],
+        land: [reached, lasting],
+      };
+  }
+}
+
+/**
+ * A commit is an OffsetCommit, or a TxnOffsetCommit and its EndTxn. Only one of these two is held at a time: a service
+ * that commits outside its transactions shows that only if they can end while its OffsetCommit waits.
+ */
+function commitSteps({ write, commit }: Failure, { habits }: Setting): FaultSteps {
+  const request = ["OffsetCommit", commit === "commit-late" ? "EndTxn" : "TxnOffsetCommit"];
+  // While its writes fail, a right service has nothing to commit.
+  const touched: Step = { until: { touched: 1, ...(write && { optional: true, timeoutMs: habits.commitWaitMs }) } };
+  switch (commit) {
+    case undefined:
+      return { begin: [], land: [] };
+    case "commit-held":
+      return { begin: [{ hold: { request } }], land: [touched, { wait: 1000 }] };
+    case "commit-late":
+      return { begin: [{ hold: { request } }], land: [touched] };
+    case "commit-refused":
+      // Unlike a rebalance, this error does not send the client back to its last commit.
+      return { begin: [{ fail: { request, error: "GROUP_AUTHORIZATION_FAILED", times: 1 } }], land: [touched] };
+    case "coordinator-dead":
+      return { begin: [{ hold: { request } }], land: [touched, { kill: COORDINATOR }], mend: [{ start: COORDINATOR }] };
+  }
+}
+
+function sequelSteps({ write, commit, sequel }: Failure, { app }: Setting): Omit<FaultSteps, "begin"> {
+  // A member that waits for a write or a commit may not take part in a rebalance until the fault has ended.
+  const patience = (write ?? commit) && { optional: true, timeoutMs: REBALANCE_MS };
+  const [rebalanced, whole]: [Step, Step] = [
+    { until: { app, stable: true, ...patience } },
+    { until: { app, stable: true } },
+  ];
+  switch (sequel) {
+    case undefined:
+      return { land: [] };
+    case "kill":
+      return { land: [{ kill: app }], mend: [{ start: app }] };
+    case "sigterm":
+      return { land: [{ stop: app }], mend: [{ start: app }] };
+    case "join":
+      return { land: [{ start: `${app}/1` }, rebalanced, { wait: 1000 }], mend: [whole] };
+    case "leave":
+      return { land: [{ stop: `${app}/1` }, rebalanced] };
+    case "pause": {
+      // A transaction that the frozen instance has left open keeps the other's outputs from showing.
+      const tookOver: Step = { until: { app, partition: "all", newOutputs: 1, optional: true, timeoutMs: 3000 } };
+      return {
+        land: [{ pause: `${app}/0` }, rebalanced, tookOver, { resume: `${app}/0` }, { wait: 1000 }],
+        mend: [whole],
+      };
+    }
+  }
+}
+
+export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
+  const { app, habits, hasTwo } = setting;
+  const [write, commit, sequel] = [
+    writeSteps(failure, setting),
+    commitSteps(failure, setting),
+    sequelSteps(failure, setting),
+  ];
+  const instances: Step[] = needsTwo(failure)
+    ? [...(hasTwo ? [] : [{ start: `${app}/1` }]), { until: { app, stable: true } }]
+    : hasTwo
+      ? [{ kill: `${app}/1` }, { until: { app, stable: true } }]
+      : [];
+  const load: Step[] = [
+    ...(failure.load ? [{ produce: { count: habits.backlog, await: false } }] : []),
+    { traffic: { perSecond: habits.perSecond } },
+  ];
+  const faults: Step[] = failure.write
+    ? [...write.begin, ...load, ...write.land, ...commit.begin, ...commit.land]
+    : [
+        ...write.begin,
+        ...commit.begin,
+        ...load,
+        ...(failure.commit ? commit.land : [{ until: { app, newOutputs: 1 } }]),
+      ];
+  // What a process had sent is discarded once it has died, unless it is to land late.
+  const isDead = failure.sequel === "kill" || failure.sequel === "sigterm";
+  return [
+    { aim: { app, restartAfterMs: habits.restartAfterMs } },
+    ...instances,
+    ...faults,
+    ...sequel.land,
+    ...(!isDead || failure.commit === "commit-late" ? (["release"] as const) : []),
+    "heal",
+    ...[write, commit, sequel].flatMap(({ mend = [] }) => mend),
+    { until: { app, partition: "all", newOutputs: 1 } },
+    { traffic: "stop" },
+    // A service that has skipped a record without committing shows that by its commit of these later ones.
+    { produce: 6 },
+    { until: { app, pending: 0, caughtUp: true } },
+  ];
+}

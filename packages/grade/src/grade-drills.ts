@@ -1,0 +1,133 @@
+// The drills of `tidemark grade`. One drill can try several failures in turn, which saves starting the service for each.
+import type { Drill, Step } from "@tidemark/drills";
+import { COORDINATOR, lastingMs, leavesTwo, needsTwo, OTHER_LEADER, stepsOfFailure } from "./failure-steps.ts";
+import { TARGET_LEADER, targetOf } from "./failure-steps.ts";
+import { describeFailure, killsBroker, nameOf, type Failure } from "./failures.ts";
+import { FIRST_BURST, usualHabits, type Habits } from "./habits.ts";
+import { serviceName, type Service } from "./service.ts";
+
+/** About what a failure takes beside its fault on writes, and what a dead broker or a sequel adds. */
+const [USUAL_MS, EXTRA_MS] = [6000, 6000];
+
+const CLUSTER = {
+  // A record that the cluster itself refuses or loses would say nothing of the service.
+  "min.insync.replicas": 1,
+  "transaction.state.log.min.isr": 1,
+  "unclean.leader.election.enable": false,
+  // No broker is fenced, and no replica leaves the ISR, just because the machine is busy.
+  "broker.session.timeout.ms": 4000,
+  "broker.heartbeat.interval.ms": 500,
+  "replica.lag.time.max.ms": 90_000,
+  "replica.fetch.wait.max.ms": 500,
+  "offsets.topic.num.partitions": 1,
+};
+
+/** One topic by its name, several as a list, and none not at all. */
+const briefly = (topics: readonly string[] = []): string | string[] | undefined =>
+  topics.length > 1 ? [...topics] : topics[0];
+
+function drillOf(
+  service: Service,
+  habits: Habits,
+  failures: readonly Failure[],
+  story: Pick<Drill, "name" | "about" | "steps">,
+): Drill {
+  const { run, reads, key, value, deadLetter = [], ignore = [] } = service;
+  const { writes, retryTopics, outputs } = habits;
+  const target = failures.map((failure) => targetOf(failure, habits)).find(Boolean) ?? writes[0];
+  const inputLeader = failures.some(({ write }) => write === "write-lost") ? TARGET_LEADER : OTHER_LEADER;
+  const written = [...writes, ...deadLetter, ...retryTopics, ...ignore].map((topic) => [
+    topic,
+    { partitions: 3, replicas: topic === target ? [TARGET_LEADER, OTHER_LEADER] : [OTHER_LEADER, COORDINATOR] },
+  ]);
+  const app = {
+    run,
+    reads,
+    writes: briefly(writes),
+    prints: service.prints || undefined,
+    deadLetter: briefly(deadLetter),
+    ignore: briefly(ignore),
+    ordered: service.ordered || undefined,
+    outputs: outputs instanceof Object && Object.values(outputs).every((count) => count === 1) ? undefined : outputs,
+    spares: failures.some((failure) => needsTwo(failure) || leavesTwo(failure)) ? 1 : undefined,
+  };
+  const drill: Drill = {
+    name: story.name,
+    about: story.about,
+    cluster: CLUSTER,
+    transactionCoordinators: [COORDINATOR, OTHER_LEADER],
+    topics: {
+      ...Object.fromEntries([[reads], ...written]),
+      [reads]: { partitions: 3, replicas: [inputLeader, COORDINATOR], key, value },
+    },
+    apps: { [serviceName(service)]: app },
+    steps: story.steps,
+  };
+  // Without the keys that are undefined.
+  return JSON.parse(JSON.stringify(drill));
+}
+
+export function faultlessDrill(service: Service): Drill {
+  const [app, habits] = [serviceName(service), usualHabits(service)];
+  return drillOf(service, { ...habits, outputs: "auto" }, [], {
+    name: "no-faults",
+    about:
+      "Nothing fails. This shows where an input's outputs go, how fast they come, and how soon the service commits.",
+    steps: [
+      { traffic: { perSecond: habits.perSecond } },
+      { until: { app, [service.deadLetter?.length ? "newOutputs" : "handled"]: 1, timeoutMs: 30_000 } },
+      { produce: { count: FIRST_BURST, await: false } },
+      { until: { app, partition: "all", committed: 1 } },
+    ],
+  });
+}
+
+/** A drill, and for each of its failures the index of the step with which that begins. */
+export interface Chain {
+  readonly drill: Drill;
+  readonly failures: readonly Failure[];
+  readonly starts: readonly number[];
+}
+
+export function chainOf(service: Service, habits: Habits, failures: readonly Failure[]): Chain {
+  const { reads } = service;
+  const app = serviceName(service);
+  // Without a commit to resume from, a restart would go by auto.offset.reset.
+  const steps: Step[] = [
+    { traffic: { perSecond: habits.perSecond } },
+    { until: { app, partition: "all", committed: 1 } },
+    { traffic: "stop" },
+    { wait: 500 },
+  ];
+  const starts = failures.map((failure, index) => {
+    const [start, hasTwo] = [steps.length, index > 0 && leavesTwo(failures[index - 1]!)];
+    steps.push(...stepsOfFailure(failure, { app, reads, habits, hasTwo }));
+    return start;
+  });
+  const name = failures.map(nameOf).join(", ");
+  const about = failures.map((failure) => describeFailure(failure, habits.writes[0] ?? reads)).join(" Next: ");
+  return { drill: drillOf(service, habits, failures, { name, about, steps }), failures, starts };
+}
+
+/** Deals failures into lists that take about equally long: `count` of them, or more where some cannot share a drill. */
+export function deal(failures: readonly Failure[], habits: Habits, count: number): Failure[][] {
+  const lengthOf = (...some: Failure[]): number =>
+    some.reduce(
+      (sum, one) => sum + USUAL_MS + lastingMs(one, habits) + (killsBroker(one) || one.sequel ? EXTRA_MS : 0),
+      0,
+    );
+  const clash = (a: Failure, b: Failure): boolean => {
+    const [own, other] = [targetOf(a, habits), targetOf(b, habits)];
+    return (killsBroker(a) && killsBroker(b)) || (own !== undefined && other !== undefined && own !== other);
+  };
+  const lists: Failure[][] = [];
+  for (const failure of failures.toSorted((a, b) => lengthOf(b) - lengthOf(a))) {
+    const open = lists.length < count ? [] : lists.filter((list) => !list.some((one) => clash(one, failure)));
+    const [shortest] = open.sort((a, b) => lengthOf(...a) - lengthOf(...b));
+    if (!shortest?.push(failure)) lists.push([failure]);
+  }
+  // A second instance is started once and then kept. A dead broker comes last, since it leads nothing afterwards.
+  const rank = (one: Failure): number =>
+    killsBroker(one) ? 4 : one.sequel === "leave" ? 3 : one.sequel === "pause" ? 2 : one.sequel === "join" ? 1 : 0;
+  return lists.map((list) => list.sort((a, b) => rank(a) - rank(b) || failures.indexOf(a) - failures.indexOf(b)));
+}

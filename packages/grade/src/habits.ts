@@ -1,0 +1,80 @@
+// What the run without faults shows of a service. The failures are fitted to it.
+import type { AppReport } from "@tidemark/drills";
+import { counted } from "@tidemark/metadata";
+import type { Service } from "./service.ts";
+
+export interface Habits {
+  /** The topics that are judged: those that the user named, and any other that gets every input. */
+  readonly writes: readonly string[];
+  /** The topics that it reads and to which it writes only some inputs, such as one for retries. */
+  readonly retryTopics: readonly string[];
+  /** By destination, how many outputs one input gives. */
+  readonly outputs: Readonly<Record<string, number>> | "auto" | undefined;
+  /** Long enough for the service's next commit. */
+  readonly commitWaitMs: number;
+  /** How long it may leave a record waiting before it counts as having ceased to consume. */
+  readonly restartAfterMs: number;
+  /** A rate that it keeps up with. */
+  readonly perSecond: number;
+  /** How many records make a backlog. */
+  readonly backlog: number;
+}
+
+/** The run without faults sends this many records at once, to see how fast the service is. */
+export const FIRST_BURST = 30;
+const BACKLOG_MS = 3000;
+
+/** What the drills assume where no run has shown otherwise. */
+export const usualHabits = ({ writes }: Service): Habits => ({
+  writes,
+  retryTopics: [],
+  outputs: undefined,
+  commitWaitMs: 9000,
+  restartAfterMs: 8000,
+  perSecond: 5,
+  backlog: 60,
+});
+
+const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(Math.floor(value), min), max);
+
+type Shown = Pick<AppReport, "destinations" | "otherTopics" | "outputDelayMs" | "commitDelayMs">;
+
+export function habitsOf(service: Service, app: Shown): Habits {
+  const usual = usualHabits(service);
+  const found = app.otherTopics.filter(({ fewest }) => fewest > 0);
+  const writes = [...service.writes, ...found.map(({ topic }) => topic)];
+  const msPerRecord = app.outputDelayMs / FIRST_BURST;
+  const commitWaitMs = Math.round(3000 + 1.25 * app.commitDelayMs);
+  return {
+    writes,
+    retryTopics: app.otherTopics.filter(({ fewest, isRead }) => isRead && fewest === 0).map(({ topic }) => topic),
+    outputs: { ...app.destinations, ...Object.fromEntries(found.map(({ topic, most }) => [topic, most])) },
+    commitWaitMs,
+    restartAfterMs: Math.max(usual.restartAfterMs, Math.round(2 * app.outputDelayMs)),
+    // A service that falls behind would spend each drill on catching up.
+    perSecond: clamp(700 / msPerRecord, 1, usual.perSecond),
+    // A printed line cannot be held. Only a backlog that outlasts the commit timer leaves work unfinished at a commit.
+    backlog: service.prints
+      ? clamp(commitWaitMs / msPerRecord, 15, 2000)
+      : clamp(BACKLOG_MS / msPerRecord, 15, usual.backlog),
+  };
+}
+
+/** Why the run without faults leaves nothing to hold the failures against, if so. */
+export function problemWithoutFaults(app: AppReport): string | undefined {
+  const { inputs, deadLettered, handledTwice, outputsPerInput } = app;
+  if (deadLettered === inputs)
+    return "with no fault, every record was dead-lettered. Give it a --value that it accepts.";
+  // A record whose output was sent and went astray is missed. One for which none was sent may have been filtered out.
+  const unsent = app.missedRuns.filter(({ cause }) => !["dropped-as-duplicate", "output-aborted"].includes(cause.kind));
+  const fewer = unsent.reduce((sum, { count }) => sum + count, 0);
+  if (fewer + handledTwice > 0) {
+    const usual = `most of ${inputs} records got ${counted(outputsPerInput, "output")}`;
+    return `with no fault, ${usual}, but ${fewer} got fewer and ${handledTwice} more. Give it a --value that it always treats the same way.`;
+  }
+  const uneven = app.otherTopics.find(({ fewest, most }) => fewest > 0 && fewest < most);
+  return (
+    uneven &&
+    `it also writes every record to ${uneven.topic}, ${uneven.fewest} to ${uneven.most} times with no fault. If that topic is not its work, name it with --ignore.`
+  );
+}

@@ -1,0 +1,8 @@
+export * from "./describe-grade.ts";
+export * from "./failures.ts";
+export * from "./grade.ts";
+export * from "./grade-drills.ts";
+export * from "./guarantee.ts";
+export * from "./habits.ts";
+export * from "./service.ts";
+export type * from "./trials.ts";

@@ -1,0 +1,41 @@
+// `--seconds`: more combinations, and the shortest drill for a harm.
+import { Dice } from "@tidemark/simulator";
+import { isCoherent, nameOf, partsOf, type Failure } from "./failures.ts";
+import { breaks, type Trial, type Trials } from "./trials.ts";
+
+const FAILURES_PER_DRILL = 4;
+
+/** Tries `candidates` in the order that the seed gives, until one does harm or cannot be tried, or the time is up. */
+export async function search(
+  trials: Trials,
+  candidates: readonly Failure[],
+  { seed, isTimeUp }: { seed: number; isTimeUp: () => boolean },
+): Promise<Trial[]> {
+  const [left, done] = [new Dice(seed).shuffled(candidates), [] as Trial[]];
+  while (left.length > 0 && !isTimeUp() && done.every(({ report }) => report.passed)) {
+    done.push(
+      ...(await trials.run(left.splice(0, trials.options.jobs * FAILURES_PER_DRILL), { failFast: true, isTimeUp })),
+    );
+  }
+  return done;
+}
+
+function withoutEachPart(failure: Failure): Failure[] {
+  return partsOf(failure)
+    .map((part) => ({ ...failure, [part]: undefined, ...(part === "write" && { topic: undefined }) }))
+    .filter(isCoherent);
+}
+
+/** Leaves out parts of a failure while the same harm comes again in a drill of its own. Undefined if it never does. */
+export async function cutDown(trials: Trials, { failure, report }: Trial): Promise<Failure | undefined> {
+  const harm = report.expectations.find(({ met }) => !met)!.name;
+  const showsHarm = ({ report: again }: Trial): boolean =>
+    breaks(again) && again.expectations.some(({ name, met }) => name === harm && !met);
+  let shortest: Failure | undefined;
+  for (let candidates = [...withoutEachPart(failure), failure]; candidates.length > 0;) {
+    const found = (await trials.runLists(candidates.map((one) => [one]))).find(showsHarm)?.failure;
+    shortest = found ?? shortest;
+    candidates = found && nameOf(found) !== nameOf(failure) ? withoutEachPart(found) : [];
+  }
+  return shortest;
+}

@@ -1,0 +1,191 @@
+// Runs failures, several to a drill, and gives each a report of its own.
+import pLimit from "p-limit";
+import { checkExpectations, DrillStoppedError, ownExpectations } from "@tidemark/drills";
+import type { App, Drill, DrillOptions, DrillReport, Expectation } from "@tidemark/drills";
+import { nameOf, type Failure } from "./failures.ts";
+import { chainOf, deal, type Chain } from "./grade-drills.ts";
+import { expecting, type Guarantee } from "./guarantee.ts";
+import type { Habits } from "./habits.ts";
+import type { Service } from "./service.ts";
+
+/**
+ * The report of one failure. Its app's counts, its timeline and its problems are those of its own steps and records.
+ * The cluster's ledger is that of the whole drill.
+ */
+export interface GradedDrill extends DrillReport {
+  /** The fault landed, and every record was judged afterwards. */
+  readonly tried: boolean;
+  /** The drill that it was part of, and the indexes of its first step and of the one after its last. */
+  readonly ranIn: { readonly drill: string; readonly steps: readonly [from: number, to: number] };
+}
+
+export interface Trial {
+  readonly failure: Failure;
+  readonly report: GradedDrill;
+}
+
+export interface TrialOptions {
+  readonly expected: Guarantee;
+  /** How many drills run at once. */
+  readonly jobs: number;
+  /** Runs one drill on real processes. It must not pass over a wait that does not come true. */
+  run(drill: Drill, options: DrillOptions): Promise<DrillReport>;
+  /** A failure begins or, given `outcome`, ends. Its counts are final only once its drill has ended. */
+  onProgress?(failure: string, outcome?: Pick<GradedDrill, "apps" | "tried">): void;
+}
+
+/** When to leave the remaining failures out. */
+export interface Limits {
+  /** At the first harm that breaks what is expected. */
+  readonly failFast?: boolean | undefined;
+  readonly isTimeUp?: () => boolean;
+}
+
+export const breaks = ({ tried, passed }: GradedDrill): boolean => tried && !passed;
+
+/** One run of a chain. It notes when each failure begins, which keeps their evidence apart. */
+class ChainRun {
+  private readonly beganAt: number[] = [];
+  private app: App | undefined;
+  private startedAt = 0;
+  /** How many of the failures have run to their last step. */
+  private ended = 0;
+  private hasSeenHarm = false;
+
+  constructor(
+    private readonly chain: Chain,
+    private readonly options: TrialOptions,
+  ) {}
+
+  /** Leaves out the failures that it did not reach. */
+  async run(
+    { failFast, isTimeUp }: Limits,
+    signal: DrillOptions["signal"],
+    alone: (failure: Failure) => Drill,
+  ): Promise<Trial[]> {
+    const { chain, options, beganAt } = this;
+    const { drill, failures, starts } = chain;
+    const name = (): string => nameOf(failures[this.ended]!);
+    options.onProgress?.(name());
+    const whole = await options.run(drill, {
+      signal,
+      onStart: ({ startedAt }) => void (this.startedAt = startedAt),
+      hasSeenEnough: () =>
+        this.ended > 0 && this.ended === beganAt.length && ((failFast && this.hasSeenHarm) || isTimeUp?.() === true),
+      beforeStep: ({ index, apps, cluster }) => {
+        this.app = apps[0];
+        if (!starts.includes(index)) return;
+        if (beganAt.push(cluster.env.clock.now()) > 1) options.onProgress?.(name());
+      },
+      afterStep: ({ index }) => {
+        if (index + 1 !== this.endOf(this.ended) || this.app!.problem) return;
+        const apps = this.appsOf(this.ended);
+        this.hasSeenHarm ||= this.expectationsOf({ apps }).some(({ met }) => !met);
+        options.onProgress?.(name(), { apps, tried: true });
+        this.ended++;
+      },
+    });
+    return failures.slice(0, Math.max(1, beganAt.length)).map((failure, index) => {
+      const report = this.partOf(whole, index, alone(failure));
+      if (!report.tried) options.onProgress?.(report.drill, report);
+      return { failure, report };
+    });
+  }
+
+  private endOf(index: number): number {
+    return this.chain.starts[index + 1] ?? this.chain.drill.steps.length;
+  }
+
+  /** The records of the first failure include those that came before it. */
+  private timesOf(index: number): [from: number, to: number] {
+    return [index === 0 ? 0 : this.beganAt[index]!, this.beganAt[index + 1] ?? Infinity];
+  }
+
+  private appsOf(index: number): DrillReport["apps"] {
+    return { [this.app!.name]: this.app!.report(...this.timesOf(index)) };
+  }
+
+  private expectationsOf(report: Pick<DrillReport, "apps">): Expectation[] {
+    return checkExpectations(ownExpectations(this.chain.drill), report);
+  }
+
+  private partOf(whole: DrillReport, index: number, { name, about }: Drill): GradedDrill {
+    const apps = this.app ? this.appsOf(index) : whole.apps;
+    const { missed, unjudged } = Object.values(apps)[0]!;
+    // A later failure's problem leaves an earlier one standing, unless that needed the end of the drill to be judged.
+    const isDone = index + 1 < this.beganAt.length && missed + unjudged === 0;
+    const problems = isDone ? [] : whole.problems;
+    const expectations = this.expectationsOf({ apps });
+    const steps = [index === 0 ? 0 : this.chain.starts[index]!, this.endOf(index)] as const;
+    const [fromMs, toMs] = this.timesOf(index).map((time) => Math.max(0, time - this.startedAt)) as [number, number];
+    return {
+      ...whole,
+      drill: name,
+      about,
+      apps,
+      problems,
+      expectations,
+      tried: problems.length === 0,
+      passed: problems.length === 0 && expectations.every(({ met }) => met),
+      passedOver: whole.passedOver.filter(({ step }) => step > steps[0] && step <= steps[1]),
+      timeline: whole.timeline.filter(({ atMs }) => atMs >= fromMs && atMs < toMs),
+      tookMs: Math.round(Math.min(toMs, whole.tookMs) - fromMs),
+      ranIn: { drill: whole.drill, steps },
+    };
+  }
+}
+
+/** Tries failures on one service. */
+export class Trials {
+  constructor(
+    private readonly service: Service,
+    readonly habits: Habits,
+    readonly options: TrialOptions,
+  ) {}
+
+  /** The drill that tries one failure alone. */
+  drillOf(failure: Failure): Drill {
+    return this.chainOf([failure]).drill;
+  }
+
+  /** Leaves out the failures that a limit cut off, and those that came after one which could not be tried twice. */
+  async run(failures: readonly Failure[], limits: Limits = {}): Promise<Trial[]> {
+    const { jobs } = this.options;
+    const done = new Map<Failure, Trial>();
+    const keep = (trials: readonly Trial[]): void => trials.forEach((trial) => done.set(trial.failure, trial));
+    const isOver = (): boolean => limits.failFast === true && [...done.values()].some(({ report }) => breaks(report));
+    keep(await this.runLists(deal(failures, this.habits, jobs), limits));
+    // Copies of a service that run side by side may want the same port, or more than the machine has.
+    const isOpen = (failure: Failure): boolean => !(done.get(failure)?.report.tried ?? limits.isTimeUp?.());
+    for (let open = failures.filter(isOpen); open.length > 0 && !isOver(); open = failures.filter(isOpen)) {
+      const trials = await this.runLists([deal(open, this.habits, 1)[0]!], { failFast: limits.failFast });
+      keep(trials);
+      if (trials.some(({ report }) => !report.tried)) break;
+    }
+    return failures.flatMap((failure) => done.get(failure) ?? []);
+  }
+
+  /** Runs each list as one drill, once. */
+  async runLists(lists: readonly (readonly Failure[])[], limits: Limits = {}): Promise<Trial[]> {
+    const signal = { aborted: false };
+    const runList = async (failures: readonly Failure[]): Promise<Trial[]> => {
+      if (signal.aborted || limits.isTimeUp?.()) return [];
+      try {
+        const run = new ChainRun(this.chainOf(failures), this.options);
+        const trials = await run.run(limits, signal, (failure) => this.drillOf(failure));
+        signal.aborted ||= limits.failFast === true && trials.some(({ report }) => breaks(report));
+        return trials;
+      } catch (error) {
+        if (error instanceof DrillStoppedError) return [];
+        signal.aborted = true;
+        throw error;
+      }
+    };
+    return (await pLimit(this.options.jobs).map(lists, runList)).flat();
+  }
+
+  private chainOf(failures: readonly Failure[]): Chain {
+    const chain = chainOf(this.service, this.habits, failures);
+    return { ...chain, drill: expecting(chain.drill, this.options.expected) };
+  }
+}
