@@ -195,7 +195,7 @@ export const ACTIONS = {
     about: "Answer some of the clients' requests with an error",
     repairedBy: ["heal"],
     text: (choice) =>
-      `${describeRequests(choice)} will be ${choice.carriedOut ? "carried out, and " : ""}answered with ${choice.error}`,
+      `${describeRequests(choice)} will be ${choice.carriedOut ? "carried out, and " : ""}answered with ${choice.error}${choice.onePartition ? " for one partition" : ""}`,
     run: (cluster, choice) => addRequestFault(cluster, "fail", choice),
   }),
   heal: action({

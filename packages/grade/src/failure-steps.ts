@@ -56,7 +56,15 @@ export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits):
   return ms === undefined ? 0 : sequel === undefined ? ms : sequel === "kill" ? timersMs : 1000;
 }
 
-function writeSteps(failure: Failure, { reads, habits }: Setting): FaultSteps {
+/** In a backlog it matters which of the writes that are under way is the one that fails, and that is up to chance. */
+export const roundsOf = ({ load, write }: Failure): number => (load && write === "write-refused-once" ? 4 : 1);
+
+const aimOf = ({ app, habits }: Setting): Step => ({ aim: { app, restartAfterMs: habits.restartAfterMs } });
+
+const burstOf = (count: number): Step => ({ produce: { count: Math.ceil(count), await: false } });
+
+function writeSteps(failure: Failure, setting: Setting): FaultSteps {
+  const { app, reads, habits } = setting;
   const topic = targetOf(failure, habits);
   const [writes, fallback] = [{ request: "Produce", topic }, { request: "Produce", topic: failure.topic }]; // prettier-ignore
   // No client retries this error, and none takes it for the end of its producer.
@@ -73,8 +81,12 @@ function writeSteps(failure: Failure, { reads, habits }: Setting): FaultSteps {
       };
     case "write-held":
       return { begin: [{ hold: writes }], land: [touched, lasting] };
-    case "write-refused-once":
-      return { begin: [{ fail: { ...writes, ...refusal, times: 1 } }], land: [touched] };
+    case "write-refused-once": {
+      const fail: Step = { fail: { ...writes, ...refusal, times: 1, onePartition: true } };
+      const goesOn: Step = { until: { app, partition: "all", newOutputs: 1 } };
+      const again = [goesOn, aimOf(setting), fail, burstOf(habits.backlog / 2), touched];
+      return { begin: [fail], land: [touched, ...Array.from({ length: roundsOf(failure) - 1 }, () => again).flat()] };
+    }
     case "write-refused":
       return { begin: [{ fail: { ...writes, ...refusal } }], land: [touched, lasting] };
     case "write-retriable":
@@ -169,7 +181,7 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
       ? [{ kill: `${app}/1` }, { until: { app, stable: true } }]
       : [];
   const load: Step[] = [
-    ...(failure.load ? [{ produce: { count: habits.backlog, await: false } }] : []),
+    ...(failure.load ? [burstOf(habits.backlog)] : []),
     { traffic: { perSecond: habits.perSecond } },
   ];
   const faults: Step[] = failure.write
@@ -183,7 +195,7 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
   // What a process had sent is discarded once it has died, unless it is to land late.
   const isDead = failure.sequel === "kill" || failure.sequel === "sigterm";
   return [
-    { aim: { app, restartAfterMs: habits.restartAfterMs } },
+    aimOf(setting),
     ...instances,
     ...faults,
     ...sequel.land,

@@ -9,7 +9,7 @@ export const PARTS = {
   load: { backlog: "It has fetched a backlog." },
   write: {
     "write-held": "Its writes to TOPIC are held.",
-    "write-refused-once": "One write to TOPIC is refused, with an error that clients do not retry.",
+    "write-refused-once": "A single write to TOPIC is refused, with an error that clients do not retry.",
     "write-refused": "Its writes to TOPIC are refused, with an error that clients do not retry.",
     "write-retriable": "Its writes to TOPIC are refused, with an error that clients retry.",
     "write-timed-out": "Its writes to TOPIC are appended, and time out.",

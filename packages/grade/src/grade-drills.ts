@@ -1,7 +1,7 @@
 // The drills of `tidemark grade`. One drill can try several failures in turn, which saves starting the service for each.
 import type { Drill, Step } from "@tidemark/drills";
 import { COORDINATOR, lastingMs, leavesTwo, needsTwo, OTHER_LEADER, stepsOfFailure } from "./failure-steps.ts";
-import { TARGET_LEADER, targetOf } from "./failure-steps.ts";
+import { roundsOf, TARGET_LEADER, targetOf } from "./failure-steps.ts";
 import { describeFailure, killsBroker, nameOf, type Failure } from "./failures.ts";
 import { FIRST_BURST, usualHabits, type Habits } from "./habits.ts";
 import { serviceName, type Service } from "./service.ts";
@@ -113,7 +113,8 @@ export function chainOf(service: Service, habits: Habits, failures: readonly Fai
 export function deal(failures: readonly Failure[], habits: Habits, count: number): Failure[][] {
   const lengthOf = (...some: Failure[]): number =>
     some.reduce(
-      (sum, one) => sum + USUAL_MS + lastingMs(one, habits) + (killsBroker(one) || one.sequel ? EXTRA_MS : 0),
+      (sum, one) =>
+        sum + USUAL_MS * roundsOf(one) + lastingMs(one, habits) + (killsBroker(one) || one.sequel ? EXTRA_MS : 0),
       0,
     );
   const clash = (a: Failure, b: Failure): boolean => {

@@ -22,6 +22,7 @@ const requestOptions = {
 const failureOptions = {
   error: { type: "string", requiresArg: true, demandOption: true, describe: "Kafka's name for the error" },
   "carried-out": { type: "boolean", describe: "Carry the requests out, and replace only their answers" },
+  "one-partition": { type: "boolean", describe: "Refuse only the first partition of a Produce request" },
 } as const;
 
 function actionCommand(name: ActionName): CommandModule<object, { dir: string; json: boolean }> {
@@ -41,9 +42,11 @@ function actionCommand(name: ActionName): CommandModule<object, { dir: string; j
     },
     async handler(argv) {
       const given = words.flatMap((word) => argv[word]);
-      const { topic, broker, times, error, carriedOut } = argv;
+      const { topic, broker, times, error, carriedOut, onePartition } = argv;
       const each = repeats ? given.map((node) => [node]) : [given];
-      const uses = namesRequests(takes[0]) ? [[{ request: given, topic, broker, times, error, carriedOut }]] : each;
+      const uses = namesRequests(takes[0])
+        ? [[{ request: given, topic, broker, times, error, carriedOut, onePartition }]]
+        : each;
       const actions = uses.map((args) => ({ name, args }));
       const answer = await askLab<{ done: string[] }>(argv.dir, "actions", { actions });
       console.log(argv.json ? JSON.stringify(answer) : answer.done.join("\n"));

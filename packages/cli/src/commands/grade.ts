@@ -26,7 +26,7 @@ const options = {
   "fail-fast": { ...flag, describe: "Stop at the first harm that breaks --expect" },
   seconds: { ...count, describe: "Go on with other combinations for this long, and cut a harm down to a drill file" },
   seed: { ...count, default: 1, describe: "Chooses the combinations of --seconds" },
-  jobs: { ...count, default: 6, describe: "How many drills run at once" },
+  jobs: { ...count, default: 7, describe: "How many drills run at once" },
   ...settingOptions,
   ...junitOption,
   ...reportOption,

@@ -1,8 +1,8 @@
 import type { Emit } from "@tidemark/metadata";
-import { ApiVersions, encodeRequest, encodeResponse, ErrorCode } from "@tidemark/protocol";
 import { inMemory } from "@tidemark/runtime";
 import type { Environment, FaultSwitch, FramePart, RequestFault, Socket, SocketEvents } from "@tidemark/runtime";
 import { factsOf, readRequest, touches, type ArrivedRequest } from "./read-request.ts";
+import { refusalOf, type Refusal } from "./refusal.ts";
 import { RequestWatch } from "./request-watch.ts";
 
 /** Past this, a connection whose requests wait is not read. */
@@ -39,7 +39,7 @@ class GatedSocket implements Socket {
   /** Faults whose `times` ran out before the first in line had its turn. */
   private readonly spent = new Set<number>();
   /** By correlation id. */
-  private readonly refusals = new Map<number, FramePart[]>();
+  private readonly refusals = new Map<number, Refusal>();
   private isPaused = false;
   private isPassing = false;
   /** The client has gone. The broker hears of it last, because it drops the requests that it has not begun. */
@@ -81,7 +81,7 @@ class GatedSocket implements Socket {
   send(parts: readonly FramePart[]): void {
     if (this.refusals.size === 0 && !this.watch.awaitsAnswers) return this.inner.send(parts);
     const correlationId = inMemory(parts[0]!).readInt32BE();
-    const answer = this.refusals.get(correlationId) ?? parts;
+    const answer = this.refusals.get(correlationId)?.answer?.(parts) ?? parts;
     this.refusals.delete(correlationId);
     this.watch.seeAnswer(correlationId, answer);
     this.inner.send(answer);
@@ -146,19 +146,13 @@ class GatedSocket implements Socket {
     this.awaits = fault;
   }
 
-  /**
-   * Answers go out in order, so `send` swaps the broker's answer for the refusal. Unless the request is to be carried
-   * out, the broker gets a harmless one in its place.
-   */
-  private refuse({ id, error, carriedOut }: RequestFault, request: ArrivedRequest, frame: Buffer): void {
-    const { kind, header, body } = request;
+  private refuse(fault: RequestFault, request: ArrivedRequest, frame: Buffer): void {
+    const { id, error, carriedOut } = fault;
     this.gate.emit({ kind: "request-failed", ...factsOf(request), fault: id, error: error!, carriedOut });
-    const refusal = kind.refuse(body, ErrorCode[error as keyof typeof ErrorCode]);
-    if (refusal) this.refusals.set(header.correlationId, encodeResponse(kind.api, header, refusal));
-    if (carriedOut) return this.deliver(frame, request);
-    // As in Kafka, a write with acks=0 that fails costs its connection.
+    const refusal = refusalOf(fault, request, frame);
     if (refusal === undefined) return this.close();
-    this.deliver(Buffer.concat(encodeRequest(ApiVersions, { ...header, version: 0 }, {})), request);
+    if (refusal.answer) this.refusals.set(request.header.correlationId, refusal);
+    this.deliver(refusal.forBroker, request);
   }
 
   /** Gives the broker `frame` for the first in line, which is `request`. */

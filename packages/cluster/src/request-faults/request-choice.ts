@@ -21,6 +21,8 @@ export interface RequestFailure extends RequestChoice {
   readonly error: string;
   /** The broker carries the request out all the same, as it has appended a write that then times out. */
   readonly carriedOut?: boolean | undefined;
+  /** Of a write to several partitions, only the first is refused. */
+  readonly onePartition?: boolean | undefined;
 }
 
 const KEYS = ["request", "topic", "broker", "times", "from"];
@@ -43,10 +45,10 @@ export function parseRequestChoice(
 ): RequestChoice | RequestFailure {
   const isMap = given instanceof Object && !Array.isArray(given);
   const written = (isMap ? given : { request: given }) as Record<string, unknown>;
-  const keys = kind === "failure" ? [...KEYS, "error", "carriedOut"] : KEYS;
+  const keys = kind === "failure" ? [...KEYS, "error", "carriedOut", "onePartition"] : KEYS;
   const odd = Object.keys(written).find((key) => !keys.includes(key));
   if (odd !== undefined) throw new BadInputError(`Unknown key ${shown(odd)}. Choose from ${keys.join(", ")}.`);
-  const { topic, broker, times, from, error, carriedOut } = written;
+  const { topic, broker, times, from, error, carriedOut, onePartition } = written;
   const request = [written.request ?? []].flat().map((name) => oneOf("request", name, REQUEST_NAMES));
   if (request.length === 0) throw new BadInputError(`Name a request. Choose from ${REQUEST_NAMES.join(", ")}.`);
   if (times !== undefined && !(Number.isSafeInteger(times) && (times as number) > 0)) {
@@ -61,8 +63,15 @@ export function parseRequestChoice(
   const choice = { request, topic, times, from, broker: broker === undefined ? undefined : parseBroker(broker) };
   if (kind === "requests") return choice as RequestChoice;
   if (error === undefined) throw new BadInputError("fail needs an error, such as NOT_COORDINATOR.");
-  if (typeof (carriedOut ?? false) !== "boolean") throw new BadInputError("carriedOut must be true or false.");
-  return { ...choice, error: oneOf("error", error, ERROR_NAMES), carriedOut } as RequestFailure;
+  if ([carriedOut, onePartition].some((flag) => typeof (flag ?? false) !== "boolean")) {
+    throw new BadInputError("carriedOut and onePartition must be true or false.");
+  }
+  if (onePartition && (carriedOut || request.join() !== "Produce")) {
+    throw new BadInputError(
+      "onePartition refuses a part of a Produce request. Name no other request, and no carriedOut.",
+    );
+  }
+  return { ...choice, error: oneOf("error", error, ERROR_NAMES), carriedOut, onePartition } as RequestFailure;
 }
 
 /** For the start of a sentence: "the next 2 Produce requests for orders at broker 1". */
@@ -79,8 +88,10 @@ export function describeRequests({ request, topic, broker, times, from }: Reques
 }
 
 /** A fault as the command that causes it. */
-export function requestCommand({ effect, request, error, topic, broker, times, carriedOut }: RequestFault): string {
-  const flags = Object.entries({ error, topic, broker, times }).filter(([, value]) => value !== undefined);
-  const options = flags.map(([name, value]) => `--${name} ${value}`);
-  return [effect, ...request, ...options, ...(carriedOut ? ["--carried-out"] : [])].join(" ");
+export function requestCommand({ effect, request, error, topic, broker, times, ...more }: RequestFault): string {
+  const options = { error, topic, broker, times, "carried-out": more.carriedOut, "one-partition": more.onePartition };
+  const given = Object.entries(options).filter(([, value]) => value);
+  return [effect, ...request, ...given.map(([name, value]) => `--${name}${value === true ? "" : ` ${value}`}`)].join(
+    " ",
+  );
 }

@@ -13,8 +13,12 @@ import { firstMarked, Marks } from "./marks.ts";
 import { storySteps } from "./story-steps.ts";
 
 const INTERVAL_MS = 250;
+/** Drills with apps are long, and the apps need the processor. */
+const BESIDE_APPS_MS = 2000;
 const [RECORDED_PARTITIONS, SHOWN_PARTITIONS] = [12, 3];
 const [MAX_FRAMES, MAX_LINES] = [300, 500];
+/** One page holds some twenty parts. */
+const MAX_FRAMES_OF_PART = 8;
 
 export function endingOf(report: DrillReport): StoryEnding {
   const explanations = [
@@ -56,7 +60,7 @@ export class StoryRecorder {
     this.startedAt = startedAt;
     this.groups = new GroupWatch(cluster);
     this.watcher = new Watcher(cluster, {
-      intervalMs: () => INTERVAL_MS,
+      intervalMs: () => (this.drills.some(({ apps }) => apps) ? BESIDE_APPS_MS : INTERVAL_MS),
       onMoment: (moment, isEventful, { partitions }) => {
         this.groups!.note(partitions);
         if (isEventful || differs(this.last, moment)) this.frames.add(this.draw(moment), isEventful, MAX_FRAMES);
@@ -89,9 +93,10 @@ export class StoryRecorder {
       to < whole.steps.length ? (ends.at(-2)?.time ?? 0) : Infinity,
     ];
     const isWithin = ({ time }: { time: number }): boolean => time >= since && time <= until;
-    const frames = [
-      ...new Map([...this.frames.all().filter(isWithin), ...ends].map((one) => [one.time, one])).values(),
-    ];
+    const own = this.frames.all().filter(isWithin);
+    const between =
+      to === Infinity ? own : own.filter((_, at) => at % Math.ceil(own.length / MAX_FRAMES_OF_PART) === 0);
+    const frames = [...new Map([...between, ...ends].map((one) => [one.time, one])).values()];
     const stepEnds = ends.map(({ time }) => time);
     // A step that failed was the last to run. It never ended, so it shows the frame at which it began.
     const failedAt = report && stepEnds.length - 2 < stepsOf(drill).length ? stepEnds.length - 2 : Infinity;

@@ -8,10 +8,12 @@ export function committedUnfinished(history: AppHistory, startedAt: number): Inp
   return unhandled(history).missed.filter((input) => (commitPast(history, input)?.time ?? 0) > startedAt);
 }
 
-/** Whether some output has yet to be acknowledged. One that has been is out of the app's hands, seen or not. */
+/** Whether some output has yet to be acknowledged. Outside a transaction, that puts it out of the app's hands. */
 export function owesWrite(history: AppHistory, input: Input): boolean {
   const quotas = quotasOf(history);
-  const acknowledged = (history.answers.get(input.token) ?? []).filter(({ error }) => error === null);
+  const acknowledged = (history.answers.get(input.token) ?? []).filter(
+    ({ error, isTransactional }) => error === null && !isTransactional,
+  );
   return quotas.some(
     ([place, count]) =>
       owedTo(quotas, input).includes(place) && acknowledged.filter(({ topic }) => topic === place).length < count,

@@ -95,31 +95,36 @@ export class Causes {
   }
 
   private ofUnwritten(input: Input, answers: readonly Answer[]): Miss {
-    const { history, ends } = this;
+    const { history, ends, events } = this;
     const commit = commitPast(history, input);
     const committedAt = commit?.time ?? Infinity;
-    const refused = ({ error, time }: { error: string | null; time: number }): Miss => ({
-      kind: "write-refused",
-      error: error!,
-      atMs: this.since(time),
-    });
-    const ownRefusal = answers.find(({ error, time }) => error !== null && time <= committedAt);
-    const stop = ends.find(({ how, time, until }) => how === "stopped" && time <= committedAt && committedAt <= until);
-    if (stop) return { kind: "committed-early", during: "shutdown", ...this.befell(stop) };
-    const after = ends.find(({ until }) => until >= committedAt);
-    if (after && this.isRebalancing(committedAt)) {
-      return { kind: "committed-early", during: "rebalance", ...this.befell(after) };
+    const isBeforeCommit = ({ time }: ClusterEvent): boolean => time >= input.seenAt - SLACK_MS && time <= committedAt;
+    const abort = events.find(
+      (event) => event.kind === "transaction-changed" && event.state === "PrepareAbort" && isBeforeCommit(event),
+    );
+    if (abort && answers.every(({ isTransactional }) => isTransactional)) {
+      return { kind: "output-aborted", broker: Number((answers[0] ?? abort).node) };
     }
-    if (ownRefusal) return refused(ownRefusal);
-    const before = ends.findLast(({ until }) => until < committedAt);
+
+    const refusals = answers.filter(({ error, time }) => error !== null && time <= committedAt);
+    const [before, after] = [
+      ends.findLast(({ until }) => until < committedAt),
+      ends.find(({ until }) => until >= committedAt),
+    ];
+    const isStopping = after?.how === "stopped" && after.time <= committedAt;
+    const during = isStopping ? "shutdown" : this.isRebalancing(committedAt) ? "rebalance" : undefined;
+    // An app that does not retry a refused write would have passed the record at any other time too.
+    if (after && during && refusals.length !== 1) return { kind: "committed-early", during, ...this.befell(after) };
     const isFirst = history.commits.find(({ partition }) => partition === input.partition) === commit;
-    if (before && isFirst) return { kind: "no-commit-to-resume", ...this.befell(before) };
     // After one refusal, a client may fail the writes that wait behind it without sending them.
-    const refusal = this.events
-      .filter((event) => event.kind === "request-failed")
-      .find(({ request, time }) => request === "Produce" && time >= input.seenAt - SLACK_MS && time <= committedAt);
+    const refusal =
+      refusals[0] ??
+      events
+        .filter((event) => event.kind === "request-failed")
+        .find((event) => after === undefined && event.request === "Produce" && isBeforeCommit(event));
+    if (refusal) return { kind: "write-refused", error: refusal.error!, atMs: this.since(refusal.time) };
+    if (before && isFirst) return { kind: "no-commit-to-resume", ...this.befell(before) };
     if (after) return { kind: "committed-early", ...this.befell(after) };
-    if (refusal) return refused(refusal);
     if (commit && before && before.until >= input.seenAt - SLACK_MS) {
       return { kind: "committed-anyway", ...this.befell(before) };
     }

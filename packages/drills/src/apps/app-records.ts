@@ -35,7 +35,7 @@ export class AppRecords {
   readonly topics = new Map<string, TokenLog>();
   private readonly inputLog: TokenLog;
   private readonly printed: (Output & { token: string })[] = [];
-  private joined: Input[] | undefined;
+  private joined: { version: number; inputs: Input[] } | undefined;
 
   /** `foreign` are the topics of other apps, where the same tokens are not this app's work. */
   constructor(
@@ -49,7 +49,7 @@ export class AppRecords {
 
   /** Whether every topic has been read to its end, with no transaction open. */
   get isWhole(): boolean {
-    return [this.inputLog, ...this.topics.values()].every((log) => log.isWhole);
+    return this.logs.every((log) => log.isWhole);
   }
 
   get hasPrinted(): boolean {
@@ -58,7 +58,9 @@ export class AppRecords {
 
   /** By partition, and then by offset. */
   get inputs(): readonly Input[] {
-    return (this.joined ??= this.join());
+    const version = this.logs.reduce((sum, log) => sum + log.version, this.printed.length);
+    if (this.joined?.version !== version) this.joined = { version, inputs: this.join() };
+    return this.joined.inputs;
   }
 
   print(lines: readonly string[], stream: number): void {
@@ -68,7 +70,6 @@ export class AppRecords {
     const tokens = this.tokens.in(lines.join("\n")).length > 0 ? lines.flatMap((line) => this.tokens.in(line)) : [];
     for (const token of tokens) this.printed.push({ token, seenAt, stream, position: this.printed.length });
     if (tokens.length === 0) this.countStrays(PRINTED_LINES, lines.filter(Boolean).length);
-    else this.joined = undefined;
   }
 
   async catchUp(): Promise<void> {
@@ -76,8 +77,7 @@ export class AppRecords {
       const isOwn = topic !== this.spec.reads && !isInternalTopic(topic) && !this.foreign.includes(topic);
       if (isOwn && !this.topics.has(topic)) this.topics.set(topic, this.logOf(topic));
     }
-    await Promise.all([...this.topics.values(), this.inputLog].map((log) => log.catchUp()));
-    this.joined = undefined;
+    await Promise.all(this.logs.map((log) => log.catchUp()));
   }
 
   /** The inputs that a new consumer would still find. Retention or compaction may have taken the others from the app. */
@@ -85,6 +85,10 @@ export class AppRecords {
     const log = this.logOf(this.spec.reads);
     await log.catchUp();
     return log.isWhole ? new Set(log.entries.map(({ token }) => token)) : undefined;
+  }
+
+  private get logs(): TokenLog[] {
+    return [...this.topics.values(), this.inputLog];
   }
 
   private join(): Input[] {

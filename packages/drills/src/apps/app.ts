@@ -63,6 +63,7 @@ export class App {
   private readonly onStderr = new Set<string>();
   /** When it exited unasked, and was started again. */
   private readonly restarts: number[] = [];
+  private readonly groupsSeen = new Set<string>();
   private eventsRead = 0;
   private vainStarts = { count: 0, handled: 0 };
   private lastToEnd: Instance | undefined;
@@ -115,8 +116,9 @@ export class App {
     this.group.id ??= commits.all.find(({ group, topic }) => topic === this.spec.reads && isFree(group))?.group;
     await Promise.all([...this.groups.map((group) => group.look()), this.records.catchUp()]);
     this.readEvents();
+    for (const { group } of commits.all) this.groupsSeen.add(group);
     // Where there are several apps, nothing tells whose a further group is.
-    for (const id of this.foreign || this.group.id === undefined ? [] : this.groupsSeen()) {
+    for (const id of this.foreign || this.group.id === undefined ? [] : this.groupsSeen) {
       if (isOwnGroup(id) || this.groups.some((group) => group.id === id)) continue;
       this.groups.push(new AppGroup(this.world.watch, this.instances, id));
     }
@@ -128,6 +130,7 @@ export class App {
     for (const event of events.slice(this.eventsRead)) {
       const login = loginIn(event);
       if (login && this.lastOutputAt === 0) this.giveUp(describeLogin(this.foreign ? "An app" : this.name, login));
+      if (event.kind === "group-settled") this.groupsSeen.add(event.group);
       if (event.kind !== "write-answered") continue;
       for (const token of event.tokens) if (!this.answers.get(token)?.push(event)) this.answers.set(token, [event]);
     }
@@ -221,12 +224,6 @@ export class App {
         .map((topic) => ({ topic, committed: commits.offsets(id, topic) }))
         .filter(({ topic, committed }) => topics.has(topic) || committed.size > 0),
     );
-  }
-
-  private groupsSeen(): Set<string> {
-    const { watch, commits } = this.world;
-    const joined = watch.events.flatMap((event) => (event.kind === "group-settled" ? event.group : []));
-    return new Set([...joined, ...commits.all.map(({ group }) => group)]);
   }
 
   private newInstance(index: number): Instance {

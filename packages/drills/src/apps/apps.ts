@@ -1,7 +1,7 @@
 import { allNodesRun, discardingWrites, isWhole, type ActionName, type Cluster } from "@tidemark/cluster";
 import { counted, seconds } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import { sleep } from "@tidemark/runtime";
+import { Signal } from "@tidemark/runtime";
 import { topicsNamedBy } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
 import type { AimOrder } from "../language/step.ts";
@@ -14,7 +14,7 @@ import { START_MS } from "./start-app.ts";
 
 /** Longer than Kafka's default session, and than the interval at which any client commits by default. */
 export const APP_PATIENCE_MS = 70_000;
-const LOOK_MS = 150;
+const LOOK_MS = 200;
 const QUIET_MS = 2000;
 /** An app that keeps its unsent outputs on disk gets this long, after a restart, to send them. */
 const LAST_CHANCE_MS = 6000;
@@ -48,8 +48,10 @@ function admitsMembers(cluster: Cluster): boolean {
 export class Apps {
   readonly all: readonly App[];
   private lastActionAt = 0;
-  private rested: Promise<void> = Promise.resolve();
+  private rested: Promise<unknown> = Promise.resolve();
   private nextLook: Promise<void> | undefined;
+  /** Cuts the pause between two looks short, for a step that would otherwise wait it out. */
+  private readonly hurry: Signal;
   private aim: Aim | undefined;
   private isClosed = false;
 
@@ -57,6 +59,7 @@ export class Apps {
     private readonly world: AppWorld,
     { drill, loads }: Stage,
   ) {
+    this.hurry = new Signal(world.watch.cluster.env.clock);
     const entries = Object.entries(drill.apps ?? {});
     this.all = entries.map(([name, spec]) => {
       const named = entries.flatMap(([, other]) => topicsNamedBy(other));
@@ -77,6 +80,10 @@ export class Apps {
   /** Keeps looking until `close`, so that each output has about the time at which it was written. */
   async follow(): Promise<void> {
     while (this.all.length > 0 && !this.isClosed) await this.look();
+  }
+
+  beforeStep(): void {
+    this.hurry.notify();
   }
 
   async beforeAction(): Promise<void> {
@@ -171,7 +178,7 @@ export class Apps {
     return (this.nextLook ??= this.rested.then(() => {
       this.nextLook = undefined;
       const look = this.lookNow();
-      this.rested = look.then(() => sleep(this.world.watch.cluster.env.clock, LOOK_MS));
+      this.rested = look.then(() => this.hurry.wait(LOOK_MS));
       // Whoever waits for this look hears of its failure.
       this.rested.catch(() => {});
       return look;

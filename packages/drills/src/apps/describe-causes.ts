@@ -35,7 +35,7 @@ export function describeMiss(cause: MissCause): string {
         ? `${committed}. Broker ${cause.broker} acknowledged ${output} with acks=all, and the cluster lost it.`
         : `${committed}. Broker ${cause.broker} took ${output} with acks=${cause.acks}, and did not keep it.`;
     case "output-aborted":
-      return `${committed}, and ${output} is in a transaction that was aborted.`;
+      return `${committed}, and the transaction that was to hold ${output} was aborted.`;
     case "dropped-as-duplicate":
       return `${committed}. The app sent ${output} under a sequence number that it had used for another record, so broker ${cause.broker} dropped the write as a duplicate, and acknowledged it.`;
     case "write-refused":

@@ -329,7 +329,12 @@ function actionSchema(name: ActionName): z.ZodType {
     end: z.union([broker, z.enum([...role, "controller", "clients"]), named]),
     ms: whole(0, MAX_WAIT_MS),
     requests: z.union([request, z.strictObject(choice)]),
-    failure: z.strictObject({ ...choice, error: z.enum(ERROR_NAMES), carriedOut: flag.optional() }),
+    failure: z.strictObject({
+      ...choice,
+      error: z.enum(ERROR_NAMES),
+      carriedOut: flag.optional(),
+      onePartition: flag.optional(),
+    }),
   };
   const [first, ...rest] = ACTIONS[name].takes.map((kind) => kinds[kind]);
   if (first === undefined) return z.union([z.null(), z.literal(true)]);

@@ -15,6 +15,8 @@ export class CommittedLog<Entry> {
   isWhole = false;
   /** By partition, how far the last `catchUp` got. */
   readonly readings: (Reading | undefined)[] = [];
+  /** It changes whenever `entries` does. */
+  version = 0;
   private readonly parts: { reader: PartitionReader; entries: (Entry & Seen)[] }[] = [];
   private readonly firstSeen = new Map<string, number>();
 
@@ -44,12 +46,14 @@ export class CommittedLog<Entry> {
     const entries: (Entry & Seen)[] = [];
     const take = (record: StoredRecord): void => {
       const { offset, leaderEpoch } = record;
+      this.version++;
       const place = `${partition}/${offset}/${leaderEpoch}`;
       const seenAt = this.firstSeen.get(place) ?? cluster.env.clock.now();
       this.firstSeen.set(place, seenAt);
       for (const entry of this.parse(record)) entries.push({ ...entry, partition, offset, seenAt });
     };
     const startOver = (from: number): void => {
+      this.version++;
       while ((entries.at(-1)?.offset ?? -1) >= from) entries.pop();
     };
     return { reader: new PartitionReader(probe, { topic: this.topic, partition }, take, startOver), entries };

@@ -20,8 +20,8 @@ import { Stage } from "./stage.ts";
 import { StepRunner } from "./step-runner.ts";
 
 const CONSUMER_PAUSE_MS = 50;
-/** The apps need the processor more. */
-const BESIDE_APPS_PAUSE_MS = 500;
+/** Poll less often while apps run, to leave them CPU. */
+const BESIDE_APPS_PAUSE_MS = 2000;
 
 export interface StepContext {
   readonly cluster: Cluster;

@@ -62,6 +62,7 @@ export class StepRunner {
     this.chosen = this.stages.map(({ loads }) => loads[Math.max(0, index)]!);
     this.stepNumber = number;
     await this.watch.refresh();
+    this.apps.beforeStep();
     if (!isActionName(name)) return this.steps[name as keyof typeof this.steps](value as never);
     for (const given of actionUses(name, value)) await this.act(name, given);
     // Otherwise the next write would race with the news that its connection has been closed.

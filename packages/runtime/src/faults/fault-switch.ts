@@ -10,6 +10,8 @@ export interface RequestFault {
   readonly error?: string | undefined;
   /** A `fail` lets the broker carry the request out, and replaces only its answer. */
   readonly carriedOut?: boolean | undefined;
+  /** A `fail` of Produce refuses only the first partition of the request. */
+  readonly onePartition?: boolean | undefined;
   /** When this number of a hold changes, what it has held so far is discarded. */
   readonly round?: number | undefined;
   /** A `watch` of Produce reports the parts of each batch that match this regular expression. */
