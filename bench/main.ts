@@ -7,12 +7,13 @@ import { run } from "../test/kafka/jvm.ts";
 import { checkGrowth } from "./check.ts";
 import { compaction } from "./compaction.ts";
 import { rounded } from "./figures.ts";
+import { gradeTimes } from "./grade.ts";
 import { growth } from "./growth.ts";
 import { producers } from "./producers.ts";
 import { headlineRatios, sideBySide, type Plan } from "./side-by-side.ts";
 import { timeToVerdict } from "./verdict.ts";
 
-const PARTS = ["kafka", "verdict", "kafkajs", "growth", "compaction", "check"] as const;
+const PARTS = ["kafka", "verdict", "kafkajs", "growth", "compaction", "check", "grade"] as const;
 
 const loads = (small: number, large: number, readings: number): Plan["loads"] => [
   { recordBytes: 100, records: small, readings },
@@ -35,7 +36,7 @@ const parts = only ? [only] : quick ? ["kafka"] : PARTS;
 
 async function checkTools(): Promise<void> {
   if (process.platform !== "linux") throw new Error("The benchmark reads /proc, so it runs only on Linux.");
-  const tools = parts.some((part) => ["kafka", "verdict", "growth"].includes(part))
+  const tools = parts.some((part) => ["kafka", "verdict", "growth", "grade"].includes(part))
     ? ["javac --version", "mvn --version", "kcat -V"]
     : [];
   for (const [tool, flag] of tools.map((command) => command.split(" "))) {
@@ -89,6 +90,11 @@ try {
   if (parts.includes("check")) {
     const figures = await checkGrowth(3);
     results.check = figures;
+    show(figures.markdown());
+  }
+  if (parts.includes("grade")) {
+    const figures = await gradeTimes(3);
+    results.grade = figures;
     show(figures.markdown());
   }
   if (json) console.log(JSON.stringify(results));

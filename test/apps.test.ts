@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { runDrill } from "@tidemark/cli";
-import { faultDrills, faultlessDrill, formatDrill, parseDrill, USUAL_HABITS } from "@tidemark/drills";
+import { parseDrill } from "@tidemark/drills";
 import { launch, PATIENTLY, scratchFolder, tidemark } from "./support.ts";
 
 test("a crash before a commit repeats a record, and the next app is not blamed for getting it twice", async () => {
@@ -49,16 +49,16 @@ test("several drills give a summary, JUnit XML and one page, in which people's t
 });
 
 test("a command that does not start gets a message with its output, and no grade", async () => {
-  const { code, stdout, stderr } = await tidemark("grade", "--exec", "no-such-program", "--reads", "in", "--json");
+  const args = ["--exec", "no-such-program", "--reads", "in", "--prints", "--json"];
+  const { code, stdout, stderr } = await tidemark("grade", ...args);
   expect([code, JSON.parse(stdout)]).toMatchObject([1, { guarantee: null, drills: [{ tried: false }] }]);
   expect(stderr).toMatch(/service did not start: .* status 127[^]*no-such-program: .*not found/);
 });
 
-test.for([undefined, "out"])("grade's drills are ordinary files, with writes: %s", (writes) => {
-  const service = { run: "python3 billing.py", reads: "in", writes, value: '{"id":"{id}"}' };
-  for (const drill of [faultlessDrill(service), ...faultDrills(service, USUAL_HABITS)]) {
-    expect(parseDrill(formatDrill(drill), "x")).toEqual(drill);
-  }
+test("a grade needs to be told where the work goes", async () => {
+  const { code, stderr } = await tidemark("grade", "--exec", "true", "--reads", "in");
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/--writes TOPIC, or --prints/);
 });
 
 test("a drill with apps is refused by the simulator, and as an object it is checked like a file", async () => {
@@ -71,6 +71,9 @@ test("a drill with apps is refused by the simulator, and as an object it is chec
 test.for([
   ["apps: { a: { run: x, reads: order } }", 'Unknown topic "order".'],
   ["apps: { a: { run: x, reads: drill, writes: drill } }", "An app cannot write to the topic that it reads."],
+  ["apps: { a: { run: x, reads: drill, ignore: drill } }", "The topic drill is named twice."],
+  ["apps: { a: { run: x, reads: drill, prints: false } }", "Nothing is left to judge."],
+  ["apps: { a: { run: x, reads: drill, deadLetter: dead } }", 'Unknown topic "dead".'],
   ["apps: { leader: { run: x, reads: drill } }", 'An app cannot be named "leader".'],
   ["apps: { a: { reads: drill } }", "run is missing."],
   ["expect: { apps: { a: { missed: 0 } } }", "This drill has no apps."],

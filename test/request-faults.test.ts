@@ -4,7 +4,7 @@ import { startCluster } from "@tidemark/cli";
 import { Admin, Connection, Consumer, Producer } from "@tidemark/client";
 import { CLIENT_REQUESTS, Observer, runAction } from "@tidemark/cluster";
 import { parseDrill, runDrill } from "@tidemark/drills";
-import { encodeResponse, ErrorCode, Heartbeat, Metadata, Produce } from "@tidemark/protocol";
+import { buildBatch, encodeResponse, ErrorCode, Heartbeat, Metadata, Produce } from "@tidemark/protocol";
 import { sleep } from "@tidemark/runtime";
 import { simulate } from "@tidemark/simulator";
 
@@ -43,6 +43,28 @@ test.for([
     expect(leo()).toBe(written);
   }),
 );
+
+test("a write that fails as carriedOut is in the log, though its producer hears of the error", () =>
+  story(async ({ env, bootstrapServers, act, leo }) => {
+    const producer = new Producer(env, { bootstrapServers, acks: "1", retries: 0 });
+    await act("fail", { request: "Produce", error: "REQUEST_TIMED_OUT", carriedOut: true });
+    await expect(producer.send({ topic: "t", value: "a" })).rejects.toMatchObject({ code: "REQUEST_TIMED_OUT" });
+    expect(leo()).toBe(1);
+  }));
+
+test("with onePartition, the other partitions of a write are stored and acknowledged", () =>
+  story(async ({ admin, act, leo, open }) => {
+    await admin.createPartitions("t", 2);
+    await act("fail", { request: "Produce", error: "INVALID_RECORD", onePartition: true });
+    const partitions = [1, 0].map((index) => ({ index, records: buildBatch([{ value: "a", timestamp: 0 }]) }));
+    const request = { acks: 1, timeoutMs: 1000, topics: [{ name: "t", partitions }] };
+    const { topics } = await (await open()).request(Produce, request, 1000);
+    expect(topics[0].partitions).toMatchObject([
+      { index: 1, errorCode: ErrorCode.INVALID_RECORD },
+      { index: 0, errorCode: ErrorCode.NONE, baseOffset: 0 },
+    ]);
+    expect(leo()).toBe(1);
+  }));
 
 test("a commit that is released after its sender's death takes effect", () =>
   story(async ({ env, bootstrapServers, admin, act }) => {

@@ -23,6 +23,11 @@ const write = (value) =>
 for await (const { value } of consumer) {
   if (MODE === "crashes") throw new Error("cannot parse <this> &amp; that");
   if (MODE === "hangs") await new Promise(() => setInterval(() => {}, 1000));
+  if (MODE === "stderr") {
+    console.error(String(value));
+    await consumer.commit();
+    continue;
+  }
   if (MODE === "commits-first") await consumer.commit();
   await write(MODE === "no-token" ? "done" : String(value).toUpperCase());
   if (MODE === "two-outputs") await write(`receipt for ${value}`);

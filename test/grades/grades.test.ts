@@ -1,34 +1,18 @@
-// `tidemark grade` on the examples, and on services with other flaws. ROUNDS=10 grades each example ten times.
-import { execFile } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+// `tidemark grade` on the examples, and with each of its options. ROUNDS=10 grades each example ten times.
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
-import { describe, expect, test } from "vitest";
+import { describe, test } from "vitest";
 import { kafkaClasspath } from "../kafka/jars.ts";
+import { grade, python, REPEATS, run, runsOf, spring, WRITES } from "./support.ts";
 
-const run = promisify(execFile);
-const [VENV, CLASSES] = [".cache/examples/python", ".cache/examples/java"];
-const WRITES = ["--writes", "invoices"];
-
-async function grade(exec: string, ...more: string[]) {
-  const args = ["grade", "--exec", exec, "--reads", "orders", "--value", '{"order":"{id}"}', "--json", ...more];
-  const {
-    code = 0,
-    stdout,
-    stderr,
-  } = await run(process.execPath, ["dist/cli.js", ...args]).catch((failure) => failure);
-  return { code, stderr, ...JSON.parse(stdout) };
-}
+const CLASSES = ".cache/examples/java";
 
 const COMMANDS = {
   kafkajs: async () => "node examples/kafkajs/billing.mjs",
-  async python(): Promise<string> {
-    if (!existsSync(`${VENV}/bin/pip`)) await run("python3", ["-m", "venv", VENV]);
-    await run(`${VENV}/bin/pip`, ["install", "--no-compile", "-r", "examples/python/requirements.txt"]);
-    return `${VENV}/bin/python examples/python/billing.py`;
-  },
-  transactional: async (): Promise<string> => (await COMMANDS.python()).replace(".py", "_transactional.py"),
+  python: async () => `${await python()} examples/python/billing.py`,
+  transactional: async () => `${await python()} examples/python/billing_transactional.py`,
+  spring,
   async java() {
     const classpath = await kafkaClasspath();
     await run("javac", ["-proc:none", "-cp", classpath, "-d", CLASSES, "examples/java/Billing.java"]);
@@ -36,45 +20,117 @@ const COMMANDS = {
   },
 };
 
-test.for([
+async function gradeExample([client, flag, deserved], { expect }) {
+  const { guarantee, code, stderr } = await grade(`${await COMMANDS[client]()} ${flag}`, ...WRITES);
+  expect(guarantee, stderr).toBe(deserved);
+  expect(code).toBe(deserved.match(/^(exactly|at-least)/) ? 0 : 1);
+}
+
+test.concurrent.for([
   ["kafkajs", "", "at-least-once"],
   ["kafkajs", "--bug", "none"],
   ["python", "", "at-least-once"],
   ["python", "--bug", "none"],
   ["transactional", "", "exactly-once"],
   ["transactional", "--bug", "at-least-once"],
+])("the %s example %s is %s", { repeats: REPEATS }, gradeExample);
+
+// Each of these starts dozens of JVMs, and needs the machine to itself.
+test.for([
   ["java", "", "at-least-once"],
   ["java", "--bug", "at-most-once"],
-] as const)(
-  "the %s example %s is %s",
-  { repeats: Number(process.env.ROUNDS ?? 1) - 1 },
-  async ([client, flag, deserved]) => {
-    const { guarantee, code, stderr } = await grade(`${await COMMANDS[client]()} ${flag}`, ...WRITES);
-    expect({ guarantee, code }, stderr).toEqual({
-      guarantee: deserved,
-      code: deserved.match(/^(exactly|at-least)/) ? 0 : 1,
-    });
-  },
-);
+  ["spring", "", "at-least-once"],
+  ["spring", "--bug", "none"],
+])("the %s example %s is %s", { repeats: REPEATS }, gradeExample);
 
 const service = (mode: string): string => `MODE=${mode} node test/apps/service.mjs`;
+const member = (switches: string): string => `node test/grades/family/service.mjs ${switches}`;
 
-test("a service that prints two lines for each input has that learnt", async () => {
-  const { guarantee, drills } = await grade(service("two-outputs"));
-  expect([guarantee, drills[1].apps.service.outputsPerInput]).toEqual(["at-least-once", 2]);
-});
+function scratch({ onTestFinished }): string {
+  const folder = mkdtempSync(join(tmpdir(), "tidemark-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
 
-test("a service that commits and then prints is at-most-once", async () => {
-  expect(await grade(service("commits-first"), "--expect", "at-most-once")).toMatchObject({
-    guarantee: "at-most-once",
-    code: 0,
+describe.concurrent("what is judged", () => {
+  test("a service that prints two lines for each input has that learnt, and its grade narrowed", async ({ expect }) => {
+    const { guarantee, drills, judged, notTried } = await grade(service("two-outputs"), "--prints");
+    expect({ guarantee, judged }).toEqual({ guarantee: "at-least-once", judged: ["printed lines"] });
+    expect(drills[1].apps.service.outputsPerInput).toBe(2);
+    expect(notTried).toEqual([expect.stringMatching(/failed write of a printed line/)]);
+  });
+
+  test("a service that commits and then prints is at-most-once", async ({ expect }) => {
+    const result = await grade(service("commits-first"), "--prints", "--expect", "at-most-once");
+    expect(result).toMatchObject({ guarantee: "at-most-once", code: 0 });
+  });
+
+  test.for(["retry-topic", "outbox"])("a commit ahead of the output is no loss behind a %s", async (style, context) => {
+    const { guarantee, stderr } = await grade(`node test/grades/detours.mjs ${style} ${scratch(context)}`, ...WRITES);
+    context.expect(guarantee, stderr).toBe("at-least-once");
+  });
+
+  test.for(["retry-topic", "outbox"])("a record that is dropped from the %s is missed", async (style, context) => {
+    const command = `node test/grades/detours.mjs ${style} ${scratch(context)} --bug`;
+    const result = await grade(command, ...WRITES, "--only", "backlog+write-refused+join");
+    context.expect(runsOf(result, "missedRuns")).not.toEqual([]);
+    context.expect(result.code).toBe(1);
+  });
+
+  test("--ignore leaves out a topic that would be judged", async ({ expect }) => {
+    const options = [...WRITES, "--ignore", "audit", "--only", "backlog+write-refused-once"];
+    expect(await grade(member("audit=unchecked"), ...options)).toMatchObject({ judged: ["invoices"], code: 0 });
+  });
+
+  test.for([
+    ["work=serial", 0],
+    ["work=pool", 1],
+  ])("under --ordered, a service with %s that retries ends with status %i", async ([work, code], { expect }) => {
+    const options = [...WRITES, "--ordered", "--only", "backlog+write-refused-once"];
+    const result = await grade(member(`${work} failed=retry`), ...options);
+    expect(runsOf(result, "missedRuns")).toEqual([]);
+    expect(result, result.stderr).toMatchObject({ code, guarantee: null });
   });
 });
 
-test("a service that writes with acks=1 misses what its leader loses", async () => {
-  const { guarantee, drills } = await grade(service("acks-1"), ...WRITES);
-  const { missedRuns } = drills.find(({ drill }) => drill === "killed-leader").apps.service;
-  expect([guarantee, missedRuns[0].cause.kind]).toEqual(["none", "output-lost"]);
+describe.concurrent("which failures are tried", () => {
+  test("--only gives no guarantee, and passes by what was tried (quick)", async ({ expect }) => {
+    const { guarantee, code, drills } = await grade(service("acks-1"), ...WRITES, "--only", "sigterm");
+    expect({ guarantee, code }).toEqual({ guarantee: null, code: 0 });
+    expect(drills.map(({ drill }) => drill)).toEqual(["no-faults", "sigterm"]);
+  });
+
+  test("--fail-fast leaves out what follows the first harm", async ({ expect }) => {
+    const result = await grade(member("commit=unawaited"), ...WRITES, "--fail-fast", "--jobs", "2");
+    expect(result.code).toBe(1);
+    expect(runsOf(result, "missedRuns")).not.toEqual([]);
+    expect(result.drills.length).toBeLessThan(6);
+  });
+
+  test("--seconds finds a harm, and cuts it down to a drill that shows it again", async (context) => {
+    const options = ["--only", "sigterm", "--seconds", "120", "--jobs", "3", "--out", scratch(context)];
+    const { code, drillFile, stderr } = await grade(member("failed=skip"), ...WRITES, ...options);
+    context.expect(code, stderr).toBe(1);
+    context.expect(drillFile).toMatch(/\/write-[a-z-]+\.yaml$/);
+    const again = await run(process.execPath, ["dist/cli.js", "drill", drillFile]).catch((failure) => failure);
+    context.expect(again.stdout.trimEnd().split("\n").at(-1)).toMatch(/^FAILED in [\d.]+ s: service missed [1-9]/);
+  });
+});
+
+const connecting = (options: string): string =>
+  `node -e 'new (require("kafkajs").Kafka)({ brokers: process.env.KAFKA_BOOTSTRAP_SERVERS.split(","), ${options} }).admin().connect()'`;
+
+describe.concurrent("the cause is named at once", () => {
+  test.for([
+    ["TLS", connecting("ssl: true"), WRITES, /service speaks TLS/],
+    ["SASL", connecting('sasl: { mechanism: "plain", username: "u", password: "p" }'), WRITES, /service speaks SASL/],
+    ["standard error", service("stderr"), ["--prints"], /prints the inputs' tokens to\s+standard error/],
+  ])("for %s (quick)", async ([, exec, options, message], { expect }) => {
+    const { guarantee, stderr } = await grade(exec, ...options);
+    expect(guarantee).toBeNull();
+    expect(stderr).toMatch(message);
+    expect(stderr).not.toMatch(/It waited|After 45/);
+  });
 });
 
 describe.concurrent("no grade", () => {

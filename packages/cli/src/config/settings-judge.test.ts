@@ -3,7 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { faultlessDrill, resolveSettings } from "@tidemark/drills";
+import { resolveSettings } from "@tidemark/drills";
+import { faultlessDrill } from "@tidemark/grade";
 import { loadDrill } from "@tidemark/drills/node";
 import { actingConfigs, allConfigs, controllerConfigs, KAFKA_SYNONYMS, resolveConfig } from "@tidemark/metadata";
 import { brokerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
@@ -203,7 +204,11 @@ test("--set reaches every producer and member, and leaves what Kafka fixes on an
 
 test("grade keeps min ISR 1 and clean elections, and says so", async () => {
   const given = await give({ file: { [MIN_ISR]: 3, "flush.messages": 1 }, set: { [UNCLEAN]: true } });
-  const { drill, notes } = resolveSettings(faultlessDrill({ run: "true", reads: "in" }), given, "grade");
+  const { drill, notes } = resolveSettings(
+    faultlessDrill({ run: "true", reads: "in", writes: ["out"] }),
+    given,
+    "grade",
+  );
   expect(drill.cluster).toMatchObject({ [MIN_ISR]: "1", [UNCLEAN]: "false", "flush.messages": "1" });
   expect(drill.topics.in.config).toEqual({});
   expect(notes[0]).toMatch(/fixes min ISR 1 and clean elections: min.insync.replicas=3, unclean/);

@@ -1,61 +1,106 @@
 import { expect, test } from "vitest";
-import { guaranteeOf, habitsOf, meets } from "../grade/grade.ts";
-import { judgeApp } from "./app-verdict.ts";
+import { partitionForKey } from "@tidemark/client";
+import { repeatingKeys } from "../load/record-format.ts";
+import { clientOf } from "./advice.ts";
+import { committedUnfinished, owesWrite, stalledSince } from "./aim.ts";
+import { groupCauses, judgeApp } from "./app-verdict.ts";
 
-/** One partition. `seen` has, for each input, the times of its outputs. */
-function judge(seen, { commits = [[seen.length, 9000]], copies = 1, outputs = 1, ...more } = {}) {
-  const inputs = seen.map((times, offset) => ({
-    token: `t${offset}`,
+/**
+ * One partition. `seen` has, for each input, the times of its outputs in the topic "out", or such lists by topic.
+ * `commits` are pairs of an offset and a time.
+ */
+function history(seen, { commits = [[seen.length, 9000]], copies = 1, spec = {}, keys = [], told = [], ...more } = {}) {
+  const inputs = seen.map((own, offset) => {
+    const lists = Object.entries(Array.isArray(own) ? { out: own } : own).filter(([, times]) => times.length > 0);
+    const outputs = lists.map(([place, times]) => [
+      place,
+      times.map((seenAt) => ({ seenAt, stream: 0, position: seenAt })),
+    ]);
+    return {
+      token: `t${offset}`,
+      partition: 0,
+      offset,
+      key: keys[offset],
+      seenAt: 2000,
+      copies,
+      outputs: new Map(outputs),
+    };
+  });
+  const answers = told.map((one) => ({
+    topic: "out",
     partition: 0,
-    offset,
-    seenAt: 2000,
-    copies,
-    outputs: times.map((seenAt) => ({ token: `t${offset}`, seenAt, stream: 0 })),
+    node: 2,
+    time: 2200,
+    acks: -1,
+    error: null,
+    ...one,
   }));
-  return judgeApp({
-    spec: { outputs },
+  return {
+    spec: { reads: "in", writes: "out", ...spec },
     inputs,
-    outputs: inputs.flatMap((input) => input.outputs).sort((a, b) => a.seenAt - b.seenAt),
     commits: commits.map(([offset, time]) => ({ partition: 0, offset, time })),
     startedAt: 0,
     group: "g",
-    writes: "out",
+    sideInputs: [],
     interruptions: [],
-    appended: new Map(),
+    answers: new Map([["t1", answers]]),
     events: [],
     ...more,
-  });
+  };
 }
 
+const judge = (seen, story?, client?) => judgeApp(history(seen, story), client);
 const befell = (how, time, until = time) => ({ interruptions: [{ instance: "billing", how, time, until }] });
-const settled = (time) => ({ events: [{ kind: "group-settled", group: "g", time }] });
+const event = (kind, time, more = {}) => ({ events: [{ kind, group: "g", time, ...more }] });
 // prettier-ignore
 const COMMITS = { commits: [[1, 2500], [2, 3200]] };
+const REFUSED = { error: "INVALID_RECORD" };
+const BATCH = { topic: "out", partition: 0, producerId: 7, baseSequence: 1 };
 
-test("a miss tells when the offset was committed, and when the app was killed", () => {
-  expect(judge([[2100], []], { ...COMMITS, ...befell("killed", 3400) }).missedRuns).toMatchObject([
-    {
-      offset: 1,
-      why: "Its offset was committed at 3.2 s; its output had not been written when billing was killed at 3.4 s.",
-    },
-  ]);
+test("a miss tells when the offset was committed, when the app was killed, and what to change", () => {
+  const [run] = judge([[2100], []], { ...COMMITS, ...befell("killed", 3400) }, "kafkajs").missedRuns;
+  expect(run.offset).toBe(1);
+  expect(run.why).toBe(
+    "Its offset was committed at 3.2 s; its output in out had not been written when billing was killed at 3.4 s.",
+  );
+  expect(run.advice).toMatch(/^Commit an offset only once .* With kafkajs, await producer.send/);
 });
 
 test.for([
-  ["committed-anyway", { ...COMMITS, ...befell("killed", 3000) }],
-  ["no-commit-to-resume", befell("killed", 3000)],
-  ["passed-over", COMMITS],
-  ["output-lost", { appended: new Map([["t1", { broker: 2, isTransactional: false }]]) }],
-  ["output-aborted", { appended: new Map([["t1", { broker: 2, isTransactional: true }]]) }],
-])("a miss is %s", ([kind, story]) => {
-  expect(judge([[2100], []], story).missedRuns).toMatchObject([{ cause: { kind } }]);
+  [{ kind: "committed-anyway" }, { ...COMMITS, ...befell("killed", 3000) }],
+  [{ kind: "no-commit-to-resume" }, befell("killed", 3000)],
+  [{ kind: "passed-over" }, COMMITS],
+  [
+    { kind: "committed-early", during: "shutdown" },
+    { ...COMMITS, ...befell("stopped", 3000, 3500) },
+  ],
+  [
+    { kind: "committed-early", during: "rebalance" },
+    { ...COMMITS, ...befell("killed", 3400), ...event("group-rebalancing", 3000) },
+  ],
+  [
+    { kind: "write-refused", ...REFUSED },
+    { ...COMMITS, ...befell("killed", 3400), told: [REFUSED] },
+  ],
+  [{ kind: "write-refused" }, { ...COMMITS, ...befell("stopped", 3000, 3500), told: [REFUSED] }],
+  [{ during: "shutdown" }, { ...COMMITS, ...befell("stopped", 3000, 3500), told: [REFUSED, REFUSED] }],
+  [{ kind: "output-lost", acks: 1 }, { told: [{ acks: 1 }] }],
+  [{ kind: "output-aborted" }, { told: [{ isTransactional: true }] }],
+  [{ kind: "output-aborted" }, event("transaction-changed", 2300, { state: "PrepareAbort", node: 1 })],
+  [{ kind: "dropped-as-duplicate" }, { told: [BATCH], ...event("duplicate-dropped", 2200, BATCH) }],
+  [{ kind: "output-lost" }, { told: [BATCH], ...event("duplicate-dropped", 2200, { ...BATCH, baseSequence: 0 }) }],
+])("a miss is %j", ([cause, story]) => {
+  expect(judge([[2100], []], story).missedRuns).toMatchObject([{ cause }]);
 });
 
 test.for([
   ["not-committed", befell("killed", 4000)],
-  ["taken-over", { ...befell("paused", 4000, 8000), ...settled(5000) }],
-  ["rebalanced", settled(5000)],
-  ["resent", { events: [{ kind: "action", action: "drop-acks", time: 2900 }] }],
+  ["taken-over", { ...befell("paused", 4000, 8000), ...event("group-settled", 5000) }],
+  ["rebalanced", event("group-settled", 5000)],
+  ["commit-refused", event("request-failed", 3100, { request: "OffsetCommit" })],
+  ["resent", event("action", 2900, { action: "drop-acks" })],
+  ["resent", event("request-failed", 2900, { request: "Produce", topics: ["out"], carriedOut: true })],
+  ["write-repeated", event("request-failed", 3100, { request: "Produce", topics: ["audit"] })],
   ["unknown", { ...befell("killed", 4000), commits: [[1, 3500]] }],
 ])("a repeat is %s", ([kind, story]) => {
   expect(judge([[3000, 6000]], story).repeatedRuns).toMatchObject([{ cause: { kind } }]);
@@ -72,36 +117,76 @@ test("a record that the app has not reached is neither handled nor missed", () =
 
 test("with several outputs for an input, too few are a miss and too many a repeat", () => {
   const counts = { outputsPerInput: 2, handled: 3, missed: 1, handledTwice: 1 };
-  expect(judge([[1, 2], [3, 4], [5], [6, 7, 8]], { outputs: "auto" })).toMatchObject(counts); // prettier-ignore
+  expect(judge([[1, 2], [3, 4], [5], [6, 7, 8]], { spec: { outputs: "auto" } })).toMatchObject(counts); // prettier-ignore
 });
 
-test("only a record's first output can be out of order", () => {
+test("a surplus in one destination does not make up for a lack in another", () => {
+  const verdict = judge([{ out: [1], audit: [1] }, { out: [2, 3] }], { spec: { writes: ["out", "audit"] } });
+  expect(verdict.missedRuns).toMatchObject([{ offset: 1, cause: { destination: "audit" } }]);
+  expect(verdict.repeatedRuns).toMatchObject([{ offset: 1, cause: { destination: "out" } }]);
+});
+
+test("a dead letter is no miss and no repeat, but only in a topic that is declared", () => {
+  const seen = [{ out: [1] }, { dead: [2] }, { out: [3], dead: [3] }];
+  expect(judge(seen, { spec: { deadLetter: "dead" } })).toMatchObject({ missed: 0, handledTwice: 0, deadLettered: 2 });
+  const [run] = judge(seen).missedRuns;
+  expect(run.cause).toMatchObject({ kind: "undeclared-topic", topic: "dead" });
+  expect(run.why).toMatch(/dead, which --dead-letter does not name/);
+});
+
+test("a topic that gets every record is reported, and not taken for a dead-letter topic", () => {
+  const both = { out: [1], audit: [1], "app-store-changelog": [1], metrics: [1] };
+  const verdict = judge([both, { audit: [2, 3] }], { spec: { ignore: "metrics" } });
+  expect(verdict.otherTopics).toEqual([{ topic: "audit", fewest: 1, most: 2, isRead: false }]);
+  expect(verdict.missedRuns[0].cause.kind).toBe("passed-over");
+});
+
+test("a record that waits in a topic which the app reads is missed only once the app has passed it there too", () => {
+  const upTo = (offset) => ({ sideInputs: [{ topic: "retry", committed: new Map([[0, offset]]) }] });
+  expect(judge([[1], { retry: [5] }], upTo(5))).toMatchObject({ missed: 0, unjudged: 1 });
+  expect(judge([[1], { retry: [5] }], upTo(6))).toMatchObject({ missed: 1, unjudged: 0 });
+});
+
+test("only a record's first output can be out of order, and with keys only against its own key", () => {
   expect(judge([[3, 9], [1], [4]]).outOfOrder).toBe(1);
+  expect(judge([[3], [1], [4]], { keys: ["a", "b", "a"] }).outOfOrder).toBe(0);
+  expect(judge([[4], [1], [3]], { keys: ["a", "b", "a"] }).disorderedRuns).toMatchObject([{ offset: 2 }]);
 });
 
-const drill = (missed, handledTwice, tried = true) => ({ tried, apps: { a: { missed, handledTwice } } });
-
-test.for([
-  ["exactly-once", [drill(0, 0)]],
-  ["at-least-once", [drill(0, 0), drill(0, 1)]],
-  ["at-most-once", [drill(1, 0)]],
-  ["none", [drill(1, 0), drill(0, 1), drill(0, 0, false)]],
-  [null, [drill(0, 1), drill(0, 0, false)]],
-  [null, [drill(0, 1), drill(1, 0, false)]],
-])("the guarantee is %s", ([guarantee, drills]) => {
-  expect(guaranteeOf(drills)).toBe(guarantee);
+test("keys that repeat reach every partition, whatever their template", () => {
+  for (const template of [undefined, "customer-{id}", '{"id":"{id}"}']) {
+    expect(repeatingKeys(3, template).map((key) => partitionForKey(key, 3))).toEqual([0, 1, 2, 0, 1, 2]);
+  }
 });
 
-test("neither one-sided guarantee meets the other, and no grade meets nothing", () => {
-  const met = (expected) =>
-    ["exactly-once", "at-least-once", "at-most-once", "none", null].filter((one) => meets(one, expected));
-  expect(met("at-least-once")).toEqual(["exactly-once", "at-least-once"]);
-  expect(met("at-most-once")).toEqual(["exactly-once", "at-most-once"]);
-  expect(met("none")).toHaveLength(4);
+test("equal causes are told once, the commonest first", () => {
+  const commits = [[1, 2100], [2, 2500], [3, 2600], [4, 2700]]; // prettier-ignore
+  const { missedRuns } = judge([[1], [], [], []], { commits, told: [REFUSED], ...befell("killed", 3000) });
+  expect(groupCauses(missedRuns).map(({ runs, count }) => [runs[0].cause.kind, count])).toEqual([
+    ["committed-early", 2],
+    ["write-refused", 1],
+  ]);
 });
 
-test("a service that fell behind without any fault gets fewer records", () => {
-  const rate = (outputDelayMs) =>
-    habitsOf({ inputs: 30, outputsPerInput: 1, outputDelayMs, commitDelayMs: 0 }).perSecond;
-  expect([300, 4000, 60_000].map(rate)).toEqual([5, 2, 1]);
+test("aim strikes at a process that has committed past a write which is still in its hands", () => {
+  const owes = (told) => owesWrite(history([[1], []], { told }), history([[1], []]).inputs[1]);
+  expect(committedUnfinished(history([[1], []], COMMITS), 3000)).toMatchObject([{ offset: 1 }]);
+  expect(committedUnfinished(history([[1], []], COMMITS), 3300)).toEqual([]);
+  expect(owes([REFUSED])).toBe(true);
+  expect(owes([{ isTransactional: true }])).toBe(true);
+  expect(owes([{ acks: 1 }])).toBe(false);
+});
+
+test("a partition is stalled from its last output on, and only while a record waits", () => {
+  expect(stalledSince(history([[2500], []], { commits: [[1, 2600]] }))).toBe(2500);
+  expect(stalledSince(history([[2500]]))).toBe(Infinity);
+});
+
+test("a client is named only where there is no doubt", () => {
+  const seen = (...names) => names.map((software) => ({ kind: "request-seen", software, clientId: "billing" }));
+  expect(clientOf(seen("confluent-kafka-python"), "range")).toBe("librdkafka");
+  expect(clientOf(seen("apache-kafka-java"), "stream")).toBe("Kafka Streams");
+  expect(clientOf(seen(""), "RoundRobinAssigner")).toBe("kafkajs");
+  expect(clientOf(seen("kgo", "sarama"), "range")).toBeUndefined();
+  expect(clientOf(seen(""), "range")).toBeUndefined();
 });

@@ -22,7 +22,7 @@ export interface OtherTopic {
   readonly isRead: boolean;
 }
 
-/** docs/apps.md says what each counts. */
+/** docs/grade.md says what each counts. */
 export interface AppVerdict {
   readonly inputs: number;
   /** In the first destination. */

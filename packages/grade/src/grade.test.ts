@@ -1,0 +1,104 @@
+import { expect, test } from "vitest";
+import { checkDrill, formatDrill, parseDrill } from "@tidemark/drills";
+import { targetOf } from "./failure-steps.ts";
+import { allFailures, chosenFailures, defaultFailures, killsBroker, nameOf, parseFailure, PARTS } from "./failures.ts";
+import { chainOf, deal, faultlessDrill } from "./grade-drills.ts";
+import { guaranteeOf } from "./guarantee.ts";
+import { habitsOf, problemWithoutFaults, usualHabits } from "./habits.ts";
+
+const PLAIN = { run: "python3 billing.py", reads: "in", writes: ["out"], value: '{"id":"{id}"}' };
+const PRINTING = { ...PLAIN, writes: [], prints: true };
+const RICH = { ...PLAIN, writes: ["out", "audit"], deadLetter: ["dead"], ignore: ["metrics"], ordered: true };
+const defaults = (service) => defaultFailures(service, usualHabits(service));
+
+test("the default set has every part of a failure, and each fault on writes for each topic", () => {
+  const failures = defaults(RICH);
+  for (const [part, names] of Object.entries(PARTS)) {
+    expect(failures.map((failure) => failure[part])).toEqual(expect.arrayContaining(Object.keys(names)));
+  }
+  const onTopic = (topic) => failures.filter((one) => one.write && one.topic === topic).map(({ write }) => write);
+  expect(onTopic("audit")).toEqual(onTopic(undefined));
+});
+
+test.for([PLAIN, PRINTING, RICH])("the drills of a grade are ordinary files: $writes", (service) => {
+  const alone = defaults(service).map((failure) => chainOf(service, usualHabits(service), [failure]).drill);
+  for (const drill of [faultlessDrill(service), ...alone]) expect(parseDrill(formatDrill(drill), "x")).toEqual(drill);
+});
+
+test("every combination has a name of its own, by which --only finds it", () => {
+  const [habits, failures] = [usualHabits(RICH), allFailures(RICH, usualHabits(RICH))];
+  expect(new Set(failures.map(nameOf)).size).toBe(failures.length);
+  for (const failure of failures.filter((_, index) => index % 7 === 0)) {
+    expect(chosenFailures([parseFailure(nameOf(failure))], RICH, habits)).toContainEqual(failure);
+  }
+  expect(nameOf(parseFailure(" Kill + WRITE-HELD "))).toBe("crash-before-write");
+});
+
+test.for([
+  ["sigtrem", 'Did you mean "sigterm"?'],
+  ["kill+sigterm", "cannot be tried"],
+  ["commit-late", "commit-late needs kill"],
+  ["write-held@typo", "cannot be caused"],
+  ["fallback-held", "--dead-letter"],
+])("--only %s is refused", ([name, message]) => {
+  expect(() => chosenFailures([parseFailure(name)], PLAIN, usualHabits(PLAIN))).toThrow(message);
+});
+
+test.for([1, 7])(
+  "dealt into %i drills, each failure is run once, with its topic apart and a dead broker last",
+  (count) => {
+    const [habits, failures] = [
+      usualHabits(RICH),
+      allFailures(RICH, usualHabits(RICH)).filter((_, at) => at % 11 === 0),
+    ];
+    const lists = deal(failures, habits, count);
+    expect(lists.flat().map(nameOf).sort()).toEqual(failures.map(nameOf).sort());
+    for (const list of lists) {
+      expect(new Set(list.flatMap((one) => targetOf(one, habits) ?? [])).size).toBeLessThanOrEqual(1);
+      expect(list.slice(0, -1).filter(killsBroker)).toEqual([]);
+      expect(() => checkDrill(chainOf(RICH, habits, list).drill)).not.toThrow();
+    }
+  },
+);
+
+const drill = (missed, handledTwice) => ({ apps: { a: { missed, handledTwice } } });
+
+test.for([
+  ["exactly-once", [drill(0, 0)], true],
+  ["at-least-once", [drill(0, 0), drill(0, 1)], true],
+  ["at-most-once", [drill(1, 0)], true],
+  ["none", [drill(1, 0), drill(0, 1)], false],
+  [null, [drill(0, 1)], false],
+  [null, [drill(1, 0)], false],
+])("the guarantee is %s", ([guarantee, drills, isComplete]) => {
+  expect(guaranteeOf(drills, isComplete)).toBe(guarantee);
+});
+
+const SHOWN = { destinations: { out: 2 }, otherTopics: [], outputDelayMs: 300, commitDelayMs: 0 };
+
+test("a slow service gets fewer records, and more time before it counts as stalled", () => {
+  const habits = (outputDelayMs) => habitsOf(PLAIN, { ...SHOWN, outputDelayMs });
+  expect(habits(0)).toMatchObject({ perSecond: 5, backlog: 60, restartAfterMs: 8000 });
+  expect(habits(30_000)).toMatchObject({ perSecond: 1, backlog: 15, restartAfterMs: 60_000 });
+});
+
+test("a topic that got every input is judged too, and one that the service reads is a fallback", () => {
+  const otherTopics = [
+    { topic: "audit", fewest: 1, most: 1, isRead: false },
+    { topic: "retry", fewest: 0, most: 0, isRead: true },
+    { topic: "samples", fewest: 0, most: 1, isRead: false },
+  ];
+  expect(habitsOf(PLAIN, { ...SHOWN, otherTopics })).toMatchObject({
+    writes: ["out", "audit"],
+    outputs: { out: 2, audit: 1 },
+    retryTopics: ["retry"],
+  });
+});
+
+test("without faults, a record that got no output stops the grade, unless its write went astray", () => {
+  const app = { ...SHOWN, inputs: 9, outputsPerInput: 1, deadLettered: 0, handledTwice: 0, missedRuns: [] };
+  const missing = (kind) => problemWithoutFaults({ ...app, missedRuns: [{ count: 1, cause: { kind } }] });
+  expect(missing("passed-over")).toMatch(/1 got fewer/);
+  expect(missing("dropped-as-duplicate")).toBeUndefined();
+  expect(problemWithoutFaults({ ...app, deadLettered: 9 })).toMatch(/every record was dead-lettered/);
+});
