@@ -16,7 +16,7 @@ export async function grade(exec: string, ...more: string[]) {
   );
   const { code = 0, stdout, stderr } = ended;
   mkdirSync(KEPT, { recursive: true });
-  writeFileSync(`${KEPT}/${exec.replace(/\W+/g, "-").slice(-150)}.json`, stdout);
+  writeFileSync(`${KEPT}/${exec.replace(/\W+/g, "-").slice(0, 200)}.json`, stdout);
   return { code, stderr, seconds: (performance.now() - startedAt) / 1000, ...JSON.parse(stdout) };
 }
 

@@ -18,7 +18,7 @@ const CLUSTER = {
   "broker.session.timeout.ms": 4000,
   "broker.heartbeat.interval.ms": 500,
   "replica.lag.time.max.ms": 90_000,
-  "replica.fetch.wait.max.ms": 500,
+  "replica.fetch.wait.max.ms": 1000,
   "offsets.topic.num.partitions": 1,
 };
 
@@ -36,6 +36,9 @@ function drillOf(
   const { writes, retryTopics, outputs } = habits;
   const target = failures.map((failure) => targetOf(failure, habits)).find(Boolean) ?? writes[0];
   const inputLeader = failures.some(({ write }) => write === "write-lost") ? TARGET_LEADER : OTHER_LEADER;
+  // Copying every commit costs a good part of the processor, and matters only where the coordinator dies.
+  const failsOver = failures.some(({ commit }) => commit === "coordinator-dead");
+  const coordinators = failsOver ? [COORDINATOR, TARGET_LEADER] : [COORDINATOR];
   const written = [...writes, ...deadLetter, ...retryTopics, ...ignore].map((topic) => [
     topic,
     { partitions: 3, replicas: topic === target ? [TARGET_LEADER, OTHER_LEADER] : [OTHER_LEADER, COORDINATOR] },
@@ -54,8 +57,8 @@ function drillOf(
   const drill: Drill = {
     name: story.name,
     about: story.about,
-    cluster: CLUSTER,
-    transactionCoordinators: [COORDINATOR, OTHER_LEADER],
+    cluster: { ...CLUSTER, "offsets.topic.replication.factor": coordinators.length },
+    transactionCoordinators: coordinators,
     topics: {
       ...Object.fromEntries([[reads], ...written]),
       [reads]: { partitions: 3, replicas: [inputLeader, COORDINATOR], key, value },

@@ -78,7 +78,7 @@ const SHOWN = { destinations: { out: 2 }, otherTopics: [], outputDelayMs: 300, c
 
 test("a slow service gets fewer records, and more time before it counts as stalled", () => {
   const habits = (outputDelayMs) => habitsOf(PLAIN, { ...SHOWN, outputDelayMs });
-  expect(habits(0)).toMatchObject({ perSecond: 5, backlog: 60, restartAfterMs: 8000 });
+  expect(habits(0)).toMatchObject({ perSecond: 3, backlog: 60, restartAfterMs: 8000 });
   expect(habits(30_000)).toMatchObject({ perSecond: 1, backlog: 15, restartAfterMs: 60_000 });
 });
 

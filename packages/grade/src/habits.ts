@@ -31,7 +31,7 @@ export const usualHabits = ({ writes }: Service): Habits => ({
   outputs: undefined,
   commitWaitMs: 9000,
   restartAfterMs: 8000,
-  perSecond: 5,
+  perSecond: 3,
   backlog: 60,
 });
 
