@@ -31,7 +31,7 @@ export interface TrialOptions {
   /** Runs one drill on real processes. It must not pass over a wait that does not come true. */
   run(drill: Drill, options: DrillOptions): Promise<DrillReport>;
   /** A failure begins or, given `outcome`, ends. Its counts are final only once its drill has ended. */
-  onProgress?(failure: string, outcome?: Pick<GradedDrill, "apps" | "tried">): void;
+  onProgress?(failure: string, outcome?: Pick<GradedDrill, "apps" | "tried" | "problems">): void;
 }
 
 /** When to leave the remaining failures out. */
@@ -81,7 +81,7 @@ class ChainRun {
         if (index + 1 !== this.endOf(this.ended) || this.app!.problem) return;
         const apps = this.appsOf(this.ended);
         this.hasSeenHarm ||= this.expectationsOf({ apps }).some(({ met }) => !met);
-        options.onProgress?.(name(), { apps, tried: true });
+        options.onProgress?.(name(), { apps, tried: true, problems: [] });
         this.ended++;
       },
     });

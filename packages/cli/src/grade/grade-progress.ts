@@ -1,5 +1,6 @@
 import { outcomeOf, type GradeOptions } from "@tidemark/grade";
 import { seconds } from "@tidemark/metadata";
+import { printable } from "../text.ts";
 
 const REMINDER_MS = 10_000;
 
@@ -32,8 +33,9 @@ export function progressPrinter(): Pick<GradeOptions, "onProgress" | "onStage"> 
         return;
       }
       running.delete(failure);
+      const why = outcome.problems[0] === undefined ? "" : `. ${printable(outcome.problems[0])}`;
       const { size } = done.add(failure);
-      say(`${total === undefined ? "" : `[${size}/${total}] `}${failure}: ${outcomeOf(outcome)}`);
+      say(`${total === undefined ? "" : `[${size}/${total}] `}${failure}: ${outcomeOf(outcome)}${why}`);
     },
     stop: () => clearInterval(reminder),
   };

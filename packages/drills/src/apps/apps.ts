@@ -232,9 +232,9 @@ export class Apps {
     await this.restart(app, `has left a record waiting for ${seconds(restartAfterMs)}, though nothing hinders it`);
   }
 
-  /** Kills the instances that run, keeps their last writes from arriving, and starts them again. */
+  /** Kills the instances that run or are about to, keeps their last writes from arriving, and starts them again. */
   private async restart(app: App, why: string): Promise<void> {
-    const running = app.instances.filter(({ run }) => run.state !== "down");
+    const running = app.instances.filter(({ run, isWanted }) => isWanted || run.state !== "down");
     if (running.length === 0) return;
     await discardingWrites(this.world.watch.cluster, async () => {
       this.world.watch.note(`${app.name} ${why}`);
