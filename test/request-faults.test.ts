@@ -52,6 +52,15 @@ test("a write that fails as carriedOut is in the log, though its producer hears 
     expect(leo()).toBe(1);
   }));
 
+test("after lets so many requests pass before a fault uses its times", () =>
+  story(async ({ env, bootstrapServers, act }) => {
+    const producer = new Producer(env, { bootstrapServers, acks: "1" });
+    await act("fail", { request: "Produce", error: "INVALID_RECORD", times: 1, after: 2 });
+    const outcomes = [];
+    for (const value of "abcd") outcomes.push(await producer.send({ topic: "t", value }).then(Boolean, () => false));
+    expect(outcomes).toEqual([true, true, false, true]);
+  }));
+
 test("with onePartition, the other partitions of a write are stored and acknowledged", () =>
   story(async ({ admin, act, leo, open }) => {
     await admin.createPartitions("t", 2);

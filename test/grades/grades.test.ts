@@ -77,6 +77,19 @@ describe.concurrent("what is judged", () => {
     context.expect(result.code).toBe(1);
   });
 
+  test.for(["timer", "count"])(
+    "a skipped record is missed, though the commit waits for a %s",
+    async (style, { expect }) => {
+      const result = await grade(
+        `node test/grades/late-commits.mjs ${style}`,
+        ...WRITES,
+        "--only",
+        "write-refused-once",
+      );
+      expect(runsOf(result, "missedRuns"), result.stderr).toMatchObject([{ cause: { kind: "write-refused" } }]);
+    },
+  );
+
   test("--ignore leaves out a topic that would be judged", async ({ expect }) => {
     const options = [...WRITES, "--ignore", "audit", "--only", "backlog+write-refused-once"];
     expect(await grade(member("audit=unchecked"), ...options)).toMatchObject({ judged: ["invoices"], code: 0 });

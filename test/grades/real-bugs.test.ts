@@ -1,16 +1,22 @@
-// Published data-loss bugs. `grade` must fail each broken release, but for the misses that the manual names, and must
-// pass each mended one.
+// Published data-loss bugs: `grade` must fail each broken release, and pass each mended one that deserves it.
 import { test } from "vitest";
 import { PAIRS } from "./real-bugs/pairs.ts";
 import { grade, runsOf, WRITES } from "./support.ts";
 
-const MISSES: string[] = [];
+/** These mended releases lose records in another way. The failure shows the published bug, and not the other. */
+const STILL_LOSING = {
+  // After a nack it seeks back, and its next bare commit() takes along the offset that was stored before the seek.
+  "faststream-auto-commit": "crash-before-write",
+  // A send that fails hands its sequence number to the next, although it may have been appended.
+  "kafkajs-concurrent-sends": "backlog",
+};
 
 for (const { name, library, broken, mended, install } of PAIRS) {
   test.concurrent(`${library} ${broken} and ${mended}: ${name}`, async ({ expect }) => {
-    const before = await grade(await install(broken), ...WRITES, "--fail-fast");
-    const after = await grade(await install(mended), ...WRITES);
-    expect.soft(runsOf(before, "missedRuns").length > 0, before.stderr).toBe(!MISSES.includes(name));
-    expect(after.guarantee, after.stderr).toMatch(/^(at-least|exactly)-once$/);
+    const only = name in STILL_LOSING ? ["--only", STILL_LOSING[name]] : [];
+    const before = await grade(await install(broken), ...WRITES, ...only, "--fail-fast");
+    expect(runsOf(before, "missedRuns"), before.stderr).not.toEqual([]);
+    const after = await grade(await install(mended), ...WRITES, ...only);
+    expect(after.passed, after.stderr).toBe(true);
   });
 }

@@ -56,8 +56,14 @@ export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits):
   return ms === undefined ? 0 : sequel === undefined ? ms : sequel === "kill" ? timersMs : 1000;
 }
 
-/** In a backlog it matters which of the writes that are under way is the one that fails, and that is up to chance. */
-export const roundsOf = ({ load, write }: Failure): number => (load && write === "write-refused-once" ? 4 : 1);
+/**
+ * In a backlog it matters which of the writes under way is the one that fails. So a single refusal comes in rounds, and
+ * each number says how many writes pass first. Which partition it hits is up to chance.
+ */
+export function roundsOf({ load, write, commit, sequel }: Failure): number[] {
+  if (!load || write !== "write-refused-once") return [0];
+  return (commit ?? sequel) ? [3] : [0, 3, 0, 0, 0];
+}
 
 const aimOf = ({ app, habits }: Setting): Step => ({ aim: { app, restartAfterMs: habits.restartAfterMs } });
 
@@ -82,10 +88,12 @@ function writeSteps(failure: Failure, setting: Setting): FaultSteps {
     case "write-held":
       return { begin: [{ hold: writes }], land: [touched, lasting] };
     case "write-refused-once": {
-      const fail: Step = { fail: { ...writes, ...refusal, times: 1, onePartition: true } };
+      const [first, ...later] = roundsOf(failure).map((after): Step => ({
+        fail: { ...writes, ...refusal, times: 1, after: after || undefined, onePartition: true },
+      }));
       const goesOn: Step = { until: { app, partition: "all", newOutputs: 1 } };
-      const again = [goesOn, aimOf(setting), fail, burstOf(habits.backlog / 2), touched];
-      return { begin: [fail], land: [touched, ...Array.from({ length: roundsOf(failure) - 1 }, () => again).flat()] };
+      const again = later.flatMap((fail) => [goesOn, aimOf(setting), fail, burstOf(habits.backlog / 2), touched]);
+      return { begin: [first!], land: [touched, ...again] };
     }
     case "write-refused":
       return { begin: [{ fail: { ...writes, ...refusal } }], land: [touched, lasting] };
@@ -184,8 +192,11 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
     ...(failure.load ? [burstOf(habits.backlog)] : []),
     { traffic: { perSecond: habits.perSecond } },
   ];
+  // A refusal waits for the commit that follows a failed write. A hold would keep some services from writing at all.
+  const [early, late] =
+    failure.commit === "commit-refused" ? [commit.begin, [{ wait: 1000 }]] : [[], [...commit.begin, ...commit.land]];
   const faults: Step[] = failure.write
-    ? [...write.begin, ...load, ...write.land, ...commit.begin, ...commit.land]
+    ? [...early, ...write.begin, ...load, ...write.land, ...late]
     : [
         ...write.begin,
         ...commit.begin,
@@ -205,7 +216,7 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
     { until: { app, partition: "all", newOutputs: 1 } },
     { traffic: "stop" },
     // A service that has skipped a record without committing shows that by its commit of these later ones.
-    { produce: 6 },
+    { produce: habits.tail },
     { until: { app, pending: 0, caughtUp: true } },
   ];
 }

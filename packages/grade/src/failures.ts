@@ -65,6 +65,7 @@ const DEFAULT_SET: readonly Failure[] = [
   { load: "backlog", write: "write-refused", sequel: "sigterm" },
   { load: "backlog", write: "write-refused", sequel: "join" },
   { load: "backlog", commit: "commit-refused" },
+  { load: "backlog", write: "write-refused-once", commit: "commit-refused" },
   { load: "backlog", sequel: "join" },
   { write: "fallback-held", sequel: "kill" },
   { write: "fallback-refused" },

@@ -9,6 +9,10 @@ import { serviceName, type Service } from "./service.ts";
 /** About what a failure takes beside its fault on writes, and what a dead broker or a sequel adds. */
 const [USUAL_MS, EXTRA_MS] = [6000, 6000];
 
+const PARTITIONS = 3;
+/** Past the 60 s at which Kafka Connect commits. */
+const LONGEST_TIMER_MS = 65_000;
+
 const CLUSTER = {
   // A record that the cluster itself refuses or loses would say nothing of the service.
   "min.insync.replicas": 1,
@@ -41,7 +45,10 @@ function drillOf(
   const coordinators = failsOver ? [COORDINATOR, TARGET_LEADER] : [COORDINATOR];
   const written = [...writes, ...deadLetter, ...retryTopics, ...ignore].map((topic) => [
     topic,
-    { partitions: 3, replicas: topic === target ? [TARGET_LEADER, OTHER_LEADER] : [OTHER_LEADER, COORDINATOR] },
+    {
+      partitions: PARTITIONS,
+      replicas: topic === target ? [TARGET_LEADER, OTHER_LEADER] : [OTHER_LEADER, COORDINATOR],
+    },
   ]);
   const app = {
     run,
@@ -61,7 +68,7 @@ function drillOf(
     transactionCoordinators: coordinators,
     topics: {
       ...Object.fromEntries([[reads], ...written]),
-      [reads]: { partitions: 3, replicas: [inputLeader, COORDINATOR], key, value },
+      [reads]: { partitions: PARTITIONS, replicas: [inputLeader, COORDINATOR], key, value },
     },
     apps: { [serviceName(service)]: app },
     steps: story.steps,
@@ -81,6 +88,10 @@ export function faultlessDrill(service: Service): Drill {
       { until: { app, [service.deadLetter?.length ? "newOutputs" : "handled"]: 1, timeoutMs: 30_000 } },
       { produce: { count: FIRST_BURST, await: false } },
       { until: { app, partition: "all", committed: 1 } },
+      // The first commit may come at any point of a timer's round, and the next shows all of it.
+      { traffic: "stop" },
+      { produce: habits.tail },
+      { until: { app, lag: { max: PARTITIONS }, optional: true, timeoutMs: LONGEST_TIMER_MS } },
     ],
   });
 }
@@ -117,7 +128,10 @@ export function deal(failures: readonly Failure[], habits: Habits, count: number
   const lengthOf = (...some: Failure[]): number =>
     some.reduce(
       (sum, one) =>
-        sum + USUAL_MS * roundsOf(one) + lastingMs(one, habits) + (killsBroker(one) || one.sequel ? EXTRA_MS : 0),
+        sum +
+        (USUAL_MS * (1 + roundsOf(one).length)) / 2 +
+        lastingMs(one, habits) +
+        (killsBroker(one) || one.sequel ? EXTRA_MS : 0),
       0,
     );
   const clash = (a: Failure, b: Failure): boolean => {

@@ -78,8 +78,13 @@ const SHOWN = { destinations: { out: 2 }, otherTopics: [], outputDelayMs: 300, c
 
 test("a slow service gets fewer records, and more time before it counts as stalled", () => {
   const habits = (outputDelayMs) => habitsOf(PLAIN, { ...SHOWN, outputDelayMs });
-  expect(habits(0)).toMatchObject({ perSecond: 3, backlog: 60, restartAfterMs: 8000 });
+  expect(habits(0)).toMatchObject({ perSecond: 3, backlog: 60, restartAfterMs: 9000 });
   expect(habits(30_000)).toMatchObject({ perSecond: 1, backlog: 15, restartAfterMs: 60_000 });
+});
+
+test("a service is not restarted before the commit that would show a skipped record", () => {
+  expect(habitsOf(PLAIN, { ...SHOWN, commitDelayMs: 30_000 }).restartAfterMs).toBeGreaterThan(30_000);
+  expect(habitsOf(PLAIN, { ...SHOWN, inputs: 100 }, true).tail).toBeGreaterThan(100);
 });
 
 test("a topic that got every input is judged too, and one that the service reads is a fallback", () => {
@@ -96,7 +101,7 @@ test("a topic that got every input is judged too, and one that the service reads
 });
 
 test("without faults, a record that got no output stops the grade, unless its write went astray", () => {
-  const app = { ...SHOWN, inputs: 9, outputsPerInput: 1, deadLettered: 0, handledTwice: 0, missedRuns: [] };
+  const app = { ...SHOWN, inputs: 9, outputsPerInput: 1, deadLettered: 0, missedRuns: [], repeatedRuns: [] };
   const missing = (kind) => problemWithoutFaults({ ...app, missedRuns: [{ count: 1, cause: { kind } }] });
   expect(missing("passed-over")).toMatch(/1 got fewer/);
   expect(missing("dropped-as-duplicate")).toBeUndefined();

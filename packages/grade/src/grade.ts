@@ -72,7 +72,7 @@ export async function grade(service: Service, options: GradeOptions): Promise<Gr
     return { grade: { guarantee: null, expected, passed: false, problem, judged: [], notTried: [], drills } };
   }
 
-  const habits = habitsOf(service, appOf(faultless));
+  const habits = habitsOf(service, appOf(faultless), faultless.passedOver.length > 0);
   const [trials, standard] = [new Trials(service, habits, options), defaultFailures(service, habits)];
   const wanted = only ? chosenFailures(only, service, habits) : standard;
   options.onStage?.("failures", wanted.length);

@@ -1,5 +1,5 @@
 // What the run without faults shows of a service. The failures are fitted to it.
-import type { AppReport } from "@tidemark/drills";
+import { recordsIn, type AppReport } from "@tidemark/drills";
 import { counted } from "@tidemark/metadata";
 import type { Service } from "./service.ts";
 
@@ -18,6 +18,8 @@ export interface Habits {
   readonly perSecond: number;
   /** How many records make a backlog. */
   readonly backlog: number;
+  /** How many more records are sure to bring a commit of all before them. */
+  readonly tail: number;
 }
 
 /** The run without faults sends this many records at once, to see how fast the service is. */
@@ -30,16 +32,18 @@ export const usualHabits = ({ writes }: Service): Habits => ({
   retryTopics: [],
   outputs: undefined,
   commitWaitMs: 9000,
-  restartAfterMs: 8000,
+  restartAfterMs: 9000,
   perSecond: 3,
   backlog: 60,
+  tail: 6,
 });
 
 const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(Math.floor(value), min), max);
 
-type Shown = Pick<AppReport, "destinations" | "otherTopics" | "outputDelayMs" | "commitDelayMs">;
+type Shown = Pick<AppReport, "destinations" | "otherTopics" | "inputs" | "outputDelayMs" | "commitDelayMs">;
 
-export function habitsOf(service: Service, app: Shown): Habits {
+/** A service that `commitsByCount` did not commit its last records, however long it was left alone. */
+export function habitsOf(service: Service, app: Shown, commitsByCount = false): Habits {
   const usual = usualHabits(service);
   const found = app.otherTopics.filter(({ fewest }) => fewest > 0);
   const writes = [...service.writes, ...found.map(({ topic }) => topic)];
@@ -50,7 +54,9 @@ export function habitsOf(service: Service, app: Shown): Habits {
     retryTopics: app.otherTopics.filter(({ fewest, isRead }) => isRead && fewest === 0).map(({ topic }) => topic),
     outputs: { ...app.destinations, ...Object.fromEntries(found.map(({ topic, most }) => [topic, most])) },
     commitWaitMs,
-    restartAfterMs: Math.max(usual.restartAfterMs, Math.round(2 * app.outputDelayMs)),
+    // A restart before its next commit would bring back a record that it has skipped, and hide that.
+    restartAfterMs: Math.max(usual.restartAfterMs, commitWaitMs, Math.round(2 * app.outputDelayMs)),
+    tail: usual.tail + (commitsByCount ? app.inputs : 0),
     // A service that falls behind would spend each drill on catching up.
     perSecond: clamp(700 / msPerRecord, 1, usual.perSecond),
     // A printed line cannot be held. Only a backlog that outlasts the commit timer leaves work unfinished at a commit.
@@ -60,17 +66,19 @@ export function habitsOf(service: Service, app: Shown): Habits {
   };
 }
 
+const ASTRAY = ["dropped-as-duplicate", "output-aborted"];
+
 /** Why the run without faults leaves nothing to hold the failures against, if so. */
 export function problemWithoutFaults(app: AppReport): string | undefined {
-  const { inputs, deadLettered, handledTwice, outputsPerInput } = app;
+  const { inputs, deadLettered, outputsPerInput } = app;
   if (deadLettered === inputs)
     return "with no fault, every record was dead-lettered. Give it a --value that it accepts.";
-  // A record whose output was sent and went astray is missed. One for which none was sent may have been filtered out.
-  const unsent = app.missedRuns.filter(({ cause }) => !["dropped-as-duplicate", "output-aborted"].includes(cause.kind));
-  const fewer = unsent.reduce((sum, { count }) => sum + count, 0);
-  if (fewer + handledTwice > 0) {
+  // A write that went astray, or a record that was read again, is harm. Any other difference may be meant.
+  const fewer = recordsIn(app.missedRuns.filter(({ cause }) => !ASTRAY.includes(cause.kind)));
+  const more = recordsIn(app.repeatedRuns.filter(({ cause }) => cause.kind === "unknown"));
+  if (fewer + more > 0) {
     const usual = `most of ${inputs} records got ${counted(outputsPerInput, "output")}`;
-    return `with no fault, ${usual}, but ${fewer} got fewer and ${handledTwice} more. Give it a --value that it always treats the same way.`;
+    return `with no fault, ${usual}, but ${fewer} got fewer and ${more} more. Give it a --value that it always treats the same way.`;
   }
   const uneven = app.otherTopics.find(({ fewest, most }) => fewest > 0 && fewest < most);
   return (

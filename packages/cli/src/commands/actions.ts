@@ -17,6 +17,7 @@ const requestOptions = {
   topic: { type: "string", requiresArg: true, describe: "Only requests that name this topic" },
   broker: { type: "string", requiresArg: true, describe: "Only at this broker" },
   times: { type: "number", requiresArg: true, describe: "Only this many, over all brokers" },
+  after: { type: "number", requiresArg: true, describe: "With --times: let this many pass first" },
 } as const;
 
 const failureOptions = {
@@ -42,10 +43,10 @@ function actionCommand(name: ActionName): CommandModule<object, { dir: string; j
     },
     async handler(argv) {
       const given = words.flatMap((word) => argv[word]);
-      const { topic, broker, times, error, carriedOut, onePartition } = argv;
+      const { topic, broker, times, after, error, carriedOut, onePartition } = argv;
       const each = repeats ? given.map((node) => [node]) : [given];
       const uses = namesRequests(takes[0])
-        ? [[{ request: given, topic, broker, times, error, carriedOut, onePartition }]]
+        ? [[{ request: given, topic, broker, times, after, error, carriedOut, onePartition }]]
         : each;
       const actions = uses.map((args) => ({ name, args }));
       const answer = await askLab<{ done: string[] }>(argv.dir, "actions", { actions });

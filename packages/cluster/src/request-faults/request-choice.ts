@@ -12,6 +12,8 @@ export interface RequestChoice {
   readonly broker?: number | undefined;
   /** Only this many, over all brokers. */
   readonly times?: number | undefined;
+  /** With `times`: this many pass first. */
+  readonly after?: number | undefined;
   /** In a drill: "producer" for all of its own clients, or the name of one of its producers. */
   readonly from?: string | undefined;
 }
@@ -25,7 +27,7 @@ export interface RequestFailure extends RequestChoice {
   readonly onePartition?: boolean | undefined;
 }
 
-const KEYS = ["request", "topic", "broker", "times", "from"];
+const KEYS = ["request", "topic", "broker", "times", "after", "from"];
 export const ERROR_NAMES = Object.keys(ErrorCode).filter((name) => name !== "NONE");
 
 const shown = (given: unknown): string => JSON.stringify(given).slice(0, 42);
@@ -48,19 +50,21 @@ export function parseRequestChoice(
   const keys = kind === "failure" ? [...KEYS, "error", "carriedOut", "onePartition"] : KEYS;
   const odd = Object.keys(written).find((key) => !keys.includes(key));
   if (odd !== undefined) throw new BadInputError(`Unknown key ${shown(odd)}. Choose from ${keys.join(", ")}.`);
-  const { topic, broker, times, from, error, carriedOut, onePartition } = written;
+  const { topic, broker, times, after, from, error, carriedOut, onePartition } = written;
   const request = [written.request ?? []].flat().map((name) => oneOf("request", name, REQUEST_NAMES));
   if (request.length === 0) throw new BadInputError(`Name a request. Choose from ${REQUEST_NAMES.join(", ")}.`);
-  if (times !== undefined && !(Number.isSafeInteger(times) && (times as number) > 0)) {
-    throw new BadInputError(`times cannot be ${shown(times)}. It must be a whole number, at least 1.`);
+  for (const [name, count] of Object.entries({ times, after })) {
+    if (count === undefined || (Number.isSafeInteger(count) && (count as number) > 0)) continue;
+    throw new BadInputError(`${name} cannot be ${shown(count)}. It must be a whole number, at least 1.`);
   }
+  if (after !== undefined && times === undefined) throw new BadInputError("after needs times. Give both.");
   if (from !== undefined && typeof from !== "string") throw new BadInputError("from must name a drill's producer.");
   if (topic !== undefined) {
     const problem = typeof topic === "string" ? topicNameProblem(topic) : `${shown(topic)} is not a topic's name.`;
     const topicless = request.find((name) => !CLIENT_REQUESTS.get(name)!.topics);
     if (problem ?? topicless) throw new BadInputError(problem ?? `${topicless} names no topic. Leave topic out.`);
   }
-  const choice = { request, topic, times, from, broker: broker === undefined ? undefined : parseBroker(broker) };
+  const choice = { request, topic, times, after, from, broker: broker === undefined ? undefined : parseBroker(broker) };
   if (kind === "requests") return choice as RequestChoice;
   if (error === undefined) throw new BadInputError("fail needs an error, such as NOT_COORDINATOR.");
   if ([carriedOut, onePartition].some((flag) => typeof (flag ?? false) !== "boolean")) {
@@ -75,8 +79,9 @@ export function parseRequestChoice(
 }
 
 /** For the start of a sentence: "the next 2 Produce requests for orders at broker 1". */
-export function describeRequests({ request, topic, broker, times, from }: RequestChoice): string {
+export function describeRequests({ request, topic, broker, times, after, from }: RequestChoice): string {
   return [
+    after !== undefined && `once ${after} have passed,`,
     times !== undefined && `the next${times === 1 ? "" : ` ${times}`}`,
     `${[request].flat().join(" or ")} ${times === 1 ? "request" : "requests"}`,
     from !== undefined && from !== "producer" && `of producer ${from}`,
@@ -88,8 +93,16 @@ export function describeRequests({ request, topic, broker, times, from }: Reques
 }
 
 /** A fault as the command that causes it. */
-export function requestCommand({ effect, request, error, topic, broker, times, ...more }: RequestFault): string {
-  const options = { error, topic, broker, times, "carried-out": more.carriedOut, "one-partition": more.onePartition };
+export function requestCommand({ effect, request, error, topic, broker, times, after, ...more }: RequestFault): string {
+  const options = {
+    error,
+    topic,
+    broker,
+    times,
+    after,
+    "carried-out": more.carriedOut,
+    "one-partition": more.onePartition,
+  };
   const given = Object.entries(options).filter(([, value]) => value);
   return [effect, ...request, ...given.map(([name, value]) => `--${name}${value === true ? "" : ` ${value}`}`)].join(
     " ",

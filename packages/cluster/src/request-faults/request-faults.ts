@@ -51,10 +51,14 @@ export async function releaseRequests(cluster: Faulty): Promise<void> {
   await endRequestFaults(cluster, ({ effect }) => effect === "release");
 }
 
-/** Uses up one of a fault's `times`, if one is left. Gates ask the lab, since brokers cannot count together. */
+/** Uses up one of a fault's `times`, if one is left and `after` has run out. Gates ask the lab, since brokers cannot count together. */
 export function takeTurn(cluster: Faulty, id: number): boolean {
   const wanted = cluster.faults().requests.find((fault) => fault.id === id);
   if (!wanted?.times || wanted.effect === "release") return false;
+  if (wanted.after) {
+    void change(cluster, (fault) => (fault === wanted ? { ...fault, after: wanted.after! - 1 } : fault));
+    return false;
+  }
   const isSpent = wanted.times === 1 && wanted.effect === "fail";
   void change(cluster, (fault) => (fault !== wanted ? fault : isSpent ? [] : { ...fault, times: wanted.times! - 1 }));
   return true;

@@ -105,7 +105,8 @@ const ADVICE = {
   },
   "mend-sequences": {
     rule: "The client library gave two writes one sequence number. Upgrade it, or turn its idempotence off.",
-    kafkajs: "use 2.0.0 or later, and have one idempotent send under way at a time",
+    kafkajs:
+      "leave idempotent off: before 2.0.0 concurrent sends share a number, and from then on a failed send hands its number to the next",
     "franz-go": "use 1.20.7 or later",
   },
   "start-earliest": {

@@ -130,7 +130,7 @@ export function judgeApp(
   };
 }
 
-const recordsIn = (runs: readonly AdvisedRun[]): number => runs.reduce((sum, { count }) => sum + count, 0);
+export const recordsIn = (runs: readonly AdvisedRun[]): number => runs.reduce((sum, { count }) => sum + count, 0);
 
 /** Runs whose causes are of one kind and call for the same change. The first stands for them all. */
 export interface EqualCauses<Run> {

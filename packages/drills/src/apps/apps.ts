@@ -13,7 +13,7 @@ import type { Instance } from "./instance.ts";
 import { START_MS } from "./start-app.ts";
 
 /** Longer than Kafka's default session, and than the interval at which any client commits by default. */
-export const APP_PATIENCE_MS = 70_000;
+const APP_PATIENCE_MS = 70_000;
 const LOOK_MS = 200;
 const QUIET_MS = 2000;
 /** An app that keeps its unsent outputs on disk gets this long, after a restart, to send them. */
@@ -22,7 +22,7 @@ const STOP_GRACE_MS = 10_000;
 const CLOSE_GRACE_MS = 2000;
 /** A wait must last this long before a paused member is removed for it, so that a short pause stays one. */
 const SHORT_PAUSE_MS = 1500;
-const RESTART_AFTER_MS = 8000;
+const RESTART_AFTER_MS = 9000;
 
 const DONE = { kill: "killed", stop: "sent SIGTERM", start: "started", pause: "paused", resume: "resumed" };
 
@@ -70,6 +70,11 @@ export class Apps {
 
   get problems(): string[] {
     return this.all.flatMap(({ problem }) => problem ?? []);
+  }
+
+  /** How long a wait for an app lasts. One that has stalled has that long again after its restart. */
+  get patienceMs(): number {
+    return APP_PATIENCE_MS + (this.aim?.restartAfterMs ?? 0);
   }
 
   /** The app that "billing" or "billing/0" names. */
@@ -130,7 +135,7 @@ export class Apps {
         else if (state !== "up" && app.regulars.includes(instance)) await this.act("start", instance.name);
       }
     }
-    const patienceMs = hasFailed ? QUIET_MS * 2 : APP_PATIENCE_MS;
+    const patienceMs = hasFailed ? QUIET_MS * 2 : this.patienceMs;
     let seen = await this.untilAtRest(patienceMs, QUIET_MS);
     const app = this.aim?.app;
     if (app && !seen && !hasFailed && !app.problem && unhandled(app.history).missed.length > 0) {

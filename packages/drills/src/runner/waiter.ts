@@ -1,7 +1,7 @@
 import { brokerConfigs, resolveConfig, seconds } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
 import { App } from "../apps/app.ts";
-import { APP_PATIENCE_MS, Apps } from "../apps/apps.ts";
+import { Apps } from "../apps/apps.ts";
 import { needsApp } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
 import { tellCondition } from "../language/tell-step.ts";
@@ -106,7 +106,7 @@ export class Waiter {
   /** Long enough for each timer that could bring the condition about. */
   private patienceMs(condition: Condition, { topic, deliveryTimeoutMs }: Load, app?: App): number {
     if (app || ((condition.held ?? condition.touched) && this.consumers.apps.all.length > 0)) {
-      return condition.optional ? OPTIONAL_APP_MS : APP_PATIENCE_MS;
+      return condition.optional ? OPTIONAL_APP_MS : this.consumers.apps.patienceMs;
     }
     const { isr, hw, read, event, error, pending, acked, newAcks, optional } = condition;
     const lag =
