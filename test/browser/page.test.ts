@@ -214,6 +214,38 @@ test("a report of several drills fits a phone, and so does a group's commit at t
   expect(label.x + label.width).toBeLessThan(logs.x + logs.width);
 });
 
+test("a grade's report opens with its verdict, tells a cause once, and shows the output beside the input", async () => {
+  const report = join(scratchFolder(), "grade.html");
+  const service = [
+    "--exec",
+    "node test/grades/family/service.mjs failed=skip",
+    "--reads",
+    "orders",
+    "--writes",
+    "invoices",
+  ];
+  const options = [
+    "--value",
+    '{"order":"{id}"}',
+    "--only",
+    "write-refused-once",
+    "--only",
+    "backlog+write-refused-once",
+  ];
+  await tidemark("grade", ...service, ...options, "--jobs", 1, "--report", report);
+  const page = await open(browser, pathToFileURL(report).href, PHONE);
+  expect(await page.getByRole("heading", { level: 1 }).textContent()).toBe("service loses records");
+  const causes = page.getByRole("list", { name: "Causes" }).getByRole("listitem").filter({ hasText: "missed" });
+  expect(await causes.allTextContents()).toEqual([expect.stringMatching(/INVALID_RECORD.*To change:.*With kafkajs/)]);
+  expect(await page.locator(".suite .badge.good").count()).toBe(1);
+  await expectToFit(page);
+
+  await causes.getByRole("link", { name: "write-refused-once", exact: true }).click();
+  await button(region(page, "Steps"), /Everything is mended/).click();
+  expect(await page.getByRole("group", { name: "Output topic" }).textContent()).toContain("invoices-0");
+  await expectToFit(page);
+});
+
 test("another site can neither use the page's routes nor frame it, and bad requests get a reason", async () => {
   const { status } = await up(scratchFolder(), "--port", 0, "--brokers", 1);
   const ask = (path: string, headers: object, body?: object) =>

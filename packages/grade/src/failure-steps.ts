@@ -203,6 +203,7 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
         ...load,
         ...(failure.commit ? commit.land : [{ until: { app, newOutputs: 1 } }]),
       ];
+  const isHeld = faults.some((step) => typeof step === "object" && "hold" in step);
   // What a process had sent is discarded once it has died, unless it is to land late.
   const isDead = failure.sequel === "kill" || failure.sequel === "sigterm";
   return [
@@ -210,7 +211,7 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
     ...instances,
     ...faults,
     ...sequel.land,
-    ...(!isDead || failure.commit === "commit-late" ? (["release"] as const) : []),
+    ...(isHeld && (!isDead || failure.commit === "commit-late") ? (["release"] as const) : []),
     "heal",
     ...[write, commit, sequel].flatMap(({ mend = [] }) => mend),
     { until: { app, partition: "all", newOutputs: 1 } },

@@ -23,7 +23,6 @@ const CLUSTER = {
   "broker.heartbeat.interval.ms": 500,
   "replica.lag.time.max.ms": 90_000,
   "replica.fetch.wait.max.ms": 1000,
-  "offsets.topic.num.partitions": 1,
 };
 
 /** One topic by its name, several as a list, and none not at all. */
@@ -64,7 +63,8 @@ function drillOf(
   const drill: Drill = {
     name: story.name,
     about: story.about,
-    cluster: { ...CLUSTER, "offsets.topic.replication.factor": coordinators.length },
+    cluster: CLUSTER,
+    groupCoordinators: coordinators,
     transactionCoordinators: coordinators,
     topics: {
       ...Object.fromEntries([[reads], ...written]),

@@ -121,7 +121,8 @@ const ADVICE = {
     rule: "Look for a path that drops a record, such as a caught error or a buffer that is cleared, and let it stop the commit.",
   },
   transactions: {
-    rule: "To handle each record once, commit its offset in the transaction that holds its outputs. Otherwise let the outputs' readers drop repeats.",
+    rule: "Commit each offset in the transaction that holds its outputs, or let the outputs' readers drop repeats.",
+    kafkajs: "call sendOffsets, and give each input partition a transactionalId of its own, or nothing fences a zombie",
     librdkafka: "give send_offsets_to_transaction the consumer's group metadata, and set enable.auto.commit=false",
     "the Java client": "give sendOffsetsToTransaction the consumer's groupMetadata(), and set enable.auto.commit=false",
     "Kafka Streams": "set processing.guarantee=exactly_once_v2",

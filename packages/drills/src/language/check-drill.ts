@@ -118,7 +118,9 @@ class DrillChecker {
       at(path, () => resolveProducerConfig(producerSettingsOf(drill, name)));
     }
     this.transactions = new TransactionChecker(drill);
-    if (drill.transactionCoordinators) this.replicas(drill.transactionCoordinators, ["transactionCoordinators"]);
+    for (const key of ["groupCoordinators", "transactionCoordinators"] as const) {
+      if (drill[key]) this.replicas(drill[key], [key]);
+    }
   }
 
   steps(steps: readonly unknown[], base: Path): Step[] {

@@ -281,6 +281,7 @@ export const drillSchema = map({
     .record(z.string(), settingsSchema.nullable(), be("a map from names to producer configs"))
     .optional()
     .describe("Several producers, each with its own configs over those of producer."),
+  groupCoordinators: ids.optional().describe("The replicas of __consumer_offsets. The first coordinates."),
   transactionCoordinators: ids.optional().describe("The replicas of __transaction_state. The first coordinates."),
   apps: z.record(z.string(), appSchema, be("a map from names to apps")).optional().describe("Your own programs."),
   consumer: settingsSchema.optional().describe("Kafka's consumer configs, for the members of the group."),

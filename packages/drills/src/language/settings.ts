@@ -24,7 +24,10 @@ export const brokerCount = ({ brokers, racks = {} }: Pick<Drill, "brokers" | "ra
 
 /** The cluster that a drill needs. */
 export function clusterSpecOf(drill: Drill): ClusterSpec {
-  const pinned = drill.transactionCoordinators && { "transaction.state.log.num.partitions": "1" };
+  const pinned = {
+    ...(drill.groupCoordinators && { "offsets.topic.num.partitions": "1" }),
+    ...(drill.transactionCoordinators && { "transaction.state.log.num.partitions": "1" }),
+  };
   const settings = { ...DRILL_SETTINGS, ...checkSettings(serverConfigs, drill.cluster ?? {}), ...pinned };
   return { brokers: brokerCount(drill), ...(drill.racks && { racks: drill.racks }), settings };
 }

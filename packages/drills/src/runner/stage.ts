@@ -9,7 +9,7 @@ import { Producers } from "../load/producers.ts";
 import { ProgramLoad, type ProgramLauncher } from "../load/program-load.ts";
 import { PLAIN_NUMBERS, repeatingKeys, templateFormat } from "../load/record-format.ts";
 import { Tokens } from "../load/tokens.ts";
-import { createStateTopic } from "../transactions/state-topic.ts";
+import { createCoordinatorTopics } from "./coordinator-topics.ts";
 import type { DrillWatch } from "./drill-watch.ts";
 import type { Expectation } from "./expectations.ts";
 import { joinVerdicts, type JointVerdict } from "./joint-verdict.ts";
@@ -36,8 +36,7 @@ export class Stage {
   async prepare(admin: Admin, program: ProgramLauncher | undefined): Promise<void> {
     const { watch, drill } = this;
     const { clock } = watch.cluster.env;
-    const { transactionCoordinators } = drill;
-    if (transactionCoordinators) await createStateTopic(admin, watch.cluster.settings, transactionCoordinators);
+    await createCoordinatorTopics(admin, watch.cluster.settings, drill);
     for (const [index, spec] of topicsOf(drill).entries()) {
       const [{ name }, assignment] = [spec, assignmentsOf(drill, spec)];
       await admin.createTopic(name, { assignment, config: checkSettings(topicConfigs, spec.config ?? {}) });

@@ -153,6 +153,8 @@ class Resolution {
     const actual: Record<string, number | undefined> = {
       "default.replication.factor": assignments[0]!.length,
       "num.partitions": assignments.length,
+      "offsets.topic.replication.factor": drill.groupCoordinators?.length,
+      "offsets.topic.num.partitions": drill.groupCoordinators && 1,
       "transaction.state.log.replication.factor": coordinators?.length,
       "transaction.state.log.num.partitions": coordinators && 1,
     };

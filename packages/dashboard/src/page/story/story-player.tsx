@@ -75,7 +75,7 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
           <Stepper story={story} step={step} jump={jump} next={next} isBrokenOff={failure !== undefined} />
           {picture && <ReplicaLogs key={name} frame={frame} picture={picture} aside={partitions} />}
           {output && (
-            <div class="output-topic" role="group" aria-label="Output topic">
+            <div class="card picture output-topic" role="group" aria-label="Output topic">
               <ReplicaLogs
                 key={partitionName(output)}
                 frame={frame}
