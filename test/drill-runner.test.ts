@@ -203,6 +203,13 @@ test("hooks surround each step, and an abort stops the run", async () => {
   expect(calls).toEqual(["before 0", "after 0", "before 1"]);
 });
 
+test("groupCoordinators says which broker coordinates, and which takes over", async () => {
+  const steps = [{ join: "a" }, { until: { members: 1 } }, { kill: "coordinator" }, { until: { fenced: 3 } }];
+  const report = await run({ groupCoordinators: [3, 1], steps });
+  expect(actions(report)[0]).toBe("broker 3 is killed");
+  expect(told(report)).toContain("topic __consumer_offsets is created with replicas [3, 1]");
+});
+
 test("one seed gives one report", async () => {
   const drill = loadDrill("lonely-leader");
   const [first, second] = [await run(drill, {}, 7), await run(drill, {}, 7)];

@@ -27,7 +27,7 @@ test.for([
   ["drill min-isr --config @config.xml --junit @config.xml", "This command reads"],
   ["drill @drill.html --report @drill.html", "This command reads"],
   ["matrix --config @config.xml --report @link.html", "This command reads"],
-  ["grade --exec true --reads t --config @config.xml --junit @config.xml", "This command reads"],
+  ["grade --exec true --reads t --prints --config @config.xml --junit @config.xml", "This command reads"],
 ])("%s is refused before it starts", async ([words, message]) => {
   const { run, read } = inFolder();
   expect(await run(words)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) });

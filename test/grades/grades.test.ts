@@ -134,7 +134,7 @@ const connecting = (options: string): string =>
   `node -e 'new (require("kafkajs").Kafka)({ brokers: process.env.KAFKA_BOOTSTRAP_SERVERS.split(","), ${options} }).admin().connect()'`;
 
 describe.concurrent("the cause is named at once", () => {
-  test.for([
+  test.for<[string, string, string[], RegExp]>([
     ["TLS", connecting("ssl: true"), WRITES, /service speaks TLS/],
     ["SASL", connecting('sasl: { mechanism: "plain", username: "u", password: "p" }'), WRITES, /service speaks SASL/],
     ["standard error", service("stderr"), ["--prints"], /prints the inputs' tokens to\s+standard error/],

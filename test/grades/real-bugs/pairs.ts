@@ -10,7 +10,7 @@ export interface Pair {
   /** Where the library's makers or users tell of the bug. */
   source: string;
   /** Resolves with the /bin/sh command that runs the service from the root of the repository. */
-  install(version: string): Promise<string>;
+  install: (version: string) => Promise<string>;
 }
 
 export const PAIRS: Pair[] = [

@@ -135,14 +135,16 @@ export class Causes {
   private ofReread(input: Input, first: number, again: number): Repeat | undefined {
     const { history } = this;
     const committedAt = commitPast(history, input)?.time ?? Infinity;
-    const between = history.interruptions.filter(({ time, until }) => time <= again && until >= first - SLACK_MS);
-    const ended = between.find(({ how, until }) => how !== "paused" && until < committedAt && until <= again);
+    const ended = this.ends.find(({ until }) => until >= first - SLACK_MS && until < committedAt && until <= again);
     if (ended) return { kind: "not-committed", ...this.befell(ended) };
 
     const rebalances = this.events.filter((event) => event.kind === "group-settled" && event.group === history.group);
-    const paused = between.find(
-      ({ how, time, until }) => how === "paused" && rebalances.some((one) => one.time > time && one.time < until),
-    );
+    // An instance that wakes up goes on with what it had fetched, so both outputs may come after its pause.
+    const paused = history.interruptions
+      .filter(
+        ({ how, time, until }) => how === "paused" && time <= Math.min(again, committedAt) && input.seenAt <= until,
+      )
+      .find(({ time, until }) => rebalances.some((one) => one.time > time && one.time < until));
     if (paused) return { kind: "taken-over", ...this.befell(paused) };
     const isInGap = ({ time }: ClusterEvent): boolean =>
       time >= first - SLACK_MS && time <= Math.min(again, committedAt);

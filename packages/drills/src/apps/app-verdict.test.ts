@@ -96,6 +96,7 @@ test.for([
 test.for([
   ["not-committed", befell("killed", 4000)],
   ["taken-over", { ...befell("paused", 4000, 8000), ...event("group-settled", 5000) }],
+  ["taken-over", { ...befell("paused", 100, 2100), ...event("group-settled", 1000) }],
   ["rebalanced", event("group-settled", 5000)],
   ["commit-refused", event("request-failed", 3100, { request: "OffsetCommit" })],
   ["resent", event("action", 2900, { action: "drop-acks" })],
