@@ -77,7 +77,11 @@ export function describeGrade(service: Service, grade: Grade): string[] {
   const [misses, disorder, letters, shortened] = (
     ["missed", "outOfOrder", "deadLettered", "shortenedWaits"] as const
   ).map((count) => total(grade, count)) as [number, number, number, number];
-  const found = judged.filter((topic) => appOf(drills[0]!).otherTopics.some((other) => other.topic === topic));
+  const others = appOf(drills[0]!).otherTopics.flatMap(({ topic, most }) => (most > 0 ? topic : []));
+  const [found, partial] = [
+    others.filter((one) => judged.includes(one)),
+    others.filter((one) => !judged.includes(one)),
+  ];
   const sentences = [
     [
       guarantee === null
@@ -92,6 +96,7 @@ export function describeGrade(service: Service, grade: Grade): string[] {
     [
       `Judged: ${list(judged)}.`,
       found.length > 0 && `${list(found)} got every input without faults; --ignore leaves such a topic out.`,
+      partial.length > 0 && `Not judged: ${list(partial)}, to which only some inputs went.`,
       service.ordered
         ? `Order by key was judged too, and ${disorder > 0 ? `${counted(disorder, "record")} left it` : "kept"}.`
         : disorder > 0 &&

@@ -14,7 +14,7 @@ export const PARTS = {
     "write-retriable": "Its writes to TOPIC are refused, with an error that clients retry.",
     "write-timed-out": "Its writes to TOPIC are appended, and time out.",
     "write-unanswered": "A write to TOPIC is stored, and its answer is lost with its connection.",
-    "write-lost": "The leader of TOPIC is killed, before any follower has copied the latest records.",
+    "write-lost": "The leader of TOPIC is killed, with any output that no follower has copied.",
     "fallback-held": "Its outputs are refused, and what it writes to TOPIC instead is held.",
     "fallback-refused": "Its outputs are refused, and so is what it writes to TOPIC instead.",
   },

@@ -154,6 +154,10 @@ test("only a record's first output can be out of order, and with keys only again
   expect(judge([[4], [1], [3]], { keys: ["a", "b", "a"] }).disorderedRuns).toMatchObject([{ offset: 2 }]);
 });
 
+test("a dead letter that gets its output later is not out of order", () => {
+  expect(judge([{ dead: [1], out: [5] }, [2]], { spec: { deadLetter: "dead" } }).outOfOrder).toBe(0);
+});
+
 test("keys that repeat reach every partition, whatever their template", () => {
   for (const template of [undefined, "customer-{id}", '{"id":"{id}"}']) {
     expect(repeatingKeys(3, template).map((key) => partitionForKey(key, 3))).toEqual([0, 1, 2, 0, 1, 2]);

@@ -75,7 +75,9 @@ export function judgeApp(
   const isHandled = (input: Input): boolean => owedTo(quotas, input).length === 0;
   const causes = new Causes(history, detoursOf(otherTopics, history.inputs.filter(isHandled)));
   const { missed, ahead } = unhandled(history);
-  const orders = quotas.map(([destination]) => ({ destination, found: overtakers(history.inputs, destination) }));
+  // A record that was dead-lettered has had its turn, though it may get an output when it is read again.
+  const inTurn = history.inputs.filter((input) => !isDeadLettered(history, input));
+  const orders = quotas.map(([destination]) => ({ destination, found: overtakers(inTurn, destination) }));
 
   const runsOf = <Cause extends MissCause | RepeatCause | DisorderCause>(
     harmed: readonly Input[],

@@ -1,19 +1,19 @@
 import { isWhole } from "@tidemark/cluster";
-import { counted, type EventOf } from "@tidemark/metadata";
+import type { EventOf } from "@tidemark/metadata";
 import { destinationsOf, instanceCount, listed, PRINTED_LINES } from "../language/app-spec.ts";
-import type { AppSpec, Condition } from "../language/schema.ts";
+import type { AppSpec } from "../language/schema.ts";
 import { isOwnGroup } from "../language/step.ts";
 import type { Tokens } from "../load/tokens.ts";
-import { lagOf, type Commits } from "../runner/commits.ts";
+import type { Commits } from "../runner/commits.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../runner/topic-under-test.ts";
 import { clientOf, type Client } from "./advice.ts";
 import { AppGroup } from "./app-group.ts";
-import { commitPast, owedTo, quotasOf, unhandled } from "./app-history.ts";
+import { commitPast, owedTo, quotasOf } from "./app-history.ts";
 import type { AppHistory, Interruption, SideInput } from "./app-history.ts";
 import type { AppLauncher } from "./app-process.ts";
-import { AppRecords, outputsIn, type Input } from "./app-records.ts";
-import { describeLogin, describeSilence, loginIn, ON_STDERR } from "./app-troubles.ts";
+import { AppRecords, type Input } from "./app-records.ts";
+import { describeLogin, loginIn, ON_STDERR } from "./app-troubles.ts";
 import { judgeApp, type AppVerdict } from "./app-verdict.ts";
 import { Instance } from "./instance.ts";
 
@@ -23,8 +23,6 @@ const MAX_VAIN_STARTS = 4;
 const RESTART_IN_FAULT_MS = 2000;
 /** A restart waits this long for another instance to join, so that their members can be told apart. */
 const RESTART_IN_TURN_MS = 10_000;
-/** How long an app that has nothing left to handle gets for its last commit. */
-const LAST_COMMIT_MS = 12_000;
 /** How long after its commit a record's line may still be on its way to standard output. */
 const LATE_LINE_MS = 2000;
 const SHOWN_LINES = 15;
@@ -70,7 +68,7 @@ export class App {
 
   /** `foreign` are the topics of the drill's other apps, if it has any. */
   constructor(
-    private readonly world: AppWorld,
+    readonly world: AppWorld,
     readonly name: string,
     readonly spec: AppSpec,
     readonly topic: TopicUnderTest,
@@ -139,59 +137,6 @@ export class App {
 
   async removeMembers(...states: ("down" | "paused")[]): Promise<void> {
     for (const group of this.groups) await group.removeMembers(states);
-  }
-
-  /** `newOutputs` counts from `lastActionAt`. */
-  async obstacle(condition: Condition, lastActionAt: number): Promise<string | undefined> {
-    const { handled = 0, missed = 0, newOutputs, members, partition, stable, caughtUp } = condition;
-    const { name, group, history, spec } = this;
-    const silence = (): string => describeSilence(history, this.records.strays);
-    if (handled > 0 && this.handled < handled)
-      return `${name} has handled ${counted(this.handled, "record")}${silence()}`;
-    if (missed > 0 && unhandled(history).missed.length < missed) {
-      return `${name} has committed past ${counted(unhandled(history).missed.length, "record")} without an output`;
-    }
-    if (newOutputs !== undefined) {
-      const places = [...destinationsOf(spec), ...listed(spec.deadLetter)];
-      const fresh = history.inputs.filter((input) =>
-        places.some((place) => outputsIn(input, place).some(({ seenAt }) => seenAt > lastActionAt)),
-      );
-      for (const one of partition === "all" ? this.topic.partitions.map((state) => state.partition) : [partition]) {
-        const { length } = fresh.filter((input) => input.partition === (one ?? input.partition));
-        const where = one === undefined ? "" : ` of partition ${one}`;
-        if (length < newOutputs) return `${name} has since handled ${counted(length, "record")}${where}${silence()}`;
-      }
-    }
-    if (members !== undefined && !(group.isSettled && group.size === members)) {
-      return `the group of ${name} has ${counted(group.size, "member")}${group.isSettled ? "" : ", and is not stable"}`;
-    }
-    const absent = this.instances.find(({ isWanted, run }) => isWanted && !group.hasMemberOf(run));
-    if (stable && absent && group.hasHadMembers) return `${absent.name} has not joined its group`;
-    if (stable && (!group.isSettled || group.membersOf(["down", "paused"]).length > 0)) {
-      return `the group of ${name} is not stable`;
-    }
-    return (caughtUp && (await this.unrest())) || this.world.commits.obstacle(group.id, this.topic, condition);
-  }
-
-  /** Undefined once the app has caught up with every topic that it reads. */
-  async unrest(): Promise<string | undefined> {
-    const { name, records, history } = this;
-    if (!this.groups.every((group) => group.isSettled)) return `the group of ${name} is not stable`;
-    if (!records.isWhole) return `a topic of ${name} has an open transaction, or cannot be read`;
-    const behind = history.sideInputs.find(({ topic, committed }) =>
-      records.topics.get(topic)!.readings.some((reading, partition) => lagOf(reading!, committed.get(partition)) > 0),
-    );
-    const lag =
-      (await this.world.commits.obstacle(this.group.id, this.topic, { lag: 0 })) ??
-      (behind && `${name} has not caught up with ${behind.topic}`);
-    const activeAt = Math.max(
-      this.lastOutputAt,
-      history.commits.at(-1)?.time ?? 0,
-      history.inputs.reduce((latest, { seenAt }) => Math.max(latest, seenAt), 0),
-      ...this.instances.map(({ run }) => run.startedAt),
-    );
-    // Some apps commit only every so many records, or one short of the end.
-    return this.now() - activeAt < LAST_COMMIT_MS || unhandled(history).ahead.length > 0 ? lag : undefined;
   }
 
   giveUp(problem: string, culprit?: Instance): void {

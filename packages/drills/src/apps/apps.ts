@@ -7,6 +7,7 @@ import type { Condition } from "../language/schema.ts";
 import type { AimOrder } from "../language/step.ts";
 import type { Stage } from "../runner/stage.ts";
 import { committedUnfinished, owesWrite, stalledSince } from "./aim.ts";
+import { appObstacle, unrest } from "./app-conditions.ts";
 import { unhandled, type Interruption } from "./app-history.ts";
 import { App, type AppReport, type AppWorld } from "./app.ts";
 import type { Instance } from "./instance.ts";
@@ -121,7 +122,7 @@ export class Apps {
   /** Tests what an `until` asks of an app, and shortens the wait where a member that will not answer prolongs it. */
   async obstacle(app: App, condition: Condition, waitedMs: number): Promise<string | undefined> {
     await (this.aim ? this.supervise() : this.look());
-    const seen = await app.obstacle(condition, this.lastActionAt);
+    const seen = await appObstacle(app, condition, this.lastActionAt);
     if (seen) await app.removeMembers("down", ...(waitedMs < SHORT_PAUSE_MS ? [] : (["paused"] as const)));
     return seen;
   }
@@ -202,7 +203,7 @@ export class Apps {
       await (this.aim ? this.supervise() : this.look());
       for (const app of this.all.filter(({ problem }) => !problem)) {
         await app.removeMembers("down");
-        const seen = await app.unrest();
+        const seen = await unrest(app);
         if (seen) return seen;
         if (this.now() - Math.max(app.lastOutputAt, this.lastActionAt, since) < quietMs) return "outputs keep coming";
       }

@@ -1,0 +1,76 @@
+// Tests what an `until` asks of an app. Each test returns what it sees instead, or nothing if it holds.
+import { counted } from "@tidemark/metadata";
+import { destinationsOf, listed } from "../language/app-spec.ts";
+import type { Condition } from "../language/schema.ts";
+import { lagOf } from "../runner/commits.ts";
+import { unhandled } from "./app-history.ts";
+import { outputsIn } from "./app-records.ts";
+import { describeSilence } from "./app-troubles.ts";
+import type { App } from "./app.ts";
+
+/** How long an app that has nothing left to handle gets for its last commit. */
+const LAST_COMMIT_MS = 12_000;
+
+function ofOutputs(app: App, condition: Condition, lastActionAt: number): string | undefined {
+  const { handled = 0, missed = 0, newOutputs, partition } = condition;
+  const { name, history, spec } = app;
+  const silence = (): string => describeSilence(history, app.records.strays);
+  if (handled > 0 && app.handled < handled) return `${name} has handled ${counted(app.handled, "record")}${silence()}`;
+  if (missed > 0 && unhandled(history).missed.length < missed) {
+    return `${name} has committed past ${counted(unhandled(history).missed.length, "record")} without an output`;
+  }
+  if (newOutputs === undefined) return undefined;
+  const places = [...destinationsOf(spec), ...listed(spec.deadLetter)];
+  const fresh = history.inputs.filter((input) =>
+    places.some((place) => outputsIn(input, place).some(({ seenAt }) => seenAt > lastActionAt)),
+  );
+  for (const one of partition === "all" ? app.topic.partitions.map((state) => state.partition) : [partition]) {
+    const { length } = fresh.filter((input) => input.partition === (one ?? input.partition));
+    const where = one === undefined ? "" : ` of partition ${one}`;
+    if (length < newOutputs) return `${name} has since handled ${counted(length, "record")}${where}${silence()}`;
+  }
+  return undefined;
+}
+
+function ofMembers({ name, group, instances }: App, { members, stable }: Condition): string | undefined {
+  if (members !== undefined && !(group.isSettled && group.size === members)) {
+    return `the group of ${name} has ${counted(group.size, "member")}${group.isSettled ? "" : ", and is not stable"}`;
+  }
+  if (!stable || !group.hasHadMembers) return undefined;
+  const absent = instances.find(({ isWanted, run }) => isWanted && !group.hasMemberOf(run));
+  if (absent) return `${absent.name} has not joined its group`;
+  const isStable = group.isSettled && group.membersOf(["down", "paused"]).length === 0;
+  return isStable ? undefined : `the group of ${name} is not stable`;
+}
+
+/** Undefined once the app has caught up with every topic that it reads. */
+export async function unrest(app: App): Promise<string | undefined> {
+  const { name, records, history, world } = app;
+  if (!app.groups.every((group) => group.isSettled)) return `the group of ${name} is not stable`;
+  if (!records.isWhole) return `a topic of ${name} has an open transaction, or cannot be read`;
+  const behind = history.sideInputs.find(({ topic, committed }) =>
+    records.topics.get(topic)!.readings.some((reading, at) => !reading || lagOf(reading, committed.get(at)) > 0),
+  );
+  const lag =
+    (await world.commits.obstacle(app.group.id, app.topic, { lag: 0 })) ??
+    (behind && `${name} has not caught up with ${behind.topic}`);
+  const activeAt = Math.max(
+    app.lastOutputAt,
+    history.commits.at(-1)?.time ?? 0,
+    history.inputs.reduce((latest, { seenAt }) => Math.max(latest, seenAt), 0),
+    ...app.instances.map(({ run }) => run.startedAt),
+  );
+  // Some apps commit only every so many records, or one short of the end.
+  const isIdle = world.watch.cluster.env.clock.now() - activeAt >= LAST_COMMIT_MS;
+  return isIdle && unhandled(history).ahead.length === 0 ? undefined : lag;
+}
+
+/** `newOutputs` counts from `lastActionAt`. */
+export async function appObstacle(app: App, condition: Condition, lastActionAt: number): Promise<string | undefined> {
+  return (
+    ofOutputs(app, condition, lastActionAt) ??
+    ofMembers(app, condition) ??
+    (condition.caughtUp && (await unrest(app))) ??
+    app.world.commits.obstacle(app.group.id, app.topic, condition)
+  );
+}
