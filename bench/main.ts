@@ -93,7 +93,7 @@ try {
     show(figures.markdown());
   }
   if (parts.includes("grade")) {
-    const figures = await gradeTimes(3);
+    const figures = await gradeTimes(quick ? 1 : 3);
     results.grade = figures;
     show(figures.markdown());
   }

@@ -1,5 +1,5 @@
 import { isInternalTopic, type StoredRecord } from "@tidemark/protocol";
-import { destinationsOf, PRINTED_LINES } from "../language/app-spec.ts";
+import { PRINTED_LINES } from "../language/app-spec.ts";
 import type { AppSpec } from "../language/schema.ts";
 import type { Tokens } from "../load/tokens.ts";
 import { CommittedLog, type Seen } from "../runner/committed-log.ts";
@@ -64,7 +64,6 @@ export class AppRecords {
   }
 
   print(lines: readonly string[], stream: number): void {
-    if (!destinationsOf(this.spec).includes(PRINTED_LINES)) return;
     const seenAt = this.watch.cluster.env.clock.now();
     // One search passes over a flood of other lines.
     const tokens = this.tokens.in(lines.join("\n")).length > 0 ? lines.flatMap((line) => this.tokens.in(line)) : [];

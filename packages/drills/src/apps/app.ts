@@ -188,7 +188,7 @@ export class App {
       { run: spec.run, env },
       { launch, clock: watch.cluster.env.clock },
       {
-        onLines: (lines, run) => this.records.print(lines, run.number * count + index),
+        onLines: this.prints ? (lines, run) => this.records.print(lines, run.number * count + index) : undefined,
         onStderr: (text) => {
           if (this.awaitsFirstLine) for (const token of tokens.in(text)) this.onStderr.add(token);
         },
@@ -202,8 +202,12 @@ export class App {
     );
   }
 
+  private get prints(): boolean {
+    return destinationsOf(this.spec).includes(PRINTED_LINES);
+  }
+
   private get awaitsFirstLine(): boolean {
-    return destinationsOf(this.spec).includes(PRINTED_LINES) && !this.records.hasPrinted;
+    return this.prints && !this.records.hasPrinted;
   }
 
   /** The app has finished with a record, and has named it on the wrong stream alone. */

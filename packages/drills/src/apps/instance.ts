@@ -17,7 +17,8 @@ export interface Run {
 }
 
 export interface InstanceHooks {
-  onLines(lines: string[], run: Run): void;
+  /** Left out where its lines are not judged, which saves splitting a flood of them. */
+  readonly onLines?: ((lines: string[], run: Run) => void) | undefined;
   onStderr(text: string): void;
   /** It has ended unasked. Returns whether to start it again. */
   onExit(instance: Instance, ending: string): boolean;
@@ -54,16 +55,17 @@ export class Instance {
     if (this.run.state !== "down") return;
     const [{ clock }, number] = [this.world, this.run.number + 1];
     const run: Run = (this.run = { instance: this, number, startedAt: clock.now(), endedAt: Infinity, state: "up" });
-    const takeLines = wholeLines((lines) => this.hooks.onLines(lines, run));
+    const { onLines } = this.hooks;
+    const takeLines = onLines && wholeLines((lines) => onLines(lines, run));
     const onStdout = (text: string): void => {
-      if (this.keep(text)) takeLines(text);
+      if (this.keep(text)) takeLines?.(text);
     };
     const onStderr = (text: string): void => {
       if (this.keep(text)) this.hooks.onStderr(text);
     };
     this.process = this.world.launch({ ...this.command, onStdout, onStderr });
     void this.process.ended.then((ending) => {
-      takeLines(undefined);
+      takeLines?.(undefined);
       const wasAsked = run.state === "ending";
       [run.state, run.endedAt] = ["down", clock.now()];
       if (wasAsked || !this.hooks.onExit(this, ending)) return;
