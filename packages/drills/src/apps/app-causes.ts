@@ -28,7 +28,7 @@ export type MissCause = Miss & {
   readonly committedAtMs: number | null;
 };
 
-export type Doubt = "drop-acks" | "leader-elected" | "request-held" | "request-failed";
+export type Doubt = "drop-acks" | "leader-elected" | "request-held" | "release" | "request-failed";
 
 type Repeat =
   | ({ readonly kind: "not-committed" | "taken-over" } & Befell)
@@ -159,12 +159,13 @@ export class Causes {
   /** The app wrote the output twice. */
   private ofRewrite(input: Input, destination: string, first: number, again: number): Repeat | undefined {
     for (const event of this.events.toReversed()) {
-      if (event.time > again || event.time < first - RETRY_WINDOW_MS) continue;
+      if (event.time > again || event.time < Math.min(first - RETRY_WINDOW_MS, input.seenAt)) continue;
       const isOwn = "topics" in event && event.request === "Produce" && event.topics.includes(destination);
       const after =
         (event.kind === "action" && event.action === "drop-acks" && "drop-acks") ||
         (event.kind === "leader-elected" && event.topic === destination && event.leaderEpoch > 0 && event.kind) ||
         (event.kind === "request-held" && isOwn && event.kind) ||
+        (event.kind === "action" && event.action === "release" && "release") ||
         (event.kind === "request-failed" && isOwn && event.carriedOut === true && event.kind);
       if (after) return { kind: "resent", after, atMs: this.since(event.time) };
     }

@@ -101,6 +101,7 @@ test.for([
   ["commit-refused", event("request-failed", 3100, { request: "OffsetCommit" })],
   ["resent", event("action", 2900, { action: "drop-acks" })],
   ["resent", event("request-failed", 2900, { request: "Produce", topics: ["out"], carriedOut: true })],
+  ["resent", event("action", 2900, { action: "release" })],
   ["write-repeated", event("request-failed", 3100, { request: "Produce", topics: ["audit"] })],
   ["unknown", { ...befell("killed", 4000), commits: [[1, 3500]] }],
 ])("a repeat is %s", ([kind, story]) => {

@@ -9,6 +9,7 @@ const DOUBTS: Record<Doubt, string> = {
   "drop-acks": "acknowledgements began to vanish",
   "leader-elected": "the topic changed its leader",
   "request-held": "a write was held",
+  release: "held requests were released",
   "request-failed": "a write was appended and answered with an error",
 };
 
