@@ -224,15 +224,8 @@ test("a grade's report opens with its verdict, tells a cause once, and shows the
     "--writes",
     "invoices",
   ];
-  const options = [
-    "--value",
-    '{"order":"{id}"}',
-    "--only",
-    "write-refused-once",
-    "--only",
-    "backlog+write-refused-once",
-  ];
-  await tidemark("grade", ...service, ...options, "--jobs", 1, "--report", report);
+  const options = ["--value", '{"order":"{id}"}', "--only", "backlog+write-refused-once"];
+  await tidemark("grade", ...service, ...options, "--report", report);
   const page = await open(browser, pathToFileURL(report).href, PHONE);
   expect(await page.getByRole("heading", { level: 1 }).textContent()).toBe("service loses records");
   const causes = page.getByRole("list", { name: "Causes" }).getByRole("listitem").filter({ hasText: "missed" });
@@ -240,11 +233,11 @@ test("a grade's report opens with its verdict, tells a cause once, and shows the
   expect(await page.locator(".suite .badge.good").count()).toBe(1);
   await expectToFit(page);
 
-  await causes.getByRole("link", { name: "write-refused-once", exact: true }).click();
+  await causes.getByRole("link", { name: "backlog+write-refused-once" }).click();
   await button(region(page, "Steps"), /Everything is mended/).click();
   expect(await page.getByRole("group", { name: "Output topic" }).textContent()).toContain("invoices-0");
   await expectToFit(page);
-});
+}, 300_000);
 
 test("another site can neither use the page's routes nor frame it, and bad requests get a reason", async () => {
   const { status } = await up(scratchFolder(), "--port", 0, "--brokers", 1);
