@@ -61,6 +61,16 @@ test("after lets so many requests pass before a fault uses its times", () =>
     expect(outcomes).toEqual([true, true, false, true]);
   }));
 
+test("containing touches only the writes that hold its text", () =>
+  story(async ({ env, bootstrapServers, act }) => {
+    const producer = new Producer(env, { bootstrapServers, acks: "1", "compression.type": "gzip" });
+    await act("fail", { request: "Produce", error: "INVALID_RECORD", containing: "Poison" });
+    await expect(producer.send({ topic: "t", value: "a POISON pill" })).rejects.toMatchObject({
+      code: "INVALID_RECORD",
+    });
+    expect(await producer.send({ topic: "t", value: "a pill" })).toMatchObject({ offset: 0 });
+  }));
+
 test("with onePartition, the other partitions of a write are stored and acknowledged", () =>
   story(async ({ admin, act, leo, open }) => {
     await admin.createPartitions("t", 2);

@@ -47,6 +47,7 @@ export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits):
   const alone: Partial<Record<NonNullable<typeof write>, number>> = {
     "write-held": Math.max(LONG_MS, commitWaitMs),
     "write-refused": LONG_MS,
+    "write-poisoned": timersMs,
     "write-retriable": RETRIES_MS,
     "write-timed-out": TIMERS_MS,
     "fallback-held": timersMs,
@@ -97,6 +98,9 @@ function writeSteps(failure: Failure, setting: Setting): FaultSteps {
     }
     case "write-refused":
       return { begin: [{ fail: { ...writes, ...refusal } }], land: [touched, lasting] };
+    case "write-poisoned":
+      // One record stays unfinished for long while later ones finish. After a single refusal that lasts only a moment.
+      return { begin: [{ fail: { ...writes, ...refusal, containing: "{id}" } }], land: [touched, lasting] };
     case "write-retriable":
       return { begin: [{ fail: { ...writes, error: "NOT_ENOUGH_REPLICAS" } }], land: [touched, lasting] };
     case "write-timed-out":

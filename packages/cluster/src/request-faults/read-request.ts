@@ -1,9 +1,10 @@
 import { DRILL_CLIENT_ID, drillProducerClientId, kafkaFrameInspector, LAB_CLIENT_ID } from "@tidemark/metadata";
 import type { GateRequest } from "@tidemark/metadata";
 import { ApiVersions, MalformedError, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
-import type { Decoded, Fields, RequestHeader } from "@tidemark/protocol";
+import type { Decoded, Fields, Produce, Request, RequestHeader } from "@tidemark/protocol";
 import type { RequestFault } from "@tidemark/runtime";
 import { CLIENT_REQUESTS, type ClientRequest, type NamedTopic } from "./client-requests.ts";
+import { batchesIn } from "./written-batches.ts";
 
 /** ApiVersions is only ever watched, for the name of the client's software. */
 const KINDS = [...CLIENT_REQUESTS.values(), { api: ApiVersions, refuse: () => undefined } as unknown as ClientRequest];
@@ -42,10 +43,12 @@ function isFrom(clientId: string | null, from: string | undefined): boolean {
   return from === undefined ? !isOwn : from === "producer" ? isOwn : clientId === drillProducerClientId(from);
 }
 
-export const touches = (fault: RequestFault, broker: number, { kind, header, topics }: ArrivedRequest): boolean =>
+export const touches = (fault: RequestFault, broker: number, { kind, header, topics, body }: ArrivedRequest): boolean =>
   fault.effect !== "release" &&
   fault.times !== 0 &&
   fault.request.includes(kind.api.name) &&
   (fault.broker ?? broker) === broker &&
   (fault.topic === undefined || topics.some(({ name }) => name === fault.topic)) &&
-  isFrom(header.clientId, fault.from);
+  isFrom(header.clientId, fault.from) &&
+  (fault.containing === undefined ||
+    batchesIn(body as Request<typeof Produce>).some(({ text }) => text.includes(fault.containing!.toLowerCase())));

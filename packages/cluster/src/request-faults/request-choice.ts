@@ -12,6 +12,8 @@ export interface RequestChoice {
   readonly broker?: number | undefined;
   /** Only this many, over all brokers. */
   readonly times?: number | undefined;
+  /** Only a Produce whose records hold this text, in any letter case. */
+  readonly containing?: string | undefined;
   /** With `times`: this many pass first. */
   readonly after?: number | undefined;
   /** In a drill: "producer" for all of its own clients, or the name of one of its producers. */
@@ -27,7 +29,7 @@ export interface RequestFailure extends RequestChoice {
   readonly onePartition?: boolean | undefined;
 }
 
-const KEYS = ["request", "topic", "broker", "times", "after", "from"];
+const KEYS = ["request", "topic", "broker", "times", "after", "containing", "from"];
 export const ERROR_NAMES = Object.keys(ErrorCode).filter((name) => name !== "NONE");
 
 const shown = (given: unknown): string => JSON.stringify(given).slice(0, 42);
@@ -50,12 +52,15 @@ export function parseRequestChoice(
   const keys = kind === "failure" ? [...KEYS, "error", "carriedOut", "onePartition"] : KEYS;
   const odd = Object.keys(written).find((key) => !keys.includes(key));
   if (odd !== undefined) throw new BadInputError(`Unknown key ${shown(odd)}. Choose from ${keys.join(", ")}.`);
-  const { topic, broker, times, after, from, error, carriedOut, onePartition } = written;
+  const { topic, broker, times, after, containing, from, error, carriedOut, onePartition } = written;
   const request = [written.request ?? []].flat().map((name) => oneOf("request", name, REQUEST_NAMES));
   if (request.length === 0) throw new BadInputError(`Name a request. Choose from ${REQUEST_NAMES.join(", ")}.`);
   for (const [name, count] of Object.entries({ times, after })) {
     if (count === undefined || (Number.isSafeInteger(count) && (count as number) > 0)) continue;
     throw new BadInputError(`${name} cannot be ${shown(count)}. It must be a whole number, at least 1.`);
+  }
+  if (containing !== undefined && (typeof containing !== "string" || request.join() !== "Produce")) {
+    throw new BadInputError("containing takes a text, and looks into Produce requests. Name no other request.");
   }
   if (after !== undefined && times === undefined) throw new BadInputError("after needs times. Give both.");
   if (from !== undefined && typeof from !== "string") throw new BadInputError("from must name a drill's producer.");
@@ -64,7 +69,15 @@ export function parseRequestChoice(
     const topicless = request.find((name) => !CLIENT_REQUESTS.get(name)!.topics);
     if (problem ?? topicless) throw new BadInputError(problem ?? `${topicless} names no topic. Leave topic out.`);
   }
-  const choice = { request, topic, times, after, from, broker: broker === undefined ? undefined : parseBroker(broker) };
+  const choice = {
+    request,
+    topic,
+    times,
+    after,
+    containing,
+    from,
+    broker: broker === undefined ? undefined : parseBroker(broker),
+  };
   if (kind === "requests") return choice as RequestChoice;
   if (error === undefined) throw new BadInputError("fail needs an error, such as NOT_COORDINATOR.");
   if ([carriedOut, onePartition].some((flag) => typeof (flag ?? false) !== "boolean")) {
@@ -79,13 +92,14 @@ export function parseRequestChoice(
 }
 
 /** For the start of a sentence: "the next 2 Produce requests for orders at broker 1". */
-export function describeRequests({ request, topic, broker, times, after, from }: RequestChoice): string {
+export function describeRequests({ request, topic, broker, times, after, containing, from }: RequestChoice): string {
   return [
     after !== undefined && `once ${after} have passed,`,
     times !== undefined && `the next${times === 1 ? "" : ` ${times}`}`,
     `${[request].flat().join(" or ")} ${times === 1 ? "request" : "requests"}`,
     from !== undefined && from !== "producer" && `of producer ${from}`,
     topic !== undefined && `for ${topic}`,
+    containing !== undefined && `with ${JSON.stringify(containing)} in a record`,
     broker !== undefined && `at broker ${broker}`,
   ]
     .filter(Boolean)

@@ -1,29 +1,19 @@
 import type { Emit, EventBody } from "@tidemark/metadata";
-import { ApiVersions, decodeResponse, ErrorCode, errorName, isTransactional, MalformedError } from "@tidemark/protocol";
-import { Produce, readBatchHeader, recordsOf, splitBatches, type Request } from "@tidemark/protocol";
+import { ApiVersions, decodeResponse, ErrorCode, errorName, isTransactional } from "@tidemark/protocol";
+import { Produce, type Request } from "@tidemark/protocol";
 import { inMemory, type FramePart, type RequestFault } from "@tidemark/runtime";
 import { factsOf, type ArrivedRequest } from "./read-request.ts";
+import { batchesIn } from "./written-batches.ts";
 
 type Write = Omit<Extract<EventBody, { kind: "write-answered" }>, "error">;
 
-/** The batches of a request that hold a match of `pattern`. One that cannot be read is left for the broker to refuse. */
-function writesIn({ acks, topics }: Request<typeof Produce>, pattern: RegExp): Write[] {
-  const read = (topic: string, partition: number, batch: Buffer): Write[] => {
-    const header = readBatchHeader(batch);
-    const records = recordsOf(batch, header);
-    const tokens = [...new Set(records.bytes(records.remaining).toString("latin1").toLowerCase().match(pattern))];
-    const { producerId, baseSequence } = header;
-    const write = { topic, partition, tokens, acks, producerId, baseSequence };
+/** The batches of a request that hold a match of `pattern`. */
+function writesIn(request: Request<typeof Produce>, pattern: RegExp): Write[] {
+  return batchesIn(request).flatMap(({ topic, partition, header, text }) => {
+    const [tokens, { producerId, baseSequence }] = [[...new Set(text.match(pattern))], header];
+    const write = { topic, partition, tokens, acks: request.acks, producerId, baseSequence };
     return tokens.length > 0 ? [{ kind: "write-answered", ...write, isTransactional: isTransactional(header) }] : [];
-  };
-  try {
-    return topics.flatMap(({ name, partitions }) =>
-      partitions.flatMap(({ index, records }) => splitBatches(records).flatMap((batch) => read(name, index, batch))),
-    );
-  } catch (error) {
-    if (error instanceof MalformedError) return [];
-    throw error;
-  }
+  });
 }
 
 /** Reports the watched requests of one connection. A write is reported with the answer that its client got. */

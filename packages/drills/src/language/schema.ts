@@ -322,7 +322,14 @@ function actionSchema(name: ActionName): z.ZodType {
   const choice = {
     request: z.union([request, z.array(request).min(1)]),
     ...z
-      .object({ topic: text, broker: z.union([broker, z.enum(role)]), times: whole(1), after: whole(1), from: text })
+      .object({
+        topic: text,
+        broker: z.union([broker, z.enum(role)]),
+        times: whole(1),
+        after: whole(1),
+        containing: text,
+        from: text,
+      })
       .partial().shape,
   };
   const named = text.describe("A name that the drill gives, such as a rack's or an app's.");

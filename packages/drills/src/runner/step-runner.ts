@@ -191,8 +191,10 @@ export class StepRunner {
 
   private async placed({ broker, from, ...order }: RequestOrder, action: ActionName): Promise<object> {
     const isAlone = this.loads[0] instanceof OwnLoad && this.apps.all.length === 0;
+    const nextToken = (): string => this.stages[0]!.tokens.of(0, this.loads[0]!.topic.writer.ledger.size);
     return {
       ...order,
+      containing: order.containing?.replace("{id}", nextToken),
       broker: isRole(broker) ? await this.resolve(broker, action) : broker,
       from: from ?? (isAlone ? "producer" : undefined),
     };

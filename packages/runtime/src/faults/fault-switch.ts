@@ -20,6 +20,8 @@ export interface RequestFault {
   readonly broker?: number | undefined;
   /** How many more it may touch. */
   readonly times?: number | undefined;
+  /** Only a Produce whose records hold this text. */
+  readonly containing?: string | undefined;
   /** How many more it lets pass before it touches one. */
   readonly after?: number | undefined;
   readonly from?: string | undefined;
