@@ -29,5 +29,6 @@ export * from "./apps/app-process.ts";
 export * from "./apps/app-records.ts";
 export * from "./apps/app-verdict.ts";
 export * from "./apps/advice.ts";
+export { RESTART_AFTER_MS } from "./apps/aim.ts";
 export * from "./group-by.ts";
 export * from "./language/app-spec.ts";

@@ -1,5 +1,5 @@
 // What the run without faults shows of a service. The failures are fitted to it.
-import { recordsIn, type AppReport } from "@tidemark/drills";
+import { recordsIn, RESTART_AFTER_MS, type AppReport } from "@tidemark/drills";
 import { counted } from "@tidemark/metadata";
 import type { Service } from "./service.ts";
 
@@ -32,7 +32,7 @@ export const usualHabits = ({ writes }: Service): Habits => ({
   retryTopics: [],
   outputs: undefined,
   commitWaitMs: 9000,
-  restartAfterMs: 9000,
+  restartAfterMs: RESTART_AFTER_MS,
   perSecond: 3,
   backlog: 60,
   tail: 6,

@@ -3,6 +3,9 @@ import { groupBy } from "../group-by.ts";
 import { commitPast, isQueued, owedTo, quotasOf, unhandled, type AppHistory } from "./app-history.ts";
 import type { Input } from "./app-records.ts";
 
+/** How long an app may leave a record waiting, unless the step says otherwise. */
+export const RESTART_AFTER_MS = 9000;
+
 /** The records that a process which started at `startedAt` has committed past, and that lack an output. */
 export function committedUnfinished(history: AppHistory, startedAt: number): Input[] {
   return unhandled(history).missed.filter((input) => (commitPast(history, input)?.time ?? 0) > startedAt);

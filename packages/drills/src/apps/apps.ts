@@ -6,7 +6,7 @@ import { topicsNamedBy } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
 import type { AimOrder } from "../language/step.ts";
 import type { Stage } from "../runner/stage.ts";
-import { committedUnfinished, owesWrite, stalledSince } from "./aim.ts";
+import { committedUnfinished, owesWrite, RESTART_AFTER_MS, stalledSince } from "./aim.ts";
 import { appObstacle, unrest } from "./app-conditions.ts";
 import { unhandled, type Interruption } from "./app-history.ts";
 import { App, type AppReport, type AppWorld } from "./app.ts";
@@ -23,7 +23,6 @@ const STOP_GRACE_MS = 10_000;
 const CLOSE_GRACE_MS = 2000;
 /** A wait must last this long before a paused member is removed for it, so that a short pause stays one. */
 const SHORT_PAUSE_MS = 1500;
-const RESTART_AFTER_MS = 9000;
 
 const DONE = { kill: "killed", stop: "sent SIGTERM", start: "started", pause: "paused", resume: "resumed" };
 
@@ -97,7 +96,7 @@ export class Apps {
     this.lastActionAt = this.now();
   }
 
-  /** An app's name alone stands for its instances that run, and for all but the spares. */
+  /** An app's name alone stands for all its instances, but `start` leaves out the spares. */
   async act(action: ActionName, target: string): Promise<void> {
     const app = this.named(target)!;
     const index = target.split("/")[1];
@@ -114,14 +113,12 @@ export class Apps {
 
   /** Carries out the last `aim`. Every wait calls this, so it never runs beside a step. */
   async supervise(): Promise<void> {
-    if (this.aim === undefined) return;
-    await this.look();
-    await this.strike(this.aim);
+    if (this.aim) await this.lookAndStrike();
   }
 
   /** Tests what an `until` asks of an app, and shortens the wait where a member that will not answer prolongs it. */
   async obstacle(app: App, condition: Condition, waitedMs: number): Promise<string | undefined> {
-    await (this.aim ? this.supervise() : this.look());
+    await this.lookAndStrike();
     const seen = await appObstacle(app, condition, this.lastActionAt);
     if (seen) await app.removeMembers("down", ...(waitedMs < SHORT_PAUSE_MS ? [] : (["paused"] as const)));
     return seen;
@@ -200,7 +197,7 @@ export class Apps {
   /** One app's output may be the next one's input, so all must rest at once, and for `quietMs` after `since`. */
   private untilAtRest(patienceMs: number, quietMs: number, since = 0): Promise<string | undefined> {
     const obstacle = async (): Promise<string | undefined> => {
-      await (this.aim ? this.supervise() : this.look());
+      await this.lookAndStrike();
       for (const app of this.all.filter(({ problem }) => !problem)) {
         await app.removeMembers("down");
         const seen = await unrest(app);
@@ -216,6 +213,11 @@ export class Apps {
   /** When the instance began that has run the longest. Infinity if none runs. */
   private oldestStart({ instances }: App): number {
     return Math.min(...instances.filter(({ run }) => run.state !== "down").map(({ run }) => run.startedAt));
+  }
+
+  private async lookAndStrike(): Promise<void> {
+    await this.look();
+    if (this.aim) await this.strike(this.aim);
   }
 
   private async strike(aim: Aim): Promise<void> {
