@@ -236,6 +236,9 @@ test("a grade's report opens with its verdict, tells a cause once, and shows the
   await causes.getByRole("link", { name: "backlog+write-refused-once" }).click();
   await button(region(page, "Steps"), /Everything is mended/).click();
   expect(await page.getByRole("group", { name: "Output topic" }).textContent()).toContain("invoices-0");
+  const missed = await page.getByRole("button", { name: /^Offset .*missed/ }).all();
+  expect(missed).not.toEqual([]);
+  for (const record of missed) expect(await record.getAttribute("title")).toMatch(/^\{"order":"tm/);
   await expectToFit(page);
 }, 300_000);
 

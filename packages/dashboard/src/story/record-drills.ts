@@ -53,7 +53,7 @@ export async function recordDrills(
       await options.onStart?.(context);
     },
     afterStep: (context) => endStep().then(() => options.afterStep?.(context)),
-    onEnd: () => recorder.endStep().then(() => recorder.close()),
+    onEnd: (_, ended) => recorder.end(ended),
   }).finally(() => recorder.close());
   return reports.map((report, index) => ({
     report,

@@ -19,6 +19,7 @@ const [RECORDED_PARTITIONS, SHOWN_PARTITIONS] = [12, 3];
 const [MAX_FRAMES, MAX_LINES] = [300, 500];
 /** One page holds some twenty parts. */
 const MAX_FRAMES_OF_PART = 8;
+const MAX_UNFOLDED = 2000;
 
 export function endingOf(report: DrillReport): StoryEnding {
   const explanations = [
@@ -79,6 +80,15 @@ export class StoryRecorder {
     this.stepEnds.push(this.draw(await this.watcher!.sample()));
   }
 
+  /** The files go with the cluster, so the records that `unfoldHarm` may want are read now. */
+  async end(reports: readonly DrillReport[]): Promise<void> {
+    await this.endStep();
+    for (const { partition, offset } of reports.flatMap(harmedPlacesOf).slice(0, MAX_UNFOLDED)) {
+      if (offset !== null) this.drawEnd(partition, offset);
+    }
+    await this.close();
+  }
+
   /** The story so far or, given the drill's report, the whole of it. `from` and `to` narrow it to some of the steps. */
   story(whole: Drill, report?: DrillReport, [from, to]: readonly [number, number] = [0, Infinity]): Story {
     const drill = to === Infinity ? whole : { ...whole, steps: whole.steps.slice(from, to) };
@@ -137,13 +147,28 @@ export class StoryRecorder {
     if (landmark === undefined || picture.columns.some(({ from, to }) => from === landmark && to === from + 1)) {
       return picture;
     }
-    return this.watcher!.frame(this.last!, [name], { isPast: true, since: 0, landmark }).pictures[0] ?? picture;
+    return this.drawEnd(name, landmark) ?? picture;
+  }
+
+  private drawEnd(name: string, landmark: number): Picture | undefined {
+    return this.watcher!.frame(this.last!, [name], { isPast: true, since: 0, landmark }).pictures[0];
   }
 
   private draw(moment: Moment): Frame {
     const frame = this.watcher!.frame(moment, this.drills.flatMap(partitionsOf), { isPast: false, since: 0 });
     return { ...frame, groups: this.groups!.views() };
   }
+}
+
+/** Where runs of harmed records begin. Any of an app's may be the first in a part of the story. */
+function harmedPlacesOf(report: DrillReport): Pick<Explanation, "partition" | "offset">[] {
+  const ofApps = Object.values(report.apps).flatMap(({ reads, missedRuns, repeatedRuns }) =>
+    [...missedRuns, ...repeatedRuns].map(({ partition, offset }) => ({
+      partition: partitionName({ topic: reads, partition: partition! }),
+      offset,
+    })),
+  );
+  return [...explanationsOf(report.topic, report, "earliest"), ...ofApps];
 }
 
 /** The first of every topic come first, so that each topic is shown. */

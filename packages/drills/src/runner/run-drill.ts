@@ -42,7 +42,7 @@ export interface DrillHooks {
   /** Asked before each step. Once it is true, the drill ends as if it had no more steps. */
   hasSeenEnough?(): boolean;
   /** The ledger is counted, and the cluster still runs. */
-  onEnd?(context: Pick<StepContext, "cluster" | "topic">): Promise<void> | void;
+  onEnd?(context: Pick<StepContext, "cluster" | "topic">, reports: readonly DrillReport[]): Promise<void> | void;
   onTimeline?(entry: TimelineEntry): void;
   /** A group of the drill has been handed a record that it had read before. */
   readonly onReread?: (record: Reread) => void;
@@ -163,7 +163,7 @@ class DrillRun {
 
     const reports = [];
     for (const stage of stages) reports.push(await this.report(stage));
-    await this.options.onEnd?.(context);
+    await this.options.onEnd?.(context, reports);
     return reports;
   }
 
