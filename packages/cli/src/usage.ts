@@ -1,4 +1,4 @@
-import { nearest } from "@tidemark/metadata";
+import { nearest, wordList } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { Arguments } from "yargs";
 
@@ -40,7 +40,7 @@ export function usageError(complaint: string, words: string[], usages: string[],
       : `"${first}" is not expected.`;
   }
   if (kind.startsWith("Missing required argument"))
-    problem = `Give ${new Intl.ListFormat("en-GB").format(subjects.split(", ").map((name) => `--${name}`))}.`;
+    problem = `Give ${wordList(subjects.split(", ").map((name) => `--${name}`))}.`;
   if (kind === "Not enough arguments following") problem = `--${first} needs a value.`;
   if (kind === "Not enough non-option arguments") problem = `Write "tidemark ${usages[names.indexOf(command)]}".`;
   return new BadInputError(`${problem} See "tidemark ${command} --help".`);

@@ -6,6 +6,7 @@ export * from "./check/render-check.ts";
 export * from "./language/check-drill.ts";
 export * from "./language/drill-file.ts";
 export * from "./language/schema.ts";
+export { unknownWord } from "./language/schema-parts.ts";
 export * from "./language/settings.ts";
 export * from "./language/step.ts";
 export * from "./language/tell-step.ts";

@@ -1,6 +1,6 @@
 // A grade in words, for the terminal and for the page alike.
 import { describeDurability, groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
-import { counted } from "@tidemark/metadata";
+import { counted, wordList } from "@tidemark/metadata";
 import type { Grade } from "./grade.ts";
 import { appOf, type Guarantee } from "./guarantee.ts";
 import { serviceName, type Service } from "./service.ts";
@@ -12,8 +12,6 @@ const MEANINGS: Record<Guarantee, string> = {
   "at-most-once": "repeated no record, and missed some",
   none: "missed some records, and handled others twice",
 };
-
-const list = (words: readonly string[]): string => new Intl.ListFormat("en-GB").format(words);
 
 type Count = "missed" | "handledTwice" | "outOfOrder" | "deadLettered" | "shortenedWaits";
 
@@ -94,9 +92,9 @@ export function describeGrade(service: Service, grade: Grade): string[] {
         `The lab shortened ${counted(shortened, "wait")}, by removing a dead or paused member before its session had ended.`,
     ],
     [
-      `Judged: ${list(judged)}.`,
-      found.length > 0 && `${list(found)} got every input without faults; --ignore leaves such a topic out.`,
-      partial.length > 0 && `Not judged: ${list(partial)}, to which only some inputs went.`,
+      `Judged: ${wordList(judged)}.`,
+      found.length > 0 && `${wordList(found)} got every input without faults; --ignore leaves such a topic out.`,
+      partial.length > 0 && `Not judged: ${wordList(partial)}, to which only some inputs went.`,
       service.ordered
         ? `Order by key was judged too, and ${disorder > 0 ? `${counted(disorder, "record")} left it` : "kept"}.`
         : disorder > 0 &&

@@ -96,10 +96,12 @@ export function faultlessDrill(service: Service): Drill {
   });
 }
 
-/** A drill, and for each of its failures the index of the step with which that begins. */
+/** A drill that tries failures in turn. */
 export interface Chain {
   readonly drill: Drill;
   readonly failures: readonly Failure[];
+  /** For each failure, the sentences that tell it and the index of its first step. */
+  readonly abouts: readonly string[];
   readonly starts: readonly number[];
 }
 
@@ -119,8 +121,9 @@ export function chainOf(service: Service, habits: Habits, failures: readonly Fai
     return start;
   });
   const name = failures.map(nameOf).join(", ");
-  const about = failures.map((failure) => describeFailure(failure, habits.writes[0] ?? reads)).join(" Next: ");
-  return { drill: drillOf(service, habits, failures, { name, about, steps }), failures, starts };
+  const abouts = failures.map((failure) => describeFailure(failure, habits.writes[0] ?? reads));
+  const drill = drillOf(service, habits, failures, { name, about: abouts.join(" Next: "), steps });
+  return { drill, failures, abouts, starts };
 }
 
 /** Deals failures into lists that take about equally long: `count` of them, or more where some cannot share a drill. */

@@ -58,11 +58,7 @@ class ChainRun {
   ) {}
 
   /** Leaves out the failures that it did not reach. */
-  async run(
-    { failFast, isTimeUp }: Limits,
-    signal: DrillOptions["signal"],
-    alone: (failure: Failure) => Drill,
-  ): Promise<Trial[]> {
+  async run({ failFast, isTimeUp }: Limits, signal: DrillOptions["signal"]): Promise<Trial[]> {
     const { chain, options, beganAt } = this;
     const { drill, failures, starts } = chain;
     const name = (): string => nameOf(failures[this.ended]!);
@@ -86,7 +82,7 @@ class ChainRun {
       },
     });
     return failures.slice(0, Math.max(1, beganAt.length)).map((failure, index) => {
-      const report = this.partOf(whole, index, alone(failure));
+      const report = this.partOf(whole, index);
       if (!report.tried) options.onProgress?.(report.drill, report);
       return { failure, report };
     });
@@ -109,7 +105,7 @@ class ChainRun {
     return checkExpectations(ownExpectations(this.chain.drill), report);
   }
 
-  private partOf(whole: DrillReport, index: number, { name, about }: Drill): GradedDrill {
+  private partOf(whole: DrillReport, index: number): GradedDrill {
     const apps = this.app ? this.appsOf(index) : whole.apps;
     const { missed, unjudged } = Object.values(apps)[0]!;
     // A later failure's problem leaves an earlier one standing, unless that needed the end of the drill to be judged.
@@ -120,8 +116,8 @@ class ChainRun {
     const [fromMs, toMs] = this.timesOf(index).map((time) => Math.max(0, time - this.startedAt)) as [number, number];
     return {
       ...whole,
-      drill: name,
-      about,
+      drill: nameOf(this.chain.failures[index]!),
+      about: this.chain.abouts[index],
       apps,
       problems,
       expectations,
@@ -171,8 +167,7 @@ export class Trials {
     const runList = async (failures: readonly Failure[]): Promise<Trial[]> => {
       if (signal.aborted || limits.isTimeUp?.()) return [];
       try {
-        const run = new ChainRun(this.chainOf(failures), this.options);
-        const trials = await run.run(limits, signal, (failure) => this.drillOf(failure));
+        const trials = await new ChainRun(this.chainOf(failures), this.options).run(limits, signal);
         signal.aborted ||= limits.failFast === true && trials.some(({ report }) => breaks(report));
         return trials;
       } catch (error) {

@@ -4,6 +4,9 @@ export const idList = (ids: readonly number[]): string => `[${ids.join(", ")}]`;
 export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Such as "a, b and c". */
+export const wordList = (words: readonly string[]): string => new Intl.ListFormat("en-GB").format(words);
+
 export const brokerList = (ids: readonly number[]): string =>
   `${ids.length === 1 ? "broker" : "brokers"} ${ids.join(" and ")}`;
 

@@ -1,7 +1,7 @@
 import { describeBound, describeHoldsFor, describePassedOver, describeRemedy, describeSearch } from "@tidemark/drills";
 import { harmsIn, type AppReport, type Drill, type DrillReport } from "@tidemark/drills";
 import type { ExplainedRun } from "@tidemark/ledger";
-import { counted, seconds, type SettingsInit } from "@tidemark/metadata";
+import { counted, seconds, wordList, type SettingsInit } from "@tidemark/metadata";
 import { columns, number, paragraph } from "../text.ts";
 import { formatAppCounts, formatAppRuns, formatLastOutputs } from "./format-apps.ts";
 import { formatLogs } from "./format-logs.ts";
@@ -107,7 +107,7 @@ function summaryOfApp(name: string, app: AppReport, { expectations }: DrillRepor
   const told = (Object.keys(clauses) as (keyof typeof clauses)[])
     .filter((count) => count === "missed" || count === "handledTwice" || isUnmet(count))
     .sort((a, b) => weight(b) - weight(a));
-  return `${name} ${new Intl.ListFormat("en-GB").format(told.map((count) => clauses[count]))}`;
+  return `${name} ${wordList(told.map((count) => clauses[count]))}`;
 }
 
 /** In a drill with apps they come first, unless only the cluster did harm. */

@@ -1,7 +1,6 @@
 // The evidence on one app, and the plain facts that follow from it.
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
-import { destinationsOf, listed } from "../language/app-spec.ts";
-import type { AppSpec } from "../language/schema.ts";
+import { destinationsOf, listed, type AppSpec } from "../language/app-spec.ts";
 import type { Commit } from "../runner/commits.ts";
 import { outputsIn, type Input } from "./app-records.ts";
 

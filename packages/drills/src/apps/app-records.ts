@@ -1,6 +1,5 @@
 import { isInternalTopic, type StoredRecord } from "@tidemark/protocol";
-import { PRINTED_LINES } from "../language/app-spec.ts";
-import type { AppSpec } from "../language/schema.ts";
+import { PRINTED_LINES, type AppSpec } from "../language/app-spec.ts";
 import type { Tokens } from "../load/tokens.ts";
 import { CommittedLog, type Seen } from "../runner/committed-log.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";

@@ -1,7 +1,6 @@
 import { isWhole } from "@tidemark/cluster";
 import type { EventOf } from "@tidemark/metadata";
-import { destinationsOf, instanceCount, listed, PRINTED_LINES } from "../language/app-spec.ts";
-import type { AppSpec } from "../language/schema.ts";
+import { destinationsOf, instanceCount, listed, PRINTED_LINES, type AppSpec } from "../language/app-spec.ts";
 import { isOwnGroup } from "../language/step.ts";
 import type { Tokens } from "../load/tokens.ts";
 import type { Commits } from "../runner/commits.ts";

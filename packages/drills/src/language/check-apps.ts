@@ -1,6 +1,7 @@
 import { destinationsOf, instanceCount, listed, topicsNamedBy } from "./app-spec.ts";
 import { DrillMistake } from "./drill-mistake.ts";
-import { unknownWord, type Drill } from "./schema.ts";
+import { unknownWord } from "./schema-parts.ts";
+import type { Drill } from "./schema.ts";
 import { topicsOf } from "./settings.ts";
 import { isName, isOwnGroup } from "./step.ts";
 

@@ -13,12 +13,12 @@ import { MAX_PARTITIONS as MAX_CLUSTER_PARTITIONS } from "@tidemark/controller";
 import { allConfigs, producerConfigs, topicConfigs } from "@tidemark/metadata";
 import { ErrorCode, topicNameProblem } from "@tidemark/protocol";
 import { TransactionChecker } from "../transactions/check-transactions.ts";
-import { needsApp } from "./app-spec.ts";
 import { checkAppName, checkApps } from "./check-apps.ts";
 import { checkClusterConfigs, checkConfigs, checkMemberConfigs, checkTopicConfigs } from "./check-configs.ts";
 import { at, DrillMistake, type Path } from "./drill-mistake.ts";
 import { APP_ACTIONS, drillSchema, MAX_PARTITIONS, MAX_STEPS, MEMBER_ACTIONS, ROLES, STEP_NAMES } from "./schema.ts";
-import { MAX_DRILL_BROKERS, STEP_SCHEMAS, unknownWord } from "./schema.ts";
+import { unknownWord } from "./schema-parts.ts";
+import { MAX_DRILL_BROKERS, needsApp, STEP_SCHEMAS } from "./schema.ts";
 import type { Condition, Drill, Expectations, RequestOrder, Step, StepValues, TopicSpec } from "./schema.ts";
 import { assignmentsOf, brokerCount, producerNames, producerSettingsOf, topicsOf } from "./settings.ts";
 import {

@@ -9,41 +9,16 @@ import {
   type RequestChoice,
   type RequestFailure,
 } from "@tidemark/cluster";
-import { nearest } from "@tidemark/metadata";
+import { appSchema } from "./app-spec.ts";
+import { be, flag, map, text, whole } from "./schema-parts.ts";
 
 export const MAX_DRILL_BROKERS = 20;
 export const MAX_PARTITIONS = 1000;
-const MAX_INSTANCES = 10;
-const MAX_APP_TOPICS = 10;
 const MAX_PRODUCE = 1_000_000;
 const MAX_TRAFFIC = 100_000_000;
 export const MAX_STEPS = 10_000;
 const MAX_WAIT_MS = 3_600_000;
 
-export const unknownWord = (what: string, word: string, valid: readonly string[]): string =>
-  `Unknown ${what} ${JSON.stringify(word.slice(0, 40))}. Did you mean "${nearest(word, valid)}"?`;
-
-/** Each message finishes the sentence "... must be". */
-const be = (error: string): { error: string } => ({ error });
-
-function whole(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodInt {
-  const range = max === Number.MAX_SAFE_INTEGER ? `, at least ${min}` : ` from ${min} to ${max}`;
-  return z
-    .int(be(`a whole number${range}`))
-    .min(min)
-    .max(max);
-}
-
-function map<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const keys = Object.keys(shape);
-  return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === "unrecognized_keys" ? unknownWord("key", issue.keys[0]!, keys) : `a map of ${keys.join(", ")}`,
-  });
-}
-
-const text = z.string(be("text"));
-const flag = z.boolean(be("true or false"));
 const id = z.int(be("a broker id"));
 const ids = z.array(id, be("a list of broker ids, such as [1, 2]"));
 const member = z.union([text, z.int()], be("a member's name"));
@@ -236,31 +211,6 @@ const topicSchema = map({
   value: text.describe("Each record's value, likewise."),
 }).partial();
 
-const topicList = z.union(
-  [text, z.array(text).max(MAX_APP_TOPICS)],
-  be(`a topic, or a list of up to ${MAX_APP_TOPICS}`),
-);
-const outputCount = whole(1, 1000);
-
-const appSchema = map({
-  run: z.string(be("a shell command")).min(1).describe("Run by /bin/sh, in this file's folder."),
-  reads: text.describe("The topic that it reads."),
-  writes: topicList.optional().describe("The topics that it writes. Each is judged by itself."),
-  prints: flag.optional().describe("Each line that it prints is an output. The default is true if it writes no topic."),
-  deadLetter: topicList.optional().describe("A record that it writes to one of these topics is not missed."),
-  ignore: topicList.optional().describe("Topics that it writes, and that say nothing of its work."),
-  ordered: flag.optional().describe("Keys repeat, and the first outputs for one key must keep their order."),
-  outputs: z
-    .union([outputCount, z.literal("auto"), z.record(z.string(), outputCount)], be("a number, auto, or a map by topic"))
-    .optional()
-    .describe("How many outputs one input gives. The default is 1, and auto is as many as most inputs get."),
-  instances: whole(1, MAX_INSTANCES).optional(),
-  spares: whole(0, MAX_INSTANCES).optional().describe("Further instances, which run only once a step starts them."),
-  env: z
-    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]), be("a map from variables to values"))
-    .optional(),
-});
-
 /** Steps are checked one by one, by their names, so that a mistake is told in terms of the step that was meant. */
 export const drillSchema = map({
   name: text.optional().describe("The default is the file's name."),
@@ -294,7 +244,6 @@ export const drillSchema = map({
 });
 
 export type TopicSpec = z.infer<typeof topicSchema> & { readonly name: string };
-export type AppSpec = z.infer<typeof appSchema>;
 export type Condition = z.infer<typeof conditionSchema>;
 export type Expectations = z.infer<typeof expectSchema>;
 export type Target = number | Role | "controller" | "clients" | (string & {});
@@ -313,6 +262,10 @@ export type Step = OneOf<StepValues> | OneOf<ActionValues> | (typeof BARE_STEPS)
 
 /** A drill file as plain data, so that writing one out as YAML gives a file that runs. */
 export type Drill = Omit<z.infer<typeof drillSchema>, "name" | "steps"> & { name: string; steps: readonly Step[] };
+
+/** Whether a condition asks for something that only an app has. */
+export const needsApp = ({ handled, missed, newOutputs, stable, caughtUp }: Condition): boolean =>
+  (handled ?? missed ?? newOutputs ?? stable ?? caughtUp) !== undefined;
 
 export const STEP_NAMES = [...Object.keys(STEP_SCHEMAS), ...ACTION_NAMES];
 

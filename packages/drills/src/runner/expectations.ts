@@ -3,7 +3,8 @@ import type { LedgerCounts } from "@tidemark/ledger";
 import { ErrorCode } from "@tidemark/protocol";
 import { BadInputError } from "@tidemark/runtime";
 import type { AppReport } from "../apps/app.ts";
-import { APP_COUNTS, COUNT_NAMES, unknownWord, type Drill, type Expectations } from "../language/schema.ts";
+import { unknownWord } from "../language/schema-parts.ts";
+import { APP_COUNTS, COUNT_NAMES, type Drill, type Expectations } from "../language/schema.ts";
 
 export interface Expectation {
   readonly name: string;

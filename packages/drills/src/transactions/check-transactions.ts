@@ -1,5 +1,6 @@
 import { DrillMistake, type Path } from "../language/drill-mistake.ts";
-import { unknownWord, type Drill, type StepValues } from "../language/schema.ts";
+import { unknownWord } from "../language/schema-parts.ts";
+import type { Drill, StepValues } from "../language/schema.ts";
 import { producerNames, transactionalProducers } from "../language/settings.ts";
 import { endOrder } from "../language/step.ts";
 
