@@ -4,8 +4,9 @@ export interface Switches {
   /**
    * When an offset is committed: `after` the write is acknowledged; by a 5 s timer, once it was `stored` after the
    * write; `before` the work; by the client's timer, once it was `polled`; or with the write begun but `unawaited`.
+   * `stored-early` stores it for the timer after the INSERT but before the database's COMMIT.
    */
-  commit: "after" | "stored" | "before" | "polled" | "unawaited";
+  commit: "after" | "stored" | "before" | "polled" | "unawaited" | "stored-early";
   /**
    * What follows a write that fails for good. `halt` stays alive and ceases to consume, and `give-up` skips after three
    * tries. `dead-letter` writes to `orders-dead` and exits if that fails, which `careless-dead-letter` never learns.
@@ -27,6 +28,28 @@ export interface Switches {
   producer: "idempotent" | "plain" | "acks-1";
   /** Whether each token is also written to `audit`, and whether that write is checked. */
   audit: "off" | "awaited" | "unchecked";
+  /**
+   * Where the work goes: the topic `invoices`, $DATABASE_URL, $SQLITE_FILE, or the API at $PAYMENTS. A save to any but
+   * the topic blocks its worker, is in no Kafka transaction, and counts as a write for `commit` and `failed`.
+   */
+  to: "topic" | "postgres" | "sqlite" | "api" | "postgres-and-topic";
+  /**
+   * A `plain` save is an INSERT or a POST. A database can take an `upsert`, and the API an `idempotency-key` or `put`.
+   * `with-offset` puts the order's offset, which is unique, in the transaction of a plain INSERT, and resumes from the
+   * highest one on assignment. It needs PostgreSQL, `sql=transaction` and serial work.
+   */
+  save: "plain" | "upsert" | "idempotency-key" | "put" | "with-offset";
+  /**
+   * Which failures of a save never reach `failed`: all are `swallowed`, or only those of the database's COMMIT, or only
+   * those that the API tells by its status. A topic's errors are not touched.
+   */
+  errors: "checked" | "swallowed" | "commit-swallowed" | "status-ignored";
+  /** A `transaction` sends BEGIN, INSERT and COMMIT to PostgreSQL one after another. */
+  sql: "autocommit" | "transaction";
+  /** A thread's connection is `kept` until it fails, or there is a new one for `each` save. */
+  connection: "kept" | "each";
+  /** With TLS to PostgreSQL, a proxy cannot see the tokens. */
+  tls: "off" | "on";
 }
 
 export type Guarantee = "exactly-once" | "at-least-once" | "at-most-once" | "none";
@@ -46,7 +69,7 @@ export interface Member {
 /** Each value that loses records, with the value that advice would put in its place. */
 const FLAWS: { [Name in keyof Switches]: Partial<Record<Switches[Name], Switches[Name]>> } = {
   // The commit can land while the write has not, and a crash then leaves nobody to write it.
-  commit: { before: "after", polled: "stored", unawaited: "after" },
+  commit: { before: "after", polled: "stored", unawaited: "after", "stored-early": "stored" },
   // The service commits past a refused write, and leaves the record nowhere that the grade knows of.
   failed: { skip: "exit", "give-up": "retry", "careless-dead-letter": "dead-letter", undeclared: "dead-letter" },
   // Writes succeed and fail apart from each other, so a later one says nothing of an earlier one.
@@ -60,6 +83,14 @@ const FLAWS: { [Name in keyof Switches]: Partial<Record<Switches[Name], Switches
   producer: { "acks-1": "plain" },
   // The second output can fail or be late while the first lets the commit through.
   audit: { unchecked: "awaited" },
+  // A save that failed is taken for one that succeeded, and the commit passes it.
+  errors: { swallowed: "checked", "commit-swallowed": "checked", "status-ignored": "checked" },
+  // These change how a record is saved, and never whether the commit waits for that.
+  to: {},
+  save: {},
+  sql: {},
+  connection: {},
+  tls: {},
 };
 
 /** The switches that lose records, each with its right value. */
@@ -76,8 +107,9 @@ function remedies(switches: Switches): [string, string][] {
  * A record is missed if and only if a commit can pass it while its output is not safely stored. Each value in `FLAWS`
  * allows that. Without one, every commit follows an acks=all acknowledgement of all that it passes, in the output or in
  * a declared dead-letter topic, or is atomic with those writes. Exiting, halting and retrying only delay the commit.
+ * A database's answer to the statement that commits, and the API's 200, are such acknowledgements too.
  *
- * A record can be repeated unless one of two things prevents it:
+ * A record can be repeated in a topic unless one of two things prevents it:
  *
  * - Its offset is in the transaction of its output. Both then count or neither does, and the group's generation fences
  *   a zombie. That holds without a rewind too, since an aborted output is never seen.
@@ -85,14 +117,24 @@ function remedies(switches: Switches): [string, string][] {
  *   idempotent producer, since any other resends a write whose answer was lost. It also takes a service that writes no
  *   second time by itself, since a write that failed may have been appended.
  *
+ * It can be repeated in a database or at the API unless one of these does:
+ *
+ * - The save is idempotent. So is `with-offset`, since a second save of an offset is rolled back with its row, whether
+ *   it comes from a zombie or follows a lost answer to COMMIT.
+ * - Its offset is committed before the work, and the save is tried only once. No client resends a save by itself, but
+ *   one that failed may have been carried out.
+ *
  * In every other service the output can land while the commit has not, and after a crash the record is handled again.
  */
 export function deserved(switches: Switches): Guarantee {
-  const { commit, failed, producer, transactions } = switches;
+  const { commit, errors, failed, producer, save, to, transactions } = switches;
   const misses = remedies(switches).length > 0;
   const isAtomic = transactions === "on" || transactions === "no-rewind";
-  const writesOnce = producer === "idempotent" && (failed === "exit" || failed === "halt" || failed === "skip");
-  if (isAtomic || (commit === "before" && writesOnce)) return misses ? "at-most-once" : "exactly-once";
+  const triesOnce = failed === "exit" || failed === "halt" || failed === "skip";
+  const writesOnce = isAtomic || (commit === "before" && producer === "idempotent" && triesOnce);
+  const savesOnce = save !== "plain" || (commit === "before" && (triesOnce || errors === "swallowed"));
+  const repeats = (to.endsWith("topic") && !writesOnce) || (to !== "topic" && !savesOnce);
+  if (!repeats) return misses ? "at-most-once" : "exactly-once";
   return misses ? "none" : "at-least-once";
 }
 
@@ -100,6 +142,36 @@ export function deserved(switches: Switches): Guarantee {
 export function mend(switches: Switches): Switches {
   return { ...switches, ...Object.fromEntries(remedies(switches)) };
 }
+
+/** Whether the member writes the topic `invoices`. */
+export const writesTopic = ({ switches }: Member): boolean => switches.to.endsWith("topic");
+
+/** Whether the member calls the API whose base URL is in $PAYMENTS. */
+export const callsApi = ({ switches }: Member): boolean => switches.to === "api";
+
+/** The member's database, which it finds in $DATABASE_URL or $SQLITE_FILE. */
+export function storeOf({ switches: { to } }: Member): "postgres" | "sqlite" | undefined {
+  if (to === "sqlite") return to;
+  return to.startsWith("postgres") ? "postgres" : undefined;
+}
+
+/** The SQL that makes the tables of a member with a store. Tables differ, so each member needs its own database. */
+export function schemaOf({ switches: { save, to } }: Member): string {
+  const offsets = "offsets (kafka_partition int, kafka_offset bigint, primary key (kafka_partition, kafka_offset))";
+  return [
+    // With a write-ahead log, reading the rows does not wait for the writers.
+    ...(to === "sqlite" ? ["pragma journal_mode = wal"] : []),
+    `create table invoices (order_id text ${save === "upsert" ? "primary key" : "not null"})`,
+    ...(save === "with-offset" ? [`create table ${offsets}`] : []),
+  ].join("; ");
+}
+
+/** The query that prints one line for each row, in either store. */
+export const SELECT_ROWS = "select order_id from invoices";
+
+/** The SQL for `--reset`, if the member remembers offsets. */
+export const resetOf = ({ switches }: Member): string | undefined =>
+  switches.save === "with-offset" ? "delete from offsets" : undefined;
 
 const DEFAULTS: Switches = {
   commit: "after",
@@ -110,6 +182,12 @@ const DEFAULTS: Switches = {
   shutdown: "safe",
   producer: "idempotent",
   audit: "off",
+  to: "topic",
+  save: "plain",
+  errors: "checked",
+  sql: "autocommit",
+  connection: "kept",
+  tls: "off",
 };
 
 const LIBRARIES = {
@@ -164,6 +242,40 @@ const CONFLUENT_KAFKA: Partial<Switches>[] = [
   { shutdown: "commits-fetched", work: "pool", failed: "retry" },
 ];
 
+// No member has an upsert in an explicit transaction, where a frozen instance would keep its successor from the row.
+// A server may close an idle HTTP connection at any time, so only a member that tries again keeps one to the API.
+const BEYOND_KAFKA: Partial<Switches>[] = [
+  // These lose nothing.
+  { to: "postgres", failed: "retry" },
+  { to: "postgres", sql: "transaction", commit: "stored" },
+  { to: "postgres", sql: "transaction", tls: "on" },
+  { to: "postgres", save: "upsert", connection: "each", work: "pool", commit: "stored" },
+  { to: "postgres", save: "upsert", tls: "on", work: "pool", failed: "retry" },
+  { to: "postgres", connection: "each", failed: "dead-letter" },
+  { to: "postgres", save: "with-offset", sql: "transaction", failed: "retry" },
+  { to: "postgres-and-topic", save: "upsert" },
+  { to: "sqlite" },
+  { to: "sqlite", save: "upsert", work: "pool", commit: "stored" },
+  { to: "api", connection: "each", failed: "retry" },
+  { to: "api", save: "idempotency-key", failed: "retry" },
+  { to: "api", save: "put", connection: "each" },
+  // Each of these has one flaw that loses records.
+  { to: "postgres", sql: "transaction", commit: "stored", failed: "skip" },
+  { to: "postgres", sql: "transaction", commit: "stored-early" },
+  { to: "postgres", sql: "transaction", tls: "on", errors: "commit-swallowed" },
+  { to: "postgres", save: "upsert", connection: "each", work: "pool", commit: "polled" },
+  { to: "postgres", save: "upsert", tls: "on", work: "hasty-pool", failed: "retry" },
+  { to: "postgres-and-topic", save: "upsert", errors: "swallowed" },
+  { to: "sqlite", commit: "before" },
+  { to: "sqlite", save: "upsert", work: "pool", commit: "polled" },
+  { to: "api", save: "put", connection: "each", failed: "skip" },
+  { to: "api", connection: "each", failed: "retry", errors: "status-ignored" },
+  { to: "api", save: "idempotency-key", failed: "give-up" },
+  // These two never read a record again, so only a lost answer can make them repeat one.
+  { to: "postgres", failed: "retry", commit: "before" },
+  { to: "api", connection: "each", failed: "retry", commit: "before" },
+];
+
 const KAFKAJS: Partial<Switches>[] = [
   // These lose nothing.
   {},
@@ -194,4 +306,5 @@ const KAFKAJS: Partial<Switches>[] = [
 export const MEMBERS: Member[] = [
   ...CONFLUENT_KAFKA.map((changes) => member("confluent-kafka", changes)),
   ...KAFKAJS.map((changes) => member("kafkajs", changes)),
+  ...BEYOND_KAFKA.map((changes) => member("confluent-kafka", changes)),
 ];

@@ -12,7 +12,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer
 
 # The first value of each switch is its default.
 VALUES = {
-    "commit": "after stored before polled unawaited",
+    "commit": "after stored before polled unawaited stored-early",
     "failed": "exit retry dead-letter halt skip give-up careless-dead-letter undeclared",
     "work": "serial batch last-only pool hasty-pool",
     "transactions": "off on offsets-outside no-rewind",
@@ -20,6 +20,12 @@ VALUES = {
     "shutdown": "safe commits-fetched",
     "producer": "idempotent plain acks-1",
     "audit": "off awaited unchecked",
+    "to": "topic postgres sqlite api postgres-and-topic",
+    "save": "plain upsert idempotency-key put with-offset",
+    "errors": "checked swallowed commit-swallowed status-ignored",
+    "sql": "autocommit transaction",
+    "connection": "kept each",
+    "tls": "off on",
 }
 switch = {name: values.split()[0] for name, values in VALUES.items()}
 for name, value in (argument.split("=") for argument in sys.argv[1:]):
@@ -52,7 +58,7 @@ consumer = Consumer(
         **servers,
         "group.id": "billing",
         "auto.offset.reset": "earliest",
-        "enable.auto.commit": switch["commit"] in ("stored", "polled"),
+        "enable.auto.commit": switch["commit"] in ("stored", "polled", "stored-early"),
         "enable.auto.offset.store": switch["commit"] == "polled",
     }
 )
@@ -61,6 +67,7 @@ orders = []  # These have been polled and not yet begun.
 jobs = {}  # Each partition has the pool's (order, future) pairs, by rising offset.
 finished = {}  # Each partition has the offset to commit next.
 group = None
+SINK = object()  # This stands in a topic's place for the database or the API.
 
 
 def deliver_reports():
@@ -71,13 +78,20 @@ def deliver_reports():
 def send(topic, order):
     """Returns a future of the write's error, which is None once the write is acknowledged."""
     report = Future()
+    if topic is SINK:
+        report.set_result(sink.save(order))
+        return report
     value = json.dumps({"invoiceFor": json.loads(order.value())["order"]})
     producer.produce(topic, value, order.key(), on_delivery=lambda error, _: report.set_result(error))
     return report
 
 
 def begin(order):
-    writes = {"invoices": send("invoices", order)}
+    writes = {}
+    if switch["to"] != "topic":
+        writes[SINK] = send(SINK, order)
+    if switch["to"].endswith("topic"):
+        writes["invoices"] = send("invoices", order)
     if switch["audit"] == "awaited":
         writes["audit"] = send("audit", order)
     elif switch["audit"] == "unchecked":
@@ -116,7 +130,7 @@ def commit(offsets):
     try:
         if not offsets or switch["commit"] == "polled":
             return True
-        if switch["commit"] == "stored":
+        if switch["commit"] in ("stored", "stored-early"):
             consumer.store_offsets(offsets=listed(offsets))
             return True
         return not any(result.error for result in consumer.commit(offsets=listed(offsets), asynchronous=False))
@@ -190,12 +204,40 @@ def drop_work(policy):
         commit({at.partition: at.offset for at in consumer.position(consumer.assignment()) if at.offset >= 0})
 
 
-def on_assign(*_):
+def before_sql_commit(order):
+    if switch["commit"] == "stored-early":
+        commit(ends([order]))
+
+
+def resume_from_database(partitions):
+    saved = None
+    while saved is None:
+        try:
+            saved = sink.next_offsets()
+        except sink.errors as error:
+            if switch["failed"] != "retry" or stopping.wait(0.5):
+                die(error)
+    for at in partitions:
+        at.offset = saved.get(at.partition, OFFSET_BEGINNING)
+    consumer.assign(partitions)
+    # A crash can leave Kafka's offset behind the database's, and that lag would stay until the next order came.
+    finished.update({at.partition: at.offset for at in partitions if at.partition in saved})
+
+
+def on_assign(_consumer, partitions):
     # A transaction must name the generation in which its orders were polled, or a zombie would not be fenced.
     global group
     group = consumer.consumer_group_metadata()
+    if switch["save"] == "with-offset":
+        resume_from_database(partitions)
 
 
+if switch["to"] != "topic":
+    # The import would otherwise leave a __pycache__ folder in the repository.
+    sys.dont_write_bytecode = True
+    from sinks import sink_for
+
+    sink = sink_for(switch, before_sql_commit)
 if switch["transactions"] != "off":
     producer.init_transactions()
 threading.Thread(target=deliver_reports, daemon=True).start()
