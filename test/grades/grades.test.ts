@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, test } from "vitest";
 import { kafkaClasspath } from "../kafka/jars.ts";
-import { grade, python, REPEATS, run, runsOf, spring, WRITES } from "./support.ts";
+import { grade, python, REPEATS, run, runsOf, scratch, spring, WRITES } from "./support.ts";
 
 const CLASSES = ".cache/examples/java";
 
@@ -45,12 +45,6 @@ test.for([
 
 const service = (mode: string): string => `MODE=${mode} node test/apps/service.mjs`;
 const member = (switches: string): string => `node test/grades/family/service.mjs ${switches}`;
-
-function scratch({ onTestFinished }): string {
-  const folder = mkdtempSync(join(tmpdir(), "tidemark-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
-}
 
 describe.concurrent("what is judged", () => {
   test("a service that prints two lines for each input has that learnt, and its grade narrowed", async ({ expect }) => {

@@ -1,5 +1,7 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { promisify } from "node:util";
 
 export const run = promisify(execFile);
@@ -9,7 +11,8 @@ const [VENV, KEPT] = [".cache/examples/python", ".cache/grades"];
 
 /** Grades a service that reads orders. The report is kept in .cache/grades, for when a grade is not the right one. */
 export async function grade(exec: string, ...more: string[]) {
-  const args = ["grade", "--exec", exec, "--reads", "orders", "--value", '{"order":"{id}"}', "--json", ...more];
+  const value = more.includes("--value") || more.includes("--inputs") ? [] : ["--value", '{"order":"{id}"}'];
+  const args = ["grade", "--exec", exec, "--reads", "orders", ...value, "--json", ...more];
   const startedAt = performance.now();
   const ended = await run(process.execPath, ["dist/cli.js", ...args], { maxBuffer: Infinity }).catch(
     (failure) => failure,
@@ -24,9 +27,16 @@ export async function grade(exec: string, ...more: string[]) {
 export const runsOf = ({ drills }, kind: string) =>
   drills.filter(({ tried }) => tried).flatMap(({ apps }) => Object.values(apps).flatMap((app) => app[kind]));
 
+/** A folder that goes when the test ends. */
+export function scratch({ onTestFinished }): string {
+  const folder = mkdtempSync(join(tmpdir(), "tidemark-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
 let installing: Promise<string> | undefined;
 
-/** Resolves with an interpreter that has confluent-kafka. */
+/** Resolves with an interpreter that has the examples' libraries. */
 export function python(): Promise<string> {
   return (installing ??= (async () => {
     if (!existsSync(`${VENV}/bin/pip`)) await run("python3", ["-m", "venv", VENV]);

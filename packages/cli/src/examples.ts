@@ -22,6 +22,10 @@ const EXAMPLES: readonly (readonly [typed: string, effect: string])[] = [
   ["drill unclean-election --simulate --set acks=1", "In virtual time, with another setting"],
   ["drill drills/*.yaml --junit drills.xml", "Several files, for CI"],
   [
+    `grade --exec "python3 billing.py" --reads orders --value '{"order":"{uuid}"}' --depends DATABASE_URL=postgres://app@127.0.0.1:5432/shop --outputs 'psql "$DATABASE_URL" -Atc "select order_id from invoices"'`,
+    "Does it lose or double rows?",
+  ],
+  [
     `grade --exec "python3 billing.py" --reads orders --writes invoices --value '{"order":"{id}"}'`,
     "Is it at-least-once?",
   ],

@@ -1,5 +1,5 @@
 import { nearest, wordList } from "@tidemark/metadata";
-import { BadInputError } from "@tidemark/runtime";
+import { BadInputError, hidePasswords } from "@tidemark/runtime";
 import type { Arguments } from "yargs";
 
 /** The names of the options that yargs knows for the command at hand. */
@@ -37,7 +37,7 @@ export function usageError(complaint: string, words: string[], usages: string[],
     const options = Object.keys(declared.key).filter((name) => name.length > 1);
     problem = flag
       ? `Unknown option ${flag}. Did you mean --${nearest(first, options)}?`
-      : `"${first}" is not expected.`;
+      : `"${hidePasswords(first)}" is not expected.`;
   }
   if (kind.startsWith("Missing required argument"))
     problem = `Give ${wordList(subjects.split(", ").map((name) => `--${name}`))}.`;

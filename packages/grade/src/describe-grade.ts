@@ -1,9 +1,17 @@
 // A grade in words, for the terminal and for the page alike.
-import { describeDurability, groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
+import {
+  dependsOf,
+  describeDurability,
+  groupCauses,
+  kindOfDestination,
+  listed,
+  type AdvisedRun,
+  type AppReport,
+} from "@tidemark/drills";
 import { counted, wordList } from "@tidemark/metadata";
 import type { Grade } from "./grade.ts";
 import { appOf, type Guarantee } from "./guarantee.ts";
-import { serviceName, type Service } from "./service.ts";
+import { serviceName, surroundingsOf, type Service } from "./service.ts";
 import type { GradedDrill } from "./trials.ts";
 
 const MEANINGS: Record<Guarantee, string> = {
@@ -65,6 +73,15 @@ export function headlineOf(service: Service, grade: Grade): string {
   return guarantee === null ? `${name} has no grade` : `${name} is ${guarantee}`;
 }
 
+/** The values that gave no output anywhere without faults. The service is taken to pass them over on purpose. */
+function filteredValues({ values = [] }: Service, { destinations, otherTopics }: AppReport): string[] {
+  const counts = [
+    ...Object.values(destinations),
+    ...otherTopics.flatMap(({ outputs }) => (outputs === null ? [] : [outputs])),
+  ];
+  return values.filter((_, kind) => counts.every((count) => listed(count)[kind] === 0));
+}
+
 /** The guarantee, and how far it goes. */
 export function describeGrade(service: Service, grade: Grade): string[] {
   const { guarantee, problem, drills, judged, notTried } = grade;
@@ -80,6 +97,9 @@ export function describeGrade(service: Service, grade: Grade): string[] {
     others.filter((one) => judged.includes(one)),
     others.filter((one) => !judged.includes(one)),
   ];
+  const filtered = filteredValues(service, appOf(drills[0]!));
+  const proxied = dependsOf(surroundingsOf(service)).map(([variable]) => variable);
+  const inOrder = judged.filter((destination) => kindOfDestination(destination) !== "store");
   const sentences = [
     [
       guarantee === null
@@ -95,12 +115,18 @@ export function describeGrade(service: Service, grade: Grade): string[] {
       `Judged: ${wordList(judged)}.`,
       found.length > 0 && `${wordList(found)} got every input without faults; --ignore leaves such a topic out.`,
       partial.length > 0 && `Not judged: ${wordList(partial)}, to which only some inputs went.`,
+      filtered.length > 0 && `Inputs like ${wordList(filtered)} gave no output without faults, so none was expected.`,
       service.ordered
-        ? `Order by key was judged too, and ${disorder > 0 ? `${counted(disorder, "record")} left it` : "kept"}.`
+        ? inOrder.length > 0 &&
+          `Order by key was judged too, and ${disorder > 0 ? `${counted(disorder, "record")} left it` : "kept"}.`
         : disorder > 0 &&
           `${counted(disorder, "record")} came out ahead of an earlier one of the same partition; --ordered judges order by key.`,
     ],
-    [notTried.length > 0 && `Not tried: ${notTried.join("; ")}.`],
+    [
+      notTried.length > 0 && `Not tried: ${notTried.join("; ")}.`,
+      proxied.length > 0 &&
+        `A proxy stalls and resets connections, so no error that ${wordList(proxied)} could answer with, such as a deadlock, was caused.`,
+    ],
   ];
   return sentences.map((some) => some.filter(Boolean).join(" ")).filter(Boolean);
 }

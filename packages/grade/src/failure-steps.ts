@@ -2,7 +2,7 @@
 // without a problem have tried it. They begin and end with the service caught up, and so can follow one another.
 import type { Step } from "@tidemark/drills";
 import { isFallback, type Failure } from "./failures.ts";
-import type { Habits } from "./habits.ts";
+import { dependencyNamed, targetsOf, type Habits } from "./habits.ts";
 
 // Broker 1 coordinates, 2 leads the topic under a fault and 3 all others. So a client never has such a write on one
 // connection with a commit or another write, where holding either would hold both.
@@ -16,7 +16,9 @@ const RETRIES_MS = 15_000;
 const TIMERS_MS = 12_000;
 /** Past the 3 s in which a member hears of a rebalance. */
 const REBALANCE_MS = 6000;
-const SLOW_WRITE_MS = 100;
+const SLOW_WRITE_MS = 200;
+/** Of a longer save, only the first message and this many of the last are tried. It takes effect near its end. */
+const [REFUSED_STEPS, HELD_STEPS] = [9, 4];
 
 export interface Setting {
   readonly app: string;
@@ -26,9 +28,13 @@ export interface Setting {
   readonly hasTwo: boolean;
 }
 
+/** The topic or the dependency whose writes fail. */
+const targetOf = (failure: Failure, habits: Habits): string | undefined =>
+  failure.write && ((isFallback(failure) ? undefined : failure.on) ?? targetsOf(habits)[0]);
+
 /** The topic whose leader is broker 2, if it matters to the failure. */
-export const targetOf = (failure: Failure, { writes }: Habits): string | undefined =>
-  failure.write && ((isFallback(failure) ? undefined : failure.topic) ?? writes[0]);
+export const topicOf = (failure: Failure, habits: Habits): string | undefined =>
+  habits.writes.find((topic) => topic === targetOf(failure, habits));
 
 export const needsTwo = ({ sequel }: Failure): boolean => sequel === "pause" || sequel === "leave";
 
@@ -46,6 +52,7 @@ export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits):
   const timersMs = Math.max(TIMERS_MS, commitWaitMs);
   const alone: Partial<Record<NonNullable<typeof write>, number>> = {
     "write-held": Math.max(LONG_MS, commitWaitMs),
+    "write-held-once": commitWaitMs,
     "write-refused": LONG_MS,
     "write-poisoned": timersMs,
     "write-retriable": RETRIES_MS,
@@ -58,58 +65,107 @@ export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits):
 }
 
 /**
- * In a backlog it matters which of the writes under way is the one that fails. So a single refusal comes in rounds, and
- * each number says how many writes pass first. Which partition it hits is up to chance.
+ * It matters which write is the single one that fails. So such a fault comes in rounds, and each number says how many
+ * writes pass first. In a backlog, chance picks the record. Without one, the rounds go through the messages of one save.
  */
-export function roundsOf({ load, write, commit, sequel }: Failure): number[] {
-  if (!load || write !== "write-refused-once") return [0];
-  return (commit ?? sequel) ? [3] : [0, 3, 0, 0, 0];
+export function roundsOf(failure: Failure, habits: Habits): number[] {
+  const { load, write, commit, sequel } = failure;
+  if (load) return write !== "write-refused-once" ? [0] : (commit ?? sequel) ? [3] : [0, 3, 0, 0, 0];
+  const { messages = 1 } = dependencyNamed(habits, targetOf(failure, habits)) ?? {};
+  const isSingle = write === "write-held-once" || write === "write-refused-once" || write === "write-unanswered";
+  if (!isSingle || (commit ?? sequel)) return [0];
+  const last = write === "write-held-once" ? HELD_STEPS : REFUSED_STEPS;
+  return Array.from({ length: messages }, (_, after) => after).filter(
+    (after) => after === 0 || after >= messages - last,
+  );
 }
 
 const aimOf = ({ app, habits }: Setting): Step => ({ aim: { app, restartAfterMs: habits.restartAfterMs } });
 
 const burstOf = (count: number): Step => ({ produce: { count: Math.ceil(count), await: false } });
 
+const trickleOf = ({ perSecond }: Habits): Step => ({ traffic: { perSecond } });
+
+/** What can be done to the writes to a topic or a dependency. */
+interface Writes {
+  hold(which?: Which): Step;
+  /** A dependency has only one way to refuse, so `error` is for a topic. No client retries the default, or ends for it. */
+  refuse(which?: Which, error?: string): Step;
+  /** They are stored, and the service is not told so. */
+  leaveInDoubt(which?: Which): Step;
+}
+
+type Which = { times?: number; after?: number | undefined; containing?: string };
+
+function writesTo(target: string | undefined, habits: Habits): Writes {
+  if (dependencyNamed(habits, target)) {
+    return {
+      hold: (which) => ({ hold: { to: target!, ...which } }),
+      refuse: (which) => ({ fail: { to: target!, ...which } }),
+      leaveInDoubt: (which) => ({ fail: { to: target!, carriedOut: true, ...which } }),
+    };
+  }
+  const produce = { request: "Produce", topic: target };
+  return {
+    hold: (which) => ({ hold: { ...produce, ...which } }),
+    refuse: (which, error = "INVALID_RECORD") => ({
+      fail: { ...produce, error, ...which, onePartition: which?.times === 1 || undefined },
+    }),
+    leaveInDoubt: (which) => ({ fail: { ...produce, error: "REQUEST_TIMED_OUT", carriedOut: true, ...which } }),
+  };
+}
+
+const TOUCHED: Step = { until: { touched: 1 } };
+
+/** A fault on a single write, in its rounds. `stay` follows each landing, and `end` comes between two rounds. */
+function inRounds(
+  failure: Failure,
+  setting: Setting,
+  fault: (which: Which) => Step,
+  { stay = [], end = [] }: { stay?: Step[]; end?: Step[] } = {},
+): FaultSteps {
+  const { app, habits } = setting;
+  const [first, ...later] = roundsOf(failure, habits).map((after) => fault({ times: 1, after: after || undefined }));
+  const goesOn: Step = { until: { app, partition: "all", newOutputs: 1 } };
+  // Messages are counted from the start of a save only if none is under way.
+  const rest: Step[] = [{ traffic: "stop" }, { until: { app, pending: 0, idle: true, optional: true } }];
+  const [before, load] = failure.load ? [[], burstOf(habits.backlog / 2)] : [rest, trickleOf(habits)];
+  const again = later.flatMap((step) => [...end, goesOn, ...before, aimOf(setting), step, load, TOUCHED, ...stay]);
+  return { begin: [first!], land: [TOUCHED, ...stay, ...again] };
+}
+
+/** Under a backlog with no other fault on writes, each is slow, so that the backlog lasts. */
+const slowWrites = ({ writes, dependencies }: Habits): Step[] => [
+  ...(writes.length > 0 ? [{ delay: [TARGET_LEADER, "clients", SLOW_WRITE_MS / 2] }] : []),
+  ...dependencies.map(({ name, messages }) => ({ hold: { to: name, ms: Math.ceil(SLOW_WRITE_MS / messages) } })),
+];
+
 function writeSteps(failure: Failure, setting: Setting): FaultSteps {
-  const { app, reads, habits } = setting;
-  const topic = targetOf(failure, habits);
-  const [writes, fallback] = [{ request: "Produce", topic }, { request: "Produce", topic: failure.topic }]; // prettier-ignore
-  // No client retries this error, and none takes it for the end of its producer.
-  const refusal = { error: "INVALID_RECORD" };
-  const touched: Step = { until: { touched: 1 } };
+  const { reads, habits } = setting;
+  const [topic, writes] = [topicOf(failure, habits), writesTo(targetOf(failure, habits), habits)];
   const lasting: Step = { wait: lastingMs(failure, habits) };
-  // A service that retries for ever never writes to its fallback, and is right in that.
-  const reached: Step = { until: { touched: 1, optional: true, timeoutMs: RETRIES_MS } };
+  const lasts = (fault: Step): FaultSteps => ({ begin: [fault], land: [TOUCHED, lasting] });
   switch (failure.write) {
     case undefined:
-      return {
-        begin: failure.load && habits.writes.length > 0 ? [{ delay: [TARGET_LEADER, "clients", SLOW_WRITE_MS] }] : [],
-        land: [],
-      };
+      return { begin: failure.load ? slowWrites(habits) : [], land: [] };
     case "write-held":
-      return { begin: [{ hold: writes }], land: [touched, lasting] };
-    case "write-refused-once": {
-      const [first, ...later] = roundsOf(failure).map((after): Step => ({
-        fail: { ...writes, ...refusal, times: 1, after: after || undefined, onePartition: true },
-      }));
-      const goesOn: Step = { until: { app, partition: "all", newOutputs: 1 } };
-      const again = later.flatMap((fail) => [goesOn, aimOf(setting), fail, burstOf(habits.backlog / 2), touched]);
-      return { begin: [first!], land: [touched, ...again] };
-    }
+      return lasts(writes.hold());
+    case "write-held-once":
+      return inRounds(failure, setting, (which) => writes.hold(which), { stay: [lasting], end: ["release"] });
+    case "write-refused-once":
+      return inRounds(failure, setting, (which) => writes.refuse(which));
     case "write-refused":
-      return { begin: [{ fail: { ...writes, ...refusal } }], land: [touched, lasting] };
+      return lasts(writes.refuse());
     case "write-poisoned":
       // One record stays unfinished for long while later ones finish. After a single refusal that lasts only a moment.
-      return { begin: [{ fail: { ...writes, ...refusal, containing: "{id}" } }], land: [touched, lasting] };
+      return lasts(writes.refuse({ containing: "{id}" }));
     case "write-retriable":
-      return { begin: [{ fail: { ...writes, error: "NOT_ENOUGH_REPLICAS" } }], land: [touched, lasting] };
+      return lasts(writes.refuse({}, "NOT_ENOUGH_REPLICAS"));
     case "write-timed-out":
-      return {
-        begin: [{ fail: { ...writes, error: "REQUEST_TIMED_OUT", carriedOut: true } }],
-        land: [touched, lasting],
-      };
+      return lasts(writes.leaveInDoubt());
     case "write-unanswered":
-      return { begin: [{ hold: writes }], land: [touched, { "drop-acks": TARGET_LEADER }, "release", { wait: 1000 }] };
+      if (topic === undefined) return inRounds(failure, setting, (which) => writes.leaveInDoubt(which));
+      return { begin: [writes.hold()], land: [TOUCHED, { "drop-acks": TARGET_LEADER }, "release", { wait: 1000 }] };
     case "write-lost": {
       const uncopied = topic === undefined ? [] : [{ until: { topic, uncopied: 1, timeoutMs: 70_000 } }];
       return {
@@ -119,12 +175,20 @@ function writeSteps(failure: Failure, setting: Setting): FaultSteps {
       };
     }
     case "fallback-held":
-      return { begin: [{ fail: { ...writes, ...refusal } }, { hold: fallback }], land: [reached, lasting] };
-    case "fallback-refused":
+    case "fallback-refused": {
+      // Any of them may be the one whose failure the service meets with its fallback.
+      const outputs = [...habits.writes.slice(0, 1), ...habits.dependencies.map(({ name }) => name)];
+      const fallback = writesTo(failure.on, habits);
+      // A service that retries for ever never writes to its fallback, and is right in that.
+      const reached: Step = { until: { touched: 1, optional: true, timeoutMs: RETRIES_MS } };
       return {
-        begin: [{ fail: { ...writes, ...refusal } }, { fail: { ...fallback, ...refusal } }],
+        begin: [
+          ...outputs.map((target) => writesTo(target, habits).refuse()),
+          failure.write === "fallback-held" ? fallback.hold() : fallback.refuse(),
+        ],
         land: [reached, lasting],
       };
+    }
   }
 }
 
@@ -192,10 +256,7 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
     : hasTwo
       ? [{ kill: `${app}/1` }, { until: { app, stable: true } }]
       : [];
-  const load: Step[] = [
-    ...(failure.load ? [burstOf(habits.backlog)] : []),
-    { traffic: { perSecond: habits.perSecond } },
-  ];
+  const load: Step[] = [...(failure.load ? [burstOf(habits.backlog)] : []), trickleOf(habits)];
   // A refusal waits for the commit that follows a failed write. A hold would keep some services from writing at all.
   const [early, late] =
     failure.commit === "commit-refused" ? [commit.begin, [{ wait: 1000 }]] : [[], [...commit.begin, ...commit.land]];

@@ -1,23 +1,24 @@
 // A failure is a combination: a load, a fault on writes, a fault on commits, and what befalls the service next.
 import { unknownWord } from "@tidemark/drills";
 import { BadInputError } from "@tidemark/runtime";
-import type { Habits } from "./habits.ts";
+import { dependencyNamed, targetsOf, type Habits } from "./habits.ts";
 import type { Service } from "./service.ts";
 
-/** Each part of a failure, with the sentence that tells it. TOPIC stands for the topic that the fault is on. */
+/** Each part of a failure, with the sentence that tells it. TARGET is the topic or the dependency that the fault is on. */
 export const PARTS = {
   load: { backlog: "It has fetched a backlog." },
   write: {
-    "write-held": "Its writes to TOPIC are held.",
-    "write-refused-once": "A single write to TOPIC is refused, with an error that clients do not retry.",
-    "write-refused": "Its writes to TOPIC are refused, with an error that clients do not retry.",
-    "write-poisoned": "Every write to TOPIC that holds one record is refused, while the others succeed.",
-    "write-retriable": "Its writes to TOPIC are refused, with an error that clients retry.",
-    "write-timed-out": "Its writes to TOPIC are appended, and time out.",
-    "write-unanswered": "A write to TOPIC is stored, and its answer is lost with its connection.",
-    "write-lost": "The leader of TOPIC is killed, with any output that no follower has copied.",
-    "fallback-held": "Its outputs are refused, and what it writes to TOPIC instead is held.",
-    "fallback-refused": "Its outputs are refused, and so is what it writes to TOPIC instead.",
+    "write-held": "Its writes to TARGET are held.",
+    "write-held-once": "A single write to TARGET is held, while those on other connections go on.",
+    "write-refused-once": "A single write to TARGET is refused, with an error that clients do not retry.",
+    "write-refused": "Its writes to TARGET are refused, with an error that clients do not retry.",
+    "write-poisoned": "Every write to TARGET that holds one record is refused, while the others succeed.",
+    "write-retriable": "Its writes to TARGET are refused, with an error that clients retry.",
+    "write-timed-out": "Its writes to TARGET are stored, and it is not told so.",
+    "write-unanswered": "A write to TARGET is stored, and its answer is lost with its connection.",
+    "write-lost": "The leader of TARGET is killed, with any output that no follower has copied.",
+    "fallback-held": "Its outputs are refused, and what it writes to TARGET instead is held.",
+    "fallback-refused": "Its outputs are refused, and so is what it writes to TARGET instead.",
   },
   commit: {
     "commit-held": "Its commits are held.",
@@ -37,8 +38,8 @@ export const PARTS = {
 type Parts = typeof PARTS;
 const PART_NAMES = Object.keys(PARTS) as (keyof Parts)[];
 
-/** Without a `load` the records trickle in. Without a `topic`, a fault on writes is on the first that is judged. */
-export type Failure = { readonly [Part in keyof Parts]?: keyof Parts[Part] } & { readonly topic?: string };
+/** Without a `load` the records trickle in. Without `on`, a fault on writes is on the first target. */
+export type Failure = { readonly [Part in keyof Parts]?: keyof Parts[Part] } & { readonly on?: string };
 
 /** The failures that have a name of their own. */
 const NAMED: Readonly<Record<string, Failure>> = {
@@ -74,6 +75,13 @@ const DEFAULT_SET: readonly Failure[] = [
   { write: "fallback-refused" },
 ];
 
+/** A save may be several messages, such as BEGIN, INSERT and COMMIT. Each of these is tried on each of them in turn. */
+const STEP_BY_STEP: readonly Failure[] = [
+  { write: "write-held-once" },
+  { write: "write-refused-once" },
+  { write: "write-unanswered" },
+];
+
 export const partsOf = (failure: Failure): (keyof Parts)[] => PART_NAMES.filter((part) => failure[part]);
 
 const spell = (failure: Failure): string =>
@@ -81,18 +89,24 @@ const spell = (failure: Failure): string =>
     .map((part) => failure[part])
     .join("+");
 
-/** Such as "backlog+write-held+sigterm", with "@audit" after it for a fault on a further topic. */
+/** Such as "backlog+write-held+sigterm", with "@audit" after it for a fault on a further target. */
 export function nameOf(failure: Failure): string {
   const spelt = spell(failure);
   // SIGTERM alone must not be taken for the failure that has that name.
   const name =
     Object.keys(NAMED).find((own) => spell(NAMED[own]!) === spelt) ?? (spelt in NAMED ? `trickle+${spelt}` : spelt);
-  return failure.topic === undefined ? name : `${name}@${failure.topic}`;
+  return failure.on === undefined ? name : `${name}@${failure.on}`;
 }
 
-export function describeFailure(failure: Failure, firstTopic: string): string {
+export function describeFailure(failure: Failure, { reads }: Service, habits: Habits): string {
+  const target = failure.on ?? (failure.write === "write-lost" ? habits.writes : targetsOf(habits))[0] ?? reads;
+  const dependency = dependencyNamed(habits, target);
+  const refusal = dependency && (dependency.isApi ? "with status 503" : "by a reset of the connection");
   const sentences = partsOf(failure).map((part) => (PARTS[part] as Record<string, string>)[failure[part]!]);
-  return sentences.join(" ").replace("TOPIC", failure.topic ?? firstTopic);
+  return sentences
+    .join(" ")
+    .replace("TARGET", target)
+    .replace(/with an error that clients [\w ]+/, (error) => refusal ?? error);
 }
 
 export const isFallback = ({ write }: Failure): boolean => write === "fallback-held" || write === "fallback-refused";
@@ -113,23 +127,40 @@ const ALL: readonly Failure[] = PART_NAMES.reduce<Failure[]>(
   [{}],
 ).filter(isCoherent);
 
-/** A fault on writes is tried on each topic that it can hit, since a service may be careful with only one of them. */
-function onEachTopic(failure: Failure, { deadLetter = [] }: Service, { writes, retryTopics }: Habits): Failure[] {
-  // With no output to lose, the leader that dies is the input's.
-  if (failure.write === undefined || (failure.write === "write-lost" && writes.length === 0)) return [failure];
-  if (!isFallback(failure)) return writes.map((topic, index) => (index === 0 ? failure : { ...failure, topic }));
-  return writes.length === 0 ? [] : [...deadLetter, ...retryTopics].map((topic) => ({ ...failure, topic }));
+/** A dependency has no leader. A proxy cannot tell a write from a login, nor find a record where it sees no token. */
+function canHit({ write }: Failure, target: string, habits: Habits): boolean {
+  const dependency = dependencyNamed(habits, target);
+  if (dependency === undefined) return true;
+  if (write === "write-poisoned") return dependency.showsTokens;
+  return write !== "write-lost" && (write !== "write-timed-out" || dependency.isApi);
 }
 
-export const defaultFailures = (service: Service, habits: Habits): Failure[] =>
-  DEFAULT_SET.flatMap((failure) => onEachTopic(failure, service, habits));
+/** A fault on writes is tried on each target that it can hit, since a service may be careful with only one of them. */
+function onEachTarget(failure: Failure, { deadLetter = [] }: Service, habits: Habits): Failure[] {
+  const targets = targetsOf(habits);
+  // With no topic to lose an output in, the leader that dies is the input's.
+  if (failure.write === undefined || (failure.write === "write-lost" && habits.writes.length === 0)) return [failure];
+  if (isFallback(failure)) {
+    return targets.length === 0 ? [] : [...deadLetter, ...habits.retryTopics].map((on) => ({ ...failure, on }));
+  }
+  return targets
+    .filter((target) => canHit(failure, target, habits))
+    .map((on) => (on === targets[0] ? failure : { ...failure, on }));
+}
+
+export const defaultFailures = (service: Service, habits: Habits): Failure[] => [
+  ...DEFAULT_SET.flatMap((failure) => onEachTarget(failure, service, habits)),
+  ...STEP_BY_STEP.flatMap((failure) => onEachTarget(failure, service, habits)).filter(({ on }) =>
+    dependencyNamed(habits, on ?? targetsOf(habits)[0]),
+  ),
+];
 
 export const allFailures = (service: Service, habits: Habits): Failure[] =>
-  ALL.flatMap((failure) => onEachTopic(failure, service, habits));
+  ALL.flatMap((failure) => onEachTarget(failure, service, habits));
 
 /** Reads a name as `nameOf` gives it, with its parts in any order and any letter case. */
 export function parseFailure(given: string): Failure {
-  const [, spelt = "", topic] = /^\s*([^@]*?)\s*(?:@\s*(.*?))?\s*$/s.exec(given)!;
+  const [, spelt = "", on] = /^\s*([^@]*?)\s*(?:@\s*(.*?))?\s*$/s.exec(given)!;
   const words = spelt.toLowerCase().split(/\s*\+\s*/);
   const known = ["trickle", ...PART_NAMES.flatMap((part) => Object.keys(PARTS[part]))];
   const isNamed = words.length === 1 && Object.hasOwn(NAMED, words[0]!);
@@ -140,22 +171,24 @@ export function parseFailure(given: string): Failure {
   }
   const wanted = words.filter((word) => word !== "trickle").sort();
   const failure = isNamed ? NAMED[words[0]!] : ALL.find((one) => spell(one).split("+").sort().join() === wanted.join());
-  if (failure) return topic === undefined ? failure : { ...failure, topic };
+  if (failure) return on === undefined ? failure : { ...failure, on };
   throw new BadInputError(
     `--only: ${JSON.stringify(given.slice(0, 100))} cannot be tried. Join at most one fault on writes, one on commits and one sequel; commit-late needs kill, and only one broker may die.`,
   );
 }
 
-/** The failures that `--only` names. One without a topic stands for that fault on each topic. */
+/** The failures that `--only` names. One without a target stands for that fault on each. */
 export function chosenFailures(only: readonly Failure[], service: Service, habits: Habits): Failure[] {
   const chosen = only.flatMap((wanted) => {
-    const { topic, ...parts } = wanted;
-    const possible = onEachTopic(parts, service, habits).filter(
-      (one) => topic === undefined || (one.write && topic === (one.topic ?? habits.writes[0])),
+    const { on, ...parts } = wanted;
+    const possible = onEachTarget(parts, service, habits).filter(
+      (one) => on === undefined || (one.write && on === (one.on ?? targetsOf(habits)[0])),
     );
     if (possible.length > 0) return possible;
-    const need = isFallback(wanted) ? "--writes and --dead-letter" : "--writes";
-    throw new BadInputError(`--only: ${nameOf(wanted)} cannot be caused. It is a fault on a topic that needs ${need}.`);
+    const need = isFallback(wanted) ? "--dead-letter, and " : "";
+    throw new BadInputError(
+      `--only: ${nameOf(wanted)} cannot be caused. It needs ${need}something that it can hit among --writes, --depends and --calls.`,
+    );
   });
   return [...new Map(chosen.map((failure) => [nameOf(failure), failure])).values()];
 }

@@ -1,15 +1,15 @@
 // The drills of `tidemark grade`. One drill can try several failures in turn, which saves starting the service for each.
 import type { Drill, Step } from "@tidemark/drills";
 import { COORDINATOR, lastingMs, leavesTwo, needsTwo, OTHER_LEADER, stepsOfFailure } from "./failure-steps.ts";
-import { roundsOf, TARGET_LEADER, targetOf } from "./failure-steps.ts";
+import { roundsOf, TARGET_LEADER, topicOf } from "./failure-steps.ts";
 import { describeFailure, killsBroker, nameOf, type Failure } from "./failures.ts";
 import { FIRST_BURST, usualHabits, type Habits } from "./habits.ts";
-import { serviceName, type Service } from "./service.ts";
+import { briefly, serviceName, surroundingsOf, type Service } from "./service.ts";
 
 /** About what a failure takes beside its fault on writes, and what a dead broker or a sequel adds. */
 const [USUAL_MS, EXTRA_MS] = [6000, 6000];
 
-const PARTITIONS = 3;
+export const PARTITIONS = 3;
 /** Past the 60 s at which Kafka Connect commits. */
 const LONGEST_TIMER_MS = 65_000;
 
@@ -25,19 +25,15 @@ const CLUSTER = {
   "replica.fetch.wait.max.ms": 1000,
 };
 
-/** One topic by its name, several as a list, and none not at all. */
-const briefly = (topics: readonly string[] = []): string | string[] | undefined =>
-  topics.length > 1 ? [...topics] : topics[0];
-
-function drillOf(
+export function drillOf(
   service: Service,
   habits: Habits,
   failures: readonly Failure[],
   story: Pick<Drill, "name" | "about" | "steps">,
 ): Drill {
-  const { run, reads, key, value, deadLetter = [], ignore = [] } = service;
+  const { run, reads, key, values, headers, inputs, deadLetter = [], ignore = [] } = service;
   const { writes, retryTopics, outputs } = habits;
-  const target = failures.map((failure) => targetOf(failure, habits)).find(Boolean) ?? writes[0];
+  const target = failures.map((failure) => topicOf(failure, habits)).find(Boolean) ?? writes[0];
   const inputLeader = failures.some(({ write }) => write === "write-lost") ? TARGET_LEADER : OTHER_LEADER;
   // Copying every commit costs a good part of the processor, and matters only where the coordinator dies.
   const failsOver = failures.some(({ commit }) => commit === "coordinator-dead");
@@ -53,11 +49,13 @@ function drillOf(
     run,
     reads,
     writes: briefly(writes),
+    ...surroundingsOf(service),
     prints: service.prints || undefined,
     deadLetter: briefly(deadLetter),
     ignore: briefly(ignore),
     ordered: service.ordered || undefined,
-    outputs: outputs instanceof Object && Object.values(outputs).every((count) => count === 1) ? undefined : outputs,
+    outputsPerInput:
+      outputs instanceof Object && Object.values(outputs).every((count) => count === 1) ? undefined : outputs,
     spares: failures.some((failure) => needsTwo(failure) || leavesTwo(failure)) ? 1 : undefined,
   };
   const drill: Drill = {
@@ -68,7 +66,14 @@ function drillOf(
     transactionCoordinators: coordinators,
     topics: {
       ...Object.fromEntries([[reads], ...written]),
-      [reads]: { partitions: PARTITIONS, replicas: [inputLeader, COORDINATOR], key, value },
+      [reads]: {
+        partitions: PARTITIONS,
+        replicas: [inputLeader, COORDINATOR],
+        key,
+        value: briefly(values),
+        headers: briefly(headers),
+        inputs,
+      },
     },
     apps: { [serviceName(service)]: app },
     steps: story.steps,
@@ -121,7 +126,7 @@ export function chainOf(service: Service, habits: Habits, failures: readonly Fai
     return start;
   });
   const name = failures.map(nameOf).join(", ");
-  const abouts = failures.map((failure) => describeFailure(failure, habits.writes[0] ?? reads));
+  const abouts = failures.map((failure) => describeFailure(failure, service, habits));
   const drill = drillOf(service, habits, failures, { name, about: abouts.join(" Next: "), steps });
   return { drill, failures, abouts, starts };
 }
@@ -132,13 +137,13 @@ export function deal(failures: readonly Failure[], habits: Habits, count: number
     some.reduce(
       (sum, one) =>
         sum +
-        (USUAL_MS * (1 + roundsOf(one).length)) / 2 +
-        lastingMs(one, habits) +
+        USUAL_MS / 2 +
+        (USUAL_MS / 2 + lastingMs(one, habits)) * roundsOf(one, habits).length +
         (killsBroker(one) || one.sequel ? EXTRA_MS : 0),
       0,
     );
   const clash = (a: Failure, b: Failure): boolean => {
-    const [own, other] = [targetOf(a, habits), targetOf(b, habits)];
+    const [own, other] = [topicOf(a, habits), topicOf(b, habits)];
     return (killsBroker(a) && killsBroker(b)) || (own !== undefined && other !== undefined && own !== other);
   };
   const lists: Failure[][] = [];

@@ -1,12 +1,13 @@
-import { PRINTED_LINES, type Drill } from "@tidemark/drills";
-import { counted } from "@tidemark/metadata";
+import { destinationsOf, type Drill } from "@tidemark/drills";
+import { counted, wordList } from "@tidemark/metadata";
 import { allFailures, chosenFailures, defaultFailures, isFallback, nameOf, type Failure } from "./failures.ts";
 import { faultlessDrill } from "./grade-drills.ts";
 import { appOf, expecting, guaranteeOf, type Guarantee } from "./guarantee.ts";
-import { habitsOf, problemWithoutFaults } from "./habits.ts";
+import { habitsOf, problemWithoutFaults, type Habits } from "./habits.ts";
 import { cutDown, search } from "./search.ts";
-import { serviceName, type Service } from "./service.ts";
-import { breaks, Trials, type GradedDrill, type Trial, type TrialOptions } from "./trials.ts";
+import { needsSecondRun, runAgain } from "./second-run.ts";
+import { serviceName, storeNames, surroundingsOf, type Service } from "./service.ts";
+import { breaks, runAlone, Trials, type GradedDrill, type Trial, type TrialOptions } from "./trials.ts";
 
 /** What `tidemark grade --json` prints. */
 export interface Grade {
@@ -40,24 +41,21 @@ export interface GradeResult {
   readonly shortest?: Drill | null;
 }
 
-async function runFaultless(service: Service, options: GradeOptions): Promise<GradedDrill> {
-  const drill = expecting(faultlessDrill(service), options.expected);
-  options.onProgress?.(drill.name);
-  const ran = await options.run(drill, {});
-  const ranIn = { drill: drill.name, steps: [0, drill.steps.length] } as const;
-  const report = { ...ran, tried: ran.problems.length === 0, ranIn };
-  options.onProgress?.(drill.name, report);
-  return report;
-}
-
-function notTriedIn(service: Service, trials: readonly Trial[]): string[] {
+function notTriedIn(service: Service, { bareStores, dependencies }: Habits, trials: readonly Trial[]): string[] {
   const fallbacks = trials.filter(({ failure }) => isFallback(failure));
   const landed = fallbacks.filter(({ report }) => report.passedOver.every(({ until }) => !until.touched));
-  const unreached = [...new Set(fallbacks.map(({ failure }) => failure.topic))].filter(
-    (topic) => !landed.some(({ failure }) => failure.topic === topic),
+  const unreached = [...new Set(fallbacks.map(({ failure }) => failure.on))].filter(
+    (topic) => !landed.some(({ failure }) => failure.on === topic),
   );
   return [
     ...(service.prints ? ["a failed write of a printed line, which nothing can hold or refuse"] : []),
+    ...bareStores.map((store) => `a failed write of ${store}, which no proxy of --depends carries`),
+    ...dependencies
+      .filter(({ showsTokens }) => !showsTokens)
+      .map(({ name }) => `the refusal of one particular record by ${name}, in whose traffic no token can be read`),
+    ...(service.ordered && service.outputs?.length
+      ? [`the order of ${wordList(storeNames(service))}, which a listing does not show`]
+      : []),
     ...unreached.map((topic) => `a failed write to ${topic}, to which refused outputs did not drive it`),
   ];
 }
@@ -65,14 +63,24 @@ function notTriedIn(service: Service, trials: readonly Trial[]): string[] {
 /** Finds which delivery guarantee a service keeps, under each failure in turn. */
 export async function grade(service: Service, options: GradeOptions): Promise<GradeResult> {
   const { expected, only, failFast, further } = options;
-  const faultless = await runFaultless(service, options);
+  const faultless = await runAlone(expecting(faultlessDrill(service), expected), options);
   const flaw = faultless.tried ? problemWithoutFaults(appOf(faultless)) : "it does not work even when nothing fails.";
-  if (flaw) {
-    const [problem, drills] = [`${serviceName(service)} cannot be graded: ${flaw}`, [{ ...faultless, passed: false }]];
+  const noGrade = (why: string, report: GradedDrill, ...earlier: GradedDrill[]): GradeResult => {
+    const [problem, drills] = [
+      `${serviceName(service)} cannot be graded: ${why}`,
+      [...earlier, { ...report, passed: false }],
+    ];
     return { grade: { guarantee: null, expected, passed: false, problem, judged: [], notTried: [], drills } };
-  }
+  };
+  if (flaw) return noGrade(flaw, faultless);
 
-  const habits = habitsOf(service, appOf(faultless), faultless.passedOver.length > 0);
+  const [shown, commitsByCount] = [appOf(faultless), faultless.passedOver.length > 0];
+  const second = needsSecondRun(service)
+    ? await runAgain(service, habitsOf(service, shown), shown.outputDelayMs, options)
+    : undefined;
+  if (second?.flaw) return noGrade(second.flaw, second.report, faultless);
+
+  const habits = habitsOf(service, shown, commitsByCount, second?.routes);
   const [trials, standard] = [new Trials(service, habits, options), defaultFailures(service, habits)];
   const wanted = only ? chosenFailures(only, service, habits) : standard;
   options.onStage?.("failures", wanted.length);
@@ -109,8 +117,12 @@ export async function grade(service: Service, options: GradeOptions): Promise<Gr
         !drills.some(breaks) &&
         (guarantee !== null || (wanted.every((one) => isAmong(one, tried)) && untried.length === 0)),
       ...(guarantee === null && { problem }),
-      judged: [...habits.writes, ...(service.prints ? [PRINTED_LINES] : [])],
-      notTried: notTriedIn(service, tried),
+      judged: destinationsOf({
+        ...surroundingsOf(service),
+        writes: [...habits.writes],
+        prints: service.prints ?? false,
+      }),
+      notTried: notTriedIn(service, habits, tried),
       drills,
     },
     ...(harm && { shortest: shortest ? trials.drillOf(shortest) : null }),

@@ -1,15 +1,36 @@
 // What the run without faults shows of a service. The failures are fitted to it.
-import { recordsIn, RESTART_AFTER_MS, type AppReport } from "@tidemark/drills";
+import {
+  apisOf,
+  dependsOf,
+  recordsIn,
+  RESET_HINT,
+  RESTART_AFTER_MS,
+  type AppReport,
+  type OutputCount,
+} from "@tidemark/drills";
 import { counted } from "@tidemark/metadata";
-import type { Service } from "./service.ts";
+import { kindCount, storeNames, surroundingsOf, type Service } from "./service.ts";
+
+/** A server behind a proxy, or an API that tidemark plays. */
+export interface DependencyHabits {
+  readonly name: string;
+  readonly isApi: boolean;
+  /** How many it gets for one record. */
+  readonly messages: number;
+  /** Whether a record's token can be read in them. */
+  readonly showsTokens: boolean;
+}
 
 export interface Habits {
   /** The topics that are judged: those that the user named, and any other that gets every input. */
   readonly writes: readonly string[];
   /** The topics that it reads and to which it writes only some inputs, such as one for retries. */
   readonly retryTopics: readonly string[];
+  readonly dependencies: readonly DependencyHabits[];
+  /** The stores that it does not reach through a proxy, so that their writes cannot be made to fail. */
+  readonly bareStores: readonly string[];
   /** By destination, how many outputs one input gives. */
-  readonly outputs: Readonly<Record<string, number>> | "auto" | undefined;
+  readonly outputs: Readonly<Record<string, OutputCount>> | "auto" | undefined;
   /** Long enough for the service's next commit. */
   readonly commitWaitMs: number;
   /** How long it may leave a record waiting before it counts as having ceased to consume. */
@@ -27,58 +48,84 @@ export const FIRST_BURST = 30;
 const BACKLOG_MS = 3000;
 
 /** What the drills assume where no run has shown otherwise. */
-export const usualHabits = ({ writes }: Service): Habits => ({
-  writes,
+export const usualHabits = (service: Service): Habits => ({
+  writes: service.writes,
   retryTopics: [],
+  dependencies: [
+    ...dependsOf(surroundingsOf(service)).map(([name]) => ({ name, isApi: false, messages: 3, showsTokens: true })),
+    ...apisOf(surroundingsOf(service)).map(([name]) => ({ name, isApi: true, messages: 1, showsTokens: true })),
+  ],
+  bareStores: service.depends?.length ? [] : storeNames(service),
   outputs: undefined,
   commitWaitMs: 9000,
   restartAfterMs: RESTART_AFTER_MS,
   perSecond: 3,
   backlog: 60,
-  tail: 6,
+  tail: 6 * kindCount(service),
 });
+
+/** What a fault on writes can be on. */
+export const targetsOf = ({ writes, dependencies }: Habits): string[] => [
+  ...writes,
+  ...dependencies.map(({ name }) => name),
+];
+
+export const dependencyNamed = ({ dependencies }: Habits, target: string | undefined): DependencyHabits | undefined =>
+  dependencies.find(({ name }) => name === target);
 
 const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(Math.floor(value), min), max);
 
 type Shown = Pick<AppReport, "destinations" | "otherTopics" | "inputs" | "outputDelayMs" | "commitDelayMs">;
 
+/** What only a second run shows. */
+export type Routes = Pick<Habits, "dependencies" | "bareStores">;
+
 /** A service that `commitsByCount` did not commit its last records, however long it was left alone. */
-export function habitsOf(service: Service, app: Shown, commitsByCount = false): Habits {
-  const usual = usualHabits(service);
+export function habitsOf(service: Service, app: Shown, commitsByCount = false, routes?: Routes): Habits {
+  const usual = { ...usualHabits(service), ...routes };
   const found = app.otherTopics.filter(({ fewest }) => fewest > 0);
   const writes = [...service.writes, ...found.map(({ topic }) => topic)];
   const msPerRecord = app.outputDelayMs / FIRST_BURST;
   const commitWaitMs = Math.round(3000 + 1.25 * app.commitDelayMs);
   return {
+    ...usual,
     writes,
     retryTopics: app.otherTopics.filter(({ fewest, isRead }) => isRead && fewest === 0).map(({ topic }) => topic),
-    outputs: { ...app.destinations, ...Object.fromEntries(found.map(({ topic, most }) => [topic, most])) },
+    outputs: {
+      ...app.destinations,
+      ...Object.fromEntries(found.map(({ topic, outputs, most }) => [topic, outputs ?? most])),
+    },
     commitWaitMs,
     // A restart before its next commit would bring back a record that it has skipped, and hide that.
     restartAfterMs: Math.max(usual.restartAfterMs, commitWaitMs, Math.round(2 * app.outputDelayMs)),
     tail: usual.tail + (commitsByCount ? app.inputs : 0),
     // A service that falls behind would spend each drill on catching up.
     perSecond: clamp(700 / msPerRecord, 1, usual.perSecond),
-    // A printed line cannot be held. Only a backlog that outlasts the commit timer leaves work unfinished at a commit.
-    backlog: service.prints
-      ? clamp(commitWaitMs / msPerRecord, 15, 2000)
-      : clamp(BACKLOG_MS / msPerRecord, 15, usual.backlog),
+    // Where a write cannot be held, only a backlog that outlasts the commit timer leaves work unfinished at a commit.
+    backlog:
+      service.prints || usual.bareStores.length > 0
+        ? clamp(commitWaitMs / msPerRecord, 15, 2000)
+        : clamp(BACKLOG_MS / msPerRecord, 15, usual.backlog),
   };
 }
 
 const ASTRAY = ["dropped-as-duplicate", "output-aborted"];
+
+/** A write that went astray is harm. Any other lack of an output, with no fault, may be meant. */
+export const unexplainedMisses = ({ missedRuns }: AppReport): number =>
+  recordsIn(missedRuns.filter(({ cause }) => !ASTRAY.includes(cause.kind)));
 
 /** Why the run without faults leaves nothing to hold the failures against, if so. */
 export function problemWithoutFaults(app: AppReport): string | undefined {
   const { inputs, deadLettered, outputsPerInput } = app;
   if (deadLettered === inputs)
     return "with no fault, every record was dead-lettered. Give it a --value that it accepts.";
-  // A write that went astray, or a record that was read again, is harm. Any other difference may be meant.
-  const fewer = recordsIn(app.missedRuns.filter(({ cause }) => !ASTRAY.includes(cause.kind)));
+  const fewer = unexplainedMisses(app);
+  // A record that was read again is harm too.
   const more = recordsIn(app.repeatedRuns.filter(({ cause }) => cause.kind === "unknown"));
   if (fewer + more > 0) {
     const usual = `most of ${inputs} records got ${counted(outputsPerInput, "output")}`;
-    return `with no fault, ${usual}, but ${fewer} got fewer and ${more} more. Give it a --value that it always treats the same way.`;
+    return `with no fault, ${usual}, but ${fewer} got fewer and ${more} more. Give it a --value that it always treats the same way, or one for each kind of input.${fewer > 0 ? ` ${RESET_HINT}.` : ""}`;
   }
   const uneven = app.otherTopics.find(({ fewest, most }) => fewest > 0 && fewest < most);
   return (

@@ -22,7 +22,7 @@ export async function search(
 
 function withoutEachPart(failure: Failure): Failure[] {
   return partsOf(failure)
-    .map((part) => ({ ...failure, [part]: undefined, ...(part === "write" && { topic: undefined }) }))
+    .map((part) => ({ ...failure, [part]: undefined, ...(part === "write" && { on: undefined }) }))
     .filter(isCoherent);
 }
 

@@ -43,6 +43,16 @@ export interface Limits {
 
 export const breaks = ({ tried, passed }: GradedDrill): boolean => tried && !passed;
 
+/** Runs a drill that tries no failure. */
+export async function runAlone(drill: Drill, options: TrialOptions, hooks: DrillOptions = {}): Promise<GradedDrill> {
+  options.onProgress?.(drill.name);
+  const ran = await options.run(drill, hooks);
+  const ranIn = { drill: drill.name, steps: [0, drill.steps.length] } as const;
+  const report = { ...ran, tried: ran.problems.length === 0, ranIn };
+  options.onProgress?.(drill.name, report);
+  return report;
+}
+
 /** One run of a chain. It notes when each failure begins, which keeps their evidence apart. */
 class ChainRun {
   private readonly beganAt: number[] = [];

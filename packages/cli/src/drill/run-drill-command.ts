@@ -1,7 +1,7 @@
 import { endingOf, type Story } from "@tidemark/dashboard";
 import { describePassedOver, drillJsonSchema, formatDrill, parseExpectations, resolveSettings } from "@tidemark/drills";
 import type { DrillReport, Expectations, GivenSettings, ResolvedDrill } from "@tidemark/drills";
-import { builtInDrills, openDrill, shellApps, shellProgram, type OpenedDrill } from "@tidemark/drills/node";
+import { appHost, builtInDrills, openDrill, shellProgram, type OpenedDrill } from "@tidemark/drills/node";
 import { allConfigs, seconds } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import type { DrillArguments } from "../commands/drill.ts";
@@ -63,7 +63,7 @@ async function runOne(
       expect,
       program,
       onTimeline,
-      launch: shellApps(folder),
+      host: appHost(folder),
     };
     return runAndRecord(startCluster, drill, { ...options, simulate, seed, records: argv.report !== undefined });
   });

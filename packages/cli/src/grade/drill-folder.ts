@@ -1,7 +1,8 @@
 // The drill files that `grade` writes.
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { formatDrill, type Drill } from "@tidemark/drills";
+import { formatDrill, mapCommands, withoutPasswords, type Drill } from "@tidemark/drills";
+import { wordList } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 
 function orExplain(folder: string, attempt: () => void): void {
@@ -18,12 +19,18 @@ export function openFolder(folder: string): void {
   orExplain(folder, () => (mkdirSync(folder, { recursive: true }), accessSync(folder, constants.W_OK)));
 }
 
-/** An app runs in its drill file's folder, and the command was written for this one. */
+/** The drills without their passwords. Standard error says where they look for them. */
+export function shareable(given: readonly Drill[]): Drill[] {
+  const { drills, variables } = withoutPasswords(given);
+  if (variables.length > 0) console.error(`No password is written. To run a drill, set ${wordList(variables)}.`);
+  return drills;
+}
+
+/** A drill's commands run in its file's folder, and these were written for this one. */
 function write(folder: string, file: string, drill: Drill): void {
   const back = relative(folder, ".");
   const cd = back === "" ? "" : `cd '${back.replaceAll("'", "'\\''")}' && `;
-  const apps = Object.entries(drill.apps!).map(([name, app]) => [name, { ...app, run: cd + app.run }]);
-  orExplain(folder, () => writeFileSync(file, formatDrill({ ...drill, apps: Object.fromEntries(apps) })));
+  orExplain(folder, () => writeFileSync(file, formatDrill(mapCommands(drill, (command) => cd + command))));
 }
 
 /** Writes all of them or none. */

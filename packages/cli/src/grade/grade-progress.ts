@@ -29,7 +29,7 @@ export function progressPrinter(): Pick<GradeOptions, "onProgress" | "onStage"> 
       if (outcome === undefined) {
         running.add(failure);
         if (done.delete(failure)) say(`running ${failure} again, with no other drill beside it`);
-        else if (failure === "no-faults") say(`running ${failure}`);
+        else if (failure.startsWith("no-faults")) say(`running ${failure}`);
         return;
       }
       running.delete(failure);

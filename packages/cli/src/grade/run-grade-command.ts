@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Recorded } from "@tidemark/dashboard";
-import { checkDrill, formatDrill, resolveSettings, unknownWord, type Drill } from "@tidemark/drills";
-import { shellApps } from "@tidemark/drills/node";
+import { checkDrill, formatDrill, resolveSettings, unknownWord, variesByRecord, type Drill } from "@tidemark/drills";
+import { appHost } from "@tidemark/drills/node";
 import {
   chainOf,
   chosenFailures,
@@ -28,7 +28,7 @@ import { junitWriter } from "../drill/junit.ts";
 import { pageWriter } from "../drill/page-writer.ts";
 import { runAndRecord } from "../drill/run-and-record.ts";
 import { checkWholeNumber } from "../options.ts";
-import { openFolder, writeDrills, writeNewDrill } from "./drill-folder.ts";
+import { openFolder, shareable, writeDrills, writeNewDrill } from "./drill-folder.ts";
 import { formatGrade, formatProblems } from "./format-grade.ts";
 import { suiteOf } from "./grade-page.ts";
 import { progressPrinter } from "./grade-progress.ts";
@@ -40,19 +40,20 @@ function readGuarantee(given: string): Guarantee {
 }
 
 function readService(argv: GradeArguments): Service {
-  const { exec: run, reads, prints, ordered, key, value } = argv;
-  const [writes, deadLetter, ignore] = [argv.writes, argv["dead-letter"], argv.ignore].map((given) => [
-    ...new Set(given),
-  ]);
-  if (writes!.length === 0 && !prints) {
+  const { exec: run, reads, prints, ordered, key, reset, inputs, header: headers } = argv;
+  const lists = [argv.writes, argv.outputs, argv.calls, argv.depends, argv["dead-letter"], argv.ignore, argv.value];
+  const [writes, outputs, calls, depends, deadLetter, ignore, values] = lists.map((given) => [...new Set(given)]);
+  if (![writes, outputs, calls].some((given) => given!.length > 0) && !prints) {
     throw new BadInputError(
-      "Say where the service's work goes: --writes TOPIC, or --prints if its lines on standard output are the work itself and not a log of it.",
+      "Say where the service's work goes: --writes TOPIC, --outputs COMMAND for a database, --calls NAME for an HTTP API, or --prints if its lines on standard output are the work itself and not a log of it.",
     );
   }
-  if (key?.includes("{id}") === false) {
-    throw new BadInputError("Put {id} into --key, so that every partition gets records.");
+  if (outputs!.includes("auto")) throw new BadInputError("--outputs takes a command that prints the stored rows.");
+  if (key !== undefined && !variesByRecord(key)) {
+    throw new BadInputError("Put {id}, {uuid} or {n} into --key, so that every partition gets records.");
   }
-  const service = { run, reads, writes: writes!, prints, deadLetter, ignore, ordered, key, value };
+  const work = { writes: writes!, outputs, calls, prints, deadLetter, ignore };
+  const service = { run, reads, ...work, depends, reset, ordered, key, values, headers, inputs };
   checkDrill(faultlessDrill(service));
   return service;
 }
@@ -71,17 +72,17 @@ function readFurther({ seconds, seed, print }: GradeArguments): GradeOptions["fu
 
 export async function runGradeCommand(argv: GradeArguments): Promise<void> {
   const [service, expected, further] = [readService(argv), readGuarantee(argv.expect), readFurther(argv)];
-  const [jobs, only] = [checkWholeNumber("jobs", argv.jobs, [1, 16]), argv.only?.map(parseFailure)];
+  const [wantedJobs, only] = [checkWholeNumber("jobs", argv.jobs, [1, 16]), argv.only?.map(parseFailure)];
+  // One drill's reset would clear what another is about to count.
+  const jobs = service.reset === undefined ? wantedJobs : 1;
   const given = await readClusterSettings(argv, serverConfigs);
   const configured = (drill: Drill): Drill => resolveSettings(drill, given, "grade").drill;
   printNotes([...given.notes, ...resolveSettings(faultlessDrill(service), given, "grade").notes]);
   if (!further && (argv.print || argv.out !== undefined)) {
     const habits = usualHabits(service);
     const failures = only ? chosenFailures(only, service, habits) : defaultFailures(service, habits);
-    const drills = [
-      faultlessDrill(service),
-      ...failures.map((failure) => chainOf(service, habits, [failure]).drill),
-    ].map((drill) => expecting(configured(drill), expected));
+    const planned = [faultlessDrill(service), ...failures.map((failure) => chainOf(service, habits, [failure]).drill)];
+    const drills = shareable(planned.map((drill) => expecting(configured(drill), expected)));
     if (argv.out === undefined) return void process.stdout.write(drills.map(formatDrill).join("---\n"));
     writeDrills(argv.out, drills);
     return console.log(`Wrote ${drills.length} drills. Run them with: tidemark drill ${join(argv.out, "*.yaml")}`);
@@ -96,7 +97,7 @@ export async function runGradeCommand(argv: GradeArguments): Promise<void> {
   const progress = progressPrinter();
   const { grade: result, shortest } = await withClusters({ simulate: false }, (startCluster) => {
     const run: GradeOptions["run"] = async (drill, hooks) => {
-      const how = { ...hooks, launch: shellApps(), records: writeReport !== undefined, simulate: false };
+      const how = { ...hooks, host: appHost(), records: writeReport !== undefined, simulate: false };
       const recorded = await runAndRecord(startCluster, configured(drill), how);
       if (how.records) recordings.set(recorded.report.ledger, recorded);
       return recorded.report;
@@ -104,7 +105,7 @@ export async function runGradeCommand(argv: GradeArguments): Promise<void> {
     return grade(service, { expected, jobs, only, further, failFast: argv["fail-fast"], run, ...progress });
   }).finally(() => progress.stop());
 
-  const drillFile = shortest && writeNewDrill(folder, configured(shortest));
+  const drillFile = shortest && writeNewDrill(folder, shareable([configured(shortest)])[0]!);
   const afterword =
     drillFile === undefined
       ? []

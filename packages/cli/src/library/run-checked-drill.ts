@@ -1,7 +1,7 @@
 import { processClusters } from "@tidemark/cluster/node";
 import { checkDrill, findRemedies, resolveSettings, runDrill } from "@tidemark/drills";
 import type { Drill, DrillOptions, DrillReport, Expectations } from "@tidemark/drills";
-import { openDrill, shellApps, shellProgram } from "@tidemark/drills/node";
+import { appHost, openDrill, shellProgram } from "@tidemark/drills/node";
 import { allConfigs, checkSettings, type SettingsInit } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { replayDrill, replayer } from "@tidemark/simulator";
@@ -37,6 +37,6 @@ export async function runCheckedDrill(source: DrillSource, options: RunDrillOpti
   const how: DrillOptions = { overrides, isDemonstration: origin === "built-in", expect, program, signal };
   const report = simulate
     ? await replayDrill(drill, seed ?? 1, how)
-    : await runDrill(processClusters, drill, { ...how, launch: shellApps(folder) });
+    : await runDrill(processClusters, drill, { ...how, host: appHost(folder) });
   return remedies ? findRemedies(drill, report, { replay: replayer(seed, signal) }) : report;
 }

@@ -2,7 +2,7 @@ import { DRILL_CLIENT_ID, drillProducerClientId, kafkaFrameInspector, LAB_CLIENT
 import type { GateRequest } from "@tidemark/metadata";
 import { ApiVersions, MalformedError, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
 import type { Decoded, Fields, Produce, Request, RequestHeader } from "@tidemark/protocol";
-import type { RequestFault } from "@tidemark/runtime";
+import { holdsText, type RequestFault } from "@tidemark/runtime";
 import { CLIENT_REQUESTS, type ClientRequest, type NamedTopic } from "./client-requests.ts";
 import { batchesIn } from "./written-batches.ts";
 
@@ -50,5 +50,8 @@ export const touches = (fault: RequestFault, broker: number, { kind, header, top
   (fault.broker ?? broker) === broker &&
   (fault.topic === undefined || topics.some(({ name }) => name === fault.topic)) &&
   isFrom(header.clientId, fault.from) &&
-  (fault.containing === undefined ||
-    batchesIn(body as Request<typeof Produce>).some(({ text }) => text.includes(fault.containing!.toLowerCase())));
+  holdsText(fault, () =>
+    batchesIn(body as Request<typeof Produce>)
+      .map(({ text }) => text)
+      .join("\n"),
+  );

@@ -12,8 +12,8 @@ export interface RequestChoice {
   readonly broker?: number | undefined;
   /** Only this many, over all brokers. */
   readonly times?: number | undefined;
-  /** Only a Produce whose records hold this text, in any letter case. */
-  readonly containing?: string | undefined;
+  /** Only a Produce whose records hold this text, or one of these, in any letter case. */
+  readonly containing?: string | readonly string[] | undefined;
   /** With `times`: this many pass first. */
   readonly after?: number | undefined;
   /** In a drill: "producer" for all of its own clients, or the name of one of its producers. */
@@ -59,7 +59,8 @@ export function parseRequestChoice(
     if (count === undefined || (Number.isSafeInteger(count) && (count as number) > 0)) continue;
     throw new BadInputError(`${name} cannot be ${shown(count)}. It must be a whole number, at least 1.`);
   }
-  if (containing !== undefined && (typeof containing !== "string" || request.join() !== "Produce")) {
+  const isText = [containing].flat().every((text) => typeof text === "string");
+  if (containing !== undefined && !(isText && request.join() === "Produce")) {
     throw new BadInputError("containing takes a text, and looks into Produce requests. Name no other request.");
   }
   if (after !== undefined && times === undefined) throw new BadInputError("after needs times. Give both.");
@@ -91,19 +92,33 @@ export function parseRequestChoice(
   return { ...choice, error: oneOf("error", error, ERROR_NAMES), carriedOut, onePartition } as RequestFailure;
 }
 
-/** For the start of a sentence: "the next 2 Produce requests for orders at broker 1". */
-export function describeRequests({ request, topic, broker, times, after, containing, from }: RequestChoice): string {
+/** `what` is such as "Produce requests for orders". */
+export function describeChoice(
+  { times, after, containing }: Pick<RequestChoice, "times" | "after" | "containing">,
+  what: string,
+  where = "",
+): string {
+  const texts = [containing ?? []].flat().map((text) => JSON.stringify(text));
   return [
-    after !== undefined && `once ${after} have passed,`,
+    after !== undefined && `once ${after} ${after === 1 ? "has" : "have"} passed,`,
     times !== undefined && `the next${times === 1 ? "" : ` ${times}`}`,
-    `${[request].flat().join(" or ")} ${times === 1 ? "request" : "requests"}`,
-    from !== undefined && from !== "producer" && `of producer ${from}`,
-    topic !== undefined && `for ${topic}`,
-    containing !== undefined && `with ${JSON.stringify(containing)} in a record`,
-    broker !== undefined && `at broker ${broker}`,
+    what,
+    texts.length > 0 && `with ${texts.join(" or ")}${where}`,
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+/** For the start of a sentence: "the next 2 Produce requests for orders at broker 1". */
+export function describeRequests(choice: RequestChoice): string {
+  const { request, topic, broker, times, from } = choice;
+  const what = [
+    `${[request].flat().join(" or ")} ${times === 1 ? "request" : "requests"}`,
+    from !== undefined && from !== "producer" && `of producer ${from}`,
+    topic !== undefined && `for ${topic}`,
+    broker !== undefined && `at broker ${broker}`,
+  ];
+  return describeChoice(choice, what.filter(Boolean).join(" "), " in a record");
 }
 
 /** A fault as the command that causes it. */

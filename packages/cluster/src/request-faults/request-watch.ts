@@ -1,6 +1,6 @@
 import type { Emit, EventBody } from "@tidemark/metadata";
 import { ApiVersions, decodeResponse, ErrorCode, errorName, isTransactional } from "@tidemark/protocol";
-import { Produce, type Request } from "@tidemark/protocol";
+import { Fetch, Produce, type Request } from "@tidemark/protocol";
 import { inMemory, type FramePart, type RequestFault } from "@tidemark/runtime";
 import { factsOf, type ArrivedRequest } from "./read-request.ts";
 import { batchesIn } from "./written-batches.ts";
@@ -40,7 +40,10 @@ export class RequestWatch {
     }
     const partitions = topics.flatMap(({ name, partitions }) => partitions.map(({ index }) => `${name}-${index}`));
     const software = kind.api.key === ApiVersions.key && { software: String(body.clientSoftwareName).slice(0, 200) };
-    this.emit({ kind: "request-seen", ...factsOf(request), partitions, connection: this.connection, ...software });
+    const { topics: fetched = [] } = kind.api.key === Fetch.key ? (body as Request<typeof Fetch>) : {};
+    const offsets = fetched.flatMap((topic) => topic.partitions.map(({ fetchOffset }) => fetchOffset));
+    const { connection } = this;
+    this.emit({ kind: "request-seen", ...factsOf(request), partitions, offsets, connection, ...software });
   }
 
   seeAnswer(correlationId: number, parts: readonly FramePart[]): void {

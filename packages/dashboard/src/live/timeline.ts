@@ -18,6 +18,8 @@ const TONES: Partial<Record<ClusterEvent["kind"], TimelineEntry["tone"]>> = {
   "follower-lagging": "warning",
   "request-held": "warning",
   "request-failed": "warning",
+  "message-held": "warning",
+  "message-failed": "warning",
   "write-refused": "warning",
   "leader-elected": "good",
   "isr-grown": "good",
@@ -55,7 +57,8 @@ export class Timeline {
       partition,
       topic: event.kind === "note" ? event.topic : undefined,
     };
-    if (event.kind === "write-refused" || event.kind === "request-failed") this.lastRefusals.set(partition, entry);
+    if (["write-refused", "request-failed", "message-failed"].includes(event.kind))
+      this.lastRefusals.set(partition, entry);
     if (this.entries.push(entry) > MAX_EVENTS) this.entries.splice(0, MAX_EVENTS / 10);
     this.unshown.push(entry);
   }

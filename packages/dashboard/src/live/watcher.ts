@@ -20,6 +20,8 @@ const FREQUENT = new Set<ClusterEvent["kind"]>([
   "write-refused",
   "connection-closed",
   "request-failed",
+  "message-held",
+  "message-failed",
   "write-answered",
 ]);
 

@@ -1,7 +1,7 @@
 // What to change in a service, for each cause of harm.
 import type { ClusterEvent } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
-import { PRINTED_LINES } from "../language/app-spec.ts";
+import { kindOfDestination } from "../language/app-spec.ts";
 import type { DisorderCause, MissCause, RepeatCause } from "./app-causes.ts";
 
 /** How each client shows itself: by its software's name, its default client id, or its group's protocol. */
@@ -60,6 +60,23 @@ const ADVICE = {
   "print-first": {
     rule: "Print and flush a record's line before its offset is committed, and commit past no record that is unfinished.",
     ...COMMIT_FINISHED_WORK,
+  },
+  "save-first": {
+    rule: "Commit an offset only after the save of that record, and of every record before it, has succeeded. Do not pair a thread pool with auto-commit, which commits what was polled and not what was saved.",
+    ...COMMIT_FINISHED_WORK,
+  },
+  "heed-errors": {
+    rule: "Do not swallow the error. If a save or a call fails, or its status is no success, retry it, write the record to a dead-letter topic, or exit, and do not commit past it meanwhile.",
+    librdkafka: "also set enable.auto.offset.store=false, or the timer commits a record while you retry it",
+    "the Java client":
+      "let the exception leave the listener; in Spring also give DefaultErrorHandler unlimited attempts or a DeadLetterPublishingRecoverer, since it skips a record after ten tries",
+    kafkajs: "await the save, and let its error leave eachMessage or eachBatch",
+  },
+  upsert: {
+    rule: "Make the save idempotent: give the table a unique key from the record, and upsert. Or store the offset in the same transaction as the row, and skip what is already there.",
+  },
+  "idempotency-key": {
+    rule: "Send an Idempotency-Key that comes from the record, and is the same for each try and different for each record and each kind of call. Or PUT to a URL that names the record.",
   },
   shutdown: {
     rule: "On SIGTERM, finish the records in hand or leave them uncommitted: commit what is finished, not what was fetched.",
@@ -144,13 +161,25 @@ const ADVICE = {
 
 export type AdviceName = keyof typeof ADVICE;
 
+/** The advice for a commit that came too early, and for work that was done again. */
+const BY_DESTINATION = {
+  topic: ["commit-last", "transactions"],
+  store: ["save-first", "upsert"],
+  api: ["save-first", "idempotency-key"],
+  lines: ["print-first", "bear-repeats"],
+} as const;
+
 export function adviceNameOf(cause: MissCause | RepeatCause | DisorderCause): AdviceName {
-  const isPrinted = cause.destination === PRINTED_LINES;
+  const [early, repeated] = BY_DESTINATION[kindOfDestination(cause.destination)];
   switch (cause.kind) {
     case "committed-early":
-      return cause.during ?? (isPrinted ? "print-first" : "commit-last");
+      return cause.during ?? early;
     case "committed-anyway":
-      return isPrinted ? "print-first" : "commit-last";
+      return early;
+    case "error-ignored":
+      return "heed-errors";
+    case "key-reused":
+      return "idempotency-key";
     case "write-refused":
       return "check-writes";
     case "output-lost":
@@ -170,7 +199,7 @@ export function adviceNameOf(cause: MissCause | RepeatCause | DisorderCause): Ad
     case "overtook":
       return "one-at-a-time";
     default:
-      return isPrinted ? "bear-repeats" : "transactions";
+      return repeated;
   }
 }
 

@@ -1,6 +1,6 @@
 // When the `aim` step strikes. It only chooses the moment: a record is missed if its output is absent in the end.
 import { groupBy } from "../group-by.ts";
-import { commitPast, isQueued, owedTo, quotasOf, unhandled, type AppHistory } from "./app-history.ts";
+import { commitPast, isQueued, owedTo, quotaOf, quotasOf, unhandled, type AppHistory } from "./app-history.ts";
 import type { Input } from "./app-records.ts";
 
 /** How long an app may leave a record waiting, unless the step says otherwise. */
@@ -19,7 +19,8 @@ export function owesWrite(history: AppHistory, input: Input): boolean {
   );
   return quotas.some(
     ([place, count]) =>
-      owedTo(quotas, input).includes(place) && acknowledged.filter(({ topic }) => topic === place).length < count,
+      owedTo(quotas, input).includes(place) &&
+      acknowledged.filter(({ topic }) => topic === place).length < quotaOf(count, input),
   );
 }
 

@@ -1,6 +1,8 @@
 // Why an app missed or repeated a record: from what befell it, what it was told of its writes, and when it committed.
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
+import type { FailedMessage } from "../dependencies/dependency.ts";
+import { kindOfDestination } from "../language/app-spec.ts";
 import { commitPast, type AppHistory, type Interruption } from "./app-history.ts";
 import { outputsIn, type Input } from "./app-records.ts";
 
@@ -12,12 +14,17 @@ const RETRY_WINDOW_MS = 10_000;
 /** Times are milliseconds since the drill began. */
 export type Befell = Pick<Interruption, "instance" | "how"> & { readonly atMs: number };
 
+/** A message to a dependency failed. */
+export type Failed = Pick<EventOf<"message-failed">, "to" | "isApi"> & { readonly atMs: number };
+
 type Miss =
   | ({ readonly kind: "committed-early"; readonly during?: "shutdown" | "rebalance" } & Befell)
   | ({ readonly kind: "committed-anyway" | "no-commit-to-resume" } & Befell)
   | { readonly kind: "output-lost"; readonly broker: number; readonly acks: number }
   | { readonly kind: "output-aborted" | "dropped-as-duplicate"; readonly broker: number }
   | { readonly kind: "write-refused"; readonly error: string; readonly atMs: number }
+  | ({ readonly kind: "error-ignored"; readonly carriedOut: boolean } & Failed)
+  | { readonly kind: "key-reused" }
   | { readonly kind: "undeclared-topic"; readonly topic: string }
   | { readonly kind: "passed-over" };
 
@@ -33,6 +40,7 @@ export type Doubt = "drop-acks" | "leader-elected" | "request-held" | "release" 
 type Repeat =
   | ({ readonly kind: "not-committed" | "taken-over" } & Befell)
   | { readonly kind: "resent"; readonly after: Doubt; readonly atMs: number }
+  | ({ readonly kind: "retried"; readonly wasHeld: boolean } & Failed)
   | { readonly kind: "rebalanced" | "commit-refused" | "write-repeated"; readonly atMs: number }
   | { readonly kind: "unknown" };
 
@@ -67,14 +75,18 @@ export class Causes {
     const topic = this.detours.find((one) => input.outputs.has(one));
     const miss: Miss =
       (topic === undefined ? undefined : { kind: "undeclared-topic", topic }) ??
+      (written === 0 && this.history.droppedCalls?.get(destination)?.has(input.token)
+        ? { kind: "key-reused" }
+        : undefined) ??
       (written === 0 ? this.ofAcknowledged(answers) : undefined) ??
       this.ofUnwritten(input, answers);
     return { ...miss, destination, written, committedAtMs: commit ? this.since(commit.time) : null };
   }
 
   ofRepeat(input: Input, destination: string): RepeatCause {
-    const times = outputsIn(input, destination).map(({ seenAt }) => seenAt);
-    const [first, again] = [Math.min(...times), Math.max(...times)];
+    const outputs = outputsIn(input, destination);
+    const first = outputs.reduce((time, { seenAt, notBefore }) => Math.min(time, notBefore ?? seenAt), Infinity);
+    const again = outputs.reduce((time, { seenAt }) => Math.max(time, seenAt), 0);
     const repeat = this.ofReread(input, first, again) ?? this.ofRewrite(input, destination, first, again);
     return { ...(repeat ?? { kind: "unknown" }), destination };
   }
@@ -113,6 +125,12 @@ export class Causes {
     ];
     const isStopping = after?.how === "stopped" && after.time <= committedAt;
     const during = isStopping ? "shutdown" : this.isRebalancing(committedAt) ? "rebalance" : undefined;
+    // A process that ended after its failure did not go on to commit.
+    const failures = this.failuresOf(input, committedAt).filter(({ time }) => time >= (before?.until ?? 0));
+    if (refusals.length === 0 && failures.length > 0) {
+      const { to, isApi, carriedOut, time } = failures[0]!;
+      return { kind: "error-ignored", to, isApi, carriedOut, atMs: this.since(time) };
+    }
     // An app that does not retry a refused write would have passed the record at any other time too.
     if (after && during && refusals.length !== 1) return { kind: "committed-early", during, ...this.befell(after) };
     const isFirst = history.commits.find(({ partition }) => partition === input.partition) === commit;
@@ -129,6 +147,13 @@ export class Causes {
       return { kind: "committed-anyway", ...this.befell(before) };
     }
     return { kind: "passed-over" };
+  }
+
+  /** The failed messages up to `until` that held the record's token, or else those that may have been part of its work. */
+  private failuresOf({ token, sentAt }: Input, until: number): FailedMessage[] {
+    const failures = this.history.failures.filter(({ time }) => time >= sentAt && time <= until);
+    const own = failures.filter(({ tokens }) => tokens.includes(token));
+    return own.length > 0 ? own : failures.filter(({ tokens }) => tokens.length === 0);
   }
 
   /** The app was given the record twice. */
@@ -158,8 +183,14 @@ export class Causes {
 
   /** The app wrote the output twice. */
   private ofRewrite(input: Input, destination: string, first: number, again: number): Repeat | undefined {
+    const isTopic = kindOfDestination(destination) === "topic";
     for (const event of this.events.toReversed()) {
       if (event.time > again || event.time < Math.min(first - RETRY_WINDOW_MS, input.seenAt)) continue;
+      const wasHeld = event.kind === "message-held";
+      if (!isTopic && (wasHeld || (event.kind === "message-failed" && event.carriedOut))) {
+        return { kind: "retried", to: event.to, isApi: event.isApi, wasHeld, atMs: this.since(event.time) };
+      }
+      if (!isTopic) continue;
       const isOwn = "topics" in event && event.request === "Produce" && event.topics.includes(destination);
       const after =
         (event.kind === "action" && event.action === "drop-acks" && "drop-acks") ||
@@ -170,7 +201,10 @@ export class Causes {
       if (after) return { kind: "resent", after, atMs: this.since(event.time) };
     }
     const refusal = this.events.find(
-      (event) => event.kind === "request-failed" && event.time >= input.seenAt - SLACK_MS && event.time <= again,
+      (event) =>
+        ["request-failed", "message-failed"].includes(event.kind) &&
+        event.time >= input.seenAt - SLACK_MS &&
+        event.time <= again,
     );
     return refusal && { kind: "write-repeated", atMs: this.since(refusal.time) };
   }

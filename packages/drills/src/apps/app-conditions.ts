@@ -12,13 +12,15 @@ import type { App } from "./app.ts";
 const LAST_COMMIT_MS = 12_000;
 
 function ofOutputs(app: App, condition: Condition, lastActionAt: number): string | undefined {
-  const { handled = 0, missed = 0, newOutputs, partition } = condition;
+  const { handled = 0, missed = 0, newOutputs, idle, partition } = condition;
   const { name, history, spec } = app;
-  const silence = (): string => describeSilence(history, app.records.strays);
+  const silence = (): string => describeSilence(history, app.records.places);
   if (handled > 0 && app.handled < handled) return `${name} has handled ${counted(app.handled, "record")}${silence()}`;
   if (missed > 0 && unhandled(history).missed.length < missed) {
     return `${name} has committed past ${counted(unhandled(history).missed.length, "record")} without an output`;
   }
+  const waiting = idle ? unhandled(history).ahead.length : 0;
+  if (waiting > 0) return `${name} has yet to handle ${counted(waiting, "record")}${silence()}`;
   if (newOutputs === undefined) return undefined;
   const places = [...destinationsOf(spec), ...listed(spec.deadLetter)];
   const fresh = history.inputs.filter((input) =>
@@ -49,19 +51,19 @@ export async function unrest(app: App): Promise<string | undefined> {
   if (!app.groups.every((group) => group.isSettled)) return `the group of ${name} is not stable`;
   if (!records.isWhole) return `a topic of ${name} has an open transaction, or cannot be read`;
   const behind = history.sideInputs.find(({ topic, committed }) =>
-    records.topics.get(topic)!.readings.some((reading, at) => !reading || lagOf(reading, committed.get(at)) > 0),
+    records.topics.get(topic)!.log.readings.some((reading, at) => !reading || lagOf(reading, committed.get(at)) > 0),
   );
   const lag =
     (await world.commits.obstacle(app.group.id, app.topic, { lag: 0 })) ??
     (behind && `${name} has not caught up with ${behind.topic}`);
-  const activeAt = Math.max(
-    app.lastOutputAt,
+  const movedAt = history.inputs.reduce(
+    (latest, { seenAt }) => Math.max(latest, seenAt),
     history.commits.at(-1)?.time ?? 0,
-    history.inputs.reduce((latest, { seenAt }) => Math.max(latest, seenAt), 0),
-    ...app.instances.map(({ run }) => run.startedAt),
   );
+  if (!lag && app.readAt < movedAt) return `the store of ${name} has not been read since its last commit`;
+  const activeAt = Math.max(app.lastOutputAt, movedAt, ...app.instances.map(({ run }) => run.startedAt));
   // Some apps commit only every so many records, or one short of the end.
-  const isIdle = world.watch.cluster.env.clock.now() - activeAt >= LAST_COMMIT_MS;
+  const isIdle = app.readAt - activeAt >= LAST_COMMIT_MS;
   return isIdle && unhandled(history).ahead.length === 0 ? undefined : lag;
 }
 

@@ -94,7 +94,7 @@ export class AppGroup {
   async removeMembers(states: readonly Run["state"][]): Promise<void> {
     const { watch } = this;
     for (const memberId of this.membersOf(states)) {
-      if (watch.held().some(({ request }) => request !== "Produce")) return;
+      if (watch.held().some((held) => held.kind === "request-held" && held.request !== "Produce")) return;
       const name = this.members.get(memberId)?.[0]?.instance.name ?? "a process that has gone";
       const answer = await watch.probe.ask(this.coordinator ?? -1, LeaveGroup, { groupId: this.id!, memberId });
       if (answer?.errorCode !== 0) continue;

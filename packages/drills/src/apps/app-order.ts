@@ -1,6 +1,8 @@
 import { OrderCheck } from "@tidemark/ledger";
 import { groupBy } from "../group-by.ts";
-import { outputsIn, type Input, type Output } from "./app-records.ts";
+import type { Output } from "../destinations/destination.ts";
+import { kindOfDestination } from "../language/app-spec.ts";
+import { outputsIn, type Input } from "./app-records.ts";
 
 /** Partitions are read in turn, so of two outputs that were seen this close together, either may be the first. */
 const SAME_MOMENT_MS = 500;
@@ -18,6 +20,8 @@ function firstOf(outputs: readonly Output[]): Output | undefined {
  * and any key that was read, and their outputs share a stream.
  */
 export function overtakers(inputs: readonly Input[], destination: string): Set<Input> {
+  // The order in which a command prints rows says nothing of the order in which they were written.
+  if (kindOfDestination(destination) === "store") return new Set();
   const firsts = inputs.flatMap((input, index) => {
     const output = firstOf(outputsIn(input, destination));
     return output ? { ...output, index, line: `${input.partition} ${output.stream} ${input.key}` } : [];

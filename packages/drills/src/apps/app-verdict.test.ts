@@ -9,7 +9,10 @@ import { groupCauses, judgeApp } from "./app-verdict.ts";
  * One partition. `seen` has, for each input, the times of its outputs in the topic "out", or such lists by topic.
  * `commits` are pairs of an offset and a time.
  */
-function history(seen, { commits = [[seen.length, 9000]], copies = 1, spec = {}, keys = [], told = [], ...more } = {}) {
+function history(
+  seen,
+  { commits = [[seen.length, 9000]], copies = 1, spec = {}, keys = [], kinds = [], told = [], ...more } = {},
+) {
   const inputs = seen.map((own, offset) => {
     const lists = Object.entries(Array.isArray(own) ? { out: own } : own).filter(([, times]) => times.length > 0);
     const outputs = lists.map(([place, times]) => [
@@ -21,6 +24,8 @@ function history(seen, { commits = [[seen.length, 9000]], copies = 1, spec = {},
       partition: 0,
       offset,
       key: keys[offset],
+      kind: kinds[offset] ?? 0,
+      sentAt: 1900,
       seenAt: 2000,
       copies,
       outputs: new Map(outputs),
@@ -45,6 +50,7 @@ function history(seen, { commits = [[seen.length, 9000]], copies = 1, spec = {},
     interruptions: [],
     answers: new Map([["t1", answers]]),
     events: [],
+    failures: [],
     ...more,
   };
 }
@@ -139,7 +145,7 @@ test("a dead letter is no miss and no repeat, but only in a topic that is declar
 test("a topic that gets every record is reported, and not taken for a dead-letter topic", () => {
   const both = { out: [1], audit: [1], "app-store-changelog": [1], metrics: [1] };
   const verdict = judge([both, { audit: [2, 3] }], { spec: { ignore: "metrics" } });
-  expect(verdict.otherTopics).toEqual([{ topic: "audit", fewest: 1, most: 2, isRead: false }]);
+  expect(verdict.otherTopics).toEqual([{ topic: "audit", fewest: 1, most: 2, outputs: null, isRead: false }]);
   expect(verdict.missedRuns[0].cause.kind).toBe("passed-over");
 });
 

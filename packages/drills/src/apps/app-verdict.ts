@@ -1,10 +1,11 @@
 import { toRuns, type ExplainedRun } from "@tidemark/ledger";
+import type { Output } from "../destinations/destination.ts";
 import { groupBy } from "../group-by.ts";
-import { destinationsOf, topicsNamedBy } from "../language/app-spec.ts";
+import { destinationsOf, listed, topicsNamedBy, type OutputCount } from "../language/app-spec.ts";
 import { adviceNameOf, advise, type Client } from "./advice.ts";
 import { Causes, type DisorderCause, type MissCause, type RepeatCause } from "./app-causes.ts";
-import { commitPast, isDeadLettered, isStreamsTopic, owedTo, quotasOf, unhandled } from "./app-history.ts";
-import type { AppHistory } from "./app-history.ts";
+import { byKind, commitPast, countOf, isDeadLettered, isStreamsTopic, owedTo, quotaOf } from "./app-history.ts";
+import { quotasOf, unhandled, type AppHistory } from "./app-history.ts";
 import { overtakers } from "./app-order.ts";
 import { outputsIn, type Input } from "./app-records.ts";
 import { describeDisorder, describeMiss, describeRepeat } from "./describe-causes.ts";
@@ -16,16 +17,18 @@ export type AdvisedRun<Cause = MissCause | RepeatCause | DisorderCause> = Explai
 /** A topic that the app wrote or read, and that its entry does not name. */
 export interface OtherTopic {
   readonly topic: string;
-  /** The fewest and the most records there for one input. Inputs that were dead-lettered are left out. */
+  /** The fewest and the most records there for one input. Dead letters are left out, and kinds that never go there. */
   readonly fewest: number;
   readonly most: number;
+  /** If every input of a kind has equally many there, those numbers. */
+  readonly outputs: OutputCount | null;
   readonly isRead: boolean;
 }
 
 /** docs/grade.md says what each counts. */
 export interface AppVerdict {
   readonly inputs: number;
-  /** In the first destination. */
+  /** In the first destination, for the kind of input that gives the most. */
   readonly outputsPerInput: number;
   readonly handled: number;
   readonly missed: number;
@@ -34,11 +37,11 @@ export interface AppVerdict {
   readonly outOfOrder: number;
   /** Neither handled nor passed by the app: it may yet get to them. */
   readonly unjudged: number;
-  /** The longest that a record waited for its first output, and for its commit. */
+  /** The longest that a record is known to have waited for its first output, and for its commit. */
   readonly outputDelayMs: number;
   readonly commitDelayMs: number;
   /** By destination, how many outputs one input must get there. */
-  readonly destinations: Readonly<Record<string, number>>;
+  readonly destinations: Readonly<Record<string, OutputCount>>;
   readonly otherTopics: readonly OtherTopic[];
   readonly missedRuns: readonly AdvisedRun<MissCause>[];
   readonly repeatedRuns: readonly AdvisedRun<RepeatCause>[];
@@ -52,8 +55,14 @@ function otherTopicsOf(history: AppHistory): OtherTopic[] {
   return [...new Set([...inputs.flatMap(({ outputs }) => [...outputs.keys()]), ...read])]
     .filter((topic) => !named.includes(topic) && !isStreamsTopic(topic))
     .map((topic) => {
-      const counts = [...new Set(living.map((input) => outputsIn(input, topic).length))].sort((a, b) => a - b);
-      return { topic, fewest: counts[0] ?? 0, most: counts.at(-1) ?? 0, isRead: read.includes(topic) };
+      const kinds = byKind(living).map((ofKind) => [...new Set(ofKind.map((one) => outputsIn(one, topic).length))]);
+      const counts = kinds
+        .filter((seen) => seen.some(Boolean))
+        .flat()
+        .sort((a, b) => a - b);
+      const isEven = counts.length > 0 && kinds.every(({ length }) => length <= 1);
+      const outputs = isEven ? countOf(kinds.map(([count = 0]) => count)) : null;
+      return { topic, fewest: counts[0] ?? 0, most: counts.at(-1) ?? 0, outputs, isRead: read.includes(topic) };
     });
 }
 
@@ -64,6 +73,8 @@ function detoursOf(others: readonly OtherTopic[], handled: readonly Input[]): st
     .sort((a, b) => Number(a.isRead) - Number(b.isRead))
     .map(({ topic }) => topic);
 }
+
+const writtenAt = (output: Output | undefined): number | undefined => output?.notBefore ?? output?.seenAt;
 
 /** Judges the inputs for which `isJudged` holds. The others are still evidence. */
 export function judgeApp(
@@ -98,7 +109,9 @@ export function judgeApp(
   const repeatedRuns = runsOf(
     inputs,
     (input) => {
-      const full = quotas.find(([place, count]) => outputsIn(input, place).length > count * input.copies);
+      const full = quotas.find(
+        ([place, count]) => outputsIn(input, place).length > (quotaOf(count, input) || Infinity) * input.copies,
+      );
       return full && causes.ofRepeat(input, full[0]);
     },
     describeRepeat,
@@ -115,14 +128,14 @@ export function judgeApp(
     inputs.reduce((longest, input) => Math.max(longest, (endOf(input) ?? 0) - input.seenAt), 0);
   return {
     inputs: inputs.length,
-    outputsPerInput: quotas[0]![1],
+    outputsPerInput: Math.max(...listed(quotas[0]![1])),
     handled: inputs.filter(isHandled).length,
     missed: recordsIn(missedRuns),
     handledTwice: recordsIn(repeatedRuns),
     deadLettered: inputs.filter((input) => isDeadLettered(history, input)).length,
     outOfOrder: recordsIn(disorderedRuns),
     unjudged: ahead.filter(isJudged).length,
-    outputDelayMs: longestWait((input) => outputsIn(input, quotas[0]![0])[0]?.seenAt),
+    outputDelayMs: Math.max(...quotas.map(([place]) => longestWait((input) => writtenAt(outputsIn(input, place)[0])))),
     commitDelayMs: longestWait((input) => commitPast(history, input)?.time),
     destinations: Object.fromEntries(quotas),
     otherTopics,

@@ -1,19 +1,21 @@
 import { isWhole } from "@tidemark/cluster";
 import type { EventOf } from "@tidemark/metadata";
+import { Surroundings } from "../dependencies/surroundings.ts";
+import type { Destination } from "../destinations/destination.ts";
+import { PrintedLines } from "../destinations/printed-lines.ts";
 import { destinationsOf, instanceCount, listed, PRINTED_LINES, type AppSpec } from "../language/app-spec.ts";
 import { isOwnGroup } from "../language/step.ts";
-import type { Tokens } from "../load/tokens.ts";
 import type { Commits } from "../runner/commits.ts";
-import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../runner/topic-under-test.ts";
 import { clientOf, type Client } from "./advice.ts";
 import { AppGroup } from "./app-group.ts";
 import { commitPast, owedTo, quotasOf } from "./app-history.ts";
 import type { AppHistory, Interruption, SideInput } from "./app-history.ts";
-import type { AppLauncher } from "./app-process.ts";
-import { AppRecords, type Input } from "./app-records.ts";
+import { neverStarted } from "./app-host.ts";
+import { AppRecords, type Input, type RecordsWorld } from "./app-records.ts";
 import { describeLogin, loginIn, ON_STDERR } from "./app-troubles.ts";
 import { judgeApp, type AppVerdict } from "./app-verdict.ts";
+import type { Commands } from "./commands.ts";
 import { Instance } from "./instance.ts";
 
 /** An app that exits this often in a row on a healthy cluster, and gets nowhere, is given up. */
@@ -37,11 +39,9 @@ export interface AppReport extends AppVerdict, Pick<AppSpec, "reads" | "writes">
   readonly lastOutput: string;
 }
 
-export interface AppWorld {
-  readonly watch: DrillWatch;
+export interface AppWorld extends RecordsWorld {
   readonly commits: Commits;
-  readonly tokens: Tokens;
-  readonly launch: AppLauncher;
+  readonly commands: Commands;
 }
 
 /** A user's service: its processes, its groups, and its records. */
@@ -50,11 +50,13 @@ export class App {
   /** The first reads its input. The others read topics of its own, such as one for retries. */
   readonly groups: [AppGroup, ...AppGroup[]];
   readonly records: AppRecords;
+  readonly surroundings: Surroundings;
   readonly interruptions: Interruption[] = [];
   /** Why it cannot be judged, if so. */
   problem: string | undefined;
   /** The tokens that its input topic holds at the end of the drill. */
   stored: ReadonlySet<string> | undefined;
+  private readonly printed: PrintedLines;
   private readonly answers = new Map<string, EventOf<"write-answered">[]>();
   /** Until its first line on standard output, the tokens on standard error. */
   private readonly onStderr = new Set<string>();
@@ -73,7 +75,14 @@ export class App {
     readonly topic: TopicUnderTest,
     private readonly foreign: readonly string[] | undefined,
   ) {
-    this.records = new AppRecords(world.watch, spec, world.tokens, foreign ?? []);
+    this.surroundings = new Surroundings(world, spec, {
+      isExcused: () => this.instances.some(({ run }) => run.state === "paused"),
+      giveUp: (problem) => this.giveUp(problem),
+    });
+    this.printed = new PrintedLines(world.watch.cluster.env.clock, world.tokens);
+    const { stores, apis } = this.surroundings;
+    const others = new Map<string, Destination>([...stores, ...apis, [PRINTED_LINES, this.printed]]);
+    this.records = new AppRecords(world, spec, foreign ?? [], others);
     this.instances = Array.from({ length: instanceCount(spec) }, (_, index) => this.newInstance(index));
     this.groups = [new AppGroup(world.watch, this.instances)];
   }
@@ -88,10 +97,18 @@ export class App {
   }
 
   get history(): AppHistory {
-    const { spec, records, interruptions, group, answers, stored, sideInputs } = this;
+    const { spec, records, interruptions, group, answers, stored, sideInputs, readAt } = this;
     const { events, startedAt } = this.world.watch;
     const [{ inputs }, commits] = [records, this.world.commits.of(group.id, spec.reads)];
-    return { spec, inputs, interruptions, answers, stored, sideInputs, group: group.id, commits, events, startedAt };
+    const failures = this.surroundings.dependencies.flatMap((one) => one.failures).sort((a, b) => a.time - b.time);
+    const droppedCalls = new Map([...this.surroundings.apis].map(([name, { dropped }]) => [name, dropped]));
+    const seen = { inputs, interruptions, answers, stored, sideInputs, commits, events, droppedCalls, failures };
+    return { ...seen, spec, group: group.id, startedAt, readAt };
+  }
+
+  /** All its outputs up to this time are known. A store is read less often than the rest. */
+  get readAt(): number {
+    return Math.min(this.now(), ...[...this.surroundings.stores.values()].map(({ readAt }) => readAt));
   }
 
   get handled(): number {
@@ -129,7 +146,8 @@ export class App {
       if (login && this.lastOutputAt === 0) this.giveUp(describeLogin(this.foreign ? "An app" : this.name, login));
       if (event.kind === "group-settled") this.groupsSeen.add(event.group);
       if (event.kind !== "write-answered") continue;
-      for (const token of event.tokens) if (!this.answers.get(token)?.push(event)) this.answers.set(token, [event]);
+      for (const token of this.world.tokens.in(event.tokens.join()))
+        if (!this.answers.get(token)?.push(event)) this.answers.set(token, [event]);
     }
     this.eventsRead = events.length;
   }
@@ -142,6 +160,7 @@ export class App {
     this.problem ??= problem;
     this.lastToEnd = culprit ?? this.lastToEnd;
     for (const instance of this.instances) void instance.end(0);
+    for (const store of this.surroundings.stores.values()) store.close();
   }
 
   /** On the records that it was given between two times, and what befell it then. */
@@ -171,7 +190,7 @@ export class App {
   }
 
   private newInstance(index: number): Instance {
-    const { watch, launch, tokens } = this.world;
+    const { watch, commands, tokens } = this.world;
     const { name, spec } = this;
     const env = {
       KAFKA_BOOTSTRAP_SERVERS: watch.cluster.bootstrapServers,
@@ -179,15 +198,14 @@ export class App {
       KAFKA_OUTPUT_TOPIC: listed(spec.writes)[0] ?? "",
       KAFKA_GROUP_ID: name,
       TIDEMARK_INSTANCE: String(index),
-      ...Object.fromEntries(Object.entries(spec.env ?? {}).map(([key, value]) => [key, String(value)])),
     };
     const count = instanceCount(spec);
     return new Instance(
       count > 1 ? `${name}/${index}` : name,
-      { run: spec.run, env },
-      { launch, clock: watch.cluster.env.clock },
+      () => ({ run: spec.run, env: { ...env, ...this.surroundings.appEnv } }),
+      { commands, clock: watch.cluster.env.clock },
       {
-        onLines: this.prints ? (lines, run) => this.records.print(lines, run.number * count + index) : undefined,
+        onLines: this.prints ? (lines, run) => this.printed.take(lines, run.number * count + index) : undefined,
         onStderr: (text) => {
           if (this.awaitsFirstLine) for (const token of tokens.in(text)) this.onStderr.add(token);
         },
@@ -206,7 +224,7 @@ export class App {
   }
 
   private get awaitsFirstLine(): boolean {
-    return this.prints && !this.records.hasPrinted;
+    return this.prints && this.printed.outputs.length === 0;
   }
 
   /** The app has finished with a record, and has named it on the wrong stream alone. */
@@ -229,8 +247,10 @@ export class App {
     this.interruptions.push({ instance: instance.name, how: "exited", time, until: time });
     const earlier = handled === this.vainStarts.handled ? this.vainStarts.count : 0;
     this.vainStarts = { handled, count: isWhole(watch.cluster) ? earlier + 1 : 0 };
-    if (/status 12[67]$|^could not/.test(ending)) {
-      this.giveUp(`${instance.name} did not start: ${JSON.stringify(spec.run)} ${ending}. Check the command.`);
+    if (neverStarted(ending)) {
+      this.giveUp(
+        `${instance.name} did not start: ${JSON.stringify(this.world.commands.hide(spec.run))} ${ending}. Check the command.`,
+      );
     } else if (this.vainStarts.count >= MAX_VAIN_STARTS) {
       const exits = `${instance.name} ${ending}, ${MAX_VAIN_STARTS} times in a row`;
       this.giveUp(

@@ -2,13 +2,15 @@ import { allNodesRun, discardingWrites, isWhole, type ActionName, type Cluster }
 import { counted, seconds } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { Signal } from "@tidemark/runtime";
-import { topicsNamedBy } from "../language/app-spec.ts";
+import type { StoredRows } from "../destinations/stored-rows.ts";
+import { listed, topicsNamedBy } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
 import type { AimOrder } from "../language/step.ts";
 import type { Stage } from "../runner/stage.ts";
 import { committedUnfinished, owesWrite, RESTART_AFTER_MS, stalledSince } from "./aim.ts";
 import { appObstacle, unrest } from "./app-conditions.ts";
 import { unhandled, type Interruption } from "./app-history.ts";
+import { describeStrayKind } from "./app-troubles.ts";
 import { App, type AppReport, type AppWorld } from "./app.ts";
 import type { Instance } from "./instance.ts";
 import { START_MS } from "./start-app.ts";
@@ -19,6 +21,8 @@ const LOOK_MS = 200;
 const QUIET_MS = 2000;
 /** An app that keeps its unsent outputs on disk gets this long, after a restart, to send them. */
 const LAST_CHANCE_MS = 6000;
+/** An app may need its dependency in order to start, so under a fault on that it is not waited for long. */
+const START_IN_OUTAGE_MS = 15_000;
 const STOP_GRACE_MS = 10_000;
 const CLOSE_GRACE_MS = 2000;
 /** A wait must last this long before a paused member is removed for it, so that a short pause stays one. */
@@ -40,7 +44,9 @@ interface Aim {
 /** No fault keeps a new process from joining its group. Those on writes do not. */
 function admitsMembers(cluster: Cluster): boolean {
   const { cuts, slowDisks, fullDisks, requests } = cluster.faults();
-  const onlyWrites = requests.every(({ effect, request }) => effect === "watch" || request.join() === "Produce");
+  const onlyWrites = requests.every(
+    ({ effect, request }) => effect === "watch" || request.every((name) => name === "Produce"),
+  );
   return allNodesRun(cluster) && onlyWrites && [...cuts, ...slowDisks, ...fullDisks].length === 0;
 }
 
@@ -84,7 +90,10 @@ export class Apps {
 
   /** Keeps looking until `close`, so that each output has about the time at which it was written. */
   async follow(): Promise<void> {
-    while (this.all.length > 0 && !this.isClosed) await this.look();
+    const looking = async (): Promise<void> => {
+      while (this.all.length > 0 && !this.isClosed) await this.look();
+    };
+    await Promise.all([looking(), ...this.stores.map((store) => store.follow())]);
   }
 
   beforeStep(): void {
@@ -149,13 +158,18 @@ export class Apps {
   /** With `isFinal`, an input that the cluster no longer holds is not the app's to have missed. */
   async reports(isFinal: boolean): Promise<{ apps: Record<string, AppReport>; doubts: string[] }> {
     if (this.all.length > 0) await this.look();
+    const lookedAt = this.now();
+    await Promise.all(this.stores.map((store) => store.catchUp()));
     const [apps, doubts]: [[string, AppReport][], string[]] = [[], []];
     for (const app of this.all) {
       if (isFinal) app.stored = await app.records.stillStored();
       const report = app.report();
       apps.push([app.name, report]);
       if (app.problem) continue;
-      if (!app.records.isWhole) doubts.push(`The topics of ${app.name} could not be read to their ends.`);
+      const odd = [...app.surroundings.stores.values()].flatMap(({ doubt }) => (isFinal ? (doubt ?? []) : []));
+      doubts.push(...odd, ...listed(describeStrayKind(app.name, app.history)));
+      if (app.readAt < lookedAt) doubts.push(`The store of ${app.name} could not be read.`);
+      else if (!app.records.isWhole) doubts.push(`The topics of ${app.name} could not be read to their ends.`);
       else if (isFinal && report.unjudged > 0) {
         doubts.push(`${app.name} never got to ${counted(report.unjudged, "record")}, which are not judged.`);
       }
@@ -166,6 +180,11 @@ export class Apps {
   async close(): Promise<void> {
     this.isClosed = true;
     await Promise.all(this.all.flatMap(({ instances }) => instances).map((instance) => instance.end(CLOSE_GRACE_MS)));
+    await Promise.all(this.all.map(({ surroundings }) => surroundings.close()));
+  }
+
+  private get stores(): StoredRows[] {
+    return this.all.flatMap(({ surroundings }) => [...surroundings.stores.values()]);
   }
 
   private now(): number {
@@ -202,7 +221,7 @@ export class Apps {
         await app.removeMembers("down");
         const seen = await unrest(app);
         if (seen) return seen;
-        if (this.now() - Math.max(app.lastOutputAt, this.lastActionAt, since) < quietMs) return "outputs keep coming";
+        if (app.readAt - Math.max(app.lastOutputAt, this.lastActionAt, since) < quietMs) return "outputs keep coming";
       }
       return undefined;
     };
@@ -235,7 +254,7 @@ export class Apps {
     const isHindered = instances.some(({ run }) => run.state === "paused" || group.awaits(run));
     if (aim.hasRestarted || isHindered || !isWhole(this.world.watch.cluster)) return void (aim.freeSince = undefined);
     aim.freeSince ??= this.now();
-    if (this.now() - Math.max(aim.freeSince, stalledSince(history)) < restartAfterMs) return;
+    if (app.readAt - Math.max(aim.freeSince, stalledSince(history)) < restartAfterMs) return;
     aim.hasRestarted = true;
     await this.restart(app, `has left a record waiting for ${seconds(restartAfterMs)}, though nothing hinders it`);
   }
@@ -248,7 +267,7 @@ export class Apps {
       this.world.watch.note(`${app.name} ${why}`);
       await this.act("kill", app.name);
     });
-    this.report("discard", "what it had sent and the brokers had not yet taken is discarded");
+    this.report("discard", "what it had sent and had not yet arrived is discarded");
     for (const { name } of running) await this.act("start", name);
   }
 
@@ -258,12 +277,16 @@ export class Apps {
     instance.start();
     // Under some faults it may be unable to join, and the drill must go on to end them.
     if (!admitsMembers(watch.cluster)) return;
-    await watch.until(async () => {
-      await this.look();
-      await app.removeMembers("down");
-      const isFailing = instance.run.state === "down" && app.group.hasHadMembers && isWhole(watch.cluster);
-      return !app.problem && (isFailing || app.group.awaits(instance.run)) ? "starting" : undefined;
-    }, START_MS);
+    const isOutage = watch.cluster.faults().requests.some(({ to, ms }) => to !== undefined && ms === undefined);
+    await watch.until(
+      async () => {
+        await this.look();
+        await app.removeMembers("down");
+        const isFailing = instance.run.state === "down" && app.group.hasHadMembers && isWhole(watch.cluster);
+        return !app.problem && (isFailing || app.group.awaits(instance.run)) ? "starting" : undefined;
+      },
+      isOutage ? START_IN_OUTAGE_MS : START_MS,
+    );
   }
 
   private async interrupt(app: App, instance: Instance, action: ActionName): Promise<void> {

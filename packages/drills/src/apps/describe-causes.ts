@@ -1,6 +1,6 @@
 import { seconds } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
-import { PRINTED_LINES } from "../language/app-spec.ts";
+import { kindOfDestination } from "../language/app-spec.ts";
 import type { Befell, DisorderCause, Doubt, MissCause, RepeatCause } from "./app-causes.ts";
 
 const HOW = { killed: "was killed", stopped: "got SIGTERM", exited: "exited", paused: "was paused" };
@@ -15,7 +15,16 @@ const DOUBTS: Record<Doubt, string> = {
 
 const tell = ({ instance, how, atMs }: Befell): string => `${instance} ${HOW[how]} at ${seconds(atMs)}`;
 
-const outputIn = (destination: string): string => (destination === PRINTED_LINES ? "line" : `output in ${destination}`);
+function outputIn(destination: string): string {
+  const [call, row] = [destination.replace("calls", "call"), destination.replace("stored rows ", "row in store ")];
+  const names = {
+    topic: `output in ${destination}`,
+    lines: "line",
+    api: call,
+    store: row === destination ? "row" : row,
+  };
+  return names[kindOfDestination(destination)];
+}
 
 export function describeMiss(cause: MissCause): string {
   const { committedAtMs, written, destination } = cause;
@@ -41,6 +50,15 @@ export function describeMiss(cause: MissCause): string {
       return `${committed}. The app sent ${output} under a sequence number that it had used for another record, so broker ${cause.broker} dropped the write as a duplicate, and acknowledged it.`;
     case "write-refused":
       return `A write was answered with ${cause.error} at ${seconds(cause.atMs)}. ${committed}, and ${output} never came.`;
+    case "error-ignored": {
+      const refusal = cause.isApi
+        ? `A call to ${cause.to} was answered with 503`
+        : `The connection to ${cause.to} was reset`;
+      const failure = cause.carriedOut ? `An answer of ${cause.to} was lost with its connection` : refusal;
+      return `${failure} at ${seconds(cause.atMs)}. ${committed}, and ${output} never came.`;
+    }
+    case "key-reused":
+      return `${committed}. The app sent ${output} with an Idempotency-Key that it had used for another record, so the API dropped it.`;
     case "undeclared-topic":
       return `${committed}, and ${output} never came. The record went to ${cause.topic}, which --dead-letter does not name.`;
     case "passed-over":
@@ -62,6 +80,8 @@ export function describeRepeat(cause: RepeatCause): string {
       return `${output} was written, and written again after a commit was refused at ${seconds(cause.atMs)}.`;
     case "resent":
       return `${output} was stored again after ${DOUBTS[cause.after]} at ${seconds(cause.atMs)}. A producer that cannot tell whether a write was stored sends it again.`;
+    case "retried":
+      return `${output} came again after ${cause.wasHeld ? `a message to ${cause.to} was held` : `an answer of ${cause.to} was lost`} at ${seconds(cause.atMs)}. The app could not tell that its first try had taken effect.`;
     case "write-repeated":
       return `${output} was written, and written again after another write was refused at ${seconds(cause.atMs)}.`;
     case "unknown":

@@ -1,9 +1,9 @@
 import { every, type Clock, type Timer } from "@tidemark/runtime";
-import { wholeLines, type AppCommand, type AppLauncher, type AppProcess } from "./app-process.ts";
+import { wholeLines, type AppCommand, type AppProcess } from "./app-host.ts";
+import type { Commands } from "./commands.ts";
 
 const RESTART_MS = 500;
 const MAX_OUTPUT_CHARS = 64 << 20;
-const KEPT_OUTPUT_CHARS = 2000;
 
 /** One start of an instance, until its processes have gone. */
 export interface Run {
@@ -17,8 +17,8 @@ export interface Run {
 }
 
 export interface InstanceHooks {
-  /** Left out where its lines are not judged, which saves splitting a flood of them. */
-  readonly onLines?: ((lines: string[], run: Run) => void) | undefined;
+  /** Left out where its lines are not judged, which saves searching a flood of them. */
+  readonly onLines?: ((lines: string, run: Run) => void) | undefined;
   onStderr(text: string): void;
   /** It has ended unasked. Returns whether to start it again. */
   onExit(instance: Instance, ending: string): boolean;
@@ -40,8 +40,8 @@ export class Instance {
   constructor(
     /** "billing", or "billing/1" where there are several. */
     readonly name: string,
-    private readonly command: Pick<AppCommand, "run" | "env">,
-    private readonly world: { readonly launch: AppLauncher; readonly clock: Clock },
+    private readonly command: () => Pick<AppCommand, "run" | "env">,
+    private readonly world: { readonly commands: Commands; readonly clock: Clock },
     private readonly hooks: InstanceHooks,
   ) {}
 
@@ -63,7 +63,7 @@ export class Instance {
     const onStderr = (text: string): void => {
       if (this.keep(text)) this.hooks.onStderr(text);
     };
-    this.process = this.world.launch({ ...this.command, onStdout, onStderr });
+    this.process = this.world.commands.host.launch({ ...this.command(), onStdout, onStderr });
     void this.process.ended.then((ending) => {
       takeLines?.(undefined);
       const wasAsked = run.state === "ending";
@@ -94,7 +94,7 @@ export class Instance {
   /** False once it has printed too much. */
   private keep(text: string): boolean {
     if (this.printed > MAX_OUTPUT_CHARS) return false;
-    this.lastOutput = ((this.lastToPrint === this.run ? this.lastOutput : "") + text).slice(-KEPT_OUTPUT_CHARS);
+    this.lastOutput = this.world.commands.tailOf(this.lastToPrint === this.run ? this.lastOutput : "", text);
     this.lastToPrint = this.run;
     this.printed += text.length;
     if (this.printed > MAX_OUTPUT_CHARS) this.hooks.onFlood(this, `${MAX_OUTPUT_CHARS >> 20} MiB`);

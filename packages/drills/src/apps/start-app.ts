@@ -4,6 +4,7 @@ import { seconds, type EventOf } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import type { Tokens } from "../load/tokens.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
+import { RESET_HINT } from "./app-troubles.ts";
 import type { App } from "./app.ts";
 
 export const START_MS = 45_000;
@@ -34,6 +35,7 @@ export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly 
   // These last through the drill. They show which client an app uses, and what it is told of its writes.
   await addRequestFault(watch.cluster, "watch", { request: ["ApiVersions", "Produce"], pattern: tokens.pattern });
   await addRequestFault(watch.cluster, "watch", { request: "Fetch" });
+  for (const app of apps) await app.surroundings.open();
   for (const app of apps) {
     const { name, group, topic } = app;
     const wait = async (obstacle: () => Promise<string | undefined>): Promise<void> => {
@@ -74,6 +76,11 @@ export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly 
           ? undefined
           : `${name} is still rebalancing`;
     });
+    const isAhead = ({ partitions, offsets }: Fetch): boolean =>
+      topic.partitions.some((state) => offsets[partitions.indexOf(partitionName(state))]! > 0);
+    if (fetchesSince(0).some((one) => !ofOthers.has(connectionOf(one)) && isAhead(one))) {
+      app.giveUp(`${name} began to read ${topic.name} past its end. ${RESET_HINT}.`);
+    }
     if (!app.problem) watch.note(`${name} has fetched every partition of ${topic.name}`);
   }
   await endRequestFaults(watch.cluster, ({ request }) => request.includes("Fetch"));

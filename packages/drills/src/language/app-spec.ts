@@ -1,26 +1,35 @@
 // An entry under `apps`, and what it means.
 import * as z from "zod";
-import { be, flag, map, text, whole } from "./schema-parts.ts";
+import { be, command, flag, listOf, map, pairs, pairsIn, text, whole } from "./schema-parts.ts";
 
 const MAX_INSTANCES = 10;
-const MAX_APP_TOPICS = 10;
 
-const topicList = z.union(
-  [text, z.array(text).max(MAX_APP_TOPICS)],
-  be(`a topic, or a list of up to ${MAX_APP_TOPICS}`),
-);
+const topicList = listOf(text, "a topic");
 const outputCount = whole(1, 1000);
+const countByKind = z.union([outputCount, z.array(whole(0, 1000))], be("a number, or one for each kind of input"));
 
 export const appSchema = map({
-  run: z.string(be("a shell command")).min(1).describe("Run by /bin/sh, in this file's folder."),
+  run: command.describe("Run by /bin/sh, in this file's folder."),
   reads: text.describe("The topic that it reads."),
   writes: topicList.optional().describe("The topics that it writes. Each is judged by itself."),
-  prints: flag.optional().describe("Each line that it prints is an output. The default is true if it writes no topic."),
+  outputs: z
+    .union([outputCount, listOf(command, "a shell command")], be("a shell command, a list of them, a number or auto"))
+    .optional()
+    .describe("A command that prints what the app has stored. A number or auto is short for outputsPerInput."),
+  calls: listOf(text, "a variable's name")
+    .optional()
+    .describe("Variables that get the URL of an HTTP API which tidemark plays. NAME=201 BODY sets its answer."),
+  prints: flag.optional().describe("Each line that it prints is an output. The default is true if nothing else is."),
+  depends: pairs.optional().describe("Variables that get these addresses, with a proxy in place of the real host."),
+  reset: command.optional().describe("Run before the app starts."),
   deadLetter: topicList.optional().describe("A record that it writes to one of these topics is not missed."),
   ignore: topicList.optional().describe("Topics that it writes, and that say nothing of its work."),
   ordered: flag.optional().describe("Keys repeat, and the first outputs for one key must keep their order."),
-  outputs: z
-    .union([outputCount, z.literal("auto"), z.record(z.string(), outputCount)], be("a number, auto, or a map by topic"))
+  outputsPerInput: z
+    .union(
+      [countByKind, z.literal("auto"), z.record(z.string(), countByKind)],
+      be("a number, one for each kind of input, auto, or a map by destination"),
+    )
     .optional()
     .describe("How many outputs one input gives. The default is 1, and auto is as many as most inputs get."),
   instances: whole(1, MAX_INSTANCES).optional(),
@@ -32,19 +41,62 @@ export const appSchema = map({
 
 export type AppSpec = z.infer<typeof appSchema>;
 
-/** The name of the destination that standard output is. No topic can have it. */
-export const PRINTED_LINES = "printed lines";
+/** How many outputs an input gives: the same for all, or a number for each kind of input. */
+export type OutputCount = z.infer<typeof countByKind>;
 
-export const listed = (topics: string | readonly string[] | undefined): string[] => [topics ?? []].flat();
+/** The names of the destinations that are no topics. Each has a space, which no topic's name has. */
+export const PRINTED_LINES = "printed lines";
+const STORED_ROWS = "stored rows";
+const CALLS_TO = "calls to ";
+
+export const callsTo = (api: string): string => CALLS_TO + api;
+
+export type DestinationKind = "topic" | "store" | "api" | "lines";
+
+export function kindOfDestination(name: string): DestinationKind {
+  if (name === PRINTED_LINES) return "lines";
+  return name.startsWith(STORED_ROWS) ? "store" : name.startsWith(CALLS_TO) ? "api" : "topic";
+}
+
+export const listed = <T>(given: T | readonly T[] | undefined): T[] => [given ?? []].flat() as T[];
+
+const isCount = (outputs: AppSpec["outputs"]): outputs is number | "auto" =>
+  typeof outputs === "number" || outputs === "auto";
+
+/** Each store's name as a destination, and the command that prints it. */
+export const storesOf = ({ outputs }: Pick<AppSpec, "outputs">): [name: string, command: string][] =>
+  listed<string>(isCount(outputs) ? [] : outputs).map((run, index) => [
+    index === 0 ? STORED_ROWS : `${STORED_ROWS} ${index + 1}`,
+    run,
+  ]);
+
+/** Each API's variable, and the answer that it is told to give, which may be empty. */
+export const apisOf = ({ calls }: Pick<AppSpec, "calls">): [name: string, answer: string][] => pairsIn(calls);
+
+export const dependsOf = ({ depends }: Pick<AppSpec, "depends">): [name: string, address: string][] => pairsIn(depends);
+
+/** The variables of all that an app reaches through tidemark and that is not Kafka. */
+export const dependencyNames = (spec: Pick<AppSpec, "depends" | "calls">): string[] =>
+  [...dependsOf(spec), ...apisOf(spec)].map(([name]) => name);
 
 /** Where an app's work goes. */
-export function destinationsOf({ writes, prints }: Pick<AppSpec, "writes" | "prints">): string[] {
-  const topics = listed(writes);
-  return (prints ?? topics.length === 0) ? [...topics, PRINTED_LINES] : topics;
+export function destinationsOf(spec: Pick<AppSpec, "writes" | "outputs" | "calls" | "prints">): string[] {
+  const named = [
+    ...listed(spec.writes),
+    ...storesOf(spec).map(([name]) => name),
+    ...apisOf(spec).map(([name]) => callsTo(name)),
+  ];
+  return (spec.prints ?? named.length === 0) ? [...named, PRINTED_LINES] : named;
+}
+
+/** How many outputs the entry says that an input gives in a destination. */
+export function countIn({ outputs, outputsPerInput }: AppSpec, destination: string): OutputCount | "auto" {
+  const given = outputsPerInput ?? (isCount(outputs) ? outputs : 1);
+  return typeof given === "object" && !Array.isArray(given) ? (given[destination] ?? 1) : given;
 }
 
 /** Every topic that the entry names. */
 export const topicsNamedBy = (spec: AppSpec): string[] =>
-  [spec.reads, spec.writes, spec.deadLetter, spec.ignore].flatMap(listed);
+  [spec.reads, spec.writes, spec.deadLetter, spec.ignore].flatMap((topics) => listed(topics));
 
 export const instanceCount = ({ instances = 1, spares = 0 }: AppSpec): number => instances + spares;

@@ -12,8 +12,11 @@ import {
 import { MAX_PARTITIONS as MAX_CLUSTER_PARTITIONS } from "@tidemark/controller";
 import { allConfigs, producerConfigs, topicConfigs } from "@tidemark/metadata";
 import { ErrorCode, topicNameProblem } from "@tidemark/protocol";
+import { hidePasswords } from "@tidemark/runtime";
+import { DEPENDENCY_FAULTS, isDependencyOrder } from "../dependencies/dependency-steps.ts";
 import { TransactionChecker } from "../transactions/check-transactions.ts";
-import { checkAppName, checkApps } from "./check-apps.ts";
+import { checkAppName, checkApps, checkDependencyOrder } from "./check-apps.ts";
+import { checkTemplates } from "./check-templates.ts";
 import { checkClusterConfigs, checkConfigs, checkMemberConfigs, checkTopicConfigs } from "./check-configs.ts";
 import { at, DrillMistake, type Path } from "./drill-mistake.ts";
 import { APP_ACTIONS, drillSchema, MAX_PARTITIONS, MAX_STEPS, MEMBER_ACTIONS, ROLES, STEP_NAMES } from "./schema.ts";
@@ -47,7 +50,7 @@ function explain(issues: readonly z.core.$ZodIssue[], base: Path): DrillMistake 
   if (meant) return explain(meant, path);
   const name = path.findLast((key) => typeof key === "string") ?? "A drill";
   if (issue.input === undefined) return new DrillMistake(path, `${name} is missing. It must be ${issue.message}.`);
-  const given = issue.input === null ? "empty" : JSON.stringify(issue.input).slice(0, 60);
+  const given = issue.input === null ? "empty" : hidePasswords(JSON.stringify(issue.input).slice(0, 2000)).slice(0, 60);
   const quoted = /^"(\d+|true|false)"$/.test(given) ? " Leave out the quotes." : "";
   return new DrillMistake(path, `${name} cannot be ${given}. It must be ${issue.message}.${quoted}`);
 }
@@ -128,7 +131,7 @@ class DrillChecker {
   }
 
   private topic(spec: TopicSpec, path: Path): void {
-    const { name, replicas, partitions, replicationFactor, config, key, value } = spec;
+    const { name, replicas, partitions, replicationFactor, config } = spec;
     const refuse = (field: string, message: string | false | undefined): void => {
       if (message) throw new DrillMistake([...path, field], message);
     };
@@ -144,12 +147,7 @@ class DrillChecker {
       "partitions",
       listed && partitions !== undefined && "replicas already lists the partitions. Leave partitions out.",
     );
-    refuse(
-      "value",
-      value !== undefined &&
-        ![key, value].some((template) => template?.includes("{id}")) &&
-        "Put {id} into the value or the key. It becomes the token by which a record is followed.",
-    );
+    checkTemplates(this.drill, spec, refuse);
     const assignments = assignmentsOf(this.drill, spec);
     for (const assignment of assignments) this.replicas(assignment, [...path, "replicas"]);
     this.countPartitions(name, assignments.length, path);
@@ -236,6 +234,10 @@ class DrillChecker {
   private requestFault(name: ActionName, value: unknown, path: Path): void {
     const uses = actionUses(name, value) as [RequestOrder | null][];
     for (const [order] of uses.length > 0 ? uses : [[null]]) {
+      if (isDependencyOrder(order)) {
+        checkDependencyOrder(this.drill, checkShape(DEPENDENCY_FAULTS[name as "hold"], order, path), path);
+        continue;
+      }
       const placed = isRole(order?.broker) ? { ...order, broker: 1 } : order;
       at(path, () => parseAction(name, [placed], this.brokerIds));
     }

@@ -26,3 +26,28 @@ export function map<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shap
 
 export const text = z.string(be("text"));
 export const flag = z.boolean(be("true or false"));
+export const command = z
+  .string(be("a shell command"))
+  .min(1)
+  .regex(/^[^\0]*$/, be("a shell command without a NUL character"));
+
+const MAX_LISTED = 10;
+
+/** One of them, or a short list. */
+export const listOf = (one: z.ZodString, what: string): z.ZodUnion<[z.ZodString, z.ZodArray<z.ZodString>]> =>
+  z.union([one, z.array(one).max(MAX_LISTED)], be(`${what}, or a list of up to ${MAX_LISTED}`));
+
+/** A map, or NAME=TEXT as the command line has it. */
+export const pairs = z.union(
+  [z.record(z.string(), text), listOf(text, "NAME=TEXT")],
+  be(`a map from names to texts, or a list of up to ${MAX_LISTED} such as NAME=TEXT`),
+);
+
+/** A name without = has the empty text. */
+export function pairsIn(given: z.infer<typeof pairs> = []): [name: string, text: string][] {
+  if (typeof given === "object" && !Array.isArray(given)) return Object.entries(given);
+  return [given].flat().map((pair) => {
+    const [name, rest = ""] = pair.split(/=(.*)/s);
+    return [name!.trim(), rest.trim()];
+  });
+}

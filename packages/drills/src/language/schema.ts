@@ -9,8 +9,9 @@ import {
   type RequestChoice,
   type RequestFailure,
 } from "@tidemark/cluster";
+import { DEPENDENCY_FAULTS, type DependencyOrder } from "../dependencies/dependency-steps.ts";
 import { appSchema } from "./app-spec.ts";
-import { be, flag, map, text, whole } from "./schema-parts.ts";
+import { be, command, flag, listOf, map, pairs, text, whole } from "./schema-parts.ts";
 
 export const MAX_DRILL_BROKERS = 20;
 export const MAX_PARTITIONS = 1000;
@@ -86,6 +87,7 @@ const conditionSchema = map({
   stable: z
     .literal(true, be("true"))
     .describe("The app's group is stable, and its members are the instances that run."),
+  idle: z.literal(true, be("true")).describe("The app has handled every record, or has committed past it."),
   caughtUp: z.literal(true, be("true")).describe("The app has no lag on any topic that it reads."),
   optional: flag.describe("If the condition does not come true, the drill goes on."),
   timeoutMs: whole(1, MAX_WAIT_MS).describe("By default, long enough for the cluster's failure timers."),
@@ -207,8 +209,12 @@ const topicSchema = map({
   partitions: whole(1, MAX_PARTITIONS),
   replicationFactor: whole(1, MAX_DRILL_BROKERS),
   config: settingsSchema,
-  key: text.describe("Each record's key. {id} becomes a token that is unique to the record."),
-  value: text.describe("Each record's value, likewise."),
+  key: text.describe("Each record's key. {id} and {uuid} become its token, {n} its number and {now} the time."),
+  value: listOf(text, "text").describe("Each record's value, likewise. Several are kinds of input, which take turns."),
+  headers: pairs.describe("Each record's headers, likewise."),
+  inputs: command.describe(
+    "A command that makes the records. It gets each value as a line, and prints a line of JSON.",
+  ),
 }).partial();
 
 /** Steps are checked one by one, by their names, so that a mistake is told in terms of the step that was meant. */
@@ -252,7 +258,7 @@ export type RequestOrder = Omit<Partial<RequestFailure>, "broker"> &
   Pick<RequestChoice, "request"> & { readonly broker?: number | Role };
 
 export type StepValues = { [Name in keyof typeof STEP_SCHEMAS]: z.infer<(typeof STEP_SCHEMAS)[Name]> };
-type ActionValues = Record<ActionName, Target | readonly Target[] | RequestOrder | null>;
+type ActionValues = Record<ActionName, Target | readonly Target[] | RequestOrder | DependencyOrder | null>;
 type OneOf<Values> = { [Name in keyof Values]: { readonly [Only in Name]: Values[Name] } }[keyof Values];
 
 const BARE_STEPS = ["heal", "release", "begin", "commit", "abort"] as const;
@@ -264,8 +270,8 @@ export type Step = OneOf<StepValues> | OneOf<ActionValues> | (typeof BARE_STEPS)
 export type Drill = Omit<z.infer<typeof drillSchema>, "name" | "steps"> & { name: string; steps: readonly Step[] };
 
 /** Whether a condition asks for something that only an app has. */
-export const needsApp = ({ handled, missed, newOutputs, stable, caughtUp }: Condition): boolean =>
-  (handled ?? missed ?? newOutputs ?? stable ?? caughtUp) !== undefined;
+export const needsApp = ({ handled, missed, newOutputs, stable, idle, caughtUp }: Condition): boolean =>
+  (handled ?? missed ?? newOutputs ?? stable ?? idle ?? caughtUp) !== undefined;
 
 export const STEP_NAMES = [...Object.keys(STEP_SCHEMAS), ...ACTION_NAMES];
 
@@ -291,13 +297,15 @@ function actionSchema(name: ActionName): z.ZodType {
     node: z.union([broker, z.enum([...role, "controller"]), named]),
     end: z.union([broker, z.enum([...role, "controller", "clients"]), named]),
     ms: whole(0, MAX_WAIT_MS),
-    requests: z.union([request, z.strictObject(choice)]),
-    failure: z.strictObject({
-      ...choice,
-      error: z.enum(ERROR_NAMES),
-      carriedOut: flag.optional(),
-      onePartition: flag.optional(),
-    }),
+    requests: z.union([request, z.strictObject(choice), DEPENDENCY_FAULTS.hold]),
+    failure: z
+      .strictObject({
+        ...choice,
+        error: z.enum(ERROR_NAMES),
+        carriedOut: flag.optional(),
+        onePartition: flag.optional(),
+      })
+      .or(DEPENDENCY_FAULTS.fail),
   };
   const [first, ...rest] = ACTIONS[name].takes.map((kind) => kinds[kind]);
   if (first === undefined) return z.union([z.null(), z.literal(true)]);

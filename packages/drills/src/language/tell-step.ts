@@ -1,5 +1,6 @@
 import { ACTIONS, isActionName, type ActionDefinition, type Bound, type OffsetBounds } from "@tidemark/cluster";
 import { counted, type SettingsInit } from "@tidemark/metadata";
+import { describeDependencyFault, isDependencyOrder } from "../dependencies/dependency-steps.ts";
 import type { Condition, Drill, Step, StepValues } from "./schema.ts";
 import {
   actionUses,
@@ -55,6 +56,7 @@ const CONDITIONS: Partial<Tellers<Condition>> = {
   missed: (count) => `a commit has passed ${records(count)} without an output`,
   newOutputs: (count) => `another ${records(count)} ${count === 1 ? "is" : "are"} handled`,
   stable: () => "the group is stable, and its members are the instances that run",
+  idle: () => "the app has handled or passed every record",
   caughtUp: () => "the app has no lag on any topic that it reads",
   lag: (bound) => `the lag is ${describeBound(bound)}`,
   committed: (count) => `${records(count)} ${count === 1 ? "is" : "are"} committed`,
@@ -111,6 +113,9 @@ export function tellStep(step: Step, { racks = {} }: Pick<Drill, "racks">): stri
   // An action's own words are for nodes and racks, not for an app or a member of the group.
   const isClient = (target: unknown): target is string => isName(target) && !Object.hasOwn(racks, target);
   return actionUses(name, value)
-    .map((args) => (isClient(args[0]) ? `${name} ${args[0]}` : action.text(...(args as never[]))))
+    .map((args) => {
+      if (isDependencyOrder(args[0])) return describeDependencyFault(name, args[0]);
+      return isClient(args[0]) ? `${name} ${args[0]}` : action.text(...(args as never[]));
+    })
     .join("; ");
 }

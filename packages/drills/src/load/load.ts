@@ -3,6 +3,7 @@ import type { Condition, StepValues } from "../language/schema.ts";
 import type { ProduceOrder } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../runner/topic-under-test.ts";
+import type { MadeRecords } from "./made-records.ts";
 import type { NumberedWriter } from "./numbered-writer.ts";
 import { Traffic } from "./traffic.ts";
 
@@ -20,7 +21,7 @@ export interface Load {
   /** How long one record may wait for its answer. Zero where that is not known. */
   readonly deliveryTimeoutMs: number;
   /** Why this load cannot be judged, if so. */
-  readonly problem?: string;
+  readonly problem?: string | undefined;
   begin(): Promise<void>;
   /** Resolves with a sentence for the timeline. */
   produce(order: ProduceOrder): Promise<string>;
@@ -43,7 +44,12 @@ export class OwnLoad implements Load {
   constructor(
     private readonly watch: DrillWatch,
     readonly topic: TopicUnderTest<NumberedWriter>,
+    private readonly made?: MadeRecords,
   ) {}
+
+  get problem(): string | undefined {
+    return this.made?.problem;
+  }
 
   get flowing(): boolean {
     return this.backlog !== undefined || [...this.running.values()].some(({ remaining }) => remaining > 0);
@@ -59,6 +65,8 @@ export class OwnLoad implements Load {
     const { count, awaited, key, tombstone } = order;
     const { writer } = this.topic;
     const { ledger } = writer;
+    if (this.made) await this.made.reserve(count);
+    if (this.problem) return "no records are sent";
     // The records of one step have numbers in a row.
     if (this.backlog) await this.backlog;
     const first = ledger.size;
@@ -91,7 +99,10 @@ export class OwnLoad implements Load {
     const { perSecond = DEFAULT_PER_SECOND, count, producer } = order === "start" ? {} : order;
     const { name } = writer.producers.named(producer);
     this.running.get(name)?.stop();
-    this.running.set(name, new Traffic(this.watch.cluster.env, writer, perSecond, count, name));
+    this.running.set(
+      name,
+      new Traffic(this.watch.cluster.env, writer, { perSecond, count, producer: name, made: this.made }),
+    );
     return `traffic starts, at up to ${perSecond} records a second`;
   }
 

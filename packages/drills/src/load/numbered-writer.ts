@@ -41,7 +41,7 @@ export class NumberedWriter extends OwnWriter {
     private readonly options: NumberedWriterOptions,
   ) {
     super(clock);
-    const { length } = options.format.value(0) + (options.format.key(0) ?? "");
+    const length = options.format.value(0).length + (options.format.key(0)?.length ?? 0);
     this.maxPending = Math.min(MAX_PENDING_RECORDS, Math.ceil(MAX_PENDING_BYTES / length));
     producers.onAttemptError(options.topic, (name, recordCount, producer) => {
       this.errors[name] = (this.errors[name] ?? 0) + recordCount;
@@ -51,7 +51,8 @@ export class NumberedWriter extends OwnWriter {
   }
 
   /** Where the next record goes. */
-  partitionOf({ key = this.options.format.key(this.ledger.size) }: RecordOptions): number {
+  partitionOf(record: RecordOptions): number {
+    const key = record.key ?? this.options.format.key(this.ledger.size);
     const partitions = this.options.partitions();
     return key === undefined ? this.ledger.size % partitions : partitionForKey(key, partitions);
   }
@@ -68,7 +69,8 @@ export class NumberedWriter extends OwnWriter {
     if (index > 0) this.senders.set(id, index);
     const [key, value] = [record.key ?? format.key(id), record.tombstone ? null : format.value(id)];
     const isLabelled = value !== null && (record.key === undefined || value.includes(format.label(id)));
-    const headers = isLabelled ? undefined : [{ key: NUMBER_HEADER, value: format.label(id) }];
+    const own = format.headers(id);
+    const headers = isLabelled ? own : [...(own ?? []), { key: NUMBER_HEADER, value: format.label(id) }];
     outages.tried(partition, sentAt);
     const sent = client.send({ topic, partition, key, value, headers });
     const succeeded = !((await this.enter(id, partition, sent)) instanceof ProduceError);
@@ -77,7 +79,8 @@ export class NumberedWriter extends OwnWriter {
   }
 
   override valueOf(id: number): string {
-    return this.options.format.value(id);
+    const value = this.options.format.value(id);
+    return typeof value === "string" ? value : `${value.toString("base64")} (in Base64)`;
   }
 
   isPromised(id: number): boolean {

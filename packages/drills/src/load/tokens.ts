@@ -3,27 +3,50 @@ import type { Environment } from "@tidemark/runtime";
 
 export type Content = Pick<StoredRecord, "key" | "value" | "headers">;
 
+const hex = (number: number, digits: number): string => number.toString(16).padStart(digits, "0");
+
 /**
  * What `{id}` stands for, such as "tmk3x90at0n41z": a mark of this run, the topic's number and the record's. No token is
  * part of another, and none comes again in a later run, which a service that remembers its inputs would pass over.
+ * `{uuid}` spells the same three numbers as a UUID of version 4.
  */
 export class Tokens {
-  private prefix: string | undefined;
+  private marks: { plain: string; uuid: string; search: RegExp } | undefined;
 
   constructor(private readonly env: Environment) {}
 
   of(topic: number, id: number): string {
-    return `${this.mark()}t${topic}n${id}z`;
+    return `${this.mark().plain}t${topic}n${id}z`;
   }
 
-  /** A regular expression for this run's tokens, in lower case. */
+  uuidOf(topic: number, id: number): string {
+    return `${this.mark().uuid}-71de-4${hex(topic, 3)}-8000-${hex(id, 12)}`;
+  }
+
+  /** A regular expression for this run's tokens, in lower case. Some stores print a UUID without its dashes. */
   get pattern(): string {
-    return `${this.mark()}t\\d+n\\d+z`;
+    return this.mark().search.source;
   }
 
-  /** The different tokens in a text, in whatever letter case it has them. */
+  /** The different tokens in a text, in whatever spelling and letter case it has them. Each comes as `of` spells it. */
   in(text: string): string[] {
-    return [...new Set(text.toLowerCase().match(new RegExp(this.pattern, "g")))];
+    return [...new Set(this.byLine(text).flat())];
+  }
+
+  /** The same for each line that has any. It does not split the text, of which there may be a flood. */
+  byLine(text: string): string[][] {
+    const lines: Set<string>[] = [];
+    let lineEnd = -1;
+    for (const { index, 1: topic, 2: id, 3: hexTopic, 4: hexId } of text.matchAll(this.mark().search)) {
+      if (index > lineEnd) {
+        lines.push(new Set());
+        lineEnd = text.includes("\n", index) ? text.indexOf("\n", index) : Infinity;
+      }
+      lines
+        .at(-1)!
+        .add(id ? this.of(Number(topic), Number(id)) : this.of(parseInt(hexTopic!, 16), parseInt(hexId!, 16)));
+    }
+    return lines.map((line) => [...line]);
   }
 
   inRecord({ key, value, headers }: Content): string[] {
@@ -31,15 +54,17 @@ export class Tokens {
     return this.in(parts.map((part) => part?.toString("latin1")).join(" "));
   }
 
-  /** Undefined for another topic's token. */
-  idIn(token: string, topic: number): number | undefined {
-    const start = `${this.mark()}t${topic}n`;
-    return token.startsWith(start) ? Number(token.slice(start.length, -1)) : undefined;
+  /** The numbers of a token's topic and record. */
+  numbersIn(token: string): { topic: number; id: number } {
+    const [topic, id] = token.slice(this.mark().plain.length + 1, -1).split("n");
+    return { topic: Number(topic), id: Number(id) };
   }
 
-  private mark(): string {
-    return (this.prefix ??= `tm${Math.floor(this.env.random() * 36 ** 6)
-      .toString(36)
-      .padStart(6, "0")}`);
+  private mark(): NonNullable<typeof this.marks> {
+    if (this.marks) return this.marks;
+    const number = Math.floor(this.env.random() * 36 ** 6);
+    const [plain, uuid] = [`tm${number.toString(36).padStart(6, "0")}`, hex(number, 8)];
+    const search = new RegExp(`${plain}t(\\d+)n(\\d+)z|${uuid}-?71de-?4([\\da-f]{3})-?8000-?([\\da-f]{12})`, "gi");
+    return (this.marks = { plain, uuid, search });
   }
 }

@@ -1,32 +1,37 @@
 import { background, every, type Environment, type Timer } from "@tidemark/runtime";
+import type { MadeRecords } from "./made-records.ts";
 import type { NumberedWriter } from "./numbered-writer.ts";
 
 const TICK_MS = 10;
 /** After a stall, no more than this much of the missed time is made up. */
 const MAX_BURST_MS = 100;
 
+export interface TrafficOptions {
+  readonly perSecond: number;
+  readonly count: number | undefined;
+  readonly producer: string;
+  readonly made: MadeRecords | undefined;
+}
+
 /** Background load: sends at a steady rate, without waiting for answers. */
 export class Traffic {
   private readonly timer: Timer;
   private credit = 1;
+  private left: number;
 
-  constructor(
-    env: Environment,
-    writer: NumberedWriter,
-    perSecond: number,
-    private left = Infinity,
-    producer?: string,
-  ) {
+  constructor(env: Environment, writer: NumberedWriter, { perSecond, count, producer, made }: TrafficOptions) {
+    this.left = count ?? Infinity;
     let lastTick = env.clock.monotonic();
     this.timer = every(env.clock, TICK_MS, () => {
       const now = env.clock.monotonic();
       this.credit = Math.min(this.credit, 1) + (Math.min(now - lastTick, MAX_BURST_MS) * perSecond) / 1000;
       lastTick = now;
       for (; this.credit >= 1 && this.left > 0 && writer.ledger.count("pending") < writer.maxPending; this.left--) {
+        if (made?.tryReserve() === false) break;
         this.credit--;
         background(env, writer.send({ producer }));
       }
-      if (this.left === 0) this.stop();
+      if (this.left === 0 || made?.problem) this.stop();
     });
   }
 

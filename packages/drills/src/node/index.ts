@@ -1,3 +1,3 @@
 export * from "./drill-files.ts";
 export * from "./shell-program.ts";
-export * from "./shell-process.ts";
+export * from "./app-host.ts";

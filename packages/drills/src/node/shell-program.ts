@@ -1,6 +1,6 @@
-import { wholeLines } from "../apps/app-process.ts";
+import { wholeLines } from "../apps/app-host.ts";
 import type { ProgramLauncher } from "../load/program-load.ts";
-import { shellApps } from "./shell-process.ts";
+import { launchInShell } from "./shell-process.ts";
 
 const GRACE_MS = 10_000;
 
@@ -8,8 +8,8 @@ const GRACE_MS = 10_000;
 export function shellProgram(run: string): ProgramLauncher {
   return ({ bootstrapServers, topic }, claim) => {
     const env = { KAFKA_BOOTSTRAP_SERVERS: bootstrapServers, KAFKA_TOPIC: topic };
-    const onStdout = wholeLines((lines) => lines.forEach((line) => line !== "" && claim(line)));
-    const process = shellApps()({ run, env, onStdout });
+    const onStdout = wholeLines((lines) => lines.split(/\r?\n|\r$/).forEach((line) => line !== "" && claim(line)));
+    const process = launchInShell({ run, env, onStdout });
     let ending: string | undefined;
     void process.ended.then((how) => {
       onStdout(undefined);

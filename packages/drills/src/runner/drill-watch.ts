@@ -13,6 +13,8 @@ export interface Reread extends TopicPartition {
   readonly leaderEpoch: number;
 }
 
+type Held = EventOf<"request-held" | "message-held">;
+
 /** The observer of one run of a drill. It keeps the run's events, and every wait ends once the run is stopped. */
 export class DrillWatch extends Observer {
   readonly events: ClusterEvent[] = [];
@@ -44,12 +46,13 @@ export class DrillWatch extends Observer {
     await super.refresh();
   }
 
-  /** The requests that now wait at a gate, not counting those behind them on their connections. */
-  held(): EventOf<"request-held">[] {
+  /** The requests and messages that now wait at a gate, not counting those behind them on their connections. */
+  held(): Held[] {
     const holds = this.cluster.faults().requests.map(({ id }) => id);
-    let held: EventOf<"request-held">[] = [];
+    let held: Held[] = [];
     for (const event of this.events) {
-      if (event.kind === "request-held" && holds.includes(event.fault)) held.push(event);
+      if ((event.kind === "request-held" || event.kind === "message-held") && holds.includes(event.fault))
+        held.push(event);
       if (event.kind === "action" && event.action === "discard") held = [];
       if (event.kind === "process-exited") held = held.filter(({ node }) => node !== event.target);
     }

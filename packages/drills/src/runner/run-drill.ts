@@ -3,9 +3,11 @@ import type { Cluster, ClusterFactory } from "@tidemark/cluster";
 import { LAB_CLIENT_ID, type Settings } from "@tidemark/metadata";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { BadInputError, ExplainedError, sleep } from "@tidemark/runtime";
-import type { AppLauncher } from "../apps/app-process.ts";
+import type { AppHost } from "../apps/app-host.ts";
 import type { App } from "../apps/app.ts";
+import { Commands } from "../apps/commands.ts";
 import { startApps } from "../apps/start-app.ts";
+import { passwordsOf } from "../dependencies/drill-passwords.ts";
 import type { Drill, Expectations, Step } from "../language/schema.ts";
 import { clusterSpecOf } from "../language/settings.ts";
 import { hasStep, splitStep, unroll } from "../language/step.ts";
@@ -60,7 +62,7 @@ export interface DrillOptions extends DrillHooks {
   /** The user's producer, in place of the drill's. */
   readonly program?: ProgramLauncher;
   /** Runs the commands of the drill's `apps`. Without it, a drill that has any is refused. */
-  readonly launch?: AppLauncher | undefined;
+  readonly host?: AppHost | undefined;
   /** Once aborted, the run cleans up and rejects with a `DrillStoppedError`. */
   readonly signal?: { readonly aborted: boolean };
 }
@@ -81,7 +83,7 @@ export async function runTogether(
   drills: readonly Drill[],
   options: DrillOptions = {},
 ): Promise<DrillReport[]> {
-  if (drills.some(({ apps }) => apps) && !options.launch) {
+  if (drills.some(({ apps }) => apps) && !options.host) {
     throw new BadInputError("This drill has apps. They are real programs, and cannot reach a simulated cluster.");
   }
   const cluster = await startCluster(clusterSpecOf(drills[0]!));
@@ -96,6 +98,7 @@ export async function runTogether(
 class DrillRun {
   private readonly watch: DrillWatch;
   private readonly admin: Admin;
+  private readonly commands: Commands;
   private readonly stages: Stage[] = [];
   private readonly problems: string[] = [];
   private readonly isAsWritten: boolean;
@@ -110,6 +113,8 @@ class DrillRun {
   ) {
     this.watch = new DrillWatch(cluster, options.signal, options.onReread);
     this.admin = new Admin(cluster.env, { bootstrapServers: cluster.bootstrapServers, "client.id": LAB_CLIENT_ID });
+    const { host } = options;
+    this.commands = new Commands(host!, cluster.env.clock, passwordsOf(drills[0]!, host?.variables));
     this.isAsWritten = Object.keys(options.overrides ?? {}).length === 0 && options.program === undefined;
     cluster.onEvent((event) => {
       const entry = options.onTimeline && !this.over && toTimelineEntry(event, this.watch.startedAt);
@@ -118,9 +123,9 @@ class DrillRun {
   }
 
   async run(): Promise<DrillReport[]> {
-    const { watch, stages, cluster } = this;
+    const { watch, stages, cluster, commands } = this;
     stages.push(...this.drills.map((drill) => new Stage(watch, drill)));
-    for (const stage of stages) await stage.prepare(this.admin, this.options.program);
+    for (const stage of stages) await stage.prepare(this.admin, this.options.program, commands);
     const { loads } = this;
     const topics = loads.map((load) => load.topic);
     const context = { cluster, topic: topics[0]!.name };
@@ -131,10 +136,11 @@ class DrillRun {
       watch,
       topics.map(({ name }) => name),
     );
-    const { lenient = !this.isAsWritten, launch } = this.options;
-    const steps = (this.steps = new StepRunner(watch, this.admin, stages, { lenient, launch: launch! }));
+    const { lenient = !this.isAsWritten } = this.options;
+    const steps = (this.steps = new StepRunner(watch, this.admin, stages, { lenient, commands }));
     const { apps } = steps;
-    if (apps.all.length > 0) await startApps(watch, this.admin, apps.all, stages[0]!.tokens);
+    const runsApps = (): boolean => apps.all.length > 0 && !loads.some((load) => load.problem);
+    if (runsApps()) await startApps(watch, this.admin, apps.all, stages[0]!.tokens);
     await this.options.onStart?.({ ...context, startedAt: watch.startedAt });
     await Promise.all(loads.map((load) => load.begin()));
     const consuming = this.consumeTraffic();
@@ -151,7 +157,7 @@ class DrillRun {
       watch.note("a new producer takes each transactional.id, which ends whatever the coordinator has open");
       this.problems.push(...(await transactions.finish()));
     }
-    if (apps.all.length > 0) {
+    if (runsApps()) {
       await settle(watch, topics, true);
       await apps.finish(hasFailed);
     }
@@ -170,6 +176,7 @@ class DrillRun {
   async close(): Promise<void> {
     this.over = true;
     await this.steps?.apps.close();
+    await this.commands.close();
     await Promise.all([this.steps?.groups.close(), ...this.stages.map((stage) => stage.close())]);
     await Promise.all([this.admin.close(), this.watch.close()]);
   }

@@ -1,13 +1,15 @@
 import type { Admin } from "@tidemark/client";
 import { ClaimsWriter, judgeTransactions, type GroupReads, type Writer } from "@tidemark/ledger";
 import { checkSettings, topicConfigs } from "@tidemark/metadata";
-import type { Drill } from "../language/schema.ts";
+import type { Commands } from "../apps/commands.ts";
+import type { Drill, TopicSpec } from "../language/schema.ts";
 import { assignmentsOf, topicsOf } from "../language/settings.ts";
 import { OwnLoad, type Load } from "../load/load.ts";
+import { MadeRecords } from "../load/made-records.ts";
 import { NumberedWriter } from "../load/numbered-writer.ts";
 import { Producers } from "../load/producers.ts";
 import { ProgramLoad, type ProgramLauncher } from "../load/program-load.ts";
-import { PLAIN_NUMBERS, repeatingKeys, templateFormat } from "../load/record-format.ts";
+import { PLAIN_NUMBERS, templateFormat, type RecordFormat, type TemplateFormat } from "../load/record-format.ts";
 import { Tokens } from "../load/tokens.ts";
 import { createCoordinatorTopics } from "./coordinator-topics.ts";
 import type { DrillWatch } from "./drill-watch.ts";
@@ -23,6 +25,8 @@ export class Stage {
   /** Those of its `expect` steps so far. */
   readonly expectations: Expectation[] = [];
   readonly producers: Producers;
+  /** By topic. Those with plain numbers have none. */
+  private readonly templates: TemplateFormat[] = [];
 
   constructor(
     private readonly watch: DrillWatch,
@@ -33,7 +37,7 @@ export class Stage {
   }
 
   /** The user's `program` writes to the first topic. */
-  async prepare(admin: Admin, program: ProgramLauncher | undefined): Promise<void> {
+  async prepare(admin: Admin, program: ProgramLauncher | undefined, commands: Commands): Promise<void> {
     const { watch, drill } = this;
     const { clock } = watch.cluster.env;
     await createCoordinatorTopics(admin, watch.cluster.settings, drill);
@@ -42,17 +46,28 @@ export class Stage {
       await admin.createTopic(name, { assignment, config: checkSettings(topicConfigs, spec.config ?? {}) });
       const under = <W extends Writer>(writer: W): TopicUnderTest<W> =>
         new TopicUnderTest(watch, name, assignment.length, writer);
-      const isPlain = (spec.key ?? spec.value ?? drill.apps) === undefined;
-      const isOrdered = Object.values(drill.apps ?? {}).some(({ reads, ordered }) => ordered && reads === name);
-      const keys = isOrdered ? repeatingKeys(assignment.length, spec.key) : undefined;
-      const format = isPlain ? PLAIN_NUMBERS : templateFormat(spec, index, this.tokens, keys);
+      const format = this.formatOf(spec, index, commands);
+      const made = format instanceof MadeRecords ? format : undefined;
+      await made?.reserve(0);
       const options = { topic: name, format, partitions: () => load.topic.partitionCount };
       const load: Load =
         program && index === 0
           ? new ProgramLoad(watch, under(new ClaimsWriter(clock)), program)
-          : new OwnLoad(watch, under(new NumberedWriter(clock, this.producers, options)));
+          : new OwnLoad(watch, under(new NumberedWriter(clock, this.producers, options)), made);
       this.loads.push(load);
     }
+  }
+
+  /** Which of its topic's values the record with this token had. */
+  kindOf(token: string): number {
+    const { topic, id } = this.tokens.numbersIn(token);
+    return this.templates[topic]?.kindOf(id) ?? 0;
+  }
+
+  /** The texts that a fault's `containing` stands for. `{id}` is the first topic's next record of each kind. */
+  textsOf(containing: string | readonly string[]): string[] {
+    const next = this.templates[0]?.nextTokens(this.loads[0]!.topic.writer.ledger.size) ?? ["{id}"];
+    return [...new Set([containing].flat().flatMap((text) => next.map((token) => text.replace("{id}", token))))];
   }
 
   async judge(readsOf: (topic: string) => GroupReads | undefined): Promise<JointVerdict> {
@@ -67,6 +82,16 @@ export class Stage {
   async close(): Promise<void> {
     await Promise.all([...this.loads.map((load) => load.close()), this.producers.close()]);
     for (const { topic } of this.loads) topic.ledger.close();
+  }
+
+  private formatOf(spec: TopicSpec, index: number, commands: Commands): RecordFormat {
+    const { drill, tokens } = this;
+    if ((spec.key ?? spec.value ?? spec.headers ?? drill.apps) === undefined) return PLAIN_NUMBERS;
+    const repeatsKeys = Object.values(drill.apps ?? {}).some(({ reads, ordered }) => ordered && reads === spec.name);
+    const partitions = assignmentsOf(drill, spec).length;
+    const options = { index, partitions, repeatsKeys, tokens, clock: this.watch.cluster.env.clock };
+    const template = (this.templates[index] = templateFormat(spec, options));
+    return spec.inputs === undefined ? template : new MadeRecords(template, spec.inputs, commands, options);
   }
 
   private withTransactions(verdict: JointVerdict, readsOf: (topic: string) => GroupReads | undefined): JointVerdict {

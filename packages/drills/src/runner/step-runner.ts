@@ -2,8 +2,9 @@ import type { Admin } from "@tidemark/client";
 import { isActionName, isHindered, lastFaultId, runAction, type ActionName } from "@tidemark/cluster";
 import { checkSettings, nodeName, topicConfigs, type PartitionState } from "@tidemark/metadata";
 import { background, ExplainedError, sleep } from "@tidemark/runtime";
-import type { AppLauncher } from "../apps/app-process.ts";
 import { Apps } from "../apps/apps.ts";
+import type { Commands } from "../apps/commands.ts";
+import { addDependencyFault, isDependencyOrder } from "../dependencies/dependency-steps.ts";
 import type { Condition, RequestOrder, Role, Step, StepValues } from "../language/schema.ts";
 import {
   actionUses,
@@ -46,12 +47,15 @@ export class StepRunner {
     private readonly watch: DrillWatch,
     private readonly admin: Admin,
     private readonly stages: readonly Stage[],
-    { lenient, launch }: { lenient: boolean; launch: AppLauncher },
+    { lenient, commands }: { lenient: boolean; commands: Commands },
   ) {
     this.loads = stages.flatMap(({ loads }) => loads);
     this.groups = new Groups(watch, stages[0]!);
     const commits = new Commits(watch);
-    this.apps = new Apps({ watch, commits, launch, tokens: stages[0]!.tokens }, stages[0]!);
+    this.apps = new Apps(
+      { watch, commits, commands, tokens: stages[0]!.tokens, kindOf: (token) => stages[0]!.kindOf(token) },
+      stages[0]!,
+    );
     this.waiter = new Waiter(watch, this.loads, { groups: this.groups, apps: this.apps, commits }, lenient);
   }
 
@@ -180,21 +184,27 @@ export class StepRunner {
       this.watch.note(`member ${target} is ${name}d`);
       return this.groups.ofMember(target)!.setPaused(target, name === "pause");
     }
+    if (isDependencyOrder(target)) {
+      const containing = target.containing && this.stages[0]!.textsOf(target.containing);
+      await addDependencyFault(this.watch.cluster, name as "hold" | "fail", { ...target, containing });
+    } else await runAction(this.watch.cluster, name, await this.argumentsOf(name, given));
+    if (name === "hold" || name === "fail") this.watch.lastRequestFault = lastFaultId(this.watch.cluster);
+  }
+
+  private async argumentsOf(name: ActionName, given: readonly unknown[]): Promise<unknown[]> {
     const args = [];
     for (const word of given) {
       if (word instanceof Object) args.push(await this.placed(word as RequestOrder, name));
       else args.push(isRole(word) ? await this.resolve(word, name) : word);
     }
-    await runAction(this.watch.cluster, name, args);
-    if (name === "hold" || name === "fail") this.watch.lastRequestFault = lastFaultId(this.watch.cluster);
+    return args;
   }
 
   private async placed({ broker, from, ...order }: RequestOrder, action: ActionName): Promise<object> {
     const isAlone = this.loads[0] instanceof OwnLoad && this.apps.all.length === 0;
-    const nextToken = (): string => this.stages[0]!.tokens.of(0, this.loads[0]!.topic.writer.ledger.size);
     return {
       ...order,
-      containing: order.containing?.replace("{id}", nextToken),
+      containing: order.containing && this.stages[0]!.textsOf(order.containing),
       broker: isRole(broker) ? await this.resolve(broker, action) : broker,
       from: from ?? (isAlone ? "producer" : undefined),
     };

@@ -188,6 +188,13 @@ function sentence(event: ClusterEvent): string {
       return `${requestOf(event)} waits in front of ${self}`;
     case "request-failed":
       return `${requestOf(event)} is ${event.carriedOut ? "carried out, and " : ""}answered with ${event.error} in front of ${self}`;
+    case "message-held":
+      return `a ${event.isApi ? "call" : "message"} to ${event.to} is held`;
+    case "message-failed":
+      if (event.carriedOut) {
+        return `a ${event.isApi ? "call" : "message"} to ${event.to} goes through, and its answer is lost with its connection`;
+      }
+      return event.isApi ? `a call to ${event.to} is answered with 503` : `the connection to ${event.to} is reset`;
     case "write-answered":
       return `${self} answers a write with ${event.error ?? "success"}`;
     case "request-seen":

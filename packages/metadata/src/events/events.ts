@@ -146,12 +146,26 @@ export interface GateRequest {
   topics: readonly string[];
 }
 
+/** A call to an API, or bytes for a proxy. `to` is the variable by which a drill's app finds it. */
+interface GateMessage {
+  to: string;
+  isApi: boolean;
+  fault: number;
+}
+
 interface LabEvents {
   /** These three come from the gate that the lab puts in front of a broker. */
   "request-held": GateRequest & { fault: number };
   "request-failed": GateRequest & { fault: number; error: string; carriedOut?: boolean };
-  /** `software` is what the client calls itself in an ApiVersions request. */
-  "request-seen": GateRequest & { partitions: readonly string[]; connection: number; software?: string };
+  /** `software` is what the client calls itself in an ApiVersions request. A Fetch has one of `offsets` for each partition. */
+  "request-seen": GateRequest & {
+    partitions: readonly string[];
+    offsets: readonly number[];
+    connection: number;
+    software?: string;
+  };
+  "message-held": GateMessage;
+  "message-failed": GateMessage & { carriedOut: boolean };
   /** What a person or a drill did to the cluster. `targets` are the nodes, or the ends of the links. */
   action: { action: string; targets: readonly (number | "controller" | "clients")[]; text: string };
   "process-exited": {

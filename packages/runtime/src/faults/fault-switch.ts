@@ -7,6 +7,10 @@ export interface RequestFault {
   readonly id: number;
   readonly effect: "hold" | "release" | "fail" | "watch";
   readonly request: readonly string[];
+  /** In place of requests to the brokers, the messages to this dependency of a drill's app. */
+  readonly to?: string | undefined;
+  /** A `hold` of such messages lets each go on after this long. */
+  readonly ms?: number | undefined;
   readonly error?: string | undefined;
   /** A `fail` lets the broker carry the request out, and replaces only its answer. */
   readonly carriedOut?: boolean | undefined;
@@ -20,11 +24,18 @@ export interface RequestFault {
   readonly broker?: number | undefined;
   /** How many more it may touch. */
   readonly times?: number | undefined;
-  /** Only a Produce whose records hold this text. */
-  readonly containing?: string | undefined;
+  /** Only a Produce or a message that holds this text, or one of these. */
+  readonly containing?: string | readonly string[] | undefined;
   /** How many more it lets pass before it touches one. */
   readonly after?: number | undefined;
   readonly from?: string | undefined;
+}
+
+/** Whether a request meets the fault's `containing`, in any letter case. Its text is read only if there is one. */
+export function holdsText({ containing }: RequestFault, read: () => string): boolean {
+  if (containing === undefined) return true;
+  const text = read().toLowerCase();
+  return [containing].flat().some((wanted) => text.includes(wanted.toLowerCase()));
 }
 
 /** Every link, disk and request fault in force in a cluster. Each broker is given all of it, and applies its own part. */

@@ -1,0 +1,89 @@
+import { seconds } from "@tidemark/metadata";
+import { hidePasswords, type Clock } from "@tidemark/runtime";
+import { neverStarted, type AppCommand, type AppHost, type AppProcess } from "./app-host.ts";
+
+const TIMEOUT_MS = 30_000;
+const [MAX_OUTPUT_CHARS, MAX_LINE_CHARS] = [512 << 20, 16 << 20];
+const KEPT_CHARS = 2000;
+const [SHOWN_LINES, SHOWN_CHARS] = [3, 300];
+
+export interface Outcome {
+  /** Such as "exited with status 1". Undefined for success. */
+  readonly failure: string | undefined;
+  /** It would fail in the same way again. */
+  readonly isHopeless: boolean;
+  /** In quotes, from standard error if it failed and said anything there. Empty if it printed nothing. */
+  readonly lastOutput: string;
+}
+
+export const tellOutcome = ({ failure, lastOutput }: Outcome): string =>
+  `${failure}. ${lastOutput ? `Its last output: ${lastOutput}` : "It printed nothing"}`;
+
+type Command = Pick<AppCommand, "run" | "env" | "input"> & {
+  /** May return how the command has printed too much, which ends it. */
+  readonly onStdout?: (text: string) => string | undefined;
+};
+
+/** Runs a drill's commands that must end by themselves: `inputs`, `outputs` and `reset`. */
+export class Commands {
+  private readonly running = new Set<AppProcess>();
+
+  constructor(
+    readonly host: AppHost,
+    private readonly clock: Clock,
+    private readonly passwords: readonly string[],
+  ) {}
+
+  hide(text: string): string {
+    return hidePasswords(text, this.passwords);
+  }
+
+  /** The end of a stream with one more piece. Passwords go first, since a cut could leave half of one. */
+  tailOf(earlier: string, text: string): string {
+    return this.hide((earlier + text.slice(-2 * KEPT_CHARS)).slice(-2 * KEPT_CHARS)).slice(-KEPT_CHARS);
+  }
+
+  async run({ onStdout, ...command }: Command): Promise<Outcome> {
+    const tails = { stdout: "", stderr: "" };
+    let [printed, lineChars] = [0, 0];
+    let stop: { why: string; isHopeless: boolean } | undefined;
+    const end = (why: string, isHopeless: boolean): void => {
+      stop ??= { why, isHopeless };
+      void process.end(0);
+    };
+    const taker = (stream: keyof typeof tails) => (text: string) => {
+      if (stop) return;
+      tails[stream] = (tails[stream] + text.slice(-KEPT_CHARS)).slice(-KEPT_CHARS);
+      printed += text.length;
+      if (printed > MAX_OUTPUT_CHARS) return end(`printed more than ${MAX_OUTPUT_CHARS >> 20} MiB`, true);
+      if (stream === "stderr") return;
+      lineChars = text.includes("\n") ? text.length - text.lastIndexOf("\n") : lineChars + text.length;
+      const flood =
+        lineChars > MAX_LINE_CHARS ? `printed a line of more than ${MAX_LINE_CHARS >> 20} MiB` : onStdout?.(text);
+      if (flood) end(flood, true);
+    };
+    const process = this.host.launch({ ...command, onStdout: taker("stdout"), onStderr: taker("stderr") });
+    const timer = this.clock.setTimer(TIMEOUT_MS, () => end(`did not end within ${seconds(TIMEOUT_MS)}`, false));
+    this.running.add(process);
+    const ending = await process.ended;
+    this.running.delete(process);
+    timer.cancel();
+    const failure = stop?.why ?? (ending === "exited with status 0" ? undefined : ending);
+    const [first, second] = failure ? [tails.stderr, tails.stdout] : [tails.stdout, tails.stderr];
+    return {
+      failure,
+      isHopeless: stop?.isHopeless ?? neverStarted(ending),
+      lastOutput: this.quote(first.trim() || second.trim()),
+    };
+  }
+
+  /** The end of a command's output, for a message. */
+  quote(text: string): string {
+    const lines = this.hide(text.slice(-KEPT_CHARS)).split(/\r?\n/).slice(-SHOWN_LINES);
+    return text && JSON.stringify(lines.join(" ").replace(/\s+/g, " ").slice(-SHOWN_CHARS));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.running].map((process) => process.end(0)));
+  }
+}

@@ -1,0 +1,33 @@
+import { counted } from "@tidemark/metadata";
+import type { Clock } from "@tidemark/runtime";
+import type { Tokens } from "../load/tokens.ts";
+import { describeStrays, type Destination, type Output } from "./destination.ts";
+
+/** The outputs on an app's standard output. */
+export class PrintedLines implements Destination {
+  readonly outputs: Output[] = [];
+  private strays = 0;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly tokens: Tokens,
+  ) {}
+
+  get version(): number {
+    return this.outputs.length;
+  }
+
+  get oddity(): string | undefined {
+    if (this.strays === 0) return undefined;
+    return describeStrays(`it wrote ${counted(this.strays, "line")} to standard output`);
+  }
+
+  /** `lines` are whole, and `stream` stands for the process that printed them. */
+  take(lines: string, stream: number): void {
+    const [seenAt, { outputs }] = [this.clock.now(), this];
+    for (const token of this.tokens.byLine(lines).flat()) {
+      outputs.push({ token, seenAt, stream, position: outputs.length });
+    }
+    if (outputs.length === 0) this.strays += lines.match(/.+/g)?.length ?? 0;
+  }
+}

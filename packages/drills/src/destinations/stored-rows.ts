@@ -1,0 +1,130 @@
+import { seconds } from "@tidemark/metadata";
+import { Signal, type Clock } from "@tidemark/runtime";
+import { wholeLines } from "../apps/app-host.ts";
+import { tellOutcome, type Commands, type Outcome } from "../apps/commands.ts";
+import type { Tokens } from "../load/tokens.ts";
+import type { Destination, Output } from "./destination.ts";
+
+/** The pause after a reading that found something new, and after one that did not. */
+const [BUSY_PAUSE_MS, IDLE_PAUSE_MS] = [250, 1000];
+/** A pause is also this many times as long as the reading, so that a large table leaves the app some processor. */
+const REST_FACTOR = 3;
+/** A table may be locked for a while, or be made by the app's first save. So a failure counts only once it lasts. */
+const FAILING_MS = 15_000;
+const MAX_OUTPUTS = 1_000_000;
+/** So many records on the one line that has any are a list, in which a repeat could not be seen. */
+const LIST_SIZE = 10;
+
+export interface StoreOptions {
+  readonly clock: Clock;
+  readonly tokens: Tokens;
+  readonly commands: Commands;
+  readonly run: string;
+  readonly env: Readonly<Record<string, string>>;
+  /** Whether a frozen instance may be keeping the table locked. */
+  isExcused(): boolean;
+  giveUp(problem: string): void;
+}
+
+/** The outputs in a store. A command prints all its rows, again and again, and only this drill's tokens are kept. */
+export class StoredRows implements Destination {
+  version = 0;
+  /** When the last reading that succeeded began. Whatever was stored before then is among `outputs`. */
+  readAt: number;
+  /** Why its rows cannot be counted, if so. */
+  doubt: string | undefined;
+  private byToken = new Map<string, Output[]>();
+  private last: Outcome | undefined;
+  private isClosed = false;
+  private readonly hurry: Signal;
+  private readonly news: Signal;
+
+  constructor(private readonly options: StoreOptions) {
+    this.readAt = options.clock.now();
+    [this.hurry, this.news] = [new Signal(options.clock), new Signal(options.clock)];
+  }
+
+  get outputs(): Output[] {
+    return [...this.byToken.values()].flat();
+  }
+
+  get oddity(): string | undefined {
+    if (this.last === undefined) return "the outputs command has not ended";
+    if (this.last.failure) return `the outputs command ${tellOutcome(this.last)}`;
+    if (this.last.lastOutput === "") return undefined;
+    return `the outputs command prints no input's token. It must print the column that keeps what {id} or {uuid} became, in the table that the app writes. Its last output: ${this.last.lastOutput}`;
+  }
+
+  /** Keeps reading until `close`. */
+  async follow(): Promise<void> {
+    const { clock } = this.options;
+    let soundAt = clock.now();
+    while (!this.isClosed) {
+      const [{ version }, startedAt, wasExcused] = [this, clock.now(), this.options.isExcused()];
+      const outcome = (this.last = await this.read());
+      const now = clock.now();
+      if (!outcome.failure || wasExcused || this.options.isExcused()) soundAt = now;
+      if (!this.isClosed && (outcome.isHopeless || now - soundAt >= FAILING_MS)) {
+        const lasting = outcome.isHopeless || now - startedAt >= FAILING_MS ? "" : ` for ${seconds(FAILING_MS)}`;
+        this.options.giveUp(`The outputs command has failed${lasting}: it ${tellOutcome(outcome)}.`);
+        this.close();
+      }
+      this.news.notify();
+      const pauseMs = this.version > version || outcome.failure ? BUSY_PAUSE_MS : IDLE_PAUSE_MS;
+      if (!this.isClosed) await this.hurry.wait(Math.max(pauseMs, REST_FACTOR * (now - startedAt)));
+    }
+  }
+
+  /** Resolves once a reading that began after the call has succeeded, or none can for now. */
+  async catchUp(): Promise<void> {
+    const askedAt = this.options.clock.now();
+    this.hurry.notify();
+    const isLocked = (): boolean => this.last?.failure !== undefined && this.options.isExcused();
+    await this.news.until(() => this.readAt >= askedAt || this.isClosed || isLocked());
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const signal of [this.hurry, this.news]) signal.notify();
+  }
+
+  private async read(): Promise<Outcome> {
+    const { clock, tokens, commands, run, env } = this.options;
+    const [startedAt, counts] = [clock.now(), new Map<string, number>()];
+    let [rows, found] = [0, 0];
+    const take = wholeLines((lines) => {
+      for (const row of tokens.byLine(lines)) {
+        for (const token of row) counts.set(token, (counts.get(token) ?? 0) + 1);
+        [rows, found] = [rows + 1, found + row.length];
+      }
+    });
+    const onStdout = (text: string): string | undefined =>
+      (take(text), found > MAX_OUTPUTS) ? "printed this drill's tokens more than a million times" : undefined;
+    const outcome = await commands.run({ run, env, onStdout });
+    if (outcome.failure) return outcome;
+    take(undefined);
+    this.keep(counts);
+    this.readAt = startedAt;
+    this.doubt =
+      rows === 1 && found >= LIST_SIZE
+        ? `The outputs command prints all its tokens on one line, where a repeat would not show. Let it print a line for each row. Its last output: ${outcome.lastOutput}`
+        : undefined;
+    return outcome;
+  }
+
+  /** A row that has gone is no output any more. */
+  private keep(counts: ReadonlyMap<string, number>): void {
+    const { byToken: earlier, readAt: notBefore } = this;
+    if (counts.size === earlier.size && [...counts].every(([token, count]) => earlier.get(token)?.length === count)) {
+      return;
+    }
+    const seenAt = this.options.clock.now();
+    const rowsOf = (token: string, length: number): Output[] =>
+      Array.from(
+        { length },
+        (_, at) => earlier.get(token)?.[at] ?? { token, seenAt, notBefore, stream: 0, position: 0 },
+      );
+    this.byToken = new Map([...counts].map(([token, count]) => [token, rowsOf(token, count)]));
+    this.version++;
+  }
+}
