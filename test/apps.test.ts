@@ -58,7 +58,7 @@ test("a command that does not start gets a message with its output, and no grade
 test("a grade needs to be told where the work goes", async () => {
   const { code, stderr } = await tidemark("grade", "--exec", "true", "--reads", "in");
   expect(code).toBe(2);
-  expect(stderr).toMatch(/--writes TOPIC, or --prints/);
+  expect(stderr).toMatch(/--writes TOPIC, --outputs COMMAND[^]*--calls NAME[^]*--prints/);
 });
 
 test("a drill with apps is refused by the simulator, and as an object it is checked like a file", async () => {

@@ -36,6 +36,8 @@ const SINK_MENDED_BY = {
   "errors=swallowed": ["heed-errors"],
   "errors=commit-swallowed": ["heed-errors"],
   "errors=status-ignored": ["heed-errors"],
+  "errors=outage-swallowed": ["heed-errors"],
+  "save=mark-first": ["save-first"],
   "work=hasty-pool": ["save-first", "heed-errors"],
 };
 

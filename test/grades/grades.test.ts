@@ -1,10 +1,9 @@
 // `tidemark grade` on the examples, and with each of its options. ROUNDS=10 grades each example ten times.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "vitest";
 import { kafkaClasspath } from "../kafka/jars.ts";
-import { grade, python, REPEATS, run, runsOf, scratch, spring, WRITES } from "./support.ts";
+import { grade, livingIn, python, REPEATS, run, runsOf, scratch, spring, WRITES } from "./support.ts";
 
 const CLASSES = ".cache/examples/java";
 
@@ -148,14 +147,10 @@ describe.concurrent("no grade", () => {
     ["hangs", service("hangs"), /it has written nothing to invoices/],
     ["floods its output", "yes", /printed more than 64 MiB[^]*\| y/],
     ["writes no token", service("no-token"), /none holds an input's token/],
-  ] as const)("for a command that %s, and no process is left", async ([, exec, message], { expect }) => {
-    const file = join(mkdtempSync(join(tmpdir(), "tidemark-test-")), "groups");
+  ] as const)("for a command that %s, and no process is left", async ([, exec, message], context) => {
+    const [{ expect }, file] = [context, join(scratch(context), "groups")];
     const { guarantee, code, stderr } = await grade(`echo $$ >> '${file}'; ${exec}`, ...WRITES);
-    const groups = readFileSync(file, "utf8").trim().split("\n");
-    rmSync(dirname(file), { recursive: true });
-    const { stdout } = await run("ps", ["-A", "-o", "pgid=,stat="]);
-    const living = stdout.split("\n").map((line) => line.trim().split(/\s+/));
-    expect(living.filter(([group, state]) => groups.includes(group!) && !state!.startsWith("Z"))).toEqual([]);
+    expect(await livingIn(readFileSync(file, "utf8"))).toEqual([]);
     expect({ guarantee, code }).toEqual({ guarantee: null, code: 1 });
     expect(stderr).toMatch(message);
   });

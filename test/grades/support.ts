@@ -10,11 +10,13 @@ export const REPEATS = Number(process.env.ROUNDS ?? 1) - 1;
 const [VENV, KEPT] = [".cache/examples/python", ".cache/grades"];
 
 /** Grades a service that reads orders. The report is kept in .cache/grades, for when a grade is not the right one. */
-export async function grade(exec: string, ...more: string[]) {
+export async function grade(service: string | { exec: string; heapMiB: number }, ...more: string[]) {
+  const [exec, flags] =
+    typeof service === "string" ? [service, []] : [service.exec, [`--max-old-space-size=${service.heapMiB}`]];
   const value = more.includes("--value") || more.includes("--inputs") ? [] : ["--value", '{"order":"{id}"}'];
   const args = ["grade", "--exec", exec, "--reads", "orders", ...value, "--json", ...more];
   const startedAt = performance.now();
-  const ended = await run(process.execPath, ["dist/cli.js", ...args], { maxBuffer: Infinity }).catch(
+  const ended = await run(process.execPath, [...flags, "dist/cli.js", ...args], { maxBuffer: Infinity }).catch(
     (failure) => failure,
   );
   const { code = 0, stdout, stderr } = ended;
@@ -26,6 +28,16 @@ export async function grade(exec: string, ...more: string[]) {
 /** Every run of one kind, such as "missedRuns", in the failures that were tried. */
 export const runsOf = ({ drills }, kind: string) =>
   drills.filter(({ tried }) => tried).flatMap(({ apps }) => Object.values(apps).flatMap((app) => app[kind]));
+
+/** The processes that still run in these process groups, of which there is one on each line. */
+export async function livingIn(groups: string): Promise<string[][]> {
+  const { stdout } = await run("ps", ["-A", "-o", "pgid=,stat="]);
+  const all = stdout
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/));
+  return all.filter(([group, state]) => groups.split("\n").includes(group!) && !state!.startsWith("Z"));
+}
 
 /** A folder that goes when the test ends. */
 export function scratch({ onTestFinished }): string {

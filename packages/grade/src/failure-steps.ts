@@ -1,8 +1,8 @@
 // A failure as the steps of a drill. Each has a wait that comes true only once its fault has landed, so steps that end
 // without a problem have tried it. They begin and end with the service caught up, and so can follow one another.
 import type { Step } from "@tidemark/drills";
-import { isFallback, type Failure } from "./failures.ts";
-import { dependencyNamed, targetsOf, type Habits } from "./habits.ts";
+import { hitBy, isFallback, type Failure } from "./failures.ts";
+import { dependencyNamed, type Habits } from "./habits.ts";
 
 // Broker 1 coordinates, 2 leads the topic under a fault and 3 all others. So a client never has such a write on one
 // connection with a commit or another write, where holding either would hold both.
@@ -18,7 +18,7 @@ const TIMERS_MS = 12_000;
 const REBALANCE_MS = 6000;
 const SLOW_WRITE_MS = 200;
 /** Of a longer save, only the first message and this many of the last are tried. It takes effect near its end. */
-const [REFUSED_STEPS, HELD_STEPS] = [9, 4];
+const [REFUSED_STEPS, HELD_STEPS] = [9, 6];
 
 export interface Setting {
   readonly app: string;
@@ -30,7 +30,7 @@ export interface Setting {
 
 /** The topic or the dependency whose writes fail. */
 const targetOf = (failure: Failure, habits: Habits): string | undefined =>
-  failure.write && ((isFallback(failure) ? undefined : failure.on) ?? targetsOf(habits)[0]);
+  hitBy(isFallback(failure) ? { write: failure.write } : failure, habits);
 
 /** The topic whose leader is broker 2, if it matters to the failure. */
 export const topicOf = (failure: Failure, habits: Habits): string | undefined =>
@@ -49,6 +49,7 @@ interface FaultSteps {
 
 /** How long a fault on writes stays before the failure goes on. A sequel other than a kill has waits of its own. */
 export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits): number {
+  if (write === "write-held-once" && sequel === "kill") return commitWaitMs;
   const timersMs = Math.max(TIMERS_MS, commitWaitMs);
   const alone: Partial<Record<NonNullable<typeof write>, number>> = {
     "write-held": Math.max(LONG_MS, commitWaitMs),
@@ -72,9 +73,10 @@ export function roundsOf(failure: Failure, habits: Habits): number[] {
   const { load, write, commit, sequel } = failure;
   if (load) return write !== "write-refused-once" ? [0] : (commit ?? sequel) ? [3] : [0, 3, 0, 0, 0];
   const { messages = 1 } = dependencyNamed(habits, targetOf(failure, habits)) ?? {};
-  const isSingle = write === "write-held-once" || write === "write-refused-once" || write === "write-unanswered";
-  if (!isSingle || (commit ?? sequel)) return [0];
-  const last = write === "write-held-once" ? HELD_STEPS : REFUSED_STEPS;
+  const isHeld = write === "write-held-once" || write === "write-late";
+  const isSingle = isHeld || write === "write-refused-once" || write === "write-unanswered";
+  if (!isSingle || commit || (sequel && !(isHeld && sequel === "kill"))) return [0];
+  const last = isHeld ? HELD_STEPS : REFUSED_STEPS;
   return Array.from({ length: messages }, (_, after) => after).filter(
     (after) => after === 0 || after >= messages - last,
   );
@@ -89,8 +91,10 @@ const trickleOf = ({ perSecond }: Habits): Step => ({ traffic: { perSecond } });
 /** What can be done to the writes to a topic or a dependency. */
 interface Writes {
   hold(which?: Which): Step;
-  /** A dependency has only one way to refuse, so `error` is for a topic. No client retries the default, or ends for it. */
-  refuse(which?: Which, error?: string): Step;
+  /** A topic gives an error that no client retries, and that none takes for the end of its producer. */
+  refuse(which?: Which): Step;
+  /** They fail as they do while their server is away. */
+  putOff(): Step;
   /** They are stored, and the service is not told so. */
   leaveInDoubt(which?: Which): Step;
 }
@@ -102,15 +106,17 @@ function writesTo(target: string | undefined, habits: Habits): Writes {
     return {
       hold: (which) => ({ hold: { to: target!, ...which } }),
       refuse: (which) => ({ fail: { to: target!, ...which } }),
+      putOff: () => ({ fail: { to: target!, error: "reset" } }),
       leaveInDoubt: (which) => ({ fail: { to: target!, carriedOut: true, ...which } }),
     };
   }
   const produce = { request: "Produce", topic: target };
   return {
     hold: (which) => ({ hold: { ...produce, ...which } }),
-    refuse: (which, error = "INVALID_RECORD") => ({
-      fail: { ...produce, error, ...which, onePartition: which?.times === 1 || undefined },
+    refuse: (which) => ({
+      fail: { ...produce, error: "INVALID_RECORD", ...which, onePartition: which?.times === 1 || undefined },
     }),
+    putOff: () => ({ fail: { ...produce, error: "NOT_ENOUGH_REPLICAS" } }),
     leaveInDoubt: (which) => ({ fail: { ...produce, error: "REQUEST_TIMED_OUT", carriedOut: true, ...which } }),
   };
 }
@@ -141,7 +147,7 @@ const slowWrites = ({ writes, dependencies }: Habits): Step[] => [
 ];
 
 function writeSteps(failure: Failure, setting: Setting): FaultSteps {
-  const { reads, habits } = setting;
+  const { app, reads, habits } = setting;
   const [topic, writes] = [topicOf(failure, habits), writesTo(targetOf(failure, habits), habits)];
   const lasting: Step = { wait: lastingMs(failure, habits) };
   const lasts = (fault: Step): FaultSteps => ({ begin: [fault], land: [TOUCHED, lasting] });
@@ -150,8 +156,16 @@ function writeSteps(failure: Failure, setting: Setting): FaultSteps {
       return { begin: failure.load ? slowWrites(habits) : [], land: [] };
     case "write-held":
       return lasts(writes.hold());
-    case "write-held-once":
-      return inRounds(failure, setting, (which) => writes.hold(which), { stay: [lasting], end: ["release"] });
+    case "write-held-once": {
+      const end: Step[] = failure.sequel === "kill" ? [{ kill: app }, "heal", { start: app }] : ["release"];
+      return inRounds(failure, setting, (which) => writes.hold(which), { stay: [lasting], end });
+    }
+    case "write-late": {
+      // The held write may keep a lock for which the new process waits.
+      const redone: Step = { until: { app, partition: "all", newOutputs: 1, optional: true, timeoutMs: REBALANCE_MS } };
+      const stay: Step[] = [{ kill: app }, { start: app }, redone];
+      return inRounds(failure, setting, (which) => writes.hold(which), { stay, end: ["release"] });
+    }
     case "write-refused-once":
       return inRounds(failure, setting, (which) => writes.refuse(which));
     case "write-refused":
@@ -160,7 +174,7 @@ function writeSteps(failure: Failure, setting: Setting): FaultSteps {
       // One record stays unfinished for long while later ones finish. After a single refusal that lasts only a moment.
       return lasts(writes.refuse({ containing: "{id}" }));
     case "write-retriable":
-      return lasts(writes.refuse({}, "NOT_ENOUGH_REPLICAS"));
+      return lasts(writes.putOff());
     case "write-timed-out":
       return lasts(writes.leaveInDoubt());
     case "write-unanswered":

@@ -10,6 +10,7 @@ export const PARTS = {
   write: {
     "write-held": "Its writes to TARGET are held.",
     "write-held-once": "A single write to TARGET is held, while those on other connections go on.",
+    "write-late": "A write to TARGET is held while it is killed and started again, and lands after that.",
     "write-refused-once": "A single write to TARGET is refused, with an error that clients do not retry.",
     "write-refused": "Its writes to TARGET are refused, with an error that clients do not retry.",
     "write-poisoned": "Every write to TARGET that holds one record is refused, while the others succeed.",
@@ -77,7 +78,8 @@ const DEFAULT_SET: readonly Failure[] = [
 
 /** A save may be several messages, such as BEGIN, INSERT and COMMIT. Each of these is tried on each of them in turn. */
 const STEP_BY_STEP: readonly Failure[] = [
-  { write: "write-held-once" },
+  { write: "write-held-once", sequel: "kill" },
+  { write: "write-late" },
   { write: "write-refused-once" },
   { write: "write-unanswered" },
 ];
@@ -98,10 +100,16 @@ export function nameOf(failure: Failure): string {
   return failure.on === undefined ? name : `${name}@${failure.on}`;
 }
 
+/** The topic or the dependency that a failure's fault on writes is on. */
+export const hitBy = ({ write, on }: Failure, habits: Habits): string | undefined =>
+  write && (on ?? (write === "write-lost" ? habits.writes : targetsOf(habits))[0]);
+
 export function describeFailure(failure: Failure, { reads }: Service, habits: Habits): string {
-  const target = failure.on ?? (failure.write === "write-lost" ? habits.writes : targetsOf(habits))[0] ?? reads;
+  const target = hitBy(failure, habits) ?? reads;
   const dependency = dependencyNamed(habits, target);
-  const refusal = dependency && (dependency.isApi ? "with status 503" : "by a reset of the connection");
+  const refusal =
+    dependency &&
+    (dependency.isApi && failure.write !== "write-retriable" ? "with status 503" : "by a broken connection");
   const sentences = partsOf(failure).map((part) => (PARTS[part] as Record<string, string>)[failure[part]!]);
   return sentences
     .join(" ")
@@ -117,6 +125,7 @@ export const killsBroker = ({ write, commit }: Failure): boolean =>
 export function isCoherent(failure: Failure): boolean {
   const { write, commit, sequel } = failure;
   if (commit === "commit-late" && sequel !== "kill") return false;
+  if (write === "write-late" && (commit ?? sequel)) return false;
   return partsOf(failure).length > 0 && !(write === "write-lost" && commit === "coordinator-dead");
 }
 
@@ -150,8 +159,8 @@ function onEachTarget(failure: Failure, { deadLetter = [] }: Service, habits: Ha
 
 export const defaultFailures = (service: Service, habits: Habits): Failure[] => [
   ...DEFAULT_SET.flatMap((failure) => onEachTarget(failure, service, habits)),
-  ...STEP_BY_STEP.flatMap((failure) => onEachTarget(failure, service, habits)).filter(({ on }) =>
-    dependencyNamed(habits, on ?? targetsOf(habits)[0]),
+  ...STEP_BY_STEP.flatMap((failure) => onEachTarget(failure, service, habits)).filter((failure) =>
+    dependencyNamed(habits, hitBy(failure, habits)),
   ),
 ];
 
@@ -173,7 +182,7 @@ export function parseFailure(given: string): Failure {
   const failure = isNamed ? NAMED[words[0]!] : ALL.find((one) => spell(one).split("+").sort().join() === wanted.join());
   if (failure) return on === undefined ? failure : { ...failure, on };
   throw new BadInputError(
-    `--only: ${JSON.stringify(given.slice(0, 100))} cannot be tried. Join at most one fault on writes, one on commits and one sequel; commit-late needs kill, and only one broker may die.`,
+    `--only: ${JSON.stringify(given.slice(0, 100))} cannot be tried. Join at most one fault on writes, one on commits and one sequel; commit-late needs kill, write-late takes neither, and only one broker may die.`,
   );
 }
 
@@ -182,7 +191,7 @@ export function chosenFailures(only: readonly Failure[], service: Service, habit
   const chosen = only.flatMap((wanted) => {
     const { on, ...parts } = wanted;
     const possible = onEachTarget(parts, service, habits).filter(
-      (one) => on === undefined || (one.write && on === (one.on ?? targetsOf(habits)[0])),
+      (one) => on === undefined || on === hitBy(one, habits),
     );
     if (possible.length > 0) return possible;
     const need = isFallback(wanted) ? "--dead-letter, and " : "";

@@ -138,8 +138,10 @@ export function deal(failures: readonly Failure[], habits: Habits, count: number
       (sum, one) =>
         sum +
         USUAL_MS / 2 +
-        (USUAL_MS / 2 + lastingMs(one, habits)) * roundsOf(one, habits).length +
-        (killsBroker(one) || one.sequel ? EXTRA_MS : 0),
+        roundsOf(one, habits).length *
+          (USUAL_MS / 2 +
+            lastingMs(one, habits) +
+            (killsBroker(one) || one.sequel || one.write === "write-late" ? EXTRA_MS : 0)),
       0,
     );
   const clash = (a: Failure, b: Failure): boolean => {

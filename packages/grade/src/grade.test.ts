@@ -1,35 +1,47 @@
 import { expect, test } from "vitest";
 import { checkDrill, formatDrill, parseDrill } from "@tidemark/drills";
-import { targetOf } from "./failure-steps.ts";
+import { roundsOf, topicOf } from "./failure-steps.ts";
 import { allFailures, chosenFailures, defaultFailures, killsBroker, nameOf, parseFailure, PARTS } from "./failures.ts";
 import { chainOf, deal, faultlessDrill } from "./grade-drills.ts";
 import { guaranteeOf } from "./guarantee.ts";
 import { habitsOf, problemWithoutFaults, usualHabits } from "./habits.ts";
 
-const PLAIN = { run: "python3 billing.py", reads: "in", writes: ["out"], value: '{"id":"{id}"}' };
+const PLAIN = { run: "python3 billing.py", reads: "in", writes: ["out"], values: ['{"id":"{id}"}'] };
 const PRINTING = { ...PLAIN, writes: [], prints: true };
 const RICH = { ...PLAIN, writes: ["out", "audit"], deadLetter: ["dead"], ignore: ["metrics"], ordered: true };
+const SINK = { ...PLAIN, writes: [], outputs: ["psql"], depends: ["DB=db:5432"], calls: ["API"], deadLetter: ["dead"] };
+const MIXED = { ...SINK, ...RICH, values: ["{id}", "{uuid}"], headers: ["a={n}"], inputs: "cat", reset: "true" };
 const defaults = (service) => defaultFailures(service, usualHabits(service));
 
 test("the default set has every part of a failure, and each fault on writes for each topic", () => {
-  const failures = defaults(RICH);
+  const failures = defaults(MIXED);
   for (const [part, names] of Object.entries(PARTS)) {
     expect(failures.map((failure) => failure[part])).toEqual(expect.arrayContaining(Object.keys(names)));
   }
-  const onTopic = (topic) => failures.filter((one) => one.write && one.topic === topic).map(({ write }) => write);
+  const onTopic = (topic) => failures.filter((one) => one.write && one.on === topic).map(({ write }) => write);
   expect(onTopic("audit")).toEqual(onTopic(undefined));
+  const lacking = (target) => onTopic("audit").filter((write) => !onTopic(target).includes(write));
+  expect(lacking("API")).toEqual(["write-lost"]);
+  expect(lacking("DB")).toEqual(["write-lost", "write-timed-out"]);
 });
 
-test.for([PLAIN, PRINTING, RICH])("the drills of a grade are ordinary files: $writes", (service) => {
+test("a single fault on a dependency is tried on each message of a save, or on the first and the last of a long one", () => {
+  const rounds = (messages) =>
+    roundsOf({ write: "write-unanswered" }, { ...usualHabits(SINK), dependencies: [{ name: "DB", messages }] });
+  expect(rounds(3)).toEqual([0, 1, 2]);
+  expect(rounds(30)).toEqual([0, 21, 22, 23, 24, 25, 26, 27, 28, 29]);
+});
+
+test.for([PLAIN, PRINTING, RICH, SINK, MIXED])("the drills of a grade are ordinary files: $writes", (service) => {
   const alone = defaults(service).map((failure) => chainOf(service, usualHabits(service), [failure]).drill);
   for (const drill of [faultlessDrill(service), ...alone]) expect(parseDrill(formatDrill(drill), "x")).toEqual(drill);
 });
 
 test("every combination has a name of its own, by which --only finds it", () => {
-  const [habits, failures] = [usualHabits(RICH), allFailures(RICH, usualHabits(RICH))];
+  const [habits, failures] = [usualHabits(MIXED), allFailures(MIXED, usualHabits(MIXED))];
   expect(new Set(failures.map(nameOf)).size).toBe(failures.length);
-  for (const failure of failures.filter((_, index) => index % 7 === 0)) {
-    expect(chosenFailures([parseFailure(nameOf(failure))], RICH, habits)).toContainEqual(failure);
+  for (const failure of failures.filter((_, index) => index % 17 === 0)) {
+    expect(chosenFailures([parseFailure(nameOf(failure))], MIXED, habits)).toContainEqual(failure);
   }
   expect(nameOf(parseFailure(" Kill + WRITE-HELD "))).toBe("crash-before-write");
 });
@@ -54,7 +66,7 @@ test.for([1, 7])(
     const lists = deal(failures, habits, count);
     expect(lists.flat().map(nameOf).sort()).toEqual(failures.map(nameOf).sort());
     for (const list of lists) {
-      expect(new Set(list.flatMap((one) => targetOf(one, habits) ?? [])).size).toBeLessThanOrEqual(1);
+      expect(new Set(list.flatMap((one) => topicOf(one, habits) ?? [])).size).toBeLessThanOrEqual(1);
       expect(list.slice(0, -1).filter(killsBroker)).toEqual([]);
       expect(() => checkDrill(chainOf(RICH, habits, list).drill)).not.toThrow();
     }

@@ -36,14 +36,15 @@ export interface Switches {
   /**
    * A `plain` save is an INSERT or a POST. A database can take an `upsert`, and the API an `idempotency-key` or `put`.
    * `with-offset` puts the order's offset, which is unique, in the transaction of a plain INSERT, and resumes from the
-   * highest one on assignment. It needs PostgreSQL, `sql=transaction` and serial work.
+   * highest one on assignment. It needs PostgreSQL, `sql=transaction` and serial work. `look-first` inserts unless a
+   * SELECT finds the row, and `mark-first` unless an earlier statement has noted the order in another table.
    */
-  save: "plain" | "upsert" | "idempotency-key" | "put" | "with-offset";
+  save: "plain" | "upsert" | "idempotency-key" | "put" | "with-offset" | "look-first" | "mark-first";
   /**
    * Which failures of a save never reach `failed`: all are `swallowed`, or only those of the database's COMMIT, or only
-   * those that the API tells by its status. A topic's errors are not touched.
+   * those that the API tells by its status, or only a connection that is refused. A topic's errors are not touched.
    */
-  errors: "checked" | "swallowed" | "commit-swallowed" | "status-ignored";
+  errors: "checked" | "swallowed" | "commit-swallowed" | "status-ignored" | "outage-swallowed";
   /** A `transaction` sends BEGIN, INSERT and COMMIT to PostgreSQL one after another. */
   sql: "autocommit" | "transaction";
   /** A thread's connection is `kept` until it fails, or there is a new one for `each` save. */
@@ -84,10 +85,16 @@ const FLAWS: { [Name in keyof Switches]: Partial<Record<Switches[Name], Switches
   // The second output can fail or be late while the first lets the commit through.
   audit: { unchecked: "awaited" },
   // A save that failed is taken for one that succeeded, and the commit passes it.
-  errors: { swallowed: "checked", "commit-swallowed": "checked", "status-ignored": "checked" },
+  errors: {
+    swallowed: "checked",
+    "commit-swallowed": "checked",
+    "status-ignored": "checked",
+    "outage-swallowed": "checked",
+  },
+  // A record that was marked and then not saved is passed over when it comes again.
+  save: { "mark-first": "upsert" },
   // These change how a record is saved, and never whether the commit waits for that.
   to: {},
-  save: {},
   sql: {},
   connection: {},
   tls: {},
@@ -120,7 +127,8 @@ function remedies(switches: Switches): [string, string][] {
  * It can be repeated in a database or at the API unless one of these does:
  *
  * - The save is idempotent. So is `with-offset`, since a second save of an offset is rolled back with its row, whether
- *   it comes from a zombie or follows a lost answer to COMMIT.
+ *   it comes from a zombie or follows a lost answer to COMMIT. `look-first` is not: two saves can both look before
+ *   either has inserted.
  * - Its offset is committed before the work, and the save is tried only once. No client resends a save by itself, but
  *   one that failed may have been carried out.
  *
@@ -132,7 +140,8 @@ export function deserved(switches: Switches): Guarantee {
   const isAtomic = transactions === "on" || transactions === "no-rewind";
   const triesOnce = failed === "exit" || failed === "halt" || failed === "skip";
   const writesOnce = isAtomic || (commit === "before" && producer === "idempotent" && triesOnce);
-  const savesOnce = save !== "plain" || (commit === "before" && (triesOnce || errors === "swallowed"));
+  const savesOnce =
+    !["plain", "look-first"].includes(save) || (commit === "before" && (triesOnce || errors === "swallowed"));
   const repeats = (to.endsWith("topic") && !writesOnce) || (to !== "topic" && !savesOnce);
   if (!repeats) return misses ? "at-most-once" : "exactly-once";
   return misses ? "none" : "at-least-once";
@@ -163,6 +172,7 @@ export function schemaOf({ switches: { save, to } }: Member): string {
     ...(to === "sqlite" ? ["pragma journal_mode = wal"] : []),
     `create table invoices (order_id text ${save === "upsert" ? "primary key" : "not null"})`,
     ...(save === "with-offset" ? [`create table ${offsets}`] : []),
+    ...(save === "mark-first" ? ["create table seen (order_id text primary key)"] : []),
   ].join("; ");
 }
 
@@ -254,6 +264,8 @@ const BEYOND_KAFKA: Partial<Switches>[] = [
   { to: "postgres", connection: "each", failed: "dead-letter" },
   { to: "postgres", save: "with-offset", sql: "transaction", failed: "retry" },
   { to: "postgres-and-topic", save: "upsert" },
+  { to: "postgres", save: "upsert" },
+  { to: "postgres", save: "look-first", sql: "transaction", tls: "on" },
   { to: "sqlite" },
   { to: "sqlite", save: "upsert", work: "pool", commit: "stored" },
   { to: "api", connection: "each", failed: "retry" },
@@ -271,6 +283,8 @@ const BEYOND_KAFKA: Partial<Switches>[] = [
   { to: "api", save: "put", connection: "each", failed: "skip" },
   { to: "api", connection: "each", failed: "retry", errors: "status-ignored" },
   { to: "api", save: "idempotency-key", failed: "give-up" },
+  { to: "api", connection: "each", failed: "retry", errors: "outage-swallowed" },
+  { to: "postgres", save: "mark-first" },
   // These two never read a record again, so only a lost answer can make them repeat one.
   { to: "postgres", failed: "retry", commit: "before" },
   { to: "api", connection: "each", failed: "retry", commit: "before" },

@@ -47,7 +47,8 @@ class Sink:
                 self.write(connection, json.loads(order.value())["order"], order)
         except self.errors as error:
             print(f"Could not save: {error!r}", file=sys.stderr)
-            return None if self.switch["errors"] == "swallowed" else error
+            is_ignored_outage = self.switch["errors"] == "outage-swallowed" and isinstance(error, ConnectionRefusedError)
+            return None if self.switch["errors"] == "swallowed" or is_ignored_outage else error
         return None
 
     def insert(self, placeholder):
@@ -72,7 +73,8 @@ class Postgres(Sink):
         )
 
     def write(self, connection, token, order):
-        connection.execute(self.insert("%s"), [token])
+        if self.is_new(connection, token):
+            connection.execute(self.insert("%s"), [token])
         if self.switch["sql"] == "autocommit":
             return
         self.before_commit(order)
@@ -85,6 +87,13 @@ class Postgres(Sink):
             if self.switch["errors"] != "commit-swallowed":
                 raise
             self.disconnect()
+
+    def is_new(self, connection, token):
+        if self.switch["save"] == "look-first":
+            return connection.execute("select from invoices where order_id = %s", [token]).rowcount == 0
+        if self.switch["save"] == "mark-first":
+            return connection.execute("insert into seen values (%s) on conflict do nothing", [token]).rowcount == 1
+        return True
 
     def commit_with_offset(self, connection, order):
         # Both statements go in one message, so that a frozen instance never holds a lock that its successor needs.

@@ -23,7 +23,7 @@ function nextId(cluster: Faulty): number {
 export function addRequestFault(
   cluster: Faulty,
   effect: RequestFault["effect"],
-  choice: RequestChoice & Pick<RequestFault, "pattern" | "to" | "ms" | "carriedOut">,
+  choice: RequestChoice & Pick<RequestFault, "pattern" | "to" | "ms" | "error" | "carriedOut">,
 ): Promise<void> {
   const fault = { ...choice, id: nextId(cluster), effect, request: [choice.request].flat() };
   return cluster.setFaults({ ...cluster.faults(), requests: [...cluster.faults().requests, fault] });

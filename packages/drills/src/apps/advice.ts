@@ -62,7 +62,7 @@ const ADVICE = {
     ...COMMIT_FINISHED_WORK,
   },
   "save-first": {
-    rule: "Commit an offset only after the save of that record, and of every record before it, has succeeded. Do not pair a thread pool with auto-commit, which commits what was polled and not what was saved.",
+    rule: "Commit an offset, or mark a record as seen, only after the save of that record and of all before it has succeeded. Do not pair a thread pool with auto-commit, which commits what was polled and not what was saved.",
     ...COMMIT_FINISHED_WORK,
   },
   "heed-errors": {

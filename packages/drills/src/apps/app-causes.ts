@@ -1,5 +1,5 @@
 // Why an app missed or repeated a record: from what befell it, what it was told of its writes, and when it committed.
-import type { ClusterEvent, EventOf } from "@tidemark/metadata";
+import type { ClusterEvent, EventOf, MessageFailure } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
 import type { FailedMessage } from "../dependencies/dependency.ts";
 import { kindOfDestination } from "../language/app-spec.ts";
@@ -14,16 +14,13 @@ const RETRY_WINDOW_MS = 10_000;
 /** Times are milliseconds since the drill began. */
 export type Befell = Pick<Interruption, "instance" | "how"> & { readonly atMs: number };
 
-/** A message to a dependency failed. */
-export type Failed = Pick<EventOf<"message-failed">, "to" | "isApi"> & { readonly atMs: number };
-
 type Miss =
   | ({ readonly kind: "committed-early"; readonly during?: "shutdown" | "rebalance" } & Befell)
   | ({ readonly kind: "committed-anyway" | "no-commit-to-resume" } & Befell)
   | { readonly kind: "output-lost"; readonly broker: number; readonly acks: number }
   | { readonly kind: "output-aborted" | "dropped-as-duplicate"; readonly broker: number }
   | { readonly kind: "write-refused"; readonly error: string; readonly atMs: number }
-  | ({ readonly kind: "error-ignored"; readonly carriedOut: boolean } & Failed)
+  | { readonly kind: "error-ignored"; readonly to: string; readonly how: MessageFailure; readonly atMs: number }
   | { readonly kind: "key-reused" }
   | { readonly kind: "undeclared-topic"; readonly topic: string }
   | { readonly kind: "passed-over" };
@@ -40,7 +37,7 @@ export type Doubt = "drop-acks" | "leader-elected" | "request-held" | "release" 
 type Repeat =
   | ({ readonly kind: "not-committed" | "taken-over" } & Befell)
   | { readonly kind: "resent"; readonly after: Doubt; readonly atMs: number }
-  | ({ readonly kind: "retried"; readonly wasHeld: boolean } & Failed)
+  | { readonly kind: "retried"; readonly to: string; readonly wasHeld: boolean; readonly atMs: number }
   | { readonly kind: "rebalanced" | "commit-refused" | "write-repeated"; readonly atMs: number }
   | { readonly kind: "unknown" };
 
@@ -126,10 +123,10 @@ export class Causes {
     const isStopping = after?.how === "stopped" && after.time <= committedAt;
     const during = isStopping ? "shutdown" : this.isRebalancing(committedAt) ? "rebalance" : undefined;
     // A process that ended after its failure did not go on to commit.
-    const failures = this.failuresOf(input, committedAt).filter(({ time }) => time >= (before?.until ?? 0));
+    const failures = this.failuresOf(input, committedAt).filter(({ until }) => until >= (before?.until ?? 0));
     if (refusals.length === 0 && failures.length > 0) {
-      const { to, isApi, carriedOut, time } = failures[0]!;
-      return { kind: "error-ignored", to, isApi, carriedOut, atMs: this.since(time) };
+      const { to, how, time } = failures[0]!;
+      return { kind: "error-ignored", to, how, atMs: this.since(time) };
     }
     // An app that does not retry a refused write would have passed the record at any other time too.
     if (after && during && refusals.length !== 1) return { kind: "committed-early", during, ...this.befell(after) };
@@ -149,9 +146,9 @@ export class Causes {
     return { kind: "passed-over" };
   }
 
-  /** The failed messages up to `until` that held the record's token, or else those that may have been part of its work. */
-  private failuresOf({ token, sentAt }: Input, until: number): FailedMessage[] {
-    const failures = this.history.failures.filter(({ time }) => time >= sentAt && time <= until);
+  /** The failed messages up to `end` that held the record's token, or else those that may have been part of its work. */
+  private failuresOf({ token, sentAt }: Input, end: number): FailedMessage[] {
+    const failures = this.history.failures.filter(({ time, until }) => until >= sentAt && time <= end);
     const own = failures.filter(({ tokens }) => tokens.includes(token));
     return own.length > 0 ? own : failures.filter(({ tokens }) => tokens.length === 0);
   }
@@ -187,8 +184,8 @@ export class Causes {
     for (const event of this.events.toReversed()) {
       if (event.time > again || event.time < Math.min(first - RETRY_WINDOW_MS, input.seenAt)) continue;
       const wasHeld = event.kind === "message-held";
-      if (!isTopic && (wasHeld || (event.kind === "message-failed" && event.carriedOut))) {
-        return { kind: "retried", to: event.to, isApi: event.isApi, wasHeld, atMs: this.since(event.time) };
+      if (!isTopic && (wasHeld || (event.kind === "message-failed" && event.how === "unanswered"))) {
+        return { kind: "retried", to: event.to, wasHeld, atMs: this.since(event.time) };
       }
       if (!isTopic) continue;
       const isOwn = "topics" in event && event.request === "Produce" && event.topics.includes(destination);

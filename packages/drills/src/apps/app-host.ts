@@ -34,7 +34,12 @@ export interface AppHost {
   readonly launch: (command: AppCommand) => AppProcess;
   /** It tries `target` before it resolves. `onUnreachable` hears of each try that fails, with a word such as ECONNREFUSED. */
   proxy(target: Address, gate: DependencyGate, onUnreachable: (reason: string) => void): Promise<Served>;
-  api(answer: Answer, gate: DependencyGate, carryOut: (call: Call) => void): Promise<Served>;
+  api(
+    answer: Answer,
+    gate: DependencyGate,
+    carryOut: (call: Call) => void,
+    onTrouble: (reason: string) => void,
+  ): Promise<Served>;
 }
 
 /** Whether an ending says that the shell could not find or run the command. */

@@ -134,6 +134,40 @@ test("a surplus in one destination does not make up for a lack in another", () =
   expect(verdict.repeatedRuns).toMatchObject([{ offset: 1, cause: { destination: "out" } }]);
 });
 
+const STORE = { spec: { writes: undefined, outputs: "psql" }, ...COMMITS };
+const reset = (time, tokens = []) => ({ to: "DB", how: "reset", time, until: time, tokens });
+
+test.for([
+  ["error-ignored", { failures: [reset(2400)] }],
+  ["error-ignored", { failures: [reset(2400, ["t1"])], ...befell("stopped", 3000, 3500) }],
+  ["committed-early", { failures: [reset(2400, ["t0"])], ...befell("killed", 3400) }],
+  ["committed-early", { failures: [reset(1800), reset(3300)], ...befell("exited", 3400) }],
+  ["committed-anyway", { failures: [reset(2400)], ...befell("exited", 2600) }],
+])("a row that never came is %s", ([kind, story]) => {
+  expect(judge([{ "stored rows": [2100] }, {}], { ...STORE, ...story }).missedRuns).toMatchObject([
+    { cause: { kind } },
+  ]);
+});
+
+test("a call that was dropped for another record's Idempotency-Key is missed", () => {
+  const story = { spec: { writes: undefined, calls: "A" }, droppedCalls: new Map([["calls to A", new Set(["t1"])]]) };
+  expect(judge([{ "calls to A": [1] }, {}], story).missedRuns).toMatchObject([{ cause: { kind: "key-reused" } }]);
+});
+
+test("a commit says nothing of a row until the store has been read after it", () => {
+  const readAt = (time) => judge([{ "stored rows": [2100] }, {}], { ...STORE, readAt: time });
+  expect(readAt(3100)).toMatchObject({ missed: 0, unjudged: 1 });
+  expect(readAt(3200)).toMatchObject({ missed: 1, unjudged: 0 });
+});
+
+test("each kind of input has its own number of outputs, which may be none, but not for want of a dead letter", () => {
+  const seen = [{ out: [1, 1] }, { side: [1] }, { dead: [1] }, {}, { side: [2] }, {}];
+  const verdict = judge(seen, { kinds: [0, 1, 2, 0, 1, 2], spec: { outputs: "auto", deadLetter: "dead" } });
+  expect(verdict.destinations).toEqual({ out: [2, 0, 1] });
+  expect(verdict.missedRuns.map(({ offset }) => offset)).toEqual([3, 5]);
+  expect(verdict.otherTopics).toMatchObject([{ topic: "side", fewest: 1, outputs: [0, 1, 0] }]);
+});
+
 test("a dead letter is no miss and no repeat, but only in a topic that is declared", () => {
   const seen = [{ out: [1] }, { dead: [2] }, { out: [3], dead: [3] }];
   expect(judge(seen, { spec: { deadLetter: "dead" } })).toMatchObject({ missed: 0, handledTwice: 0, deadLettered: 2 });

@@ -1,4 +1,4 @@
-import { seconds } from "@tidemark/metadata";
+import { seconds, type MessageFailure } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
 import { kindOfDestination } from "../language/app-spec.ts";
 import type { Befell, DisorderCause, Doubt, MissCause, RepeatCause } from "./app-causes.ts";
@@ -14,6 +14,15 @@ const DOUBTS: Record<Doubt, string> = {
 };
 
 const tell = ({ instance, how, atMs }: Befell): string => `${instance} ${HOW[how]} at ${seconds(atMs)}`;
+
+function tellFailure(to: string, how: MessageFailure): string {
+  if (typeof how === "number") return `A call to ${to} was answered with ${how}`;
+  return {
+    reset: `The connection to ${to} was reset`,
+    outage: `${to} began to refuse connections`,
+    unanswered: `An answer of ${to} was lost with its connection`,
+  }[how];
+}
 
 function outputIn(destination: string): string {
   const [call, row] = [destination.replace("calls", "call"), destination.replace("stored rows ", "row in store ")];
@@ -50,13 +59,8 @@ export function describeMiss(cause: MissCause): string {
       return `${committed}. The app sent ${output} under a sequence number that it had used for another record, so broker ${cause.broker} dropped the write as a duplicate, and acknowledged it.`;
     case "write-refused":
       return `A write was answered with ${cause.error} at ${seconds(cause.atMs)}. ${committed}, and ${output} never came.`;
-    case "error-ignored": {
-      const refusal = cause.isApi
-        ? `A call to ${cause.to} was answered with 503`
-        : `The connection to ${cause.to} was reset`;
-      const failure = cause.carriedOut ? `An answer of ${cause.to} was lost with its connection` : refusal;
-      return `${failure} at ${seconds(cause.atMs)}. ${committed}, and ${output} never came.`;
-    }
+    case "error-ignored":
+      return `${tellFailure(cause.to, cause.how)} at ${seconds(cause.atMs)}. ${committed}, and ${output} never came.`;
     case "key-reused":
       return `${committed}. The app sent ${output} with an Idempotency-Key that it had used for another record, so the API dropped it.`;
     case "undeclared-topic":

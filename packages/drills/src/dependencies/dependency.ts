@@ -1,5 +1,5 @@
 import { takeTurn, type Cluster } from "@tidemark/cluster";
-import type { EventOf } from "@tidemark/metadata";
+import type { MessageFailure } from "@tidemark/metadata";
 import { holdsText, sleep, type RequestFault } from "@tidemark/runtime";
 import type { Tokens } from "../load/tokens.ts";
 
@@ -7,18 +7,27 @@ import type { Tokens } from "../load/tokens.ts";
 const [ALWAYS_TOLD, TOLD_EVERY_MS] = [20, 1000];
 /** Such a loop would fill the memory too. Failures of the same tokens that are this close together are kept as one. */
 const SAME_FAILURE_MS = 20;
+const SERVICE_UNAVAILABLE = 503;
 
-export type FailedMessage = EventOf<"message-failed"> & { readonly tokens: readonly string[] };
+export interface FailedMessage {
+  readonly to: string;
+  readonly how: MessageFailure;
+  /** Those that could be read in it. */
+  readonly tokens: readonly string[];
+  readonly time: number;
+  /** Later than `time` only for an outage. */
+  until: number;
+}
 
-/** What becomes of a message. One that is `discarded` was held and never released. */
-export type Fate = "passes" | "refused" | "unanswered" | "discarded";
+/** What becomes of a message. */
+export type Fate = "passes" | Exclude<MessageFailure, "outage">;
 
 /** What a proxy or an API asks of the drill. */
 export interface DependencyGate {
   /** A message is one call, or the bytes that a connection delivers at once. A hold keeps the promise waiting. */
   fateOf(message: string): Promise<Fate>;
-  /** Whether a new connection is to be reset at once. */
-  refusesConnection(): boolean;
+  /** Asked at each new connection. If connections are to be refused, the promise resolves when that is over. */
+  outage(): Promise<void> | undefined;
 }
 
 /** Something that an app reaches through tidemark: a server behind a proxy, or an API that tidemark plays. */
@@ -29,6 +38,7 @@ export class Dependency implements DependencyGate {
   showsTokens = false;
   readonly failures: FailedMessage[] = [];
   private readonly held = new Set<(fate: Fate) => void>();
+  private readonly outages: (() => void)[] = [];
   private readonly told = new Map<number, { count: number; time: number }>();
   private readonly unsubscribe: () => void;
 
@@ -39,9 +49,10 @@ export class Dependency implements DependencyGate {
     readonly isApi: boolean,
   ) {
     this.unsubscribe = cluster.onEvent((event) => {
-      if (event.kind !== "action") return;
-      if (event.action === "release") this.endHolds("passes");
-      if (event.action === "heal" || event.action === "discard") this.endHolds("discarded");
+      const action = event.kind === "action" && event.action;
+      if (action === "release") this.endHolds("passes");
+      if (action === "heal" || action === "discard") this.endHolds("reset");
+      if (action === "heal") for (const end of this.outages.splice(0)) end();
     });
   }
 
@@ -53,46 +64,63 @@ export class Dependency implements DependencyGate {
       (one) => holdsText(one, () => message) && (one.times === undefined || takeTurn(this.cluster, one.id)),
     );
     if (fault === undefined) return "passes";
-    if (fault.ms === undefined) this.tell(fault, tokens);
-    if (fault.effect === "fail") return fault.carriedOut ? "unanswered" : "refused";
-    return new Promise((resolve) => {
-      const end = (fate: Fate): void => (this.held.delete(end), resolve(fate));
-      this.held.add(end);
-      if (fault.ms !== undefined) void sleep(this.cluster.env.clock, fault.ms).then(() => end("passes"));
-    });
+    if (fault.effect === "hold") return this.hold(fault);
+    this.keep(fault, this.failureOf(fault), tokens);
+    return this.failureOf(fault);
   }
 
-  refusesConnection(): boolean {
-    const outage = this.faults.find(
-      ({ effect, times, containing, carriedOut }) => effect === "fail" && !(times ?? containing ?? carriedOut),
+  outage(): Promise<void> | undefined {
+    const fault = this.faults.find(
+      (one) => one.effect === "fail" && this.failureOf(one) === "reset" && (one.times ?? one.containing) === undefined,
     );
-    if (outage) this.tell(outage, []);
-    return outage !== undefined;
+    if (fault === undefined) return undefined;
+    const failure = this.keep(fault, "outage", []);
+    failure.until = Infinity;
+    return new Promise((resolve) => this.outages.push(() => ((failure.until = this.now()), resolve())));
   }
 
   close(): void {
     this.unsubscribe();
-    this.endHolds("discarded");
+    this.endHolds("reset");
   }
 
   private get faults(): RequestFault[] {
     return this.cluster.faults().requests.filter(({ to, effect }) => to === this.name && effect !== "release");
   }
 
+  private failureOf({ carriedOut, error }: RequestFault): Exclude<Fate, "passes"> {
+    if (carriedOut) return "unanswered";
+    return this.isApi && error !== "reset" ? Number(error ?? SERVICE_UNAVAILABLE) : "reset";
+  }
+
+  private hold({ id, ms }: RequestFault): Promise<Fate> {
+    const { cluster } = this;
+    if (ms === undefined)
+      cluster.report({ kind: "message-held", to: this.name, fault: id, node: "lab", time: this.now() });
+    return new Promise((resolve) => {
+      const end = (fate: Fate): void => (this.held.delete(end), resolve(fate));
+      this.held.add(end);
+      if (ms !== undefined) void sleep(cluster.env.clock, ms).then(() => end("passes"));
+    });
+  }
+
   private endHolds(fate: Fate): void {
     for (const end of this.held) end(fate);
   }
 
-  private tell({ id, effect, carriedOut = false }: RequestFault, tokens: readonly string[]): void {
-    const time = this.cluster.env.clock.now();
-    const facts = { to: this.name, isApi: this.isApi, fault: id, node: "lab", time } as const;
-    if (effect === "hold") return this.cluster.report({ kind: "message-held", ...facts });
-    const [event, last] = [{ kind: "message-failed", ...facts, carriedOut } as const, this.failures.at(-1)];
-    const isSame = last?.fault === id && time - last.time < SAME_FAILURE_MS && last.tokens.join() === tokens.join();
-    if (!isSame) this.failures.push({ ...event, tokens });
+  private keep({ id }: RequestFault, how: MessageFailure, tokens: readonly string[]): FailedMessage {
+    const [time, to, last] = [this.now(), this.name, this.failures.at(-1)];
+    const isSame = last?.how === how && time - last.time < SAME_FAILURE_MS && last.tokens.join() === tokens.join();
+    if (!isSame) this.failures.push({ to, how, tokens, time, until: time });
     const told = this.told.get(id) ?? { count: 0, time };
-    if (told.count >= ALWAYS_TOLD && time - told.time < TOLD_EVERY_MS) return;
-    this.told.set(id, { count: told.count + 1, time });
-    this.cluster.report(event);
+    if (told.count < ALWAYS_TOLD || time - told.time >= TOLD_EVERY_MS) {
+      this.told.set(id, { count: told.count + 1, time });
+      this.cluster.report({ kind: "message-failed", to, how, fault: id, node: "lab", time });
+    }
+    return this.failures.at(-1)!;
+  }
+
+  private now(): number {
+    return this.cluster.env.clock.now();
   }
 }

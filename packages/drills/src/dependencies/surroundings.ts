@@ -49,9 +49,9 @@ export class Surroundings {
     for (const [name, written] of dependsOf(spec)) await this.openProxy(name, written);
     for (const [name, answer] of apisOf(spec)) {
       const calls = this.apis.get(callsTo(name))!;
-      const api = await world.commands.host.api(parseAnswer(answer)!, this.add(name, true), (call) =>
-        calls.carryOut(call),
-      );
+      const onTrouble = (reason: string): void => this.hooks.giveUp(`tidemark could not play ${name} (${reason}).`);
+      const gate = this.add(name, true);
+      const api = await world.commands.host.api(parseAnswer(answer)!, gate, (call) => calls.carryOut(call), onTrouble);
       this.served.push(api);
       this.appEnv[name] = `http://${formatAddress(api.address)}`;
     }

@@ -103,10 +103,18 @@ export function checkApps(drill: Heading): void {
   }
 }
 
-export function checkDependencyOrder({ apps = {} }: Heading, { to, times, after }: DependencyOrder, path: Path): void {
+export function checkDependencyOrder(
+  { apps = {} }: Heading,
+  { to, times, after, error, carriedOut }: DependencyOrder,
+  path: Path,
+): void {
   const names = Object.values(apps).flatMap(dependencyNames);
   if (names.length === 0) throw new DrillMistake([...path, "to"], "No app of this drill has depends or calls.");
   if (!names.includes(to)) throw new DrillMistake([...path, "to"], unknownWord("dependency", to, names));
+  if (error !== undefined && carriedOut) throw new DrillMistake(path, "carriedOut gives no answer. Leave error out.");
+  if (typeof error === "number" && Object.values(apps).some((app) => dependsOf(app).some(([name]) => name === to))) {
+    throw new DrillMistake([...path, "error"], "A proxy knows no protocol, and can only reset. Leave error out.");
+  }
   if (after !== undefined && times === undefined) throw new DrillMistake(path, "after needs times. Give both.");
 }
 

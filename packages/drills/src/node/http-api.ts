@@ -3,6 +3,7 @@ import { brotliDecompressSync, unzipSync } from "node:zlib";
 import { LAB_HOST } from "@tidemark/cluster/node";
 import { serveHttp } from "@tidemark/runtime/node";
 import type { AppHost } from "../apps/app-host.ts";
+import { tcpProxy } from "./tcp-proxy.ts";
 
 const MAX_UNPACKED_BYTES = 64 << 20;
 const UNPACKERS = new Map([
@@ -11,7 +12,7 @@ const UNPACKERS = new Map([
   ["br", brotliDecompressSync],
 ]);
 
-export const httpApi: AppHost["api"] = async (answer, gate, carryOut) => {
+export const httpApi: AppHost["api"] = async (answer, gate, carryOut, onTrouble) => {
   const server = await serveHttp({ listen: { host: LAB_HOST, port: 0 } }, (app) => {
     app.removeAllContentTypeParsers();
     app.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body));
@@ -24,10 +25,13 @@ export const httpApi: AppHost["api"] = async (answer, gate, carryOut) => {
         carryOut({ method, url, text, idempotencyKey: headers["idempotency-key"]?.toString() });
       }
       if (fate === "passes") return reply.code(answer.status).type("application/json").send(answer.body);
-      if (fate === "refused") return reply.code(503).send({ message: "A drill refuses this call." });
+      if (typeof fate === "number") return reply.code(fate).send({ message: "A drill refuses this call." });
       raw.socket.destroy();
       return reply.hijack();
     });
   });
-  return { address: { host: LAB_HOST, port: Number(new URL(server.url).port) }, close: () => server.close() };
+  // A proxy in front of it refuses connections in an outage.
+  const own = { host: LAB_HOST, port: Number(new URL(server.url).port) };
+  const front = await tcpProxy(own, { fateOf: async () => "passes", outage: () => gate.outage() }, onTrouble);
+  return { address: front.address, close: () => front.close().then(() => server.close()) };
 };

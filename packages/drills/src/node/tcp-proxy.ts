@@ -1,8 +1,8 @@
 // A proxy that knows no protocol. It asks its gate about each piece that a client sends, and dials only its one target.
 import { once } from "node:events";
-import { connect, createServer, type AddressInfo, type Socket } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { Transform } from "node:stream";
-import { LAB_HOST } from "@tidemark/cluster/node";
+import { FreePorts, LAB_HOST } from "@tidemark/cluster/node";
 import type { Address } from "@tidemark/runtime";
 import type { AppHost } from "../apps/app-host.ts";
 import type { DependencyGate } from "../dependencies/dependency.ts";
@@ -25,7 +25,7 @@ function relay(client: Socket, server: Socket, gate: DependencyGate): void {
   const requests = new Transform({
     transform(piece: Buffer, _, done) {
       void gate.fateOf(piece.toString("latin1")).then((fate) => {
-        if (fate === "refused" || fate === "discarded") return reset();
+        if (fate !== "passes" && fate !== "unanswered") return reset();
         losesAnswer ||= fate === "unanswered";
         done(null, piece);
       });
@@ -47,17 +47,26 @@ export const tcpProxy: AppHost["proxy"] = async (target, gate, onUnreachable) =>
   };
   const trial = keep(dial(target, onUnreachable));
   await new Promise((resolve) => trial.on("connect", () => trial.destroy()).on("close", resolve));
+  // The port is left during an outage, and must still be free after it.
+  const ports = new FreePorts();
+  const address = { host: LAB_HOST, port: await ports.take() };
   const listener = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
     keep(client);
-    if (gate.refusesConnection()) client.resetAndDestroy();
-    else relay(client, keep(dial(target, onUnreachable)), gate);
+    const outage = gate.outage();
+    if (outage === undefined) return relay(client, keep(dial(target, onUnreachable)), gate);
+    client.resetAndDestroy();
+    if (!listener.listening) return;
+    listener.close();
+    void outage.then(() => listener.listen(address));
   });
-  await once(listener.listen(0, LAB_HOST), "listening");
+  await once(listener.listen(address), "listening");
+  listener.on("error", (error) => onUnreachable(`its proxy failed: ${error.message}`));
   return {
-    address: { host: LAB_HOST, port: (listener.address() as AddressInfo).port },
+    address,
     async close() {
       for (const socket of sockets) socket.destroy();
       await once(listener.close(), "close");
+      ports.release();
     },
   };
 };

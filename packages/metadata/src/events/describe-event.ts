@@ -189,12 +189,14 @@ function sentence(event: ClusterEvent): string {
     case "request-failed":
       return `${requestOf(event)} is ${event.carriedOut ? "carried out, and " : ""}answered with ${event.error} in front of ${self}`;
     case "message-held":
-      return `a ${event.isApi ? "call" : "message"} to ${event.to} is held`;
+      return `a message to ${event.to} is held`;
     case "message-failed":
-      if (event.carriedOut) {
-        return `a ${event.isApi ? "call" : "message"} to ${event.to} goes through, and its answer is lost with its connection`;
-      }
-      return event.isApi ? `a call to ${event.to} is answered with 503` : `the connection to ${event.to} is reset`;
+      if (typeof event.how === "number") return `a call to ${event.to} is answered with ${event.how}`;
+      return {
+        reset: `the connection to ${event.to} is reset`,
+        outage: `${event.to} refuses connections from now on`,
+        unanswered: `a message to ${event.to} goes through, and its answer is lost with its connection`,
+      }[event.how];
     case "write-answered":
       return `${self} answers a write with ${event.error ?? "success"}`;
     case "request-seen":

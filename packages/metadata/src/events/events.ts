@@ -149,9 +149,11 @@ export interface GateRequest {
 /** A call to an API, or bytes for a proxy. `to` is the variable by which a drill's app finds it. */
 interface GateMessage {
   to: string;
-  isApi: boolean;
   fault: number;
 }
+
+/** A number is an API's status. An `outage` lasts, and refuses every new connection. */
+export type MessageFailure = number | "reset" | "outage" | "unanswered";
 
 interface LabEvents {
   /** These three come from the gate that the lab puts in front of a broker. */
@@ -165,7 +167,7 @@ interface LabEvents {
     software?: string;
   };
   "message-held": GateMessage;
-  "message-failed": GateMessage & { carriedOut: boolean };
+  "message-failed": GateMessage & { how: MessageFailure };
   /** What a person or a drill did to the cluster. `targets` are the nodes, or the ends of the links. */
   action: { action: string; targets: readonly (number | "controller" | "clients")[]; text: string };
   "process-exited": {
