@@ -92,7 +92,7 @@ test("the drills that grade writes have a variable in place of a password", asyn
   );
 });
 
-test.for([
+test.for<[string[], string]>([
   [["--depends", `postgres://app:${PASSWORD}@db:1/shop?a=b`], "Give a dependency as NAME=ADDRESS"],
   [["--depends", "DB", `postgres://app:${PASSWORD}@db:1/shop`], "is not expected"],
   [["--depends", `DB=postgres://app:${PASSWORD}@db/shop`], "must name one host and its port"],

@@ -56,7 +56,7 @@ export const usualHabits = (service: Service): Habits => ({
     ...apisOf(surroundingsOf(service)).map(([name]) => ({ name, isApi: true, messages: 1, showsTokens: true })),
   ],
   bareStores: service.depends?.length ? [] : storeNames(service),
-  outputs: undefined,
+  outputs: kindCount(service) > 1 ? "auto" : undefined,
   commitWaitMs: 9000,
   restartAfterMs: RESTART_AFTER_MS,
   perSecond: 3,

@@ -43,6 +43,21 @@ test("a password is hidden in its place, and wherever else it turns up, with or 
   expect(hidePasswords("amqp://u:other@h PGPASSWORD=x psql PWD=/home", known)).toContain("u:***@h PGPASSWORD=*** psql");
 });
 
+test("every address has its password hidden, whatever form the others have", () => {
+  const depends = {
+    A: "redis://db:1",
+    B: "app:first@tcp(db:1)/shop",
+    C: "redis://:$econd one@db:1",
+    D: "x://a:${P}@db:1",
+  };
+  const { drills } = withoutPasswords([drillWith({ depends })]);
+  expect(drills[0].apps.a.depends).toEqual({
+    ...depends,
+    B: "app:${TIDEMARK_PASSWORD}@tcp(db:1)/shop",
+    C: "redis://:${TIDEMARK_PASSWORD_2}@db:1",
+  });
+});
+
 test("a password that is also the user's name does not give itself away", () => {
   const address = "postgres://postgres:postgres@db:1/shop";
   const known = passwordsOf(drillWith({ depends: { DB: address } }));

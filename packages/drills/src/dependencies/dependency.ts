@@ -1,6 +1,6 @@
 import { takeTurn, type Cluster } from "@tidemark/cluster";
 import type { MessageFailure } from "@tidemark/metadata";
-import { holdsText, sleep, type RequestFault } from "@tidemark/runtime";
+import { holdsText, type RequestFault } from "@tidemark/runtime";
 import type { Tokens } from "../load/tokens.ts";
 
 /** An app that retries in a tight loop would fill the timeline. Past so many, a fault's refusals are told now and then. */
@@ -98,9 +98,9 @@ export class Dependency implements DependencyGate {
     if (ms === undefined)
       cluster.report({ kind: "message-held", to: this.name, fault: id, node: "lab", time: this.now() });
     return new Promise((resolve) => {
-      const end = (fate: Fate): void => (this.held.delete(end), resolve(fate));
+      const end = (fate: Fate): void => (this.held.delete(end), timer?.cancel(), resolve(fate));
+      const timer = ms === undefined ? undefined : cluster.env.clock.setTimer(ms, () => end("passes"));
       this.held.add(end);
-      if (ms !== undefined) void sleep(cluster.env.clock, ms).then(() => end("passes"));
     });
   }
 

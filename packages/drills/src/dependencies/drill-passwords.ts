@@ -21,9 +21,13 @@ export function passwordsOf(drill: Drill, variables: Variables = {}): string[] {
   );
   const found = addresses.flatMap((address) => parseDependencyAddress(address)?.passwords ?? []);
   mapCommands(drill, (command) => (found.push(...passwordsIn(command)), command));
-  const plainWords = addresses.flatMap((address) => replacePasswords(address, [], () => "").split(/[^\w-]/));
-  const isSecret = (password: string): boolean => !plainWords.includes(password) || !addresses.join().includes("://");
-  return [...new Set(found.flatMap((password) => [password, unescaped(password)]))].filter(isSecret);
+  const isPlainWord = (password: string): boolean =>
+    addresses.some((address) => {
+      const words = replacePasswords(address, [], () => "").split(/[^\w-]/);
+      return passwordsIn(address).includes(password) && words.includes(password);
+    });
+  const secrets = found.filter((password) => !isPlainWord(password) && !password.match(VARIABLE_IN_ADDRESS));
+  return [...new Set(secrets.flatMap((password) => [password, unescaped(password)]))];
 }
 
 /** How a shell is told a variable's value after `start`, which may have opened a quote. */

@@ -27,15 +27,15 @@ test("a line counts once for each token that it holds", () => {
 
 test("templates give JSON with the record's number and the time", () => {
   const value = '{"o":"{uuid}","n":{n},"at":"{now}","ms": {now},"x":"{other}"}';
-  const { value: valueOf, headers } = format({ value, headers: "trace = a={id}" });
-  expect(JSON.parse(valueOf(7))).toEqual({
+  const template = format({ value, headers: "trace = a={id}" });
+  expect(JSON.parse(template.value(7))).toEqual({
     o: tokens.uuidOf(2, 7),
     n: 7,
     at: "1970-01-02T00:00:00.000Z",
     ms: 86_400_000,
     x: "{other}",
   });
-  expect(headers(7)).toEqual([{ key: "trace", value: `a=${tokens.of(2, 7)}` }]);
+  expect(template.headers(7)).toEqual([{ key: "trace", value: `a=${tokens.of(2, 7)}` }]);
 });
 
 test.for([2, 3, 6])("each of %i kinds of input reaches every partition, and every key that repeats", (length) => {
@@ -43,8 +43,8 @@ test.for([2, 3, 6])("each of %i kinds of input reaches every partition, and ever
     [3, false],
     [6, true],
   ]) {
-    const { kindOf } = format({ value: Array.from({ length }, () => "{id}") }, { repeatsKeys });
-    const pairs = Array.from({ length: round * length }, (_, id) => `${(id + 5) % round} ${kindOf(id + 5)}`);
+    const template = format({ value: Array.from({ length }, () => "{id}") }, { repeatsKeys });
+    const pairs = Array.from({ length: round * length }, (_, id) => `${(id + 5) % round} ${template.kindOf(id + 5)}`);
     expect(new Set(pairs).size).toBe(pairs.length);
   }
 });

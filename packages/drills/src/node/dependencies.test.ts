@@ -72,20 +72,21 @@ const [A, B] = [tokens.of(0, 1), tokens.of(0, 2)];
 
 async function api(fate = "passes", answer = "") {
   const calls = new ApiCalls({ now: () => 0 }, tokens, "PAYMENTS");
-  const { address, close } = await httpApi(
+  const served = await httpApi(
     parseAnswer(answer),
     gateOf(() => fate),
     (call) => calls.carryOut(call),
     expect.unreachable,
   );
-  onTestFinished(close);
-  const call = (method, path, more = {}) => fetch(`http://127.0.0.1:${address.port}${path}`, { method, ...more });
+  onTestFinished(() => served.close());
+  const call = (method, path, more = {}) =>
+    fetch(`http://127.0.0.1:${served.address.port}${path}`, { method, ...more });
   return { call, outputs: () => calls.outputs.map(({ token }) => token) };
 }
 
 const keyed = (key, body) => ({ headers: { "Idempotency-Key": key }, body });
 
-test.for([
+test.for<[string, [string, string, object?][], string[]]>([
   ["in a URL, a header or a body", [["POST", `/a?o=${A}`], ["PATCH", "/", { headers: { o: A } }], ["PUT", "/", { body: A }]], [A, A, A]],
   ["in bytes of no type", [["POST", "/", { body: Buffer.from(`\xff${A}`, "latin1") }]], [A]],
   ["in broken JSON", [["POST", "/", { headers: { "content-type": "application/json" }, body: `{${A}` }]], [A]],

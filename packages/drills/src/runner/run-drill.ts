@@ -176,9 +176,8 @@ class DrillRun {
   async close(): Promise<void> {
     this.over = true;
     await this.steps?.apps.close();
-    await this.commands.close();
     await Promise.all([this.steps?.groups.close(), ...this.stages.map((stage) => stage.close())]);
-    await Promise.all([this.admin.close(), this.watch.close()]);
+    await Promise.all([this.commands.close(), this.admin.close(), this.watch.close()]);
   }
 
   private get loads(): Load[] {
