@@ -73,7 +73,7 @@ const ADVICE = {
     kafkajs: "await the save, and let its error leave eachMessage or eachBatch",
   },
   upsert: {
-    rule: "Make the save idempotent: give the table a unique key from the record, and upsert. Or store the offset in the same transaction as the row, and skip what is already there.",
+    rule: "Make the save idempotent: give the table a unique key from the record, and upsert. A SELECT before the INSERT is not enough, since two tries can both find nothing.",
   },
   "idempotency-key": {
     rule: "Send an Idempotency-Key that comes from the record, and is the same for each try and different for each record and each kind of call. Or PUT to a URL that names the record.",

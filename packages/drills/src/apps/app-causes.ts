@@ -35,7 +35,7 @@ export type MissCause = Miss & {
 export type Doubt = "drop-acks" | "leader-elected" | "request-held" | "release" | "request-failed";
 
 type Repeat =
-  | ({ readonly kind: "not-committed" | "taken-over" } & Befell)
+  | ({ readonly kind: "not-committed" | "taken-over" | "landed-late" } & Befell)
   | { readonly kind: "resent"; readonly after: Doubt; readonly atMs: number }
   | { readonly kind: "retried"; readonly to: string; readonly wasHeld: boolean; readonly atMs: number }
   | { readonly kind: "rebalanced" | "commit-refused" | "write-repeated"; readonly atMs: number }
@@ -84,7 +84,8 @@ export class Causes {
     const outputs = outputsIn(input, destination);
     const first = outputs.reduce((time, { seenAt, notBefore }) => Math.min(time, notBefore ?? seenAt), Infinity);
     const again = outputs.reduce((time, { seenAt }) => Math.max(time, seenAt), 0);
-    const repeat = this.ofReread(input, first, again) ?? this.ofRewrite(input, destination, first, again);
+    const late = kindOfDestination(destination) === "topic" ? undefined : this.ofLateMessage(input, first);
+    const repeat = late ?? this.ofReread(input, first, again) ?? this.ofRewrite(input, destination, first, again);
     return { ...(repeat ?? { kind: "unknown" }), destination };
   }
 
@@ -151,6 +152,21 @@ export class Causes {
     const failures = this.history.failures.filter(({ time, until }) => until >= sentAt && time <= end);
     const own = failures.filter(({ tokens }) => tokens.includes(token));
     return own.length > 0 ? own : failures.filter(({ tokens }) => tokens.length === 0);
+  }
+
+  /** A message was held while its sender died, and was released later. */
+  private ofLateMessage(input: Input, first: number): Repeat | undefined {
+    const held = this.events.find(({ kind, time }) => kind === "message-held" && time >= input.sentAt);
+    const end = this.events.find(
+      (event) =>
+        event.kind === "action" &&
+        ["release", "heal", "discard"].includes(event.action) &&
+        event.time >= (held?.time ?? Infinity),
+    );
+    if (end?.kind !== "action" || end.action !== "release") return undefined;
+    const death = this.ends.find(({ time }) => time >= held!.time && time <= end.time);
+    // An output that had come before the hold is not the one that was held.
+    return death && first >= held!.time ? { kind: "landed-late", ...this.befell(death) } : undefined;
   }
 
   /** The app was given the record twice. */

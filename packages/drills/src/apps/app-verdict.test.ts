@@ -149,6 +149,19 @@ test.for([
   ]);
 });
 
+test.for([
+  ["landed-late", "release"],
+  ["retried", "heal"],
+])("a row that comes twice after a hold and a kill is %s", ([kind, action]) => {
+  const events = [
+    { kind: "message-held", time: 2000 },
+    { kind: "action", action, time: 7000 },
+  ];
+  const story = { ...STORE, commits: [[1, 9000]], events, ...befell("killed", 2500) };
+  const [{ cause }] = judge([{ "stored rows": [6000, 7100] }], story).repeatedRuns;
+  expect(cause.kind).toBe(kind);
+});
+
 test("a call that was dropped for another record's Idempotency-Key is missed", () => {
   const story = { spec: { writes: undefined, calls: "A" }, droppedCalls: new Map([["calls to A", new Set(["t1"])]]) };
   expect(judge([{ "calls to A": [1] }, {}], story).missedRuns).toMatchObject([{ cause: { kind: "key-reused" } }]);

@@ -76,6 +76,8 @@ export function describeRepeat(cause: RepeatCause): string {
   switch (cause.kind) {
     case "not-committed":
       return `${uncommitted} ${tell(cause)}, so it was read again.`;
+    case "landed-late":
+      return `${output} was on its way when ${tell(cause)}. The record was read again, and both tries took effect.`;
     case "taken-over":
       return `${tell(cause)}, and lost its place in the group. The record was handled on both sides of that rebalance.`;
     case "rebalanced":
