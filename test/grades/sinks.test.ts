@@ -78,6 +78,11 @@ describe.concurrent("no grade, and no process left", () => {
     ["hangs", () => "echo connecting; sleep 600", /did not end within 30.0 s. Its last output: "connecting"/],
     ["floods (quick)", () => "yes a row", /printed more than 512 MiB. Its last output: "/],
     ["prints something else", (address) => psql(address, "select 42"), /prints no input's token.*last output: "42"/],
+    [
+      "prints only the last rows",
+      (address) => `${psql(address, SELECT_ROWS)} | tail -n 20`,
+      /no longer prints the rows/,
+    ],
     ["prints one line", (address) => psql(address, "select array_agg(order_id) from invoices"), /on one line/],
   ])("for an outputs command that %s", async ([, commandFor, message], context) => {
     const [address, file] = [await postgres.database(TABLE), join(scratch(context), "groups")];

@@ -117,5 +117,6 @@ test("without faults, a record that got no output stops the grade, unless its wr
   const missing = (kind) => problemWithoutFaults({ ...app, missedRuns: [{ count: 1, cause: { kind } }] });
   expect(missing("passed-over")).toMatch(/1 got fewer/);
   expect(missing("dropped-as-duplicate")).toBeUndefined();
+  expect(missing("key-reused")).toBeUndefined();
   expect(problemWithoutFaults({ ...app, deadLettered: 9 })).toMatch(/every record was dead-lettered/);
 });

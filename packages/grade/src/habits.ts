@@ -109,7 +109,7 @@ export function habitsOf(service: Service, app: Shown, commitsByCount = false, r
   };
 }
 
-const ASTRAY = ["dropped-as-duplicate", "output-aborted"];
+const ASTRAY = ["dropped-as-duplicate", "output-aborted", "key-reused"];
 
 /** A write that went astray is harm. Any other lack of an output, with no fault, may be meant. */
 export const unexplainedMisses = ({ missedRuns }: AppReport): number =>

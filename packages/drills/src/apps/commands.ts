@@ -12,6 +12,8 @@ export interface Outcome {
   readonly failure: string | undefined;
   /** It would fail in the same way again. */
   readonly isHopeless: boolean;
+  /** What it last wrote to standard error, in quotes. Empty if nothing. */
+  readonly complaint: string;
   /** In quotes, from standard error if it failed and said anything there. Empty if it printed nothing. */
   readonly lastOutput: string;
 }
@@ -73,6 +75,7 @@ export class Commands {
     return {
       failure,
       isHopeless: stop?.isHopeless ?? neverStarted(ending),
+      complaint: this.quote(tails.stderr.trim()),
       lastOutput: this.quote(first.trim() || second.trim()),
     };
   }

@@ -1,4 +1,4 @@
-import { seconds } from "@tidemark/metadata";
+import { counted, seconds } from "@tidemark/metadata";
 import { Signal, type Clock } from "@tidemark/runtime";
 import { wholeLines } from "../apps/app-host.ts";
 import { tellOutcome, type Commands, type Outcome } from "../apps/commands.ts";
@@ -34,6 +34,7 @@ export class StoredRows implements Destination {
   /** Why its rows cannot be counted, if so. */
   doubt: string | undefined;
   private byToken = new Map<string, Output[]>();
+  private readonly everSeen = new Set<string>();
   private last: Outcome | undefined;
   private isClosed = false;
   private readonly hurry: Signal;
@@ -103,12 +104,19 @@ export class StoredRows implements Destination {
     const outcome = await commands.run({ run, env, onStdout });
     if (outcome.failure) return outcome;
     take(undefined);
+    const gone = [...this.everSeen].filter((token) => !counts.has(token)).length;
+    // A pipeline ends with status 0 though its first part has failed.
+    if (gone > 0 && outcome.complaint) return { ...outcome, failure: "left out rows", lastOutput: outcome.complaint };
+    for (const token of counts.keys()) this.everSeen.add(token);
     this.keep(counts);
     this.readAt = startedAt;
-    this.doubt =
-      rows === 1 && found >= LIST_SIZE
-        ? `The outputs command prints all its tokens on one line, where a repeat would not show. Let it print a line for each row. Its last output: ${outcome.lastOutput}`
-        : undefined;
+    const flaw =
+      (gone > 0 &&
+        `no longer prints the rows of ${counted(gone, "record")}. It must print every row, and the app must not delete or overwrite any`) ||
+      (rows === 1 &&
+        found >= LIST_SIZE &&
+        "prints all its tokens on one line, where a repeat would not show. Let it print a line for each row");
+    this.doubt = flaw ? `The outputs command ${flaw}. Its last output: ${outcome.lastOutput || "none"}` : undefined;
     return outcome;
   }
 
