@@ -49,6 +49,7 @@ export async function runAgain(
   const drill = drillOf(service, habits, [], { name: "no-faults-again", about, steps });
 
   let [app, heldFrom, bareStores] = [undefined as App | undefined, Infinity, habits.bareStores];
+  // The messages are counted at the start, before each single record, and after the last of those.
   const counts: number[][] = [];
   const afterStep = async ({ index, apps, cluster }: StepContext): Promise<void> => {
     app = apps[0]!;
@@ -65,7 +66,7 @@ export async function runAgain(
   const missed = unexplainedMisses(app!.report(0, heldFrom));
   const sentSince = (from: number, to: number, at: number): number => counts.at(to)![at]! - counts[from]![at]!;
   const dependencies = app!.surroundings.dependencies.map(({ name: own, isApi, showsTokens }, at) => {
-    const perRecord = counts.slice(2).map((_, single) => sentSince(single + 1, single + 2, at));
+    const perRecord = counts.slice(2).map((_, record) => sentSince(record + 1, record + 2, at));
     return { name: own, isApi, showsTokens, messages: Math.max(1, ...perRecord) };
   });
   const unused = dependencies.find((_, at) => sentSince(0, -1, at) === 0)?.name;

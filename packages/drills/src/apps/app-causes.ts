@@ -123,8 +123,11 @@ export class Causes {
     ];
     const isStopping = after?.how === "stopped" && after.time <= committedAt;
     const during = isStopping ? "shutdown" : this.isRebalancing(committedAt) ? "rebalance" : undefined;
-    // A process that ended after its failure did not go on to commit.
-    const failures = this.failuresOf(input, committedAt).filter(({ until }) => until >= (before?.until ?? 0));
+    // An instance that ended after its failure did not go on to commit. Another's end says nothing of that.
+    const ownEnd = ends.findLast(
+      ({ until, instance }) => until < committedAt && instance === (after?.instance ?? instance),
+    );
+    const failures = this.failuresOf(input, committedAt).filter(({ until }) => until >= (ownEnd?.until ?? 0));
     if (refusals.length === 0 && failures.length > 0) {
       const { to, how, time } = failures[0]!;
       return { kind: "error-ignored", to, how, atMs: this.since(time) };

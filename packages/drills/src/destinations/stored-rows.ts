@@ -59,13 +59,14 @@ export class StoredRows implements Destination {
   /** Keeps reading until `close`. */
   async follow(): Promise<void> {
     const { clock } = this.options;
-    let soundAt = clock.now();
+    let failingSince: number | undefined;
     while (!this.isClosed) {
       const [{ version }, startedAt, wasExcused] = [this, clock.now(), this.options.isExcused()];
       const outcome = (this.last = await this.read());
       const now = clock.now();
-      if (!outcome.failure || wasExcused || this.options.isExcused()) soundAt = now;
-      if (!this.isClosed && (outcome.isHopeless || now - soundAt >= FAILING_MS)) {
+      const isFailing = outcome.failure && !wasExcused && !this.options.isExcused();
+      failingSince = isFailing ? (failingSince ?? startedAt) : undefined;
+      if (!this.isClosed && (outcome.isHopeless || now - (failingSince ?? now) >= FAILING_MS)) {
         const lasting = outcome.isHopeless || now - startedAt >= FAILING_MS ? "" : ` for ${seconds(FAILING_MS)}`;
         this.options.giveUp(`The outputs command has failed${lasting}: it ${tellOutcome(outcome)}.`);
         this.close();
