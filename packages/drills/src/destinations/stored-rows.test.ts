@@ -8,7 +8,7 @@ const [A, B] = [tokens.of(0, 1), tokens.of(0, 2)];
 /** Follows a command that prints each of `readings` in turn, a second apart. Resolves when they are used up. */
 async function follow(...readings) {
   let [time, problem] = [0, undefined];
-  const clock = { now: () => time, setTimer: (_, wake) => (setImmediate(wake), { cancel() {} }) };
+  const clock = { now: () => time, setTimer: (_, wake) => (setImmediate(() => wake()), { cancel() {} }) };
   const run = async ({ onStdout }) => {
     const { pieces = [], ...outcome } = readings.shift();
     time += 1000;
