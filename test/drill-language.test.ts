@@ -177,7 +177,7 @@ test("a group that starts at the latest offset skips what a new partition got be
 test.for([
   ["topic: {}\ntopics: { a: }\nsteps: [heal]", "2: Give topic or topics, not both."],
   ["topics: {}\nsteps: [heal]", "1: Name 1 to 50 topics."],
-  ["topics:\n  a:\n    value: x\nsteps: [heal]", "3: Put {id} into the value or the key."],
+  ["topics:\n  a:\n    value: x\nsteps: [heal]", "3: Put {id} or {uuid} into the value, the key or a header."],
   [
     "topics: { orders: }\nsteps:\n  - produce: { count: 1, topic: order }",
     '3: Unknown topic "order". Did you mean "orders"?',
