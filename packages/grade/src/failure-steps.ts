@@ -71,7 +71,8 @@ export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits):
  */
 export function roundsOf(failure: Failure, habits: Habits): number[] {
   const { load, write, commit, sequel } = failure;
-  if (load) return write !== "write-refused-once" ? [0] : (commit ?? sequel) ? [3] : [0, 3, 0, 0, 0];
+  if (load && write === "write-refused-once") return (commit ?? sequel) ? [3] : [0, 3, 0, 0, 0];
+  if (load) return [0];
   const { messages = 1 } = dependencyNamed(habits, targetOf(failure, habits)) ?? {};
   const isHeld = write === "write-held-once" || write === "write-late";
   const isSingle = isHeld || write === "write-refused-once" || write === "write-unanswered";

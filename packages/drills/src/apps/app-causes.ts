@@ -199,14 +199,34 @@ export class Causes {
 
   /** The app wrote the output twice. */
   private ofRewrite(input: Input, destination: string, first: number, again: number): Repeat | undefined {
-    const isTopic = kindOfDestination(destination) === "topic";
-    for (const event of this.events.toReversed()) {
-      if (event.time > again || event.time < Math.min(first - RETRY_WINDOW_MS, input.seenAt)) continue;
+    const since = Math.min(first - RETRY_WINDOW_MS, input.seenAt);
+    const latestFirst = this.events.filter(({ time }) => time >= since && time <= again).reverse();
+    const doubt =
+      kindOfDestination(destination) === "topic" ? this.ofResend(latestFirst, destination) : this.ofRetry(latestFirst);
+    if (doubt) return doubt;
+    const refusal = this.events.find(
+      (event) =>
+        ["request-failed", "message-failed"].includes(event.kind) &&
+        event.time >= input.seenAt - SLACK_MS &&
+        event.time <= again,
+    );
+    return refusal && { kind: "write-repeated", atMs: this.since(refusal.time) };
+  }
+
+  /** A message to a dependency left the app in doubt. */
+  private ofRetry(events: readonly ClusterEvent[]): Repeat | undefined {
+    for (const event of events) {
       const wasHeld = event.kind === "message-held";
-      if (!isTopic && (wasHeld || (event.kind === "message-failed" && event.how === "unanswered"))) {
+      if (wasHeld || (event.kind === "message-failed" && event.how === "unanswered")) {
         return { kind: "retried", to: event.to, wasHeld, atMs: this.since(event.time) };
       }
-      if (!isTopic) continue;
+    }
+    return undefined;
+  }
+
+  /** A write to a topic left its producer in doubt. */
+  private ofResend(events: readonly ClusterEvent[], destination: string): Repeat | undefined {
+    for (const event of events) {
       const isOwn = "topics" in event && event.request === "Produce" && event.topics.includes(destination);
       const after =
         (event.kind === "action" && event.action === "drop-acks" && "drop-acks") ||
@@ -216,13 +236,7 @@ export class Causes {
         (event.kind === "request-failed" && isOwn && event.carriedOut === true && event.kind);
       if (after) return { kind: "resent", after, atMs: this.since(event.time) };
     }
-    const refusal = this.events.find(
-      (event) =>
-        ["request-failed", "message-failed"].includes(event.kind) &&
-        event.time >= input.seenAt - SLACK_MS &&
-        event.time <= again,
-    );
-    return refusal && { kind: "write-repeated", atMs: this.since(refusal.time) };
+    return undefined;
   }
 
   private isRebalancing(time: number): boolean {

@@ -55,7 +55,7 @@ export class Commands {
     };
     const taker = (stream: keyof typeof tails) => (text: string) => {
       if (stop) return;
-      tails[stream] = (tails[stream] + text.slice(-KEPT_CHARS)).slice(-KEPT_CHARS);
+      tails[stream] = this.tailOf(tails[stream], text);
       printed += text.length;
       if (printed > MAX_OUTPUT_CHARS) return end(`printed more than ${MAX_OUTPUT_CHARS >> 20} MiB`, true);
       if (stream === "stderr") return;

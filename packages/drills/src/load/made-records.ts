@@ -140,8 +140,7 @@ export class MadeRecords implements RecordFormat {
       given.key ?? decoded(given.keyBase64) ?? this.template.key(id),
       given.value ?? decoded(given.valueBase64)!,
     ];
-    const text = [key, value, ...headers.flatMap(Object.values)].map((part) => part?.toString("latin1")).join(" ");
-    const [found, label] = [this.options.tokens.in(text), this.label(id)];
+    const [found, label] = [this.options.tokens.inRecord({ key, value, headers }), this.label(id)];
     if (found.some((token) => token !== label)) throw new BadLine("holds the id of another line");
     // The id may be packed or encrypted. The drill must still know its own record.
     return { key, value, headers: found.length > 0 ? headers : [...headers, { key: NUMBER_HEADER, value: label }] };

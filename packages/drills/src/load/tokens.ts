@@ -3,6 +3,15 @@ import type { Environment } from "@tidemark/runtime";
 
 export type Content = Pick<StoredRecord, "key" | "value" | "headers">;
 
+type Part = string | Buffer | null | undefined;
+
+/** A record that is stored, or one that is yet to be sent. */
+interface AnyRecord {
+  readonly key: Part;
+  readonly value: Part;
+  readonly headers: readonly { readonly key: string; readonly value: Part }[];
+}
+
 const hex = (number: number, digits: number): string => number.toString(16).padStart(digits, "0");
 
 /**
@@ -49,7 +58,7 @@ export class Tokens {
     return lines.map((line) => [...line]);
   }
 
-  inRecord({ key, value, headers }: Content): string[] {
+  inRecord({ key, value, headers }: AnyRecord): string[] {
     const parts = [key, value, ...headers.flatMap((header) => [Buffer.from(header.key), header.value])];
     return this.in(parts.map((part) => part?.toString("latin1")).join(" "));
   }
