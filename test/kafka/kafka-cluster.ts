@@ -272,6 +272,8 @@ export class KafkaCluster implements Cluster {
       broker: member.id,
       faults: member.faults,
       emit: (event) => this.report({ ...event, node: member.node, time: Date.now() }),
+      // Only tidemark's own clients pass this gate, and they give topics by name.
+      metadata: () => undefined,
       takeTurn: async (fault) => takeTurn(this, fault),
     });
     if (proxies)

@@ -79,8 +79,8 @@ export const MUTANTS = {
     about: "a coordinator takes a commit that timed out for one that is not in its log",
     mix: "commits",
     file: "broker/src/coordinator/state-log.ts",
-    guard: "return COORDINATOR_ERRORS",
-    without: "this.uncommitted.shift(); return COORDINATOR_ERRORS",
+    guard: "return coordinatorError(result",
+    without: "this.uncommitted.shift(); return coordinatorError(result",
   },
   "delete-only-committed-offsets": {
     about: "deleting a group leaves out a commit that is still being replicated, which brings the group back",
@@ -99,7 +99,7 @@ export const MUTANTS = {
   "forget-replaced-instance": {
     about: "the next coordinator does not know that a static member has restarted",
     mix: "members",
-    file: "broker/src/groups/group.ts",
+    file: "broker/src/groups/classic/classic-group.ts",
     guard: "fence the wrong run.\n    const errorCode = await this.store();",
     without: "\n    const errorCode = ErrorCode.NONE;",
   },

@@ -8,7 +8,7 @@ export type { Cluster, ClusterEvent, ClusterOptions, Topic, TopicOptions } from 
 export type { PartitionCondition, RequestChoice, RequestFailure } from "@tidemark/cluster";
 
 export type { AdminOptions, ConsumerOptions, ProducerOptions } from "./library/clients.ts";
-export type { ConsumerRecord, GroupMetadata, ProducerRecord, RecordMetadata } from "@tidemark/client";
+export type { ConsumerEvent, ConsumerRecord, GroupMetadata, ProducerRecord, RecordMetadata } from "@tidemark/client";
 export {
   BrokerError,
   BufferFullError,

@@ -68,8 +68,14 @@ function groupTable(groups: NonNullable<StatusReport["groups"]>): string {
   // A client chooses the name, and must not be able to steer the terminal with it.
   const plain = (name: string): string => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name));
   return table(
-    ["GROUP", "PARTITION", "COMMITTED", "LAG"],
-    groups.map((one) => [plain(one.group), partitionName(one), one.committedOffset ?? "-", one.lag ?? "?"]),
+    ["GROUP", "PARTITION", "COMMITTED", "LAG", "PROTOCOL"],
+    groups.map((one) => [
+      plain(one.group),
+      partitionName(one),
+      one.committedOffset ?? "-",
+      one.lag ?? "?",
+      one.protocol,
+    ]),
   );
 }
 

@@ -1,11 +1,14 @@
 export * from "./admin/admin.ts";
+export { describeGroup } from "./admin/describe-group.ts";
 export type * from "./admin/types.ts";
 export * from "./connection.ts";
 export * from "./consumer/consumer.ts";
+export { checkHeartbeats, resolveConsumerConfig } from "./consumer/config.ts";
 export type { GroupMetadata } from "./consumer/coordinator.ts";
 export type { ConsumerRecord } from "./consumer/cursor.ts";
 export * from "./consumer/errors.ts";
-export { decodeAssignment } from "./consumer/protocol.ts";
+export type * from "./consumer/events.ts";
+export { assignRanges } from "./consumer/range-assignor.ts";
 export { KafkaError } from "./errors.ts";
 export { resolveProducerConfig } from "./producer/config.ts";
 export * from "./producer/errors.ts";

@@ -51,6 +51,12 @@ export class MetadataCache {
     return 0;
   }
 
+  /** Undefined unless one of the topics that are kept track of has this id. */
+  nameOf(topicId: string): string | undefined {
+    for (const [name, { id }] of this.topics) if (id === topicId) return name;
+    return undefined;
+  }
+
   leader({ topic, partition }: TopicPartition): Leader | undefined {
     const cached = this.topics.get(topic);
     const known = cached?.partitions[partition];

@@ -45,7 +45,9 @@ export interface Cluster {
   /** Calls `listener` with each later event, until the function that it returns is called. */
   onEvent(listener: (event: ClusterEvent) => void): () => void;
   /** Adds an event of the lab's own, such as an action, to that stream. */
-  report(event: EventOf<"action" | "note" | "records-dropped" | "message-held" | "message-failed">): void;
+  report(
+    event: EventOf<"action" | "note" | "records-dropped" | "offset-reset" | "message-held" | "message-failed">,
+  ): void;
 
   close(): Promise<void>;
 }

@@ -10,23 +10,34 @@ export const LAB_SETTINGS: Settings = {
   "replica.fetch.backoff.ms": "250",
   "log.retention.check.interval.ms": "5000",
   "group.initial.rebalance.delay.ms": "0",
+  "group.consumer.heartbeat.interval.ms": "500",
   "offsets.topic.num.partitions": "3",
   "transaction.state.log.num.partitions": "3",
   "transaction.abort.timed.out.transaction.cleanup.interval.ms": "1000",
 };
 
-/** Heartbeats keep pace with a shortened session, or every broker would be fenced again and again. */
+const SESSIONS = [
+  ["broker", "broker.heartbeat.interval.ms", "broker.session.timeout.ms"],
+  ["member", "group.consumer.heartbeat.interval.ms", "group.consumer.session.timeout.ms"],
+] as const;
+
+/** Heartbeats keep pace with a shortened session, or every broker or member would be fenced again and again. */
 export function withLabTimers(given: Settings): Settings {
-  const [session, heartbeat] = ["broker.session.timeout.ms", "broker.heartbeat.interval.ms"] as const;
   const settings = { ...LAB_SETTINGS, ...given };
-  const [sessionMs, heartbeatMs] = [Number(settings[session]), Number(settings[heartbeat])];
-  if (given[heartbeat] === undefined) {
-    return { ...settings, [heartbeat]: String(Math.min(heartbeatMs, Math.floor(sessionMs / 2))) };
+  for (const [who, heartbeat, session] of SESSIONS) {
+    const [sessionMs, heartbeatMs] = [
+      Number(settings[session] ?? serverConfigs[session].default),
+      Number(settings[heartbeat]),
+    ];
+    if (given[heartbeat] === undefined)
+      settings[heartbeat] = String(Math.min(heartbeatMs, Math.floor(sessionMs / 2) || 1));
+    else if (heartbeatMs >= sessionMs) {
+      throw new BadInputError(
+        `With ${heartbeat}=${heartbeatMs}, every ${who} would miss its ${session}=${sessionMs}. Set a longer session.`,
+      );
+    }
   }
-  if (heartbeatMs < sessionMs) return settings;
-  throw new BadInputError(
-    `With ${heartbeat}=${heartbeatMs}, every broker would miss its ${session}=${sessionMs}. Set a longer session.`,
-  );
+  return settings;
 }
 
 /** An interval, and the time-out that it was chosen for. */

@@ -103,10 +103,13 @@ export class Controller {
     "alter-topic-config": (request) =>
       this.log.decide((decision) => alterTopicConfig(decision, request), { dryRun: request.validateOnly }),
     "elect-leaders": (request) => this.log.decide((decision) => ({ ...OK, results: electLeaders(decision, request) })),
-    reassign: ({ partitions }) =>
+    reassign: ({ partitions, keepsReplicationFactor }) =>
       this.log.decide((decision) => ({
         ...OK,
-        results: partitions.map(({ replicas, ...id }) => ({ ...id, ...reassign(decision, id, replicas) })),
+        results: partitions.map(({ replicas, ...id }) => ({
+          ...id,
+          ...reassign(decision, id, replicas, keepsReplicationFactor),
+        })),
       })),
   };
 

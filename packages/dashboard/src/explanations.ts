@@ -52,6 +52,7 @@ export function explanationsOf(topic: string, statement: Statement, first: "earl
     ...told("duplicated", statement.duplicatedRuns),
     ...told("reordered", statement.reorderedRuns),
     ...told("skipped", statement.skippedRuns),
+    ...told("read twice", statement.readTwiceRuns),
     ...told("resurrected", statement.resurrectedRuns),
   ];
 }

@@ -179,6 +179,13 @@ export const GLOSSARY = {
     en: ["rebalance", "The sharing out of a group's partitions after a member comes or goes."],
     zh: ["rebalance（重平衡）", "成员加入或离开后，消费者组重新分配分区的过程。"],
   },
+  "group-protocol": {
+    en: [
+      "group protocol",
+      "How a group rebalances. Under classic, every member stops. Under consumer, only the partitions that move do.",
+    ],
+    zh: ["消费者组协议", "消费者组重平衡的方式：classic 让所有成员都停下，consumer 只停下要转移的分区。"],
+  },
   "group-lag": {
     en: ["group lag", "How many records lie between a group's committed offset and the high watermark."],
     zh: ["消费积压", "消费者组的已提交位移与高水位之间相差的消息数。"],

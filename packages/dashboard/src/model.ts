@@ -2,7 +2,7 @@
 import type { ArgumentKind, Health, NodeState } from "@tidemark/cluster";
 import type { LedgerCounts } from "@tidemark/ledger";
 import type { Acks, ClusterEvent } from "@tidemark/metadata";
-import type { TopicPartition } from "@tidemark/protocol";
+import type { GroupProtocol, TopicPartition } from "@tidemark/protocol";
 import type { Faults, NodeId } from "@tidemark/runtime";
 
 export type Language = "en" | "zh";
@@ -82,6 +82,7 @@ export interface NodeView {
 
 export interface GroupView {
   readonly id: string;
+  readonly protocol: GroupProtocol;
   readonly topics: readonly string[];
   readonly coordinator: number | null;
   readonly members: readonly { readonly name: string; readonly partitions: readonly string[] }[];
@@ -128,6 +129,7 @@ export interface Overview {
 
 export interface GroupLag {
   readonly group: string;
+  readonly protocol: GroupProtocol;
   readonly topic: string;
   /** Null while the leader of one of its partitions does not answer. */
   readonly lag: number | null;
@@ -140,6 +142,7 @@ export interface Explanation {
     | "duplicated"
     | "reordered"
     | "skipped"
+    | "read twice"
     | "resurrected"
     | "torn"
     | "read though aborted"

@@ -1,7 +1,7 @@
 import { ReplicaFiles, replicaSource, takeDiscards, unlessUnreadable, watchDiscards } from "@tidemark/cluster";
 import type { Cluster, Discard } from "@tidemark/cluster";
 import { PartitionHistory, writeStatement } from "@tidemark/ledger";
-import type { Evidence, ReplicaHistory, Statement, SurvivingLog, Writer } from "@tidemark/ledger";
+import type { Evidence, PartitionLife, ReplicaHistory, Statement, SurvivingLog, Writer } from "@tidemark/ledger";
 import type { ClusterEvent, ReplicaView } from "@tidemark/metadata";
 import { BatchAttribute } from "@tidemark/protocol";
 
@@ -14,6 +14,7 @@ const COMPRESSED_COST = 10;
  */
 export class TopicLedger {
   private readonly partitions = new Map<number, { history: PartitionHistory; surviving?: SurvivingLog }>();
+  private readonly deleted: Map<number, PartitionLife>[] = [];
   private readonly watches: (() => void)[];
 
   constructor(
@@ -80,13 +81,22 @@ export class TopicLedger {
     for (const entry of this.partitions.values()) entry.surviving = undefined;
   }
 
+  /** The topic is deleted, and no broker has its files. What was last judged of each partition stands for good. */
+  beginAgain(deletedAt: number): void {
+    const lives = new Map([...this.partitions].map(([partition, life]) => [partition, { ...life, deletedAt }]));
+    this.deleted.push(lives);
+    this.partitions.clear();
+    this.takeDiscards();
+    for (const partition of lives.keys()) this.open(partition);
+  }
+
   isJudged(partition: number): boolean {
     return this.partitions.get(partition)?.surviving !== undefined;
   }
 
   evidence(events: readonly ClusterEvent[], more: Pick<Evidence, "diverged" | "group"> = {}): Evidence {
     const own = events.filter((event) => "topic" in event && event.topic === this.topic);
-    return { ...more, partitions: this.partitions, events: own };
+    return { ...more, partitions: this.partitions, deleted: this.deleted, events: own };
   }
 
   statement(...given: Parameters<TopicLedger["evidence"]>): Statement {

@@ -97,6 +97,7 @@ export function describeGrade(service: Service, grade: Grade): string[] {
     others.filter((one) => judged.includes(one)),
     others.filter((one) => !judged.includes(one)),
   ];
+  const { groupProtocol } = appOf(drills[0]!);
   const filtered = filteredValues(service, appOf(drills[0]!));
   const proxied = dependsOf(surroundingsOf(service)).map(([variable]) => variable);
   const inOrder = judged.filter((destination) => kindOfDestination(destination) !== "store");
@@ -113,6 +114,8 @@ export function describeGrade(service: Service, grade: Grade): string[] {
     ],
     [
       `Judged: ${wordList(judged)}.`,
+      groupProtocol &&
+        `Its rebalances were those of group.protocol=${groupProtocol}, and the grade does not cover the other protocol.`,
       found.length > 0 && `${wordList(found)} got every input without faults; --ignore leaves such a topic out.`,
       partial.length > 0 && `Not judged: ${wordList(partial)}, to which only some inputs went.`,
       filtered.length > 0 && `Inputs like ${wordList(filtered)} gave no output without faults, so none was expected.`,

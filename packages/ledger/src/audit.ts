@@ -1,5 +1,5 @@
 import { Column } from "./column.ts";
-import type { GroupReads } from "./group-reads.ts";
+import type { GroupReads } from "./groups/group-reads.ts";
 import type { Copy, Fate, SurvivingLog } from "./surviving-log.ts";
 import type { Writer } from "./writer.ts";
 
@@ -34,7 +34,7 @@ export interface Findings {
 }
 
 /** A record's fate is the best of its copies'. Zero is for none that survives. */
-const RANKS: Partial<Record<Fate, number>> = { open: 1, expired: 2, compacted: 3, present: 4 };
+const RANKS: Partial<Record<Fate, number>> = { open: 1, expired: 2, "topic-deleted": 2, compacted: 3, present: 4 };
 
 /** Finds the records stored ahead of one that was sent earlier. */
 export class OrderCheck {

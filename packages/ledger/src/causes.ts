@@ -87,6 +87,12 @@ export class Causes {
     return (this.terms.find(({ leaderEpoch }) => leaderEpoch === epoch)?.node as number | undefined) ?? null;
   }
 
+  /** Whether the leader of an epoch had this copy in its history, or appended it. */
+  wasWith(epoch: number, { leaderEpoch, offset }: Copy): boolean {
+    const term = this.terms.find((one) => one.leaderEpoch === epoch);
+    return term && leaderEpoch < epoch ? holds(this.logAtStartOf(term), leaderEpoch, offset) : leaderEpoch <= epoch;
+  }
+
   ofLoss({ copies, acks, ackedAt }: LostWrite): LossCause {
     const { leaderEpoch, offset, fate } = copies[0]!;
     const taken = { ackedBy: this.leaderOf(leaderEpoch), acks, leaderEpoch, isr: this.isrAt(copies[0]!, ackedAt) };

@@ -11,10 +11,6 @@ export interface DuplicateCause {
   readonly errors: readonly string[];
 }
 
-export interface SkipCause {
-  readonly kind: "expired" | "passed-over" | "committed-past";
-}
-
 export interface ResurrectionCause {
   readonly kind: "tombstone-missed";
   readonly leader: number;
@@ -95,14 +91,6 @@ export const OVERTOOK = {
   cause: { kind: "overtook" },
   why: "It was stored ahead of a record that its producer had sent earlier.",
 } as const;
-
-export function describeSkip({ kind }: SkipCause): string {
-  return {
-    expired: "It was deleted from the start of the log, as retention does, before the group had read it.",
-    "passed-over": "The group had read another record at this offset, which was then truncated. It did not go back.",
-    "committed-past": "The group's position was already past it.",
-  }[kind];
-}
 
 export function describeResurrection({ leader, tombstoneOffset }: ResurrectionCause): string {
   return (

@@ -1,27 +1,40 @@
 import type { ClusterEvent } from "@tidemark/metadata";
 import type { Findings, PlacedCopy } from "./audit.ts";
 import { Causes, isAboutLeaders, type LossCause } from "./causes.ts";
-import { describeDuplicate, describeLoss, describeSkip } from "./describe-cause.ts";
-import type { DuplicateCause, SkipCause } from "./describe-cause.ts";
-import type { GroupReads } from "./group-reads.ts";
+import { describeDuplicate, describeLoss, type DuplicateCause } from "./describe-cause.ts";
+import { describeRepeat, describeSkip } from "./groups/describe-group-cause.ts";
+import { GroupCauses, type RepeatCause, type SkipCause } from "./groups/group-causes.ts";
+import type { GroupReads, Repeat } from "./groups/group-reads.ts";
 import type { PartitionHistory } from "./partition-history.ts";
 import type { ExplainedRecord } from "./runs.ts";
 import type { SurvivingLog } from "./surviving-log.ts";
 import type { Writer } from "./writer.ts";
 
+/** A partition from the making of its topic until now, or until `deletedAt`. Without a surviving log it is not judged. */
+export interface PartitionLife {
+  readonly history: PartitionHistory;
+  readonly surviving?: SurvivingLog | undefined;
+  readonly deletedAt?: number;
+}
+
 export interface Evidence {
-  /** A partition without a surviving log is not judged. */
-  readonly partitions: ReadonlyMap<number, { readonly history: PartitionHistory; readonly surviving?: SurvivingLog }>;
+  readonly partitions: ReadonlyMap<number, PartitionLife>;
+  /** The same for each earlier topic of this name, the oldest first. */
+  readonly deleted?: readonly ReadonlyMap<number, PartitionLife>[];
   /** Those of this topic. They give causes, and never change a count. */
   readonly events: readonly ClusterEvent[];
   readonly diverged?: number;
   readonly group?: GroupReads;
 }
 
+/** `life` is left out for the topic as it is now. */
+type Place = Pick<PlacedCopy, "partition" | "life">;
+
 /** Gives each finding its place and its cause. */
 export class Explainer {
-  private readonly causes = new Map<number, Causes>();
+  private readonly causes = new Map<string, { ofRecords: Causes; ofGroup: GroupCauses | undefined }>();
   private readonly events = new Map<number, ClusterEvent[]>();
+  private identify: ((token: number) => number) | undefined;
   /** Many records share a cause, and should share its object and its sentence too. */
   private readonly shared = new Map<string, { cause: unknown; why: string }>();
 
@@ -29,7 +42,7 @@ export class Explainer {
     private readonly writer: Writer,
     private readonly evidence: Evidence,
   ) {
-    for (const event of evidence.events.filter(isAboutLeaders)) {
+    for (const event of evidence.events.filter((one) => "partition" in one)) {
       if (!this.events.has(event.partition)) this.events.set(event.partition, []);
       this.events.get(event.partition)!.push(event);
     }
@@ -48,33 +61,51 @@ export class Explainer {
     }
     const { partition, offset } = sorted[0];
     const here = sorted.filter((copy) => copy.partition === partition);
-    const cause = this.causesIn(partition).ofLoss({ copies: here, acks, ackedAt: writer.ledger.answeredAt(id) });
+    const cause = this.causesIn(sorted[0]).ofLoss({ copies: here, acks, ackedAt: writer.ledger.answeredAt(id) });
     return { partition, offset, value, ...this.share(cause, describeLoss) };
   }
 
-  duplicate({ id, partition, offset, leaderEpoch }: PlacedCopy): ExplainedRecord<DuplicateCause> {
+  duplicate({ id, partition, offset, leaderEpoch, life }: PlacedCopy): ExplainedRecord<DuplicateCause> {
     const { writer } = this;
     const cause: DuplicateCause = {
       kind: writer.acksOf(id) === undefined ? "resent" : "retry",
-      appendedBy: this.causesIn(partition).leaderOf(leaderEpoch),
+      appendedBy: this.causesIn({ partition, life }).leaderOf(leaderEpoch),
       leaderEpoch,
       errors: writer.doubtsOf?.(id) ?? [],
     };
     return { partition, offset, value: writer.valueOf(id), ...this.share(cause, describeDuplicate) };
   }
 
-  skip({ id, partition, offset, fate }: PlacedCopy): ExplainedRecord<SkipCause> {
-    const readAnother = this.evidence.group!.epochAt(partition, offset) !== undefined;
-    const kind = fate === "expired" ? "expired" : readAnother ? "passed-over" : "committed-past";
-    return { partition, offset, value: this.writer.valueOf(id), ...this.share({ kind }, describeSkip) };
+  skip(copy: PlacedCopy): ExplainedRecord<SkipCause> {
+    const { id, partition, offset } = copy;
+    const cause = this.lookUp(copy).ofGroup!.ofSkip(copy);
+    return { partition, offset, value: this.writer.valueOf(id), ...this.share(cause, describeSkip) };
   }
 
-  causesIn(partition: number): Causes {
-    if (!this.causes.has(partition)) {
-      const { history } = this.evidence.partitions.get(partition)!;
-      this.causes.set(partition, new Causes(history, this.events.get(partition) ?? []));
+  repeat(repeat: Repeat): ExplainedRecord<RepeatCause> {
+    const { token, offset, second } = repeat;
+    const cause = this.lookUp(second).ofGroup!.ofRepeat(repeat);
+    const value = this.writer.valueOf((this.identify ??= this.writer.identifier())(token));
+    return { partition: second.partition, offset, value, ...this.share(cause, describeRepeat) };
+  }
+
+  causesIn(place: Place): Causes {
+    return this.lookUp(place).ofRecords;
+  }
+
+  private lookUp({ partition, life: given }: Place): NonNullable<ReturnType<Explainer["causes"]["get"]>> {
+    const { deleted = [], partitions, group } = this.evidence;
+    const life = given ?? deleted.length;
+    const key = `${life}/${partition}`;
+    if (!this.causes.has(key)) {
+      const { history, deletedAt = Infinity } = (deleted[life] ?? partitions).get(partition)!;
+      const madeAt = deleted[life - 1]?.get(0)!.deletedAt ?? -Infinity;
+      const events = (this.events.get(partition) ?? []).filter(({ time }) => time >= madeAt && time < deletedAt);
+      const ofRecords = new Causes(history, events.filter(isAboutLeaders));
+      const past = { events, wasWith: ofRecords.wasWith.bind(ofRecords) };
+      this.causes.set(key, { ofRecords, ofGroup: group && new GroupCauses(group, { partition, life }, past) });
     }
-    return this.causes.get(partition)!;
+    return this.causes.get(key)!;
   }
 
   private share<Cause>(cause: Cause, describe: (cause: Cause) => string): { cause: Cause; why: string } {

@@ -1,15 +1,10 @@
 import { audit, type PartitionEvidence } from "./audit.ts";
 import type { LossCause } from "./causes.ts";
-import {
-  describeResurrection,
-  OVERTOOK,
-  type DuplicateCause,
-  type ResurrectionCause,
-  type SkipCause,
-} from "./describe-cause.ts";
+import { describeResurrection, OVERTOOK, type DuplicateCause, type ResurrectionCause } from "./describe-cause.ts";
 import { Explainer, type Evidence } from "./explainer.ts";
+import type { RepeatCause, SkipCause } from "./groups/group-causes.ts";
 import { toRuns, type ExplainedRecord, type ExplainedRun } from "./runs.ts";
-import { copiesIn, resurrectedKeys } from "./surviving-log.ts";
+import { copiesIn, resurrectedKeys, type Copy, type SurvivingLog } from "./surviving-log.ts";
 import type { Writer, WriterStats } from "./writer.ts";
 
 /** Past this, records appear only in their runs. */
@@ -35,9 +30,11 @@ export interface LedgerCounts extends WriterStats {
   readonly torn?: number;
   readonly abortedRead?: number;
   readonly hanging?: number;
-  /** These two are there if a consumer group took part. */
+  /** These four are there if a consumer group took part. */
   readonly readTwice?: number;
   readonly skipped?: number;
+  readonly revoked?: number;
+  readonly stoppedMs?: number;
 }
 
 export interface Statement {
@@ -47,18 +44,39 @@ export interface Statement {
   readonly duplicatedRuns: readonly ExplainedRun<DuplicateCause>[];
   readonly reorderedRuns: readonly ExplainedRun<typeof OVERTOOK.cause>[];
   readonly skippedRuns: readonly ExplainedRun<SkipCause>[];
+  readonly readTwiceRuns: readonly ExplainedRun<RepeatCause>[];
   /** One for each key, which is its `value`. */
   readonly resurrectedRuns: readonly ExplainedRun<ResurrectionCause>[];
 }
 
+/** Puts the copies in the deleted topics of this name before those in the topic as it is now. */
+function withDeleted(
+  { deleted = [] }: Evidence,
+  partition: number,
+  surviving: SurvivingLog,
+  now: Iterable<Copy>,
+): PartitionEvidence {
+  const lives = deleted.map((partitions) => partitions.get(partition));
+  function* copies(): Generator<Copy> {
+    for (const [life, past] of lives.entries()) {
+      for (const copy of past ? copiesIn(past.history.batches(), past.surviving!) : []) {
+        yield { ...copy, life, fate: copy.fate === "present" ? "topic-deleted" : copy.fate };
+      }
+    }
+    yield* now;
+  }
+  const doubtBelow = Math.max(surviving.doubtBelow, ...lives.map((past) => past?.surviving!.doubtBelow ?? 0));
+  return { ...surviving, doubtBelow, copies: lives.length > 0 ? copies() : now };
+}
+
 /** The verdict on one writer's records in one topic: the counts, and the cause of each harm. */
 export function writeStatement(writer: Writer, evidence: Evidence): Statement {
-  const { ledger } = writer;
+  const [{ ledger }, { group }] = [writer, evidence];
   const judged = new Map<number, PartitionEvidence | undefined>();
   const resurrected: ExplainedRun<ResurrectionCause>[] = [];
   for (const [partition, { history, surviving }] of evidence.partitions) {
     const batches = history.batches();
-    judged.set(partition, surviving && { ...surviving, copies: copiesIn(batches, surviving) });
+    judged.set(partition, surviving && withDeleted(evidence, partition, surviving, copiesIn(batches, surviving)));
     for (const { key, offset, tombstoneOffset } of surviving ? resurrectedKeys(batches, surviving) : []) {
       const cause = { kind: "tombstone-missed", leader: surviving!.broker, tombstoneOffset } as const;
       resurrected.push({
@@ -72,7 +90,7 @@ export function writeStatement(writer: Writer, evidence: Evidence): Statement {
       });
     }
   }
-  const { lost, duplicates, overtakers, skipped, ...counts } = audit(writer, judged, evidence.group);
+  const { lost, duplicates, overtakers, skipped, ...counts } = audit(writer, judged, group);
   const explain = new Explainer(writer, evidence);
   const losses = lost.map((one) => explain.loss(one));
   const sentInTurn = (earlier: number, later: number): boolean => {
@@ -97,13 +115,19 @@ export function writeStatement(writer: Writer, evidence: Evidence): Statement {
       diverged: evidence.diverged ?? 0,
       resurrected: resurrected.length,
       ...writer.stats(),
-      ...(evidence.group && { readTwice: evidence.group.readTwice, skipped: skipped.length }),
+      ...(group && {
+        readTwice: group.repeats.length,
+        skipped: skipped.length,
+        revoked: group.revoked,
+        stoppedMs: group.stoppedMs,
+      }),
     },
     lost: losses.slice(0, MAX_LISTED),
     lostRuns: toRuns(losses, sentInTurn),
     duplicatedRuns: toRuns(duplicates.map((copy) => explain.duplicate(copy))),
     reorderedRuns: toRuns(overtakers.map(({ id, ...place }) => ({ ...place, value: writer.valueOf(id), ...OVERTOOK }))),
     skippedRuns: toRuns(skipped.map((copy) => explain.skip(copy))),
+    readTwiceRuns: toRuns((group?.repeats ?? []).map((repeat) => explain.repeat(repeat))),
     resurrectedRuns: resurrected,
   };
 }

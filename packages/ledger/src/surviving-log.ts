@@ -15,15 +15,18 @@ export interface SurvivingLog extends Lineage {
 /**
  * What became of one stored copy of a record. "cut-off": it is in another history than the surviving one.
  * "cleaned-too-early": compaction removed it for a newer record that has not survived. "aborted" and "open": its
- * transaction is so, in this partition.
+ * transaction is so, in this partition. "topic-deleted": it was present until then.
  */
-export type Fate = "present" | "expired" | "compacted" | "open" | "aborted" | "cut-off" | "cleaned-too-early";
+export type Fate =
+  "present" | "expired" | "topic-deleted" | "compacted" | "open" | "aborted" | "cut-off" | "cleaned-too-early";
 
 export interface Copy {
   readonly token: number;
   readonly offset: number;
   readonly leaderEpoch: number;
   readonly fate: Fate;
+  /** For a copy in a topic that has since been deleted: which of those, from 0. */
+  readonly life?: number;
   /** These two are for a copy in a transaction. */
   readonly producerId?: number | undefined;
   readonly marker?: Marker | undefined;

@@ -1,4 +1,7 @@
 // Pieces of sentences that events, reports, the command line and the page all use.
+import { partitionName, type TopicPartition } from "@tidemark/protocol";
+
+const MAX_LISTED_PARTITIONS = 6;
 
 export const idList = (ids: readonly number[]): string => `[${ids.join(", ")}]`;
 export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
@@ -9,6 +12,11 @@ export const wordList = (words: readonly string[]): string => new Intl.ListForma
 
 export const brokerList = (ids: readonly number[]): string =>
   `${ids.length === 1 ? "broker" : "brokers"} ${ids.join(" and ")}`;
+
+export const partitionList = (partitions: readonly TopicPartition[]): string =>
+  partitions.length > MAX_LISTED_PARTITIONS
+    ? counted(partitions.length, "partition")
+    : wordList(partitions.map(partitionName).sort());
 
 /** The offsets in [`first`, `end`). */
 export const offsetRange = (first: number, end: number): string =>

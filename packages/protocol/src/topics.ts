@@ -9,6 +9,12 @@ export interface TopicPartition {
   readonly partition: number;
 }
 
+/** A topic as a request names it. Newer versions give only its id, and older ones only its name. */
+export interface TopicNameOrId {
+  readonly name: string;
+  readonly id: string;
+}
+
 /** Kafka's name for a partition, and for its folder. */
 export const partitionName = ({ topic, partition }: TopicPartition): string => `${topic}-${partition}`;
 

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Disk } from "./environment.ts";
 import { BadInputError, DiskError } from "./errors.ts";
 
-/** Raised whenever a release stores something that an earlier one would misread. Format 2 has compacted logs. */
-export const FORMAT_VERSION = 2;
+/** Raised whenever a release stores something that an earlier one would misread. docs/architecture.md lists them. */
+export const FORMAT_VERSION = 3;
 
 const IDENTITY_FILE = "tidemark.json";
 // What a folder may hold before it has an identity: our lock, a half-written identity, and what file systems add.

@@ -230,6 +230,7 @@ export class SimulatedCluster implements Cluster {
       broker: id,
       faults: run.faults!,
       emit,
+      metadata: () => run.broker?.metadata,
       takeTurn: (fault) => sleep(run.process.clock, 0).then(() => takeTurn(this, fault)),
     });
     const env = faultyEnvironment(gated, run.faults!, kafkaFrameInspector);

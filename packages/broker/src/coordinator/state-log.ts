@@ -25,6 +25,8 @@ const COORDINATOR_ERRORS = new Map<number, number>([
   [ErrorCode.RECORD_LIST_TOO_LARGE, ErrorCode.INVALID_COMMIT_OFFSET_SIZE],
 ]);
 
+const coordinatorError = (errorCode: number): number => COORDINATOR_ERRORS.get(errorCode) ?? errorCode;
+
 /**
  * A coordinator's state, kept in a partition that this broker leads. The state follows the log and not the answers to
  * writes: a write that timed out is still in the log, and the next coordinator will replay it.
@@ -73,7 +75,20 @@ export class StateLog<State extends Replayed> {
     };
     const result = await this.writer.write(this.leader, batches, { acks: ACKS_ALL, timeoutMs, origin: "broker" });
     if (result?.kind !== "refused") return ErrorCode.NONE;
-    return COORDINATOR_ERRORS.get(result.errorCode) ?? result.errorCode;
+    return coordinatorError(result.errorCode);
+  }
+
+  /** False while a write would be refused before it is appended, and so would change nothing. */
+  get canAppend(): boolean {
+    return !this.leader.isUnderMinIsr();
+  }
+
+  /** Resolves with an error code once the ISR has all that is written now, or has failed to. */
+  async awaitWritten(timeoutMs: number): Promise<number> {
+    const { leader } = this;
+    if (!leader.isCurrent) return ErrorCode.NOT_COORDINATOR;
+    if (leader.log.highWatermark >= this.writtenEnd) return ErrorCode.NONE;
+    return coordinatorError(await leader.awaitCommit(this.writtenEnd - 1, timeoutMs));
   }
 
   close(): void {

@@ -5,11 +5,13 @@ import { LedPartitions } from "../coordinator/led-partitions.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
-import type { Group } from "./group.ts";
-import { OffsetsPartition, type OffsetsContext } from "./offsets-partition.ts";
+import type { ClassicGroup } from "./classic/classic-group.ts";
+import { Subscriptions } from "./consumer/subscriptions.ts";
+import { OffsetsPartition, type Group, type OffsetsContext } from "./offsets-partition.ts";
 
 /** Coordinates the groups whose partition of __consumer_offsets this broker leads. */
 export class GroupCoordinator {
+  readonly subscriptions: Subscriptions;
   private readonly partitions: LedPartitions<OffsetsPartition>;
   private topicIds = new Map<string, string>();
   private expiry: Timer | undefined;
@@ -20,6 +22,7 @@ export class GroupCoordinator {
       readonly controller: ControllerChannel;
     },
   ) {
+    this.subscriptions = new Subscriptions(context.metadata);
     this.partitions = new LedPartitions(context, OFFSETS_TOPIC, (leader) => this.load(leader));
   }
 
@@ -32,6 +35,11 @@ export class GroupCoordinator {
   groupOfMember(groupId: string): Group | Refused {
     const home = groupId === "" ? refused(ErrorCode.INVALID_GROUP_ID) : this.partitionOf(groupId);
     return home.kind === "refused" ? home : (home.group(groupId) ?? refused(ErrorCode.UNKNOWN_MEMBER_ID));
+  }
+
+  classicGroupOfMember(groupId: string): ClassicGroup | Refused {
+    const group = this.groupOfMember(groupId);
+    return group.kind === "consumer" ? refused(ErrorCode.UNKNOWN_MEMBER_ID) : group;
   }
 
   groups(): Group[] {
@@ -69,9 +77,11 @@ export class GroupCoordinator {
 
   private load(leader: Leader): OffsetsPartition {
     const { env, config, emit } = this.context;
-    const partition = new OffsetsPartition(this.context, leader);
+    const partition = new OffsetsPartition(this.context, this.subscriptions, leader);
     partition.matchTopics();
-    for (const { id, generation, members } of partition.groups()) {
+    for (const group of partition.groups()) {
+      const { id, members } = group.kind === "classic" ? group : group.written;
+      const generation = group.kind === "classic" ? group.generation : group.written.epoch;
       emit({ kind: "group-loaded", group: id, generation, members: members.size, commits: partition.offsets(id).size });
     }
     this.expiry ??= every(env.clock, config["offsets.retention.check.interval.ms"], () => {

@@ -1,7 +1,17 @@
 import type { MetadataImage } from "@tidemark/metadata";
-import { ConsumerSubscription, MalformedError, Reader } from "@tidemark/protocol";
 import type { GroupRecord, OffsetCommitValue, TopicPartition } from "@tidemark/protocol";
-import type { Group } from "./group.ts";
+
+/** How a request names a member. */
+export interface MemberIds {
+  readonly memberId: string;
+  /** Only a static member has one. It is the application's own, and outlasts a restart. */
+  readonly groupInstanceId?: string | null;
+}
+
+export interface Committer extends MemberIds {
+  /** The group's generation under the classic protocol, the member's epoch under the other, and -1 for no member. */
+  readonly generationId: number;
+}
 
 export interface CommittedOffset extends TopicPartition, OffsetCommitValue {
   /** Tells the topic from a later one of its name. Commits of data format 1 have none. */
@@ -21,24 +31,4 @@ export type GroupOffsets = Map<string, CommittedOffset>;
 
 export function offsetTombstone(groupId: string, { topic, partition }: TopicPartition): GroupRecord {
   return { kind: "offset", groupId, topic, partition, value: null };
-}
-
-/** Undefined if the members' subscriptions cannot be known, and any topic may be in use. */
-export function subscribedTopics(group: Group): Set<string> | undefined {
-  if (group.members.size > 0 && group.protocolType !== "consumer") return undefined;
-  const topicsOf = ({ metadata }: { metadata: Buffer }): string[] =>
-    ConsumerSubscription.read(new Reader(metadata), { version: 0, flexible: false }).topics;
-  try {
-    return new Set([...group.members.values()].flatMap(({ membership }) => membership.protocols.flatMap(topicsOf)));
-  } catch (error) {
-    if (error instanceof MalformedError) return undefined;
-    throw error;
-  }
-}
-
-/** KIP-211: a commit never expires while the group reads its topic, however old it is. */
-export function expiredOffsets(group: Group, all: CommittedOffset[], cutoff: number): CommittedOffset[] {
-  if (group.state === "Empty" && group.protocolType !== "") return group.stateTimestamp <= cutoff ? all : [];
-  const subscribed = group.state === "Empty" || group.state === "Stable" ? subscribedTopics(group) : undefined;
-  return subscribed ? all.filter((commit) => commit.commitTimestamp <= cutoff && !subscribed.has(commit.topic)) : [];
 }

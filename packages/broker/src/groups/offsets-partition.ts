@@ -1,38 +1,49 @@
-import type { MetadataImage } from "@tidemark/metadata";
+import type { BrokerConfig, Emit, MetadataImage } from "@tidemark/metadata";
 import { ErrorCode, type GroupRecord, type ProducerSequence, type TopicPartition } from "@tidemark/protocol";
-import { background } from "@tidemark/runtime";
+import { background, type Environment } from "@tidemark/runtime";
 import { StateLog, type WriteShape } from "../coordinator/state-log.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
 import type { Writer } from "../replication/writer.ts";
-import { expiredOffsets, isForCurrentTopic, offsetTombstone, subscribedTopics } from "./group-offsets.ts";
-import type { CommittedOffset } from "./group-offsets.ts";
-import { Group, type GroupContext } from "./group.ts";
+import { ClassicGroup, type ClassicGroupContext } from "./classic/classic-group.ts";
+import { ConsumerGroup, type ConsumerGroupContext } from "./consumer/consumer-group.ts";
+import type { Subscriptions } from "./consumer/subscriptions.ts";
+import { isForCurrentTopic, offsetTombstone, type CommittedOffset } from "./group-offsets.ts";
 import { encodeEntry, StoredGroups, type Entry } from "./stored-groups.ts";
 
-export interface OffsetsContext extends Omit<GroupContext, "store"> {
+export interface OffsetsContext {
+  readonly env: Environment;
+  readonly config: BrokerConfig;
+  readonly emit: Emit;
   readonly metadata: MetadataImage;
   readonly writer: Writer;
 }
+
+/** A group's members speak one of two protocols. Its commits belong to neither, and outlast a change. */
+export type Group = ClassicGroup | ConsumerGroup;
 
 /** The groups of one partition of __consumer_offsets, for as long as this broker leads it in one epoch. */
 export class OffsetsPartition {
   readonly kind = "loaded";
   private readonly log: StateLog<StoredGroups>;
-  /** Membership lives in memory, and is stored once for each generation. Commits live in `log` alone. */
   private readonly memberships = new Map<string, Group>();
 
   constructor(
     private readonly context: OffsetsContext,
+    private readonly subscriptions: Subscriptions,
     readonly leader: Leader,
   ) {
     this.log = new StateLog(leader, context.writer, new StoredGroups(), new StoredGroups());
-    for (const [groupId, { membership }] of this.log.committed.groups) {
-      const group = this.groupOrNew(groupId);
-      if (membership) group.restore(membership);
+    for (const [groupId, { classic, consumer }] of this.log.committed.groups) {
+      const group = consumer ? this.consumerGroupToJoin(groupId) : this.classicGroupToJoin(groupId);
+      if (classic && group?.kind === "classic") group.restore(classic);
     }
-    for (const { groupId } of this.log.committed.pendingCommits()) this.groupOrNew(groupId);
+    for (const { groupId } of this.log.committed.pendingCommits()) this.noteGroup(groupId);
     this.log.committed.onReplay = (record) => this.noteCommitted(record);
+    this.log.written.onReplay = (record) => {
+      const group = this.group(record.groupId);
+      if (group?.kind === "consumer" && "memberId" in record) group.follow(record.memberId);
+    };
   }
 
   groups(): Group[] {
@@ -43,13 +54,25 @@ export class OffsetsPartition {
     return this.memberships.get(groupId);
   }
 
-  groupOrNew(groupId: string): Group {
-    if (!this.memberships.has(groupId)) {
-      const { env, config, emit } = this.context;
-      const store: GroupContext["store"] = (_, value) => this.write(() => [{ kind: "group", groupId, value }]);
-      this.memberships.set(groupId, new Group({ env, config, emit, store }, groupId));
-    }
-    return this.memberships.get(groupId)!;
+  /** Makes the group, or changes its protocol if it is empty. Undefined if it has members of the other protocol. */
+  classicGroupToJoin(groupId: string): ClassicGroup | undefined {
+    const { env, config, emit } = this.context;
+    const store: ClassicGroupContext["store"] = (value) =>
+      this.write((written) => [...consumerTombstones(written, groupId), { kind: "group", groupId, value }]);
+    const group = this.groupToJoin(groupId, "classic", () => new ClassicGroup({ env, config, emit, store }, groupId));
+    return group.kind === "classic" ? group : undefined;
+  }
+
+  /** Likewise. */
+  consumerGroupToJoin(groupId: string): ConsumerGroup | undefined {
+    const group = this.groupToJoin(groupId, "consumer", () => {
+      const { context, subscriptions, log } = this;
+      const { env, config, metadata } = context;
+      const stored: ConsumerGroupContext["stored"] = (state) => log[state].groups.get(groupId)?.consumer;
+      const store: ConsumerGroupContext["store"] = (decide) => this.storeConsumerGroup(groupId, decide);
+      return new ConsumerGroup({ env, config, metadata, subscriptions, stored, store }, groupId);
+    });
+    return group.kind === "consumer" ? group : undefined;
   }
 
   /** By partition name. A commit shows only once the whole ISR holds it. */
@@ -58,27 +81,29 @@ export class OffsetsPartition {
     return new Map([...stored].filter(([, commit]) => isForCurrentTopic(commit, this.context.metadata)));
   }
 
-  commit(groupId: string, commits: readonly CommittedOffset[]): Promise<number> {
+  /** `check` is called just before the append, so that no change of the group's members comes between the two. */
+  async commit(groupId: string, commits: readonly CommittedOffset[], check: () => number): Promise<number> {
     const entries = commits.map((commit) => this.entryFor(groupId, commit));
-    return this.write(() => entries, { isOneBatch: true });
+    let refusal: number = ErrorCode.NONE;
+    const errorCode = await this.write(() => ((refusal = check()) ? [] : entries), { isOneBatch: true });
+    return errorCode || refusal;
   }
 
-  /** The commits count once the transaction's marker is here. `check` is called just before the append. */
+  /** The commits count once the transaction's marker is here. */
   commitInTransaction(
     groupId: string,
     commits: readonly CommittedOffset[],
     producer: ProducerSequence,
     check: () => number,
   ): Promise<number> {
-    const decide = (): ReturnType<typeof encodeEntry>[] | Refused => {
+    const decide = (): Entry[] | Refused => {
       const errorCode = check();
       if (errorCode !== ErrorCode.NONE) return refused(errorCode);
       // A topic may have been deleted while the transaction's coordinator was asked.
       const live = commits.filter((commit) => isForCurrentTopic(commit, this.context.metadata));
-      return live.map((commit) => encodeEntry(this.entryFor(groupId, commit)));
+      return live.map((commit) => this.entryFor(groupId, commit));
     };
-    const timeoutMs = this.context.config["offsets.commit.timeout.ms"];
-    return this.log.write(decide, timeoutMs, { producer: { ...producer, transactional: true }, isOneBatch: true });
+    return this.write(decide, { producer: { ...producer, transactional: true }, isOneBatch: true });
   }
 
   /** Whether a transaction may be about to change what `offsets` gives for this partition. */
@@ -88,7 +113,7 @@ export class OffsetsPartition {
 
   /** Gives the error code for each topic. The offsets of a topic that the group reads cannot be deleted. */
   async deleteOffsets(group: Group, partitions: readonly TopicPartition[]): Promise<(topic: string) => number> {
-    const subscribed = subscribedTopics(group);
+    const subscribed = group.subscribedTopics();
     const inUse = (topic: string): boolean => subscribed?.has(topic) ?? true;
     const unused = partitions.filter(({ topic }) => !inUse(topic));
     const errorCode = await this.write(() => unused.map((partition) => offsetTombstone(group.id, partition)));
@@ -96,16 +121,18 @@ export class OffsetsPartition {
   }
 
   async deleteGroup(groupId: string): Promise<number> {
-    const group = this.group(groupId);
-    if (!group && !this.log.written.groups.has(groupId)) return ErrorCode.GROUP_ID_NOT_FOUND;
-    if (group && group.state !== "Empty") return ErrorCode.NON_EMPTY_GROUP;
-    // Commits that the ISR does not hold yet need tombstones too, or they would bring the group back.
-    return this.write((written) =>
-      groupTombstones(groupId, [
+    if (!this.group(groupId) && !this.log.written.groups.has(groupId)) return ErrorCode.GROUP_ID_NOT_FOUND;
+    let isInUse = false;
+    const errorCode = await this.write((written) => {
+      isInUse = this.group(groupId)?.isEmpty === false;
+      // Commits that the ISR does not hold yet need tombstones too, or they would bring the group back.
+      const commits = [
         ...written.commits(groupId),
         ...written.pendingCommits().filter((one) => one.groupId === groupId),
-      ]),
-    );
+      ];
+      return isInUse ? [] : groupTombstones(written, groupId, commits);
+    });
+    return isInUse ? ErrorCode.NON_EMPTY_GROUP : errorCode;
   }
 
   /** Forgets the commits made or last used before `cutoff`, and the groups that are left with nothing. */
@@ -113,8 +140,11 @@ export class OffsetsPartition {
     this.writeInBackground((written) =>
       this.groups().flatMap((group) => {
         const commits = written.commits(group.id);
-        const expired = expiredOffsets(group, commits, cutoff).filter((one) => !written.isPending(group.id, one));
-        if (group.unused && expired.length === commits.length) return groupTombstones(group.id, expired);
+        const expired = group.expiredOffsets(commits, cutoff).filter((one) => !written.isPending(group.id, one));
+        for (const { topic, partition, offset } of this.log.canAppend ? expired : []) {
+          this.context.emit({ kind: "commit-expired", group: group.id, topic, partition, offset });
+        }
+        if (isUnused(group) && expired.length === commits.length) return groupTombstones(written, group.id, expired);
         return expired.map((commit) => offsetTombstone(group.id, commit));
       }),
     );
@@ -144,16 +174,56 @@ export class OffsetsPartition {
     return { kind: "offset", groupId, topic, partition, value, topicId };
   }
 
-  private noteCommitted({ kind, groupId, value }: GroupRecord): void {
-    if (value !== null) return void this.groupOrNew(groupId);
-    // A member may have joined, or a commit arrived, while the group's tombstone was replicated.
-    const isGone = kind === "group" && this.group(groupId)?.unused && !this.log.written.groups.has(groupId);
-    if (isGone) this.memberships.delete(groupId);
+  private groupToJoin(groupId: string, kind: Group["kind"], create: () => Group): Group {
+    const group = this.group(groupId);
+    if (group && (group.kind === kind || !group.isEmpty)) return group;
+    group?.close();
+    return this.memberships.set(groupId, create()).get(groupId)!;
   }
 
-  private write(decide: (written: StoredGroups) => readonly Entry[], shape?: WriteShape): Promise<number> {
-    const timeoutMs = this.context.config["offsets.commit.timeout.ms"];
-    return this.log.write((state) => decide(state).map(encodeEntry), timeoutMs, shape);
+  /** A heartbeat that changes nothing waits too: its answer may tell of an earlier change that is not committed yet. */
+  private async storeConsumerGroup(
+    groupId: string,
+    decide: Parameters<ConsumerGroupContext["store"]>[0],
+  ): Promise<number> {
+    let isWritten = false;
+    const entries = (written: StoredGroups): readonly Entry[] | Refused => {
+      const change = decide();
+      if ("errorCode" in change) return change;
+      if (!(isWritten = change.records.length > 0)) return [];
+      if (this.log.canAppend) change.events.forEach((event) => this.context.emit(event));
+      const classic = written.groups.get(groupId)?.classic ? [{ kind: "group", groupId, value: null } as const] : [];
+      return [...classic, ...change.records];
+    };
+    // No coordinator must ever see half of a decision.
+    const errorCode = await this.write(entries, { isOneBatch: true });
+    return errorCode || isWritten ? errorCode : this.log.awaitWritten(this.timeoutMs);
+  }
+
+  /** A group that only stores offsets counts as a classic one. */
+  private noteGroup(groupId: string): void {
+    if (!this.memberships.has(groupId)) this.classicGroupToJoin(groupId);
+  }
+
+  private noteCommitted({ kind, groupId, value }: GroupRecord): void {
+    if (value !== null) return this.noteGroup(groupId);
+    const group = this.group(groupId);
+    // A member may have joined, or a commit arrived, while the group's tombstone was replicated.
+    if (kind !== "group" || !group || !isUnused(group) || this.log.written.groups.has(groupId)) return;
+    group.close();
+    this.memberships.delete(groupId);
+  }
+
+  private get timeoutMs(): number {
+    return this.context.config["offsets.commit.timeout.ms"];
+  }
+
+  private write(decide: (written: StoredGroups) => readonly Entry[] | Refused, shape?: WriteShape): Promise<number> {
+    const encoded = (written: StoredGroups): ReturnType<typeof encodeEntry>[] | Refused => {
+      const decided = decide(written);
+      return "errorCode" in decided ? decided : decided.map(encodeEntry);
+    };
+    return this.log.write(encoded, this.timeoutMs, shape);
   }
 
   private writeInBackground(decide: (written: StoredGroups) => readonly Entry[]): void {
@@ -161,6 +231,12 @@ export class OffsetsPartition {
   }
 }
 
-function groupTombstones(groupId: string, commits: readonly TopicPartition[]): GroupRecord[] {
-  return [...commits.map((commit) => offsetTombstone(groupId, commit)), { kind: "group", groupId, value: null }];
+const isUnused = (group: Group): boolean => group.isEmpty && !(group.kind === "classic" && group.awaitsMember);
+
+const consumerTombstones = (written: StoredGroups, groupId: string): GroupRecord[] =>
+  written.groups.get(groupId)?.consumer?.tombstones() ?? [];
+
+function groupTombstones(written: StoredGroups, groupId: string, commits: readonly TopicPartition[]): GroupRecord[] {
+  const ofCommits = commits.map((commit) => offsetTombstone(groupId, commit));
+  return [...ofCommits, ...consumerTombstones(written, groupId), { kind: "group", groupId, value: null }];
 }

@@ -16,6 +16,7 @@ import type {
   TopicPartition,
 } from "@tidemark/protocol";
 import type { Replayed } from "../coordinator/state-log.ts";
+import { StoredConsumerGroup } from "./consumer/stored-group.ts";
 import type { CommittedOffset, GroupOffsets } from "./group-offsets.ts";
 
 /** A commit's topic id is a header of its record, so that its value stays in a format that Kafka's tools print. */
@@ -29,8 +30,9 @@ export function encodeEntry(entry: Entry): Omit<NewRecord, "timestamp"> {
 }
 
 interface StoredGroup {
-  /** Missing for a group that only stores offsets. */
-  membership?: GroupMetadataValue;
+  /** A group has at most one of these two, by its protocol. One that only stores offsets has neither. */
+  classic?: GroupMetadataValue;
+  consumer?: StoredConsumerGroup;
   readonly offsets: GroupOffsets;
 }
 
@@ -88,14 +90,17 @@ export class StoredGroups implements Replayed {
 
   private apply(record: Placed): void {
     const group: StoredGroup = this.groups.get(record.groupId) ?? { offsets: new Map() };
-    if (record.kind === "group") group.membership = record.value ?? undefined;
-    else if (record.value === null) group.offsets.delete(partitionName(record));
+    if (record.kind === "group") group.classic = record.value ?? undefined;
+    else if (record.kind !== "offset") {
+      (group.consumer ??= new StoredConsumerGroup(record.groupId)).replay(record);
+      if (group.consumer.isDeleted) group.consumer = undefined;
+    } else if (record.value === null) group.offsets.delete(partitionName(record));
     else {
       const { topic, partition, value, topicId, recordOffset } = record;
       group.offsets.set(partitionName(record), { topic, partition, ...value, topicId, recordOffset });
     }
 
-    if (group.membership || group.offsets.size > 0) this.groups.set(record.groupId, group);
+    if (group.classic || group.consumer || group.offsets.size > 0) this.groups.set(record.groupId, group);
     else this.groups.delete(record.groupId);
     this.onReplay?.(record);
   }

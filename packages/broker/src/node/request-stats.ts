@@ -1,4 +1,4 @@
-import { ErrorCode, Fetch, Produce, type Request, type ResponseInit } from "@tidemark/protocol";
+import { ErrorCode, Fetch, Produce, replicaOf, type Request, type ResponseInit } from "@tidemark/protocol";
 import type { RequestObserver } from "../server/handler.ts";
 
 const countIn = <Key>(counts: Map<Key, number>, key: Key): void => void counts.set(key, (counts.get(key) ?? 0) + 1);
@@ -16,7 +16,7 @@ export class RequestStats {
 
   readonly observe: RequestObserver = (api, request, response, elapsedMs) => {
     const fetcher =
-      api.key === Fetch.key && ((request as Request<typeof Fetch>).replicaId < 0 ? "Consumer" : "Follower");
+      api.key === Fetch.key && (replicaOf(request as Request<typeof Fetch>).replicaId < 0 ? "Consumer" : "Follower");
     const name = fetcher ? `Fetch${fetcher}` : api.name;
     countIn(this.requests, name);
     this.onLatency?.(name, elapsedMs);

@@ -1,4 +1,4 @@
-import type { ControllerLink, Emit, Settings } from "@tidemark/metadata";
+import type { ControllerLink, Emit, MetadataImage, Settings } from "@tidemark/metadata";
 import { checkFolder, DiskError, type Address, type Environment } from "@tidemark/runtime";
 import { addMonitoringRoutes, checkExposure, eventLog, haltProcess, lockFolder } from "@tidemark/runtime/node";
 import { nodeEnvironment, serveHttp } from "@tidemark/runtime/node";
@@ -16,7 +16,7 @@ export interface RunBrokerOptions {
   readonly settings: Settings;
   readonly token?: string;
   /** How the lab adds faults, and keeps what the broker discards. */
-  readonly wrapEnvironment?: (env: Environment, emit: Emit) => Environment;
+  readonly wrapEnvironment?: (env: Environment, emit: Emit, metadata: () => MetadataImage) => Environment;
   readonly wrapEmit?: (emit: Emit, env: Environment) => Emit;
   readonly wrapLink?: (link: ControllerLink, env: Environment) => ControllerLink;
 }
@@ -59,10 +59,10 @@ export async function runBroker(options: RunBrokerOptions): Promise<RunningBroke
   const bare = nodeEnvironment(halt);
   checkFolder(bare.disk, dir, `broker ${id}`);
   const unlock = await lockFolder(dir);
-  const env = options.wrapEnvironment?.(bare, emit) ?? bare;
+  const env = options.wrapEnvironment?.(bare, emit, () => broker.metadata) ?? bare;
   const link = new HttpControllerLink(options.controllers, token);
   const stats = new RequestStats();
-  const broker = new Broker(env, {
+  const broker: Broker = new Broker(env, {
     ...options,
     link: options.wrapLink?.(link, env) ?? link,
     emit: options.wrapEmit?.(emit, bare) ?? emit,

@@ -1,5 +1,6 @@
-import { ErrorCode, partitionName } from "@tidemark/protocol";
-import type { Fetch, Request, ResponseInit, TopicPartition } from "@tidemark/protocol";
+import type { MetadataImage } from "@tidemark/metadata";
+import { ErrorCode } from "@tidemark/protocol";
+import type { Fetch, Request, ResponseInit, TopicNameOrId } from "@tidemark/protocol";
 import { Signal, type Clock, type FramePart } from "@tidemark/runtime";
 import type { FollowerProgress } from "./follower-progress.ts";
 import type { Change, Replica } from "./replica.ts";
@@ -11,9 +12,9 @@ type Answer = Omit<ResponseInit<typeof Fetch>["topics"][number]["partitions"][nu
 };
 
 /** What a reader last asked of one partition. */
-export interface PartitionFetch {
-  readonly topic: string;
-  readonly topicId: string | undefined;
+export interface PartitionFetch extends TopicNameOrId {
+  /** The topic's name. Undefined for an id that this broker does not know. */
+  readonly topic: string | undefined;
   readonly wanted: Wanted;
 }
 
@@ -27,9 +28,9 @@ export interface PartitionRead {
   readonly follower?: FollowerProgress;
 }
 
-interface Entry extends TopicPartition {
+interface Entry extends PartitionFetch {
+  topic: string | undefined;
   wanted: Wanted;
-  topicId: string | undefined;
   watched: Replica | undefined;
   readonly watcher: (change: Change) => void;
   /** Set while the leader accepts a follower's position. */
@@ -39,7 +40,7 @@ interface Entry extends TopicPartition {
 }
 
 export interface Reading {
-  readonly answers: { readonly topic: string; readonly entry: Entry; readonly answer: Answer }[];
+  readonly answers: { readonly entry: Entry; readonly answer: Answer }[];
   bytes: number;
   /** An error or a divergence is sent at once, and so is a partition that has filled its share. */
   urgent: boolean;
@@ -63,16 +64,15 @@ export class FetchSession {
     this.news = new Signal(clock);
   }
 
-  update(request: FetchRequest): void {
-    for (const { name: topic, partitions } of request.forgottenTopics) {
-      for (const partition of partitions) this.remove(this.entries.get(partitionName({ topic, partition })));
+  update(request: FetchRequest, metadata: MetadataImage): void {
+    for (const topic of request.forgottenTopics) {
+      for (const partition of topic.partitions) this.remove(this.entries.get(keyOf(topic, partition)));
     }
-    for (const { name: topic, topicId, partitions } of request.topics) {
-      for (const wanted of partitions) {
-        const name = partitionName({ topic, partition: wanted.index });
-        const entry = this.entries.get(name) ?? this.add(name, topic, wanted);
+    for (const topic of request.topics) {
+      for (const wanted of topic.partitions) {
+        const entry = this.entries.get(keyOf(topic, wanted.index)) ?? this.add(topic, wanted);
         entry.wanted = wanted;
-        entry.topicId = topicId;
+        entry.topic = metadata.nameOf(topic);
         this.markDirty(entry);
       }
     }
@@ -88,7 +88,7 @@ export class FetchSession {
       if (replica && entry.watched !== replica) (entry.watched = replica).watchers.add(entry.watcher);
       for (const batch of answer.records ?? []) reading.bytes += batch.length;
       reading.urgent ||= isUrgent(answer, endOffset);
-      if (isNews(answer, entry.told)) reading.answers.push({ topic: entry.topic, entry, answer });
+      if (isNews(answer, entry.told)) reading.answers.push({ entry, answer });
       else if (this.isSettled(entry)) this.dirty.delete(entry);
     }
     return reading;
@@ -122,23 +122,23 @@ export class FetchSession {
     this.dirty.add(entry);
   }
 
-  private add(name: string, topic: string, wanted: Wanted): Entry {
+  private add({ name, id }: TopicNameOrId, wanted: Wanted): Entry {
     const watcher = (change: Change): void => {
       this.markDirty(entry);
       // A follower is not woken for a new high watermark alone. It hears of that one fetch late.
       if (change !== (this.replicaId >= 0 ? "committed" : "appended")) this.news.notify();
     };
     const entry: Entry = {
-      topic,
-      partition: wanted.index,
+      name,
+      id,
+      topic: undefined,
       wanted,
       watcher,
-      topicId: undefined,
       watched: undefined,
       follower: undefined,
       told: undefined,
     };
-    this.entries.set(name, entry);
+    this.entries.set(keyOf(entry, wanted.index), entry);
     return entry;
   }
 
@@ -146,9 +146,21 @@ export class FetchSession {
     if (entry === undefined) return;
     this.markDirty(entry);
     entry.watched?.watchers.delete(entry.watcher);
-    this.entries.delete(partitionName(entry));
+    this.entries.delete(keyOf(entry, entry.wanted.index));
     this.dirty.delete(entry);
   }
+}
+
+const keyOf = ({ name, id }: TopicNameOrId, partition: number): string => `${name || id}-${partition}`;
+
+/** Each topic is named as the reader has named it. */
+export function answersByTopic({ answers }: Reading): ResponseInit<typeof Fetch>["topics"] {
+  const topics = new Map<string, TopicNameOrId & { partitions: Answer[] }>();
+  for (const { entry, answer } of answers) {
+    const { name, id } = entry;
+    if (!topics.get(name || id)?.partitions.push(answer)) topics.set(name || id, { name, id, partitions: [answer] });
+  }
+  return [...topics.values()];
 }
 
 function isUrgent({ errorCode, divergingEpoch, highWatermark }: Answer, endOffset: number | undefined): boolean {

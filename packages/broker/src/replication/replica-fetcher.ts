@@ -1,7 +1,7 @@
 import { Connection, ConnectionError } from "@tidemark/client";
 import { followerClientId, type BrokerConfig, type MetadataImage } from "@tidemark/metadata";
 import { ApiVersions, EARLIEST_TIMESTAMP, ErrorCode, Fetch, groupByTopic, LATEST_TIMESTAMP } from "@tidemark/protocol";
-import { ListOffsets, partitionName } from "@tidemark/protocol";
+import { FOLLOWER_FETCH_VERSION, ListOffsets, partitionName } from "@tidemark/protocol";
 import type { RequestInit, Response, TopicPartition } from "@tidemark/protocol";
 import { background, Signal, type Environment } from "@tidemark/runtime";
 import type { Follower } from "./follower.ts";
@@ -18,6 +18,8 @@ export interface FetcherContext {
 }
 
 interface Entry extends TopicPartition {
+  /** The topic's id. A fetch gives that, so that no follower copies a deleted topic into a new one of the same name. */
+  readonly topic: string;
   readonly follower: Follower;
   /** Whether the leader's session holds this entry, so that an answer under its name is meant for it. */
   inSession: boolean;
@@ -27,6 +29,11 @@ interface Entry extends TopicPartition {
 }
 
 type Answer = Response<typeof Fetch>["topics"][number]["partitions"][number];
+
+const byId = <P>({ name, partitions }: { name: string; partitions: P[] }): { id: string; partitions: P[] } => ({
+  id: name,
+  partitions,
+});
 
 /**
  * Copies every partition that one other broker leads, over one connection, with the same Fetch that consumers use.
@@ -60,7 +67,8 @@ export class ReplicaFetcher {
       this.entries.delete(name);
     }
     for (const follower of wanted) {
-      const entry = { follower, inSession: false, failures: 0, reportedStart: -1, ...follower.partition.id };
+      const { topicId: topic, id } = follower.partition;
+      const entry = { topic, partition: id.partition, follower, inSession: false, failures: 0, reportedStart: -1 };
       this.entries.set(partitionName(entry), entry);
       this.resume(entry);
     }
@@ -103,7 +111,9 @@ export class ReplicaFetcher {
     const request = this.nextRequest();
     const timeoutMs = request.maxWaitMs + this.context.config["replica.socket.timeout.ms"];
     this.parked = true;
-    const response = await connection.request(Fetch, request, timeoutMs).finally(() => (this.parked = false));
+    const response = await connection
+      .request(Fetch, request, timeoutMs, FOLLOWER_FETCH_VERSION)
+      .finally(() => (this.parked = false));
     if (response.errorCode !== ErrorCode.NONE) return connection.close("the leader has lost the fetch session");
     this.session = { id: response.sessionId, epoch: (this.session.epoch % (2 ** 31 - 1)) + 1 };
 
@@ -111,7 +121,7 @@ export class ReplicaFetcher {
     const busy = hasRecords ? this.context.env.disk.busy() : undefined;
     if (busy) await busy;
     const unfinished: Promise<void>[] = [];
-    for (const { name: topic, partitions } of response.topics) {
+    for (const { id: topic, partitions } of response.topics) {
       for (const answer of partitions) {
         // An entry lives for one leader epoch, so an answer from before a change of leader finds none.
         const entry = this.entries.get(partitionName({ topic, partition: answer.index }));
@@ -123,7 +133,7 @@ export class ReplicaFetcher {
   }
 
   private nextRequest(): RequestInit<typeof Fetch> {
-    const { id, config, metadata } = this.context;
+    const { id, config } = this.context;
     const topics = groupByTopic(this.moved, (entry) => {
       entry.inSession = true;
       const { fetchOffset, lastFetchedEpoch } = entry.follower.position();
@@ -134,16 +144,15 @@ export class ReplicaFetcher {
     });
     this.moved.clear();
     return {
-      replicaId: id,
-      replicaEpoch: this.context.brokerEpoch(),
+      replicaState: { replicaId: id, brokerEpoch: this.context.brokerEpoch() },
       // A wait beyond the lag limit would make a healthy follower look silent.
       maxWaitMs: Math.min(config["replica.fetch.wait.max.ms"], this.shortestLagMs),
       minBytes: 1,
       maxBytes: config["replica.fetch.response.max.bytes"],
       sessionId: this.session.id,
       sessionEpoch: this.session.epoch,
-      topics: topics.map(({ name, partitions }) => ({ name, partitions, topicId: metadata.topics.get(name)?.id })),
-      forgottenTopics: groupByTopic(this.forgotten.splice(0), (entry) => entry.partition),
+      topics: topics.map(byId),
+      forgottenTopics: groupByTopic(this.forgotten.splice(0), (entry) => entry.partition).map(byId),
     };
   }
 
@@ -165,7 +174,7 @@ export class ReplicaFetcher {
   private async findRange(entry: Entry, connection: Connection): Promise<void> {
     const ask = async (timestamp: number): Promise<number | undefined> => {
       const partitions = [{ index: entry.partition, currentLeaderEpoch: entry.follower.epoch, timestamp }];
-      const request = { replicaId: this.context.id, topics: [{ name: entry.topic, partitions }] };
+      const request = { replicaId: this.context.id, topics: [{ name: entry.follower.partition.id.topic, partitions }] };
       const { topics } = await connection.request(
         ListOffsets,
         request,

@@ -9,11 +9,12 @@ export const alterPartitionReassignments = handler(
     const partitions = request.topics.flatMap(({ name, partitions }) =>
       partitions.map(({ index, replicas }) => ({ topic: name, partition: index, replicas })),
     );
+    const { allowReplicationFactorChange } = request;
     const { results, ...outcome } = await broker.forward(
       "reassign",
-      { partitions },
+      { partitions, keepsReplicationFactor: !allowReplicationFactorChange },
       controllerTimeout(request.timeoutMs),
     );
-    return { ...outcome, topics: partitionOutcomes(results) };
+    return { ...outcome, allowReplicationFactorChange, topics: partitionOutcomes(results) };
   },
 );

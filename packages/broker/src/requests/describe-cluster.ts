@@ -1,11 +1,17 @@
 import type { BrokerRegistration } from "@tidemark/metadata";
-import { DescribeCluster, EndpointType, ErrorCode, refusal } from "@tidemark/protocol";
+import { authorizedOperations, DescribeCluster, EndpointType, ErrorCode, refusal } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
 import type { Parts } from "../server/parts.ts";
 
-export const describeCluster = handler(DescribeCluster, (broker, { endpointType, includeFencedBrokers }) => {
-  if (endpointType === EndpointType.BROKER)
-    return { errorCode: ErrorCode.NONE, ...clusterOf(broker, includeFencedBrokers) };
+export const describeCluster = handler(DescribeCluster, (broker, request) => {
+  const { endpointType } = request;
+  if (endpointType === EndpointType.BROKER) {
+    return {
+      errorCode: ErrorCode.NONE,
+      ...clusterOf(broker, request.includeFencedBrokers),
+      authorizedOperations: authorizedOperations("cluster", request.includeClusterAuthorizedOperations),
+    };
+  }
   return endpointType === EndpointType.CONTROLLER
     ? refusal("MISMATCHED_ENDPOINT_TYPE", "This is a broker. tidemark's controller does not speak Kafka's protocol.")
     : refusal("UNSUPPORTED_ENDPOINT_TYPE", `There is no endpoint type ${endpointType}.`);

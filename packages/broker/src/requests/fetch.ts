@@ -1,12 +1,13 @@
-import { NO_BROKER_EPOCH } from "@tidemark/metadata";
-import { ErrorCode, Fetch, groupByTopic, IsolationLevel, readBatchHeader } from "@tidemark/protocol";
+import { ErrorCode, Fetch, IsolationLevel, readBatchHeader, replicaOf, ZERO_UUID } from "@tidemark/protocol";
 import { sleep, type FramePart } from "@tidemark/runtime";
 import type { Log } from "../log/log.ts";
 import type { ReadLimits } from "../log/read-limits.ts";
 import { DamagedLogError } from "../log/segment.ts";
-import { FetchSession, type PartitionFetch, type PartitionRead, type Reading } from "../replication/fetch-session.ts";
+import { answersByTopic, FetchSession } from "../replication/fetch-session.ts";
+import type { PartitionFetch, PartitionRead, Reading } from "../replication/fetch-session.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { handler } from "../server/handler.ts";
+import { reportOutOfRange } from "../server/report-out-of-range.ts";
 
 // A connection has at most one lasting session, so one id does for all.
 const SESSION_ID = 1;
@@ -21,22 +22,28 @@ interface Reader {
   readonly mayGetZstd: boolean;
 }
 
-export const fetch = handler(Fetch, async ({ env, config, replicas, metadata }, request, { connection, header }) => {
-  const { clock } = env;
-  const lasting = request.replicaId >= 0 && request.sessionEpoch >= 0;
+export const fetch = handler(Fetch, async (broker, request, { connection, header }) => {
+  const {
+    env: { clock },
+    config,
+    replicas,
+    metadata,
+  } = broker;
+  const { replicaId, brokerEpoch } = replicaOf(request);
+  const lasting = replicaId >= 0 && request.sessionEpoch >= 0;
   if (request.sessionEpoch <= 0) {
     connection.fetchSession?.close();
-    connection.fetchSession = new FetchSession(clock, request.replicaId);
+    connection.fetchSession = new FetchSession(clock, replicaId);
   }
   const session = connection.fetchSession;
   if (session === undefined) return { errorCode: ErrorCode.FETCH_SESSION_ID_NOT_FOUND, topics: [] };
-  session.update(request);
+  session.update(request, metadata);
 
   // A consumer may ask for nothing, as Java's does when it closes, and then has nothing to wait for.
   const asksNothing = !lasting && request.topics.every(({ partitions }) => partitions.length === 0);
   const deadline = clock.monotonic() + (asksNothing ? 0 : request.maxWaitMs);
   const maxBytes = Math.min(request.maxBytes, config["fetch.max.bytes"]);
-  const { isolationLevel, replicaEpoch: brokerEpoch = NO_BROKER_EPOCH } = request;
+  const { isolationLevel } = request;
   // Kafka 3.5 turns away a client that is older than zstd. Kafka 4 sends it batches that it cannot read.
   const mayGetZstd = header.version >= FIRST_WITH_ZSTD || metadata.elrEnabled;
   const reader = { replicaId: session.replicaId, brokerEpoch, isolationLevel, mayGetZstd };
@@ -56,25 +63,26 @@ export const fetch = handler(Fetch, async ({ env, config, replicas, metadata }, 
     reading = read();
   }
 
+  if (replicaId < 0 && reading.urgent) reportOutOfRange(broker, reading, header.clientId);
   if (lasting) session.markSent(reading);
   else {
     session.close();
     connection.fetchSession = undefined;
   }
-  return { sessionId: lasting ? SESSION_ID : 0, topics: groupByTopic(reading.answers, ({ answer }) => answer) };
+  return { sessionId: lasting ? SESSION_ID : 0, topics: answersByTopic(reading) };
 });
 
 function readPartition(
   replicas: ReplicaManager,
   { replicaId, brokerEpoch, isolationLevel, mayGetZstd }: Reader,
-  { topic, topicId, wanted }: PartitionFetch,
+  { topic, id, wanted }: PartitionFetch,
   bytesLeft: number,
   atLeastOne: boolean,
 ): PartitionRead {
   const { index } = wanted;
   // The id comes first. An earlier topic's epoch may be higher, and a follower that is fenced stops asking.
-  if (topicId !== undefined && topicId !== (replicas.get(topic, index)?.topicId ?? topicId)) {
-    return { answer: { index, errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION } };
+  if (topic === undefined || (id !== ZERO_UUID && id !== (replicas.get(topic, index)?.topicId ?? id))) {
+    return { answer: { index, errorCode: ErrorCode.UNKNOWN_TOPIC_ID } };
   }
   const leader = replicas.leaderOf(topic, index, wanted.currentLeaderEpoch);
   if (leader.kind === "refused") return { answer: { index, errorCode: leader.errorCode } };

@@ -1,10 +1,13 @@
 import type { Handler } from "../server/handler.ts";
+import { createAcls, deleteAcls, describeAcls } from "./acls.ts";
 import { addOffsetsToTxn } from "./add-offsets-to-txn.ts";
 import { addPartitionsToTxn } from "./add-partitions-to-txn.ts";
 import { alterConfigs } from "./alter-configs.ts";
 import { alterPartitionReassignments } from "./alter-partition-reassignments.ts";
 import { alterReplicaLogDirs } from "./alter-replica-log-dirs.ts";
 import { apiVersions } from "./api-versions.ts";
+import { consumerGroupDescribe } from "./consumer-group-describe.ts";
+import { consumerGroupHeartbeat } from "./consumer-group-heartbeat.ts";
 import { createPartitions } from "./create-partitions.ts";
 import { createTopics } from "./create-topics.ts";
 import { deleteGroups } from "./delete-groups.ts";
@@ -56,6 +59,8 @@ export const HANDLERS: readonly Handler[] = [
   syncGroup,
   heartbeat,
   leaveGroup,
+  consumerGroupHeartbeat,
+  consumerGroupDescribe,
   offsetCommit,
   offsetFetch,
   offsetDelete,
@@ -85,4 +90,7 @@ export const HANDLERS: readonly Handler[] = [
   listPartitionReassignments,
   describeLogDirs,
   alterReplicaLogDirs,
+  describeAcls,
+  createAcls,
+  deleteAcls,
 ];

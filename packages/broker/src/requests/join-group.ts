@@ -1,8 +1,12 @@
+import { MIXED_GROUPS } from "@tidemark/metadata";
 import { ErrorCode, JoinGroup } from "@tidemark/protocol";
+import { refuseFeature } from "../refuse-feature.ts";
 import { refused } from "../refused.ts";
-import { handler } from "../server/handler.ts";
+import { handler, type RequestContext } from "../server/handler.ts";
+import type { Parts } from "../server/parts.ts";
 
-export const joinGroup = handler(JoinGroup, ({ groups, config }, request, { header, connection }) => {
+export const joinGroup = handler(JoinGroup, (broker, request, context) => {
+  const [{ groups, config }, { header }] = [broker, context];
   const { groupId, memberId, sessionTimeoutMs } = request;
   const home = groupId === "" ? refused(ErrorCode.INVALID_GROUP_ID) : groups.partitionOf(groupId);
   if (home.kind === "refused") return { errorCode: home.errorCode, memberId };
@@ -12,16 +16,29 @@ export const joinGroup = handler(JoinGroup, ({ groups, config }, request, { head
   ) {
     return { errorCode: ErrorCode.INVALID_SESSION_TIMEOUT, memberId };
   }
-  const group = memberId === "" ? home.groupOrNew(groupId) : home.group(groupId);
-  if (!group) return { errorCode: ErrorCode.UNKNOWN_MEMBER_ID, memberId };
+  const known = home.group(groupId);
+  if (known?.kind === "consumer" && !known.isEmpty) {
+    refuseMixing(broker, context);
+    return { errorCode: ErrorCode.INCONSISTENT_GROUP_PROTOCOL, memberId };
+  }
+  const group = memberId === "" ? home.classicGroupToJoin(groupId) : known;
+  if (group?.kind !== "classic") return { errorCode: ErrorCode.UNKNOWN_MEMBER_ID, memberId };
   return group.join({
     ...request,
     // Copied, or each member would keep the whole network buffer that its request came in.
     protocols: request.protocols.map(({ name, metadata }) => ({ name, metadata: Buffer.from(metadata) })),
-    clientId: header.clientId ?? "",
-    clientHost: connection.peerHost ? `/${connection.peerHost}` : "",
+    ...clientOf(context),
     rebalanceTimeoutMs: header.version === 0 ? sessionTimeoutMs : request.rebalanceTimeoutMs,
     requireKnownMemberId: header.version >= 4,
     canSkipAssignment: header.version >= 9,
   });
 });
+
+export const clientOf = ({ header, connection }: RequestContext): { clientId: string; clientHost: string } => ({
+  clientId: header.clientId ?? "",
+  clientHost: connection.peerHost ? `/${connection.peerHost}` : "",
+});
+
+/** The error codes are those of a Kafka with `group.consumer.migration.policy=disabled`. */
+export const refuseMixing = (broker: Parts<"emit">, context: RequestContext): string =>
+  `${refuseFeature(broker, context, MIXED_GROUPS)} Stop all members of the group, and then change their group.protocol.`;

@@ -1,13 +1,15 @@
 import { ErrorCode, LeaveGroup } from "@tidemark/protocol";
-import type { MemberIds } from "../groups/member.ts";
+import type { MemberIds } from "../groups/group-offsets.ts";
 import { handler } from "../server/handler.ts";
 
-export const leaveGroup = handler(LeaveGroup, ({ groups }, { groupId, memberId, members }, { header }) => {
+export const leaveGroup = handler(LeaveGroup, async ({ groups }, { groupId, memberId, members }, { header }) => {
   const group = groups.groupOfMember(groupId);
-  const leave = (ids: MemberIds): number => (group.kind === "refused" ? group.errorCode : group.leave(ids));
-  if (header.version < 3) return { errorCode: leave({ memberId }) };
+  const leave = async (ids: MemberIds): Promise<number> =>
+    group.kind === "refused" ? group.errorCode : group.leave(ids);
+  if (header.version < 3) return { errorCode: await leave({ memberId }) };
   // That a group does not exist is told member by member.
   if (group.kind === "refused" && group.errorCode !== ErrorCode.UNKNOWN_MEMBER_ID)
     return { errorCode: group.errorCode };
-  return { errorCode: ErrorCode.NONE, members: members.map((ids) => ({ ...ids, errorCode: leave(ids) })) };
+  const outcomes = await Promise.all(members.map(async (ids) => ({ ...ids, errorCode: await leave(ids) })));
+  return { errorCode: ErrorCode.NONE, members: outcomes };
 });

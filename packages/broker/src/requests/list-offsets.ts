@@ -1,4 +1,9 @@
 import { EARLIEST_TIMESTAMP, ErrorCode, LATEST_TIMESTAMP, ListOffsets, MAX_TIMESTAMP } from "@tidemark/protocol";
+import {
+  EARLIEST_LOCAL_TIMESTAMP,
+  EARLIEST_PENDING_UPLOAD_TIMESTAMP,
+  LATEST_TIERED_TIMESTAMP,
+} from "@tidemark/protocol";
 import { DamagedLogError } from "../log/segment.ts";
 import { findByTimestamp, findLatest } from "../log/timestamp-search.ts";
 import type { Leader } from "../replication/leader.ts";
@@ -11,10 +16,22 @@ interface Found {
   readonly leaderEpoch?: number;
 }
 
+/** The version of the request from which each special timestamp is known. */
+const FIRST_VERSIONS = new Map([
+  [LATEST_TIMESTAMP, 1],
+  [EARLIEST_TIMESTAMP, 1],
+  [MAX_TIMESTAMP, 7],
+  [EARLIEST_LOCAL_TIMESTAMP, 8],
+  [LATEST_TIERED_TIMESTAMP, 9],
+  [EARLIEST_PENDING_UPLOAD_TIMESTAMP, 11],
+]);
+
 export const listOffsets = handler(ListOffsets, ({ replicas }, request, { header }) => ({
   topics: request.topics.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map(({ index, currentLeaderEpoch, timestamp }) => {
+      const isKnown = timestamp >= 0 || header.version >= (FIRST_VERSIONS.get(timestamp) ?? Infinity);
+      if (!isKnown) return { index, errorCode: ErrorCode.UNSUPPORTED_VERSION };
       const leader = replicas.leaderOf(name, index, currentLeaderEpoch);
       if (leader.kind === "refused") return { index, errorCode: leader.errorCode };
       try {
@@ -32,7 +49,9 @@ export const listOffsets = handler(ListOffsets, ({ replicas }, request, { header
 function lookUp(leader: Leader, target: number, isReplica: boolean, isolationLevel: number): Found {
   const { log, epoch, epochStartOffset } = leader;
   const errorCode = ErrorCode.NONE;
-  if (target === EARLIEST_TIMESTAMP) {
+  // There is no tiered storage, so the whole log is local.
+  if (target === LATEST_TIERED_TIMESTAMP || target === EARLIEST_PENDING_UPLOAD_TIMESTAMP) return { errorCode };
+  if (target === EARLIEST_TIMESTAMP || target === EARLIEST_LOCAL_TIMESTAMP) {
     return { errorCode, offset: log.startOffset, leaderEpoch: log.epochs.epochAt(log.startOffset) };
   }
   const reader = isReplica ? "follower" : "consumer";
@@ -41,7 +60,6 @@ function lookUp(leader: Leader, target: number, isReplica: boolean, isolationLev
   const unsure =
     leader.readableEnd(reader) < epochStartOffset ? { errorCode: ErrorCode.OFFSET_NOT_AVAILABLE } : undefined;
   if (target === LATEST_TIMESTAMP) return unsure ?? { errorCode, offset: end, leaderEpoch: epoch };
-  if (target < MAX_TIMESTAMP) return { errorCode: ErrorCode.UNSUPPORTED_VERSION };
 
   const record = target === MAX_TIMESTAMP ? findLatest(log) : findByTimestamp(log, target);
   if (record === undefined || record.offset >= end) return unsure ?? { errorCode };

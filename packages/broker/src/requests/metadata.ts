@@ -1,6 +1,6 @@
 import { NO_LEADER, type MetadataImage, type TopicImage } from "@tidemark/metadata";
-import { ErrorCode, isInternalTopic, isRetriable, Metadata, topicNameProblem, ZERO_UUID } from "@tidemark/protocol";
-import type { ResponseInit } from "@tidemark/protocol";
+import { authorizedOperations, ErrorCode, isInternalTopic, isRetriable, Metadata } from "@tidemark/protocol";
+import { topicNameProblem, ZERO_UUID, type ResponseInit } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
 import type { Parts } from "../server/parts.ts";
 import { clusterOf } from "./describe-cluster.ts";
@@ -14,10 +14,18 @@ export const metadata = handler(
   Metadata,
   async (broker: Parts<"id" | "config" | "metadata" | "forward" | "topicCounts">, request, { header }) => {
     const image = broker.metadata;
+    const answer = (topics: TopicAnswer[]): ResponseInit<typeof Metadata> => {
+      const onTopic = authorizedOperations("topic", request.includeTopicAuthorizedOperations);
+      return {
+        ...clusterOf(broker),
+        topics: topics.map((topic) => ({ ...topic, authorizedOperations: onTopic })),
+        authorizedOperations: authorizedOperations("cluster", request.includeClusterAuthorizedOperations),
+      };
+    };
     const ids = new Set(request.topics?.map(({ id }) => id));
     ids.delete(ZERO_UUID);
     // As in Kafka, one id makes the whole request one by id.
-    if (header.version >= 12 && ids.size > 0) return { ...clusterOf(broker), topics: lookUpIds(image, ids) };
+    if (header.version >= 12 && ids.size > 0) return answer(lookUpIds(image, ids));
 
     const wantsAll = request.topics === null || (header.version === 0 && request.topics.length === 0);
     const names = new Set(wantsAll ? image.topics.keys() : request.topics!.map(({ name }) => name));
@@ -35,14 +43,13 @@ export const metadata = handler(
       const topic = image.topics.get(name);
       topics.push(topic ? describeTopic(image, topic) : { name, errorCode, partitions: [] });
     }
-    return { ...clusterOf(broker), topics };
+    return answer(topics);
   },
 );
 
 function lookUpIds(image: MetadataImage, ids: ReadonlySet<string>): TopicAnswer[] {
-  const byId = new Map([...image.topics.values()].map((topic) => [topic.id, topic]));
   return [...ids].map((id) => {
-    const topic = byId.get(id);
+    const topic = image.topicWithId(id);
     return topic
       ? describeTopic(image, topic)
       : { name: null, id, errorCode: ErrorCode.UNKNOWN_TOPIC_ID, partitions: [] };

@@ -5,8 +5,8 @@ import type { Parts } from "../server/parts.ts";
 
 type Broker = Parts<"env" | "config" | "metadata" | "groups">;
 
-export const offsetCommit = handler(OffsetCommit, (broker: Broker, request) =>
-  storeValid(broker, request, (commits) => storeAtOnce(broker, request, commits)),
+export const offsetCommit = handler(OffsetCommit, (broker: Broker, request, { header }) =>
+  storeValid(broker, request, (commits) => storeAtOnce(broker, request, commits, header.version)),
 );
 
 /** Hands the commits that are well formed to `store`, and answers for each partition. */
@@ -16,11 +16,12 @@ export async function storeValid(
   store: (commits: CommittedOffset[]) => Promise<number> | number,
 ): Promise<ResponseInit<typeof OffsetCommit>> {
   const commitTimestamp = broker.env.clock.now();
-  const topics = request.topics.map(({ name, partitions }) => ({
-    name,
+  const topics = request.topics.map(({ partitions, ...topic }) => ({
+    ...topic,
     partitions: partitions.map(({ index, offset, leaderEpoch, metadata }) => {
-      const commit = { topic: name, partition: index, offset, leaderEpoch, metadata: metadata ?? "", commitTimestamp };
-      return { index, commit, errorCode: check(broker, commit) };
+      const name = broker.metadata.nameOf(topic);
+      const commit = { topic: name!, partition: index, offset, leaderEpoch, metadata: metadata ?? "", commitTimestamp };
+      return { index, commit, errorCode: name === undefined ? ErrorCode.UNKNOWN_TOPIC_ID : check(broker, commit) };
     }),
   }));
   const valid = topics.flatMap(({ partitions }) => partitions).filter(({ errorCode }) => errorCode === ErrorCode.NONE);
@@ -40,11 +41,14 @@ function storeAtOnce(
   broker: Parts<"groups">,
   request: Request<typeof OffsetCommit>,
   commits: CommittedOffset[],
+  version: number,
 ): Promise<number> | number {
   const home = broker.groups.partitionOf(request.groupId);
   if (home.kind === "refused") return home.errorCode;
-  // A consumer that assigns itself partitions commits outside any generation, and that creates its group.
-  const unknownGroup = request.generationId < 0 ? ErrorCode.NONE : ErrorCode.ILLEGAL_GENERATION;
-  const errorCode = home.group(request.groupId)?.checkCommit(request) ?? unknownGroup;
-  return errorCode === ErrorCode.NONE ? home.commit(request.groupId, commits) : errorCode;
+  const unknownGroup = version < 9 ? ErrorCode.ILLEGAL_GENERATION : ErrorCode.GROUP_ID_NOT_FOUND;
+  return home.commit(request.groupId, commits, () => {
+    const group = home.group(request.groupId);
+    // A consumer that assigns itself partitions commits outside any generation, and that creates its group.
+    return group?.checkCommit(request, commits, version) ?? (request.generationId < 0 ? ErrorCode.NONE : unknownGroup);
+  });
 }

@@ -6,7 +6,7 @@ export const offsetDelete = handler(OffsetDelete, async ({ groups, metadata }, {
   if (home.kind === "refused") return { errorCode: home.errorCode, topics: [] };
   const group = home.group(groupId);
   if (!group) return { errorCode: ErrorCode.GROUP_ID_NOT_FOUND, topics: [] };
-  if (group.members.size > 0 && group.protocolType !== "consumer")
+  if (group.kind === "classic" && group.members.size > 0 && group.protocolType !== "consumer")
     return { errorCode: ErrorCode.NON_EMPTY_GROUP, topics: [] };
 
   const known = topics.flatMap(({ name, partitions }) =>

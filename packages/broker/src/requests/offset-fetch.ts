@@ -1,4 +1,4 @@
-import { ErrorCode, groupByTopic, OffsetFetch, partitionName, ungroup } from "@tidemark/protocol";
+import { ErrorCode, groupByTopic, OffsetFetch, partitionName, ZERO_UUID } from "@tidemark/protocol";
 import type { Request, ResponseInit } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
 import type { Parts } from "../server/parts.ts";
@@ -7,28 +7,42 @@ type Wanted = Request<typeof OffsetFetch>["groups"][number];
 type Answer = NonNullable<ResponseInit<typeof OffsetFetch>["groups"]>[number];
 
 export const offsetFetch = handler(OffsetFetch, (broker, request, { header }) => {
-  if (header.version < 8) return commitsOf(broker, request, request.requireStable);
+  const { requireStable } = request;
+  if (header.version < 8) return commitsOf(broker, { ...request, memberId: null, memberEpoch: -1 }, requireStable);
   // Naming one group over and over would buy a huge answer with a small request.
   const wanted = new Map(request.groups.map((each) => [each.groupId, each]));
-  return { groups: [...wanted.values()].map((each) => commitsOf(broker, each, request.requireStable)) };
+  return { groups: [...wanted.values()].map((each) => commitsOf(broker, each, requireStable)) };
 });
 
-function commitsOf({ groups }: Parts<"groups">, { groupId, topics }: Wanted, requireStable: boolean): Answer {
+function commitsOf({ groups, metadata }: Parts<"groups" | "metadata">, wanted: Wanted, requireStable: boolean): Answer {
+  const { groupId, memberId, memberEpoch } = wanted;
   const home = groups.partitionOf(groupId);
+  const group = home.kind === "refused" ? undefined : home.group(groupId);
+  const refusal = group?.kind === "consumer" ? group.checkOffsetFetch(memberId, memberEpoch) : ErrorCode.NONE;
+  if (refusal !== ErrorCode.NONE) return { groupId, errorCode: refusal, topics: [] };
   const errorCode = home.kind === "refused" ? home.errorCode : ErrorCode.NONE;
   const offsets = home.kind === "refused" ? undefined : home.offsets(groupId);
-  const named = topics && ungroup(topics);
+  const all = (): NonNullable<Wanted["topics"]> =>
+    groupByTopic(offsets?.values() ?? [], ({ partition }) => partition).map((topic) => {
+      return { ...topic, id: metadata.topics.get(topic.name)?.id ?? ZERO_UUID };
+    });
   // A commit may carry a long note, so a partition that is named twice is answered once.
-  const asked = new Map([...(named ?? offsets?.values() ?? [])].map((each) => [partitionName(each), each]));
-  return {
-    groupId,
-    errorCode,
-    // No commit is no error: it reads as offset -1. Version 1 has only the partitions to carry an error.
-    topics: groupByTopic(asked.values(), (each) =>
+  const answered = new Set<string>();
+  const topics = (wanted.topics ?? all()).map(({ partitions, ...named }) => {
+    const topic = metadata.nameOf(named);
+    const answers = partitions.flatMap((index) => {
+      if (topic === undefined) return { index, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
+      const name = partitionName({ topic, partition: index });
+      if (answered.has(name)) return [];
+      answered.add(name);
       // A reader that started from the old commit would repeat what an open transaction is about to commit.
-      requireStable && home.kind !== "refused" && home.isUnstable(groupId, each)
-        ? { index: each.partition, errorCode: ErrorCode.UNSTABLE_OFFSET_COMMIT }
-        : { ...offsets?.get(partitionName(each)), index: each.partition, errorCode },
-    ),
-  };
+      if (requireStable && home.kind !== "refused" && home.isUnstable(groupId, { topic, partition: index })) {
+        return { index, errorCode: ErrorCode.UNSTABLE_OFFSET_COMMIT };
+      }
+      // No commit is no error: it reads as offset -1. Version 1 has only the partitions to carry an error.
+      return { ...offsets?.get(name), index, errorCode };
+    });
+    return { ...named, partitions: answers };
+  });
+  return { groupId, errorCode, topics: topics.filter(({ partitions }) => partitions.length > 0) };
 }

@@ -20,17 +20,21 @@ import { isOneBatch } from "../replication/validate-batch.ts";
 import { handler } from "../server/handler.ts";
 import type { Parts } from "../server/parts.ts";
 
-type Broker = Parts<"replicas" | "writer" | "verifier">;
+type Broker = Parts<"metadata" | "replicas" | "writer" | "verifier">;
 type ProduceRequest = Request<typeof Produce>;
 type Answer = ResponseInit<typeof Produce>["topics"][number]["partitions"][number];
 
 export const produce = handler(Produce, async (broker: Broker, request, { connection, header }) => {
   // Every write starts here, before the first await, so pipelined requests reach the log in order.
-  const writes = request.topics.map(({ name, partitions }) =>
-    Promise.all(partitions.map(({ index, records }) => write(broker, name, index, records, request, header.version))),
-  );
+  const writes = request.topics.map((topic) => {
+    const name = broker.metadata.nameOf(topic);
+    return Promise.all(
+      topic.partitions.map(({ index, records }) => write(broker, name, index, records, request, header.version)),
+    );
+  });
   const answers = await Promise.all(writes);
-  if (request.acks !== 0) return { topics: request.topics.map(({ name }, at) => ({ name, partitions: answers[at]! })) };
+  if (request.acks !== 0)
+    return { topics: request.topics.map(({ name, id }, at) => ({ name, id, partitions: answers[at]! })) };
 
   // With no response to carry an error, hanging up is the only way to send the client for new metadata.
   const failed = answers.flat().find(({ errorCode }) => errorCode !== ErrorCode.NONE);
@@ -40,12 +44,13 @@ export const produce = handler(Produce, async (broker: Broker, request, { connec
 
 async function write(
   broker: Broker,
-  topic: string,
+  topic: string | undefined,
   index: number,
   batch: Buffer,
   request: ProduceRequest,
   version: number,
 ): Promise<Answer> {
+  if (topic === undefined) return { index, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
   const { replicas } = broker;
   const { acks } = request;
   const refuse = (errorCode: number): Answer => {

@@ -8,8 +8,10 @@ export const txnOffsetCommit = handler(TxnOffsetCommit, (broker, request, { head
     const home = broker.groups.partitionOf(groupId);
     if (home.kind === "refused") return home.errorCode;
     const checkMember = (): number => {
-      const unknownGroup = request.generationId < 0 ? ErrorCode.NONE : ErrorCode.ILLEGAL_GENERATION;
-      return home.group(groupId)?.checkTransactionalCommit(request) ?? unknownGroup;
+      const unknownGroup = request.generationId < 0 ? ErrorCode.NONE : ErrorCode.GROUP_ID_NOT_FOUND;
+      const errorCode = home.group(groupId)?.checkTransactionalCommit(request, commits) ?? unknownGroup;
+      const isTooNew = errorCode === ErrorCode.GROUP_ID_NOT_FOUND || errorCode === ErrorCode.STALE_MEMBER_EPOCH;
+      return isTooNew && version < 6 ? ErrorCode.ILLEGAL_GENERATION : errorCode;
     };
     const write = {
       transactionalId,

@@ -14,8 +14,14 @@ runSupervised({
     const faultSwitch = (faults = new FaultSwitch(options.id, initialFaults));
     const broker = await runBroker({
       ...options,
-      wrapEnvironment: (env, emit) => {
-        const gated = gatedEnvironment(env, { broker: options.id, faults: faultSwitch, emit, takeTurn: askForTurn });
+      wrapEnvironment: (env, emit, metadata) => {
+        const gated = gatedEnvironment(env, {
+          broker: options.id,
+          faults: faultSwitch,
+          emit,
+          metadata,
+          takeTurn: askForTurn,
+        });
         return faultyEnvironment(
           { ...gated, disk: notingFlushes(env.disk, flushNotes) },
           faultSwitch,

@@ -1,4 +1,4 @@
-import { Consumer, describeTruncation, type ConsumerRecord } from "@tidemark/client";
+import { Consumer, describeTruncation, type ConsumerRecord, type GroupDescription } from "@tidemark/client";
 import { consumerConfigs, INT_MAX, resolveConfig } from "@tidemark/metadata";
 import { sleep } from "@tidemark/runtime";
 import type { ConsumeArguments } from "../commands/consume.ts";
@@ -12,7 +12,7 @@ const EMPTY_POLLS_BEFORE_DOUBT = 20;
 const NEWLINE = Buffer.from("\n");
 const NULL = Buffer.from("null");
 // Shorter than Kafka's, so that a paused leader or a killed member does not hold a person up for most of a minute.
-const SHORT_TIMEOUTS = { "request.timeout.ms": "10000", "session.timeout.ms": "10000" };
+const SHORT_TIMEOUT_MS = 10_000;
 
 function toJson({ key, value, headers, ...place }: ConsumerRecord): string {
   const text = (data: Buffer | null): string | null => data?.toString() ?? null;
@@ -44,10 +44,12 @@ export async function runConsume(argv: ConsumeArguments): Promise<void> {
   const target = await findTarget(argv, consumerConfigs);
   const { env, bootstrapServers } = target;
   await withAdmin(target, async (admin) => checkPartition((await admin.describeTopics([topic]))[0]!, partition));
+  const config = resolveConfig(consumerConfigs, target.settings, settings);
   const findEnds = async (): Promise<Map<number, number>> => {
     const only = partition === undefined ? undefined : [partition];
-    const isolation = resolveConfig(consumerConfigs, target.settings, settings)["isolation.level"];
-    const offsets = await withAdmin(target, (admin) => admin.listOffsets(topic, "latest", only, isolation));
+    const offsets = await withAdmin(target, (admin) =>
+      admin.listOffsets(topic, "latest", only, config["isolation.level"]),
+    );
     return new Map(offsets.map((one) => [one.partition, one.offset]));
   };
   const ends = argv.exitAtEnd ? await findEnds() : undefined;
@@ -55,14 +57,24 @@ export async function runConsume(argv: ConsumeArguments): Promise<void> {
   const consumer = new Consumer(env, {
     bootstrapServers,
     ...(partition === undefined ? { topics: [topic] } : { partitions: [{ topic, partition }] }),
-    ...SHORT_TIMEOUTS,
+    "request.timeout.ms": SHORT_TIMEOUT_MS,
+    ...(config["group.protocol"] === "classic" && { "session.timeout.ms": SHORT_TIMEOUT_MS }),
     "allow.auto.create.topics": false,
     ...target.settings,
     ...settings,
     onTruncation: (truncation) => console.error(describeTruncation(truncation)),
   });
-  const isAtEnd = (): boolean =>
-    ends !== undefined && consumer.positions()?.every((one) => one.offset >= (ends.get(one.partition) ?? 0)) === true;
+  const isAtEnd = async (): Promise<boolean> => {
+    const positions = ends && consumer.positions();
+    if (!positions?.every((one) => one.offset >= (ends!.get(one.partition) ?? 0))) return false;
+    if (config["group.protocol"] === "classic" || config["group.id"] === "" || partition !== undefined) return true;
+    // Under the consumer protocol a member gets its partitions bit by bit, and only the coordinator knows if more will come.
+    const [{ state, members }] = (await withAdmin(target, (admin) => admin.describeGroups([config["group.id"]]))) as [
+      GroupDescription,
+    ];
+    const own = members.find(({ memberId }) => memberId === consumer.groupMetadata().memberId);
+    return state === "Stable" && own?.assignment.length === positions.length;
+  };
 
   let printing = Promise.resolve();
   let stopped = false;
@@ -72,7 +84,7 @@ export async function runConsume(argv: ConsumeArguments): Promise<void> {
     // Output that nobody reads, or a dead coordinator, must not keep Ctrl-C from working.
     await Promise.race([printing.then(() => consumer.close()), sleep(env.clock, 3000)]);
   });
-  while (!stopped && left > 0 && !isAtEnd()) {
+  while (!stopped && left > 0 && !(await isAtEnd())) {
     const records = await consumer.poll(ends ? POLL_MS : Infinity);
     for (const unwanted of records.splice(left).reverse()) consumer.seek(unwanted, unwanted.offset);
     left -= records.length;

@@ -18,7 +18,7 @@ const MEANINGS = {
   writtenUnacked: "not acknowledged, yet stored",
   readThenLost: "seen by a consumer, and not in that history",
   diverged: "offsets at which the replicas differ",
-  expired: "deleted from the start of the log, as by retention",
+  expired: "deleted by retention, or on request",
   compacted: "replaced by a newer record of the same key, or a spent tombstone",
   resurrected: "keys that were deleted, and have a value again",
   unjudged: "acknowledged, and nothing shows whether they survived",
@@ -27,10 +27,11 @@ const MEANINGS = {
   abortedRead: "records of aborted transactions that a consumer gets",
   hanging: "partitions with an open transaction that no coordinator will end",
   skipped: "stored, and never read by the group",
+  revoked: "partitions that members gave up in rebalances",
 };
 type Count = keyof typeof MEANINGS;
 
-const ONLY_IF_ANY: readonly string[] = ["expired", "compacted", "resurrected", "unjudged"];
+const ONLY_IF_ANY: readonly string[] = ["expired", "compacted", "resurrected", "unjudged", "revoked"];
 
 /** Of a command, tidemark sees only the lines that it prints and the records that reach a log. */
 const COMMAND_MEANINGS: Partial<Record<Count, string | null>> = {
@@ -57,6 +58,7 @@ function formatLedger({ ledger, producer }: DrillReport): string {
   });
   const wait = isCommand ? "the longest gap between its lines" : "the longest wait for any write to succeed";
   if (unavailableMs !== null) rows.push(["unavailable", seconds(unavailableMs), wait]);
+  if (ledger.revoked) rows.push(["stopped", seconds(ledger.stoppedMs!), "the longest that one of those had no reader"]);
   const lines = ["Ledger", columns(rows, "  ")];
   if (isCommand) lines.push("  How many writes the command tried, and how many failed, is not known.");
   if (latencyMs) lines.push(`  Latency of acknowledged writes: p50 ${latencyMs.p50} ms, p99 ${latencyMs.p99} ms`);
@@ -81,6 +83,7 @@ export function formatHarms(report: DrillReport): string[] {
     ...told("Duplicated", report.duplicatedRuns),
     ...told("Deleted keys that came back", report.resurrectedRuns),
     ...told("Skipped by the group", report.skippedRuns),
+    ...told("Read twice by the group", report.readTwiceRuns),
     ...formatAppRuns(report),
   ];
 }

@@ -4,10 +4,10 @@ import { ErrorCode, errorName, groupByTopic, partitionName, ResourceType } from 
 import type { TopicPartition } from "@tidemark/protocol";
 import { BadInputError, type Address, type Environment } from "@tidemark/runtime";
 import { byPartition } from "../answers.ts";
-import { decodeAssignment } from "../consumer/protocol.ts";
 import { check, checkTopicName, checkWhole, errorOf, type KafkaError } from "../errors.ts";
 import { readConfig, type ClientOptions } from "../options.ts";
 import { AdminCalls } from "./calls.ts";
+import { describeGroup } from "./describe-group.ts";
 import type { ConfigEntry, ElectionResult, GroupDescription, NewTopic, PartitionOffset } from "./types.ts";
 import type { BrokerDescription, Reassignment, TopicDescription } from "./types.ts";
 
@@ -293,17 +293,9 @@ export class Admin {
   }
 
   describeGroups(groupIds: readonly string[]): Promise<GroupDescription[]> {
-    const describe = (groupId: string): Promise<GroupDescription> =>
-      this.calls.coordinator(groupId, async (send) => {
-        const group = (await send(kafka.DescribeGroups, { groups: [groupId] })).groups[0]!;
-        check(group, `describe group ${groupId}`);
-        const members = group.members.map(({ memberId, clientId, clientHost, assignment }) => {
-          const partitions = group.protocolType === "consumer" ? decodeAssignment(assignment) : [];
-          return { memberId, clientId, clientHost, assignment: partitions };
-        });
-        return { groupId, state: group.state, protocol: group.protocolName, members };
-      });
-    return Promise.all(groupIds.map(describe));
+    return Promise.all(
+      groupIds.map((groupId) => this.calls.coordinator(groupId, (send) => describeGroup(send, groupId))),
+    );
   }
 
   /** What a group has committed: for each partition, the next offset that it will read. */

@@ -7,7 +7,7 @@ import { ConnectionPool } from "../connection-pool.ts";
 import { ConnectionError } from "../connection.ts";
 import { check, hasCode, KafkaError } from "../errors.ts";
 
-type Send = <Req extends Fields, Res extends Fields>(
+export type Send = <Req extends Fields, Res extends Fields>(
   api: Api<Req, Res>,
   request: Encodable<Req>,
 ) => Promise<Decoded<Res>>;

@@ -1,5 +1,5 @@
 import type { SettingsInit } from "@tidemark/metadata";
-import type { TopicPartition } from "@tidemark/protocol";
+import type { GroupProtocol, TopicPartition } from "@tidemark/protocol";
 
 export interface NewTopic {
   /** The broker's defaults apply to these two, unless `assignment` decides both. */
@@ -58,8 +58,11 @@ export interface ElectionResult extends TopicPartition {
 
 export interface GroupDescription {
   readonly groupId: string;
+  /** Its members' `group.protocol`. */
+  readonly type: GroupProtocol;
   /** Kafka's name, such as `Stable` or `Empty`. A group that does not exist is `Dead`. */
   readonly state: string;
+  /** The name of its assignor. */
   readonly protocol: string;
   readonly members: { memberId: string; clientId: string; clientHost: string; assignment: TopicPartition[] }[];
 }

@@ -1,15 +1,19 @@
-import { ConfigError, consumerConfigs, type ConsumerConfig } from "@tidemark/metadata";
+import type { consumerConfigs, ConsumerConfig } from "@tidemark/metadata";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import { BadInputError, Signal, type Environment } from "@tidemark/runtime";
 import { Brokers } from "../brokers.ts";
 import { checkTopicName, checkWhole, KafkaError } from "../errors.ts";
 import { MetadataCache } from "../metadata-cache.ts";
-import { readConfig, type ClientOptions } from "../options.ts";
+import type { ClientOptions } from "../options.ts";
+import { ClassicMembership } from "./classic-membership.ts";
+import { checkHeartbeats, resolveConsumerConfig } from "./config.ts";
+import { ConsumerMembership } from "./consumer-membership.ts";
 import { Coordinator, NO_GENERATION, type Commit, type GroupMetadata } from "./coordinator.ts";
 import { Cursor, type ConsumerRecord } from "./cursor.ts";
 import { LogTruncationError, type Truncation } from "./errors.ts";
+import type { ConsumerEvent } from "./events.ts";
 import { Fetcher } from "./fetcher.ts";
-import { isRebalance, Membership } from "./membership.ts";
+import { isRebalance, type Membership } from "./membership.ts";
 
 type Start = number | "earliest" | "latest";
 
@@ -20,6 +24,8 @@ export type ConsumerOptions = ClientOptions<typeof consumerConfigs> & {
   readonly partitions?: readonly (TopicPartition & { readonly offset?: Start })[];
   /** Takes the place of a `LogTruncationError`. */
   readonly onTruncation?: (truncation: Truncation) => void;
+  /** Hears of rebalances, commits and resets. An error that it throws comes out of the next poll. */
+  readonly onEvent?: (event: ConsumerEvent) => void;
 };
 
 function checkPlace({ topic, partition }: TopicPartition, offset: Start = 0): void {
@@ -27,6 +33,11 @@ function checkPlace({ topic, partition }: TopicPartition, offset: Start = 0): vo
   checkWhole("A partition", partition);
   if (offset !== "earliest" && offset !== "latest") checkWhole("An offset", offset, Number.MAX_SAFE_INTEGER);
 }
+
+const positionsOf = (cursors: Iterable<Cursor>): Commit[] =>
+  [...cursors].flatMap(({ topic, partition, position, lastEpoch }) =>
+    typeof position === "number" ? [{ topic, partition, offset: position, leaderEpoch: lastEpoch }] : [],
+  );
 
 /**
  * Reads records. Partitions change hands and offsets are committed only while the application asks for more, which
@@ -44,6 +55,9 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
   private readonly changed: Signal;
   private readonly failures: unknown[] = [];
   private readonly seeks = new Map<string, Start>();
+  private readonly onEvent: ConsumerOptions["onEvent"];
+  /** The positions in partitions that are being given up, until they are committed. */
+  private revoked: Commit[] = [];
   private state: "unassigned" | "assigning" | "assigned" = "unassigned";
   private closing = false;
   private waiters = 0;
@@ -52,9 +66,9 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
 
   constructor(
     private readonly env: Environment,
-    { bootstrapServers, topics, partitions, onTruncation, ...settings }: ConsumerOptions,
+    { bootstrapServers, topics, partitions, onTruncation, onEvent, ...settings }: ConsumerOptions,
   ) {
-    const config = (this.config = readConfig(consumerConfigs, settings));
+    const config = (this.config = resolveConsumerConfig(settings));
     if (!Array.isArray(topics ?? partitions) || (topics && partitions) || (topics ?? partitions)!.length === 0) {
       throw new BadInputError("Give a consumer either a list of topics or a list of partitions.");
     }
@@ -62,6 +76,7 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     for (const one of partitions ?? []) checkPlace(one, one.offset);
     for (const one of partitions ?? []) if (one.offset !== undefined) this.seeks.set(partitionName(one), one.offset);
     this.chosen = partitions;
+    this.onEvent = onEvent;
     this.topics = [...new Set(topics ?? partitions!.map(({ topic }) => topic))];
     this.askedAt = env.clock.monotonic();
     this.changed = new Signal(env.clock);
@@ -71,15 +86,16 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     const truncated = onTruncation ?? ((truncation: Truncation): void => fail(new LogTruncationError(truncation)));
     const brokers = (this.brokers = new Brokers(env, bootstrapServers, config));
     const metadata = (this.metadata = new MetadataCache(env, brokers, config, wake));
-    this.fetcher = new Fetcher(env, config, metadata, brokers.versions, { wake, fail, truncated });
+    const reset = (event: ConsumerEvent): void => this.tell(event);
+    this.fetcher = new Fetcher(env, config, metadata, brokers.versions, { wake, fail, truncated, reset });
     if (config["group.id"] === "") return;
     const coordinator = (this.coordinator = new Coordinator(env, config, brokers));
     if (!topics) return;
-    if (config["heartbeat.interval.ms"] >= config["session.timeout.ms"]) {
-      throw new ConfigError("heartbeat.interval.ms", "heartbeat.interval.ms must be below session.timeout.ms.");
-    }
-    const idleMs = (): number => (this.waiters > 0 ? 0 : env.clock.monotonic() - this.askedAt);
-    this.membership = new Membership(env, config, this.topics, { brokers, metadata, coordinator }, { wake, idleMs });
+    checkHeartbeats(config);
+    const isStuck = (): boolean =>
+      this.waiters === 0 && env.clock.monotonic() - this.askedAt > config["max.poll.interval.ms"];
+    const Protocol = config["group.protocol"] === "classic" ? ClassicMembership : ConsumerMembership;
+    this.membership = new Protocol(env, config, this.topics, { brokers, metadata, coordinator }, { wake, isStuck });
   }
 
   /** Up to `max.poll.records`, as soon as there are any. None after the time-out, or once the consumer is closed. */
@@ -106,10 +122,14 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     };
   }
 
-  /** The next offset to be handed out in each of its partitions. Undefined until it knows them all. */
+  /**
+   * The next offset to be handed out in each of its partitions. Undefined until it knows them all. Under the consumer
+   * protocol it is given partitions while it reads others, and those are left out until it knows them.
+   */
   positions(): (TopicPartition & { offset: number })[] | undefined {
-    const known = this.commits();
-    if (this.state !== "assigned" || known.length < this.fetcher.cursors.size) return undefined;
+    const known = positionsOf(this.fetcher.cursors.values());
+    const readsOn = this.membership instanceof ConsumerMembership && known.length > 0;
+    if (!readsOn && (this.state !== "assigned" || known.length < this.fetcher.cursors.size)) return undefined;
     if (!this.chosen && this.topics.some((topic) => this.metadata.partitionCount(topic) === 0)) return undefined;
     const positions = known.map(({ topic, partition, offset }) => ({ topic, partition, offset }));
     return positions.sort(
@@ -171,7 +191,8 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
       });
     }
     if (this.askedAt >= this.commitAt) void this.autoCommit(0);
-    return this.state === "assigned" ? this.fetcher.take() : undefined;
+    // A member that is fenced in the middle of a rebalance hands out no more of the partitions that it had kept.
+    return this.membership?.generation === NO_GENERATION ? undefined : this.fetcher.take();
   }
 
   private async takeWithin(timeoutMs: number): Promise<ConsumerRecord | undefined> {
@@ -183,7 +204,7 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
         this.followTopics(now);
         const record = this.takeNow();
         if (record) return record;
-        const retryAt = this.state === "assigned" ? this.fetcher.request(now) : Infinity;
+        const retryAt = this.fetcher.request(now);
         await this.changed.wait(Math.ceil(Math.min(deadline, retryAt, this.commitAt) - now));
         if (this.env.clock.monotonic() >= deadline) return this.takeNow();
       }
@@ -216,17 +237,35 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     const { coordinator, membership } = this;
     this.state = "assigning";
     if (membership) {
-      await this.autoCommit(this.config["request.timeout.ms"]);
+      this.dropAllBut(membership.revoke());
+      if (this.revoked.length > 0) await this.autoCommit(this.config["request.timeout.ms"]);
       if (this.closing) return;
-      this.fetcher.clear();
+      this.revoked = [];
     }
-    const partitions = membership ? await membership.join() : (this.chosen ?? []);
-    const commits = coordinator ? await this.brokers.retry(Infinity, () => coordinator.committed(partitions)) : [];
+    const all = membership ? await membership.join() : (this.chosen ?? []);
+    const partitions = all.filter((one) => !this.fetcher.cursors.has(partitionName(one)));
+    const commits =
+      coordinator && partitions.length > 0
+        ? await this.brokers.retry(Infinity, () => coordinator.committed(partitions))
+        : [];
     const byName = new Map(commits.map((commit) => [partitionName(commit), commit]));
     for (const one of partitions) this.addCursor(one, byName.get(partitionName(one)));
+    const starts = partitions.map(({ topic, partition }) => {
+      return { topic, partition, committed: byName.get(partitionName({ topic, partition }))?.offset ?? null };
+    });
+    if (starts.length > 0) this.tell({ kind: "assigned", partitions: starts });
     this.state = "assigned";
     this.scheduleCommit();
     this.changed.notify();
+  }
+
+  private dropAllBut(kept: readonly TopicPartition[]): void {
+    const names = new Set(kept.map(partitionName));
+    const dropped = [...this.fetcher.cursors.values()].filter((cursor) => !names.has(partitionName(cursor)));
+    this.revoked = positionsOf(dropped);
+    for (const cursor of dropped) this.fetcher.drop(cursor);
+    const partitions = dropped.map(({ topic, partition }) => ({ topic, partition }));
+    if (partitions.length > 0) this.tell({ kind: "revoked", partitions });
   }
 
   private addCursor({ topic, partition }: TopicPartition, commit?: Commit): void {
@@ -235,8 +274,9 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     this.metadata.partitionCount(topic);
     const cursor = new Cursor(topic, partition);
     const sought = this.seeks.get(name);
-    if (sought === undefined && commit) cursor.seek(commit.offset, commit.leaderEpoch);
-    else cursor.seek(sought ?? this.config["auto.offset.reset"]);
+    if (sought !== undefined) cursor.seek(sought);
+    else if (commit) cursor.seek(commit.offset, commit.leaderEpoch);
+    else cursor.reset(this.config["auto.offset.reset"]);
     // A commit may tell of an election that the brokers asked so far have missed.
     if (cursor.lastEpoch >= 0) this.metadata.noteEpoch(cursor, cursor.lastEpoch);
     this.seeks.delete(name);
@@ -244,9 +284,7 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
   }
 
   private commits(): Commit[] {
-    return [...this.fetcher.cursors.values()].flatMap(({ topic, partition, position, lastEpoch }) =>
-      typeof position === "number" ? [{ topic, partition, offset: position, leaderEpoch: lastEpoch }] : [],
-    );
+    return [...this.revoked, ...positionsOf(this.fetcher.cursors.values())];
   }
 
   private scheduleCommit(): void {
@@ -274,6 +312,15 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     } catch (error) {
       this.membership?.noticeError(error, generation);
       throw isRebalance(error) ? new KafkaError((error as KafkaError).code, lost) : error;
+    }
+    this.tell({ kind: "committed", partitions: offsets });
+  }
+
+  private tell(event: ConsumerEvent): void {
+    try {
+      this.onEvent?.(event);
+    } catch (error) {
+      this.fail(error);
     }
   }
 

@@ -25,6 +25,8 @@ export class Cursor {
   /** Rises with each request and seek, so that a late answer is known for one. */
   version = 0;
   retryAt = 0;
+  /** Set while `auto.offset.reset` decides the position: to the position that was no good, or to null if it had none. */
+  resetFrom: number | null | undefined;
   /** The leader epochs of the records behind the position, and the first offset seen of each. */
   private epochs: { epoch: number; startOffset: number }[] = [];
   /** Newest first, to be popped. They are decoded one at a time. */
@@ -50,6 +52,7 @@ export class Cursor {
 
   seek(position: Place, lastEpoch = -1): void {
     this.position = position;
+    this.resetFrom = undefined;
     this.epochs =
       typeof position === "number" && position > 0 && lastEpoch >= 0
         ? [{ epoch: lastEpoch, startOffset: position - 1 }]
@@ -58,6 +61,12 @@ export class Cursor {
     this.version++;
     this.batches = [];
     this.records = [];
+  }
+
+  reset(policy: Exclude<Place, number>): void {
+    const from = typeof this.position === "number" ? this.position : null;
+    this.seek(policy);
+    this.resetFrom = from;
   }
 
   receive(bytes: Buffer, aborted: readonly AbortedTransaction[] = []): void {

@@ -11,6 +11,7 @@ import type { Leader, MetadataCache } from "../metadata-cache.ts";
 import type { KnownVersions } from "../versions.ts";
 import type { ConsumerRecord, Cursor } from "./cursor.ts";
 import type { Truncation } from "./errors.ts";
+import type { OffsetReset } from "./events.ts";
 
 /** A cursor as it stood when a request was made for it. */
 interface Asked extends TopicPartition {
@@ -23,6 +24,7 @@ export interface FetcherHooks {
   wake(): void;
   fail(error: unknown): void;
   truncated(truncation: Truncation): void;
+  reset(reset: OffsetReset): void;
 }
 
 /** Keeps one request going to each leader: to find a position, to check it after a leader change, or to fetch. */
@@ -55,10 +57,10 @@ export class Fetcher {
     }
   }
 
-  /** Drops every partition, with what was fetched for it. */
-  clear(): void {
-    for (const cursor of this.cursors.values()) cursor.seek("none");
-    this.cursors.clear();
+  /** Drops a partition, with what was fetched for it. */
+  drop(cursor: Cursor): void {
+    cursor.seek("none");
+    this.cursors.delete(partitionName(cursor));
   }
 
   /** Starts the requests that are needed. Returns the time at which a back-off ends. */
@@ -98,7 +100,7 @@ export class Fetcher {
       const unchecked = asked.filter(
         ({ cursor, leaderEpoch }) => cursor.lastEpoch >= 0 && cursor.validatedIn !== leaderEpoch,
       );
-      if (unplaced.length > 0) await this.findPositions(connection, unplaced);
+      if (unplaced.length > 0) await this.findPositions(connection, leader.id, unplaced);
       else if (unchecked.length > 0) await this.validatePositions(connection, unchecked);
       else if (asked.length > 0) await this.fetch(connection, asked);
     } catch (error) {
@@ -110,7 +112,7 @@ export class Fetcher {
     this.hooks.wake();
   }
 
-  private async findPositions(connection: Connection, asked: Asked[]): Promise<void> {
+  private async findPositions(connection: Connection, leader: number, asked: Asked[]): Promise<void> {
     const topics = groupByTopic(asked, ({ cursor, leaderEpoch }) => ({
       index: cursor.partition,
       currentLeaderEpoch: leaderEpoch,
@@ -122,11 +124,16 @@ export class Fetcher {
       { isolationLevel, topics },
       this.config["request.timeout.ms"],
     );
-    this.handle(asked, byPartition(response), ({ cursor }, answer) => {
+    this.handle(asked, byPartition(response), ({ topic, partition, cursor, leaderEpoch }, answer) => {
       check(answer, `find where to start in ${partitionName(cursor)}`);
-      if (cursor.position !== "none") return cursor.seek(answer.offset);
-      const message = `There is no offset for ${partitionName(cursor)}, and auto.offset.reset is none. Seek to one.`;
-      throw new KafkaError("NO_OFFSET", message);
+      const { position: policy, resetFrom: from } = cursor;
+      if (policy !== "earliest" && policy !== "latest") {
+        const message = `There is no offset for ${partitionName(cursor)}, and auto.offset.reset is none. Seek to one.`;
+        throw new KafkaError("NO_OFFSET", message);
+      }
+      cursor.seek(answer.offset);
+      if (from === undefined) return;
+      this.hooks.reset({ kind: "reset", topic, partition, policy, from, to: answer.offset, leader, leaderEpoch });
     });
   }
 
@@ -188,7 +195,7 @@ export class Fetcher {
 
   private reset(cursor: Cursor): void {
     const policy = this.config["auto.offset.reset"];
-    if (policy !== "none") return cursor.seek(policy);
+    if (policy !== "none") return cursor.reset(policy);
     const where = `Offset ${cursor.position} is outside the log of ${partitionName(cursor)}`;
     throw new KafkaError("OFFSET_OUT_OF_RANGE", `${where}, and auto.offset.reset is none. Seek to another.`);
   }

@@ -1,187 +1,43 @@
-import type { ConsumerConfig } from "@tidemark/metadata";
-import { ErrorCode, Heartbeat, JoinGroup, LeaveGroup, SyncGroup } from "@tidemark/protocol";
-import type { RequestInit, Response, TopicPartition } from "@tidemark/protocol";
-import { background, type Environment, type Timer } from "@tidemark/runtime";
+import type { TopicPartition } from "@tidemark/protocol";
 import type { Brokers } from "../brokers.ts";
-import { check, closedError, hasCode, isTransient } from "../errors.ts";
+import { hasCode } from "../errors.ts";
 import type { MetadataCache } from "../metadata-cache.ts";
-import { NO_GENERATION, type Coordinator, type Generation } from "./coordinator.ts";
-import { decodeAssignment, decodeSubscription, encodeAssignment, encodeSubscription } from "./protocol.ts";
-import { assignRanges } from "./range-assignor.ts";
+import type { Coordinator, Generation } from "./coordinator.ts";
 
-// The coordinator holds a join until the rebalance timeout, and its answer needs time to arrive.
-const JOIN_GRACE_MS = 5000;
+/** One member's side of a group protocol. When `mustJoin` is set, the consumer calls `revoke`, commits, and joins. */
+export interface Membership {
+  readonly generation: Generation;
+  readonly mustJoin: boolean;
+  /** A join is under way, and its answer holds up every other request to the coordinator. */
+  readonly joining: boolean;
+  /** Begins a rebalance. Returns the partitions that the consumer keeps, and goes on reading meanwhile. */
+  revoke(): readonly TopicPartition[];
+  /** Resolves with all of this member's partitions. */
+  join(): Promise<readonly TopicPartition[]>;
+  /** Called when the consumer's metadata may have changed. */
+  noticeNewPartitions(): void;
+  /** Takes note of an error that the coordinator gave to `generation`. */
+  noticeError(error: unknown, generation: Generation): void;
+  /** Spares the others the wait for this member's session to end. If it fails, they wait. */
+  leave(): Promise<void>;
+  stopHeartbeats(): void;
+}
 
-/** The group has moved on, and the member must join again. */
-export const isRebalance = (error: unknown): boolean =>
-  hasCode(error, "REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_MEMBER_ID");
+export interface MembershipPeers {
+  readonly brokers: Brokers;
+  readonly metadata: MetadataCache;
+  readonly coordinator: Coordinator;
+}
 
 export interface MembershipHooks {
   wake(): void;
-  /** How long the application has not asked for records. */
-  idleMs(): number;
+  /** Heartbeats go on by themselves, so an application that is stuck would otherwise keep its partitions for ever. */
+  isStuck(): boolean;
 }
 
-/** One member's side of the classic group protocol: join, sync, heartbeat, leave. */
-export class Membership {
-  generation: Generation = NO_GENERATION;
-  /** A join is under way, and its answer holds up every other request to the coordinator. */
-  joining = false;
-  private stale = true;
-  private left = false;
-  /** If this member made the assignment: the partition counts that it used. */
-  private assignedFor = new Map<string, number>();
-  private heartbeatTimer: Timer | undefined;
+/** The coordinator does not know this member, or its group. */
+export const isUnknown = (error: unknown): boolean => hasCode(error, "UNKNOWN_MEMBER_ID", "GROUP_ID_NOT_FOUND");
 
-  constructor(
-    private readonly env: Environment,
-    private readonly config: ConsumerConfig,
-    private readonly topics: readonly string[],
-    private readonly peers: { brokers: Brokers; metadata: MetadataCache; coordinator: Coordinator },
-    private readonly hooks: MembershipHooks,
-  ) {}
-
-  get mustJoin(): boolean {
-    return this.stale;
-  }
-
-  /** Only the member that assigns can notice that a topic has appeared or grown. */
-  noticeNewPartitions(): void {
-    for (const [topic, count] of this.assignedFor)
-      if (this.peers.metadata.partitionCount(topic) > count) this.stale = true;
-  }
-
-  /** Takes note of an error that the coordinator gave to `generation`. */
-  noticeError(error: unknown, generation: Generation): void {
-    if (generation !== this.generation || !isRebalance(error)) return;
-    if (hasCode(error, "UNKNOWN_MEMBER_ID")) this.generation = NO_GENERATION;
-    this.stale = true;
-    this.hooks.wake();
-  }
-
-  /** Resolves with this member's partitions, however many rounds that takes. */
-  async join(): Promise<TopicPartition[]> {
-    this.stopHeartbeats();
-    this.joining = true;
-    this.left = false;
-    try {
-      for (;;) {
-        try {
-          return await this.peers.brokers.retry(Infinity, () => this.joinOnce());
-        } catch (error) {
-          if (!isRebalance(error) && !hasCode(error, "MEMBER_ID_REQUIRED")) throw error;
-          this.noticeError(error, this.generation);
-        }
-      }
-    } finally {
-      this.joining = false;
-    }
-  }
-
-  /** Spares the others the wait for this member's session to end. If it fails, they wait. */
-  async leave(): Promise<void> {
-    const { memberId } = this.generation;
-    this.stopHeartbeats();
-    this.generation = NO_GENERATION;
-    this.stale = true;
-    this.left = true;
-    if (memberId === "") return;
-    const { coordinator } = this.peers;
-    if (this.joining) coordinator.hangUp();
-    await Promise.allSettled([coordinator.call(LeaveGroup, { groupId: coordinator.groupId, memberId }, () => {})]);
-  }
-
-  stopHeartbeats(): void {
-    this.heartbeatTimer?.cancel();
-    this.heartbeatTimer = undefined;
-  }
-
-  private async joinOnce(): Promise<TopicPartition[]> {
-    if (this.left) throw closedError();
-    const { coordinator } = this.peers;
-    const { groupId } = coordinator;
-    const rebalanceTimeoutMs = this.config["max.poll.interval.ms"];
-    const timeoutMs = rebalanceTimeoutMs + JOIN_GRACE_MS;
-    const request = {
-      groupId,
-      memberId: this.generation.memberId,
-      sessionTimeoutMs: this.config["session.timeout.ms"],
-      rebalanceTimeoutMs,
-      protocolType: "consumer",
-      protocols: [{ name: "range", metadata: encodeSubscription(this.topics) }],
-    };
-    const readJoin = (response: Response<typeof JoinGroup>): Response<typeof JoinGroup> => {
-      const { errorCode, generationId, memberId } = response;
-      if (errorCode === ErrorCode.NONE || errorCode === ErrorCode.MEMBER_ID_REQUIRED)
-        this.generation = { generationId, memberId };
-      check(response, `join group ${groupId}`);
-      return response;
-    };
-    const joined = await coordinator.call(JoinGroup, request, readJoin, timeoutMs);
-
-    this.assignedFor = new Map();
-    const assignments = joined.leader === joined.memberId ? await this.assign(joined.members) : [];
-    const readSync = (response: Response<typeof SyncGroup>): TopicPartition[] => {
-      check(response, `join group ${groupId}`);
-      return decodeAssignment(response.assignment);
-    };
-    const partitions = await coordinator.call(
-      SyncGroup,
-      { groupId, ...this.generation, assignments },
-      readSync,
-      timeoutMs,
-    );
-    this.stale = false;
-    this.scheduleHeartbeat(this.config["heartbeat.interval.ms"]);
-    return partitions;
-  }
-
-  private async assign(
-    members: Response<typeof JoinGroup>["members"],
-  ): Promise<RequestInit<typeof SyncGroup>["assignments"]> {
-    const subscriptions = new Map(members.map(({ memberId, metadata }) => [memberId, decodeSubscription(metadata)]));
-    const names = [...new Set([...subscriptions.values()].flat())];
-    const { topics } = await this.peers.brokers.metadata(names);
-    const known = (name: string): number => this.peers.metadata.partitionCount(name);
-    this.assignedFor = new Map(topics.map(({ name, partitions }) => [name, Math.max(partitions.length, known(name))]));
-    return [...assignRanges(subscriptions, this.assignedFor)].map(([memberId, partitions]) => {
-      return { memberId, assignment: encodeAssignment(partitions) };
-    });
-  }
-
-  private scheduleHeartbeat(delayMs: number): void {
-    if (this.peers.brokers.closed) return;
-    const timer = this.env.clock.setTimer(delayMs, () => background(this.env, this.heartbeat(timer)));
-    this.heartbeatTimer = timer;
-  }
-
-  private async heartbeat(timer: Timer): Promise<void> {
-    // Heartbeats go on by themselves, so an application that is stuck would keep its partitions for ever.
-    if (this.hooks.idleMs() > this.config["max.poll.interval.ms"]) return this.leave();
-    const { generation } = this;
-    const { coordinator, brokers } = this.peers;
-    const { groupId } = coordinator;
-    // A silent coordinator must leave time to find the next one within the session.
-    const timeoutMs = Math.min(this.config["request.timeout.ms"], Math.ceil(this.config["session.timeout.ms"] / 2));
-    let delayMs = this.config["heartbeat.interval.ms"];
-    try {
-      await coordinator.call(
-        Heartbeat,
-        { groupId, ...generation },
-        (answer) => check(answer, `stay in group ${groupId}`),
-        timeoutMs,
-      );
-    } catch (error) {
-      if (isTransient(error)) {
-        brokers.moveOn();
-        delayMs = Math.max(1, this.config["retry.backoff.ms"]);
-      } else if (generation === this.generation) {
-        this.noticeError(error, generation);
-        // If the error lasts, the join will meet it too, and report it.
-        this.stale = true;
-        this.hooks.wake();
-      }
-    }
-    if (this.heartbeatTimer === timer) this.scheduleHeartbeat(delayMs);
-  }
-}
+/** The group has moved on without this member, or with it. */
+export const isRebalance = (error: unknown): boolean =>
+  isUnknown(error) || hasCode(error, "REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "STALE_MEMBER_EPOCH");

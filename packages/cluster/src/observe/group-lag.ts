@@ -1,6 +1,6 @@
 import { Admin, ConnectionError, KafkaError, type GroupDescription, type PartitionOffset } from "@tidemark/client";
 import { LAB_CLIENT_ID } from "@tidemark/metadata";
-import { OFFSETS_TOPIC, partitionName, type TopicPartition } from "@tidemark/protocol";
+import { OFFSETS_TOPIC, partitionName, type GroupProtocol, type TopicPartition } from "@tidemark/protocol";
 import type { Cluster } from "../cluster.ts";
 import type { PartitionSurvey } from "./survey.ts";
 
@@ -8,6 +8,7 @@ const TIMEOUT_MS = 2000;
 
 export interface GroupOffset extends TopicPartition {
   readonly group: string;
+  readonly protocol: GroupProtocol;
   /** Null where the group has never committed. */
   readonly committedOffset: number | null;
   /** Committed records that the group has yet to get through. Null while the partition's leader does not answer. */
@@ -16,6 +17,7 @@ export interface GroupOffset extends TopicPartition {
 
 export interface GroupCommits {
   readonly group: string;
+  readonly protocol: GroupProtocol;
   readonly members: GroupDescription["members"];
   /** Those that it has a commit in, and those that its members read. */
   readonly topics: ReadonlySet<string>;
@@ -50,14 +52,14 @@ export class GroupLagReader {
 
   /** A row for every partition of each group's topics. Without a commit, all that the partition holds is lag. */
   offsets(partitions: readonly PartitionSurvey[]): GroupOffset[] {
-    return this.groups.flatMap(({ group, topics, commits }) =>
+    return this.groups.flatMap(({ group, protocol, topics, commits }) =>
       partitions
         .filter(({ topic }) => topics.has(topic))
         .map(({ topic, partition, leader, logs }) => {
           const log = logs.find(({ broker }) => broker === leader);
           const committedOffset = commits.get(partitionName({ topic, partition }))?.offset ?? null;
           const lag = log ? Math.max(0, log.highWatermark - (committedOffset ?? log.logStartOffset)) : null;
-          return { group, topic, partition, committedOffset, lag };
+          return { group, topic, partition, committedOffset, lag, protocol };
         }),
     );
   }
@@ -74,6 +76,7 @@ export class GroupLagReader {
     const assigned = description!.members.flatMap(({ assignment }) => assignment);
     return {
       group,
+      protocol: description!.type,
       members: description!.members,
       topics: new Set([...commits, ...assigned].map(({ topic }) => topic)),
       commits: new Map(commits.map((commit) => [partitionName(commit), commit])),

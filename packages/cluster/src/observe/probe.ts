@@ -1,4 +1,4 @@
-import { Connection, ConnectionError } from "@tidemark/client";
+import { Connection, ConnectionError, describeGroup, KafkaError, type GroupDescription } from "@tidemark/client";
 import { OBSERVER_CLIENT_ID } from "@tidemark/metadata";
 import {
   EARLIEST_TIMESTAMP,
@@ -62,6 +62,20 @@ export class Probe {
       if (answer?.errorCode === ErrorCode.NONE) return answer.nodeId;
     }
     return undefined;
+  }
+
+  /** Undefined also if the broker is not the group's coordinator. */
+  async group(coordinator: number | undefined, groupId: string): Promise<GroupDescription | undefined> {
+    try {
+      return await describeGroup(async (api, request) => {
+        const answer = await this.ask(coordinator ?? -1, api, request);
+        if (answer) return answer;
+        throw new KafkaError("COORDINATOR_NOT_AVAILABLE", "The coordinator does not answer.");
+      }, groupId);
+    } catch (error) {
+      if (error instanceof KafkaError) return undefined;
+      throw error;
+    }
   }
 
   async close(): Promise<void> {

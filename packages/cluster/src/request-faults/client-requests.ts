@@ -1,11 +1,11 @@
 // The requests that a fault can name, and how a broker would refuse each.
 import { AddOffsetsToTxn, AddPartitionsToTxn, EndTxn, TxnOffsetCommit } from "@tidemark/protocol";
+import { ConsumerGroupHeartbeat, ZERO_UUID, type TopicNameOrId } from "@tidemark/protocol";
 import { Fetch, FindCoordinator, Heartbeat, InitProducerId, JoinGroup, LeaveGroup } from "@tidemark/protocol";
 import { ListOffsets, Metadata, OffsetCommit, OffsetFetch, Produce, SyncGroup } from "@tidemark/protocol";
 import type { Api, Decoded, Encodable, Fields } from "@tidemark/protocol";
 
-export interface NamedTopic {
-  readonly name: string;
+export interface NamedTopic extends TopicNameOrId {
   readonly partitions: readonly { readonly index: number }[];
 }
 
@@ -23,22 +23,29 @@ const entry = <Req extends Fields, Res extends Fields>(
   topics?: NoInfer<ClientRequest<Req, Res>["topics"]>,
 ): [string, ClientRequest] => [api.name, { api, refuse, topics } as unknown as ClientRequest];
 
-const topicsOf = ({ topics }: { topics: readonly NamedTopic[] }): readonly NamedTopic[] => topics;
+type Topics = readonly (Omit<NamedTopic, "id"> & Partial<NamedTopic>)[];
+
+const topicsOf = ({ topics }: { topics: Topics }): NamedTopic[] => topics.map((topic) => ({ id: ZERO_UUID, ...topic }));
 
 const whole = (_: unknown, errorCode: number): { errorCode: number } => ({ errorCode });
 
 const eachPartition = (
-  { topics }: { topics: readonly NamedTopic[] },
+  request: { topics: Topics },
   errorCode: number,
-): { topics: { name: string; partitions: { index: number; errorCode: number }[] }[] } => ({
-  topics: topics.map(({ name, partitions }) => ({
+): { topics: { name: string; id: string; partitions: { index: number; errorCode: number }[] }[] } => ({
+  topics: topicsOf(request).map(({ name, id, partitions }) => ({
     name,
+    id,
     partitions: partitions.map(({ index }) => ({ index, errorCode })),
   })),
 });
 
-const numbered = (topics: readonly { name: string; partitions: number[] }[] | null): NamedTopic[] =>
-  (topics ?? []).map(({ name, partitions }) => ({ name, partitions: partitions.map((index) => ({ index })) }));
+const numbered = (topics: readonly { name: string; id?: string; partitions: number[] }[] | null): NamedTopic[] =>
+  (topics ?? []).map(({ name, id = ZERO_UUID, partitions }) => ({
+    name,
+    id,
+    partitions: partitions.map((index) => ({ index })),
+  }));
 
 export const CLIENT_REQUESTS: ReadonlyMap<string, ClientRequest> = new Map([
   entry(
@@ -52,9 +59,9 @@ export const CLIENT_REQUESTS: ReadonlyMap<string, ClientRequest> = new Map([
     Metadata,
     ({ topics }, errorCode) => ({
       brokers: [],
-      topics: (topics ?? []).map(({ name }) => ({ name, errorCode, partitions: [] })),
+      topics: (topics ?? []).map(({ name, id }) => ({ name, id, errorCode, partitions: [] })),
     }),
-    ({ topics }) => (topics ?? []).map(({ name }) => ({ name, partitions: [] })),
+    ({ topics }) => (topics ?? []).map(({ name, id }) => ({ name, id, partitions: [] })),
   ),
   entry(OffsetCommit, eachPartition, topicsOf),
   entry(
@@ -74,6 +81,7 @@ export const CLIENT_REQUESTS: ReadonlyMap<string, ClientRequest> = new Map([
   entry(SyncGroup, whole),
   entry(Heartbeat, whole),
   entry(LeaveGroup, whole),
+  entry(ConsumerGroupHeartbeat, whole),
   entry(InitProducerId, whole),
   entry(
     AddPartitionsToTxn,

@@ -1,4 +1,4 @@
-import type { Emit } from "@tidemark/metadata";
+import type { Emit, MetadataImage } from "@tidemark/metadata";
 import { inMemory } from "@tidemark/runtime";
 import type { Environment, FaultSwitch, FramePart, RequestFault, Socket, SocketEvents } from "@tidemark/runtime";
 import { factsOf, readRequest, touches, type ArrivedRequest } from "./read-request.ts";
@@ -12,6 +12,8 @@ export interface Gate {
   readonly broker: number;
   readonly faults: FaultSwitch;
   readonly emit: Emit;
+  /** The broker's own, once it has any. Newer requests name a topic only by its id. */
+  metadata(): MetadataImage | undefined;
   /** Asks the lab for one of the fault's `times`. */
   takeTurn(fault: number): Promise<boolean>;
 }
@@ -120,7 +122,7 @@ class GatedSocket implements Socket {
 
   private inspect(frame: Buffer): void {
     const { faults } = this.gate;
-    const request = readRequest(frame);
+    const request = readRequest(frame, this.gate.metadata());
     const fault = request && this.faultsOn(request).find(({ id, effect }) => effect !== "watch" && !this.spent.has(id));
     if (!fault) return this.deliver(frame, request);
     if (fault.times === undefined) return this.apply(fault, request, frame);

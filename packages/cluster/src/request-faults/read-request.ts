@@ -1,10 +1,10 @@
 import { DRILL_CLIENT_ID, drillProducerClientId, kafkaFrameInspector, LAB_CLIENT_ID } from "@tidemark/metadata";
-import type { GateRequest } from "@tidemark/metadata";
+import type { GateRequest, MetadataImage } from "@tidemark/metadata";
 import { ApiVersions, MalformedError, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
-import type { Decoded, Fields, Produce, Request, RequestHeader } from "@tidemark/protocol";
+import type { Decoded, Fields, Produce, Request, RequestHeader, TopicNameOrId } from "@tidemark/protocol";
 import { holdsText, type RequestFault } from "@tidemark/runtime";
 import { CLIENT_REQUESTS, type ClientRequest, type NamedTopic } from "./client-requests.ts";
-import { batchesIn } from "./written-batches.ts";
+import { batchesIn, type WrittenBatch } from "./written-batches.ts";
 
 /** ApiVersions is only ever watched, for the name of the client's software. */
 const KINDS = [...CLIENT_REQUESTS.values(), { api: ApiVersions, refuse: () => undefined } as unknown as ClientRequest];
@@ -13,11 +13,20 @@ export interface ArrivedRequest {
   readonly kind: ClientRequest;
   readonly header: RequestHeader;
   readonly body: Decoded<Fields>;
+  /** Each has its name, even if the request gives only its id. */
   readonly topics: readonly NamedTopic[];
 }
 
+/** Finds a topic of the request in the answer to it. */
+export const isSameTopic = (answered: TopicNameOrId, asked: TopicNameOrId): boolean =>
+  answered.name === "" ? answered.id === asked.id : answered.name === asked.name;
+
+/** The batches of a Produce request. */
+export const batchesOf = ({ topics }: ArrivedRequest): WrittenBatch[] =>
+  batchesIn(topics as Request<typeof Produce>["topics"]);
+
 /** Undefined for what no request fault touches: replication, the lab's own requests, and what the broker will refuse. */
-export function readRequest(frame: Buffer): ArrivedRequest | undefined {
+export function readRequest(frame: Buffer, metadata: MetadataImage | undefined): ArrivedRequest | undefined {
   if (kafkaFrameInspector.sender(frame) !== "clients") return undefined;
   try {
     const reader = new Reader(frame);
@@ -26,7 +35,11 @@ export function readRequest(frame: Buffer): ArrivedRequest | undefined {
     if (kind === undefined || header.clientId === LAB_CLIENT_ID) return undefined;
     if (header.version < kind.api.minVersion || header.version > kind.api.maxVersion) return undefined;
     const body = readRequestBody(kind.api, header.version, reader);
-    return { kind, header, body, topics: kind.topics?.(body) ?? [] };
+    const topics = (kind.topics?.(body) ?? []).map((topic) => ({
+      ...topic,
+      name: metadata?.nameOf(topic) ?? topic.name,
+    }));
+    return { kind, header, body, topics };
   } catch (error) {
     if (error instanceof MalformedError) return undefined;
     throw error;
@@ -43,15 +56,15 @@ function isFrom(clientId: string | null, from: string | undefined): boolean {
   return from === undefined ? !isOwn : from === "producer" ? isOwn : clientId === drillProducerClientId(from);
 }
 
-export const touches = (fault: RequestFault, broker: number, { kind, header, topics, body }: ArrivedRequest): boolean =>
+export const touches = (fault: RequestFault, broker: number, request: ArrivedRequest): boolean =>
   fault.effect !== "release" &&
   fault.times !== 0 &&
-  fault.request.includes(kind.api.name) &&
+  fault.request.includes(request.kind.api.name) &&
   (fault.broker ?? broker) === broker &&
-  (fault.topic === undefined || topics.some(({ name }) => name === fault.topic)) &&
-  isFrom(header.clientId, fault.from) &&
+  (fault.topic === undefined || request.topics.some(({ name }) => name === fault.topic)) &&
+  isFrom(request.header.clientId, fault.from) &&
   holdsText(fault, () =>
-    batchesIn(body as Request<typeof Produce>)
+    batchesOf(request)
       .map(({ text }) => text)
       .join("\n"),
   );

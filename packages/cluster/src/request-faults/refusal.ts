@@ -1,7 +1,7 @@
 import { ApiVersions, decodeResponse, encodeRequest, encodeResponse, ErrorCode, Produce } from "@tidemark/protocol";
 import type { Request } from "@tidemark/protocol";
 import { inMemory, type FramePart, type RequestFault } from "@tidemark/runtime";
-import type { ArrivedRequest } from "./read-request.ts";
+import { isSameTopic, type ArrivedRequest } from "./read-request.ts";
 
 /** Answers go out in order. So the broker always gets some request, and its answer is changed on the way back. */
 export interface Refusal {
@@ -13,19 +13,19 @@ export interface Refusal {
 /** Kafka decides each partition of a write by itself. The broker gets all but the first. */
 function refuseFirstPartition({ header, body }: ArrivedRequest, errorCode: number): Refusal {
   const request = body as Request<typeof Produce>;
-  const [{ name, partitions }, ...others] = request.topics as [
+  const [{ partitions, ...topic }, ...others] = request.topics as [
     (typeof request.topics)[number],
     ...typeof request.topics,
   ];
-  const topics = [{ name, partitions: partitions.slice(1) }, ...others];
+  const topics = [{ ...topic, partitions: partitions.slice(1) }, ...others];
   return {
     forBroker: Buffer.concat(encodeRequest(Produce, header, { ...request, topics })),
     answer(brokers) {
       const { response } = decodeResponse(Produce, header.version, Buffer.concat(brokers.map(inMemory)));
-      const rest = response.topics.find((topic) => topic.name === name)?.partitions ?? [];
-      const first = { name, partitions: [{ index: partitions[0]!.index, errorCode }, ...rest] };
+      const rest = response.topics.find((one) => isSameTopic(one, topic))?.partitions ?? [];
+      const first = { ...topic, partitions: [{ index: partitions[0]!.index, errorCode }, ...rest] };
       return encodeResponse(Produce, header, {
-        topics: [first, ...response.topics.filter((one) => one.name !== name)],
+        topics: [first, ...response.topics.filter((one) => !isSameTopic(one, topic))],
       });
     },
   };

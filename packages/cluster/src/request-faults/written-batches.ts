@@ -8,7 +8,7 @@ export interface WrittenBatch extends TopicPartition {
 }
 
 /** A request that cannot be read has none, and is left for the broker to refuse. */
-export function batchesIn({ topics }: Request<typeof Produce>): WrittenBatch[] {
+export function batchesIn(topics: Request<typeof Produce>["topics"]): WrittenBatch[] {
   const read = (topic: string, partition: number, batch: Buffer): WrittenBatch => {
     const header = readBatchHeader(batch);
     const records = recordsOf(batch, header);

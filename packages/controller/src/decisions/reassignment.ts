@@ -5,12 +5,24 @@ import { changePartition, without } from "../partition-change.ts";
 import { assignmentProblem } from "./placement.ts";
 
 /** Starts moving a partition to `target`, or with null calls the move off. */
-export function reassign(decision: Decision, id: TopicPartition, target: readonly number[] | null): Outcome {
+export function reassign(
+  decision: Decision,
+  id: TopicPartition,
+  target: readonly number[] | null,
+  keepsFactor = false,
+): Outcome {
   const state = decision.image.partition(id.topic, id.partition);
   if (state === undefined) return refusal("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition.");
   if (target === null) return cancel(decision, state);
   const problem = assignmentProblem(decision.image, target);
   if (problem !== undefined) return refusal("INVALID_REPLICA_ASSIGNMENT", problem);
+  const factor = without(state.replicas, state.removing).length;
+  if (keepsFactor && target.length !== factor) {
+    return refusal(
+      "INVALID_REPLICATION_FACTOR",
+      `The replication factor would change from ${factor} to ${target.length}.`,
+    );
+  }
 
   const removing = without(state.replicas, target);
   const replicas = [...target, ...removing];

@@ -54,5 +54,8 @@ export const REQUEST_SCHEMAS: { [K in ControlCall]: z.ZodMiniType<ControlRequest
     type: z.enum(["preferred", "unclean"]),
     partitions: z.optional(z.array(z.object(partition))),
   }),
-  reassign: z.object({ partitions: z.array(z.object({ ...partition, replicas: z.nullable(z.array(z.int())) })) }),
+  reassign: z.object({
+    partitions: z.array(z.object({ ...partition, replicas: z.nullable(z.array(z.int())) })),
+    keepsReplicationFactor: z.optional(z.boolean()),
+  }),
 };

@@ -13,7 +13,7 @@ const UNSEEN: readonly Figure[] = ["sent", "refused", "unknown"];
 
 function footnotes(ledger: LedgerView): string[] {
   const { waiting, writtenUnacked, readThenLost, reordered, diverged, unavailableMs, readTwice, skipped } = ledger;
-  const { expired, compacted, resurrected, torn, abortedRead, hanging } = ledger;
+  const { expired, compacted, resurrected, torn, abortedRead, hanging, revoked, stoppedMs = 0 } = ledger;
   return [
     waiting && `${number(waiting)} awaiting an answer`,
     writtenUnacked && `${number(writtenUnacked)} written though never acknowledged`,
@@ -29,6 +29,7 @@ function footnotes(ledger: LedgerView): string[] {
     unavailableMs && unavailableMs >= 100 && `${seconds(unavailableMs)} unavailable`,
     readTwice && `${number(readTwice)} read twice by the group`,
     skipped && `${number(skipped)} never read by the group`,
+    revoked && `${counted(revoked, "partition")} stopped by rebalances, for up to ${seconds(stoppedMs)}`,
     ...Object.entries(ledger.errors ?? {}).map(([name, count]) => `${name} ×${number(count)}`),
   ].filter((note) => typeof note === "string");
 }
@@ -38,6 +39,7 @@ const LOOKS: Record<string, string> = {
   torn: "lost",
   hanging: "lost",
   "read though aborted": "duplicated",
+  "read twice": "duplicated",
   missed: "lost",
   handledTwice: "duplicated",
   "handled twice": "duplicated",

@@ -39,10 +39,11 @@ export class GroupWatch {
 
   views(): GroupView[] {
     const coordinated = this.partitions.filter(({ topic }) => topic === OFFSETS_TOPIC);
-    return this.reader.groups.map(({ group, topics, members, commits }) => {
+    return this.reader.groups.map(({ group, protocol, topics, members, commits }) => {
       const home = offsetsPartitionOf(group, coordinated.length);
       return {
         id: group,
+        protocol,
         topics: [...topics],
         coordinator: coordinated.find(({ partition }) => partition === home)?.leader ?? null,
         members: members.map((member) => ({

@@ -127,7 +127,7 @@ const ADVICE = {
     "franz-go": "use 1.20.7 or later",
   },
   "start-earliest": {
-    rule: "Set auto.offset.reset=earliest, so that a partition without a commit is read from its start.",
+    rule: "Set auto.offset.reset=earliest, so that a partition without a usable offset is read from its start.",
     kafkajs: "subscribe with fromBeginning: true",
     sarama: "set Consumer.Offsets.Initial to OffsetOldest",
   },
@@ -189,6 +189,7 @@ export function adviceNameOf(cause: MissCause | RepeatCause | DisorderCause): Ad
     case "dropped-as-duplicate":
       return "mend-sequences";
     case "no-commit-to-resume":
+    case "offset-reset":
       return "start-earliest";
     case "undeclared-topic":
       return "declare-topic";

@@ -1,5 +1,5 @@
 // Why an app missed or repeated a record: from what befell it, what it was told of its writes, and when it committed.
-import type { ClusterEvent, EventOf, MessageFailure } from "@tidemark/metadata";
+import { DRILL_CLIENT_ID, type ClusterEvent, type EventOf, type MessageFailure } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
 import type { FailedMessage } from "../dependencies/dependency.ts";
 import { kindOfDestination } from "../language/app-spec.ts";
@@ -21,6 +21,7 @@ type Miss =
   | { readonly kind: "output-aborted" | "dropped-as-duplicate"; readonly broker: number }
   | { readonly kind: "write-refused"; readonly error: string; readonly atMs: number }
   | { readonly kind: "error-ignored"; readonly to: string; readonly how: MessageFailure; readonly atMs: number }
+  | { readonly kind: "offset-reset"; readonly from: number; readonly atMs: number }
   | { readonly kind: "key-reused" }
   | { readonly kind: "undeclared-topic"; readonly topic: string }
   | { readonly kind: "passed-over" };
@@ -76,6 +77,7 @@ export class Causes {
         ? { kind: "key-reused" }
         : undefined) ??
       (written === 0 ? this.ofAcknowledged(answers) : undefined) ??
+      (answers.length === 0 ? this.ofReset(input) : undefined) ??
       this.ofUnwritten(input, answers);
     return { ...miss, destination, written, committedAtMs: commit ? this.since(commit.time) : null };
   }
@@ -102,6 +104,23 @@ export class Causes {
     return wasDropped && acks === ACKS_ALL
       ? { kind: "dropped-as-duplicate", broker }
       : { kind: "output-lost", broker, acks };
+  }
+
+  /** The app's position fell out of the log while the record was in it, and the app never got to the record. */
+  private ofReset(input: Input): Miss | undefined {
+    const committedAt = commitPast(this.history, input)?.time ?? Infinity;
+    const jump = this.events
+      .filter((event) => event.kind === "offset-out-of-range")
+      .filter(({ topic, partition }) => topic === this.history.spec.reads && partition === input.partition)
+      .filter(
+        ({ clientId, time }) => !clientId?.startsWith(DRILL_CLIENT_ID) && time >= input.sentAt && time <= committedAt,
+      )
+      .find(({ logStartOffset, leo }) => logStartOffset <= input.offset && input.offset < leo);
+    // An app that went back to the start of the log has handled some of what lay there.
+    const isHandled = ({ partition, offset, outputs }: Input): boolean =>
+      partition === input.partition && offset >= jump!.logStartOffset && offset < jump!.leo && outputs.size > 0;
+    if (jump === undefined || this.history.inputs.some(isHandled)) return undefined;
+    return { kind: "offset-reset", from: jump.offset, atMs: this.since(jump.time) };
   }
 
   private ofUnwritten(input: Input, answers: readonly Answer[]): Miss {

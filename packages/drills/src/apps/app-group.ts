@@ -1,25 +1,16 @@
-import { decodeAssignment } from "@tidemark/client";
-import { DescribeGroups, LeaveGroup, MalformedError } from "@tidemark/protocol";
+import { LeaveGroup, type GroupProtocol } from "@tidemark/protocol";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { Instance, Run } from "./instance.ts";
 
 /** A process with several consumers joins with all of them within this time. */
 const JOINING_MS = 3000;
 
-/** The assignment is whatever bytes the group's leader sent. */
-function topicsIn(assignment: Buffer): string[] {
-  try {
-    return decodeAssignment(assignment).map(({ topic }) => topic);
-  } catch (error) {
-    if (error instanceof MalformedError) return [];
-    throw error;
-  }
-}
-
 /** One of an app's consumer groups, and which of its members belongs to which process. */
 export class AppGroup {
   /** False for an app that assigns itself partitions. */
   hasHadMembers = false;
+  /** Its members' `group.protocol`, once it has had any. */
+  type: GroupProtocol | undefined;
   /** The name of its assignor, which can tell the client. */
   protocol: string | undefined;
   /** Every topic that a member has been assigned. */
@@ -69,15 +60,14 @@ export class AppGroup {
     const { probe, cluster } = this.watch;
     const askedAt = cluster.env.clock.now();
     this.coordinator ??= await probe.coordinator(this.id);
-    const group = (await probe.ask(this.coordinator ?? -1, DescribeGroups, { groups: [this.id] }))?.groups[0];
-    if (group?.errorCode !== 0) return void (this.coordinator = this.state = undefined);
+    const group = await probe.group(this.coordinator, this.id);
+    if (group === undefined) return void (this.coordinator = this.state = undefined);
     const ids = group.members.map(({ memberId }) => memberId);
     this.state = group.state;
-    this.protocol = group.protocolName || this.protocol;
+    this.protocol = group.protocol || this.protocol;
     this.hasHadMembers ||= ids.length > 0;
-    for (const { assignment } of group.protocolType === "consumer" ? group.members : []) {
-      for (const topic of topicsIn(assignment)) this.topics.add(topic);
-    }
+    if (ids.length > 0) this.type = group.type;
+    for (const { topic } of group.members.flatMap(({ assignment }) => assignment)) this.topics.add(topic);
     this.members = new Map([...this.members].filter(([id]) => ids.includes(id)));
     const owners = this.ownersOfNewcomers(askedAt);
     for (const id of ids.filter((one) => !this.members.has(one))) {

@@ -1,5 +1,5 @@
 // What to tell a user whose app gives no outputs.
-import type { ClusterEvent } from "@tidemark/metadata";
+import { MIXED_GROUPS, type ClusterEvent } from "@tidemark/metadata";
 import type { Destination } from "../destinations/destination.ts";
 import { destinationsOf, kindOfDestination } from "../language/app-spec.ts";
 import { quotaOf, quotasOf, type AppHistory } from "./app-history.ts";
@@ -12,6 +12,12 @@ export function loginIn(event: ClusterEvent): "SASL" | "TLS" | undefined {
 
 export const describeLogin = (name: string, login: string): string =>
   `${name} speaks ${login}, which tidemark's brokers do not. Let it connect without TLS and SASL here: security.protocol=PLAINTEXT.`;
+
+export const isMixing = (event: ClusterEvent): boolean =>
+  event.kind === "feature-refused" && event.feature === MIXED_GROUPS;
+
+export const describeMixing = (name: string): string =>
+  `${name} has members of both group protocols in one group, which tidemark's brokers refuse. Give them all the same group.protocol.`;
 
 export const RESET_HINT =
   "Offsets begin at 0 in every drill. If the service remembers offsets outside Kafka, give it a command that clears them: --reset, or reset in a drill";

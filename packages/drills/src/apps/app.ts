@@ -1,5 +1,6 @@
 import { isWhole } from "@tidemark/cluster";
 import type { EventOf } from "@tidemark/metadata";
+import type { GroupProtocol } from "@tidemark/protocol";
 import { Surroundings } from "../dependencies/surroundings.ts";
 import type { Destination } from "../destinations/destination.ts";
 import { PrintedLines } from "../destinations/printed-lines.ts";
@@ -13,7 +14,7 @@ import { commitPast, owedTo, quotasOf } from "./app-history.ts";
 import type { AppHistory, Interruption, SideInput } from "./app-history.ts";
 import { neverStarted } from "./app-host.ts";
 import { AppRecords, type Input, type RecordsWorld } from "./app-records.ts";
-import { describeLogin, loginIn, ON_STDERR } from "./app-troubles.ts";
+import { describeLogin, describeMixing, isMixing, loginIn, ON_STDERR } from "./app-troubles.ts";
 import { judgeApp, type AppVerdict } from "./app-verdict.ts";
 import type { Commands } from "./commands.ts";
 import { Instance } from "./instance.ts";
@@ -30,6 +31,8 @@ const SHOWN_LINES = 15;
 
 export interface AppReport extends AppVerdict, Pick<AppSpec, "reads" | "writes"> {
   readonly group: string | null;
+  /** Null for an app that assigns itself partitions. */
+  readonly groupProtocol: GroupProtocol | null;
   readonly client: Client | null;
   /** How often it exited unasked, and was started again. */
   readonly restarts: number;
@@ -144,6 +147,7 @@ export class App {
     for (const event of events.slice(this.eventsRead)) {
       const login = loginIn(event);
       if (login && this.lastOutputAt === 0) this.giveUp(describeLogin(this.foreign ? "An app" : this.name, login));
+      if (isMixing(event)) this.giveUp(describeMixing(this.foreign ? "An app" : this.name));
       if (event.kind === "group-settled") this.groupsSeen.add(event.group);
       if (event.kind !== "write-answered") continue;
       for (const token of this.world.tokens.in(event.tokens.join()))
@@ -172,6 +176,7 @@ export class App {
       reads: this.spec.reads,
       writes: this.spec.writes,
       group: this.group.id ?? null,
+      groupProtocol: this.group.type ?? null,
       client: client ?? null,
       ...judgeApp(this.history, client, ({ seenAt }) => isWithin(seenAt)),
       restarts: this.restarts.filter(isWithin).length,

@@ -1,4 +1,5 @@
 // The checks of a drill's configs: each by itself, and then together.
+import { checkHeartbeats, resolveConsumerConfig } from "@tidemark/client";
 import { withLabTimers } from "@tidemark/cluster";
 import { allConfigs, checkConflicts, checkSettings, consumerConfigs, parseConfigValue } from "@tidemark/metadata";
 import { producerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
@@ -44,6 +45,5 @@ export function checkMemberConfigs(drill: Configs, own: SettingsInit | undefined
   const settings = consumerSettingsOf(drill, own);
   if ("group.id" in settings)
     throw new DrillMistake([...path, "group.id"], "The drill names its groups. Leave group.id out.");
-  if (Number(settings["heartbeat.interval.ms"]) < Number(settings["session.timeout.ms"])) return;
-  throw new DrillMistake(path, "heartbeat.interval.ms must be below session.timeout.ms.");
+  at(path, () => checkHeartbeats(resolveConsumerConfig(settings)));
 }

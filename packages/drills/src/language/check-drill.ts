@@ -24,10 +24,12 @@ import { unknownWord } from "./schema-parts.ts";
 import { MAX_DRILL_BROKERS, needsApp, STEP_SCHEMAS } from "./schema.ts";
 import type { Condition, Drill, Expectations, RequestOrder, Step, StepValues, TopicSpec } from "./schema.ts";
 import { assignmentsOf, brokerCount, producerNames, producerSettingsOf, topicsOf } from "./settings.ts";
+import { transactionalProducers } from "./settings.ts";
 import {
   actionUses,
   aimOrder,
   configsIn,
+  deleteOrder,
   flow,
   isName,
   isRole,
@@ -256,7 +258,7 @@ class DrillChecker {
     if (until && (until.app !== undefined || needsApp(until))) {
       checkAppName(this.drill, (until.app ?? Object.keys(apps)[0] ?? "").replace("/", " "), [...path, "app"]);
     }
-    const topic = topicIn(Object.values(step)[0]) ?? apps[until?.app ?? ""]?.reads ?? topicsOf(this.drill)[0]!.name;
+    const topic = topicIn(step as Step) ?? apps[until?.app ?? ""]?.reads ?? topicsOf(this.drill)[0]!.name;
     const join = step.join === undefined ? undefined : joinOrder(step.join);
     for (let round = 0; round < (repeat?.times ?? 0); round++) this.steps(repeat!.steps, [...path, "steps"]);
     if (expect) checkExpectations(this.drill, expect, path);
@@ -276,6 +278,9 @@ class DrillChecker {
         "A tombstone deletes a key. Name one, such as { count: 1, key: a, tombstone: true }.",
       );
     }
+    if (name === "delete-records")
+      this.partition(topic, deleteOrder(value as StepValues["delete-records"]).partition, path);
+    if (name === "delete-topic") this.topicDeletion(topic, path);
     if (until) this.condition(until, topic, path);
     if (set) checkConfigs(topicConfigs, configsIn(set), path);
     if (reassign) this.replicas(Array.isArray(reassign) ? reassign : reassign.replicas, path);
@@ -292,6 +297,13 @@ class DrillChecker {
     }
     if (join !== undefined) this.members.add(String(member));
     else if (commit === undefined) this.members.delete(String(member));
+  }
+
+  /** An app's records and a transaction's are followed by their offsets, which a new topic gives out again. */
+  private topicDeletion(topic: string, path: Path): void {
+    this.names({ topic }, path);
+    if (!this.drill.apps && transactionalProducers(this.drill).length === 0) return;
+    throw new DrillMistake(path, "A drill with apps or transactions cannot judge a deleted topic. Use delete-records.");
   }
 
   private condition({ partition, ...condition }: Condition, topic: string, path: Path): void {

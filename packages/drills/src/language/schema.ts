@@ -44,6 +44,8 @@ const AWAITED_EVENTS = [
   "follower-lagging",
   "segment-deleted",
   "log-restarted",
+  "offset-out-of-range",
+  "commit-expired",
 ] as const;
 
 const topic = text.describe("One of the drill's topics. The default is the first.");
@@ -94,13 +96,15 @@ const conditionSchema = map({
 }).partial();
 
 const count = whole(1, MAX_PRODUCE);
+const cut = z.union([whole(0), z.literal("all")], be("an offset, or all"));
 const election = z.enum(["preferred", "unclean"], be("preferred or unclean"));
 
 const COUNTS = ["sent", "acked", "refused", "unknown", "lost", "duplicated", "reordered", "writtenUnacked"] as const;
-const MORE_COUNTS = ["readThenLost", "diverged", "expired", "unavailableMs", "readTwice", "skipped"] as const;
+const MORE_COUNTS = ["readThenLost", "diverged", "expired", "unavailableMs"] as const;
+const GROUP_COUNTS = ["readTwice", "skipped", "revoked", "stoppedMs"] as const;
 const KEY_COUNTS = ["compacted", "resurrected"] as const;
 const TRANSACTION_COUNTS = ["torn", "abortedRead", "hanging"] as const;
-export const COUNT_NAMES = [...COUNTS, ...MORE_COUNTS, ...KEY_COUNTS, ...TRANSACTION_COUNTS];
+export const COUNT_NAMES = [...COUNTS, ...MORE_COUNTS, ...GROUP_COUNTS, ...KEY_COUNTS, ...TRANSACTION_COUNTS];
 type CountName = (typeof COUNT_NAMES)[number];
 
 export const APP_COUNTS = ["handled", "missed", "handledTwice", "deadLettered", "outOfOrder", "restarts"] as const;
@@ -151,6 +155,15 @@ export const STEP_SCHEMAS = {
       be("a number of partitions, or { count, topic }"),
     )
     .describe("Give the topic this many more partitions."),
+  "delete-records": z
+    .union(
+      [cut, map({ before: cut, partition: partition.optional(), topic: topic.optional() })],
+      be("an offset, all, or { before, partition, topic }"),
+    )
+    .describe("Delete the records before this offset, in every partition or in the one named."),
+  "delete-topic": z
+    .union([text, z.null()], be("a topic's name, or nothing"))
+    .describe("Delete the topic, and make it again, empty, with the same replicas and config."),
   reassign: z
     .union(
       [ids, map({ partition: partition.optional(), replicas: ids, topic: topic.optional() })],
@@ -261,7 +274,7 @@ export type StepValues = { [Name in keyof typeof STEP_SCHEMAS]: z.infer<(typeof 
 type ActionValues = Record<ActionName, Target | readonly Target[] | RequestOrder | DependencyOrder | null>;
 type OneOf<Values> = { [Name in keyof Values]: { readonly [Only in Name]: Values[Name] } }[keyof Values];
 
-const BARE_STEPS = ["heal", "release", "begin", "commit", "abort"] as const;
+const BARE_STEPS = ["heal", "release", "begin", "commit", "abort", "delete-topic"] as const;
 
 /** As in a file: `{ produce: 3 }`, `{ kill: 1 }`, `{ cut: [1, 2] }`, `"heal"`. */
 export type Step = OneOf<StepValues> | OneOf<ActionValues> | (typeof BARE_STEPS)[number];

@@ -28,7 +28,11 @@ export function clusterSpecOf(drill: Drill): ClusterSpec {
     ...(drill.groupCoordinators && { "offsets.topic.num.partitions": "1" }),
     ...(drill.transactionCoordinators && { "transaction.state.log.num.partitions": "1" }),
   };
-  const settings = { ...DRILL_SETTINGS, ...checkSettings(serverConfigs, drill.cluster ?? {}), ...pinned };
+  // Under the consumer protocol the brokers set a member's session. An app keeps Kafka's, which a busy machine can meet.
+  const own = checkSettings(serverConfigs, drill.cluster ?? {});
+  const sessionMs = Math.max(MEMBER_SESSION_MS, 3 * Number(own["group.consumer.heartbeat.interval.ms"] ?? 0));
+  const ofMembers = !drill.apps && { "group.consumer.session.timeout.ms": String(sessionMs) };
+  const settings = { ...DRILL_SETTINGS, ...ofMembers, ...own, ...pinned };
   return { brokers: brokerCount(drill), ...(drill.racks && { racks: drill.racks }), settings };
 }
 
@@ -87,11 +91,16 @@ export function consumerSettingsOf(
   const given = checkSettings(consumerConfigs, { ...consumer, ...own });
   const shortestMs = Number(cluster?.["group.min.session.timeout.ms"] ?? 0);
   const session = given["session.timeout.ms"] ?? String(Math.max(MEMBER_SESSION_MS, shortestMs));
+  const heartbeat = String(Math.ceil(Math.min(200, Number(session) / 3)));
   return {
     "auto.offset.reset": "earliest",
     "enable.auto.commit": "false",
-    "session.timeout.ms": session,
-    "heartbeat.interval.ms": String(Math.ceil(Math.min(200, Number(session) / 3))),
+    // A member must not make a topic of its own in the moment between a topic's deletion and its being made again.
+    "allow.auto.create.topics": "false",
+    ...(given["group.protocol"] !== "consumer" && {
+      "session.timeout.ms": session,
+      "heartbeat.interval.ms": heartbeat,
+    }),
     ...given,
   };
 }

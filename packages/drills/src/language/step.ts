@@ -47,14 +47,22 @@ export type JoinOrder = Omit<Extract<StepValues["join"], object>, "member"> & { 
 export const joinOrder = (written: StepValues["join"]): JoinOrder =>
   typeof written === "object" ? { ...written, member: String(written.member) } : { member: String(written) };
 
+export type DeleteOrder = { readonly before: number | "all"; readonly partition: number | "all" };
+
+export const deleteOrder = (written: StepValues["delete-records"]): DeleteOrder =>
+  typeof written === "object" ? { partition: "all", ...written } : { before: written, partition: "all" };
+
 export type AimOrder = Exclude<StepValues["aim"], string>;
 
 export const aimOrder = (written: StepValues["aim"]): AimOrder =>
   typeof written === "string" ? { app: written } : written;
 
-/** The topic that a step's value names, if it names one. */
-export const topicIn = (value: unknown): string | undefined =>
-  value instanceof Object && "topic" in value ? value.topic?.toString() : undefined;
+/** The topic that a step names, if it names one. */
+export function topicIn(step: Step): string | undefined {
+  const [name, value] = splitStep(step);
+  if (name === "delete-topic") return (value as string | null) ?? undefined;
+  return value instanceof Object && "topic" in value ? value.topic?.toString() : undefined;
+}
 
 /** The steps in the order in which they run, with each `repeat` written out. `number` counts the file's, from 1. */
 export function unroll(steps: readonly Step[], outer?: number): { step: Step; number: number }[] {

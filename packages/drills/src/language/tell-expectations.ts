@@ -23,6 +23,8 @@ const COUNTS: Record<(typeof COUNT_NAMES)[number], (bound: Bound) => string> = {
   unavailableMs: (bound) => `the longest wait for a write to be ${describeBound(bound)} ms`,
   readTwice: (bound) => `the group to read ${amount(bound)} twice`,
   skipped: (bound) => `the group to skip ${amount(bound)}`,
+  revoked: (bound) => `members to give up ${amount(bound, "partition")} in rebalances`,
+  stoppedMs: (bound) => `the longest stop for a rebalance to be ${describeBound(bound)} ms`,
   compacted: (bound) => `${amount(bound)} to be compacted away`,
   resurrected: (bound) => `${amount(bound, "deleted key")} to be back`,
   torn: (bound) => `${amount(bound, "transaction")} to be torn`,

@@ -5,6 +5,7 @@ import type { Condition, Drill, Step, StepValues } from "./schema.ts";
 import {
   actionUses,
   configsIn,
+  deleteOrder,
   describeBound,
   describeStep,
   endOrder,
@@ -86,6 +87,12 @@ const STEPS: Partial<Tellers<StepValues>> = {
   until: (condition) => `wait ${tellCondition(condition)}`,
   set: (settings) => `set ${settingList(configsIn(settings)).join(", ")}`,
   "add-partitions": (order) => `add ${counted(typeof order === "number" ? order : order.count, "partition")}`,
+  "delete-records": (order) => {
+    const { before, partition } = deleteOrder(order);
+    const where = partition === "all" ? "" : ` in partition ${partition}`;
+    return `delete ${before === "all" ? "all records" : `the records before offset ${before}`}${where}`;
+  },
+  "delete-topic": () => "delete the topic, and make it again",
   expect: tellExpectations,
   reassign: (order) => `reassign to the replicas ${flow(Array.isArray(order) ? order : order.replicas)}`,
   elect: (order) => {
@@ -106,7 +113,7 @@ const STEPS: Partial<Tellers<StepValues>> = {
 /** A drill's step as a sentence. */
 export function tellStep(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
   const [name, value] = splitStep(step);
-  const subject = (value as Condition | null)?.app ?? topicIn(value);
+  const subject = (value as Condition | null)?.app ?? topicIn(step);
   const where = subject === undefined ? "" : ` (${subject})`;
   if (!isActionName(name)) return (STEPS[name as keyof StepValues]?.(value as never) ?? describeStep(step)) + where;
   const action: ActionDefinition = ACTIONS[name];

@@ -4,8 +4,8 @@ import { checkSettings, ConfigError, resolveConfig, serverConfigs, topicConfigs 
 import type { Settings, TopicConfig } from "@tidemark/metadata";
 import type { Drill, TopicSpec } from "../language/schema.ts";
 import { allPartitionsOf, clusterSpecOf, producerNames, producerSettingsOf, topicsOf } from "../language/settings.ts";
-import { transactionalProducers } from "../language/settings.ts";
-import { hasStep, stepsOf } from "../language/step.ts";
+import { consumerSettingsOf, transactionalProducers } from "../language/settings.ts";
+import { hasStep, joinOrder, stepsOf } from "../language/step.ts";
 import { withSettings } from "../settings/with-settings.ts";
 
 const MAX_IDEMPOTENT_IN_FLIGHT = 5;
@@ -20,7 +20,7 @@ function fewestReplicas(drill: Drill): number {
 }
 
 /** For each setting that could be safer, its safer values, the mildest first. */
-function saferValues(drill: Drill): Settings[][] {
+function saferValues(drill: Drill, isSkipping: boolean): Settings[][] {
   // A group's commits and a transaction's state lie in internal topics, which take the cluster's defaults.
   const usesInternal = hasStep(drill, "join") || transactionalProducers(drill).length > 0;
   const topics = [...topicsOf(drill), ...(usesInternal ? [{ name: "internal" }] : [])];
@@ -33,7 +33,33 @@ function saferValues(drill: Drill): Settings[][] {
     const byValue = new Map(values.map((set) => [Object.values(set)[0]!, set]));
     return [...byValue].sort(([a], [b]) => Number(a) - Number(b)).map(([, set]) => set);
   });
-  return merged.filter((values) => values.length > 0);
+  return [...(isSkipping ? againstSkipping(drill).map((set) => [set]) : []), ...merged].filter(
+    ({ length }) => length > 0,
+  );
+}
+
+/** The changes that keep a record, or a commit, until the group comes for it, or that start the group earlier. */
+export function againstSkipping(drill: Drill): Settings[] {
+  const joins = stepsOf(drill).flatMap((step) =>
+    typeof step === "object" && "join" in step ? joinOrder(step.join) : [],
+  );
+  const members = [undefined, ...joins.map(({ config }) => config)].map((own) => consumerSettingsOf(drill, own));
+  const topics = topicsOf(drill).map((topic) => topicConfigOf(drill, topic));
+  const [keepMs, keepMinutes] = [
+    topicConfigs["retention.ms"].default,
+    serverConfigs["offsets.retention.minutes"].default,
+  ];
+  const minutes = resolveConfig(serverConfigs, clusterSpecOf(drill).settings)["offsets.retention.minutes"];
+  // `--set` reaches every topic, so it must not shorten the retention of any.
+  const times = topics.map((topic) => topic["retention.ms"]);
+  const longestMs = times.includes(-1) ? -1 : Math.max(keepMs, ...times);
+  const changes: (Settings | false)[] = [
+    members.some((member) => member["auto.offset.reset"] !== "earliest") && { "auto.offset.reset": "earliest" },
+    topics.some((topic) => topic["retention.bytes"] >= 0) && { "retention.bytes": "-1" },
+    times.some((ms) => ms >= 0 && ms < keepMs) && { "retention.ms": String(longestMs) },
+    minutes < keepMinutes && { "offsets.retention.minutes": String(keepMinutes) },
+  ];
+  return changes.filter((change) => change !== false);
 }
 
 const topicConfigOf = (drill: Drill, { config = {} }: TopicSpec): TopicConfig =>
@@ -84,9 +110,9 @@ function isWorthTrying(drill: Drill, { "enable.idempotence": idempotence, ...res
 }
 
 /** Every combination of safer settings, those that change the fewest first. */
-export function saferSettings(drill: Drill): Settings[] {
+export function saferSettings(drill: Drill, isSkipping: boolean): Settings[] {
   let sets: Settings[] = [{}];
-  for (const values of saferValues(drill)) {
+  for (const values of saferValues(drill, isSkipping)) {
     sets = [...sets, ...values.flatMap((value) => sets.map((set) => ({ ...set, ...value })))];
   }
   const size = (set: Settings): number => Object.keys(set).length;

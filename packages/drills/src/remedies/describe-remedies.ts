@@ -2,21 +2,28 @@ import type { LedgerCounts } from "@tidemark/ledger";
 import { counted, seconds } from "@tidemark/metadata";
 import { harmsIn, type DrillReport, type Harm, type Remedy } from "../runner/report.ts";
 
-const priceOf = ({ refused, unknown, unavailableMs }: LedgerCounts): string =>
+const priceOf = ({ refused, unknown, unavailableMs, readTwice }: LedgerCounts): string =>
   [
     `${counted(refused, "write")} refused`,
     ...(unknown > 0 ? [`${unknown} left in doubt`] : []),
+    ...(readTwice ? [`${readTwice} read twice`] : []),
     ...(unavailableMs === null ? [] : [`${seconds(unavailableMs)} unavailable`]),
   ].join(", ");
 
 const wordFor = (harm: Harm): string => (harm === "abortedRead" ? "read though aborted" : harm);
 
 /** What one remedy achieves, and at what price. */
-export function describeRemedy({ removes, timings, ledger, passedOver }: Remedy): string {
-  const left = harmsIn(ledger).map((harm) => `, though ${ledger[harm]} still ${wordFor(harm)}`);
+export function describeRemedy({ removes, skippedBefore, timings, ledger, passedOver }: Remedy): string {
+  const left = harmsIn(ledger)
+    .filter((harm) => harm !== "skipped" || skippedBefore === undefined)
+    .map((harm) => `, though ${ledger[harm]} still ${wordFor(harm)}`);
   const skipped = passedOver.map(({ step }) => step).join(", ");
   const waits = skipped && ` The wait in ${passedOver.length === 1 ? "step" : "steps"} ${skipped} did not come true.`;
-  return `Nothing ${removes.map(wordFor).join(" or ")} in ${timings} replays${left.join("")}. Price: ${priceOf(ledger)}.${waits}`;
+  const gain =
+    skippedBefore === undefined
+      ? `Nothing ${removes.map(wordFor).join(" or ")}`
+      : `Fewer skipped (${ledger.skipped}, not ${skippedBefore})`;
+  return `${gain} in ${timings} replays${left.join("")}. Price: ${priceOf(ledger)}.${waits}`;
 }
 
 /** How the search for remedies went. Undefined if nothing was harmed. */

@@ -5,7 +5,7 @@ import type { Drill, Step } from "../language/schema.ts";
 import { allPartitionsOf, brokerCount, producerNames, topicsOf, transactionalProducers } from "../language/settings.ts";
 import { harmsIn, type DrillReport, type Harm, type Remedy, type RemedySearch } from "../runner/report.ts";
 import { withSettings } from "../settings/with-settings.ts";
-import { saferSettings } from "./changes.ts";
+import { againstSkipping, saferSettings } from "./changes.ts";
 
 // The search is bounded by its replays and not by the clock, so that one seed gives one report on any machine. A long
 // replay counts for more than a short one: these three are in the units of `costOf`.
@@ -40,7 +40,7 @@ class Search {
   replays = 0;
   private spent = 0;
   readonly remedies: Remedy[] = [];
-  readonly tried = new Set<Settings>();
+  readonly tried = new Set<string>();
   private readonly reports = new Map<string, DrillReport>();
   private timings: number[] = [];
 
@@ -65,17 +65,18 @@ class Search {
 
   /**
    * Passes over any set that holds a remedy already found, so each remedy needs all of its changes. Returns false if the
-   * replays run out first.
+   * replays run out first. With no harm in `removes`, a set has only to make the group skip fewer records.
    */
   async tryAll(sets: readonly Settings[], removes: readonly Harm[]): Promise<boolean> {
     for (const set of sets) {
       if (this.remedies.some((found) => Object.keys(found.set).every((name) => name in set))) continue;
       if (this.spent >= this.budget) return false;
       const timings = await this.timingsPassed(set, removes);
-      this.tried.add(set);
+      this.tried.add(JSON.stringify(set));
       if (timings === 0) continue;
       const { ledger, passedOver } = await this.run(set, 0);
-      this.remedies.push({ set, removes, timings, ledger, passedOver });
+      const lessens = removes.length === 0 && { skippedBefore: (await this.run({}, 0)).ledger.skipped };
+      this.remedies.push({ set, removes, ...lessens, timings, ledger, passedOver });
     }
     return true;
   }
@@ -86,6 +87,7 @@ class Search {
     for (const timing of this.timings) {
       const report = await this.run(set, timing);
       if (report.problems.length > 0) return 0;
+      if (removes.length === 0 && report.ledger.skipped! >= (await this.run({}, timing)).ledger.skipped!) return 0;
       for (const harm of harmsIn(report.ledger)) {
         if (removes.includes(harm) || report.ledger[harm]! > (await this.run({}, timing)).ledger[harm]!) return 0;
       }
@@ -134,11 +136,15 @@ export async function findRemedies(drill: Drill, report: DrillReport, options: S
   const search = new Search(drill, Math.max(SEARCH_COST, MIN_REPLAYS * cost), options);
   const baseline = await search.reproduce(harms[0]!, timingsFor(cost));
   if (baseline === undefined) return ending({ outcome: "not-reproduced", replays: search.replays });
-  const sets = saferSettings(drill);
+  const sets = saferSettings(drill, harms.includes("skipped"));
   const shown = harms.filter((harm) => baseline[harm]);
   let isComplete = await search.tryAll(sets, shown);
   // If nothing removes every harm, something may still remove the worst.
   if (search.remedies.length === 0 && shown.length > 1) isComplete = await search.tryAll(sets, shown.slice(0, 1));
+  // No setting brings back the records that a step has deleted, and one may still keep the group from skipping others.
+  if (search.remedies.length === 0 && shown.includes("skipped")) {
+    isComplete = (await search.tryAll(againstSkipping(drill), [])) && isComplete;
+  }
   const { remedies, replays, tried } = search;
   const outcome = remedies.length > 0 ? "found" : "none-helps";
   return ending({ outcome, replays, tried: tried.size, isComplete, baseline }, remedies);

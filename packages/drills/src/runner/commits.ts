@@ -24,14 +24,15 @@ export const lagOf = ({ end, logStartOffset }: Reading, committed = 0): number =
  * no difference which requests put them there.
  */
 export class Commits {
-  private readonly log: CommittedLog<{ commit: Commit }>;
+  private readonly log: CommittedLog<{ commit: Commit; isTombstone: boolean }>;
 
   constructor(watch: DrillWatch) {
     this.log = new CommittedLog(watch, OFFSETS_TOPIC, ({ key, value }) => {
       const record = key && decodeGroupRecord(key, value);
-      if (record?.kind !== "offset" || record.value === null) return [];
+      if (record?.kind !== "offset") return [];
       const { groupId: group, topic, partition } = record;
-      return [{ commit: { group, topic, partition, offset: record.value.offset, time: record.value.commitTimestamp } }];
+      const { offset = 0, commitTimestamp: time = 0 } = record.value ?? {};
+      return [{ commit: { group, topic, partition, offset, time }, isTombstone: record.value === null }];
     });
   }
 
@@ -41,7 +42,7 @@ export class Commits {
 
   /** The oldest first, within each group. */
   get all(): Commit[] {
-    return this.log.entries.map(({ commit }) => commit);
+    return this.log.entries.flatMap(({ commit, isTombstone }) => (isTombstone ? [] : commit));
   }
 
   /** Without those that only say again where a partition is, as some clients' timers do. */
@@ -54,9 +55,10 @@ export class Commits {
     });
   }
 
-  /** The last commit of each partition that has one. */
+  /** The last commit of each partition that has had one. One that has expired, or gone with its topic, reads as 0. */
   offsets(group: string | undefined, topic: string): Map<number, number> {
-    return new Map(this.of(group, topic).map(({ partition, offset }) => [partition, offset]));
+    const own = this.log.entries.filter(({ commit }) => commit.group === group && commit.topic === topic);
+    return new Map(own.map(({ commit }) => [commit.partition, commit.offset]));
   }
 
   /** Tests `lag` and `committed`: in the partitions named, or else added up over all. */

@@ -1,8 +1,8 @@
-import { Consumer } from "@tidemark/client";
+import { Consumer, type ConsumerEvent, type OffsetReset } from "@tidemark/client";
 import { GroupReads } from "@tidemark/ledger";
-import { consumerConfigs, DRILL_MEMBER_PREFIX, resolveConfig } from "@tidemark/metadata";
-import { DescribeGroups, isTransactional } from "@tidemark/protocol";
-import { ExplainedError, messageOf, Signal, sleep } from "@tidemark/runtime";
+import { brokerConfigs, consumerConfigs, DRILL_MEMBER_PREFIX, partitionList, resolveConfig } from "@tidemark/metadata";
+import { isTransactional } from "@tidemark/protocol";
+import { background, ExplainedError, messageOf, Signal, sleep } from "@tidemark/runtime";
 import type { Drill } from "../language/schema.ts";
 import { consumerSettingsOf } from "../language/settings.ts";
 import type { JoinOrder } from "../language/step.ts";
@@ -13,7 +13,7 @@ const CATCH_UP_MS = 15_000;
 
 /** A consumer group that reads one topic. Unless they are set up otherwise, members commit only when a step says so. */
 export class DrillGroup {
-  readonly reads = new GroupReads();
+  readonly reads: GroupReads;
   /** The longest that a member may take to be missed, to commit, or over one record. */
   slowestTimerMs = 0;
   private readonly members = new Map<string, Consumer>();
@@ -27,25 +27,31 @@ export class DrillGroup {
     private readonly topic: TopicUnderTest,
     private readonly drill: Drill,
   ) {
+    this.reads = new GroupReads(id);
     this.resumed = new Signal(watch.cluster.env.clock);
   }
 
   join({ member: name, config, msPerRecord = 0 }: JoinOrder): void {
     const { env, bootstrapServers } = this.watch.cluster;
     const settings = consumerSettingsOf(this.drill, config);
-    const consumer = new Consumer(env, {
+    const consumer: Consumer = new Consumer(env, {
       ...settings,
       bootstrapServers,
       topics: [this.topic.name],
       "client.id": DRILL_MEMBER_PREFIX + name,
       "group.id": this.id,
-      // The reads themselves show what a truncation did to the group.
-      onTruncation: () => {},
+      onTruncation: ({ partition, divergedAt }) =>
+        this.reads.begin(name, partition, divergedAt, "truncation", env.clock.now()),
+      onEvent: (event) => this.members.get(name) === consumer && this.hear(name, event),
     });
     const resolved = resolveConfig(consumerConfigs, settings);
     const commitMs = resolved["enable.auto.commit"] ? resolved["auto.commit.interval.ms"] : 0;
     const pollMs = "max.poll.interval.ms" in settings ? resolved["max.poll.interval.ms"] : 0;
-    this.slowestTimerMs = Math.max(this.slowestTimerMs, resolved["session.timeout.ms"], commitMs, pollMs, msPerRecord);
+    const sessionMs =
+      resolved["group.protocol"] === "classic"
+        ? resolved["session.timeout.ms"]
+        : resolveConfig(brokerConfigs, this.watch.cluster.settings)["group.consumer.session.timeout.ms"];
+    this.slowestTimerMs = Math.max(this.slowestTimerMs, sessionMs, commitMs, pollMs, msPerRecord);
     this.reads.stopsAtOpen ||= resolved["isolation.level"] === "read_committed";
     this.members.set(name, consumer);
     this.consume(name, consumer, msPerRecord).catch(
@@ -68,16 +74,18 @@ export class DrillGroup {
     const consumer = this.member(name);
     if (how === "leave") await consumer.commit();
     this.members.delete(name);
+    this.reads.end(name, how);
+    // Its loop must wake up, to note what it leaves unread.
+    if (this.paused.delete(consumer)) this.resumed.notify();
     await consumer.close({ force: how === "crash" });
   }
 
   async obstacle({ consumed = 0, members }: { consumed?: number; members?: number }): Promise<string | undefined> {
     if (this.reads.total < consumed) return this.failure ?? `the group has read ${this.reads.total} records`;
     if (members === undefined) return undefined;
-    const coordinator = await this.watch.probe.coordinator(this.id);
-    const answer = await this.watch.probe.ask(coordinator ?? -1, DescribeGroups, { groups: [this.id] });
-    const group = answer?.groups[0];
-    if (group === undefined || group.errorCode !== 0) return "the group has no coordinator";
+    const { probe } = this.watch;
+    const group = await probe.group(await probe.coordinator(this.id), this.id);
+    if (group === undefined) return "the group has no coordinator";
     if (group.members.length === members && (members === 0 || group.state === "Stable")) return undefined;
     return this.failure ?? `the group is ${group.state}, with ${group.members.length} members`;
   }
@@ -100,6 +108,7 @@ export class DrillGroup {
         const end = stable ?? files.leo();
         const last = files.batchAt(end - 1)?.header;
         if (!last || this.reads.epochAt(partition, last.lastOffset) === last.leaderEpoch) continue;
+        if (this.reads.isResetTo(partition, end, state.leaderEpoch)) continue;
         // Markers and aborted records are not handed out. A position tells instead, unless it is from another history.
         let read = end - 1;
         while (isTransactional(last) && read >= 0 && this.reads.epochAt(partition, read) === undefined) read--;
@@ -126,16 +135,48 @@ export class DrillGroup {
     return consumer;
   }
 
+  private hear(member: string, event: ConsumerEvent): void {
+    if (event.kind === "reset") return this.hearReset(member, event);
+    this.reads.hear(member, event, this.watch.cluster.env.clock.now());
+    if (event.kind === "committed") return;
+    const deed = event.kind === "assigned" ? "starts to read" : "stops reading";
+    this.watch.note(
+      `member ${member} ${deed} ${partitionList(event.partitions)}${event.kind === "revoked" ? ", for a rebalance" : ""}`,
+      this.topic.name,
+    );
+  }
+
+  private hearReset(member: string, { topic, partition, policy, from, to, leader, leaderEpoch }: OffsetReset): void {
+    const { cluster } = this.watch;
+    const [place, time] = [{ topic, partition }, cluster.env.clock.now()];
+    const logStartOffset = policy === "earliest" ? to : this.watch.files(leader, place).logStartOffset;
+    const reset = { policy, from, leaderEpoch, logStartOffset };
+    this.reads.begin(member, partition, to, reset, time);
+    // That a group starts an untouched partition at its beginning is no news.
+    if (from !== null || to > 0 || this.reads.stints.at(-1)!.acknowledged) {
+      cluster.report({ kind: "offset-reset", ...place, member, policy, from, to, node: "lab", time });
+    }
+    if (policy === "earliest") return;
+    // The files show only whole segments, and DeleteRecords moves the start of a log into one.
+    const askLeader = async (): Promise<void> => {
+      const view = (await cluster.replicas(leader))?.find((one) => one.topic === topic && one.partition === partition);
+      reset.logStartOffset = Math.max(logStartOffset, view?.logStartOffset ?? 0);
+    };
+    background(cluster.env, askLeader());
+  }
+
   private async consume(name: string, consumer: Consumer, msPerRecord: number): Promise<void> {
     const isMember = (): boolean => this.members.get(name) === consumer;
     while (isMember()) {
-      for (const record of await consumer.poll()) {
-        if (msPerRecord > 0) await sleep(this.watch.cluster.env.clock, msPerRecord);
+      const records = await consumer.poll();
+      const stints = isMember() ? records.map((record) => this.reads.hand(name, record)) : [];
+      for (const [index, stint] of stints.entries()) {
+        if (msPerRecord > 0 && isMember()) await sleep(this.watch.cluster.env.clock, msPerRecord);
         if (this.paused.has(consumer)) await this.resumed.until(() => !this.paused.has(consumer));
-        if (!isMember()) return;
-        const token = this.topic.writer.tokenIn(record);
-        if (token !== undefined && this.reads.has(token)) this.watch.onReread?.(record);
-        this.reads.note(token, record.partition, record.offset, record.leaderEpoch);
+        const [record, token] = [records[index]!, this.topic.writer.tokenIn(records[index]!)];
+        if (isMember() && token !== undefined && this.reads.has(token)) this.watch.onReread?.(record);
+        if (isMember()) this.reads.note(stint, token, record);
+        else this.reads.abandon(stint, token, record);
       }
     }
   }

@@ -29,6 +29,7 @@ function addLedgers(a: LedgerCounts, b: LedgerCounts): LedgerCounts {
   return {
     ...a,
     ...add(countsOf(a), countsOf(b)),
+    ...((a.stoppedMs ?? b.stoppedMs) !== undefined && { stoppedMs: Math.max(a.stoppedMs ?? 0, b.stoppedMs ?? 0) }),
     errors: add(a.errors, b.errors),
     unavailableMs: waits.length > 0 ? Math.max(...waits) : null,
     latencyMs: (b.latencyMs?.p99 ?? -1) > (a.latencyMs?.p99 ?? -1) ? b.latencyMs : a.latencyMs,
@@ -54,6 +55,7 @@ export function joinVerdicts(verdicts: readonly (readonly [topic: string, Verdic
     duplicatedRuns: all(({ duplicatedRuns }) => duplicatedRuns),
     reorderedRuns: all(({ reorderedRuns }) => reorderedRuns),
     skippedRuns: all(({ skippedRuns }) => skippedRuns),
+    readTwiceRuns: all(({ readTwiceRuns }) => readTwiceRuns),
     resurrectedRuns: all(({ resurrectedRuns }) => resurrectedRuns),
     transactionRuns: [],
     logs: all(({ logs }) => logs),

@@ -16,7 +16,16 @@ export interface TimelineEntry {
 }
 
 /** What a remedy should remove, the worst first. */
-export const HARMS = ["lost", "torn", "abortedRead", "hanging", "resurrected", "duplicated", "reordered"] as const;
+export const HARMS = [
+  "lost",
+  "torn",
+  "abortedRead",
+  "hanging",
+  "resurrected",
+  "duplicated",
+  "reordered",
+  "skipped",
+] as const;
 export type Harm = (typeof HARMS)[number];
 
 export const harmsIn = (ledger: LedgerCounts): Harm[] => HARMS.filter((harm) => ledger[harm]);
@@ -32,6 +41,8 @@ export interface Remedy {
   /** As `--set` takes them. */
   readonly set: Settings;
   readonly removes: readonly Harm[];
+  /** Set where nothing removes the skipping, and this makes it less: how many records were skipped without it. */
+  readonly skippedBefore?: number;
   /** How many replays, each with other timing, showed that. */
   readonly timings: number;
   /** These two are from the replay with the run's own seed. */

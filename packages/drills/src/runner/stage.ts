@@ -102,7 +102,7 @@ export class Stage {
       writer,
       evidence: ledger.evidence(this.watch.events, { group: readsOf(name) }),
     }));
-    const { counts, runs } = judgeTransactions(all, topics, isOver);
+    const { counts, runs } = judgeTransactions(all, topics, { isOver, events: this.watch.events });
     return { ...verdict, ledger: { ...verdict.ledger, ...counts }, transactionRuns: runs };
   }
 }

@@ -10,6 +10,7 @@ import {
   actionUses,
   aimOrder,
   configsIn,
+  deleteOrder,
   endOrder,
   GROUP_ID,
   isName,
@@ -20,6 +21,7 @@ import {
 import { splitStep, topicIn } from "../language/step.ts";
 import { OwnLoad, type Load } from "../load/load.ts";
 import { Commits } from "./commits.ts";
+import { deleteRecords, deleteTopic } from "./deletions.ts";
 import type { DrillWatch } from "./drill-watch.ts";
 import { checkExpectations } from "./expectations.ts";
 import { Groups } from "./groups.ts";
@@ -61,7 +63,7 @@ export class StepRunner {
 
   async run(step: Step, number: number): Promise<void> {
     const [name, value] = splitStep(step);
-    const named = topicIn(value) ?? this.apps.named((value as Condition | null)?.app)?.spec.reads;
+    const named = topicIn(step) ?? this.apps.named((value as Condition | null)?.app)?.spec.reads;
     const index = this.stages[0]!.loads.findIndex(({ topic }) => topic.name === named);
     this.chosen = this.stages.map(({ loads }) => loads[Math.max(0, index)]!);
     this.stepNumber = number;
@@ -115,6 +117,13 @@ export class StepRunner {
         await this.watch.refresh();
         topic.growTo(count);
       }
+    },
+    "delete-records": async (order) => {
+      for (const load of this.chosen) await deleteRecords(this.admin, load, deleteOrder(order));
+    },
+    "delete-topic": async () => {
+      for (const load of this.chosen)
+        await deleteTopic(this.watch, this.admin, load, this.groups.readsOf(load.topic.name));
     },
     reassign: async (order) => {
       const { partition = 0, replicas } = Array.isArray(order) ? { replicas: order } : order;

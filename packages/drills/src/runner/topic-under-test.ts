@@ -38,6 +38,12 @@ export class TopicUnderTest<W extends Writer = Writer> {
     while (this.partitionCount < count) this.ledger.open(this.partitionCount++);
   }
 
+  /** Call this between the topic's deletion and its being made again. */
+  beginAgain(deletedAt: number): void {
+    this.ledger.beginAgain(deletedAt);
+    this.readers.length = 0;
+  }
+
   get partitions(): readonly PartitionState[] {
     return this.watch.image.topics.get(this.name)?.partitions ?? [];
   }

@@ -1,5 +1,6 @@
 import type { LossCause } from "../causes.ts";
 import { describeLoss, describeSuccessorOf } from "../describe-cause.ts";
+import type { LostState } from "./lost-state.ts";
 import type { Marker } from "./markers.ts";
 
 export type TransactionHarm = "torn" | "abortedRead" | "hanging";
@@ -8,6 +9,7 @@ export type TransactionHarm = "torn" | "abortedRead" | "hanging";
 export type TransactionCause =
   | { readonly kind: "records-lost"; readonly loss: LossCause }
   | { readonly kind: "marker-lost"; readonly loss: LossCause; readonly marker: Marker | undefined }
+  | ({ readonly kind: "coordinator-lost"; readonly marker: Marker | undefined } & LostState)
   | { readonly kind: "contrary-marker"; readonly marker: Marker }
   | { readonly kind: "late-write" | "no-marker" | "read-uncommitted" };
 
@@ -26,6 +28,18 @@ const HARMS: Record<TransactionHarm, string> = {
 
 const named = ({ type, offset }: Marker): string => `the ${type} marker at offset ${offset}`;
 
+function describeLostState({ broker, state, how }: LostState, marker: Marker | undefined): string {
+  const held =
+    state === "Ongoing"
+      ? "that the transaction had written here"
+      : `that the transaction was to ${state === "PrepareCommit" ? "commit" : "abort"}`;
+  const after = { "power-cut": ", after a power cut", "disk-wiped": ", after losing its disk", unknown: "" }[how];
+  const result = marker
+    ? `So ${named(marker)}, which was not meant for them, decides these records.`
+    : "So no marker was ever written for these records.";
+  return `The coordinator lost its log: __transaction_state had held ${held}, and broker ${broker} led it without that${after}. ${result}`;
+}
+
 function describeCause(cause: TransactionCause): string {
   switch (cause.kind) {
     case "records-lost":
@@ -34,6 +48,8 @@ function describeCause(cause: TransactionCause): string {
       const later = cause.marker ? ` So ${named(cause.marker)}, which came later, decides them.` : "";
       return `The marker that followed these records is gone. ${describeSuccessorOf(cause.loss)}${later}`;
     }
+    case "coordinator-lost":
+      return describeLostState(cause, cause.marker);
     case "contrary-marker":
       return `These records are decided by ${named(cause.marker)}: a marker ends whatever its producer has open.`;
     case "late-write":

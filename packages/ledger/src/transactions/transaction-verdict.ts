@@ -1,4 +1,5 @@
 // Holds what a producer was told of each transaction against what a read_committed consumer gets of it.
+import type { ClusterEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import type { PlacedCopy } from "../audit.ts";
 import type { LossCause } from "../causes.ts";
@@ -8,6 +9,7 @@ import { holds } from "../spans.ts";
 import { copiesIn } from "../surviving-log.ts";
 import type { Writer } from "../writer.ts";
 import { describeTransactionHarm, type TransactionCause, type TransactionHarm } from "./describe-transaction.ts";
+import { lostStateOf } from "./lost-state.ts";
 
 export interface Transaction {
   /** Such as "transaction 2 of producer a". */
@@ -44,6 +46,7 @@ class TopicStandings {
     readonly name: string,
     readonly writer: Writer,
     readonly evidence: Evidence,
+    private readonly events: readonly ClusterEvent[],
   ) {
     this.explainer = new Explainer(writer, evidence);
     for (const [partition, { history, surviving }] of evidence.partitions) {
@@ -69,6 +72,8 @@ class TopicStandings {
     const [copy] = copies as [PlacedCopy];
     const loss = this.lostMarkerOf(copy);
     if (loss) return { kind: "marker-lost", loss, marker: copy.marker };
+    const lost = lostStateOf(this.events, { ...copy, topic: this.name, answeredAt: this.writer.ledger.answeredAt(id) });
+    if (lost) return { kind: "coordinator-lost", ...lost, marker: copy.marker };
     if (copy.marker) return { kind: "contrary-marker", marker: copy.marker };
     return { kind: this.writer.ledger.outcome(id) === "acked" ? "no-marker" : "late-write" };
   }
@@ -84,7 +89,7 @@ class TopicStandings {
       .sort((a, b) => a.epoch - b.epoch || a.from - b.from)[0];
     if (first === undefined || holds(surviving!.log, first.epoch, first.from)) return undefined;
     const copies = [{ token: -1, offset: first.from, leaderEpoch: first.epoch, fate: "cut-off" as const }];
-    return this.explainer.causesIn(partition).ofLoss({ copies, acks: "all", ackedAt: Infinity });
+    return this.explainer.causesIn({ partition }).ofLoss({ copies, acks: "all", ackedAt: Infinity });
   }
 }
 
@@ -124,9 +129,11 @@ function* runsIn(standings: readonly Standing[]): Generator<Standing[]> {
 export function judgeTransactions(
   transactions: readonly Transaction[],
   evidence: readonly { readonly topic: string; readonly writer: Writer; readonly evidence: Evidence }[],
-  isOver: boolean,
+  { isOver, events }: { readonly isOver: boolean; readonly events: readonly ClusterEvent[] },
 ): TransactionVerdict {
-  const topics = new Map(evidence.map((one) => [one.topic, new TopicStandings(one.topic, one.writer, one.evidence)]));
+  const topics = new Map(
+    evidence.map((one) => [one.topic, new TopicStandings(one.topic, one.writer, one.evidence, events)]),
+  );
   const runs: TransactionRun[] = [];
   const hanging = new Set<string>();
   for (const transaction of transactions) {

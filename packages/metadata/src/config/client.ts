@@ -1,4 +1,4 @@
-import { CODECS } from "@tidemark/protocol";
+import { CODECS, GROUP_PROTOCOLS } from "@tidemark/protocol";
 import { choice, flag, INT_MAX, integer, LONG_MAX, text } from "./definition.ts";
 import type { ConfigDefinition, Resolved } from "./definition.ts";
 
@@ -47,6 +47,8 @@ export const adminConfigs = {
 export const consumerConfigs = {
   ...adminConfigs,
   "group.id": text("", "The group that shares the partitions and keeps the offsets."),
+  "group.protocol": choice(GROUP_PROTOCOLS, "Whether a rebalance stops every partition, or only those that move."),
+  "group.remote.assignor": text("", "With group.protocol=consumer, the coordinator's assignor: uniform or range."),
   "auto.offset.reset": choice(["latest", "earliest", "none"], "Where to start without a usable offset."),
   "isolation.level": choice(
     ["read_uncommitted", "read_committed"],
@@ -54,8 +56,8 @@ export const consumerConfigs = {
   ),
   "enable.auto.commit": flag(true, "In a group, commits what was handed out before the latest call for more."),
   "auto.commit.interval.ms": integer(5000, [0, INT_MAX], "The time between automatic commits."),
-  "session.timeout.ms": integer(45_000, [1, INT_MAX], "The silence after which the group drops a member."),
-  "heartbeat.interval.ms": integer(3000, [1, INT_MAX], "The time between heartbeats to the coordinator."),
+  "session.timeout.ms": integer(45_000, [1, INT_MAX], "The silence after which a classic group drops a member."),
+  "heartbeat.interval.ms": integer(3000, [1, INT_MAX], "The time between a classic member's heartbeats."),
   "max.poll.interval.ms": integer(300_000, [1, INT_MAX], "A member that asks for no records for this long leaves."),
   "max.poll.records": integer(500, [1, INT_MAX], "The most records that one poll returns."),
   "fetch.min.bytes": integer(1, [0, INT_MAX], "A fetch waits until the leader has this much."),

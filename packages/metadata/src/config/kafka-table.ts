@@ -185,18 +185,20 @@ export const KAFKA_BROKER_CONFIGS: readonly ConfigGroup[] = [
     rows: `
       transaction.state.log.load.buffer.size:int=5242880 transaction.two.phase.commit.enable:boolean=false`,
   },
-  // Newer group protocols. A client that asks for one is refused.
+  // The limits on a consumer group's own configs, which tidemark lacks, and the tuning of its coordinator.
+  {
+    rows: `
+      group.consumer.assignor.offload.enable:boolean=true group.consumer.max.assignment.interval.ms:int=15000
+      group.consumer.max.heartbeat.interval.ms:int=15000 group.consumer.max.session.timeout.ms:int=60000
+      group.consumer.migration.policy:string=bidirectional group.consumer.min.assignment.interval.ms:int=0
+      group.consumer.min.heartbeat.interval.ms:int=5000 group.consumer.min.session.timeout.ms:int=45000
+      group.consumer.regex.refresh.interval.ms:int=600000`,
+  },
+  // Share groups and Streams groups. A client that asks for one is refused.
   {
     rows: `
       errors.deadletterqueue.auto.create.topics.enable:boolean=false
-      errors.deadletterqueue.topic.name.prefix:string=dlq. group.consumer.assignment.interval.ms:int=1000
-      group.consumer.assignor.offload.enable:boolean=true group.consumer.assignors:list=uniform,range
-      group.consumer.heartbeat.interval.ms:int=5000 group.consumer.max.assignment.interval.ms:int=15000
-      group.consumer.max.heartbeat.interval.ms:int=15000 group.consumer.max.session.timeout.ms:int=60000
-      group.consumer.max.size:int=2147483647 group.consumer.migration.policy:string=bidirectional
-      group.consumer.min.assignment.interval.ms:int=0 group.consumer.min.heartbeat.interval.ms:int=5000
-      group.consumer.min.session.timeout.ms:int=45000 group.consumer.regex.refresh.interval.ms:int=600000
-      group.consumer.session.timeout.ms:int=45000 group.share.assignment.interval.ms:int=1000
+      errors.deadletterqueue.topic.name.prefix:string=dlq. group.share.assignment.interval.ms:int=1000
       group.share.assignor.offload.enable:boolean=true group.share.assignors:list=simple
       group.share.delivery.count.limit:int=5
       group.share.dlq.manager.class.name:string=org.apache.kafka.server.share.dlq.DefaultShareGroupDLQManager

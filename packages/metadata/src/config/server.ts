@@ -96,6 +96,22 @@ const groupConfigs = {
   "group.initial.rebalance.delay.ms": integer(3000, [0, INT_MAX], "How long an empty group waits for more members."),
   "group.min.session.timeout.ms": integer(6000, [1, INT_MAX], "The shortest session that a member may ask for."),
   "group.max.session.timeout.ms": integer(1_800_000, [1, INT_MAX], "The longest session that a member may ask for."),
+  "group.consumer.session.timeout.ms": integer(
+    45_000,
+    [1, INT_MAX],
+    "Under group.protocol=consumer, a member silent for this long is removed.",
+  ),
+  "group.consumer.heartbeat.interval.ms": integer(5000, [1, INT_MAX], "The time between such a member's heartbeats."),
+  "group.consumer.assignment.interval.ms": integer(
+    1000,
+    [0, INT_MAX],
+    "The least time between two of such a group's targets.",
+  ),
+  "group.consumer.assignors": {
+    ...list(["uniform", "range"], "The assignors that such a member may ask for. The first is the default."),
+    default: "uniform,range",
+  },
+  "group.consumer.max.size": integer(INT_MAX, [1, INT_MAX], "The most members that such a group may have."),
 };
 
 const transactionConfigs = {

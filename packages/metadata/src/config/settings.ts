@@ -76,11 +76,16 @@ export function checkSettings(
   throw new ConfigError(problems[0]!.configName, lines.join("\n"));
 }
 
-/** Data of format 2 may hold any whole number for these, from when they had no effect. */
+/** Data of format 2 may hold any value of their type for these, from when they had no effect. */
 const ONCE_UNCHECKED = new Set([
   "compression.gzip.level",
   "compression.zstd.level",
   "controlled.shutdown.max.retries",
+  "group.consumer.assignment.interval.ms",
+  "group.consumer.assignors",
+  "group.consumer.heartbeat.interval.ms",
+  "group.consumer.max.size",
+  "group.consumer.session.timeout.ms",
   "internal.segment.bytes",
   "producer.id.expiration.check.interval.ms",
   "segment.index.bytes",

@@ -73,7 +73,13 @@ export interface ControlApi {
   /** Without `partitions`, all that need it. */
   "elect-leaders": Call<{ type: "preferred" | "unclean"; partitions?: readonly TopicPartition[] }, PerPartition>;
   /** Null replicas cancel a reassignment. */
-  reassign: Call<{ partitions: readonly (TopicPartition & { replicas: readonly number[] | null })[] }, PerPartition>;
+  reassign: Call<
+    {
+      partitions: readonly (TopicPartition & { replicas: readonly number[] | null })[];
+      keepsReplicationFactor?: boolean;
+    },
+    PerPartition
+  >;
 }
 
 export type ControlCall = keyof ControlApi;

@@ -1,4 +1,4 @@
-import type { TopicPartition } from "@tidemark/protocol";
+import { ZERO_UUID, type TopicNameOrId, type TopicPartition } from "@tidemark/protocol";
 import type { Settings } from "../config/definition.ts";
 
 export const NO_LEADER = -1;
@@ -78,8 +78,11 @@ export class MetadataImage {
   cluster: ClusterRecord = { type: "cluster", clusterId: "", nextProducerId: 0, settings: {} };
   readonly brokers = new Map<number, BrokerRegistration>();
   readonly topics = new Map<string, TopicImage>();
+  /** Built when it is first needed after a change of topics. */
+  private topicsById: Map<string, TopicImage> | undefined;
 
   apply({ version, full, records }: MetadataUpdate): this {
+    if (full || records.some(({ type }) => type === "topic" || type === "topic-removed")) this.topicsById = undefined;
     if (full) {
       this.brokers.clear();
       this.topics.clear();
@@ -98,6 +101,15 @@ export class MetadataImage {
   snapshot(): MetadataUpdate {
     const topics = [...this.topics.values()].flatMap(({ partitions, ...topic }) => [topic, ...partitions]);
     return { version: this.version, full: true, records: [this.cluster, ...this.brokers.values(), ...topics] };
+  }
+
+  topicWithId(id: string): TopicImage | undefined {
+    return (this.topicsById ??= new Map([...this.topics.values()].map((topic) => [topic.id, topic]))).get(id);
+  }
+
+  /** The name of the topic that a request means. Undefined for an id that no topic has. */
+  nameOf({ name, id }: TopicNameOrId): string | undefined {
+    return id === ZERO_UUID ? name : this.topicWithId(id)?.name;
   }
 
   partition(topic: string, partition: number): PartitionState | undefined {

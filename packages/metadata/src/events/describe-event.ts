@@ -1,7 +1,7 @@
-import { partitionName } from "@tidemark/protocol";
+import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import { topicConfigs } from "../config/server.ts";
 import { findConfig } from "../config/settings.ts";
-import { brokerList, counted, idList, nodeName, offsetRange, seconds } from "../wording.ts";
+import { brokerList, counted, idList, nodeName, offsetRange, partitionList, seconds } from "../wording.ts";
 import type { ClusterEvent, ElectionCause, EventOf, RebalanceCause } from "./events.ts";
 
 function inert(settings: Readonly<Record<string, string | null>>): string {
@@ -32,7 +32,27 @@ const REBALANCE_CAUSES: Record<RebalanceCause, string> = {
   "session-expired": "has stopped heartbeating",
   "sync-missed": "did not ask for its assignment",
   "store-failed": "made an assignment that could not be replicated",
+  "subscription-changed": "has changed its subscription",
+  "topics-changed": "finds that the group's topics have changed",
+  "revocation-missed": "did not give up its partitions in time",
 };
+
+/** A classic member's id begins with its client's. Under the consumer protocol a client makes up any. */
+const memberOf = ({ member, clientId = "" }: { member: string; clientId?: string }): string =>
+  JSON.stringify((member.startsWith(clientId) ? member : `${clientId.slice(0, 200)}-${member}`).slice(0, 400));
+
+function describeAssignment(event: EventOf<"member-assigned">): string {
+  const part = (deed: string, some: readonly TopicPartition[]): string[] =>
+    some.length > 0 ? [`${deed} ${partitionList(some)}`] : [];
+  const parts = [...part("is told to give up", event.taken), ...part("is given", event.given)];
+  return `in group ${JSON.stringify(event.group)}, ${memberOf(event)} ${parts.join(", and ")}`;
+}
+
+function describeReset({ member, policy, from, to }: EventOf<"offset-reset">): string {
+  const [why, deed] =
+    from === null ? ["finds no commit", "starts at"] : [`cannot go on at offset ${from}`, "resets to"];
+  return `member ${member} ${why}, and ${deed} offset ${to} (auto.offset.reset=${policy})`;
+}
 
 function describeElection(event: EventOf<"leader-elected">): string {
   const elected = `broker ${event.leader} is elected leader for epoch ${event.leaderEpoch}`;
@@ -131,9 +151,17 @@ function sentence(event: ClusterEvent): string {
     case "feature-refused":
       return `${self} refuses ${JSON.stringify(event.clientId ?? "a client")}: tidemark has no ${event.feature}`;
     case "group-rebalancing":
-      return `group ${JSON.stringify(event.group)} rebalances: ${JSON.stringify(event.member)} ${REBALANCE_CAUSES[event.cause]}`;
+      return `group ${JSON.stringify(event.group)} rebalances: ${memberOf(event)} ${REBALANCE_CAUSES[event.cause]}`;
     case "group-settled":
-      return `group ${JSON.stringify(event.group)} has ${counted(event.members, "member")} in generation ${event.generation}`;
+      return `group ${JSON.stringify(event.group)} has ${counted(event.members, "member")} in ${event.protocol === "consumer" ? "epoch" : "generation"} ${event.generation}`;
+    case "member-assigned":
+      return describeAssignment(event);
+    case "commit-expired":
+      return `the commit of group ${JSON.stringify(event.group)} at offset ${event.offset} expires (offsets.retention.minutes)`;
+    case "offset-out-of-range":
+      return `offset ${event.offset} is out of range for ${JSON.stringify(event.clientId ?? "a client")}: the log of ${self} starts at ${event.logStartOffset} and ends at ${event.leo}`;
+    case "offset-reset":
+      return describeReset(event);
     case "member-replaced":
       return `static member ${JSON.stringify(event.instance)} of group ${JSON.stringify(event.group)} is back, and its earlier run is fenced`;
     case "group-loaded":

@@ -1,4 +1,4 @@
-import type { MarkerType, TopicPartition, TransactionState } from "@tidemark/protocol";
+import type { GroupProtocol, MarkerType, TopicPartition, TransactionState } from "@tidemark/protocol";
 import type { Settings } from "../config/definition.ts";
 
 type Ids = readonly number[];
@@ -53,7 +53,18 @@ interface ControllerPartitionEvents {
 }
 
 export type RebalanceCause =
-  "member-joined" | "member-rejoined" | "member-left" | "session-expired" | "sync-missed" | "store-failed";
+  | "member-joined"
+  | "member-rejoined"
+  | "member-left"
+  | "session-expired"
+  | "sync-missed"
+  | "store-failed"
+  | "subscription-changed"
+  | "topics-changed"
+  | "revocation-missed";
+
+/** What a `feature-refused` names when a member's protocol is not that of its group. */
+export const MIXED_GROUPS = "groups whose members mix the classic and the consumer protocol";
 
 export type TruncationCause = "leader-epoch" | "leader-leo" | "high-watermark";
 
@@ -67,9 +78,17 @@ interface BrokerEvents {
   "connection-closed": { problem: string; clientId: string | null };
   /** A client asked for something that tidemark lacks. */
   "feature-refused": { feature: string; clientId: string | null };
-  /** `generation` is the one that ends. */
-  "group-rebalancing": { group: string; generation: number; cause: RebalanceCause; member: string };
-  "group-settled": { group: string; generation: number; members: number };
+  /** `generation` is the one that ends. Under the consumer protocol it is the group's epoch, and `clientId` is given. */
+  "group-rebalancing": { group: string; generation: number; cause: RebalanceCause; member: string; clientId?: string };
+  "group-settled": { group: string; protocol: GroupProtocol; generation: number; members: number };
+  /** Under the consumer protocol, a member is given partitions, or told to give some up. */
+  "member-assigned": {
+    group: string;
+    member: string;
+    clientId: string;
+    given: readonly TopicPartition[];
+    taken: readonly TopicPartition[];
+  };
   /** A static member has started again, and takes the place of its earlier run under a new member id. */
   "member-replaced": { group: string; instance: string; member: string };
   /** This broker now coordinates the group, from what its replica of __consumer_offsets holds. */
@@ -137,6 +156,10 @@ interface BrokerPartitionEvents {
   "log-compacted": { from: number; to: number };
   /** A run of the same refusal is reported about once a second. */
   "write-refused": { error: string; acks: number; isr: Ids; minIsr: number };
+  /** A consumer has asked for an offset outside [`logStartOffset`, `leo`]. */
+  "offset-out-of-range": { clientId: string | null; offset: number; logStartOffset: number; leo: number };
+  /** The group's coordinator forgets its commit, by `offsets.retention.minutes`. */
+  "commit-expired": { group: string; offset: number };
   "duplicate-dropped": { producerId: number; baseSequence: number; baseOffset: number };
 }
 
@@ -192,6 +215,8 @@ interface LabPartitionEvents {
     producerId: number;
     baseSequence: number;
   };
+  /** A drill's member has gone where its `auto.offset.reset` says. `from` is null if the group had no commit. */
+  "offset-reset": { member: string; policy: "earliest" | "latest"; from: number | null; to: number };
   /** Offsets in [`from`, `to`) went with this broker's disk, or were not flushed when it lost power. */
   "records-dropped": { broker: number; from: number; to: number; cause: "power-cut" | "disk-wiped" };
 }

@@ -150,16 +150,19 @@ export const ElectLeaders = defineApi({
   response: { throttleTimeMs, errorCode: int16.since(1, 0), topics: partitionOutcomes },
 });
 
+const allowReplicationFactorChange = boolean.since(1, true);
+
 export const AlterPartitionReassignments = defineApi({
   key: 45,
   name: "AlterPartitionReassignments",
-  versions: [0, 0],
+  versions: [0, 1],
   flexibleFrom: 0,
   request: {
     timeoutMs: int32,
+    allowReplicationFactorChange,
     topics: structs({ name: string, partitions: structs({ index: int32, replicas: nullableArray(int32) }) }),
   },
-  response: { throttleTimeMs, ...outcome, topics: partitionOutcomes },
+  response: { throttleTimeMs, allowReplicationFactorChange, ...outcome, topics: partitionOutcomes },
 });
 
 export const ListPartitionReassignments = defineApi({
@@ -181,11 +184,12 @@ export const ListPartitionReassignments = defineApi({
 export const DescribeLogDirs = defineApi({
   key: 35,
   name: "DescribeLogDirs",
-  versions: [1, 2],
+  versions: [1, 5],
   flexibleFrom: 2,
   request: { topics: topicPartitions },
   response: {
     throttleTimeMs,
+    errorCode: int16.since(3, 0),
     results: structs({
       errorCode: int16,
       logDir: string,
@@ -193,6 +197,10 @@ export const DescribeLogDirs = defineApi({
         name: string,
         partitions: structs({ index: int32, sizeBytes: int64, offsetLag: int64.or(0), isFuture: boolean.or(false) }),
       }),
+      /** Of the disk. -1 is Kafka's value for a size that is not known. */
+      totalBytes: int64.since(4, -1),
+      usableBytes: int64.since(4, -1),
+      isCordoned: boolean.since(5, false),
     }),
   },
 });

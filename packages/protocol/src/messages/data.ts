@@ -1,7 +1,9 @@
 // The requests that move records, and those that clients need in order to send them.
-import { defineApi } from "../wire/api.ts";
+import { defineApi, type Request } from "../wire/api.ts";
 import { array, boolean, bytes, int8, int16, int32, int64, nullableArray } from "../wire/schema.ts";
-import { nullableString, optionalString, string, struct, structs, uuid, ZERO_UUID } from "../wire/schema.ts";
+import { nullableString, optionalString, string, struct, structs } from "../wire/schema.ts";
+import { topicNameOrId, uuid, ZERO_UUID } from "../wire/schema.ts";
+import { OPERATIONS_NOT_ASKED_FOR } from "./acls.ts";
 
 /** How a Produce request says acks=all. */
 export const ACKS_ALL = -1;
@@ -9,18 +11,18 @@ export const ACKS_ALL = -1;
 export const Produce = defineApi({
   key: 0,
   name: "Produce",
-  versions: [3, 12],
+  versions: [3, 13],
   sends: [3, 9],
   flexibleFrom: 9,
   request: {
     transactionalId: nullableString.or(null),
     acks: int16,
     timeoutMs: int32,
-    topics: structs({ name: string, partitions: structs({ index: int32, records: bytes }) }),
+    topics: structs({ ...topicNameOrId(13), partitions: structs({ index: int32, records: bytes }) }),
   },
   response: {
     topics: structs({
-      name: string,
+      ...topicNameOrId(13),
       partitions: structs({
         index: int32,
         errorCode: int16,
@@ -37,14 +39,18 @@ export const Produce = defineApi({
 
 export const IsolationLevel = { read_uncommitted: 0, read_committed: 1 } as const;
 
+/** Followers send this version, the first with both topic ids and their broker epoch. */
+export const FOLLOWER_FETCH_VERSION = 15;
+
 export const Fetch = defineApi({
   key: 1,
   name: "Fetch",
-  versions: [4, 12],
+  versions: [4, 18],
+  sends: [4, 12],
   flexibleFrom: 12,
   request: {
-    /** The follower's broker id, or -1 for a consumer. */
-    replicaId: int32.or(-1),
+    /** The follower's broker id, or -1 for a consumer. From v15 it is in `replicaState`. */
+    replicaId: int32.before(15, -1),
     maxWaitMs: int32,
     minBytes: int32,
     maxBytes: int32,
@@ -52,7 +58,7 @@ export const Fetch = defineApi({
     sessionId: int32.since(7, 0),
     sessionEpoch: int32.since(7, -1),
     topics: structs({
-      name: string,
+      ...topicNameOrId(13),
       partitions: structs({
         index: int32,
         currentLeaderEpoch: int32.since(9, -1),
@@ -61,20 +67,17 @@ export const Fetch = defineApi({
         logStartOffset: int64.since(5, -1),
         maxBytes: int32,
       }),
-      /** Keeps a follower from copying a deleted topic into a new one of the same name. Like the tag below, our own. */
-      topicId: string.tagged(10_000),
     }),
-    forgottenTopics: structs({ name: string, partitions: array(int32) }).since(7, []),
+    forgottenTopics: structs({ ...topicNameOrId(13), partitions: array(int32) }).since(7, []),
     rackId: string.since(11, ""),
-    /** The follower's broker epoch. Kafka carries it from v15, which needs topic ids; this tag is tidemark's own. */
-    replicaEpoch: int64.tagged(10_000),
+    replicaState: struct({ replicaId: int32, brokerEpoch: int64 }).tagged(1),
   },
   response: {
     throttleTimeMs: int32.or(0),
     errorCode: int16.since(7, 0),
     sessionId: int32.since(7, 0),
     topics: structs({
-      name: string,
+      ...topicNameOrId(13),
       partitions: structs({
         index: int32,
         errorCode: int16,
@@ -90,15 +93,26 @@ export const Fetch = defineApi({
   },
 });
 
+/** Who sends a fetch. Each of the two is -1 if it is a consumer, and the epoch also before v15. */
+export const replicaOf = ({
+  replicaState,
+  replicaId,
+}: Request<typeof Fetch>): { replicaId: number; brokerEpoch: number } => replicaState ?? { replicaId, brokerEpoch: -1 };
+
 /** The special timestamps of ListOffsets. */
 export const LATEST_TIMESTAMP = -1;
 export const EARLIEST_TIMESTAMP = -2;
 export const MAX_TIMESTAMP = -3;
+/** These three ask about tiered storage. */
+export const EARLIEST_LOCAL_TIMESTAMP = -4;
+export const LATEST_TIERED_TIMESTAMP = -5;
+export const EARLIEST_PENDING_UPLOAD_TIMESTAMP = -6;
 
 export const ListOffsets = defineApi({
   key: 2,
   name: "ListOffsets",
-  versions: [1, 7],
+  versions: [1, 11],
+  sends: [1, 7],
   flexibleFrom: 6,
   request: {
     replicaId: int32.or(-1),
@@ -107,6 +121,7 @@ export const ListOffsets = defineApi({
       name: string,
       partitions: structs({ index: int32, currentLeaderEpoch: int32.since(4, -1), timestamp: int64 }),
     }),
+    timeoutMs: int32.since(10, 0),
   },
   response: {
     throttleTimeMs: int32.since(2, 0),
@@ -123,12 +138,10 @@ export const ListOffsets = defineApi({
   },
 });
 
-export const OPERATIONS_NOT_ASKED_FOR = -(2 ** 31);
-
 export const Metadata = defineApi({
   key: 3,
   name: "Metadata",
-  versions: [0, 12],
+  versions: [0, 13],
   sends: [4, 12],
   flexibleFrom: 9,
   request: {
@@ -159,6 +172,7 @@ export const Metadata = defineApi({
       authorizedOperations: int32.since(8, OPERATIONS_NOT_ASKED_FOR),
     }),
     authorizedOperations: int32.since(8, OPERATIONS_NOT_ASKED_FOR).before(11, OPERATIONS_NOT_ASKED_FOR),
+    errorCode: int16.since(13, 0),
   },
 });
 
@@ -216,10 +230,16 @@ export const DeleteRecords = defineApi({
 export const ApiVersions = defineApi({
   key: 18,
   name: "ApiVersions",
-  versions: [0, 4],
+  versions: [0, 5],
   sends: [0, 0],
   flexibleFrom: 3,
-  request: { clientSoftwareName: string.since(3, ""), clientSoftwareVersion: string.since(3, "") },
+  request: {
+    clientSoftwareName: string.since(3, ""),
+    clientSoftwareVersion: string.since(3, ""),
+    /** Whom the client expects at this address. */
+    clusterId: nullableString.since(5, null),
+    nodeId: int32.since(5, -1),
+  },
   response: {
     errorCode: int16,
     apiKeys: structs({ apiKey: int16, minVersion: int16, maxVersion: int16 }),

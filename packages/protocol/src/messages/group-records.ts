@@ -1,11 +1,8 @@
 // The records of __consumer_offsets, in Kafka's formats, so that Kafka's tools can print them.
-import { Reader } from "../wire/reader.ts";
+import { MalformedError, Reader } from "../wire/reader.ts";
 import { bytes, int32, int64, nullableString, string, struct, structs } from "../wire/schema.ts";
-import { decodeVersioned, encodeVersioned } from "../wire/versioned.ts";
-
-const OFFSET_KEY = { version: 1, flexible: false };
-const GROUP_KEY = { version: 2, flexible: false };
-const VALUE = { version: 3, flexible: false };
+import { decodeVersioned, encodeVersioned, type RecordFormat } from "../wire/versioned.ts";
+import { CONSUMER_GROUP_FORMATS, type ConsumerGroupRecord } from "./consumer-group-records.ts";
 
 const OffsetCommitKey = struct({ groupId: string, topic: string, partition: int32 });
 const OffsetCommitValue = struct({ offset: int64, leaderEpoch: int32, metadata: string, commitTimestamp: int64 });
@@ -32,35 +29,40 @@ export type OffsetCommitKey = ReturnType<typeof OffsetCommitKey.read>;
 export type OffsetCommitValue = ReturnType<typeof OffsetCommitValue.read>;
 export type GroupMetadataValue = ReturnType<typeof GroupMetadataValue.read>;
 
-/** Each replaces the earlier ones with its key. A null value is a tombstone. */
+/** Each replaces the earlier ones with its key. A null value is a tombstone. "group" is that of the classic protocol. */
 export type GroupRecord =
   | ({ kind: "offset"; value: OffsetCommitValue | null } & OffsetCommitKey)
-  | { kind: "group"; groupId: string; value: GroupMetadataValue | null };
+  | { kind: "group"; groupId: string; value: GroupMetadataValue | null }
+  | ConsumerGroupRecord;
+
+const VALUE = { version: 3, flexible: false };
+
+const FORMATS: Record<GroupRecord["kind"], RecordFormat> = {
+  offset: { type: 1, key: OffsetCommitKey, value: OffsetCommitValue, layout: VALUE },
+  group: { type: 2, key: GroupMetadataKey, value: GroupMetadataValue, layout: VALUE },
+  ...CONSUMER_GROUP_FORMATS,
+};
+
+const KINDS = new Map(Object.entries(FORMATS).map(([kind, { type }]) => [type, kind as GroupRecord["kind"]]));
 
 export function encodeGroupRecord(record: GroupRecord): { key: Buffer; value: Buffer | null } {
-  return record.kind === "offset"
-    ? {
-        key: encodeVersioned(OffsetCommitKey, OFFSET_KEY, record),
-        value: record.value && encodeVersioned(OffsetCommitValue, VALUE, record.value),
-      }
-    : {
-        key: encodeVersioned(GroupMetadataKey, GROUP_KEY, record),
-        value: record.value && encodeVersioned(GroupMetadataValue, VALUE, record.value),
-      };
+  const { type, key, value, layout } = FORMATS[record.kind];
+  return {
+    key: encodeVersioned(key, { version: type, flexible: false }, record as never),
+    value: record.value && encodeVersioned(value, layout, record.value as never),
+  };
 }
 
 export function decodeGroupRecord(key: Buffer, value: Buffer | null): GroupRecord {
-  return new Reader(key).int16() === OFFSET_KEY.version
-    ? {
-        kind: "offset",
-        ...decodeVersioned(OffsetCommitKey, OFFSET_KEY, key),
-        value: value && decodeVersioned(OffsetCommitValue, VALUE, value),
-      }
-    : {
-        kind: "group",
-        ...decodeVersioned(GroupMetadataKey, GROUP_KEY, key),
-        value: value && decodeVersioned(GroupMetadataValue, VALUE, value),
-      };
+  const type = new Reader(key).int16();
+  const kind = KINDS.get(type);
+  if (kind === undefined) throw new MalformedError(`a group's record is of the unknown type ${type}`);
+  const format = FORMATS[kind];
+  return {
+    kind,
+    ...decodeVersioned(format.key, { version: type, flexible: false }, key),
+    value: value && decodeVersioned(format.value, format.layout, value),
+  } as GroupRecord;
 }
 
 /** The partition of its internal topic that holds a group or a transactional id: Java's hash of it, as in Kafka. */

@@ -1,17 +1,17 @@
-// The classic consumer group protocol.
+// The classic group protocol, and the requests about commits, which both protocols use.
 import { defineApi } from "../wire/api.ts";
 import { array, boolean, bytes, int8, int16, int32, int64, nullableArray } from "../wire/schema.ts";
-import { nullableString, optionalString, string, struct, structs } from "../wire/schema.ts";
-import { OPERATIONS_NOT_ASKED_FOR } from "./data.ts";
+import { nullableString, optionalString, string, struct, structs, topicNameOrId } from "../wire/schema.ts";
+import { OPERATIONS_NOT_ASKED_FOR } from "./acls.ts";
 
-const partitionErrors = structs({ name: string, partitions: structs({ index: int32, errorCode: int16 }) });
+const partitionErrors = structs({ index: int32, errorCode: int16 });
 
 export const CoordinatorType = { group: 0, transaction: 1 } as const;
 
 export const FindCoordinator = defineApi({
   key: 10,
   name: "FindCoordinator",
-  versions: [0, 4],
+  versions: [0, 6],
   sends: [0, 3],
   flexibleFrom: 3,
   // From v4 it asks for several keys at once.
@@ -37,16 +37,18 @@ export const FindCoordinator = defineApi({
 export const OffsetCommit = defineApi({
   key: 8,
   name: "OffsetCommit",
-  versions: [2, 8],
+  versions: [2, 10],
+  sends: [2, 9],
   flexibleFrom: 8,
   request: {
     groupId: string,
+    /** Under the consumer protocol this is the member's epoch. */
     generationId: int32.or(-1),
     memberId: string.or(""),
     groupInstanceId: nullableString.since(7, null),
     retentionTimeMs: int64.before(5, -1),
     topics: structs({
-      name: string,
+      ...topicNameOrId(10),
       partitions: structs({
         index: int32,
         offset: int64,
@@ -55,12 +57,15 @@ export const OffsetCommit = defineApi({
       }),
     }),
   },
-  response: { throttleTimeMs: int32.since(3, 0), topics: partitionErrors },
+  response: {
+    throttleTimeMs: int32.since(3, 0),
+    topics: structs({ ...topicNameOrId(10), partitions: partitionErrors }),
+  },
 });
 
-const wantedCommits = nullableArray(struct({ name: string, partitions: array(int32) }));
+const wantedCommits = nullableArray(struct({ ...topicNameOrId(10), partitions: array(int32) }));
 const commits = structs({
-  name: string,
+  ...topicNameOrId(10),
   partitions: structs({
     index: int32,
     offset: int64.or(-1),
@@ -73,14 +78,19 @@ const commits = structs({
 export const OffsetFetch = defineApi({
   key: 9,
   name: "OffsetFetch",
-  versions: [1, 8],
+  versions: [1, 10],
   sends: [2, 7],
   flexibleFrom: 6,
   // From v8 it asks for several groups at once.
   request: {
     groupId: string.before(8, ""),
     topics: wantedCommits.before(8, null),
-    groups: structs({ groupId: string, topics: wantedCommits }).since(8, []),
+    groups: structs({
+      groupId: string,
+      memberId: nullableString.since(9, null),
+      memberEpoch: int32.since(9, -1),
+      topics: wantedCommits,
+    }).since(8, []),
     requireStable: boolean.since(7, false),
   },
   response: {
@@ -178,13 +188,15 @@ export const SyncGroup = defineApi({
 export const DescribeGroups = defineApi({
   key: 15,
   name: "DescribeGroups",
-  versions: [0, 5],
+  versions: [0, 6],
+  sends: [0, 5],
   flexibleFrom: 5,
   request: { groups: array(string), includeAuthorizedOperations: boolean.since(3, false) },
   response: {
     throttleTimeMs: int32.since(1, 0),
     groups: structs({
       errorCode: int16,
+      errorMessage: nullableString.since(6, null),
       groupId: string,
       state: string.or(""),
       protocolType: string.or(""),
@@ -205,23 +217,26 @@ export const DescribeGroups = defineApi({
 export const ListGroups = defineApi({
   key: 16,
   name: "ListGroups",
-  versions: [0, 4],
+  versions: [0, 5],
   flexibleFrom: 3,
-  request: { statesFilter: array(string).since(4, []) },
+  request: { statesFilter: array(string).since(4, []), typesFilter: array(string).since(5, []) },
   response: {
     throttleTimeMs: int32.since(1, 0),
     errorCode: int16,
-    groups: structs({ groupId: string, protocolType: string, state: string.since(4, "") }),
+    groups: structs({ groupId: string, protocolType: string, state: string.since(4, ""), type: string.since(5, "") }),
   },
 });
 
 export const DeleteGroups = defineApi({
   key: 42,
   name: "DeleteGroups",
-  versions: [0, 2],
+  versions: [0, 3],
   flexibleFrom: 2,
   request: { groups: array(string) },
-  response: { throttleTimeMs: int32.or(0), results: structs({ groupId: string, errorCode: int16 }) },
+  response: {
+    throttleTimeMs: int32.or(0),
+    results: structs({ groupId: string, errorCode: int16, errorMessage: nullableString.since(3, null) }),
+  },
 });
 
 export const OffsetDelete = defineApi({
@@ -229,7 +244,11 @@ export const OffsetDelete = defineApi({
   name: "OffsetDelete",
   versions: [0, 0],
   request: { groupId: string, topics: structs({ name: string, partitions: array(int32) }) },
-  response: { errorCode: int16, throttleTimeMs: int32.or(0), topics: partitionErrors },
+  response: {
+    errorCode: int16,
+    throttleTimeMs: int32.or(0),
+    topics: structs({ name: string, partitions: partitionErrors }),
+  },
 });
 
 // What consumers put inside the opaque bytes of JoinGroup and SyncGroup. Later versions only add fields at the end.

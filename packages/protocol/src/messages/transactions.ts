@@ -1,6 +1,7 @@
 // The requests of transactions: a producer's, those between brokers, and those of kafka-transactions.
 import { defineApi } from "../wire/api.ts";
 import { array, boolean, int8, int16, int32, int64, nullableString, string, structs } from "../wire/schema.ts";
+import { topicNameOrId } from "../wire/schema.ts";
 
 /** The feature that tells clients which version of the protocol to speak. */
 export const TRANSACTION_VERSION = "transaction.version";
@@ -79,7 +80,7 @@ export const WriteTxnMarkers = defineApi({
 export const TxnOffsetCommit = defineApi({
   key: 28,
   name: "TxnOffsetCommit",
-  versions: [0, 5],
+  versions: [0, 6],
   sends: [3, 4],
   flexibleFrom: 3,
   request: {
@@ -91,7 +92,7 @@ export const TxnOffsetCommit = defineApi({
     memberId: string.since(3, ""),
     groupInstanceId: nullableString.since(3, null),
     topics: structs({
-      name: string,
+      ...topicNameOrId(6),
       partitions: structs({
         index: int32,
         offset: int64,
@@ -100,7 +101,10 @@ export const TxnOffsetCommit = defineApi({
       }),
     }),
   },
-  response: { throttleTimeMs: int32.or(0), topics: partitionErrors },
+  response: {
+    throttleTimeMs: int32.or(0),
+    topics: structs({ ...topicNameOrId(6), partitions: structs({ index: int32, errorCode: int16 }) }),
+  },
 });
 
 export const DescribeProducers = defineApi({
@@ -155,9 +159,14 @@ export const DescribeTransactions = defineApi({
 export const ListTransactions = defineApi({
   key: 66,
   name: "ListTransactions",
-  versions: [0, 1],
+  versions: [0, 2],
   flexibleFrom: 0,
-  request: { states: array(string).or([]), producerIds: array(int64).or([]), longerThanMs: int64.since(1, -1) },
+  request: {
+    states: array(string).or([]),
+    producerIds: array(int64).or([]),
+    longerThanMs: int64.since(1, -1),
+    idPattern: nullableString.since(2, null),
+  },
   response: {
     throttleTimeMs: int32.or(0),
     errorCode: int16,

@@ -107,6 +107,14 @@ export const nullableString = new Field<string | null>(
   },
 );
 export const string = notNull(nullableString);
+/** How a message names a topic: by its name, and from `version` on by its id, which a later topic of that name lacks. */
+export const topicNameOrId = (
+  version: number,
+): { name: Field<string, string | undefined>; id: Field<string, string | undefined> } => ({
+  name: string.before(version, ""),
+  id: uuid.since(version, ZERO_UUID),
+});
+
 /** For a name that later versions may leave out. Null reads as empty. */
 export const optionalString = new Field<string, string | null>(
   (reader, layout) => nullableString.read(reader, layout) ?? "",
@@ -148,6 +156,18 @@ export const array = <Out, In>(element: Field<Out, In>): Field<Out[], readonly I
 
 export const structs = <S extends Fields>(fields: S): Field<Decoded<S>[], readonly Encodable<S>[]> =>
   array(struct(fields));
+
+/** A byte says whether the struct follows. */
+export function nullableStruct<S extends Fields>(fields: S): Field<Decoded<S> | null, Encodable<S> | null> {
+  const present = struct(fields);
+  return new Field(
+    (reader, layout) => (reader.int8() < 0 ? null : present.read(reader, layout)),
+    (writer, value, layout) => {
+      writer.int8(value === null ? -1 : 1);
+      if (value !== null) present.write(writer, value, layout);
+    },
+  );
+}
 
 /** Calls `found` for each tagged field. Unknown tags are meant to be skipped. */
 export function readTags(reader: Reader, found?: (tag: number, bytes: Buffer) => void): void {

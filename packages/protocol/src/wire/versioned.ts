@@ -3,6 +3,14 @@ import { MalformedError, Reader } from "./reader.ts";
 import type { Field, Layout } from "./schema.ts";
 import { Writer } from "./writer.ts";
 
+/** One of several kinds of record in a topic. Its key begins with `type`, where a value has its version. */
+export interface RecordFormat {
+  readonly type: number;
+  readonly key: Pick<Field<object, never>, "read" | "write">;
+  readonly value: Pick<Field<object, never>, "read" | "write">;
+  readonly layout: Layout;
+}
+
 export function encodeVersioned<In>(field: Pick<Field<unknown, In>, "write">, layout: Layout, value: In): Buffer {
   const writer = new Writer();
   writer.int16(layout.version);
@@ -10,7 +18,7 @@ export function encodeVersioned<In>(field: Pick<Field<unknown, In>, "write">, la
   return Buffer.concat(writer.finish());
 }
 
-export function decodeVersioned<Out>(field: Pick<Field<Out>, "read">, layout: Layout, encoded: Buffer): Out {
+export function decodeVersioned<Out>(field: Pick<Field<Out, never>, "read">, layout: Layout, encoded: Buffer): Out {
   const reader = new Reader(encoded);
   if (reader.int16() !== layout.version) throw new MalformedError(`a record is not in version ${layout.version}`);
   return field.read(reader, layout);

@@ -66,10 +66,11 @@ export function Partitions({ state, chosen }: { state: LiveState; chosen: string
       </div>
       {groups.length > 0 && (
         <ul class="groups" aria-label="Group lag">
-          {groups.map(({ group, topic, lag }) => (
+          {groups.map(({ group, protocol, topic, lag }) => (
             <li key={`${group}/${topic}`}>
               <span>
-                <Term id="group">Group</Term> <b>{group}</b> on {topic}
+                <Term id="group">Group</Term> <b>{group}</b> on {topic},{" "}
+                <Term id="group-protocol">{protocol} protocol</Term>
               </span>
               <span>
                 <Term id="group-lag">lag</Term> {lag === null ? "unknown" : number(lag)}

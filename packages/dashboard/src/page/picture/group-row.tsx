@@ -22,6 +22,9 @@ export function GroupRow(props: { group: GroupView; partition: string; scale: Sc
         <p class="hint">
           <Term id="coordinator">{words.coordinator(group.coordinator)}</Term>
         </p>
+        <p class="hint">
+          <Term id="group-protocol">{words.groupProtocol(group.protocol)}</Term>
+        </p>
         <ul class="members">
           {group.members.length === 0 && <li class="hint">{words.noMembers}</li>}
           {group.members.map(({ name, partitions }, index) => {

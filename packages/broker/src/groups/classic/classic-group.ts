@@ -1,17 +1,18 @@
 import type { BrokerConfig, Emit, RebalanceCause } from "@tidemark/metadata";
-import { ErrorCode, type GroupMetadataValue } from "@tidemark/protocol";
+import { ConsumerSubscription, ErrorCode, MalformedError, Reader, type GroupMetadataValue } from "@tidemark/protocol";
 import { background, randomId, type Environment, type Timer } from "@tidemark/runtime";
+import type { CommittedOffset, Committer, MemberIds } from "../group-offsets.ts";
 import { Member, Members, NO_BYTES, selectProtocol, sharedProtocols } from "./member.ts";
-import type { JoinResult, MemberIds, Membership, SyncResult } from "./member.ts";
+import type { JoinResult, Membership, SyncResult } from "./member.ts";
 
 const MIN_REBALANCE_TIMEOUT_MS = 100;
 
-export interface GroupContext {
+export interface ClassicGroupContext {
   readonly env: Environment;
   readonly config: BrokerConfig;
   readonly emit: Emit;
   /** Writes the group to __consumer_offsets. Resolves with an error code once the write is committed or has failed. */
-  store(groupId: string, value: GroupMetadataValue): Promise<number>;
+  store(value: GroupMetadataValue): Promise<number>;
 }
 
 export interface JoinRequest extends Membership, MemberIds {
@@ -23,11 +24,7 @@ export interface JoinRequest extends Membership, MemberIds {
   readonly canSkipAssignment: boolean;
 }
 
-interface FromMember extends MemberIds {
-  readonly generationId: number;
-}
-
-interface SyncRequest extends FromMember {
+interface SyncRequest extends Committer {
   /** From SyncGroup v5: what the member believes that the group has chosen. */
   readonly protocolType: string | null;
   readonly protocolName: string | null;
@@ -40,8 +37,8 @@ interface SyncRequest extends FromMember {
  *   Empty ─join→ PreparingRebalance ─all have joined→ CompletingRebalance ─the assignment is stored→ Stable
  *                        ↑──────────── a member comes, goes or changes its subscription ──────────────┘
  */
-export class Group {
-  readonly kind = "group";
+export class ClassicGroup {
+  readonly kind = "classic";
   state: "Empty" | "PreparingRebalance" | "CompletingRebalance" | "Stable" = "Empty";
   /** When the group last became empty or stable. */
   stateTimestamp: number;
@@ -58,7 +55,7 @@ export class Group {
   private initialDelay: Timer | undefined;
 
   constructor(
-    private readonly context: GroupContext,
+    private readonly context: ClassicGroupContext,
     readonly id: string,
   ) {
     this.stateTimestamp = context.env.clock.now();
@@ -78,8 +75,13 @@ export class Group {
     }
   }
 
-  get unused(): boolean {
-    return this.state === "Empty" && this.pendingIds.size === 0;
+  get isEmpty(): boolean {
+    return this.state === "Empty";
+  }
+
+  /** A newcomer has been given its id, and is about to come back with it. */
+  get awaitsMember(): boolean {
+    return this.pendingIds.size > 0;
   }
 
   join(request: JoinRequest): JoinResult | Promise<JoinResult> {
@@ -125,18 +127,18 @@ export class Group {
     return answer;
   }
 
-  heartbeat(request: FromMember): number {
+  heartbeat(request: Committer): number {
     return this.hearFrom(request, "PreparingRebalance");
   }
 
   /** Members may commit while a rebalance is prepared: that is how they hand over what they have read. */
-  checkCommit(request: FromMember): number {
+  checkCommit(request: Committer): number {
     if (request.generationId < 0 && this.state === "Empty") return ErrorCode.NONE;
     return this.hearFrom(request, "CompletingRebalance");
   }
 
   /** A producer need not say for which member it commits. If it does, a member that has been replaced is fenced. */
-  checkTransactionalCommit(request: FromMember): number {
+  checkTransactionalCommit(request: Committer): number {
     const isAnonymous = request.memberId === "" && request.groupInstanceId === null;
     if (request.generationId < 0 && (isAnonymous || this.state === "Empty")) return ErrorCode.NONE;
     const member = this.members.find(request);
@@ -153,6 +155,26 @@ export class Group {
     return ErrorCode.NONE;
   }
 
+  /** Undefined if the members' subscriptions cannot be known, and any topic may be in use. */
+  subscribedTopics(): Set<string> | undefined {
+    if (this.members.size > 0 && this.protocolType !== "consumer") return undefined;
+    const topicsOf = ({ metadata }: { metadata: Buffer }): string[] =>
+      ConsumerSubscription.read(new Reader(metadata), { version: 0, flexible: false }).topics;
+    try {
+      return new Set([...this.members.values()].flatMap(({ membership }) => membership.protocols.flatMap(topicsOf)));
+    } catch (error) {
+      if (error instanceof MalformedError) return undefined;
+      throw error;
+    }
+  }
+
+  /** KIP-211: a commit never expires while the group reads its topic, however old it is. */
+  expiredOffsets(all: CommittedOffset[], cutoff: number): CommittedOffset[] {
+    if (this.state === "Empty" && this.protocolType !== "") return this.stateTimestamp <= cutoff ? all : [];
+    const subscribed = this.state === "Empty" || this.state === "Stable" ? this.subscribedTopics() : undefined;
+    return subscribed ? all.filter((commit) => commit.commitTimestamp <= cutoff && !subscribed.has(commit.topic)) : [];
+  }
+
   /** Sends whoever waits here to find the new coordinator. */
   close(): void {
     for (const timer of [this.deadline, this.initialDelay, ...this.pendingIds.values()]) timer?.cancel();
@@ -160,7 +182,7 @@ export class Group {
     this.state = "Empty";
   }
 
-  private hearFrom(request: FromMember, refusedIn: Group["state"]): number {
+  private hearFrom(request: Committer, refusedIn: ClassicGroup["state"]): number {
     const member = this.members.find(request);
     if (member.kind === "refused") return member.errorCode;
     if (request.generationId !== this.generation) return ErrorCode.ILLEGAL_GENERATION;
@@ -338,7 +360,7 @@ export class Group {
 
   private settle(state: "Empty" | "Stable"): void {
     const { id: group, generation } = this;
-    this.context.emit({ kind: "group-settled", group, generation, members: this.members.size });
+    this.context.emit({ kind: "group-settled", group, protocol: "classic", generation, members: this.members.size });
     this.state = state;
     this.stateTimestamp = this.context.env.clock.now();
   }
@@ -353,6 +375,6 @@ export class Group {
       assignment: member.assignment,
     }));
     const currentStateTimestamp = this.context.env.clock.now();
-    return this.context.store(this.id, { protocolType, generation, protocol, leader, currentStateTimestamp, members });
+    return this.context.store({ protocolType, generation, protocol, leader, currentStateTimestamp, members });
   }
 }

@@ -1,6 +1,7 @@
 import { ErrorCode, type JoinGroup, type ResponseInit, type SyncGroup } from "@tidemark/protocol";
 import type { Timer } from "@tidemark/runtime";
-import { refused, type Refused } from "../refused.ts";
+import { refused, type Refused } from "../../refused.ts";
+import type { MemberIds } from "../group-offsets.ts";
 
 export type JoinResult = ResponseInit<typeof JoinGroup>;
 export type SyncResult = ResponseInit<typeof SyncGroup>;
@@ -19,13 +20,6 @@ export interface Membership {
   readonly rebalanceTimeoutMs: number;
   /** In order of preference. */
   readonly protocols: readonly Protocol[];
-}
-
-/** How a request names a member. */
-export interface MemberIds {
-  readonly memberId: string;
-  /** Only a static member has one. It is the application's own, and outlasts a restart. */
-  readonly groupInstanceId?: string | null;
 }
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);

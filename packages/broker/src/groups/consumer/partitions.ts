@@ -1,0 +1,48 @@
+// The consumer protocol names topics by their ids, so that a topic which is made again is a new one to its groups.
+import { groupByTopic } from "@tidemark/protocol";
+
+export interface Partition {
+  readonly topicId: string;
+  readonly partition: number;
+}
+
+export interface HeldPartition extends Partition {
+  /** The member epoch in which its owner was given it. */
+  readonly since: number;
+}
+
+interface OfTopic {
+  topicId: string;
+  partitions: number[];
+}
+
+export const keyOf = ({ topicId, partition }: Partition): string => `${topicId}/${partition}`;
+
+/** Makes a test for whether a partition is one of these. */
+export function isAmong(partitions: readonly Partition[]): (partition: Partition) => boolean {
+  const keys = new Set(partitions.map(keyOf));
+  return (partition) => keys.has(keyOf(partition));
+}
+
+export function without<P extends Partition>(partitions: readonly P[], others: readonly Partition[]): P[] {
+  const isOther = isAmong(others);
+  return partitions.filter((partition) => !isOther(partition));
+}
+
+export const areSame = (some: readonly Partition[], others: readonly Partition[]): boolean =>
+  some.length === others.length && some.every(isAmong(others));
+
+/** Undoes the nesting by topic of requests and records. */
+export const flatten = (topics: readonly (OfTopic & { epochs?: number[] | undefined })[]): HeldPartition[] =>
+  topics.flatMap(({ topicId, partitions, epochs }) =>
+    partitions.map((partition, index) => ({ topicId, partition, since: epochs?.[index] ?? 0 })),
+  );
+
+export function nest(partitions: readonly (Partition & { since?: number })[]): (OfTopic & { epochs: number[] })[] {
+  const sorted = partitions.map((one) => ({ ...one, topic: one.topicId })).sort((a, b) => a.partition - b.partition);
+  return groupByTopic(sorted, (one) => one).map(({ name: topicId, partitions: own }) => ({
+    topicId,
+    partitions: own.map(({ partition }) => partition),
+    epochs: own.map(({ since = 0 }) => since),
+  }));
+}

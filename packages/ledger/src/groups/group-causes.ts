@@ -1,0 +1,116 @@
+// Why a group skipped a record or read it again: from what moved its members, and what the log held at the time.
+import type { ClusterEvent, EventOf } from "@tidemark/metadata";
+import type { PlacedCopy } from "../audit.ts";
+import type { GroupReads, Repeat, Reset, Stint } from "./group-reads.ts";
+
+/** Why a member had to go where `auto.offset.reset` says. */
+export type ResetReason = "no-commit" | "commit-expired" | "commit-lost" | "out-of-range";
+
+/** docs/verdicts.md says when each applies. */
+export type SkipCause =
+  | { readonly kind: "expired" | "deleted" | "topic-deleted" | "passed-over" | "unknown" }
+  | { readonly kind: "earlier-topic"; readonly member: string; readonly position: number }
+  | { readonly kind: "committed-past"; readonly member: string }
+  | ({ readonly kind: "reset"; readonly reason: ResetReason } & Jump);
+
+export type RepeatCause =
+  | { readonly kind: "duplicate" | "truncation" | "unknown" }
+  | { readonly kind: "overlap"; readonly slow: string; readonly successor: string }
+  /** `reader` had read it first, and `member` went back to `to`. */
+  | ({ readonly kind: "uncommitted"; readonly reader: string; readonly endedBy: Stint["endedBy"] } & Jump)
+  | ({ readonly kind: Exclude<ResetReason, "no-commit"> } & Jump);
+
+/** `from` is the position that was out of range, or the commit that had expired or was lost. */
+export interface Jump {
+  readonly member: string;
+  readonly from: number | null;
+  readonly to: number;
+}
+
+/** What is known of one partition, between one making of its topic and the next. */
+interface PartitionPast {
+  readonly events: readonly ClusterEvent[];
+  /** Whether the copy was in the history of the leader of this epoch, even if retention had deleted it. */
+  wasWith(leaderEpoch: number, copy: PlacedCopy): boolean;
+}
+
+const isReset = (stint: Stint): stint is Stint & { start: Reset } => typeof stint.start === "object";
+
+export class GroupCauses {
+  private readonly stints: readonly Stint[];
+  private readonly expiries: readonly EventOf<"commit-expired">[];
+  private readonly deletions: readonly EventOf<"records-deleted">[];
+  private readonly terms: readonly EventOf<"became-leader">[];
+
+  constructor(
+    private readonly reads: GroupReads,
+    place: { readonly partition: number; readonly life: number },
+    private readonly life: PartitionPast,
+  ) {
+    this.stints = reads.stints.filter(({ partition, life }) => partition === place.partition && life === place.life);
+    this.expiries = life.events
+      .filter((event) => event.kind === "commit-expired")
+      .filter(({ group }) => group === reads.group);
+    this.deletions = life.events.filter((event) => event.kind === "records-deleted");
+    this.terms = life.events.filter((event) => event.kind === "became-leader");
+  }
+
+  /** The group passed the record after the last time that it stood before it. */
+  ofSkip(copy: PlacedCopy): SkipCause {
+    const { offset } = copy;
+    const last = this.stints.findLastIndex((stint) => stint.offset <= offset);
+    const later = this.stints.slice(last + 1);
+    const jump = later.filter(isReset).find(({ start, offset: to }) => {
+      const wasPastAlready = offset < start.logStartOffset && offset < (start.from ?? 0) && start.from! <= to;
+      return !wasPastAlready && this.life.wasWith(start.leaderEpoch, copy);
+    });
+    if (jump && offset < jump.start.logStartOffset) return this.ofDeletion(copy, jump.time);
+    if (jump) return { kind: "reset", ...this.resetOf(jump) };
+
+    const member = this.reads.committedUnread.get(copy.token);
+    if (member !== undefined) return { kind: "committed-past", member };
+    const [next] = later;
+    if (next?.start === "earlier-topic") return { kind: "earlier-topic", member: next.member, position: next.offset };
+    if (next || (this.stints[last]?.position ?? 0) > offset) return { kind: "passed-over" };
+    if (copy.fate === "expired") return this.ofDeletion(copy, Infinity);
+    return { kind: copy.fate === "topic-deleted" ? "topic-deleted" : "unknown" };
+  }
+
+  /** The first move that took the group back before the record is to blame, whoever then read it. */
+  ofRepeat({ offset, first, second, stintsBefore, isSameCopy }: Repeat): RepeatCause {
+    if (!isSameCopy) return { kind: "duplicate" };
+    if (second.index < stintsBefore) {
+      const [slow, successor] = first.index < second.index ? [first, second] : [second, first];
+      if (slow.member !== successor.member) return { kind: "overlap", slow: slow.member, successor: successor.member };
+    }
+    const back = this.stints.find(
+      (stint) => stint.index >= Math.min(stintsBefore, second.index) && stint.offset <= offset,
+    );
+    if (back === undefined) return { kind: "unknown" };
+    if (back.start === "truncation") return { kind: "truncation" };
+    const { reason, ...jump } = isReset(back) ? this.resetOf(back) : this.commitOf(back);
+    // A commit that has gone is no cause if it lay before the record anyway.
+    if (reason === "out-of-range" || (reason !== "no-commit" && jump.from! > offset)) return { kind: reason, ...jump };
+    return { kind: "uncommitted", reader: first.member, endedBy: first.endedBy, ...jump, from: null };
+  }
+
+  private resetOf(stint: Stint & { start: Reset }): Jump & { reason: ResetReason } {
+    const { member, offset: to, start, time, acknowledged } = stint;
+    if (start.from !== null) return { reason: "out-of-range", member, from: start.from, to };
+    const expiry = this.expiries.findLast((event) => event.time <= time && event.time >= (acknowledged?.time ?? 0));
+    return expiry ? { reason: "commit-expired", member, from: expiry.offset, to } : this.commitOf(stint);
+  }
+
+  private commitOf({ member, offset: to, acknowledged }: Stint): Jump & { reason: ResetReason } {
+    return { reason: acknowledged ? "commit-lost" : "no-commit", member, from: acknowledged?.offset ?? null, to };
+  }
+
+  /** An earlier leader may have been asked to delete other records, which lay at the same offsets. */
+  private ofDeletion({ offset, leaderEpoch }: PlacedCopy, by: number): SkipCause {
+    const writtenFrom = this.terms.find((term) => term.leaderEpoch === leaderEpoch)?.time ?? 0;
+    const isAsked = this.deletions.some(
+      ({ from, to, time }) => from <= offset && offset < to && time >= writtenFrom && time <= by,
+    );
+    return { kind: isAsked ? "deleted" : "expired" };
+  }
+}
