@@ -281,7 +281,7 @@ test("a group's lag is what lies between its commit and the high watermark", () 
     await consumer.close();
     await flood(7);
     const { groups } = await until(({ groups, picture }) => groups.length > 0 && picture.highWatermark === 12);
-    expect(groups).toEqual([{ group: "billing", topic: "orders", lag: 7 }]);
+    expect(groups).toEqual([{ group: "billing", protocol: "classic", topic: "orders", lag: 7 }]);
   }));
 
 test("what compaction has removed is a gap in the picture", () =>
@@ -304,7 +304,7 @@ test("a partition without a commit counts in a group's lag", () =>
       const consumer = new Consumer(env, { bootstrapServers, "group.id": "billing", partitions });
       await consumer.commit([{ ...partitions[0], offset: 0 }]);
       const { groups } = await until(({ groups }) => groups.length > 0);
-      expect(groups).toEqual([{ group: "billing", topic: "orders", lag: 57 }]);
+      expect(groups).toEqual([{ group: "billing", protocol: "classic", topic: "orders", lag: 57 }]);
     },
     { partitions: 2 },
   ));

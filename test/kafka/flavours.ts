@@ -54,6 +54,9 @@ export const KRAFT: Flavour = {
   replicaManager: "broker.replicaManager",
 
   properties: (node, { [ELR]: _feature, "transaction.version": _version, ...settings }) => ({
+    // Kafka refuses a consumer group's short timers unless it is allowed them.
+    "group.consumer.min.heartbeat.interval.ms": "1",
+    "group.consumer.min.session.timeout.ms": "1",
     ...settings,
     "node.id": String(node.id),
     "log.dirs": node.dir,

@@ -3,6 +3,7 @@ import { Admin, Connection, Consumer, Producer } from "@tidemark/client";
 import * as kafka from "@tidemark/protocol";
 import { buildBatch, errorName, stampBatch, ZERO_UUID } from "@tidemark/protocol";
 import { parseAddress, sleep, type Environment } from "@tidemark/runtime";
+import { consumerGroups } from "./raw-consumer-groups.ts";
 import { transactions } from "./raw-transactions.ts";
 
 export const ONE_BROKER = {
@@ -13,6 +14,9 @@ export const ONE_BROKER = {
   "transaction.state.log.num.partitions": "1",
   "transaction.version": "2",
   "group.initial.rebalance.delay.ms": "0",
+  "group.consumer.assignment.interval.ms": "0",
+  // By default Kafka lets members of both protocols share a group, which tidemark does not.
+  "group.consumer.migration.policy": "disabled",
 };
 
 const timeoutMs = 30_000;
@@ -54,10 +58,18 @@ class Script {
     await this.admin.listOffsets(name);
   }
 
+  async idOf(name: string) {
+    return (await this.ask(kafka.Metadata, { topics: [{ name }] })).topics[0].id;
+  }
+
   async produce(name: string, timestamps: number[], baseOffset = 0) {
     const records = buildBatch(timestamps.map((timestamp) => ({ timestamp, key: "k", value: "v" })));
     stampBatch(records, baseOffset, -1);
-    const request = { acks: -1, timeoutMs, topics: [{ name, partitions: [{ index: 0, records }] }] };
+    const request = {
+      acks: -1,
+      timeoutMs,
+      topics: [{ name, id: await this.idOf(name), partitions: [{ index: 0, records }] }],
+    };
     return errorsOf((await this.ask(kafka.Produce, request)).topics[0].partitions);
   }
 }
@@ -113,7 +125,12 @@ async function largeCommit(s: Script) {
   await s.admin.groupOffsets("wide");
   const commit = async (length: number) => {
     const partitions = Array.from({ length }, (_, index) => ({ index, offset: 1, metadata: "m".repeat(4000) }));
-    const request = { groupId: "wide", generationId: -1, memberId: "", topics: [{ name: "wide", partitions }] };
+    const request = {
+      groupId: "wide",
+      generationId: -1,
+      memberId: "",
+      topics: [{ id: await s.idOf("wide"), partitions }],
+    };
     // Kafka 3.5 refuses with INVALID_COMMIT_OFFSET_SIZE, as tidemark does, and Kafka 4 with UNKNOWN_SERVER_ERROR.
     return (await s.ask(kafka.OffsetCommit, request)).topics[0].partitions.filter(({ errorCode }) => !errorCode).length;
   };
@@ -134,7 +151,7 @@ async function deletions(s: Script) {
     return `${errorsOf(topics[0].partitions)} ${topics[0].partitions[0].lowWatermark}`;
   };
   const fetch = async (fetchOffset: number) => {
-    const topics = [{ name: "cut", partitions: [{ index: 0, fetchOffset, maxBytes: 9999 }] }];
+    const topics = [{ id: await s.idOf("cut"), partitions: [{ index: 0, fetchOffset, maxBytes: 9999 }] }];
     return errorsOf(
       (await s.ask(kafka.Fetch, { maxWaitMs: 0, minBytes: 0, maxBytes: 9999, topics })).topics[0].partitions,
     );
@@ -169,6 +186,78 @@ async function cluster(s: Script) {
   s.answers["ask a broker for controllers, and for endpoint type 9"] = errorsOf(await Promise.all(others));
 }
 
+async function newerVersions(s: Script) {
+  const { answers } = s;
+  const partitions = [
+    { index: 0, records: buildBatch([{ timestamp: 0, value: "v" }]), fetchOffset: 0, maxBytes: 99, offset: 1 },
+  ];
+  const request = {
+    acks: 1,
+    timeoutMs,
+    maxWaitMs: 0,
+    minBytes: 0,
+    maxBytes: 99,
+    groupId: "ids",
+    topics: [{ id: NO_SUCH_ID, partitions }],
+  };
+  const unknown = await Promise.all([kafka.Produce, kafka.Fetch, kafka.OffsetCommit].map((api) => s.ask(api, request)));
+  const { groups } = await s.ask(kafka.OffsetFetch, {
+    groups: [{ groupId: "ids", topics: [{ id: NO_SUCH_ID, partitions: [0] }] }],
+  });
+  answers["write, read, commit and read a commit by an unknown topic id"] = errorsOf(
+    [...unknown, ...groups].map(({ topics }) => topics[0].partitions[0]),
+  );
+
+  const offsetAt = async (timestamp: number, version: number) => {
+    const topics = [{ name: "cut", partitions: [{ index: 0, timestamp }] }];
+    const [answer] = (await s.ask(kafka.ListOffsets, { topics, timeoutMs }, version)).topics[0].partitions;
+    return `${errorsOf([answer])} ${answer.offset}`;
+  };
+  answers["list the offsets of tiered storage, in too old a version, and at -7"] = [
+    ...[await offsetAt(-4, 8), await offsetAt(-5, 9), await offsetAt(-6, 11)],
+    ...[await offsetAt(-4, 7), await offsetAt(-7, 11)],
+  ];
+
+  const acl = {
+    resourceType: 2,
+    resourceName: "cut",
+    patternType: 3,
+    principal: "User:a",
+    host: "*",
+    operation: 3,
+    permissionType: 3,
+  };
+  answers["describe, create and delete ACLs"] = errorsOf([
+    await s.ask(kafka.DescribeAcls, acl),
+    ...(await s.ask(kafka.CreateAcls, { creations: [acl] })).results,
+    ...(await s.ask(kafka.DeleteAcls, { filters: [acl] })).results,
+  ]);
+  const asking = { includeClusterAuthorizedOperations: true, includeTopicAuthorizedOperations: true };
+  const metadata = await s.ask(kafka.Metadata, { topics: [{ name: "cut" }], ...asking }, 10);
+  const described = await s.ask(kafka.DescribeGroups, { groups: ["none"], includeAuthorizedOperations: true }, 5);
+  answers["authorized operations on a topic, the cluster twice, and a group"] = [
+    ...[metadata.topics[0], metadata, await s.ask(kafka.DescribeCluster, asking), described.groups[0]],
+  ].map(({ authorizedOperations }) => authorizedOperations);
+
+  const expecting = async (nodeId: number) => {
+    const client = { clientSoftwareName: "raw", clientSoftwareVersion: "1" };
+    return s.ask(kafka.ApiVersions, { ...client, clusterId: metadata.clusterId, nodeId });
+  };
+  answers["expect this broker, and another"] = errorsOf([await expecting(1), await expecting(2)]);
+  const patterns = ["x.*", "("].map((idPattern) => s.ask(kafka.ListTransactions, { idPattern }));
+  answers["list transactions by a pattern, and by a broken one"] = errorsOf(await Promise.all(patterns));
+  const moves = [{ name: "cut", partitions: [{ index: 0, replicas: [1] }] }];
+  const moved = await s.ask(kafka.AlterPartitionReassignments, {
+    timeoutMs,
+    allowReplicationFactorChange: false,
+    topics: moves,
+  });
+  answers["reassign and keep the replication factor"] = [
+    errorsOf(moved.topics[0].partitions),
+    moved.allowReplicationFactorChange,
+  ];
+}
+
 async function staticMembers(s: Script) {
   const { answers } = s;
   const groupId = "static";
@@ -192,7 +281,7 @@ async function staticMembers(s: Script) {
   };
   const heartbeat = async (member) => errorsOf([await s.ask(kafka.Heartbeat, member)]);
   const commit = async (member) => {
-    const topics = [{ name: "created", partitions: [{ index: 0, offset: 1 }] }];
+    const topics = [{ id: await s.idOf("created"), partitions: [{ index: 0, offset: 1 }] }];
     return errorsOf((await s.ask(kafka.OffsetCommit, { ...member, topics })).topics[0].partitions);
   };
   const leave = async (groupId: string, ...members) => {
@@ -265,8 +354,8 @@ export async function sendRawRequests(env: Environment, server: string): Promise
   try {
     // Waits until a coordinator has loaded.
     await s.admin.groupOffsets("none");
-    for (const part of [topics, batches, deletions, cluster, staticMembers, ownClients, transactions, largeCommit])
-      await part(s);
+    const parts = [topics, batches, deletions, cluster, newerVersions, staticMembers, ownClients, transactions];
+    for (const part of [...parts, consumerGroups, largeCommit]) await part(s);
     return s.answers;
   } finally {
     await s.admin.close();

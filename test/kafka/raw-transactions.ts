@@ -59,7 +59,7 @@ function requests(s) {
       const topics = [{ name, partitions: [{ index: 0, fetchOffset, maxBytes: 1 << 20 }] }];
       const request = { isolationLevel: 1, maxWaitMs: 0, minBytes: 0, maxBytes: 1 << 20, topics };
       const { records, highWatermark, lastStableOffset, abortedTransactions } = first(
-        await s.ask(kafka.Fetch, request),
+        await s.ask(kafka.Fetch, request, 12),
       );
       const batches = kafka.splitBatches(records).map((batch) => {
         const { baseOffset, producerEpoch, attributes, baseSequence, size } = kafka.readBatchHeader(batch);

@@ -103,6 +103,27 @@ export const MUTANTS = {
     guard: "fence the wrong run.\n    const errorCode = await this.store();",
     without: "\n    const errorCode = ErrorCode.NONE;",
   },
+  "assign-before-revoked": {
+    about: "a partition goes to its next owner once the last has been told to give it up, and not once it has",
+    mix: "consumer-protocol",
+    file: "broker/src/groups/consumer/reconcile.ts",
+    guard: "[...assigned, ...revoking]",
+    without: "assigned",
+  },
+  "answer-before-commit": {
+    about: "a heartbeat that is sent again tells of an assignment that the next coordinator may not have",
+    mix: "consumer-protocol",
+    file: "broker/src/groups/offsets-partition.ts",
+    guard: "errorCode || isWritten ? errorCode : this.log.awaitWritten(this.timeoutMs)",
+    without: "errorCode",
+  },
+  "commit-what-was-fetched": {
+    about: "a member that gives a partition up commits past the records that it has not handed out",
+    mix: "consumer-protocol",
+    file: "client/src/consumer/consumer.ts",
+    guard: "this.revoked = positionsOf(dropped);",
+    without: "for (const cursor of dropped) while (cursor.take()); this.revoked = positionsOf(dropped);",
+  },
   "clean-last-value": {
     about: "compaction drops a key's last value",
     mix: "compaction",

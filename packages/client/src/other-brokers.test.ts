@@ -62,7 +62,7 @@ describe("versions", () => {
       await scene.producer().send({ topic: "t", value: "a" });
       expect(await drain(scene.consumer({ "group.id": "g" }))).toEqual(["a"]);
       const sent = [Produce, ListOffsets, Metadata, Fetch].map((api) => versionsSent(scene, api));
-      expect(sent).toEqual([[3], [2], [4], [Fetch.maxVersion]]);
+      expect(sent).toEqual([[3], [2], [4], [Fetch.sends[1]]]);
     }),
   );
 

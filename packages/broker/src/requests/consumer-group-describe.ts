@@ -26,13 +26,14 @@ export const consumerGroupDescribe = handler(ConsumerGroupDescribe, ({ groups, m
         groupEpoch: group.epoch,
         assignmentEpoch: group.targetEpoch,
         assignor: preferredAssignor(group.members.values(), config["group.consumer.assignors"]),
-        members: [...group.members].map(([memberId, member]) => ({
-          ...member,
-          memberId,
-          memberEpoch: group.assignmentOf(memberId).epoch,
-          assignment: { topics: named(group.assignmentOf(memberId).assigned) },
-          target: { topics: named(group.targetOf(memberId)) },
-        })),
+        members: [...group.members].map(([memberId, member]) => {
+          const { epoch: memberEpoch, assigned, revoking } = group.assignmentOf(memberId);
+          const [assignment, target] = [
+            { topics: named([...assigned, ...revoking]) },
+            { topics: named(group.targetOf(memberId)) },
+          ];
+          return { ...member, memberId, memberEpoch, assignment, target };
+        }),
         authorizedOperations: authorizedOperations("group", request.includeAuthorizedOperations),
       };
     }),

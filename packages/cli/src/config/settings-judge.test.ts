@@ -78,6 +78,8 @@ const CHOSEN = {
   "cleanup.policy": "compact,delete",
   "min.cleanable.dirty.ratio": 0.25,
   "retention.bytes": 1_000_000,
+  "group.consumer.assignors": "range",
+  "group.consumer.max.size": 5,
   "offsets.topic.replication.factor": 2,
   "transaction.state.log.replication.factor": 2,
 };

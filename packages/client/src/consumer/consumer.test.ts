@@ -252,9 +252,9 @@ describe("groups", () => {
 
   test("the range assignor gives runs of each topic to its subscribers, and extras to the first", () => {
     const subscriptions = new Map([
-      ["c", ["t"]],
-      ["a", ["t", "u"]],
-      ["b", ["t", "u"]],
+      ["a", new Set(["t", "u"])],
+      ["b", new Set(["t", "u"])],
+      ["c", new Set(["t"])],
     ]);
     const assigned = [
       ...assignRanges(

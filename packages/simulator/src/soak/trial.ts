@@ -24,9 +24,10 @@ const MIXES = {
   replication: [counting],
   commits: [counting, commits, topicChanges],
   retention: [counting, retention],
-  members: [counting, members, staticMember],
+  members: [counting, members("classic"), staticMember],
   compaction: [counting, compaction],
   transactions: [counting, transactions],
+  "consumer-protocol": [counting, members("consumer")],
 } satisfies Record<string, Workload[]>;
 
 export type Mix = keyof typeof MIXES;
@@ -83,6 +84,9 @@ async function startSafeCluster(
     "log.cleaner.backoff.ms": String(dice.pick([1000, 5000])),
     "offsets.topic.num.partitions": String(dice.int(1, 2)),
     "offsets.topic.segment.bytes": "1024",
+    "group.consumer.session.timeout.ms": "6000",
+    "group.consumer.heartbeat.interval.ms": String(dice.pick([500, 2000])),
+    "group.consumer.assignment.interval.ms": String(dice.pick([0, 1000])),
     "transaction.state.log.num.partitions": "2",
     "transaction.state.log.segment.bytes": "1024",
     // In version 1 a late EndTxn or marker can tear a transaction, on Kafka too.
