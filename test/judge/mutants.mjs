@@ -30,6 +30,24 @@ export const MUTANTS = {
     guard: "ackedBy: this.leaderOf(leaderEpoch)",
     without: "ackedBy: this.terms.findLast(({ time }) => time <= ackedAt).node",
   },
+  "blame-retention": {
+    about: "retention is blamed for records that a reset jumped over",
+    file: "ledger/src/groups/group-causes.ts",
+    guard: "if (jump && offset < jump.start.logStartOffset)",
+    without: 'if (jump && (offset < jump.start.logStartOffset || copy.fate === "expired"))',
+  },
+  "expiry-is-loss": {
+    about: "a commit that expired is called lost",
+    file: "ledger/src/groups/group-causes.ts",
+    guard: "return expiry ?",
+    without: "return false ?",
+  },
+  "coordinator-never-forgets": {
+    about: "a transaction that its coordinator has lost is put down to a missing marker",
+    file: "ledger/src/transactions/lost-state.ts",
+    guard: "if (successors.length === 0 ||",
+    without: "if (true ||",
+  },
   "untried-remedy": {
     about: "a remedy is named whether or not it helps",
     file: "drills/src/remedies/find-remedies.ts",

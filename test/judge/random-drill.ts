@@ -1,7 +1,9 @@
-// Drills that nobody wrote: every step and action, several partitions, retention, compaction, groups, unsafe settings.
+// Drills that nobody wrote: every step and action, several partitions, retention, compaction, groups,
+// transactions, unsafe settings.
 import { ACTION_NAMES, ACTIONS } from "@tidemark/cluster";
 import { checkDrill, repairSteps } from "@tidemark/drills";
 import { Dice } from "@tidemark/simulator";
+import { groupMoves, randomGroupSettings } from "./group-moves.ts";
 
 const FATAL = ACTION_NAMES.filter((name) => ACTIONS[name].repairedBy[0] === "start");
 
@@ -38,8 +40,8 @@ function randomSettings(dice, replicationFactor) {
 }
 
 /** Each move returns steps that are legal after those before it. */
-function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup }) {
-  const [away, members] = [new Map(), new Set()];
+function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup, hasTransactions }) {
+  const away = new Map();
   const others = (id) => [...ids.filter((other) => other !== id), "controller", "clients"];
   const write = (count, awaited = true) => {
     const keyed = isKeyed && { key: dice.pick(["a", "b", "c"]), tombstone: dice.chance(0.4) };
@@ -78,16 +80,6 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup }
     const change = dice.pick([{ "min.insync.replicas": dice.int(1, 2) }, { "unclean.leader.election.enable": true }]);
     const reassign = { partition: dice.int(0, partitions - 1), replicas };
     return ["heal", dice.pick([{ reassign }, { set: change }, { elect: dice.pick(["preferred", "unclean"]) }])];
-  };
-  const group = () => {
-    const name = dice.pick(["a", "b"]);
-    if (!hasGroup) return [];
-    if (!members.has(name)) return members.add(name) && [{ join: name }, { wait: 500 }];
-    const step = isCalm() ? dice.pick(["commit", "leave", "crash"]) : "crash";
-    if (step !== "commit") members.delete(name);
-    return step === "crash"
-      ? [{ crash: name }]
-      : ["heal", { until: { members: members.size + Number(step === "leave") } }, { [step]: name }];
   };
   // Single faults seldom leave a stale replica in charge, which is where histories part.
   const staleReplica = () => {
@@ -136,11 +128,17 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup }
       { wait: dice.pick([0, 2000]) },
     ];
   };
-  const traffic = () => (isKeyed ? [] : [{ traffic: { perSecond: 20, count: dice.int(5, 30) } }]);
+  const traffic = () => (isKeyed || hasTransactions ? [] : [{ traffic: { perSecond: 20, count: dice.int(5, 30) } }]);
   const wait = () => [dice.pick([{ wait: dice.int(1, 3500) }, { wait: 2500 }, { until: { leader: "any" } }])];
   const burst = () => Array.from({ length: dice.int(1, 6) }, () => write(dice.int(1, 2), false));
+  // Only a log that is flushed outlasts this, so a topic may keep records that their coordinator has forgotten.
+  const blackout = () => [...restartAll(), ...ids.map((id) => ({ "power-off": id })), ...restartAll()];
+  const limits = { canDeleteRecords: !isKeyed, canDeleteTopic: !hasTransactions };
+  const group = hasGroup && groupMoves(dice, { write, isCalm, restartAll, ...limits });
   return {
     write,
+    group,
+    blackout,
     others: [
       fault,
       fault,
@@ -156,12 +154,37 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup }
       lostAnswers,
       quickElections,
       admin,
-      group,
-      group,
       traffic,
       burst,
     ],
     wait,
+  };
+}
+
+/** Puts each write into a transaction, and ends those at random places, some without waiting for the answer. */
+function inTransactions(dice, steps) {
+  let isOpen = false;
+  return steps.flatMap((step) => {
+    const begins = !isOpen && step.produce !== undefined;
+    const ends = (isOpen ||= begins) && dice.chance(0.3);
+    isOpen &&= !ends;
+    const end = ends ? [{ [dice.pick(["commit", "commit", "abort"])]: { await: dice.chance(0.6) } }] : [];
+    return [...(begins ? ["begin"] : []), step, ...end];
+  });
+}
+
+function transactionSettings(dice, ids, { producer, config }) {
+  const { "enable.idempotence": _idempotence, retries: _retries, ...kept } = producer;
+  return {
+    producer: {
+      ...kept,
+      acks: "all",
+      "transactional.id": "random",
+      "transaction.timeout.ms": dice.pick([3000, 60_000]),
+    },
+    config: { ...config, ...(dice.chance(0.5) && { "flush.messages": 1 }) },
+    cluster: { "transaction.version": dice.pick([1, 2]), "transaction.state.log.min.isr": dice.pick([1, 2]) },
+    transactionCoordinators: dice.shuffled(ids).slice(0, dice.int(2, ids.length)),
   };
 }
 
@@ -172,21 +195,30 @@ export function randomDrill(seed) {
     Math.min(ids.length, dice.pick([1, 2, 2, 3, 3, 3])),
     dice.pick([1, 1, 2, 3]),
   ];
-  const { config, producer, cluster } = randomSettings(dice, replicationFactor);
-  const isKeyed = "cleanup.policy" in config;
-  const { write, others, wait } = movesOf(dice, {
-    ids,
-    replicationFactor,
-    partitions,
-    isKeyed,
-    hasGroup: dice.chance(0.3),
-  });
-  const steps = [write(dice.int(1, 8))];
+  const settings = randomSettings(dice, replicationFactor);
+  const isKeyed = "cleanup.policy" in settings.config;
+  const [hasGroup, hasTransactions] = [dice.chance(0.4), !isKeyed && dice.chance(0.25)];
+  const ofGroup = hasGroup && randomGroupSettings(dice);
+  const ofTransactions = hasTransactions && transactionSettings(dice, ids, settings);
+  const { config, producer, transactionCoordinators } = { ...settings, ...ofTransactions };
+  const shape = { ids, replicationFactor, partitions, isKeyed, hasGroup, hasTransactions };
+  const { write, group, blackout, others, wait } = movesOf(dice, shape);
+  const steps = [...(hasGroup && dice.chance(0.6) ? group.join("a") : []), write(dice.int(1, 8))];
   for (let rounds = dice.int(2, 6); rounds > 0; rounds--) {
-    steps.push(...dice.pick(others)());
+    const isRare = (hasGroup || hasTransactions) && dice.chance(0.12);
+    steps.push(...(isRare ? blackout : dice.pick(hasGroup && dice.chance(0.5) ? group.all : others))());
     if (dice.chance(0.4)) steps.push(...wait());
     if (dice.chance(0.6)) steps.push(write(dice.int(1, 4), dice.chance(0.6)));
   }
-  const topic = { partitions, replicationFactor, config };
-  return checkDrill({ brokers: ids.length, cluster, topic, producer, steps }, `random-${seed}`);
+  const isolation = hasTransactions && dice.chance(0.7) && { "isolation.level": "read_committed" };
+  const drill = {
+    brokers: ids.length,
+    cluster: { ...settings.cluster, ...ofGroup.cluster, ...ofTransactions.cluster },
+    topic: { partitions, replicationFactor, config },
+    producer,
+    ...(hasGroup && { consumer: { ...ofGroup.consumer, ...isolation } }),
+    ...(hasTransactions && { transactionCoordinators }),
+    steps: hasTransactions ? inTransactions(dice, steps) : steps,
+  };
+  return checkDrill(drill, `random-${seed}`);
 }

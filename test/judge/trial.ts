@@ -19,17 +19,46 @@ function mistakeIn({ report, truth }) {
       return `record ${id} has the cause ${cause.kind} by ${cause.ackedBy}, and should have ${kind} by ${ackedBy}`;
     }
   }
+  // A group that is stuck, or a transaction that could not be ended, is a problem of the run and has no cause.
+  const isWhole = !report.problems.some((problem) => /^In the group|could not be ended/.test(problem));
+  return isWhole ? (mistakeInGroup(report, truth) ?? mistakeInTransactions(report, truth)) : undefined;
+}
+
+const differs = (cause, right) => Object.keys(right).some((key) => cause[key] !== right[key]);
+
+/** The first and the last record of each run. */
+function mistakeInGroup({ skippedRuns, readTwiceRuns }, truth) {
+  const kinds = { skipped: [skippedRuns, truth.causeOfSkip], "read twice": [readTwiceRuns, truth.causeOfRepeat] };
+  for (const [fate, [runs, causeOf]] of Object.entries(kinds)) {
+    for (const { cause, value, lastValue } of runs) {
+      const id = [value, lastValue].map(Number).find((one) => differs(cause, causeOf(one)));
+      if (id !== undefined)
+        return `record ${id} is ${fate} by ${JSON.stringify(cause)}, and not by ${JSON.stringify(causeOf(id))}`;
+    }
+  }
+  return undefined;
+}
+
+function mistakeInTransactions({ transactionRuns }, truth) {
+  for (const { harm, value, cause } of transactionRuns.filter((run) => run.cause.kind !== "read-uncommitted")) {
+    const right = truth.causeInTransaction(Number(value));
+    const isBlamed = ({ broker, how }) =>
+      broker === cause.broker && (cause.how === how || (cause.how === "unknown" && !how?.includes("-")));
+    if (cause.kind === right.kind && (right.lackedBy?.some(isBlamed) ?? true)) continue;
+    return `record ${value} is ${harm} by ${JSON.stringify(cause)}, and not by ${JSON.stringify(right)}`;
+  }
   return undefined;
 }
 
 /** A remedy is run again as a user would, with --set, and watched. */
-async function mistakeInRemedy(drill, seed, { set, removes, ledger }) {
+async function mistakeInRemedy(drill, seed, { set, removes, skippedBefore, ledger }) {
   const rerun = await runWitnessed(drill, seed, set);
   const name = `under the remedy ${JSON.stringify(set)}`;
   const mistake = mistakeIn(rerun);
   if (mistake) return `${name}, ${mistake}`;
   if (!isDeepStrictEqual(rerun.report.ledger, ledger)) return `${name}, the ledger is not the one promised`;
-  const left = removes.find((harm) => rerun.truth.ledger[harm] > 0);
+  if (rerun.truth.group.skipped >= skippedBefore) return `${name}, no fewer records are skipped`;
+  const left = removes.find((harm) => ({ ...rerun.truth.ledger, ...rerun.truth.group })[harm] > 0);
   return left && `${name}, records are still ${left}`;
 }
 
@@ -46,7 +75,12 @@ export async function runTrial(seed, mutant) {
     const { ledger } = (await runWitnessed(drill, seed + 1_000_000, remedy.set)).report;
     if (remedy.removes.every((harm) => ledger[harm] === 0)) holdElsewhere++;
   }
-  const kinds = report.lostRuns.map(({ cause }) => [`lost to ${cause.kind}`, 1]);
+  const kinds = [
+    ...report.lostRuns.map(({ cause }) => `lost to ${cause.kind}`),
+    ...report.skippedRuns.map(({ cause }) => `skipped for ${cause.reason ?? cause.kind}`),
+    ...report.readTwiceRuns.map(({ cause }) => `read twice for ${cause.kind}`),
+    ...report.transactionRuns.map(({ harm, cause }) => `${harm} for ${cause.kind}`),
+  ].map((kind) => [kind, 1]);
   const counts = {
     records: report.ledger.sent,
     "that could not run as written": Number(report.problems.length > 0),
@@ -65,7 +99,9 @@ export async function runTrial(seed, mutant) {
     formatDrill(drill),
     ...report.timeline.map(({ atMs, text }) => `${atMs} ${text}`),
     ...report.problems,
-    ...report.lostRuns.map(({ value, count, why }) => `${value} (${count}): ${why}`),
+    ...[report.lostRuns, report.skippedRuns, report.readTwiceRuns, report.transactionRuns]
+      .flat()
+      .map(({ value, count, why }) => `${value} (${count}): ${why}`),
   ];
   return { failure, counts, story };
 }

@@ -1,22 +1,31 @@
 // What really happens to a partition. It looks at every disk, every broker's memory and the controller's store after
 // each step of the simulation, and uses nothing of the ledger's: no discards, and no event that a node reports.
 import { ReplicaFiles, replicaSource } from "@tidemark/cluster";
-import { decodeRecords, partitionName } from "@tidemark/protocol";
+import { decodeRecords, isTransactional, partitionName, readMarker } from "@tidemark/protocol";
 
 export const numberOf = ({ value, headers }) => Number(String(value ?? headers[0].value));
+
+const contentOf = (record) => ({
+  id: numberOf(record),
+  key: record.key?.toString(),
+  isTombstone: record.value === null,
+});
+
+/** Counts the copies that any witness has seen, so that those of different partitions can be put in order. */
+let seen = 0;
 
 export class Witness {
   /** Each leadership in order: { epoch, broker, history, atStart, lostBy, unclean }. */
   terms = [];
-  /** Each copy that was ever appended: { id, epoch, offset, key, isTombstone, takenBy }. */
+  /** Each copy that was ever appended: { id, epoch, offset, key, isTombstone, takenBy, seenAt }. A marker has no id. */
   copies = new Map();
   #replicas = new Map();
   #state;
   /** Brokers that are in the ISR by an unclean election, and have not served since. */
   #unclean = new Set();
 
-  constructor(cluster, place) {
-    Object.assign(this, { cluster, place });
+  constructor(cluster, place, describe = contentOf) {
+    Object.assign(this, { cluster, place, describe });
     for (const broker of cluster.brokerIds) {
       const source = replicaSource(cluster, broker);
       const activity = cluster.disk(broker).watch(`${source.dir}/${partitionName(place)}`);
@@ -27,6 +36,23 @@ export class Witness {
 
   get leader() {
     return this.#replicas.get(this.#state.leader);
+  }
+
+  /** From its memory, or from its files if it is down. */
+  logStartOn(broker) {
+    const { log } = this.cluster.broker(broker)?.replicas.get(this.place.topic, this.place.partition) ?? {};
+    return log?.startOffset ?? new ReplicaFiles(this.#replicas.get(broker).source, this.place).logStartOffset;
+  }
+
+  replicaWith(log) {
+    const isIts = (broker) =>
+      this.cluster.broker(broker)?.replicas.get(this.place.topic, this.place.partition)?.log === log;
+    return this.#replicas.get(this.cluster.brokerIds.find(isIts));
+  }
+
+  /** Each marker that was the next of its producer after this copy, in the log of the leader that wrote it. */
+  markersAfter(copy) {
+    return [...this.copies.values()].filter(({ decides }) => decides?.includes(copy));
   }
 
   /** `diskFault` is set for a broker whose disk has just been hit. */
@@ -67,7 +93,13 @@ export class Witness {
     const inFiles = [];
     let end = files.logStartOffset;
     for (const { bytes, header } of files.batches()) {
-      for (const record of decodeRecords(bytes, header)) inFiles[record.offset] = this.#copyOf(record, replica.broker);
+      const transaction = {
+        producerId: header.producerId,
+        isTransactional: isTransactional(header),
+        marker: readMarker(bytes, header)?.type,
+      };
+      for (const record of decodeRecords(bytes, header))
+        inFiles[record.offset] = this.#copyOf(record, transaction, replica);
       end = header.lastOffset + 1;
     }
     // A power cut may leave a hole, and the next start drops all that lies past it.
@@ -90,12 +122,15 @@ export class Witness {
     replica.inFiles = inFiles;
   }
 
-  #copyOf(record, broker) {
-    const { offset, leaderEpoch: epoch, key, value } = record;
+  #copyOf(record, transaction, { broker, history }) {
+    const { offset, leaderEpoch: epoch } = record;
     const name = `${epoch}/${offset}`;
     if (!this.copies.has(name)) {
-      const content = { id: numberOf(record), key: key?.toString(), isTombstone: value === null };
-      this.copies.set(name, { ...content, epoch, offset, takenBy: broker });
+      const own = history.slice(0, offset).filter(({ producerId }) => producerId === transaction.producerId);
+      const content = transaction.marker
+        ? { decides: own.slice(own.findLastIndex(({ marker }) => marker) + 1) }
+        : this.describe(record);
+      this.copies.set(name, { ...content, ...transaction, epoch, offset, takenBy: broker, seenAt: seen++ });
     }
     return this.copies.get(name);
   }

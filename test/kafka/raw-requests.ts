@@ -214,8 +214,11 @@ async function newerVersions(s: Script) {
     return `${errorsOf([answer])} ${answer.offset}`;
   };
   answers["list the offsets of tiered storage, in too old a version, and at -7"] = [
-    ...[await offsetAt(-4, 8), await offsetAt(-5, 9), await offsetAt(-6, 11)],
-    ...[await offsetAt(-4, 7), await offsetAt(-7, 11)],
+    await offsetAt(-4, 8),
+    await offsetAt(-5, 9),
+    await offsetAt(-6, 11),
+    await offsetAt(-4, 7),
+    await offsetAt(-7, 11),
   ];
 
   const acl = {
@@ -236,7 +239,10 @@ async function newerVersions(s: Script) {
   const metadata = await s.ask(kafka.Metadata, { topics: [{ name: "cut" }], ...asking }, 10);
   const described = await s.ask(kafka.DescribeGroups, { groups: ["none"], includeAuthorizedOperations: true }, 5);
   answers["authorized operations on a topic, the cluster twice, and a group"] = [
-    ...[metadata.topics[0], metadata, await s.ask(kafka.DescribeCluster, asking), described.groups[0]],
+    metadata.topics[0],
+    metadata,
+    await s.ask(kafka.DescribeCluster, asking),
+    described.groups[0],
   ].map(({ authorizedOperations }) => authorizedOperations);
 
   const expecting = async (nodeId: number) => {

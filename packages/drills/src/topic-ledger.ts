@@ -90,6 +90,11 @@ export class TopicLedger {
     for (const partition of lives.keys()) this.open(partition);
   }
 
+  /** How often the topic has been deleted and made again. */
+  get deletions(): number {
+    return this.deleted.length;
+  }
+
   isJudged(partition: number): boolean {
     return this.partitions.get(partition)?.surviving !== undefined;
   }

@@ -85,8 +85,11 @@ export class OffsetsPartition {
   async commit(groupId: string, commits: readonly CommittedOffset[], check: () => number): Promise<number> {
     const entries = commits.map((commit) => this.entryFor(groupId, commit));
     let refusal: number = ErrorCode.NONE;
-    const errorCode = await this.write(() => ((refusal = check()) ? [] : entries), { isOneBatch: true });
-    return errorCode || refusal;
+    const unlessRefused = (): typeof entries => {
+      refusal = check();
+      return refusal === ErrorCode.NONE ? entries : [];
+    };
+    return (await this.write(unlessRefused, { isOneBatch: true })) || refusal;
   }
 
   /** The commits count once the transaction's marker is here. */

@@ -27,7 +27,7 @@ export class DrillGroup {
     private readonly topic: TopicUnderTest,
     private readonly drill: Drill,
   ) {
-    this.reads = new GroupReads(id);
+    this.reads = new GroupReads(id, topic.ledger.deletions);
     this.resumed = new Signal(watch.cluster.env.clock);
   }
 

@@ -52,7 +52,6 @@ export class GroupReads {
   readonly repeats: Repeat[] = [];
   /** By token, the members that ended with a record in hand which they had committed already. */
   readonly committedUnread = new Map<number, string>();
-  private life = 0;
   private readonly times = new Column(Uint8Array);
   /** By token, the facts of its first reading. */
   private readonly first = { stint: column(), stintsBefore: column(), offset: column(), leaderEpoch: column() };
@@ -63,7 +62,11 @@ export class GroupReads {
   private acknowledged: Stint["acknowledged"][] = [];
   private readonly stoppedAt: (number | undefined)[] = [];
 
-  constructor(readonly group: string) {}
+  /** `life` is how often the topic has been deleted before the group came. */
+  constructor(
+    readonly group: string,
+    private life = 0,
+  ) {}
 
   /** Takes in what a member's consumer tells. A reset comes by `reset`, with the start of the log. */
   hear(member: string, event: Exclude<ConsumerEvent, OffsetReset>, time: number): void {
@@ -111,7 +114,7 @@ export class GroupReads {
     this.total++;
     if (stint.life === this.life) (this.epochs[partition] ??= column()).set(offset, leaderEpoch + 1);
     if (token === undefined) return;
-    const [{ first }, times] = [this, this.times.get(token)];
+    const [first, times] = [this.first, this.times.get(token)];
     this.times.set(token, Math.min(times + 1, 2));
     if (times === 0) {
       first.stint.set(token, stint.index);

@@ -4,8 +4,19 @@ import { int8, int16, int32, nullableString, string, structs } from "../wire/sch
 
 /** In the order of their numbers. */
 const OPERATIONS = [
-  ...["UNKNOWN", "ANY", "ALL", "READ", "WRITE", "CREATE", "DELETE", "ALTER", "DESCRIBE", "CLUSTER_ACTION"],
-  ...["DESCRIBE_CONFIGS", "ALTER_CONFIGS", "IDEMPOTENT_WRITE"],
+  "UNKNOWN",
+  "ANY",
+  "ALL",
+  "READ",
+  "WRITE",
+  "CREATE",
+  "DELETE",
+  "ALTER",
+  "DESCRIBE",
+  "CLUSTER_ACTION",
+  "DESCRIBE_CONFIGS",
+  "ALTER_CONFIGS",
+  "IDEMPOTENT_WRITE",
 ];
 
 const bitsOf = (...names: string[]): number => names.reduce((bits, name) => bits | (1 << OPERATIONS.indexOf(name)), 0);

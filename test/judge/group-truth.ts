@@ -1,0 +1,202 @@
+// What really moves a group: seen in its members' cursors, on their connections and in the brokers' memory. It uses no
+// event of a broker's or of a consumer's.
+import { Connection, Consumer } from "@tidemark/client";
+import { GroupReads } from "@tidemark/ledger";
+import { ListOffsets, OffsetCommit } from "@tidemark/protocol";
+import { current, tap } from "./tap.ts";
+import { numberOf } from "./witness.ts";
+
+const isTapped = new Set();
+
+function tapOnce(object, name, listen) {
+  const owner = Object.getPrototypeOf(object);
+  if (isTapped.has(owner[name])) return;
+  tap(owner, name, listen);
+  isTapped.add(owner[name]);
+}
+
+tap(Connection.prototype, "request", (asked, [api, request], connection) => {
+  const truth = current.run?.group;
+  if (!truth || !connection.clientId.startsWith("drill.member-")) return asked;
+  const hear = (answer) => {
+    if (api === ListOffsets) truth.lastAsked = { address: connection.name, partitions: request.topics[0].partitions };
+    if (api !== OffsetCommit || answer.topics[0].partitions.some(({ errorCode }) => errorCode)) return;
+    for (const { index, offset } of request.topics[0].partitions) truth.commits[index] = { offset, isExpired: false };
+  };
+  asked.then(hear, () => {});
+  return asked;
+});
+
+tap(Consumer.prototype, "addCursor", (result, [{ topic, partition }], consumer) => {
+  current.run?.group?.follow(consumer, consumer.fetcher.cursors.get(`${topic}-${partition}`));
+  return result;
+});
+
+tap(Consumer.prototype, "poll", async (polled, _args, consumer) => {
+  const records = await polled;
+  for (const record of records) current.run?.group?.hand(consumer, record);
+  return records;
+});
+
+// The drill is the application here, so only it knows when it is done with a record.
+tap(GroupReads.prototype, "note", (result, [, , record]) => (current.run?.group?.read(record), result));
+
+export class GroupTruth {
+  /** Every placing of a cursor, in order: { partition, life, to, how, commit }, and for a reset its leader's log. */
+  moves = [];
+  /** Every reading, in order. */
+  readings = [];
+  /** By partition, the last commit that was acknowledged or that expired. */
+  commits = [];
+  lastAsked;
+  #cursors = new Map();
+  #handed = new Map();
+  /** The copies that a leader has dropped for a DeleteRecords request. */
+  #deleted = new Set();
+
+  /** `lives` has a witness for each partition, for each topic of this name. */
+  constructor(cluster, lives) {
+    Object.assign(this, { cluster, lives });
+  }
+
+  /** After each step of the simulation. */
+  look() {
+    for (const [cursor, seen] of this.#cursors) {
+      if (
+        seen.consumer.closing ||
+        seen.consumer.fetcher.cursors.get(`${cursor.topic}-${cursor.partition}`) !== cursor
+      ) {
+        this.#cursors.delete(cursor);
+      }
+    }
+    for (const broker of this.cluster.brokerIds.flatMap((id) => this.cluster.broker(id) ?? [])) {
+      for (const group of broker.groups.groups()) tapOnce(group, "expiredOffsets", noteExpiry);
+      for (const { log } of broker.replicas.all()) tapOnce(log, "advanceStart", noteStart);
+    }
+  }
+
+  follow(consumer, cursor) {
+    if (this.#cursors.has(cursor)) return;
+    this.#cursors.set(cursor, { consumer, last: cursor.position, hadPosition: false });
+    if (typeof cursor.position === "number") this.#move(cursor, "commit");
+    tapOnce(cursor, "seek", (result, _args, moved) => (current.run?.group?.noteSeek(moved), result));
+    tapOnce(cursor, "rewindTo", (isMoved, _args, moved) => (isMoved && current.run?.group?.noteRewind(moved), isMoved));
+  }
+
+  noteSeek(cursor) {
+    const seen = this.#cursors.get(cursor);
+    if (seen === undefined) return;
+    if (typeof cursor.position === "number") {
+      const { partitions, address } = this.lastAsked;
+      const broker = this.cluster.bootstrapServers.split(",").indexOf(address) + 1;
+      const witness = this.lives.at(-1)[cursor.partition];
+      const { currentLeaderEpoch: epoch } = partitions.find(({ index }) => index === cursor.partition);
+      const start = seen.last === "earliest" ? cursor.position : witness.logStartOn(broker);
+      const deleted = new Set(this.#deleted);
+      this.#move(cursor, seen.move ? "out-of-range" : "no-commit", { epoch, start, deleted, from: seen.from });
+    } else seen.from = seen.move && Math.max(seen.move.to, seen.move.reached);
+    seen.last = cursor.position;
+  }
+
+  noteRewind(cursor) {
+    if (this.#cursors.has(cursor)) this.#move(cursor, "truncation");
+  }
+
+  /** A follower drops what its leader has, even where an unsafe truncation has left it other records. */
+  noteDeletion(log, from, to, isFollowing) {
+    const witness = this.lives.at(-1).find((one) => one.replicaWith(log));
+    for (const copy of witness?.replicaWith(log).history.slice(from, to) ?? []) {
+      if (!isFollowing || this.#deleted.has(witness.leader?.history[copy.offset])) this.#deleted.add(copy);
+    }
+  }
+
+  /** The last life has just begun. */
+  topicDeleted() {
+    this.commits = [];
+    for (const [cursor, { move }] of this.#cursors) if (move) this.#move(cursor, "earlier-topic", { to: move.reached });
+  }
+
+  hand(consumer, record) {
+    const { move } = this.#cursors.get(consumer.fetcher.cursors.get(`${record.topic}-${record.partition}`)) ?? {};
+    if (move === undefined) return;
+    move.reached = record.offset + 1;
+    this.#handed.set(record, { move, consumer });
+  }
+
+  read(record) {
+    const { offset, leaderEpoch: epoch } = record;
+    this.readings.push({ id: numberOf(record), offset, epoch, after: this.moves.length, ...this.#handed.get(record) });
+    this.#handed.delete(record);
+  }
+
+  /** The rows of the table of a skip's causes in docs/verdicts.md. `fate` is what has become of the copy. */
+  causeOfSkip(copy, witness, fate) {
+    const gone = (deleted) => ({ kind: deleted.has(copy) ? "deleted" : "expired" });
+    let [cause, isPassed, first] = [];
+    for (const move of this.#movesIn(witness)) {
+      if (move.to <= copy.offset) [cause, isPassed, first] = [undefined, move.reached > copy.offset];
+      else [isPassed, first] = [true, first ?? move];
+      const term = witness.terms.find(({ epoch }) => epoch === move.epoch);
+      const wasThere = term && (copy.epoch === move.epoch || term.atStart.includes(copy));
+      if (cause || move.to <= copy.offset || !wasThere) continue;
+      if (copy.offset >= move.start) cause = { kind: "reset", reason: reasonOf(move), to: move.to };
+      else if (!(copy.offset < move.from && move.from <= move.to)) cause = gone(move.deleted);
+    }
+    if (cause) return cause;
+    const wasInHand = [...this.#handed.keys()].some((record) => numberOf(record) === copy.id);
+    const isCommitted = first ? first.how === "commit" : this.commits[witness.place.partition]?.offset > copy.offset;
+    if (wasInHand && isPassed && isCommitted) return { kind: "committed-past" };
+    if (first?.how === "earlier-topic") return { kind: "earlier-topic" };
+    if (isPassed) return { kind: "passed-over" };
+    return fate === "expired" ? gone(this.#deleted) : { kind: "topic-deleted" };
+  }
+
+  /** Likewise for a record that was read again. */
+  causeOfRepeat(id) {
+    const [first, second] = this.readings.filter((reading) => reading.id === id);
+    if (first.offset !== second.offset || first.epoch !== second.epoch) return { kind: "duplicate" };
+    const wasUnderWay = this.moves.indexOf(second.move) < first.after;
+    if (wasUnderWay && first.consumer.config["client.id"] !== second.consumer.config["client.id"])
+      return { kind: "overlap" };
+    const candidates = wasUnderWay ? [second.move] : this.moves.slice(first.after);
+    const back = candidates.find(({ witness, to }) => witness === second.move.witness && to <= first.offset);
+    if (back.how === "truncation" || back.how === "out-of-range") return { kind: back.how };
+    return { kind: back.commit?.offset > first.offset ? reasonOf(back) : "uncommitted", to: back.to };
+  }
+
+  #movesIn(witness) {
+    return this.moves.filter((move) => move.witness === witness);
+  }
+
+  #move(cursor, how, more) {
+    const { partition, position } = cursor;
+    const move = { witness: this.lives.at(-1)[partition], how, to: position, commit: this.commits[partition], ...more };
+    this.moves.push(Object.assign(move, { reached: move.to }));
+    this.#cursors.get(cursor).move = move;
+  }
+}
+
+const reasonOf = ({ how, commit }) =>
+  how === "out-of-range"
+    ? how
+    : commit === undefined
+      ? "no-commit"
+      : commit.isExpired
+        ? "commit-expired"
+        : "commit-lost";
+
+function noteExpiry(expired) {
+  for (const { partition, offset } of current.run?.group ? expired : [])
+    current.run.group.commits[partition] = { offset, isExpired: true };
+  return expired;
+}
+
+const lastStarts = new WeakMap();
+
+function noteStart(result, [offset], log) {
+  const from = Math.max(lastStarts.get(log) ?? 0, log.segments[0].baseOffset);
+  const [caller] = new Error().stack.match(/deleteBefore|Follower/) ?? [];
+  if (caller) current.run?.group?.noteDeletion(log, from, offset, caller === "Follower");
+  lastStarts.set(log, log.startOffset);
+  return result;
+}
