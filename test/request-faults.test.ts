@@ -52,6 +52,18 @@ test("a write that fails as carriedOut is in the log, though its producer hears 
     expect(leo()).toBe(1);
   }));
 
+test("a fault on one topic finds it in a request that gives only its id, and is answered by that id", () =>
+  story(async ({ act, open, leo }) => {
+    const connection = await open();
+    const [{ id }] = (await connection.request(Metadata, { topics: [{ name: "t" }] }, 1000)).topics;
+    const topics = [{ id, partitions: [{ index: 0, records: buildBatch([{ timestamp: 0, value: "a" }]) }] }];
+    const write = async () =>
+      (await connection.request(Produce, { acks: 1, timeoutMs: 1000, topics }, 1000, 13)).topics;
+    await act("fail", { request: "Produce", topic: "t", error: "INVALID_RECORD", times: 1 });
+    expect(await write()).toMatchObject([{ id, partitions: [{ errorCode: ErrorCode.INVALID_RECORD }] }]);
+    expect([await write(), leo()]).toMatchObject([[{ id, partitions: [{ errorCode: 0 }] }], 1]);
+  }));
+
 test("after lets so many requests pass before a fault uses its times", () =>
   story(async ({ env, bootstrapServers, act }) => {
     const producer = new Producer(env, { bootstrapServers, acks: "1" });

@@ -1,11 +1,12 @@
 // Each fixture was written by `tidemark up`, and must never be written again: it stands for the folders that users have.
 // It holds a topic of several segments and two leader epochs, and a group's commit. Broker 1 was stopped after ten
 // records; the other nodes were killed after eighteen. Format 2 is that folder opened again, given a compacted topic,
-// and killed.
+// and killed. Format 3 is that one again, killed while a group of the consumer protocol had a member.
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Admin } from "@tidemark/cli";
 import { FORMAT_VERSION } from "@tidemark/runtime";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { launch, PATIENTLY, scratchFolder, tidemark, up } from "./support.ts";
 
 const VERSIONS = Array.from({ length: FORMAT_VERSION }, (_, index) => index + 1);
@@ -25,7 +26,8 @@ function contents(dir) {
 
 test.each(VERSIONS)("a data folder of format %i opens whole", async (version) => {
   const dir = copyOfFixture(version);
-  await up(dir, "--port", 0, "--set", "broker.session.timeout.ms=3000");
+  const timers = ["--set", "broker.session.timeout.ms=3000", "--set", "group.consumer.session.timeout.ms=600000"];
+  const { status } = await up(dir, "--port", 0, ...timers);
   const orders = ["--dir", dir, "--topic", "orders"];
   const consume = async (...args) => (await tidemark("consume", ...orders, "--exit-at-end", ...args)).stdout;
 
@@ -47,6 +49,12 @@ test.each(VERSIONS)("a data folder of format %i opens whole", async (version) =>
   if (version < 2) return;
   const table = await tidemark("consume", "--dir", dir, "--topic", "table", "--from-beginning", "--exit-at-end");
   expect(table.stdout).toBe("1\n3\n4\n5\n6\n7\n");
+  if (version < 3) return;
+  const admin = new Admin({ bootstrapServers: status.bootstrapServers });
+  onTestFinished(() => admin.close());
+  const members = [{ clientId: "stays", assignment: [{ topic: "orders", partition: 0 }] }];
+  expect(await admin.describeGroups(["movers"])).toMatchObject([{ type: "consumer", state: "Stable", members }]);
+  expect(await admin.groupOffsets("movers")).toMatchObject([{ topic: "orders", offset: 12 }]);
 });
 
 test("a replica of format 1 is not taken for that of a later topic of its name", async () => {

@@ -1,6 +1,6 @@
 // Stories other than the built-in drills, each with a count and a cause that can be worked out by hand.
 import { expect, test } from "vitest";
-import { checkDrill, runDrill } from "@tidemark/drills";
+import { checkDrill, runDrill, withSettings } from "@tidemark/drills";
 import { simulate } from "@tidemark/simulator";
 
 const UNCLEAN = { "unclean.leader.election.enable": true };
@@ -77,4 +77,25 @@ test.for([
   [[{ join: "t" }], "is a producer's name"],
 ])("%j is refused before anything runs", ([steps, message]) => {
   expect(() => checkDrill({ ...BASE, steps })).toThrow(message);
+});
+
+const blackout = (config) => ({
+  topic: { replicas: [1, 2, 3], config: { "min.insync.replicas": 2, ...config } },
+  transactionCoordinators: [1, 2, 3],
+  producer: { "transactional.id": "bank" },
+  steps: ["begin", { produce: 2 }, { "power-off": [1, 2, 3] }],
+});
+
+test("a transaction that outlasts a power cut which its coordinator's log does not hangs, and says why", async () => {
+  const drill = checkDrill(blackout({ "flush.messages": 1 }));
+  const report = await simulate(3, (world) => runDrill(world.startCluster, drill));
+  expect(report.transactionRuns).toMatchObject([
+    { harm: "hanging", count: 2, cause: { kind: "coordinator-lost", state: "Ongoing", how: "power-cut" } },
+  ]);
+});
+
+test("flush.messages by --set reaches the coordinator's log too, so nothing hangs", async () => {
+  const drill = withSettings(checkDrill(blackout()), { "flush.messages": "1" });
+  const { ledger } = await simulate(3, (world) => runDrill(world.startCluster, drill));
+  expect(ledger).toMatchObject({ acked: 2, hanging: 0, torn: 0 });
 });

@@ -1,5 +1,6 @@
+import { AlterPartitionReassignments, errorName } from "@tidemark/protocol";
 import { describe, expect, test } from "vitest";
-import { ELR, story } from "./story.ts";
+import { ELR, story, TOPIC } from "./story.ts";
 
 describe.for([
   ["classic", {}],
@@ -26,6 +27,20 @@ describe.for([
       await s.reassign([1, 3]);
       await s.until(() => s.state.adding.length === 0);
       expect(s.state).toMatchObject({ replicas: [1, 3], isr: [1, 3] });
+    }),
+  );
+
+  test(
+    "a move that must keep the replication factor is held to the target of the move under way",
+    fromOne(async (s) => {
+      await s.lose(2);
+      await s.reassign([2]);
+      const move = async (replicas) => {
+        const topics = [{ name: TOPIC, partitions: [{ index: 0, replicas }] }];
+        const request = { timeoutMs: 5000, allowReplicationFactorChange: false, topics };
+        return errorName((await s.request(1, AlterPartitionReassignments, request)).topics[0].partitions[0].errorCode);
+      };
+      expect([await move([1, 3]), await move([3])]).toEqual(["INVALID_REPLICATION_FACTOR", "NONE"]);
     }),
   );
 

@@ -8,6 +8,9 @@ import { isRebalance, isUnknown, type Membership, type MembershipHooks, type Mem
 import { decodeAssignment, decodeSubscription, encodeAssignment, encodeSubscription } from "./protocol.ts";
 import { assignRanges } from "./range-assignor.ts";
 
+/** JoinGroup has no field for a message, so the client must say what this error means. */
+const INCONSISTENT = "Its members have another group.protocol, or do not offer the range assignor.";
+
 // The coordinator holds a join until the rebalance timeout, and its answer needs time to arrive.
 const JOIN_GRACE_MS = 5000;
 
@@ -105,7 +108,8 @@ export class ClassicMembership implements Membership {
       const { errorCode, generationId, memberId } = response;
       if (errorCode === ErrorCode.NONE || errorCode === ErrorCode.MEMBER_ID_REQUIRED)
         this.generation = { generationId, memberId };
-      check(response, `join group ${groupId}`);
+      const errorMessage = errorCode === ErrorCode.INCONSISTENT_GROUP_PROTOCOL ? INCONSISTENT : null;
+      check({ errorCode, errorMessage }, `join group ${groupId}`);
       return response;
     };
     const joined = await coordinator.call(JoinGroup, request, readJoin, timeoutMs);
