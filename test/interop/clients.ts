@@ -1,6 +1,8 @@
 // Each client is wrapped in a small program, in clients/, that sets nothing but the servers and the group:
 //   produce SERVERS TOPIC [CODEC]   sends the words of each line of input, and prints "acked WORD" or "failed WORD"
-//   consume SERVERS TOPIC GROUP     reads from the beginning, and prints "read WORD"
+//   consume SERVERS TOPIC GROUP     reads from the beginning, and prints "read WORD". Java, confluent-kafka and franz-go
+//                                   take a group.protocol after GROUP.
+//   pinned SERVERS TOPIC RELEASE    is for kafka-python and sarama. See pinned.test.ts.
 //   transact SERVERS TOPIC          takes the lines "send WORD", "commit" and "abort", and prints "done" or "error WHY"
 //                                   for each. TOPIC is its transactional id too. Only five of the clients have this.
 import { delimiter, join } from "node:path";

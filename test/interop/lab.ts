@@ -63,8 +63,8 @@ export class Lab {
     throw new Error(`Broker ${broker} coordinates no group.`);
   }
 
-  async committed(groupId: string, name: string): Promise<number> {
-    const request = { groupId, topics: [{ name, partitions: [0] }] };
+  async committed(groupId: string, name: string, partition = 0): Promise<number> {
+    const request = { groupId, topics: [{ name, partitions: [partition] }] };
     return (await this.ask(OffsetFetch, request, await this.coordinatorOf(groupId))).topics[0].partitions[0].offset;
   }
 

@@ -40,11 +40,3 @@ test("a TLS handshake is cut off", async () => {
   await expect.poll(() => kcat.stderr).toContain("SSL handshake failed");
   await expectLogged("the client speaks TLS");
 });
-
-// It needs requests that tidemark does not advertise, so the client stops before it sends any.
-test("a Java consumer with the newer group protocol says what is missing", async () => {
-  const args = ["--bootstrap-server", lab.servers, "--topic", "t", "--group", "g"];
-  const main = "org.apache.kafka.tools.consumer.ConsoleConsumer";
-  await using consumer = new Program(java(main, ...args, "--command-property", "group.protocol=consumer"));
-  await expect.poll(() => consumer.stderr).toContain("does not support the new CONSUMER group protocol");
-});

@@ -47,12 +47,18 @@ async function newTopic() {
 }
 
 const records = base64(buildBatch([{ timestamp: Date.now(), value: "a" }]));
-const produce = (version: number, name: string) =>
+const idOf = async (topic: string) => (await lab.cluster.metadata())!.topics.get(topic)!.id;
+
+/** Newer versions give a topic by its id. */
+const nameOrId = async (name: string, isById: boolean, field = "name") =>
+  isById ? { topicId: await idOf(name) } : { [field]: name };
+
+const produce = async (version: number, name: string) =>
   call("Produce", version, {
     transactionalId: null,
     acks: -1,
     timeoutMs,
-    topicData: [{ name, partitionData: [{ index: 0, records }] }],
+    topicData: [{ ...(await nameOrId(name, version >= 13)), partitionData: [{ index: 0, records }] }],
   });
 
 async function topicOfTwoRecords() {
@@ -90,21 +96,38 @@ async function committedGroup(version = 6) {
   const groupId = `group-${names++}`;
   const partitions = [{ partitionIndex: 0, committedOffset: 42, committedLeaderEpoch: 7, committedMetadata: "note" }];
   const request = { groupId, generationIdOrMemberEpoch: -1, memberId: "", retentionTimeMs: -1, ...dynamic };
-  const committed = await call("OffsetCommit", version, { ...request, topics: [{ name: "t", partitions }] });
-  expect(committed.topics).toEqual([{ name: "t", partitions: [{ partitionIndex: 0, ...ok }] }]);
+  const topic = await nameOrId("t", version >= 10);
+  const committed = await call("OffsetCommit", version, { ...request, topics: [{ ...topic, partitions }] });
+  expect(committed.topics).toEqual([{ ...topic, partitions: [{ partitionIndex: 0, ...ok }] }]);
   return groupId;
 }
 
 async function fetchCommit(version: number, groupId: string) {
-  const wanted = { groupId, topics: [{ name: "t", partitionIndexes: [0] }] };
+  const wanted = { groupId, topics: [{ ...(await nameOrId("t", version >= 10)), partitionIndexes: [0] }] };
   const response = await call("OffsetFetch", version, {
-    ...(version < 8 ? wanted : { groups: [wanted] }),
+    ...(version < 8 ? wanted : { groups: [{ ...wanted, memberId: null, memberEpoch: -1 }] }),
     requireStable: false,
   });
   return (response.groups?.[0] ?? response).topics[0].partitions[0];
 }
 
-const idOf = async (topic: string) => (await lab.cluster.metadata())!.topics.get(topic)!.id;
+async function consumerMember(version = 1) {
+  const member = { groupId: `group-${names++}`, memberId: "m", memberEpoch: 0, instanceId: null, rackId: "east" };
+  const wish = { subscribedTopicNames: ["t"], subscribedTopicRegex: null, serverAssignor: "range" };
+  const request = { ...member, ...wish, rebalanceTimeoutMs: 60_000, topicPartitions: [] };
+  return { groupId: member.groupId, joined: await call("ConsumerGroupHeartbeat", version, request) };
+}
+
+const SECURITY_DISABLED = { errorCode: ErrorCode.SECURITY_DISABLED };
+const ANY_ACL = {
+  resourceTypeFilter: 1,
+  resourceNameFilter: null,
+  patternTypeFilter: 1,
+  principalFilter: null,
+  hostFilter: null,
+  operation: 1,
+  permissionType: 1,
+};
 
 async function retentionOf(version: number, resourceName: string) {
   const resources = [{ resourceType: 2, resourceName, configurationKeys: ["retention.ms"] }];
@@ -167,11 +190,11 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
   async Produce(version) {
     const name = await topicOfTwoRecords();
     expect((await produce(version, name)).responses).toMatchObject([
-      { name, partitionResponses: [{ ...ok, baseOffset: 2, logAppendTimeMs: -1 }] },
+      { ...(await nameOrId(name, version >= 13)), partitionResponses: [{ ...ok, baseOffset: 2, logAppendTimeMs: -1 }] },
     ]);
   },
   async Fetch(version) {
-    const topic = await topicOfTwoRecords();
+    const topic = await nameOrId(await topicOfTwoRecords(), version >= 13, "topic");
     const partitions = [
       {
         partition: 0,
@@ -190,17 +213,17 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
       minBytes: 1,
       maxBytes: 9999,
       isolationLevel: 0,
-      topics: [{ topic, partitions }],
+      topics: [{ ...topic, partitions }],
     };
     const recordsSizeInBytes = Buffer.from(records, "base64").length;
     expect((await call("Fetch", version, request)).responses).toMatchObject([
-      { topic, partitions: [{ ...ok, highWatermark: 2, lastStableOffset: 2, recordsSizeInBytes }] },
+      { ...topic, partitions: [{ ...ok, highWatermark: 2, lastStableOffset: 2, recordsSizeInBytes }] },
     ]);
   },
   async ListOffsets(version) {
     const name = await topicOfTwoRecords();
     const topics = [{ name, partitions: [{ partitionIndex: 0, currentLeaderEpoch: 0, timestamp: -1 }] }];
-    const response = await call("ListOffsets", version, { replicaId: -1, isolationLevel: 0, topics });
+    const response = await call("ListOffsets", version, { replicaId: -1, isolationLevel: 0, topics, timeoutMs });
     expect(response.topics).toMatchObject([{ name, partitions: [{ ...ok, timestamp: -1, offset: 2 }] }]);
   },
   async Metadata(version) {
@@ -222,8 +245,13 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
     });
   },
   async ApiVersions(version) {
-    const response = await call("ApiVersions", version, { clientSoftwareName: "test", clientSoftwareVersion: "1" });
-    expect(response.apiKeys).toContainEqual({ apiKey: 1, minVersion: 4, maxVersion: 12 });
+    const response = await call("ApiVersions", version, {
+      clientSoftwareName: "test",
+      clientSoftwareVersion: "1",
+      clusterId: null,
+      nodeId: -1,
+    });
+    expect(response.apiKeys).toContainEqual({ apiKey: 1, minVersion: 4, maxVersion: 18 });
   },
   async InitProducerId(version) {
     const init = () =>
@@ -247,12 +275,13 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
     await call("AddOffsetsToTxn", 0, request);
     const partitions = [{ partitionIndex: 0, committedOffset: 1, committedLeaderEpoch: -1, committedMetadata: "" }];
     const member = { generationId: -1, generationIdOrMemberEpoch: -1, memberId: "", groupInstanceId: null };
+    const topic = await nameOrId("t", version >= 6);
     const response = await call("TxnOffsetCommit", version, {
       ...request,
       ...member,
-      topics: [{ name: "t", partitions }],
+      topics: [{ ...topic, partitions }],
     });
-    expect(response.topics).toEqual([{ name: "t", partitions: [{ partitionIndex: 0, ...ok }] }]);
+    expect(response.topics).toEqual([{ ...topic, partitions: [{ partitionIndex: 0, ...ok }] }]);
   },
   async EndTxn(version) {
     const response = await call("EndTxn", version, { ...(await openTransaction()), committed: true });
@@ -285,6 +314,7 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
       stateFilters: [],
       producerIdFilters: [producerId],
       durationFilter: -1,
+      transactionalIdPattern: version >= 2 ? "id-.*" : null,
     });
     expect(response.transactionStates).toEqual([{ transactionalId, producerId, transactionState: "Ongoing" }]);
   },
@@ -359,12 +389,46 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
   },
   async ListGroups(version) {
     const { groupId } = (await stableGroup()).member;
-    const { groups } = await call("ListGroups", version, { statesFilter: version >= 4 ? ["stable"] : [] });
-    expect(groups).toContainEqual({ groupId, protocolType: "test", ...(version >= 4 && { groupState: "Stable" }) });
+    const { groups } = await call("ListGroups", version, {
+      statesFilter: version >= 4 ? ["stable"] : [],
+      typesFilter: [],
+    });
+    const newer = { ...(version >= 4 && { groupState: "Stable" }), ...(version >= 5 && { groupType: "classic" }) };
+    expect(groups).toContainEqual({ groupId, protocolType: "test", ...newer });
+  },
+  async ConsumerGroupHeartbeat(version) {
+    const assignment = { topicPartitions: [{ topicId: await idOf("t"), partitions: [0] }] };
+    expect((await consumerMember(version)).joined).toMatchObject({ ...ok, memberId: "m", memberEpoch: 2, assignment });
+  },
+  async ConsumerGroupDescribe(version) {
+    const { groupId } = await consumerMember();
+    const assignment = { topicPartitions: [{ topicId: await idOf("t"), topicName: "t", partitions: [0] }] };
+    const members = [
+      { memberId: "m", rackId: "east", subscribedTopicNames: ["t"], assignment, targetAssignment: assignment },
+    ];
+    const request = { groupIds: [groupId], includeAuthorizedOperations: false };
+    expect((await call("ConsumerGroupDescribe", version, request)).groups).toMatchObject([
+      { ...ok, groupId, groupState: "Stable", groupEpoch: 2, assignorName: "range", members },
+    ]);
+  },
+  async DescribeAcls(version) {
+    expect(await call("DescribeAcls", version, ANY_ACL)).toMatchObject(SECURITY_DISABLED);
+  },
+  async CreateAcls(version) {
+    const resource = { resourceType: 2, resourceName: "t", resourcePatternType: 3 };
+    const creations = [{ ...resource, principal: "User:a", host: "*", operation: 3, permissionType: 3 }];
+    expect((await call("CreateAcls", version, { creations })).results).toMatchObject([SECURITY_DISABLED]);
+  },
+  async DeleteAcls(version) {
+    expect((await call("DeleteAcls", version, { filters: [ANY_ACL] })).filterResults).toMatchObject([
+      SECURITY_DISABLED,
+    ]);
   },
   async DeleteGroups(version) {
     const groupId = await committedGroup();
-    expect((await call("DeleteGroups", version, { groupsNames: [groupId] })).results).toEqual([{ groupId, ...ok }]);
+    expect((await call("DeleteGroups", version, { groupsNames: [groupId] })).results).toMatchObject([
+      { groupId, ...ok },
+    ]);
     expect(await fetchCommit(5, groupId)).toMatchObject({ committedOffset: -1 });
   },
   async OffsetDelete(version) {
@@ -454,7 +518,10 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
   },
   async AlterPartitionReassignments(version) {
     const topics = [{ name: "t", partitions: [{ partitionIndex: 0, replicas: null }] }];
-    expect((await call("AlterPartitionReassignments", version, { timeoutMs, topics })).responses).toMatchObject([
+    expect(
+      (await call("AlterPartitionReassignments", version, { timeoutMs, topics, allowReplicationFactorChange: true }))
+        .responses,
+    ).toMatchObject([
       { name: "t", partitions: [{ partitionIndex: 0, errorCode: ErrorCode.NO_REASSIGNMENT_IN_PROGRESS }] },
     ]);
   },
@@ -490,14 +557,14 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
   },
 };
 
-test("Kafka's own codec understands every advertised version, down to the oldest that Kafka serves", async () => {
+test("Kafka's own codec understands every advertised version, and they are those that Kafka 4.4 serves", async () => {
   const known = await call("names", 0, {});
   const { apiKeys } = await call("ApiVersions", 0, {});
   expect(apiKeys.map(({ apiKey }) => known[apiKey].name).sort()).toEqual(Object.keys(CHECKS).sort());
   for (const { apiKey, minVersion, maxVersion } of apiKeys) {
-    const { name, oldest } = known[apiKey];
+    const { name, oldest, latest } = known[apiKey];
     // Like Kafka 4, tidemark advertises Produce 0 to 2 only because librdkafka would not compress otherwise.
-    expect.soft(minVersion, name).toBe(name === "Produce" ? 0 : oldest);
+    expect.soft([minVersion, maxVersion], name).toEqual([name === "Produce" ? 0 : oldest, latest]);
     for (let version = oldest; version <= maxVersion; version++) {
       await expect.soft(CHECKS[name](version), `${name} v${version}`).resolves.toBeUndefined();
     }

@@ -20,7 +20,7 @@ import org.apache.kafka.common.requests.ResponseHeader;
 /**
  * Speaks to one broker through the classes that Kafka generates from its message definitions. Each line of input is
  * {"api", "version", "body"}, and each line of output is the response as JSON, or {"problem"}. The api "names" gives
- * the name of each API key, and the oldest version that Kafka serves.
+ * the name of each API key, and the oldest and latest versions that Kafka serves.
  */
 public class KafkaCodec {
   public static void main(String[] args) throws Exception {
@@ -44,7 +44,8 @@ public class KafkaCodec {
     if (name.equals("names")) {
       return new ObjectMapper().valueToTree(Stream.of(ApiKeys.values())
           .filter(ApiKeys::hasValidVersion)
-          .collect(toMap(key -> key.id, key -> Map.of("name", key.name, "oldest", key.oldestVersion()))));
+          .collect(toMap(key -> key.id, key -> Map.of(
+              "name", key.name, "oldest", key.oldestVersion(), "latest", key.latestVersion(false)))));
     }
     var api = Stream.of(ApiKeys.values()).filter(key -> key.name.equals(name)).findAny().orElseThrow();
     var version = (short) call.get("version").asInt();

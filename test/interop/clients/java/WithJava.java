@@ -15,6 +15,7 @@ public class WithJava {
     var config = new HashMap<String, Object>(Map.of("bootstrap.servers", args[1]));
     if (args[0].equals("consume")) {
       config.putAll(Map.of("group.id", args[3], "auto.offset.reset", "earliest"));
+      if (args.length > 4) config.put("group.protocol", args[4]);
       consume(config, args[2]);
     } else if (args[0].equals("transact")) {
       config.put("transactional.id", args[2]);

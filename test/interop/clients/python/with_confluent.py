@@ -15,8 +15,9 @@ def produce(servers, topic, codec=None):
         producer.flush()
 
 
-def consume(servers, topic, group):
-    consumer = Consumer({"bootstrap.servers": servers, "group.id": group, "auto.offset.reset": "earliest"})
+def consume(servers, topic, group, protocol=None):
+    config = {"bootstrap.servers": servers, "group.id": group, "auto.offset.reset": "earliest"}
+    consumer = Consumer({**config, **({"group.protocol": protocol} if protocol else {})})
     consumer.subscribe([topic])
     while True:
         message = consumer.poll()

@@ -1,6 +1,7 @@
+import json
 import sys
 
-from kafka import KafkaConsumer, KafkaProducer
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 
 def produce(servers, topic, codec=None):
@@ -18,4 +19,22 @@ def consume(servers, topic, group):
         print("read", message.value.decode(), flush=True)
 
 
-{"produce": produce, "consume": consume}[sys.argv[1]](*sys.argv[2:])
+def pinned(servers, topic, release):
+    config = {"bootstrap_servers": servers.split(","), "api_version": tuple(map(int, release.split(".")))}
+    admin = KafkaAdminClient(**config)
+    admin.create_topics({topic: {"num_partitions": 1, "replication_factor": 1}})
+    producer = KafkaProducer(**config)
+    producer.send(topic, release.encode()).get()
+    producer.close()
+    consumer = KafkaConsumer(topic, group_id=topic, auto_offset_reset="earliest", **config)
+    read = next(consumer).value.decode()
+    consumer.commit()
+    committed = consumer.committed(TopicPartition(topic, 0))
+    consumer.close()
+    state = admin.describe_groups([topic])[topic]["group_state"]
+    is_listed = any(group["group_id"] == topic for group in admin.list_groups())
+    admin.delete_topics([topic])
+    print(json.dumps({"read": read, "committed": committed, "state": state, "isListed": is_listed}))
+
+
+{"produce": produce, "consume": consume, "pinned": pinned}[sys.argv[1]](*sys.argv[2:])

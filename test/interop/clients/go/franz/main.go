@@ -22,7 +22,11 @@ func main() {
 	if os.Args[1] == "transact" {
 		transact(connect(seeds, kgo.TransactionalID(topic)), topic)
 	} else if os.Args[1] == "consume" {
-		consume(connect(seeds, kgo.ConsumeTopics(topic), kgo.ConsumerGroup(os.Args[4])))
+		options := []kgo.Opt{seeds, kgo.ConsumeTopics(topic), kgo.ConsumerGroup(os.Args[4])}
+		if len(os.Args) > 5 && os.Args[5] == "consumer" {
+			options = append(options, kgo.ServerSideBalancer())
+		}
+		consume(connect(options...))
 	} else if len(os.Args) > 4 {
 		produce(connect(seeds, kgo.ProducerBatchCompression(codecs[os.Args[4]])), topic)
 	} else {

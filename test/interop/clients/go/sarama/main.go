@@ -21,6 +21,10 @@ func main() {
 		administer(admin, topic, os.Args[4])
 		return
 	}
+	if os.Args[1] == "pinned" {
+		pinned(brokers, topic, os.Args[4], config)
+		return
+	}
 	if os.Args[1] == "consume" {
 		config.Consumer.Offsets.Initial = sarama.OffsetOldest
 		group, err := sarama.NewConsumerGroup(brokers, os.Args[4], config)
