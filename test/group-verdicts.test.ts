@@ -100,7 +100,7 @@ test.for([
   ["delete-records: all", [[6, "deleted"]], 6],
   ["delete-topic", [[6, "topic-deleted"]], 6],
 ])("%s takes records from a group that comes later, and loses none", async ([step, skipped, expired]) => {
-  const report = await run(parseDrill(`steps: [produce: 6, ${step}, produce: 2, join: a]`, "story"));
+  const report = await run(parseDrill(`steps: [produce: 6, ${String(step)}, produce: 2, join: a]`, "story"));
   expect(report).toMatchObject({ problems: [], ledger: { acked: 8, lost: 0, expired, unjudged: 0 } });
   expect(causes(report.skippedRuns)).toEqual(skipped);
 });

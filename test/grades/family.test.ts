@@ -21,6 +21,7 @@ const MENDED_BY = {
   "work=hasty-pool": ["commit-last", "check-writes"],
   "transactions=no-rewind": ["rewind"],
   "rebalance=commits-fetched": ["rebalance"],
+  "rebalance=drops-all": ["keep-work"],
   "shutdown=commits-fetched": ["shutdown"],
   "producer=acks-1": ["acks-all"],
   "audit=unchecked": ["commit-last", "check-writes"],
@@ -46,6 +47,7 @@ const QUICK = [
   "confluent-kafka transactions=on",
   "kafkajs failed=dead-letter",
   "confluent-kafka commit=polled",
+  "confluent-kafka protocol=consumer rebalance=drops-all work=pool failed=retry",
   "confluent-kafka to=postgres sql=transaction tls=on errors=commit-swallowed",
   "confluent-kafka to=api save=idempotency-key failed=retry",
 ];

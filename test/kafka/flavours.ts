@@ -31,6 +31,12 @@ export interface Flavour {
 
 const ELR = "eligible.leader.replicas.enable";
 
+/** Kafka refuses a consumer group's short timers unless it is allowed them. */
+const SHORT_GROUP_TIMERS = {
+  "group.consumer.min.heartbeat.interval.ms": "1",
+  "group.consumer.min.session.timeout.ms": "1",
+};
+
 const brokerListeners = ({ port, advertisedPort }: Placement): Settings => ({
   listeners: `PLAINTEXT://127.0.0.1:${port}`,
   "advertised.listeners": `PLAINTEXT://127.0.0.1:${advertisedPort}`,
@@ -54,9 +60,7 @@ export const KRAFT: Flavour = {
   replicaManager: "broker.replicaManager",
 
   properties: (node, { [ELR]: _feature, "transaction.version": _version, ...settings }) => ({
-    // Kafka refuses a consumer group's short timers unless it is allowed them.
-    "group.consumer.min.heartbeat.interval.ms": "1",
-    "group.consumer.min.session.timeout.ms": "1",
+    ...SHORT_GROUP_TIMERS,
     ...settings,
     "node.id": String(node.id),
     "log.dirs": node.dir,
@@ -138,6 +142,7 @@ export const ZOOKEEPER: Flavour = {
   replicaManager: "replicaManager",
 
   properties: (node, { "broker.session.timeout.ms": session = "18000", ...settings }) => ({
+    ...SHORT_GROUP_TIMERS,
     ...settings,
     ...brokerListeners(node),
     "broker.id": String(node.id),

@@ -170,6 +170,7 @@ export async function play(startCluster: ClusterFactory, written: readonly Drill
     for (const [name, count] of Object.entries(ledger)) {
       if (COUNTS.includes(name) || (OTHER_COUNTS.includes(name) && !endless)) outcome[`${topic} ${name}`] = count;
     }
+    if (ledger.revoked !== undefined && !byChance) outcome[`${topic} revoked`] = ledger.revoked;
     const errors = Object.keys(ledger.errors).filter((name) => !RACES.includes(name));
     if (!endless) outcome[`${topic} errors`] = errors.sort().join(", ");
   }

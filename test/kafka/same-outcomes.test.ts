@@ -20,6 +20,9 @@ const RULES = [
 const QUICK = ["classic min-isr", "current eligible-leader", "current isolated-leader"];
 
 const CONTRASTED = ["hanging-transaction", "late-end-txn"];
+const NEWER_GROUPS = "with the consumer protocol";
+
+const hasGroup = ({ steps }: Drill): boolean => steps.some((step) => splitStep(step)[0] === "join");
 
 const LEFT_OUT: Record<string, string> = {
   "classic eligible-leader": "Kafka 3.5 has no eligible leader replicas",
@@ -53,6 +56,10 @@ const cases: { title: string; drills: Drill[] }[] = [
   ...drills
     .filter(({ name }) => CONTRASTED.includes(name))
     .map((drill) => ({ title: `${drill.name} contrast`, drills: [withSettings(drill, drill.contrasts![0]!.set)] })),
+  ...drills.filter(hasGroup).map((drill) => ({
+    title: `${drill.name} ${NEWER_GROUPS}`,
+    drills: [withSettings(drill, { "group.protocol": "consumer" })],
+  })),
   ...SCENARIOS.map((scenario) => ({
     title: `matrix ${scenario.name}`,
     drills: MATRIX_SETTINGS.map((setting) => cellDrill(withoutRaces(scenario), setting)),
@@ -68,11 +75,11 @@ afterAll(() => sharedKafka.close());
 for (const { rules, flavour, elr } of RULES) {
   for (const [index, { title, drills: written }] of cases.entries()) {
     const name = `${rules} ${title}`;
-    if (name in LEFT_OUT) continue;
+    if (name in LEFT_OUT || (flavour === ZOOKEEPER && title.endsWith(NEWER_GROUPS))) continue;
     test(QUICK.includes(name) ? `${name} (quick)` : name, async ({ onTestFailed }) => {
       onTestFailed(() => sharedKafka.close());
-      // Its __transaction_state cannot be deleted.
-      if (written[0]!.transactionCoordinators) await sharedKafka.close();
+      // Its __transaction_state cannot be deleted, and an earlier drill's members may still be in the group.
+      if (written[0]!.transactionCoordinators || hasGroup(written[0]!)) await sharedKafka.close();
       const both = written.map((drill) => forBothSides(drill, elr));
       const [tidemark, kafka] = await Promise.all([
         play(processClusters, both, index),

@@ -20,8 +20,13 @@ export interface Switches {
   work: "serial" | "batch" | "last-only" | "pool" | "hasty-pool";
   /** `offsets-outside` commits the offsets after the transaction. `no-rewind` goes on after an abort. */
   transactions: "off" | "on" | "offsets-outside" | "no-rewind";
-  /** `commits-fetched` drops unfinished work on a revocation, and commits its position. */
-  rebalance: "safe" | "commits-fetched";
+  /** The service's `group.protocol`. kafkajs has only the classic one. */
+  protocol: "classic" | "consumer";
+  /**
+   * On a revocation the service drops the unfinished work of those partitions. `commits-fetched` then commits its position.
+   * `drops-all` drops that of all its partitions, which is the same as `safe` under the classic protocol.
+   */
+  rebalance: "safe" | "commits-fetched" | "drops-all";
   /** `commits-fetched` does the same on SIGTERM. */
   shutdown: "safe" | "commits-fetched";
   /** `plain` has acks=all without idempotence. */
@@ -77,8 +82,8 @@ const FLAWS: { [Name in keyof Switches]: Partial<Record<Switches[Name], Switches
   work: { "last-only": "batch", "hasty-pool": "pool" },
   // An abort does not move the consumer, so the next transaction commits past the aborted records.
   transactions: { "no-rewind": "on" },
-  // The position lies past records that were fetched and then dropped.
-  rebalance: { "commits-fetched": "safe" },
+  // The position lies past records that were fetched and then dropped. A partition that is kept is not read again.
+  rebalance: { "commits-fetched": "safe", "drops-all": "safe" },
   shutdown: { "commits-fetched": "safe" },
   // A leader can acknowledge a write and die before any follower has it.
   producer: { "acks-1": "plain" },
@@ -93,7 +98,8 @@ const FLAWS: { [Name in keyof Switches]: Partial<Record<Switches[Name], Switches
   },
   // A record that was marked and then not saved is passed over when it comes again.
   save: { "mark-first": "upsert" },
-  // These change how a record is saved, and never whether the commit waits for that.
+  // These change how a record is read or saved, and never whether the commit waits for that.
+  protocol: {},
   to: {},
   sql: {},
   connection: {},
@@ -188,6 +194,7 @@ const DEFAULTS: Switches = {
   failed: "exit",
   work: "serial",
   transactions: "off",
+  protocol: "classic",
   rebalance: "safe",
   shutdown: "safe",
   producer: "idempotent",
@@ -236,6 +243,9 @@ const CONFLUENT_KAFKA: Partial<Switches>[] = [
   { transactions: "on" },
   { transactions: "on", work: "batch", failed: "retry" },
   { transactions: "offsets-outside", work: "batch" },
+  { protocol: "consumer", commit: "stored" },
+  { protocol: "consumer", work: "pool", failed: "retry" },
+  { protocol: "consumer", transactions: "on" },
   // Each of these has one flaw that loses records.
   { commit: "before" },
   { commit: "polled" },
@@ -250,6 +260,9 @@ const CONFLUENT_KAFKA: Partial<Switches>[] = [
   // Only a pool has unfinished records between two polls, which is when this service learns of either event.
   { rebalance: "commits-fetched", work: "pool", failed: "retry" },
   { shutdown: "commits-fetched", work: "pool", failed: "retry" },
+  { protocol: "consumer", commit: "polled" },
+  { protocol: "consumer", rebalance: "commits-fetched", work: "pool", failed: "retry" },
+  { protocol: "consumer", rebalance: "drops-all", work: "pool", failed: "retry" },
 ];
 
 // No member has an upsert in an explicit transaction, where a frozen instance would keep its successor from the row.

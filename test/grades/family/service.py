@@ -16,7 +16,8 @@ VALUES = {
     "failed": "exit retry dead-letter halt skip give-up careless-dead-letter undeclared",
     "work": "serial batch last-only pool hasty-pool",
     "transactions": "off on offsets-outside no-rewind",
-    "rebalance": "safe commits-fetched",
+    "protocol": "classic consumer",
+    "rebalance": "safe commits-fetched drops-all",
     "shutdown": "safe commits-fetched",
     "producer": "idempotent plain acks-1",
     "audit": "off awaited unchecked",
@@ -57,6 +58,7 @@ consumer = Consumer(
     {
         **servers,
         "group.id": "billing",
+        "group.protocol": switch["protocol"],
         "auto.offset.reset": "earliest",
         "enable.auto.commit": switch["commit"] in ("stored", "polled", "stored-early"),
         "enable.auto.offset.store": switch["commit"] == "polled",
@@ -193,15 +195,16 @@ def commit_finished():
         time.sleep(0.5)
 
 
-def drop_work(policy):
-    # A job that is already running is forgotten too, so that its end commits nothing.
-    for queue in jobs.values():
-        for _, job in queue:
+def drop_work(policy, partitions):
+    numbers = {at.partition for at in (consumer.assignment() if policy == "drops-all" else partitions)}
+    orders[:] = [order for order in orders if order.partition() not in numbers]
+    for number in numbers:
+        finished.pop(number, None)
+        # A job that is already running is forgotten too, so that its end commits nothing.
+        for _, job in jobs.pop(number, []):
             job.cancel()
-    for held in (orders, jobs, finished):
-        held.clear()
     if policy == "commits-fetched":
-        commit({at.partition: at.offset for at in consumer.position(consumer.assignment()) if at.offset >= 0})
+        commit({at.partition: at.offset for at in consumer.position(partitions) if at.offset >= 0})
 
 
 def before_sql_commit(order):
@@ -241,7 +244,7 @@ if switch["to"] != "topic":
 if switch["transactions"] != "off":
     producer.init_transactions()
 threading.Thread(target=deliver_reports, daemon=True).start()
-consumer.subscribe(["orders"], on_assign=on_assign, on_revoke=lambda *_: drop_work(switch["rebalance"]))
+consumer.subscribe(["orders"], on_assign=on_assign, on_revoke=lambda _, lost: drop_work(switch["rebalance"], lost))
 while not stopping.is_set():
     # Orders are gathered one by one, so that a revocation in the midst of a batch can drop those that came before it.
     while len(orders) < (1 if switch["work"] == "serial" else 100):
@@ -260,6 +263,6 @@ if switch["shutdown"] == "safe":
     pool.shutdown(cancel_futures=True)
     producer.flush()
     commit_finished()
-drop_work(switch["shutdown"])
+drop_work(switch["shutdown"], consumer.assignment())
 consumer.close()
 os._exit(0)

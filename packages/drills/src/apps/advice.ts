@@ -86,6 +86,9 @@ const ADVICE = {
     rule: "When partitions are revoked, commit what is finished, not what was fetched.",
     ...COMMIT_FINISHED_WORK,
   },
+  "keep-work": {
+    rule: "When partitions are revoked, drop only the work of those partitions. Under group.protocol=consumer the others stay with the instance, and what it has fetched from them is not fetched again.",
+  },
   "check-writes": {
     rule: "Wait for the result of every write. If one fails, retry it, write the record to a dead-letter topic, or exit, and do not commit past it meanwhile.",
     librdkafka:
@@ -176,6 +179,8 @@ export function adviceNameOf(cause: MissCause | RepeatCause | DisorderCause): Ad
       return cause.during ?? early;
     case "committed-anyway":
       return early;
+    case "dropped-in-rebalance":
+      return "keep-work";
     case "error-ignored":
       return "heed-errors";
     case "key-reused":

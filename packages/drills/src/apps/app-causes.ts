@@ -1,6 +1,6 @@
 // Why an app missed or repeated a record: from what befell it, what it was told of its writes, and when it committed.
 import { DRILL_CLIENT_ID, type ClusterEvent, type EventOf, type MessageFailure } from "@tidemark/metadata";
-import { ACKS_ALL } from "@tidemark/protocol";
+import { ACKS_ALL, type TopicPartition } from "@tidemark/protocol";
 import type { FailedMessage } from "../dependencies/dependency.ts";
 import { kindOfDestination } from "../language/app-spec.ts";
 import { commitPast, type AppHistory, type Interruption } from "./app-history.ts";
@@ -22,6 +22,7 @@ type Miss =
   | { readonly kind: "write-refused"; readonly error: string; readonly atMs: number }
   | { readonly kind: "error-ignored"; readonly to: string; readonly how: MessageFailure; readonly atMs: number }
   | { readonly kind: "offset-reset"; readonly from: number; readonly atMs: number }
+  | { readonly kind: "dropped-in-rebalance"; readonly atMs: number }
   | { readonly kind: "key-reused" }
   | { readonly kind: "undeclared-topic"; readonly topic: string }
   | { readonly kind: "passed-over" };
@@ -71,13 +72,14 @@ export class Causes {
     const written = outputsIn(input, destination).length;
     const answers = (this.history.answers.get(input.token) ?? []).filter(({ topic }) => topic === destination);
     const topic = this.detours.find((one) => input.outputs.has(one));
+    const isUntried = answers.length === 0 && !this.history.failures.some(({ tokens }) => tokens.includes(input.token));
     const miss: Miss =
       (topic === undefined ? undefined : { kind: "undeclared-topic", topic }) ??
       (written === 0 && this.history.droppedCalls?.get(destination)?.has(input.token)
         ? { kind: "key-reused" }
         : undefined) ??
       (written === 0 ? this.ofAcknowledged(answers) : undefined) ??
-      (answers.length === 0 ? this.ofReset(input) : undefined) ??
+      (isUntried ? (this.ofReset(input) ?? this.ofKeptPartition(input)) : undefined) ??
       this.ofUnwritten(input, answers);
     return { ...miss, destination, written, committedAtMs: commit ? this.since(commit.time) : null };
   }
@@ -121,6 +123,28 @@ export class Causes {
       partition === input.partition && offset >= jump!.logStartOffset && offset < jump!.leo && outputs.size > 0;
     if (jump === undefined || this.history.inputs.some(isHandled)) return undefined;
     return { kind: "offset-reset", from: jump.offset, atMs: this.since(jump.time) };
+  }
+
+  /** Under the consumer protocol, its owner lost other partitions, and then went on with later records of this one. */
+  private ofKeptPartition(input: Input): Miss | undefined {
+    const { history } = this;
+    const committedAt = commitPast(history, input)?.time ?? Infinity;
+    const moves = this.events
+      .filter((event) => event.kind === "member-assigned")
+      .filter(({ group, time }) => group === history.group && time <= committedAt);
+    const isIts = ({ topic, partition }: TopicPartition): boolean =>
+      topic === history.spec.reads && partition === input.partition;
+    const gift = moves.findLast(({ given }) => given.some(isIts));
+    const loss = moves.find(
+      ({ member, taken, time }) =>
+        member === gift?.member && time >= Math.max(gift.time, input.sentAt) && taken.length > 0,
+    );
+    if (loss === undefined || loss.taken.some(isIts)) return undefined;
+    const wentOn = ({ partition, offset, outputs }: Input): boolean =>
+      partition === input.partition &&
+      offset > input.offset &&
+      [...outputs.values()].flat().some(({ seenAt }) => seenAt >= loss.time && seenAt <= committedAt + SLACK_MS);
+    return history.inputs.some(wentOn) ? { kind: "dropped-in-rebalance", atMs: this.since(loss.time) } : undefined;
   }
 
   private ofUnwritten(input: Input, answers: readonly Answer[]): Miss {

@@ -99,6 +99,28 @@ test.for([
   expect(judge([[2100], []], story).missedRuns).toMatchObject([{ cause }]);
 });
 
+const [OWN, OTHER] = [0, 1].map((partition) => ({ topic: "in", partition }));
+const moved = (time, given, taken, member = "a") => ({
+  kind: "member-assigned",
+  group: "g",
+  member,
+  time,
+  given,
+  taken,
+});
+const OUT_OF_RANGE = { kind: "offset-out-of-range", ...OWN, time: 2500, offset: 0, logStartOffset: 1, leo: 2 };
+
+test.for([
+  ["dropped-in-rebalance", [moved(0, [OWN, OTHER], []), moved(2500, [], [OTHER])], [3000]],
+  ["passed-over", [moved(0, [OWN, OTHER], []), moved(2500, [], [OTHER])], [2400]],
+  ["passed-over", [moved(0, [OWN, OTHER], []), moved(2500, [], [OWN])], [3000]],
+  ["passed-over", [moved(0, [OWN], []), moved(2500, [], [OTHER], "b")], [3000]],
+  ["offset-reset", [OUT_OF_RANGE], [3000]],
+  ["passed-over", [{ ...OUT_OF_RANGE, leo: 3 }], [3000]],
+])("a miss between two handled records is %s (%#)", ([kind, events, next]) => {
+  expect(judge([[2100], [], next], { events }).missedRuns).toMatchObject([{ offset: 1, cause: { kind } }]);
+});
+
 test.for([
   ["not-committed", befell("killed", 4000)],
   ["taken-over", { ...befell("paused", 4000, 8000), ...event("group-settled", 5000) }],

@@ -51,6 +51,8 @@ export function describeMiss(cause: MissCause): string {
       return `The partition had no commit when ${tell(cause)}, so auto.offset.reset chose where to go on. ${committed}, and ${output} had not been written.`;
     case "offset-reset":
       return `The app's position, offset ${cause.from}, was out of range at ${seconds(cause.atMs)}, so auto.offset.reset chose where to go on. This record was still in the log, and ${output} never came.`;
+    case "dropped-in-rebalance":
+      return `The app was told to give up other partitions at ${seconds(cause.atMs)}, and went on with later records of this one. ${committed}, and ${output} never came.`;
     case "output-lost":
       return cause.acks === ACKS_ALL
         ? `${committed}. Broker ${cause.broker} acknowledged ${output} with acks=all, and the cluster lost it.`
