@@ -3,6 +3,7 @@ import { Consumer, Producer } from "@tidemark/client";
 import { runAction } from "@tidemark/cluster";
 import { recordDrills, LiveView } from "@tidemark/dashboard";
 import { runDrill } from "@tidemark/drills";
+import { parseDrill } from "@tidemark/drills";
 import { loadDrill } from "@tidemark/drills/node";
 import { Signal, sleep } from "@tidemark/runtime";
 import { simulate } from "@tidemark/simulator";
@@ -370,4 +371,18 @@ test("the last picture of a recording shows a duplicate that later records had p
   const { records } = story.frames.at(-1).pictures[0].rows[0];
   expect(records.find(({ marks }) => marks)).toMatchObject({ offset: 3, value: "2", marks: ["duplicated"] });
   expect(records.at(-1).offset).toBe(45);
+});
+
+test("what befell the records of a deleted topic does not mark those at their offsets in the new one", async () => {
+  const again = "join: a, produce: 1, until: { consumed: 1 }, crash: a, join: b, until: { consumed: 2 }, leave: b";
+  const drill = parseDrill(`steps: [${again}, produce: 2, delete-topic, produce: 3, join: c]`, "again");
+  const [{ story, report }] = await simulate(1, ({ startCluster }) =>
+    recordDrills(startCluster, [drill], { ranOn: "" }),
+  );
+  expect([...report.readTwiceRuns, ...report.skippedRuns]).toMatchObject([
+    { offset: 0, life: 0 },
+    { offset: 1, count: 2, life: 0 },
+  ]);
+  const { records } = story.frames.at(-1).pictures[0].rows[0];
+  expect(records.map(({ value, marks = [] }) => [value, ...marks])).toEqual([["3"], ["4"], ["5"]]);
 });

@@ -14,7 +14,8 @@ function explain(
   return runs.slice(0, MAX_EXPLANATIONS).map((run) => {
     const own = run.topic ?? topic;
     const partition = run.partition === null ? own : partitionName({ topic: own, partition: run.partition });
-    return { fate, partition, offset: run.offset, count: run.count, why: run.why };
+    const { offset, count, why, life } = run;
+    return { fate, partition, offset, count, why, ...(life !== undefined && { isOfDeletedTopic: true }) };
   });
 }
 

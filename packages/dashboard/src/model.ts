@@ -153,6 +153,8 @@ export interface Explanation {
   readonly offset: number | null;
   readonly count: number;
   readonly why: string;
+  /** Its topic was deleted later, and the offsets now hold other records. */
+  readonly isOfDeletedTopic?: boolean;
 }
 
 type Kept = "sent" | "acked" | "refused" | "unknown" | "lost" | "duplicated" | "writtenUnacked";

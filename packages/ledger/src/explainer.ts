@@ -50,19 +50,19 @@ export class Explainer {
 
   loss({ id, copies }: Findings["lost"][number]): ExplainedRecord<LossCause> {
     const { writer, evidence } = this;
-    const [told, acks, value] = [writer.ledger.place(id), writer.acksOf(id), writer.valueOf(id)];
+    const [told, acks] = [writer.ledger.place(id), writer.acksOf(id)];
     // A retry may have left several. The last at the acknowledged offset is the one that was acknowledged.
     const isTold = ({ offset }: PlacedCopy): number => Number(offset === told.offset);
     const sorted = copies.toSorted((a, b) => isTold(b) - isTold(a) || b.leaderEpoch - a.leaderEpoch);
     if (sorted[0] === undefined) {
       const cause: LossCause = { kind: told.offset === null ? "never-arrived" : "unknown", ackedBy: null, acks };
       const partition = told.partition ?? (evidence.partitions.size === 1 ? 0 : null);
-      return { partition, offset: told.offset, value, ...this.share(cause, describeLoss) };
+      return { partition, offset: told.offset, ...this.record(id), ...this.share(cause, describeLoss) };
     }
     const { partition, offset } = sorted[0];
     const here = sorted.filter((copy) => copy.partition === partition);
     const cause = this.causesIn(sorted[0]).ofLoss({ copies: here, acks, ackedAt: writer.ledger.answeredAt(id) });
-    return { partition, offset, value, ...this.share(cause, describeLoss) };
+    return { partition, offset, ...this.record(id), ...this.share(cause, describeLoss) };
   }
 
   duplicate({ id, partition, offset, leaderEpoch, life }: PlacedCopy): ExplainedRecord<DuplicateCause> {
@@ -73,20 +73,27 @@ export class Explainer {
       leaderEpoch,
       errors: writer.doubtsOf?.(id) ?? [],
     };
-    return { partition, offset, value: writer.valueOf(id), ...this.share(cause, describeDuplicate) };
+    return { partition, offset, ...this.record(id), ...this.share(cause, describeDuplicate) };
   }
 
   skip(copy: PlacedCopy): ExplainedRecord<SkipCause> {
     const { id, partition, offset } = copy;
     const cause = this.lookUp(copy).ofGroup!.ofSkip(copy);
-    return { partition, offset, value: this.writer.valueOf(id), ...this.share(cause, describeSkip) };
+    return { partition, offset, ...this.record(id), ...this.share(cause, describeSkip) };
   }
 
   repeat(repeat: Repeat): ExplainedRecord<RepeatCause> {
     const { token, offset, second } = repeat;
     const cause = this.lookUp(second).ofGroup!.ofRepeat(repeat);
-    const value = this.writer.valueOf((this.identify ??= this.writer.identifier())(token));
-    return { partition: second.partition, offset, value, ...this.share(cause, describeRepeat) };
+    const id = (this.identify ??= this.writer.identifier())(token);
+    return { partition: second.partition, offset, ...this.record(id), ...this.share(cause, describeRepeat) };
+  }
+
+  /** A topic is deleted only once every write to it has its answer, so the time of that tells which topic had a record. */
+  record(id: number): Pick<ExplainedRecord, "value" | "life"> {
+    const { writer, evidence } = this;
+    const life = (evidence.deleted ?? []).findIndex((past) => writer.ledger.answeredAt(id) <= past.get(0)!.deletedAt!);
+    return { value: writer.valueOf(id), ...(life >= 0 && { life }) };
   }
 
   causesIn(place: Place): Causes {

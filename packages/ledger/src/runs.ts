@@ -2,6 +2,8 @@ import type { Place } from "./ledger.ts";
 
 export interface ExplainedRecord<Cause = unknown> extends Place {
   readonly value: string;
+  /** Only for a record in a topic that has since been deleted: which of the topics of that name, from 0. */
+  readonly life?: number;
   readonly cause: Cause;
   /** The cause as a sentence. */
   readonly why: string;
@@ -27,6 +29,7 @@ export function toRuns<Cause>(
     const { run, lastIndex } = open.get(record.partition) ?? {};
     const follows =
       run?.why === record.why &&
+      run.life === record.life &&
       (run.offset === null ? areNeighbours(lastIndex!, index) : record.offset === run.offset + run.count);
     if (follows) Object.assign(run, { count: run.count + 1, lastValue: record.value });
     else runs.push({ ...record, count: 1, lastValue: record.value });

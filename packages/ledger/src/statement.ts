@@ -125,7 +125,7 @@ export function writeStatement(writer: Writer, evidence: Evidence): Statement {
     lost: losses.slice(0, MAX_LISTED),
     lostRuns: toRuns(losses, sentInTurn),
     duplicatedRuns: toRuns(duplicates.map((copy) => explain.duplicate(copy))),
-    reorderedRuns: toRuns(overtakers.map(({ id, ...place }) => ({ ...place, value: writer.valueOf(id), ...OVERTOOK }))),
+    reorderedRuns: toRuns(overtakers.map(({ id, ...place }) => ({ ...place, ...explain.record(id), ...OVERTOOK }))),
     skippedRuns: toRuns(skipped.map((copy) => explain.skip(copy))),
     readTwiceRuns: toRuns((group?.repeats ?? []).map((repeat) => explain.repeat(repeat))),
     resurrectedRuns: resurrected,

@@ -46,8 +46,9 @@ const LOOKS: Record<string, string> = {
   "out of order": "reordered",
 };
 
-function Why({ fate, partition, offset, count, why }: Explanation): JSX.Element {
-  const place = offset === null ? partition : `${partition}, ${offsets({ from: offset, to: offset + count })}`;
+function Why({ fate, partition, offset, count, why, isOfDeletedTopic }: Explanation): JSX.Element {
+  const name = isOfDeletedTopic ? `the deleted ${partition}` : partition;
+  const place = offset === null ? name : `${name}, ${offsets({ from: offset, to: offset + count })}`;
   return (
     <li class={LOOKS[fate] ?? fate}>
       <b>

@@ -1,4 +1,5 @@
 import type { Reread } from "@tidemark/drills";
+import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { epochAt } from "../live/epochs.ts";
 import type { Moment } from "../live/moment.ts";
@@ -14,17 +15,26 @@ const MARKS: Partial<Record<Explanation["fate"], RecordMark>> = {
   "handled twice": "handled-twice",
 };
 
+const runsIn = (findings: readonly Explanation[], name: string): Explanation[] =>
+  findings.filter((run) => run.partition === name && run.offset !== null && !run.isOfDeletedTopic);
+
 /** Where a partition's first run of marked records begins. */
 export const firstMarked = (findings: readonly Explanation[], name: string): number | undefined =>
-  findings.find(({ fate, partition }) => partition === name && fate in MARKS)?.offset ?? undefined;
+  runsIn(findings, name).find(({ fate }) => fate in MARKS)?.offset ?? undefined;
 
 /** Puts what a drill found onto the records of its pictures. */
 export class Marks {
   /** When each record was read for the second time. */
   private readonly rereads = new Map<string, number>();
+  /** A topic that is made again gives the same offsets and epochs to other records. */
+  private readonly deletions: EventOf<"topic-deleted">[] = [];
+
+  hear(event: ClusterEvent): void {
+    if (event.kind === "topic-deleted") this.deletions.push(event);
+  }
 
   noteReread(record: Reread, time: number): void {
-    const key = `${partitionName(record)}/${record.leaderEpoch}/${record.offset}`;
+    const key = `${this.lifeAt(record.topic, Infinity)}/${partitionName(record)}/${record.leaderEpoch}/${record.offset}`;
     if (this.rereads.size < MAX_REREADS && !this.rereads.has(key)) this.rereads.set(key, time);
   }
 
@@ -32,17 +42,23 @@ export class Marks {
   put(picture: Picture, time: number, findings: readonly Explanation[], end: Moment): Picture {
     const name = partitionName(picture);
     const epochs = end.partitions.get(name)?.committed.epochs ?? [];
+    const life = this.lifeAt(picture.topic, time);
+    const runs = life === this.lifeAt(picture.topic, Infinity) ? runsIn(findings, name) : [];
     const marksOf = ({ offset, epoch }: RecordCell): RecordMark[] => [
-      ...findings
-        .filter((run) => run.partition === name && run.offset !== null)
+      ...runs
         .filter((run) => offset >= run.offset! && offset < run.offset! + run.count && epochAt(epochs, offset) === epoch)
         .flatMap(({ fate }) => MARKS[fate] ?? []),
-      ...((this.rereads.get(`${name}/${epoch}/${offset}`) ?? Infinity) <= time ? ["read-twice" as const] : []),
+      ...((this.rereads.get(`${life}/${name}/${epoch}/${offset}`) ?? Infinity) <= time ? ["read-twice" as const] : []),
     ];
     const mark = (record: RecordCell): RecordCell => {
       const marks = marksOf(record);
       return marks.length > 0 ? { ...record, marks: [...(record.marks ?? []), ...marks] } : record;
     };
     return { ...picture, rows: picture.rows.map((row) => ({ ...row, records: row.records.map(mark) })) };
+  }
+
+  /** How often the topic had been deleted by then. */
+  private lifeAt(topic: string, time: number): number {
+    return this.deletions.filter((one) => one.topic === topic && one.time <= time).length;
   }
 }

@@ -48,6 +48,7 @@ export class StoryRecorder {
   private readonly marks = new Marks();
   private watcher: Watcher | undefined;
   private groups: GroupWatch | undefined;
+  private unsubscribe: (() => void) | undefined;
   private startedAt = 0;
   private last: Moment | undefined;
 
@@ -60,6 +61,7 @@ export class StoryRecorder {
   start(cluster: Cluster, startedAt: number): void {
     this.startedAt = startedAt;
     this.groups = new GroupWatch(cluster);
+    this.unsubscribe = cluster.onEvent((event) => this.marks.hear(event));
     this.watcher = new Watcher(cluster, {
       intervalMs: () => (this.drills.some(({ apps }) => apps) ? BESIDE_APPS_MS : INTERVAL_MS),
       onMoment: (moment, isEventful, { partitions }) => {
@@ -136,6 +138,7 @@ export class StoryRecorder {
   }
 
   async close(): Promise<void> {
+    this.unsubscribe?.();
     this.watcher?.close();
     await this.groups?.close();
   }
