@@ -127,3 +127,45 @@ test("a topic is not deleted while the ledger could not close its account", asyn
   const inTransaction = "producer: { transactional.id: t }\nsteps: [delete-topic]";
   expect(() => parseDrill(inTransaction, "story")).toThrow("Use delete-records.");
 });
+
+test("a slow member that leaves has committed the record that it had in hand", async () => {
+  const report = await run(
+    parseDrill("steps: [join: { member: a, msPerRecord: 900 }, wait: 500, produce: 1, leave: a]", "story"),
+  );
+  expect(causes(report.skippedRuns)).toEqual([[1, "committed-past"]]);
+});
+
+test("a record in the hand of a member that crashed goes with its topic, and was not passed over", async () => {
+  const steps = "join: a, wait: 500, pause: a, produce: 1, wait: 100, crash: a, delete-topic";
+  expect(causes((await run(parseDrill(`steps: [${steps}]`, "story"))).skippedRuns)).toEqual([[1, "topic-deleted"]]);
+});
+
+test.for([300, 3000])("with acks=0, writes that are %i ms late are judged once they have arrived", async (ms) => {
+  const late = `delay: [1, clients, ${ms}], produce: { count: 3, await: false }, wait: 10`;
+  const steps = `join: a, produce: 2, until: { consumed: 2 }, ${late}`;
+  const { ledger } = await run(parseDrill(`brokers: 1\nproducer: { acks: 0 }\nsteps: [${steps}]`, "story"));
+  expect(ledger).toMatchObject({ acked: 5, lost: 0, skipped: 0 });
+});
+
+test("a member that hands out what it had fetched from a deleted topic enters the new one after that", async () => {
+  const fetched = "produce: 4, join: { member: a, config: { max.poll.records: 1 } }, pause: a, wait: 1000";
+  const report = await run(parseDrill(`steps: [${fetched}, delete-topic, produce: 6, resume: a]`, "story"));
+  expect(report.skippedRuns).toMatchObject([{ offset: 0, count: 4, cause: { kind: "earlier-topic", position: 4 } }]);
+});
+
+test("a slow member is given the time to read a last transaction", async () => {
+  const steps = "join: { member: a, msPerRecord: 500 }, begin, produce: 4, commit";
+  const head = "producer: { transactional.id: t }\nconsumer: { isolation.level: read_committed }";
+  expect((await run(parseDrill(`${head}\nsteps: [${steps}]`, "story"))).ledger).toMatchObject({ acked: 4, skipped: 0 });
+});
+
+test("a member that is thrown out after every poll, and never gets further, ends the drill as stuck", async () => {
+  const config = "{ max.poll.interval.ms: 1000, max.poll.records: 4 }";
+  const report = await run(
+    parseDrill(`steps: [produce: 9, join: { member: a, msPerRecord: 400, config: ${config} }]`, "story"),
+  );
+  expect(report).toMatchObject({
+    passed: false,
+    problems: [expect.stringContaining("no member has read partition 0")],
+  });
+});

@@ -21,7 +21,7 @@ tap(Connection.prototype, "request", (asked, [api, request], connection) => {
   const hear = (answer) => {
     if (api === ListOffsets) truth.lastAsked = { address: connection.name, partitions: request.topics[0].partitions };
     if (api !== OffsetCommit || answer.topics[0].partitions.some(({ errorCode }) => errorCode)) return;
-    for (const { index, offset } of request.topics[0].partitions) truth.commits[index] = { offset, isExpired: false };
+    for (const { index, offset } of request.topics[0].partitions) truth.noteCommit(index, { offset, isExpired: false });
   };
   asked.then(hear, () => {});
   return asked;
@@ -46,8 +46,8 @@ export class GroupTruth {
   moves = [];
   /** Every reading, in order. */
   readings = [];
-  /** By partition, the last commit that was acknowledged or that expired. */
-  commits = [];
+  /** By its partition's witness, the last commit that was acknowledged or that expired. */
+  #commits = new Map();
   lastAsked;
   #cursors = new Map();
   #handed = new Map();
@@ -98,6 +98,10 @@ export class GroupTruth {
     seen.last = cursor.position;
   }
 
+  noteCommit(partition, commit) {
+    this.#commits.set(this.lives.at(-1)[partition], commit);
+  }
+
   noteRewind(cursor) {
     if (this.#cursors.has(cursor)) this.#move(cursor, "truncation");
   }
@@ -112,13 +116,15 @@ export class GroupTruth {
 
   /** The last life has just begun. */
   topicDeleted() {
-    this.commits = [];
-    for (const [cursor, { move }] of this.#cursors) if (move) this.#move(cursor, "earlier-topic", { to: move.reached });
+    for (const [cursor, { move }] of this.#cursors)
+      if (move) this.#move(cursor, "earlier-topic", { to: move.reached, earlier: move });
   }
 
   hand(consumer, record) {
-    const { move } = this.#cursors.get(consumer.fetcher.cursors.get(`${record.topic}-${record.partition}`)) ?? {};
+    let { move } = this.#cursors.get(consumer.fetcher.cursors.get(`${record.topic}-${record.partition}`)) ?? {};
     if (move === undefined) return;
+    const { witness } = current.run.writes[numberOf(record)];
+    for (; move.earlier && move.witness !== witness; move = move.earlier) move.to = move.reached = record.offset + 1;
     move.reached = record.offset + 1;
     this.#handed.set(record, { move, consumer });
   }
@@ -144,10 +150,10 @@ export class GroupTruth {
     }
     if (cause) return cause;
     const wasInHand = [...this.#handed.keys()].some((record) => numberOf(record) === copy.id);
-    const isCommitted = first ? first.how === "commit" : this.commits[witness.place.partition]?.offset > copy.offset;
+    const isCommitted = first ? first.how === "commit" : this.#commits.get(witness)?.offset > copy.offset;
     if (wasInHand && isPassed && isCommitted) return { kind: "committed-past" };
     if (first?.how === "earlier-topic") return { kind: "earlier-topic" };
-    if (isPassed) return { kind: "passed-over" };
+    if (isPassed && (first || !wasInHand)) return { kind: "passed-over" };
     return fate === "expired" ? gone(this.#deleted) : { kind: "topic-deleted" };
   }
 
@@ -170,7 +176,8 @@ export class GroupTruth {
 
   #move(cursor, how, more) {
     const { partition, position } = cursor;
-    const move = { witness: this.lives.at(-1)[partition], how, to: position, commit: this.commits[partition], ...more };
+    const witness = this.lives.at(-1)[partition];
+    const move = { witness, how, to: position, commit: this.#commits.get(witness), ...more };
     this.moves.push(Object.assign(move, { reached: move.to }));
     this.#cursors.get(cursor).move = move;
   }
@@ -187,7 +194,7 @@ const reasonOf = ({ how, commit }) =>
 
 function noteExpiry(expired) {
   for (const { partition, offset } of current.run?.group ? expired : [])
-    current.run.group.commits[partition] = { offset, isExpired: true };
+    current.run.group.noteCommit(partition, { offset, isExpired: true });
   return expired;
 }
 

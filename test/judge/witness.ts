@@ -91,7 +91,7 @@ export class Witness {
     replica.seen = replica.activity.changes;
     const files = new ReplicaFiles(replica.source, this.place);
     const inFiles = [];
-    let end = files.logStartOffset;
+    const ends = [files.logStartOffset];
     for (const { bytes, header } of files.batches()) {
       const transaction = {
         producerId: header.producerId,
@@ -100,15 +100,17 @@ export class Witness {
       };
       for (const record of decodeRecords(bytes, header))
         inFiles[record.offset] = this.#copyOf(record, transaction, replica);
-      end = header.lastOffset + 1;
+      ends.push(header.lastOffset + 1);
     }
     // A power cut may leave a hole, and the next start drops all that lies past it.
     const hole = diskFault ? replica.inFiles.findIndex((copy, offset) => copy && !inFiles[offset]) : -1;
-    if (hole >= 0) inFiles.length = end = hole;
-    if (diskFault === "disk-wiped") end = 0;
+    if (hole >= 0) inFiles.length = hole;
+    const end = diskFault === "disk-wiped" ? 0 : (ends.findLast((one) => hole < 0 || one <= hole) ?? hole);
     // A log that starts over past its old end has erased its own past, and has its leader's.
     const startsOver = files.logStartOffset > replica.history.length;
-    const kept = startsOver ? 0 : end;
+    // An empty follower takes the whole batch that its end lies in, whatever it once held at those offsets.
+    const replaced = inFiles.findIndex((copy, offset) => copy && copy !== (replica.history[offset] ?? copy));
+    const kept = startsOver ? 0 : replaced >= 0 ? replaced : end;
     if (kept < replica.history.length) {
       for (const copy of replica.history.slice(kept))
         replica.lostBy.set(copy, diskFault ?? (partition && !startsOver ? "truncation" : "erased"));

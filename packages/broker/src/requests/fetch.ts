@@ -23,12 +23,8 @@ interface Reader {
 }
 
 export const fetch = handler(Fetch, async (broker, request, { connection, header }) => {
-  const {
-    env: { clock },
-    config,
-    replicas,
-    metadata,
-  } = broker;
+  const { config, replicas, metadata } = broker;
+  const { clock } = broker.env;
   const { replicaId, brokerEpoch } = replicaOf(request);
   const lasting = replicaId >= 0 && request.sessionEpoch >= 0;
   if (request.sessionEpoch <= 0) {

@@ -1,4 +1,5 @@
-import { background } from "@tidemark/runtime";
+import type { PartitionState } from "@tidemark/metadata";
+import { background, sleep } from "@tidemark/runtime";
 import type { Condition, StepValues } from "../language/schema.ts";
 import type { ProduceOrder } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
@@ -111,10 +112,14 @@ export class OwnLoad implements Load {
   }
 
   async finish(): Promise<void> {
-    const { ledger } = this.topic.writer;
+    const { ledger, producers } = this.topic.writer;
     // Traffic with a count runs to its end.
     for (const traffic of this.running.values()) if (traffic.remaining === Infinity) traffic.stop();
     await this.watch.until(() => (this.flowing || ledger.count("pending") > 0 ? "pending" : undefined), Infinity);
+    // With acks=0 the last records may still be on their way, and would be judged before they had arrived.
+    if (producers.all.every(({ acks }) => acks !== "0")) return;
+    await sleep(this.watch.cluster.env.clock, this.watch.longestDelayMs);
+    while (await this.awaitAppend(this.topic.partitions));
   }
 
   async close(): Promise<void> {
@@ -140,10 +145,21 @@ export class OwnLoad implements Load {
     const { writer, partitions } = this.topic;
     if (writer.producers.named(order.producer).acks !== "0") return writer.send(order);
     const state = partitions[writer.partitionOf(order)]!;
-    const total = (): number => state.replicas.reduce((sum, broker) => sum + this.watch.files(broker, state).leo(), 0);
-    const [id, before] = [writer.ledger.size, total()];
+    const [id, before] = [writer.ledger.size, this.sumOfLeos([state])];
     await writer.send(order);
-    if (writer.ledger.outcome(id) !== "acked") return;
-    await this.watch.until(() => (total() === before ? "not appended" : undefined), ARRIVAL_MS);
+    if (writer.ledger.outcome(id) === "acked") await this.awaitAppend([state], before);
+  }
+
+  /** Resolves with whether a replica of these partitions has changed in time. */
+  private async awaitAppend(states: readonly PartitionState[], before = this.sumOfLeos(states)): Promise<boolean> {
+    return !(await this.watch.until(
+      () => (this.sumOfLeos(states) === before ? "not appended" : undefined),
+      ARRIVAL_MS,
+    ));
+  }
+
+  private sumOfLeos(states: readonly PartitionState[]): number {
+    const leos = states.flatMap((state) => state.replicas.map((broker) => this.watch.files(broker, state).leo()));
+    return leos.reduce((sum, leo) => sum + leo, 0);
   }
 }

@@ -20,6 +20,8 @@ export class DrillWatch extends Observer {
   readonly events: ClusterEvent[] = [];
   readonly sessionTimeoutMs: number;
   readonly fetchWaitMs: number;
+  /** The longest that a step has delayed the clients. What is on its way stays late after the link is healed. */
+  longestDelayMs = 0;
   readonly startedAt: number;
   /** The id of the fault that the last `hold` or `fail` step set. */
   lastRequestFault: number | undefined;

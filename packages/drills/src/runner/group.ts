@@ -1,5 +1,5 @@
-import { Consumer, type ConsumerEvent, type OffsetReset } from "@tidemark/client";
-import { GroupReads } from "@tidemark/ledger";
+import { Consumer, type ConsumerEvent, type ConsumerRecord, type OffsetReset } from "@tidemark/client";
+import { GroupReads, type Stint } from "@tidemark/ledger";
 import { brokerConfigs, consumerConfigs, DRILL_MEMBER_PREFIX, partitionList, resolveConfig } from "@tidemark/metadata";
 import { isTransactional } from "@tidemark/protocol";
 import { background, ExplainedError, messageOf, Signal, sleep } from "@tidemark/runtime";
@@ -17,6 +17,8 @@ export class DrillGroup {
   /** The longest that a member may take to be missed, to commit, or over one record. */
   slowestTimerMs = 0;
   private readonly members = new Map<string, Consumer>();
+  /** What each member's last poll has returned, and the member has not got to. */
+  private readonly inHand = new Map<Consumer, Set<[Stint, ConsumerRecord]>>();
   private readonly paused = new Set<Consumer>();
   private readonly resumed: Signal;
   private failure: string | undefined;
@@ -75,7 +77,10 @@ export class DrillGroup {
     if (how === "leave") await consumer.commit();
     this.members.delete(name);
     this.reads.end(name, how);
-    // Its loop must wake up, to note what it leaves unread.
+    for (const [stint, record] of this.inHand.get(consumer) ?? []) {
+      this.reads.abandon(stint, this.topic.writer.tokenIn(record), record);
+    }
+    this.inHand.delete(consumer);
     if (this.paused.delete(consumer)) this.resumed.notify();
     await consumer.close({ force: how === "crash" });
   }
@@ -117,9 +122,11 @@ export class DrillGroup {
         if (!isTransactional(last) || !isInHistory || !isAt(partition, (offset) => offset === end))
           unfinished.push({ partition, end });
       }
-      return !this.failure && unfinished.length > 0 ? "behind" : undefined;
+      // A member's position is already past the records that it has in hand.
+      const isBusy = [...this.inHand.values()].some((held) => [...held].some(([, record]) => this.isUnread(record)));
+      return !this.failure && (unfinished.length > 0 || isBusy) ? "behind" : undefined;
     };
-    await this.watch.until(behind, Math.max(CATCH_UP_MS, this.slowestTimerMs * 2), () => this.reads.total);
+    await this.watch.until(behind, Math.max(CATCH_UP_MS, this.slowestTimerMs * 2), () => this.reads.progress);
     // A group that stands at the end without having read it has skipped it. One that stands short of it is stuck.
     const stuck = unfinished.find(({ partition, end }) => !isAt(partition, (offset) => offset >= end));
     return this.failure ?? (stuck && `no member has read partition ${stuck.partition} to its end.`);
@@ -133,6 +140,11 @@ export class DrillGroup {
     const consumer = this.members.get(name);
     if (consumer === undefined) throw new ExplainedError(`The group has no member ${name}. Let it join first.`);
     return consumer;
+  }
+
+  private isUnread(record: ConsumerRecord): boolean {
+    const token = this.topic.writer.tokenIn(record);
+    return token !== undefined && !this.reads.has(token);
   }
 
   private hear(member: string, event: ConsumerEvent): void {
@@ -169,14 +181,18 @@ export class DrillGroup {
     const isMember = (): boolean => this.members.get(name) === consumer;
     while (isMember()) {
       const records = await consumer.poll();
-      const stints = isMember() ? records.map((record) => this.reads.hand(name, record)) : [];
-      for (const [index, stint] of stints.entries()) {
-        if (msPerRecord > 0 && isMember()) await sleep(this.watch.cluster.env.clock, msPerRecord);
+      if (!isMember()) return;
+      const inHand = new Set(records.map((record): [Stint, ConsumerRecord] => [this.reads.hand(name, record), record]));
+      this.inHand.set(consumer, inHand);
+      for (const next of inHand) {
+        if (msPerRecord > 0) await sleep(this.watch.cluster.env.clock, msPerRecord);
         if (this.paused.has(consumer)) await this.resumed.until(() => !this.paused.has(consumer));
-        const [record, token] = [records[index]!, this.topic.writer.tokenIn(records[index]!)];
-        if (isMember() && token !== undefined && this.reads.has(token)) this.watch.onReread?.(record);
-        if (isMember()) this.reads.note(stint, token, record);
-        else this.reads.abandon(stint, token, record);
+        if (!isMember()) return;
+        inHand.delete(next);
+        const [stint, record] = next;
+        const token = this.topic.writer.tokenIn(record);
+        if (token !== undefined && this.reads.has(token)) this.watch.onReread?.(record);
+        this.reads.note(stint, token, record);
       }
     }
   }

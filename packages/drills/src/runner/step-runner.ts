@@ -71,6 +71,8 @@ export class StepRunner {
     this.apps.beforeStep();
     if (!isActionName(name)) return this.steps[name as keyof typeof this.steps](value as never);
     for (const given of actionUses(name, value)) await this.act(name, given);
+    const delays = this.watch.cluster.faults().delays.filter(({ between }) => between.includes("clients"));
+    this.watch.longestDelayMs = Math.max(this.watch.longestDelayMs, ...delays.map(({ ms }) => ms));
     // Otherwise the next write would race with the news that its connection has been closed.
     if (CLOSING_ACTIONS.includes(name)) await sleep(this.watch.cluster.env.clock, NEWS_MS);
   }

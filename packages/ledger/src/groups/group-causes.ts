@@ -67,11 +67,13 @@ export class GroupCauses {
     if (jump && offset < jump.start.logStartOffset) return this.ofDeletion(copy, jump.time);
     if (jump) return { kind: "reset", ...this.resetOf(jump) };
 
-    const member = this.reads.committedUnread.get(copy.token);
-    if (member !== undefined) return { kind: "committed-past", member };
-    const [next] = later;
+    const [[next], held] = [later, this.reads.abandoned.get(copy.token)];
+    // A commit can take effect although its member never hears of that. The next member's start shows it.
+    if (held && (next ? later.some(({ start }) => start === "commit") : held.wasCommitted)) {
+      return { kind: "committed-past", member: held.member };
+    }
     if (next?.start === "earlier-topic") return { kind: "earlier-topic", member: next.member, position: next.offset };
-    if (next || (this.stints[last]?.position ?? 0) > offset) return { kind: "passed-over" };
+    if (next || (!held && (this.stints[last]?.position ?? 0) > offset)) return { kind: "passed-over" };
     if (copy.fate === "expired") return this.ofDeletion(copy, Infinity);
     return { kind: copy.fate === "topic-deleted" ? "topic-deleted" : "unknown" };
   }

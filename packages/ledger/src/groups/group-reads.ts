@@ -10,7 +10,7 @@ export interface Stint {
   /** Its place among all the stints of the group. */
   readonly index: number;
   readonly time: number;
-  readonly offset: number;
+  offset: number;
   /** What put the member at `offset`. "earlier-topic": it stayed where it was while the topic was made again. */
   readonly start: "commit" | "truncation" | "earlier-topic" | Reset;
   /** The last commit in the partition that a coordinator had acknowledged by then. */
@@ -37,12 +37,14 @@ export interface Repeat {
   readonly isSameCopy: boolean;
 }
 
-type Read = Pick<ConsumerRecord, "partition" | "offset" | "leaderEpoch">;
+type Read = Pick<ConsumerRecord, "partition" | "offset" | "leaderEpoch" | "timestamp">;
 
 /** What a consumer group has read, by the writer's tokens, and all that moved its members in the log. */
 export class GroupReads {
   /** Repeats included. */
   total = 0;
+  /** Each record counts at most twice, since a member that is too slow for its polls can read the same ones for ever. */
+  progress = 0;
   /** With read_committed, what lies behind an open transaction is held back, and not skipped. */
   stopsAtOpen = false;
   /** Partitions that members gave up in rebalances, and the longest that one of them then had no reader. */
@@ -50,8 +52,8 @@ export class GroupReads {
   stoppedMs = 0;
   readonly stints: Stint[] = [];
   readonly repeats: Repeat[] = [];
-  /** By token, the members that ended with a record in hand which they had committed already. */
-  readonly committedUnread = new Map<number, string>();
+  /** By token, the member that ended with the record in hand, and whether a commit lay past it by then. */
+  readonly abandoned = new Map<number, { readonly member: string; readonly wasCommitted: boolean }>();
   private readonly times = new Column(Uint8Array);
   /** By token, the facts of its first reading. */
   private readonly first = { stint: column(), stintsBefore: column(), offset: column(), leaderEpoch: column() };
@@ -104,8 +106,15 @@ export class GroupReads {
   }
 
   /** Returns the stint to which the record belongs. The member may be in another by the time that it has read it. */
-  hand(member: string, { partition, offset }: Read): Stint {
-    const stint = this.current[partition]!.get(member)!;
+  hand(member: string, { partition, offset, timestamp }: Read): Stint {
+    let stint = this.current[partition]!.get(member)!;
+    // A consumer may still hand out what it had fetched from a deleted topic, and enters the new one only after that.
+    while (stint.start === "earlier-topic" && timestamp <= stint.time) {
+      stint.offset = stint.position = offset + 1;
+      stint = this.stints
+        .slice(0, stint.index)
+        .findLast((one) => one.member === member && one.partition === partition)!;
+    }
     stint.position = offset + 1;
     return stint;
   }
@@ -116,6 +125,7 @@ export class GroupReads {
     if (token === undefined) return;
     const [first, times] = [this.first, this.times.get(token)];
     this.times.set(token, Math.min(times + 1, 2));
+    if (times < 2) this.progress++;
     if (times === 0) {
       first.stint.set(token, stint.index);
       first.stintsBefore.set(token, this.stints.length);
@@ -129,9 +139,9 @@ export class GroupReads {
   }
 
   /** The member has ended before it got to a record that it had been handed. */
-  abandon({ member }: Stint, token: number | undefined, { partition, offset }: Read): void {
-    const isCommitted = (this.acknowledged[partition]?.offset ?? 0) > offset;
-    if (token !== undefined && isCommitted) this.committedUnread.set(token, member);
+  abandon({ member, life }: Stint, token: number | undefined, { partition, offset }: Read): void {
+    const wasCommitted = life === this.life && (this.acknowledged[partition]?.offset ?? 0) > offset;
+    if (token !== undefined) this.abandoned.set(token, { member, wasCommitted });
   }
 
   end(member: string, how: "crash" | "leave"): void {
