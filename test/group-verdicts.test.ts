@@ -169,3 +169,9 @@ test("a member that is thrown out after every poll, and never gets further, ends
     problems: [expect.stringContaining("no member has read partition 0")],
   });
 });
+
+test("a classic group's leader notices a new partition although it reads none", async () => {
+  const steps = "join: b, until: { members: 1 }, join: a, until: { members: 2 }, add-partitions: 1, produce: 4";
+  const report = await run(parseDrill(`consumer: { metadata.max.age.ms: 2000 }\nsteps: [${steps}]`, "story"));
+  expect(report).toMatchObject({ problems: [], ledger: { skipped: 0 } });
+});

@@ -29,6 +29,7 @@ const LEFT_OUT: Record<string, string> = {
   "classic coordinator-failover": "the extra broker that is the controller might also be the coordinator",
   "classic hanging-transaction contrast": "Kafka 3.5 has no verification",
   "classic late-end-txn contrast": "Kafka 3.5 has no version 2",
+  "classic commits-go-with-topic": "under ZooKeeper a topic's name stays taken for a while after its replicas are gone",
   "classic flush-ms-alone": "Kafka 3.5 checks flush.ms once, 30 s after it starts, which might be during the drill",
   "classic flush-ms-checked": "Kafka 3.5 does not check flush.ms until 30 s after it starts",
   "current last-replica-standing": "under these rules it is the drill eligible-leader",

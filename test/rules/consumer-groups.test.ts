@@ -195,3 +195,16 @@ test.for([
 ])("a Consumer with %j is told the way out", ([options, wayOut]) =>
   groupStory((s) => expect(async () => consumer(s, options).poll()).rejects.toThrow(wayOut))(),
 );
+
+test.for([
+  ["", "uniform"],
+  ["org.apache.kafka.coordinator.group.assignor.RangeAssignor, uniform", "range"],
+])("group.consumer.assignors=%j, as Kafka may have it, makes %s the default", ([assignors, assignor]) =>
+  groupStory(
+    async (s) => {
+      await beat(s, "a", 0);
+      expect(await described(s)).toMatchObject({ assignor });
+    },
+    { "group.consumer.assignors": assignors },
+  )(),
+);

@@ -93,8 +93,13 @@ export class MetadataCache {
     return leader ? `Its leader is broker ${leader.id}.` : "The partition has no leader.";
   }
 
+  /** When `refreshIfOld` will next ask. */
+  get oldAt(): number {
+    return this.refreshedAt + this.config["metadata.max.age.ms"];
+  }
+
   refreshIfOld(now: number): void {
-    if (!this.refreshing && now - this.refreshedAt > this.config["metadata.max.age.ms"]) this.refresh();
+    if (!this.refreshing && now >= this.oldAt) this.refresh();
   }
 
   /** Calls `onUpdate` when it has an answer, or none. Requests are at least `retry.backoff.ms` apart. */

@@ -205,7 +205,9 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
         const record = this.takeNow();
         if (record) return record;
         const retryAt = this.fetcher.request(now);
-        await this.changed.wait(Math.ceil(Math.min(deadline, retryAt, this.commitAt) - now));
+        // No fetch wakes a member that has no partition, and it may be the one that must notice a new partition.
+        const refreshAt = Math.max(this.metadata.oldAt, now + Math.max(1, this.config["retry.backoff.ms"]));
+        await this.changed.wait(Math.ceil(Math.min(deadline, retryAt, refreshAt, this.commitAt) - now));
         if (this.env.clock.monotonic() >= deadline) return this.takeNow();
       }
       return undefined;

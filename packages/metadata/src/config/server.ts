@@ -12,6 +12,9 @@ import {
 import { withInert, withSynonyms } from "./kafka-configs.ts";
 import { KAFKA_BROKER_CONFIGS, KAFKA_TOPIC_CONFIGS } from "./kafka-table.ts";
 
+const ASSIGNORS = list(["uniform", "range"], "The assignors that such a member may ask for. The first is the default.");
+const ASSIGNOR_CLASS = /org\.apache\.kafka\.coordinator\.group\.assignor\.(\w+)Assignor/g;
+
 const DAY_MS = 86_400_000;
 
 /** Kafka's -1 asks for no limit, and gets ours. */
@@ -108,8 +111,10 @@ const groupConfigs = {
     "The least time between two of such a group's targets.",
   ),
   "group.consumer.assignors": {
-    ...list(["uniform", "range"], "The assignors that such a member may ask for. The first is the default."),
+    ...ASSIGNORS,
     default: "uniform,range",
+    // Kafka also takes an assignor's class, and 3.5's default is empty.
+    parse: (given: string) => ASSIGNORS.parse(given.replace(ASSIGNOR_CLASS, "$1").trim() || "uniform,range"),
   },
   "group.consumer.max.size": integer(INT_MAX, [1, INT_MAX], "The most members that such a group may have."),
 };
