@@ -101,6 +101,7 @@ export function writeStatement(writer: Writer, evidence: Evidence): Statement {
     }
     return true;
   };
+  const repeats = (group?.repeats ?? []).toSorted((a, b) => a.second.partition - b.second.partition);
   const [acked, refused] = [ledger.count("acked"), ledger.count("refused")];
   return {
     ledger: {
@@ -127,7 +128,7 @@ export function writeStatement(writer: Writer, evidence: Evidence): Statement {
     duplicatedRuns: toRuns(duplicates.map((copy) => explain.duplicate(copy))),
     reorderedRuns: toRuns(overtakers.map(({ id, ...place }) => ({ ...place, ...explain.record(id), ...OVERTOOK }))),
     skippedRuns: toRuns(skipped.map((copy) => explain.skip(copy))),
-    readTwiceRuns: toRuns((group?.repeats ?? []).map((repeat) => explain.repeat(repeat))),
+    readTwiceRuns: toRuns(repeats.map((repeat) => explain.repeat(repeat))),
     resurrectedRuns: resurrected,
   };
 }
