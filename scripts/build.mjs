@@ -36,7 +36,9 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 
-// The live view and the reports are one page, which takes these two files inline.
+const BROWSERS = ["chrome123", "firefox120", "safari17.5"];
+
+// The live view, the course and the reports are one page, which takes these two files inline.
 const page = await build({
   absWorkingDir: root,
   entryPoints: ["packages/dashboard/src/page/main.tsx", "packages/dashboard/src/page/styles/page.css"],
@@ -47,26 +49,70 @@ const page = await build({
   logOverride: { "empty-import-meta": "silent" },
   // The page takes a few pure functions from other packages, and nothing that these imports belong to.
   external: ["node:*", ...Object.keys(dependencies)],
-  target: ["chrome123", "firefox120", "safari17.5"],
-  // A report travels alone, so the notice travels in it.
-  banner: { js: `/*! Includes Preact.\n${readFileSync(`${root}node_modules/preact/LICENSE`, "utf8")}*/` },
+  target: BROWSERS,
+  metafile: true,
   write: false,
 });
+
+const standIn = (name) => `./packages/dashboard/src/worker/stand-ins/${name}.ts`;
+
+// The page's Web Worker: the simulator, with the real controller, broker and clients in it.
+const worker = await build({
+  absWorkingDir: root,
+  entryPoints: { "page-worker": "packages/dashboard/src/worker/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  minify: true,
+  logOverride: { "empty-import-meta": "silent" },
+  inject: [standIn("globals")],
+  alias: {
+    "node:path": "path-browserify",
+    "node:assert/strict": standIn("assert"),
+    "node:zlib": standIn("codecs"),
+    "node:module": standIn("codecs"),
+    "@node-rs/crc32": standIn("crc32"),
+    // The page's policy forbids making code from text.
+    msgpackr: "msgpackr/index-no-eval",
+  },
+  target: BROWSERS,
+  metafile: true,
+  write: false,
+});
+
+/** The licence of each package that went into a bundle. */
+function licencesOf({ outputs }) {
+  const used = Object.values(outputs).flatMap(({ inputs }) => Object.entries(inputs));
+  const folders = used.flatMap(([path, { bytesInOutput }]) =>
+    bytesInOutput > 0 ? (/^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []) : [],
+  );
+  const licences = [...new Set(folders)].toSorted().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(`${root}${folder}/package.json`, "utf8"));
+    const files = readdirSync(root + folder).filter((file) => /^licen[cs]e/i.test(file));
+    return [
+      `${name} ${version} (${license})`,
+      ...files.map((file) => readFileSync(`${root}${folder}/${file}`, "utf8")),
+    ];
+  });
+  return licences.flat().join("\n\n");
+}
+
+/** A page travels alone, so the notices travel in its scripts. Those stand inside an element of the page. */
+function forPage({ outputFiles, metafile }) {
+  return outputFiles.map(({ path, text: bundled }) => {
+    const text = path.endsWith(".js")
+      ? `/*! Includes:\n${licencesOf(metafile).replaceAll("*/", "* /")}*/\n${bundled}`
+      : bundled;
+    if (/<!--|<\/script/i.test(text)) throw new Error(`${path} holds markup that would end its element.`);
+    return { path, text, contents: Buffer.from(text) };
+  });
+}
 
 // `npm start -- status` builds beside a running cluster, which still loads files from dist/. So none is deleted,
 // and none is touched unless it has changed.
 mkdirSync(`${root}dist`, { recursive: true });
-for (const { path, contents, text } of [...outputFiles, ...page.outputFiles]) {
+for (const { path, contents, text } of [...outputFiles, ...forPage(page), ...forPage(worker)]) {
   if (existsSync(path) && readFileSync(path).equals(contents)) continue;
   writeFileSync(path, contents, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
 }
 
-const inlinedFolders = Object.keys(metafile.inputs).flatMap(
-  (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
-);
-const licences = [...new Set(inlinedFolders)].toSorted().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${root}${folder}/package.json`, "utf8"));
-  const files = readdirSync(root + folder).filter((file) => /^licen[cs]e/i.test(file));
-  return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${root}${folder}/${file}`, "utf8"))];
-});
-writeFileSync(`${root}dist/THIRD-PARTY-LICENSES.txt`, licences.flat().join("\n\n"));
+writeFileSync(`${root}dist/THIRD-PARTY-LICENSES.txt`, licencesOf(metafile));

@@ -40,3 +40,6 @@ tries:
     hint: { en: Keep only about two records, zh: 只保留大约两条消息 }
     en: "[Retention](retention) deletes from the start of the log. Nothing is renumbered, so the end stays where it was."
     zh: "[日志保留](retention)从日志的开头删除消息。offset 不会重新编号，末端也就留在原处。"
+turn:
+  en: "Type a value of your own and produce it. Press Next message until the answer comes, and find its [offset](offset)."
+  zh: "输入你自己的内容并写入。一直点“下一条”，直到收到响应，看看它的 [offset](offset) 是多少。"

@@ -50,3 +50,6 @@ tries:
     hint: { en: "Wait nine seconds for a heartbeat, as Kafka does", zh: 像 Kafka 默认的那样，等心跳九秒 }
     en: The ISR is what the cluster believes, and that trails the truth. Until the time-out ends, a dead broker counts as in sync.
     zh: ISR 只是集群的判断，总比事实慢一步。超时到期之前，宕机的 broker 仍被当作同步副本。
+turn:
+  en: "Kill the [leader](leader) instead, and press Play. Who takes over, and who is left in the [ISR](isr)? Then start it again."
+  zh: "这次换成杀掉 [leader](leader)，再点“播放”。谁会接任？[ISR](isr) 里还剩谁？然后再把它启动起来。"

@@ -43,3 +43,6 @@ tries:
     hint: { en: Give up on a follower after one second, zh: follower 落后一秒就不再等它 }
     en: Once the leader drops the follower from the ISR, its LEO no longer counts, and the water rises without it.
     zh: leader 把这个 follower 移出 ISR 之后，它的 LEO 就不再算数，高水位随即前进。
+turn:
+  en: "Produce two records, and press Play. Then heal the link, and find the one message that moves the [high watermark](hw)."
+  zh: "写入两条消息，点“播放”。然后修复连接，找出让[高水位](hw)前进的那一个请求。"

@@ -54,3 +54,6 @@ tries:
     hint: { en: Wait for the whole ISR, zh: 等待整个 ISR }
     en: The old leader cannot get its followers' word, so it acknowledges nothing. The producer retries at the new leader, or reports a failure.
     zh: 旧 leader 等不到 follower 的回应，什么也确认不了。生产者会向新 leader 重试，或者报告失败。
+turn:
+  en: "Broker 1 is cut off. Produce one record with each of the three values of [acks](acks), and let time run. Then heal all and count. Which of them are lost?"
+  zh: "Broker 1 已经失联。用 [acks](acks) 的三种取值各写入一条消息，让时间走一会儿，然后全部修复并清点。哪几条丢了？"

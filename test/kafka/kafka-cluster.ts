@@ -162,6 +162,9 @@ export class KafkaCluster implements Cluster {
     return jvm && readReplicas(jvm, this.spec.flavour, broker);
   }
 
+  /** Only the page and `status` ask for these, and neither runs on Kafka. */
+  async groups(): Promise<undefined> {}
+
   dataFolder(broker: number): { disk: Disk; dir: string } {
     return { disk: this.env.disk, dir: this.member(broker).dir };
   }

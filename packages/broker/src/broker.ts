@@ -1,6 +1,6 @@
 import { brokerConfigs, MetadataImage, resolveConfig } from "@tidemark/metadata";
 import type { BrokerConfig, ControlCall, ControllerLink, ControlRequest, ControlResponse } from "@tidemark/metadata";
-import type { Emit, ReplicaView, Settings } from "@tidemark/metadata";
+import type { Emit, ReplicaView, Settings, Trace } from "@tidemark/metadata";
 import { ErrorCode } from "@tidemark/protocol";
 import { checkFolder, claimFolder, formatAddress, upgradeFolder } from "@tidemark/runtime";
 import type { Address, Environment, FolderIdentity } from "@tidemark/runtime";
@@ -30,6 +30,7 @@ export interface BrokerOptions {
   readonly settings: Settings;
   readonly link: ControllerLink;
   readonly emit: Emit;
+  readonly trace?: Trace;
   readonly observe?: RequestObserver;
 }
 
@@ -40,6 +41,7 @@ export class Broker implements BrokerParts {
   readonly config: BrokerConfig;
   readonly settings: Settings;
   readonly emit: Emit;
+  readonly trace: Trace | undefined;
   readonly metadata = new MetadataImage();
   readonly controller: ControllerChannel;
   readonly alterPartition: AlterPartitionQueue;
@@ -60,7 +62,7 @@ export class Broker implements BrokerParts {
     readonly env: Environment,
     private readonly options: BrokerOptions,
   ) {
-    ({ id: this.id, dir: this.dir, settings: this.settings, emit: this.emit } = options);
+    ({ id: this.id, dir: this.dir, settings: this.settings, emit: this.emit, trace: this.trace } = options);
     this.config = resolveConfig(brokerConfigs, options.settings);
     this.identity = checkFolder(env.disk, options.dir, this.owner);
     this.folder = new LogFolder(env, this.emit, options.dir, this.config["producer.id.expiration.ms"]);

@@ -1,5 +1,5 @@
 export * from "./admin/admin.ts";
-export { describeGroup } from "./admin/describe-group.ts";
+export { describeGroup, readAssignment } from "./admin/describe-group.ts";
 export type * from "./admin/types.ts";
 export * from "./connection.ts";
 export * from "./consumer/consumer.ts";

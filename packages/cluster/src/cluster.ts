@@ -1,4 +1,11 @@
-import type { ClusterEvent, EventOf, MetadataImage, ReplicaView, Settings } from "@tidemark/metadata";
+import type {
+  ClusterEvent,
+  EventOf,
+  MetadataImage,
+  OffsetsPartitionView,
+  ReplicaView,
+  Settings,
+} from "@tidemark/metadata";
 import { FaultSwitch, type Disk, type Environment, type Faults, type NodeId } from "@tidemark/runtime";
 import type { Racks } from "./racks.ts";
 import type { ReplicaSource } from "./replica-files/replica-files.ts";
@@ -39,6 +46,8 @@ export interface Cluster {
   metadata(): Promise<MetadataImage | undefined>;
   /** A broker's account of its replicas. Undefined while it is down or paused. */
   replicas(broker: number): Promise<ReplicaView[] | undefined>;
+  /** Its account of the groups that it coordinates, likewise. */
+  groups(broker: number): Promise<OffsetsPartitionView[] | undefined>;
   /** Where a broker's replica folders are. They can be read whether or not it runs. */
   dataFolder(broker: number): { readonly disk: Disk; readonly dir: string };
 

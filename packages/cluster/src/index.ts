@@ -1,6 +1,6 @@
 export * from "./action-arguments.ts";
 export * from "./actions.ts";
-export * from "./observe/group-lag.ts";
+export * from "./observe/groups.ts";
 export * from "./observe/observer.ts";
 export * from "./observe/partition-conditions.ts";
 export * from "./cluster.ts";

@@ -1,6 +1,6 @@
 import type { Faults, NodeId } from "@tidemark/runtime";
 import type { NodeState } from "./cluster.ts";
-import type { GroupOffset } from "./observe/group-lag.ts";
+import type { GroupOffset } from "./observe/groups.ts";
 import type { PartitionSurvey } from "./observe/survey.ts";
 
 export interface NodeStatus {

@@ -1,5 +1,5 @@
 import { groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
-import type { ExplainedRun, Statement, TransactionRun } from "@tidemark/ledger";
+import type { ExplainedRun, LossCause, Statement, TransactionRun } from "@tidemark/ledger";
 import { partitionName } from "@tidemark/protocol";
 import type { AppView, CauseView, Explanation } from "./model.ts";
 
@@ -15,7 +15,8 @@ function explain(
     const own = run.topic ?? topic;
     const partition = run.partition === null ? own : partitionName({ topic: own, partition: run.partition });
     const { offset, count, why, life } = run;
-    return { fate, partition, offset, count, why, ...(life !== undefined && { isOfDeletedTopic: true }) };
+    const cause = fate === "lost" && { cause: run.cause as LossCause };
+    return { fate, partition, offset, count, why, ...cause, ...(life !== undefined && { isOfDeletedTopic: true }) };
   });
 }
 

@@ -1,9 +1,10 @@
 // What the page is sent. The server does the judging, so that the page, a drill and a report show one picture.
 import type { ArgumentKind, Health, NodeState } from "@tidemark/cluster";
-import type { LedgerCounts } from "@tidemark/ledger";
-import type { Acks, ClusterEvent } from "@tidemark/metadata";
+import type { HarmDone } from "@tidemark/drills";
+import type { LedgerCounts, LossCause } from "@tidemark/ledger";
+import type { Acks, ClusterEvent, Settings } from "@tidemark/metadata";
 import type { GroupProtocol, TopicPartition } from "@tidemark/protocol";
-import type { Faults, NodeId } from "@tidemark/runtime";
+import type { Faults, LinkEnd, NodeId } from "@tidemark/runtime";
 
 export type Language = "en" | "zh";
 export type Translated<T = string> = Readonly<Record<Language, T>>;
@@ -90,14 +91,39 @@ export interface GroupView {
   readonly commits: Readonly<Record<string, number>>;
 }
 
+/** A request or an answer in a simulated cluster. */
+export interface Message {
+  readonly id: number;
+  /** Such as "Fetch", or "alter-partition" for a call to the controller. */
+  readonly name: string;
+  readonly isAnswer: boolean;
+  readonly from: LinkEnd;
+  readonly to: LinkEnd;
+  /** Which of the clients sends or gets it. */
+  readonly client?: { readonly kind: "producer" | "member" | "admin"; readonly name: string };
+  /** A few characters for the map, such as "Fetch 5". */
+  readonly label: string;
+  readonly fate: "travelling" | "arrived" | "dropped";
+  /** When it arrived or was dropped, in milliseconds since the drill's first step. */
+  readonly endedAt?: number;
+  /** Those of the fields that matter, under their names in Kafka's protocol. */
+  readonly fields: readonly (readonly [name: string, value: string])[];
+  /** The events that its arrival caused at once, each with the file that decided it. */
+  readonly effects: readonly { readonly text: Translated; readonly file: string }[];
+  /** The file that handles it. */
+  readonly file: string | undefined;
+}
+
 /** The cluster at one moment. Times are milliseconds since 1970. */
 export interface Frame {
   readonly time: number;
   readonly nodes: readonly NodeView[];
   readonly faults: Faults;
   readonly pictures: readonly Picture[];
-  /** Only recordings have these. */
-  readonly groups?: readonly GroupView[];
+  /** Those that read a pictured topic. */
+  readonly groups: readonly GroupView[];
+  /** Only a simulated cluster shows these: what is on its way, and what has just arrived. */
+  readonly messages?: readonly Message[];
 }
 
 export interface TimelineEntry {
@@ -108,6 +134,8 @@ export interface TimelineEntry {
   readonly shownAt: number;
   readonly tone: "action" | "note" | "bad" | "warning" | "good" | "plain";
   readonly text: string;
+  /** The same in Chinese, in the sandbox. */
+  readonly zh?: string;
   readonly repeats: number;
   /** Set if it concerns one topic, or one partition. */
   readonly topic?: string;
@@ -153,6 +181,8 @@ export interface Explanation {
   readonly offset: number | null;
   readonly count: number;
   readonly why: string;
+  /** Of a loss, so that the page can tell it in another language. */
+  readonly cause?: LossCause;
   /** Its topic was deleted later, and the offsets now hold other records. */
   readonly isOfDeletedTopic?: boolean;
 }
@@ -180,6 +210,13 @@ export interface LiveState {
   readonly traffic: boolean;
 }
 
+/** What of a cluster a page wants to see. */
+export interface Focus {
+  /** Such as "orders-0". The default is the first partition. */
+  readonly partition?: string;
+  readonly around?: number;
+}
+
 export interface ProduceRequest extends TopicPartition {
   readonly acks: Acks;
   /** Empty for a numbered one. */
@@ -187,18 +224,24 @@ export interface ProduceRequest extends TopicPartition {
 }
 
 export interface ProduceAnswer {
-  readonly outcome: "acked" | "refused" | "unknown";
+  readonly outcome: "acked" | "refused" | "unknown" | "waiting";
   readonly text: string;
+  readonly zh?: string;
 }
 
 export const MAX_DRILL_BYTES = 256 << 10;
 
 export interface DrillRequest {
-  /** Of a built-in drill or, with `text`, of the user's file. */
+  /** Of the drill's file, for messages. */
   readonly name: string;
-  readonly text?: string;
-  readonly simulate: boolean;
+  readonly text: string;
   readonly contrast?: number;
+}
+
+export interface DrillProgress {
+  readonly story: Story;
+  /** There once the story has its ending. */
+  readonly harm?: HarmDone;
 }
 
 export interface StoryStep {
@@ -241,7 +284,14 @@ export interface AppView {
   readonly lastOutput: string;
 }
 
-export interface StoryEnding {
+export interface RemediesView {
+  /** For a run that did harm: how the search for remedies went, and what it found. */
+  readonly search?: string;
+  readonly searchZh?: string;
+  readonly remedies: readonly { set: Settings; settings: string; text: string; zh: string }[];
+}
+
+export interface StoryEnding extends RemediesView {
   readonly apps: readonly AppView[];
   readonly ledger: LedgerView;
   readonly rules: string;
@@ -249,9 +299,6 @@ export interface StoryEnding {
   readonly holdsFor: string;
   /** True if another program wrote the records, so that its refused writes are not known. */
   readonly isCommand: boolean;
-  /** For a run that did harm: how the search for remedies went, and what it found. */
-  readonly search?: string;
-  readonly remedies: readonly { readonly settings: string; readonly text: string }[];
   /** Steps that failed, and expectations that were not met. */
   readonly problems: readonly string[];
 }
@@ -301,10 +348,16 @@ export interface Suite {
 export interface LiveSetup {
   readonly bootstrapServers: string;
   readonly rules: string;
+}
+
+/** What the page offers wherever it can run a cluster. */
+export interface Catalogue {
   readonly actions: readonly { name: string; takes: readonly ArgumentKind[]; about: string }[];
   /** What `hold` and `fail` may name. */
   readonly requests: readonly string[];
   readonly errors: readonly string[];
   /** `contrasts` are other settings that a drill is worth running with. */
-  readonly drills: readonly { readonly name: string; readonly about: string; readonly contrasts: readonly string[] }[];
+  readonly drills: readonly { name: string; about: string; text: string; contrasts: readonly string[] }[];
+  /** The names of the configs that have an effect. */
+  readonly settings: readonly string[];
 }

@@ -1,10 +1,10 @@
 import type { Course } from "./course/model.ts";
-import type { LiveSetup, MatrixView, Story, Suite } from "./model.ts";
+import type { Catalogue, LiveSetup, MatrixView, Story, Suite } from "./model.ts";
 
 /** What is written into the page. */
 export type PageData =
-  | { readonly kind: "live"; readonly setup: LiveSetup }
-  | { readonly kind: "course"; readonly course: Course }
+  | { readonly kind: "live"; readonly setup: LiveSetup; readonly catalogue: Catalogue }
+  | { readonly kind: "course"; readonly course: Course; readonly catalogue: Catalogue }
   | { readonly kind: "story"; readonly story: Story }
   | { readonly kind: "suite"; readonly suite: Suite }
   | { readonly kind: "matrix"; readonly matrix: MatrixView };

@@ -19,6 +19,8 @@ export * from "./runner/drill-watch.ts";
 export * from "./runner/expectations.ts";
 export * from "./runner/report.ts";
 export * from "./runner/run-drill.ts";
+export type * from "./runner/running-drill.ts";
+export type { NumberedWriter } from "./load/numbered-writer.ts";
 export * from "./settings/holds-for.ts";
 export * from "./settings/resolve-settings.ts";
 export { withSettings } from "./settings/with-settings.ts";

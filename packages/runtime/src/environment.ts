@@ -22,6 +22,8 @@ export interface Clock {
   /** Milliseconds that never run backwards, for durations. */
   monotonic(): number;
   setTimer(delayMs: number, callback: () => void): Timer;
+  /** Only virtual time has this. It calls back at exactly this `monotonic` time, after all else that is due then. */
+  setTimerAt?(time: number, callback: () => void): Timer;
 }
 
 export interface Address {
@@ -51,6 +53,8 @@ export const inMemory = (part: FramePart): Buffer => (Buffer.isBuffer(part) ? pa
 export interface Socket {
   /** The address of the other end, where the network has such a thing. */
   readonly peerHost?: string;
+  /** In the simulator, a number that the two ends of a connection share. */
+  readonly connectionId?: number;
   /** Frames wait until this is called. */
   on(events: SocketEvents): void;
   /** Sends the parts as one frame. They must not change afterwards. */

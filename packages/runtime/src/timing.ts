@@ -4,6 +4,11 @@ export function sleep(clock: Clock, ms: number): Promise<void> {
   return new Promise((resolve) => clock.setTimer(ms, resolve));
 }
 
+/** Calls back at a `monotonic` time, as exactly as the clock can. */
+export function atTime(clock: Clock, time: number, callback: () => void): Timer {
+  return clock.setTimerAt?.(time, callback) ?? clock.setTimer(Math.max(0, time - clock.monotonic()), callback);
+}
+
 /** Calls `task` repeatedly. A function for the interval lets a config change take effect. */
 export function every(clock: Clock, intervalMs: number | (() => number), task: () => void): Timer {
   const schedule = (): Timer =>

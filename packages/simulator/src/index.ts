@@ -1,4 +1,4 @@
-export { simulate, type Simulation } from "./simulate.ts";
+export { simulate, Simulation } from "./simulate.ts";
 export type { SimulatedCluster } from "./simulated-cluster.ts";
 export * from "./dice.ts";
 export * from "./explore/explore.ts";
@@ -7,3 +7,4 @@ export * from "./sim-disk.ts";
 export * from "./sim-process.ts";
 export * from "./soak/trial.ts";
 export * from "./replay.ts";
+export * from "./wiretap.ts";

@@ -1,6 +1,8 @@
 import TinyQueue from "tinyqueue";
 
 const STEPS_BETWEEN_BREATHS = 5000;
+/** Added to an event's order, it puts the event behind all others of its instant. */
+const LAST = 2 ** 52;
 const SETTLED = Promise.resolve();
 
 export interface Scheduled {
@@ -19,8 +21,14 @@ export class Scheduler {
   private scheduled = 0;
   private steps = 0;
 
-  at(time: number, run: () => void): Scheduled {
-    const event = { at: Math.max(time, this.now), order: this.scheduled++, run };
+  /** When the next event is due. */
+  get nextAt(): number {
+    while (this.queue.length > 0 && this.queue.peek()!.run === undefined) this.queue.pop();
+    return this.queue.peek()?.at ?? Infinity;
+  }
+
+  at(time: number, run: () => void, isLast = false): Scheduled {
+    const event = { at: Math.max(time, this.now), order: this.scheduled++ + (isLast ? LAST : 0), run };
     this.queue.push(event);
     return event;
   }
@@ -48,9 +56,8 @@ export class Scheduler {
   }
 
   private runNext(limitMs: number): void {
-    let event = this.queue.pop();
-    while (event !== undefined && event.run === undefined) event = this.queue.pop();
-    if (event === undefined) throw new Error("The simulation waits for something that can never happen.");
+    if (this.nextAt === Infinity) throw new Error("The simulation waits for something that can never happen.");
+    const event = this.queue.pop()!;
     if (event.at > limitMs) throw new Error(`The simulation has not ended after ${limitMs} ms of virtual time.`);
     this.now = event.at;
     event.run!();

@@ -40,7 +40,7 @@ export class SimStore {
 
 export interface ControlRoute {
   /** The controller, if it listens. */
-  target(): { process: SimProcess; controller: Controller } | undefined;
+  target(): { process: SimProcess; controller: Pick<Controller, "handle"> } | undefined;
   /** Extra time that this one request spends on its way. Each call has a connection of its own, so others overtake. */
   holdMs(name: ControlCall, request: unknown): number;
 }

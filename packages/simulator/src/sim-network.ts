@@ -19,6 +19,7 @@ class SimSocket implements Socket {
   constructor(
     private readonly network: SimNetwork,
     private readonly owner: SimProcess,
+    readonly connectionId: number,
   ) {
     owner.onExit.add(this.onExit);
     network.sockets.add(this);
@@ -90,6 +91,7 @@ export class SimNetwork {
   turbulence = 0;
   private readonly listeners = new Map<number, { owner: SimProcess; accept: (socket: Socket) => void }>();
   private nextPort = 9092;
+  private connections = 0;
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -140,7 +142,8 @@ export class SimNetwork {
     const listener = this.listeners.get(address.port);
     if (listener === undefined) return reject(new RoutineError(`connect ECONNREFUSED ${formatAddress(address)}`));
     // The kernel completes the handshake, so even a paused process can be connected to.
-    const [near, far] = [new SimSocket(this, owner), new SimSocket(this, listener.owner)];
+    const id = ++this.connections;
+    const [near, far] = [new SimSocket(this, owner, id), new SimSocket(this, listener.owner, id)];
     [near.peer, far.peer] = [far, near];
     listener.owner.at(0, () => listener.accept(far));
     resolve(near);

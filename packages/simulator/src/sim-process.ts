@@ -1,8 +1,10 @@
-import type { Clock } from "@tidemark/runtime";
+import type { Clock, Timer } from "@tidemark/runtime";
 import type { Scheduled, Scheduler } from "./scheduler.ts";
 
 /** Simulated time starts here, so that timestamps are the same in every run. */
-const START_OF_TIME = 1_767_225_600_000;
+export const START_OF_TIME = 1_767_225_600_000;
+
+const timerOf = (event: Scheduled): Timer => ({ cancel: () => void (event.run = undefined) });
 
 /** One run of one program. Once it is dead nothing reaches it, and nothing that it still does has any effect. */
 export class SimProcess {
@@ -22,20 +24,19 @@ export class SimProcess {
     this.clock = {
       now: () => START_OF_TIME + Math.floor(scheduler.now),
       monotonic: () => scheduler.now,
-      setTimer: (delayMs, callback) => {
-        // Node's timers, too, take whole milliseconds.
-        const event = this.at(scheduler.now + Math.ceil(delayMs), callback);
-        return { cancel: () => void (event.run = undefined) };
-      },
+      // Node's timers, too, take whole milliseconds.
+      setTimer: (delayMs, callback) => timerOf(this.at(scheduler.now + Math.ceil(delayMs), callback)),
+      setTimerAt: (time, callback) => timerOf(this.at(time, callback, true)),
     };
   }
 
-  at(time: number, callback: () => void): Scheduled {
-    const event = this.scheduler.at(time, () => {
+  at(time: number, callback: () => void, isLast = false): Scheduled {
+    const run = (): void => {
       if (!this.alive) return;
       if (this.paused || (this.postponed.length > 0 && this.postponed[0] !== event)) this.postponed.push(event);
       else this.guard(callback);
-    });
+    };
+    const event = this.scheduler.at(time, run, isLast);
     return event;
   }
 

@@ -1,13 +1,16 @@
 import type { ClusterSpec } from "@tidemark/cluster";
 import { SimulatedCluster } from "./simulated-cluster.ts";
+import type { Wiretap } from "./wiretap.ts";
 import { World } from "./world.ts";
 
 const HOUR_MS = 3_600_000;
 
 export class Simulation extends World {
+  /** Set this before a cluster starts, to overhear its messages. */
+  wiretap: Wiretap | undefined;
   /** A `ClusterFactory`. */
   readonly startCluster = async (spec: ClusterSpec): Promise<SimulatedCluster> => {
-    const cluster = new SimulatedCluster(this, spec);
+    const cluster = new SimulatedCluster(this, spec, this.wiretap);
     await cluster.start("controller");
     await Promise.all(cluster.brokerIds.map((id) => cluster.start(id)));
     return cluster;

@@ -11,13 +11,15 @@ import {
 import type { Cluster, ClusterSpec, NodeState, Racks } from "@tidemark/cluster";
 import { Controller } from "@tidemark/controller";
 import { kafkaFrameInspector, MetadataImage } from "@tidemark/metadata";
-import type { ClusterEvent, ControlCall, ControllerLink, Emit, ReplicaView, Settings } from "@tidemark/metadata";
+import type { ClusterEvent, ControlCall, ControllerLink, Emit, Settings } from "@tidemark/metadata";
+import type { OffsetsPartitionView, ReplicaView } from "@tidemark/metadata";
 import { background, DiskError, ExplainedError, FaultSwitch, faultyEnvironment, NO_FAULTS } from "@tidemark/runtime";
 import { Signal, sleep } from "@tidemark/runtime";
 import type { Disk, Environment, Faults, NodeId } from "@tidemark/runtime";
 import { simControllerLink, SimStore, type ControlRoute } from "./sim-controller.ts";
 import { SimDisk } from "./sim-disk.ts";
 import { SimProcess } from "./sim-process.ts";
+import type { Wiretap } from "./wiretap.ts";
 import type { World } from "./world.ts";
 
 const HOST = "127.0.0.1";
@@ -57,8 +59,9 @@ export class SimulatedCluster implements Cluster {
   constructor(
     private readonly world: World,
     { brokers, racks = {}, settings }: ClusterSpec,
+    private readonly wiretap?: Wiretap,
   ) {
-    this.env = world.env;
+    this.env = wiretap?.environment(world.env, "clients") ?? world.env;
     this.changed = new Signal(world.env.clock);
     this.racks = racks;
     this.settings = withLabTimers(settings);
@@ -81,7 +84,8 @@ export class SimulatedCluster implements Cluster {
   controllerLink(caller = this.world.process, holdMs: ControlRoute["holdMs"] = () => 0): ControllerLink {
     const target: ControlRoute["target"] = () => {
       const run = this.living("controller");
-      return run?.serving ? { process: run.process, controller: run.controller! } : undefined;
+      if (!run?.serving) return undefined;
+      return { process: run.process, controller: this.wiretap?.controller(run.controller!) ?? run.controller! };
     };
     return simControllerLink(caller, this.world.network, { target, holdMs });
   }
@@ -157,6 +161,10 @@ export class SimulatedCluster implements Cluster {
 
   async replicas(broker: number): Promise<ReplicaView[] | undefined> {
     return this.state(broker) === "up" ? this.broker(broker)?.replicaViews() : undefined;
+  }
+
+  async groups(broker: number): Promise<OffsetsPartitionView[] | undefined> {
+    return this.state(broker) === "up" ? this.broker(broker)?.groups.views() : undefined;
   }
 
   dataFolder(broker: number): { disk: Disk; dir: string } {
@@ -240,7 +248,11 @@ export class SimulatedCluster implements Cluster {
     const keeping = keepingDiscards(emit, { broker: id, disk: disk.of(run.process), dir }, env.clock);
     const listen = { host: HOST, port };
     const settings = withRack(this.settings, this.racks, id);
-    run.broker = new Broker(env, { id, dir, listen, settings, link, emit: keeping });
+    const options = { id, dir, listen, settings, link, emit: keeping };
+    const { wiretap } = this;
+    run.broker = wiretap
+      ? new Broker(wiretap.environment(env, id, run.process), { ...options, ...wiretap.broker(id, link, run.process) })
+      : new Broker(env, options);
     await run.broker.listen();
     await run.broker.join();
   }

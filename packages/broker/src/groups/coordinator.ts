@@ -1,3 +1,4 @@
+import type { OffsetsPartitionView } from "@tidemark/metadata";
 import { ErrorCode, OFFSETS_TOPIC } from "@tidemark/protocol";
 import { background, every, type Timer } from "@tidemark/runtime";
 import type { ControllerChannel } from "../controller-channel.ts";
@@ -7,6 +8,7 @@ import type { Leader } from "../replication/leader.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 import type { ClassicGroup } from "./classic/classic-group.ts";
 import { Subscriptions } from "./consumer/subscriptions.ts";
+import { offsetsPartitionView } from "./group-view.ts";
 import { OffsetsPartition, type Group, type OffsetsContext } from "./offsets-partition.ts";
 
 /** Coordinates the groups whose partition of __consumer_offsets this broker leads. */
@@ -44,6 +46,10 @@ export class GroupCoordinator {
 
   groups(): Group[] {
     return this.partitions.all().flatMap((partition) => partition.groups());
+  }
+
+  views(): OffsetsPartitionView[] {
+    return this.partitions.all().map((partition) => offsetsPartitionView(partition, this.context.metadata));
   }
 
   /** Call after each change of metadata, once the replicas have taken their roles. */

@@ -71,6 +71,7 @@ export async function runBroker(options: RunBrokerOptions): Promise<RunningBroke
   const address = await broker.listen();
   const http = await serveHttp({ listen: options.httpListen, token }, (app) => {
     app.get("/v1/replicas", () => broker.replicaViews());
+    app.get("/v1/groups", () => broker.groups.views());
     addMonitoringRoutes(app, {
       problem: () => healthProblem(broker),
       loadMetrics: async () => (await import("./broker-metrics.ts")).brokerMetrics(broker, stats),

@@ -39,7 +39,7 @@ export class Follower {
 
   /** Takes in the leader's answer to a fetch. False if that was damaged on its way. */
   apply({ records, highWatermark, logStartOffset, divergingEpoch }: Fetched): boolean {
-    const { log } = this;
+    const { log, partition } = this;
     if (divergingEpoch) {
       this.truncate(divergenceOffset(log, divergingEpoch), "leader-epoch");
       return true;
@@ -54,8 +54,13 @@ export class Follower {
       this.truncate(first.baseOffset, "leader-leo");
       return true;
     }
-    if (first) log.append(batches);
+    const [{ trace }, known] = [partition.context, log.highWatermark];
+    if (first) {
+      log.append(batches);
+      trace?.({ kind: "records-copied", ...partition.id, from: first.baseOffset, to: log.endOffset });
+    }
     log.setHighWatermark(highWatermark);
+    if (log.highWatermark !== known) trace?.({ kind: "high-watermark-learnt", ...partition.id, to: log.highWatermark });
     log.advanceStart(logStartOffset);
     return true;
   }

@@ -74,6 +74,8 @@ export class Leader {
     if (outOfSequence !== ErrorCode.NONE) return refused(outOfSequence);
 
     log.appendAsLeader({ header, bytes: batch });
+    const [from, to] = [header.baseOffset, log.endOffset];
+    partition.context.trace?.({ kind: "records-appended", ...partition.id, from, to, leaderEpoch: this.epoch });
     partition.notify("appended");
     this.maybeAdvanceHighWatermark();
     return appendedAt(header);
@@ -81,8 +83,10 @@ export class Leader {
 
   /** What acks=all waits for: the whole ISR, however large, and not merely min.insync.replicas of it. */
   awaitCommit(lastOffset: number, timeoutMs: number): Promise<number> | number {
+    const { context, id, pendingAcks } = this.partition;
     if (lastOffset < this.log.highWatermark) return this.commitOutcome();
-    return this.partition.pendingAcks.wait(lastOffset, timeoutMs);
+    context.trace?.({ kind: "answer-deferred", ...id, lastOffset, isr: this.isr.maximal });
+    return pendingAcks.wait(lastOffset, timeoutMs);
   }
 
   /** How far a reader may read. Consumers see only what is committed, since the rest may yet be truncated away. */
@@ -104,7 +108,7 @@ export class Leader {
 
   /** A follower's fetch is its acknowledgement: it holds every record before the one that it asks for. */
   followerFetched(id: number, brokerEpoch: number, fetch: FetchPosition): Position {
-    const { env, metadata } = this.partition.context;
+    const { env, metadata, trace } = this.partition.context;
     const follower = this.isr.followers.get(id);
     // A reassignment may have reached the follower before it reached us.
     if (follower === undefined) return refused(ErrorCode.UNKNOWN_LEADER_EPOCH);
@@ -113,9 +117,17 @@ export class Leader {
 
     // A log that has diverged may be long, yet it holds other records than ours. Its length acknowledges nothing.
     const position = this.checkPosition(fetch);
+    const offset = fetch.fetchOffset;
+    if (position.kind === "diverged") {
+      trace?.({ kind: "follower-diverged", ...this.partition.id, follower: id, offset, ...position.at });
+    }
     if (position.kind !== "in-range") return position;
 
-    follower.recordFetch(fetch.fetchOffset, brokerEpoch, this.log.endOffset, env.clock.monotonic());
+    if (offset !== follower.leo) {
+      const logStartOffset = this.log.startOffset;
+      trace?.({ kind: "follower-fetched", ...this.partition.id, follower: id, offset, logStartOffset });
+    }
+    follower.recordFetch(offset, brokerEpoch, this.log.endOffset, env.clock.monotonic());
     this.isr.maybeExpand(follower);
     this.maybeAdvanceHighWatermark();
     return position;
@@ -128,6 +140,12 @@ export class Leader {
     const committed = this.isr.lowestLeo();
     if (committed <= log.highWatermark) return;
     assert(committed <= log.endOffset, "the high watermark stays inside the log");
+    partition.context.trace?.({
+      kind: "high-watermark-moved",
+      ...partition.id,
+      from: log.highWatermark,
+      to: committed,
+    });
     log.setHighWatermark(committed);
     partition.pendingAcks.finishBelow(committed, this.commitOutcome());
     partition.notify("committed");

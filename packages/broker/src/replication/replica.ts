@@ -1,4 +1,4 @@
-import type { Emit, MetadataImage, PartitionState, TopicConfig } from "@tidemark/metadata";
+import type { Emit, MetadataImage, PartitionState, TopicConfig, Trace } from "@tidemark/metadata";
 import type { TopicPartition } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import type { Log } from "../log/log.ts";
@@ -10,6 +10,7 @@ export interface ReplicaContext {
   readonly id: number;
   readonly env: Environment;
   readonly emit: Emit;
+  readonly trace?: Trace | undefined;
   readonly metadata: MetadataImage;
   readonly alterPartition: AlterPartitionQueue;
 }

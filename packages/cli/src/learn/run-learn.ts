@@ -1,6 +1,5 @@
-import { recordCourse, type Language, type Simulate } from "@tidemark/dashboard";
-import { readCourse, renderPage, serveCourse } from "@tidemark/dashboard/node";
-import { withClusters } from "../drill/clusters.ts";
+import type { Language } from "@tidemark/dashboard";
+import { readCatalogue, readCourse, renderPage, serveCourse } from "@tidemark/dashboard/node";
 import { checkWholeNumber } from "../options.ts";
 import { reportWriter } from "../out-file.ts";
 import { stopOnSignal } from "../signals.ts";
@@ -9,13 +8,14 @@ import { stopOnSignal } from "../signals.ts";
 const COURSE_PORT = 9080;
 const COURSE_FILE = { option: "--out", noun: "course", what: "The course is a web page", endings: [".html", ".htm"] };
 
-const simulate: Simulate = (work) => withClusters({ simulate: true }, work);
-
 export async function runLearn({ lang, out, port }: { lang: Language; out?: string; port?: number }): Promise<void> {
   const write = out === undefined ? undefined : reportWriter(out, COURSE_FILE);
   const checkedPort = checkWholeNumber("port", port ?? COURSE_PORT, [0, 65_535]);
-  console.error("Running the lessons' drills in the simulator…");
-  const page = renderPage({ kind: "course", course: await recordCourse(simulate, readCourse(), lang) });
+  const page = renderPage({
+    kind: "course",
+    course: { ...readCourse(), language: lang },
+    catalogue: await readCatalogue(),
+  });
   if (write) return write(page);
   const server = await serveCourse(page, checkedPort);
   stopOnSignal(() => server.close());

@@ -1,6 +1,5 @@
 import { describeTooFewBrokers, withPairedTimeouts } from "@tidemark/cluster";
 import { ProcessCluster } from "@tidemark/cluster/node";
-import type { Simulate } from "@tidemark/dashboard";
 import {
   actingConfigs,
   brokerList,
@@ -26,9 +25,6 @@ interface UpOptions extends SettingArguments {
   readonly demo: boolean;
   readonly json: boolean;
 }
-
-const simulate: Simulate = async (work) =>
-  (await import("../drill/clusters.ts")).withClusters({ simulate: true }, work);
 
 function banner(cluster: ProcessCluster): string {
   const { bootstrapServers, dashboard, controller, brokers } = cluster.status();
@@ -75,7 +71,7 @@ export async function runUp({ brokers, racks, dir, port, demo, json, ...given }:
   try {
     // The children load their code while this process loads the rest of its own.
     const [, { serveLab }] = await Promise.all([cluster.startAll(), import("@tidemark/dashboard/node")]);
-    parts.push(await serveLab(cluster, { dir, demo, producerSettings, earlierEvents: early, simulate }));
+    parts.push(await serveLab(cluster, { dir, demo, producerSettings, earlierEvents: early }));
   } catch (error) {
     await close();
     throw error;

@@ -19,14 +19,14 @@ async function describeClassicGroup(send: Send, groupId: string): Promise<GroupD
       memberId,
       clientId,
       clientHost,
-      assignment: group.protocolType === "consumer" ? readable(assignment) : [],
+      assignment: group.protocolType === "consumer" ? readAssignment(assignment) : [],
     };
   });
   return { groupId, type: "classic", state: group.state, protocol: group.protocolName, members };
 }
 
 /** An assignment is whatever bytes the group's leader sent. */
-function readable(assignment: Buffer): TopicPartition[] {
+export function readAssignment(assignment: Buffer): TopicPartition[] {
   try {
     return decodeAssignment(assignment);
   } catch (error) {

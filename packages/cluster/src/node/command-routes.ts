@@ -4,7 +4,7 @@ import { ConfigError } from "@tidemark/metadata";
 import { isInternalTopic } from "@tidemark/protocol";
 import { BadInputError, ExplainedError, messageOf } from "@tidemark/runtime";
 import { parseAction } from "../actions.ts";
-import { GroupLagReader } from "../observe/group-lag.ts";
+import { groupOffsets, surveyGroups } from "../observe/groups.ts";
 import { Observer } from "../observe/observer.ts";
 import { surveyCluster } from "../observe/survey.ts";
 import type { StatusReport } from "../status.ts";
@@ -26,17 +26,18 @@ function statusOf(error: unknown): number {
 }
 
 async function report(cluster: ProcessCluster, topic: string | undefined): Promise<StatusReport> {
-  const [observer, lag] = [new Observer(cluster), new GroupLagReader(cluster)];
+  const observer = new Observer(cluster);
   try {
     const { partitions, silent } = await surveyCluster(observer);
     if (topic !== undefined && observer.controllerAnswers && !observer.image.topics.has(topic)) {
       throw new ExplainedError(`There is no topic ${JSON.stringify(topic)}. "tidemark topics --list" shows them all.`);
     }
     const shown = partitions.filter((one) => (topic === undefined ? !isInternalTopic(one.topic) : one.topic === topic));
-    const groups = (await lag.refresh(partitions)) ? lag.offsets(shown) : null;
-    return { ...cluster.status(), silent, partitions: shown, groups };
+    const { groups, unheard } = await surveyGroups(cluster, partitions);
+    const offsets = unheard.length === 0 ? groupOffsets(groups, shown) : null;
+    return { ...cluster.status(), silent, partitions: shown, groups: offsets };
   } finally {
-    await Promise.all([observer.close(), lag.close()]);
+    await observer.close();
   }
 }
 

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { controllerConfigs, MetadataImage, nodeInSentence, nodeName, resolveConfig } from "@tidemark/metadata";
-import type { ClusterEvent, MetadataUpdate, ReplicaView, Settings } from "@tidemark/metadata";
+import type { ClusterEvent, MetadataUpdate, OffsetsPartitionView, ReplicaView, Settings } from "@tidemark/metadata";
 import { BadInputError, ExplainedError, NO_FAULTS } from "@tidemark/runtime";
 import type { Disk, Environment, Faults, NodeId } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
@@ -198,6 +198,10 @@ export class ProcessCluster implements Cluster {
 
   replicas(broker: number): Promise<ReplicaView[] | undefined> {
     return this.view(broker, "replicas");
+  }
+
+  groups(broker: number): Promise<OffsetsPartitionView[] | undefined> {
+    return this.view(broker, "groups");
   }
 
   dataFolder(broker: number): { disk: Disk; dir: string } {

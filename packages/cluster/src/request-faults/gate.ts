@@ -62,6 +62,10 @@ class GatedSocket implements Socket {
     return this.inner.peerHost;
   }
 
+  get connectionId(): number | undefined {
+    return this.inner.connectionId;
+  }
+
   on(events: SocketEvents): void {
     this.events = events;
     this.inner.on({

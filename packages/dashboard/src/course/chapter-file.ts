@@ -6,39 +6,58 @@ import { OF_LEDGER, OF_PICTURE } from "./measures.ts";
 const translated = z.strictObject({ en: z.string().min(1), zh: z.string().min(1) });
 const value = z.union([z.string(), z.number(), z.boolean()]);
 
-const chapter = z.strictObject({
+const end = z.union([z.int(), z.enum(["clients", "controller"])]);
+
+/** A scene tells of some of the drill's steps or, in a lesson that begins where those are over, of one message. */
+const scene = translated.extend({
+  steps: z.array(z.string()).default([]),
+  message: z.strictObject({ name: z.string(), from: end, to: end }).optional(),
+});
+
+const task = z.strictObject({
   title: translated,
   idea: translated,
   /** A built-in drill's name, or a drill. */
   drill: z.union([z.string(), z.looseObject({})]),
-  set: settingsSchema.default({}),
-  scenes: z.array(translated.extend({ steps: z.array(z.string()).min(1) })),
   rule: translated,
 });
+
+const chapter = task.extend({ set: settingsSchema.default({}), scenes: z.array(scene) });
 
 export const lessonSchema = chapter.extend({
   question: translated.extend({
     after: z.int().min(0),
+    /** The scene at whose end the picture is measured. The default is the last. */
+    measuredAfter: z.int().min(1).optional(),
     measure: z.enum(Object.keys({ ...OF_PICTURE, ...OF_LEDGER })),
     choices: z.array(z.union([translated.extend({ value }), z.strictObject({ value })])),
   }),
-  tries: z.array(translated.extend({ set: settingsSchema, hint: translated })).min(1),
+  tries: z.array(translated.extend({ set: settingsSchema, hint: translated })).default([]),
+  /** What to try in the sandbox, which opens after this scene. The default is the scene before the question. */
+  turn: translated.extend({ after: z.int().min(0).optional() }),
 });
 
 export const incidentSchema = chapter.extend({ knobs: z.record(z.string(), z.array(value.transform(String)).min(2)) });
+
+/** Its drill's `expect` is the goal, and its drill's steps are one way to reach it. */
+export const challengeSchema = task.extend({ hint: translated });
 
 type Loaded<Schema extends z.ZodType> = Omit<z.infer<Schema>, "drill"> & { readonly id: string; readonly drill: Drill };
 export type ChapterFile = Loaded<typeof chapter>;
 export type LessonFile = Loaded<typeof lessonSchema>;
 export type IncidentFile = Loaded<typeof incidentSchema>;
 
+export type ChallengeFile = Loaded<typeof challengeSchema>;
+
 export interface CourseFiles {
   readonly lessons: readonly LessonFile[];
   readonly incidents: readonly IncidentFile[];
+  readonly challenges: readonly ChallengeFile[];
 }
 
 /** Scenes name the steps that they tell of, so a drill cannot change under its captions unnoticed. */
 export function checkScenes({ id, drill, scenes }: ChapterFile): void {
+  if (scenes.every(({ message }) => message)) return;
   const told = scenes.flatMap(({ steps }) => steps).join(", ");
   const done = stepsOf(drill)
     .map((step) => splitStep(step)[0])

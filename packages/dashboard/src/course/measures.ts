@@ -1,6 +1,7 @@
 import type { LedgerCounts } from "@tidemark/ledger";
 import type { Picture } from "../model.ts";
-import type { Answer } from "./model.ts";
+
+export type Answer = string | number | boolean;
 
 export const STALL_MS = 1000;
 

@@ -1,9 +1,9 @@
-// The course as the page gets it: the words of its files, and a recording of each run that they offer.
+// The course as the page gets it: the words of its files, and the runs that its worker makes from them.
 import type { LedgerCounts, LossCause } from "@tidemark/ledger";
 import type { Settings } from "@tidemark/metadata";
-import type { Frame, Language, Translated } from "../model.ts";
-
-export type Answer = string | number | boolean;
+import type { Frame, Language } from "../model.ts";
+import type { CourseFiles, IncidentFile } from "./chapter-file.ts";
+import type { Answer } from "./measures.ts";
 
 /** Records that met the same harm for the same reason. */
 export type Finding = { readonly count: number } & (
@@ -20,41 +20,22 @@ export interface Run {
   readonly findings: readonly Finding[];
 }
 
-interface Chapter {
-  readonly id: string;
-  readonly title: Translated;
-  readonly idea: Translated;
-  readonly scenes: readonly Translated[];
-  readonly rule: Translated;
-}
-
 export interface Round extends Run {
   /** Measured in this run. */
   readonly answer: Answer;
-  /** Every round but the first changes one setting. `why` follows its run. */
-  readonly change?: { readonly hint: Translated; readonly why: Translated };
 }
 
-export interface Lesson extends Chapter {
-  readonly question: Translated;
-  /** How many scenes come before the question. */
-  readonly askAfter: number;
-  /** `mistake` is for a learner who chose this, where the run says otherwise. */
-  readonly choices: readonly { readonly value: Answer; readonly mistake?: Translated }[];
-  readonly rounds: readonly Round[];
-}
-
-export interface Incident extends Chapter {
-  /** The settings on offer, each with its values. The first values are those of the incident. */
-  readonly knobs: Readonly<Record<string, readonly string[]>>;
-  /** One for each combination, beginning with the incident itself. */
-  readonly runs: readonly Run[];
-}
-
-export interface Course {
+export interface Course extends CourseFiles {
   readonly language: Language;
-  readonly lessons: readonly Lesson[];
-  readonly incidents: readonly Incident[];
+}
+
+/** The settings of each combination of an incident's knobs that differ from its own, beginning with none. */
+export function variantsOf({ knobs }: IncidentFile): Settings[] {
+  let sets: Settings[] = [{}];
+  for (const [name, [, ...others]] of Object.entries(knobs)) {
+    sets = [...sets, ...others.flatMap((value) => sets.map((set) => ({ ...set, [name]: value })))];
+  }
+  return sets;
 }
 
 /** What a diagnosis names. */

@@ -1,7 +1,7 @@
 import type { Health } from "@tidemark/cluster";
 import type { PartitionState, ReplicaView, TopicConfig } from "@tidemark/metadata";
 import type { Faults } from "@tidemark/runtime";
-import type { NodeView, Removal, ReplicaRow } from "../model.ts";
+import type { GroupView, NodeView, Removal, ReplicaRow } from "../model.ts";
 import { partingOffset, type Epochs, type LogShape } from "./epochs.ts";
 
 export interface RemovedRun extends Omit<Removal, "records"> {
@@ -43,6 +43,7 @@ export interface Moment {
   readonly nodes: readonly NodeView[];
   readonly faults: Faults;
   readonly partitions: ReadonlyMap<string, PartitionMoment>;
+  readonly groups: readonly GroupView[];
 }
 
 /** The replica that the controller has made leader, once that broker has heard of it. */
@@ -69,7 +70,7 @@ export function committedOf(partition: Pick<PartitionMoment, "state" | "replicas
 }
 
 export function differs(before: Moment | undefined, now: Moment): boolean {
-  if (before?.nodes !== now.nodes || before.faults !== now.faults) return true;
+  if (before?.nodes !== now.nodes || before.faults !== now.faults || before.groups !== now.groups) return true;
   const changed = ([name, partition]: [string, PartitionMoment]): boolean => before.partitions.get(name) !== partition;
   return before.partitions.size !== now.partitions.size || [...now.partitions].some(changed);
 }

@@ -3,16 +3,10 @@ import type { Cluster } from "@tidemark/cluster";
 import { TopicLedger } from "@tidemark/drills";
 import { isAboutLeaders, type Statement } from "@tidemark/ledger";
 import type { ClusterEvent } from "@tidemark/metadata";
-import { explanationsOf } from "../explanations.ts";
 import type { LedgerView } from "../model.ts";
+import { addUp, followLeaders } from "./ledger-so-far.ts";
 import { MarkedWriter, type Sender } from "./marked-writer.ts";
-import { leaderOf, type Moment, type PartitionMoment } from "./moment.ts";
-
-/** A sample takes time, and an acks=0 write is acknowledged before it arrives. */
-const SETTLING_MS = 1200;
-/** Other clients may write far more to a partition. Reading is spread over as many turns as that takes. */
-const READ_BYTES_PER_TURN = 4 << 20;
-const SUMMED = ["sent", "acked", "refused", "unknown", "lost", "duplicated", "writtenUnacked", "expired"] as const;
+import type { Moment, PartitionMoment } from "./moment.ts";
 
 interface Account {
   readonly writer: MarkedWriter;
@@ -47,30 +41,20 @@ export class PageWrites {
     return writer.send(sender, state, value);
   }
 
-  /** Brings each partition that has a leader up to date. The others stay as they were last judged. */
-  check({ time, partitions }: Moment): void {
-    const read = this.openAccounts().filter(({ ledger }) => ledger.read(READ_BYTES_PER_TURN));
-    for (const partition of partitions.values()) {
-      const [account, leader] = [this.accounts.get(partition.topicId), leaderOf(partition)];
-      if (!account || !read.includes(account) || leader?.state !== "up") continue;
-      account.ledger.follow(partition.state.partition, leader, time - SETTLING_MS);
+  check(moment: Moment): void {
+    for (const [id, { ledger, final }] of this.accounts) {
+      if (final === undefined) followLeaders(ledger, moment, ({ topicId }) => topicId === id);
     }
   }
 
   view(): LedgerView {
-    const accounts = [...this.accounts.values()].map(({ writer, ledger, final }) => ({
-      topic: ledger.topic,
-      waiting: writer.ledger.count("pending"),
-      statement: final ?? ledger.statement(this.events),
-    }));
-    const sum = (count: (account: (typeof accounts)[number]) => number): number =>
-      accounts.reduce((total, account) => total + count(account), 0);
-    const counts = SUMMED.map((name) => [name, sum(({ statement }) => statement.ledger[name])]);
-    return {
-      ...(Object.fromEntries(counts) as Record<(typeof SUMMED)[number], number>),
-      waiting: sum(({ waiting }) => waiting),
-      explanations: accounts.flatMap(({ topic, statement }) => explanationsOf(topic, statement, "latest")),
-    };
+    return addUp(
+      [...this.accounts.values()].map(({ writer, ledger, final }) => ({
+        topic: ledger.topic,
+        waiting: writer.ledger.count("pending"),
+        statement: final ?? ledger.statement(this.events),
+      })),
+    );
   }
 
   close(): void {

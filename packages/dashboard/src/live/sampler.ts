@@ -1,6 +1,7 @@
 import { isHindered, Observer, rackOf, unlessUnreadable, type PartitionSurvey, type Survey } from "@tidemark/cluster";
 import type { ClusterEvent, EventOf, PartitionState, ReplicaView } from "@tidemark/metadata";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
+import type { GroupView } from "../model.ts";
 import { committedOf, type Moment, type PartitionMoment, type RemovedRun, type ReplicaMoment } from "./moment.ts";
 
 const REMOVALS_KEPT = 3;
@@ -24,7 +25,8 @@ export class Sampler {
     if (event.kind === "records-dropped") this.disksTouched.add(event.broker);
   }
 
-  take(survey: Survey): Moment {
+  /** Without an `exactTime`, moments are whole milliseconds, and no two share one. */
+  take(survey: Survey, groups: readonly GroupView[], exactTime?: number): Moment {
     const { cluster, image } = this.observer;
     const partitions = new Map<string, PartitionMoment>();
     for (const surveyed of survey.partitions) {
@@ -39,8 +41,14 @@ export class Sampler {
       fenced: id !== "controller" && (image.brokers.get(id)?.fenced ?? false),
       rack: id === "controller" ? undefined : rackOf(cluster.racks, id),
     }));
-    const time = Math.max(Math.floor(cluster.env.clock.now()), (this.last?.time ?? 0) + 1);
-    return (this.last = { time, nodes: reuse(this.last?.nodes, nodes), faults: cluster.faults(), partitions });
+    const time = exactTime ?? Math.max(Math.floor(cluster.env.clock.now()), (this.last?.time ?? 0) + 1);
+    return (this.last = {
+      time,
+      nodes: reuse(this.last?.nodes, nodes),
+      faults: cluster.faults(),
+      partitions,
+      groups: reuse(this.last?.groups, groups),
+    });
   }
 
   private partition(

@@ -34,6 +34,8 @@ export class Timeline {
   private unshown: Entry[] = [];
   private nextId = 0;
 
+  constructor(private readonly inChinese?: (event: ClusterEvent) => string | undefined) {}
+
   add(event: ClusterEvent): void {
     const partition = "partition" in event ? partitionName(event) : undefined;
     const text = describeEvent(event).slice(partition === undefined ? 0 : `${partition}: `.length);
@@ -53,6 +55,7 @@ export class Timeline {
       shownAt: Infinity,
       tone,
       text,
+      zh: this.inChinese?.(event),
       repeats: 1,
       partition,
       topic: event.kind === "note" ? event.topic : undefined,

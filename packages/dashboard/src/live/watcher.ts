@@ -1,4 +1,4 @@
-import { Observer, surveyCluster, type Cluster, type Survey } from "@tidemark/cluster";
+import { Observer, surveyCluster, type Cluster } from "@tidemark/cluster";
 import type { ClusterEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { background, Signal, sleep } from "@tidemark/runtime";
@@ -6,6 +6,7 @@ import type { Frame, Picture } from "../model.ts";
 import { MAX_COLUMNS } from "../picture/columns.ts";
 import { drawPicture, type Viewpoint } from "../picture/picture.ts";
 import { RecordStore } from "../picture/record-store.ts";
+import { GroupWatch } from "./groups.ts";
 import type { Moment, PartitionMoment } from "./moment.ts";
 import { Sampler } from "./sampler.ts";
 import { Timeline } from "./timeline.ts";
@@ -15,6 +16,7 @@ const EFFECT_MS = 25;
 /** After each sample the watcher rests this many times as long, so a large cluster is looked at less often. */
 const REST_FACTOR = 4;
 const MAX_REST_MS = 1000;
+const MAX_GROUP_ROWS = 5;
 /** A client can cause these by the thousand, and none changes the picture. */
 const FREQUENT = new Set<ClusterEvent["kind"]>([
   "write-refused",
@@ -28,12 +30,17 @@ const FREQUENT = new Set<ClusterEvent["kind"]>([
 export interface WatcherOptions {
   /** The time between samples while no event calls for one. It may be Infinity. */
   intervalMs(): number;
-  onMoment(moment: Moment, isEventful: boolean, survey: Survey): void;
+  onMoment(moment: Moment, isEventful: boolean): void;
+  /** For virtual time, in which much happens within a millisecond. */
+  readonly exactTime?: () => number;
+  /** Gives the timeline a second language. */
+  readonly inChinese?: (event: ClusterEvent) => string | undefined;
 }
 
 /** Surveys a cluster after each event and at intervals, and draws what it saw. */
 export class Watcher {
-  readonly timeline = new Timeline();
+  readonly timeline: Timeline;
+  readonly groups: GroupWatch;
   private readonly observer: Observer;
   private readonly store: RecordStore;
   private readonly sampler: Sampler;
@@ -49,6 +56,8 @@ export class Watcher {
     private readonly cluster: Cluster,
     private readonly options: WatcherOptions,
   ) {
+    this.timeline = new Timeline(options.inChinese);
+    this.groups = new GroupWatch(cluster);
     this.observer = new Observer(cluster);
     this.store = new RecordStore(this.observer);
     this.sampler = new Sampler(this.observer);
@@ -68,10 +77,11 @@ export class Watcher {
     const sampled = this.sampling.then(async () => {
       const markShown = this.timeline.beginSample();
       const survey = await surveyCluster(this.observer);
-      const moment = this.sampler.take(survey);
+      await this.groups.refresh(survey.partitions);
+      const moment = this.sampler.take(survey, this.groups.views(), this.options.exactTime?.());
       if (this.closed) return moment;
       this.readEndangered(moment);
-      this.options.onMoment(moment, markShown(moment.time), survey);
+      this.options.onMoment(moment, markShown(moment.time));
       return moment;
     });
     this.sampling = sampled;
@@ -88,7 +98,10 @@ export class Watcher {
         if (isUsual) this.drawn.set(partition, picture);
         return picture;
       });
-    return { time, nodes, faults, pictures };
+    const groups = moment.groups
+      .filter(({ topics }) => pictures.some(({ topic }) => topics.includes(topic)))
+      .slice(0, MAX_GROUP_ROWS);
+    return { time, nodes, faults, pictures, groups };
   }
 
   close(): void {

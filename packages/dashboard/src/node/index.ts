@@ -1,3 +1,4 @@
+export * from "./catalogue.ts";
 export * from "./course-files.ts";
 export * from "./course-server.ts";
 export * from "./lab-server.ts";

@@ -4,9 +4,8 @@ import type { ClusterEvent, Settings } from "@tidemark/metadata";
 import { serveHttp } from "@tidemark/runtime/node";
 import { createDemoTopic } from "../live/demo.ts";
 import { LiveView } from "../live/live-view.ts";
-import type { Simulate } from "../story/record-drills.ts";
+import { addDrillRoute } from "./drill-route.ts";
 import { addLiveRoutes } from "./live-routes.ts";
-import { addStoryRoutes } from "./story-routes.ts";
 
 export interface LabServer {
   close(): Promise<void>;
@@ -21,8 +20,6 @@ export interface LabOptions {
   readonly producerSettings: Settings;
   /** What has happened since the cluster began to start. */
   readonly earlierEvents: readonly ClusterEvent[];
-  /** For the drills and the matrix that the page runs. */
-  readonly simulate: Simulate;
 }
 
 /** Serves the commands and the live view. It lives in the supervisor, so it outlives any node. */
@@ -34,7 +31,7 @@ export async function serveLab(cluster: ProcessCluster, options: LabOptions): Pr
   const server = await serveHttp({ listen: { host: LAB_HOST, port: cluster.layout.dashboard } }, (app) => {
     addCommandRoutes(app, cluster, runId);
     addLiveRoutes(app, cluster, view);
-    addStoryRoutes(app, options.simulate);
+    addDrillRoute(app);
   });
   cluster.layout.dashboard = Number(new URL(server.url).port);
   cluster.saveLayout();

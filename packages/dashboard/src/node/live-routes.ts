@@ -1,11 +1,11 @@
 import type { FastifyInstance } from "fastify";
 import * as z from "zod/mini";
-import { ACTION_NAMES, ACTIONS, ERROR_NAMES, REQUEST_NAMES, type Cluster } from "@tidemark/cluster";
+import type { Cluster } from "@tidemark/cluster";
 import { parseBody } from "@tidemark/cluster/node";
-import { describeRules, settingList } from "@tidemark/drills";
+import { describeRules } from "@tidemark/drills";
 import { ExplainedError } from "@tidemark/runtime";
 import type { LiveView } from "../live/live-view.ts";
-import type { LiveSetup } from "../model.ts";
+import { readCatalogue } from "./catalogue.ts";
 import { renderPage } from "./page.ts";
 
 const MAX_STREAMS = 64;
@@ -22,22 +22,6 @@ const produceSchema = z.object({
   value: z.string().check(z.maxLength(MAX_VALUE_LENGTH)),
 });
 
-async function setupOf(cluster: Cluster): Promise<LiveSetup> {
-  const { builtInDrills } = await import("@tidemark/drills/node");
-  return {
-    bootstrapServers: cluster.bootstrapServers,
-    rules: describeRules(cluster.settings),
-    actions: ACTION_NAMES.map((name) => ({ name, takes: ACTIONS[name].takes, about: ACTIONS[name].about })),
-    requests: REQUEST_NAMES,
-    errors: ERROR_NAMES,
-    drills: builtInDrills().map(({ name, about = "", contrasts = [] }) => ({
-      name,
-      about,
-      contrasts: contrasts.map(({ set }) => settingList(set).join(", ")),
-    })),
-  };
-}
-
 /** Returns a function that gives, as JSON, the parts of a state that differ from those it was last given. */
 function changeFinder(): (state: object) => string {
   const sent = new Map<string, string>();
@@ -51,12 +35,13 @@ function changeFinder(): (state: object) => string {
 
 /** The page, and what it asks for. These routes serve that page alone, and change with it. */
 export function addLiveRoutes(app: FastifyInstance, cluster: Cluster, view: LiveView): void {
+  const setup = { bootstrapServers: cluster.bootstrapServers, rules: describeRules(cluster.settings) };
   app.get("/", async (_request, reply) =>
     reply
       .type("text/html; charset=utf-8")
       // Another page could frame this one, and steer a click onto "kill".
       .headers({ "content-security-policy": "frame-ancestors 'none'", "cache-control": "no-store" })
-      .send(renderPage({ kind: "live", setup: await setupOf(cluster) })),
+      .send(renderPage({ kind: "live", setup, catalogue: await readCatalogue() })),
   );
 
   let streams = 0;

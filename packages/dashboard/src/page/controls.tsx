@@ -26,6 +26,8 @@ export function Choice<T extends string>(props: {
   disabled?: boolean;
   options: readonly T[];
   value: T;
+  /** The default is the option itself. */
+  labelOf?: (option: T) => string;
   onChange: (value: NoInfer<T>) => void;
 }): JSX.Element {
   return (
@@ -40,7 +42,7 @@ export function Choice<T extends string>(props: {
             aria-pressed={option === props.value}
             onClick={() => props.onChange(option)}
           >
-            {option}
+            {props.labelOf?.(option) ?? option}
           </button>
         ))}
       </div>

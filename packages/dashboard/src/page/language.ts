@@ -9,3 +9,9 @@ export const LanguageContext = createContext<Language>("en");
 export function useWords<T>(words: { readonly en: T; readonly zh: NoInfer<T> }): T {
   return words[useContext(LanguageContext)];
 }
+
+/** For sentences that come in English, and some of them in Chinese too. */
+export function useTelling(): (sentence: { readonly text: string; readonly zh?: string | undefined }) => string {
+  const language = useContext(LanguageContext);
+  return ({ text, zh }) => (language === "zh" ? (zh ?? text) : text);
+}

@@ -1,7 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
-import { seconds } from "@tidemark/metadata";
-import type { AppView, CauseView, Explanation, LedgerView, StoryEnding } from "../model.ts";
-import { classes, compact, counted, number, offsets } from "./format.ts";
+import type { Settings } from "@tidemark/metadata";
+import type { AppView, CauseView, Explanation, LedgerView, RemediesView } from "../model.ts";
+import { Marked } from "./course/prose.tsx";
+import { classes, compact, counted, number } from "./format.ts";
+import { useTelling, useWords } from "./language.ts";
+import { LEDGER_WORDS } from "./ledger-words.ts";
 import { Term } from "./terms/terms.tsx";
 
 const FIGURES = ["sent", "acked", "refused", "unknown", "lost", "duplicated"] as const;
@@ -10,29 +13,6 @@ type Figure = (typeof FIGURES)[number];
 
 /** Another program does not tell of the writes that failed. */
 const UNSEEN: readonly Figure[] = ["sent", "refused", "unknown"];
-
-function footnotes(ledger: LedgerView): string[] {
-  const { waiting, writtenUnacked, readThenLost, reordered, diverged, unavailableMs, readTwice, skipped } = ledger;
-  const { expired, compacted, resurrected, torn, abortedRead, hanging, revoked, stoppedMs = 0 } = ledger;
-  return [
-    waiting && `${number(waiting)} awaiting an answer`,
-    writtenUnacked && `${number(writtenUnacked)} written though never acknowledged`,
-    readThenLost && `${number(readThenLost)} read by a consumer, then lost`,
-    expired && `${number(expired)} expired`,
-    compacted && `${number(compacted)} compacted away`,
-    resurrected && `${counted(resurrected, "deleted key")} back`,
-    torn && `${counted(torn, "transaction")} torn`,
-    abortedRead && `${number(abortedRead)} read though aborted`,
-    hanging && `${counted(hanging, "partition")} hanging`,
-    reordered && `${number(reordered)} out of order`,
-    diverged && `replicas differ at ${counted(diverged, "offset")}`,
-    unavailableMs && unavailableMs >= 100 && `${seconds(unavailableMs)} unavailable`,
-    readTwice && `${number(readTwice)} read twice by the group`,
-    skipped && `${number(skipped)} never read by the group`,
-    revoked && `${counted(revoked, "partition")} stopped by rebalances, for up to ${seconds(stoppedMs)}`,
-    ...Object.entries(ledger.errors ?? {}).map(([name, count]) => `${name} ×${number(count)}`),
-  ].filter((note) => typeof note === "string");
-}
 
 /** An app's harms are coloured as the cluster's are. */
 const LOOKS: Record<string, string> = {
@@ -46,15 +26,12 @@ const LOOKS: Record<string, string> = {
   "out of order": "reordered",
 };
 
-function Why({ fate, partition, offset, count, why, isOfDeletedTopic }: Explanation): JSX.Element {
-  const name = isOfDeletedTopic ? `the deleted ${partition}` : partition;
-  const place = offset === null ? name : `${name}, ${offsets({ from: offset, to: offset + count })}`;
+function Why(run: Explanation): JSX.Element {
+  const words = useWords(LEDGER_WORDS);
+  const why = words.why(run);
   return (
-    <li class={LOOKS[fate] ?? fate}>
-      <b>
-        {number(count)} {fate}: {place}.
-      </b>{" "}
-      {why}
+    <li class={LOOKS[run.fate] ?? run.fate}>
+      <b>{words.harm(run)}</b> {why === undefined ? run.why : <Marked text={why} />}
     </li>
   );
 }
@@ -62,6 +39,7 @@ function Why({ fate, partition, offset, count, why, isOfDeletedTopic }: Explanat
 /** `lost` counts all losses, of which the list may hold only some. */
 function Explanations(props: { explanations: readonly Explanation[]; lost?: number }): JSX.Element | null {
   const { explanations, lost = 0 } = props;
+  const words = useWords(LEDGER_WORDS);
   if (explanations.length === 0) return null;
   const unlisted = explanations.reduce((left, { fate, count }) => left - (fate === "lost" ? count : 0), lost);
   return (
@@ -69,7 +47,7 @@ function Explanations(props: { explanations: readonly Explanation[]; lost?: numb
       {explanations.map((explanation, index) => (
         <Why key={index} {...explanation} />
       ))}
-      {unlisted > 0 && <li class="lost">{number(unlisted)} more lost, past the end of this list.</li>}
+      {unlisted > 0 && <li class="lost">{words.moreLost(unlisted)}</li>}
     </ul>
   );
 }
@@ -96,14 +74,11 @@ export function Figures({
 }
 
 export function Ledger({ ledger, isCommand }: { ledger: LedgerView; isCommand?: boolean }): JSX.Element {
+  const words = useWords(LEDGER_WORDS);
   return (
     <>
       <Figures ledger={ledger} names={FIGURES.filter((name) => !isCommand || !UNSEEN.includes(name))} />
-      <p class="hint footnotes">
-        {ledger.waiting === 0 && ledger.sent === 0
-          ? "It counts what this page and the demo send."
-          : footnotes(ledger).join(" · ")}
-      </p>
+      <p class="hint footnotes">{ledger.waiting === 0 && ledger.sent === 0 ? words.empty : words.footnotes(ledger)}</p>
       <Explanations explanations={ledger.explanations} lost={ledger.lost} />
     </>
   );
@@ -153,17 +128,20 @@ export function AppLedger({ app }: { app: AppView }): JSX.Element {
   );
 }
 
-export function Remedies({ ending }: { ending: StoryEnding }): JSX.Element {
+/** With `tryIt`, each remedy has a button. */
+export function Remedies({ ending, tryIt }: { ending: RemediesView; tryIt?: (set: Settings) => void }): JSX.Element {
+  const [words, tell] = [useWords(LEDGER_WORDS), useTelling()];
   return (
-    <section class="remedies" aria-label="Remedies">
+    <section class="remedies" aria-label={words.remedies}>
       <ul class="explanations">
-        {ending.remedies.map(({ settings, text }) => (
-          <li key={settings}>
-            <b>With {settings}:</b> {text}
+        {ending.remedies.map((remedy) => (
+          <li key={remedy.settings}>
+            <b>{words.with(remedy.settings)}</b> {tell(remedy)}{" "}
+            {tryIt && <button onClick={() => tryIt(remedy.set)}>{words.tryIt}</button>}
           </li>
         ))}
       </ul>
-      <p class="hint">{ending.search}</p>
+      <p class="hint">{words.search(ending)}</p>
     </section>
   );
 }

@@ -2,7 +2,40 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { useWords } from "./language.ts";
 import { useStored } from "./stored.ts";
+import { drillAddress } from "./story/drill-address.ts";
 import { Glossary } from "./terms/terms.tsx";
+
+export const TABS = {
+  en: { sandbox: "Sandbox", drills: "Drills", matrix: "Loss matrix" },
+  zh: { sandbox: "沙盒", drills: "演练（英文）", matrix: "丢失矩阵（英文）" },
+};
+export type Tab = keyof typeof TABS.en;
+
+/** `first` is the page's own view, which is on show unless another is `current`. */
+export function Tabs({
+  first,
+  current,
+}: {
+  first: { href: string; label: string };
+  current: Tab | undefined;
+}): JSX.Element {
+  return (
+    <nav aria-label="Views">
+      <a href={first.href} aria-current={current ? undefined : "page"}>
+        {first.label}
+      </a>
+      {Object.entries(useWords(TABS)).map(([name, label]) => (
+        <a
+          key={name}
+          href={name === "drills" ? drillAddress() : `#${name}`}
+          aria-current={name === current ? "page" : undefined}
+        >
+          {label}
+        </a>
+      ))}
+    </nav>
+  );
+}
 
 function ThemeSwitch(): JSX.Element {
   const [theme, setTheme] = useStored<"light" | "dark" | "">("theme", "");

@@ -1,10 +1,3 @@
-import type { Argument } from "@tidemark/cluster";
-
-/** Posts to the server. If that fails, the page says why. */
-export type Attempt = (path: string, body: object) => void;
-/** Attempts an action of the command line. */
-export type Act = (action: string, ...args: Argument[]) => void;
-
 const SILENT = 'The cluster does not answer. Is "tidemark up" still running?';
 
 async function request(path: string, init?: RequestInit): Promise<Response> {

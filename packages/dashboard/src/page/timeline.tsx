@@ -2,6 +2,8 @@ import type { JSX } from "preact";
 import type { TimelineEntry } from "../model.ts";
 import { Card } from "./controls.tsx";
 import { capitalised, classes } from "./format.ts";
+import { useTelling, useWords } from "./language.ts";
+import { LIVE_WORDS } from "./live/words.ts";
 import { rove } from "./roving.ts";
 import { useCurrentInSight } from "./scroll.ts";
 
@@ -27,10 +29,11 @@ export interface TimelineProps {
 }
 
 export function Timeline({ entries, shown, stamp, show, tip }: TimelineProps): JSX.Element {
+  const [words, tell] = [useWords(LIVE_WORDS), useTelling()];
   const current = entries.findLast(({ shownAt }) => shownAt <= shown);
   const list = useCurrentInSight(current?.id);
   return (
-    <Card title="Timeline" class="timeline" aside={<span class="hint">Pick a line to see that moment</span>}>
+    <Card title={words.timeline} class="timeline" aside={<span class="hint">{words.pickLine}</span>}>
       <ol class="lines" ref={list} onKeyDown={rove}>
         {entries.map((entry) => (
           <li
@@ -41,7 +44,7 @@ export function Timeline({ entries, shown, stamp, show, tip }: TimelineProps): J
               <time>{stamp(entry.time)}</time>
               <i aria-hidden="true">{SIGNS[entry.tone]}</i>
               <span>
-                {unbroken(capitalised(entry.text))}
+                {unbroken(capitalised(tell(entry)))}
                 {entry.repeats > 1 && <small> ×{entry.repeats}</small>}
               </span>
             </button>
@@ -73,7 +76,7 @@ export function Scrubber({ min, max, step, value, valueText, marks, onChange }: 
         ))}
       <input
         type="range"
-        aria-label="Drag back in time"
+        aria-label={useWords(LIVE_WORDS).drag}
         aria-valuetext={valueText}
         min={min}
         max={max}

@@ -3,12 +3,7 @@ import { MATRIX_SETTINGS, runMatrix, runTogether, SCENARIOS, settingList } from 
 import type { Drill, DrillOptions, DrillReport, MatrixOptions, MatrixReport } from "@tidemark/drills";
 import type { Settings } from "@tidemark/metadata";
 import type { MatrixCellView, MatrixView, Story } from "../model.ts";
-import { endingOf, StoryRecorder } from "./story-recorder.ts";
-
-export { endingOf };
-
-/** Gives `work` throw-away clusters in the simulator. */
-export type Simulate = <T>(work: (startCluster: ClusterFactory) => Promise<T>) => Promise<T>;
+import { StoryRecorder } from "./story-recorder.ts";
 
 export const ranOn = (simulate: boolean, seed = 1): string =>
   simulate ? `Simulated, with seed ${seed}` : "Run on real processes";

@@ -1,14 +1,13 @@
 import type { Cluster } from "@tidemark/cluster";
-import { assignmentsOf, describeRemedy, describeSearch, listed, settingList, stepsOf } from "@tidemark/drills";
-import { describeHoldsFor, topicsOf, unmetExpectations } from "@tidemark/drills";
+import { assignmentsOf, listed, settingList, stepsOf, topicsOf } from "@tidemark/drills";
 import type { Drill, DrillReport, Reread } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
-import { appViewOf, explanationsOf, transactionExplanations } from "../explanations.ts";
+import { explanationsOf } from "../explanations.ts";
 import { History } from "../live/history.ts";
 import { differs, type Moment } from "../live/moment.ts";
 import { Watcher } from "../live/watcher.ts";
-import type { Explanation, Frame, Picture, Story, StoryEnding } from "../model.ts";
-import { GroupWatch } from "./group-watch.ts";
+import type { Explanation, Frame, Picture, Story } from "../model.ts";
+import { endingOf } from "./ending.ts";
 import { firstMarked, Marks } from "./marks.ts";
 import { storySteps } from "./story-steps.ts";
 
@@ -21,23 +20,6 @@ const [MAX_FRAMES, MAX_LINES] = [300, 500];
 const MAX_FRAMES_OF_PART = 8;
 const MAX_UNFOLDED = 2000;
 
-export function endingOf(report: DrillReport): StoryEnding {
-  const explanations = [
-    ...explanationsOf(report.topic, report, "earliest"),
-    ...transactionExplanations(report.transactionRuns),
-  ];
-  return {
-    ledger: { ...report.ledger, explanations },
-    rules: report.rules,
-    holdsFor: describeHoldsFor(report.holdsFor),
-    isCommand: report.producer === "command",
-    search: describeSearch(report),
-    remedies: report.remedies.map((one) => ({ settings: settingList(one.set).join(", "), text: describeRemedy(one) })),
-    problems: [...report.problems, ...unmetExpectations(report)],
-    apps: Object.entries(report.apps).map(([name, app]) => appViewOf(name, app, report.problems.length > 0)),
-  };
-}
-
 /**
  * Records a drill while it runs at its own pace. Stepping through the recording afterwards cannot change the outcome,
  * as pausing a real cluster between two steps would. Drills that run together are recorded together.
@@ -47,7 +29,6 @@ export class StoryRecorder {
   private readonly stepEnds: Frame[] = [];
   private readonly marks = new Marks();
   private watcher: Watcher | undefined;
-  private groups: GroupWatch | undefined;
   private unsubscribe: (() => void) | undefined;
   private startedAt = 0;
   private last: Moment | undefined;
@@ -60,12 +41,10 @@ export class StoryRecorder {
 
   start(cluster: Cluster, startedAt: number): void {
     this.startedAt = startedAt;
-    this.groups = new GroupWatch(cluster);
     this.unsubscribe = cluster.onEvent((event) => this.marks.hear(event));
     this.watcher = new Watcher(cluster, {
       intervalMs: () => (this.drills.some(({ apps }) => apps) ? BESIDE_APPS_MS : INTERVAL_MS),
-      onMoment: (moment, isEventful, { partitions }) => {
-        this.groups!.note(partitions);
+      onMoment: (moment, isEventful) => {
         if (isEventful || differs(this.last, moment)) this.frames.add(this.draw(moment), isEventful, MAX_FRAMES);
         this.last = moment;
       },
@@ -76,9 +55,6 @@ export class StoryRecorder {
   readonly noteReread = (record: Reread): void => this.marks.noteReread(record, (this.last?.time ?? 0) + 1);
 
   async endStep(): Promise<void> {
-    // Apps have joined their groups before the first step, and it takes a sample to find the coordinators.
-    if (this.stepEnds.length === 0 && this.drills.some(({ apps }) => apps)) await this.watcher!.sample();
-    await this.groups!.catchUp();
     this.stepEnds.push(this.draw(await this.watcher!.sample()));
   }
 
@@ -88,7 +64,7 @@ export class StoryRecorder {
     for (const { partition, offset } of reports.flatMap(harmedPlacesOf).slice(0, MAX_UNFOLDED)) {
       if (offset !== null) this.drawEnd(partition, offset);
     }
-    await this.close();
+    this.close();
   }
 
   /** The story so far or, given the drill's report, the whole of it. `from` and `to` narrow it to some of the steps. */
@@ -137,10 +113,9 @@ export class StoryRecorder {
     };
   }
 
-  async close(): Promise<void> {
+  close(): void {
     this.unsubscribe?.();
     this.watcher?.close();
-    await this.groups?.close();
   }
 
   /** Harm is known only at the end, by when its records may lie in a fold. The last picture is then drawn again. */
@@ -158,8 +133,7 @@ export class StoryRecorder {
   }
 
   private draw(moment: Moment): Frame {
-    const frame = this.watcher!.frame(moment, this.drills.flatMap(partitionsOf), { isPast: false, since: 0 });
-    return { ...frame, groups: this.groups!.views() };
+    return this.watcher!.frame(moment, this.drills.flatMap(partitionsOf), { isPast: false, since: 0 });
   }
 }
 
@@ -200,7 +174,7 @@ function shownPartitions(drill: Drill, findings: readonly Explanation[]): string
   );
 }
 
-function settingsOf(drill: Drill): string[] {
+export function settingsOf(drill: Drill): string[] {
   const own = Object.entries({
     ...drill.producers,
     ...(drill.topics && Object.fromEntries(topicsOf(drill).map(({ name, config }) => [name, config]))),

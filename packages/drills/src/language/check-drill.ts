@@ -21,7 +21,7 @@ import { checkClusterConfigs, checkConfigs, checkMemberConfigs, checkTopicConfig
 import { at, DrillMistake, type Path } from "./drill-mistake.ts";
 import { APP_ACTIONS, drillSchema, MAX_PARTITIONS, MAX_STEPS, MEMBER_ACTIONS, ROLES, STEP_NAMES } from "./schema.ts";
 import { unknownWord } from "./schema-parts.ts";
-import { MAX_DRILL_BROKERS, needsApp, STEP_SCHEMAS } from "./schema.ts";
+import { MAX_DRILL_BROKERS, needsApp, STEP_SCHEMAS, timeSchema } from "./schema.ts";
 import type { Condition, Drill, Expectations, RequestOrder, Step, StepValues, TopicSpec } from "./schema.ts";
 import { assignmentsOf, brokerCount, producerNames, producerSettingsOf, topicsOf } from "./settings.ts";
 import { transactionalProducers } from "./settings.ts";
@@ -84,6 +84,7 @@ class DrillChecker {
   private readonly members = new Set<string>();
   private readonly partitionCounts = new Map<string, number>();
   private stepCount = 0;
+  private lastTime = 0;
   private transactions!: TransactionChecker;
 
   constructor(private readonly drill: Omit<Drill, "name" | "steps">) {
@@ -167,8 +168,11 @@ class DrillChecker {
   private step(step: unknown, base: Path): Step {
     if (++this.stepCount > MAX_STEPS)
       throw new DrillMistake(base, `A drill runs at most ${MAX_STEPS} steps. Repeat fewer.`);
-    const names =
+    const keys =
       typeof step === "string" ? [step] : step instanceof Object && !Array.isArray(step) ? Object.keys(step) : [];
+    const names = keys.filter((key) => key !== "at");
+    if (names.length < keys.length) this.time((step as { at?: unknown }).at, names, [...base, "at"]);
+    if (keys.length > 0 && names.length === 0) return step as Step;
     if (names.length !== 1) {
       const hint =
         names.length === 0 ? 'such as "- produce: 3"' : `so "${names[1]}" needs a dash of its own, or to be indented`;
@@ -181,6 +185,23 @@ class DrillChecker {
     else this.other({ [name]: checkShape<unknown>(STEP_SCHEMAS[name as keyof StepValues], value, path) }, path);
     this.names(value, path);
     return step as Step;
+  }
+
+  private time(written: unknown, names: readonly string[], path: Path): void {
+    const time = checkShape(timeSchema, written, path);
+    if (names.includes("repeat") || path.includes("repeat")) {
+      throw new DrillMistake(
+        path,
+        "A repeat and its steps cannot have an at. Write the steps out, each with its time.",
+      );
+    }
+    if (time < this.lastTime) {
+      throw new DrillMistake(
+        path,
+        `An earlier step is at ${this.lastTime}. Put the steps in the order of their times.`,
+      );
+    }
+    this.lastTime = time;
   }
 
   /** The topic and the producer that a step names. */
@@ -277,6 +298,10 @@ class DrillChecker {
         path,
         "A tombstone deletes a key. Name one, such as { count: 1, key: a, tombstone: true }.",
       );
+    }
+    if (typeof produce === "object") {
+      if (produce.tombstone && produce.value !== undefined) throw new DrillMistake(path, "A tombstone has no value.");
+      this.partition(topic, produce.partition, path);
     }
     if (name === "delete-records")
       this.partition(topic, deleteOrder(value as StepValues["delete-records"]).partition, path);

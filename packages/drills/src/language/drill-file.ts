@@ -82,6 +82,7 @@ export function formatDrill(drill: Drill): string {
   for (const step of isSeq(steps) ? steps.items : []) {
     const value = isMap(step) ? step.items[0]?.value : undefined;
     if (isMap(value)) value.flow = true;
+    if (isMap(step) && step.has("at")) step.flow = true;
   }
   visit(document, { Seq: (_, list) => void (list.flow = list !== steps && list.items.every(isScalar)) });
   return document.toString({ lineWidth: 120 });

@@ -19,6 +19,7 @@ const MAX_PRODUCE = 1_000_000;
 const MAX_TRAFFIC = 100_000_000;
 export const MAX_STEPS = 10_000;
 const MAX_WAIT_MS = 3_600_000;
+export const MAX_AT_MS = 7_200_000;
 
 const id = z.int(be("a broker id"));
 const ids = z.array(id, be("a list of broker ids, such as [1, 2]"));
@@ -130,7 +131,9 @@ export const STEP_SCHEMAS = {
           count,
           await: flag.optional(),
           key: z.union([text, z.int()], be("text")).optional(),
+          value: text.optional().describe("The default is the record's number, or the topic's value."),
           tombstone: flag.optional(),
+          partition: whole(0).optional().describe("By default a key decides, or the partitions take turns."),
           topic: topic.optional(),
           producer: producer.optional(),
         }),
@@ -208,6 +211,13 @@ export const STEP_SCHEMAS = {
   crash: member.describe("End this member without a commit or a goodbye."),
 };
 
+/** A step's `at`. */
+export const timeSchema = z
+  .number(be(`a number of milliseconds from 0 to ${MAX_AT_MS}`))
+  .min(0)
+  .max(MAX_AT_MS)
+  .describe("Do the step this many milliseconds after the first could begin, whatever the other steps are doing.");
+
 /** What an action may name in place of a broker's id. */
 export const ROLES = ["leader", "follower", "coordinator", "transaction-coordinator"] as const;
 /** The actions that may also name an app, and those that may name a member of the group. */
@@ -276,8 +286,11 @@ type OneOf<Values> = { [Name in keyof Values]: { readonly [Only in Name]: Values
 
 const BARE_STEPS = ["heal", "release", "begin", "commit", "abort", "delete-topic"] as const;
 
-/** As in a file: `{ produce: 3 }`, `{ kill: 1 }`, `{ cut: [1, 2] }`, `"heal"`. */
-export type Step = OneOf<StepValues> | OneOf<ActionValues> | (typeof BARE_STEPS)[number];
+/** As in a file: `{ produce: 3 }`, `{ cut: [1, 2] }`, `"heal"`, `{ at: 500, kill: 1 }`, `{ at: 900 }`. */
+export type Step =
+  | ((OneOf<StepValues> | OneOf<ActionValues>) & { readonly at?: number })
+  | { readonly at: number }
+  | (typeof BARE_STEPS)[number];
 
 /** A drill file as plain data, so that writing one out as YAML gives a file that runs. */
 export type Drill = Omit<z.infer<typeof drillSchema>, "name" | "steps"> & { name: string; steps: readonly Step[] };
@@ -329,8 +342,8 @@ export function drillJsonSchema(): object {
   const actions = ACTION_NAMES.map((name) => [name, actionSchema(name).describe(`${ACTIONS[name].about}.`)]);
   const repeat = STEP_SCHEMAS.repeat.extend({ steps: z.lazy(() => list) });
   const oneStep = z.strictObject({ ...STEP_SCHEMAS, repeat, ...Object.fromEntries(actions) }).partial();
-  const list: z.ZodType = z
-    .array(z.union([z.enum(BARE_STEPS), oneStep.meta({ minProperties: 1, maxProperties: 1 })]))
-    .min(1);
+  const counts = [{ maxProperties: 1 }, { required: ["at"], maxProperties: 2 }];
+  const step = oneStep.extend({ at: timeSchema.optional() }).meta({ minProperties: 1, anyOf: counts });
+  const list: z.ZodType = z.array(z.union([z.enum(BARE_STEPS), step])).min(1);
   return z.toJSONSchema(drillSchema.extend({ steps: list }).meta({ title: "A tidemark drill" }), { target: "draft-7" });
 }

@@ -1,9 +1,15 @@
 import { ACTIONS, namesRequests, type ActionName, type Bound } from "@tidemark/cluster";
 import { ROLES, type Drill, type Role, type Step, type StepValues, type Target } from "./schema.ts";
 
+/** A step that has only a time is named "at". */
 export function splitStep(step: Step): [name: string, value: unknown] {
-  return typeof step === "string" ? [step, null] : Object.entries(step)[0]!;
+  if (typeof step === "string") return [step, null];
+  const entries = Object.entries(step);
+  return entries.find(([name]) => name !== "at") ?? entries[0]!;
 }
+
+/** When a step with `at` is due. */
+export const timeOf = (step: Step): number | undefined => (typeof step === "string" ? undefined : step.at);
 
 /** The arguments of each use of an action: `kill: [1, 2]` is two uses, and `cut: [1, 2]` is one. */
 export function actionUses(name: ActionName, value: unknown): unknown[][] {
@@ -25,7 +31,9 @@ export interface ProduceOrder {
   readonly count: number;
   readonly awaited: boolean;
   readonly key?: string | undefined;
+  readonly value?: string | undefined;
   readonly tombstone?: boolean | undefined;
+  readonly partition?: number | undefined;
   readonly topic?: string | undefined;
   readonly producer?: string | undefined;
 }

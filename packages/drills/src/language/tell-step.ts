@@ -14,7 +14,7 @@ import {
   joinOrder,
   produceOrder,
 } from "./step.ts";
-import { splitStep, topicIn, UNTIL_OPTIONS } from "./step.ts";
+import { splitStep, timeOf, topicIn, UNTIL_OPTIONS } from "./step.ts";
 import { tellExpectations } from "./tell-expectations.ts";
 
 const records = (count: number): string => `${count.toLocaleString("en-US")} record${count === 1 ? "" : "s"}`;
@@ -111,7 +111,13 @@ const STEPS: Partial<Tellers<StepValues>> = {
 };
 
 /** A drill's step as a sentence. */
-export function tellStep(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
+export function tellStep(step: Step, drill: Pick<Drill, "racks">): string {
+  const time = timeOf(step);
+  if (time === undefined) return tellDeed(step, drill);
+  return splitStep(step)[0] === "at" ? `time passes until ${time} ms` : `at ${time} ms, ${tellDeed(step, drill)}`;
+}
+
+function tellDeed(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
   const [name, value] = splitStep(step);
   const subject = (value as Condition | null)?.app ?? topicIn(step);
   const where = subject === undefined ? "" : ` (${subject})`;

@@ -1,5 +1,5 @@
 import { build } from "hdr-histogram-js";
-import { partitionForKey, ProduceError, wasRefusedBeforeAppend } from "@tidemark/client";
+import { partitionForKey, ProduceError, wasRefusedBeforeAppend, type RecordMetadata } from "@tidemark/client";
 import { Column, Outages, OwnWriter, type Transaction, type WriterStats } from "@tidemark/ledger";
 import type { Acks } from "@tidemark/metadata";
 import type { Clock } from "@tidemark/runtime";
@@ -19,7 +19,9 @@ export interface NumberedWriterOptions {
 
 export interface RecordOptions {
   readonly key?: string | undefined;
+  readonly value?: string | undefined;
   readonly tombstone?: boolean | undefined;
+  readonly partition?: number | undefined;
   readonly producer?: string | undefined;
 }
 
@@ -27,6 +29,10 @@ export interface RecordOptions {
 export class NumberedWriter extends OwnWriter {
   /** Like an application whose producer's buffer is full, a load waits while this many records have no answer. */
   readonly maxPending: number;
+  /** Told what the producer said of each record. */
+  onAnswer: ((id: number, answer: RecordMetadata | ProduceError) => void) | undefined;
+  /** The values that steps have given, by the numbers of their records. */
+  private readonly ownValues: string[] = [];
   private readonly outages = new Outages();
   private readonly senders = new Column(Uint8Array);
   private readonly transactions: Transaction[] = [];
@@ -52,6 +58,7 @@ export class NumberedWriter extends OwnWriter {
 
   /** Where the next record goes. */
   partitionOf(record: RecordOptions): number {
+    if (record.partition !== undefined) return record.partition;
     const key = record.key ?? this.options.format.key(this.ledger.size);
     const partitions = this.options.partitions();
     return key === undefined ? this.ledger.size % partitions : partitionForKey(key, partitions);
@@ -67,19 +74,23 @@ export class NumberedWriter extends OwnWriter {
     const transaction = this.producers.transactions.add(producer, topic, id);
     if (transaction) this.transactions[id] = transaction;
     if (index > 0) this.senders.set(id, index);
-    const [key, value] = [record.key ?? format.key(id), record.tombstone ? null : format.value(id)];
-    const isLabelled = value !== null && (record.key === undefined || value.includes(format.label(id)));
+    if (record.value !== undefined) this.ownValues[id] = record.value;
+    const [key, value] = [record.key ?? format.key(id), record.tombstone ? null : (record.value ?? format.value(id))];
+    const isLabelled =
+      value !== null && record.value === undefined && (record.key === undefined || value.includes(format.label(id)));
     const own = format.headers(id);
     const headers = isLabelled ? own : [...(own ?? []), { key: NUMBER_HEADER, value: format.label(id) }];
     outages.tried(partition, sentAt);
     const sent = client.send({ topic, partition, key, value, headers });
-    const succeeded = !((await this.enter(id, partition, sent)) instanceof ProduceError);
+    const answer = await this.enter(id, partition, sent);
+    this.onAnswer?.(id, answer);
+    const succeeded = !(answer instanceof ProduceError);
     outages.ended(partition, clock.monotonic(), succeeded);
     if (succeeded) this.latencyMicros.recordValue(Math.round((clock.monotonic() - sentAt) * 1000));
   }
 
   override valueOf(id: number): string {
-    const value = this.options.format.value(id);
+    const value = this.ownValues[id] ?? this.options.format.value(id);
     return typeof value === "string" ? value : `${value.toString("base64")} (in Base64)`;
   }
 

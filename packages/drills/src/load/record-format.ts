@@ -35,7 +35,7 @@ export const PLAIN_NUMBERS: RecordFormat = {
   value: String,
   headers: () => undefined,
   label: String,
-  idIn: ({ value, headers }) => value ?? headers.find(({ key }) => key === NUMBER_HEADER)?.value,
+  idIn: ({ value, headers }) => headers.find(({ key }) => key === NUMBER_HEADER)?.value ?? value,
 };
 
 const KEYS_PER_PARTITION = 2;

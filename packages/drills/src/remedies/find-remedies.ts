@@ -27,8 +27,11 @@ export interface SearchOptions {
   readonly onProgress?: (replays: number, shareSpent: number) => void;
 }
 
+/** What the search needs to know of the run that did the harm. */
+export type HarmDone = Pick<DrillReport, "ledger" | "tookMs" | "remedies" | "remedySearch">;
+
 /** About the milliseconds that one core needs for a replay. */
-function costOf(drill: Drill, { tookMs, ledger }: DrillReport): number {
+function costOf(drill: Drill, { tookMs, ledger }: HarmDone): number {
   const width = (brokerCount(drill) / 3) * (1 + allPartitionsOf(drill).length / 20);
   return 10 + (tookMs / 800) * width + ledger.sent / 100;
 }
@@ -122,9 +125,13 @@ class Search {
  * Adds to the report of a drill that did harm the smallest changes of settings under which its steps do not. `drill` has
  * the settings that it ran under.
  */
-export async function findRemedies(drill: Drill, report: DrillReport, options: SearchOptions): Promise<DrillReport> {
+export async function findRemedies<Report extends HarmDone>(
+  drill: Drill,
+  report: Report,
+  options: SearchOptions,
+): Promise<Report> {
   const harms = harmsIn(report.ledger);
-  const ending = (remedySearch: RemedySearch, remedies: Remedy[] = []): DrillReport => ({
+  const ending = (remedySearch: RemedySearch, remedies: Remedy[] = []): Report => ({
     ...report,
     remedies,
     remedySearch,

@@ -2,7 +2,9 @@ import { Observer, type Cluster } from "@tidemark/cluster";
 import { brokerConfigs, controllerConfigs, describeEvent, resolveConfig } from "@tidemark/metadata";
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import type { TopicPartition } from "@tidemark/protocol";
-import { ExplainedError } from "@tidemark/runtime";
+import { every, ExplainedError, type Timer } from "@tidemark/runtime";
+
+const STOP_CHECK_MS = 200;
 
 export class DrillStoppedError extends ExplainedError {
   override readonly name: string = "DrillStoppedError";
@@ -41,6 +43,16 @@ export class DrillWatch extends Observer {
 
   throwIfStopped(): void {
     if (this.signal?.aborted) throw new DrillStoppedError("The drill was stopped.");
+  }
+
+  /** Waits for work that may take hours, and still notices soon if the run is stopped. */
+  async awaitUnlessStopped(work: Promise<unknown>): Promise<void> {
+    let timer: Timer | undefined;
+    const stopped = new Promise<void>((resolve) => {
+      timer = every(this.cluster.env.clock, STOP_CHECK_MS, () => this.signal?.aborted && resolve());
+    });
+    await Promise.race([work, stopped]).finally(() => timer!.cancel());
+    this.throwIfStopped();
   }
 
   override async refresh(): Promise<void> {

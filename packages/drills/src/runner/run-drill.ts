@@ -10,7 +10,7 @@ import { startApps } from "../apps/start-app.ts";
 import { passwordsOf } from "../dependencies/drill-passwords.ts";
 import type { Drill, Expectations, Step } from "../language/schema.ts";
 import { clusterSpecOf } from "../language/settings.ts";
-import { hasStep, splitStep, unroll } from "../language/step.ts";
+import { splitStep, timeOf, unroll } from "../language/step.ts";
 import type { Load } from "../load/load.ts";
 import type { ProgramLauncher } from "../load/program-load.ts";
 import { describeRules, durabilityOf, type HoldsFor } from "../settings/holds-for.ts";
@@ -18,12 +18,19 @@ import { DrillStoppedError, DrillWatch, type Reread } from "./drill-watch.ts";
 import { checkExpectations, mergeExpectations, ownExpectations } from "./expectations.ts";
 import { harmsIn, toTimelineEntry, type DrillReport, type TimelineEntry } from "./report.ts";
 import { mend, settle } from "./settle.ts";
+import type { RunningDrill } from "./running-drill.ts";
 import { Stage } from "./stage.ts";
 import { StepRunner } from "./step-runner.ts";
+import { TimedSteps } from "./timed-steps.ts";
 
 const CONSUMER_PAUSE_MS = 50;
 /** Poll less often while apps run, to leave them CPU. */
 const BESIDE_APPS_PAUSE_MS = 2000;
+
+/** The steps in the file's order notice that a drill was stopped, so those with a time need not. */
+function ignoreStop(error: unknown): undefined {
+  if (!(error instanceof DrillStoppedError)) throw error;
+}
 
 export interface StepContext {
   readonly cluster: Cluster;
@@ -38,11 +45,16 @@ export interface StepContext {
 export interface DrillHooks {
   /** The topic exists, and no step has run. */
   onStart?(context: Pick<StepContext, "cluster" | "topic"> & { readonly startedAt: number }): Promise<void> | void;
-  /** The drill waits for these two. The cluster's timers do not. */
+  /**
+   * The drill waits for these two. The cluster's timers do not. In the simulator, an `afterStep` that only looks leaves
+   * the run as it would be without it.
+   */
   beforeStep?(context: StepContext): Promise<void> | void;
   afterStep?(context: StepContext): Promise<void> | void;
   /** Asked before each step. Once it is true, the drill ends as if it had no more steps. */
   hasSeenEnough?(): boolean;
+  /** Called as the first step begins. The drill stays open for more steps with a time, until this resolves. */
+  keepOpen?(drill: RunningDrill): Promise<void>;
   /** The ledger is counted, and the cluster still runs. */
   onEnd?(context: Pick<StepContext, "cluster" | "topic">, reports: readonly DrillReport[]): Promise<void> | void;
   onTimeline?(entry: TimelineEntry): void;
@@ -104,6 +116,8 @@ class DrillRun {
   private readonly isAsWritten: boolean;
   private durabilityAtStart: HoldsFor["topics"] = [];
   private steps: StepRunner | undefined;
+  private timed: TimedSteps | undefined;
+  private consuming: Promise<void> | undefined;
   private over = false;
 
   constructor(
@@ -141,9 +155,9 @@ class DrillRun {
     const { apps } = steps;
     const runsApps = (): boolean => apps.all.length > 0 && !loads.some((load) => load.problem);
     if (runsApps()) await startApps(watch, this.admin, apps.all, stages[0]!.tokens);
-    await this.options.onStart?.({ ...context, startedAt: watch.startedAt });
+    await this.look(() => this.options.onStart?.({ ...context, startedAt: watch.startedAt }));
     await Promise.all(loads.map((load) => load.begin()));
-    const consuming = this.consumeTraffic();
+    if (this.options.program) this.consumeTraffic();
     apps.follow().catch((error: unknown) => this.over || cluster.env.halt(error));
 
     await this.runSteps(steps, context);
@@ -165,7 +179,7 @@ class DrillRun {
     if (unsettled) this.problems.push(`The cluster did not settle after the last step: ${unsettled}.`);
     this.problems.push(...(await this.steps!.groups.catchUp()));
     this.over = true;
-    await consuming;
+    await this.consuming;
 
     const reports = [];
     for (const stage of stages) reports.push(await this.report(stage));
@@ -175,6 +189,7 @@ class DrillRun {
 
   async close(): Promise<void> {
     this.over = true;
+    this.timed?.cancel();
     await this.steps?.apps.close();
     await Promise.all([this.steps?.groups.close(), ...this.stages.map((stage) => stage.close())]);
     await Promise.all([this.commands.close(), this.admin.close(), this.watch.close()]);
@@ -185,28 +200,64 @@ class DrillRun {
   }
 
   private async runSteps(steps: StepRunner, context: Pick<StepContext, "cluster" | "topic">): Promise<void> {
-    const { options, loads } = this;
-    for (const [index, { step, number }] of unroll(this.drills[0]!.steps).entries()) {
-      if (loads.some((load) => load.problem) || steps.apps.problems.length > 0) return;
-      if (options.hasSeenEnough?.()) break;
-      await options.beforeStep?.({ ...context, step, index, apps: steps.apps.all });
-      try {
-        await steps.run(step, number);
-      } catch (error) {
-        if (!(error instanceof ExplainedError) || error instanceof DrillStoppedError) throw error;
-        this.problems.push(`Step ${number} (${splitStep(step)[0]}) failed. ${error.message}`);
-        for (const load of loads) load.traffic("stop");
-        return;
+    const { options, loads, watch } = this;
+    const drill = this.drills[0]!;
+    const timed = (this.timed = new TimedSteps(watch, drill, async (step, number) => {
+      const problem = await this.attempt(steps, step, number).catch(ignoreStop);
+      if (problem) watch.note(problem);
+    }));
+    const all = unroll(drill.steps);
+    const due = all.map(({ step, number }) => (timeOf(step) === undefined ? undefined : timed.add(step, number)));
+    const isOpen = options.keepOpen?.({ watch, timed, loads, groups: steps.groups });
+    for (const [index, { step, number }] of all.entries()) {
+      if (loads.some((load) => load.problem) || steps.apps.problems.length > 0) return timed.cancel();
+      if (options.hasSeenEnough?.()) {
+        timed.cancel();
+        break;
       }
-      await options.afterStep?.({ ...context, step, index, apps: steps.apps.all });
+      await options.beforeStep?.({ ...context, step, index, apps: steps.apps.all });
+      if (due[index]) await watch.awaitUnlessStopped(due[index]);
+      else if (await this.attempt(steps, step, number)) {
+        for (const load of loads) load.traffic("stop");
+        timed.cancel();
+        return timed.finish();
+      }
+      await this.look(() => options.afterStep?.({ ...context, step, index, apps: steps.apps.all }));
     }
+    await isOpen;
+    await timed.finish();
     for (const { topic, flowing } of loads) if (!flowing) await topic.catchUp();
   }
 
+  /** Returns the problem, if the step fails. */
+  private async attempt(steps: StepRunner, step: Step, number: number): Promise<string | undefined> {
+    const [name] = splitStep(step);
+    try {
+      await steps.run(step, number);
+      if (name === "traffic") this.consumeTraffic();
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof ExplainedError) || error instanceof DrillStoppedError) throw error;
+      this.problems.push(`Step ${number} (${name}) failed. ${error.message}`);
+      return this.problems.at(-1);
+    }
+  }
+
+  /** In virtual time the drill goes on from a timer that was set before the hook, and so at the same point without one. */
+  private async look(hook: () => Promise<void> | void): Promise<void> {
+    const { clock } = this.cluster.env;
+    const turn = clock.setTimerAt && sleep(clock, 0);
+    await hook();
+    await turn;
+  }
+
   /** Under background traffic the consumer reads all the time, as an application's would. */
-  private async consumeTraffic(): Promise<void> {
-    const { drills, options, cluster } = this;
-    if (!options.program && !hasStep(drills[0]!, "traffic")) return;
+  private consumeTraffic(): void {
+    this.consuming ??= this.readWhileFlowing();
+  }
+
+  private async readWhileFlowing(): Promise<void> {
+    const { drills, cluster } = this;
     const pauseMs = drills[0]!.apps ? BESIDE_APPS_PAUSE_MS : CONSUMER_PAUSE_MS;
     while (!this.over) {
       for (const { topic } of this.loads.filter(({ flowing }) => flowing)) {

@@ -18,7 +18,7 @@ import {
   joinOrder,
   produceOrder,
 } from "../language/step.ts";
-import { splitStep, topicIn } from "../language/step.ts";
+import { splitStep, timeOf, topicIn } from "../language/step.ts";
 import { OwnLoad, type Load } from "../load/load.ts";
 import { Commits } from "./commits.ts";
 import { deleteRecords, deleteTopic } from "./deletions.ts";
@@ -34,15 +34,22 @@ const REPLICATION_MS = 2000;
 const NEWS_MS = 50;
 const CLOSING_ACTIONS: readonly ActionName[] = ["kill", "stop", "power-off", "wipe-disk", "heal"];
 
+/** One step as it is carried out. Steps with a time may be under way together. */
+interface Turn {
+  /** Those of the topic that the step concerns. */
+  readonly loads: readonly Load[];
+  readonly number: number;
+  readonly isTimed: boolean;
+}
+
+const partitionsOf = ({ loads }: Turn): PartitionState[] => loads.flatMap(({ topic }) => topic.partitions);
+
 /** Carries out steps. A step that concerns a topic is done on each stage: the matrix has twelve. */
 export class StepRunner {
   readonly groups: Groups;
   readonly apps: Apps;
   readonly waiter: Waiter;
-  private stepNumber = 0;
   private readonly loads: readonly Load[];
-  /** Those of the topic that the current step concerns. */
-  private chosen: readonly Load[] = [];
   private readonly lastInRole = new Map<Role, number>();
 
   constructor(
@@ -65,16 +72,19 @@ export class StepRunner {
     const [name, value] = splitStep(step);
     const named = topicIn(step) ?? this.apps.named((value as Condition | null)?.app)?.spec.reads;
     const index = this.stages[0]!.loads.findIndex(({ topic }) => topic.name === named);
-    this.chosen = this.stages.map(({ loads }) => loads[Math.max(0, index)]!);
-    this.stepNumber = number;
+    const loads = this.stages.map((stage) => stage.loads[Math.max(0, index)]!);
+    const turn = { loads, number, isTimed: timeOf(step) !== undefined };
+    if (name === "at") return;
     await this.watch.refresh();
     this.apps.beforeStep();
-    if (!isActionName(name)) return this.steps[name as keyof typeof this.steps](value as never);
-    for (const given of actionUses(name, value)) await this.act(name, given);
+    if (!isActionName(name)) return this.steps[name as keyof typeof this.steps](value as never, turn);
+    const uses = actionUses(name, value);
+    if (turn.isTimed) await Promise.all(uses.map((given) => this.act(name, given, turn)));
+    else for (const given of uses) await this.act(name, given, turn);
     const delays = this.watch.cluster.faults().delays.filter(({ between }) => between.includes("clients"));
     this.watch.longestDelayMs = Math.max(this.watch.longestDelayMs, ...delays.map(({ ms }) => ms));
     // Otherwise the next write would race with the news that its connection has been closed.
-    if (CLOSING_ACTIONS.includes(name)) await sleep(this.watch.cluster.env.clock, NEWS_MS);
+    if (CLOSING_ACTIONS.includes(name) && !turn.isTimed) await sleep(this.watch.cluster.env.clock, NEWS_MS);
   }
 
   /** The counts of one stage as they stand. */
@@ -85,18 +95,19 @@ export class StepRunner {
   }
 
   private readonly steps: {
-    [Name in Exclude<keyof StepValues, "repeat">]: (value: StepValues[Name]) => Promise<void>;
+    [Name in Exclude<keyof StepValues, "repeat">]: (value: StepValues[Name], turn: Turn) => Promise<void>;
   } = {
-    produce: async (order) => {
-      const sentences = await Promise.all(this.chosen.map((load) => load.produce(produceOrder(order))));
-      this.chosen.forEach(({ topic }, index) => this.watch.note(this.about(sentences[index]!), topic.name));
+    produce: async (written, turn) => {
+      const order = { ...produceOrder(written), ...(turn.isTimed && { awaited: false }) };
+      const sentences = await Promise.all(turn.loads.map((load) => load.produce(order)));
+      turn.loads.forEach(({ topic }, index) => this.watch.note(this.about(sentences[index]!, turn), topic.name));
     },
-    traffic: async (order) => {
-      const [sentence] = (order === "stop" ? this.loads : this.chosen).map((load) => load.traffic(order));
-      if (sentence) this.watch.note(order === "stop" ? sentence : this.about(sentence));
+    traffic: async (order, turn) => {
+      const [sentence] = (order === "stop" ? this.loads : turn.loads).map((load) => load.traffic(order));
+      if (sentence) this.watch.note(order === "stop" ? sentence : this.about(sentence, turn));
     },
-    until: (condition) => this.waiter.until(condition, this.chosen, this.stepNumber),
-    expect: async (expectations) => {
+    until: (condition, turn) => this.waiter.until(condition, turn.loads, turn.number),
+    expect: async (expectations, turn) => {
       // A write with acks=0 counts as acknowledged before it has arrived.
       await sleep(this.watch.cluster.env.clock, NEWS_MS);
       for (const stage of this.stages) {
@@ -104,37 +115,37 @@ export class StepRunner {
         for (const doubt of doubts) this.watch.note(`the counts cannot be checked now. ${doubt}`);
         const unknown = doubts.length > 0 && { actual: null, met: false };
         const checked = checkExpectations(expectations, counts);
-        stage.expectations.push(...checked.map((one) => ({ ...one, ...unknown, step: this.stepNumber })));
+        stage.expectations.push(...checked.map((one) => ({ ...one, ...unknown, step: turn.number })));
       }
     },
-    set: async (init) => {
+    set: async (init, turn) => {
       const settings = checkSettings(topicConfigs, configsIn(init));
-      for (const { topic } of this.chosen) await this.admin.alterConfig(topic.name, settings);
-      await this.untilBrokersHear();
+      for (const { topic } of turn.loads) await this.admin.alterConfig(topic.name, settings);
+      await this.untilBrokersHear(turn);
     },
-    "add-partitions": async (order) => {
-      for (const { topic } of this.chosen) {
+    "add-partitions": async (order, turn) => {
+      for (const { topic } of turn.loads) {
         const count = topic.partitionCount + (typeof order === "number" ? order : order.count);
         await this.admin.createPartitions(topic.name, count);
         await this.watch.refresh();
         topic.growTo(count);
       }
     },
-    "delete-records": async (order) => {
-      for (const load of this.chosen) await deleteRecords(this.admin, load, deleteOrder(order));
+    "delete-records": async (order, turn) => {
+      for (const load of turn.loads) await deleteRecords(this.admin, load, deleteOrder(order));
     },
-    "delete-topic": async () => {
-      for (const load of this.chosen)
+    "delete-topic": async (_, turn) => {
+      for (const load of turn.loads)
         await deleteTopic(this.watch, this.admin, load, this.groups.readsOf(load.topic.name));
     },
-    reassign: async (order) => {
+    reassign: async (order, turn) => {
       const { partition = 0, replicas } = Array.isArray(order) ? { replicas: order } : order;
-      const chosen = this.partitions().filter((state) => partition === "all" || state.partition === partition);
+      const chosen = partitionsOf(turn).filter((state) => partition === "all" || state.partition === partition);
       await this.admin.reassign(chosen.map(({ topic, partition }) => ({ topic, partition, replicas })));
     },
-    elect: async (order) => {
+    elect: async (order, turn) => {
       const type = typeof order === "string" ? order : order.type;
-      const results = await this.admin.electLeaders(type, this.partitions());
+      const results = await this.admin.electLeaders(type, partitionsOf(turn));
       const errors = new Set(results.flatMap(({ error }) => error ?? []));
       if (results.every(({ error }) => error))
         this.watch.note(`the ${type} election changes nothing: ${[...errors].join(", ")}`);
@@ -182,8 +193,8 @@ export class StepRunner {
     }
   }
 
-  private async act(name: ActionName, given: readonly unknown[]): Promise<void> {
-    for (const { topic, flowing } of this.loads) {
+  private async act(name: ActionName, given: readonly unknown[], turn: Turn): Promise<void> {
+    for (const { topic, flowing } of turn.isTimed ? [] : this.loads) {
       if (!flowing) await this.watch.until(() => this.lagging(topic.partitions), REPLICATION_MS);
       if (!flowing) await topic.catchUp();
     }
@@ -198,25 +209,25 @@ export class StepRunner {
     if (isDependencyOrder(target)) {
       const containing = target.containing && this.stages[0]!.textsOf(target.containing);
       await addDependencyFault(this.watch.cluster, name as "hold" | "fail", { ...target, containing });
-    } else await runAction(this.watch.cluster, name, await this.argumentsOf(name, given));
+    } else await runAction(this.watch.cluster, name, await this.argumentsOf(name, given, turn));
     if (name === "hold" || name === "fail") this.watch.lastRequestFault = lastFaultId(this.watch.cluster);
   }
 
-  private async argumentsOf(name: ActionName, given: readonly unknown[]): Promise<unknown[]> {
+  private async argumentsOf(name: ActionName, given: readonly unknown[], turn: Turn): Promise<unknown[]> {
     const args = [];
     for (const word of given) {
-      if (word instanceof Object) args.push(await this.placed(word as RequestOrder, name));
-      else args.push(isRole(word) ? await this.resolve(word, name) : word);
+      if (word instanceof Object) args.push(await this.placed(word as RequestOrder, name, turn));
+      else args.push(isRole(word) ? await this.resolve(word, name, turn) : word);
     }
     return args;
   }
 
-  private async placed({ broker, from, ...order }: RequestOrder, action: ActionName): Promise<object> {
+  private async placed({ broker, from, ...order }: RequestOrder, action: ActionName, turn: Turn): Promise<object> {
     const isAlone = this.loads[0] instanceof OwnLoad && this.apps.all.length === 0;
     return {
       ...order,
       containing: order.containing && this.stages[0]!.textsOf(order.containing),
-      broker: isRole(broker) ? await this.resolve(broker, action) : broker,
+      broker: isRole(broker) ? await this.resolve(broker, action, turn) : broker,
       from: from ?? (isAlone ? "producer" : undefined),
     };
   }
@@ -233,10 +244,10 @@ export class StepRunner {
   }
 
   /** `start: leader` after `kill: leader` means the broker that was killed. */
-  private async resolve(role: Role, action: ActionName): Promise<number> {
+  private async resolve(role: Role, action: ActionName, turn: Turn): Promise<number> {
     const earlier = this.lastInRole.get(role);
     if ((action === "start" || action === "resume") && earlier !== undefined) return earlier;
-    const { leader, isr, replicas } = this.partitions()[0]!;
+    const { leader, isr, replicas } = partitionsOf(turn)[0]!;
     const followers = [...isr, ...replicas].filter((id) => id !== leader);
     const broker = {
       leader: () => (leader < 0 ? undefined : leader),
@@ -252,10 +263,10 @@ export class StepRunner {
   }
 
   /** A broker's view shows this one config, and the others travel with it. */
-  private async untilBrokersHear(): Promise<void> {
+  private async untilBrokersHear(turn: Turn): Promise<void> {
     const { watch } = this;
     await watch.until(async () => {
-      for (const { topic } of this.chosen) {
+      for (const { topic } of turn.loads) {
         for (const state of topic.partitions.filter(({ leader }) => leader >= 0)) {
           const minIsr = (await watch.view(state.leader, state))?.minIsr;
           if (minIsr !== undefined && minIsr !== watch.minIsr(state)) return nodeName(state.leader);
@@ -265,11 +276,7 @@ export class StepRunner {
     }, REPLICATION_MS);
   }
 
-  private partitions(): PartitionState[] {
-    return this.chosen.flatMap(({ topic }) => topic.partitions);
-  }
-
-  private about(sentence: string): string {
-    return this.stages[0]!.loads.length > 1 ? `${this.chosen[0]!.topic.name}: ${sentence}` : sentence;
+  private about(sentence: string, turn: Turn): string {
+    return this.stages[0]!.loads.length > 1 ? `${turn.loads[0]!.topic.name}: ${sentence}` : sentence;
   }
 }

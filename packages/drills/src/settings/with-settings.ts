@@ -29,7 +29,7 @@ function withMemberSettings(steps: readonly Step[], settings: Settings): Step[] 
       return { repeat: { ...step.repeat, steps: withMemberSettings(step.repeat.steps as Step[], settings) } };
     }
     if (!("join" in step) || typeof step.join !== "object" || !step.join.config) return step;
-    return { join: { ...step.join, config: { ...step.join.config, ...settings } } };
+    return { ...step, join: { ...step.join, config: { ...step.join.config, ...settings } } };
   });
 }
 

@@ -61,6 +61,10 @@ export class FaultySocket implements Socket {
     return this.inner.peerHost;
   }
 
+  get connectionId(): number | undefined {
+    return this.inner.connectionId;
+  }
+
   on(events: SocketEvents): void {
     this.inner.on({
       frame: (frame) => {

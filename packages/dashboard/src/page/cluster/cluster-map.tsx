@@ -3,7 +3,8 @@ import type { Faults } from "@tidemark/runtime";
 import type { Frame, NodeView, Picture } from "../../model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { MAP_HEIGHT, MapLayout, type Link, type Point } from "./map-layout.ts";
+import { MapLayout, type Link, type Point } from "./map-layout.ts";
+import { MapMessages, type MessageSelection } from "./map-messages.tsx";
 import { byRack } from "./racks.ts";
 import { MAP_WORDS } from "./words.ts";
 
@@ -85,8 +86,8 @@ function RackFrame({ rack, ids, layout }: { rack: string; ids: readonly number[]
   return (
     <g class="rack" role="img" aria-label={label}>
       <title>{label}</title>
-      <rect x={left} y={MAP_HEIGHT / 2 - 34} width={right - left} height={57} rx={10} />
-      <text x={left + 7} y={MAP_HEIGHT / 2 - 25}>
+      <rect x={left} y={layout.height / 2 - 34} width={right - left} height={57} rx={10} />
+      <text x={left + 7} y={layout.height / 2 - 25}>
         {rack.length > room ? `${rack.slice(0, room - 1)}…` : rack}
       </text>
     </g>
@@ -109,19 +110,25 @@ function NodeBox(props: { at: Point; name: string; look: string; detail?: string
 
 const brokersIn = (nodes: readonly NodeView[]): number[] => nodes.flatMap(({ id }) => (id === "controller" ? [] : id));
 
-export function ClusterMap(props: { frame: Frame; picture: Picture | undefined; tool?: LinkTool }): JSX.Element {
-  const { frame, picture, tool } = props;
+export function ClusterMap(props: {
+  frame: Frame;
+  picture: Picture | undefined;
+  tool?: LinkTool;
+  selection?: MessageSelection;
+}): JSX.Element {
+  const { frame, picture, tool, selection } = props;
   const { nodes, faults } = frame;
   const words = useWords(MAP_WORDS);
   const racks = byRack(nodes);
-  const layout = new MapLayout(brokersIn(racks.flatMap(({ members }) => members)));
+  const size = !selection ? "compact" : matchMedia("(max-width: 760px)").matches || nodes.length > 5 ? "tall" : "roomy";
+  const layout = new MapLayout(brokersIn(racks.flatMap(({ members }) => members)), size);
   const isDrawn = (link: Link): boolean => {
     const { isCut, delayMs } = faultOf(faults, link);
     const joinsReplicas = link.every((end) => picture?.rows.some(({ broker }) => broker === end));
     return layout.brokers.length <= MAX_MESH || !layout.leaps(link) || joinsReplicas || isCut || delayMs > 0;
   };
   return (
-    <svg class="map" viewBox={`0 0 ${layout.width} ${MAP_HEIGHT}`} role="group" aria-label={words.map}>
+    <svg class="map" viewBox={`0 0 ${layout.width} ${layout.height}`} role="group" aria-label={words.map}>
       {racks.map(
         ({ rack, members }) =>
           rack !== undefined && <RackFrame key={rack} rack={rack} ids={brokersIn(members)} layout={layout} />,
@@ -147,6 +154,7 @@ export function ClusterMap(props: { frame: Frame; picture: Picture | undefined; 
           />
         );
       })}
+      {selection && <MapMessages messages={frame.messages ?? []} layout={layout} {...selection} />}
     </svg>
   );
 }

@@ -1,16 +1,19 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { nodeInSentence } from "@tidemark/metadata";
 import type { LinkEnd } from "@tidemark/runtime";
-import type { Frame, LiveSetup, NodeView } from "../../model.ts";
+import type { Catalogue, Frame, NodeView } from "../../model.ts";
 import { Card, Choice, pressedOnce } from "../controls.tsx";
-import { capitalised } from "../format.ts";
-import type { Act } from "../server.ts";
+import { capitalised, classes } from "../format.ts";
+import { useWords } from "../language.ts";
+import type { Act } from "../live/lab.ts";
 import { ClusterMap } from "./cluster-map.tsx";
 import { byRack } from "./racks.ts";
+import type { MessageSelection } from "./map-messages.tsx";
 import { RequestActions } from "./request-actions.tsx";
+import { MAP_WORDS } from "./words.ts";
 
-type Action = LiveSetup["actions"][number];
+type Action = Catalogue["actions"][number];
 
 /** Each of these takes the place of its opposite while the node is in that state. */
 const UNDOES: Record<string, [state: NodeView["state"], opposite: string]> = {
@@ -41,9 +44,17 @@ function isInForce(name: string, members: readonly NodeView[], { faults, nodes }
   );
 }
 
-export function ClusterPanel(props: { frame: Frame; setup: LiveSetup; act: Act }): JSX.Element {
-  const { frame, setup, act } = props;
-  const { actions } = setup;
+export function ClusterPanel(props: {
+  frame: Frame;
+  catalogue: Catalogue;
+  act: Act;
+  /** Given where the map shows messages. `children` then stand beside it. */
+  selection?: MessageSelection;
+  children?: ComponentChildren;
+}): JSX.Element {
+  const { frame, catalogue, act, selection } = props;
+  const { actions } = catalogue;
+  const words = useWords(MAP_WORDS);
   const [linkAction, setLinkAction] = useState<"cut" | "delay">("cut");
   const [ms, setMs] = useState(1000);
   const run = ({ name, takes }: Action, ...ends: (number | string)[]): void =>
@@ -52,9 +63,15 @@ export function ClusterPanel(props: { frame: Frame; setup: LiveSetup; act: Act }
   const hasFaults = Object.values(frame.faults).some((list: readonly unknown[]) => list.length > 0);
   const tools = (
     <div class="tools">
-      <Choice label="A click on a link" options={["cut", "delay"]} value={linkAction} onChange={setLinkAction} />
+      <Choice
+        label={words.linkClick}
+        options={["cut", "delay"]}
+        labelOf={words.action}
+        value={linkAction}
+        onChange={setLinkAction}
+      />
       <label>
-        Delays and slow disks
+        {words.slowness}
         <select value={ms} onChange={(event) => setMs(Number(event.currentTarget.value))}>
           {[100, 1000, 5000].map((option) => (
             <option key={option} value={option}>
@@ -63,8 +80,12 @@ export function ClusterPanel(props: { frame: Frame; setup: LiveSetup; act: Act }
           ))}
         </select>
       </label>
-      <button class={hasFaults ? "primary" : ""} title={named("heal").about} onClick={() => act("heal")}>
-        Heal links and disks
+      <button
+        class={hasFaults ? "primary" : ""}
+        title={words.about("heal", named("heal").about)}
+        onClick={() => act("heal")}
+      >
+        {words.heal}
       </button>
     </div>
   );
@@ -74,36 +95,42 @@ export function ClusterPanel(props: { frame: Frame; setup: LiveSetup; act: Act }
     const name = nodeInSentence(target);
     const kind = liveliest.rack === undefined ? "" : target === liveliest.rack ? "of-rack" : "in-rack";
     return (
-      <div key={target} class={kind} role="group" aria-label={`Actions on ${name}`}>
+      <div key={target} class={kind} role="group" aria-label={words.actionsOn(target)}>
         <b title={name}>{target === "controller" ? "Controller" : kind === "of-rack" ? target : capitalised(name)}</b>
         {actionsFor(liveliest, actions).map((action, index) => (
           <button
             key={index}
             class={isInForce(action.name, members, frame) ? "in-force" : action.name}
-            title={action.about}
+            title={words.about(action.name, action.about)}
             disabled={liveliest.state === "down" && ["stop", "pause"].includes(action.name)}
             {...pressedOnce(() => run(action, target))}
           >
-            {action.name}
+            {words.action(action.name)}
           </button>
         ))}
       </div>
     );
   };
   return (
-    <Card title="Break it" class={frame.nodes.length > 5 ? "cluster wide" : "cluster"} aside={tools}>
+    <Card
+      title={words.breakIt}
+      class={classes("cluster", frame.nodes.length > 5 && "wide", selection && "with-messages")}
+      aside={tools}
+    >
       <ClusterMap
         frame={frame}
         picture={frame.pictures[0]}
-        tool={{ verb: capitalised(linkAction), use: (link) => run(named(linkAction), ...link) }}
+        tool={{ verb: capitalised(words.action(linkAction)), use: (link) => run(named(linkAction), ...link) }}
+        selection={selection}
       />
+      {props.children}
       <div class="node-actions">
         {byRack(frame.nodes).flatMap(({ rack, members }) => [
           rack !== undefined && row(rack, members),
           ...members.map((node) => row(node.id, [node])),
         ])}
       </div>
-      <RequestActions faults={frame.faults.requests} setup={setup} act={act} />
+      <RequestActions faults={frame.faults.requests} catalogue={catalogue} act={act} />
     </Card>
   );
 }

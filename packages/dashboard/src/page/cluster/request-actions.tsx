@@ -1,8 +1,10 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { RequestFault } from "@tidemark/runtime";
-import type { LiveSetup } from "../../model.ts";
-import type { Act } from "../server.ts";
+import type { Catalogue } from "../../model.ts";
+import { useWords } from "../language.ts";
+import type { Act } from "../live/lab.ts";
+import { MAP_WORDS } from "./words.ts";
 
 function Select(props: {
   label: string;
@@ -22,30 +24,38 @@ function Select(props: {
   );
 }
 
-export function RequestActions(props: { faults: readonly RequestFault[]; setup: LiveSetup; act: Act }): JSX.Element {
-  const { faults, setup, act } = props;
+export function RequestActions(props: {
+  faults: readonly RequestFault[];
+  catalogue: Catalogue;
+  act: Act;
+}): JSX.Element {
+  const { faults, catalogue, act } = props;
   const [request, setRequest] = useState("Produce");
   const [error, setError] = useState("NOT_ENOUGH_REPLICAS");
-  const about = (name: string): string => setup.actions.find((action) => action.name === name)!.about;
+  const words = useWords(MAP_WORDS);
+  const about = (name: string): string => words.about(name, catalogue.actions.find((one) => one.name === name)!.about);
   const inForce = faults.map((fault) => `${fault.request.join(" and ")}: ${fault.error ?? "held"}`);
   return (
     <details class="request-actions">
-      <summary>Clients' requests{inForce.length > 0 && ` (${inForce.join("; ")})`}</summary>
+      <summary>
+        {words.requests}
+        {inForce.length > 0 && ` (${inForce.join("; ")})`}
+      </summary>
       <div class="tools" role="group" aria-label="Actions on requests">
-        <Select label="Request" names={setup.requests} value={request} choose={setRequest} />
+        <Select label={words.request} names={catalogue.requests} value={request} choose={setRequest} />
         <button title={about("hold")} onClick={() => act("hold", { request })}>
-          hold
+          {words.action("hold")}
         </button>
         <button
           title={about("release")}
           disabled={!faults.some(({ effect }) => effect === "hold")}
           onClick={() => act("release")}
         >
-          release
+          {words.action("release")}
         </button>
-        <Select label="Error" names={setup.errors} value={error} choose={setError} />
+        <Select label={words.error} names={catalogue.errors} value={error} choose={setError} />
         <button title={about("fail")} onClick={() => act("fail", { request, error })}>
-          fail
+          {words.action("fail")}
         </button>
       </div>
     </details>

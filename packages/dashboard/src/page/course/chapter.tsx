@@ -1,11 +1,15 @@
 // The frame of a lesson or an incident, and its scenes.
 import type { ComponentChildren, JSX } from "preact";
-import type { Settings } from "@tidemark/metadata";
-import type { Incident, Lesson, Run } from "../../course/model.ts";
+import { useState } from "preact/hooks";
+import type { SettingsInit } from "@tidemark/metadata";
+import type { ChapterFile } from "../../course/chapter-file.ts";
+import type { Run } from "../../course/model.ts";
+import type { Message } from "../../model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { Figures } from "../ledger.tsx";
+import { MessageDetail } from "../messages/message-detail.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { useArrowKeys, type Player } from "../story/use-player.ts";
 import { Prose } from "./prose.tsx";
@@ -13,7 +17,7 @@ import { COURSE_WORDS } from "./words.ts";
 
 export const focusOnNext = (): void => document.querySelector<HTMLElement>(".scenes .next")?.focus();
 
-export function SettingList({ set }: { set: Settings }): JSX.Element {
+export function SettingList({ set }: { set: SettingsInit }): JSX.Element {
   return (
     <span class="setting-list">
       {Object.entries(set).map(([name, value]) => (
@@ -23,9 +27,35 @@ export function SettingList({ set }: { set: Settings }): JSX.Element {
   );
 }
 
+function Idea({ chapter, label }: { chapter: ChapterFile; label: string }): JSX.Element {
+  return (
+    <header>
+      <p class="eyebrow">{label}</p>
+      <h1>{useWords(chapter.title)}</h1>
+      <p>
+        <Prose text={chapter.idea} />
+      </p>
+    </header>
+  );
+}
+
+/** A chapter whose run is not there yet. Its idea can be read meanwhile. */
+export function Pending(props: { chapter: ChapterFile; label: string; failure: Error | undefined }): JSX.Element {
+  const { failure } = props;
+  const words = useWords(COURSE_WORDS);
+  return (
+    <main class="chapter">
+      <Idea {...props} />
+      <p class={failure ? "stage failure" : "stage hint"} role={failure ? "alert" : "status"}>
+        {failure?.message ?? words.running}
+      </p>
+    </main>
+  );
+}
+
 /** The idea and the picture, with `children` as the guide beside them. */
 export function ChapterLayout(props: {
-  chapter: Lesson | Incident;
+  chapter: ChapterFile;
   label: string;
   player: Player;
   /** Given once its counts may be seen. */
@@ -34,22 +64,20 @@ export function ChapterLayout(props: {
 }): JSX.Element {
   const { chapter, player, counted } = props;
   const words = useWords(COURSE_WORDS);
-  const picture = player.frame.pictures[0]!;
+  const { messages, pictures } = player.frame;
+  const picture = pictures[0]!;
+  const [picked, select] = useState<Message>();
+  const selected = messages?.find((one) => one === picked) ?? messages?.find(({ fate }) => fate === "arrived");
   return (
     <main class="chapter">
-      <header>
-        <p class="eyebrow">{props.label}</p>
-        <h1>{useWords(chapter.title)}</h1>
-        <p>
-          <Prose text={chapter.idea} />
-        </p>
-      </header>
+      <Idea chapter={chapter} label={props.label} />
       <div class="stage">
         <section class="card picture" aria-label={words.picture}>
           <ReplicaLogs frame={player.frame} picture={picture} isBrief />
         </section>
-        <section class="card surroundings" aria-label={words.network}>
-          <ClusterMap frame={player.frame} picture={picture} />
+        <section class={classes("card surroundings", messages && "with-messages")} aria-label={words.network}>
+          <ClusterMap frame={player.frame} picture={picture} selection={messages && { selected, select }} />
+          {selected && <MessageDetail message={selected} />}
           {counted && <Figures ledger={counted.ledger} />}
         </section>
       </div>
@@ -61,7 +89,7 @@ export function ChapterLayout(props: {
 }
 
 /** The scene on show, and the way to its neighbours. It goes no further than the step `limit`. */
-export function Scenes(props: { chapter: Lesson | Incident; run: Run; player: Player; limit: number }): JSX.Element {
+export function Scenes(props: { chapter: ChapterFile; run: Run; player: Player; limit: number }): JSX.Element {
   const { chapter, run, player, limit } = props;
   const { step, isPlaying } = player;
   const words = useWords(COURSE_WORDS);

@@ -1,10 +1,13 @@
 import type { JSX } from "preact";
-import type { Course, Incident, Lesson } from "../../course/model.ts";
+import type { ChapterFile } from "../../course/chapter-file.ts";
+import type { Course } from "../../course/model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import type { Progress } from "./progress.ts";
 import { Prose } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
+
+type Listed = Pick<ChapterFile, "id" | "title">;
 
 export function Contents(props: {
   course: Course;
@@ -13,10 +16,10 @@ export function Contents(props: {
 }): JSX.Element {
   const { course, progress } = props;
   const words = useWords(COURSE_WORDS);
-  const isDone = ({ id }: Lesson | Incident): boolean => progress[id]?.isDone === true;
-  const pending = [...course.lessons, ...course.incidents].find((chapter) => !isDone(chapter));
+  const isDone = ({ id }: Listed): boolean => progress[id]?.isDone === true;
+  const pending = [...course.lessons, ...course.incidents, ...course.challenges].find((chapter) => !isDone(chapter));
   const hasBegun = Object.keys(progress).length > 0;
-  const list = (chapters: readonly (Lesson | Incident)[]): JSX.Element => (
+  const list = (chapters: readonly Listed[]): JSX.Element => (
     <ol>
       {chapters.map((chapter, index) => (
         <li key={chapter.id}>
@@ -48,6 +51,9 @@ export function Contents(props: {
       <h2>{words.incidents}</h2>
       <p>{words.aboutIncidents}</p>
       {list(course.incidents)}
+      <h2>{words.challenges}</h2>
+      <p>{words.aboutChallenges}</p>
+      {list(course.challenges)}
       <footer class="hint">
         <p>{words.colophon}</p>
         {hasBegun && <button onClick={props.forget}>{words.forget}</button>}

@@ -1,63 +1,80 @@
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { Course } from "../../course/model.ts";
+import { variantsOf, type Course } from "../../course/model.ts";
+import type { Catalogue } from "../../model.ts";
 import { LanguageContext } from "../language.ts";
-import { Masthead } from "../masthead.tsx";
+import { Masthead, Tabs } from "../masthead.tsx";
+import { isSimulatorTab, SimulatorTab } from "../simulator-tabs.tsx";
 import { useStored } from "../stored.ts";
 import { Contents } from "./contents.tsx";
 import { IncidentPage } from "./incident-page.tsx";
-import { LessonPage } from "./lesson-page.tsx";
+import { LessonPage, startLesson } from "./lesson-page.tsx";
 import type { ChapterProps, Progress } from "./progress.ts";
+import { ChallengePage, TurnPage } from "./sandbox-chapters.tsx";
 import { COURSE_WORDS } from "./words.ts";
 
 const TAGS = { en: "en", zh: "zh-Hans" };
 
-/** The address is a chapter's id and a variant's number, such as "acks/1". Any other shows the contents. */
-export function CoursePage({ course, route: [id, wanted] }: { course: Course; route: string[] }): JSX.Element {
+/**
+ * The address is a chapter's id and a variant's number, such as "acks/1", or a lesson's turn, such as "sandbox/acks",
+ * or a tab. Any other shows the contents.
+ */
+export function CoursePage(props: { course: Course; catalogue: Catalogue; route: string[] }): JSX.Element {
+  const { course, catalogue, route } = props;
+  const { lessons, incidents, challenges } = course;
+  const isTurn = route[0] === "sandbox" && lessons.some((lesson) => lesson.id === route[1]);
+  const [id, wanted] = isTurn ? route.slice(1) : route;
   // Stored for each --lang, so that a choice made under one does not override the other.
   const [language, setLanguage] = useStored(`language.${course.language}`, course.language);
   const [progress, setProgress] = useStored<Record<string, Progress>>("course", {});
   const [words, other] = [COURSE_WORDS[language], language === "en" ? "zh" : "en"] as const;
   useLayoutEffect(() => void (document.documentElement.lang = TAGS[language]), [language]);
-  useLayoutEffect(() => {
-    scrollTo(0, 0);
-  }, [id]);
 
-  const chapters = [...course.lessons, ...course.incidents];
+  const chapters = [...lessons, ...incidents, ...challenges];
   const index = chapters.findIndex((one) => one.id === id);
   const [chapter, next] = [chapters[index], chapters[index + 1]];
-  const common = (label: string, variants: readonly unknown[]): ChapterProps => ({
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    // The worker starts, and runs the lesson that comes next, while the contents are being read.
+    const pending = !id && lessons.find((lesson) => !progress[lesson.id]?.isDone);
+    if (pending) startLesson(pending, 0).catch(() => {});
+  }, [id, isTurn]);
+  const common = (label: string, variants = 1): ChapterProps & { key: string } => ({
+    key: `${id}/${wanted}`,
     label,
-    variant: Number(wanted) in variants ? Number(wanted) : 0,
+    variant: Number(wanted) in Array.from({ length: variants }) ? Number(wanted) : 0,
     progress: progress[id!] ?? {},
     save: (own) => setProgress({ ...progress, [id!]: own }),
     onward: next
       ? { href: `#${next.id}`, text: words.nextUp(next.title[language]) }
       : { href: "#", text: words.contents },
   });
-  const key = `${id}/${wanted}`;
+  const page = (): JSX.Element => {
+    if (isSimulatorTab(id)) return <SimulatorTab catalogue={catalogue} route={route} hasProcesses={false} />;
+    if (chapter === undefined) return <Contents course={course} progress={progress} forget={() => setProgress({})} />;
+    if ("knobs" in chapter) {
+      const label = words.incident(incidents.indexOf(chapter) + 1);
+      return <IncidentPage incident={chapter} {...common(label, variantsOf(chapter).length)} />;
+    }
+    if ("hint" in chapter) {
+      const label = words.challenge(challenges.indexOf(chapter) + 1);
+      return <ChallengePage challenge={chapter} catalogue={catalogue} {...common(label)} />;
+    }
+    const lesson = { lesson: chapter, ...common(words.lesson(index + 1), chapter.tries.length + 1) };
+    return isTurn ? <TurnPage catalogue={catalogue} {...lesson} /> : <LessonPage {...lesson} />;
+  };
   return (
     <LanguageContext.Provider value={language}>
       <Masthead>
+        <Tabs first={{ href: "#", label: words.contents }} current={isSimulatorTab(id) ? id : undefined} />
         <span class="where course-place">
-          <a href="#">{words.contents}</a>
           <span>{words.progress(chapters.filter((one) => progress[one.id]?.isDone).length, chapters.length)}</span>
         </span>
         <button lang={TAGS[other]} onClick={() => setLanguage(other)}>
           {words.otherLanguage}
         </button>
       </Masthead>
-      {chapter === undefined ? (
-        <Contents course={course} progress={progress} forget={() => setProgress({})} />
-      ) : "rounds" in chapter ? (
-        <LessonPage key={key} lesson={chapter} {...common(words.lesson(index + 1), chapter.rounds)} />
-      ) : (
-        <IncidentPage
-          key={key}
-          incident={chapter}
-          {...common(words.incident(index + 1 - course.lessons.length), chapter.runs)}
-        />
-      )}
+      {page()}
     </LanguageContext.Provider>
   );
 }

@@ -1,25 +1,29 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { causeOf, type Incident, type Run } from "../../course/model.ts";
+import type { IncidentFile } from "../../course/chapter-file.ts";
+import { causeOf, variantsOf, type Run } from "../../course/model.ts";
 import { Choice } from "../controls.tsx";
 import { useWords } from "../language.ts";
 import { usePlayer } from "../story/use-player.ts";
 import { CAUSES } from "./cause-words.ts";
-import { ChapterLayout, Scenes, SettingList } from "./chapter.tsx";
+import { ChapterLayout, Pending, Scenes, SettingList } from "./chapter.tsx";
 import type { ChapterProps } from "./progress.ts";
 import { Prose } from "./prose.tsx";
 import { Findings, Price, Question, Result } from "./question.tsx";
+import { startRun, useRun } from "./use-run.ts";
 import { COURSE_WORDS } from "./words.ts";
 
-function Knobs({ incident: { id, knobs, runs }, shown }: { incident: Incident; shown: Run }): JSX.Element {
+type IncidentProps = ChapterProps & { readonly incident: IncidentFile };
+
+function Knobs({ incident, shown }: { incident: IncidentFile; shown: Run }): JSX.Element {
+  const { id, knobs } = incident;
   const words = useWords(COURSE_WORDS);
   const [chosen, choose] = useState(shown.set);
   const valueIn = (set: Run["set"], name: string): string => set[name] ?? knobs[name]![0]!;
-  const index = runs.findIndex(({ set }) =>
-    Object.keys(knobs).every((name) => valueIn(set, name) === valueIn(chosen, name)),
-  );
-  const isNew = runs[index] !== shown;
-  const replay = (): void => location.assign(`#${id}/${index}?step=${runs[index]!.stepEnds.length - 1}`);
+  const isChosen = (set: Run["set"]): boolean =>
+    Object.keys(knobs).every((name) => valueIn(set, name) === valueIn(chosen, name));
+  const [index, isNew] = [variantsOf(incident).findIndex(isChosen), !isChosen(shown.set)];
+  const replay = (): void => location.assign(`#${id}/${index}?step=${shown.stepEnds.length - 1}`);
   return (
     <div class="knobs">
       <h2 class="eyebrow">{words.mend}</h2>
@@ -39,14 +43,23 @@ function Knobs({ incident: { id, knobs, runs }, shown }: { incident: Incident; s
   );
 }
 
+export function IncidentPage(props: IncidentProps): JSX.Element {
+  const { incident, variant } = props;
+  const start = (index: number): Promise<Run> =>
+    startRun(`${incident.id}/${index}`, (simulator) => simulator.runIncident(incident, index));
+  const runs = useRun(() => Promise.all([start(0), start(variant)]));
+  if (!Array.isArray(runs)) return <Pending chapter={incident} label={props.label} failure={runs} />;
+  return <IncidentRun {...props} original={runs[0]} replay={runs[1]} />;
+}
+
 /** Look at the evidence, name the cause, and find settings under which the same failures do no harm. */
-export function IncidentPage(props: ChapterProps & { incident: Incident }): JSX.Element {
-  const { incident, progress, save, onward } = props;
+function IncidentRun(props: IncidentProps & { original: Run; replay: Run }): JSX.Element {
+  const { incident, original, replay, progress, save, onward } = props;
   const [words, causes] = [useWords(COURSE_WORDS), useWords(CAUSES)];
   const diagnosis = progress.guesses?.[0];
-  const isDiagnosed = incident.runs[0]!.findings.some((finding) => causeOf(finding) === diagnosis);
+  const isDiagnosed = original.findings.some((finding) => causeOf(finding) === diagnosis);
   const isReplay = isDiagnosed && props.variant > 0;
-  const run = incident.runs[isReplay ? props.variant : 0]!;
+  const run = isReplay ? replay : original;
   const last = run.stepEnds.length - 1;
   const player = usePlayer(run, last);
   const isOver = player.step === last && !player.isPlaying;

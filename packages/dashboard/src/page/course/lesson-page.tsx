@@ -1,25 +1,33 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Answer, Lesson } from "../../course/model.ts";
+import type { LessonFile } from "../../course/chapter-file.ts";
+import type { Answer } from "../../course/measures.ts";
+import type { Round } from "../../course/model.ts";
 import { useWords } from "../language.ts";
 import { usePlayer } from "../story/use-player.ts";
-import { ChapterLayout, focusOnNext, Scenes, SettingList } from "./chapter.tsx";
+import { ChapterLayout, focusOnNext, Pending, Scenes, SettingList } from "./chapter.tsx";
 import type { ChapterProps } from "./progress.ts";
 import { Prose } from "./prose.tsx";
 import { Findings, Price, Question, Result } from "./question.tsx";
+import { startRun, useRun } from "./use-run.ts";
 import { COURSE_WORDS } from "./words.ts";
 
-function OtherRounds({ lesson, variant, progress }: ChapterProps & { lesson: Lesson }): JSX.Element {
+type LessonProps = ChapterProps & { readonly lesson: LessonFile };
+
+export const startLesson = (lesson: LessonFile, round: number): Promise<Round> =>
+  startRun(`${lesson.id}/${round}`, (simulator) => simulator.runLesson(lesson, round));
+
+function OtherRounds({ lesson, variant, progress }: LessonProps): JSX.Element {
   const words = useWords(COURSE_WORDS);
   return (
     <nav class="tries" aria-label={words.tryAgain}>
       <h2 class="eyebrow">{words.tryAgain}</h2>
-      {lesson.rounds.map(({ set, change }, index) =>
+      {[undefined, ...lesson.tries].map((change, index) =>
         index === variant ? null : (
-          <a key={index} href={`#${lesson.id}/${index}?step=${lesson.askAfter}`}>
+          <a key={index} href={`#${lesson.id}/${index}?step=${lesson.question.after}`}>
             {change ? <Prose text={change.hint} /> : words.asAtFirst}
             {progress.guesses?.[index] !== undefined && " ✓"}
-            <SettingList set={set} />
+            <SettingList set={change?.set ?? {}} />
           </a>
         ),
       )}
@@ -27,14 +35,34 @@ function OtherRounds({ lesson, variant, progress }: ChapterProps & { lesson: Les
   );
 }
 
-/** Watch, predict, watch the rest, and compare. */
-export function LessonPage(props: ChapterProps & { lesson: Lesson }): JSX.Element {
-  const { lesson, variant, progress, save, onward } = props;
+function Turn({ lesson }: { lesson: LessonFile }): JSX.Element {
   const words = useWords(COURSE_WORDS);
-  const round = lesson.rounds[variant]!;
+  return (
+    <section class="tries" aria-label={words.yourTurn}>
+      <h2 class="eyebrow">{words.yourTurn}</h2>
+      <p>
+        <Prose text={lesson.turn} />
+      </p>
+      <a href={`#sandbox/${lesson.id}`}>{words.toSandbox}</a>
+    </section>
+  );
+}
+
+export function LessonPage(props: LessonProps): JSX.Element {
+  const round = useRun(() => startLesson(props.lesson, props.variant));
+  if (round === undefined || round instanceof Error)
+    return <Pending chapter={props.lesson} label={props.label} failure={round} />;
+  return <LessonRound {...props} round={round} />;
+}
+
+/** Watch, predict, watch the rest, and compare. */
+function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
+  const { lesson, round, variant, progress, save, onward } = props;
+  const words = useWords(COURSE_WORDS);
+  const [{ question }, change] = [lesson, lesson.tries[variant - 1]];
   const guess = progress.guesses?.[variant];
   const last = round.stepEnds.length - 1;
-  const limit = guess === undefined ? lesson.askAfter : last;
+  const limit = guess === undefined ? question.after : last;
   const player = usePlayer(round, limit);
   const isAtLimit = player.step === limit && !player.isPlaying;
   const isOver = isAtLimit && guess !== undefined;
@@ -48,30 +76,31 @@ export function LessonPage(props: ChapterProps & { lesson: Lesson }): JSX.Elemen
     focusOnNext();
   };
   const isRight = guess === round.answer;
-  const mistake = !isRight && lesson.choices.find(({ value }) => value === guess)?.mistake;
+  const choice = question.choices.find(({ value }) => value === guess);
+  const mistake = !isRight && choice && "en" in choice && choice;
   const [said, measured] = [words.answer(guess ?? ""), words.answer(round.answer)];
   const isCounted = isOver && last > lesson.scenes.length;
   return (
     <ChapterLayout chapter={lesson} label={props.label} player={player} counted={isCounted && round}>
-      {round.change && (
+      {change && (
         <p class="changed">
-          <Prose text={round.change.hint} /> <SettingList set={round.set} />
+          <Prose text={change.hint} /> <SettingList set={round.set} />
         </p>
       )}
       <Scenes chapter={lesson} run={round} player={player} limit={limit} />
       {isAtLimit && !isOver && (
         <Question
           kind={words.predict}
-          options={lesson.choices.map(({ value }) => [value, words.answer(value)])}
+          options={question.choices.map(({ value }) => [value, words.answer(value)])}
           action={words.run}
           answer={predict}
         >
-          <Prose text={lesson.question} />
+          <Prose text={question} />
         </Question>
       )}
-      {guess !== undefined && player.step >= lesson.askAfter && (
+      {guess !== undefined && player.step >= question.after && (
         <p class="hint">
-          <Prose text={lesson.question} /> {!isOver && <b>{words.predicted(said)}</b>}
+          <Prose text={question} /> {!isOver && <b>{words.predicted(said)}</b>}
         </p>
       )}
       {isOver && (
@@ -84,12 +113,13 @@ export function LessonPage(props: ChapterProps & { lesson: Lesson }): JSX.Elemen
             )}
             {isCounted && <Findings findings={round.findings} />}
             <p>
-              <Prose text={round.change?.why ?? lesson.rule} />
+              <Prose text={change ?? lesson.rule} />
             </p>
             {isCounted && <Price {...round} />}
           </Result>
-          <OtherRounds {...props} />
-          <a class={variant > 0 ? "onward primary" : "onward"} href={onward.href}>
+          {lesson.tries.length > 0 && <OtherRounds {...props} />}
+          <Turn lesson={lesson} />
+          <a class={variant > 0 || lesson.tries.length === 0 ? "onward primary" : "onward"} href={onward.href}>
             {onward.text}
           </a>
         </>

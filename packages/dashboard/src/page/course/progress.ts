@@ -1,4 +1,4 @@
-import type { Answer } from "../../course/model.ts";
+import type { Answer } from "../../course/measures.ts";
 
 /** What a learner has done in one lesson or incident. */
 export interface Progress {

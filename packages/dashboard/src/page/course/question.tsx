@@ -2,8 +2,8 @@
 import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { seconds } from "@tidemark/metadata";
-import { STALL_MS } from "../../course/measures.ts";
-import type { Answer, Finding, Run } from "../../course/model.ts";
+import { STALL_MS, type Answer } from "../../course/measures.ts";
+import type { Finding, Run } from "../../course/model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { LOSSES } from "./cause-words.ts";

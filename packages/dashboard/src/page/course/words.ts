@@ -1,12 +1,12 @@
-import type { Answer } from "../../course/model.ts";
+import type { Answer } from "../../course/measures.ts";
 import { counted } from "../format.ts";
 
 const en = {
   heading: "How Kafka keeps a record, and how it loses one",
   welcome:
-    "Each lesson takes a few minutes, and assumes nothing. You watch a small cluster, predict what a failure will do, and see what it did. Then you change one setting and try again.",
+    "Each lesson takes a few minutes, and assumes nothing. You watch a small cluster, predict what a failure will do, and see what it did. Then you change one setting and try again, and at last the cluster is yours to break.",
   colophon:
-    "Every picture and answer was recorded from tidemark's brokers, running in its simulator with short timers. Your progress stays in this browser. The Chinese text was written by a language model.",
+    "Every picture and answer comes from tidemark's own brokers, which run in this page, in virtual time and with short timers. Your progress stays in this browser. The Chinese text was written by a language model.",
   otherLanguage: "中文",
   contents: "Contents",
   lessons: "Lessons",
@@ -14,6 +14,17 @@ const en = {
   aboutIncidents: "Something has gone wrong. Find out why, and mend it with settings.",
   lesson: (number: number) => `Lesson ${number}`,
   incident: (number: number) => `Incident ${number}`,
+  challenges: "Challenges",
+  aboutChallenges: "The settings are fixed, and you break the cluster. The ledger judges whether you did the harm.",
+  challenge: (number: number) => `Challenge ${number}`,
+  howJudged: "When you think that you have done it, press “Heal all, and count”.",
+  hint: "A hint",
+  showSolution: "Show one solution",
+  challengeMet: "✓ The ledger agrees: you have done it.",
+  challengeUnmet: "The ledger does not show that harm. Go back, and try something else.",
+  yourTurn: "Your turn",
+  toSandbox: "Open this scene in the sandbox →",
+  running: "The cluster is running…",
   begin: "Begin",
   goOn: "Go on",
   forget: "Clear my progress",
@@ -57,9 +68,9 @@ const en = {
 const zh: typeof en = {
   heading: "Kafka 如何保住消息，又如何弄丢消息",
   welcome:
-    "每课只需几分钟，不要求任何基础。观察一个小集群，预测故障的后果，再看实际发生了什么；然后改一个配置，再试一次。",
+    "每课只需几分钟，不要求任何基础。观察一个小集群，预测故障的后果，再看实际发生了什么；然后改一个配置，再试一次；最后，集群就交给你来折腾。",
   colophon:
-    "所有画面和答案都录自 tidemark 的 broker，它们运行在模拟器中，各项超时都已调短。学习进度只保存在这个浏览器里。中文内容由语言模型撰写。",
+    "所有画面和答案都来自 tidemark 自己的 broker，它们就运行在这个页面里，时间是虚拟的，各项超时都已调短。学习进度只保存在这个浏览器里。中文内容由语言模型撰写。",
   otherLanguage: "English",
   contents: "目录",
   lessons: "课程",
@@ -67,6 +78,17 @@ const zh: typeof en = {
   aboutIncidents: "出事了。找出原因，再用配置修好它。",
   lesson: (number) => `第 ${number} 课`,
   incident: (number) => `事故 ${number}`,
+  challenges: "挑战",
+  aboutChallenges: "配置是固定的，由你来破坏集群。是否得手，由账本裁定。",
+  challenge: (number) => `挑战 ${number}`,
+  howJudged: "觉得做到了，就点“全部修复并清点”。",
+  hint: "提示",
+  showSolution: "看一种解法",
+  challengeMet: "✓ 账本证实：你做到了。",
+  challengeUnmet: "账本里没有出现这个问题。退回去，换个办法试试。",
+  yourTurn: "轮到你了",
+  toSandbox: "在沙盒中打开这一幕 →",
+  running: "集群正在运行……",
   begin: "开始学习",
   goOn: "继续学习",
   forget: "清除学习进度",

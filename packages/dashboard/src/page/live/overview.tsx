@@ -3,9 +3,12 @@ import { useMemo } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { LiveState, PartitionTile } from "../../model.ts";
 import { Card } from "../controls.tsx";
-import { counted, number } from "../format.ts";
+import { number } from "../format.ts";
+import { useWords } from "../language.ts";
+import { PICTURE_WORDS } from "../picture/words.ts";
 import { rove } from "../roving.ts";
 import { Term } from "../terms/terms.tsx";
+import { LIVE_WORDS } from "./words.ts";
 
 const HEALTH: Record<PartitionTile["health"], [sign: string, text: string]> = {
   healthy: ["", "in sync"],
@@ -16,14 +19,17 @@ const HEALTH: Record<PartitionTile["health"], [sign: string, text: string]> = {
   offline: ["✕", "offline"],
 };
 
-function Tile({ tile, isChosen }: { tile: PartitionTile; isChosen: boolean }): JSX.Element {
+type Choose = (partition: string) => void;
+
+function Tile({ tile, isChosen, choose }: { tile: PartitionTile; isChosen: boolean; choose?: Choose }): JSX.Element {
   const [sign, health] = HEALTH[tile.health];
   const leader = tile.leader === null ? "no leader" : `leader ${tile.leader}`;
   const label = `${partitionName(tile)}: ${health}, ${leader}, ${tile.isr} of ${tile.replicas} replicas in the ISR`;
   return (
     <a
       class={`tile ${tile.health}`}
-      href={`#live/${partitionName(tile)}`}
+      href={choose ? location.hash : `#live/${partitionName(tile)}`}
+      onClick={choose && ((event) => (event.preventDefault(), choose(partitionName(tile))))}
       title={label}
       aria-label={label}
       aria-current={isChosen}
@@ -35,7 +41,10 @@ function Tile({ tile, isChosen }: { tile: PartitionTile; isChosen: boolean }): J
   );
 }
 
-export function Partitions({ state, chosen }: { state: LiveState; chosen: string | undefined }): JSX.Element {
+/** Without `choose`, the choice goes into the address. */
+export function Partitions(props: { state: LiveState; chosen: string | undefined; choose?: Choose }): JSX.Element {
+  const { state, chosen, choose } = props;
+  const [words, pictureWords] = [useWords(LIVE_WORDS), useWords(PICTURE_WORDS)];
   const { overview, groups, records } = state;
   const { partitions, troubled, tiles } = overview;
   const topics = useMemo(() => {
@@ -43,7 +52,7 @@ export function Partitions({ state, chosen }: { state: LiveState; chosen: string
     for (const tile of tiles) {
       byTopic
         .get(tile.topic)!
-        .push(<Tile key={tile.partition} tile={tile} isChosen={partitionName(tile) === chosen} />);
+        .push(<Tile key={tile.partition} tile={tile} isChosen={partitionName(tile) === chosen} choose={choose} />);
     }
     return [...byTopic].map(([topic, links]) => (
       <div key={topic} class="topic">
@@ -52,13 +61,11 @@ export function Partitions({ state, chosen }: { state: LiveState; chosen: string
       </div>
     ));
   }, [tiles, chosen]);
-  const health =
-    troubled > 0 ? `${number(troubled)} of ${number(partitions)} in trouble` : `${number(partitions)} in sync`;
   return (
     <Card
-      title="Partitions"
+      title={words.partitions}
       class="partitions"
-      aside={<span class="hint">{`${health} · ${counted(records, "record")}`}</span>}
+      aside={<span class="hint">{words.health(troubled, partitions, records)}</span>}
     >
       <div class="tiles" onKeyDown={rove}>
         {topics}
@@ -69,11 +76,11 @@ export function Partitions({ state, chosen }: { state: LiveState; chosen: string
           {groups.map(({ group, protocol, topic, lag }) => (
             <li key={`${group}/${topic}`}>
               <span>
-                <Term id="group">Group</Term> <b>{group}</b> on {topic},{" "}
-                <Term id="group-protocol">{protocol} protocol</Term>
+                <Term id="group">{pictureWords.group}</Term> <b>{group}</b> {words.onTopic(topic)}{" "}
+                <Term id="group-protocol">{pictureWords.groupProtocol(protocol)}</Term>
               </span>
               <span>
-                <Term id="group-lag">lag</Term> {lag === null ? "unknown" : number(lag)}
+                <Term id="group-lag">{words.lag}</Term> {lag === null ? words.unknown : number(lag)}
               </span>
             </li>
           ))}

@@ -1,26 +1,33 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { LiveState } from "../../model.ts";
-import { clockTime } from "../format.ts";
+import { useWords } from "../language.ts";
 import { Scrubber } from "../timeline.tsx";
+import { LIVE_WORDS } from "./words.ts";
 
 const SCRUB_STEP_MS = 250;
 /** The slider spans this long, unless an older line of the timeline is picked. */
 const SCRUB_SPAN_MS = 180_000;
 
-/** The slider into the live cluster's past. Without a `time`, the page shows the present. */
-export function Rewind(props: {
-  state: LiveState;
-  time: number | undefined;
-  setTime(time?: number): void;
-}): JSX.Element {
-  const { state, time } = props;
+export interface RewindProps {
+  readonly state: LiveState;
+  readonly time: number | undefined;
+  readonly setTime: (time?: number) => void;
+  readonly stamp: (time: number) => string;
+  /** Stands in the place of the sign that says "Live". */
+  readonly children?: ComponentChildren;
+}
+
+/** The slider into a running cluster's past. Without a `time`, the page shows the present. */
+export function Rewind(props: RewindProps): JSX.Element {
+  const { state, time, children } = props;
+  const words = useWords(LIVE_WORDS);
   // The range stands still during a look back, or the handle would creep under the pointer.
   const [heldAt, hold] = useState(state.frame.time);
   useEffect(() => hold(state.frame.time), [time === undefined]);
-  const max = time === undefined ? state.frame.time : Math.max(heldAt, time);
+  const max = Math.ceil(time === undefined ? state.frame.time : Math.max(heldAt, time));
   const from = Math.min(time ?? max, Math.max(state.historyFrom, max - SCRUB_SPAN_MS));
-  const label = time === undefined ? "Now" : clockTime(time);
+  const label = time === undefined ? words.now : props.stamp(time);
   return (
     <div class="tools rewind">
       <time>{label}</time>
@@ -33,9 +40,12 @@ export function Rewind(props: {
         marks={state.timeline.map(({ shownAt, tone }) => ({ at: shownAt, tone }))}
         onChange={(value) => props.setTime(value >= max ? undefined : value)}
       />
-      <button class={time === undefined ? "is-live" : "primary"} onClick={() => props.setTime()}>
-        {time === undefined ? "● Live" : "Back to now"}
-      </button>
+      {children}
+      {(time !== undefined || children === undefined) && (
+        <button class={time === undefined ? "is-live" : "primary"} onClick={() => props.setTime()}>
+          {time === undefined ? "● Live" : words.backToNow}
+        </button>
+      )}
     </div>
   );
 }

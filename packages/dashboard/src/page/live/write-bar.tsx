@@ -2,27 +2,39 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Acks } from "@tidemark/metadata";
 import type { TermId } from "../../glossary.ts";
-import type { Picture, ProduceAnswer, ProduceRequest } from "../../model.ts";
+import type { Picture, ProduceAnswer } from "../../model.ts";
 import { Choice } from "../controls.tsx";
-import { post, type Attempt } from "../server.ts";
+import { useTelling, useWords } from "../language.ts";
+import type { LabView } from "./use-lab.ts";
+import { LIVE_WORDS } from "./words.ts";
 
 const SIGNS = { acked: "✓", refused: "✕", unknown: "?", waiting: "…" };
 
-export function ProduceForm({ picture: { topic, partition } }: { picture: Picture }): JSX.Element {
-  const [acks, setAcks] = useState<Acks>("all");
+export interface ProduceFormProps {
+  readonly picture: Picture;
+  readonly view: LabView;
+  /** Given where the lab's state carries the answer. */
+  readonly answer?: ProduceAnswer;
+  /** What the form begins with. */
+  readonly ownAcks?: Acks;
+  readonly isAcksFixed?: boolean;
+}
+
+export function ProduceForm({ picture: { topic, partition }, view, ...given }: ProduceFormProps): JSX.Element {
+  const [words, tell] = [useWords(LIVE_WORDS), useTelling()];
+  const [acks, setAcks] = useState<Acks>(given.ownAcks ?? "all");
   const [value, setValue] = useState("");
-  const [answer, setAnswer] = useState<{ outcome: keyof typeof SIGNS; text: string }>();
+  const [own, setAnswer] = useState<ProduceAnswer | void>();
+  const answer = given.answer ?? own;
   const latest = useRef(0);
   const send = async (): Promise<void> => {
-    const turn = ++latest.current;
-    setAnswer({ outcome: "waiting", text: `Waiting for an answer with acks=${acks}` });
+    const [turn, request] = [++latest.current, { topic, partition, acks, value }];
     setValue("");
-    const result = await post<ProduceAnswer>("live/produce", {
-      topic,
-      partition,
-      acks,
-      value,
-    } satisfies ProduceRequest).catch((error: Error): ProduceAnswer => ({ outcome: "refused", text: error.message }));
+    if (view.lab.goBackTo) return view.attempt(() => view.lab.produce(request));
+    setAnswer({ outcome: "waiting", text: `Waiting for an answer with acks=${acks}` });
+    const result = await view.lab
+      .produce(request)
+      .catch(({ message }: Error): ProduceAnswer => ({ outcome: "refused", text: message }));
     if (turn === latest.current) setAnswer(result);
   };
   return (
@@ -34,31 +46,42 @@ export function ProduceForm({ picture: { topic, partition } }: { picture: Pictur
       }}
     >
       <input
-        aria-label="Record value"
-        placeholder="Value (optional)"
+        aria-label={words.value}
+        placeholder={words.valueHint}
         maxLength={10_000}
         value={value}
         onInput={(event) => setValue(event.currentTarget.value)}
       />
-      <Choice label="acks" term="acks" options={["0", "1", "all"]} value={acks} onChange={setAcks} />
-      <button class="primary">Produce</button>
-      <output class={answer?.outcome} aria-label="The producer's answer">
-        {answer && `${SIGNS[answer.outcome]} ${answer.text}`}
+      <Choice
+        label="acks"
+        term="acks"
+        options={["0", "1", "all"]}
+        value={acks}
+        disabled={given.isAcksFixed}
+        onChange={setAcks}
+      />
+      <button class="primary">{words.produce}</button>
+      <output class={answer ? answer.outcome : undefined} aria-label={words.answer}>
+        {answer ? `${SIGNS[answer.outcome]} ${tell(answer)}` : ""}
       </output>
     </form>
   );
 }
 
-/** Without `attempt` the switches only show how they stood. */
-export function TopicSettings({ picture, attempt }: { picture: Picture; attempt?: Attempt }): JSX.Element {
+/** Without `configure` the switches only show how they stood. */
+export function TopicSettings(props: {
+  picture: Picture;
+  configure?: (name: string, value: string) => void;
+}): JSX.Element {
+  const { picture, configure } = props;
   const setting = (name: string, term: TermId, options: string[], value: string | number | boolean): JSX.Element => (
     <Choice
       label={name}
       term={term}
-      disabled={!attempt}
+      disabled={!configure}
       options={options}
       value={String(value)}
-      onChange={(chosen) => attempt?.("live/config", { topic: picture.topic, name, value: chosen })}
+      onChange={(chosen) => configure?.(name, chosen)}
     />
   );
   const sizes = new Set([...picture.rows.slice(0, 5).map((_, index) => index + 1), picture.minIsr]);

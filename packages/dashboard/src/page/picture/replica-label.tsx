@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
 import { seconds } from "@tidemark/metadata";
 import type { Picture, ReplicaRow } from "../../model.ts";
+import { MAP_WORDS } from "../cluster/words.ts";
 import { pressedOnce } from "../controls.tsx";
+import { capitalised } from "../format.ts";
 import { useWords } from "../language.ts";
-import type { Act } from "../server.ts";
+import type { Act } from "../live/lab.ts";
 import { Term } from "../terms/terms.tsx";
 import { PICTURE_WORDS } from "./words.ts";
 
@@ -25,8 +27,8 @@ function Note({ row, picture }: { row: ReplicaRow; picture: Picture }): JSX.Elem
 export function ReplicaLabel({ row, picture, act }: { row: ReplicaRow; picture: Picture; act?: Act }): JSX.Element {
   const { broker, role, set, state } = row;
   const words = useWords(PICTURE_WORDS);
-  const [action, label] =
-    state === "down" ? ["start", "Start"] : state === "paused" ? ["resume", "Resume"] : ["kill", "Kill"];
+  const action = state === "down" ? "start" : state === "paused" ? "resume" : "kill";
+  const label = capitalised(useWords(MAP_WORDS).action(action));
   return (
     <div class="replica-label">
       <div>

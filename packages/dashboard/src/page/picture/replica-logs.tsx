@@ -4,7 +4,7 @@ import { partitionName } from "@tidemark/protocol";
 import type { Frame, Picture } from "../../model.ts";
 import { capitalised, classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import type { Act } from "../server.ts";
+import type { Act } from "../live/lab.ts";
 import { Term } from "../terms/terms.tsx";
 import { GroupRow } from "./group-row.tsx";
 import { HEADLINES } from "./headline-words.ts";
@@ -66,7 +66,7 @@ export function ReplicaLogs({ picture, frame, isBrief, aside, act, browse }: Rep
   const words = useWords(PICTURE_WORDS);
   const [situation, concerned] = headlineOf(picture);
   const [[tone, term], [label, tell]] = [SITUATIONS[situation], useWords(HEADLINES)[situation]];
-  const groups = frame.groups?.filter(({ topics }) => topics.includes(picture.topic));
+  const groups = frame.groups.filter(({ topics }) => topics.includes(picture.topic));
   return (
     <>
       <header class="headline">
@@ -96,7 +96,7 @@ export function ReplicaLogs({ picture, frame, isBrief, aside, act, browse }: Rep
               <Track row={row} scale={scale} inspected={inspected} inspect={inspect} />
             </div>
           ))}
-          {groups?.map((group) => (
+          {groups.map((group) => (
             <GroupRow key={group.id} group={group} partition={partitionName(picture)} scale={scale} />
           ))}
         </div>

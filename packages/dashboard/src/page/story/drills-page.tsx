@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { MAX_DRILL_BYTES, type DrillRequest, type LiveSetup } from "../../model.ts";
+import { MAX_DRILL_BYTES, type Catalogue, type DrillRequest } from "../../model.ts";
 import { Choice, Problem } from "../controls.tsx";
+import { sandboxAddress } from "../sandbox/address.ts";
 import { useStored } from "../stored.ts";
 import { drillAddress, isSimulated } from "./drill-address.ts";
 import { DrillRun } from "./drill-run.tsx";
@@ -41,11 +42,17 @@ function OpenFile({ open }: { open: (file: DrillFile) => void }): JSX.Element {
   );
 }
 
-export function DrillsPage({ drills, route }: { drills: LiveSetup["drills"]; route: string[] }): JSX.Element {
+/** Only `up` has real processes to offer. */
+export function DrillsPage(props: {
+  drills: Catalogue["drills"];
+  route: string[];
+  hasProcesses: boolean;
+}): JSX.Element {
+  const { drills, route, hasProcesses } = props;
   const [name, contrast] = route;
   const [file, setFile] = useStored<DrillFile | null>("drill-file", null);
-  const simulate = isSimulated();
-  const where = (
+  const simulate = isSimulated() || !hasProcesses;
+  const where = hasProcesses && (
     <Choice
       label="Run on"
       options={PLACES}
@@ -53,10 +60,12 @@ export function DrillsPage({ drills, route }: { drills: LiveSetup["drills"]; rou
       onChange={(place) => location.replace(drillAddress(route, place === "the simulator"))}
     />
   );
-  const chosen = name === OWN_FILE ? file : name && { name };
+  const builtIn = drills.find((drill) => drill.name === name);
+  const chosen = name === OWN_FILE ? file : builtIn;
   if (chosen) {
-    const request = { ...chosen, simulate, contrast: contrast ? Number(contrast) : undefined };
-    const contrasts = drills.find((drill) => drill.name === name)?.contrasts ?? [];
+    const request = { name: chosen.name, text: chosen.text, contrast: contrast ? Number(contrast) : undefined };
+    const contrasts = builtIn?.contrasts ?? [];
+    const toSandbox = async (): Promise<void> => location.assign(await sandboxAddress("sandbox", request.text));
     const aside = (
       <div class="tools">
         {contrasts.length > 0 && (
@@ -76,9 +85,10 @@ export function DrillsPage({ drills, route }: { drills: LiveSetup["drills"]; rou
           </label>
         )}
         {where}
+        <button onClick={() => void toSandbox()}>Open in the sandbox</button>
       </div>
     );
-    return <DrillRun key={JSON.stringify(request)} request={request} aside={aside} />;
+    return <DrillRun key={JSON.stringify([request, simulate])} request={request} simulate={simulate} aside={aside} />;
   }
   const open = (opened: DrillFile): void => {
     setFile(opened);
@@ -86,6 +96,7 @@ export function DrillsPage({ drills, route }: { drills: LiveSetup["drills"]; rou
   };
   return (
     <main class="page">
+      {name && name !== OWN_FILE && <Problem>There is no built-in drill {JSON.stringify(name.slice(0, 60))}.</Problem>}
       <header class="title">
         <div>
           <h1>Drills</h1>

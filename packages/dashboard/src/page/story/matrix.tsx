@@ -1,10 +1,11 @@
+import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { seconds } from "@tidemark/metadata";
 import type { MatrixCellView, MatrixView } from "../../model.ts";
 import { Problem } from "../controls.tsx";
 import { number } from "../format.ts";
-import { follow } from "../server.ts";
+import { startSimulator } from "../simulator.ts";
 import { Term } from "../terms/terms.tsx";
 import { StoryPlayer } from "./story-player.tsx";
 
@@ -101,11 +102,14 @@ export function MatrixPage({ cell }: { cell: string | undefined }): JSX.Element 
     if (finished) return undefined;
     const leaving = new AbortController();
     const cells: MatrixCellView[] = [];
-    follow<MatrixView>("live/matrix", {}, leaving.signal, (part) => {
+    const take = (part: MatrixView): void => {
       cells.push(...part.cells);
       setMatrix({ ...part, cells });
       if (cells.length === part.total) finished = { ...part, cells };
-    }).catch((error: Error) => setProblem(error.message));
+    };
+    startSimulator(leaving.signal)
+      .runMatrix(proxy(take))
+      .catch((error: Error) => setProblem(error.message));
     return () => leaving.abort();
   }, []);
   return (

@@ -71,9 +71,9 @@ export function usePlayer({ frames, stepEnds }: Pick<Story, "frames" | "stepEnds
 export function useArrowKeys(back: () => void, next: () => void): void {
   useEffect(() => {
     const onKey = ({ key, target, altKey, metaKey }: KeyboardEvent): void => {
-      if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement || altKey || metaKey) return;
-      if (key === "ArrowRight" || key === "PageDown") next();
-      else if (key === "ArrowLeft" || key === "PageUp") back();
+      if ((target as Element).matches?.("input:not([type=checkbox]), select, textarea") || altKey || metaKey) return;
+      if (key === "ArrowRight") next();
+      else if (key === "ArrowLeft") back();
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);

@@ -39,7 +39,7 @@ export function Glossary(): JSX.Element {
   useEffect(() => (isOpen ? dialog.current!.showModal() : dialog.current!.close()), [isOpen]);
   useEffect(() => {
     const onKey = ({ key, target }: KeyboardEvent): void => {
-      if (/^[?？]$/.test(key) && !(target instanceof HTMLInputElement && target.type === "text")) setOpen(true);
+      if (/^[?？]$/.test(key) && !["text", "textarea"].includes((target as HTMLInputElement).type)) setOpen(true);
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);

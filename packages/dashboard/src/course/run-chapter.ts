@@ -1,0 +1,80 @@
+// Runs a lesson or an incident in the simulator. The page's worker does so when the learner gets to it.
+import { formatDrill, stepsOf, withSettings, type Drill, type DrillReport } from "@tidemark/drills";
+import { simulate } from "@tidemark/simulator";
+import type { Frame, Message } from "../model.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
+import { SEED } from "../sandbox/session.ts";
+import { ranOn, recordDrills } from "../story/record-drills.ts";
+import type { ChapterFile, IncidentFile, LessonFile } from "./chapter-file.ts";
+import { OF_LEDGER, OF_PICTURE } from "./measures.ts";
+import { variantsOf, type Finding, type Round, type Run } from "./model.ts";
+
+/** A scene's message comes within this many others. */
+const MAX_SKIPPED_MESSAGES = 20;
+
+function findingsOf({ lostRuns, ledger }: DrillReport): Finding[] {
+  const others = (["duplicated", "reordered"] as const).map((fate) => ({ fate, count: ledger[fate] }));
+  const losses = lostRuns.map(({ count, cause }) => ({ fate: "lost" as const, count, cause }));
+  return [...losses, ...others].filter(({ count }) => count > 0);
+}
+
+async function runSteps(file: ChapterFile, init: ChapterFile["set"], endsMended: boolean): Promise<Run> {
+  const set = Object.fromEntries(Object.entries(init).map(([name, value]) => [name, String(value)]));
+  const drill = withSettings(file.drill, { ...file.set, ...set });
+  const options = { ranOn: ranOn(true), lenient: Object.keys(set).length > 0 };
+  const { report, story } = (await simulate(SEED, (world) => recordDrills(world.startCluster, [drill], options)))[0]!;
+  if (report.problems.length > 0) throw new Error(`${file.id} did not run: ${report.problems.join(" ")}`);
+  let step = 0;
+  const steps = [0, ...file.scenes.map((scene) => (step += scene.steps.length)), ...(endsMended ? [step + 1] : [])];
+  const stepEnds = steps.map((index) => story.stepEnds[index]!);
+  const frames = story.frames.filter(({ time }) => time <= stepEnds.at(-1)!);
+  return { set, frames, stepEnds, ledger: report.ledger, findings: findingsOf(report) };
+}
+
+/** Does the drill's steps in a sandbox, and then takes a frame as each scene's message arrives. */
+async function followMessages({ id, drill, scenes }: ChapterFile): Promise<Run> {
+  const sandbox = await Sandbox.open({ name: id, text: formatDrill(drill) });
+  const frames: Frame[] = [{ ...(await sandbox.state()).frame, messages: [] }];
+  for (const { name, from, to } of scenes.map(({ message }) => message!)) {
+    const isIt = (one: Message): boolean =>
+      one.fate === "arrived" && one.name === name && one.from === from && one.to === to;
+    let frame: Frame | undefined;
+    for (let skipped = 0; !frame?.messages!.some(isIt); skipped++) {
+      if (skipped > MAX_SKIPPED_MESSAGES) throw new Error(`In ${id}, no ${name} goes from ${from} to ${to}.`);
+      await sandbox.nextMessage();
+      ({ frame } = await sandbox.state());
+    }
+    frames.push(frame);
+  }
+  const report = await sandbox.count();
+  return {
+    set: {},
+    frames,
+    stepEnds: frames.map(({ time }) => time),
+    ledger: report.ledger,
+    findings: findingsOf(report),
+  };
+}
+
+/** Round 0 changes nothing, and each other is one of the lesson's `tries`. */
+export async function runLesson(file: LessonFile, round: number): Promise<Round> {
+  const { measure, measuredAfter = file.scenes.length } = file.question;
+  const ofLedger = OF_LEDGER[measure];
+  const run = file.scenes.some(({ message }) => message)
+    ? await followMessages(file)
+    : await runSteps(file, file.tries[round - 1]?.set ?? {}, ofLedger !== undefined);
+  const { pictures } = run.frames.findLast(({ time }) => time <= run.stepEnds[measuredAfter]!)!;
+  return { ...run, answer: ofLedger ? ofLedger(run.ledger) : OF_PICTURE[measure]!(pictures[0]!) };
+}
+
+export function runIncident(file: IncidentFile, variant: number): Promise<Run> {
+  const asItWas = Object.fromEntries(Object.entries(file.knobs).map(([name, [value]]) => [name, value!]));
+  return runSteps({ ...file, set: { ...file.set, ...asItWas } }, variantsOf(file)[variant]!, true);
+}
+
+/** The lesson's drill, as far as the scene at which the learner takes over. */
+export function turnOf({ drill, set, scenes, turn, question }: LessonFile): Drill {
+  const { length } = scenes.slice(0, turn.after ?? question.after).flatMap(({ steps }) => steps);
+  const own = Object.keys(set).length > 0 ? withSettings(drill, set) : drill;
+  return { ...own, steps: length > 0 ? stepsOf(own).slice(0, length) : [{ at: 0 }] };
+}

@@ -1,0 +1,75 @@
+import type { Cluster } from "@tidemark/cluster";
+import type { ClusterEvent } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
+import { ExplainedError } from "@tidemark/runtime";
+import type { Focus, Frame, LiveState } from "../model.ts";
+import type { Viewpoint } from "../picture/picture.ts";
+import { History } from "./history.ts";
+import { differs, highWatermarkOf, type Moment } from "./moment.ts";
+import { overviewOf } from "./overview.ts";
+import { Watcher, type WatcherOptions } from "./watcher.ts";
+
+const TIMELINE_LINES = 200;
+const IN_SIGHT_MS = 60_000;
+/** History is as long as this many partition states allow, within the bounds on its moments. */
+const [HISTORY_PARTITIONS, MIN_MOMENTS, MAX_MOMENTS] = [40_000, 60, 3000];
+
+const viewpoint = ({ time }: Moment, { around }: Focus, isPast: boolean): Viewpoint => ({
+  since: time - IN_SIGHT_MS,
+  around,
+  isPast,
+});
+
+type Common = Pick<LiveState, "historyFrom" | "overview" | "records" | "groups">;
+
+/** A running cluster's present and past, as the page shows them. The live view and the sandbox each have one. */
+export class ClusterView {
+  readonly watcher: Watcher;
+  latest: Moment | undefined;
+  private readonly history = new History<Moment>();
+  /** The parts of the latest state that are the same for every focus. */
+  private common: Common | undefined;
+
+  constructor(cluster: Cluster, options: WatcherOptions, earlierEvents: readonly ClusterEvent[]) {
+    const onMoment = (moment: Moment, isEventful: boolean): void => {
+      const limit = Math.max(MIN_MOMENTS, Math.min(MAX_MOMENTS, HISTORY_PARTITIONS / moment.partitions.size));
+      if (isEventful || differs(this.latest, moment)) this.history.add(moment, isEventful, limit);
+      [this.latest, this.common] = [moment, undefined];
+      options.onMoment(moment, isEventful);
+    };
+    this.watcher = new Watcher(cluster, { ...options, onMoment });
+    // The nodes' start is no part of the story.
+    for (const event of earlierEvents) if ("topic" in event) this.watcher.timeline.add(event);
+  }
+
+  frameAt(time: number, focus: Focus): Frame {
+    const moment = this.history.at(time);
+    if (!moment) throw new ExplainedError("Nothing has been recorded yet.");
+    return this.watcher.frame(moment, this.shown(focus), viewpoint(moment, focus, true));
+  }
+
+  /** As of the latest sample. */
+  state(focus: Focus): Omit<LiveState, "ledger" | "traffic"> {
+    const [moment, names] = [this.latest!, this.shown(focus)];
+    return {
+      ...this.commonParts(),
+      frame: this.watcher.frame(moment, names, viewpoint(moment, focus, false)),
+      timeline: this.watcher.timeline.about(names, TIMELINE_LINES),
+    };
+  }
+
+  /** The names of the partitions in the picture. */
+  shown({ partition }: Focus): string[] {
+    return partition ? [partition] : this.commonParts().overview.tiles.slice(0, 1).map(partitionName);
+  }
+
+  private commonParts(): Common {
+    const moment = this.latest!;
+    return (this.common ??= {
+      historyFrom: this.history.at(0)!.time,
+      overview: overviewOf(moment),
+      records: [...moment.partitions.values()].reduce((sum, partition) => sum + highWatermarkOf(partition), 0),
+      groups: this.watcher.groups.lags(),
+    });
+  }
+}

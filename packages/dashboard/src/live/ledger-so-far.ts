@@ -1,0 +1,53 @@
+// The counts of a cluster that still runs, and may be broken.
+import { ProduceError, type RecordMetadata } from "@tidemark/client";
+import type { TopicLedger } from "@tidemark/drills";
+import type { Statement } from "@tidemark/ledger";
+import type { Acks } from "@tidemark/metadata";
+import { explanationsOf } from "../explanations.ts";
+import type { LedgerView, ProduceAnswer } from "../model.ts";
+import { leaderOf, type Moment, type PartitionMoment } from "./moment.ts";
+
+/** A sample takes time, and an acks=0 write is acknowledged before it arrives. */
+const SETTLING_MS = 1200;
+/** Other clients may write far more to a partition. Reading is spread over as many turns as that takes. */
+const READ_BYTES_PER_TURN = 4 << 20;
+const SUMMED = ["sent", "acked", "refused", "unknown", "lost", "duplicated", "writtenUnacked", "expired"] as const;
+
+/** Brings each of the ledger's partitions that has a leader up to date. The others stay as they were last judged. */
+export function followLeaders(ledger: TopicLedger, moment: Moment, isOwn: (one: PartitionMoment) => boolean): void {
+  if (!ledger.read(READ_BYTES_PER_TURN)) return;
+  for (const partition of moment.partitions.values()) {
+    const leader = isOwn(partition) ? leaderOf(partition) : undefined;
+    if (leader?.state === "up") ledger.follow(partition.state.partition, leader, moment.time - SETTLING_MS);
+  }
+}
+
+export function addUp(accounts: readonly { topic: string; waiting: number; statement: Statement }[]): LedgerView {
+  const sum = (count: (account: (typeof accounts)[number]) => number): number =>
+    accounts.reduce((total, account) => total + count(account), 0);
+  const counts = SUMMED.map((name) => [name, sum(({ statement }) => statement.ledger[name])]);
+  return {
+    ...(Object.fromEntries(counts) as Record<(typeof SUMMED)[number], number>),
+    waiting: sum(({ waiting }) => waiting),
+    explanations: accounts.flatMap(({ topic, statement }) => explanationsOf(topic, statement, "latest")),
+  };
+}
+
+/** What a producer said of one record. */
+export function describeAnswer(answer: RecordMetadata | ProduceError, acks: Acks, tookMs: number): ProduceAnswer {
+  if (answer instanceof ProduceError) {
+    const [outcome, meaning] = answer.mayHaveBeenWritten
+      ? (["unknown", "无法确定消息是否已写入"] as const)
+      : (["refused", "消息没有写入"] as const);
+    return { outcome, text: answer.message, zh: `写入失败（${answer.code}），${meaning}。` };
+  }
+  if (acks === "0") {
+    return { outcome: "acked", text: "Sent. With acks=0 no answer comes.", zh: "已发出。acks=0 不会收到响应。" };
+  }
+  const [{ offset }, took] = [answer, `${Math.round(tookMs)} ms`];
+  return {
+    outcome: "acked",
+    text: `Acknowledged at offset ${offset} after ${took}, with acks=${acks}.`,
+    zh: `${took} 后得到确认，offset 为 ${offset}（acks=${acks}）。`,
+  };
+}

@@ -1,0 +1,99 @@
+// The parts that the live view and the sandbox both put on their pages.
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { partitionName } from "@tidemark/protocol";
+import { pressedOnce, Problem } from "../controls.tsx";
+import { classes } from "../format.ts";
+import { useWords } from "../language.ts";
+import { ReplicaLogs } from "../picture/replica-logs.tsx";
+import { Rewind, type RewindProps } from "./rewind.tsx";
+import type { LabView } from "./use-lab.ts";
+import { LIVE_WORDS } from "./words.ts";
+import { ProduceForm, TopicSettings, type ProduceFormProps } from "./write-bar.tsx";
+
+function Browsing({ around, setAround }: { around: number; setAround: (offset?: number) => void }): JSX.Element {
+  const words = useWords(LIVE_WORDS);
+  const [typed, type] = useState(String(around));
+  useEffect(() => type(String(around)), [around]);
+  return (
+    <div class="tools browsing">
+      <label>
+        {words.aroundOffset}
+        <input
+          inputMode="numeric"
+          value={typed}
+          onInput={({ currentTarget: { value } }) => {
+            type(value);
+            if (/^\d{1,15}$/.test(value)) setAround(Number(value));
+          }}
+        />
+      </label>
+      <button class="primary" onClick={() => setAround(undefined)}>
+        {words.backToEnd}
+      </button>
+    </div>
+  );
+}
+
+export function LabProblem({ view: { problem, setProblem } }: { view: LabView }): JSX.Element | null {
+  const words = useWords(LIVE_WORDS);
+  if (problem === undefined) return null;
+  return (
+    <Problem>
+      {problem}
+      <button class="quiet" aria-label={words.dismiss} onClick={() => setProblem(undefined)}>
+        ×
+      </button>
+    </Problem>
+  );
+}
+
+export function TrafficButton({ view: { lab, state, attempt } }: { view: LabView }): JSX.Element {
+  const { traffic, frame } = state!;
+  const toggle = (): void => attempt(() => lab.setTraffic(!traffic, frame.pictures[0]?.topic));
+  return <button {...pressedOnce(toggle)}>{useWords(LIVE_WORDS).traffic(traffic)}</button>;
+}
+
+/** One partition's replicas, the way into their past, and the controls that write to it. */
+export function PictureCard(props: {
+  view: LabView;
+  rewind: Pick<RewindProps, "stamp" | "children">;
+  form?: Pick<ProduceFormProps, "answer" | "ownAcks" | "isAcksFixed">;
+  hasFixedSettings?: boolean;
+  /** Shown while the partition does not exist. */
+  children: ComponentChildren;
+}): JSX.Element {
+  const { view } = props;
+  const { lab, past, around, setAround, attempt } = view;
+  const words = useWords(LIVE_WORDS);
+  const state = view.state!;
+  const frame = past ?? state.frame;
+  const [picture, present] = [frame.pictures[0], state.frame.pictures[0]];
+  const canAct = !past || lab.goBackTo !== undefined;
+  const configure = (name: string, value: string): void => attempt(() => lab.configure(picture!.topic, name, value));
+  return (
+    <section class={classes("card picture", past && "past")} aria-label={words.replicas}>
+      {picture ? (
+        <ReplicaLogs
+          key={partitionName(picture)}
+          frame={frame}
+          picture={picture}
+          aside={around !== undefined && <Browsing around={around} setAround={setAround} />}
+          act={canAct ? view.act : undefined}
+          browse={setAround}
+        />
+      ) : (
+        <div class="empty">{present ? <h2>{words.notYet}</h2> : props.children}</div>
+      )}
+      <Rewind state={state} time={view.time} setTime={view.setTime} {...props.rewind} />
+      {present && (
+        <footer>
+          <ProduceForm picture={present} view={view} {...props.form} />
+          {picture && (
+            <TopicSettings picture={picture} configure={canAct && !props.hasFixedSettings ? configure : undefined} />
+          )}
+        </footer>
+      )}
+    </section>
+  );
+}

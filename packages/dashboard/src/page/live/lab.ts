@@ -1,0 +1,19 @@
+import type { Argument } from "@tidemark/cluster";
+import type { Focus, Frame, LiveState, ProduceAnswer, ProduceRequest } from "../../model.ts";
+
+/** Does an action of the command line. If that fails, the page says why. */
+export type Act = (action: string, ...args: Argument[]) => void;
+
+/** A cluster to watch and to break: the real processes of `tidemark up`, or a simulated one in the page's worker. */
+export interface Lab<State extends LiveState = LiveState> {
+  /** Calls `show` with the parts of the state that have changed, until the function that it returns is called. */
+  watch(focus: Focus, show: (parts: Partial<State>) => void, setConnected: (isConnected: boolean) => void): () => void;
+  frameAt(time: number, focus: Focus): Promise<Frame>;
+  act(action: string, args: readonly Argument[]): Promise<unknown>;
+  /** Resolves with the producer's answer, unless that comes as a part of the state. */
+  produce(request: ProduceRequest): Promise<ProduceAnswer | void>;
+  configure(topic: string, name: string, value: string): Promise<unknown>;
+  setTraffic(isOn: boolean, topic: string | undefined): Promise<unknown>;
+  /** Only virtual time can do this. */
+  goBackTo?(time: number): Promise<unknown>;
+}

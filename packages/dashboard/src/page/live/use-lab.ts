@@ -1,0 +1,60 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Focus, Frame, LiveState } from "../../model.ts";
+import type { Act, Lab } from "./lab.ts";
+
+/** What the page shows of a lab, and where in its past and in its logs the user is looking. */
+export interface LabView<State extends LiveState = LiveState> {
+  readonly lab: Lab<State>;
+  readonly state: State | undefined;
+  readonly isConnected: boolean;
+  /** Set while a past moment is on show. */
+  readonly time: number | undefined;
+  readonly past: Frame | undefined;
+  readonly around: number | undefined;
+  readonly problem: string | undefined;
+  readonly setTime: (time?: number) => void;
+  readonly setAround: (offset?: number) => void;
+  readonly setProblem: (problem?: string) => void;
+  /** Does something, from the moment on show if the lab can go back to it. If that fails, the page says why. */
+  readonly attempt: (work: () => Promise<unknown>) => void;
+  readonly act: Act;
+}
+
+/** The frame at `time`. While the timeline is dragged, one request is out at a time, and the last place wins. */
+function usePastFrame(lab: Lab, focus: Focus, time: number | undefined): Frame | undefined {
+  const [frame, setFrame] = useState<Frame>();
+  const requests = useRef(Promise.resolve());
+  useEffect(() => {
+    if (time === undefined) return setFrame(undefined);
+    let isWanted = true;
+    requests.current = requests.current.then(async () => {
+      // A failure here is a lost connection, which the stream reports.
+      if (isWanted) await lab.frameAt(time, focus).then(setFrame, () => {});
+    });
+    return () => void (isWanted = false);
+  }, [focus.partition, focus.around, time]);
+  return time === undefined ? undefined : frame;
+}
+
+export function useLab<State extends LiveState>(lab: Lab<State>, partition: string | undefined): LabView<State> {
+  const [state, setState] = useState<State>();
+  const [isConnected, setConnected] = useState(true);
+  const [time, setTime] = useState<number>();
+  const [around, setAround] = useState<number>();
+  const [problem, setProblem] = useState<string>();
+  const focus = { partition, around };
+  const past = usePastFrame(lab, focus, time);
+  useEffect(() => setAround(undefined), [partition]);
+  useEffect(
+    () => lab.watch(focus, (parts) => setState((before) => ({ ...before, ...parts }) as State), setConnected),
+    [partition, around],
+  );
+  const attempt: LabView["attempt"] = (work) => {
+    setTime(undefined);
+    setProblem(undefined);
+    const ready = time !== undefined && past && lab.goBackTo?.(past.time);
+    (ready ? ready.then(work) : work()).catch((error: Error) => setProblem(error.message));
+  };
+  const act: Act = (name, ...args) => attempt(() => lab.act(name, args));
+  return { lab, state, isConnected, time, past, around, problem, setTime, setAround, setProblem, attempt, act };
+}

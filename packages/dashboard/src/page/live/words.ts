@@ -1,0 +1,55 @@
+import { counted, number } from "../format.ts";
+
+const en = {
+  replicas: "Replicas",
+  dismiss: "Dismiss",
+  aroundOffset: "Around offset",
+  backToEnd: "Back to the end",
+  notYet: "This partition did not exist yet",
+  noSuch: (partition = "such partition") => `There is no ${partition}. Pick one under Partitions.`,
+  traffic: (isOn: boolean) => `${isOn ? "Pause" : "Start"} demo traffic`,
+  ledger: "Ledger",
+  timeline: "Timeline",
+  pickLine: "Pick a line to see that moment",
+  drag: "Drag back in time",
+  now: "Now",
+  backToNow: "Back to now",
+  value: "Record value",
+  valueHint: "Value (optional)",
+  produce: "Produce",
+  answer: "The producer's answer",
+  partitions: "Partitions",
+  health: (troubled: number, all: number, records: number) =>
+    `${troubled > 0 ? `${number(troubled)} of ${number(all)} in trouble` : `${number(all)} in sync`} · ${counted(records, "record")}`,
+  onTopic: (topic: string) => `on ${topic},`,
+  lag: "lag",
+  unknown: "unknown",
+};
+
+const zh: typeof en = {
+  replicas: "副本",
+  dismiss: "关闭",
+  aroundOffset: "查看 offset",
+  backToEnd: "回到日志末端",
+  notYet: "那时还没有这个分区",
+  noSuch: (partition = "") => `没有分区 ${partition}，请在“分区”中另选一个。`,
+  traffic: (isOn) => (isOn ? "停止持续写入" : "每秒写入一条"),
+  ledger: "账本",
+  timeline: "时间线",
+  pickLine: "选一行，查看那一刻",
+  drag: "拖动以回看",
+  now: "现在",
+  backToNow: "回到现在",
+  value: "消息内容",
+  valueHint: "内容（可不填）",
+  produce: "写入",
+  answer: "生产者得到的结果",
+  partitions: "分区",
+  health: (troubled, all, records) =>
+    `${troubled > 0 ? `${number(all)} 个中有 ${number(troubled)} 个异常` : `${number(all)} 个已同步`} · ${number(records)} 条消息`,
+  onTopic: (topic) => `消费 ${topic}，`,
+  lag: "积压",
+  unknown: "未知",
+};
+
+export const LIVE_WORDS = { en, zh };

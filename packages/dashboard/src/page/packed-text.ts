@@ -1,0 +1,17 @@
+// Text that is deflated and then written in base64url, as the worker's script is in the page and a drill in an address.
+
+export async function pack(text: string): Promise<string> {
+  const deflated = await new Response(
+    new Blob([text]).stream().pipeThrough(new CompressionStream("deflate")),
+  ).arrayBuffer();
+  const base64 = btoa(Array.from(new Uint8Array(deflated), (byte) => String.fromCharCode(byte)).join(""));
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
+/** It throws, or the stream fails, if the text is damaged. */
+export function unpack(packed: string): ReadableStream<Uint8Array<ArrayBuffer>> {
+  const binary = atob(packed.replaceAll("-", "+").replaceAll("_", "/"));
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+}

@@ -1,0 +1,35 @@
+// A sandbox's drill in the address.
+import { MAX_DRILL_BYTES } from "../../model.ts";
+import { pack, unpack } from "../packed-text.ts";
+
+/** A drill at its limit needs far less. */
+const MAX_ADDRESS_LENGTH = MAX_DRILL_BYTES;
+
+export class AddressError extends Error {
+  constructor(readonly problem: "damaged" | "too-large") {
+    super(problem);
+  }
+}
+
+export async function sandboxAddress(path: string, text: string, isCounted = false): Promise<string> {
+  return `#${path}?${isCounted ? "counted&" : ""}drill=${await pack(text)}`;
+}
+
+/** Stops at the limit, so that a small address cannot unpack into a vast text. */
+export async function unpackDrill(drill: string): Promise<string> {
+  if (drill.length > MAX_ADDRESS_LENGTH) throw new AddressError("too-large");
+  try {
+    const reader = unpack(drill)
+      .pipeThrough(new TextDecoderStream("utf-8", { fatal: true }))
+      .getReader();
+    for (let text = ""; text.length <= MAX_DRILL_BYTES;) {
+      const { done, value } = await reader.read();
+      if (done) return text;
+      text += value;
+    }
+    await reader.cancel();
+  } catch {
+    throw new AddressError("damaged");
+  }
+  throw new AddressError("too-large");
+}

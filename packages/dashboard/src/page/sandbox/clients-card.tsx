@@ -1,0 +1,55 @@
+import type { JSX } from "preact";
+import { Card, pressedOnce } from "../controls.tsx";
+import { useWords } from "../language.ts";
+import type { SandboxView } from "./view.ts";
+import { SANDBOX_WORDS } from "./words.ts";
+
+type Deed = keyof typeof SANDBOX_WORDS.en.deeds;
+
+/** "a" to "z", and then "m27" and on. A name that has been used is not given again, so the timeline stays clear. */
+function freeName({ story }: SandboxView["state"]): string {
+  const used = JSON.stringify(story);
+  for (let index = 0; ; index++) {
+    const name = index < 26 ? String.fromCharCode(97 + index) : `m${index + 1}`;
+    if (!used.includes(`"${name}"`)) return name;
+  }
+}
+
+/** The members of a consumer group, and the transactional producers. */
+export function ClientsCard({ view, hasTransactions }: { view: SandboxView; hasTransactions: boolean }): JSX.Element {
+  const { lab, state, attempt } = view;
+  const words = useWords(SANDBOX_WORDS);
+  const { topic, partition } = state.frame.pictures[0] ?? state.overview.tiles[0]!;
+  const run = (deed: Deed, name: string): Promise<void> => {
+    if (deed === "produce") return lab.do("produce", { topic, partition, acks: "all", value: "" }, name);
+    return lab.act(deed, [name]);
+  };
+  const row = (label: string, name: string, deeds: readonly Deed[]): JSX.Element => (
+    <div key={label} class="tools" role="group" aria-label={label}>
+      <b>{label}</b>
+      {deeds.map((deed, index) => (
+        <button key={index} {...pressedOnce(() => attempt(() => run(deed, name)))}>
+          {words.deeds[deed]}
+        </button>
+      ))}
+    </div>
+  );
+  const adders = (
+    <div class="tools">
+      <button {...pressedOnce(() => attempt(() => lab.do("join", freeName(state), topic)))}>{words.addMember}</button>
+      {hasTransactions && state.transactions.length === 0 && (
+        <button {...pressedOnce(() => attempt(() => lab.do("beginTransaction")))}>{words.addTransaction}</button>
+      )}
+    </div>
+  );
+  return (
+    <Card title={words.clients} class="clients" aside={adders}>
+      {state.members.map(({ name, isPaused }) =>
+        row(words.member(name), name, ["commit", isPaused ? "resume" : "pause", "leave", "crash"]),
+      )}
+      {state.transactions.map(({ producer, isOpen }) =>
+        row(words.producer(producer), producer, isOpen ? ["produce", "commit", "abort"] : ["begin"]),
+      )}
+    </Card>
+  );
+}

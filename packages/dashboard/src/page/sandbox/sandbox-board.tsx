@@ -1,0 +1,125 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { seconds } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
+import type { Catalogue, Message } from "../../model.ts";
+import { INSTANT_MS } from "../../sandbox/model.ts";
+import { ClusterPanel } from "../cluster/cluster-panel.tsx";
+import { Card, pressedOnce } from "../controls.tsx";
+import { useWords } from "../language.ts";
+import { Ledger, Remedies } from "../ledger.tsx";
+import { LabProblem, PictureCard, TrafficButton } from "../live/lab-parts.tsx";
+import { Partitions } from "../live/overview.tsx";
+import { LIVE_WORDS } from "../live/words.ts";
+import { MessageDetail } from "../messages/message-detail.tsx";
+import { MessageList } from "../messages/message-list.tsx";
+import { MESSAGE_WORDS } from "../messages/words.ts";
+import { Timeline } from "../timeline.tsx";
+import { ClientsCard } from "./clients-card.tsx";
+import { SettingsCard } from "./settings-card.tsx";
+import { TimeBar } from "./time-bar.tsx";
+import { exactSeconds, type SandboxView } from "./view.ts";
+import { SANDBOX_WORDS } from "./words.ts";
+
+function LedgerCard({ view, isChallenge }: { view: SandboxView; isChallenge: boolean }): JSX.Element {
+  const { lab, attempt } = view;
+  const { ledger, ending, atMs } = view.state;
+  const words = useWords(SANDBOX_WORDS);
+  const toggle = (): void => attempt(() => (ending ? lab.do("goBackTo", atMs) : lab.do("count")));
+  const tryIt = (set: Record<string, string>): void =>
+    attempt(() => lab.do("changeSettings", set).then(() => lab.do("count")));
+  const aside = (
+    <button class={ending ? "" : "primary"} {...pressedOnce(toggle)}>
+      {ending ? words.uncount : words.count}
+    </button>
+  );
+  return (
+    <Card title={useWords(LIVE_WORDS).ledger} aside={aside}>
+      <Ledger ledger={ledger} />
+      {ending?.accidents.map((problem) => (
+        <p key={problem} class="failure" role="alert">
+          {problem}
+        </p>
+      ))}
+      {ending?.isSearching ? (
+        <p class="hint">{words.searching}</p>
+      ) : (
+        ending?.search && <Remedies ending={ending} tryIt={isChallenge ? undefined : tryIt} />
+      )}
+    </Card>
+  );
+}
+
+/** The message that was picked, until time stops at another. It is looked up anew, since its fate may have changed. */
+function useSelection({ state }: SandboxView, all: readonly Message[]): [Message | undefined, (one: Message) => void] {
+  const [picked, pick] = useState<Message>();
+  const arrived = state.frame.messages?.find(({ fate }) => fate === "arrived");
+  useEffect(() => pick(arrived), [arrived?.id, state.playback.isPlaying || state.atMs]);
+  const latest = state.messages.findLast(({ fate }) => fate === "arrived");
+  return [picked ? (all.find(({ id }) => id === picked.id) ?? picked) : latest, pick];
+}
+
+export function SandboxBoard(props: {
+  view: SandboxView;
+  catalogue: Catalogue;
+  isChallenge: boolean;
+  isBusy: boolean;
+  choose: (partition: string) => void;
+  /** Stands above it all. */
+  children: ComponentChildren;
+}): JSX.Element {
+  const { view, catalogue, isChallenge } = props;
+  const { lab, state, past, time, attempt } = view;
+  const [words, liveWords, messageWords] = [useWords(SANDBOX_WORDS), useWords(LIVE_WORDS), useWords(MESSAGE_WORDS)];
+  const messages = [...state.messages, ...state.frame.messages!.filter(({ fate }) => fate === "travelling")];
+  const [selected, select] = useSelection(view, messages);
+  const stamp = (at: number): string => seconds(Math.max(0, at - state.startedAt));
+  const picture = state.frame.pictures[0];
+  const routine = (
+    <label class="hint">
+      <input
+        type="checkbox"
+        checked={state.playback.showsRoutine}
+        onChange={({ currentTarget: { checked } }) => void lab.player.play({ showsRoutine: checked })}
+      />{" "}
+      {words.routine}
+    </label>
+  );
+  const fromHere = time !== undefined && <button onClick={() => attempt(async () => {})}>{words.fromHere}</button>;
+  return (
+    <main class="live sandbox">
+      <LabProblem view={view} />
+      {props.children}
+      <TimeBar view={view} isBusy={props.isBusy} />
+      <div class="column">
+        <PictureCard
+          view={view}
+          rewind={{ stamp, children: fromHere || <TrafficButton view={view} /> }}
+          form={{ answer: state.answer, ownAcks: state.acks, isAcksFixed: isChallenge }}
+          hasFixedSettings={isChallenge}
+        >
+          <h2>{liveWords.noSuch()}</h2>
+        </PictureCard>
+        <ClusterPanel frame={past ?? state.frame} catalogue={catalogue} act={view.act} selection={{ selected, select }}>
+          <MessageDetail message={selected}>
+            {selected?.fate === "arrived" && selected.endedAt! <= state.atMs && (
+              <button onClick={() => attempt(() => lab.do("goBackTo", selected.endedAt! - INSTANT_MS))}>
+                {words.beforeIt}
+              </button>
+            )}
+          </MessageDetail>
+        </ClusterPanel>
+        <ClientsCard view={view} hasTransactions={!isChallenge} />
+        <SettingsCard view={view} names={isChallenge ? undefined : catalogue.settings} />
+      </div>
+      <div class="column side">
+        <LedgerCard view={view} isChallenge={isChallenge} />
+        <Card title={messageWords.messages} class="timeline messages" aside={routine}>
+          <MessageList messages={messages} selected={selected} select={select} stamp={exactSeconds} />
+        </Card>
+        <Timeline entries={state.timeline} shown={time ?? Infinity} stamp={stamp} show={view.setTime} />
+        <Partitions state={state} chosen={picture && partitionName(picture)} choose={props.choose} />
+      </div>
+    </main>
+  );
+}

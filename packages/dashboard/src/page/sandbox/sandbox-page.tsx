@@ -1,0 +1,135 @@
+import type { Remote } from "comlink";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Catalogue } from "../../model.ts";
+import { CHALLENGE_STEPS, type SandboxEnding, type SandboxSource } from "../../sandbox/model.ts";
+import type { Simulator } from "../../worker/main.ts";
+import { useWords } from "../language.ts";
+import { useLab } from "../live/use-lab.ts";
+import { parameter } from "../route.ts";
+import { startSimulator } from "../simulator.ts";
+import { AddressError, sandboxAddress, unpackDrill } from "./address.ts";
+import { SandboxBoard } from "./sandbox-board.tsx";
+import type { SandboxView } from "./view.ts";
+import { SANDBOX_WORDS } from "./words.ts";
+import { WorkerLab } from "./worker-lab.ts";
+
+/** Browsers limit how often a page may change its address. */
+const ADDRESS_DELAY_MS = 250;
+
+const NEW_CLUSTER = JSON.stringify({
+  name: "sandbox",
+  topic: { name: "orders", replicas: [1, 2, 3], config: { "min.insync.replicas": 2 } },
+  producer: { acks: "all" },
+  steps: [{ at: 0 }],
+});
+
+export interface SandboxProps {
+  readonly catalogue: Catalogue;
+  /** Its address without a drill, such as "sandbox/acks". */
+  readonly path: string;
+  /** The text of the drill that it begins with, unless the address has one. */
+  readonly firstDrill?: (simulator: Remote<Simulator>) => Promise<string>;
+  readonly challenge?: SandboxSource["challenge"];
+  /** What stands above the cluster. */
+  readonly task?: (ending: SandboxEnding | undefined) => ComponentChildren;
+}
+
+async function open({ firstDrill, challenge }: SandboxProps, signal: AbortSignal): Promise<WorkerLab> {
+  const [simulator, packed, isCounted] = [startSimulator(signal), parameter("drill"), parameter("counted") !== null];
+  const text = packed === null ? ((await firstDrill?.(simulator)) ?? NEW_CLUSTER) : await unpackDrill(packed);
+  const lab = await WorkerLab.open(simulator, { name: "The link's drill", text, challenge });
+  if (isCounted) await lab.do("count");
+  return lab;
+}
+
+/** While time runs, the address holds the story as of the last step. Once it stands still, it holds the moment too. */
+function useAddress(path: string, state: SandboxView["state"] | undefined): void {
+  const { story, playback, ending } = state ?? {};
+  const [hasPassedFirst, pass] = useState(false);
+  const text = story && JSON.stringify(playback!.isPlaying ? { ...story, steps: story.steps.slice(0, -1) } : story);
+  useEffect(() => {
+    if (!story) return undefined;
+    if (!hasPassedFirst) return pass(true);
+    let isWanted = true;
+    const timer = setTimeout(async () => {
+      const address = await sandboxAddress(path, JSON.stringify(story), ending !== undefined);
+      if (isWanted) history.replaceState(null, "", address);
+    }, ADDRESS_DELAY_MS);
+    return () => ((isWanted = false), clearTimeout(timer));
+  }, [text, ending !== undefined]);
+}
+
+async function save(lab: WorkerLab): Promise<void> {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([await lab.player.file()], { type: "application/yaml" }));
+  link.download = "sandbox.yaml";
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
+
+function OpenSandbox({
+  lab,
+  restart,
+  ...props
+}: SandboxProps & { lab: WorkerLab; restart: () => void }): JSX.Element | null {
+  const { catalogue, challenge, task } = props;
+  const words = useWords(SANDBOX_WORDS);
+  const [partition, choose] = useState<string>();
+  const [isBusy, busy] = useState(false);
+  const view = useLab(lab, partition) as SandboxView;
+  lab.listener = { busy, fail: view.setProblem };
+  useAddress(props.path, view.state);
+  if (!view.state) return null;
+  const actions = catalogue.actions.filter(({ name }) => !challenge || CHALLENGE_STEPS.includes(name));
+  return (
+    <SandboxBoard
+      view={view}
+      catalogue={{ ...catalogue, actions }}
+      isChallenge={!!challenge}
+      isBusy={isBusy}
+      choose={choose}
+    >
+      <header class="title">
+        <div>{task ? task(view.state.ending) : <p>{words.welcome}</p>}</div>
+        <div class="tools">
+          <button onClick={() => void save(lab)}>{words.save}</button>
+          <button onClick={restart}>{words.restart}</button>
+        </div>
+      </header>
+    </SandboxBoard>
+  );
+}
+
+/** The live view on a simulated cluster. Another address, or a new start, gives it a new worker. */
+export function SandboxPage(props: SandboxProps): JSX.Element {
+  const words = useWords(SANDBOX_WORDS);
+  const [lab, setLab] = useState<WorkerLab | Error>();
+  const [visit, setVisit] = useState(0);
+  useEffect(() => {
+    const leaving = new AbortController();
+    const take = (opened: WorkerLab | Error): void => {
+      if (!leaving.signal.aborted) setLab(opened);
+    };
+    const reopen = (): void => (leaving.abort(), setLab(undefined), setVisit(visit + 1));
+    open(props, leaving.signal).then(take, take);
+    addEventListener("hashchange", reopen);
+    return () => (leaving.abort(), removeEventListener("hashchange", reopen));
+  }, [visit]);
+  // The story stays in the browser's history, so Back undoes a new start.
+  const restart = (): void => (parameter("drill") === null ? setVisit(visit + 1) : location.assign(`#${props.path}`));
+  if (lab instanceof WorkerLab) return <OpenSandbox key={lab} lab={lab} restart={restart} {...props} />;
+  return (
+    <main class="empty">
+      <h2>{words.sandbox}</h2>
+      {lab === undefined ? (
+        <p role="status">{words.starting}</p>
+      ) : (
+        <p class="failure" role="alert">
+          {lab instanceof AddressError ? words.address[lab.problem] : lab.message}
+        </p>
+      )}
+      {parameter("drill") !== null && <a href={`#${props.path}`}>{words.afresh}</a>}
+    </main>
+  );
+}

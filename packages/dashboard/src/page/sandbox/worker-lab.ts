@@ -1,0 +1,64 @@
+import { proxy, type Remote } from "comlink";
+import type { Argument } from "@tidemark/cluster";
+import type { Focus, Frame, ProduceRequest } from "../../model.ts";
+import type { SandboxSource, ShownSandbox } from "../../sandbox/model.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Simulator } from "../../worker/main.ts";
+import type { Command, SandboxPlayer } from "../../worker/sandbox-player.ts";
+import type { Lab } from "../live/lab.ts";
+
+/** A simulated cluster in the page's worker. */
+export class WorkerLab implements Lab<ShownSandbox> {
+  player!: Remote<SandboxPlayer>;
+  /** Told whether the worker has commands to finish, and of its own failures. */
+  listener: { busy(isBusy: boolean): void; fail(message: string): void } | undefined;
+  private show: ((state: ShownSandbox) => void) | undefined;
+  private startedAt = 0;
+  private commands = 0;
+
+  static async open(simulator: Remote<Simulator>, source: SandboxSource): Promise<WorkerLab> {
+    const lab = new WorkerLab();
+    const show = (state: ShownSandbox): void => ((lab.startedAt = state.startedAt), lab.show?.(state));
+    const fail = (message: string): void => lab.listener?.fail(message);
+    lab.player = await simulator.openSandbox(source, proxy(show), proxy(fail));
+    return lab;
+  }
+
+  watch(focus: Focus, show: (state: ShownSandbox) => void): () => void {
+    this.show = show;
+    this.player.watch(focus).catch((error: Error) => this.listener?.fail(error.message));
+    return () => (this.show = undefined);
+  }
+
+  frameAt(time: number, focus: Focus): Promise<Frame> {
+    return this.player.frameAt(time, focus);
+  }
+
+  /** The action becomes a step, written as a drill's file would have it. */
+  act(action: string, args: readonly Argument[]): Promise<void> {
+    return this.do("act", { [action]: args.length > 1 ? args : (args[0] ?? true) } as never);
+  }
+
+  produce(request: ProduceRequest): Promise<void> {
+    return this.do("produce", request);
+  }
+
+  configure(topic: string, name: string, value: string): Promise<void> {
+    return this.do("configure", topic, name, value);
+  }
+
+  setTraffic(isOn: boolean, topic: string | undefined): Promise<void> {
+    return this.do("traffic", isOn, topic!);
+  }
+
+  goBackTo(time: number): Promise<void> {
+    // A time since 1970 is not exact to the last digit, and the moment itself must be kept.
+    return this.do("goBackTo", time - this.startedAt + 0.0005);
+  }
+
+  async do<Name extends Command>(command: Name, ...args: Parameters<Sandbox[Name]>): Promise<void> {
+    this.commands++;
+    this.listener?.busy(true);
+    await this.player.do(command, args).finally(() => (this.commands--, this.listener?.busy(this.commands > 0)));
+  }
+}

@@ -1,0 +1,93 @@
+// The drill behind a sandbox: how one is made fit for it, and what its steps so far have set up.
+import { resolveProducerConfig } from "@tidemark/client";
+import { checkDrill, endOrder, joinOrder, producerNames, producerSettingsOf, splitStep } from "@tidemark/drills";
+import { stepsOf, transactionalProducers, type Drill, type Step, type StepValues } from "@tidemark/drills";
+import type { Acks } from "@tidemark/metadata";
+import { BadInputError } from "@tidemark/runtime";
+import { CHALLENGE_STEPS, type SandboxSource, type SandboxState } from "./model.ts";
+
+/** Few enough that the drill fits into an address and a file. */
+export const MAX_SANDBOX_STEPS = 2000;
+const OWN_TRANSACTIONAL_PRODUCER = "tx";
+
+/** The page has none of the codecs, which are native code. */
+export function checkRunsInPage(drill: Drill): Drill {
+  const [, codec] = /compression\.type":"\s*(gzip|snappy|lz4|zstd)/i.exec(JSON.stringify(drill)) ?? [];
+  if (codec === undefined) return drill;
+  throw new BadInputError(`The page cannot compress with ${codec}. Save the drill, and run it with "tidemark drill".`);
+}
+
+/** Checks a drill as `tidemark drill` would, and against the sandbox's own limits. */
+export function checkSandboxDrill(drill: Drill, challenge: SandboxSource["challenge"]): void {
+  if (drill.steps.length > MAX_SANDBOX_STEPS) {
+    throw new BadInputError(`The sandbox holds at most ${MAX_SANDBOX_STEPS} steps. Go back, or start again.`);
+  }
+  const barred = challenge && drill.steps.map(splitStep).find(([name]) => !CHALLENGE_STEPS.includes(name));
+  if (barred) throw new BadInputError(`This challenge does not allow the step ${barred[0]}.`);
+  checkRunsInPage(checkDrill({ ...drill, steps: drill.steps.length > 0 ? drill.steps : [{ at: 0 }] }));
+}
+
+/**
+ * Whoever plays with a drill takes it off its course. So its expectations go, and an `until` that no longer comes true
+ * is passed over.
+ */
+export function forSandbox(written: Drill, challenge: SandboxSource["challenge"]): Drill {
+  const { expect: _expect, contrasts: _contrasts, lesson: _lesson, about: _about, steps: _steps, ...own } = written;
+  const steps = stepsOf(written)
+    .filter((step) => splitStep(step)[0] !== "expect")
+    .map((step) =>
+      typeof step === "object" && "until" in step ? { ...step, until: { ...step.until, optional: true } } : step,
+    );
+  return { ...(challenge ?? own), steps };
+}
+
+export const acksOf = (drill: Drill, producer?: string): Acks =>
+  resolveProducerConfig(producerSettingsOf(drill, producer)).acks;
+
+function withProducer(drill: Drill, wanted: string, settings: Drill["producer"]): { drill: Drill; producer: string } {
+  const producers = drill.producers ?? Object.fromEntries(producerNames(drill).map((name) => [name, {}]));
+  let producer = wanted;
+  while (Object.hasOwn(producers, producer)) producer += "+";
+  const { steps, ...rest } = drill;
+  return { drill: { ...rest, producers: { ...producers, [producer]: settings! }, steps }, producer };
+}
+
+/** A producer outside any transaction that writes with `acks`. The drill gains one if it has none. */
+export function producerWith(drill: Drill, acks: Acks): { drill: Drill; producer: string } {
+  const transactional = transactionalProducers(drill);
+  const producer = producerNames(drill).find((name) => !transactional.includes(name) && acksOf(drill, name) === acks);
+  if (producer) return { drill, producer };
+  const shared = drill.producer ?? {};
+  return withProducer(drill, `acks-${acks}`, {
+    acks,
+    ...(acks !== "all" && "enable.idempotence" in shared && { "enable.idempotence": false }),
+    ...("transactional.id" in shared && { "transactional.id": "" }),
+  });
+}
+
+/** The drill's first transactional producer, or else a new one. */
+export function transactionalProducer(drill: Drill): { drill: Drill; producer: string } {
+  const [producer] = transactionalProducers(drill);
+  if (producer) return { drill, producer };
+  const settings = { "transactional.id": OWN_TRANSACTIONAL_PRODUCER, acks: "all", "enable.idempotence": true };
+  return withProducer(drill, OWN_TRANSACTIONAL_PRODUCER, settings);
+}
+
+/** The group's members, and the producers' transactions, after these steps. */
+export function clientsAfter(drill: Drill, steps: readonly Step[]): Pick<SandboxState, "members" | "transactions"> {
+  const members = new Map<string, boolean>();
+  const transactions = new Map(transactionalProducers(drill).map((name) => [name, false]));
+  for (const [name, value] of steps.map(splitStep)) {
+    if (name === "join") members.set(joinOrder(value as StepValues["join"]).member, false);
+    if (name === "leave" || name === "crash") members.delete(String(value));
+    if ((name === "pause" || name === "resume") && typeof value === "string" && members.has(value))
+      members.set(value, name === "pause");
+    if (name !== "begin" && name !== "commit" && name !== "abort") continue;
+    const { producer = producerNames(drill)[0]! } = endOrder(value as StepValues["commit"]);
+    if (transactions.has(producer)) transactions.set(producer, name === "begin");
+  }
+  return {
+    members: [...members].map(([name, isPaused]) => ({ name, isPaused })),
+    transactions: [...transactions].map(([producer, isOpen]) => ({ producer, isOpen })),
+  };
+}

@@ -1,0 +1,246 @@
+import { findRemedies, formatDrill, MAX_AT_MS, producerNames, splitStep, timeOf, topicsOf } from "@tidemark/drills";
+import { transactionalProducers, withSettings, type Drill, type DrillReport, type Step } from "@tidemark/drills";
+import type { SettingsInit } from "@tidemark/metadata";
+import { BadInputError } from "@tidemark/runtime";
+import { replayer } from "@tidemark/simulator";
+import type { Focus, Frame, ProduceRequest, RemediesView } from "../model.ts";
+import { endingOf, remediesOf } from "../story/ending.ts";
+import { readRequest } from "../story/requested-drill.ts";
+import { settingsOf } from "../story/story-recorder.ts";
+import type { MessageFilter } from "./messages/message-log.ts";
+import { INSTANT_MS, type SandboxEnding, type SandboxSource, type SandboxState } from "./model.ts";
+import {
+  acksOf,
+  checkSandboxDrill,
+  clientsAfter,
+  forSandbox,
+  producerWith,
+  transactionalProducer,
+} from "./sandbox-drill.ts";
+import { SEED, Session } from "./session.ts";
+
+/** A step to the next message gives up after this long. */
+const MESSAGE_WAIT_MS = 10_000;
+const LISTED_MESSAGES = 60;
+
+type Deed = Exclude<Step, string>;
+
+/**
+ * A simulated cluster that someone plays with. All that they do becomes a step with a time. Going back, or changing a
+ * setting, runs the steps again from the start, which leads to the same moment because the simulator is deterministic.
+ * Call one method at a time.
+ */
+export class Sandbox {
+  focus: Focus = {};
+  showsRoutine = false;
+  private session!: Session;
+  private remedies: RemediesView | undefined;
+  private search = { aborted: false };
+
+  private constructor(private readonly challenge: SandboxSource["challenge"]) {}
+
+  /** Runs the drill to the end of its steps, and stops time there. */
+  static async open(source: SandboxSource): Promise<Sandbox> {
+    const sandbox = new Sandbox(source.challenge);
+    await sandbox.load(source);
+    return sandbox;
+  }
+
+  get atMs(): number {
+    return this.session.atMs;
+  }
+
+  get canGoOn(): boolean {
+    return this.session.isOpen && this.atMs < MAX_AT_MS;
+  }
+
+  /** What has been done so far. Its last step lets time pass until now. */
+  story(): Drill {
+    const { drill, atMs } = this.session;
+    return { ...drill, steps: [...this.session.stepsBegun(), { at: atMs }] };
+  }
+
+  file(): string {
+    return formatDrill(this.story());
+  }
+
+  /** Puts another drill in the place of this one. */
+  async load(source: SandboxSource): Promise<void> {
+    const drill = forSandbox(readRequest(source).drill, this.challenge);
+    const last = drill.steps.at(-1);
+    const endsWithTime = last !== undefined && splitStep(last)[0] === "at";
+    if (endsWithTime) await this.replay({ ...drill, steps: drill.steps.slice(0, -1) }, timeOf(last)!, "begun");
+    else await this.replay(drill, 0, "done");
+  }
+
+  /** Lets time pass, or with `stopsAtMessage` only until one arrives. Resolves with whether one did. */
+  async run(ms: number, { stopsAtMessage = false, isEnough = (): boolean => false } = {}): Promise<boolean> {
+    const { session } = this;
+    if (!session.isOpen) return false;
+    const filter = this.filter();
+    let hasArrived = false;
+    session.messages.onArrival = stopsAtMessage ? (passes) => (hasArrived ||= passes(filter)) : undefined;
+    await session.runTo(session.atMs + ms, () => hasArrived || isEnough());
+    if (!session.isOpen) await session.finish();
+    return hasArrived;
+  }
+
+  nextMessage(): Promise<boolean> {
+    return this.run(MESSAGE_WAIT_MS, { stopsAtMessage: true });
+  }
+
+  /** The later steps stay ahead, until something else is done. */
+  async goBackTo(ms: number): Promise<void> {
+    const { drill, steps, atMs } = this.session;
+    await this.replay({ ...drill, steps }, Math.max(0, Math.min(ms, atMs)));
+  }
+
+  /** Does a step now, in the place of any that lay ahead. `drill` may have gained a producer for it. */
+  async act(deed: Deed, drill = this.session.drill, before?: (session: Session) => void): Promise<void> {
+    const steps = this.session.stepsBegun();
+    checkSandboxDrill({ ...drill, steps: [...steps, { at: this.atMs, ...deed }] }, this.challenge);
+    await this.branch(drill);
+    before?.(this.session);
+    await this.session.add(deed);
+  }
+
+  /** `producer` names one that has a transaction open. */
+  async produce({ topic, partition, acks, value }: ProduceRequest, producer?: string): Promise<void> {
+    const chosen = producer ? { drill: this.session.drill, producer } : producerWith(this.session.drill, acks);
+    const { drill } = chosen;
+    if (this.challenge && drill !== this.session.drill) {
+      throw new BadInputError(`This challenge is played with acks=${acksOf(this.session.drill)}.`);
+    }
+    const hasSeveral = this.session.view.latest!.partitions.has(`${topic}-1`);
+    const order = {
+      ...(value !== "" && { value }),
+      ...(hasSeveral && { partition }),
+      ...this.place(drill, topic, chosen.producer),
+    };
+    const deed = { produce: Object.keys(order).length > 0 ? { count: 1, ...order } : 1 };
+    await this.act(deed, drill, (session) => session.awaitAnswer(topic, acksOf(drill, chosen.producer)));
+  }
+
+  configure(topic: string, name: string, value: string): Promise<void> {
+    return this.act({ set: { [name]: value, ...this.place(this.session.drill, topic) } });
+  }
+
+  /** One record a second, as the live view's demo sends. */
+  traffic(isOn: boolean, topic: string): Promise<void> {
+    if (!isOn) return this.act({ traffic: "stop" });
+    const own = this.session.drill;
+    const plain = producerNames(own).find((name) => !transactionalProducers(own).includes(name));
+    const { drill, producer } = producerWith(own, acksOf(own, plain));
+    return this.act({ traffic: { perSecond: 1, ...this.place(drill, topic, producer) } }, drill);
+  }
+
+  join(member: string, topic: string): Promise<void> {
+    const place = this.place(this.session.drill, topic);
+    return this.act({ join: place.topic ? { member, ...place } : member });
+  }
+
+  /** The drill gains a transactional producer if it has none. */
+  beginTransaction(): Promise<void> {
+    const { drill, producer } = transactionalProducer(this.session.drill);
+    return this.act({ begin: producer }, drill);
+  }
+
+  /** Runs the same steps under other settings, as `--set` gives them. */
+  async changeSettings(settings: SettingsInit): Promise<void> {
+    if (this.challenge) throw new BadInputError("A challenge is played under its own settings.");
+    const { drill, atMs } = this.session;
+    await this.replay(withSettings({ ...drill, steps: this.session.stepsBegun() }, settings), atMs, "begun");
+  }
+
+  /** Heals everything and counts, as a drill does at its end. */
+  async count(): Promise<DrillReport> {
+    if (this.session.report) return this.session.report;
+    await this.branch(this.session.drill);
+    return this.session.finish();
+  }
+
+  /** It may run beside the other methods, and gives up once the story changes. */
+  async searchRemedies(): Promise<void> {
+    const [{ report }, search] = [this.session, this.search];
+    if (report?.remedySearch.outcome !== "not-run" || this.remedies) return;
+    try {
+      const tried = await findRemedies(this.story(), report, { replay: replayer(SEED, search) });
+      if (!search.aborted) this.remedies = remediesOf(tried);
+    } catch (error) {
+      if (!search.aborted) throw error;
+    }
+  }
+
+  frameAt(time: number, focus: Focus): Frame {
+    return this.session.view.frameAt(time, focus);
+  }
+
+  async state(): Promise<SandboxState> {
+    const { session } = this;
+    const { view, drill, atMs, startedAt, messages } = session;
+    if (!session.report) await view.watcher.sample();
+    const [shown, filter, story, ending] = [view.state(this.focus), this.filter(), this.story(), this.ending()];
+    const ended = messages.latest(filter, LISTED_MESSAGES);
+    const arrived = ended.findLast(({ fate, endedAt }) => fate === "arrived" && atMs - endedAt! < INSTANT_MS);
+    return {
+      ...shown,
+      frame: {
+        ...shown.frame,
+        messages: ending ? [] : [...(arrived ? [arrived] : []), ...messages.onTheirWay(filter)],
+      },
+      ledger: ending?.ledger ?? session.ledgerSoFar(),
+      traffic: session.hasTraffic,
+      atMs,
+      startedAt,
+      story,
+      settings: settingsOf(drill),
+      acks: acksOf(drill),
+      stepsAhead: session.steps.length - (story.steps.length - 1),
+      messages: ended,
+      ...clientsAfter(drill, story.steps),
+      answer: session.answer,
+      ending,
+    };
+  }
+
+  private ending(): SandboxEnding | undefined {
+    const { report } = this.session;
+    if (report === undefined) return undefined;
+    const isSearching = report.remedySearch.outcome === "not-run" && this.remedies === undefined;
+    return { ...endingOf(report), ...this.remedies, passed: report.passed, accidents: report.problems, isSearching };
+  }
+
+  private filter(): MessageFilter {
+    return { showsRoutine: this.showsRoutine, partition: this.session.view.shown(this.focus)[0] };
+  }
+
+  /** Leaves out what a step takes for granted, to keep the drill short. */
+  private place(drill: Drill, topic: string, producer?: string): { topic?: string; producer?: string } {
+    return {
+      ...(topic !== topicsOf(drill)[0]!.name && { topic }),
+      ...(producer !== undefined && producer !== producerNames(drill)[0] && { producer }),
+    };
+  }
+
+  /** Makes sure that the session runs `drill`, stands open at this moment, and has no step ahead. */
+  private async branch(drill: Drill): Promise<void> {
+    const { session } = this;
+    const steps = session.stepsBegun();
+    if (drill === session.drill && session.isOpen && steps.length === session.steps.length) return;
+    await this.replay({ ...drill, steps }, session.atMs);
+    if (!this.session.isOpen) throw new BadInputError("A step has failed, which ends the drill. Go back to before it.");
+  }
+
+  /** Runs a drill for `ms`, and perhaps on until all its steps are begun or done. If that fails, the old session stands. */
+  private async replay(drill: Drill, ms: number, stepsAre?: "begun" | "done"): Promise<void> {
+    checkSandboxDrill(drill, this.challenge);
+    const session = await Session.start(drill);
+    await session.runTo(ms);
+    if (stepsAre) await session.runTo(Math.max(0, ...drill.steps.map((step) => timeOf(step) ?? 0)));
+    if (stepsAre) await session.runTo(MAX_AT_MS, () => session.haveItsSteps(stepsAre));
+    await session.view.watcher.sample();
+    if (!session.isOpen) await session.finish();
+    this.search.aborted = true;
+    [this.session, this.search, this.remedies] = [session, { aborted: false }, undefined];
+  }
+}

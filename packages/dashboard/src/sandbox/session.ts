@@ -1,0 +1,194 @@
+import { MAX_AT_MS, runDrill, splitStep, timeOf } from "@tidemark/drills";
+import type { Drill, DrillReport, NumberedWriter, RunningDrill, Step } from "@tidemark/drills";
+import { MetadataImage, type Acks } from "@tidemark/metadata";
+import { Simulation, START_OF_TIME, Wiretap, type SimulatedCluster } from "@tidemark/simulator";
+import { eventInChinese } from "../chinese/events.ts";
+import { ClusterView } from "../live/cluster-view.ts";
+import { addUp, describeAnswer, followLeaders } from "../live/ledger-so-far.ts";
+import type { Moment } from "../live/moment.ts";
+import type { LedgerView, ProduceAnswer } from "../model.ts";
+import { MessageLog } from "./messages/message-log.ts";
+
+/** The default of `tidemark drill --simulate`. */
+export const SEED = 1;
+const SAMPLE_MS = 200;
+
+/** Steps are timed to the microsecond, since a message takes only a few hundred. */
+export const roundUp = (ms: number): number => Math.ceil(ms * 1000) / 1000;
+
+/**
+ * One run of a drill in the simulator, which moves only when it is told to, and takes more steps as it goes. Nothing
+ * here sends a request or draws a random number, so the run is the one that `tidemark drill --simulate` would make.
+ */
+export class Session {
+  readonly messages: MessageLog;
+  /** The drill's steps, and those added since. */
+  readonly steps: Step[];
+  /** Milliseconds since the first step could begin. Everything that is due by then has happened. */
+  atMs = 0;
+  view!: ClusterView;
+  report: DrillReport | undefined;
+  /** What the producer said of the last record that was added as a step. */
+  answer: ProduceAnswer | undefined;
+  private readonly world = new Simulation(SEED, (error) => (this.failure ??= { error }));
+  private failure: { error: unknown } | undefined;
+  private cluster: SimulatedCluster | undefined;
+  private running: RunningDrill | undefined;
+  private close: (() => void) | undefined;
+  /** How many of the drill's own steps have begun, and ended, in the order of the file. */
+  private readonly progress = { begun: 0, ended: 0 };
+
+  private constructor(readonly drill: Drill) {
+    const { world, progress } = this;
+    const noMetadata = new MetadataImage();
+    this.steps = [...drill.steps];
+    this.messages = new MessageLog({ now: () => this.exactMs(), image: () => this.cluster?.store.image ?? noMetadata });
+    world.wiretap = new Wiretap(this.messages);
+    world.scheduler.afterStep.add(this.messages.endStep);
+    runDrill(world.startCluster, drill, {
+      onStart: ({ cluster }) => this.watch(cluster as SimulatedCluster),
+      keepOpen: (running) => {
+        this.messages.clear();
+        return new Promise((close) => ([this.running, this.close] = [running, close]));
+      },
+      beforeStep: ({ index }) => {
+        progress.begun = index + 1;
+      },
+      afterStep: ({ index }) => {
+        progress.ended = index + 1;
+      },
+      onEnd: async () => {
+        await this.view.watcher.sample();
+        this.view.watcher.close();
+      },
+    }).then((report) => (this.report = report), world.env.halt);
+  }
+
+  /** Starts the cluster, and stops where the first step may begin. */
+  static async start(drill: Drill): Promise<Session> {
+    const session = new Session(drill);
+    await session.run(() => session.running !== undefined);
+    await session.runTo(0);
+    return session;
+  }
+
+  get startedAt(): number {
+    return START_OF_TIME + this.running!.timed.origin;
+  }
+
+  /** False once the drill is being healed and counted, which a step that fails brings about too. */
+  get isOpen(): boolean {
+    return this.close !== undefined && !this.running!.timed.isCancelled;
+  }
+
+  get hasTraffic(): boolean {
+    return this.running!.loads.some(({ flowing }) => flowing);
+  }
+
+  /** A step with a time is left out of "begun", since its time says that. */
+  haveItsSteps(reached: "begun" | "done"): boolean {
+    const { progress, drill } = this;
+    if (reached === "done") return progress.ended === drill.steps.length;
+    return drill.steps.findLastIndex((step) => timeOf(step) === undefined) < progress.begun;
+  }
+
+  /** The steps that the story so far depends on. */
+  stepsBegun(): Step[] {
+    return this.steps.filter(
+      (step, index) => (timeOf(step) ?? (index < this.progress.begun ? 0 : Infinity)) <= this.atMs,
+    );
+  }
+
+  /** Lets time pass until `ms`, or only until `isEnough`, which is asked after each event. */
+  async runTo(ms: number, isEnough: () => boolean = () => false): Promise<void> {
+    const { scheduler } = this.world;
+    const { origin } = this.running!.timed;
+    let goal = Math.max(this.atMs, Math.min(roundUp(ms), MAX_AT_MS));
+    let isCutShort = false;
+    await this.run(() => {
+      if (!isCutShort && (isCutShort = isEnough() || !this.isOpen)) {
+        const here = roundUp(scheduler.now - origin);
+        goal = Math.max(this.atMs, Math.min(goal, origin + here < scheduler.now ? roundUp(here + 0.0005) : here));
+      }
+      return scheduler.nextAt > origin + goal;
+    });
+    scheduler.now = origin + (this.atMs = goal);
+  }
+
+  /** Does a step now. The caller has checked it, and no step lies ahead. */
+  async add(deed: Exclude<Step, string>): Promise<void> {
+    const step = { at: this.atMs, ...deed };
+    void this.running!.timed.add(step, this.steps.push(step));
+    await this.runTo(this.atMs);
+  }
+
+  /** Call this before adding a `produce`, to hear the answer to its record. */
+  awaitAnswer(topic: string, acks: Acks): void {
+    const { writer } = this.running!.loads.find((load) => load.topic.name === topic)!.topic;
+    const [wanted, sentAt] = [writer.ledger.size, this.atMs];
+    const waiting: ProduceAnswer = (this.answer = {
+      outcome: "waiting",
+      text: `Waiting for an answer with acks=${acks}`,
+      zh: `正在等待响应（acks=${acks}）`,
+    });
+    (writer as NumberedWriter).onAnswer = (id, answer) => {
+      if (id === wanted && this.answer === waiting) this.answer = describeAnswer(answer, acks, this.exactMs() - sentAt);
+    };
+  }
+
+  /** Ends the drill now: heals everything, and counts. */
+  async finish(): Promise<DrillReport> {
+    if (this.isOpen) void this.running!.timed.add({ at: this.atMs }, this.steps.length + 1);
+    this.close?.();
+    this.close = undefined;
+    await this.run(() => false);
+    return this.report!;
+  }
+
+  /** The counts as far as they can be known now. Call it after a sample. */
+  ledgerSoFar(): LedgerView {
+    const { loads, watch, groups } = this.running!;
+    this.follow(this.view.latest!);
+    const accounts = loads.map(({ topic: { name, ledger, writer } }) => ({
+      topic: name,
+      waiting: writer.ledger.count("pending"),
+      statement: ledger.statement(watch.events),
+    }));
+    const readTwice = loads.reduce((sum, { topic }) => sum + (groups.readsOf(topic.name)?.repeats.length ?? 0), 0);
+    return { ...addUp(accounts), readTwice };
+  }
+
+  /** The first sample comes before the first step, which may kill the controller. */
+  private async watch(cluster: SimulatedCluster): Promise<void> {
+    this.cluster = cluster;
+    cluster.onEvent((event) => this.messages.hear(event));
+    const options = {
+      intervalMs: () => SAMPLE_MS,
+      exactTime: () => START_OF_TIME + this.world.scheduler.now,
+      inChinese: eventInChinese,
+      onMoment: (moment: Moment, isEventful: boolean) => isEventful && this.follow(moment),
+    };
+    this.view = new ClusterView(cluster, options, cluster.events);
+    await this.view.watcher.sample();
+  }
+
+  private follow(moment: Moment): void {
+    // The drill counts for itself at its end, and before it deletes a topic. Its ledgers must then be left alone.
+    const isDeleting = this.drill.steps
+      .slice(this.progress.ended)
+      .some((step) => splitStep(step)[0] === "delete-topic");
+    if (!this.isOpen || isDeleting) return;
+    for (const { topic } of this.running!.loads) {
+      followLeaders(topic.ledger, moment, ({ state }) => state.topic === topic.name);
+    }
+  }
+
+  private exactMs(): number {
+    return this.world.scheduler.now - (this.running?.timed.origin ?? 0);
+  }
+
+  private async run(isDone: () => boolean): Promise<void> {
+    await this.world.scheduler.run(() => this.failure !== undefined || this.report !== undefined || isDone(), Infinity);
+    if (this.failure) throw this.failure.error;
+  }
+}

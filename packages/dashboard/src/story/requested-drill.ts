@@ -1,0 +1,47 @@
+// A drill that the page has asked for. `up` runs it on real processes, and the page's worker in the simulator.
+import type { ClusterFactory } from "@tidemark/cluster";
+import { parseDrill, withSettings, type Drill, type DrillOptions, type DrillReport } from "@tidemark/drills";
+import { allConfigs, checkSettings, type Settings } from "@tidemark/metadata";
+import { BadInputError } from "@tidemark/runtime";
+import { MAX_DRILL_BYTES, type DrillProgress, type DrillRequest } from "../model.ts";
+import { ranOn, recordDrills } from "./record-drills.ts";
+
+export interface RequestedDrill {
+  readonly drill: Drill;
+  readonly overrides: Settings;
+}
+
+/** The page sends a drill's text. It may have no file read, and no command run. */
+export function readRequest({ name, text, contrast }: DrillRequest): RequestedDrill {
+  if (new TextEncoder().encode(text).length > MAX_DRILL_BYTES) {
+    throw new BadInputError(`${name} is larger than ${MAX_DRILL_BYTES >> 10} KiB, the limit for a drill.`);
+  }
+  const written = parseDrill(text, name);
+  if ("apps" in written) {
+    const way = 'Run it with "tidemark drill FILE --report report.html".';
+    throw new BadInputError(`${name} has apps, and the page runs no commands. ${way}`);
+  }
+  if (contrast === undefined) return { drill: written, overrides: {} };
+  const changes = written.contrasts?.[contrast]?.set;
+  if (!changes) throw new BadInputError(`The drill ${written.name} has no contrast ${contrast}.`);
+  const overrides = checkSettings(allConfigs, changes);
+  return { drill: withSettings(written, overrides), overrides };
+}
+
+/** Tells of the story as it grows. The last progress has its ending, and what a search for remedies needs. */
+export async function recordRequested(
+  startCluster: ClusterFactory,
+  { drill, overrides }: RequestedDrill,
+  {
+    tell,
+    signal,
+    simulate,
+  }: Pick<DrillOptions, "signal"> & { simulate: boolean; tell: (progress: DrillProgress) => void },
+): Promise<DrillReport> {
+  const onProgress = (story: DrillProgress["story"]): void => tell({ story });
+  const options = { signal, ranOn: ranOn(simulate), overrides, isDemonstration: true, onProgress };
+  const { report, story } = (await recordDrills(startCluster, [drill], options))[0]!;
+  const { ledger, tookMs, remedies, remedySearch } = report;
+  tell({ story, harm: { ledger, tookMs, remedies, remedySearch } });
+  return report;
+}
