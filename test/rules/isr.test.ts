@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { FollowerProgress } from "@tidemark/broker";
-import { errorName } from "@tidemark/protocol";
+import { errorName, Fetch } from "@tidemark/protocol";
 import { LAG_MS, PATIENT, SESSION_MS, story, TOPIC } from "./story.ts";
 
 const holdProposals = (s, ms) => (s.cluster.holdMs = (_, name) => (name === "alter-partition" ? ms : 0));
@@ -116,6 +116,26 @@ test(
     },
     { config: PATIENT },
   ),
+);
+
+test(
+  "a dead process's late heartbeat and fetch admit its wiped broker, as in Kafka, until it registers again",
+  story(async (s) => {
+    await s.produce(1, "a");
+    await s.lose(3, "wipe-disk");
+    const { epoch } = s.registration(3);
+    await s.ask("heartbeat", { brokerId: 3, brokerEpoch: epoch, metadataVersion: epoch, wantShutDown: false });
+    await s.sleep(20);
+    const topics = [{ id: s.replica(1).topicId, partitions: [{ index: 0, fetchOffset: 1, maxBytes: 1000 }] }];
+    const replicaState = { replicaId: 3, brokerEpoch: epoch };
+    await s.request(1, Fetch, { replicaState, maxWaitMs: 0, minBytes: 1, maxBytes: 1000, topics }, 15);
+    await s.sleep(20);
+    expect(s.state.isr).toEqual([1, 2, 3]);
+    await s.act("cut", 1, 3);
+    await s.act("start", 3);
+    await s.until(() => s.registration(3).epoch > epoch);
+    expect(s.state.isr).toEqual([1, 2]);
+  }),
 );
 
 test(

@@ -148,12 +148,8 @@ export const MOVES: Record<string, Move> = {
     await n.wait(100, 600);
     await n.act("kill", broker);
     await n.wait(3500);
-    const { image } = n.cluster.store;
-    const trusted = image
-      .partitions()
-      .some(({ isr, elr, lastKnownLeader }) => [...isr, ...elr, lastKnownLeader].includes(broker));
-    if (!trusted && image.brokers.get(broker)!.fenced) await n.act("wipe-disk", broker);
-    const current = image.partition(topic, partition)?.leader ?? -1;
+    if (n.mayLoseDisk(broker)) await n.act("wipe-disk", broker);
+    const current = n.cluster.store.image.partition(topic, partition)?.leader ?? -1;
     if (current >= 0 && current !== broker) await n.act("delay", current, broker, n.dice.int(1, 3000));
     await n.act("start", broker);
     await n.wait(5000);

@@ -4,8 +4,10 @@ import { background, Signal, sleep, type NodeId } from "@tidemark/runtime";
 import type { Dice } from "../dice.ts";
 import type { SimulatedCluster } from "../simulated-cluster.ts";
 import type { World } from "../world.ts";
+import { LateHeartbeats } from "./late-heartbeats.ts";
 
 export type Move = (nemesis: Nemesis) => Promise<void>;
+type ProposalDelay = (leader: number, proposal: IsrProposal) => number;
 
 const TURNING_POINTS = new Set<ClusterEvent["kind"]>([
   "leader-elected",
@@ -24,6 +26,8 @@ export class Nemesis {
   readonly flaky: number | undefined;
   private readonly turningPoint: Signal;
   private readonly dataLostInEpoch = new Map<number, number>();
+  private readonly heartbeats: LateHeartbeats;
+  private proposalDelay: ProposalDelay | undefined;
   private over = false;
 
   constructor(
@@ -35,6 +39,12 @@ export class Nemesis {
       cluster.store.image.elrEnabled && this.dice.chance(0.5) ? this.dice.pick(cluster.brokerIds) : undefined;
     this.turningPoint = new Signal(world.env.clock);
     cluster.onEvent(({ kind }) => TURNING_POINTS.has(kind) && this.turningPoint.notify());
+    this.heartbeats = new LateHeartbeats(world.scheduler, cluster);
+    cluster.holdMs = (broker, name, request) => {
+      if (name === "heartbeat") this.heartbeats.noteSent(broker);
+      if (name !== "alter-partition" || this.over) return 0;
+      return this.proposalDelay?.(broker, (request as ControlRequest<typeof name>).proposals[0]!) ?? 0;
+    };
   }
 
   /** Each run draws on only some of the moves, since one that is always there would mask the others. */
@@ -72,14 +82,10 @@ export class Nemesis {
   }
 
   /** Holds up the ISR proposals for which `choose` returns a delay, until the function that it returns is called. */
-  holdProposals(choose: (leader: number, proposal: IsrProposal) => number): () => void {
-    const hold: SimulatedCluster["holdMs"] = (leader, name, request) =>
-      name === "alter-partition" && !this.over
-        ? choose(leader, (request as ControlRequest<typeof name>).proposals[0]!)
-        : 0;
-    this.cluster.holdMs = hold;
+  holdProposals(choose: ProposalDelay): () => void {
+    this.proposalDelay = choose;
     return () => {
-      if (this.cluster.holdMs === hold) this.cluster.holdMs = () => 0;
+      if (this.proposalDelay === choose) this.proposalDelay = undefined;
     };
   }
 
@@ -96,6 +102,18 @@ export class Nemesis {
   /** Eligible leader replicas outlive one unclean restart with data loss, so while one may happen no other does. */
   crashable(broker = this.broker()): number {
     return this.flaky ?? broker;
+  }
+
+  /**
+   * True if nothing relies on a broker's disk, and nothing can before it registers again. Being fenced is not enough:
+   * a late heartbeat would unfence it in its old broker epoch, and a late fetch would then bring it into an ISR.
+   */
+  mayLoseDisk(broker: number): boolean {
+    const { image } = this.cluster.store;
+    const trusted = image
+      .partitions()
+      .some(({ isr, elr, lastKnownLeader }) => [...isr, ...elr, lastKnownLeader].includes(broker));
+    return !trusted && image.brokers.get(broker)!.fenced && !this.heartbeats.mayArriveFrom(broker);
   }
 
   noteDataLoss(broker: number): void {
