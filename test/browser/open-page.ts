@@ -1,5 +1,9 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { deflateSync } from "node:zlib";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
+import { scratchFolder, tidemark } from "../support.ts";
 
 /** Opens a page that fails the test if it throws, breaks its content policy or loads anything from elsewhere. */
 export async function open(browser: Browser, url: string, options: BrowserContextOptions = {}): Promise<Page> {
@@ -7,8 +11,9 @@ export async function open(browser: Browser, url: string, options: BrowserContex
   const faults: string[] = [];
   page.setDefaultTimeout(60_000);
   page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
-  page.on("request", (request) => request.url().startsWith(url.split("#")[0]) || faults.push(request.url()));
+  page.on("console", (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
+  const own = [url.split("#")[0], "blob:", "data:"];
+  page.on("request", (request) => own.some((start) => request.url().startsWith(start)) || faults.push(request.url()));
   onTestFinished(async () => {
     await page.close();
     expect(faults).toEqual([]);
@@ -16,6 +21,17 @@ export async function open(browser: Browser, url: string, options: BrowserContex
   await page.goto(url);
   return page;
 }
+
+/** Writes the file that a teacher hands out, and returns its address. */
+export async function courseFile(...options: string[]): Promise<string> {
+  const file = join(scratchFolder(), "course.html");
+  expect(await tidemark("learn", ...options, "--out", file)).toMatchObject({ code: 0 });
+  return pathToFileURL(file).href;
+}
+
+/** A drill as an address carries it. */
+export const packed = (drill: object | string): string =>
+  deflateSync(typeof drill === "string" ? drill : JSON.stringify(drill)).toString("base64url");
 
 export const PHONE = { viewport: { width: 390, height: 844 }, colorScheme: "dark", reducedMotion: "reduce" } as const;
 

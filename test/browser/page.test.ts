@@ -1,4 +1,4 @@
-// The live view and the reports in real Chromium, on real processes.
+// The live view and the reports in a real browser, on real processes.
 import { writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
@@ -6,13 +6,13 @@ import { pathToFileURL } from "node:url";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratchFolder, tidemark, up } from "../support.ts";
-import { launchChromium } from "./launch.mjs";
+import { launchBrowser } from "./launch.mjs";
 import { button, expectToFit, open, PHONE, region, replica } from "./open-page.ts";
 
 const MARKUP = `</script><script>document.title = "ran"</script><img src=x>`;
 
 let browser: Browser;
-beforeAll(async () => void (browser = await launchChromium()));
+beforeAll(async () => void (browser = await launchBrowser()));
 afterAll(() => browser?.close());
 
 const figure = (page: Page, name: string) => region(page, "Ledger").locator(`.${name} dd`).textContent();
@@ -262,8 +262,10 @@ test("another site can neither use the page's routes nor frame it, and bad reque
   expect(await ask("/", {})).toMatchObject({ code: 200, policy: "frame-ancestors 'none'" });
 
   const bad = (text: string) => ({ code: 400, text: expect.stringContaining(text) });
-  expect(await ask("/api/live/drill", {}, { name: "drills/min-isr.yaml", simulate: true })).toMatchObject(
-    bad("no built-in"),
+  expect(await ask("/api/live/drill", {}, { name: "drills/min-isr.yaml" })).toMatchObject(bad("text"));
+  const withApp = { topic: { name: "t" }, apps: { mine: { run: "true", reads: "t" } }, steps: [{ produce: 1 }] };
+  expect(await ask("/api/live/drill", {}, { name: "x", text: JSON.stringify(withApp) })).toMatchObject(
+    bad("runs no commands"),
   );
   expect(await ask("/api/live/frame?time=soon", {})).toMatchObject(bad("time"));
   const write = { topic: "nowhere", partition: 0, acks: "all", value: "" };

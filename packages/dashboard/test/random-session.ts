@@ -1,5 +1,6 @@
-// Someone who presses the sandbox's buttons at random. `lab` is a Sandbox, here or in a page's worker.
+// Someone who presses the sandbox's buttons at random.
 import { Dice } from "@tidemark/simulator";
+import { Sandbox } from "../src/sandbox/sandbox.ts";
 
 const SETTINGS = [
   { "min.insync.replicas": 1 },
@@ -11,7 +12,7 @@ const SETTINGS = [
   { "flush.messages": 1 },
 ];
 
-export const NEW_CLUSTERS = [
+const NEW_CLUSTERS = [
   { topic: { name: "orders", config: { "min.insync.replicas": 2 } }, producer: { acks: "all" }, steps: [{ at: 0 }] },
   { topic: { partitions: 2 }, producer: { acks: 1 }, steps: [{ produce: 3 }, { cut: [1, 2] }, { produce: 2 }] },
   {
@@ -22,17 +23,17 @@ export const NEW_CLUSTERS = [
   },
 ];
 
-export async function playAtRandom(seed: number, open, moves = 25) {
+export async function playAtRandom(seed: number, moves = 25) {
   const dice = new Dice(seed);
-  const lab = await open({ name: "start.yaml", text: JSON.stringify(dice.pick(NEW_CLUSTERS)) });
+  const sandbox = await Sandbox.open({ name: "start.yaml", text: JSON.stringify(dice.pick(NEW_CLUSTERS)) });
   for (let move = 0; move < moves; move++) {
-    const { atMs, frame, overview, members, transactions, traffic } = await lab.state();
+    const { atMs, frame, overview, members, transactions, traffic } = await sandbox.state();
     const { topic, partition } = dice.pick(overview.tiles.filter((tile) => !tile.topic.startsWith("__")));
     const node = dice.pick(frame.nodes);
     const [broker, other] = dice.shuffled([1, 2, 3]);
     const write = { topic, partition, acks: dice.pick(["0", "1", "all"]), value: dice.pick(["", "7", "<b>é"]) };
-    const produce = () => lab.do("produce", write);
-    const act = (deed) => () => lab.do("act", deed);
+    const produce = () => sandbox.produce(write);
+    const act = (deed) => () => sandbox.act(deed);
     const [member, [transaction]] = [dice.pick(members), transactions];
     const byState = { up: ["kill", "stop", "pause", "isolate"], paused: ["resume", "kill"], down: ["start"] };
     const choices = [
@@ -49,26 +50,26 @@ export async function playAtRandom(seed: number, open, moves = 25) {
         ]),
       ),
       act({ heal: true }),
-      () => lab.do("traffic", !traffic, topic),
-      () => lab.do("configure", topic, "min.insync.replicas", String(broker)),
-      () => lab.do("join", `m${move}`, topic),
+      () => sandbox.traffic(!traffic, topic),
+      () => sandbox.configure(topic, "min.insync.replicas", String(broker)),
+      () => sandbox.join(`m${move}`, topic),
       member
         ? act({ [dice.pick(["commit", "leave", "crash", member.isPaused ? "resume" : "pause"])]: member.name })
         : produce,
       !transaction?.isOpen
-        ? () => lab.do("beginTransaction")
+        ? () => sandbox.beginTransaction()
         : dice.pick([
-            () => lab.do("produce", write, transaction.producer),
+            () => sandbox.produce(write, transaction.producer),
             act({ [dice.pick(["commit", "abort"])]: transaction.producer }),
           ]),
       dice.pick([
-        () => lab.do("goBackTo", dice.between(atMs / 2, atMs)),
-        () => lab.do("changeSettings", dice.pick(SETTINGS)),
+        () => sandbox.goBackTo(dice.between(atMs / 2, atMs)),
+        () => sandbox.changeSettings(dice.pick(SETTINGS)),
       ]),
     ];
     await dice.pick(choices)();
-    for (let steps = dice.pick([0, 0, 1, 3, 8]); steps > 0; steps--) await lab.nextMessage();
-    if (dice.chance(0.3)) await lab.run(dice.anyScale(1, 4000));
+    for (let steps = dice.pick([0, 0, 1, 3, 8]); steps > 0; steps--) await sandbox.nextMessage();
+    if (dice.chance(0.3)) await sandbox.run(dice.anyScale(1, 4000));
   }
-  return lab;
+  return sandbox;
 }

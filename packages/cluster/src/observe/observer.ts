@@ -26,7 +26,10 @@ export class Observer {
   private readonly answers = new Map<number, Promise<ReplicaView[] | undefined>>();
   private readonly configs = new Map<string, TopicConfig>();
 
-  constructor(readonly cluster: Cluster) {
+  constructor(
+    readonly cluster: Cluster,
+    private readonly readMetadata = () => cluster.metadata(),
+  ) {
     this.probe = new Probe(cluster, (broker) => this.image.brokers.get(broker));
     this.changed = new Signal(cluster.env.clock);
     // An app's every write is an event, and changes nothing that is asked for here.
@@ -36,7 +39,7 @@ export class Observer {
   /** Asks the controller again. Each broker is asked again when its views are next wanted. */
   async refresh(): Promise<void> {
     this.answers.clear();
-    const image = await this.cluster.metadata();
+    const image = await this.readMetadata();
     this.controllerAnswers = image !== undefined;
     if (!image || image.version < this.image.version) return;
     if (image.version > this.image.version) this.configs.clear();

@@ -33,6 +33,8 @@ export interface WatcherOptions {
   onMoment(moment: Moment, isEventful: boolean): void;
   /** For virtual time, in which much happens within a millisecond. */
   readonly exactTime?: () => number;
+  /** In the place of the controller's own word, which it may not live to give. */
+  readonly readMetadata?: Cluster["metadata"];
   /** Gives the timeline a second language. */
   readonly inChinese?: (event: ClusterEvent) => string | undefined;
 }
@@ -58,7 +60,7 @@ export class Watcher {
   ) {
     this.timeline = new Timeline(options.inChinese);
     this.groups = new GroupWatch(cluster);
-    this.observer = new Observer(cluster);
+    this.observer = new Observer(cluster, options.readMetadata);
     this.store = new RecordStore(this.observer);
     this.sampler = new Sampler(this.observer);
     this.news = new Signal(cluster.env.clock);

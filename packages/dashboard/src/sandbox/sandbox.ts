@@ -60,8 +60,9 @@ export class Sandbox {
     return { ...drill, steps: [...this.session.stepsBegun(), { at: atMs }] };
   }
 
-  file(): string {
-    return formatDrill(this.story());
+  /** The story as a drill's file, perhaps under other settings. */
+  file(settings?: SettingsInit): string {
+    return formatDrill(settings ? withSettings(this.story(), settings) : this.story());
   }
 
   /** Puts another drill in the place of this one. */

@@ -12,9 +12,11 @@ import { MessageLog } from "./messages/message-log.ts";
 /** The default of `tidemark drill --simulate`. */
 export const SEED = 1;
 const SAMPLE_MS = 200;
+/** In microseconds. Without it, rounding a time twice could move it. */
+const ROUNDING_ERROR = 1e-4;
 
 /** Steps are timed to the microsecond, since a message takes only a few hundred. */
-export const roundUp = (ms: number): number => Math.ceil(ms * 1000) / 1000;
+const roundUp = (ms: number): number => Math.ceil(ms * 1000 - ROUNDING_ERROR) / 1000;
 
 /**
  * One run of a drill in the simulator, which moves only when it is told to, and takes more steps as it goes. Nothing
@@ -165,6 +167,7 @@ export class Session {
     const options = {
       intervalMs: () => SAMPLE_MS,
       exactTime: () => START_OF_TIME + this.world.scheduler.now,
+      readMetadata: async () => cluster.store.image,
       inChinese: eventInChinese,
       onMoment: (moment: Moment, isEventful: boolean) => isEventful && this.follow(moment),
     };

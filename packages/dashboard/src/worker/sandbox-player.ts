@@ -1,3 +1,4 @@
+import type { Settings } from "@tidemark/metadata";
 import { messageOf } from "@tidemark/runtime";
 import type { Focus, Frame } from "../model.ts";
 import { SPEEDS, type Playback, type ShownSandbox } from "../sandbox/model.ts";
@@ -67,8 +68,8 @@ export class SandboxPlayer {
     return this.sandbox.frameAt(time, focus);
   }
 
-  file(): Promise<string> {
-    return this.queue.then(() => this.sandbox.file());
+  file(settings?: Settings): Promise<string> {
+    return this.queue.then(() => this.sandbox.file(settings));
   }
 
   private tickIn(ms: number): void {

@@ -36,6 +36,7 @@ import {
   joinOrder,
   produceOrder,
   splitStep,
+  timeOf,
   topicIn,
   UNTIL_OPTIONS,
 } from "./step.ts";
@@ -171,7 +172,7 @@ class DrillChecker {
     const keys =
       typeof step === "string" ? [step] : step instanceof Object && !Array.isArray(step) ? Object.keys(step) : [];
     const names = keys.filter((key) => key !== "at");
-    if (names.length < keys.length) this.time((step as { at?: unknown }).at, names, [...base, "at"]);
+    if (names.length < keys.length) this.time(timeOf(step as Step), names, [...base, "at"]);
     if (keys.length > 0 && names.length === 0) return step as Step;
     if (names.length !== 1) {
       const hint =

@@ -30,8 +30,8 @@ export function MapMessages(
         const behind = alike(message).length - 1;
         const label = `${isAnswer ? "↩ " : ""}${message.label}${behind > 0 ? ` +${behind}` : ""}`;
         const width = label.length * LETTER_WIDTH + 10;
-        // The two directions of a link keep to opposite sides of it.
-        const side = String(from) < String(to) ? -1 : 1;
+        // Between neighbours, the two directions keep to opposite sides of the link.
+        const side = from < to && !layout.leaps([from, to]) ? -1 : 1;
         const isLevel = typeof from === "number" && typeof to === "number";
         return (
           <g key={id} class={classes("message", fate, isAnswer && "answer", id === selected?.id && "selected")}>

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import { Fragment, type JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { variantsOf, type Course } from "../../course/model.ts";
 import type { Catalogue } from "../../model.ts";
@@ -39,8 +39,7 @@ export function CoursePage(props: { course: Course; catalogue: Catalogue; route:
     const pending = !id && lessons.find((lesson) => !progress[lesson.id]?.isDone);
     if (pending) startLesson(pending, 0).catch(() => {});
   }, [id, isTurn]);
-  const common = (label: string, variants = 1): ChapterProps & { key: string } => ({
-    key: `${id}/${wanted}`,
+  const common = (label: string, variants = 1): ChapterProps => ({
     label,
     variant: Number(wanted) in Array.from({ length: variants }) ? Number(wanted) : 0,
     progress: progress[id!] ?? {},
@@ -74,7 +73,7 @@ export function CoursePage(props: { course: Course; catalogue: Catalogue; route:
           {words.otherLanguage}
         </button>
       </Masthead>
-      {page()}
+      <Fragment key={isSimulatorTab(id) ? id : `${id}/${wanted}/${isTurn}`}>{page()}</Fragment>
     </LanguageContext.Provider>
   );
 }

@@ -33,6 +33,7 @@ export function MessageDetail(props: { message: Message | undefined; children?: 
           {effects.map((effect, index) => (
             <li key={index}>
               {effect.text[language].replace(/^(?![^ ]+: )./, (first) => first.toUpperCase())}
+              {words.fullStop}
               {effect.file !== effects[index + 1]?.file && effect.file !== "" && (
                 <small>
                   {words.decidedIn} <File path={effect.file} />

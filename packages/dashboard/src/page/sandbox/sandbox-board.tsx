@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { seconds } from "@tidemark/metadata";
+import { seconds, type Settings } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import type { Catalogue, Message } from "../../model.ts";
 import { INSTANT_MS } from "../../sandbox/model.ts";
@@ -15,19 +15,21 @@ import { MessageDetail } from "../messages/message-detail.tsx";
 import { MessageList } from "../messages/message-list.tsx";
 import { MESSAGE_WORDS } from "../messages/words.ts";
 import { Timeline } from "../timeline.tsx";
+import { sandboxAddress } from "./address.ts";
 import { ClientsCard } from "./clients-card.tsx";
 import { SettingsCard } from "./settings-card.tsx";
 import { TimeBar } from "./time-bar.tsx";
 import { exactSeconds, type SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 
-function LedgerCard({ view, isChallenge }: { view: SandboxView; isChallenge: boolean }): JSX.Element {
+function LedgerCard({ view }: { view: SandboxView }): JSX.Element {
   const { lab, attempt } = view;
   const { ledger, ending, atMs } = view.state;
   const words = useWords(SANDBOX_WORDS);
   const toggle = (): void => attempt(() => (ending ? lab.do("goBackTo", atMs) : lab.do("count")));
-  const tryIt = (set: Record<string, string>): void =>
-    attempt(() => lab.do("changeSettings", set).then(() => lab.do("count")));
+  // At an address of its own, so that the browser's Back returns to the loss and to the other remedies.
+  const tryIt = (set: Settings): void =>
+    attempt(async () => location.assign(await sandboxAddress("sandbox", await lab.player.file(set), true)));
   const aside = (
     <button class={ending ? "" : "primary"} {...pressedOnce(toggle)}>
       {ending ? words.uncount : words.count}
@@ -44,7 +46,7 @@ function LedgerCard({ view, isChallenge }: { view: SandboxView; isChallenge: boo
       {ending?.isSearching ? (
         <p class="hint">{words.searching}</p>
       ) : (
-        ending?.search && <Remedies ending={ending} tryIt={isChallenge ? undefined : tryIt} />
+        ending?.search && <Remedies ending={ending} tryIt={tryIt} />
       )}
     </Card>
   );
@@ -80,14 +82,14 @@ export function SandboxBoard(props: {
       <input
         type="checkbox"
         checked={state.playback.showsRoutine}
-        onChange={({ currentTarget: { checked } }) => void lab.player.play({ showsRoutine: checked })}
+        onChange={({ currentTarget: { checked } }) => void lab.play({ showsRoutine: checked })}
       />{" "}
       {words.routine}
     </label>
   );
   const fromHere = time !== undefined && <button onClick={() => attempt(async () => {})}>{words.fromHere}</button>;
   return (
-    <main class="live sandbox">
+    <main class="live sandbox" aria-busy={props.isBusy}>
       <LabProblem view={view} />
       {props.children}
       <TimeBar view={view} isBusy={props.isBusy} />
@@ -113,7 +115,7 @@ export function SandboxBoard(props: {
         <SettingsCard view={view} names={isChallenge ? undefined : catalogue.settings} />
       </div>
       <div class="column side">
-        <LedgerCard view={view} isChallenge={isChallenge} />
+        <LedgerCard view={view} />
         <Card title={messageWords.messages} class="timeline messages" aside={routine}>
           <MessageList messages={messages} selected={selected} select={select} stamp={exactSeconds} />
         </Card>

@@ -1,39 +1,55 @@
 import type { JSX } from "preact";
-import { INSTANT_MS, SPEEDS, type Playback, type Speed } from "../../sandbox/model.ts";
+import { useEffect, useState } from "preact/hooks";
+import { INSTANT_MS, SPEEDS, type Speed } from "../../sandbox/model.ts";
 import { Choice } from "../controls.tsx";
 import { useWords } from "../language.ts";
 import { useArrowKeys } from "../story/use-player.ts";
 import { exactSeconds, type SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 
+/** Most commands are done before a notice could be read. */
+const NOTICE_AFTER_MS = 200;
+
+function useLasting(isOn: boolean): boolean {
+  const [hasLasted, setLasted] = useState(false);
+  useEffect(() => {
+    if (!isOn) return setLasted(false);
+    const timer = setTimeout(() => setLasted(true), NOTICE_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [isOn]);
+  return hasLasted;
+}
+
 /** What only virtual time can do: stand still, slow down, and go a message at a time in either direction. */
 export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }): JSX.Element {
   const { lab, state, attempt } = view;
-  const { playback, atMs, ending, stepsAhead, messages, answer } = state;
+  const { playback, atMs, ending, stepsAhead, messages } = state;
   const words = useWords(SANDBOX_WORDS);
-  const play = (change: Partial<Playback>): void => attempt(() => lab.player.play(change));
+  // Playing goes on from the moment on show. Pausing leaves that as it is.
+  const toggle = (): void => {
+    if (playback.isPlaying) void lab.play({ isPlaying: false });
+    else if (!isOver) attempt(() => lab.play({ isPlaying: true }));
+  };
   const earlier = messages.findLast(({ fate, endedAt }) => fate === "arrived" && endedAt! < atMs - INSTANT_MS);
   const back = (): void => {
     if (atMs > 0 && !isBusy) attempt(() => lab.do("goBackTo", earlier?.endedAt ?? 0));
   };
   const isOver = ending !== undefined && view.time === undefined;
   const next = (): void => {
-    if (!isOver) attempt(() => lab.player.nextMessage());
+    if (!isOver) attempt(() => lab.nextMessage());
   };
   useArrowKeys(back, next);
-  const note = isBusy
-    ? words.busy
-    : playback.stop
-      ? words.stops[playback.stop]
-      : ending
-        ? words.counted
-        : stepsAhead > 0
-          ? words.ahead(stepsAhead)
-          : !playback.isPlaying && (answer?.outcome === "waiting" || state.story.steps.length > 1) && words.standsStill;
+  const notes = [
+    useLasting(isBusy) && words.busy,
+    playback.stop && words.stops[playback.stop],
+    ending && words.counted,
+    stepsAhead > 0 && words.ahead(stepsAhead),
+    !playback.isPlaying && state.story.steps.length > 1 && words.standsStill,
+  ];
   return (
     <section class="card tools time-bar" aria-label={words.time}>
       <div class="transport">
-        <button class="play" aria-disabled={isOver} onClick={() => isOver || play({ isPlaying: !playback.isPlaying })}>
+        <button class="play" aria-disabled={isOver} onClick={toggle}>
           {playback.isPlaying ? words.pause : words.play}
         </button>
         <button aria-disabled={atMs === 0} title={words.previousHint} aria-keyshortcuts="ArrowLeft" onClick={back}>
@@ -48,11 +64,13 @@ export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }
         options={Object.keys(SPEEDS) as Speed[]}
         labelOf={words.speedOf}
         value={playback.speed}
-        onChange={(speed) => void lab.player.play({ speed })}
+        onChange={(speed) => void lab.play({ speed })}
       />
-      <time role="timer">{exactSeconds(atMs)}</time>
+      <time role="timer" data-ms={atMs}>
+        {exactSeconds(atMs)}
+      </time>
       <p class="hint" role="status">
-        {note}
+        {notes.find(Boolean)}
       </p>
     </section>
   );

@@ -1,7 +1,7 @@
 import { proxy, type Remote } from "comlink";
 import type { Argument } from "@tidemark/cluster";
 import type { Focus, Frame, ProduceRequest } from "../../model.ts";
-import type { SandboxSource, ShownSandbox } from "../../sandbox/model.ts";
+import type { Playback, SandboxSource, ShownSandbox } from "../../sandbox/model.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Simulator } from "../../worker/main.ts";
 import type { Command, SandboxPlayer } from "../../worker/sandbox-player.ts";
@@ -56,9 +56,24 @@ export class WorkerLab implements Lab<ShownSandbox> {
     return this.do("goBackTo", time - this.startedAt + 0.0005);
   }
 
-  async do<Name extends Command>(command: Name, ...args: Parameters<Sandbox[Name]>): Promise<void> {
+  do<Name extends Command>(command: Name, ...args: Parameters<Sandbox[Name]>): Promise<void> {
+    return this.whileBusy(this.player.do(command, args));
+  }
+
+  play(change: Partial<Playback>): Promise<void> {
+    return this.whileBusy(this.player.play(change));
+  }
+
+  nextMessage(): Promise<void> {
+    return this.whileBusy(this.player.nextMessage());
+  }
+
+  private whileBusy(command: Promise<void>): Promise<void> {
     this.commands++;
     this.listener?.busy(true);
-    await this.player.do(command, args).finally(() => (this.commands--, this.listener?.busy(this.commands > 0)));
+    return command.finally(() => {
+      this.commands--;
+      this.listener?.busy(this.commands > 0);
+    });
   }
 }

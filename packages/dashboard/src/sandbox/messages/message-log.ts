@@ -15,7 +15,7 @@ import { readMessage, type Contents } from "./read-message.ts";
 const KEPT = 150;
 const [MAX_FIELDS, MAX_EFFECTS, MAX_TRAVELLING] = [24, 12, 60];
 const SHORT_NAMES: Record<string, string> = {
-  "fetch-metadata": "metadata",
+  "fetch-metadata": "changes",
   "alter-partition": "ISR",
   "register-broker": "register",
   ConsumerGroupHeartbeat: "Heartbeat",
