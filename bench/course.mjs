@@ -36,7 +36,12 @@ async function heapOf(devtools, type) {
   const { sessionId } = await devtools.send("Target.attachToTarget", { targetId });
   const ask = (method) =>
     new Promise((resolve) => {
-      devtools.once("Target.receivedMessageFromTarget", ({ message }) => resolve(JSON.parse(message).result));
+      devtools.on("Target.receivedMessageFromTarget", function hear({ message }) {
+        const { id, result } = JSON.parse(message);
+        if (id === undefined) return;
+        devtools.off("Target.receivedMessageFromTarget", hear);
+        resolve(result);
+      });
       void devtools.send("Target.sendMessageToTarget", { sessionId, message: JSON.stringify({ id: 1, method }) });
     });
   await ask("HeapProfiler.collectGarbage");

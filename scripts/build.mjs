@@ -71,6 +71,8 @@ const worker = await build({
     "node:zlib": standIn("codecs"),
     "node:module": standIn("codecs"),
     "@node-rs/crc32": standIn("crc32"),
+    "hdr-histogram-js/dist/JsHistogramFactory.js": "./node_modules/hdr-histogram-js/dist/JsHistogramFactory.js",
+    "hdr-histogram-js": standIn("histogram"),
     // The page's policy forbids making code from text.
     msgpackr: "msgpackr/index-no-eval",
   },

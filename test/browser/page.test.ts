@@ -129,10 +129,11 @@ test("on a phone, the live view keeps to its topic, its selected record and the 
 
   await button(replica(page, 1), "ISR").press("Enter");
   await page.getByText("The in-sync replicas:").waitFor();
+  const isDark = await page.evaluate(() => matchMedia("(prefers-color-scheme: dark)").matches);
   await button(page, "Switch between light and dark").click();
   await page.reload();
   await button(page, "Start broker 2").waitFor();
-  expect(await page.evaluate(() => document.documentElement.style.colorScheme)).toBe("light");
+  expect(await page.evaluate(() => document.documentElement.style.colorScheme)).toBe(isDark ? "light" : "dark");
 });
 
 test("a drill keeps its place in the address, shows its group, and looks failed when it fails", async () => {

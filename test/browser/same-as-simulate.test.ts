@@ -79,6 +79,8 @@ async function clickAtRandom(page: Page, dice: Dice) {
     if (controls.length > 0) await dice.pick(controls).dispatchEvent("click");
   }
   await page.locator('main[aria-busy="false"]').waitFor();
+  // From a past moment, a button may name a member or a transaction that is not there yet. Nothing else may be refused.
+  for (const refusal of await page.locator(".problem").allTextContents()) expect(refusal).toMatch(/at this step/);
 }
 
 test.each(Array.from({ length: SESSIONS }, (_, seed) => seed))(

@@ -2,12 +2,12 @@
 import { resolveProducerConfig } from "@tidemark/client";
 import { checkDrill, endOrder, joinOrder, producerNames, producerSettingsOf, splitStep } from "@tidemark/drills";
 import { stepsOf, transactionalProducers, type Drill, type Step, type StepValues } from "@tidemark/drills";
-import type { Acks } from "@tidemark/metadata";
+import { formatConfigValue, producerConfigs, type Acks } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { CHALLENGE_STEPS, type SandboxSource, type SandboxState } from "./model.ts";
 
 /** Few enough that the drill fits into an address and a file. */
-export const MAX_SANDBOX_STEPS = 2000;
+const MAX_SANDBOX_STEPS = 2000;
 const OWN_TRANSACTIONAL_PRODUCER = "tx";
 
 /** The page has none of the codecs, which are native code. */
@@ -69,7 +69,11 @@ export function producerWith(drill: Drill, acks: Acks): { drill: Drill; producer
 export function transactionalProducer(drill: Drill): { drill: Drill; producer: string } {
   const [producer] = transactionalProducers(drill);
   if (producer) return { drill, producer };
-  const settings = { "transactional.id": OWN_TRANSACTIONAL_PRODUCER, acks: "all", "enable.idempotence": true };
+  // The drill's shared settings may be such that no transaction is possible, and Kafka's defaults then replace them.
+  const needed = (["acks", "enable.idempotence", "retries", "max.in.flight.requests.per.connection"] as const)
+    .filter((name) => name in (drill.producer ?? {}))
+    .map((name) => [name, formatConfigValue(producerConfigs[name].default)]);
+  const settings = { "transactional.id": OWN_TRANSACTIONAL_PRODUCER, ...Object.fromEntries(needed) };
   return withProducer(drill, OWN_TRANSACTIONAL_PRODUCER, settings);
 }
 

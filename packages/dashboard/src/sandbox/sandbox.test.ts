@@ -135,10 +135,23 @@ test("a loss gets remedies, and the story under one of them loses nothing", asyn
   expect((await sandbox.state()).ledger.lost).toBe(1);
   expect((await sandbox.count()).lost).toMatchObject([{ value: "paid" }]);
   await sandbox.searchRemedies();
-  const [{ set }] = (await sandbox.state()).ending.remedies;
+  const {
+    remedies: [{ set }],
+    search,
+  } = (await sandbox.state()).ending;
+  expect(search).toMatch(/in [1-9]\d+ replays/);
   expect(set).toEqual({ acks: "all" });
   const tried = await Sandbox.open({ name: "tried.yaml", text: sandbox.file(set) });
   expect((await tried.count()).ledger).toMatchObject({ sent: 1, lost: 0 });
+});
+
+test("a transaction can begin beside a producer whose settings would not allow one", async () => {
+  const producer = { acks: 1, retries: 0, "enable.idempotence": false, "max.in.flight.requests.per.connection": 9 };
+  const sandbox = await open({ producer });
+  await sandbox.beginTransaction();
+  await sandbox.produce({ topic: "t", partition: 0, acks: "all", value: "" }, "tx");
+  await sandbox.act({ commit: "tx" });
+  expect((await sandbox.count()).ledger).toMatchObject({ acked: 1, torn: 0 });
 });
 
 test("what cannot be done is refused, and leaves the story as it was", async () => {

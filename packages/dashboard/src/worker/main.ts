@@ -1,6 +1,6 @@
 // The page's Web Worker. It runs the real controller, brokers and clients in the simulator, so the page stays free.
+import "./without-eval.ts";
 import { expose, proxy, type ProxyMarked } from "comlink";
-import * as z from "zod";
 import { findRemedies, formatDrill, type DrillReport, type HarmDone } from "@tidemark/drills";
 import { replayer, simulate } from "@tidemark/simulator";
 import type { LessonFile } from "../course/chapter-file.ts";
@@ -14,9 +14,6 @@ import { remediesOf } from "../story/ending.ts";
 import { ranOn, recordMatrix } from "../story/record-drills.ts";
 import { readRequest, recordRequested } from "../story/requested-drill.ts";
 import { SandboxPlayer } from "./sandbox-player.ts";
-
-// The page's policy forbids making code from text.
-z.config({ jitless: true });
 
 /** Every wait in a drill has a deadline of its own. */
 const UNLIMITED = { limitMs: Infinity };

@@ -115,7 +115,8 @@ class Search {
       const report = await this.options.replay(drill, timing);
       this.reports.set(key, report);
       this.spent += costOf(drill, report);
-      this.options.onProgress?.(++this.replays, Math.min(1, this.spent / this.budget));
+      this.replays++;
+      this.options.onProgress?.(this.replays, Math.min(1, this.spent / this.budget));
     }
     return this.reports.get(key)!;
   }

@@ -4,7 +4,7 @@ import type { Frame, NodeView, Picture } from "../../model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { MapLayout, type Link, type Point } from "./map-layout.ts";
-import { MapMessages, type MessageSelection } from "./map-messages.tsx";
+import { MessageLabels, MessageTrails, type MessageSelection } from "./map-messages.tsx";
 import { byRack } from "./racks.ts";
 import { MAP_WORDS } from "./words.ts";
 
@@ -117,7 +117,7 @@ export function ClusterMap(props: {
   selection?: MessageSelection;
 }): JSX.Element {
   const { frame, picture, tool, selection } = props;
-  const { nodes, faults } = frame;
+  const { nodes, faults, messages = [] } = frame;
   const words = useWords(MAP_WORDS);
   const racks = byRack(nodes);
   const size = !selection ? "compact" : matchMedia("(max-width: 760px)").matches || nodes.length > 5 ? "tall" : "roomy";
@@ -139,6 +139,7 @@ export function ClusterMap(props: {
         .map((link) => (
           <LinkLine key={link.join()} link={link} layout={layout} faults={faults} tool={tool} />
         ))}
+      <MessageTrails messages={messages} layout={layout} />
       <NodeBox at={layout.place("clients")} name={words.clients} look="outside" />
       {nodes.map((node) => {
         const { id, state } = node;
@@ -154,7 +155,7 @@ export function ClusterMap(props: {
           />
         );
       })}
-      {selection && <MapMessages messages={frame.messages ?? []} layout={layout} {...selection} />}
+      {selection && <MessageLabels messages={messages} layout={layout} {...selection} />}
     </svg>
   );
 }

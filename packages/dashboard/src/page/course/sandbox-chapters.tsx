@@ -62,7 +62,12 @@ function ChallengeTask(props: Props & { challenge: ChallengeFile; ending: Sandbo
         </details>
       )}
       {ending && (
-        <Result isGood={isSolved} headline={isSolved ? words.challengeMet : words.challengeUnmet}>
+        <Result
+          isGood={isSolved}
+          headline={
+            isSolved ? words.challengeMet : ending.accidents.length > 0 ? words.challengeUnjudged : words.challengeUnmet
+          }
+        >
           {isSolved && (
             <p>
               <Prose text={challenge.rule} /> <a href={onward.href}>{onward.text}</a>

@@ -22,6 +22,8 @@ const en = {
   showSolution: "Show one solution",
   challengeMet: "✓ The ledger agrees: you have done it.",
   challengeUnmet: "The ledger does not show that harm. Go back, and try something else.",
+  challengeUnjudged:
+    "This run cannot be judged, for the reason that the ledger gives. Go back, and try something else.",
   yourTurn: "Your turn",
   toSandbox: "Open this scene in the sandbox →",
   running: "The cluster is running…",
@@ -86,6 +88,7 @@ const zh: typeof en = {
   showSolution: "看一种解法",
   challengeMet: "✓ 账本证实：你做到了。",
   challengeUnmet: "账本里没有出现这个问题。退回去，换个办法试试。",
+  challengeUnjudged: "这次运行无法裁定，原因见账本。退回去，换个办法试试。",
   yourTurn: "轮到你了",
   toSandbox: "在沙盒中打开这一幕 →",
   running: "集群正在运行……",

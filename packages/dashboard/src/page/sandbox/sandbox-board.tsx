@@ -38,6 +38,7 @@ function LedgerCard({ view }: { view: SandboxView }): JSX.Element {
   return (
     <Card title={useWords(LIVE_WORDS).ledger} aside={aside}>
       <Ledger ledger={ledger} />
+      {!ending && ledger.lost + ledger.duplicated > 0 && <p class="hint">{words.countForRemedies}</p>}
       {ending?.accidents.map((problem) => (
         <p key={problem} class="failure" role="alert">
           {problem}

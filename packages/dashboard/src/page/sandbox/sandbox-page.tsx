@@ -62,10 +62,9 @@ function useAddress(path: string, state: SandboxView["state"] | undefined): void
 
 async function save(lab: WorkerLab): Promise<void> {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([await lab.player.file()], { type: "application/yaml" }));
+  link.href = `data:application/yaml;charset=utf-8,${encodeURIComponent(await lab.player.file())}`;
   link.download = "sandbox.yaml";
   link.click();
-  URL.revokeObjectURL(link.href);
 }
 
 function OpenSandbox({
@@ -106,18 +105,21 @@ export function SandboxPage(props: SandboxProps): JSX.Element {
   const words = useWords(SANDBOX_WORDS);
   const [lab, setLab] = useState<WorkerLab | Error>();
   const [visit, setVisit] = useState(0);
+  const reopen = (): void => {
+    setLab(undefined);
+    setVisit((before) => before + 1);
+  };
   useEffect(() => {
     const leaving = new AbortController();
     const take = (opened: WorkerLab | Error): void => {
       if (!leaving.signal.aborted) setLab(opened);
     };
-    const reopen = (): void => (leaving.abort(), setLab(undefined), setVisit(visit + 1));
     open(props, leaving.signal).then(take, take);
     addEventListener("hashchange", reopen);
     return () => (leaving.abort(), removeEventListener("hashchange", reopen));
   }, [visit]);
   // The story stays in the browser's history, so Back undoes a new start.
-  const restart = (): void => (parameter("drill") === null ? setVisit(visit + 1) : location.assign(`#${props.path}`));
+  const restart = (): void => (parameter("drill") === null ? reopen() : location.assign(`#${props.path}`));
   if (lab instanceof WorkerLab) return <OpenSandbox key={lab} lab={lab} restart={restart} {...props} />;
   return (
     <main class="empty">
