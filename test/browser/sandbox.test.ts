@@ -103,6 +103,11 @@ test("on a phone, a group, a transaction and any setting are had by touch", asyn
   await stepUntil(page, "writes an abort marker", () => press(button(page, "Next message →")));
   await expectToFit(page);
 
+  await press(page.getByRole("link", { name: /^__transaction_state-0:/ }));
+  await page.getByText("Only the brokers write to this topic").waitFor();
+  await press(button(page, "Add a member"));
+  await page.getByRole("group", { name: "Member b" }).waitFor();
+
   await page.getByLabel("A setting, as name=value").fill("min.isr=2");
   await press(button(page, "Apply"));
   await page.getByRole("alert").getByText("Unknown config").waitFor();

@@ -127,7 +127,7 @@ export class Sandbox {
   }
 
   /** One record a second, as the live view's demo sends. */
-  traffic(isOn: boolean, topic: string): Promise<void> {
+  traffic(isOn: boolean, topic?: string): Promise<void> {
     if (!isOn) return this.act({ traffic: "stop" });
     const own = this.session.drill;
     const plain = producerNames(own).find((name) => !transactionalProducers(own).includes(name));
@@ -135,7 +135,7 @@ export class Sandbox {
     return this.act({ traffic: { perSecond: 1, ...this.place(drill, topic, producer) } }, drill);
   }
 
-  join(member: string, topic: string): Promise<void> {
+  join(member: string, topic?: string): Promise<void> {
     const place = this.place(this.session.drill, topic);
     return this.act({ join: place.topic ? { member, ...place } : member });
   }
@@ -216,9 +216,9 @@ export class Sandbox {
   }
 
   /** Leaves out what a step takes for granted, to keep the drill short. */
-  private place(drill: Drill, topic: string, producer?: string): { topic?: string; producer?: string } {
+  private place(drill: Drill, topic?: string, producer?: string): { topic?: string; producer?: string } {
     return {
-      ...(topic !== topicsOf(drill)[0]!.name && { topic }),
+      ...(topic !== undefined && topic !== topicsOf(drill)[0]!.name && { topic }),
       ...(producer !== undefined && producer !== producerNames(drill)[0] && { producer }),
     };
   }

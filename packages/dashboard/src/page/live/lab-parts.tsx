@@ -1,7 +1,8 @@
 // The parts that the live view and the sandbox both put on their pages.
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { partitionName } from "@tidemark/protocol";
+import { isInternalTopic, partitionName } from "@tidemark/protocol";
+import type { LiveState } from "../../model.ts";
 import { pressedOnce, Problem } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
@@ -48,9 +49,14 @@ export function LabProblem({ view: { problem, setProblem } }: { view: LabView })
   );
 }
 
+/** Where a client that is started now writes or reads: the partition in the picture, unless that is Kafka's own. */
+export function partitionForClients({ frame, overview }: LiveState): { topic: string; partition: number } | undefined {
+  return [...frame.pictures, ...overview.tiles].find(({ topic }) => !isInternalTopic(topic));
+}
+
 export function TrafficButton({ view: { lab, state, attempt } }: { view: LabView }): JSX.Element {
-  const { traffic, frame } = state!;
-  const toggle = (): void => attempt(() => lab.setTraffic(!traffic, frame.pictures[0]?.topic));
+  const { traffic } = state!;
+  const toggle = (): void => attempt(() => lab.setTraffic(!traffic, partitionForClients(state!)?.topic));
   return <button {...pressedOnce(toggle)}>{useWords(LIVE_WORDS).traffic(traffic)}</button>;
 }
 
@@ -70,6 +76,9 @@ export function PictureCard(props: {
   const frame = past ?? state.frame;
   const [picture, present] = [frame.pictures[0], state.frame.pictures[0]];
   const canAct = !past || lab.goBackTo !== undefined;
+  const isInternal = present !== undefined && isInternalTopic(present.topic);
+  // What is done in the sandbox becomes a drill, whose steps can name only the drill's own topics.
+  const canConfigure = canAct && !props.hasFixedSettings && !(isInternal && lab.goBackTo);
   const configure = (name: string, value: string): void => attempt(() => lab.configure(picture!.topic, name, value));
   return (
     <section class={classes("card picture", past && "past")} aria-label={words.replicas}>
@@ -88,10 +97,12 @@ export function PictureCard(props: {
       <Rewind state={state} time={view.time} setTime={view.setTime} {...props.rewind} />
       {present && (
         <footer>
-          <ProduceForm picture={present} view={view} {...props.form} />
-          {picture && (
-            <TopicSettings picture={picture} configure={canAct && !props.hasFixedSettings ? configure : undefined} />
+          {isInternal ? (
+            <p class="hint">{words.internal}</p>
+          ) : (
+            <ProduceForm picture={present} view={view} {...props.form} />
           )}
+          {picture && <TopicSettings picture={picture} configure={canConfigure ? configure : undefined} />}
         </footer>
       )}
     </section>

@@ -17,6 +17,7 @@ const en = {
   value: "Record value",
   valueHint: "Value (optional)",
   produce: "Produce",
+  internal: "Only the brokers write to this topic. To produce, pick another under Partitions.",
   answer: "The producer's answer",
   partitions: "Partitions",
   health: (troubled: number, all: number, records: number) =>
@@ -43,6 +44,7 @@ const zh: typeof en = {
   value: "消息内容",
   valueHint: "内容（可不填）",
   produce: "写入",
+  internal: "只有 broker 自己会写入这个主题。要写入消息，请在“分区”中另选一个。",
   answer: "生产者得到的结果",
   partitions: "分区",
   health: (troubled, all, records) =>

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { Card, pressedOnce } from "../controls.tsx";
 import { useWords } from "../language.ts";
+import { partitionForClients } from "../live/lab-parts.tsx";
 import type { SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 
@@ -19,10 +20,10 @@ function freeName({ story }: SandboxView["state"]): string {
 export function ClientsCard({ view, hasTransactions }: { view: SandboxView; hasTransactions: boolean }): JSX.Element {
   const { lab, state, attempt } = view;
   const words = useWords(SANDBOX_WORDS);
-  const { topic, partition } = state.frame.pictures[0] ?? state.overview.tiles[0]!;
+  const place = partitionForClients(state);
   const run = (deed: Deed, name: string): Promise<void> => {
-    if (deed === "produce") return lab.do("produce", { topic, partition, acks: "all", value: "" }, name);
-    return lab.act(deed, [name]);
+    if (deed !== "produce") return lab.act(deed, [name]);
+    return lab.do("produce", { topic: place!.topic, partition: place!.partition, acks: "all", value: "" }, name);
   };
   const row = (label: string, name: string, deeds: readonly Deed[]): JSX.Element => (
     <div key={label} class="tools" role="group" aria-label={label}>
@@ -36,7 +37,9 @@ export function ClientsCard({ view, hasTransactions }: { view: SandboxView; hasT
   );
   const adders = (
     <div class="tools">
-      <button {...pressedOnce(() => attempt(() => lab.do("join", freeName(state), topic)))}>{words.addMember}</button>
+      <button {...pressedOnce(() => attempt(() => lab.do("join", freeName(state), place?.topic)))}>
+        {words.addMember}
+      </button>
       {hasTransactions && state.transactions.length === 0 && (
         <button {...pressedOnce(() => attempt(() => lab.do("beginTransaction")))}>{words.addTransaction}</button>
       )}

@@ -48,7 +48,7 @@ export class WorkerLab implements Lab<ShownSandbox> {
   }
 
   setTraffic(isOn: boolean, topic: string | undefined): Promise<void> {
-    return this.do("traffic", isOn, topic!);
+    return this.do("traffic", isOn, topic);
   }
 
   goBackTo(time: number): Promise<void> {
