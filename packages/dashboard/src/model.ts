@@ -1,4 +1,4 @@
-// What the page is sent. The server does the judging, so that the page, a drill and a report show one picture.
+// What the page is sent. It does no judging of its own, so that the live view, a drill and a report show one picture.
 import type { ArgumentKind, Health, NodeState } from "@tidemark/cluster";
 import type { HarmDone } from "@tidemark/drills";
 import type { LedgerCounts, LossCause } from "@tidemark/ledger";
@@ -191,7 +191,7 @@ type Kept = "sent" | "acked" | "refused" | "unknown" | "lost" | "duplicated" | "
 
 /** The live view has no consumer and no end, so it lacks some of the counts of a drill. */
 export interface LedgerView extends Pick<LedgerCounts, Kept>, Partial<Omit<LedgerCounts, Kept>> {
-  /** Sent, with no answer yet. Only the live view has this. */
+  /** Sent, with no answer yet. Only a cluster that still runs has this. */
   readonly waiting?: number;
   readonly explanations: readonly Explanation[];
 }

@@ -1,9 +1,8 @@
 // The timeline and a message's effects in Chinese, for the course's sandbox. A rare event stays in English.
 import { idList, seconds, type ClusterEvent, type EventOf, type TraceEvent } from "@tidemark/metadata";
+import { nodeInChinese } from "./nodes.ts";
 
-const node = (id: number | string): string =>
-  typeof id === "number" ? `broker ${id}` : id === "clients" ? "客户端" : id;
-const brokers = (ids: readonly (number | string)[]): string => ids.map(node).join("、");
+const brokers = (ids: readonly (number | string)[]): string => ids.map(nodeInChinese).join("、");
 const offsets = (from: number, to: number): string => `offset ${from}${to - from > 1 ? `–${to - 1}` : ""}`;
 const eligible = (elr: readonly number[]): string => (elr.length > 0 ? `，ELR ${idList(elr)}` : "");
 
@@ -69,7 +68,7 @@ function election({ leader, leaderEpoch, from, isr, unclean }: EventOf<"leader-e
 const EVENTS: { [Kind in ClusterEvent["kind"]]?: (event: EventOf<Kind>, self: string) => string | undefined } = {
   action: ({ action, targets }) => ACTIONS[action]?.(brokers(targets)),
   note,
-  "process-exited": ({ target }) => `${node(target)} 的进程已退出`,
+  "process-exited": ({ target }) => `${nodeInChinese(target)} 的进程已退出`,
   "controller-started": () => "controller 启动",
   "controller-unreachable": (_, self) => `${self} 联系不上 controller`,
   "controller-reached": ({ afterMs }, self) => `${self} 在 ${seconds(afterMs)} 后重新联系上 controller`,
@@ -121,7 +120,7 @@ const EVENTS: { [Kind in ClusterEvent["kind"]]?: (event: EventOf<Kind>, self: st
 
 /** Without the name of the event's partition. */
 export const eventInChinese = (event: ClusterEvent): string | undefined =>
-  EVENTS[event.kind]?.(event as never, node(event.node));
+  EVENTS[event.kind]?.(event as never, nodeInChinese(event.node));
 
 export function traceInChinese(broker: number, event: TraceEvent): string {
   switch (event.kind) {

@@ -65,6 +65,15 @@ export function pressedOnce(press: () => void): {
   };
 }
 
+/** Enter and the space bar press a shape in a drawing, as they would a button. */
+export const pressedByKey =
+  (press: () => void) =>
+  (event: KeyboardEvent): void => {
+    if (!["Enter", " "].includes(event.key)) return;
+    event.preventDefault();
+    press();
+  };
+
 export function Problem({ children }: { children: ComponentChildren }): JSX.Element {
   return (
     <p class="problem" role="alert">

@@ -6,6 +6,7 @@ import { eventInChinese } from "../chinese/events.ts";
 import { ClusterView } from "../live/cluster-view.ts";
 import { addUp, describeAnswer, followLeaders } from "../live/ledger-so-far.ts";
 import type { Moment } from "../live/moment.ts";
+import { waitingAnswer } from "../live/waiting-answer.ts";
 import type { LedgerView, ProduceAnswer } from "../model.ts";
 import { MessageLog } from "./messages/message-log.ts";
 
@@ -128,11 +129,7 @@ export class Session {
   awaitAnswer(topic: string, acks: Acks): void {
     const { writer } = this.running!.loads.find((load) => load.topic.name === topic)!.topic;
     const [wanted, sentAt] = [writer.ledger.size, this.atMs];
-    const waiting: ProduceAnswer = (this.answer = {
-      outcome: "waiting",
-      text: `Waiting for an answer with acks=${acks}`,
-      zh: `正在等待响应（acks=${acks}）`,
-    });
+    const waiting = (this.answer = waitingAnswer(acks));
     (writer as NumberedWriter).onAnswer = (id, answer) => {
       if (id === wanted && this.answer === waiting) this.answer = describeAnswer(answer, acks, this.exactMs() - sentAt);
     };

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { Faults } from "@tidemark/runtime";
 import type { Frame, NodeView, Picture } from "../../model.ts";
+import { pressedByKey } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { MapLayout, type Link, type Point } from "./map-layout.ts";
@@ -63,11 +64,7 @@ function LinkLine(props: { link: Link; layout: MapLayout; faults: Faults; tool: 
           aria-label={label}
           aria-disabled={tool && isCut}
           tabindex={tool ? 0 : undefined}
-          onKeyDown={(event) => {
-            if (!canUse || !["Enter", " "].includes(event.key)) return;
-            event.preventDefault();
-            tool.use(link);
-          }}
+          onKeyDown={canUse ? pressedByKey(() => tool.use(link)) : undefined}
         />
       )}
       {hasFault && (

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { Message } from "../../model.ts";
+import { pressedByKey } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { MESSAGE_WORDS } from "../messages/words.ts";
@@ -56,11 +57,7 @@ export function MessageLabels({ messages, layout, selected, select }: Props): JS
             tabindex={0}
             aria-label={`${words.title(message)}, ${words.fates[fate]}`}
             onClick={() => select(message)}
-            onKeyDown={(event) => {
-              if (!["Enter", " "].includes(event.key)) return;
-              event.preventDefault();
-              select(message);
-            }}
+            onKeyDown={pressedByKey(() => select(message))}
           >
             <circle r={3.5} />
             <g transform={`translate(0 ${isLevel ? side * 13 : 0})`}>

@@ -1,5 +1,6 @@
 import { nodeInSentence } from "@tidemark/metadata";
 import type { LinkEnd } from "@tidemark/runtime";
+import { nodeInChinese } from "../../chinese/nodes.ts";
 import { brokers } from "../format.ts";
 
 const en = {
@@ -29,9 +30,6 @@ const en = {
   request: "Request",
   error: "Error",
 };
-
-const named = (end: LinkEnd): string =>
-  typeof end === "number" ? `broker ${end}` : end === "clients" ? "客户端" : end;
 
 const ACTIONS: Record<string, [label: string, about: string]> = {
   kill: ["杀掉", "用 SIGKILL 杀掉进程"],
@@ -64,7 +62,7 @@ const zh: typeof en = {
     slowDisk: "磁盘慢",
     fullDisk: "磁盘已满",
   },
-  link: (a, b) => `${named(a)} 与 ${named(b)} 之间的连接`,
+  link: (a, b) => `${nodeInChinese(a)} 与 ${nodeInChinese(b)} 之间的连接`,
   isWhole: (link) => `${link}正常`,
   isCut: (link) => `${link}已断开`,
   isLate: (link, ms) => `${link}延迟 ${ms} ms`,
@@ -72,7 +70,7 @@ const zh: typeof en = {
   breakIt: "搞破坏",
   action: (name) => ACTIONS[name]?.[0] ?? name,
   about: (name, about) => ACTIONS[name]?.[1] ?? about,
-  actionsOn: (node) => `对 ${typeof node === "number" ? named(node) : node} 的操作`,
+  actionsOn: (node) => `对 ${typeof node === "number" ? nodeInChinese(node) : node} 的操作`,
   linkClick: "点击连接时",
   slowness: "延迟与慢磁盘",
   heal: "修复网络和磁盘",

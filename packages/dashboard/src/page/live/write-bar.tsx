@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Acks } from "@tidemark/metadata";
 import type { TermId } from "../../glossary.ts";
+import { waitingAnswer } from "../../live/waiting-answer.ts";
 import type { Picture, ProduceAnswer } from "../../model.ts";
 import { Choice } from "../controls.tsx";
 import { useTelling, useWords } from "../language.ts";
@@ -31,7 +32,7 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
     const [turn, request] = [++latest.current, { topic, partition, acks, value }];
     setValue("");
     if (view.lab.goBackTo) return view.attempt(() => view.lab.produce(request));
-    setAnswer({ outcome: "waiting", text: `Waiting for an answer with acks=${acks}` });
+    setAnswer(waitingAnswer(acks));
     const result = await view.lab
       .produce(request)
       .catch(({ message }: Error): ProduceAnswer => ({ outcome: "refused", text: message }));

@@ -1,5 +1,6 @@
 // What a message changed: the events that its receiver reported, and the files that they come from.
 import { describeEvent, idList, offsetRange, type ClusterEvent, type TraceEvent } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
 import { eventInChinese, traceInChinese } from "../../chinese/events.ts";
 import type { Message } from "../../model.ts";
 
@@ -94,13 +95,13 @@ type Effect = Message["effects"][number];
 
 /** A sentence names its partition only if that is not the one that the message is about. */
 export function effectOfTrace(broker: number, event: TraceEvent, isElsewhere: boolean): Effect {
-  const where = isElsewhere ? `${event.topic}-${event.partition}: ` : "";
+  const where = isElsewhere ? `${partitionName(event)}: ` : "";
   const text = { en: where + describeTrace(broker, event), zh: where + traceInChinese(broker, event) };
   return { text, file: fileOf(event) };
 }
 
 export function effectOfEvent(event: ClusterEvent): Effect {
   const [en, zh] = [describeEvent(event), eventInChinese(event)];
-  const where = "partition" in event ? `${event.topic}-${event.partition}: ` : "";
+  const where = "partition" in event ? `${partitionName(event)}: ` : "";
   return { text: { en, zh: zh === undefined ? en : where + zh }, file: fileOf(event) };
 }

@@ -6,6 +6,7 @@ import {
   ErrorCode,
   errorName,
   NO_PRODUCER_ID,
+  partitionName,
   readBatchHeader,
   replicaOf,
   splitBatches,
@@ -127,9 +128,9 @@ function recordField(record: MetadataRecord): Field {
         .join(", "),
     ];
   if (record.type !== "partition") return undefined;
-  const { topic, partition, leader, leaderEpoch, isr, elr } = record;
+  const { leader, leaderEpoch, isr, elr } = record;
   const eligible = elr.length > 0 ? `, ELR ${idList(elr)}` : "";
-  return [`${topic}-${partition}`, `leader ${leader}, leaderEpoch ${leaderEpoch}, ISR ${idList(isr)}${eligible}`];
+  return [partitionName(record), `leader ${leader}, leaderEpoch ${leaderEpoch}, ISR ${idList(isr)}${eligible}`];
 }
 
 function metadataUpdate({ update }: ControlResponse<"fetch-metadata">): Contents {
@@ -139,11 +140,11 @@ function metadataUpdate({ update }: ControlResponse<"fetch-metadata">): Contents
 
 function isrProposals({ proposals }: ControlRequest<"alter-partition">): Contents {
   const fields = proposals.flatMap(({ topic, partition, isr, leaderEpoch }): Field[] => [
-    ["partition", `${topic}-${partition}`],
+    ["partition", partitionName({ topic, partition })],
     ["newIsr", idList(isr.map(({ brokerId }) => brokerId))],
     ["leaderEpoch", leaderEpoch],
   ]);
-  return { fields, partitions: proposals.map(({ topic, partition }) => [`${topic}-${partition}`, undefined]) };
+  return { fields, partitions: proposals.map((proposal) => [partitionName(proposal), undefined]) };
 }
 
 function isrDecisions({ errorCode, results = [] }: ControlResponse<"alter-partition">): Contents {
