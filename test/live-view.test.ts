@@ -2,8 +2,7 @@
 import { Consumer, Producer } from "@tidemark/client";
 import { runAction } from "@tidemark/cluster";
 import { recordDrills, LiveView } from "@tidemark/dashboard";
-import { runDrill } from "@tidemark/drills";
-import { parseDrill } from "@tidemark/drills";
+import { checkDrill, parseDrill, runDrill } from "@tidemark/drills";
 import { loadDrill } from "@tidemark/drills/node";
 import { Signal, sleep } from "@tidemark/runtime";
 import { simulate } from "@tidemark/simulator";
@@ -385,4 +384,15 @@ test("what befell the records of a deleted topic does not mark those at their of
   ]);
   const { records } = story.frames.at(-1).pictures[0].rows[0];
   expect(records.map(({ value, marks = [] }) => [value, ...marks])).toEqual([["3"], ["4"], ["5"]]);
+});
+
+test("a recording of many topics has the group of each", async () => {
+  const names = ["a", "b", "c", "d", "e", "f", "g"];
+  const drill = checkDrill({
+    topics: Object.fromEntries(names.map((name) => [name, {}])),
+    steps: names.flatMap((topic) => [{ produce: { count: 1, topic } }, { join: { member: `of-${topic}`, topic } }]),
+  });
+  const [{ story }] = await simulate(1, ({ startCluster }) => recordDrills(startCluster, [drill], { ranOn: "" }));
+  const { groups } = story.frames.findLast(({ time }) => time <= story.stepEnds.at(-1));
+  expect(groups.flatMap(({ topics }) => topics).toSorted()).toEqual(names);
 });

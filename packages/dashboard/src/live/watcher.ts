@@ -100,10 +100,10 @@ export class Watcher {
         if (isUsual) this.drawn.set(partition, picture);
         return picture;
       });
-    const groups = moment.groups
-      .filter(({ topics }) => pictures.some(({ topic }) => topics.includes(topic)))
-      .slice(0, MAX_GROUP_ROWS);
-    return { time, nodes, faults, pictures, groups };
+    const rows = pictures.flatMap(({ topic }) =>
+      moment.groups.filter(({ topics }) => topics.includes(topic)).slice(0, MAX_GROUP_ROWS),
+    );
+    return { time, nodes, faults, pictures, groups: moment.groups.filter((group) => rows.includes(group)) };
   }
 
   close(): void {
