@@ -47,7 +47,8 @@ function isInForce(name: string, members: readonly NodeView[], { faults, nodes }
 export function ClusterPanel(props: {
   frame: Frame;
   catalogue: Catalogue;
-  act: Act;
+  /** Without it the panel only shows how things stood. */
+  act: Act | undefined;
   /** Given where the map shows messages. `children` then stand beside it. */
   selection?: MessageSelection;
   children?: ComponentChildren;
@@ -58,7 +59,7 @@ export function ClusterPanel(props: {
   const [linkAction, setLinkAction] = useState<"cut" | "delay">("cut");
   const [ms, setMs] = useState(1000);
   const run = ({ name, takes }: Action, ...ends: (number | string)[]): void =>
-    act(name, ...ends, ...(takes.includes("ms") ? [ms] : []));
+    act?.(name, ...ends, ...(takes.includes("ms") ? [ms] : []));
   const named = (name: string): Action => actions.find((action) => action.name === name)!;
   const hasFaults = Object.values(frame.faults).some((list: readonly unknown[]) => list.length > 0);
   const tools = (
@@ -83,7 +84,8 @@ export function ClusterPanel(props: {
       <button
         class={hasFaults ? "primary" : ""}
         title={words.about("heal", named("heal").about)}
-        onClick={() => act("heal")}
+        disabled={!act}
+        onClick={() => act?.("heal")}
       >
         {words.heal}
       </button>
@@ -102,7 +104,7 @@ export function ClusterPanel(props: {
             key={index}
             class={isInForce(action.name, members, frame) ? "in-force" : action.name}
             title={words.about(action.name, action.about)}
-            disabled={liveliest.state === "down" && ["stop", "pause"].includes(action.name)}
+            disabled={!act || (liveliest.state === "down" && ["stop", "pause"].includes(action.name))}
             {...pressedOnce(() => run(action, target))}
           >
             {words.action(action.name)}
@@ -120,7 +122,7 @@ export function ClusterPanel(props: {
       <ClusterMap
         frame={frame}
         picture={frame.pictures[0]}
-        tool={{ verb: capitalised(words.action(linkAction)), use: (link) => run(named(linkAction), ...link) }}
+        tool={act && { verb: capitalised(words.action(linkAction)), use: (link) => run(named(linkAction), ...link) }}
         selection={selection}
       />
       {props.children}

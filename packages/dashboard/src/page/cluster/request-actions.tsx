@@ -27,7 +27,7 @@ function Select(props: {
 export function RequestActions(props: {
   faults: readonly RequestFault[];
   catalogue: Catalogue;
-  act: Act;
+  act: Act | undefined;
 }): JSX.Element {
   const { faults, catalogue, act } = props;
   const [request, setRequest] = useState("Produce");
@@ -43,18 +43,18 @@ export function RequestActions(props: {
       </summary>
       <div class="tools" role="group" aria-label="Actions on requests">
         <Select label={words.request} names={catalogue.requests} value={request} choose={setRequest} />
-        <button title={about("hold")} onClick={() => act("hold", { request })}>
+        <button title={about("hold")} disabled={!act} onClick={() => act?.("hold", { request })}>
           {words.action("hold")}
         </button>
         <button
           title={about("release")}
-          disabled={!faults.some(({ effect }) => effect === "hold")}
-          onClick={() => act("release")}
+          disabled={!act || !faults.some(({ effect }) => effect === "hold")}
+          onClick={() => act?.("release")}
         >
           {words.action("release")}
         </button>
         <Select label={words.error} names={catalogue.errors} value={error} choose={setError} />
-        <button title={about("fail")} onClick={() => act("fail", { request, error })}>
+        <button title={about("fail")} disabled={!act} onClick={() => act?.("fail", { request, error })}>
           {words.action("fail")}
         </button>
       </div>

@@ -3,6 +3,7 @@ import type { Picture, RecordCell, RecordMark, ReplicaRow } from "../../model.ts
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { Term } from "../terms/terms.tsx";
+import { meaningOf } from "./meaning.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
 const EPOCH_COLOURS = 6;
@@ -94,7 +95,7 @@ export function Inspector(props: Inspected & { picture: Picture; close: () => vo
         {words.place(record.offset, broker)} · leader epoch {record.epoch} ·{" "}
         {now ? (
           <>
-            <b>{words.states[now.state]}</b>: {words.meanings[now.state]}
+            <b>{words.states[now.state]}</b>: {words.meanings[meaningOf(now, picture)]}
             {now.marks?.map((mark) => ` · ${words.marks[mark]}`)}
           </>
         ) : (
