@@ -41,7 +41,7 @@ async function measure(page, devtools) {
   const times = [];
   for (let turn = 0; turn < 21; turn++) {
     const began = performance.now();
-    await (await fetch(`${dashboard}/api/live/frame?partition=orders-0&time=${Date.now()}`)).json();
+    await (await fetch(`${dashboard}/api/live/past?partition=orders-0&time=${Date.now()}`)).json();
     times.push(performance.now() - began);
   }
   const began = performance.now();

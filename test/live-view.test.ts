@@ -66,7 +66,7 @@ test("a follower that is cut off holds back the high watermark, and its time in 
     expect(picture.rows.map((row) => row.holdsBackHighWatermark)).toEqual([false, false, true]);
     const later = await until(({ picture }) => picture.highWatermark === 2);
     expect(later.picture.rows[2]).toMatchObject({ set: "osr", holdsBackHighWatermark: false });
-    expect(later.overview).toMatchObject({ troubled: 1, tiles: [{ health: "under-replicated" }] });
+    expect(later.overview).toMatchObject({ troubled: 1, tiles: [{ situation: "underReplicated" }] });
   }));
 
 test("two leaders both show; the loser's record is diverged, then truncated, and the past still has it", () =>
@@ -88,7 +88,7 @@ test("two leaders both show; the loser's record is diverged, then truncated, and
     expect(cells(picture.rows[0])).toEqual(["a e0 committed", "b e1 committed"]);
     expect(picture.rows[0].removals.map(cells)).toEqual([["doomed e0 truncated"]]);
     expect(ledger).toMatchObject({ sent: 3, acked: 3, lost: 1, duplicated: 0 });
-    expect(view.frameAt(split.frame.time, {}).pictures[0].rows.map(cells)).toEqual(split.picture.rows.map(cells));
+    expect(view.pastAt(split.frame.time, {}).frame.pictures[0].rows.map(cells)).toEqual(split.picture.rows.map(cells));
   }));
 
 test("a write that a stale leader takes after the election is put down to that leader", () =>
@@ -262,10 +262,10 @@ test("a long log is folded around each replica's end, and the past of a partitio
       await act("start", 3);
       await until(({ overview }) => overview.troubled === 0);
 
-      const [past] = view.frameAt(frame.time, { partition: "orders-99" }).pictures;
+      const [past] = view.pastAt(frame.time, { partition: "orders-99" }).frame.pictures;
       expect(past.columns).toHaveLength(16);
       expect(past.rows.map(({ records }) => records.at(-1).value)).toEqual(["v29999", "v29999", "v999"]);
-      const [browsed] = view.frameAt(frame.time, { partition: "orders-99", around: 500 }).pictures;
+      const [browsed] = view.pastAt(frame.time, { partition: "orders-99", around: 500 }).frame.pictures;
       expect(browsed.rows[0].records).toContainEqual(expect.objectContaining({ offset: 500, value: "v500" }));
     },
     { partitions: 100 },
@@ -313,13 +313,13 @@ test("a partition is not called offline while its fenced leader serves, nor heal
   watching(async ({ until, act, produce }) => {
     await act("isolate", "controller");
     const { overview } = await until(({ picture }) => picture.leader === null);
-    expect(overview.tiles).toMatchObject([{ health: "unconfirmed" }]);
+    expect(overview.tiles).toMatchObject([{ situation: "unconfirmed" }]);
     expect(await produce("a")).toMatchObject({ outcome: "acked" });
     await act("heal");
     await until(({ overview }) => overview.troubled === 0);
     await act("kill", "controller");
     for (const broker of [1, 2, 3]) await act("kill", broker);
-    expect((await until(() => true)).overview.tiles).toMatchObject([{ health: "leader-away" }]);
+    expect((await until(() => true)).overview.tiles).toMatchObject([{ situation: "leaderAway" }]);
   }));
 
 test("separate losses keep their own causes through later elections and retention", () =>

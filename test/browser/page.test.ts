@@ -268,7 +268,7 @@ test("another site can neither use the page's routes nor frame it, and bad reque
   expect(await ask("/api/live/drill", {}, { name: "x", text: JSON.stringify(withApp) })).toMatchObject(
     bad("runs no commands"),
   );
-  expect(await ask("/api/live/frame?time=soon", {})).toMatchObject(bad("time"));
+  expect(await ask("/api/live/past?time=soon", {})).toMatchObject(bad("time"));
   const write = { topic: "nowhere", partition: 0, acks: "all", value: "" };
   expect(await ask("/api/live/produce", {}, write)).toMatchObject(bad("no partition"));
   expect(await ask("/api/live/config", {}, { topic: "t", name: "min.isr", value: "1" })).toMatchObject(

@@ -1,7 +1,9 @@
 import { groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
 import type { ExplainedRun, LossCause, Statement, TransactionRun } from "@tidemark/ledger";
 import { partitionName } from "@tidemark/protocol";
-import type { AppView, CauseView, Explanation } from "./model.ts";
+import type { Explanation } from "./model.ts";
+import type { AppView, CauseView } from "./story/model.ts";
+import { shorten } from "./picture/shown-bytes.ts";
 
 /** Of each fate. */
 const MAX_EXPLANATIONS = 100;
@@ -14,19 +16,29 @@ function explain(
   return runs.slice(0, MAX_EXPLANATIONS).map((run) => {
     const own = run.topic ?? topic;
     const partition = run.partition === null ? own : partitionName({ topic: own, partition: run.partition });
-    const { offset, count, why, life } = run;
+    const { offset, count, value, lastValue, why, life } = run;
+    const values = [shorten(value), shorten(lastValue)] as const;
     const cause = fate === "lost" && { cause: run.cause as LossCause };
-    return { fate, partition, offset, count, why, ...cause, ...(life !== undefined && { isOfDeletedTopic: true }) };
+    return {
+      fate,
+      partition,
+      offset,
+      count,
+      values,
+      why,
+      ...cause,
+      ...(life !== undefined && { isOfDeletedTopic: true }),
+    };
   });
 }
 
 export function appViewOf(name: string, app: AppReport, showsOutput: boolean): AppView {
   const { reads, handled, missed, handledTwice, outOfOrder, restarts, shortenedWaits, deadLettered } = app;
   const causes = (fate: string, all: readonly AdvisedRun[]): CauseView[] =>
-    groupCauses(all).map(({ runs: [{ partition, offset, why, advice }], count }) => ({
+    groupCauses(all).map(({ runs: [{ partition, offset, value, why, advice }], count }) => ({
       fate,
       count,
-      why: `${count > 1 ? "The first is offset" : "It is offset"} ${offset} of ${reads}-${partition}. ${why}`,
+      why: `${count > 1 ? "The first is" : "It is"} “${shorten(value)}”, at offset ${offset} of ${reads}-${partition}. ${why}`,
       advice,
     }));
   return {

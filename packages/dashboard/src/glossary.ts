@@ -247,6 +247,10 @@ export const GLOSSARY = {
     en: ["aborted", "It stays in the log, and a read_committed consumer leaves it out."],
     zh: ["已中止", "消息仍在日志里，read_committed 消费者会跳过它。"],
   },
+  "aborted-read": {
+    en: ["read though aborted", "A consumer was given it, although its transaction was aborted."],
+    zh: ["已中止却被读到", "它所在的事务已中止，消费者却读到了它。"],
+  },
   lso: {
     en: [
       "LSO",

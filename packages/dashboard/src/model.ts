@@ -1,8 +1,7 @@
 // What the page is sent. It does no judging of its own, so that the live view, a drill and a report show one picture.
-import type { ArgumentKind, Health, NodeState } from "@tidemark/cluster";
-import type { HarmDone } from "@tidemark/drills";
+import type { ArgumentKind, NodeState } from "@tidemark/cluster";
 import type { LedgerCounts, LossCause } from "@tidemark/ledger";
-import type { Acks, ClusterEvent, Settings } from "@tidemark/metadata";
+import type { Acks, ClusterEvent } from "@tidemark/metadata";
 import type { GroupProtocol, TopicPartition } from "@tidemark/protocol";
 import type { Faults, LinkEnd, NodeId } from "@tidemark/runtime";
 
@@ -16,7 +15,16 @@ export interface Span {
 }
 
 export type RecordMark =
-  "duplicated" | "reordered" | "read-twice" | "skipped" | "missed" | "handled-twice" | "marker" | "open" | "aborted";
+  | "duplicated"
+  | "reordered"
+  | "read-twice"
+  | "skipped"
+  | "missed"
+  | "handled-twice"
+  | "marker"
+  | "open"
+  | "aborted"
+  | "aborted-read";
 
 export interface RecordCell {
   readonly offset: number;
@@ -28,6 +36,8 @@ export interface RecordCell {
   readonly value?: string | null;
   /** Its part in a transaction, and what a drill found. */
   readonly marks?: readonly RecordMark[];
+  /** It is in a transaction, and the view has not seen what became of that. */
+  readonly isFateUnknown?: true;
 }
 
 export interface Removal extends Span {
@@ -41,6 +51,8 @@ export interface ReplicaRow {
   readonly state: NodeState | "silent";
   /** A stale leader believes that it leads, and the controller knows better. */
   readonly role: "leader" | "stale-leader" | "follower";
+  /** It runs and acts as a leader, whatever the controller says. */
+  readonly serves: boolean;
   readonly set: "isr" | "elr" | "osr";
   /** The leader epoch that this broker believes in. */
   readonly leaderEpoch: number | null;
@@ -56,8 +68,30 @@ export interface ReplicaRow {
   readonly removals: readonly Removal[];
 }
 
+/** The one thing to know about a partition. `situationOf` says when each applies. */
+export type Situation =
+  | "unconfirmed"
+  | "offline"
+  | "leaderAway"
+  | "unheard"
+  | "twoLeaders"
+  | "diverged"
+  | "belowMinIsr"
+  | "waiting"
+  | "underReplicated"
+  | "followerAway"
+  | "reassigning"
+  | "inSync";
+
+export interface Headline {
+  readonly situation: Situation;
+  /** Those that it concerns. */
+  readonly brokers: readonly number[];
+}
+
 /** One partition's replicas side by side. */
 export interface Picture extends TopicPartition {
+  readonly headline: Headline;
   readonly leader: number | null;
   readonly leaderEpoch: number;
   readonly isr: readonly number[];
@@ -66,8 +100,10 @@ export interface Picture extends TopicPartition {
   readonly minIsr: number;
   readonly unclean: boolean;
   readonly truncationPolicy: string;
+  /** Some of its offsets may then hold no record. */
+  readonly isCompacted: boolean;
   readonly lagLimitMs: number;
-  /** The leader's or, while there is none, the last one known. */
+  /** That of the broker which serves or, while none does, the last one known. */
   readonly highWatermark: number;
   /** Each is one offset, or a folded run of offsets. */
   readonly columns: readonly Span[];
@@ -144,7 +180,7 @@ export interface TimelineEntry {
 
 export interface PartitionTile extends TopicPartition {
   readonly leader: number | null;
-  readonly health: Health;
+  readonly situation: Situation;
   readonly isr: number;
   readonly replicas: number;
 }
@@ -180,6 +216,8 @@ export interface Explanation {
   readonly partition: string;
   readonly offset: number | null;
   readonly count: number;
+  /** The shortened values of the first and the last. An offset alone soon names another record. */
+  readonly values: readonly [first: string, last: string];
   readonly why: string;
   /** Of a loss, so that the page can tell it in another language. */
   readonly cause?: LossCause;
@@ -196,16 +234,20 @@ export interface LedgerView extends Pick<LedgerCounts, Kept>, Partial<Omit<Ledge
   readonly explanations: readonly Explanation[];
 }
 
-/** The stream sends each part when it has changed. */
-export interface LiveState {
+/** All that is kept of each moment of a running cluster. */
+export interface MomentView {
   readonly frame: Frame;
+  readonly overview: Overview;
+  /** The sum of the high watermarks. It is apart from the overview, which changes far less often. */
+  readonly records: number;
+  readonly groups: readonly GroupLag[];
+}
+
+/** The stream sends each part when it has changed. */
+export interface LiveState extends MomentView {
   /** How far back the timeline can be dragged. */
   readonly historyFrom: number;
   readonly timeline: readonly TimelineEntry[];
-  readonly overview: Overview;
-  /** Committed, in all partitions. Apart from the overview, which changes far less often. */
-  readonly records: number;
-  readonly groups: readonly GroupLag[];
   readonly ledger: LedgerView;
   readonly traffic: boolean;
 }
@@ -229,123 +271,14 @@ export interface ProduceAnswer {
   readonly zh?: string;
 }
 
-export const MAX_DRILL_BYTES = 256 << 10;
-
-export interface DrillRequest {
-  /** Of the drill's file, for messages. */
-  readonly name: string;
-  readonly text: string;
-  readonly contrast?: number;
-}
-
-export interface DrillProgress {
-  readonly story: Story;
-  /** There once the story has its ending. */
-  readonly harm?: HarmDone;
-}
-
-export interface StoryStep {
-  readonly text: string;
-  /** Its place in the drill's file, from 1. The steps of a `repeat` share one. The start and the outcome have none. */
-  readonly number?: number;
-  /** A `say` step: words for the reader, and nothing done. */
-  readonly isRemark: boolean;
-  /** The drill got no further, or the counts were not as this step expected. */
-  readonly hasFailed?: boolean;
-}
-
-export interface StoryOutline {
-  readonly name: string;
-  readonly about: string;
-  readonly lesson: string;
-  readonly ranOn: string;
-  readonly settings: readonly string[];
-  /** The first sets the scene, and the last is the cluster's recovery. */
-  readonly steps: readonly StoryStep[];
-}
-
-/** Records that an app harmed for equal causes. `why` tells of the first. */
-export interface CauseView {
-  readonly fate: string;
-  readonly count: number;
-  readonly why: string;
-  readonly advice: string;
-}
-
-export interface AppView {
-  readonly name: string;
-  readonly counts: Readonly<Record<"handled" | "missed" | "handledTwice" | "outOfOrder" | "restarts", number>>;
-  readonly deadLettered: number;
-  readonly shortenedWaits: number;
-  readonly causes: readonly CauseView[];
-  /** For the marks on its input. */
-  readonly explanations: readonly Explanation[];
-  /** Empty unless the drill had a problem. */
-  readonly lastOutput: string;
-}
-
-export interface RemediesView {
-  /** For a run that did harm: how the search for remedies went, and what it found. */
-  readonly search?: string;
-  readonly searchZh?: string;
-  readonly remedies: readonly { set: Settings; settings: string; text: string; zh: string }[];
-}
-
-export interface StoryEnding extends RemediesView {
-  readonly apps: readonly AppView[];
-  readonly ledger: LedgerView;
-  readonly rules: string;
-  /** A sentence with the settings that the ledger holds for. */
-  readonly holdsFor: string;
-  /** True if another program wrote the records, so that its refused writes are not known. */
-  readonly isCommand: boolean;
-  /** Steps that failed, and expectations that were not met. */
-  readonly problems: readonly string[];
-}
-
-/** A recorded drill. `stepEnds` has the time of the frame at which each finished step ended. */
-export interface Story extends StoryOutline {
-  readonly frames: readonly Frame[];
-  readonly stepEnds: readonly number[];
-  /** Where the times in an app's causes count from. Without it, the page counts from the first frame. */
-  readonly startedAt?: number | undefined;
-  readonly timeline: readonly TimelineEntry[];
-  /** The topics that its apps write, which are shown beside their input. */
-  readonly outputTopics?: readonly string[];
-  readonly ending?: StoryEnding;
-}
-
-export interface MatrixCellView {
-  readonly scenario: string;
-  readonly acks: Acks;
-  readonly minInsyncReplicas: number;
-  readonly unclean: boolean;
-  readonly story: Story;
-}
-
-export interface MatrixView {
-  readonly ranOn: string;
-  readonly scenarios: readonly { readonly name: string; readonly about: string }[];
-  readonly total: number;
-  readonly cells: readonly MatrixCellView[];
-}
-
-/** The drills of one run, or of a grade. */
-export interface Suite {
-  readonly title: string;
-  readonly result?: { readonly text: string; readonly passed: boolean };
-  /** Paragraphs. */
-  readonly about?: readonly string[];
-  /** Each with the drills that showed it. */
-  readonly findings?: readonly (CauseView & { readonly failures: readonly string[] })[];
-  readonly rows: readonly {
-    readonly story: Story;
-    readonly outcome: string;
-    readonly tone: "good" | "warning" | "bad";
-  }[];
+/** An answer belongs under the partition that was written to, such as "orders-0", and under no other. */
+export interface LastWrite extends ProduceAnswer {
+  readonly partition: string;
 }
 
 export interface LiveSetup {
+  /** Tells one run of `up` from the next. */
+  readonly runId: string;
   readonly bootstrapServers: string;
   readonly rules: string;
 }

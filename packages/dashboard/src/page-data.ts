@@ -1,5 +1,6 @@
 import type { Course } from "./course/model.ts";
-import type { Catalogue, LiveSetup, MatrixView, Story, Suite } from "./model.ts";
+import type { Catalogue, LiveSetup } from "./model.ts";
+import type { MatrixView, Story, Suite } from "./story/model.ts";
 
 /** What is written into the page. */
 export type PageData =

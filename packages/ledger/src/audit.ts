@@ -111,9 +111,10 @@ class Audit {
       const id = this.identify(copy.token);
       const before = this.ranks.get(id);
       this.ranks.set(id, Math.max(before, rank));
+      const sender = this.writer.senderOf ? this.writer.senderOf(id) : 0;
       if (before > 0) this.duplicates.push({ ...copy, id, partition });
-      else if (this.writer.ledger.outcome(id) !== "unreported")
-        (orders[this.writer.senderOf?.(id) ?? 0] ??= new OrderCheck()).next(id, copy.offset);
+      else if (sender !== null && this.writer.ledger.outcome(id) !== "unreported")
+        (orders[sender] ??= new OrderCheck()).next(id, copy.offset);
       if (before === 0 && !isHeldBack && this.group?.has(copy.token) === false)
         this.unread.push({ ...copy, id, partition });
     }

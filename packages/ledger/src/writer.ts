@@ -19,8 +19,11 @@ export interface Writer {
   readonly ledger: Ledger;
   /** Undefined for another program, whose settings we cannot see. */
   acksOf(id: number): Acks | undefined;
-  /** Which of several producers sent it. Kafka keeps the order of each one's records, and none between them. */
-  senderOf?(id: number): number;
+  /**
+   * Which of several producers sent it, or null for one that sent nothing else. Kafka keeps the order of each one's
+   * records, and none between them.
+   */
+  senderOf?(id: number): number | null;
   /** False for a record of a transaction that was not reported as committed. Nobody may count on it, acknowledged or not. */
   isPromised?(id: number): boolean;
   valueOf(id: number): string;

@@ -20,6 +20,7 @@ export function replicaView(partition: Partition): ReplicaView {
     role: role?.kind ?? "follower",
     leader,
     leaderEpoch,
+    partitionEpoch: state.partitionEpoch,
     replicas,
     adding,
     isr,

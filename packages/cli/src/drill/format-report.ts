@@ -118,7 +118,17 @@ export function summaryOf(report: DrillReport): string {
   const { ledger, apps, problems, expectations } = report;
   const lost = `${number(ledger.lost)} of ${number(ledger.acked)} acknowledged records lost`;
   const others = (
-    ["torn", "abortedRead", "hanging", "duplicated", "reordered", "resurrected", "skipped", "unjudged"] as const
+    [
+      "torn",
+      "abortedRead",
+      "hanging",
+      "duplicated",
+      "reordered",
+      "resurrected",
+      "skipped",
+      "diverged",
+      "unjudged",
+    ] as const
   ).flatMap((name) => (ledger[name] ? `${number(ledger[name])} ${name}` : []));
   const hasFailed = (name: string): boolean => expectations.some((one) => !one.met && one.name.startsWith(`${name}.`));
   const blame = ([name, app]: [string, AppReport]): number => (hasFailed(name) ? 4 : app.missed > 0 ? 2 : 1);

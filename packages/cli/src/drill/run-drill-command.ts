@@ -119,7 +119,12 @@ export async function runDrillCommand(argv: DrillArguments): Promise<void> {
   const rows = runs.map(({ report, story }) => ({
     story: story!,
     outcome: summaryOf(report),
-    tone: report.passed ? ("good" as const) : ("bad" as const),
+    // A drill may pass by doing the harm that it expects, and a harm is never green.
+    tone: !report.passed
+      ? ("bad" as const)
+      : story!.ending!.verdict.tone === "good"
+        ? ("good" as const)
+        : ("warning" as const),
   }));
   writeReport?.(
     rows.length > 1 ? { kind: "suite", suite: { title: tally, rows } } : { kind: "story", story: rows[0]!.story },

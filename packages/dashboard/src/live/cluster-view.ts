@@ -2,7 +2,7 @@ import type { Cluster } from "@tidemark/cluster";
 import type { ClusterEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { ExplainedError } from "@tidemark/runtime";
-import type { Focus, Frame, LiveState } from "../model.ts";
+import type { Focus, LiveState, MomentView } from "../model.ts";
 import type { Viewpoint } from "../picture/picture.ts";
 import { History } from "./history.ts";
 import { differs, highWatermarkOf, type Moment } from "./moment.ts";
@@ -20,7 +20,13 @@ const viewpoint = ({ time }: Moment, { around }: Focus, isPast: boolean): Viewpo
   isPast,
 });
 
-type Common = Pick<LiveState, "historyFrom" | "overview" | "records" | "groups">;
+type Summary = Omit<MomentView, "frame">;
+
+const summaryOf = (moment: Moment): Summary => ({
+  overview: overviewOf(moment),
+  records: [...moment.partitions.values()].reduce((sum, partition) => sum + highWatermarkOf(partition), 0),
+  groups: moment.lags,
+});
 
 /** A running cluster's present and past, as the page shows them. The live view and the sandbox each have one. */
 export class ClusterView {
@@ -28,13 +34,13 @@ export class ClusterView {
   latest: Moment | undefined;
   private readonly history = new History<Moment>();
   /** The parts of the latest state that are the same for every focus. */
-  private common: Common | undefined;
+  private summary: Summary | undefined;
 
   constructor(cluster: Cluster, options: WatcherOptions, earlierEvents: readonly ClusterEvent[]) {
     const onMoment = (moment: Moment, isEventful: boolean): void => {
       const limit = Math.max(MIN_MOMENTS, Math.min(MAX_MOMENTS, HISTORY_PARTITIONS / moment.partitions.size));
       if (isEventful || differs(this.latest, moment)) this.history.add(moment, isEventful, limit);
-      [this.latest, this.common] = [moment, undefined];
+      [this.latest, this.summary] = [moment, undefined];
       options.onMoment(moment, isEventful);
     };
     this.watcher = new Watcher(cluster, { ...options, onMoment });
@@ -42,17 +48,21 @@ export class ClusterView {
     for (const event of earlierEvents) if ("topic" in event) this.watcher.timeline.add(event);
   }
 
-  frameAt(time: number, focus: Focus): Frame {
+  pastAt(time: number, focus: Focus): MomentView {
     const moment = this.history.at(time);
     if (!moment) throw new ExplainedError("Nothing has been recorded yet.");
-    return this.watcher.frame(moment, this.shown(focus), viewpoint(moment, focus, true));
+    return {
+      ...summaryOf(moment),
+      frame: this.watcher.frame(moment, this.shown(focus), viewpoint(moment, focus, true)),
+    };
   }
 
   /** As of the latest sample. */
   state(focus: Focus): Omit<LiveState, "ledger" | "traffic"> {
     const [moment, names] = [this.latest!, this.shown(focus)];
     return {
-      ...this.commonParts(),
+      ...this.latestSummary(),
+      historyFrom: this.history.at(0)!.time,
       frame: this.watcher.frame(moment, names, viewpoint(moment, focus, false)),
       timeline: this.watcher.timeline.about(names, TIMELINE_LINES),
     };
@@ -60,16 +70,10 @@ export class ClusterView {
 
   /** The names of the partitions in the picture. */
   shown({ partition }: Focus): string[] {
-    return partition ? [partition] : this.commonParts().overview.tiles.slice(0, 1).map(partitionName);
+    return partition ? [partition] : this.latestSummary().overview.tiles.slice(0, 1).map(partitionName);
   }
 
-  private commonParts(): Common {
-    const moment = this.latest!;
-    return (this.common ??= {
-      historyFrom: this.history.at(0)!.time,
-      overview: overviewOf(moment),
-      records: [...moment.partitions.values()].reduce((sum, partition) => sum + highWatermarkOf(partition), 0),
-      groups: this.watcher.groups.lags(),
-    });
+  private latestSummary(): Summary {
+    return (this.summary ??= summaryOf(this.latest!));
   }
 }

@@ -2,6 +2,7 @@ import { groupOffsets, surveyGroups, type Cluster, type GroupSurvey, type Partit
 import { DRILL_MEMBER_PREFIX, type MemberView } from "@tidemark/metadata";
 import { OFFSETS_TOPIC, partitionName } from "@tidemark/protocol";
 import type { GroupLag, GroupView } from "../model.ts";
+import type { Moment } from "./moment.ts";
 
 const MAX_GROUPS = 50;
 
@@ -14,19 +15,18 @@ function nameOf({ clientId, memberId }: MemberView, members: readonly MemberView
 /** The consumer groups, as their coordinators last described them. */
 export class GroupWatch {
   private groups: readonly GroupSurvey[] = [];
-  private partitions: readonly PartitionSurvey[] = [];
 
   constructor(private readonly cluster: Cluster) {}
 
-  async refresh(partitions: readonly PartitionSurvey[]): Promise<void> {
+  async survey(partitions: readonly PartitionSurvey[]): Promise<Pick<Moment, "groups" | "lags">> {
     const { groups, unheard } = await surveyGroups(this.cluster, partitions);
     const kept = this.groups.filter(({ home }) => unheard.includes(home));
     this.groups = [...groups, ...kept].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, MAX_GROUPS);
-    this.partitions = partitions;
+    return { groups: this.views(partitions), lags: this.lags(partitions) };
   }
 
-  views(): GroupView[] {
-    const homes = this.partitions.filter(({ topic }) => topic === OFFSETS_TOPIC);
+  private views(partitions: readonly PartitionSurvey[]): GroupView[] {
+    const homes = partitions.filter(({ topic }) => topic === OFFSETS_TOPIC);
     return this.groups.map(({ id, protocol, topics, home, members, commits }) => ({
       id,
       protocol,
@@ -41,9 +41,9 @@ export class GroupWatch {
   }
 
   /** Adds up each group's lag in each topic. */
-  lags(): GroupLag[] {
+  private lags(partitions: readonly PartitionSurvey[]): GroupLag[] {
     const rows = new Map<string, GroupLag>();
-    for (const { group, protocol, topic, lag } of groupOffsets(this.groups, this.partitions)) {
+    for (const { group, protocol, topic, lag } of groupOffsets(this.groups, partitions)) {
       const key = `${topic}/${group}`;
       const sum = rows.has(key) ? rows.get(key)!.lag : 0;
       rows.set(key, { group, protocol, topic, lag: sum === null || lag === null ? null : sum + lag });

@@ -11,7 +11,18 @@ import { leaderOf, type Moment, type PartitionMoment } from "./moment.ts";
 const SETTLING_MS = 1200;
 /** Other clients may write far more to a partition. Reading is spread over as many turns as that takes. */
 const READ_BYTES_PER_TURN = 4 << 20;
-const SUMMED = ["sent", "acked", "refused", "unknown", "lost", "duplicated", "writtenUnacked", "expired"] as const;
+const SUMMED = [
+  "sent",
+  "acked",
+  "refused",
+  "unknown",
+  "lost",
+  "duplicated",
+  "reordered",
+  "writtenUnacked",
+  "expired",
+  "unjudged",
+] as const;
 
 /** Brings each of the ledger's partitions that has a leader up to date. The others stay as they were last judged. */
 export function followLeaders(ledger: TopicLedger, moment: Moment, isOwn: (one: PartitionMoment) => boolean): void {

@@ -3,7 +3,7 @@ import type { Cluster } from "@tidemark/cluster";
 import { checkSettings, topicConfigs, type ClusterEvent, type Settings } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { background, BadInputError, ExplainedError } from "@tidemark/runtime";
-import type { Focus, Frame, LiveState, ProduceAnswer, ProduceRequest } from "../model.ts";
+import type { Focus, LiveState, MomentView, ProduceAnswer, ProduceRequest } from "../model.ts";
 import { ClusterView } from "./cluster-view.ts";
 import { DemoTraffic } from "./demo-traffic.ts";
 import { createDemoTopic, DEMO_TOPIC } from "./demo.ts";
@@ -55,8 +55,8 @@ export class LiveView {
     return () => this.viewers.delete(viewer);
   }
 
-  frameAt(time: number, focus: Focus): Frame {
-    return this.view.frameAt(time, focus);
+  pastAt(time: number, focus: Focus): MomentView {
+    return this.view.pastAt(time, focus);
   }
 
   async startTraffic(): Promise<void> {
@@ -87,7 +87,11 @@ export class LiveView {
     const producer = new Producer(env, { bootstrapServers, acks, ...PAGE_PRODUCER });
     this.producers.add(producer);
     const began = env.clock.monotonic();
-    const answer = await this.writes.send({ producer, acks }, to, value || `p${this.pageRecords++}`);
+    const answer = await this.writes.send(
+      { producer, acks, isForOneRecord: true },
+      to,
+      value || `p${this.pageRecords++}`,
+    );
     const tookMs = env.clock.monotonic() - began;
     background(
       env,

@@ -3,34 +3,54 @@ import { Column, OwnWriter, type WriterStats } from "@tidemark/ledger";
 import type { Acks } from "@tidemark/metadata";
 import { BatchAttribute, type BatchHeader, type StoredRecord, type TopicPartition } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
+import { shorten } from "../picture/shown-bytes.ts";
 
 const ACKS = ["0", "1", "all"] as const;
 
 export interface Sender {
   readonly producer: Producer;
   readonly acks: Acks;
+  /** It sends one record and no other, so it has no order to keep. */
+  readonly isForOneRecord?: boolean;
 }
 
 /** Writes among other people's records, and those of earlier runs. Its own carry their number in a header. */
 export class MarkedWriter extends OwnWriter {
   private readonly headerKey: string;
   private readonly acks = new Column(Uint8Array);
+  private readonly values: string[] = [];
+  private readonly sentAlone = new Set<number>();
 
   constructor(env: Environment) {
     super(env.clock);
     this.headerKey = `tidemark-${env.random().toString(36).slice(2, 10)}`;
   }
 
-  send({ producer, acks }: Sender, to: TopicPartition, value: string): Promise<RecordMetadata | ProduceError> {
+  send(
+    { producer, acks, isForOneRecord }: Sender,
+    to: TopicPartition,
+    value: string,
+  ): Promise<RecordMetadata | ProduceError> {
     const { topic, partition } = to;
     const id = this.ledger.add();
     this.acks.set(id, ACKS.indexOf(acks));
+    this.values[id] = shorten(value);
+    if (isForOneRecord) this.sentAlone.add(id);
     const headers = [{ key: this.headerKey, value: String(id) }];
     return this.enter(id, partition, producer.send({ topic, partition, value, headers }));
   }
 
   acksOf(id: number): Acks {
     return ACKS[this.acks.get(id)]!;
+  }
+
+  /** Only the demo's producer sends more than one. */
+  senderOf(id: number): number | null {
+    return this.sentAlone.has(id) ? null : 0;
+  }
+
+  override valueOf(id: number): string {
+    return this.values[id]!;
   }
 
   mayBeIn(batch: Buffer, { attributes }: BatchHeader): boolean {

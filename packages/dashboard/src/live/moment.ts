@@ -1,7 +1,6 @@
-import type { Health } from "@tidemark/cluster";
 import type { PartitionState, ReplicaView, TopicConfig } from "@tidemark/metadata";
 import type { Faults } from "@tidemark/runtime";
-import type { GroupView, NodeView, Removal, ReplicaRow } from "../model.ts";
+import type { GroupLag, GroupView, NodeView, Removal, ReplicaRow } from "../model.ts";
 import { partingOffset, type Epochs, type LogShape } from "./epochs.ts";
 
 export interface RemovedRun extends Omit<Removal, "records"> {
@@ -17,7 +16,8 @@ export interface ReplicaMoment extends LogShape {
   readonly sizeBytes?: number;
   /** What the broker last said of itself. Undefined if it has never answered. */
   readonly claim:
-    Pick<ReplicaView, "role" | "leaderEpoch" | "highWatermark" | "lastStableOffset" | "isr" | "followers"> | undefined;
+    | Pick<ReplicaView, "role" | "leaderEpoch" | "highWatermark" | "lastStableOffset" | "isr" | "minIsr" | "followers">
+    | undefined;
   readonly removed: readonly RemovedRun[];
 }
 
@@ -27,7 +27,8 @@ export interface PartitionMoment {
   readonly config: TopicConfig;
   readonly elrEnabled: boolean;
   readonly minIsr: number;
-  readonly health: Health;
+  /** The brokers that hold a record which the leader does not. */
+  readonly diverged: readonly number[];
   /** Whether a follower that is behind is worth pointing out. A healthy one is, for a moment after every write. */
   readonly isHeldUp: boolean;
   readonly replicas: readonly ReplicaMoment[];
@@ -44,6 +45,7 @@ export interface Moment {
   readonly faults: Faults;
   readonly partitions: ReadonlyMap<string, PartitionMoment>;
   readonly groups: readonly GroupView[];
+  readonly lags: readonly GroupLag[];
 }
 
 /** The replica that the controller has made leader, once that broker has heard of it. */
@@ -54,18 +56,32 @@ export function leaderOf({ state, replicas }: Pick<PartitionMoment, "state" | "r
   );
 }
 
-export function highWatermarkOf(partition: PartitionMoment): number {
-  const leader = leaderOf(partition);
-  return leader?.state === "up" ? leader.claim!.highWatermark : partition.committed.leo;
+export const isCompacted = ({ config }: Pick<PartitionMoment, "config">): boolean =>
+  config["cleanup.policy"].includes("compact");
+
+export const serves = ({ state, claim }: ReplicaMoment): boolean => state === "up" && claim?.role === "leader";
+
+/**
+ * The broker whose high watermark counts. One that the controller has fenced goes on committing until it hears so, and
+ * counts until a later leader has begun.
+ */
+function servingOf(replicas: readonly ReplicaMoment[], committed: LogShape | undefined): ReplicaMoment | undefined {
+  const epochs = [committed, ...replicas].map((log) => log?.epochs.at(-1)?.epoch ?? 0);
+  const terms = replicas.flatMap(({ claim }) => (claim?.role === "leader" ? claim.leaderEpoch : []));
+  return replicas.find((one) => serves(one) && one.claim!.leaderEpoch >= Math.max(...epochs, ...terms));
 }
 
+export const highWatermarkOf = ({ replicas, committed }: PartitionMoment): number =>
+  servingOf(replicas, committed)?.claim!.highWatermark ?? committed.leo;
+
+export const ownHighWatermark = ({ claim, leo }: ReplicaMoment): number => Math.min(claim?.highWatermark ?? 0, leo);
+
 /** A new leader's high watermark may be stale. What was committed stays so, as far as that leader has it. */
-export function committedOf(partition: Pick<PartitionMoment, "state" | "replicas">, before?: LogShape): LogShape {
-  const highWatermark = ({ claim, leo }: ReplicaMoment): number => Math.min(claim?.highWatermark ?? 0, leo);
-  const leader = leaderOf(partition);
-  if (before && leader?.state !== "up") return before;
-  const best = leader ?? partition.replicas.reduce((a, b) => (highWatermark(b) > highWatermark(a) ? b : a));
-  const leo = Math.max(highWatermark(best), before ? partingOffset(before, best) : 0);
+export function committedOf(replicas: readonly ReplicaMoment[], before?: LogShape): LogShape {
+  const leader = servingOf(replicas, before);
+  if (before && !leader) return before;
+  const best = leader ?? replicas.reduce((a, b) => (ownHighWatermark(b) > ownHighWatermark(a) ? b : a));
+  const leo = Math.max(ownHighWatermark(best), before ? partingOffset(before, best) : 0);
   return { epochs: best.epochs, logStartOffset: best.logStartOffset, leo };
 }
 

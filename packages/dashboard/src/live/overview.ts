@@ -1,6 +1,7 @@
 import { isInternalTopic } from "@tidemark/protocol";
 import type { Overview, PartitionTile } from "../model.ts";
 import type { Moment } from "./moment.ts";
+import { situationOf } from "./situation.ts";
 
 const MAX_TILES = 1000;
 
@@ -15,19 +16,18 @@ export function overviewOf(moment: Moment): Overview {
   const tiles = partitions
     .map((one): PartitionTile => {
       const { topic, partition, leader, isr, replicas } = one.state;
-      const { health } = one;
       return {
         topic,
         partition,
         leader: leader < 0 ? null : leader,
-        health,
+        situation: situationOf(one).situation,
         isr: isr.length,
         replicas: replicas.length,
       };
     })
     .sort(inOrder);
-  const troubled = tiles.filter(({ health }) => health !== "healthy");
-  const healthy = tiles.filter(({ health }) => health === "healthy");
+  const troubled = tiles.filter(({ situation }) => situation !== "inSync");
+  const healthy = tiles.filter(({ situation }) => situation === "inSync");
   return {
     partitions: tiles.length,
     troubled: troubled.length,

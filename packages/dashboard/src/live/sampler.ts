@@ -1,19 +1,41 @@
-import { isHindered, Observer, rackOf, unlessUnreadable, type PartitionSurvey, type Survey } from "@tidemark/cluster";
+import { isHindered, Observer, rackOf, unlessUnreadable, type ReplicaFiles, type Survey } from "@tidemark/cluster";
 import type { ClusterEvent, EventOf, PartitionState, ReplicaView } from "@tidemark/metadata";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
-import type { GroupView } from "../model.ts";
-import { committedOf, type Moment, type PartitionMoment, type RemovedRun, type ReplicaMoment } from "./moment.ts";
+import { epochAt, partingOffset } from "./epochs.ts";
+import { differInFiles, shapeInFiles } from "./from-files.ts";
+import {
+  committedOf,
+  isCompacted,
+  leaderOf,
+  type Moment,
+  type PartitionMoment,
+  type RemovedRun,
+  type ReplicaMoment,
+} from "./moment.ts";
 
 const REMOVALS_KEPT = 3;
+const COMPARED_BATCHES = 16;
+
+type Heard = Pick<ReplicaView, keyof ReplicaView & keyof PartitionState>;
 
 const reuse = <T>(before: T | undefined, now: T): T =>
   before !== undefined && JSON.stringify(before) === JSON.stringify(now) ? before : now;
+
+/** The controller may have died, or have answered us, before a change that a broker has already heard of. */
+function newest(state: PartitionState, logs: readonly ReplicaView[]): PartitionState {
+  const view = logs.reduce((a, b) => (b.partitionEpoch > a.partitionEpoch ? b : a), state as Heard);
+  if (view === state) return state;
+  const { leader, leaderEpoch, partitionEpoch, replicas, adding, isr } = view;
+  const elr = state.elr.filter((id) => !isr.includes(id));
+  return { ...state, leader, leaderEpoch, partitionEpoch, replicas, adding, isr, elr };
+}
 
 /** Turns surveys into moments. What a node last said, and its files, stand in for one that does not answer. */
 export class Sampler {
   private last: Moment | undefined;
   private readonly truncations = new Map<string, EventOf<"log-truncated">[]>();
-  private readonly disksTouched = new Set<unknown>();
+  /** The brokers that have exited, or whose disks were hit, since the last moment. */
+  private readonly touched = new Set<unknown>();
 
   constructor(private readonly observer: Observer) {}
 
@@ -22,19 +44,20 @@ export class Sampler {
       const key = keyOf(event, event.node);
       this.truncations.set(key, [...(this.truncations.get(key) ?? []), event]);
     }
-    if (event.kind === "records-dropped") this.disksTouched.add(event.broker);
+    if (event.kind === "records-dropped") this.touched.add(event.broker);
+    if (event.kind === "process-exited") this.touched.add(event.target);
   }
 
   /** Without an `exactTime`, moments are whole milliseconds, and no two share one. */
-  take(survey: Survey, groups: readonly GroupView[], exactTime?: number): Moment {
+  take(survey: Survey, { groups, lags }: Pick<Moment, "groups" | "lags">, exactTime?: number): Moment {
     const { cluster, image } = this.observer;
     const partitions = new Map<string, PartitionMoment>();
-    for (const surveyed of survey.partitions) {
-      const state = image.partition(surveyed.topic, surveyed.partition);
-      if (state) partitions.set(partitionName(state), this.partition(state, surveyed, survey.silent));
+    for (const { topic, partition, logs } of survey.partitions) {
+      const state = image.partition(topic, partition);
+      if (state) partitions.set(partitionName(state), this.partition(state, logs, survey.silent));
     }
     this.truncations.clear();
-    this.disksTouched.clear();
+    this.touched.clear();
     const nodes = ["controller" as const, ...cluster.brokerIds].map((id) => ({
       id,
       state: cluster.state(id),
@@ -48,18 +71,16 @@ export class Sampler {
       faults: cluster.faults(),
       partitions,
       groups: reuse(this.last?.groups, groups),
+      lags: reuse(this.last?.lags, lags),
     });
   }
 
-  private partition(
-    state: PartitionState,
-    { logs, health }: PartitionSurvey,
-    silent: Survey["silent"],
-  ): PartitionMoment {
+  private partition(told: PartitionState, logs: readonly ReplicaView[], silent: Survey["silent"]): PartitionMoment {
     const { image, cluster } = this.observer;
-    const topicId = image.topics.get(state.topic)!.id;
-    const known = this.last?.partitions.get(partitionName(state));
+    const topicId = image.topics.get(told.topic)!.id;
+    const known = this.last?.partitions.get(partitionName(told));
     const before = known?.topicId === topicId ? known : undefined;
+    const state = newest(before && before.state.partitionEpoch > told.partitionEpoch ? before.state : told, logs);
     const replicas = state.replicas
       .toSorted((a, b) => a - b)
       .map((broker) => {
@@ -73,11 +94,11 @@ export class Sampler {
       });
     const config = reuse(before?.config, this.observer.config(state.topic));
     const isHeldUp = this.isHeldUp(state, replicas, before);
-    const same = before?.state.partitionEpoch === state.partitionEpoch;
-    const isUnchanged = same && before.config === config && before.isHeldUp === isHeldUp && before.health === health;
+    const same = before?.state.partitionEpoch === state.partitionEpoch && before.state.elr.join() === state.elr.join();
+    const isUnchanged = same && before.config === config && before.isHeldUp === isHeldUp;
     if (isUnchanged && replicas.every((one, index) => one === before.replicas[index])) return before;
     const { elrEnabled } = image;
-    const committed = committedOf({ state, replicas }, before?.committed);
+    const committed = committedOf(replicas, before?.committed);
     const isElected = before !== undefined && before.state.leaderEpoch !== state.leaderEpoch;
     const electedAt = isElected ? cluster.env.clock.now() : (before?.electedAt ?? 0);
     return {
@@ -86,12 +107,30 @@ export class Sampler {
       config,
       elrEnabled,
       minIsr: this.observer.minIsr(state),
-      health,
+      diverged: this.diverged({ state, replicas, config }),
       isHeldUp,
       replicas,
       committed,
       electedAt,
     };
+  }
+
+  private diverged(partition: Pick<PartitionMoment, "state" | "replicas" | "config">): number[] {
+    const { state, replicas } = partition;
+    const leader = leaderOf(partition);
+    const hasDiverged = (replica: ReplicaMoment): boolean => {
+      const { broker, epochs, logStartOffset, leo } = replica;
+      // Past the leader's end, a record of its own epoch is only newer than our look at the leader.
+      const past = Math.max(leader!.leo, logStartOffset);
+      if (past < leo && (epochAt(epochs, past) ?? Infinity) < state.leaderEpoch) return true;
+      const parting = partingOffset(replica, leader!);
+      if (parting >= Math.min(leo, leader!.leo)) return false;
+      // A replica that has copied a compacted log does not know where in a gap an epoch began.
+      const files = (id: number): ReplicaFiles => this.observer.files(id, state);
+      const differ = (): boolean => differInFiles(files(broker), files(leader!.broker), parting, COMPARED_BATCHES);
+      return !isCompacted(partition) || (unlessUnreadable(differ) ?? false);
+    };
+    return leader ? replicas.filter((one) => one !== leader && hasDiverged(one)).map(({ broker }) => broker) : [];
   }
 
   /** Either a fault is in the way, or records that were waiting at the last sample are waiting still. */
@@ -105,8 +144,9 @@ export class Sampler {
   }
 
   private reported(view: ReplicaView, earlier: ReplicaMoment | undefined): ReplicaMoment {
-    const { broker, logStartOffset, leo, role, leaderEpoch, highWatermark, lastStableOffset, isr, followers } = view;
-    const claim = { role, leaderEpoch, highWatermark, lastStableOffset, isr, followers };
+    const { broker, logStartOffset, leo, role, leaderEpoch, highWatermark, lastStableOffset, isr, minIsr, followers } =
+      view;
+    const claim = { role, leaderEpoch, highWatermark, lastStableOffset, isr, minIsr, followers };
     const epochs = reuse(
       earlier?.epochs,
       view.epochs.map((entry) => ({ ...entry })),
@@ -131,24 +171,20 @@ export class Sampler {
   ): ReplicaMoment {
     const process = this.observer.cluster.state(broker);
     const state = isSilent ? "silent" : process;
-    if (earlier?.state === state && !this.disksTouched.has(broker)) return earlier;
-    const files = unlessUnreadable(() => {
-      const replica = this.observer.files(broker, partition);
-      return { logStartOffset: replica.logStartOffset, leo: replica.leo() };
-    });
-    const { epochs = [], removed = [], claim } = earlier ?? {};
-    const { logStartOffset = 0, leo = 0 } = files ?? earlier ?? {};
-    // A process that has been started again claims nothing until it answers.
-    const isNewProcess = earlier?.state === "down" && state !== "down";
-    return {
-      broker,
-      state,
-      logStartOffset,
-      leo,
-      epochs,
-      claim: claim && isNewProcess ? { ...claim, role: "follower" } : claim,
-      removed,
+    const isTouched = this.touched.has(broker);
+    // One that runs may have changed its files without a word.
+    if (earlier?.state === state && !isTouched && (state === "down" || state === "paused")) return earlier;
+    const files = unlessUnreadable(() => shapeInFiles(this.observer.files(broker, partition), earlier));
+    const { logStartOffset = 0, leo = 0, epochs = [] } = files ?? earlier ?? {};
+    const shape = { logStartOffset, leo, epochs };
+    // A process that has been started again, or that answers and lacks the replica, leads nothing.
+    const hasResigned = state === "up" || (state !== "down" && (isTouched || earlier?.state === "down"));
+    const claim = earlier?.claim && {
+      ...earlier.claim,
+      role: hasResigned ? ("follower" as const) : earlier.claim.role,
+      highWatermark: Math.min(earlier.claim.highWatermark, partingOffset(earlier, shape)),
     };
+    return { broker, state, ...shape, claim, removed: earlier?.removed ?? [] };
   }
 
   private removals(partition: PartitionState, now: ReplicaMoment, earlier: ReplicaMoment | undefined): RemovedRun[] {

@@ -42,7 +42,7 @@ export interface WatcherOptions {
 /** Surveys a cluster after each event and at intervals, and draws what it saw. */
 export class Watcher {
   readonly timeline: Timeline;
-  readonly groups: GroupWatch;
+  private readonly groups: GroupWatch;
   private readonly observer: Observer;
   private readonly store: RecordStore;
   private readonly sampler: Sampler;
@@ -79,8 +79,8 @@ export class Watcher {
     const sampled = this.sampling.then(async () => {
       const markShown = this.timeline.beginSample();
       const survey = await surveyCluster(this.observer);
-      await this.groups.refresh(survey.partitions);
-      const moment = this.sampler.take(survey, this.groups.views(), this.options.exactTime?.());
+      const groups = await this.groups.survey(survey.partitions);
+      const moment = this.sampler.take(survey, groups, this.options.exactTime?.());
       if (this.closed) return moment;
       this.readEndangered(moment);
       this.options.onMoment(moment, markShown(moment.time));

@@ -2,7 +2,7 @@ import type { FastifyInstance } from "fastify";
 import * as z from "zod/mini";
 import { parseBody, processClusters } from "@tidemark/cluster/node";
 import { ExplainedError, messageOf } from "@tidemark/runtime";
-import { MAX_DRILL_BYTES } from "../model.ts";
+import { MAX_DRILL_BYTES } from "../story/model.ts";
 
 /** Each run is a cluster of real processes. */
 const MAX_RUNS = 3;

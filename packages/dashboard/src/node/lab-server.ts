@@ -30,7 +30,7 @@ export async function serveLab(cluster: ProcessCluster, options: LabOptions): Pr
   if (options.demo) await view.startTraffic();
   const server = await serveHttp({ listen: { host: LAB_HOST, port: cluster.layout.dashboard } }, (app) => {
     addCommandRoutes(app, cluster, runId);
-    addLiveRoutes(app, cluster, view);
+    addLiveRoutes(app, cluster, view, runId);
     addDrillRoute(app);
   });
   cluster.layout.dashboard = Number(new URL(server.url).port);

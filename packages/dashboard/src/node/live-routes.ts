@@ -13,7 +13,7 @@ const MAX_VALUE_LENGTH = 10_000;
 
 const whole = z.pipe(z.coerce.number(), z.int().check(z.minimum(0)));
 const focusSchema = z.object({ partition: z.optional(z.string()), around: z.optional(whole) });
-const frameSchema = z.extend(focusSchema, { time: whole });
+const pastSchema = z.extend(focusSchema, { time: whole });
 const configSchema = z.object({ topic: z.string(), name: z.string(), value: z.string() });
 const produceSchema = z.object({
   topic: z.string(),
@@ -34,8 +34,8 @@ function changeFinder(): (state: object) => string {
 }
 
 /** The page, and what it asks for. These routes serve that page alone, and change with it. */
-export function addLiveRoutes(app: FastifyInstance, cluster: Cluster, view: LiveView): void {
-  const setup = { bootstrapServers: cluster.bootstrapServers, rules: describeRules(cluster.settings) };
+export function addLiveRoutes(app: FastifyInstance, cluster: Cluster, view: LiveView, runId: string): void {
+  const setup = { runId, bootstrapServers: cluster.bootstrapServers, rules: describeRules(cluster.settings) };
   app.get("/", async (_request, reply) =>
     reply
       .type("text/html; charset=utf-8")
@@ -53,16 +53,19 @@ export function addLiveRoutes(app: FastifyInstance, cluster: Cluster, view: Live
     raw.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-store" });
     const changesIn = changeFinder();
     // A page that reads slowly misses states. Nothing queues up for it.
-    const stop = view.watch(focus, (state) => raw.writableNeedDrain || raw.write(`data: ${changesIn(state)}\n\n`));
+    const stop = view.watch(
+      focus,
+      (state) => raw.writableNeedDrain || raw.write(`data: ${changesIn({ ...state, runId })}\n\n`),
+    );
     raw.on("close", () => {
       streams--;
       stop();
     });
   });
 
-  app.get("/api/live/frame", async ({ query }) => {
-    const { time, ...focus } = parseBody(frameSchema, query);
-    return view.frameAt(time, focus);
+  app.get("/api/live/past", async ({ query }) => {
+    const { time, ...focus } = parseBody(pastSchema, query);
+    return view.pastAt(time, focus);
   });
   app.post("/api/live/produce", ({ body }) => view.produce(parseBody(produceSchema, body)));
   app.post("/api/live/config", async ({ body }) => {

@@ -1,5 +1,6 @@
 import { seconds } from "@tidemark/metadata";
-import type { Explanation, LedgerView, RemediesView, Translated } from "../model.ts";
+import type { Explanation, LedgerView, Translated } from "../model.ts";
+import type { RemediesView } from "../story/model.ts";
 import { LOSSES } from "./course/cause-words.ts";
 import { counted, number, offsets } from "./format.ts";
 
@@ -11,6 +12,7 @@ type Count = {
 const NOTES: Partial<Record<Count, Translated<(count: number, ledger: LedgerView) => string | false>>> = {
   waiting: { en: (n) => `${number(n)} awaiting an answer`, zh: (n) => `${n} 条等待响应` },
   writtenUnacked: { en: (n) => `${number(n)} written though never acknowledged`, zh: (n) => `${n} 条未获确认却已写入` },
+  unjudged: { en: (n) => `${number(n)} acknowledged and not judged yet`, zh: (n) => `${n} 条已确认，尚未判定` },
   readThenLost: { en: (n) => `${number(n)} read by a consumer, then lost`, zh: (n) => `${n} 条被读到之后丢失` },
   expired: { en: (n) => `${number(n)} expired`, zh: (n) => `${n} 条已过期` },
   compacted: { en: (n) => `${number(n)} compacted away`, zh: (n) => `${n} 条被压实清除` },
@@ -45,10 +47,13 @@ function placeOf({ partition, offset, count, isOfDeletedTopic }: Explanation): s
   return offset === null ? name : `${name}, ${offsets({ from: offset, to: offset + count })}`;
 }
 
+const valuesOf = ({ count, values: [first, last] }: Explanation, to: string): string =>
+  count === 1 ? `“${first}”` : `“${first}” ${to} “${last}”`;
+
 const en = {
   empty: "It counts what this page and the demo send.",
   footnotes: (ledger: LedgerView) => footnotes(ledger, "en"),
-  harm: (run: Explanation) => `${number(run.count)} ${run.fate}: ${placeOf(run)}.`,
+  harm: (run: Explanation) => `${number(run.count)} ${run.fate}: ${valuesOf(run, "to")} (${placeOf(run)}).`,
   /** It may have the course's marks. Undefined where the run's own sentence stands. */
   why: (_run: Explanation): string | undefined => undefined,
   moreLost: (count: number) => `${number(count)} more lost, past the end of this list.`,
@@ -71,7 +76,7 @@ const zh: typeof en = {
   empty: "账本统计你在这里写入的消息。",
   footnotes: (ledger) => footnotes(ledger, "zh"),
   harm: (run) =>
-    `${number(run.count)} 条${FATES[run.fate]?.[0] ?? ` ${run.fate}`}：${placeOf(run).replace("offsets", "offset")}。`,
+    `${number(run.count)} 条${FATES[run.fate]?.[0] ?? ` ${run.fate}`}：${valuesOf(run, "到")}（${placeOf(run).replace("offsets", "offset")}）。`,
   why: ({ cause, fate }) => (cause ? LOSSES.zh[cause.kind]?.(cause) : FATES[fate]?.[1]),
   moreLost: (count) => `另有 ${number(count)} 条丢失，未列出。`,
   remedies: "补救办法",

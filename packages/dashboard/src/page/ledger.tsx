@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { Settings } from "@tidemark/metadata";
-import type { AppView, CauseView, Explanation, LedgerView, RemediesView } from "../model.ts";
+import type { Explanation, LedgerView } from "../model.ts";
+import type { AppView, CauseView, RemediesView } from "../story/model.ts";
 import { Marked } from "./course/prose.tsx";
 import { classes, compact, counted, number } from "./format.ts";
 import { useTelling, useWords } from "./language.ts";

@@ -1,9 +1,11 @@
-import { epochAt, partingOffset } from "../live/epochs.ts";
-import { highWatermarkOf, leaderOf, type PartitionMoment, type ReplicaMoment } from "../live/moment.ts";
+import { epochAt, partingOffset, type LogShape } from "../live/epochs.ts";
+import { highWatermarkOf, isCompacted, leaderOf, ownHighWatermark, serves } from "../live/moment.ts";
+import type { PartitionMoment, ReplicaMoment } from "../live/moment.ts";
+import { awaitedIn, roleOf, situationOf } from "../live/situation.ts";
 import type { Picture, RecordCell, ReplicaRow, Span } from "../model.ts";
 import { chooseColumns } from "./columns.ts";
 import { transactionPart } from "./read-records.ts";
-import type { Content, RecordStore } from "./record-store.ts";
+import type { Recalled, RecordStore } from "./record-store.ts";
 
 export interface Viewpoint {
   /** Elections and truncations since this time stay in sight while the log grows. */
@@ -16,8 +18,7 @@ export interface Viewpoint {
   readonly landmark?: number;
 }
 
-type Known = Partial<Content> & { epoch: number };
-type Held = Map<number, Known>;
+type Held = Map<number, Recalled>;
 
 function landmarks(partition: PartitionMoment, end: number, { since, around, landmark }: Viewpoint): number[] {
   if (around !== undefined) return [Math.min(around, end)];
@@ -46,35 +47,41 @@ function runsOf(offsets: readonly number[]): Span[] {
   return runs;
 }
 
-function readRecords(store: RecordStore, partition: PartitionMoment, offsets: number[], isPast: boolean): Held[] {
-  const files = partition.replicas.map(({ broker }) => store.read(partition, broker, runsOf(offsets)));
-  const isCompacted = partition.config["cleanup.policy"].includes("compact");
-  return partition.replicas.map(({ logStartOffset, leo, epochs }, index) => {
-    const held: Held = new Map();
-    for (const offset of offsets.filter((one) => one >= logStartOffset && one < leo)) {
-      const [onDisk, recalled] = [files[index]!.get(offset), store.recall(partition, epochs, offset)];
-      const content = isPast ? (recalled ?? onDisk) : (onDisk ?? recalled);
-      // Compaction leaves gaps. Elsewhere a missing record has been cut off since the sample, and is drawn as it was.
-      const isGap = isCompacted && onDisk === undefined && (!isPast || !(recalled && "value" in recalled));
-      if (content && !isGap) held.set(offset, content);
-    }
-    return held;
-  });
-}
-
-function roleOf({ state }: PartitionMoment, { broker, claim, state: process }: ReplicaMoment): ReplicaRow["role"] {
-  if (broker === state.leader) return "leader";
-  return process !== "down" && claim?.role === "leader" ? "stale-leader" : "follower";
+/** What a replica held at these offsets at the moment of the sample. Its files may have moved on since. */
+function heldBy(
+  store: RecordStore,
+  partition: PartitionMoment,
+  replica: ReplicaMoment,
+  offsets: number[],
+  isPast: boolean,
+): Held {
+  const { broker, logStartOffset, leo, epochs } = replica;
+  const own = offsets.filter((one) => one >= logStartOffset && one < leo);
+  const files = store.read(
+    partition,
+    broker,
+    runsOf(own.length > 0 && own.at(-1) !== leo - 1 ? [...own, leo - 1] : own),
+  );
+  // A log that still has its last record has all that came before, and so the same markers.
+  const isIntact = !isPast || files.get(leo - 1)?.epoch === epochAt(epochs, leo - 1);
+  const held: Held = new Map();
+  for (const offset of own) {
+    const [onDisk, recalled] = [files.get(offset), store.recall(partition, replica, offset)];
+    const content = isIntact ? (onDisk ?? recalled) : (recalled ?? onDisk);
+    // Compaction leaves gaps. Elsewhere a missing record has been cut off since the sample, and is drawn as it was.
+    const isGap = isCompacted(partition) && onDisk === undefined && (!isPast || recalled?.value === undefined);
+    if (content && !isGap) held.set(offset, content);
+  }
+  return held;
 }
 
 function cellOf(
   offset: number,
-  { marker, decidedBy, ...content }: Known,
+  { marker, decidedBy, ...content }: Recalled,
   state: RecordCell["state"],
   leo: number,
 ): RecordCell {
-  const part = transactionPart({ marker, decidedBy }, leo);
-  return { offset, ...content, state, ...(part && { marks: [part] }) };
+  return { offset, ...content, state, ...transactionPart({ marker, decidedBy }, leo) };
 }
 
 /** Draws one partition. The cost depends on the number of columns, and not on the length of the log. */
@@ -86,38 +93,46 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
   const start = Math.min(end, ...replicas.map(({ logStartOffset }) => logStartOffset));
   const columns = chooseColumns({ from: start, to: end }, landmarks(partition, end, viewpoint));
   const offsets = columns.filter(({ from, to }) => to - from === 1).map(({ from }) => from);
-  const held = readRecords(store, partition, offsets, viewpoint.isPast);
+  const held = replicas.map((replica) => heldBy(store, partition, replica, offsets, viewpoint.isPast));
   const leaders = leader && held[replicas.indexOf(leader)]!;
 
+  const awaited = awaitedIn(partition);
+  // A follower may have heard of a high watermark that its leader did not live to show us.
+  const passed = [committed, ...replicas.map((one) => ({ ...one, leo: ownHighWatermark(one) }))];
+
   const stateOf = (replica: ReplicaMoment, offset: number, epoch: number): RecordCell["state"] => {
+    const epochIn = (log: LogShape): number | undefined =>
+      offset < log.leo ? (epochAt(log.epochs, offset) ?? epoch) : undefined;
+    if (!leader && (epochIn(committed) ?? epoch) !== epoch && !serves(replica)) return "diverged";
     if (leader && replica !== leader) {
       // Past the leader's end, a record of its own epoch is only newer than our look at the leader.
       const isForeign =
         offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? epoch) !== epoch;
       if (isForeign) return "diverged";
     }
-    if (offset >= committed.leo) return "uncommitted";
-    return leader || (epochAt(committed.epochs, offset) ?? epoch) === epoch ? "committed" : "diverged";
+    return offset < ownHighWatermark(replica) || passed.some((log) => epochIn(log) === epoch)
+      ? "committed"
+      : "uncommitted";
   };
 
   const rows = replicas.map((replica, index): ReplicaRow => {
     const { broker, claim, leo } = replica;
     const serving = leader?.state === "up" && partition.isHeldUp ? leader : undefined;
     const progress = serving?.claim!.followers.find(({ id }) => id === broker);
-    const isAwaited = progress !== undefined && serving!.claim!.isr.includes(broker) && highWatermark < serving!.leo;
     return {
       broker,
       state: replica.state,
       role: roleOf(partition, replica),
+      serves: serves(replica),
       set: state.isr.includes(broker) ? "isr" : state.elr.includes(broker) ? "elr" : "osr",
       leaderEpoch: claim?.leaderEpoch ?? null,
       logStartOffset: replica.logStartOffset,
       leo,
-      highWatermark: claim ? Math.min(claim.highWatermark, leo) : null,
+      highWatermark: claim ? ownHighWatermark(replica) : null,
       msLeftInIsr: progress?.msLeftInIsr ?? null,
-      holdsBackHighWatermark: isAwaited && (progress.leo ?? 0) <= highWatermark,
+      holdsBackHighWatermark: awaited.includes(broker),
       ...(claim?.lastStableOffset !== undefined &&
-        claim.lastStableOffset < Math.min(claim.highWatermark, leo) && { lastStableOffset: claim.lastStableOffset }),
+        claim.lastStableOffset < ownHighWatermark(replica) && { lastStableOffset: claim.lastStableOffset }),
       records: [...held[index]!].map(([offset, content]) =>
         cellOf(offset, content, stateOf(replica, offset, content.epoch), leo),
       ),
@@ -126,7 +141,8 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
         from,
         to,
         records: offsets.flatMap((offset) => {
-          const content = offset >= from && offset < to ? store.recall(partition, epochs, offset) : undefined;
+          const content =
+            offset >= from && offset < to ? store.recall(partition, { epochs, leo: to }, offset) : undefined;
           return content ? [cellOf(offset, content, "truncated", Infinity)] : [];
         }),
       })),
@@ -136,6 +152,7 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
   return {
     topic: state.topic,
     partition: state.partition,
+    headline: situationOf(partition),
     leader: state.leader < 0 ? null : state.leader,
     leaderEpoch: state.leaderEpoch,
     isr: state.isr,
@@ -144,6 +161,7 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
     minIsr: partition.minIsr,
     unclean: config["unclean.leader.election.enable"],
     truncationPolicy: config["replica.truncation.policy"],
+    isCompacted: isCompacted(partition),
     lagLimitMs: config["replica.lag.time.max.ms"],
     highWatermark,
     columns,

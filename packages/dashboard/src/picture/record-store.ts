@@ -1,8 +1,8 @@
 import { Observer, unlessUnreadable } from "@tidemark/cluster";
-import { epochAt, type Epochs } from "../live/epochs.ts";
+import { epochAt, type LogShape } from "../live/epochs.ts";
 import type { PartitionMoment } from "../live/moment.ts";
 import type { Span } from "../model.ts";
-import { readRecords, type PlacedRecord } from "./read-records.ts";
+import { readRecords, type Decision, type PlacedRecord } from "./read-records.ts";
 import { showBytes } from "./shown-bytes.ts";
 
 const MAX_REMEMBERED = 20_000;
@@ -13,6 +13,10 @@ export interface Content extends Pick<PlacedRecord, "marker" | "decidedBy"> {
   readonly value: string | null;
 }
 
+export type Recalled = Partial<Content> & { readonly epoch: number };
+
+const isDecision = (one: Content["decidedBy"]): one is Decision => typeof one === "object" && one !== null;
+
 /** Reads records from the replicas' files, and remembers the latest, so that they can be shown once truncated. */
 export class RecordStore {
   private readonly seen = new Map<string, Content>();
@@ -22,6 +26,8 @@ export class RecordStore {
   /** What one replica holds now, by offset. */
   read(partition: PartitionMoment, broker: number, spans: readonly Span[]): Map<number, Content> {
     const held = new Map<number, Content>();
+    // Once a topic has been deleted, the files of that name hold another topic's records.
+    if (this.observer.image.topics.get(partition.state.topic)?.id !== partition.topicId) return held;
     unlessUnreadable(() => {
       const files = this.observer.files(broker, partition.state);
       for (const span of spans) {
@@ -41,15 +47,27 @@ export class RecordStore {
     return held;
   }
 
-  /** The record that a log with these epochs had at `offset`, if it was ever read. */
-  recall(partition: PartitionMoment, epochs: Epochs, offset: number): Content | { epoch: number } | undefined {
+  /** The record that this log had at `offset`, if it was ever read. */
+  recall(
+    partition: PartitionMoment,
+    { epochs, leo }: Omit<LogShape, "logStartOffset">,
+    offset: number,
+  ): Recalled | undefined {
     const epoch = epochAt(epochs, offset);
-    return epoch === undefined ? undefined : (this.seen.get(nameOf(partition, epoch, offset)) ?? { epoch });
+    if (epoch === undefined) return undefined;
+    const content = this.seen.get(nameOf(partition, epoch, offset));
+    if (content?.decidedBy === undefined) return content ?? { epoch, decidedBy: "unknown" };
+    // It was read in some replica's log, at some time. A marker from there counts only if this log has it too.
+    const { decidedBy } = content;
+    const isHere =
+      isDecision(decidedBy) && decidedBy.offset < leo && epochAt(epochs, decidedBy.offset) === decidedBy.epoch;
+    return isHere ? content : { ...content, decidedBy: "unknown" };
   }
 
   private remember(name: string, content: Content): void {
+    const decidedBy = [content.decidedBy, this.seen.get(name)?.decidedBy].find(isDecision) ?? content.decidedBy;
     this.seen.delete(name);
-    this.seen.set(name, content);
+    this.seen.set(name, decidedBy === content.decidedBy ? content : { ...content, decidedBy });
     if (this.seen.size > MAX_REMEMBERED) this.seen.delete(this.seen.keys().next().value!);
   }
 }

@@ -1,7 +1,8 @@
 // What passes between the page and a sandbox.
 import type { Drill } from "@tidemark/drills";
 import type { Acks } from "@tidemark/metadata";
-import type { DrillRequest, LiveState, Message, ProduceAnswer, StoryEnding } from "../model.ts";
+import type { LastWrite, LiveState, Message, MomentView } from "../model.ts";
+import type { DrillRequest, StoryEnding } from "../story/model.ts";
 
 /** How many milliseconds of virtual time pass in one of the clock's. Slow motion also stops at each message. */
 export const SPEEDS = { slow: 0.25, "1×": 1, "10×": 10, "100×": 100 } as const;
@@ -45,10 +46,12 @@ export interface SandboxState extends LiveState {
   readonly messages: readonly Message[];
   readonly members: readonly { readonly name: string; readonly isPaused: boolean }[];
   readonly transactions: readonly { readonly producer: string; readonly isOpen: boolean }[];
-  readonly answer: ProduceAnswer | undefined;
+  readonly answer: LastWrite | undefined;
   /** There once everything has been healed and counted. */
   readonly ending: SandboxEnding | undefined;
 }
+
+export type SandboxPast = MomentView & Pick<SandboxState, "atMs" | "members" | "transactions">;
 
 export interface Playback {
   readonly isPlaying: boolean;

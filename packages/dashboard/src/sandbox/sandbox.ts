@@ -3,12 +3,13 @@ import { transactionalProducers, withSettings, type Drill, type DrillReport, typ
 import type { SettingsInit } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { replayer } from "@tidemark/simulator";
-import type { Focus, Frame, ProduceRequest, RemediesView } from "../model.ts";
+import type { Focus, ProduceRequest } from "../model.ts";
+import type { RemediesView } from "../story/model.ts";
 import { endingOf, remediesOf } from "../story/ending.ts";
+import { settingsOf } from "../story/outline.ts";
 import { readRequest } from "../story/requested-drill.ts";
-import { settingsOf } from "../story/story-recorder.ts";
 import type { MessageFilter } from "./messages/message-log.ts";
-import { INSTANT_MS, type SandboxEnding, type SandboxSource, type SandboxState } from "./model.ts";
+import { INSTANT_MS, type SandboxEnding, type SandboxPast, type SandboxSource, type SandboxState } from "./model.ts";
 import {
   acksOf,
   checkSandboxDrill,
@@ -119,7 +120,7 @@ export class Sandbox {
       ...this.place(drill, topic, chosen.producer),
     };
     const deed = { produce: Object.keys(order).length > 0 ? { count: 1, ...order } : 1 };
-    await this.act(deed, drill, (session) => session.awaitAnswer(topic, acksOf(drill, chosen.producer)));
+    await this.act(deed, drill, (session) => session.awaitAnswer({ topic, partition }, acksOf(drill, chosen.producer)));
   }
 
   configure(topic: string, name: string, value: string): Promise<void> {
@@ -172,8 +173,11 @@ export class Sandbox {
     }
   }
 
-  frameAt(time: number, focus: Focus): Frame {
-    return this.session.view.frameAt(time, focus);
+  pastAt(time: number, focus: Focus): SandboxPast {
+    const { session } = this;
+    const past = session.view.pastAt(time, focus);
+    const atMs = Math.max(0, past.frame.time - session.startedAt);
+    return { ...past, atMs, ...clientsAfter(session.drill, session.stepsBegun(atMs + INSTANT_MS / 4)) };
   }
 
   async state(): Promise<SandboxState> {

@@ -1,13 +1,14 @@
 import { MAX_AT_MS, runDrill, splitStep, timeOf } from "@tidemark/drills";
 import type { Drill, DrillReport, NumberedWriter, RunningDrill, Step } from "@tidemark/drills";
 import { MetadataImage, type Acks } from "@tidemark/metadata";
+import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import { Simulation, START_OF_TIME, Wiretap, type SimulatedCluster } from "@tidemark/simulator";
 import { eventInChinese } from "../chinese/events.ts";
 import { ClusterView } from "../live/cluster-view.ts";
 import { addUp, describeAnswer, followLeaders } from "../live/ledger-so-far.ts";
 import type { Moment } from "../live/moment.ts";
 import { waitingAnswer } from "../live/waiting-answer.ts";
-import type { LedgerView, ProduceAnswer } from "../model.ts";
+import type { LastWrite, LedgerView } from "../model.ts";
 import { MessageLog } from "./messages/message-log.ts";
 
 /** The default of `tidemark drill --simulate`. */
@@ -32,14 +33,14 @@ export class Session {
   view!: ClusterView;
   report: DrillReport | undefined;
   /** What the producer said of the last record that was added as a step. */
-  answer: ProduceAnswer | undefined;
+  answer: LastWrite | undefined;
   private readonly world = new Simulation(SEED, (error) => (this.failure ??= { error }));
   private failure: { error: unknown } | undefined;
   private cluster: SimulatedCluster | undefined;
   private running: RunningDrill | undefined;
   private close: (() => void) | undefined;
-  /** How many of the drill's own steps have begun, and ended, in the order of the file. */
-  private readonly progress = { begun: 0, ended: 0 };
+  /** When each of the drill's own steps began, and how many have ended, in the order of the file. */
+  private readonly progress = { begunAt: [] as number[], ended: 0 };
 
   private constructor(readonly drill: Drill) {
     const { world, progress } = this;
@@ -55,7 +56,7 @@ export class Session {
         return new Promise((close) => ([this.running, this.close] = [running, close]));
       },
       beforeStep: ({ index }) => {
-        progress.begun = index + 1;
+        progress.begunAt[index] = this.exactMs();
       },
       afterStep: ({ index }) => {
         progress.ended = index + 1;
@@ -92,14 +93,15 @@ export class Session {
   haveItsSteps(reached: "begun" | "done"): boolean {
     const { progress, drill } = this;
     if (reached === "done") return progress.ended === drill.steps.length;
-    return drill.steps.findLastIndex((step) => timeOf(step) === undefined) < progress.begun;
+    return drill.steps.findLastIndex((step) => timeOf(step) === undefined) < progress.begunAt.length;
   }
 
-  /** The steps that the story so far depends on. */
-  stepsBegun(): Step[] {
-    return this.steps.filter(
-      (step, index) => (timeOf(step) ?? (index < this.progress.begun ? 0 : Infinity)) <= this.atMs,
-    );
+  /** The steps that the story depends on so far, or up to an earlier time. */
+  stepsBegun(byMs = Infinity): Step[] {
+    return this.steps.filter((step, index) => {
+      const [time, begunAt] = [timeOf(step), this.progress.begunAt[index]];
+      return time === undefined ? begunAt !== undefined && begunAt <= byMs : time <= Math.min(byMs, this.atMs);
+    });
   }
 
   /** Lets time pass until `ms`, or only until `isEnough`, which is asked after each event. */
@@ -126,12 +128,13 @@ export class Session {
   }
 
   /** Call this before adding a `produce`, to hear the answer to its record. */
-  awaitAnswer(topic: string, acks: Acks): void {
-    const { writer } = this.running!.loads.find((load) => load.topic.name === topic)!.topic;
-    const [wanted, sentAt] = [writer.ledger.size, this.atMs];
-    const waiting = (this.answer = waitingAnswer(acks));
+  awaitAnswer(to: TopicPartition, acks: Acks): void {
+    const { writer } = this.running!.loads.find((load) => load.topic.name === to.topic)!.topic;
+    const [wanted, sentAt, partition] = [writer.ledger.size, this.atMs, partitionName(to)];
+    const waiting = (this.answer = { ...waitingAnswer(acks), partition });
     (writer as NumberedWriter).onAnswer = (id, answer) => {
-      if (id === wanted && this.answer === waiting) this.answer = describeAnswer(answer, acks, this.exactMs() - sentAt);
+      if (id !== wanted || this.answer !== waiting) return;
+      this.answer = { ...describeAnswer(answer, acks, this.exactMs() - sentAt), partition };
     };
   }
 

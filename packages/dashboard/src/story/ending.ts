@@ -2,7 +2,8 @@ import { describeHoldsFor, describeRemedy, describeSearch, settingList, unmetExp
 import type { DrillReport, HarmDone } from "@tidemark/drills";
 import { remedyInChinese, searchInChinese } from "../chinese/remedies.ts";
 import { appViewOf, explanationsOf, transactionExplanations } from "../explanations.ts";
-import type { RemediesView, StoryEnding } from "../model.ts";
+import type { RemediesView, StoryEnding } from "./model.ts";
+import { verdictOf } from "./verdict.ts";
 
 export function remediesOf({ remedies, remedySearch }: HarmDone, apps: DrillReport["apps"] = {}): RemediesView {
   return {
@@ -22,13 +23,17 @@ export function endingOf(report: DrillReport): StoryEnding {
     ...explanationsOf(report.topic, report, "earliest"),
     ...transactionExplanations(report.transactionRuns),
   ];
-  return {
+  const outcome = {
     ledger: { ...report.ledger, explanations },
+    problems: [...report.problems, ...unmetExpectations(report)],
+    apps: Object.entries(report.apps).map(([name, app]) => appViewOf(name, app, report.problems.length > 0)),
+  };
+  return {
+    ...outcome,
+    verdict: verdictOf(outcome),
     rules: report.rules,
     holdsFor: describeHoldsFor(report.holdsFor),
     isCommand: report.producer === "command",
     ...remediesOf(report, report.apps),
-    problems: [...report.problems, ...unmetExpectations(report)],
-    apps: Object.entries(report.apps).map(([name, app]) => appViewOf(name, app, report.problems.length > 0)),
   };
 }

@@ -1,11 +1,11 @@
-import type { Reread } from "@tidemark/drills";
+import type { GroupRead } from "@tidemark/drills";
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { epochAt } from "../live/epochs.ts";
 import type { Moment } from "../live/moment.ts";
 import type { Explanation, Picture, RecordCell, RecordMark } from "../model.ts";
 
-const MAX_REREADS = 100_000;
+const MAX_READS = 100_000;
 /** A lost record has no mark: it shows as truncated or diverged. */
 const MARKS: Partial<Record<Explanation["fate"], RecordMark>> = {
   duplicated: "duplicated",
@@ -24,8 +24,8 @@ export const firstMarked = (findings: readonly Explanation[], name: string): num
 
 /** Puts what a drill found onto the records of its pictures. */
 export class Marks {
-  /** When each record was read for the second time. */
-  private readonly rereads = new Map<string, number>();
+  /** When a group first read each record, and when it read one for the second time. */
+  private readonly reads = { first: new Map<string, number>(), second: new Map<string, number>() };
   /** A topic that is made again gives the same offsets and epochs to other records. */
   private readonly deletions: EventOf<"topic-deleted">[] = [];
 
@@ -33,9 +33,11 @@ export class Marks {
     if (event.kind === "topic-deleted") this.deletions.push(event);
   }
 
-  noteReread(record: Reread, time: number): void {
+  noteRead(record: GroupRead, isRepeat: boolean, time: number): void {
     const key = `${this.lifeAt(record.topic, Infinity)}/${partitionName(record)}/${record.leaderEpoch}/${record.offset}`;
-    if (this.rereads.size < MAX_REREADS && !this.rereads.has(key)) this.rereads.set(key, time);
+    for (const times of isRepeat ? Object.values(this.reads) : [this.reads.first]) {
+      if (times.size < MAX_READS && !times.has(key)) times.set(key, time);
+    }
   }
 
   /** `findings` hold for the log as it is at the `end`. Earlier, another record may have had the same offset. */
@@ -44,11 +46,14 @@ export class Marks {
     const epochs = end.partitions.get(name)?.committed.epochs ?? [];
     const life = this.lifeAt(picture.topic, time);
     const runs = life === this.lifeAt(picture.topic, Infinity) ? runsIn(findings, name) : [];
-    const marksOf = ({ offset, epoch }: RecordCell): RecordMark[] => [
+    const wasRead = (times: Map<string, number>, { offset, epoch }: RecordCell): boolean =>
+      (times.get(`${life}/${name}/${epoch}/${offset}`) ?? Infinity) <= time;
+    const marksOf = (cell: RecordCell, { offset, epoch } = cell): RecordMark[] => [
       ...runs
         .filter((run) => offset >= run.offset! && offset < run.offset! + run.count && epochAt(epochs, offset) === epoch)
         .flatMap(({ fate }) => MARKS[fate] ?? []),
-      ...((this.rereads.get(`${life}/${name}/${epoch}/${offset}`) ?? Infinity) <= time ? ["read-twice" as const] : []),
+      ...(wasRead(this.reads.second, cell) ? ["read-twice" as const] : []),
+      ...(cell.marks?.includes("aborted") && wasRead(this.reads.first, cell) ? ["aborted-read" as const] : []),
     ];
     const mark = (record: RecordCell): RecordCell => {
       const marks = marksOf(record);

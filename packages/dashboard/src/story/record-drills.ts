@@ -1,8 +1,7 @@
 import type { ClusterFactory } from "@tidemark/cluster";
-import { MATRIX_SETTINGS, runMatrix, runTogether, SCENARIOS, settingList } from "@tidemark/drills";
+import { MATRIX_SETTINGS, runMatrix, runTogether, SCENARIOS } from "@tidemark/drills";
 import type { Drill, DrillOptions, DrillReport, MatrixOptions, MatrixReport } from "@tidemark/drills";
-import type { Settings } from "@tidemark/metadata";
-import type { MatrixCellView, MatrixView, Story } from "../model.ts";
+import type { MatrixCellView, MatrixView, Story } from "./model.ts";
 import { StoryRecorder } from "./story-recorder.ts";
 
 export const ranOn = (simulate: boolean, seed = 1): string =>
@@ -11,13 +10,6 @@ export const ranOn = (simulate: boolean, seed = 1): string =>
 interface Recording<Progress> {
   readonly ranOn: string;
   readonly onProgress?: (progress: Progress) => void;
-}
-
-/** A lesson holds for the drill's own settings. Under those of one of its contrasts, that contrast's words do. */
-function asRun(drill: Drill, overrides: Settings): Drill {
-  const given = settingList(overrides).sort().join();
-  const contrast = drill.contrasts?.find(({ set }) => settingList(set).sort().join() === given);
-  return { ...drill, lesson: given ? contrast?.about : drill.lesson };
 }
 
 export interface Recorded {
@@ -30,18 +22,18 @@ export interface Recorded {
 /** Runs drills together, as `runTogether` does, and also returns the story of each. */
 export async function recordDrills(
   startCluster: ClusterFactory,
-  written: readonly Drill[],
+  drills: readonly Drill[],
   options: Omit<DrillOptions, "onEnd"> & Recording<Story>,
 ): Promise<Recorded[]> {
-  const drills = written.map((drill) => asRun(drill, options.overrides ?? {}));
-  const recorder = new StoryRecorder(drills, options.ranOn);
+  const recorder = new StoryRecorder(drills, options);
   const endStep = async (): Promise<void> => {
     await recorder.endStep();
     options.onProgress?.(recorder.story(drills[0]!));
   };
-  const reports = await runTogether(startCluster, written, {
+  const reports = await runTogether(startCluster, drills, {
     ...options,
-    onReread: recorder.noteReread,
+    onGroupRead: recorder.noteRead,
+    onFailedStep: (step) => recorder.failStep(step),
     onStart: async (context) => {
       recorder.start(context.cluster, context.startedAt);
       await endStep();

@@ -3,7 +3,7 @@ import type { ClusterFactory } from "@tidemark/cluster";
 import { parseDrill, withSettings, type Drill, type DrillOptions, type DrillReport } from "@tidemark/drills";
 import { allConfigs, checkSettings, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
-import { MAX_DRILL_BYTES, type DrillProgress, type DrillRequest } from "../model.ts";
+import { MAX_DRILL_BYTES, type DrillProgress, type DrillRequest } from "./model.ts";
 import { ranOn, recordDrills } from "./record-drills.ts";
 
 export interface RequestedDrill {

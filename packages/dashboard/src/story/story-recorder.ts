@@ -1,20 +1,21 @@
 import type { Cluster } from "@tidemark/cluster";
-import { assignmentsOf, listed, settingList, stepsOf, topicsOf } from "@tidemark/drills";
-import type { Drill, DrillReport, Reread } from "@tidemark/drills";
+import { timeOf, type Drill, type DrillReport, type GroupRead, type Step } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
 import { explanationsOf } from "../explanations.ts";
 import { History } from "../live/history.ts";
 import { differs, type Moment } from "../live/moment.ts";
 import { Watcher } from "../live/watcher.ts";
-import type { Explanation, Frame, Picture, Story } from "../model.ts";
+import type { Explanation, Frame, Picture } from "../model.ts";
+import type { Story } from "./model.ts";
 import { endingOf } from "./ending.ts";
 import { firstMarked, Marks } from "./marks.ts";
+import { outlineOf, type Changes } from "./outline.ts";
+import { recordedPartitions, shownPartitions } from "./shown-partitions.ts";
 import { storySteps } from "./story-steps.ts";
 
 const INTERVAL_MS = 250;
 /** Drills with apps are long, and the apps need the processor. */
 const BESIDE_APPS_MS = 2000;
-const [RECORDED_PARTITIONS, SHOWN_PARTITIONS] = [12, 3];
 const [MAX_FRAMES, MAX_LINES] = [300, 500];
 /** One page holds some twenty parts. */
 const MAX_FRAMES_OF_PART = 8;
@@ -28,6 +29,8 @@ export class StoryRecorder {
   private readonly frames = new History<Frame>();
   private readonly stepEnds: Frame[] = [];
   private readonly marks = new Marks();
+  /** A step without a time is known by its index, since the steps of a `repeat` are one object. */
+  private readonly failed = new Set<Step | number>();
   private watcher: Watcher | undefined;
   private unsubscribe: (() => void) | undefined;
   private startedAt = 0;
@@ -36,7 +39,7 @@ export class StoryRecorder {
   /** `drills` have their final settings. */
   constructor(
     private readonly drills: readonly Drill[],
-    private readonly ranOn: string,
+    private readonly run: Changes & { readonly ranOn: string },
   ) {}
 
   start(cluster: Cluster, startedAt: number): void {
@@ -52,10 +55,18 @@ export class StoryRecorder {
   }
 
   /** It shows from the next sample on. */
-  readonly noteReread = (record: Reread): void => this.marks.noteReread(record, (this.last?.time ?? 0) + 1);
+  readonly noteRead = (record: GroupRead, isRepeat: boolean): void =>
+    this.marks.noteRead(record, isRepeat, (this.last?.time ?? 0) + 1);
 
   async endStep(): Promise<void> {
     this.stepEnds.push(this.draw(await this.watcher!.sample()));
+  }
+
+  /** A step with a time ends later all the same, in the order of the file. Any other ends here. */
+  async failStep(step: Step): Promise<void> {
+    if (timeOf(step) !== undefined) return void this.failed.add(step);
+    this.failed.add(this.stepEnds.length - 1);
+    await this.endStep();
   }
 
   /** The files go with the cluster, so the records that `unfoldHarm` may want are read now. */
@@ -72,8 +83,8 @@ export class StoryRecorder {
     const drill = to === Infinity ? whole : { ...whole, steps: whole.steps.slice(from, to) };
     const ending = report && endingOf(report);
     const findings = ending ? [ending.ledger, ...ending.apps].flatMap(({ explanations }) => explanations) : [];
-    const outputTopics = outputTopicsOf(drill);
-    const names = shownPartitions(drill, findings);
+    const partitions = shownPartitions(drill, this.last!, findings);
+    const names = [...partitions.inputs, ...partitions.outputs];
     // The last of all is the end of the drill, which belongs to each part of it.
     const ends = this.stepEnds.filter((_, at, { length }) => (at >= from && at <= to) || at === length - 1);
     const [since, until] = [
@@ -86,16 +97,19 @@ export class StoryRecorder {
       to === Infinity ? own : own.filter((_, at) => at % Math.ceil(own.length / MAX_FRAMES_OF_PART) === 0);
     const frames = [...new Map([...between, ...ends].map((one) => [one.time, one])).values()];
     const stepEnds = ends.map(({ time }) => time);
-    // A step that failed was the last to run. It never ended, so it shows the frame at which it began.
-    const failedAt = report && stepEnds.length - 2 < stepsOf(drill).length ? stepEnds.length - 2 : Infinity;
-    if (failedAt < Infinity) stepEnds.splice(failedAt, 0, stepEnds[failedAt]!);
+    // A part that the run never got to has only the end of the drill, which then stands for its start too.
+    if (report && stepEnds.length === 1) stepEnds.push(stepEnds[0]!);
     return {
-      name: drill.name,
-      about: drill.about ?? "",
-      lesson: drill.lesson ?? "",
-      ranOn: this.ranOn,
-      settings: settingsOf(drill),
-      steps: storySteps(drill, failedAt, report, from > 0),
+      ...outlineOf(drill, this.run, report),
+      ranOn: this.run.ranOn,
+      steps: storySteps(drill, {
+        count: report ? stepEnds.length - 2 : Infinity,
+        hasFailed: (step, index) => this.failed.has(step) || this.failed.has(from + index),
+        report,
+        isLaterPart: from > 0,
+        isCommand: this.run.program !== undefined,
+      }),
+      partitions,
       frames: frames
         .sort((a, b) => a.time - b.time)
         .map((frame) => ({
@@ -108,7 +122,6 @@ export class StoryRecorder {
       startedAt: drill.apps && this.startedAt,
       stepEnds,
       timeline: this.watcher?.timeline.about(names, Infinity).filter(isWithin).slice(-MAX_LINES) ?? [],
-      ...(outputTopics.length > 0 && { outputTopics }),
       ending,
     };
   }
@@ -133,7 +146,8 @@ export class StoryRecorder {
   }
 
   private draw(moment: Moment): Frame {
-    return this.watcher!.frame(moment, this.drills.flatMap(partitionsOf), { isPast: false, since: 0 });
+    const names = this.drills.flatMap((drill) => recordedPartitions(drill, moment));
+    return this.watcher!.frame(moment, names, { isPast: false, since: 0 });
   }
 }
 
@@ -146,41 +160,4 @@ function harmedPlacesOf(report: DrillReport): Pick<Explanation, "partition" | "o
     })),
   );
   return [...explanationsOf(report.topic, report, "earliest"), ...ofApps];
-}
-
-/** The first of every topic come first, so that each topic is shown. */
-function partitionsOf(drill: Drill): string[] {
-  return topicsOf(drill)
-    .flatMap((topic) => assignmentsOf(drill, topic).map((_, partition) => ({ topic: topic.name, partition })))
-    .sort((a, b) => a.partition - b.partition)
-    .slice(0, RECORDED_PARTITIONS)
-    .map(partitionName);
-}
-
-/** The topics that apps write and none reads. */
-function outputTopicsOf({ apps = {} }: Drill): string[] {
-  const written = Object.values(apps).flatMap(({ writes, deadLetter }) => [...listed(writes), ...listed(deadLetter)]);
-  return written.filter((topic) => !Object.values(apps).some(({ reads }) => reads === topic));
-}
-
-/** A few partitions, those with harm first, and as many again of the apps' outputs. */
-function shownPartitions(drill: Drill, findings: readonly Explanation[]): string[] {
-  const recorded = partitionsOf(drill);
-  const troubled = findings.map(({ partition }) => partition).filter((name) => recorded.includes(name));
-  const isOutput = (name: string): boolean => outputTopicsOf(drill).includes(name.replace(/-\d+$/, ""));
-  const names = [...new Set([...troubled, ...recorded])];
-  return [names.filter((name) => !isOutput(name)), names.filter(isOutput)].flatMap((some) =>
-    some.slice(0, SHOWN_PARTITIONS),
-  );
-}
-
-export function settingsOf(drill: Drill): string[] {
-  const own = Object.entries({
-    ...drill.producers,
-    ...(drill.topics && Object.fromEntries(topicsOf(drill).map(({ name, config }) => [name, config]))),
-  });
-  return [
-    ...settingList({ ...drill.producer, ...drill.consumer, ...drill.topic?.config, ...drill.cluster }),
-    ...own.flatMap(([name, settings]) => settingList(settings ?? {}).map((pair) => `${name}: ${pair}`)),
-  ];
 }

@@ -1,23 +1,34 @@
-import { splitStep, tellStep, topicsOf, unroll, type Drill, type DrillReport } from "@tidemark/drills";
-import type { StoryStep } from "../model.ts";
+import { splitStep, tellCommandStep, tellStep, topicsOf, unroll } from "@tidemark/drills";
+import { type Drill, type DrillReport, type Step } from "@tidemark/drills";
+import type { StoryStep } from "./model.ts";
 
-/** A drill's steps as sentences, between its start and its outcome. None is told past the one at index `failedAt`. */
-export function storySteps(
-  drill: Drill,
-  failedAt: number,
-  report: DrillReport | undefined,
-  isLaterPart: boolean,
-): StoryStep[] {
+export interface StepsRun {
+  /** How many the run got through, the one that stopped it included. */
+  readonly count: number;
+  readonly hasFailed: (step: Step, index: number) => boolean;
+  readonly report: DrillReport | undefined;
+  readonly isLaterPart: boolean;
+  /** The user's command writes at its own pace, in the place of the drill's producer. */
+  readonly isCommand: boolean;
+}
+
+/** A drill's steps as sentences, between its start and its outcome. */
+export function storySteps(drill: Drill, { count, hasFailed, report, isLaterPart, isCommand }: StepsRun): StoryStep[] {
   const unmet = report?.enforced ? report.expectations.filter(({ met }) => !met).map(({ step }) => step) : [];
   const told = unroll(drill.steps)
-    .slice(0, failedAt + 1)
-    .map(({ step, number }, index) => ({
-      text: tellStep(step, drill),
-      number,
-      isRemark: splitStep(step)[0] === "say",
+    .slice(0, count)
+    .map(({ step, number }, index) => {
       // The report does not say which step of a `repeat` it was, so those stay unmarked.
-      hasFailed: index === failedAt || (unmet.includes(number) && step === drill.steps[number - 1]),
-    }));
+      const isIt = (named: number | undefined): boolean => named === number && step === drill.steps[number - 1];
+      const passedOver = report?.passedOver.find((one) => isIt(one.step));
+      const text = isCommand ? tellCommandStep(step, drill) : tellStep(step, drill);
+      return {
+        text: passedOver ? `${text}. That did not come: ${passedOver.saw}` : text,
+        number,
+        isRemark: splitStep(step)[0] === "say",
+        hasFailed: hasFailed(step, index) || unmet.some(isIt),
+      };
+    });
   const topics = topicsOf(drill).length === 1 ? "the topic is" : "the topics are";
   return [
     { text: isLaterPart ? "the earlier steps are over" : `the cluster is up, and ${topics} empty`, isRemark: false },

@@ -5,7 +5,7 @@ import { findRemedies, formatDrill, type DrillReport, type HarmDone } from "@tid
 import { replayer, simulate } from "@tidemark/simulator";
 import type { LessonFile } from "../course/chapter-file.ts";
 import { runIncident, runLesson, turnOf } from "../course/run-chapter.ts";
-import type { DrillProgress, DrillRequest, MatrixView, RemediesView } from "../model.ts";
+import type { DrillProgress, DrillRequest, MatrixView, RemediesView } from "../story/model.ts";
 import type { SandboxSource, ShownSandbox } from "../sandbox/model.ts";
 import { checkRunsInPage } from "../sandbox/sandbox-drill.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
@@ -22,6 +22,9 @@ const simulator = {
   runLesson,
   runIncident,
   turnOf: (lesson: LessonFile): string => formatDrill(turnOf(lesson)),
+
+  /** The drill with its contrast's settings in it. */
+  textOf: (request: DrillRequest): string => JSON.stringify(readRequest(request).drill),
 
   runDrill(request: DrillRequest, tell: (progress: DrillProgress) => void): Promise<DrillReport> {
     const requested = readRequest(request);

@@ -1,7 +1,7 @@
 import type { Settings } from "@tidemark/metadata";
 import { messageOf } from "@tidemark/runtime";
-import type { Focus, Frame } from "../model.ts";
-import { SPEEDS, type Playback, type ShownSandbox } from "../sandbox/model.ts";
+import type { Focus } from "../model.ts";
+import { SPEEDS, type Playback, type SandboxPast, type ShownSandbox } from "../sandbox/model.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 
 const TICK_MS = 100;
@@ -64,8 +64,8 @@ export class SandboxPlayer {
     });
   }
 
-  frameAt(time: number, focus: Focus): Frame {
-    return this.sandbox.frameAt(time, focus);
+  pastAt(time: number, focus: Focus): SandboxPast {
+    return this.sandbox.pastAt(time, focus);
   }
 
   file(settings?: Settings): Promise<string> {

@@ -1,6 +1,7 @@
 import type { ClaimsWriter } from "@tidemark/ledger";
-import type { Condition } from "../language/schema.ts";
-import type { ProduceOrder } from "../language/step.ts";
+import type { Condition, Drill, Step, StepValues } from "../language/schema.ts";
+import { splitStep, UNTIL_OPTIONS, type ProduceOrder } from "../language/step.ts";
+import { tellStep } from "../language/tell-step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../runner/topic-under-test.ts";
 import type { Load } from "./load.ts";
@@ -20,6 +21,23 @@ const OWN_CONDITIONS = [
   "lag",
   "committed",
 ];
+
+/** The drill's numbers and errors are those of its own producer. */
+function forProgram(condition: Condition): Condition {
+  const kept = Object.entries(condition).filter(([name]) => !OWN_CONDITIONS.includes(name));
+  return { ...Object.fromEntries(kept), ...((condition.newAcks ?? condition.acked) !== undefined && { newAcks: 1 }) };
+}
+
+/** A step as a sentence, for a run in which the user's command is the producer. */
+export function tellCommandStep(step: Step, drill: Drill): string {
+  const [name, value] = splitStep(step);
+  if (name === "produce" || name === "traffic") return "your command goes on writing, at its own pace";
+  if (name === "expect") return "pass over an expectation, which is meant for the drill's own producer";
+  if (name !== "until") return tellStep(step, drill);
+  const until = forProgram(value as StepValues["until"]);
+  const isLeft = Object.keys(until).some((key) => key !== "partition" && !UNTIL_OPTIONS.includes(key));
+  return isLeft ? tellStep({ until }, drill) : "pass over a wait, which is meant for the drill's own producer";
+}
 
 /** The user's producer, once started. */
 export interface Program {
@@ -70,13 +88,8 @@ export class ProgramLoad implements Load {
 
   traffic(): undefined {}
 
-  /** The drill's numbers and errors are those of its own producer. */
   adapt(condition: Condition): Condition {
-    const kept = Object.entries(condition).filter(([name]) => !OWN_CONDITIONS.includes(name));
-    return {
-      ...Object.fromEntries(kept),
-      newAcks: (condition.newAcks ?? condition.acked) === undefined ? undefined : 1,
-    };
+    return forProgram(condition);
   }
 
   async finish(): Promise<void> {

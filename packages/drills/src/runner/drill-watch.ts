@@ -10,7 +10,8 @@ export class DrillStoppedError extends ExplainedError {
   override readonly name: string = "DrillStoppedError";
 }
 
-export interface Reread extends TopicPartition {
+/** A member of one of the drill's groups has read a record. */
+export interface GroupRead extends TopicPartition {
   readonly offset: number;
   readonly leaderEpoch: number;
 }
@@ -32,7 +33,7 @@ export class DrillWatch extends Observer {
   constructor(
     cluster: Cluster,
     private readonly signal?: { readonly aborted: boolean },
-    readonly onReread?: (record: Reread) => void,
+    readonly onGroupRead?: (read: GroupRead, isRepeat: boolean) => void,
   ) {
     super(cluster);
     this.startedAt = cluster.env.clock.now();

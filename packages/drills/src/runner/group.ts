@@ -191,7 +191,7 @@ export class DrillGroup {
         inHand.delete(next);
         const [stint, record] = next;
         const token = this.topic.writer.tokenIn(record);
-        if (token !== undefined && this.reads.has(token)) this.watch.onReread?.(record);
+        if (token !== undefined) this.watch.onGroupRead?.(record, this.reads.has(token));
         this.reads.note(stint, token, record);
       }
     }

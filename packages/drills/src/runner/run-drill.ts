@@ -14,7 +14,7 @@ import { splitStep, timeOf, unroll } from "../language/step.ts";
 import type { Load } from "../load/load.ts";
 import type { ProgramLauncher } from "../load/program-load.ts";
 import { describeRules, durabilityOf, type HoldsFor } from "../settings/holds-for.ts";
-import { DrillStoppedError, DrillWatch, type Reread } from "./drill-watch.ts";
+import { DrillStoppedError, DrillWatch, type GroupRead } from "./drill-watch.ts";
 import { checkExpectations, mergeExpectations, ownExpectations } from "./expectations.ts";
 import { harmsIn, toTimelineEntry, type DrillReport, type TimelineEntry } from "./report.ts";
 import { mend, settle } from "./settle.ts";
@@ -51,6 +51,8 @@ export interface DrillHooks {
    */
   beforeStep?(context: StepContext): Promise<void> | void;
   afterStep?(context: StepContext): Promise<void> | void;
+  /** A step has failed, and nothing has been mended. Unless it has a time, it is the last, and `afterStep` is not called. */
+  onFailedStep?(step: Step): Promise<void> | void;
   /** Asked before each step. Once it is true, the drill ends as if it had no more steps. */
   hasSeenEnough?(): boolean;
   /** Called as the first step begins. The drill stays open for more steps with a time, until this resolves. */
@@ -58,8 +60,8 @@ export interface DrillHooks {
   /** The ledger is counted, and the cluster still runs. */
   onEnd?(context: Pick<StepContext, "cluster" | "topic">, reports: readonly DrillReport[]): Promise<void> | void;
   onTimeline?(entry: TimelineEntry): void;
-  /** A group of the drill has been handed a record that it had read before. */
-  readonly onReread?: (record: Reread) => void;
+  /** `isRepeat` if the group had read that record before. */
+  readonly onGroupRead?: (read: GroupRead, isRepeat: boolean) => void;
 }
 
 export interface DrillOptions extends DrillHooks {
@@ -125,7 +127,7 @@ class DrillRun {
     private readonly drills: readonly Drill[],
     private readonly options: DrillOptions,
   ) {
-    this.watch = new DrillWatch(cluster, options.signal, options.onReread);
+    this.watch = new DrillWatch(cluster, options.signal, options.onGroupRead);
     this.admin = new Admin(cluster.env, { bootstrapServers: cluster.bootstrapServers, "client.id": LAB_CLIENT_ID });
     const { host } = options;
     this.commands = new Commands(host!, cluster.env.clock, passwordsOf(drills[0]!, host?.variables));
@@ -238,8 +240,10 @@ class DrillRun {
       return undefined;
     } catch (error) {
       if (!(error instanceof ExplainedError) || error instanceof DrillStoppedError) throw error;
-      this.problems.push(`Step ${number} (${name}) failed. ${error.message}`);
-      return this.problems.at(-1);
+      const problem = `Step ${number} (${name}) failed. ${error.message}`;
+      this.problems.push(problem);
+      await this.look(() => this.options.onFailedStep?.(step));
+      return problem;
     }
   }
 

@@ -15,6 +15,8 @@ export interface ReplicaView extends TopicPartition {
   /** Leader, epoch and ISR as this broker believes them, which may be out of date. */
   readonly leader: number;
   readonly leaderEpoch: number;
+  /** Counts the controller's changes to the partition, and so tells how recent that belief is. */
+  readonly partitionEpoch: number;
   readonly replicas: readonly number[];
   readonly adding: readonly number[];
   readonly isr: readonly number[];

@@ -6,6 +6,7 @@ import type { LiveState } from "../../model.ts";
 import { pressedOnce, Problem } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
+import { Ledger } from "../ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { Rewind, type RewindProps } from "./rewind.tsx";
 import type { LabView } from "./use-lab.ts";
@@ -54,10 +55,25 @@ export function partitionForClients({ frame, overview }: LiveState): { topic: st
   return [...frame.pictures, ...overview.tiles].find(({ topic }) => !isInternalTopic(topic));
 }
 
-export function TrafficButton({ view: { lab, state, attempt } }: { view: LabView }): JSX.Element {
+export function TrafficButton({ view: { lab, state, canAct, attempt } }: { view: LabView }): JSX.Element {
   const { traffic } = state!;
   const toggle = (): void => attempt(() => lab.setTraffic(!traffic, partitionForClients(state!)?.topic));
-  return <button {...pressedOnce(toggle)}>{useWords(LIVE_WORDS).traffic(traffic)}</button>;
+  return (
+    <button disabled={!canAct} {...pressedOnce(toggle)}>
+      {useWords(LIVE_WORDS).traffic(traffic)}
+    </button>
+  );
+}
+
+/** The ledger is not kept for each moment, so beside a past one it says that it is of the present. */
+export function RunningLedger({ view }: { view: LabView }): JSX.Element {
+  const words = useWords(LIVE_WORDS);
+  return (
+    <>
+      {view.time !== undefined && <p class="of-the-present">{words.ledgerIsNow}</p>}
+      <Ledger ledger={view.state!.ledger} />
+    </>
+  );
 }
 
 /** One partition's replicas, the way into their past, and the controls that write to it. */
@@ -70,18 +86,16 @@ export function PictureCard(props: {
   children: ComponentChildren;
 }): JSX.Element {
   const { view } = props;
-  const { lab, past, around, setAround, attempt } = view;
+  const { lab, canAct, around, setAround, attempt } = view;
   const words = useWords(LIVE_WORDS);
-  const state = view.state!;
-  const frame = past ?? state.frame;
+  const [state, { frame }] = [view.state!, view.shown!];
   const [picture, present] = [frame.pictures[0], state.frame.pictures[0]];
-  const canAct = !past || lab.goBackTo !== undefined;
   const isInternal = present !== undefined && isInternalTopic(present.topic);
   // What is done in the sandbox becomes a drill, whose steps can name only the drill's own topics.
   const canConfigure = canAct && !props.hasFixedSettings && !(isInternal && lab.goBackTo);
   const configure = (name: string, value: string): void => attempt(() => lab.configure(picture!.topic, name, value));
   return (
-    <section class={classes("card picture", past && "past")} aria-label={words.replicas}>
+    <section class={classes("card picture", view.time !== undefined && "past")} aria-label={words.replicas}>
       {picture ? (
         <ReplicaLogs
           key={partitionName(picture)}
@@ -94,7 +108,7 @@ export function PictureCard(props: {
       ) : (
         <div class="empty">{present ? <h2>{words.notYet}</h2> : props.children}</div>
       )}
-      <Rewind state={state} time={view.time} setTime={view.setTime} {...props.rewind} />
+      <Rewind view={view} {...props.rewind} />
       {present && (
         <footer>
           {isInternal ? (

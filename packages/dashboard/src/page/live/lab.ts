@@ -1,5 +1,5 @@
 import type { Argument } from "@tidemark/cluster";
-import type { Focus, Frame, LiveState, ProduceAnswer, ProduceRequest } from "../../model.ts";
+import type { Focus, LiveState, MomentView, ProduceAnswer, ProduceRequest } from "../../model.ts";
 
 /** Does an action of the command line. If that fails, the page says why. */
 export type Act = (action: string, ...args: Argument[]) => void;
@@ -8,7 +8,7 @@ export type Act = (action: string, ...args: Argument[]) => void;
 export interface Lab<State extends LiveState = LiveState> {
   /** Calls `show` with the parts of the state that have changed, until the function that it returns is called. */
   watch(focus: Focus, show: (parts: Partial<State>) => void, setConnected: (isConnected: boolean) => void): () => void;
-  frameAt(time: number, focus: Focus): Promise<Frame>;
+  pastAt(time: number, focus: Focus): Promise<MomentView & Partial<State>>;
   act(action: string, args: readonly Argument[]): Promise<unknown>;
   /** Resolves with the producer's answer, unless that comes as a part of the state. */
   produce(request: ProduceRequest): Promise<ProduceAnswer | void>;

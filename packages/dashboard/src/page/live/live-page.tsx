@@ -1,20 +1,19 @@
 import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { Catalogue, LiveSetup } from "../../model.ts";
 import { ClusterPanel } from "../cluster/cluster-panel.tsx";
 import { Card, Problem } from "../controls.tsx";
 import { classes, clockTime } from "../format.ts";
-import { Ledger } from "../ledger.tsx";
 import { Timeline } from "../timeline.tsx";
-import { LabProblem, PictureCard, TrafficButton } from "./lab-parts.tsx";
+import { LabProblem, PictureCard, RunningLedger, TrafficButton } from "./lab-parts.tsx";
 import { Partitions } from "./overview.tsx";
-import { SERVER_LAB } from "./server-lab.ts";
+import { serverLab } from "./server-lab.ts";
 import { useLab } from "./use-lab.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const TIP =
-  "Kill the leader, and watch the election. Or lose a record: choose acks=1, isolate the leader, and produce at once.";
+  "Kill the leader, and watch the election. Or lose a record: choose acks=1, isolate the leader, and press P at once to produce.";
 
 export function LivePage(props: {
   setup: LiveSetup;
@@ -22,8 +21,9 @@ export function LivePage(props: {
   partition: string | undefined;
 }): JSX.Element {
   const { setup, catalogue, partition } = props;
-  const view = useLab(SERVER_LAB, partition);
-  const { state, isConnected, time, past } = view;
+  const [lab] = useState(() => serverLab(setup));
+  const view = useLab(lab, partition);
+  const { state, shown, isConnected, canAct, time } = view;
   // The first partition to be shown goes into the address, so that a new topic does not take its place.
   // That happens once: another update may arrive before the page has heard of its new address.
   const first = state?.frame.pictures[0];
@@ -31,7 +31,7 @@ export function LivePage(props: {
     if (!partition && first) location.replace(`#live/${partitionName(first)}`);
   }, [partition, first === undefined]);
   const lost = !isConnected && <Problem>The cluster does not answer. Reconnecting…</Problem>;
-  if (!state) return <main class="live">{lost}</main>;
+  if (!state || !shown) return <main class="live">{lost}</main>;
 
   const hasTopics = state.overview.partitions > 0;
   return (
@@ -49,11 +49,11 @@ export function LivePage(props: {
             </>
           )}
         </PictureCard>
-        <ClusterPanel frame={past ?? state.frame} catalogue={catalogue} act={view.act} />
+        <ClusterPanel frame={shown.frame} catalogue={catalogue} act={canAct ? view.act : undefined} />
       </div>
       <div class="column side">
         <Card title="Ledger" aside={first && <TrafficButton view={view} />}>
-          <Ledger ledger={state.ledger} />
+          <RunningLedger view={view} />
         </Card>
         <Timeline
           entries={state.timeline}
@@ -62,7 +62,7 @@ export function LivePage(props: {
           show={view.setTime}
           tip={first && !state.timeline.some(({ tone }) => tone === "action") && TIP}
         />
-        {hasTopics && <Partitions state={state} chosen={partition} />}
+        {hasTopics && <Partitions state={shown} chosen={partition} />}
       </div>
     </main>
   );

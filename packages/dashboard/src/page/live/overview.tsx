@@ -1,33 +1,25 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
-import type { LiveState, PartitionTile } from "../../model.ts";
+import type { MomentView, PartitionTile } from "../../model.ts";
 import { Card } from "../controls.tsx";
 import { number } from "../format.ts";
 import { useWords } from "../language.ts";
+import { HEADLINES } from "../picture/headline-words.ts";
+import { SITUATIONS } from "../picture/headline.ts";
 import { PICTURE_WORDS } from "../picture/words.ts";
 import { rove } from "../roving.ts";
 import { Term } from "../terms/terms.tsx";
 import { LIVE_WORDS } from "./words.ts";
 
-const HEALTH: Record<PartitionTile["health"], [sign: string, text: string]> = {
-  healthy: ["", "in sync"],
-  "under-replicated": ["▲", "under-replicated"],
-  "under-min-isr": ["!", "below min ISR"],
-  unconfirmed: ["?", "led by a broker that the controller has fenced"],
-  "leader-away": ["✕", "the leader is away"],
-  offline: ["✕", "offline"],
-};
-
 type Choose = (partition: string) => void;
 
 function Tile({ tile, isChosen, choose }: { tile: PartitionTile; isChosen: boolean; choose?: Choose }): JSX.Element {
-  const [sign, health] = HEALTH[tile.health];
-  const leader = tile.leader === null ? "no leader" : `leader ${tile.leader}`;
-  const label = `${partitionName(tile)}: ${health}, ${leader}, ${tile.isr} of ${tile.replicas} replicas in the ISR`;
+  const [[tone, , sign], [situation]] = [SITUATIONS[tile.situation], useWords(HEADLINES)[tile.situation]];
+  const label = `${partitionName(tile)}: ${situation}, ${useWords(LIVE_WORDS).tile(tile.leader, tile.isr, tile.replicas)}`;
   return (
     <a
-      class={`tile ${tile.health}`}
+      class={`tile ${tone} ${tile.situation}`}
       href={choose ? location.hash : `#live/${partitionName(tile)}`}
       onClick={choose && ((event) => (event.preventDefault(), choose(partitionName(tile))))}
       title={label}
@@ -42,7 +34,7 @@ function Tile({ tile, isChosen, choose }: { tile: PartitionTile; isChosen: boole
 }
 
 /** Without `choose`, the choice goes into the address. */
-export function Partitions(props: { state: LiveState; chosen: string | undefined; choose?: Choose }): JSX.Element {
+export function Partitions(props: { state: MomentView; chosen: string | undefined; choose?: Choose }): JSX.Element {
   const { state, chosen, choose } = props;
   const [words, pictureWords] = [useWords(LIVE_WORDS), useWords(PICTURE_WORDS)];
   const { overview, groups, records } = state;

@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { LiveState } from "../../model.ts";
 import { useWords } from "../language.ts";
 import { Scrubber } from "../timeline.tsx";
+import type { LabView } from "./use-lab.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const SCRUB_STEP_MS = 250;
@@ -10,24 +10,24 @@ const SCRUB_STEP_MS = 250;
 const SCRUB_SPAN_MS = 180_000;
 
 export interface RewindProps {
-  readonly state: LiveState;
-  readonly time: number | undefined;
-  readonly setTime: (time?: number) => void;
+  readonly view: LabView;
   readonly stamp: (time: number) => string;
   /** Stands in the place of the sign that says "Live". */
   readonly children?: ComponentChildren;
 }
 
-/** The slider into a running cluster's past. Without a `time`, the page shows the present. */
+/** The slider into a running cluster's past. */
 export function Rewind(props: RewindProps): JSX.Element {
-  const { state, time, children } = props;
+  const { view, children } = props;
+  const [state, { time, setTime, isConnected }] = [view.state!, view];
   const words = useWords(LIVE_WORDS);
   // The range stands still during a look back, or the handle would creep under the pointer.
   const [heldAt, hold] = useState(state.frame.time);
   useEffect(() => hold(state.frame.time), [time === undefined]);
   const max = Math.ceil(time === undefined ? state.frame.time : Math.max(heldAt, time));
   const from = Math.min(time ?? max, Math.max(state.historyFrom, max - SCRUB_SPAN_MS));
-  const label = time === undefined ? words.now : props.stamp(time);
+  // Not every moment is kept, so the one on show may be earlier than the one that was asked for.
+  const label = time === undefined && isConnected ? words.now : props.stamp(view.shown!.frame.time);
   return (
     <div class="tools rewind">
       <time>{label}</time>
@@ -38,12 +38,12 @@ export function Rewind(props: RewindProps): JSX.Element {
         value={time ?? max}
         valueText={label}
         marks={state.timeline.map(({ shownAt, tone }) => ({ at: shownAt, tone }))}
-        onChange={(value) => props.setTime(value >= max ? undefined : value)}
+        onChange={(value) => setTime(value >= max ? undefined : value)}
       />
       {children}
       {(time !== undefined || children === undefined) && (
-        <button class={time === undefined ? "is-live" : "primary"} onClick={() => props.setTime()}>
-          {time === undefined ? "● Live" : words.backToNow}
+        <button class={time !== undefined ? "primary" : isConnected ? "is-live" : "quiet"} onClick={() => setTime()}>
+          {time !== undefined ? words.backToNow : isConnected ? "● Live" : "○ Not live"}
         </button>
       )}
     </div>

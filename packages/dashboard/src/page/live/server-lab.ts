@@ -1,4 +1,4 @@
-import type { Frame, LiveState, ProduceAnswer } from "../../model.ts";
+import type { LiveSetup, LiveState, MomentView, ProduceAnswer } from "../../model.ts";
 import { get, post } from "../server.ts";
 import type { Lab } from "./lab.ts";
 
@@ -10,8 +10,8 @@ function queryOf(values: object): string {
   return String(new URLSearchParams(Object.entries(values).filter(([, value]) => value !== undefined)));
 }
 
-/** The cluster of `tidemark up`. */
-export const SERVER_LAB: Lab = {
+/** The cluster of the run of `tidemark up` that served the page. */
+export const serverLab = (setup: LiveSetup): Lab => ({
   // A hidden tab lets go of its stream, as a browser allows only six to one server.
   watch(focus, show, setConnected) {
     let source: EventSource | undefined;
@@ -30,12 +30,16 @@ export const SERVER_LAB: Lab = {
       };
       retryIn(SILENCE_MS);
       source.onmessage = ({ data }: MessageEvent<string>) => {
-        show(JSON.parse(data) as Partial<LiveState>);
+        const { runId = setup.runId, ...parts } = JSON.parse(data) as Partial<LiveState> & { runId?: string };
+        // Another run has its own rules, addresses and past, so nothing that the page holds is true of it.
+        if (runId !== setup.runId) return (disconnect(), location.reload());
+        show(parts);
         setConnected(true);
         retryIn(SILENCE_MS);
       };
       source.onerror = () => {
         disconnect();
+        setConnected(false);
         retryIn(RETRY_MS);
       };
     };
@@ -46,9 +50,9 @@ export const SERVER_LAB: Lab = {
       disconnect();
     };
   },
-  frameAt: (time, focus) => get<Frame>(`live/frame?${queryOf({ ...focus, time })}`),
+  pastAt: (time, focus) => get<MomentView>(`live/past?${queryOf({ ...focus, time })}`),
   act: (name, args) => post("actions", { actions: [{ name, args }] }),
   produce: (request) => post<ProduceAnswer>("live/produce", request),
   configure: (topic, name, value) => post("live/config", { topic, name, value }),
   setTraffic: (on) => post("live/traffic", { on }),
-};
+});

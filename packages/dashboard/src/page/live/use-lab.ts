@@ -1,15 +1,19 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Focus, Frame, LiveState } from "../../model.ts";
+import type { Focus, LiveState, MomentView } from "../../model.ts";
 import type { Act, Lab } from "./lab.ts";
 
 /** What the page shows of a lab, and where in its past and in its logs the user is looking. */
 export interface LabView<State extends LiveState = LiveState> {
   readonly lab: Lab<State>;
+  /** The present. */
   readonly state: State | undefined;
+  /** The same, with all that is kept of a past moment in its place while one is on show. */
+  readonly shown: State | undefined;
   readonly isConnected: boolean;
+  /** False where a button would act on another cluster than the one on show. */
+  readonly canAct: boolean;
   /** Set while a past moment is on show. */
   readonly time: number | undefined;
-  readonly past: Frame | undefined;
   readonly around: number | undefined;
   readonly problem: string | undefined;
   readonly setTime: (time?: number) => void;
@@ -20,20 +24,20 @@ export interface LabView<State extends LiveState = LiveState> {
   readonly act: Act;
 }
 
-/** The frame at `time`. While the timeline is dragged, one request is out at a time, and the last place wins. */
-function usePastFrame(lab: Lab, focus: Focus, time: number | undefined): Frame | undefined {
-  const [frame, setFrame] = useState<Frame>();
+/** What was so at `time`. While the timeline is dragged, one request is out at a time, and the last place wins. */
+function usePast(lab: Lab, focus: Focus, time: number | undefined): MomentView | undefined {
+  const [past, setPast] = useState<MomentView>();
   const requests = useRef(Promise.resolve());
   useEffect(() => {
-    if (time === undefined) return setFrame(undefined);
+    if (time === undefined) return setPast(undefined);
     let isWanted = true;
     requests.current = requests.current.then(async () => {
       // A failure here is a lost connection, which the stream reports.
-      if (isWanted) await lab.frameAt(time, focus).then(setFrame, () => {});
+      if (isWanted) await lab.pastAt(time, focus).then(setPast, () => {});
     });
     return () => void (isWanted = false);
   }, [focus.partition, focus.around, time]);
-  return time === undefined ? undefined : frame;
+  return time === undefined ? undefined : past;
 }
 
 export function useLab<State extends LiveState>(lab: Lab<State>, partition: string | undefined): LabView<State> {
@@ -43,8 +47,9 @@ export function useLab<State extends LiveState>(lab: Lab<State>, partition: stri
   const [around, setAround] = useState<number>();
   const [problem, setProblem] = useState<string>();
   const focus = { partition, around };
-  const past = usePastFrame(lab, focus, time);
+  const past = usePast(lab, focus, time);
   useEffect(() => setAround(undefined), [partition]);
+  useEffect(() => setProblem(undefined), [isConnected]);
   useEffect(
     () => lab.watch(focus, (parts) => setState((before) => ({ ...before, ...parts }) as State), setConnected),
     [partition, around],
@@ -52,9 +57,25 @@ export function useLab<State extends LiveState>(lab: Lab<State>, partition: stri
   const attempt: LabView["attempt"] = (work) => {
     setTime(undefined);
     setProblem(undefined);
-    const ready = time !== undefined && past && lab.goBackTo?.(past.time);
+    const ready = time !== undefined && past && lab.goBackTo?.(past.frame.time);
     (ready ? ready.then(work) : work()).catch((error: Error) => setProblem(error.message));
   };
   const act: Act = (name, ...args) => attempt(() => lab.act(name, args));
-  return { lab, state, isConnected, time, past, around, problem, setTime, setAround, setProblem, attempt, act };
+  const shown = state && past ? { ...state, ...past } : state;
+  const canAct = isConnected && (time === undefined || lab.goBackTo !== undefined);
+  return {
+    lab,
+    state,
+    shown,
+    isConnected,
+    canAct,
+    time,
+    around,
+    problem,
+    setTime,
+    setAround,
+    setProblem,
+    attempt,
+    act,
+  };
 }

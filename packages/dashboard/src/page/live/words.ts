@@ -9,6 +9,7 @@ const en = {
   noSuch: (partition = "such partition") => `There is no ${partition}. Pick one under Partitions.`,
   traffic: (isOn: boolean) => `${isOn ? "Pause" : "Start"} demo traffic`,
   ledger: "Ledger",
+  ledgerIsNow: "These are the counts now, and not at the moment on show.",
   timeline: "Timeline",
   pickLine: "Pick a line to see that moment",
   drag: "Drag back in time",
@@ -21,7 +22,9 @@ const en = {
   answer: "The producer's answer",
   partitions: "Partitions",
   health: (troubled: number, all: number, records: number) =>
-    `${troubled > 0 ? `${number(troubled)} of ${number(all)} in trouble` : `${number(all)} in sync`} · ${counted(records, "record")}`,
+    `${troubled > 0 ? `${number(troubled)} of ${number(all)} in trouble` : `${number(all)} in sync`} · ${counted(records, "offset")} committed`,
+  tile: (leader: number | null, isr: number, replicas: number) =>
+    `${leader === null ? "no leader" : `leader ${leader}`}, ${isr} of ${replicas} replicas in the ISR`,
   onTopic: (topic: string) => `on ${topic},`,
   lag: "lag",
   unknown: "unknown",
@@ -36,6 +39,7 @@ const zh: typeof en = {
   noSuch: (partition = "") => `没有分区 ${partition}，请在“分区”中另选一个。`,
   traffic: (isOn) => (isOn ? "停止持续写入" : "每秒写入一条"),
   ledger: "账本",
+  ledgerIsNow: "这是现在的计数，不是图中那一刻的。",
   timeline: "时间线",
   pickLine: "选一行，查看那一刻",
   drag: "拖动以回看",
@@ -48,7 +52,9 @@ const zh: typeof en = {
   answer: "生产者得到的结果",
   partitions: "分区",
   health: (troubled, all, records) =>
-    `${troubled > 0 ? `${number(all)} 个中有 ${number(troubled)} 个异常` : `${number(all)} 个已同步`} · ${number(records)} 条消息`,
+    `${troubled > 0 ? `${number(all)} 个中有 ${number(troubled)} 个异常` : `${number(all)} 个已同步`} · 已提交 ${number(records)} 个 offset`,
+  tile: (leader, isr, replicas) =>
+    `${leader === null ? "没有 leader" : `leader ${leader}`}，${replicas} 个副本中有 ${isr} 个在 ISR 中`,
   onTopic: (topic) => `消费 ${topic}，`,
   lag: "积压",
   unknown: "未知",

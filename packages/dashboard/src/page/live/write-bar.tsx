@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Acks } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
 import type { TermId } from "../../glossary.ts";
 import { waitingAnswer } from "../../live/waiting-answer.ts";
-import type { Picture, ProduceAnswer } from "../../model.ts";
-import { Choice } from "../controls.tsx";
+import type { LastWrite, Picture, ProduceAnswer } from "../../model.ts";
+import { Choice, pressedOnce } from "../controls.tsx";
+import { useKeys } from "../keys.ts";
 import { useTelling, useWords } from "../language.ts";
 import type { LabView } from "./use-lab.ts";
 import { LIVE_WORDS } from "./words.ts";
@@ -15,7 +17,7 @@ export interface ProduceFormProps {
   readonly picture: Picture;
   readonly view: LabView;
   /** Given where the lab's state carries the answer. */
-  readonly answer?: ProduceAnswer;
+  readonly answer?: LastWrite;
   /** What the form begins with. */
   readonly ownAcks?: Acks;
   readonly isAcksFixed?: boolean;
@@ -25,33 +27,35 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
   const [words, tell] = [useWords(LIVE_WORDS), useTelling()];
   const [acks, setAcks] = useState<Acks>(given.ownAcks ?? "all");
   const [value, setValue] = useState("");
-  const [own, setAnswer] = useState<ProduceAnswer | void>();
-  const answer = given.answer ?? own;
+  const [own, setAnswer] = useState<LastWrite>();
+  const name = partitionName({ topic, partition });
+  const last = own ?? given.answer;
+  const answer = last?.partition === name && view.time === undefined ? last : undefined;
   const latest = useRef(0);
-  const send = async (): Promise<void> => {
+  const send = (): void => {
+    if (!view.canAct) return;
     const [turn, request] = [++latest.current, { topic, partition, acks, value }];
+    const show = (result: ProduceAnswer | void): void => {
+      if (turn === latest.current) setAnswer(result ? { ...result, partition: name } : undefined);
+    };
     setValue("");
-    if (view.lab.goBackTo) return view.attempt(() => view.lab.produce(request));
-    setAnswer(waitingAnswer(acks));
-    const result = await view.lab
-      .produce(request)
-      .catch(({ message }: Error): ProduceAnswer => ({ outcome: "refused", text: message }));
-    if (turn === latest.current) setAnswer(result);
+    const write = (): Promise<ProduceAnswer | void> => (show(waitingAnswer(acks)), view.lab.produce(request));
+    // A failure here is the page's own. It is no answer from the producer, and does not say what became of the record.
+    view.attempt(() => write().then(show, (error: unknown) => (show(), Promise.reject(error))));
   };
+  // An election leaves too little time to get here from another button with Tab.
+  const sendOnce = ({ repeat }: KeyboardEvent): void => (repeat ? undefined : send());
+  useKeys({ p: sendOnce, P: sendOnce });
   return (
-    <form
-      class="tools produce"
-      onSubmit={(event) => {
-        event.preventDefault();
-        void send();
-      }}
-    >
+    <div class="tools produce">
       <input
         aria-label={words.value}
         placeholder={words.valueHint}
+        enterKeyHint="send"
         maxLength={10_000}
         value={value}
         onInput={(event) => setValue(event.currentTarget.value)}
+        onKeyDown={(event) => event.key === "Enter" && !event.isComposing && sendOnce(event)}
       />
       <Choice
         label="acks"
@@ -61,11 +65,13 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
         disabled={given.isAcksFixed}
         onChange={setAcks}
       />
-      <button class="primary">{words.produce}</button>
+      <button class="primary" disabled={!view.canAct} aria-keyshortcuts="P" {...pressedOnce(send)}>
+        {words.produce} <kbd aria-hidden="true">P</kbd>
+      </button>
       <output class={answer ? answer.outcome : undefined} aria-label={words.answer}>
         {answer ? `${SIGNS[answer.outcome]} ${tell(answer)}` : ""}
       </output>
-    </form>
+    </div>
   );
 }
 

@@ -1,8 +1,7 @@
-import type { Picture, ReplicaRow, Translated } from "../../model.ts";
+import type { Picture, ReplicaRow, Situation, Translated } from "../../model.ts";
 import { brokers, counted } from "../format.ts";
-import type { Situation } from "./headline.ts";
 
-type Headlines = Record<Situation, [label: string, tell: (ids: number[], picture: Picture) => string]>;
+type Headlines = Record<Situation, [label: string, tell: (ids: readonly number[], picture: Picture) => string]>;
 
 const leading = ({ rows }: Picture): ReplicaRow => rows.find(({ role }) => role === "leader")!;
 const waiting = (picture: Picture): number => leading(picture).leo - picture.highWatermark;
@@ -11,7 +10,7 @@ const en: Headlines = {
   unconfirmed: [
     "Unconfirmed leader",
     (ids) =>
-      `the controller has fenced ${brokers(ids)}, which has not heard. It still serves reads and writes, and nothing can be elected or leave the ISR.`,
+      `by the controller's account the partition has no leader. That news has not reached ${brokers(ids)}, where reads and writes go on.`,
   ],
   offline: [
     "Offline",
@@ -25,10 +24,17 @@ const en: Headlines = {
       return `${brokers(ids)} ${state === "silent" ? "does not answer" : `is ${state}`}, and stays leader until the controller fences it.`;
     },
   ],
+  unheard: [
+    "Not heard yet",
+    (ids, picture) =>
+      leading(picture).serves
+        ? `the controller has changed the partition, and ${brokers(ids)} leads by what it knew before.`
+        : `the controller has made ${brokers(ids)} the leader, and that broker has not begun to lead.`,
+  ],
   twoLeaders: [
     "Two leaders",
     (ids, { leader }) =>
-      `${brokers(ids)} has not heard that broker ${leader} took over. What it accepts now will be lost.`,
+      `${brokers(ids)} ${ids.length === 1 ? "has" : "have"} not heard that broker ${leader} took over. What a stale leader accepts now is truncated when it follows that one.`,
   ],
   diverged: ["Diverged", (ids, { leader }) => `leader ${leader} does not have the striped records on ${brokers(ids)}.`],
   belowMinIsr: [
@@ -50,25 +56,37 @@ const en: Headlines = {
       `the ISR lacks ${brokers(ids)}, so acks=all now means ${isr.length === 1 ? "the leader's copy alone" : `${isr.length} copies`}.`,
   ],
   followerAway: ["Follower away", (ids) => `the ISR still lists ${brokers(ids)}.`],
+  reassigning: ["Reassigning", (ids) => `the partition is being moved to ${brokers(ids)}, not yet in the ISR.`],
   inSync: [
     "In sync",
     (_, { leader, leaderEpoch }) => `broker ${leader} leads in epoch ${leaderEpoch}, and every replica is in the ISR.`,
   ],
 };
 
-const named = (ids: number[]): string => `broker ${ids.join("、")}`;
+const named = (ids: readonly number[]): string => `broker ${ids.join("、")}`;
 
 const zh: Headlines = {
-  unconfirmed: ["Leader 未获确认", (ids) => `controller 已判定 ${named(ids)} 下线，但它并不知情，仍在处理读写。`],
+  unconfirmed: [
+    "Leader 未获确认",
+    (ids) => `controller 认为这个分区没有 leader，但 ${named(ids)} 并不知情，仍在处理读写。`,
+  ],
   offline: [
     "离线",
     (ids) =>
       `分区既不能写也不能读。${ids.length > 0 ? `正常选举需要 broker ${ids.join(" 或 ")} 恢复。` : "已无法进行正常选举。"}`,
   ],
   leaderAway: ["Leader 失联", (ids) => `${named(ids)} 没有响应；在 controller 判定它下线之前，它仍是 leader。`],
+  unheard: [
+    "尚未得知",
+    (ids, picture) =>
+      leading(picture).serves
+        ? `controller 已经变更了这个分区，${named(ids)} 仍按旧的信息行事。`
+        : `controller 已指定 ${named(ids)} 为 leader，但它还没有上任。`,
+  ],
   twoLeaders: [
     "两个 leader",
-    (ids, { leader }) => `${named(ids)} 不知道 broker ${leader} 已经接任，它现在接收的消息都会丢失。`,
+    (ids, { leader }) =>
+      `${named(ids)} 不知道 broker ${leader} 已经接任，它现在接收的消息，在它跟随新 leader 时都会被截断。`,
   ],
   diverged: ["日志分叉", (ids, { leader }) => `${named(ids)} 上带条纹的消息，leader ${leader} 并没有。`],
   belowMinIsr: [
@@ -83,6 +101,7 @@ const zh: Headlines = {
     (ids, { isr }) => `${named(ids)} 不在 ISR 中，acks=all 现在只意味着 ${isr.length} 份拷贝。`,
   ],
   followerAway: ["Follower 失联", (ids) => `${named(ids)} 没有响应，但仍在 ISR 中。`],
+  reassigning: ["迁移中", (ids) => `分区正在迁往 ${named(ids)}，它还不在 ISR 中。`],
   inSync: [
     "已同步",
     (_, { leader, leaderEpoch }) => `broker ${leader} 是 epoch ${leaderEpoch} 的 leader，所有副本都在 ISR 中。`,

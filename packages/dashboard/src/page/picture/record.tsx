@@ -20,6 +20,7 @@ const SIGNS: Record<RecordMark, string> = {
   marker: "⚑",
   open: "…",
   aborted: "✗",
+  "aborted-read": "1×",
 };
 /** For a box that is too narrow for a marker's word. */
 const MARKER_SIGNS: Record<string, string> = { COMMIT: "✓", ABORT: "✗" };

@@ -8,7 +8,7 @@ import type { Act } from "../live/lab.ts";
 import { Term } from "../terms/terms.tsx";
 import { GroupRow } from "./group-row.tsx";
 import { HEADLINES } from "./headline-words.ts";
-import { headlineOf, SITUATIONS } from "./headline.ts";
+import { SITUATIONS } from "./headline.ts";
 import { Inspector, Legend, type Inspected } from "./record.tsx";
 import { ReplicaLabel } from "./replica-label.tsx";
 import { isFold, Scale } from "./scale.ts";
@@ -64,7 +64,7 @@ export function ReplicaLogs({ picture, frame, isBrief, aside, act, browse }: Rep
   const scale = new Scale(picture.columns);
   const lacksController = frame.nodes.some(({ id, state }) => id === "controller" && state !== "up");
   const words = useWords(PICTURE_WORDS);
-  const [situation, concerned] = headlineOf(picture);
+  const { situation, brokers: concerned } = picture.headline;
   const [[tone, term], [label, tell]] = [SITUATIONS[situation], useWords(HEADLINES)[situation]];
   const groups = frame.groups.filter(({ topics }) => topics.includes(picture.topic));
   return (

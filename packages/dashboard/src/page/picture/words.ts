@@ -1,14 +1,22 @@
 import type { Span } from "../../model.ts";
 import { counted, number, offsets } from "../format.ts";
+import type { Meaning } from "./meaning.ts";
 
 const en = {
   states: { committed: "committed", uncommitted: "uncommitted", diverged: "diverged", truncated: "truncated" },
   meanings: {
-    committed: "the high watermark has passed it, which lets consumers read it",
+    readable: "the high watermark has passed it, which lets consumers read it",
+    aborted: "its transaction was aborted, so only a read_uncommitted consumer is given it",
+    unstable: "it is not below the LSO, so for now only a read_uncommitted consumer is given it",
+    inTransaction:
+      "a read_committed consumer is given it unless its transaction was aborted, which the view has not seen",
+    marker: "the high watermark has passed it, and a consumer never hands a marker to its program",
+    unserved: "a high watermark has passed it, but at this moment no leader offers it to consumers",
     uncommitted: "the high watermark has not passed it, so no consumer can read it",
-    diverged: "the leader's log does not have it",
+    unseen: "no leader was seen to commit it, and none is serving, so no consumer can read it",
+    diverged: "the log of the last leader to begin does not have it",
     truncated: "this replica has deleted it",
-  },
+  } satisfies Record<Meaning, string>,
   marks: {
     duplicated: "duplicate",
     reordered: "out of order",
@@ -19,6 +27,7 @@ const en = {
     marker: "transaction marker",
     open: "open transaction",
     aborted: "aborted",
+    "aborted-read": "read all the same",
   },
   nodeStates: { up: "up", down: "down", paused: "paused", silent: "no answer" },
   roles: { leader: "★ Leader", "stale-leader": "☆ Stale leader", follower: "Follower" },
@@ -30,7 +39,7 @@ const en = {
   stillInEpoch: (epoch: number | null) => `still in epoch ${epoch}`,
   leftInIsr: (time: string) => `${time} left in ISR`,
   dueToLeave: "due to leave the ISR",
-  safeToElect: "ELR: safe to elect",
+  safeToElect: "ELR: may be elected",
   holdsBack: "◀ holds back the HW",
   more: "more",
   unread: "(gone before it could be read)",
@@ -56,9 +65,15 @@ const span = ({ from, to }: Span): string => `offset ${number(from)}${to - from 
 const zh: typeof en = {
   states: { committed: "已提交", uncommitted: "未提交", diverged: "分叉", truncated: "已截断" },
   meanings: {
-    committed: "高水位已越过它，消费者可以读到",
+    readable: "高水位已越过它，消费者可以读到",
+    aborted: "它所在的事务已中止，只有 read_uncommitted 消费者能读到",
+    unstable: "它不在 LSO 之前，目前只有 read_uncommitted 消费者能读到",
+    inTransaction: "除非它所在的事务已中止，read_committed 消费者都能读到；页面没有看到事务的结果",
+    marker: "高水位已越过它，但消费者不会把事务标记交给程序",
+    unserved: "高水位曾越过它，但此刻没有 leader 向消费者提供它",
+    unseen: "没有看到哪个 leader 提交过它，此刻也没有 leader 在服务，消费者读不到",
     uncommitted: "高水位尚未越过它，消费者读不到",
-    diverged: "leader 的日志里没有它",
+    diverged: "最近一任 leader 的日志里没有它",
     truncated: "这个副本已将它删除",
   },
   marks: {
@@ -71,6 +86,7 @@ const zh: typeof en = {
     marker: "事务标记",
     open: "事务未结束",
     aborted: "已中止",
+    "aborted-read": "仍被读到",
   },
   nodeStates: { up: "运行中", down: "宕机", paused: "已暂停", silent: "无响应" },
   roles: { leader: "★ Leader", "stale-leader": "☆ 过期 leader", follower: "Follower" },
@@ -82,7 +98,7 @@ const zh: typeof en = {
   stillInEpoch: (epoch) => `仍停留在 epoch ${epoch}`,
   leftInIsr: (time) => `${time} 后移出 ISR`,
   dueToLeave: "即将移出 ISR",
-  safeToElect: "ELR：可安全当选",
+  safeToElect: "ELR：有资格当选",
   holdsBack: "◀ 拖住了高水位",
   more: "条",
   unread: "（读取之前已被删除）",

@@ -1,5 +1,5 @@
 // A sandbox's drill in the address.
-import { MAX_DRILL_BYTES } from "../../model.ts";
+import { MAX_DRILL_BYTES } from "../../story/model.ts";
 import { pack, unpack } from "../packed-text.ts";
 
 /** A drill at its limit needs far less. */
@@ -11,8 +11,14 @@ export class AddressError extends Error {
   }
 }
 
-export async function sandboxAddress(path: string, text: string, isCounted = false): Promise<string> {
-  return `#${path}?${isCounted ? "counted&" : ""}drill=${await pack(text)}`;
+export async function sandboxAddress(
+  path: string,
+  text: string,
+  isCounted = false,
+  partition?: string,
+): Promise<string> {
+  const shown = partition === undefined ? "" : `partition=${encodeURIComponent(partition)}&`;
+  return `#${path}?${isCounted ? "counted&" : ""}${shown}drill=${await pack(text)}`;
 }
 
 /** Stops at the limit, so that a small address cannot unpack into a vast text. */

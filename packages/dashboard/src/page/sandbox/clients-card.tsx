@@ -18,7 +18,7 @@ function freeName({ story }: SandboxView["state"]): string {
 
 /** The members of a consumer group, and the transactional producers. */
 export function ClientsCard({ view, hasTransactions }: { view: SandboxView; hasTransactions: boolean }): JSX.Element {
-  const { lab, state, attempt } = view;
+  const { lab, shown: state, attempt } = view;
   const words = useWords(SANDBOX_WORDS);
   const place = partitionForClients(state);
   const run = (deed: Deed, name: string): Promise<void> => {

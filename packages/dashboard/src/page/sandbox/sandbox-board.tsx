@@ -7,8 +7,8 @@ import { INSTANT_MS } from "../../sandbox/model.ts";
 import { ClusterPanel } from "../cluster/cluster-panel.tsx";
 import { Card, pressedOnce } from "../controls.tsx";
 import { useWords } from "../language.ts";
-import { Ledger, Remedies } from "../ledger.tsx";
-import { LabProblem, PictureCard, TrafficButton } from "../live/lab-parts.tsx";
+import { Remedies } from "../ledger.tsx";
+import { LabProblem, PictureCard, RunningLedger, TrafficButton } from "../live/lab-parts.tsx";
 import { Partitions } from "../live/overview.tsx";
 import { LIVE_WORDS } from "../live/words.ts";
 import { MessageDetail } from "../messages/message-detail.tsx";
@@ -37,7 +37,7 @@ function LedgerCard({ view }: { view: SandboxView }): JSX.Element {
   );
   return (
     <Card title={useWords(LIVE_WORDS).ledger} aside={aside}>
-      <Ledger ledger={ledger} />
+      <RunningLedger view={view} />
       {!ending && ledger.lost + ledger.duplicated > 0 && <p class="hint">{words.countForRemedies}</p>}
       {ending?.accidents.map((problem) => (
         <p key={problem} class="failure" role="alert">
@@ -72,10 +72,11 @@ export function SandboxBoard(props: {
   children: ComponentChildren;
 }): JSX.Element {
   const { view, catalogue, isChallenge } = props;
-  const { lab, state, past, time, attempt } = view;
+  const { lab, state, shown, time, attempt } = view;
   const [words, liveWords, messageWords] = [useWords(SANDBOX_WORDS), useWords(LIVE_WORDS), useWords(MESSAGE_WORDS)];
   const messages = [...state.messages, ...state.frame.messages!.filter(({ fate }) => fate === "travelling")];
-  const [selected, select] = useSelection(view, messages);
+  const [picked, select] = useSelection(view, messages);
+  const selected = time === undefined ? picked : undefined;
   const stamp = (at: number): string => seconds(Math.max(0, at - state.startedAt));
   const picture = state.frame.pictures[0];
   const routine = (
@@ -103,7 +104,7 @@ export function SandboxBoard(props: {
         >
           <h2>{liveWords.noSuch()}</h2>
         </PictureCard>
-        <ClusterPanel frame={past ?? state.frame} catalogue={catalogue} act={view.act} selection={{ selected, select }}>
+        <ClusterPanel frame={shown.frame} catalogue={catalogue} act={view.act} selection={{ selected, select }}>
           <MessageDetail message={selected}>
             {selected?.fate === "arrived" && selected.endedAt! <= state.atMs && (
               <button onClick={() => attempt(() => lab.do("goBackTo", selected.endedAt! - INSTANT_MS))}>
@@ -118,10 +119,14 @@ export function SandboxBoard(props: {
       <div class="column side">
         <LedgerCard view={view} />
         <Card title={messageWords.messages} class="timeline messages" aside={routine}>
-          <MessageList messages={messages} selected={selected} select={select} stamp={exactSeconds} />
+          {time === undefined ? (
+            <MessageList messages={messages} selected={selected} select={select} stamp={exactSeconds} />
+          ) : (
+            <p class="hint">{words.noPastMessages}</p>
+          )}
         </Card>
         <Timeline entries={state.timeline} shown={time ?? Infinity} stamp={stamp} show={view.setTime} />
-        <Partitions state={state} chosen={picture && partitionName(picture)} choose={props.choose} />
+        <Partitions state={shown} chosen={picture && partitionName(picture)} choose={props.choose} />
       </div>
     </main>
   );

@@ -44,7 +44,7 @@ async function open({ firstDrill, challenge }: SandboxProps, signal: AbortSignal
 }
 
 /** While time runs, the address holds the story as of the last step. Once it stands still, it holds the moment too. */
-function useAddress(path: string, state: SandboxView["state"] | undefined): void {
+function useAddress(path: string, state: SandboxView["state"] | undefined, partition: string | undefined): void {
   const { story, playback, ending } = state ?? {};
   const [hasPassedFirst, pass] = useState(false);
   const text = story && JSON.stringify(playback!.isPlaying ? { ...story, steps: story.steps.slice(0, -1) } : story);
@@ -53,11 +53,11 @@ function useAddress(path: string, state: SandboxView["state"] | undefined): void
     if (!hasPassedFirst) return pass(true);
     let isWanted = true;
     const timer = setTimeout(async () => {
-      const address = await sandboxAddress(path, JSON.stringify(story), ending !== undefined);
+      const address = await sandboxAddress(path, JSON.stringify(story), ending !== undefined, partition);
       if (isWanted) history.replaceState(null, "", address);
     }, ADDRESS_DELAY_MS);
     return () => ((isWanted = false), clearTimeout(timer));
-  }, [text, ending !== undefined]);
+  }, [text, ending !== undefined, partition]);
 }
 
 async function save(lab: WorkerLab): Promise<void> {
@@ -74,11 +74,11 @@ function OpenSandbox({
 }: SandboxProps & { lab: WorkerLab; restart: () => void }): JSX.Element | null {
   const { catalogue, challenge, task } = props;
   const words = useWords(SANDBOX_WORDS);
-  const [partition, choose] = useState<string>();
+  const [partition, choose] = useState(parameter("partition") ?? undefined);
   const [isBusy, busy] = useState(false);
   const view = useLab(lab, partition) as SandboxView;
   lab.listener = { busy, fail: view.setProblem };
-  useAddress(props.path, view.state);
+  useAddress(props.path, view.state, partition);
   if (!view.state) return null;
   const actions = catalogue.actions.filter(({ name }) => !challenge || CHALLENGE_STEPS.includes(name));
   return (

@@ -41,6 +41,7 @@ export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }
   useArrowKeys(back, next);
   const notes = [
     useLasting(isBusy) && words.busy,
+    view.time !== undefined && words.inThePast,
     playback.stop && words.stops[playback.stop],
     ending && words.counted,
     stepsAhead > 0 && words.ahead(stepsAhead),
@@ -66,8 +67,8 @@ export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }
         value={playback.speed}
         onChange={(speed) => void lab.play({ speed })}
       />
-      <time role="timer" data-ms={atMs}>
-        {exactSeconds(atMs)}
+      <time role="timer" data-ms={view.shown.atMs}>
+        {exactSeconds(view.shown.atMs)}
       </time>
       <p class="hint" role="status">
         {notes.find(Boolean)}

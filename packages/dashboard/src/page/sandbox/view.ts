@@ -6,6 +6,7 @@ import type { WorkerLab } from "./worker-lab.ts";
 export interface SandboxView extends LabView<ShownSandbox> {
   readonly lab: WorkerLab;
   readonly state: ShownSandbox;
+  readonly shown: ShownSandbox;
 }
 
 /** Messages are a few tenths of a millisecond apart. */

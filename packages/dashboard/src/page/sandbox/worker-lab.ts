@@ -1,7 +1,7 @@
 import { proxy, type Remote } from "comlink";
 import type { Argument } from "@tidemark/cluster";
-import type { Focus, Frame, ProduceRequest } from "../../model.ts";
-import type { Playback, SandboxSource, ShownSandbox } from "../../sandbox/model.ts";
+import type { Focus, ProduceRequest } from "../../model.ts";
+import type { Playback, SandboxPast, SandboxSource, ShownSandbox } from "../../sandbox/model.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Simulator } from "../../worker/main.ts";
 import type { Command, SandboxPlayer } from "../../worker/sandbox-player.ts";
@@ -30,8 +30,8 @@ export class WorkerLab implements Lab<ShownSandbox> {
     return () => (this.show = undefined);
   }
 
-  frameAt(time: number, focus: Focus): Promise<Frame> {
-    return this.player.frameAt(time, focus);
+  pastAt(time: number, focus: Focus): Promise<SandboxPast> {
+    return this.player.pastAt(time, focus);
   }
 
   /** The action becomes a step, written as a drill's file would have it. */

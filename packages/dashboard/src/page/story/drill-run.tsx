@@ -1,7 +1,7 @@
 import { proxy } from "comlink";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { DrillProgress, DrillRequest, Story } from "../../model.ts";
+import type { DrillProgress, DrillRequest, Story } from "../../story/model.ts";
 import { follow } from "../server.ts";
 import { startSimulator } from "../simulator.ts";
 import { drillAddress } from "./drill-address.ts";

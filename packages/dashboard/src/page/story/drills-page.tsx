@@ -1,17 +1,15 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { MAX_DRILL_BYTES, type Catalogue, type DrillRequest } from "../../model.ts";
+import type { Catalogue } from "../../model.ts";
+import { MAX_DRILL_BYTES, type DrillRequest } from "../../story/model.ts";
 import { Choice, Problem } from "../controls.tsx";
 import { sandboxAddress } from "../sandbox/address.ts";
-import { useStored } from "../stored.ts";
+import { startSimulator } from "../simulator.ts";
 import { drillAddress, isSimulated } from "./drill-address.ts";
 import { DrillRun } from "./drill-run.tsx";
+import { isFileId, keepFile, keptFile, type DrillFile } from "./opened-files.ts";
 
 const PLACES = ["real processes", "the simulator"] as const;
-/** In the address, in place of a built-in drill's name. */
-const OWN_FILE = "file";
-
-type DrillFile = Pick<DrillRequest, "name" | "text">;
 
 async function readDrillFile(file: File): Promise<DrillFile> {
   const { name, size } = file;
@@ -42,6 +40,14 @@ function OpenFile({ open }: { open: (file: DrillFile) => void }): JSX.Element {
   );
 }
 
+/** The worker puts a contrast's settings into the drill. */
+async function toSandbox(request: DrillRequest): Promise<void> {
+  const done = new AbortController();
+  const text = request.contrast === undefined ? request.text : await startSimulator(done.signal).textOf(request);
+  done.abort();
+  location.assign(await sandboxAddress("sandbox", text));
+}
+
 /** Only `up` has real processes to offer. */
 export function DrillsPage(props: {
   drills: Catalogue["drills"];
@@ -49,8 +55,7 @@ export function DrillsPage(props: {
   hasProcesses: boolean;
 }): JSX.Element {
   const { drills, route, hasProcesses } = props;
-  const [name, contrast] = route;
-  const [file, setFile] = useStored<DrillFile | null>("drill-file", null);
+  const [name = "", contrast] = route;
   const simulate = isSimulated() || !hasProcesses;
   const where = hasProcesses && (
     <Choice
@@ -61,11 +66,10 @@ export function DrillsPage(props: {
     />
   );
   const builtIn = drills.find((drill) => drill.name === name);
-  const chosen = name === OWN_FILE ? file : builtIn;
+  const chosen = isFileId(name) ? keptFile(name) : builtIn;
   if (chosen) {
     const request = { name: chosen.name, text: chosen.text, contrast: contrast ? Number(contrast) : undefined };
     const contrasts = builtIn?.contrasts ?? [];
-    const toSandbox = async (): Promise<void> => location.assign(await sandboxAddress("sandbox", request.text));
     const aside = (
       <div class="tools">
         {contrasts.length > 0 && (
@@ -73,7 +77,7 @@ export function DrillsPage(props: {
             Settings
             <select
               value={contrast ?? ""}
-              onChange={(event) => location.assign(drillAddress([name!, event.currentTarget.value]))}
+              onChange={(event) => location.assign(drillAddress([name, event.currentTarget.value]))}
             >
               <option value="">as written</option>
               {contrasts.map((settings, index) => (
@@ -85,18 +89,21 @@ export function DrillsPage(props: {
           </label>
         )}
         {where}
-        <button onClick={() => void toSandbox()}>Open in the sandbox</button>
+        <button onClick={() => void toSandbox(request)}>Open in the sandbox</button>
       </div>
     );
     return <DrillRun key={JSON.stringify([request, simulate])} request={request} simulate={simulate} aside={aside} />;
   }
-  const open = (opened: DrillFile): void => {
-    setFile(opened);
-    location.assign(drillAddress([OWN_FILE]));
-  };
+  const open = (file: DrillFile): void => location.assign(drillAddress([keepFile(file)]));
   return (
     <main class="page">
-      {name && name !== OWN_FILE && <Problem>There is no built-in drill {JSON.stringify(name.slice(0, 60))}.</Problem>}
+      {name && (
+        <Problem>
+          {isFileId(name)
+            ? "This tab does not have that drill file. Open it again."
+            : `There is no built-in drill ${JSON.stringify(name.slice(0, 60))}.`}
+        </Problem>
+      )}
       <header class="title">
         <div>
           <h1>Drills</h1>

@@ -2,7 +2,7 @@ import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { seconds } from "@tidemark/metadata";
-import type { MatrixCellView, MatrixView } from "../../model.ts";
+import type { MatrixCellView, MatrixView } from "../../story/model.ts";
 import { Problem } from "../controls.tsx";
 import { number } from "../format.ts";
 import { startSimulator } from "../simulator.ts";
@@ -14,16 +14,23 @@ const idOf = (cell: MatrixCellView): string => `${cell.scenario}.${settingOf(cel
 
 function Cell({ cell, worst }: { cell: MatrixCellView | undefined; worst: number }): JSX.Element {
   if (!cell?.story.ending) return <td class="pending" />;
-  const { lost, refused, unknown, unavailableMs } = cell.story.ending.ledger;
+  const { ledger, verdict } = cell.story.ending;
+  const { lost, refused, unknown, unavailableMs } = ledger;
   const costs = [
+    verdict.tone === "warning" && verdict.text,
     refused > 0 && `${number(refused)} refused`,
     unknown > 0 && `${number(unknown)} unknown`,
     unavailableMs && unavailableMs >= 100 && `${seconds(unavailableMs)} unavailable`,
   ].filter(Boolean);
   return (
-    <td class={lost > 0 ? "loses" : refused + unknown > 0 ? "refuses" : "keeps"} style={{ "--heat": lost / worst }}>
+    <td
+      class={
+        verdict.tone === "bad" ? "loses" : refused + unknown > 0 || verdict.tone === "warning" ? "refuses" : "keeps"
+      }
+      style={{ "--heat": lost / worst }}
+    >
       <a href={`#matrix/${idOf(cell)}`}>
-        <b>{lost > 0 ? `✕ ${number(lost)} lost` : "✓ none lost"}</b>
+        <b>{lost > 0 ? `✕ ${number(lost)} lost` : verdict.tone === "bad" ? `✕ ${verdict.text}` : "✓ none lost"}</b>
         <span>{costs.join(" · ")}</span>
       </a>
     </td>
@@ -43,7 +50,7 @@ export function Matrix(props: { matrix: MatrixView; cell: string | undefined; ha
         <div>
           <h1>Which settings lose acknowledged records?</h1>
           <p>
-            Every cell is a run with three replicas. Red loses records; yellow keeps them, at the price of refused
+            Every cell is a run with three replicas. Red loses records; yellow keeps them, at a price such as failed
             writes. Open a cell to see why.
           </p>
         </div>

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Story } from "../../model.ts";
+import type { Story } from "../../story/model.ts";
 import { Card } from "../controls.tsx";
 import { capitalised, classes } from "../format.ts";
 import { rove } from "../roving.ts";

@@ -1,67 +1,68 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
 import { seconds } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import type { Picture, Story } from "../../model.ts";
+import type { Story } from "../../story/model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
 import { Card, Choice } from "../controls.tsx";
 import { AppLedger, Ledger, Remedies } from "../ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
+import { parameter, setParameter } from "../route.ts";
 import { Scrubber, Timeline } from "../timeline.tsx";
 import { StepList, Stepper } from "./steps.tsx";
 import { frameIndexAt, useArrowKeys, usePlayer } from "./use-player.ts";
-import { Verdict } from "./verdict.tsx";
 
 export interface StoryPlayerProps {
   /** It may still be growing. */
   readonly story: Story;
   /** Why it will grow no more. */
   readonly failure?: string;
-  /** Keep the outcome for the last step. */
+  /** Begin at the start, and keep the outcome for the last step. */
   readonly isLesson?: boolean;
   readonly aside?: ComponentChildren;
 }
 
-/** The picture on show, and the control that chooses it where there are several. */
-function usePartition(label: string, pictures: readonly Picture[]): [Picture | undefined, JSX.Element | false] {
-  const [chosen, choose] = useState<string>();
-  const picture = pictures.find((one) => partitionName(one) === chosen) ?? pictures[0];
-  const options = pictures.map(partitionName);
-  return [
-    picture,
-    options.length > 1 && <Choice label={label} options={options} value={partitionName(picture!)} onChange={choose} />,
-  ];
+/** The one of `names` that the address has under `key`, and the control that chooses it where there are several. */
+function choosePartition(
+  label: string,
+  key: string,
+  names: readonly string[],
+): [string | undefined, JSX.Element | false] {
+  const name = names.find((one) => one === parameter(key)) ?? names[0];
+  const choose = (chosen: string): void => setParameter(key, chosen);
+  return [name, names.length > 1 && <Choice label={label} options={names} value={name!} onChange={choose} />];
+}
+
+/** A report opens where there is most to see: at the step that stopped the run, or else at the outcome. */
+function mostTelling({ steps }: Story): number {
+  return steps.at(-2)!.hasFailed ? steps.length - 2 : steps.length - 1;
 }
 
 export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPlayerProps): JSX.Element {
   const { frames, steps, stepEnds, ending } = story;
-  const { step, time, frame, jump, next, seek } = usePlayer(story);
+  const { step, time, frame, jump, next, seek } = usePlayer(story, Infinity, isLesson ? 0 : mostTelling(story));
   useArrowKeys(() => jump(step - 1), next);
   const indexAt = (at: number): number => frameIndexAt(frames, at);
-  const isOutput = ({ topic }: Picture): boolean => story.outputTopics?.includes(topic) === true;
-  const [picture, partitions] = usePartition(
-    "Partition",
-    frame.pictures.filter((one) => !isOutput(one)),
-  );
-  const [output, outputPartitions] = usePartition("Output partition", frame.pictures.filter(isOutput));
-  const name = picture && partitionName(picture);
+  const { inputs, outputs, all } = story.partitions;
+  const [name, partitions] = choosePartition("Partition", "partition", inputs);
+  const [outputName, outputPartitions] = choosePartition("Output partition", "output", outputs);
+  const [picture, output] = [name, outputName].map((one) => frame.pictures.find((it) => partitionName(it) === one));
+  const shown = inputs.length + outputs.length;
   const isLast = step === steps.length - 1;
   const problems = [...(ending?.problems ?? []), ...(failure === undefined ? [] : [failure])];
 
   const stamp = (at: number): string => seconds(Math.max(0, at - (story.startedAt ?? frames[0]!.time)));
-  const timeline = story.timeline.filter((entry) =>
-    [undefined, name, output && partitionName(output)].includes(entry.partition),
-  );
+  const timeline = story.timeline.filter((entry) => [undefined, name, outputName].includes(entry.partition));
   const showsOutcome = ending && (isLast || !isLesson);
+  const verdict = problems.length > 0 ? { text: "failed", tone: "bad" } : showsOutcome && ending.verdict;
   return (
     <main class="story">
       <header class="title">
         <div>
           <h1>
-            {story.name}{" "}
-            {problems.length > 0 ? <span class="badge bad">failed</span> : showsOutcome && <Verdict ending={ending} />}
+            {story.name} {verdict && <span class={`badge ${verdict.tone}`}>{verdict.text}</span>}
           </h1>
-          <p>{story.about}</p>
+          <p>{story.caveat && story.about ? `As written: ${story.about}` : story.about}</p>
+          {story.caveat && <p class="caveat">{story.caveat}</p>}
           {problems.map((problem) => (
             <p key={problem} class="failure" role="alert">
               {problem}
@@ -73,17 +74,23 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
       <div class="column">
         <section class="card picture" aria-label="Replicas">
           <Stepper story={story} step={step} jump={jump} next={next} isBrokenOff={failure !== undefined} />
-          {picture && <ReplicaLogs key={name} frame={frame} picture={picture} aside={partitions} />}
+          {picture ? (
+            <ReplicaLogs key={name} frame={frame} picture={picture} aside={partitions} />
+          ) : (
+            <div class="empty">
+              <h2>{name} does not exist at this moment</h2>
+              {partitions}
+            </div>
+          )}
           {output && (
             <div class="card picture output-topic" role="group" aria-label="Output topic">
-              <ReplicaLogs
-                key={partitionName(output)}
-                frame={frame}
-                picture={output}
-                aside={outputPartitions}
-                isBrief
-              />
+              <ReplicaLogs key={outputName} frame={frame} picture={output} aside={outputPartitions} isBrief />
             </div>
+          )}
+          {shown < all && (
+            <p class="hint">
+              The recording shows {shown} of {all} partitions. The ledger counts them all.
+            </p>
           )}
           <div class="tools rewind">
             <time>{stamp(frame.time)}</time>
@@ -104,6 +111,9 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
           </Card>
           {showsOutcome ? (
             <Card title="Ledger" aside={<span class="hint">Rules: {ending.rules}</span>}>
+              {frame !== frames.at(-1) && (
+                <p class="of-the-present">These are the counts at the end of the run, and not at the moment on show.</p>
+              )}
               {ending.apps.map((app) => (
                 <AppLedger key={app.name} app={app} />
               ))}
@@ -114,7 +124,7 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
             </Card>
           ) : (
             <Card title="Lesson" aside={<span class="hint">The ledger is counted at the last step</span>}>
-              <p class="lesson">{story.lesson || story.about}</p>
+              <p class="lesson">{story.lesson || story.caveat || story.about}</p>
             </Card>
           )}
         </div>

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Suite as SuiteView } from "../../model.ts";
+import type { Suite as SuiteView } from "../../story/model.ts";
 import { Cause } from "../ledger.tsx";
 import { StoryPlayer } from "./story-player.tsx";
 

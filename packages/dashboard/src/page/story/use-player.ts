@@ -1,5 +1,7 @@
-import { useEffect, useState } from "preact/hooks";
-import type { Frame, Story } from "../../model.ts";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import type { Frame } from "../../model.ts";
+import type { Story } from "../../story/model.ts";
+import { useKeys } from "../keys.ts";
 import { parameter, setParameter } from "../route.ts";
 
 /** A step is played as a short film of its frames. */
@@ -30,14 +32,24 @@ export const frameIndexAt = (frames: readonly Frame[], time: number): number =>
   );
 
 /**
- * A place in a recording, whose step is kept in the address. It starts at that step, or at `limit` if that is earlier.
- * If the recording is still growing, the player follows it that far.
+ * A place in a recording, whose step is kept in the address and follows it, as far as `limit`. Without one there, it is
+ * at the step `usual`. If the recording is still growing, the player follows it that far.
  */
-export function usePlayer({ frames, stepEnds }: Pick<Story, "frames" | "stepEnds">, limit = Infinity): Player {
-  const [first] = useState<Position>({
-    step: Math.min(limit, Math.max(0, Number.parseInt(parameter("step") ?? "") || 0)),
-  });
-  const [position, move] = useState(first);
+export function usePlayer(
+  { frames, stepEnds }: Pick<Story, "frames" | "stepEnds">,
+  limit = Infinity,
+  usual = 0,
+): Player {
+  const written = parameter("step");
+  const wanted = written === null ? usual : Math.max(0, Number.parseInt(written) || 0);
+  const [position, place] = useState<Position>({ step: Math.min(limit, wanted) });
+  const move = (to: Position): void => {
+    place(to);
+    if (to.step !== wanted) setParameter("step", String(to.step));
+  };
+  useLayoutEffect(() => {
+    if (wanted !== position.step) place({ step: Math.min(limit, wanted) });
+  }, [wanted]);
   const step = Math.min(position.step, stepEnds.length - 1);
   const end = stepEnds[step]!;
   const { time = end, isPlaying = false } = position;
@@ -47,12 +59,9 @@ export function usePlayer({ frames, stepEnds }: Pick<Story, "frames" | "stepEnds
     const stride = Math.ceil((film.length * FRAME_MS) / FILM_MS);
     const next = film.filter((frame) => frame.time > time)[stride - 1]?.time ?? end;
     const wait = time === stepEnds[step - 1] ? 0 : FRAME_MS;
-    const timer = setTimeout(() => move({ step, time: next, isPlaying: next < end }), wait);
+    const timer = setTimeout(() => place({ step, time: next, isPlaying: next < end }), wait);
     return () => clearTimeout(timer);
   }, [position]);
-  useEffect(() => {
-    if (position !== first) setParameter("step", String(step));
-  }, [position.step]);
   const go = (to: Position): void => {
     if (to.step in stepEnds) move(to);
   };
@@ -68,14 +77,5 @@ export function usePlayer({ frames, stepEnds }: Pick<Story, "frames" | "stepEnds
   };
 }
 
-export function useArrowKeys(back: () => void, next: () => void): void {
-  useEffect(() => {
-    const onKey = ({ key, target, altKey, metaKey }: KeyboardEvent): void => {
-      if ((target as Element).matches?.("input:not([type=checkbox]), select, textarea") || altKey || metaKey) return;
-      if (key === "ArrowRight") next();
-      else if (key === "ArrowLeft") back();
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  });
-}
+export const useArrowKeys = (back: () => void, next: () => void): void =>
+  useKeys({ ArrowLeft: back, ArrowRight: next });

@@ -1,15 +1,16 @@
-import type { JSX } from "preact";
-import type { AppView, StoryEnding } from "../../model.ts";
-import { counted, number } from "../format.ts";
+import { counted } from "@tidemark/metadata";
+import type { AppView, StoryEnding, Verdict } from "./model.ts";
 
-/** The worst harm that a run did. It is green only if there was none. */
-export function Verdict({ ending: { ledger, apps } }: { ending: StoryEnding }): JSX.Element {
+export function verdictOf({ ledger, apps, problems }: Pick<StoryEnding, "ledger" | "apps" | "problems">): Verdict {
+  if (problems.length > 0) return { text: "failed", tone: "bad" };
   const ofApps = (name: keyof AppView["counts"]): number => apps.reduce((sum, { counts }) => sum + counts[name], 0);
-  const harms: [count: number | null | undefined, noun: string, fate: string, tone: "bad" | "warning"][] = [
+  const harms: [count: number | null | undefined, noun: string, fate: string, tone: Verdict["tone"]][] = [
     [ofApps("missed"), "record", "missed", "bad"],
-    [ledger.lost, "record", `lost, of ${number(ledger.acked)} acknowledged`, "bad"],
+    [ledger.lost, "record", `lost, of ${ledger.acked.toLocaleString("en-US")} acknowledged`, "bad"],
     [ledger.torn, "transaction", "torn", "bad"],
     [ledger.hanging, "partition", "hanging", "bad"],
+    [ledger.diverged, "offset", "at which the replicas differ", "bad"],
+    [ledger.readThenLost, "record", "read and then lost", "warning"],
     [ledger.skipped, "record", "skipped", "warning"],
     [ledger.resurrected, "deleted key", "back", "warning"],
     [ledger.abortedRead, "aborted record", "read", "warning"],
@@ -19,7 +20,7 @@ export function Verdict({ ending: { ledger, apps } }: { ending: StoryEnding }): 
     [ledger.readTwice, "record", "read twice", "warning"],
   ];
   const worst = harms.find(([count]) => count);
-  if (!worst) return <span class="badge good">nothing lost</span>;
+  if (!worst) return { text: "nothing lost", tone: "good" };
   const [count, noun, fate, tone] = worst;
-  return <span class={`badge ${tone}`}>{`${counted(count!, noun)} ${fate}`}</span>;
+  return { text: `${counted(count!, noun)} ${fate}`, tone };
 }

@@ -1,0 +1,33 @@
+// What a replica's files tell, where the word of its broker is missing or is not enough.
+import type { ReplicaFiles } from "@tidemark/cluster";
+import { epochAt, type Epochs, type LogShape } from "./epochs.ts";
+
+/** The epochs that begin after `from` and up to `to`. It bisects, so a long log costs only a few reads. */
+function epochsBetween(epochOf: (offset: number) => number, from: number, to: number): Epochs {
+  if (epochOf(from) === epochOf(to)) return [];
+  if (to - from === 1) return [{ epoch: epochOf(to), startOffset: to }];
+  const middle = Math.floor((from + to) / 2);
+  return [...epochsBetween(epochOf, from, middle), ...epochsBetween(epochOf, middle, to)];
+}
+
+/** A broker may have appended or truncated after it last answered, so `earlier` stands only if the files bear it out. */
+export function shapeInFiles(files: ReplicaFiles, earlier: LogShape | undefined): LogShape {
+  const leo = files.leo();
+  // DeleteRecords moves the start of a log into a segment, which the files do not show.
+  const logStartOffset = Math.max(files.logStartOffset, Math.min(earlier?.logStartOffset ?? 0, leo));
+  const [known, last] = [earlier?.epochs ?? [], files.batchAt(leo - 1)?.header.leaderEpoch];
+  if (last === undefined || last === epochAt(known, leo - 1)) return { logStartOffset, leo, epochs: known };
+  const epochOf = (offset: number): number => files.batchAt(offset)?.header.leaderEpoch ?? last;
+  const first = { epoch: epochOf(logStartOffset), startOffset: logStartOffset };
+  return { logStartOffset, leo, epochs: [first, ...epochsBetween(epochOf, logStartOffset, leo - 1)] };
+}
+
+/** Whether two logs have different records at one offset, in the first `limit` batches from `from` on. */
+export function differInFiles(a: ReplicaFiles, b: ReplicaFiles, from: number, limit: number): boolean {
+  for (const { header } of a.batches(from)) {
+    const other = b.batchAt(Math.max(from, header.baseOffset))?.header;
+    if (other === undefined || limit-- === 0) return false;
+    if (other.baseOffset <= header.lastOffset && other.leaderEpoch !== header.leaderEpoch) return true;
+  }
+  return false;
+}

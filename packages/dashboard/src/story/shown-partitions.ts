@@ -1,0 +1,53 @@
+// Which of a drill's partitions a recording has, and which of those its story shows.
+import { assignmentsOf, listed, topicsOf, type Drill } from "@tidemark/drills";
+import { partitionName, type TopicPartition } from "@tidemark/protocol";
+import type { Moment } from "../live/moment.ts";
+import type { Explanation } from "../model.ts";
+import type { Story } from "./model.ts";
+
+const [RECORDED, SHOWN] = [12, 3];
+
+/** The topics that apps write and none reads. */
+function outputTopicsOf({ apps = {} }: Drill): string[] {
+  const written = Object.values(apps).flatMap(({ writes, deadLetter }) => [...listed(writes), ...listed(deadLetter)]);
+  return written.filter((topic) => !Object.values(apps).some(({ reads }) => reads === topic));
+}
+
+/** The first of every topic come first, so that each topic is shown. */
+function partitionsOf(drill: Drill, moment: Moment): Record<"first" | "added", TopicPartition[]> {
+  const [first, added]: [TopicPartition[], TopicPartition[]] = [[], []];
+  for (const spec of topicsOf(drill)) {
+    const { length } = assignmentsOf(drill, spec);
+    for (
+      let one = { topic: spec.name, partition: 0 };
+      one.partition < length || moment.partitions.has(partitionName(one));
+    ) {
+      (one.partition < length ? first : added).push(one);
+      one = { ...one, partition: one.partition + 1 };
+    }
+  }
+  return { first: first.sort((a, b) => a.partition - b.partition), added };
+}
+
+export function recordedPartitions(drill: Drill, moment: Moment): string[] {
+  const { first, added } = partitionsOf(drill, moment);
+  return [...first.slice(0, RECORDED), ...added.slice(0, RECORDED)].map(partitionName);
+}
+
+/** A few partitions, those with harm first. As many again are shown of those that steps add, and of the apps' outputs. */
+export function shownPartitions(drill: Drill, end: Moment, findings: readonly Explanation[]): Story["partitions"] {
+  const { first, added } = partitionsOf(drill, end);
+  const [recorded, outputs] = [recordedPartitions(drill, end), outputTopicsOf(drill)];
+  const harmed = findings.map(({ partition }) => partition).filter((name) => recorded.includes(name));
+  const few = (some: readonly TopicPartition[]): string[] => {
+    const names = some.map(partitionName);
+    return [...new Set([...harmed.filter((name) => names.includes(name)), ...names])].slice(0, SHOWN);
+  };
+  const isOutput = ({ topic }: TopicPartition): boolean => outputs.includes(topic);
+  const inputs = [first, added].flatMap((some) => few(some.filter((one) => !isOutput(one))));
+  return {
+    inputs: inputs.toSorted((a, b) => Number(harmed.includes(b)) - Number(harmed.includes(a))),
+    outputs: few([...first, ...added].filter(isOutput)),
+    all: first.length + added.length,
+  };
+}
