@@ -38,6 +38,10 @@ export class Witness {
     return this.#replicas.get(this.#state.leader);
   }
 
+  replicaOn(broker) {
+    return this.#replicas.get(broker);
+  }
+
   /** From its memory, or from its files if it is down. */
   logStartOn(broker) {
     const { log } = this.cluster.broker(broker)?.replicas.get(this.place.topic, this.place.partition) ?? {};

@@ -23,7 +23,8 @@ const NEW_CLUSTERS = [
   },
 ];
 
-export async function playAtRandom(seed: number, moves = 25) {
+/** `look` is called wherever the page would be drawn. */
+export async function playAtRandom(seed: number, { moves = 25, look = async (_sandbox) => {} } = {}) {
   const dice = new Dice(seed);
   const sandbox = await Sandbox.open({ name: "start.yaml", text: JSON.stringify(dice.pick(NEW_CLUSTERS)) });
   for (let move = 0; move < moves; move++) {
@@ -68,8 +69,10 @@ export async function playAtRandom(seed: number, moves = 25) {
       ]),
     ];
     await dice.pick(choices)();
-    for (let steps = dice.pick([0, 0, 1, 3, 8]); steps > 0; steps--) await sandbox.nextMessage();
-    if (dice.chance(0.3)) await sandbox.run(dice.anyScale(1, 4000));
+    await look(sandbox);
+    for (let steps = dice.pick([0, 0, 1, 3, 8]); steps > 0; steps--)
+      await sandbox.nextMessage().then(() => look(sandbox));
+    if (dice.chance(0.3)) await sandbox.run(dice.anyScale(1, 4000)).then(() => look(sandbox));
   }
   return sandbox;
 }

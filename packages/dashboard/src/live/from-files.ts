@@ -11,8 +11,8 @@ function epochsBetween(epochOf: (offset: number) => number, from: number, to: nu
 }
 
 /** A broker may have appended or truncated after it last answered, so `earlier` stands only if the files bear it out. */
-export function shapeInFiles(files: ReplicaFiles, earlier: LogShape | undefined): LogShape {
-  const leo = files.leo();
+export function shapeInFiles(files: ReplicaFiles, earlier: LogShape | undefined, end = Infinity): LogShape {
+  const leo = Math.min(files.leo(), end);
   // DeleteRecords moves the start of a log into a segment, which the files do not show.
   const logStartOffset = Math.max(files.logStartOffset, Math.min(earlier?.logStartOffset ?? 0, leo));
   const [known, last] = [earlier?.epochs ?? [], files.batchAt(leo - 1)?.header.leaderEpoch];

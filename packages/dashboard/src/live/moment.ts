@@ -1,7 +1,7 @@
 import type { PartitionState, ReplicaView, TopicConfig } from "@tidemark/metadata";
 import type { Faults } from "@tidemark/runtime";
 import type { GroupLag, GroupView, NodeView, Removal, ReplicaRow } from "../model.ts";
-import { partingOffset, type Epochs, type LogShape } from "./epochs.ts";
+import { partingOffset, withPast, type Epochs, type LogShape } from "./epochs.ts";
 
 export interface RemovedRun extends Omit<Removal, "records"> {
   readonly time: number;
@@ -82,7 +82,7 @@ export function committedOf(replicas: readonly ReplicaMoment[], before?: LogShap
   if (before && !leader) return before;
   const best = leader ?? replicas.reduce((a, b) => (ownHighWatermark(b) > ownHighWatermark(a) ? b : a));
   const leo = Math.max(ownHighWatermark(best), before ? partingOffset(before, best) : 0);
-  return { epochs: best.epochs, logStartOffset: best.logStartOffset, leo };
+  return { epochs: withPast(best.epochs, before?.epochs ?? []), logStartOffset: best.logStartOffset, leo };
 }
 
 export function differs(before: Moment | undefined, now: Moment): boolean {

@@ -36,6 +36,10 @@ export class Sampler {
   private readonly truncations = new Map<string, EventOf<"log-truncated">[]>();
   /** The brokers that have exited, or whose disks were hit, since the last moment. */
   private readonly touched = new Set<unknown>();
+  /** By replica, the role that it has taken since the last moment. It may be paused before it can tell us. */
+  private readonly roles = new Map<string, EventOf<"became-leader" | "became-follower">>();
+  /** By replica, where a power cut has ended its log. Later segments may be left, until its broker recovers. */
+  private readonly holes = new Map<string, number>();
 
   constructor(private readonly observer: Observer) {}
 
@@ -44,8 +48,19 @@ export class Sampler {
       const key = keyOf(event, event.node);
       this.truncations.set(key, [...(this.truncations.get(key) ?? []), event]);
     }
-    if (event.kind === "records-dropped") this.touched.add(event.broker);
-    if (event.kind === "process-exited") this.touched.add(event.target);
+    if (event.kind === "became-leader" || event.kind === "became-follower") {
+      this.roles.set(keyOf(event, event.node), event);
+      this.holes.delete(keyOf(event, event.node));
+    }
+    if (event.kind === "records-dropped") {
+      this.touched.add(event.broker);
+      const key = keyOf(event, event.broker);
+      this.holes.set(key, Math.min(event.from, this.holes.get(key) ?? Infinity));
+    }
+    if (event.kind === "process-exited") {
+      this.touched.add(event.target);
+      for (const [key, { node }] of this.roles) if (node === event.target) this.roles.delete(key);
+    }
   }
 
   /** Without an `exactTime`, moments are whole milliseconds, and no two share one. */
@@ -58,6 +73,7 @@ export class Sampler {
     }
     this.truncations.clear();
     this.touched.clear();
+    this.roles.clear();
     const nodes = ["controller" as const, ...cluster.brokerIds].map((id) => ({
       id,
       state: cluster.state(id),
@@ -171,19 +187,24 @@ export class Sampler {
   ): ReplicaMoment {
     const process = this.observer.cluster.state(broker);
     const state = isSilent ? "silent" : process;
-    const isTouched = this.touched.has(broker);
+    const [key, isTouched] = [keyOf(partition, broker), this.touched.has(broker)];
+    const taken = state === "up" ? undefined : this.roles.get(key);
     // One that runs may have changed its files without a word.
-    if (earlier?.state === state && !isTouched && (state === "down" || state === "paused")) return earlier;
-    const files = unlessUnreadable(() => shapeInFiles(this.observer.files(broker, partition), earlier));
+    if (earlier?.state === state && !isTouched && !taken && (state === "down" || state === "paused")) return earlier;
+    const files = unlessUnreadable(() =>
+      shapeInFiles(this.observer.files(broker, partition), earlier, this.holes.get(key)),
+    );
     const { logStartOffset = 0, leo = 0, epochs = [] } = files ?? earlier ?? {};
     const shape = { logStartOffset, leo, epochs };
     // A process that has been started again, or that answers and lacks the replica, leads nothing.
     const hasResigned = state === "up" || (state !== "down" && (isTouched || earlier?.state === "down"));
-    const claim = earlier?.claim && {
-      ...earlier.claim,
-      role: hasResigned ? ("follower" as const) : earlier.claim.role,
-      highWatermark: Math.min(earlier.claim.highWatermark, partingOffset(earlier, shape)),
-    };
+    const claim = taken
+      ? claimIn(taken)
+      : earlier?.claim && {
+          ...earlier.claim,
+          role: hasResigned ? ("follower" as const) : earlier.claim.role,
+          highWatermark: Math.min(earlier.claim.highWatermark, partingOffset(earlier, shape)),
+        };
     return { broker, state, ...shape, claim, removed: earlier?.removed ?? [] };
   }
 
@@ -196,6 +217,12 @@ export class Sampler {
     const lostFromDisk = now.state === "down" && now.leo < earlier.leo;
     return lostFromDisk ? [{ cause: "disk", from: now.leo, to: earlier.leo, epochs, time }] : [];
   }
+}
+
+function claimIn(event: EventOf<"became-leader" | "became-follower">): ReplicaMoment["claim"] {
+  const { kind, leaderEpoch, highWatermark } = event;
+  const role = kind === "became-leader" ? "leader" : "follower";
+  return { role, leaderEpoch, highWatermark, lastStableOffset: highWatermark, isr: [], minIsr: 0, followers: [] };
 }
 
 function keyOf(partition: TopicPartition, broker: ClusterEvent["node"]): string {

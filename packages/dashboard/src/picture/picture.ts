@@ -1,4 +1,4 @@
-import { epochAt, partingOffset, type LogShape } from "../live/epochs.ts";
+import { epochAt, hasRecord, partingOffset } from "../live/epochs.ts";
 import { highWatermarkOf, isCompacted, leaderOf, ownHighWatermark, serves } from "../live/moment.ts";
 import type { PartitionMoment, ReplicaMoment } from "../live/moment.ts";
 import { awaitedIn, roleOf, situationOf } from "../live/situation.ts";
@@ -65,11 +65,13 @@ function heldBy(
   // A log that still has its last record has all that came before, and so the same markers.
   const isIntact = !isPast || files.get(leo - 1)?.epoch === epochAt(epochs, leo - 1);
   const held: Held = new Map();
+  const seen = isCompacted(partition) ? store.seenIn(replica) : undefined;
+  if (!isPast) for (const offset of files.keys()) seen?.add(offset);
   for (const offset of own) {
     const [onDisk, recalled] = [files.get(offset), store.recall(partition, replica, offset)];
     const content = isIntact ? (onDisk ?? recalled) : (recalled ?? onDisk);
     // Compaction leaves gaps. Elsewhere a missing record has been cut off since the sample, and is drawn as it was.
-    const isGap = isCompacted(partition) && onDisk === undefined && (!isPast || recalled?.value === undefined);
+    const isGap = seen && onDisk === undefined && !(isPast && seen.has(offset));
     if (content && !isGap) held.set(offset, content);
   }
   return held;
@@ -101,16 +103,15 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
   const passed = [committed, ...replicas.map((one) => ({ ...one, leo: ownHighWatermark(one) }))];
 
   const stateOf = (replica: ReplicaMoment, offset: number, epoch: number): RecordCell["state"] => {
-    const epochIn = (log: LogShape): number | undefined =>
-      offset < log.leo ? (epochAt(log.epochs, offset) ?? epoch) : undefined;
-    if (!leader && (epochIn(committed) ?? epoch) !== epoch && !serves(replica)) return "diverged";
+    const isReplaced = offset < committed.leo && (epochAt(committed.epochs, offset) ?? epoch) !== epoch;
+    if (!leader && isReplaced && !serves(replica)) return "diverged";
     if (leader && replica !== leader) {
       // Past the leader's end, a record of its own epoch is only newer than our look at the leader.
       const isForeign =
         offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? epoch) !== epoch;
       if (isForeign) return "diverged";
     }
-    return offset < ownHighWatermark(replica) || passed.some((log) => epochIn(log) === epoch)
+    return offset < ownHighWatermark(replica) || passed.some((log) => hasRecord(log, epoch, offset))
       ? "committed"
       : "uncommitted";
   };

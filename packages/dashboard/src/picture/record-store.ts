@@ -1,6 +1,6 @@
 import { Observer, unlessUnreadable } from "@tidemark/cluster";
 import { epochAt, type LogShape } from "../live/epochs.ts";
-import type { PartitionMoment } from "../live/moment.ts";
+import type { PartitionMoment, ReplicaMoment } from "../live/moment.ts";
 import type { Span } from "../model.ts";
 import { readRecords, type Decision, type PlacedRecord } from "./read-records.ts";
 import { showBytes } from "./shown-bytes.ts";
@@ -20,6 +20,7 @@ const isDecision = (one: Content["decidedBy"]): one is Decision => typeof one ==
 /** Reads records from the replicas' files, and remembers the latest, so that they can be shown once truncated. */
 export class RecordStore {
   private readonly seen = new Map<string, Content>();
+  private readonly uncleaned = new WeakMap<ReplicaMoment, Set<number>>();
 
   constructor(private readonly observer: Observer) {}
 
@@ -62,6 +63,12 @@ export class RecordStore {
     const isHere =
       isDecision(decidedBy) && decidedBy.offset < leo && epochAt(epochs, decidedBy.offset) === decidedBy.epoch;
     return isHere ? content : { ...content, decidedBy: "unknown" };
+  }
+
+  /** The offsets that a compacted replica was seen to hold while it stood so. Of any other, the cleaner may have come first. */
+  seenIn(replica: ReplicaMoment): Set<number> {
+    if (!this.uncleaned.has(replica)) this.uncleaned.set(replica, new Set());
+    return this.uncleaned.get(replica)!;
   }
 
   private remember(name: string, content: Content): void {

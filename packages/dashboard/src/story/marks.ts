@@ -1,7 +1,7 @@
 import type { GroupRead } from "@tidemark/drills";
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import { epochAt } from "../live/epochs.ts";
+import { hasRecord } from "../live/epochs.ts";
 import type { Moment } from "../live/moment.ts";
 import type { Explanation, Picture, RecordCell, RecordMark } from "../model.ts";
 
@@ -43,14 +43,20 @@ export class Marks {
   /** `findings` hold for the log as it is at the `end`. Earlier, another record may have had the same offset. */
   put(picture: Picture, time: number, findings: readonly Explanation[], end: Moment): Picture {
     const name = partitionName(picture);
-    const epochs = end.partitions.get(name)?.committed.epochs ?? [];
+    const surviving = end.partitions.get(name)?.committed;
     const life = this.lifeAt(picture.topic, time);
     const runs = life === this.lifeAt(picture.topic, Infinity) ? runsIn(findings, name) : [];
     const wasRead = (times: Map<string, number>, { offset, epoch }: RecordCell): boolean =>
       (times.get(`${life}/${name}/${epoch}/${offset}`) ?? Infinity) <= time;
     const marksOf = (cell: RecordCell, { offset, epoch } = cell): RecordMark[] => [
       ...runs
-        .filter((run) => offset >= run.offset! && offset < run.offset! + run.count && epochAt(epochs, offset) === epoch)
+        .filter(
+          (run) =>
+            offset >= run.offset! &&
+            offset < run.offset! + run.count &&
+            surviving &&
+            hasRecord({ ...surviving, leo: Infinity }, epoch, offset),
+        )
         .flatMap(({ fate }) => MARKS[fate] ?? []),
       ...(wasRead(this.reads.second, cell) ? ["read-twice" as const] : []),
       ...(cell.marks?.includes("aborted") && wasRead(this.reads.first, cell) ? ["aborted-read" as const] : []),

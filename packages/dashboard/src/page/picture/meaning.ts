@@ -8,12 +8,15 @@ export type Meaning =
   | "aborted"
   | "unstable"
   | "inTransaction"
+  | "unread"
   | "readable";
 
 /** What a record's state means to consumers. They read from a broker that leads, and so its copy decides. */
-export function meaningOf({ state, offset, epoch, marks }: RecordCell, { rows }: Picture): Meaning {
+export function meaningOf({ state, offset, epoch, value, marks }: RecordCell, { rows }: Picture): Meaning {
   const servers = rows.filter(({ serves }) => serves);
-  if (state !== "committed") return state === "uncommitted" && servers.length === 0 ? "unseen" : state;
+  if (state === "uncommitted") return servers.some((row) => offset >= row.highWatermark!) ? state : "unseen";
+  if (state !== "committed") return state;
+  if (value === undefined) return "unread";
   if (marks?.includes("marker")) return "marker";
   const meanings = servers.flatMap(({ records, highWatermark, lastStableOffset = Infinity }): Meaning[] => {
     const copy = records.find((one) => one.offset === offset && one.epoch === epoch);
