@@ -1,7 +1,9 @@
 import type { Translated } from "./model.ts";
+import { SETTING_TERMS } from "./setting-terms.ts";
 
-/** Each term's name, and its meaning in one sentence, in the order in which a learner meets them. */
+/** Each term's name and its meaning. */
 export const GLOSSARY = {
+  ...SETTING_TERMS,
   record: {
     en: ["record", "One message: a value, and perhaps a key."],
     zh: ["消息（record）", "一条数据，由 value 和可选的 key 组成。"],
@@ -9,6 +11,10 @@ export const GLOSSARY = {
   topic: {
     en: ["topic", "A named stream of records, split into partitions."],
     zh: ["topic（主题）", "一个有名字的消息流，由若干分区组成。"],
+  },
+  log: {
+    en: ["log", "A list of records that grows only at its end. Each replica of a partition is one."],
+    zh: ["日志（log）", "只在末尾追加的消息序列。分区的每个副本都是一份日志。"],
   },
   partition: {
     en: ["partition", "One ordered log of a topic, and the unit that Kafka copies."],
@@ -26,10 +32,18 @@ export const GLOSSARY = {
     en: ["broker", "A Kafka server, which stores replicas and answers clients."],
     zh: ["broker", "一台 Kafka 服务器，负责保存副本并响应客户端。"],
   },
+  cluster: {
+    en: ["cluster", "The brokers that work together, and their controller."],
+    zh: ["集群（cluster）", "协同工作的一组 broker，以及它们的 controller。"],
+  },
   producer: { en: ["producer", "A program that writes records."], zh: ["生产者（producer）", "写入消息的程序。"] },
+  batch: {
+    en: ["batch", "Records for one partition that a producer sends together, and that are stored together."],
+    zh: ["批次（batch）", "生产者一起发往同一个分区、并被一起保存的若干条消息。"],
+  },
   consumer: {
-    en: ["consumer", "A program that reads records, in order."],
-    zh: ["消费者（consumer）", "按顺序读取消息的程序。"],
+    en: ["consumer", "A program that reads records, each partition's in order."],
+    zh: ["消费者（consumer）", "读取消息的程序，在每个分区内按顺序读。"],
   },
   replica: {
     en: ["replica", "One broker's copy of a partition."],
@@ -42,6 +56,10 @@ export const GLOSSARY = {
   follower: {
     en: ["follower", "A replica that copies the leader by fetching from it."],
     zh: ["follower", "通过向 leader 拉取（fetch）来复制消息的副本。"],
+  },
+  fetch: {
+    en: ["fetch", "A request for the records from some offset on. Followers and consumers both read by fetching."],
+    zh: ["fetch（拉取）", "索取从某个 offset 起的消息的请求。follower 和消费者都靠它来读取。"],
   },
   ar: {
     en: ["AR", "The assigned replicas: all that should hold the partition, whether in sync or not."],
@@ -61,40 +79,58 @@ export const GLOSSARY = {
   elr: {
     en: [
       "ELR",
-      "An eligible leader replica: outside the ISR, yet known to hold every committed record, so Kafka 4.1 may elect it.",
+      "An eligible leader replica: outside the ISR, yet known to have stored every committed record, so Kafka 4.1 may elect it.",
     ],
-    zh: ["ELR", "候选 leader 副本：虽不在 ISR 中，但确定拥有全部已提交消息，Kafka 4.1 可以选它当 leader。"],
+    zh: ["ELR", "候选 leader 副本：虽不在 ISR 中，但确定存下过全部已提交消息，Kafka 4.1 可以选它当 leader。"],
   },
   controller: {
     en: ["controller", "The process that tracks which brokers are alive, stores each ISR and elects leaders."],
     zh: ["controller（控制器）", "跟踪 broker 存活状态、保存 ISR 并选举 leader 的进程。"],
   },
+  heartbeat: {
+    en: [
+      "heartbeat",
+      "A small request that says its sender is alive. A broker sends it to the controller, and a group's member to its coordinator.",
+    ],
+    zh: ["心跳（heartbeat）", "表明发送者还活着的小请求。broker 发给 controller，消费者组的成员发给 coordinator。"],
+  },
+  session: {
+    en: [
+      "session",
+      "The time for which a broker or a group's member counts as alive. Each heartbeat renews it, and a long enough silence ends it.",
+    ],
+    zh: ["会话（session）", "broker 或消费者组成员被视为存活的那段时间。每次心跳都会为它续期，心跳中断太久它就结束。"],
+  },
   fenced: {
-    en: ["fenced", "Counted as dead by the controller, because its heartbeats stopped for broker.session.timeout.ms."],
-    zh: ["fenced（被隔离）", "心跳中断超过 broker.session.timeout.ms，被 controller 判定为已下线。"],
+    en: [
+      "fenced",
+      "Counted as dead by the controller, because it has shut down or its heartbeats have stopped for broker.session.timeout.ms.",
+    ],
+    zh: ["fenced（被隔离）", "因为已经关机，或心跳中断超过 broker.session.timeout.ms，被 controller 判定为已下线。"],
   },
   hw: {
-    en: ["high watermark", "The smallest LEO in the ISR, below which consumers may read."],
-    zh: ["高水位（HW）", "ISR 中最小的 LEO，消费者只能读到它之前的消息。"],
+    en: [
+      "high watermark",
+      "The offset below which records are committed, and at which consumers must stop. It rises to the smallest LEO in the ISR. With ELR on, it stands still while the ISR is smaller than min.insync.replicas.",
+    ],
+    zh: [
+      "高水位（HW）",
+      "一个 offset：它之前的消息已提交，消费者最多读到这里。它会前进到 ISR 中最小的 LEO；启用 ELR 后，ISR 小于 min.insync.replicas 时它不再前进。",
+    ],
   },
   committed: {
-    en: ["committed", "Below the high watermark: the whole ISR has it, and consumers can read it."],
-    zh: ["已提交", "位于高水位之前：ISR 中的副本都有它，消费者可以读到。"],
+    en: [
+      "committed",
+      "Below the high watermark, so the whole ISR has stored it. Consumers may read it, but a read_committed one waits at an open transaction and leaves out an aborted one.",
+    ],
+    zh: [
+      "已提交",
+      "位于高水位之前，ISR 中的副本都已存下它。消费者可以读取，但 read_committed 消费者会停在未结束的事务之前，并跳过已中止的事务。",
+    ],
   },
   uncommitted: {
     en: ["uncommitted", "Stored, but not yet below the high watermark, so no consumer can read it."],
     zh: ["未提交", "已写入日志，但高水位尚未越过它，消费者读不到。"],
-  },
-  acks: {
-    en: [
-      "acks",
-      "What a producer waits for before it reports success: nothing (0), the leader (1), or the whole ISR (all).",
-    ],
-    zh: ["acks", "生产者报告成功之前等待谁：不等待（0）、只等 leader（1），或等整个 ISR（all）。"],
-  },
-  "min-isr": {
-    en: ["min.insync.replicas", "The smallest ISR with which a leader still takes acks=all writes."],
-    zh: ["min.insync.replicas", "leader 接受 acks=all 写入所需的最小 ISR 大小。"],
   },
   "under-replicated": {
     en: ["under-replicated", "The ISR lacks at least one of the partition's replicas."],
@@ -134,19 +170,12 @@ export const GLOSSARY = {
     en: ["truncation", "A follower's deleting the end of its log, to agree with its leader."],
     zh: ["日志截断", "follower 删除自己日志的末尾，以便与 leader 保持一致。"],
   },
-  "truncation-policy": {
-    en: [
-      "replica.truncation.policy",
-      "tidemark's switch between today's way of finding where to truncate (leader-epoch) and two flawed older ones.",
-    ],
-    zh: [
-      "replica.truncation.policy",
-      "tidemark 特有的配置，用来在现行的截断方式（leader-epoch）和两种有缺陷的旧方式之间切换。",
-    ],
-  },
   unclean: {
-    en: ["unclean election", "Electing a leader from outside the ISR, which gives up every record that it lacks."],
-    zh: ["unclean 选举", "从 ISR 之外选出 leader，它缺少的消息将全部丢失。"],
+    en: [
+      "unclean election",
+      "Electing a leader that is neither in the ISR nor an ELR, which gives up every record that it lacks.",
+    ],
+    zh: ["unclean 选举", "选出一个既不在 ISR 中、也不是 ELR 的 leader，它缺少的消息将全部丢失。"],
   },
   flush: {
     en: ["flush", "Forcing records from memory onto the disk, which Kafka by default does not wait for."],
@@ -168,8 +197,11 @@ export const GLOSSARY = {
     zh: ["消费者组", "共同消费一个 topic 的一组消费者，每个分区只分给一个成员。"],
   },
   coordinator: {
-    en: ["coordinator", "The broker that keeps a group's members and its committed offsets."],
-    zh: ["coordinator（协调者）", "管理消费者组成员及其已提交位移的 broker。"],
+    en: [
+      "coordinator",
+      "The broker that keeps a group's members and committed offsets, or the state of a producer's transactions.",
+    ],
+    zh: ["coordinator（协调者）", "管理消费者组的成员和已提交位移，或管理生产者事务状态的 broker。"],
   },
   commit: {
     en: ["committed offset", "A group's bookmark in a partition: where the next member starts to read."],
@@ -182,9 +214,12 @@ export const GLOSSARY = {
   "group-protocol": {
     en: [
       "group protocol",
-      "How a group rebalances. Under classic, every member stops. Under consumer, only the partitions that move do.",
+      "How a group rebalances. Under classic, every member stops, unless its assignor is cooperative. Under consumer, only the partitions that move do.",
     ],
-    zh: ["消费者组协议", "消费者组重平衡的方式：classic 让所有成员都停下，consumer 只停下要转移的分区。"],
+    zh: [
+      "消费者组协议",
+      "消费者组重平衡的方式：classic 让所有成员都停下（使用 cooperative 分配器时除外），consumer 只停下要转移的分区。",
+    ],
   },
   "group-lag": {
     en: ["group lag", "How many records lie between a group's committed offset and the high watermark."],
@@ -193,6 +228,10 @@ export const GLOSSARY = {
   transaction: {
     en: ["transaction", "Writes, and perhaps a group's commit, that take effect together or not at all."],
     zh: ["事务", "一组写入（可以包含位移提交），要么全部生效，要么全部不生效。"],
+  },
+  ledger: {
+    en: ["ledger", "tidemark's account of every record sent: what its producer was told, and what became of it."],
+    zh: ["账本（ledger）", "tidemark 为每条消息记的账：生产者得到了什么答复，消息最终又怎样了。"],
   },
   sent: { en: ["sent", "Records given to the producer."], zh: ["已发送", "交给生产者的消息。"] },
   acked: {
@@ -208,8 +247,8 @@ export const GLOSSARY = {
     zh: ["结果未知", "生产者报告失败，但无法确定消息是否已写入。"],
   },
   lost: {
-    en: ["lost", "Acknowledged, and not in the log that survives."],
-    zh: ["丢失", "已被确认，却不在最终留存的日志中。"],
+    en: ["lost", "Acknowledged, and not in the log that survives, though nobody meant to delete it."],
+    zh: ["丢失", "已被确认，也没有谁打算删除它，却不在最终留存的日志中。"],
   },
   duplicated: {
     en: ["duplicated", "An extra copy of a record that the log holds already."],
@@ -244,16 +283,32 @@ export const GLOSSARY = {
     zh: ["未结束的事务", "消息已经写入，后面还没有事务标记。"],
   },
   aborted: {
-    en: ["aborted", "It stays in the log, and a read_committed consumer leaves it out."],
-    zh: ["已中止", "消息仍在日志里，read_committed 消费者会跳过它。"],
+    en: [
+      "aborted",
+      "Part of a transaction that was called off. It stays in the log, and a read_committed consumer leaves it out.",
+    ],
+    zh: ["已中止", "所属的事务已被取消。消息仍在日志里，read_committed 消费者会跳过它。"],
+  },
+  "aborted-read": {
+    en: [
+      "read though aborted",
+      "Part of an aborted transaction, and handed to a consumer all the same, as happens under read_uncommitted.",
+    ],
+    zh: ["已中止却被读到", "消息所属的事务已中止，却仍被交给了消费者；read_uncommitted 下就会这样。"],
   },
   lso: {
     en: [
       "LSO",
-      "The last stable offset: where the first open transaction begins. A read_committed consumer stops there.",
+      "The last stable offset: where the first open transaction begins, or the high watermark if that is lower or none is open. A read_committed consumer stops there.",
     ],
-    zh: ["LSO", "最后稳定位移：第一个未结束事务的起点，read_committed 消费者只能读到这里。"],
+    zh: [
+      "LSO",
+      "最后稳定位移：第一个未结束事务的起点；如果高水位更低，或没有这样的事务，就是高水位。read_committed 消费者只能读到这里。",
+    ],
   },
 } satisfies Record<string, Translated<[name: string, meaning: string]>>;
 
 export type TermId = keyof typeof GLOSSARY;
+
+export const termOfSetting = (name: string): TermId | undefined =>
+  Object.entries(SETTING_TERMS).find(([, { en }]) => en[0] === name)?.[0] as TermId | undefined;

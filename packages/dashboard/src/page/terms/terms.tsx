@@ -2,23 +2,40 @@ import type { ComponentChildren, JSX } from "preact";
 import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
 import { GLOSSARY, type TermId } from "../../glossary.ts";
 import { classes } from "../format.ts";
+import type { Language } from "../../model.ts";
 import { LanguageContext, useWords } from "../language.ts";
+
+/**
+ * The part of the page that is in sight, and the place in it where a word's definition should go: on the side of the
+ * word that has more room. The styles move it from there as far as it takes to keep all of it in sight.
+ */
+function placeBeside(word: HTMLElement): Record<string, string> {
+  const { pageLeft, pageTop, offsetLeft, offsetTop, width, height } = visualViewport!;
+  const box = word.getBoundingClientRect();
+  const [above, below] = [box.top - offsetTop, box.bottom - offsetTop];
+  return {
+    left: `${pageLeft}px`,
+    top: `${pageTop}px`,
+    "--view-width": `${width}px`,
+    "--view-height": `${height}px`,
+    "--x": `${box.left - offsetLeft}px`,
+    "--y": above > height - below ? `calc(${above}px - 100% - var(--gap))` : `calc(${below}px + var(--gap))`,
+  };
+}
 
 /** A word that explains itself when it is pressed. */
 export function Term(props: { id: TermId; class?: string; children?: ComponentChildren }): JSX.Element {
   const [name, meaning] = useWords(GLOSSARY[props.id]);
   const [place, setPlace] = useState<Record<string, string>>();
   const [id, word] = [useId(), useRef<HTMLButtonElement>(null)];
-  const placeBelowWord = ({ newState }: ToggleEvent): void => {
-    const { left, bottom } = word.current!.getBoundingClientRect();
-    setPlace(newState === "open" ? { "--x": `${left}px`, "--y": `${bottom + scrollY}px` } : undefined);
-  };
+  const onToggle = ({ newState }: ToggleEvent): void =>
+    setPlace(newState === "open" ? placeBeside(word.current!) : undefined);
   return (
     <>
       <button type="button" ref={word} class={classes("term", props.class)} popovertarget={id}>
         {props.children ?? name}
       </button>
-      <span id={id} class="definition" popover="auto" role="status" style={place} onBeforeToggle={placeBelowWord}>
+      <span id={id} class="definition" popover="auto" role="status" style={place} onBeforeToggle={onToggle}>
         {place && (
           <>
             <b>{name}</b>
@@ -30,10 +47,50 @@ export function Term(props: { id: TermId; class?: string; children?: ComponentCh
   );
 }
 
+const GLOSSARY_WORDS = {
+  en: { title: "Terms", close: "Close", search: "Search the terms", none: "No term matches." },
+  zh: { title: "术语", close: "关闭", search: "搜索术语", none: "没有匹配的术语。" },
+};
+
+/** In alphabetical order, but a term whose name matches, in either language, precedes one whose meaning does. */
+function findTerms(query: string, language: Language): [name: string, meaning: string][] {
+  const matches = (text: string): boolean => text.toLowerCase().includes(query.trim().toLowerCase());
+  const terms = Object.values(GLOSSARY).sort((a, b) => a[language][0].localeCompare(b[language][0], language));
+  const named = terms.filter(({ en, zh }) => matches(en[0]) || matches(zh[0]));
+  const described = terms.filter((term) => matches(term[language][1]));
+  return [...new Set([...named, ...described])].map((term) => term[language]);
+}
+
+function TermList(): JSX.Element {
+  const words = useWords(GLOSSARY_WORDS);
+  const [query, setQuery] = useState("");
+  const found = findTerms(query, useContext(LanguageContext));
+  return (
+    <>
+      <input
+        type="search"
+        autofocus
+        aria-label={words.search}
+        placeholder={words.search}
+        value={query}
+        onInput={({ currentTarget }) => setQuery(currentTarget.value)}
+      />
+      <p role="status">{found.length === 0 && words.none}</p>
+      <dl>
+        {found.map(([name, meaning]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{meaning}</dd>
+          </div>
+        ))}
+      </dl>
+    </>
+  );
+}
+
 /** Every term, behind a button and the key "?". */
 export function Glossary(): JSX.Element {
-  const language = useContext(LanguageContext);
-  const words = useWords({ en: { title: "Terms", close: "Close" }, zh: { title: "术语", close: "关闭" } });
+  const words = useWords(GLOSSARY_WORDS);
   const dialog = useRef<HTMLDialogElement>(null);
   const [isOpen, setOpen] = useState(false);
   useEffect(() => (isOpen ? dialog.current!.showModal() : dialog.current!.close()), [isOpen]);
@@ -60,15 +117,7 @@ export function Glossary(): JSX.Element {
           <h2>{words.title}</h2>
           <button onClick={() => setOpen(false)}>{words.close}</button>
         </header>
-        <dl>
-          {isOpen &&
-            Object.entries(GLOSSARY).map(([id, term]) => (
-              <div key={id}>
-                <dt>{term[language][0]}</dt>
-                <dd>{term[language][1]}</dd>
-              </div>
-            ))}
-        </dl>
+        {isOpen && <TermList />}
       </dialog>
     </>
   );
