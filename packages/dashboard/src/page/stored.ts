@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 // A browser may deny a page its storage. The value then lasts until the page is closed.
 function read(key: string): unknown {
@@ -9,15 +9,41 @@ function read(key: string): unknown {
   }
 }
 
-function write(key: string, value: unknown): void {
+function write(key: string, value: unknown): boolean {
   try {
     localStorage.setItem(key, JSON.stringify(value));
-  } catch {}
+    return true;
+  } catch {
+    return false;
+  }
 }
 
-/** State that survives a reload. */
+/** State that survives a reload. Each tab keeps its own value, and the last one set is stored. */
 export function useStored<T>(name: string, initial: T): [T, (value: T) => void] {
   const key = `tidemark.${name}`;
   const [value, setValue] = useState(() => (read(key) as T | null) ?? initial);
   return [value, (next) => (write(key, next), setValue(next))];
+}
+
+/**
+ * State that survives a reload, and that all tabs share. A change is applied to what is stored at that moment, and not
+ * to what this tab last saw, so it cannot erase what another tab has added.
+ */
+export function useShared<T>(name: string, initial: T): [T, (change: (current: T) => T) => void] {
+  const key = `tidemark.${name}`;
+  /** What the storage has refused to take. */
+  const unstored = useRef<T>(undefined);
+  const current = (): T => unstored.current ?? (read(key) as T | null) ?? initial;
+  const [value, setValue] = useState(current);
+  useEffect(() => {
+    const follow = (): void => setValue(current());
+    addEventListener("storage", follow);
+    return () => removeEventListener("storage", follow);
+  }, []);
+  const update = (change: (current: T) => T): void => {
+    const next = change(current());
+    unstored.current = write(key, next) ? undefined : next;
+    setValue(next);
+  };
+  return [value, update];
 }
