@@ -2,8 +2,11 @@ title:
   en: "Now with min ISR 2 and unclean election off"
   zh: "再加上最小 ISR 为 2、禁止 unclean 选举"
 idea:
-  en: "Lose an acknowledged record under the settings that every guide recommends: `acks=all`, a [min ISR](min-isr) of 2, and no [unclean elections](unclean)."
-  zh: "在所有指南都推荐的配置下弄丢一条已确认的消息：`acks=all`，[最小 ISR](min-isr) 为 2，禁止 [unclean 选举](unclean)。"
+  en: >-
+    Lose an acknowledged record under the settings that guides commonly recommend: `acks=all`, a [min ISR](min-isr) of
+    2, and no [unclean elections](unclean).
+  zh: >-
+    在各种指南通常推荐的配置下弄丢一条已确认的消息：`acks=all`，[最小 ISR](min-isr) 为 2，禁止 [unclean 选举](unclean)。
 drill:
   topic:
     name: orders

@@ -8,10 +8,34 @@ const value = z.union([z.string(), z.number(), z.boolean()]);
 
 const end = z.union([z.int(), z.enum(["clients", "controller"])]);
 
+const byBroker = z.record(z.string(), z.int());
+
+/** What a caption takes for granted about the picture at its end. A test holds every run to it. */
+const shows = z
+  .strictObject({
+    leader: z.int().nullable(),
+    isr: z.array(z.int()),
+    /** The brokers that are down. */
+    down: z.array(z.int()),
+    /** The brokers that hold a record which the leader lacks. */
+    diverged: z.array(z.int()),
+    highWatermark: z.int(),
+    leo: byBroker,
+    /** The high watermark that each broker has heard of. */
+    heard: byBroker,
+    /** The markers in the leader's log. */
+    markers: z.array(z.string()),
+    members: z.array(z.string()),
+    /** The group's committed offset. */
+    commit: z.int(),
+  })
+  .partial();
+
 /** A scene tells of some of the drill's steps or, in a lesson that begins where those are over, of one message. */
 const scene = translated.extend({
   steps: z.array(z.string()).default([]),
   message: z.strictObject({ name: z.string(), from: end, to: end }).optional(),
+  shows,
 });
 
 const task = z.strictObject({
@@ -24,15 +48,21 @@ const task = z.strictObject({
 
 const chapter = task.extend({ set: settingsSchema.default({}), scenes: z.array(scene) });
 
+/** Why each wrong choice is wrong. Each round has its own, since the reason differs with the settings. */
+const mistakes = z.record(z.string(), translated);
+
 export const lessonSchema = chapter.extend({
+  /** The names of the settings that the answer depends on. Their values are read from the run. */
+  dependsOn: z.array(z.string()),
   question: translated.extend({
     after: z.int().min(0),
     /** The scene at whose end the picture is measured. The default is the last. */
     measuredAfter: z.int().min(1).optional(),
     measure: z.enum(Object.keys({ ...OF_PICTURE, ...OF_LEDGER })),
-    choices: z.array(z.union([translated.extend({ value }), z.strictObject({ value })])),
+    choices: z.array(value),
   }),
-  tries: z.array(translated.extend({ set: settingsSchema, hint: translated })).default([]),
+  mistakes,
+  tries: z.array(z.strictObject({ set: settingsSchema, hint: translated, mistakes, rule: translated })).default([]),
   /** What to try in the sandbox, which opens after this scene. The default is the scene before the question. */
   turn: translated.extend({ after: z.int().min(0).optional() }),
 });

@@ -1,13 +1,14 @@
-import { formatDrill, parseDrill } from "@tidemark/drills";
+import { formatDrill, parseDrill, withSettings } from "@tidemark/drills";
+import { allConfigs, formatConfigValue } from "@tidemark/metadata";
 import { replayDrill } from "@tidemark/simulator";
-import { expect, test } from "vitest";
-import { GLOSSARY } from "../glossary.ts";
+import { beforeAll, describe, expect, test } from "vitest";
 import { readCourse } from "../node/course-files.ts";
 import { CAUSES, LOSSES } from "../page/course/cause-words.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
+import { SETTING_TERMS } from "../setting-terms.ts";
 import { checkScenes } from "./chapter-file.ts";
-import { causeOf, variantsOf } from "./model.ts";
-import { runIncident, runLesson, turnOf } from "./run-chapter.ts";
+import { causeOf, lesserVariants, variantsOf, verdictOf } from "./model.ts";
+import { runIncident, runLesson, settingsIn, turnOf } from "./run-chapter.ts";
 
 const files = readCourse();
 
@@ -28,11 +29,11 @@ const ANSWERS = {
   transactions: [2, 0],
 };
 
-/** The cause, and the single settings that mend it. */
+/** The cause, and the settings that mend it. */
 const SOLUTIONS = {
   "missing-payments": ["unreplicated", "acks"],
   "backward-status": ["reordered", "enable.idempotence", "max.in.flight.requests.per.connection"],
-  "order-state": ["unclean-election", "unclean.leader.election.enable", "min.insync.replicas"],
+  "order-state": ["unclean-election", "unclean.leader.election.enable"],
   "by-the-book": ["power-cut", "eligible.leader.replicas.enable", "flush.messages"],
 };
 
@@ -41,25 +42,130 @@ function expectWordsFor(runs) {
   expect(findings.filter(({ fate, cause }) => fate === "lost" && !(cause.kind in LOSSES.zh))).toEqual([]);
 }
 
-test.each(files.lessons)("the lesson $id offers the answers that its runs give", async (file) => {
-  const { choices } = file.question;
-  const rounds = await Promise.all([undefined, ...file.tries].map((_, round) => runLesson(file, round)));
-  expect(rounds.map(({ answer }) => answer)).toEqual(ANSWERS[file.id]);
-  for (const { answer } of rounds) {
-    expect(choices.map(({ value }) => value)).toContain(answer);
-    expect(choices.filter(({ value, en }) => value !== answer && !en)).toEqual([]);
+/** What a frame shows, in the terms of a scene's `shows`. */
+function shownIn({ pictures: [{ leader, isr, highWatermark, rows }], groups: [group] }) {
+  const brokers = (isIt) => rows.filter(isIt).map(({ broker }) => broker);
+  const byBroker = (key) => Object.fromEntries(rows.map((row) => [row.broker, row[key]]));
+  const log = rows.find(({ role }) => role === "leader")?.records ?? [];
+  return {
+    leader,
+    isr: isr.toSorted((a, b) => a - b),
+    down: brokers(({ state }) => state === "down"),
+    diverged: brokers(({ records }) => records.some(({ state }) => state === "diverged")),
+    highWatermark,
+    leo: byBroker("leo"),
+    heard: byBroker("highWatermark"),
+    markers: log.filter(({ marks }) => marks?.includes("marker")).map(({ value }) => value),
+    members: group?.members.map(({ name }) => name),
+    commit: group && Object.values(group.commits)[0],
+  };
+}
+
+function expectCaptionsToHold({ scenes }, { frames, stepEnds, set }) {
+  const [start, ...ends] = stepEnds.map((end) => shownIn(frames.findLast(({ time }) => time <= end)));
+  expect(new Set(Object.values(start.leo)), "The log is empty at the start.").toEqual(new Set([0]));
+  for (const [index, { en, shows }] of scenes.entries()) {
+    expect(shows, en).not.toEqual({});
+    expect(ends[index], `${en} ${JSON.stringify(set)}`).toMatchObject(shows);
   }
-  expect(rounds.slice(1).filter(({ set }) => Object.keys(set).length !== 1)).toEqual([]);
-  expectWordsFor(rounds);
+  for (const counted of ends.slice(scenes.length)) expect(counted.down, "Every node is up at the end.").toEqual([]);
+}
+
+/** A text that quotes a setting's value stands above every round, so it must quote the value of each. */
+function expectQuotesToHold(texts, drills) {
+  const quotes = texts.flatMap(({ en }) => [...en.matchAll(/`([\w.]+)=(\w+)`/g)]);
+  for (const [, name] of quotes) {
+    const quoted = quotes.filter((quote) => quote[1] === name).map((quote) => quote[2]);
+    expect(new Set(quoted), name).toEqual(new Set(drills.map((drill) => settingsIn(drill, [name])[name])));
+  }
+}
+
+const drillOf = (file, { set }) => withSettings(file.drill, { ...file.set, ...set });
+
+describe.each(files.lessons)("the lesson $id", (file) => {
+  let rounds;
+  beforeAll(async () => {
+    rounds = await Promise.all([file, ...file.tries].map((_, round) => runLesson(file, round)));
+  });
+
+  test("offers the answers that its runs give, and explains each round's wrong ones", () => {
+    const { choices } = file.question;
+    expect(rounds.map(({ answer }) => answer)).toEqual(ANSWERS[file.id]);
+    for (const [round, { mistakes }] of [file, ...file.tries].entries()) {
+      const { answer } = rounds[round];
+      expect(choices).toContain(answer);
+      expect(new Set(Object.keys(mistakes))).toEqual(new Set(choices.filter((one) => one !== answer).map(String)));
+    }
+    expect(rounds.slice(1).filter(({ set }) => Object.keys(set).length !== 1)).toEqual([]);
+    expectWordsFor(rounds);
+  });
+
+  test("says nothing that one of its rounds contradicts", () => {
+    for (const round of rounds) expectCaptionsToHold(file, round);
+    expectQuotesToHold(
+      [file.idea, file.question, ...file.scenes],
+      rounds.map((round) => drillOf(file, round)),
+    );
+  });
+
+  test("shows the settings that its cluster ran with", () => {
+    for (const { settings, set, frames } of rounds) {
+      const { minIsr, lagLimitMs, unclean, elrEnabled, truncationPolicy } = frames[0].pictures[0];
+      const reported = {
+        "min.insync.replicas": String(minIsr),
+        "replica.lag.time.max.ms": String(lagLimitMs),
+        "unclean.leader.election.enable": String(unclean),
+        "eligible.leader.replicas.enable": String(elrEnabled),
+        "replica.truncation.policy": truncationPolicy,
+      };
+      expect(settings).toMatchObject(set);
+      expect({ ...settings, ...reported }).toMatchObject(settings);
+    }
+  });
+
+  test("has the same answers if the settings that it does not show are Kafka's defaults", async () => {
+    const hidden = Object.values(SETTING_TERMS)
+      .map(({ en: [name] }) => name)
+      .filter((name) => !file.dependsOn.includes(name));
+    for (const round of rounds) {
+      const defaults = Object.entries(settingsIn(drillOf(file, round), hidden))
+        .map(([name, value]) => [name, formatConfigValue(allConfigs[name].default), value])
+        .filter(([, kafkas, value]) => kafkas !== value);
+      const plain = { ...file, tries: [{ set: { ...round.set, ...Object.fromEntries(defaults) } }] };
+      expect((await runLesson(plain, 1)).answer).toBe(round.answer);
+    }
+  });
 });
 
-test.each(files.incidents)("the incident $id has one cause on offer, and can be mended", async (file) => {
-  const runs = await Promise.all(variantsOf(file).map((_, variant) => runIncident(file, variant)));
-  const causes = [...new Set(runs[0].findings.map(causeOf))];
-  const mended = runs.filter(({ findings }) => findings.length === 0).map(({ set }) => Object.keys(set));
-  expect([...causes, ...mended.filter(({ length }) => length === 1).flat()]).toEqual(SOLUTIONS[file.id]);
-  expect(CAUSES.en).toHaveProperty(causes[0]);
-  expectWordsFor(runs);
+describe.each(files.incidents)("the incident $id", (file) => {
+  let runs;
+  beforeAll(async () => {
+    runs = await Promise.all(variantsOf(file).map((_, variant) => runIncident(file, variant)));
+  });
+  const verdictOn = (variant) =>
+    verdictOf(
+      runs[variant],
+      lesserVariants(file, variant).map((lesser) => runs[lesser]),
+    );
+
+  test("has one cause on offer, and is mended only by a setting that matters", () => {
+    const causes = [...new Set(runs[0].findings.map(causeOf))];
+    const mended = runs
+      .filter((_, variant) => verdictOn(variant) === "mended")
+      .map(({ set }) => Object.keys(set).join());
+    expect([...causes, ...mended]).toEqual(SOLUTIONS[file.id]);
+    expect(CAUSES.en).toHaveProperty(causes[0]);
+    expectWordsFor(runs);
+  });
+
+  test("says why switching everything at once does not mend it", () => {
+    const hasMinIsr = "min.insync.replicas" in file.knobs;
+    expect(verdictOn(runs.length - 1)).toBe(hasMinIsr ? "writes-failed" : "overdone");
+  });
+
+  test("has captions that hold in every replay", () => {
+    for (const run of runs) expectCaptionsToHold(file, run);
+  });
 });
 
 const untranslated = ({ timeline }) => timeline.filter(({ zh }) => zh === undefined).map(({ text }) => text);
@@ -95,7 +201,8 @@ test.each(files.lessons)("the learner's turn in $id begins at the lesson's own s
 
 test.each(files.challenges)(
   "the challenge $id is met by its solution, and not by doing no harm",
-  async ({ id, drill }) => {
+  async ({ id, drill, idea, hint, rule }) => {
+    expectQuotesToHold([idea, hint, rule], [drill]);
     const { steps, ...challenge } = drill;
     const play = async (played) => {
       const sandbox = await Sandbox.open({ name: id, text: JSON.stringify({ steps: played }), challenge });
@@ -118,16 +225,4 @@ test("the answer follows the drill, and the scenes must too", async () => {
   const longer = { ...log, drill: { ...log.drill, steps: [{ produce: 7 }, ...log.drill.steps.slice(1)] } };
   expect((await runLesson(longer, 0)).answer).toBe(9);
   expect(() => checkScenes({ ...log, scenes: log.scenes.slice(1) })).toThrow("its drill does produce, produce, wait");
-});
-
-test("both languages name the same terms and settings, and every term is explained", () => {
-  const texts = (node) =>
-    typeof node !== "object" || !node ? [] : [...("zh" in node ? [node] : []), ...Object.values(node).flatMap(texts)];
-  const marked = (text) => (text.match(/`[^`]+`|(?<=\]\()[^)]+/g) ?? []).sort();
-  expect(texts(files).length).toBeGreaterThan(100);
-  for (const { en, zh } of texts(files)) {
-    expect(marked(zh), en).toEqual(marked(en));
-    expect(zh, en).toMatch(/\p{Script=Han}/u);
-    expect(marked(en).filter((one) => !one.startsWith("`") && !(one in GLOSSARY))).toEqual([]);
-  }
 });

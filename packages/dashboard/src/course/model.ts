@@ -23,6 +23,8 @@ export interface Run {
 export interface Round extends Run {
   /** Measured in this run. */
   readonly answer: Answer;
+  /** The values that this run had for the settings that the answer depends on. */
+  readonly settings: Settings;
 }
 
 export interface Course extends CourseFiles {
@@ -36,6 +38,28 @@ export function variantsOf({ knobs }: IncidentFile): Settings[] {
     sets = [...sets, ...others.flatMap((value) => sets.map((set) => ({ ...set, [name]: value })))];
   }
   return sets;
+}
+
+/** The variants that make only some of this one's changes, beginning with the one that makes none. */
+export function lesserVariants(incident: IncidentFile, variant: number): number[] {
+  const sets = variantsOf(incident);
+  const isPart = (set: Settings): boolean =>
+    Object.entries(set).every(([name, value]) => sets[variant]![name] === value);
+  return sets.flatMap((set, index) => (index !== variant && isPart(set) ? [index] : []));
+}
+
+export type Verdict = "harmed" | "writes-failed" | "overdone" | "mended";
+
+/** A service whose writes fail has nothing to lose, so doing no harm is not enough. */
+function outcomeOf({ findings, ledger }: Run): Verdict {
+  if (findings.length > 0) return "harmed";
+  return ledger.acked < ledger.sent ? "writes-failed" : "mended";
+}
+
+/** `lesser` are the runs of the replay's `lesserVariants`. If one of them does as well, a change was needless. */
+export function verdictOf(replay: Run, lesser: readonly Run[]): Verdict {
+  const outcome = outcomeOf(replay);
+  return outcome === "mended" && lesser.some((run) => outcomeOf(run) === "mended") ? "overdone" : outcome;
 }
 
 /** What a diagnosis names. */

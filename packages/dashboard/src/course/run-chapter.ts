@@ -1,5 +1,8 @@
 // Runs a lesson or an incident in the simulator. The page's worker does so when the learner gets to it.
-import { formatDrill, stepsOf, withSettings, type Drill, type DrillReport } from "@tidemark/drills";
+import { LAB_SETTINGS } from "@tidemark/cluster";
+import { clusterSpecOf, consumerSettingsOf, formatDrill, producerSettingsOf, stepsOf } from "@tidemark/drills";
+import { withSettings, type Drill, type DrillReport } from "@tidemark/drills";
+import { allConfigs, formatConfigValue, type Settings, type SettingsInit } from "@tidemark/metadata";
 import { simulate } from "@tidemark/simulator";
 import type { Frame, Message } from "../model.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
@@ -16,6 +19,18 @@ function findingsOf({ lostRuns, ledger }: DrillReport): Finding[] {
   const others = (["duplicated", "reordered"] as const).map((fate) => ({ fate, count: ledger[fate] }));
   const losses = lostRuns.map(({ count, cause }) => ({ fate: "lost" as const, count, cause }));
   return [...losses, ...others].filter(({ count }) => count > 0);
+}
+
+/** The values that a drill runs with, whether it sets them or leaves them to the lab's or Kafka's defaults. */
+export function settingsIn(drill: Drill, names: readonly string[]): Settings {
+  const given: SettingsInit = {
+    ...LAB_SETTINGS,
+    ...clusterSpecOf(drill).settings,
+    ...drill.topic?.config,
+    ...producerSettingsOf(drill),
+    ...consumerSettingsOf(drill),
+  };
+  return Object.fromEntries(names.map((name) => [name, formatConfigValue(given[name] ?? allConfigs[name]!.default)]));
 }
 
 async function runSteps(file: ChapterFile, init: ChapterFile["set"], endsMended: boolean): Promise<Run> {
@@ -63,8 +78,9 @@ export async function runLesson(file: LessonFile, round: number): Promise<Round>
   const run = file.scenes.some(({ message }) => message)
     ? await followMessages(file)
     : await runSteps(file, file.tries[round - 1]?.set ?? {}, ofLedger !== undefined);
+  const settings = settingsIn(withSettings(file.drill, { ...file.set, ...run.set }), file.dependsOn);
   const { pictures } = run.frames.findLast(({ time }) => time <= run.stepEnds[measuredAfter]!)!;
-  return { ...run, answer: ofLedger ? ofLedger(run.ledger) : OF_PICTURE[measure]!(pictures[0]!) };
+  return { ...run, settings, answer: ofLedger ? ofLedger(run.ledger) : OF_PICTURE[measure]!(pictures[0]!) };
 }
 
 export function runIncident(file: IncidentFile, variant: number): Promise<Run> {

@@ -1,10 +1,12 @@
 // The frame of a lesson or an incident, and its scenes.
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { SettingsInit } from "@tidemark/metadata";
+import type { LedgerCounts } from "@tidemark/ledger";
+import type { Settings } from "@tidemark/metadata";
 import type { ChapterFile } from "../../course/chapter-file.ts";
 import type { Run } from "../../course/model.ts";
-import type { Message } from "../../model.ts";
+import { termOfSetting } from "../../glossary.ts";
+import type { Message, Picture } from "../../model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
@@ -12,18 +14,49 @@ import { Figures } from "../ledger.tsx";
 import { MessageDetail } from "../messages/message-detail.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { useArrowKeys, type Player } from "../story/use-player.ts";
-import { Prose } from "./prose.tsx";
+import { Term } from "../terms/terms.tsx";
+import { Marked, Prose } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
 
 export const focusOnNext = (): void => document.querySelector<HTMLElement>(".scenes .next")?.focus();
 
-export function SettingList({ set }: { set: SettingsInit }): JSX.Element {
+/** The settings of the run on show, under the words that are its `children`. Each name explains itself. */
+export function RunSettings(props: {
+  settings: Settings;
+  changed: Settings;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
-    <span class="setting-list">
-      {Object.entries(set).map(([name, value]) => (
-        <code key={name}>{`${name}=${value}`}</code>
-      ))}
-    </span>
+    <div class="run-settings">
+      <p>{props.children}</p>
+      <ul>
+        {Object.entries(props.settings).map(([name, value]) => (
+          <li key={name} class={classes(name in props.changed && "changed")}>
+            <Term id={termOfSetting(name)!} />
+            <code>={value}</code>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+/** What the drill's consumers read, which the logs alone do not tell. */
+function Reads({
+  ledger: { abortedRead, readTwice },
+  picture,
+}: {
+  ledger: LedgerCounts;
+  picture: Picture;
+}): JSX.Element | null {
+  const words = useWords(COURSE_WORDS);
+  if (readTwice === undefined) return null;
+  const { records } = picture.rows.find(({ role }) => role === "leader")!;
+  const aborted = records.filter(({ marks }) => marks?.includes("aborted")).length;
+  return (
+    <p class={classes("reads", (abortedRead ?? readTwice) > 0 ? "warning" : "good")}>
+      <Marked text={abortedRead === undefined ? words.readTwice(readTwice) : words.abortedRead(abortedRead, aborted)} />
+    </p>
   );
 }
 
@@ -74,6 +107,7 @@ export function ChapterLayout(props: {
       <div class="stage">
         <section class="card picture" aria-label={words.picture}>
           <ReplicaLogs frame={player.frame} picture={picture} isBrief />
+          {counted && <Reads ledger={counted.ledger} picture={picture} />}
         </section>
         <section class={classes("card surroundings", messages && "with-messages")} aria-label={words.network}>
           <ClusterMap frame={player.frame} picture={picture} selection={messages && { selected, select }} />

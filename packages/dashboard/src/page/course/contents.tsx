@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import type { ChapterFile } from "../../course/chapter-file.ts";
 import type { Course } from "../../course/model.ts";
 import { classes } from "../format.ts";
@@ -8,6 +9,25 @@ import { Prose } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
 
 type Listed = Pick<ChapterFile, "id" | "title">;
+
+/** The first button stays where it is and becomes the way out, so that a double click clears nothing. */
+function Forget({ forget }: { forget: () => void }): JSX.Element {
+  const words = useWords(COURSE_WORDS);
+  const [isAsking, setAsking] = useState(false);
+  return (
+    <>
+      <button onClick={() => setAsking(!isAsking)}>{isAsking ? words.keep : words.forget}</button>
+      {isAsking && (
+        <p role="alert">
+          {words.aboutForgetting}{" "}
+          <button class="kill" onClick={forget}>
+            {words.reallyForget}
+          </button>
+        </p>
+      )}
+    </>
+  );
+}
 
 export function Contents(props: {
   course: Course;
@@ -56,7 +76,7 @@ export function Contents(props: {
       {list(course.challenges)}
       <footer class="hint">
         <p>{words.colophon}</p>
-        {hasBegun && <button onClick={props.forget}>{words.forget}</button>}
+        {hasBegun && <Forget forget={props.forget} />}
       </footer>
     </main>
   );

@@ -5,7 +5,7 @@ import type { Catalogue } from "../../model.ts";
 import { LanguageContext } from "../language.ts";
 import { Masthead, Tabs } from "../masthead.tsx";
 import { isSimulatorTab, SimulatorTab } from "../simulator-tabs.tsx";
-import { useStored } from "../stored.ts";
+import { useShared, useStored } from "../stored.ts";
 import { Contents } from "./contents.tsx";
 import { IncidentPage } from "./incident-page.tsx";
 import { LessonPage, startLesson } from "./lesson-page.tsx";
@@ -26,7 +26,7 @@ export function CoursePage(props: { course: Course; catalogue: Catalogue; route:
   const [id, wanted] = isTurn ? route.slice(1) : route;
   // Stored for each --lang, so that a choice made under one does not override the other.
   const [language, setLanguage] = useStored(`language.${course.language}`, course.language);
-  const [progress, setProgress] = useStored<Record<string, Progress>>("course", {});
+  const [progress, changeProgress] = useShared<Record<string, Progress>>("course", {});
   const [words, other] = [COURSE_WORDS[language], language === "en" ? "zh" : "en"] as const;
   useLayoutEffect(() => void (document.documentElement.lang = TAGS[language]), [language]);
 
@@ -39,18 +39,22 @@ export function CoursePage(props: { course: Course; catalogue: Catalogue; route:
     const pending = !id && lessons.find((lesson) => !progress[lesson.id]?.isDone);
     if (pending) startLesson(pending, 0).catch(() => {});
   }, [id, isTurn]);
+  const save = (change: (own: Progress) => Progress): void =>
+    changeProgress((all) => ({ ...all, [id!]: change(all[id!] ?? {}) }));
   const common = (label: string, variants = 1): ChapterProps => ({
     label,
     variant: Number(wanted) in Array.from({ length: variants }) ? Number(wanted) : 0,
     progress: progress[id!] ?? {},
-    save: (own) => setProgress({ ...progress, [id!]: own }),
+    saveGuess: (round, guess) => save((own) => ({ ...own, guesses: { ...own.guesses, [round]: guess } })),
+    markDone: () => save((own) => ({ ...own, isDone: true })),
     onward: next
       ? { href: `#${next.id}`, text: words.nextUp(next.title[language]) }
       : { href: "#", text: words.contents },
   });
   const page = (): JSX.Element => {
     if (isSimulatorTab(id)) return <SimulatorTab catalogue={catalogue} route={route} hasProcesses={false} />;
-    if (chapter === undefined) return <Contents course={course} progress={progress} forget={() => setProgress({})} />;
+    if (chapter === undefined)
+      return <Contents course={course} progress={progress} forget={() => changeProgress(() => ({}))} />;
     if ("knobs" in chapter) {
       const label = words.incident(incidents.indexOf(chapter) + 1);
       return <IncidentPage incident={chapter} {...common(label, variantsOf(chapter).length)} />;

@@ -1,12 +1,13 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { IncidentFile } from "../../course/chapter-file.ts";
-import { causeOf, variantsOf, type Run } from "../../course/model.ts";
+import { causeOf, lesserVariants, variantsOf, verdictOf, type Run } from "../../course/model.ts";
+import { termOfSetting } from "../../glossary.ts";
 import { Choice } from "../controls.tsx";
 import { useWords } from "../language.ts";
 import { usePlayer } from "../story/use-player.ts";
 import { CAUSES } from "./cause-words.ts";
-import { ChapterLayout, Pending, Scenes, SettingList } from "./chapter.tsx";
+import { ChapterLayout, Pending, RunSettings, Scenes } from "./chapter.tsx";
 import type { ChapterProps } from "./progress.ts";
 import { Prose } from "./prose.tsx";
 import { Findings, Price, Question, Result } from "./question.tsx";
@@ -31,6 +32,7 @@ function Knobs({ incident, shown }: { incident: IncidentFile; shown: Run }): JSX
         <Choice
           key={name}
           label={name}
+          term={termOfSetting(name)}
           options={values}
           value={valueIn(chosen, name)}
           onChange={(value) => choose({ ...chosen, [name]: value })}
@@ -47,14 +49,14 @@ export function IncidentPage(props: IncidentProps): JSX.Element {
   const { incident, variant } = props;
   const start = (index: number): Promise<Run> =>
     startRun(`${incident.id}/${index}`, (simulator) => simulator.runIncident(incident, index));
-  const runs = useRun(() => Promise.all([start(0), start(variant)]));
+  const runs = useRun(() => Promise.all([...lesserVariants(incident, variant), variant].map(start)));
   if (!Array.isArray(runs)) return <Pending chapter={incident} label={props.label} failure={runs} />;
-  return <IncidentRun {...props} original={runs[0]} replay={runs[1]} />;
+  return <IncidentRun {...props} original={runs[0]!} lesser={runs.slice(0, -1)} replay={runs.at(-1)!} />;
 }
 
 /** Look at the evidence, name the cause, and find settings under which the same failures do no harm. */
-function IncidentRun(props: IncidentProps & { original: Run; replay: Run }): JSX.Element {
-  const { incident, original, replay, progress, save, onward } = props;
+function IncidentRun(props: IncidentProps & { original: Run; lesser: Run[]; replay: Run }): JSX.Element {
+  const { incident, original, lesser, replay, progress, saveGuess, markDone, onward } = props;
   const [words, causes] = [useWords(COURSE_WORDS), useWords(CAUSES)];
   const diagnosis = progress.guesses?.[0];
   const isDiagnosed = original.findings.some((finding) => causeOf(finding) === diagnosis);
@@ -63,18 +65,23 @@ function IncidentRun(props: IncidentProps & { original: Run; replay: Run }): JSX
   const last = run.stepEnds.length - 1;
   const player = usePlayer(run, last);
   const isOver = player.step === last && !player.isPlaying;
-  const isSolved = isOver && run.findings.length === 0;
+  const verdict = isReplay && verdictOf(replay, lesser);
+  const isSolved = isOver && verdict === "mended";
   useEffect(() => {
-    if (isSolved) save({ ...progress, isDone: true });
+    if (isSolved) markDone();
   }, [isSolved]);
 
-  const headline = isSolved ? words.solved : isReplay ? words.stillHarmed : words.diagnosed;
+  const diagnoseAgain = (): void => {
+    saveGuess(0, undefined);
+    location.assign(`#${incident.id}?step=${last}`);
+  };
+  const [headline, advice] = verdict ? words.verdicts[verdict] : [words.diagnosed];
   return (
     <ChapterLayout chapter={incident} label={props.label} player={player} counted={isOver && run}>
       {isReplay && (
-        <p class="changed">
-          <SettingList set={run.set} />
-        </p>
+        <RunSettings settings={run.set} changed={run.set}>
+          {words.aboutReplay}
+        </RunSettings>
       )}
       <Scenes chapter={incident} run={run} player={player} limit={last} />
       {isOver && !isDiagnosed && (
@@ -83,7 +90,7 @@ function IncidentRun(props: IncidentProps & { original: Run; replay: Run }): JSX
             kind={words.diagnose}
             options={Object.entries(causes)}
             action={words.check}
-            answer={(cause) => save({ guesses: { 0: cause } })}
+            answer={(cause) => saveGuess(0, cause)}
           >
             {words.whatHappened}
           </Question>
@@ -94,14 +101,14 @@ function IncidentRun(props: IncidentProps & { original: Run; replay: Run }): JSX
         <>
           <Result isGood={isSolved || !isReplay} headline={headline}>
             <Findings findings={run.findings} />
+            {advice && <p>{advice}</p>}
             {isSolved && (
-              <>
-                <Price {...run} />
-                <p>
-                  <Prose text={incident.rule} />
-                </p>
-              </>
+              <p>
+                <Prose text={incident.rule} />
+              </p>
             )}
+            {isReplay && <Price {...run} />}
+            <button onClick={diagnoseAgain}>{words.diagnoseAgain}</button>
           </Result>
           <Knobs incident={incident} shown={run} />
           <a class={isSolved ? "onward primary" : "onward"} href={onward.href}>

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { LessonFile } from "../../course/chapter-file.ts";
 import type { Answer } from "../../course/measures.ts";
 import type { Round } from "../../course/model.ts";
 import { useWords } from "../language.ts";
 import { usePlayer } from "../story/use-player.ts";
-import { ChapterLayout, focusOnNext, Pending, Scenes, SettingList } from "./chapter.tsx";
+import { ChapterLayout, focusOnNext, Pending, RunSettings, Scenes } from "./chapter.tsx";
 import type { ChapterProps } from "./progress.ts";
 import { Prose } from "./prose.tsx";
 import { Findings, Price, Question, Result } from "./question.tsx";
@@ -27,7 +27,9 @@ function OtherRounds({ lesson, variant, progress }: LessonProps): JSX.Element {
           <a key={index} href={`#${lesson.id}/${index}?step=${lesson.question.after}`}>
             {change ? <Prose text={change.hint} /> : words.asAtFirst}
             {progress.guesses?.[index] !== undefined && " ✓"}
-            <SettingList set={change?.set ?? {}} />
+            {Object.entries(change?.set ?? {}).map(([name, value]) => (
+              <code key={name}>{`${name}=${value}`}</code>
+            ))}
           </a>
         ),
       )}
@@ -40,6 +42,7 @@ function Turn({ lesson }: { lesson: LessonFile }): JSX.Element {
   return (
     <section class="tries" aria-label={words.yourTurn}>
       <h2 class="eyebrow">{words.yourTurn}</h2>
+      <p class="hint">{words.aboutTurn}</p>
       <p>
         <Prose text={lesson.turn} />
       </p>
@@ -57,7 +60,7 @@ export function LessonPage(props: LessonProps): JSX.Element {
 
 /** Watch, predict, watch the rest, and compare. */
 function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
-  const { lesson, round, variant, progress, save, onward } = props;
+  const { lesson, round, variant, progress, saveGuess, markDone, onward } = props;
   const words = useWords(COURSE_WORDS);
   const [{ question }, change] = [lesson, lesson.tries[variant - 1]];
   const guess = progress.guesses?.[variant];
@@ -67,31 +70,33 @@ function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
   const isAtLimit = player.step === limit && !player.isPlaying;
   const isOver = isAtLimit && guess !== undefined;
   useEffect(() => {
-    if (isOver) save({ ...progress, isDone: true });
+    if (isOver) markDone();
   }, [isOver]);
+  // A prediction can be taken back, here or in another tab. What follows the question is then hidden again.
+  useLayoutEffect(() => {
+    if (player.step > limit) player.jump(limit);
+  }, [limit]);
 
   const predict = (answer: Answer): void => {
-    save({ ...progress, guesses: { ...progress.guesses, [variant]: answer } });
+    saveGuess(variant, answer);
     player.next();
     focusOnNext();
   };
   const isRight = guess === round.answer;
-  const choice = question.choices.find(({ value }) => value === guess);
-  const mistake = !isRight && choice && "en" in choice && choice;
+  const { mistakes, rule } = change ?? lesson;
+  const mistake = mistakes[String(guess)];
   const [said, measured] = [words.answer(guess ?? ""), words.answer(round.answer)];
   const isCounted = isOver && last > lesson.scenes.length;
   return (
     <ChapterLayout chapter={lesson} label={props.label} player={player} counted={isCounted && round}>
-      {change && (
-        <p class="changed">
-          <Prose text={change.hint} /> <SettingList set={round.set} />
-        </p>
-      )}
+      <RunSettings settings={round.settings} changed={round.set}>
+        {change ? <Prose text={change.hint} /> : words.settings}
+      </RunSettings>
       <Scenes chapter={lesson} run={round} player={player} limit={limit} />
       {isAtLimit && !isOver && (
         <Question
           kind={words.predict}
-          options={question.choices.map(({ value }) => [value, words.answer(value)])}
+          options={question.choices.map((value) => [value, words.answer(value)])}
           action={words.run}
           answer={predict}
         >
@@ -113,9 +118,10 @@ function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
             )}
             {isCounted && <Findings findings={round.findings} />}
             <p>
-              <Prose text={change ?? lesson.rule} />
+              <Prose text={rule} />
             </p>
             {isCounted && <Price {...round} />}
+            <button onClick={() => saveGuess(variant, undefined)}>{words.predictAgain}</button>
           </Result>
           {lesson.tries.length > 0 && <OtherRounds {...props} />}
           <Turn lesson={lesson} />

@@ -3,7 +3,7 @@ import type { Answer } from "../../course/measures.ts";
 /** What a learner has done in one lesson or incident. */
 export interface Progress {
   /** By round. An incident has one: its diagnosis. */
-  readonly guesses?: Readonly<Record<number, Answer>>;
+  readonly guesses?: Readonly<Record<number, Answer | undefined>>;
   readonly isDone?: boolean;
 }
 
@@ -13,7 +13,9 @@ export interface ChapterProps {
   /** From the address. 0 is the run with nothing changed. */
   readonly variant: number;
   readonly progress: Progress;
-  readonly save: (progress: Progress) => void;
+  /** Undefined takes the round's guess back. */
+  readonly saveGuess: (round: number, guess: Answer | undefined) => void;
+  readonly markDone: () => void;
   /** The link to what follows. */
   readonly onward: { readonly href: string; readonly text: string };
 }

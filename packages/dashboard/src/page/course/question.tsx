@@ -77,12 +77,12 @@ export function Findings({ findings }: { findings: readonly Finding[] }): JSX.El
   );
 }
 
-/** What a run cost its producer, if anything. */
-export function Price({ ledger: { refused, unknown, unavailableMs } }: Run): JSX.Element | null {
+/** What a run cost its producer. The stall may have ended in a failure, so its words speak of no success. */
+export function Price({ ledger: { refused, unknown, unavailableMs } }: Run): JSX.Element {
   const words = useWords(COURSE_WORDS);
   const costs = [
     refused + unknown > 0 && words.failedWrites(refused + unknown),
-    unavailableMs !== null && unavailableMs >= STALL_MS && words.longestWait(seconds(unavailableMs)),
+    unavailableMs !== null && unavailableMs >= STALL_MS && words.stall(seconds(unavailableMs)),
   ].filter(Boolean);
-  return costs.length > 0 ? <p class="hint">{costs.join(" ")}</p> : null;
+  return <p class="hint">{costs.join(" ") || words.noPrice(seconds(STALL_MS))}</p>;
 }

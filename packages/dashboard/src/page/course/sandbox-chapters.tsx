@@ -38,11 +38,11 @@ export function TurnPage({ lesson, label, onward, catalogue }: Props & { lesson:
 }
 
 function ChallengeTask(props: Props & { challenge: ChallengeFile; ending: SandboxEnding | undefined }): JSX.Element {
-  const { challenge, ending, progress, save, onward } = props;
+  const { challenge, ending, markDone, onward } = props;
   const words = useWords(COURSE_WORDS);
   const isSolved = ending?.passed === true;
   useEffect(() => {
-    if (isSolved) save({ ...progress, isDone: true });
+    if (isSolved) markDone();
   }, [isSolved]);
   const showSolution = async (): Promise<void> =>
     location.assign(await sandboxAddress(challenge.id, JSON.stringify(challenge.drill)));
