@@ -1,11 +1,8 @@
 // What the live view shows, on simulated clusters. test/browser has the page itself.
 import { Consumer, Producer } from "@tidemark/client";
 import { runAction } from "@tidemark/cluster";
-import { recordDrills, LiveView } from "@tidemark/dashboard";
-import { checkDrill, parseDrill, runDrill } from "@tidemark/drills";
-import { loadDrill } from "@tidemark/drills/node";
+import { LiveView } from "@tidemark/dashboard";
 import { Signal, sleep } from "@tidemark/runtime";
-import { simulate } from "@tidemark/simulator";
 import { expect, test } from "vitest";
 import { Stage } from "./stage.ts";
 
@@ -78,7 +75,7 @@ test("two leaders both show; the loser's record is diverged, then truncated, and
     expect(split.picture.rows.map(({ role }) => role)).toEqual(["stale-leader", "leader", "follower"]);
     expect(cells(split.picture.rows[0])).toEqual(["a e0 committed", "doomed e0 diverged"]);
     expect(split.ledger.explanations).toMatchObject([
-      { offset: 1, count: 1, why: expect.stringMatching(/^Broker 1 .*acks=1/) },
+      { offset: 1, count: 1, values: ["doomed", "doomed"], why: expect.stringMatching(/^Broker 1 .*acks=1/) },
     ]);
 
     await act("heal");
@@ -141,6 +138,22 @@ test("a write whose answer vanishes is unknown yet written, and a retry without 
       expect(ledger).toMatchObject({ sent: 2, acked: 1, duplicated: 1, lost: 0 });
     },
     { topic: "demo", demo: { "enable.idempotence": "false" } },
+  ));
+
+test("a write from the page may pass the demo's waiting writes, since it has a producer of its own", () =>
+  watching(
+    async ({ view, until, act, produce }) => {
+      await act("stop", 3);
+      await view.startTraffic();
+      await until(({ ledger }) => ledger.waiting >= 2);
+      await produce("past", "1");
+      view.pauseTraffic();
+      await act("start", 3);
+      const { picture, ledger } = await until(({ ledger }) => ledger.waiting === 0 && ledger.unjudged === 0);
+      expect(picture.rows[0].records.map(({ value }) => value).slice(0, 3)).toEqual(["past", "d0", "d1"]);
+      expect(ledger).toMatchObject({ reordered: 0, explanations: [] });
+    },
+    { topic: "demo", config: { "min.insync.replicas": 3 } },
   ));
 
 test("records that retention deletes, or that lie among many of other clients, are not lost", () =>
@@ -315,6 +328,8 @@ test("a partition is not called offline while its fenced leader serves, nor heal
     const { overview } = await until(({ picture }) => picture.leader === null);
     expect(overview.tiles).toMatchObject([{ situation: "unconfirmed" }]);
     expect(await produce("a")).toMatchObject({ outcome: "acked" });
+    const { picture } = await until(({ picture }) => picture.highWatermark === 1);
+    expect(picture.rows.map(cells)).toEqual(Array(3).fill(["a e0 committed"]));
     await act("heal");
     await until(({ overview }) => overview.troubled === 0);
     await act("kill", "controller");
@@ -341,58 +356,3 @@ test("separate losses keep their own causes through later elections and retentio
     },
     { config: { "segment.bytes": 20_000, "retention.bytes": 20_000 } },
   ));
-
-test.each(["unclean-election", "stale-high-watermark", "retry-duplicates", "last-replica-standing"])(
-  "recording %s leaves its outcome as it is, and gives a frame for each step",
-  async (name) => {
-    const drill = loadDrill(name);
-    const plain = await simulate(1, ({ startCluster }) => runDrill(startCluster, drill));
-    const [{ report, story }] = await simulate(1, ({ startCluster }) =>
-      recordDrills(startCluster, [drill], { ranOn: "" }),
-    );
-    const { sent, acked, lost, duplicated, diverged } = plain.ledger;
-    expect(report.passed).toBe(true);
-    expect(story.ending.ledger).toMatchObject({ sent, acked, lost, duplicated, diverged });
-    expect(story.stepEnds).toHaveLength(drill.steps.length + 2);
-    expect(story.frames.map(({ time }) => time)).toEqual(expect.arrayContaining(story.stepEnds));
-    const divergedCells = story.frames
-      .at(-1)
-      .pictures[0].rows.flatMap(cells)
-      .filter((cell) => /diverged/.test(cell));
-    expect(divergedCells.length > 0).toBe(diverged > 0);
-  },
-);
-
-test("the last picture of a recording shows a duplicate that later records had pushed into a fold", async () => {
-  const written = loadDrill("retry-duplicates");
-  const drill = { ...written, steps: [...written.steps, { produce: 40 }] };
-  const [{ story }] = await simulate(1, ({ startCluster }) => recordDrills(startCluster, [drill], { ranOn: "" }));
-  const { records } = story.frames.at(-1).pictures[0].rows[0];
-  expect(records.find(({ marks }) => marks)).toMatchObject({ offset: 3, value: "2", marks: ["duplicated"] });
-  expect(records.at(-1).offset).toBe(45);
-});
-
-test("what befell the records of a deleted topic does not mark those at their offsets in the new one", async () => {
-  const again = "join: a, produce: 1, until: { consumed: 1 }, crash: a, join: b, until: { consumed: 2 }, leave: b";
-  const drill = parseDrill(`steps: [${again}, produce: 2, delete-topic, produce: 3, join: c]`, "again");
-  const [{ story, report }] = await simulate(1, ({ startCluster }) =>
-    recordDrills(startCluster, [drill], { ranOn: "" }),
-  );
-  expect([...report.readTwiceRuns, ...report.skippedRuns]).toMatchObject([
-    { offset: 0, life: 0 },
-    { offset: 1, count: 2, life: 0 },
-  ]);
-  const { records } = story.frames.at(-1).pictures[0].rows[0];
-  expect(records.map(({ value, marks = [] }) => [value, ...marks])).toEqual([["3"], ["4"], ["5"]]);
-});
-
-test("a recording of many topics has the group of each", async () => {
-  const names = ["a", "b", "c", "d", "e", "f", "g"];
-  const drill = checkDrill({
-    topics: Object.fromEntries(names.map((name) => [name, {}])),
-    steps: names.flatMap((topic) => [{ produce: { count: 1, topic } }, { join: { member: `of-${topic}`, topic } }]),
-  });
-  const [{ story }] = await simulate(1, ({ startCluster }) => recordDrills(startCluster, [drill], { ranOn: "" }));
-  const { groups } = story.frames.findLast(({ time }) => time <= story.stepEnds.at(-1));
-  expect(groups.flatMap(({ topics }) => topics).toSorted()).toEqual(names);
-});

@@ -180,10 +180,7 @@ test("a report is one file that shows the picture, the timeline and the ledger, 
   expect(JSON.parse(run.stdout).ledger.lost).toBe(2);
 
   const page = await open(browser, pathToFileURL(report).href);
-  expect(await page.locator(".stepper .hint").textContent()).toBe("Start");
-  await button(region(page, "Steps"), /Everything is mended/).click();
-  await page.waitForURL(/step=6$/);
-  await page.reload();
+  expect(await page.locator(".stepper .hint").textContent()).toBe("Outcome");
   await replica(page, 1).getByText("✂ truncated: offsets 1–2").waitFor();
   expect(await figure(page, "lost")).toBe("2");
   await button(replica(page, 1), "Offset 1, epoch 0, truncated: 1").press("ArrowRight");
@@ -210,7 +207,6 @@ test("a report of several drills fits a phone, and so does a group's commit at t
   const page = await open(browser, pathToFileURL(report).href, PHONE);
   await expectToFit(page);
   await page.getByRole("link", { name: "long" }).click();
-  await button(region(page, "Steps"), /Everything is mended/).click();
   const [label, logs] = [await button(page, "committed 30").boundingBox(), await page.locator(".logs").boundingBox()];
   expect(label.x + label.width).toBeLessThan(logs.x + logs.width);
 });
@@ -235,7 +231,6 @@ test("a grade's report opens with its verdict, tells a cause once, and shows the
   await expectToFit(page);
 
   await causes.getByRole("link", { name: "backlog+write-refused-once" }).click();
-  await button(region(page, "Steps"), /Everything is mended/).click();
   expect(await page.getByRole("group", { name: "Output topic" }).textContent()).toContain("invoices-0");
   const missed = await page.getByRole("button", { name: /^Offset .*missed/ }).all();
   expect(missed).not.toEqual([]);

@@ -18,7 +18,7 @@ const contentOf = ({ key, value, headers = [] }) =>
 /** By the environment of their clusters' clients. */
 const onlookers = new WeakMap();
 /** Runs never overlap, and a sandbox that goes back leaves its earlier cluster at rest. */
-export const latest = { onlooker: undefined };
+export const latest = { onlooker: undefined, isSandbox: false };
 
 tap(Sampler.prototype, "take", (moment, _, { observer: { cluster } }) => {
   if (!onlookers.has(cluster.env)) onlookers.set(cluster.env, new Onlooker(cluster));
@@ -112,10 +112,10 @@ class Onlooker {
     this.#samples++;
   }
 
-  /** A controller acts on a decision a moment before its store has it. */
+  /** A controller reports a decision a moment before its store has it. The sandbox, which can stop between the two, shows the store. */
   #image() {
     const { cluster } = this;
-    const run = cluster.state("controller") === "up" && cluster.runs.get("controller");
+    const run = !latest.isSandbox && cluster.state("controller") === "up" && cluster.runs.get("controller");
     return run?.serving ? run.controller.image : cluster.store.image;
   }
 

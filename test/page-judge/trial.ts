@@ -43,7 +43,7 @@ function lookBack(view, dice, count) {
 
 async function recording(seed, count, tell) {
   const drill = randomDrill(seed);
-  tell(formatDrill(drill));
+  tell(() => formatDrill(drill));
   const record = (world) => recordDrills(world.startCluster, [drill], { ranOn: "", lenient: true });
   const [{ story }] = await simulate(seed, record, UNLIMITED);
   const [end, { reads }] = [truthOf(story.frames.at(-1)), latest.onlooker];
@@ -62,7 +62,7 @@ async function recording(seed, count, tell) {
 /** A random drill breaks the cluster, while the demo runs and someone presses Produce. */
 async function liveView(seed, count, tell) {
   const [drill, dice] = [randomDrill(seed), new Dice(seed)];
-  tell(formatDrill(drill));
+  tell(() => formatDrill(drill));
   const rules = { isOwn: ({ value }) => /^[dp]\d+$/.test(value), isPlain: true };
   let [view, isOver] = [undefined, false];
   const press = async (env) => {
@@ -102,7 +102,7 @@ async function sandbox(seed, count, tell) {
     const { tiles } = (await played.state()).overview;
     played.focus = { partition: partitionName(dice.pick(tiles)) };
     const state = await played.state();
-    tell(played.file());
+    tell(() => played.file());
     const rules = { isOwn: () => true, isPlain: state.transactions.length === 0 };
     judgeMoment(state, count, false, !state.ending && rules);
   };
@@ -113,8 +113,9 @@ export async function runTrial(seed) {
   const counts = {};
   const count = (name) => (counts[name] = (counts[name] ?? 0) + 1);
   const play = [sandbox, recording, liveView][seed % 3];
-  let [told, failure] = ["", undefined];
-  await play(seed, count, (text) => (told = text)).catch((error) => {
+  latest.isSandbox = play === sandbox;
+  let told, failure;
+  await play(seed, count, (write) => (told = write)).catch((error) => {
     if (!(error instanceof Falsehood)) throw new Error(`Seed ${seed} could not be run.`, { cause: error });
     failure = `in the ${play.name}, ${error.message}`;
   });
@@ -122,5 +123,5 @@ export async function runTrial(seed) {
     const [start] = latest.onlooker.truths.keys();
     return latest.onlooker.cluster.events.map((event) => `${(event.time - start).toFixed(3)} ${describeEvent(event)}`);
   };
-  return { failure, counts, story: () => [told, ...events()] };
+  return { failure, counts, story: () => [told(), ...events()] };
 }

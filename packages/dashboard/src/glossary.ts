@@ -296,10 +296,6 @@ export const GLOSSARY = {
     ],
     zh: ["已中止却被读到", "消息所属的事务已中止，却仍被交给了消费者；read_uncommitted 下就会这样。"],
   },
-  "aborted-read": {
-    en: ["read though aborted", "A consumer was given it, although its transaction was aborted."],
-    zh: ["已中止却被读到", "它所在的事务已中止，消费者却读到了它。"],
-  },
   lso: {
     en: [
       "LSO",

@@ -111,9 +111,8 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
         offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? epoch) !== epoch;
       if (isForeign) return "diverged";
     }
-    return offset < ownHighWatermark(replica) || passed.some((log) => hasRecord(log, epoch, offset))
-      ? "committed"
-      : "uncommitted";
+    const isCommitted = offset < ownHighWatermark(replica) || passed.some((log) => hasRecord(log, epoch, offset));
+    return isCommitted ? "committed" : "uncommitted";
   };
 
   const rows = replicas.map((replica, index): ReplicaRow => {

@@ -1,0 +1,127 @@
+// What a recording of a drill shows. test/page-judge does the same for random drills, and test/browser has the page.
+import { checkDrill, parseDrill, runDrill, withSettings } from "@tidemark/drills";
+import { loadDrill } from "@tidemark/drills/node";
+import { simulate } from "@tidemark/simulator";
+import { expect, test } from "vitest";
+import { meaningOf } from "../page/picture/meaning.ts";
+import { recordDrills } from "./record-drills.ts";
+
+async function record(drill, options = {}) {
+  const [recorded] = await simulate(1, (world) => recordDrills(world.startCluster, [drill], { ranOn: "", ...options }));
+  return recorded;
+}
+
+const pictureAfter = ({ frames, stepEnds }, step) => frames.find(({ time }) => time === stepEnds.at(step)).pictures[0];
+
+test.each(["unclean-election", "stale-high-watermark", "retry-duplicates", "last-replica-standing"])(
+  "recording %s leaves its outcome as it is, and gives a frame for each step",
+  async (name) => {
+    const drill = loadDrill(name);
+    const plain = await simulate(1, ({ startCluster }) => runDrill(startCluster, drill));
+    const { report, story } = await record(drill);
+    const { sent, acked, lost, duplicated, diverged } = plain.ledger;
+    expect(report.passed).toBe(true);
+    expect(story.ending.ledger).toMatchObject({ sent, acked, lost, duplicated, diverged });
+    expect(story.stepEnds).toHaveLength(drill.steps.length + 2);
+    expect(story.frames.map(({ time }) => time)).toEqual(expect.arrayContaining(story.stepEnds));
+    const divergedCells = story.frames
+      .at(-1)
+      .pictures[0].rows.flatMap(({ records }) => records)
+      .filter(({ state }) => state === "diverged");
+    expect(divergedCells.length > 0).toBe(diverged > 0);
+  },
+);
+
+test("the last picture of a recording shows a duplicate that later records had pushed into a fold", async () => {
+  const written = loadDrill("retry-duplicates");
+  const drill = { ...written, steps: [...written.steps, { produce: 40 }] };
+  const { story } = await record(drill);
+  const { records } = story.frames.at(-1).pictures[0].rows[0];
+  expect(records.find(({ marks }) => marks)).toMatchObject({ offset: 3, value: "2", marks: ["duplicated"] });
+  expect(records.at(-1).offset).toBe(45);
+});
+
+test("what befell the records of a deleted topic does not mark those at their offsets in the new one", async () => {
+  const again = "join: a, produce: 1, until: { consumed: 1 }, crash: a, join: b, until: { consumed: 2 }, leave: b";
+  const drill = parseDrill(`steps: [${again}, produce: 2, delete-topic, produce: 3, join: c]`, "again");
+  const { story, report } = await record(drill);
+  expect([...report.readTwiceRuns, ...report.skippedRuns]).toMatchObject([
+    { offset: 0, life: 0 },
+    { offset: 1, count: 2, life: 0 },
+  ]);
+  const { records } = story.frames.at(-1).pictures[0].rows[0];
+  expect(records.map(({ value, marks = [] }) => [value, ...marks])).toEqual([["3"], ["4"], ["5"]]);
+});
+
+test("a recording of many topics has the group of each", async () => {
+  const names = ["a", "b", "c", "d", "e", "f", "g"];
+  const drill = checkDrill({
+    topics: Object.fromEntries(names.map((name) => [name, {}])),
+    steps: names.flatMap((topic) => [{ produce: { count: 1, topic } }, { join: { member: `of-${topic}`, topic } }]),
+  });
+  const { story } = await record(drill);
+  const { groups } = story.frames.findLast(({ time }) => time <= story.stepEnds.at(-1));
+  expect(groups.flatMap(({ topics }) => topics).toSorted()).toEqual(names);
+});
+
+test("replicas that differ for good are never green, though nothing is lost", async () => {
+  const steps = `[produce: 1, until: { hw: 1 }, isolate: 1, produce: { count: 1, await: false }, until: { leo: 2 }, kill: 1,
+    until: { leader: 2, pending: 0 }, produce: 1]`;
+  const settings = "topic: { config: { replica.truncation.policy: leader-leo } }\nproducer: { acks: all, retries: 0 }";
+  const { story } = await record(parseDrill(`${settings}\nsteps: ${steps}`, "differ"));
+  expect(story.ending.ledger).toMatchObject({ lost: 0, diverged: 1 });
+  expect(story.ending.verdict).toEqual({ text: "1 offset at which the replicas differ", tone: "bad" });
+  expect(pictureAfter(story, -1).headline).toEqual({ situation: "diverged", brokers: [1] });
+});
+
+test("a step that fails shows the cluster as its wait ended, and the drill's lesson is not told", async () => {
+  const steps = [{ kill: 1 }, { until: { leader: 3, timeoutMs: 4000 } }, { produce: 1 }];
+  const { story } = await record(checkDrill({ lesson: "Broker 3 takes over.", steps }));
+  expect(story.steps.map(({ hasFailed }) => hasFailed)).toEqual([undefined, false, true, undefined]);
+  expect([1, 2].map((step) => pictureAfter(story, step).leader)).toEqual([1, 2]);
+  expect(story).toMatchObject({ lesson: "", ending: { verdict: { text: "failed" } } });
+});
+
+test("a step with a time that fails is the one that is marked, and the later ones are told", async () => {
+  const steps = [
+    { at: 0, until: { leader: 3, timeoutMs: 100 } },
+    { at: 500, produce: 1 },
+  ];
+  const { story } = await record(checkDrill({ steps }));
+  expect(story.steps.map(({ hasFailed }) => hasFailed)).toEqual([undefined, true, false, undefined]);
+});
+
+test("under other settings a story says so, and says which wait did not come true", async () => {
+  const written = loadDrill("unclean-election");
+  const other = { "flush.messages": "1", "unclean.leader.election.enable": "false" };
+  const { story } = await record(withSettings(written, other), { overrides: other, isDemonstration: true });
+  expect(story).toMatchObject({ lesson: "", caveat: expect.stringContaining("flush.messages=1") });
+  expect(story.steps.map(({ text }) => text)).toContainEqual(
+    expect.stringMatching(/broker 3 leads. That did not come/),
+  );
+});
+
+test("partitions that steps add are shown, from the moment at which they exist", async () => {
+  const steps = [{ produce: 1 }, { "add-partitions": 2 }, { produce: 6 }];
+  const { story } = await record(checkDrill({ topic: { name: "t", partitions: 4 }, steps }));
+  expect(story.partitions).toEqual({ inputs: ["t-0", "t-1", "t-2", "t-4", "t-5"], outputs: [], all: 6 });
+  expect([0, -1].map((at) => story.frames.at(at).pictures.length)).toEqual([3, 5]);
+});
+
+test.each([
+  ["read_uncommitted", ["aborted", "aborted-read"]],
+  ["read_committed", ["aborted"]],
+])("under %s the aborted records are marked %j, and none is called readable", async (level, marks) => {
+  const { story } = await record(withSettings(loadDrill("zombie-producer"), { "isolation.level": level }));
+  const picture = pictureAfter(story, -1);
+  const { records } = picture.rows[0];
+  expect(records[0].marks).toEqual(marks);
+  expect(records.map((cell) => meaningOf(cell, picture))).toEqual([
+    "aborted",
+    "aborted",
+    "marker",
+    "readable",
+    "readable",
+    "marker",
+  ]);
+});
