@@ -66,12 +66,12 @@ function heldBy(
   const isIntact = !isPast || files.get(leo - 1)?.epoch === epochAt(epochs, leo - 1);
   const held: Held = new Map();
   const seen = isCompacted(partition) ? store.seenIn(replica) : undefined;
-  if (!isPast) for (const offset of files.keys()) seen?.add(offset);
+  if (!isPast) for (const offset of own) seen?.set(offset, files.has(offset));
   for (const offset of own) {
     const [onDisk, recalled] = [files.get(offset), store.recall(partition, replica, offset)];
     const content = isIntact ? (onDisk ?? recalled) : (recalled ?? onDisk);
     // Compaction leaves gaps. Elsewhere a missing record has been cut off since the sample, and is drawn as it was.
-    const isGap = seen && onDisk === undefined && !(isPast && seen.has(offset));
+    const isGap = seen && !(seen.get(offset) ?? (isIntact && onDisk));
     if (content && !isGap) held.set(offset, content);
   }
   return held;

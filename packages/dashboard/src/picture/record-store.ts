@@ -20,7 +20,7 @@ const isDecision = (one: Content["decidedBy"]): one is Decision => typeof one ==
 /** Reads records from the replicas' files, and remembers the latest, so that they can be shown once truncated. */
 export class RecordStore {
   private readonly seen = new Map<string, Content>();
-  private readonly uncleaned = new WeakMap<ReplicaMoment, Set<number>>();
+  private readonly uncleaned = new WeakMap<ReplicaMoment, Map<number, boolean>>();
 
   constructor(private readonly observer: Observer) {}
 
@@ -65,9 +65,9 @@ export class RecordStore {
     return isHere ? content : { ...content, decidedBy: "unknown" };
   }
 
-  /** The offsets that a compacted replica was seen to hold while it stood so. Of any other, the cleaner may have come first. */
-  seenIn(replica: ReplicaMoment): Set<number> {
-    if (!this.uncleaned.has(replica)) this.uncleaned.set(replica, new Set());
+  /** By offset, whether a compacted replica was seen to hold a record while it stood so. Its files no longer tell. */
+  seenIn(replica: ReplicaMoment): Map<number, boolean> {
+    if (!this.uncleaned.has(replica)) this.uncleaned.set(replica, new Map());
     return this.uncleaned.get(replica)!;
   }
 
