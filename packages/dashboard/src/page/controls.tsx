@@ -1,6 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { TermId } from "../glossary.ts";
 import { classes } from "./format.ts";
+import { LongName } from "./long-name.tsx";
+import { useRoving } from "./roving.ts";
 import { Term } from "./terms/terms.tsx";
 
 export function Card(props: {
@@ -20,6 +22,7 @@ export function Card(props: {
   );
 }
 
+/** The arrow keys move the focus and choose nothing, since a choice may change the cluster. */
 export function Choice<T extends string>(props: {
   label: string;
   term?: TermId;
@@ -31,7 +34,7 @@ export function Choice<T extends string>(props: {
   onChange: (value: NoInfer<T>) => void;
 }): JSX.Element {
   return (
-    <div class="choice" role="group" aria-label={props.label}>
+    <div class="choice" role="group" aria-label={props.label} {...useRoving<HTMLDivElement>()}>
       <span>{props.term ? <Term id={props.term}>{props.label}</Term> : props.label}</span>
       <div>
         {props.options.map((option) => (
@@ -42,7 +45,7 @@ export function Choice<T extends string>(props: {
             aria-pressed={option === props.value}
             onClick={() => props.onChange(option)}
           >
-            {props.labelOf?.(option) ?? option}
+            <LongName name={props.labelOf?.(option) ?? option} />
           </button>
         ))}
       </div>

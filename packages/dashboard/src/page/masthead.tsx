@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { useWords } from "./language.ts";
+import { useScrollSigns } from "./scroll.ts";
 import { useStored } from "./stored.ts";
 import { drillAddress } from "./story/drill-address.ts";
 import { Glossary } from "./terms/terms.tsx";
@@ -49,7 +50,9 @@ function ThemeSwitch(): JSX.Element {
   );
 }
 
+/** Every page has one, so it also starts what the whole page shares. */
 export function Masthead({ children }: { children: ComponentChildren }): JSX.Element {
+  useScrollSigns();
   return (
     <header class="masthead">
       <span class="brand">

@@ -1,16 +1,66 @@
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
+
+const itemsIn = (group: Element): HTMLElement[] => [
+  ...group.querySelectorAll<HTMLElement>("button:enabled, a, [role=button]"),
+];
+
+function moveTo(item: HTMLElement | undefined, event: KeyboardEvent): HTMLElement | undefined {
+  // The page would otherwise take the same key as a step of its story.
+  event.preventDefault();
+  event.stopPropagation();
+  item?.focus();
+  return item;
+}
 
 /**
  * Arrow keys, Home and End move among a group's buttons and links, so that a long group takes one press of Tab.
  * Returns the one that it moved to.
  */
 export function rove(event: KeyboardEvent): HTMLElement | undefined {
-  const items = [...(event.currentTarget as HTMLElement).querySelectorAll<HTMLElement>("button, a")];
+  const items = itemsIn(event.currentTarget as Element);
   const at = items.indexOf(document.activeElement as HTMLElement);
   const to = { Home: 0, End: items.length - 1 }[event.key] ?? at + (STEPS[event.key] ?? NaN);
-  if (Number.isNaN(to)) return undefined;
-  event.preventDefault();
-  event.stopPropagation();
-  items[to]?.focus();
-  return items[to];
+  return Number.isNaN(to) || event.altKey || event.metaKey ? undefined : moveTo(items[to], event);
+}
+
+/** For a group whose children are rows. Up and down keep to the column, as far as the next row has a button there. */
+export function roveInGrid(event: KeyboardEvent): void {
+  if (!["ArrowUp", "ArrowDown"].includes(event.key)) return void rove(event);
+  const from = event.target as Element;
+  const rows = [...(event.currentTarget as Element).children];
+  const row = rows[rows.findIndex((one) => one.contains(from)) + STEPS[event.key]!];
+  const columnOf = (item: Element): number => [...item.parentElement!.children].indexOf(item);
+  moveTo(row && itemsIn(row).findLast((item) => columnOf(item) <= columnOf(from)), event);
+}
+
+interface RovingProps<T> {
+  readonly ref: RefObject<T | null>;
+  onFocusIn(event: FocusEvent): void;
+  onKeyDown(event: KeyboardEvent): void;
+}
+
+/**
+ * The props that make a group one stop of Tab: at the item that last had the focus, or else at the pressed one.
+ * A group in a drawing also needs a tabindex of -1, since Chromium stops at any shape that listens for the focus.
+ */
+export function useRoving<T extends Element>(onKeyDown: (event: KeyboardEvent) => void = rove): RovingProps<T> {
+  const [ref, last] = [useRef<T>(null), useRef<EventTarget>(null)];
+  const placeStop = (): void => {
+    const items = itemsIn(ref.current!);
+    const stop =
+      items.find((item) => item === last.current) ??
+      items.find((item) => item.matches("[aria-pressed=true]")) ??
+      items[0];
+    for (const item of items) item.tabIndex = item === stop ? 0 : -1;
+  };
+  // Any render may have added an item, or disabled the one that was the stop.
+  useLayoutEffect(placeStop);
+  const onFocusIn = ({ target }: FocusEvent): void => {
+    last.current = target;
+    placeStop();
+  };
+  return { ref, onFocusIn, onKeyDown };
 }

@@ -1,30 +1,20 @@
-import type { JSX } from "preact";
-import type { Faults } from "@tidemark/runtime";
+import type { JSX, RefObject } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Faults, LinkEnd } from "@tidemark/runtime";
 import type { Frame, NodeView, Picture } from "../../model.ts";
-import { pressedByKey } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { MapLayout, type Link, type Point } from "./map-layout.ts";
-import { MessageLabels, MessageTrails, type MessageSelection } from "./map-messages.tsx";
+import { layOut, LINE, type MapContents, type MapLayout } from "./map-layout.ts";
+import { LinkHandles, LinkLines, linksToDraw, placeHandles, type LinkTool } from "./map-links.tsx";
+import { MessageLabels, MessageTrails, placeMessages, type MessageSelection } from "./map-messages.tsx";
 import { byRack } from "./racks.ts";
+import { FreeRoom, rectOf, shortened } from "./shapes.ts";
 import { MAP_WORDS } from "./words.ts";
 
-const RACK_LETTER_WIDTH = 6;
-/** With more brokers than this, only the links of neighbours, of replicas and with faults are drawn between them. */
-const MAX_MESH = 5;
+/** A unit of the map is a pixel, and grows with the page's text where that is larger than this. */
+const USUAL_TEXT_PX = 14;
 
 type Trouble = keyof typeof MAP_WORDS.en.troubles;
-
-/** What a click on a link does. */
-interface LinkTool {
-  readonly verb: string;
-  use(link: Link): void;
-}
-
-function faultOf({ cuts, delays }: Faults, link: Link): { isCut: boolean; delayMs: number } {
-  const joins = (ends: Link): boolean => link.every((end) => ends.includes(end));
-  return { isCut: cuts.some(joins), delayMs: delays.find(({ between }) => joins(between))?.ms ?? 0 };
-}
 
 function troublesOf({ id, state, fenced }: NodeView, { droppedAcks, slowDisks, fullDisks }: Faults): Trouble[] {
   const troubles: (Trouble | false)[] = [
@@ -37,122 +27,139 @@ function troublesOf({ id, state, fenced }: NodeView, { droppedAcks, slowDisks, f
   return troubles.filter((trouble) => trouble !== false);
 }
 
-function LinkLine(props: { link: Link; layout: MapLayout; faults: Faults; tool: LinkTool | undefined }): JSX.Element {
-  const { link, layout, faults, tool } = props;
-  const words = useWords(MAP_WORDS);
-  const { isCut, delayMs } = faultOf(faults, link);
-  const { path, handle } = layout.curve(link);
-  const [x, y] = handle;
-  const name = words.link(...link);
-  const state = isCut ? words.isCut(name) : delayMs > 0 ? words.isLate(name, delayMs) : words.isWhole(name);
-  const hasFault = isCut || delayMs > 0;
-  const canUse = tool !== undefined && !isCut;
-  const label = canUse ? `${tool.verb} ${name}` : state;
+function RackFrame({ name, brokers, layout }: MapContents["racks"][number] & { layout: MapLayout }): JSX.Element {
+  const title = useWords(MAP_WORDS).rack(name, brokers);
+  const { frame, label } = layout.rack(brokers);
   return (
-    <g
-      class={classes("link", isCut ? "cut" : hasFault && "late", canUse && "usable")}
-      onClick={() => canUse && tool.use(link)}
-    >
-      <title>{label}</title>
-      <path d={path} />
-      {(tool || hasFault) && (
-        <circle
-          cx={x}
-          cy={y}
-          r={hasFault ? 8 : 6}
-          role={tool ? "button" : "img"}
-          aria-label={label}
-          aria-disabled={tool && isCut}
-          tabindex={tool ? 0 : undefined}
-          onKeyDown={canUse ? pressedByKey(() => tool.use(link)) : undefined}
-        />
-      )}
-      {hasFault && (
-        <text x={x} y={y}>
-          {isCut ? "✕" : "◔"}
+    <g class="rack" role="img" aria-label={title}>
+      <title>{title}</title>
+      <rect {...rectOf(frame)} rx={9} />
+      <text x={rectOf(label).x} y={label.middle[1]}>
+        {shortened(name, label.width)}
+      </text>
+    </g>
+  );
+}
+
+function NodeBox({
+  end,
+  name,
+  look,
+  layout,
+}: {
+  end: LinkEnd;
+  name: string;
+  look: string;
+  layout: MapLayout;
+}): JSX.Element {
+  const [box, lines] = [layout.box(end), layout.lines(end)];
+  const [x, top] = [box.middle[0], box.middle[1] - (lines.length * LINE) / 2];
+  const rail = typeof end !== "number" && layout.rail(end);
+  return (
+    <g class={`node ${look}`}>
+      {rail && <path d={rail} />}
+      <rect {...rectOf(box)} rx={7} />
+      <text x={x} y={top}>
+        {name}
+      </text>
+      {lines.map((line, index) => (
+        <text key={index} class="detail" x={x} y={top + (index + 1) * LINE + 1}>
+          {line}
         </text>
-      )}
+      ))}
     </g>
   );
 }
 
-function RackFrame({ rack, ids, layout }: { rack: string; ids: readonly number[]; layout: MapLayout }): JSX.Element {
-  const label = useWords(MAP_WORDS).rack(rack, ids);
-  const [left, right] = [layout.place(ids[0]!)[0] - 44, layout.place(ids.at(-1)!)[0] + 44];
-  const room = Math.floor((right - left) / RACK_LETTER_WIDTH);
-  return (
-    <g class="rack" role="img" aria-label={label}>
-      <title>{label}</title>
-      <rect x={left} y={layout.height / 2 - 34} width={right - left} height={57} rx={10} />
-      <text x={left + 7} y={layout.height / 2 - 25}>
-        {rack.length > room ? `${rack.slice(0, room - 1)}…` : rack}
-      </text>
-    </g>
-  );
-}
-
-function NodeBox(props: { at: Point; name: string; look: string; detail?: string }): JSX.Element {
-  const { at, name, look, detail } = props;
-  const height = look === "outside" ? 24 : 32;
-  return (
-    <g class={`node ${look}`} transform={`translate(${at.join()})`}>
-      <rect x={-38} y={-height / 2} width={76} height={height} rx={7} />
-      <text y={detail ? -5 : 0}>{name}</text>
-      <text class="detail" y={8}>
-        {detail}
-      </text>
-    </g>
-  );
+/** The width of an element in units of the map, and the pixels to a unit. */
+function useRoom(): [RefObject<HTMLDivElement | null>, { width: number; unit: number } | undefined] {
+  const element = useRef<HTMLDivElement>(null);
+  const [room, setRoom] = useState<{ width: number; unit: number }>();
+  useLayoutEffect(() => {
+    const measure = (): void => {
+      const unit = Math.max(1, Number.parseFloat(getComputedStyle(document.body).fontSize) / USUAL_TEXT_PX);
+      const width = Math.floor(element.current!.getBoundingClientRect().width / unit);
+      setRoom((before) => (before?.width === width && before.unit === unit ? before : { width, unit }));
+    };
+    measure();
+    const resizes = new ResizeObserver(measure);
+    resizes.observe(element.current!);
+    return () => resizes.disconnect();
+  }, []);
+  return [element, room];
 }
 
 const brokersIn = (nodes: readonly NodeView[]): number[] => nodes.flatMap(({ id }) => (id === "controller" ? [] : id));
 
-export function ClusterMap(props: {
-  frame: Frame;
-  picture: Picture | undefined;
-  tool?: LinkTool;
-  selection?: MessageSelection;
-}): JSX.Element {
-  const { frame, picture, tool, selection } = props;
-  const { nodes, faults, messages = [] } = frame;
+interface MapProps {
+  readonly frame: Frame;
+  readonly picture: Picture | undefined;
+  readonly tool?: LinkTool;
+  readonly selection?: MessageSelection;
+}
+
+function Drawing({
+  frame,
+  picture,
+  tool,
+  selection,
+  width,
+  unit,
+}: MapProps & { width: number; unit: number }): JSX.Element {
+  const { nodes, faults } = frame;
   const words = useWords(MAP_WORDS);
-  const racks = byRack(nodes);
-  const size = !selection ? "compact" : matchMedia("(max-width: 760px)").matches || nodes.length > 5 ? "tall" : "roomy";
-  const layout = new MapLayout(brokersIn(racks.flatMap(({ members }) => members)), size);
-  const isDrawn = (link: Link): boolean => {
-    const { isCut, delayMs } = faultOf(faults, link);
-    const joinsReplicas = link.every((end) => picture?.rows.some(({ broker }) => broker === end));
-    return layout.brokers.length <= MAX_MESH || !layout.leaps(link) || joinsReplicas || isCut || delayMs > 0;
-  };
+  const groups = byRack(nodes);
+  const racks = groups.flatMap(({ rack, members }) =>
+    rack === undefined ? [] : { name: rack, brokers: brokersIn(members) },
+  );
+  const troubles = new Map(nodes.map((node) => [node.id, troublesOf(node, faults).map((one) => words.troubles[one])]));
+  const brokers = brokersIn(groups.flatMap(({ members }) => members));
+  const layout = layOut({ brokers, racks, troubles, hasMessages: selection !== undefined }, width);
+  const room = new FreeRoom(layout, [
+    layout.box("clients"),
+    ...nodes.map(({ id }) => layout.box(id)),
+    ...racks.map((rack) => layout.rack(rack.brokers).label),
+  ]);
+  const links = linksToDraw(layout, faults, picture);
+  placeHandles(tool ? links : links.filter(({ isCut, delayMs }) => isCut || delayMs > 0), layout, room);
+  const messages = placeMessages(frame.messages ?? [], layout, room);
   return (
-    <svg class="map" viewBox={`0 0 ${layout.width} ${layout.height}`} role="group" aria-label={words.map}>
-      {racks.map(
-        ({ rack, members }) =>
-          rack !== undefined && <RackFrame key={rack} rack={rack} ids={brokersIn(members)} layout={layout} />,
-      )}
-      {layout
-        .links()
-        .filter(isDrawn)
-        .map((link) => (
-          <LinkLine key={link.join()} link={link} layout={layout} faults={faults} tool={tool} />
-        ))}
-      <MessageTrails messages={messages} layout={layout} />
-      <NodeBox at={layout.place("clients")} name={words.clients} look="outside" />
-      {nodes.map((node) => {
-        const { id, state } = node;
-        const troubles = troublesOf(node, faults).map((trouble) => words.troubles[trouble]);
+    <svg
+      viewBox={`0 0 ${layout.width} ${layout.height}`}
+      width={layout.width * unit}
+      height={layout.height * unit}
+      role="group"
+      aria-label={words.map}
+    >
+      <LinkLines links={links} tool={tool} />
+      <MessageTrails messages={messages} />
+      {racks.map((rack) => (
+        <RackFrame key={rack.name} {...rack} layout={layout} />
+      ))}
+      <LinkHandles links={links} tool={tool} />
+      <NodeBox end="clients" name={words.clients} look="outside" layout={layout} />
+      {nodes.map(({ id, state }) => {
         const leads = id === picture?.leader;
         return (
           <NodeBox
             key={id}
-            at={layout.place(id)}
+            end={id}
             name={id === "controller" ? "Controller" : `${leads ? "★ " : ""}Broker ${id}`}
-            look={classes(troubles.length > 0 && state === "up" ? "troubled" : state, leads && "leads")}
-            detail={troubles.slice(0, 2).join(", ")}
+            look={classes(troubles.get(id)!.length > 0 && state === "up" ? "troubled" : state, leads && "leads")}
+            layout={layout}
           />
         );
       })}
-      {selection && <MessageLabels messages={messages} layout={layout} {...selection} />}
+      {selection && <MessageLabels messages={messages} {...selection} />}
     </svg>
+  );
+}
+
+export function ClusterMap(props: MapProps): JSX.Element {
+  const [element, room] = useRoom();
+  return (
+    <div class="map" ref={element}>
+      {room && <Drawing {...props} {...room} />}
+    </div>
   );
 }

@@ -7,6 +7,8 @@ import { Card, Choice, pressedOnce } from "../controls.tsx";
 import { capitalised, classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import type { Act } from "../live/lab.ts";
+import { LongName } from "../long-name.tsx";
+import { roveInGrid, useRoving } from "../roving.ts";
 import { ClusterMap } from "./cluster-map.tsx";
 import { byRack } from "./racks.ts";
 import type { MessageSelection } from "./map-messages.tsx";
@@ -98,7 +100,15 @@ export function ClusterPanel(props: {
     const kind = liveliest.rack === undefined ? "" : target === liveliest.rack ? "of-rack" : "in-rack";
     return (
       <div key={target} class={kind} role="group" aria-label={words.actionsOn(target)}>
-        <b title={name}>{target === "controller" ? "Controller" : kind === "of-rack" ? target : capitalised(name)}</b>
+        <b>
+          {kind === "of-rack" ? (
+            <LongName name={liveliest.rack!} />
+          ) : target === "controller" ? (
+            "Controller"
+          ) : (
+            capitalised(name)
+          )}
+        </b>
         {actionsFor(liveliest, actions).map((action, index) => (
           <button
             key={index}
@@ -116,7 +126,7 @@ export function ClusterPanel(props: {
   return (
     <Card
       title={words.breakIt}
-      class={classes("cluster", frame.nodes.length > 5 && "wide", selection && "with-messages")}
+      class={classes("cluster", frame.nodes.length > 6 && "many", selection && "with-messages")}
       aside={tools}
     >
       <ClusterMap
@@ -126,7 +136,7 @@ export function ClusterPanel(props: {
         selection={selection}
       />
       {props.children}
-      <div class="node-actions">
+      <div class="node-actions" {...useRoving<HTMLDivElement>(roveInGrid)}>
         {byRack(frame.nodes).flatMap(({ rack, members }) => [
           rack !== undefined && row(rack, members),
           ...members.map((node) => row(node.id, [node])),

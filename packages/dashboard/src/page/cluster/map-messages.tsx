@@ -4,66 +4,101 @@ import { pressedByKey } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { MESSAGE_WORDS } from "../messages/words.ts";
+import { rove, useRoving } from "../roving.ts";
 import type { MapLayout } from "./map-layout.ts";
+import { pointsAlong, rectOf, shortened, textWidth, type Box, type FreeRoom, type Point } from "./shapes.ts";
 
-const LETTER_WIDTH = 5.9;
+const LABEL = { height: 17, padding: 5, maxText: 110 };
+/** How far along its link a message is: near its sender while it travels, and near its receiver once it has arrived. */
+const ALONG = { travelling: 0.36, dropped: 0.36, arrived: 0.64 };
+/** The steps by which a label may give way, the shortest first. */
+const SHIFTS = Array.from({ length: 41 * 41 }, (_, index): Point => [
+  ((index % 41) - 20) * 8,
+  (Math.floor(index / 41) - 20) * 6,
+]).sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
 
 export interface MessageSelection {
   readonly selected: Message | undefined;
   readonly select: (message: Message) => void;
 }
 
-interface Props extends MessageSelection {
-  readonly messages: readonly Message[];
-  readonly layout: MapLayout;
+interface PlacedMessage {
+  readonly message: Message;
+  readonly path: string;
+  readonly at: Point;
+  readonly text: string;
+  /** Missing if the map has no room left anywhere near. */
+  readonly label: Box | undefined;
 }
 
-/** Messages that would cover each other are drawn as the first of them. One that has arrived lies on top. */
+/** Messages that would cover each other are drawn as the first of them. One that has arrived comes first. */
 function stacksOf(messages: readonly Message[]): [first: Message, ...behind: Message[]][] {
   const placeOf = ({ from, to, fate }: Message): string => `${from} ${to} ${fate}`;
-  const places = [...new Set(messages.toReversed().map(placeOf))];
+  const places = [...new Set(messages.map(placeOf))];
   return places.map((place) => messages.filter((message) => placeOf(message) === place) as [Message]);
 }
 
-/** The way that each message has come. It is drawn beneath the nodes. */
-export function MessageTrails({ messages, layout }: Omit<Props, keyof MessageSelection>): JSX.Element {
+function* placesAround([x, y]: Point): Generator<Point> {
+  for (const [right, down] of SHIFTS) yield [x + right, y + down];
+}
+
+/** Gives each message's label the free place that is nearest to it. */
+export function placeMessages(messages: readonly Message[], layout: MapLayout, room: FreeRoom): PlacedMessage[] {
+  return stacksOf(messages).map(([message, ...behind]) => {
+    const path = layout.path([message.from, message.to]);
+    const at = pointsAlong(path)(ALONG[message.fate]);
+    const gist = shortened(message.label, LABEL.maxText);
+    const text = `${message.isAnswer ? "↩ " : ""}${gist}${behind.length > 0 ? ` +${behind.length}` : ""}`;
+    const label = room.take(textWidth(text) + 2 * LABEL.padding, LABEL.height, placesAround(at));
+    return { message, path, at, text, label };
+  });
+}
+
+/** The way that each message has come, and a thread from there to its label. They are drawn beneath all else. */
+export function MessageTrails({ messages }: { messages: readonly PlacedMessage[] }): JSX.Element {
   return (
-    <g>
-      {stacksOf(messages).map(([{ id, from, to, fate }]) => (
-        <path key={id} class={`message trail ${fate}`} d={layout.curve([from, to]).path} pathLength={100} />
+    <g class="trails">
+      {messages.map(({ message: { id, fate }, path, at, label }) => (
+        <g key={id} class={`message ${fate}`} style={{ "--along": ALONG[fate] * 100 }}>
+          <path class="trail" d={path} pathLength={100} />
+          <g class="traveller" style={{ offsetPath: `path("${path}")` }}>
+            <circle r={3.5} />
+            {label && <line x2={label.middle[0] - at[0]} y2={label.middle[1] - at[1]} />}
+          </g>
+        </g>
       ))}
     </g>
   );
 }
 
-/** Each message on its link: near its sender while it travels, and near its receiver once it has arrived. */
-export function MessageLabels({ messages, layout, selected, select }: Props): JSX.Element {
+/** Left and right go on stepping from one message to the next in time. */
+function roveUpAndDown(event: KeyboardEvent): void {
+  if (!["ArrowLeft", "ArrowRight"].includes(event.key)) rove(event);
+}
+
+export function MessageLabels(props: MessageSelection & { messages: readonly PlacedMessage[] }): JSX.Element {
+  const { messages, selected, select } = props;
   const words = useWords(MESSAGE_WORDS);
   return (
-    <g>
-      {stacksOf(messages).map(([message, ...behind]) => {
-        const { id, from, to, fate, isAnswer } = message;
-        const label = `${isAnswer ? "↩ " : ""}${message.label}${behind.length > 0 ? ` +${behind.length}` : ""}`;
-        const width = label.length * LETTER_WIDTH + 10;
-        // Between neighbours, the two directions keep to opposite sides of the link.
-        const side = from < to && !layout.leaps([from, to]) ? -1 : 1;
-        const isLevel = typeof from === "number" && typeof to === "number";
+    <g tabindex={-1} {...useRoving<SVGGElement>(roveUpAndDown)}>
+      {messages.map(({ message, path, at, text, label }) => {
+        const { id, fate, isAnswer } = message;
+        if (!label) return null;
+        const [x, y] = [label.middle[0] - at[0], label.middle[1] - at[1]];
         return (
           <g
             key={id}
             class={classes("message traveller", fate, isAnswer && "answer", id === selected?.id && "selected")}
-            style={{ offsetPath: `path("${layout.curve([from, to]).path}")` }}
+            style={{ offsetPath: `path("${path}")`, "--along": ALONG[fate] * 100 }}
             role="button"
-            tabindex={0}
             aria-label={`${words.title(message)}, ${words.fates[fate]}`}
             onClick={() => select(message)}
             onKeyDown={pressedByKey(() => select(message))}
           >
-            <circle r={3.5} />
-            <g transform={`translate(0 ${isLevel ? side * 13 : 0})`}>
-              <rect x={-width / 2} y={-8.5} width={width} height={17} rx={8.5} />
-              <text>{label}</text>
-            </g>
+            <rect {...rectOf({ ...label, middle: [x, y] })} rx={LABEL.height / 2} />
+            <text x={x} y={y}>
+              {text}
+            </text>
           </g>
         );
       })}

@@ -2,8 +2,10 @@ import type { JSX } from "preact";
 import type { GroupView } from "../../model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
+import { LongName } from "../long-name.tsx";
 import { Term } from "../terms/terms.tsx";
 import type { Scale } from "./scale.ts";
+import { EndingAt } from "./track.tsx";
 import { PICTURE_WORDS } from "./words.ts";
 
 /** A consumer group under the replicas: who is in it, and its committed offset on the same scale as the logs. */
@@ -15,8 +17,8 @@ export function GroupRow(props: { group: GroupView; partition: string; scale: Sc
     <div class="replica group" role="group" aria-label={`${words.group} ${group.id}`}>
       <div class="replica-label">
         <div>
-          <h3 title={group.id}>
-            <Term id="group">{words.group}</Term> {group.id}
+          <h3>
+            <Term id="group">{words.group}</Term> <LongName name={group.id} />
           </h3>
         </div>
         <p class="hint">
@@ -31,16 +33,18 @@ export function GroupRow(props: { group: GroupView; partition: string; scale: Sc
             const readsHere = partitions.includes(partition);
             return (
               <li key={index} class={classes("badge", readsHere && "reader")} title={partitions.join(", ")}>
-                {name}
+                <LongName name={name} />
                 {readsHere && `: ${words.readsHere}`}
               </li>
             );
           })}
         </ul>
       </div>
-      <div class={classes("bookmark", scale.isNearEnd(offset ?? 0) && "cramped")}>
-        <i style={{ width: offset === undefined ? 0 : scale.edge(offset) }} />
-        <Term id="commit">{offset === undefined ? words.noCommit : words.committedAt(offset)}</Term>
+      <div class="bookmark">
+        <EndingAt offset={offset ?? 0} scale={scale}>
+          <Term id="commit">{offset === undefined ? words.noCommit : words.committedAt(offset)}</Term>
+        </EndingAt>
+        {offset !== undefined && <i style={{ width: scale.edge(offset) }} />}
       </div>
     </div>
   );

@@ -3,12 +3,12 @@ import type { Picture, RecordCell, RecordMark, ReplicaRow } from "../../model.ts
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { Term } from "../terms/terms.tsx";
+import { absenceOf, isLong, visible } from "./box-text.ts";
+import { LOG_WORDS } from "./log-words.ts";
 import { meaningOf } from "./meaning.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
 const EPOCH_COLOURS = 6;
-/** A value with more than this is set smaller. Bytes stand in for width, as a Chinese character has more of both. */
-const ROOMY_BYTES = 4;
 const STATES = ["committed", "uncommitted", "diverged", "truncated"] as const;
 const SIGNS: Record<RecordMark, string> = {
   duplicated: "+1",
@@ -32,9 +32,13 @@ export interface Inspected {
 const recordClass = ({ epoch, state }: Pick<RecordCell, "epoch" | "state">): string =>
   `record ${state} epoch-${epoch % EPOCH_COLOURS}`;
 
-const valueOf = ({ value }: RecordCell): string => (value === undefined ? "?" : (value ?? "null"));
+/** A key or a value in full, or words for why there is none. */
+function useInFull(): (value: RecordCell["value"]) => string {
+  const absences = { ...useWords(LOG_WORDS).absences, unread: useWords(PICTURE_WORDS).unread };
+  return (value) => value || absences[absenceOf(value)!];
+}
 
-const cellsOf = ({ records, removals }: ReplicaRow): RecordCell[] => [
+export const cellsOf = ({ records, removals }: ReplicaRow): RecordCell[] => [
   ...records,
   ...removals.flatMap((removal) => removal.records),
 ];
@@ -49,16 +53,15 @@ const isSame = (a: RecordCell, b: RecordCell): boolean => a.offset === b.offset 
 export function RecordBox(props: Inspected & Selection & { column: number; isTabStop: boolean }): JSX.Element {
   const { broker, record, inspected, inspect } = props;
   const words = useWords(PICTURE_WORDS);
-  const value = valueOf(record);
+  const { standIns } = useWords(LOG_WORDS);
+  const value = useInFull()(record.value);
+  const absence = absenceOf(record.value);
   const marks = record.marks ?? [];
   const fates = [words.states[record.state], ...marks.map((mark) => words.marks[mark])];
-  // Neighbouring values tend to begin alike, as "order-1041" and "order-1042" do, so a narrow box keeps the end.
-  const shown = value.replace(/(?<=\w)[\s"}\]…]+$/, "");
-  const isLong = new TextEncoder().encode(shown).length > ROOMY_BYTES;
   const markerSign = marks.includes("marker") ? MARKER_SIGNS[value] : undefined;
   return (
     <button
-      class={classes(recordClass(record), isLong && "long")}
+      class={classes(recordClass(record), !absence && (isLong(value) || markerSign) && "long")}
       style={{ gridColumn: props.column + 1 }}
       tabIndex={props.isTabStop ? 0 : -1}
       title={value}
@@ -66,11 +69,22 @@ export function RecordBox(props: Inspected & Selection & { column: number; isTab
       aria-current={inspected?.broker === broker && isSame(inspected.record, record)}
       onClick={() => inspect({ broker, record })}
     >
-      <b data-sign={markerSign}>
-        <bdi>{shown}</bdi>
-      </b>
-      <small>e{record.epoch}</small>
-      {marks.length > 0 && <i class="sign">{marks.map((mark) => SIGNS[mark]).join("")}</i>}
+      {absence ? (
+        <b class="absent">{standIns[absence]}</b>
+      ) : (
+        <b data-sign={markerSign}>
+          <bdi>{visible(value)}</bdi>
+        </b>
+      )}
+      <small>
+        e{record.epoch}
+        {record.state === "diverged" && <i class="sign bad">≠</i>}
+        {marks.map((mark) => (
+          <i key={mark} class="sign">
+            {SIGNS[mark]}
+          </i>
+        ))}
+      </small>
     </button>
   );
 }
@@ -79,19 +93,17 @@ export function RecordBox(props: Inspected & Selection & { column: number; isTab
 export function Inspector(props: Inspected & { picture: Picture; close: () => void }): JSX.Element {
   const { broker, record, picture } = props;
   const words = useWords(PICTURE_WORDS);
+  const inFull = useInFull();
+  const text = (value: RecordCell["value"]): JSX.Element => <code class={value ? "" : "absent"}>{inFull(value)}</code>;
   const now = picture.rows
     .filter((row) => row.broker === broker)
     .flatMap(cellsOf)
     .find((cell) => isSame(cell, record));
   return (
     <p class="inspector" role="status">
-      <code>{record.value === undefined ? words.unread : valueOf(record)}</code>
+      {text(record.value)}
       <span>
-        {typeof record.key === "string" && (
-          <>
-            key <code>{record.key}</code> ·{" "}
-          </>
-        )}
+        {typeof record.key === "string" && <>key {text(record.key)} · </>}
         {words.place(record.offset, broker)} · leader epoch {record.epoch} ·{" "}
         {now ? (
           <>

@@ -5,10 +5,12 @@ import type { Frame, Picture } from "../../model.ts";
 import { capitalised, classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import type { Act } from "../live/lab.ts";
+import { LongName } from "../long-name.tsx";
 import { Term } from "../terms/terms.tsx";
 import { GroupRow } from "./group-row.tsx";
 import { HEADLINES } from "./headline-words.ts";
 import { headlineOf, SITUATIONS } from "./headline.ts";
+import { LogWindow } from "./log-window.tsx";
 import { Inspector, Legend, type Inspected } from "./record.tsx";
 import { ReplicaLabel } from "./replica-label.tsx";
 import { isFold, Scale } from "./scale.ts";
@@ -70,7 +72,9 @@ export function ReplicaLogs({ picture, frame, isBrief, aside, act, browse }: Rep
   return (
     <>
       <header class="headline">
-        <h2>{partitionName(picture)}</h2>
+        <h2>
+          <LongName name={partitionName(picture)} />
+        </h2>
         <Term id={term} class={`badge verdict ${tone}`}>
           {label}
         </Term>
@@ -79,28 +83,26 @@ export function ReplicaLogs({ picture, frame, isBrief, aside, act, browse }: Rep
         </p>
         {aside}
       </header>
-      <div class="log-window">
-        <div class="logs" style={{ "--slots": scale.slots }}>
-          <div class="tide">
-            <div style={{ width: scale.edge(picture.highWatermark) }} />
-          </div>
-          <Axis scale={scale} browse={browse} />
-          {picture.rows.map((row) => (
-            <div
-              key={row.broker}
-              class={classes("replica", row.state, row.role)}
-              role="group"
-              aria-label={words.replicaOn(row.broker)}
-            >
-              <ReplicaLabel row={row} picture={picture} act={act} />
-              <Track row={row} scale={scale} inspected={inspected} inspect={inspect} />
-            </div>
-          ))}
-          {groups.map((group) => (
-            <GroupRow key={group.id} group={group} partition={partitionName(picture)} scale={scale} />
-          ))}
+      <LogWindow picture={picture}>
+        <div class="tide">
+          <div style={{ width: scale.edge(picture.highWatermark) }} />
         </div>
-      </div>
+        <Axis scale={scale} browse={browse} />
+        {picture.rows.map((row) => (
+          <div
+            key={row.broker}
+            class={classes("replica", row.state, row.role)}
+            role="group"
+            aria-label={words.replicaOn(row.broker)}
+          >
+            <ReplicaLabel row={row} picture={picture} act={act} />
+            <Track row={row} scale={scale} inspected={inspected} inspect={inspect} />
+          </div>
+        ))}
+        {groups.map((group) => (
+          <GroupRow key={group.id} group={group} partition={partitionName(picture)} scale={scale} />
+        ))}
+      </LogWindow>
       {inspected ? (
         <Inspector {...inspected} picture={picture} close={() => inspect(undefined)} />
       ) : (

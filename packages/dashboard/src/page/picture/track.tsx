@@ -1,40 +1,29 @@
-import type { JSX } from "preact";
-import type { RecordCell, Removal, ReplicaRow, Span } from "../../model.ts";
-import { classes, compact, number } from "../format.ts";
+import type { ComponentChildren, JSX } from "preact";
+import type { RecordCell, ReplicaRow, Span } from "../../model.ts";
+import { compact, number } from "../format.ts";
 import { useWords } from "../language.ts";
 import { rove } from "../roving.ts";
 import { RecordBox, type Selection } from "./record.tsx";
 import { isFold, type Scale } from "./scale.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
-/** A line up to which consumers may read. */
-function Watermark({ name, offset, scale }: { name: "HW" | "LSO"; offset: number; scale: Scale }): JSX.Element {
-  return (
-    <span
-      class={classes("mark hw", name === "LSO" && "lso", scale.column(offset) < 2 && "at-start")}
-      style={{ left: scale.edge(offset) }}
-    >
-      <span>{`${name} ${number(offset)}`}</span>
-    </span>
-  );
+/** A line across the row. Its label lies below the records, in a line of text, where labels cannot cover each other. */
+function Mark({ kind, offset, scale }: { kind: string; offset: number; scale: Scale }): JSX.Element {
+  return <i class={`mark ${kind}`} style={{ left: scale.edge(offset) }} />;
 }
 
-/** What became of a run of records, on whichever side of it has room. */
-function Caption({ removal, scale }: { removal: Removal; scale: Scale }): JSX.Element {
-  const words = useWords(PICTURE_WORDS);
-  const isBefore = scale.column(removal.from) > scale.slots / 3;
+/** A label that ends at an offset, or further on if there is no room for it before. */
+export function EndingAt(props: { offset: number; scale: Scale; children: ComponentChildren }): JSX.Element {
   return (
-    <span
-      class={classes("caption", isBefore && "before")}
-      style={{ left: scale.edge(isBefore ? removal.from : removal.to) }}
-    >
-      {words.removals[removal.cause]}: {words.offsets(removal)}
-    </span>
+    <div class="ending-at" style={{ minWidth: props.scale.edge(props.offset) }}>
+      {props.children}
+    </div>
   );
 }
 
 /** One replica's records and marks, and below them what it has deleted. */
 export function Track({ row, scale, ...selection }: { row: ReplicaRow; scale: Scale } & Selection): JSX.Element {
+  const { highWatermark, lastStableOffset, leo } = row;
   const words = useWords(PICTURE_WORDS);
   const boxes = (records: readonly RecordCell[]): JSX.Element[] =>
     records.map((record, index) => (
@@ -60,25 +49,46 @@ export function Track({ row, scale, ...selection }: { row: ReplicaRow; scale: Sc
   // The arrow keys select, and Tab does not, so a record stays selected on the way to a button.
   return (
     <div class="track" onKeyDown={(event) => rove(event)?.click()}>
-      <div class="lane log">
-        {folds({ from: row.logStartOffset, to: row.leo })}
-        {boxes(row.records)}
-        {row.highWatermark !== null && <Watermark name="HW" offset={row.highWatermark} scale={scale} />}
-        {row.lastStableOffset !== undefined && <Watermark name="LSO" offset={row.lastStableOffset} scale={scale} />}
-        <span class="mark leo" style={{ left: scale.edge(row.leo) }}>
-          <span>LEO {number(row.leo)}</span>
-          {row.holdsBackHighWatermark && (
-            <em class={classes(scale.isNearEnd(row.leo) && "cramped")}>{words.holdsBack}</em>
-          )}
-        </span>
+      <div class="log">
+        <Mark kind="leo" offset={leo} scale={scale} />
+        {highWatermark !== null && <Mark kind="hw" offset={highWatermark} scale={scale} />}
+        {lastStableOffset !== undefined && <Mark kind="lso" offset={lastStableOffset} scale={scale} />}
+        <div class="lane">
+          {folds({ from: row.logStartOffset, to: leo })}
+          {boxes(row.records)}
+          {row.holdsBackHighWatermark && <em style={{ left: scale.pastBoxes(leo) }}>{words.holdsBack}</em>}
+        </div>
+        <div class="mark-labels">
+          <div style={{ minWidth: scale.edge(leo) }}>
+            {highWatermark !== null && (
+              <EndingAt offset={highWatermark} scale={scale}>
+                <span class="hw">HW {number(highWatermark)}</span>
+              </EndingAt>
+            )}
+          </div>
+          <span>LEO {number(leo)}</span>
+        </div>
+        {lastStableOffset !== undefined && (
+          <div class="mark-labels">
+            <EndingAt offset={lastStableOffset} scale={scale}>
+              <span class="lso">LSO {number(lastStableOffset)}</span>
+            </EndingAt>
+          </div>
+        )}
       </div>
       {row.removals
         .filter(({ records }) => records.length > 0)
         .map((removal, index) => (
-          <div key={index} class="lane removed">
-            {folds(removal)}
-            {boxes(removal.records)}
-            <Caption removal={removal} scale={scale} />
+          <div key={index} class="removed">
+            <div class="lane">
+              {folds(removal)}
+              {boxes(removal.records)}
+            </div>
+            <EndingAt offset={removal.to} scale={scale}>
+              <span class="caption">
+                {words.removals[removal.cause]}: {words.offsets(removal)}
+              </span>
+            </EndingAt>
           </div>
         ))}
     </div>

@@ -1,0 +1,26 @@
+import type { RecordCell } from "../../model.ts";
+import { LOG_WORDS } from "./log-words.ts";
+
+/** A value of up to this many letters is always shown whole. A longer one is sure of fewer, and keeps its end. */
+const [WHOLE_LETTERS, CUT_LETTERS] = [8, 6];
+
+type Absence = keyof typeof LOG_WORDS.en.standIns;
+
+/** Why a record has no text to show, if it has none. */
+export const absenceOf = (value: RecordCell["value"]): Absence | undefined =>
+  value === undefined ? "unread" : value === null ? "null" : value === "" ? "empty" : undefined;
+
+/** White space that would not be seen gets a sign, or "a " would pass for "a". */
+export const visible = (value: string): string => value.replace(/^\s|\s$|[^\S ]/g, "␣");
+
+/** In letters of a monospaced font. Any but ASCII may be twice as wide, as Chinese is. */
+const widthOf = (text: string): number => text.replace(/[^ -~]/gu, "xx").length;
+
+export const isLong = (value: string): boolean => widthOf(visible(value)) > WHOLE_LETTERS;
+
+/** How many letters a record's box must have room for. A marker needs none, since it falls back on a sign. */
+export function lettersFor({ value, marks }: RecordCell): number {
+  if (marks?.includes("marker")) return 0;
+  if (!value) return LOG_WORDS.en.standIns[absenceOf(value)!].length + 1;
+  return isLong(value) ? CUT_LETTERS : widthOf(visible(value));
+}
