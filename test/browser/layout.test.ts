@@ -200,6 +200,7 @@ test("no label covers a record or another label", async () => {
   const lost = [
     { join: "a" },
     { produce: 1 },
+    { until: { consumed: 1 } },
     { commit: "a" },
     { isolate: 1 },
     { produce: 14 },
@@ -212,7 +213,7 @@ test("no label covers a record or another label", async () => {
       8,
       /LSO 1,101.*holds back/,
     ],
-    [{ producer: { acks: 1 }, groupCoordinators: [3], steps: lost }, 7, /✂ truncated.*committed 1/],
+    [{ producer: { acks: 1 }, groupCoordinators: [3], steps: lost }, 8, /✂ truncated.*committed 1/],
   ];
   for (const [drill, step, shows] of stories) {
     const page = await report(drill, step);
