@@ -62,7 +62,7 @@ export function marksJudge({ truth, end, reads, count }) {
         "read-twice": () => truth.timesRead(content) > 1,
         "aborted-read": () => fate === "abort" && truth.timesRead(content) > 0,
       };
-      for (const mark of marks.filter((one) => one in claims)) {
+      for (const mark of Object.keys(claims).filter((one) => marks.includes(one))) {
         demand(claims[mark](), `it is marked ${mark}`);
         count(`marks ${mark}`);
       }

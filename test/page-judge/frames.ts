@@ -1,6 +1,6 @@
 // Holds a frame, and the tiles beside it, against the truth of its moment.
+import { meaningOf } from "@tidemark/dashboard";
 import { isInternalTopic, partitionName } from "@tidemark/protocol";
-import { meaningOf } from "../../packages/dashboard/src/page/picture/meaning.ts";
 import { at, demand, same } from "./demand.ts";
 import { hasBegun, judgeHeadline, lacks } from "./headlines.ts";
 

@@ -8,7 +8,7 @@ export const MUTANTS = {
   },
   "aborted-is-readable": {
     about: "an aborted record is called readable",
-    file: "dashboard/src/page/picture/meaning.ts",
+    file: "dashboard/src/picture/meaning.ts",
     guard: 'if (copy.marks?.includes("aborted")) return ["aborted"];',
     without: "",
   },

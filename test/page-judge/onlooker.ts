@@ -2,10 +2,10 @@
 // controller's store and the clients, and uses nothing that the sample holds but its time.
 import { Producer } from "@tidemark/client";
 import { ReplicaFiles, replicaSource } from "@tidemark/cluster";
+import { Sampler } from "@tidemark/dashboard";
 import { GroupReads } from "@tidemark/ledger";
 import { effectiveMinIsr, resolveConfig, topicConfigs } from "@tidemark/metadata";
 import { decodeRecords, isTransactional, partitionName, readMarker } from "@tidemark/protocol";
-import { Sampler } from "../../packages/dashboard/src/live/sampler.ts";
 import { tap } from "../judge/tap.ts";
 import { Witness } from "../judge/witness.ts";
 

@@ -53,7 +53,7 @@ export function Choice<T extends string>(props: {
   );
 }
 
-/** For a button that turns into its opposite, as Kill does into Start. A double click or a held key presses it once. */
+/** For a button whose second press does more: Kill turns into Start, and Produce writes again. A double click or a held key presses it once. */
 export function pressedOnce(press: () => void): {
   onClick(event: MouseEvent): void;
   onKeyDown(event: KeyboardEvent): void;

@@ -6,7 +6,9 @@ const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact" });
 export const compact = (value: number): string => COMPACT.format(value);
 export const clockTime = (time: number): string => new Date(time).toTimeString().slice(0, 8);
 export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+/** A sentence that begins with a topic's name, as "orders: …" does, keeps that name as it is. */
+export const capitalised = (text: string): string =>
+  /^\S*(:|[._\d]\w)/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 
 export function brokers(ids: readonly number[]): string {
   return `${ids.length === 1 ? "broker" : "brokers"} ${new Intl.ListFormat("en-GB").format(ids.map(String))}`;

@@ -44,7 +44,12 @@ function ThemeSwitch(): JSX.Element {
   const label = useWords({ en: "Switch between light and dark", zh: "切换浅色或深色" });
   const isDark = (): boolean => (theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
   return (
-    <button class="quiet" aria-label={label} title={label} onClick={() => setTheme(isDark() ? "light" : "dark")}>
+    <button
+      class="quiet"
+      aria-label={label}
+      title={label}
+      onClick={() => setTheme(() => (isDark() ? "light" : "dark"))}
+    >
       ◐
     </button>
   );

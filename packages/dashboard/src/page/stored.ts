@@ -18,18 +18,11 @@ function write(key: string, value: unknown): boolean {
   }
 }
 
-/** State that survives a reload. Each tab keeps its own value, and the last one set is stored. */
-export function useStored<T>(name: string, initial: T): [T, (value: T) => void] {
-  const key = `tidemark.${name}`;
-  const [value, setValue] = useState(() => (read(key) as T | null) ?? initial);
-  return [value, (next) => (write(key, next), setValue(next))];
-}
-
 /**
  * State that survives a reload, and that all tabs share. A change is applied to what is stored at that moment, and not
  * to what this tab last saw, so it cannot erase what another tab has added.
  */
-export function useShared<T>(name: string, initial: T): [T, (change: (current: T) => T) => void] {
+export function useStored<T>(name: string, initial: T): [T, (change: (current: T) => T) => void] {
   const key = `tidemark.${name}`;
   /** What the storage has refused to take. */
   const unstored = useRef<T>(undefined);

@@ -3,7 +3,7 @@ import { checkDrill, parseDrill, runDrill, withSettings } from "@tidemark/drills
 import { loadDrill } from "@tidemark/drills/node";
 import { simulate } from "@tidemark/simulator";
 import { expect, test } from "vitest";
-import { meaningOf } from "../page/picture/meaning.ts";
+import { meaningOf } from "../picture/meaning.ts";
 import { recordDrills } from "./record-drills.ts";
 
 async function record(drill, options = {}) {

@@ -73,8 +73,8 @@ export function tellCondition({ partition, ...condition }: Condition): string {
 }
 
 function tellEnding(deed: string, order: StepValues["commit"]): string {
-  const { producer = "the producer", awaited } = endOrder(order);
-  return `${producer} ${deed}${awaited ? "" : ", without waiting for the answer"}`;
+  const { producer, awaited } = endOrder(order);
+  return `${producer === undefined ? "the producer" : `client ${producer}`} ${deed}${awaited ? "" : ", without waiting for the answer"}`;
 }
 
 const STEPS: Partial<Tellers<StepValues>> = {

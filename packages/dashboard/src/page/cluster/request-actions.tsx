@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { RequestFault } from "@tidemark/runtime";
 import type { Catalogue } from "../../model.ts";
+import { pressedOnce } from "../controls.tsx";
 import { useWords } from "../language.ts";
 import type { Act } from "../live/lab.ts";
 import { MAP_WORDS } from "./words.ts";
@@ -43,7 +44,7 @@ export function RequestActions(props: {
       </summary>
       <div class="tools" role="group" aria-label="Actions on requests">
         <Select label={words.request} names={catalogue.requests} value={request} choose={setRequest} />
-        <button title={about("hold")} disabled={!act} onClick={() => act?.("hold", { request })}>
+        <button title={about("hold")} disabled={!act} {...pressedOnce(() => act?.("hold", { request }))}>
           {words.action("hold")}
         </button>
         <button
@@ -54,7 +55,7 @@ export function RequestActions(props: {
           {words.action("release")}
         </button>
         <Select label={words.error} names={catalogue.errors} value={error} choose={setError} />
-        <button title={about("fail")} disabled={!act} onClick={() => act?.("fail", { request, error })}>
+        <button title={about("fail")} disabled={!act} {...pressedOnce(() => act?.("fail", { request, error }))}>
           {words.action("fail")}
         </button>
       </div>

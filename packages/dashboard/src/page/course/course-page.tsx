@@ -5,7 +5,7 @@ import type { Catalogue } from "../../model.ts";
 import { LanguageContext } from "../language.ts";
 import { Masthead, Tabs } from "../masthead.tsx";
 import { isSimulatorTab, SimulatorTab } from "../simulator-tabs.tsx";
-import { useShared, useStored } from "../stored.ts";
+import { useStored } from "../stored.ts";
 import { Contents } from "./contents.tsx";
 import { IncidentPage } from "./incident-page.tsx";
 import { LessonPage, startLesson } from "./lesson-page.tsx";
@@ -26,7 +26,7 @@ export function CoursePage(props: { course: Course; catalogue: Catalogue; route:
   const [id, wanted] = isTurn ? route.slice(1) : route;
   // Stored for each --lang, so that a choice made under one does not override the other.
   const [language, setLanguage] = useStored(`language.${course.language}`, course.language);
-  const [progress, changeProgress] = useShared<Record<string, Progress>>("course", {});
+  const [progress, changeProgress] = useStored<Record<string, Progress>>("course", {});
   const [words, other] = [COURSE_WORDS[language], language === "en" ? "zh" : "en"] as const;
   useLayoutEffect(() => void (document.documentElement.lang = TAGS[language]), [language]);
 
@@ -73,7 +73,7 @@ export function CoursePage(props: { course: Course; catalogue: Catalogue; route:
         <span class="where course-place">
           <span>{words.progress(chapters.filter((one) => progress[one.id]?.isDone).length, chapters.length)}</span>
         </span>
-        <button lang={TAGS[other]} onClick={() => setLanguage(other)}>
+        <button lang={TAGS[other]} onClick={() => setLanguage(() => other)}>
           {words.otherLanguage}
         </button>
       </Masthead>

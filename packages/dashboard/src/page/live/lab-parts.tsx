@@ -70,7 +70,7 @@ export function RunningLedger({ view }: { view: LabView }): JSX.Element {
   const words = useWords(LIVE_WORDS);
   return (
     <>
-      {view.time !== undefined && <p class="of-the-present">{words.ledgerIsNow}</p>}
+      {view.time !== undefined && <p class="caveat">{words.ledgerIsNow}</p>}
       <Ledger ledger={view.state!.ledger} />
     </>
   );

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import type { Picture, RecordCell, RecordMark, ReplicaRow } from "../../model.ts";
+import { meaningOf } from "../../picture/meaning.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { Term } from "../terms/terms.tsx";
 import { absenceOf, isLong, visible } from "./box-text.ts";
 import { LOG_WORDS } from "./log-words.ts";
-import { meaningOf } from "./meaning.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
 const EPOCH_COLOURS = 6;
@@ -49,7 +49,11 @@ export interface Selection {
   readonly inspect: (one: Inspected) => void;
 }
 
-const isSame = (a: RecordCell, b: RecordCell): boolean => a.offset === b.offset && a.epoch === b.epoch;
+/** A topic that is made again gives the same offsets and epochs to other records. */
+const isSame = (a: RecordCell, b: RecordCell): boolean =>
+  a.offset === b.offset &&
+  a.epoch === b.epoch &&
+  (a.value === b.value || a.value === undefined || b.value === undefined);
 
 export function RecordBox(props: Inspected & Selection & { column: number; isTabStop: boolean }): JSX.Element {
   const { broker, record, inspected, inspect } = props;

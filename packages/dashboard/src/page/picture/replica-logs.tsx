@@ -96,7 +96,7 @@ export function ReplicaLogs({ picture, frame, isBrief, aside, act, browse }: Rep
             aria-label={words.replicaOn(row.broker)}
           >
             <ReplicaLabel row={row} picture={picture} act={act} />
-            <Track row={row} scale={scale} inspected={inspected} inspect={inspect} />
+            <Track row={row} scale={scale} isCompacted={picture.isCompacted} inspected={inspected} inspect={inspect} />
           </div>
         ))}
         {groups.map((group) => (

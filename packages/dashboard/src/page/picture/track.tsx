@@ -22,7 +22,12 @@ export function EndingAt(props: { offset: number; scale: Scale; children: Compon
 }
 
 /** One replica's records and marks, and below them what it has deleted. */
-export function Track({ row, scale, ...selection }: { row: ReplicaRow; scale: Scale } & Selection): JSX.Element {
+export function Track({
+  row,
+  scale,
+  isCompacted,
+  ...selection
+}: { row: ReplicaRow; scale: Scale; isCompacted: boolean } & Selection): JSX.Element {
   const { highWatermark, lastStableOffset, leo } = row;
   const words = useWords(PICTURE_WORDS);
   const boxes = (records: readonly RecordCell[]): JSX.Element[] =>
@@ -41,6 +46,7 @@ export function Track({ row, scale, ...selection }: { row: ReplicaRow; scale: Sc
       const held = Math.min(column.to, to) - Math.max(column.from, from);
       return isFold(column) && held > 0 ? (
         <span key={index} class="fold" style={{ gridColumn: index + 1 }} title={number(held)}>
+          {isCompacted && "≤"}
           {compact(held)}
           <small>{words.more}</small>
         </span>

@@ -1,6 +1,6 @@
 import type { Span } from "../../model.ts";
+import type { Meaning } from "../../picture/meaning.ts";
 import { counted, number, offsets } from "../format.ts";
-import type { Meaning } from "./meaning.ts";
 
 const en = {
   states: { committed: "committed", uncommitted: "uncommitted", diverged: "diverged", truncated: "truncated" },

@@ -112,7 +112,7 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
           {showsOutcome ? (
             <Card title="Ledger" aside={<span class="hint">Rules: {ending.rules}</span>}>
               {frame !== frames.at(-1) && (
-                <p class="of-the-present">These are the counts at the end of the run, and not at the moment on show.</p>
+                <p class="caveat">These are the counts at the end of the run, and not at the moment on show.</p>
               )}
               {ending.apps.map((app) => (
                 <AppLedger key={app.name} app={app} />

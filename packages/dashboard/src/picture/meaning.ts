@@ -1,4 +1,4 @@
-import type { Picture, RecordCell } from "../../model.ts";
+import type { Picture, RecordCell } from "../model.ts";
 
 export type Meaning =
   | Exclude<RecordCell["state"], "committed">
