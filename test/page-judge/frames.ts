@@ -2,7 +2,7 @@
 import { meaningOf } from "@tidemark/dashboard";
 import { isInternalTopic, partitionName } from "@tidemark/protocol";
 import { at, demand, same } from "./demand.ts";
-import { hasBegun, judgeHeadline, lacks } from "./headlines.ts";
+import { hasBegun, judgeHeadline, lacks, onceDiffered } from "./headlines.ts";
 
 const find = (replica, { offset, epoch }) =>
   replica.records.find((one) => one.offset === offset && one.epoch === epoch);
@@ -46,7 +46,12 @@ function judgeCell(cell, replica, picture, truth, seen) {
   );
 
   const leader = truth.replicas.find(({ broker }) => broker === truth.state.leader);
-  if (hasBegun(truth)) demand((state === "diverged") === lacks(leader, cell), `it is called ${state}`);
+  if (hasBegun(truth))
+    demand(
+      state === "diverged" ? lacks(leader, cell) || onceDiffered(truth, cell) : !lacks(leader, cell),
+      `it is called ${state}`,
+    );
+  if (hasBegun(truth) && state === "diverged") seen.striped.add(replica.broker);
   if (state === "committed") demand(truth.wasCommitted(cell), "no leader has committed it");
   if (state === "uncommitted") demand(!(cell.offset < replica.highWatermark), "it lies below its own high watermark");
 
@@ -98,9 +103,13 @@ function judgePicture(picture, truth, seen) {
     const { highWatermark } = replicas.find(({ broker }) => broker === state.leader);
     demand(picture.highWatermark === highWatermark, `the water ends at ${picture.highWatermark}, not ${highWatermark}`);
   }
+  const striped = new Set();
   for (const [index, row] of picture.rows.entries()) {
-    at(`broker ${row.broker}`, () => judgeRow(row, replicas[index], picture, truth, seen));
+    at(`broker ${row.broker}`, () => judgeRow(row, replicas[index], picture, truth, { ...seen, striped }));
   }
+  // Someone who browses other offsets, or looks back at a log that has since been compacted, may not see them.
+  const pointsAtNothing = picture.headline.situation === "diverged" && striped.size === 0 && !seen.isPast;
+  demand(!pointsAtNothing, "the headline speaks of striped records, and none is drawn");
 }
 
 /** `seen.count` tallies what was judged. `seen.isPast` if the frame was drawn later than its moment. */

@@ -12,7 +12,11 @@ export function lacks(leader, { offset, epoch }) {
   return own ? own.epoch !== epoch : offset >= leader.leo;
 }
 
-function factsOf(truth) {
+/** Whether the leader once had another record there. If it has cleaned that away, the page may not know. */
+export const onceDiffered = ({ history }, { offset, epoch }) => (history[offset]?.epoch ?? epoch) !== epoch;
+
+/** `isCalledDiverged` says that of a broker. */
+function factsOf(truth, isCalledDiverged) {
   const { state, replicas, minIsr } = truth;
   const leader = leaderOf(truth);
   const those = (test) => replicas.filter(test).map(({ broker }) => broker);
@@ -22,7 +26,14 @@ function factsOf(truth) {
     serving: those((one) => one.leader),
     hasHeard: hasBegun(truth) && same(leader.leader.isr, state.isr) && leader.leader.minIsr === minIsr,
     stale: those((one) => one !== leader && one.believesItLeads),
-    diverged: () => those((one) => one.records.some((record) => isKept(one, record) && lacks(leader, record))),
+    diverged: () =>
+      those((one) =>
+        one.records.some(
+          (record) =>
+            (isKept(one, record) && lacks(leader, record)) ||
+            (isCalledDiverged(one.broker) && onceDiffered(truth, record)),
+        ),
+      ),
     missing: those(({ broker }) => !state.isr.includes(broker) && !state.adding.includes(broker)),
     away: those(({ broker, isUp }) => state.isr.includes(broker) && !isUp),
     moving: those(({ broker }) => !state.isr.includes(broker)),
@@ -52,7 +63,7 @@ const CLAIMS = {
 
 /** A headline must be true, and nothing worse may be. A tile names no `brokers`. */
 export function judgeHeadline({ situation, brokers }, truth) {
-  const facts = factsOf(truth);
+  const facts = factsOf(truth, (broker) => situation === "diverged" && (brokers?.includes(broker) ?? true));
   const [isTrue, named] = CLAIMS[situation](facts, truth);
   demand(isTrue, `"${situation}" is not so`);
   demand(!brokers || same(brokers, named), `"${situation}" names [${brokers}], and should name [${named}]`);

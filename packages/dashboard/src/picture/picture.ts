@@ -106,9 +106,11 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
     const isReplaced = offset < committed.leo && (epochAt(committed.epochs, offset) ?? epoch) !== epoch;
     if (!leader && isReplaced && !serves(replica)) return "diverged";
     if (leader && replica !== leader) {
+      // Where the leader has compacted, only its epochs tell. They are not exact there, so they need other evidence.
+      const inGap = partition.diverged.includes(replica.broker) ? epochAt(leader.epochs, offset) : undefined;
       // Past the leader's end, a record of its own epoch is only newer than our look at the leader.
       const isForeign =
-        offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? epoch) !== epoch;
+        offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? inGap ?? epoch) !== epoch;
       if (isForeign) return "diverged";
     }
     const isCommitted = offset < ownHighWatermark(replica) || passed.some((log) => hasRecord(log, epoch, offset));
