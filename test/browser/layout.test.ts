@@ -242,7 +242,7 @@ test("a group of controls is one stop of Tab, and its arrow keys do not step the
   await press("ArrowRight", "ArrowDown");
   await expectFocusOn(isolate(2));
   let presses = 0;
-  for (; (await page.locator(":focus").textContent()) !== "Produce" && presses < 60; presses++)
+  for (; (await page.locator(":focus").textContent()) !== "Produce P" && presses < 60; presses++)
     await press("Shift+Tab");
   expect(presses).toBeLessThanOrEqual(9);
   await press(...Array(presses).fill("Tab"));

@@ -203,9 +203,23 @@ test("a report of several drills fits a phone, and so does a group's commit at t
   const [file, report] = [join(dir, "long.yaml"), join(dir, "out.html")];
   const steps = [{ join: "a" }, { produce: 30 }, { until: { consumed: 30 } }, { commit: "a" }];
   writeFileSync(file, JSON.stringify({ steps }));
-  await tidemark("drill", "coordinator-dies-mid-commit", file, "--simulate", "--no-remedies", "--report", report);
+  await tidemark(
+    "drill",
+    "stale-high-watermark",
+    "coordinator-dies-mid-commit",
+    file,
+    "--simulate",
+    "--no-remedies",
+    "--report",
+    report,
+  );
   const page = await open(browser, pathToFileURL(report).href, PHONE);
   await expectToFit(page);
+  expect(await page.locator(".suite .badge").evaluateAll((all) => all.map((one) => one.className))).toEqual([
+    "badge warning",
+    expect.any(String),
+    "badge good",
+  ]);
   await page.getByRole("link", { name: "long" }).click();
   const [label, logs] = [await button(page, "committed 30").boundingBox(), await page.locator(".logs").boundingBox()];
   expect(label.x + label.width).toBeLessThan(logs.x + logs.width);

@@ -1,4 +1,4 @@
-import { endingOf, type Story } from "@tidemark/dashboard";
+import { endingOf, type PageData, type Story, type Suite } from "@tidemark/dashboard";
 import { describePassedOver, drillJsonSchema, formatDrill, parseExpectations, resolveSettings } from "@tidemark/drills";
 import type { DrillReport, Expectations, GivenSettings, ResolvedDrill } from "@tidemark/drills";
 import { appHost, builtInDrills, openDrill, shellProgram, type OpenedDrill } from "@tidemark/drills/node";
@@ -31,6 +31,23 @@ interface Plan extends OpenedDrill, ResolvedDrill {
   readonly expect: Expectations | undefined;
 }
 
+interface Run {
+  readonly report: DrillReport;
+  /** There if a page is wanted. */
+  readonly story?: Story;
+}
+
+function pageOf(title: string, runs: readonly Required<Run>[]): PageData {
+  if (runs.length === 1) return { kind: "story", story: runs[0]!.story };
+  const rows = runs.map(({ report, story }): Suite["rows"][number] => ({
+    story,
+    outcome: summaryOf(report),
+    // A drill may pass by doing the harm that it expects, and a harm is never green.
+    tone: !report.passed ? "bad" : story.ending!.verdict.tone === "good" ? "good" : "warning",
+  }));
+  return { kind: "suite", suite: { title, rows } };
+}
+
 function plan(argv: DrillArguments, given: GivenSettings, source: string): Plan {
   const opened = openDrill(source);
   const resolved = resolveSettings(opened.drill, given, opened.origin);
@@ -47,10 +64,7 @@ function plan(argv: DrillArguments, given: GivenSettings, source: string): Plan 
   return { ...opened, ...resolved, title: title.filter(Boolean).join(" "), expect };
 }
 
-async function runOne(
-  argv: DrillArguments,
-  { drill, origin, folder, overrides, title, expect }: Plan,
-): Promise<{ report: DrillReport; story?: Story }> {
+async function runOne(argv: DrillArguments, { drill, origin, folder, overrides, title, expect }: Plan): Promise<Run> {
   const { simulate, seed } = argv;
   const program = argv.exec === undefined ? undefined : shellProgram(argv.exec);
   const timeline = new TimelinePrinter(!simulate);
@@ -116,18 +130,6 @@ export async function runDrillCommand(argv: DrillArguments): Promise<void> {
     console.log(`Summary\n${columns(rows, "  ")}\n${tally}.`);
   }
   writeJunit?.("tidemark drill", reports);
-  const rows = runs.map(({ report, story }) => ({
-    story: story!,
-    outcome: summaryOf(report),
-    // A drill may pass by doing the harm that it expects, and a harm is never green.
-    tone: !report.passed
-      ? ("bad" as const)
-      : story!.ending!.verdict.tone === "good"
-        ? ("good" as const)
-        : ("warning" as const),
-  }));
-  writeReport?.(
-    rows.length > 1 ? { kind: "suite", suite: { title: tally, rows } } : { kind: "story", story: rows[0]!.story },
-  );
+  writeReport?.(pageOf(tally, runs as Required<Run>[]));
   if (failed > 0) process.exitCode = 1;
 }
