@@ -57,7 +57,7 @@ test("every lesson is taken by keyboard, an incident is mended by mouse, and a r
   await page.goto(`${url}#order-state?step=99`);
   for (const [cause, verdict] of [
     ["did not wait", "another cause"],
-    ["outside the ISR became", "17 records lost"],
+    ["outside the ISR became", "17 records lost: “50” to “66”"],
   ]) {
     await page.getByLabel(cause).check();
     await button(page, "Check").click();

@@ -109,10 +109,14 @@ async function sandbox(seed, count, tell) {
   lookBack(await playAtRandom(seed, { look }), dice, count);
 }
 
+const playOf = (seed) => [sandbox, recording, liveView][seed % 3];
+
+export const isFor = (seed, { seenIn }) => playOf(seed).name === seenIn;
+
 export async function runTrial(seed) {
   const counts = {};
   const count = (name) => (counts[name] = (counts[name] ?? 0) + 1);
-  const play = [sandbox, recording, liveView][seed % 3];
+  const play = playOf(seed);
   latest.isSandbox = play === sandbox;
   let told, failure;
   await play(seed, count, (write) => (told = write)).catch((error) => {

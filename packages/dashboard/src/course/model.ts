@@ -1,13 +1,14 @@
 // The course as the page gets it: the words of its files, and the runs that its worker makes from them.
 import type { LedgerCounts, LossCause } from "@tidemark/ledger";
 import type { Settings } from "@tidemark/metadata";
-import type { Frame, Language } from "../model.ts";
+import type { Explanation, Frame, Language } from "../model.ts";
 import type { CourseFiles, IncidentFile } from "./chapter-file.ts";
 import type { Answer } from "./measures.ts";
 
 /** Records that met the same harm for the same reason. */
 export type Finding = { readonly count: number } & (
-  { readonly fate: "lost"; readonly cause: LossCause } | { readonly fate: "duplicated" | "reordered" }
+  | { readonly fate: "lost"; readonly cause: LossCause; readonly values: Explanation["values"] }
+  | { readonly fate: "duplicated" | "reordered" }
 );
 
 export interface Run {

@@ -17,7 +17,12 @@ const MAX_SKIPPED_MESSAGES = 20;
 
 function findingsOf({ lostRuns, ledger }: DrillReport): Finding[] {
   const others = (["duplicated", "reordered"] as const).map((fate) => ({ fate, count: ledger[fate] }));
-  const losses = lostRuns.map(({ count, cause }) => ({ fate: "lost" as const, count, cause }));
+  const losses = lostRuns.map(({ count, cause, value, lastValue }) => ({
+    fate: "lost" as const,
+    count,
+    cause,
+    values: [value, lastValue] as const,
+  }));
   return [...losses, ...others].filter(({ count }) => count > 0);
 }
 

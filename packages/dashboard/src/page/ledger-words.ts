@@ -47,12 +47,15 @@ function placeOf({ partition, offset, count, isOfDeletedTopic }: Explanation): s
   return offset === null ? name : `${name}, ${offsets({ from: offset, to: offset + count })}`;
 }
 
-const valuesOf = ({ count, values: [first, last] }: Explanation, to: string): string =>
+type Named = Pick<Explanation, "count" | "values">;
+
+const valuesOf = ({ count, values: [first, last] }: Named, to: string): string =>
   count === 1 ? `“${first}”` : `“${first}” ${to} “${last}”`;
 
 const en = {
   empty: "It counts what this page and the demo send.",
   footnotes: (ledger: LedgerView) => footnotes(ledger, "en"),
+  values: (run: Named) => valuesOf(run, "to"),
   harm: (run: Explanation) => `${number(run.count)} ${run.fate}: ${valuesOf(run, "to")} (${placeOf(run)}).`,
   /** It may have the course's marks. Undefined where the run's own sentence stands. */
   why: (_run: Explanation): string | undefined => undefined,
@@ -75,6 +78,7 @@ const FATES: Partial<Record<Explanation["fate"], [name: string, why?: string]>> 
 const zh: typeof en = {
   empty: "账本统计你在这里写入的消息。",
   footnotes: (ledger) => footnotes(ledger, "zh"),
+  values: (run) => valuesOf(run, "到"),
   harm: (run) =>
     `${number(run.count)} 条${FATES[run.fate]?.[0] ?? ` ${run.fate}`}：${valuesOf(run, "到")}（${placeOf(run).replace("offsets", "offset")}）。`,
   why: ({ cause, fate }) => (cause ? LOSSES.zh[cause.kind]?.(cause) : FATES[fate]?.[1]),

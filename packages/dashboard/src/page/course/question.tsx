@@ -6,6 +6,7 @@ import { STALL_MS, type Answer } from "../../course/measures.ts";
 import type { Finding, Run } from "../../course/model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
+import { LEDGER_WORDS } from "../ledger-words.ts";
 import { LOSSES } from "./cause-words.ts";
 import { Marked } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
@@ -63,14 +64,21 @@ export function Result(props: { isGood: boolean; headline: string; children?: Co
 
 /** The harm that a run did, with the cause that its ledger found. */
 export function Findings({ findings }: { findings: readonly Finding[] }): JSX.Element {
-  const [words, losses] = [useWords(COURSE_WORDS), useWords(LOSSES)];
+  const [words, losses, { values }] = [useWords(COURSE_WORDS), useWords(LOSSES), useWords(LEDGER_WORDS)];
   const why = (one: Finding): string =>
     one.fate === "lost" ? (losses[one.cause.kind]?.(one.cause) ?? "") : words.retried[one.fate];
   return (
     <ul class="explanations">
       {findings.map((finding, index) => (
         <li key={index} class={finding.fate}>
-          <b>{words.harm(finding.count, words.fates[finding.fate])}</b> <Marked text={why(finding)} />
+          <b>
+            {words.harm(
+              finding.count,
+              words.fates[finding.fate],
+              finding.fate === "lost" ? values(finding) : undefined,
+            )}
+          </b>{" "}
+          <Marked text={why(finding)} />
         </li>
       ))}
     </ul>

@@ -83,7 +83,8 @@ const en = {
   abortedRead: (read: number, aborted: number) =>
     `The log holds ${counted(aborted, "[aborted](aborted) record")}. The consumer [read](aborted-read) ${read} of them, and left out ${aborted - read}.`,
   fates: { lost: "lost", duplicated: "duplicated", reordered: "out of order" },
-  harm: (count: number, fate: string) => `${counted(count, "record")} ${fate}.`,
+  harm: (count: number, fate: string, values?: string) =>
+    `${counted(count, "record")} ${fate}${values ? `: ${values}` : ""}.`,
   retried: {
     duplicated: "The first attempt was stored, the producer was not told, and its retry was stored too.",
     reordered: "It was stored ahead of a record that had been sent earlier.",
@@ -170,7 +171,7 @@ const zh: typeof en = {
   abortedRead: (read, aborted) =>
     `日志里有 ${aborted} 条[已中止](aborted)的消息。消费者[读到](aborted-read)了其中 ${read} 条，跳过了 ${aborted - read} 条。`,
   fates: { lost: "丢失", duplicated: "重复", reordered: "乱序" },
-  harm: (count, fate) => `${count} 条消息${fate}。`,
+  harm: (count, fate, values) => `${count} 条消息${fate}${values ? `：${values}` : ""}。`,
   retried: {
     duplicated: "第一次发送已经写入，生产者却不知道，于是重试又写入了一次。",
     reordered: "它排在了更早发送的消息之前。",

@@ -34,7 +34,7 @@ const en: Headlines = {
   twoLeaders: [
     "Two leaders",
     (ids, { leader }) =>
-      `${brokers(ids)} ${ids.length === 1 ? "has" : "have"} not heard that broker ${leader} took over. What a stale leader accepts now is truncated when it follows that one.`,
+      `${brokers(ids)} ${ids.length === 1 ? "has" : "have"} not heard that broker ${leader} took over, and will then truncate what is written there now.`,
   ],
   diverged: ["Diverged", (ids, { leader }) => `leader ${leader} does not have the striped records on ${brokers(ids)}.`],
   belowMinIsr: [

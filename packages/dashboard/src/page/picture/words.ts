@@ -6,7 +6,8 @@ const en = {
   states: { committed: "committed", uncommitted: "uncommitted", diverged: "diverged", truncated: "truncated" },
   meanings: {
     readable: "the high watermark has passed it, which lets consumers read it",
-    aborted: "its transaction was aborted, so only a read_uncommitted consumer is given it",
+    aborted:
+      "the high watermark has passed it, but its transaction was aborted, so only a read_uncommitted consumer is given it",
     unstable: "it is not below the LSO, so for now only a read_uncommitted consumer is given it",
     inTransaction:
       "a read_committed consumer is given it unless its transaction was aborted, which the view has not seen",
@@ -67,7 +68,7 @@ const zh: typeof en = {
   states: { committed: "已提交", uncommitted: "未提交", diverged: "分叉", truncated: "已截断" },
   meanings: {
     readable: "高水位已越过它，消费者可以读到",
-    aborted: "它所在的事务已中止，只有 read_uncommitted 消费者能读到",
+    aborted: "高水位已越过它，但它所在的事务已中止，只有 read_uncommitted 消费者能读到",
     unstable: "它不在 LSO 之前，目前只有 read_uncommitted 消费者能读到",
     inTransaction: "除非它所在的事务已中止，read_committed 消费者都能读到；页面没有看到事务的结果",
     marker: "高水位已越过它，但消费者不会把事务标记交给程序",
