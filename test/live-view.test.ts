@@ -229,6 +229,26 @@ test("a topic that is reassigned, deleted and made again is shown as it is now",
     expect(ledger).toMatchObject({ acked: 2, lost: 0 });
   }));
 
+test.each(["isolate", "kill"])(
+  "after %s, a broker's replica of a deleted topic is not shown as the new topic's",
+  (action) =>
+    watching(async ({ view, admin, until, act, produce }) => {
+      await produce("old");
+      await act("stop", 2);
+      await act("start", 2);
+      const before = await until(({ picture }) => picture.isr.length === 3 && picture.rows[2].leo === 1);
+      await act(action, 3);
+      await admin.deleteTopic("orders");
+      await admin.createTopic("orders", { assignment: [[2, 3]] });
+      const { picture } = await until(({ picture }) => picture?.rows.length === 2);
+      expect(picture).toMatchObject({ leader: 2, rows: [{ leo: 0 }, { leo: 0, records: [] }] });
+      await produce("new");
+      expect(view.pastAt(before.frame.time, {}).frame.pictures[0].rows.map(cells)).toEqual(
+        Array(3).fill(["old e0 committed"]),
+      );
+    }),
+);
+
 test("with the controller and every broker dead the logs still show, and so does what a power cut takes", () =>
   watching(async ({ view, until, act, produce }) => {
     await produce("a");

@@ -11,7 +11,7 @@ const CLEAN_SHUTDOWN_FILE = "clean-shutdown";
  * The id is in the name of an empty file, because a power cut can empty a small file and yet keep the records beside it.
  * Kafka flushes its `partition.metadata` instead, which here would hold up the whole broker for each new partition.
  */
-const TOPIC_ID_SUFFIX = ".topic-id";
+export const TOPIC_ID_SUFFIX = ".topic-id";
 /** Where format 1 has the id. */
 const TOPIC_ID_FILE = "topic-id";
 const TAIL_CACHE_BYTES = 16 << 20;

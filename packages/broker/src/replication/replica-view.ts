@@ -17,6 +17,7 @@ export function replicaView(partition: Partition): ReplicaView {
     topic: id.topic,
     partition: id.partition,
     broker: context.id,
+    topicId: partition.topicId,
     role: role?.kind ?? "follower",
     leader,
     leaderEpoch,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readChecked, SNAPSHOT_SUFFIX, type Snapshot } from "@tidemark/broker";
+import { readChecked, SNAPSHOT_SUFFIX, TOPIC_ID_SUFFIX, type Snapshot } from "@tidemark/broker";
 import { offsetFileName, offsetsOfFiles, partitionName, readBatchHeader } from "@tidemark/protocol";
 import { BATCH_HEADER_BYTES, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
 import { DamagedIndexError, INDEX_SUFFIX, SparseIndex } from "@tidemark/protocol";
@@ -33,6 +33,13 @@ export class ReplicaFiles {
 
   get logStartOffset(): number {
     return this.baseOffsets[0] ?? 0;
+  }
+
+  /** True if the files were left by an earlier topic of the same name. */
+  areOfAnotherTopic(topicId: string): boolean {
+    return this.disk
+      .list(this.folder)
+      .some((name) => name.endsWith(TOPIC_ID_SUFFIX) && name !== topicId + TOPIC_ID_SUFFIX);
   }
 
   /** Reads only the batches past the last index entry. */

@@ -1,4 +1,4 @@
-// What a replica's files tell, where the word of its broker is missing or is not enough.
+// What a replica's files tell, where its broker does not answer.
 import type { ReplicaFiles } from "@tidemark/cluster";
 import { epochAt, type Epochs, type LogShape } from "./epochs.ts";
 
@@ -20,14 +20,4 @@ export function shapeInFiles(files: ReplicaFiles, earlier: LogShape | undefined,
   const epochOf = (offset: number): number => files.batchAt(offset)?.header.leaderEpoch ?? last;
   const first = { epoch: epochOf(logStartOffset), startOffset: logStartOffset };
   return { logStartOffset, leo, epochs: [first, ...epochsBetween(epochOf, logStartOffset, leo - 1)] };
-}
-
-/** Whether two logs have different records at one offset, in the first `limit` batches from `from` on. */
-export function differInFiles(a: ReplicaFiles, b: ReplicaFiles, from: number, limit: number): boolean {
-  for (const { header } of a.batches(from)) {
-    const other = b.batchAt(Math.max(from, header.baseOffset))?.header;
-    if (other === undefined || limit-- === 0) return false;
-    if (other.baseOffset <= header.lastOffset && other.leaderEpoch !== header.leaderEpoch) return true;
-  }
-  return false;
 }

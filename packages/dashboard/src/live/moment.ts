@@ -48,6 +48,10 @@ export interface Moment {
   readonly lags: readonly GroupLag[];
 }
 
+/** What has not changed stays the same object, so that moments share it and are quick to compare. */
+export const reuse = <T>(before: T | undefined, now: T): T =>
+  before !== undefined && JSON.stringify(before) === JSON.stringify(now) ? before : now;
+
 /** The replica that the controller has made leader, once that broker has heard of it. */
 export function leaderOf({ state, replicas }: Pick<PartitionMoment, "state" | "replicas">): ReplicaMoment | undefined {
   return replicas.find(

@@ -1,25 +1,11 @@
-import { isHindered, Observer, rackOf, unlessUnreadable, type ReplicaFiles, type Survey } from "@tidemark/cluster";
-import type { ClusterEvent, EventOf, PartitionState, ReplicaView } from "@tidemark/metadata";
-import { partitionName, type TopicPartition } from "@tidemark/protocol";
-import { epochAt, partingOffset } from "./epochs.ts";
-import { differInFiles, shapeInFiles } from "./from-files.ts";
-import {
-  committedOf,
-  isCompacted,
-  leaderOf,
-  type Moment,
-  type PartitionMoment,
-  type RemovedRun,
-  type ReplicaMoment,
-} from "./moment.ts";
-
-const REMOVALS_KEPT = 3;
-const COMPARED_BATCHES = 16;
+import { isHindered, rackOf, type Observer, type Survey } from "@tidemark/cluster";
+import type { ClusterEvent, PartitionState, ReplicaView } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
+import { divergedIn } from "./divergence.ts";
+import { committedOf, reuse, type Moment, type PartitionMoment, type ReplicaMoment } from "./moment.ts";
+import { ReplicaSampler } from "./replica-sampler.ts";
 
 type Heard = Pick<ReplicaView, keyof ReplicaView & keyof PartitionState>;
-
-const reuse = <T>(before: T | undefined, now: T): T =>
-  before !== undefined && JSON.stringify(before) === JSON.stringify(now) ? before : now;
 
 /** The controller may have died, or have answered us, before a change that a broker has already heard of. */
 function newest(state: PartitionState, logs: readonly ReplicaView[]): PartitionState {
@@ -30,37 +16,17 @@ function newest(state: PartitionState, logs: readonly ReplicaView[]): PartitionS
   return { ...state, leader, leaderEpoch, partitionEpoch, replicas, adding, isr, elr };
 }
 
-/** Turns surveys into moments. What a node last said, and its files, stand in for one that does not answer. */
+/** Turns surveys into moments. */
 export class Sampler {
   private last: Moment | undefined;
-  private readonly truncations = new Map<string, EventOf<"log-truncated">[]>();
-  /** The brokers that have exited, or whose disks were hit, since the last moment. */
-  private readonly touched = new Set<unknown>();
-  /** By replica, the role that it has taken since the last moment. It may be paused before it can tell us. */
-  private readonly roles = new Map<string, EventOf<"became-leader" | "became-follower">>();
-  /** By replica, where a power cut has ended its log. Later segments may be left, until its broker recovers. */
-  private readonly holes = new Map<string, number>();
+  private readonly replicas: ReplicaSampler;
 
-  constructor(private readonly observer: Observer) {}
+  constructor(private readonly observer: Observer) {
+    this.replicas = new ReplicaSampler(observer);
+  }
 
   note(event: ClusterEvent): void {
-    if (event.kind === "log-truncated") {
-      const key = keyOf(event, event.node);
-      this.truncations.set(key, [...(this.truncations.get(key) ?? []), event]);
-    }
-    if (event.kind === "became-leader" || event.kind === "became-follower") {
-      this.roles.set(keyOf(event, event.node), event);
-      this.holes.delete(keyOf(event, event.node));
-    }
-    if (event.kind === "records-dropped") {
-      this.touched.add(event.broker);
-      const key = keyOf(event, event.broker);
-      this.holes.set(key, Math.min(event.from, this.holes.get(key) ?? Infinity));
-    }
-    if (event.kind === "process-exited") {
-      this.touched.add(event.target);
-      for (const [key, { node }] of this.roles) if (node === event.target) this.roles.delete(key);
-    }
+    this.replicas.note(event);
   }
 
   /** Without an `exactTime`, moments are whole milliseconds, and no two share one. */
@@ -71,9 +37,7 @@ export class Sampler {
       const state = image.partition(topic, partition);
       if (state) partitions.set(partitionName(state), this.partition(state, logs, survey.silent));
     }
-    this.truncations.clear();
-    this.touched.clear();
-    this.roles.clear();
+    this.replicas.endMoment();
     const nodes = ["controller" as const, ...cluster.brokerIds].map((id) => ({
       id,
       state: cluster.state(id),
@@ -91,22 +55,23 @@ export class Sampler {
     });
   }
 
-  private partition(told: PartitionState, logs: readonly ReplicaView[], silent: Survey["silent"]): PartitionMoment {
+  private partition(told: PartitionState, views: readonly ReplicaView[], silent: Survey["silent"]): PartitionMoment {
     const { image, cluster } = this.observer;
     const topicId = image.topics.get(told.topic)!.id;
+    const logs = views.filter((view) => view.topicId === topicId);
     const known = this.last?.partitions.get(partitionName(told));
     const before = known?.topicId === topicId ? known : undefined;
     const state = newest(before && before.state.partitionEpoch > told.partitionEpoch ? before.state : told, logs);
     const replicas = state.replicas
       .toSorted((a, b) => a - b)
       .map((broker) => {
-        const earlier = before?.replicas.find((replica) => replica.broker === broker);
         const view = logs.find((log) => log.broker === broker);
-        const now = view
-          ? this.reported(view, earlier)
-          : this.unreported(state, broker, earlier, silent.includes(broker));
-        const removed = [...now.removed, ...this.removals(state, now, earlier)].slice(-REMOVALS_KEPT);
-        return reuse(earlier, { ...now, removed });
+        const earlier = before?.replicas.find((replica) => replica.broker === broker);
+        return this.replicas.take(
+          { ...state, topicId, broker },
+          view ?? (silent.includes(broker) ? "silent" : undefined),
+          earlier,
+        );
       });
     const config = reuse(before?.config, this.observer.config(state.topic));
     const isHeldUp = this.isHeldUp(state, replicas, before);
@@ -123,30 +88,12 @@ export class Sampler {
       config,
       elrEnabled,
       minIsr: this.observer.minIsr(state),
-      diverged: this.diverged({ state, replicas, config }),
+      diverged: divergedIn({ state, replicas, config }, this.observer),
       isHeldUp,
       replicas,
       committed,
       electedAt,
     };
-  }
-
-  private diverged(partition: Pick<PartitionMoment, "state" | "replicas" | "config">): number[] {
-    const { state, replicas } = partition;
-    const leader = leaderOf(partition);
-    const hasDiverged = (replica: ReplicaMoment): boolean => {
-      const { broker, epochs, logStartOffset, leo } = replica;
-      // Past the leader's end, a record of its own epoch is only newer than our look at the leader.
-      const past = Math.max(leader!.leo, logStartOffset);
-      if (past < leo && (epochAt(epochs, past) ?? Infinity) < state.leaderEpoch) return true;
-      const parting = partingOffset(replica, leader!);
-      if (parting >= Math.min(leo, leader!.leo)) return false;
-      // A replica that has copied a compacted log does not know where in a gap an epoch began.
-      const files = (id: number): ReplicaFiles => this.observer.files(id, state);
-      const differ = (): boolean => differInFiles(files(broker), files(leader!.broker), parting, COMPARED_BATCHES);
-      return !isCompacted(partition) || (unlessUnreadable(differ) ?? false);
-    };
-    return leader ? replicas.filter((one) => one !== leader && hasDiverged(one)).map(({ broker }) => broker) : [];
   }
 
   /** Either a fault is in the way, or records that were waiting at the last sample are waiting still. */
@@ -158,73 +105,4 @@ export class Sampler {
     const isStill = earlier?.claim?.highWatermark === now.claim.highWatermark && earlier.leo > now.claim.highWatermark;
     return isStill || replicas.some(isImpaired);
   }
-
-  private reported(view: ReplicaView, earlier: ReplicaMoment | undefined): ReplicaMoment {
-    const { broker, logStartOffset, leo, role, leaderEpoch, highWatermark, lastStableOffset, isr, minIsr, followers } =
-      view;
-    const claim = { role, leaderEpoch, highWatermark, lastStableOffset, isr, minIsr, followers };
-    const epochs = reuse(
-      earlier?.epochs,
-      view.epochs.map((entry) => ({ ...entry })),
-    );
-    return {
-      broker,
-      state: "up",
-      sizeBytes: view.sizeBytes,
-      logStartOffset,
-      leo,
-      epochs,
-      claim,
-      removed: earlier?.removed ?? [],
-    };
-  }
-
-  private unreported(
-    partition: PartitionState,
-    broker: number,
-    earlier: ReplicaMoment | undefined,
-    isSilent: boolean,
-  ): ReplicaMoment {
-    const process = this.observer.cluster.state(broker);
-    const state = isSilent ? "silent" : process;
-    const [key, isTouched] = [keyOf(partition, broker), this.touched.has(broker)];
-    const taken = state === "up" ? undefined : this.roles.get(key);
-    // One that runs may have changed its files without a word.
-    if (earlier?.state === state && !isTouched && !taken && (state === "down" || state === "paused")) return earlier;
-    const files = unlessUnreadable(() =>
-      shapeInFiles(this.observer.files(broker, partition), earlier, this.holes.get(key)),
-    );
-    const { logStartOffset = 0, leo = 0, epochs = [] } = files ?? earlier ?? {};
-    const shape = { logStartOffset, leo, epochs };
-    // A process that has been started again, or that answers and lacks the replica, leads nothing.
-    const hasResigned = state === "up" || (state !== "down" && (isTouched || earlier?.state === "down"));
-    const claim = taken
-      ? claimIn(taken)
-      : earlier?.claim && {
-          ...earlier.claim,
-          role: hasResigned ? ("follower" as const) : earlier.claim.role,
-          highWatermark: Math.min(earlier.claim.highWatermark, partingOffset(earlier, shape)),
-        };
-    return { broker, state, ...shape, claim, removed: earlier?.removed ?? [] };
-  }
-
-  private removals(partition: PartitionState, now: ReplicaMoment, earlier: ReplicaMoment | undefined): RemovedRun[] {
-    if (earlier === undefined) return [];
-    const time = this.observer.cluster.env.clock.now();
-    const { epochs } = earlier;
-    const cuts = this.truncations.get(keyOf(partition, now.broker));
-    if (cuts) return cuts.map((cut) => ({ cause: "truncation", from: cut.to, to: cut.from, epochs, time }));
-    const lostFromDisk = now.state === "down" && now.leo < earlier.leo;
-    return lostFromDisk ? [{ cause: "disk", from: now.leo, to: earlier.leo, epochs, time }] : [];
-  }
-}
-
-function claimIn(event: EventOf<"became-leader" | "became-follower">): ReplicaMoment["claim"] {
-  const { kind, leaderEpoch, highWatermark } = event;
-  const role = kind === "became-leader" ? "leader" : "follower";
-  return { role, leaderEpoch, highWatermark, lastStableOffset: highWatermark, isr: [], minIsr: 0, followers: [] };
-}
-
-function keyOf(partition: TopicPartition, broker: ClusterEvent["node"]): string {
-  return `${broker}/${partitionName(partition)}`;
 }

@@ -27,10 +27,9 @@ export class RecordStore {
   /** What one replica holds now, by offset. */
   read(partition: PartitionMoment, broker: number, spans: readonly Span[]): Map<number, Content> {
     const held = new Map<number, Content>();
-    // Once a topic has been deleted, the files of that name hold another topic's records.
-    if (this.observer.image.topics.get(partition.state.topic)?.id !== partition.topicId) return held;
     unlessUnreadable(() => {
       const files = this.observer.files(broker, partition.state);
+      if (files.areOfAnotherTopic(partition.topicId)) return;
       for (const span of spans) {
         for (const { offset, leaderEpoch: epoch, key, value, marker, decidedBy } of readRecords(
           files,

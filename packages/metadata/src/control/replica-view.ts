@@ -11,6 +11,8 @@ export interface FollowerView {
 /** A broker's own account of one replica. Over HTTP, `GET /v1/replicas` lists them. */
 export interface ReplicaView extends TopicPartition {
   readonly broker: number;
+  /** A broker that has not heard of a deletion still has the earlier topic of this name. */
+  readonly topicId: string;
   readonly role: "leader" | "follower";
   /** Leader, epoch and ISR as this broker believes them, which may be out of date. */
   readonly leader: number;
