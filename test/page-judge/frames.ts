@@ -27,7 +27,7 @@ const READERS = {
   unserved: [false, false],
   uncommitted: [false, false],
   unseen: [false, false],
-  unread: [],
+  passed: [],
   diverged: [],
 };
 

@@ -8,7 +8,7 @@ export const hasBegun = (truth) => leaderOf(truth)?.leader.epoch === truth.state
 
 /** Whether the leader has another record at this offset, or ends before it. Of a record that it has cleaned, neither. */
 export function lacks(leader, { offset, epoch }) {
-  const own = leader.records.find((one) => one.offset === offset);
+  const own = leader.records.find((one) => one.offset === offset && !(offset < leader.logStartOffset));
   return own ? own.epoch !== epoch : offset >= leader.leo;
 }
 

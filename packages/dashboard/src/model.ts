@@ -91,6 +91,8 @@ export interface Headline {
 
 /** One partition's replicas side by side. */
 export interface Picture extends TopicPartition {
+  /** A topic that is made again has another id, and gives the same offsets and epochs to other records. */
+  readonly topicId: string;
   readonly headline: Headline;
   readonly leader: number | null;
   readonly leaderEpoch: number;

@@ -8,19 +8,21 @@ export type Meaning =
   | "aborted"
   | "unstable"
   | "inTransaction"
-  | "unread"
+  | "passed"
   | "readable";
 
 /** What a record's state means to consumers. They read from a broker that leads, and so its copy decides. */
-export function meaningOf({ state, offset, epoch, value, marks }: RecordCell, { rows }: Picture): Meaning {
+export function meaningOf({ state, offset, epoch, value, marks }: RecordCell, { rows, isCompacted }: Picture): Meaning {
   const servers = rows.filter(({ serves }) => serves);
   if (state === "uncommitted") return servers.some((row) => offset >= row.highWatermark!) ? state : "unseen";
   if (state !== "committed") return state;
-  if (value === undefined) return "unread";
+  if (value === undefined) return "passed";
   if (marks?.includes("marker")) return "marker";
   const meanings = servers.flatMap(({ records, highWatermark, lastStableOffset = Infinity }): Meaning[] => {
     const copy = records.find((one) => one.offset === offset && one.epoch === epoch);
-    if (!copy || offset >= highWatermark!) return [];
+    if (offset >= highWatermark!) return [];
+    // In a past moment, a gap may be a record that the cleaner has taken since.
+    if (!copy) return isCompacted ? ["passed"] : [];
     if (copy.marks?.includes("aborted")) return ["aborted"];
     return [offset >= lastStableOffset ? "unstable" : copy.isFateUnknown ? "inTransaction" : "readable"];
   });

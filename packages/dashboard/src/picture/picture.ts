@@ -69,9 +69,11 @@ function heldBy(
   if (!isPast) for (const offset of own) seen?.set(offset, files.has(offset));
   for (const offset of own) {
     const [onDisk, recalled] = [files.get(offset), store.recall(partition, replica, offset)];
-    const content = isIntact ? (onDisk ?? recalled) : (recalled ?? onDisk);
+    // The old truncation policies break that rule, so the record's own epoch must match as well.
+    const isSame = isIntact && (!isPast || onDisk?.epoch === recalled?.epoch);
+    const content = isSame ? (onDisk ?? recalled) : (recalled ?? onDisk);
     // Compaction leaves gaps. Elsewhere a missing record has been cut off since the sample, and is drawn as it was.
-    const isGap = seen && !(seen.get(offset) ?? (isIntact && onDisk));
+    const isGap = seen && !(seen.get(offset) ?? (isSame && onDisk));
     if (content && !isGap) held.set(offset, content);
   }
   return held;
@@ -154,6 +156,7 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
   return {
     topic: state.topic,
     partition: state.partition,
+    topicId: partition.topicId,
     headline: situationOf(partition),
     leader: state.leader < 0 ? null : state.leader,
     leaderEpoch: state.leaderEpoch,

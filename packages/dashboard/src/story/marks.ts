@@ -1,5 +1,4 @@
 import type { GroupRead } from "@tidemark/drills";
-import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { hasRecord } from "../live/epochs.ts";
 import type { Moment } from "../live/moment.ts";
@@ -26,15 +25,16 @@ export const firstMarked = (findings: readonly Explanation[], name: string): num
 export class Marks {
   /** When a group first read each record, and when it read one for the second time. */
   private readonly reads = { first: new Map<string, number>(), second: new Map<string, number>() };
-  /** A topic that is made again gives the same offsets and epochs to other records. */
-  private readonly deletions: EventOf<"topic-deleted">[] = [];
+  /** The id that each topic had when it was last seen. */
+  private readonly topicIds = new Map<string, string>();
 
-  hear(event: ClusterEvent): void {
-    if (event.kind === "topic-deleted") this.deletions.push(event);
+  /** A step that makes a topic again ends with a moment, so that is seen before any record of it is read. */
+  see({ partitions }: Moment): void {
+    for (const { state, topicId } of partitions.values()) this.topicIds.set(state.topic, topicId);
   }
 
   noteRead(record: GroupRead, isRepeat: boolean, time: number): void {
-    const key = `${this.lifeAt(record.topic, Infinity)}/${partitionName(record)}/${record.leaderEpoch}/${record.offset}`;
+    const key = `${this.topicIds.get(record.topic)}/${partitionName(record)}/${record.leaderEpoch}/${record.offset}`;
     for (const times of isRepeat ? Object.values(this.reads) : [this.reads.first]) {
       if (times.size < MAX_READS && !times.has(key)) times.set(key, time);
     }
@@ -44,10 +44,9 @@ export class Marks {
   put(picture: Picture, time: number, findings: readonly Explanation[], end: Moment): Picture {
     const name = partitionName(picture);
     const surviving = end.partitions.get(name)?.committed;
-    const life = this.lifeAt(picture.topic, time);
-    const runs = life === this.lifeAt(picture.topic, Infinity) ? runsIn(findings, name) : [];
+    const runs = picture.topicId === this.topicIds.get(picture.topic) ? runsIn(findings, name) : [];
     const wasRead = (times: Map<string, number>, { offset, epoch }: RecordCell): boolean =>
-      (times.get(`${life}/${name}/${epoch}/${offset}`) ?? Infinity) <= time;
+      (times.get(`${picture.topicId}/${name}/${epoch}/${offset}`) ?? Infinity) <= time;
     const marksOf = (cell: RecordCell, { offset, epoch } = cell): RecordMark[] => [
       ...runs
         .filter(
@@ -66,10 +65,5 @@ export class Marks {
       return marks.length > 0 ? { ...record, marks: [...(record.marks ?? []), ...marks] } : record;
     };
     return { ...picture, rows: picture.rows.map((row) => ({ ...row, records: row.records.map(mark) })) };
-  }
-
-  /** How often the topic had been deleted by then. */
-  private lifeAt(topic: string, time: number): number {
-    return this.deletions.filter((one) => one.topic === topic && one.time <= time).length;
   }
 }

@@ -32,7 +32,6 @@ export class StoryRecorder {
   /** A step without a time is known by its index, since the steps of a `repeat` are one object. */
   private readonly failed = new Set<Step | number>();
   private watcher: Watcher | undefined;
-  private unsubscribe: (() => void) | undefined;
   private startedAt = 0;
   private last: Moment | undefined;
 
@@ -44,12 +43,11 @@ export class StoryRecorder {
 
   start(cluster: Cluster, startedAt: number): void {
     this.startedAt = startedAt;
-    this.unsubscribe = cluster.onEvent((event) => this.marks.hear(event));
     this.watcher = new Watcher(cluster, {
       intervalMs: () => (this.drills.some(({ apps }) => apps) ? BESIDE_APPS_MS : INTERVAL_MS),
       onMoment: (moment, isEventful) => {
         if (isEventful || differs(this.last, moment)) this.frames.add(this.draw(moment), isEventful, MAX_FRAMES);
-        this.last = moment;
+        this.marks.see((this.last = moment));
       },
     });
   }
@@ -127,7 +125,6 @@ export class StoryRecorder {
   }
 
   close(): void {
-    this.unsubscribe?.();
     this.watcher?.close();
   }
 

@@ -1,7 +1,7 @@
 // The parts that the live view and the sandbox both put on their pages.
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { isInternalTopic, partitionName } from "@tidemark/protocol";
+import { isInternalTopic } from "@tidemark/protocol";
 import type { LiveState } from "../../model.ts";
 import { pressedOnce, Problem } from "../controls.tsx";
 import { classes } from "../format.ts";
@@ -98,7 +98,7 @@ export function PictureCard(props: {
     <section class={classes("card picture", view.time !== undefined && "past")} aria-label={words.replicas}>
       {picture ? (
         <ReplicaLogs
-          key={partitionName(picture)}
+          key={`${picture.topicId}/${picture.partition}`}
           frame={frame}
           picture={picture}
           aside={around !== undefined && <Browsing around={around} setAround={setAround} />}

@@ -49,11 +49,7 @@ export interface Selection {
   readonly inspect: (one: Inspected) => void;
 }
 
-/** A topic that is made again gives the same offsets and epochs to other records. */
-const isSame = (a: RecordCell, b: RecordCell): boolean =>
-  a.offset === b.offset &&
-  a.epoch === b.epoch &&
-  (a.value === b.value || a.value === undefined || b.value === undefined);
+const isSame = (a: RecordCell, b: RecordCell): boolean => a.offset === b.offset && a.epoch === b.epoch;
 
 export function RecordBox(props: Inspected & Selection & { column: number; isTabStop: boolean }): JSX.Element {
   const { broker, record, inspected, inspect } = props;

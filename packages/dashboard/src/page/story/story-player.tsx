@@ -75,7 +75,7 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
         <section class="card picture" aria-label="Replicas">
           <Stepper story={story} step={step} jump={jump} next={next} isBrokenOff={failure !== undefined} />
           {picture ? (
-            <ReplicaLogs key={name} frame={frame} picture={picture} aside={partitions} />
+            <ReplicaLogs key={name + picture.topicId} frame={frame} picture={picture} aside={partitions} />
           ) : (
             <div class="empty">
               <h2>{name} does not exist at this moment</h2>
