@@ -32,7 +32,8 @@ test("the manual's first exercise is done by keyboard, and its past cannot be ac
   await tidemark("topics", "--dir", dir, "--create", "--topic", "t", "--partitions", 2, "--replication-factor", 3);
   const page = await open(browser, `${status.dashboard}/#live/t-0`);
   await tile(page, "t-0: In sync").waitFor();
-  await button(page, "Produce").dblclick();
+  // Firefox's driver sends a double click as two single ones.
+  for (const detail of [1, 2]) await button(page, "Produce").dispatchEvent("click", { detail });
   await answer(page).getByText("Acknowledged at offset 0").waitFor();
   await tile(page, "t-1").click();
   await page.getByRole("heading", { name: "t-1" }).waitFor();

@@ -65,7 +65,12 @@ function judgeCell(cell, replica, picture, truth, seen) {
 function judgeRow(row, replica, picture, truth, seen) {
   const { state } = truth;
   const set = state.isr.includes(row.broker) ? "isr" : state.elr.includes(row.broker) ? "elr" : "osr";
-  const role = row.broker === state.leader ? "leader" : replica.believesItLeads ? "stale-leader" : "follower";
+  const role =
+    row.broker === state.leader
+      ? "leader"
+      : replica.believesItLeads || (replica.isFrozenInShutdown && row.role === "stale-leader")
+        ? "stale-leader"
+        : "follower";
   const right = {
     state: replica.process === "up" && !replica.isUp ? "silent" : replica.process,
     set,

@@ -15,8 +15,8 @@ export function lacks(leader, { offset, epoch }) {
 /** Whether the leader once had another record there. If it has cleaned that away, the page may not know. */
 export const onceDiffered = ({ history }, { offset, epoch }) => (history[offset]?.epoch ?? epoch) !== epoch;
 
-/** `isCalledDiverged` says that of a broker. */
-function factsOf(truth, isCalledDiverged) {
+/** `isCalled` tells what the page says of a replica, for the two cases in which either word is true enough. */
+function factsOf(truth, isCalled) {
   const { state, replicas, minIsr } = truth;
   const leader = leaderOf(truth);
   const those = (test) => replicas.filter(test).map(({ broker }) => broker);
@@ -25,13 +25,15 @@ function factsOf(truth, isCalledDiverged) {
     leader,
     serving: those((one) => one.leader),
     hasHeard: hasBegun(truth) && same(leader.leader.isr, state.isr) && leader.leader.minIsr === minIsr,
-    stale: those((one) => one !== leader && one.believesItLeads),
+    stale: those(
+      (one) => one !== leader && (one.believesItLeads || (one.isFrozenInShutdown && isCalled("twoLeaders", one))),
+    ),
     diverged: () =>
       those((one) =>
         one.records.some(
           (record) =>
             (isKept(one, record) && lacks(leader, record)) ||
-            (isCalledDiverged(one.broker) && onceDiffered(truth, record)),
+            (isCalled("diverged", one) && onceDiffered(truth, record)),
         ),
       ),
     missing: those(({ broker }) => !state.isr.includes(broker) && !state.adding.includes(broker)),
@@ -63,7 +65,7 @@ const CLAIMS = {
 
 /** A headline must be true, and nothing worse may be. A tile names no `brokers`. */
 export function judgeHeadline({ situation, brokers }, truth) {
-  const facts = factsOf(truth, (broker) => situation === "diverged" && (brokers?.includes(broker) ?? true));
+  const facts = factsOf(truth, (name, { broker }) => situation === name && (brokers?.includes(broker) ?? true));
   const [isTrue, named] = CLAIMS[situation](facts, truth);
   demand(isTrue, `"${situation}" is not so`);
   demand(!brokers || same(brokers, named), `"${situation}" names [${brokers}], and should name [${named}]`);

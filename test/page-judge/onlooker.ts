@@ -174,6 +174,8 @@ class Onlooker {
       process,
       isUp,
       believesItLeads: own?.role?.kind === "leader",
+      // It has closed its replicas, of which no event tells, and so it may still be shown in its last role.
+      isFrozenInShutdown: process === "paused" && own !== undefined && own.role === undefined,
       // A power cut may leave a hole, and the next start drops all that lies past it.
       records: records.filter(({ offset }) => offset < end),
       leo: Math.min(leo, end),
