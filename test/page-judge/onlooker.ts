@@ -62,6 +62,8 @@ class Onlooker {
   #answers = 0;
   /** By topic id, partition, epoch and offset: how many samples had been taken when a leader first committed it. */
   #committed = new Map();
+  /** What the last controller to serve had decided. */
+  #decided;
   #samples = 0;
   #passed = new WeakMap();
   #files = new Map();
@@ -114,9 +116,9 @@ class Onlooker {
 
   /** A controller reports a decision a moment before its store has it. The sandbox, which can stop between the two, shows the store. */
   #image() {
-    const { cluster } = this;
-    const run = !latest.isSandbox && cluster.state("controller") === "up" && cluster.runs.get("controller");
-    return run?.serving ? run.controller.image : cluster.store.image;
+    const run = this.cluster.runs.get("controller");
+    if (run.serving) this.#decided = run.controller.image;
+    return latest.isSandbox ? this.cluster.store.image : this.#decided;
   }
 
   #look(diskFault = () => undefined) {

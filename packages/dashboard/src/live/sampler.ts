@@ -1,38 +1,24 @@
 import { isHindered, rackOf, type Observer, type Survey } from "@tidemark/cluster";
-import { NO_LEADER, type ClusterEvent, type PartitionState, type ReplicaView } from "@tidemark/metadata";
-import { partitionName, type TopicPartition } from "@tidemark/protocol";
+import type { ClusterEvent, PartitionState, ReplicaView } from "@tidemark/metadata";
+import { partitionName } from "@tidemark/protocol";
 import { divergedIn } from "./divergence.ts";
 import { committedOf, reuse, type Moment, type PartitionMoment, type ReplicaMoment } from "./moment.ts";
 import { ReplicaSampler } from "./replica-sampler.ts";
 
 type Heard = Pick<ReplicaView, keyof ReplicaView & keyof PartitionState>;
 
-/** The controller may have answered us just before a change that a broker has already heard of. */
+/** The controller may have answered us, or have died, before a change that a broker has already heard of. */
 function newest(state: PartitionState, logs: readonly ReplicaView[]): PartitionState {
   const view = logs.reduce((a, b) => (b.partitionEpoch > a.partitionEpoch ? b : a), state as Heard);
   if (view === state) return state;
   const { leader, leaderEpoch, partitionEpoch, replicas, adding, isr } = view;
-  return { ...state, leader, leaderEpoch, partitionEpoch, replicas, adding, isr };
-}
-
-function changeIn(event: ClusterEvent): (TopicPartition & Partial<PartitionState>) | undefined {
-  if (event.node !== "controller" || !("partition" in event)) return undefined;
-  const { topic, partition, kind } = event;
-  if (kind === "elr-forfeited") return { topic, partition, elr: event.elr };
-  if (kind === "reassignment-started") return { topic, partition, replicas: event.replicas, adding: event.adding };
-  if (kind === "reassignment-completed") return { topic, partition, replicas: event.replicas, adding: [] };
-  if (kind === "isr-grown") return { topic, partition, isr: event.isr };
-  if (kind !== "isr-shrunk" && kind !== "leader-elected" && kind !== "partition-offline") return undefined;
-  const both = { topic, partition, isr: event.isr, leaderEpoch: event.leaderEpoch };
-  if (kind === "leader-elected") return { ...both, leader: event.leader, ...(event.unclean && { elr: [] }) };
-  return { ...both, elr: event.elr, ...(kind === "partition-offline" && { leader: NO_LEADER }) };
+  const elr = state.elr.filter((id) => !isr.includes(id));
+  return { ...state, leader, leaderEpoch, partitionEpoch, replicas, adding, isr, elr };
 }
 
 /** Turns surveys into moments. */
 export class Sampler {
   private last: Moment | undefined;
-  /** By partition, what the controller has decided since it last answered. It may not live to be asked. */
-  private readonly decided = new Map<string, Partial<PartitionState>>();
   private readonly replicas: ReplicaSampler;
 
   constructor(private readonly observer: Observer) {
@@ -41,14 +27,11 @@ export class Sampler {
 
   note(event: ClusterEvent): void {
     this.replicas.note(event);
-    const change = changeIn(event);
-    if (change) this.decided.set(partitionName(change), { ...this.decided.get(partitionName(change)), ...change });
   }
 
   /** Without an `exactTime`, moments are whole milliseconds, and no two share one. */
   take(survey: Survey, { groups, lags }: Pick<Moment, "groups" | "lags">, exactTime?: number): Moment {
     const { cluster, image } = this.observer;
-    if (this.observer.controllerAnswers) this.decided.clear();
     const partitions = new Map<string, PartitionMoment>();
     for (const { topic, partition, logs } of survey.partitions) {
       const state = image.partition(topic, partition);
@@ -78,8 +61,8 @@ export class Sampler {
     const logs = views.filter((view) => view.topicId === topicId);
     const known = this.last?.partitions.get(partitionName(told));
     const before = known?.topicId === topicId ? known : undefined;
-    const merged = { ...newest(told, logs), ...this.decided.get(partitionName(told)) };
-    const state = reuse(before?.state, { ...merged, elr: merged.elr.filter((id) => !merged.isr.includes(id)) });
+    const latest = before && before.state.partitionEpoch > told.partitionEpoch ? before.state : told;
+    const state = reuse(before?.state, newest(latest, logs));
     const replicas = state.replicas
       .toSorted((a, b) => a - b)
       .map((broker) => {

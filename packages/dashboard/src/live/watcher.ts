@@ -117,6 +117,9 @@ export class Watcher {
     this.timeline.add(event);
     this.sampler.note(event);
     if (event.kind === "leader-elected") this.endangered.add(partitionName(event));
+    // An action is reported before it is done, so this is the last chance to learn what the controller has just decided.
+    if (event.kind === "action" && event.targets.includes("controller"))
+      background(this.cluster.env, this.observer.refresh());
     if (!FREQUENT.has(event.kind)) this.wake();
   }
 
