@@ -57,11 +57,8 @@ function heldBy(
 ): Held {
   const { broker, logStartOffset, leo, epochs } = replica;
   const own = offsets.filter((one) => one >= logStartOffset && one < leo);
-  const files = store.read(
-    partition,
-    broker,
-    runsOf(own.length > 0 && own.at(-1) !== leo - 1 ? [...own, leo - 1] : own),
-  );
+  const lacksLast = isPast && own.length > 0 && own.at(-1) !== leo - 1;
+  const files = store.read(partition, broker, runsOf(lacksLast ? [...own, leo - 1] : own));
   // A log that still has its last record has all that came before, and so the same markers.
   const isIntact = !isPast || files.get(leo - 1)?.epoch === epochAt(epochs, leo - 1);
   const held: Held = new Map();

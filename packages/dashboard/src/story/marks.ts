@@ -47,15 +47,11 @@ export class Marks {
     const runs = picture.topicId === this.topicIds.get(picture.topic) ? runsIn(findings, name) : [];
     const wasRead = (times: Map<string, number>, { offset, epoch }: RecordCell): boolean =>
       (times.get(`${picture.topicId}/${name}/${epoch}/${offset}`) ?? Infinity) <= time;
-    const marksOf = (cell: RecordCell, { offset, epoch } = cell): RecordMark[] => [
+    const survives = ({ offset, epoch }: RecordCell): boolean =>
+      surviving !== undefined && hasRecord({ ...surviving, leo: Infinity }, epoch, offset);
+    const marksOf = (cell: RecordCell): RecordMark[] => [
       ...runs
-        .filter(
-          (run) =>
-            offset >= run.offset! &&
-            offset < run.offset! + run.count &&
-            surviving &&
-            hasRecord({ ...surviving, leo: Infinity }, epoch, offset),
-        )
+        .filter((run) => cell.offset >= run.offset! && cell.offset < run.offset! + run.count && survives(cell))
         .flatMap(({ fate }) => MARKS[fate] ?? []),
       ...(wasRead(this.reads.second, cell) ? ["read-twice" as const] : []),
       ...(cell.marks?.includes("aborted") && wasRead(this.reads.first, cell) ? ["aborted-read" as const] : []),

@@ -13,31 +13,30 @@ function outputTopicsOf({ apps = {} }: Drill): string[] {
   return written.filter((topic) => !Object.values(apps).some(({ reads }) => reads === topic));
 }
 
+/** Those that the drill begins with, and those that its steps have added. */
+type Partitions = Record<"first" | "added", TopicPartition[]>;
+
 /** The first of every topic come first, so that each topic is shown. */
-function partitionsOf(drill: Drill, moment: Moment): Record<"first" | "added", TopicPartition[]> {
+function partitionsOf(drill: Drill, moment: Moment): Partitions {
   const [first, added]: [TopicPartition[], TopicPartition[]] = [[], []];
   for (const spec of topicsOf(drill)) {
     const { length } = assignmentsOf(drill, spec);
-    for (
-      let one = { topic: spec.name, partition: 0 };
-      one.partition < length || moment.partitions.has(partitionName(one));
-    ) {
-      (one.partition < length ? first : added).push(one);
-      one = { ...one, partition: one.partition + 1 };
-    }
+    const at = (partition: number): TopicPartition => ({ topic: spec.name, partition });
+    for (let index = 0; index < length; index++) first.push(at(index));
+    for (let index = length; moment.partitions.has(partitionName(at(index))); index++) added.push(at(index));
   }
   return { first: first.sort((a, b) => a.partition - b.partition), added };
 }
 
-export function recordedPartitions(drill: Drill, moment: Moment): string[] {
-  const { first, added } = partitionsOf(drill, moment);
-  return [...first.slice(0, RECORDED), ...added.slice(0, RECORDED)].map(partitionName);
-}
+const recordedOf = ({ first, added }: Partitions): string[] =>
+  [...first.slice(0, RECORDED), ...added.slice(0, RECORDED)].map(partitionName);
+
+export const recordedPartitions = (drill: Drill, moment: Moment): string[] => recordedOf(partitionsOf(drill, moment));
 
 /** A few partitions, those with harm first. As many again are shown of those that steps add, and of the apps' outputs. */
 export function shownPartitions(drill: Drill, end: Moment, findings: readonly Explanation[]): Story["partitions"] {
   const { first, added } = partitionsOf(drill, end);
-  const [recorded, outputs] = [recordedPartitions(drill, end), outputTopicsOf(drill)];
+  const [recorded, outputs] = [recordedOf({ first, added }), outputTopicsOf(drill)];
   const harmed = findings.map(({ partition }) => partition).filter((name) => recorded.includes(name));
   const few = (some: readonly TopicPartition[]): string[] => {
     const names = some.map(partitionName);
