@@ -4,7 +4,7 @@ import { ApiVersions, DescribeConfigs, encodeResponse, ListPartitionReassignment
 import { Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
 import type { Address } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
-import { run } from "../test/kafka/jvm.ts";
+import { run } from "../test/kafka/support/jvm.ts";
 import { Figures } from "./figures.ts";
 
 const SIZES = { "500 topics": 500, "5,000 topics": 5000 };

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { launchChromium } from "../test/browser/launch.mjs";
+import { launchChromium } from "../test/programs/browser/support/launch.mjs";
 
 const OPENINGS = 9;
 const MINUTES = [10, 30, 60];

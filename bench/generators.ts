@@ -5,8 +5,8 @@ import { appendFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { KAFKA_VERSION } from "../test/kafka/jars.ts";
-import { compileJava, run } from "../test/kafka/jvm.ts";
+import { KAFKA_VERSION } from "../test/kafka/support/jars.ts";
+import { compileJava, run } from "../test/kafka/support/jvm.ts";
 import { cpuSeconds, finishedChildrenCpuSeconds } from "./processes.ts";
 import { expectCount } from "./systems.ts";
 

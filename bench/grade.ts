@@ -1,5 +1,5 @@
 // How long the default run of `tidemark grade` takes, for a service that starts quickly and for one that does not.
-import { grade, python, spring, WRITES } from "../test/grades/support.ts";
+import { grade, python, spring, WRITES } from "../test/programs/grades/support/grade.ts";
 import { Figures } from "./figures.ts";
 
 export async function gradeTimes(runs: number): Promise<Figures<"Spring Boot" | "Python">> {

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Admin, Producer } from "../dist/library.js";
-import { launchChromium } from "../test/browser/launch.mjs";
+import { launchChromium } from "../test/programs/browser/support/launch.mjs";
 
 const [PARTITIONS, RECORDS, UPDATES] = [100, 5_000_000, 40];
 

@@ -2,8 +2,8 @@
 import { cpus, totalmem } from "node:os";
 import { messageOf } from "@tidemark/runtime";
 import yargs from "yargs";
-import { KAFKA_VERSION } from "../test/kafka/jars.ts";
-import { run } from "../test/kafka/jvm.ts";
+import { KAFKA_VERSION } from "../test/kafka/support/jars.ts";
+import { run } from "../test/kafka/support/jvm.ts";
 import { checkGrowth } from "./check.ts";
 import { compaction } from "./compaction.ts";
 import { rounded } from "./figures.ts";

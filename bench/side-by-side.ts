@@ -1,8 +1,8 @@
 // tidemark and Apache Kafka in one run, taking turns.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Admin, Producer } from "@tidemark/client";
-import { KRAFT } from "../test/kafka/flavours.ts";
-import { compileNode } from "../test/kafka/kafka-cluster.ts";
+import { KRAFT } from "../test/kafka/support/flavours.ts";
+import { compileNode } from "../test/kafka/support/kafka-cluster.ts";
 import { Figures, quantile } from "./figures.ts";
 import { kcat, startPerfTests, timed, type Generator, type Load, type PerfTests } from "./generators.ts";
 import { cpuSeconds, takePeakMiB, untilQuiet } from "./processes.ts";

@@ -10,9 +10,9 @@ import type { ClusterStatus } from "@tidemark/cluster";
 import { Reaper } from "@tidemark/cluster/node";
 import type { Settings } from "@tidemark/metadata";
 import { nodeEnvironment } from "@tidemark/runtime/node";
-import { KRAFT } from "../test/kafka/flavours.ts";
-import { run } from "../test/kafka/jvm.ts";
-import { KafkaCluster } from "../test/kafka/kafka-cluster.ts";
+import { KRAFT } from "../test/kafka/support/flavours.ts";
+import { run } from "../test/kafka/support/jvm.ts";
+import { KafkaCluster } from "../test/kafka/support/kafka-cluster.ts";
 
 export type SystemName = "tidemark" | "kafka";
 

@@ -2,9 +2,9 @@
 import { deepStrictEqual } from "node:assert/strict";
 import { processClusters } from "@tidemark/cluster/node";
 import { loadDrill } from "@tidemark/drills/node";
-import { KRAFT } from "../test/kafka/flavours.ts";
-import { SharedKafka } from "../test/kafka/lab-kafka.ts";
-import { forBothSides, play, type Outcome } from "../test/kafka/outcome.ts";
+import { KRAFT } from "../test/kafka/support/flavours.ts";
+import { SharedKafka } from "../test/kafka/support/shared-kafka.ts";
+import { forBothSides, play, type Outcome } from "../test/kafka/support/outcome.ts";
 import { Figures } from "./figures.ts";
 import { timed } from "./generators.ts";
 import type { SystemName } from "./systems.ts";

@@ -6,13 +6,13 @@ const LAYERS = [
   ["runtime"],
   ["protocol"],
   ["metadata"],
-  ["client"],
+  ["client", "wording"],
   ["controller", "broker"],
   ["cluster"],
   ["ledger"],
   ["drills"],
   ["simulator"],
-  ["dashboard", "grade"],
+  ["dashboard", "grade", "check"],
   ["cli"],
 ];
 

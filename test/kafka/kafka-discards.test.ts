@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { takeDiscards, watchDiscards } from "@tidemark/cluster";
 import { offsetFileName } from "@tidemark/protocol";
 import { nodeEnvironment } from "@tidemark/runtime/node";
-import { scratchFolder } from "../support.ts";
-import { KafkaDiscards } from "./kafka-discards.ts";
+import { scratchFolder } from "../support/command.ts";
+import { KafkaDiscards } from "./support/kafka-discards.ts";
 
 test.each([
   { how: "compaction", when: "has been replaced", others: [".log"] },

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { inspect } from "node:util";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { Admin, Consumer, Producer } from "@tidemark/cli";
-import { launch, PATIENTLY, scratchFolder } from "../support.ts";
-import { PASSWORDS, startSecuredKafka, type ListenerName } from "./secured-kafka.ts";
+import { launch, PATIENTLY, scratchFolder } from "../support/command.ts";
+import { PASSWORDS, startSecuredKafka, type ListenerName } from "./support/secured-kafka.ts";
 
 let kafka: Awaited<ReturnType<typeof startSecuredKafka>>;
 

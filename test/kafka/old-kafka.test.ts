@@ -1,9 +1,9 @@
 // tidemark's commands against a Kafka that lacks the newest requests, keeps an old message format and enforces a quota.
 import { Admin } from "@tidemark/client";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { launch } from "../support.ts";
-import { ZOOKEEPER } from "./flavours.ts";
-import { KafkaCluster } from "./kafka-cluster.ts";
+import { launch } from "../support/command.ts";
+import { ZOOKEEPER } from "./support/flavours.ts";
+import { KafkaCluster } from "./support/kafka-cluster.ts";
 
 let kafka: KafkaCluster;
 let admin: Admin;

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { ProcessCluster } from "@tidemark/cluster/node";
 import { expect, onTestFinished, test } from "vitest";
-import { KRAFT } from "./flavours.ts";
-import { KafkaCluster } from "./kafka-cluster.ts";
-import { ONE_BROKER, sendRawRequests } from "./raw-requests.ts";
+import { KRAFT } from "./support/flavours.ts";
+import { KafkaCluster } from "./support/kafka-cluster.ts";
+import { ONE_BROKER, sendRawRequests } from "./support/raw-requests.ts";
 
 test("the same raw requests get the same answers (quick)", async () => {
   const spec = { brokers: 1, settings: ONE_BROKER };

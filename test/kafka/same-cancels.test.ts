@@ -3,9 +3,9 @@ import { afterAll, expect, test } from "vitest";
 import { Admin } from "@tidemark/client";
 import { runAction, type ClusterFactory } from "@tidemark/cluster";
 import { processClusters } from "@tidemark/cluster/node";
-import { PATIENTLY } from "../support.ts";
-import { KRAFT, ZOOKEEPER } from "./flavours.ts";
-import { SharedKafka } from "./lab-kafka.ts";
+import { PATIENTLY } from "../support/command.ts";
+import { KRAFT, ZOOKEEPER } from "./support/flavours.ts";
+import { SharedKafka } from "./support/shared-kafka.ts";
 
 const sharedKafka = new SharedKafka();
 afterAll(() => sharedKafka.close());

@@ -13,8 +13,8 @@ import {
 } from "@tidemark/protocol";
 import { parseAddress } from "@tidemark/runtime";
 import { expect, onTestFinished, test } from "vitest";
-import { KRAFT, ZOOKEEPER } from "./flavours.ts";
-import { SharedKafka } from "./lab-kafka.ts";
+import { KRAFT, ZOOKEEPER } from "./support/flavours.ts";
+import { SharedKafka } from "./support/shared-kafka.ts";
 
 const PATIENTLY = { timeout: 60_000, interval: 100 };
 const START = Date.now() - 600_000;

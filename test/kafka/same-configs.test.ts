@@ -2,18 +2,18 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Admin, Connection } from "@tidemark/client";
-import { LAB_SETTINGS } from "@tidemark/cluster";
+import { BASE_SETTINGS } from "@tidemark/cluster";
 import { actingConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
 import * as kafka from "@tidemark/protocol";
 import { parseAddress } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
-import { PATIENTLY, scratchFolder, up } from "../support.ts";
-import { KRAFT, ZOOKEEPER } from "./flavours.ts";
-import { KafkaCluster } from "./kafka-cluster.ts";
+import { PATIENTLY, scratchFolder, up } from "../support/command.ts";
+import { KRAFT, ZOOKEEPER } from "./support/flavours.ts";
+import { KafkaCluster } from "./support/kafka-cluster.ts";
 
 /** Each default on which the two differ by design is given, since docs/kafka-differences.md lists those. */
 const FILE = {
-  ...LAB_SETTINGS,
+  ...BASE_SETTINGS,
   "max.connections": "5000",
   "queued.max.request.bytes": "209715200",
   "offsets.topic.segment.bytes": "2097152",

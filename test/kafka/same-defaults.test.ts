@@ -1,9 +1,9 @@
 import { beforeAll, expect, test } from "vitest";
 import { actingConfigs, brokerConfigs, checkSettings, consumerConfigs, controllerConfigs } from "@tidemark/metadata";
 import { formatConfigValue, KAFKA_SYNONYMS, producerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
-import { KNOWN_DEFAULTS } from "./differences.ts";
-import { KRAFT, ZOOKEEPER } from "./flavours.ts";
-import { compileJava, run } from "./jvm.ts";
+import { KNOWN_DEFAULTS } from "./support/differences.ts";
+import { KRAFT, ZOOKEEPER } from "./support/flavours.ts";
+import { compileJava, run } from "./support/jvm.ts";
 
 const KNOWN = { server: serverConfigs, topic: topicConfigs };
 let current, classic;
@@ -11,7 +11,7 @@ let current, classic;
 beforeAll(async () => {
   [current, classic] = await Promise.all(
     [KRAFT, ZOOKEEPER].map(async ({ version }) => {
-      const { classpath } = await compileJava("test/kafka/PrintDefaults.java", version);
+      const { classpath } = await compileJava("test/kafka/support/PrintDefaults.java", version);
       return JSON.parse((await run("java", ["-XX:TieredStopAtLevel=1", "-cp", classpath, "PrintDefaults"])).stdout);
     }),
   );

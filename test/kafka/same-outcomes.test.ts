@@ -6,11 +6,11 @@ import { processClusters } from "@tidemark/cluster/node";
 import { cellDrill, clusterSpecOf, MATRIX_SETTINGS, SCENARIOS, splitStep, withSettings } from "@tidemark/drills";
 import type { Drill, Scenario } from "@tidemark/drills";
 import { builtInDrills, loadDrill } from "@tidemark/drills/node";
-import { UNSTEADY, WAITS_IN_VAIN } from "./differences.ts";
-import { KRAFT, ZOOKEEPER } from "./flavours.ts";
-import { KAFKA_CACHE } from "./jars.ts";
-import { SharedKafka } from "./lab-kafka.ts";
-import { forBothSides, play } from "./outcome.ts";
+import { UNSTEADY, WAITS_IN_VAIN } from "./support/differences.ts";
+import { KRAFT, ZOOKEEPER } from "./support/flavours.ts";
+import { KAFKA_CACHE } from "./support/jars.ts";
+import { SharedKafka } from "./support/shared-kafka.ts";
+import { forBothSides, play } from "./support/outcome.ts";
 
 const OWN_DRILLS = join(import.meta.dirname, "drills");
 const RULES = [

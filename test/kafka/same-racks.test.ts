@@ -1,12 +1,12 @@
 // Placement by rack, and what `check` makes of it, on tidemark and on Apache Kafka. Kafka starts at a random broker.
 import { afterAll, expect, test } from "vitest";
+import { checkCluster, readCluster } from "@tidemark/check";
 import { Admin } from "@tidemark/client";
 import { rackOf, type ClusterFactory } from "@tidemark/cluster";
 import { processClusters } from "@tidemark/cluster/node";
-import { checkCluster, readCluster } from "@tidemark/drills";
-import { PATIENTLY } from "../support.ts";
-import { KRAFT } from "./flavours.ts";
-import { SharedKafka } from "./lab-kafka.ts";
+import { PATIENTLY } from "../support/command.ts";
+import { KRAFT } from "./support/flavours.ts";
+import { SharedKafka } from "./support/shared-kafka.ts";
 
 const racks = { east: [1, 2], west: [3] };
 const sharedKafka = new SharedKafka();

@@ -1,6 +1,6 @@
 import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
 import type { ClusterStatus } from "@tidemark/cluster";
-import { askLab } from "@tidemark/cluster/node";
+import { askRunningCluster } from "@tidemark/cluster/node";
 import { checkSettings, type ConfigDefinitions, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { examplesOf } from "./examples.ts";
@@ -105,5 +105,5 @@ export function parseUrls(option: string, list: string, { https = false } = {}):
 
 /** The servers that `--bootstrap-server` names, or else those of the cluster that runs in `--dir`. */
 export async function findBootstrapServers(argv: { dir: string; bootstrapServer?: string }): Promise<string> {
-  return argv.bootstrapServer ?? (await askLab<ClusterStatus>(argv.dir, "status")).bootstrapServers;
+  return argv.bootstrapServer ?? (await askRunningCluster<ClusterStatus>(argv.dir, "status")).bootstrapServers;
 }

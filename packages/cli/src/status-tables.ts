@@ -1,7 +1,7 @@
 import { requestCommand, type NodeStatus, type PartitionSurvey, type StatusReport } from "@tidemark/cluster";
-import { nodeName } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import type { Faults, NodeId } from "@tidemark/runtime";
+import { nodeName } from "@tidemark/wording";
 import { columns } from "./text.ts";
 
 const list = (ids: readonly number[]): string => ids.join(",") || "-";

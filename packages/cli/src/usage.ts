@@ -1,6 +1,7 @@
-import { nearest, wordList } from "@tidemark/metadata";
+import { nearest } from "@tidemark/metadata";
 import { BadInputError, hidePasswords } from "@tidemark/runtime";
 import type { Arguments } from "yargs";
+import { wordList } from "@tidemark/wording";
 
 /** The names of the options that yargs knows for the command at hand. */
 export interface Declared {

@@ -4,7 +4,7 @@ import type { Settings, SettingsInit } from "@tidemark/metadata";
 import { Produce, readBatchHeader, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import type { SimulatedCluster, Simulation } from "@tidemark/simulator";
-import { Stage } from "../../../test/stage.ts";
+import { Stage } from "../../../test/support/stage.ts";
 import { Consumer, type ConsumerOptions } from "../src/consumer/consumer.ts";
 import { Producer, type ProducerOptions } from "../src/producer/producer.ts";
 

@@ -1,5 +1,6 @@
-import { brokerList, nearest, nodeInSentence as named } from "@tidemark/metadata";
+import { nearest } from "@tidemark/metadata";
 import { BadInputError, ExplainedError, NO_FAULTS, type Faults, type LinkEnd, type NodeId } from "@tidemark/runtime";
+import { brokerList, nodeInSentence as named } from "@tidemark/wording";
 import {
   namesRequests,
   parseArgument,

@@ -96,7 +96,7 @@ export interface ClusterSpec {
   /** Their ids are 1 to `brokers`. */
   readonly brokers: number;
   readonly racks?: Racks;
-  /** Given to the controller and to every broker, over `LAB_SETTINGS`. */
+  /** Given to the controller and to every broker, over `BASE_SETTINGS`. */
   readonly settings: Settings;
 }
 

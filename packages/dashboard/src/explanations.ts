@@ -1,5 +1,5 @@
 import { groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
-import type { ExplainedRun, LossCause, Statement, TransactionRun } from "@tidemark/ledger";
+import type { ExplainedRun, LossCause, AuditResult, TransactionRun } from "@tidemark/ledger";
 import { partitionName } from "@tidemark/protocol";
 import type { Explanation } from "./model.ts";
 import type { AppView, CauseView } from "./story/model.ts";
@@ -58,15 +58,15 @@ export const transactionExplanations = (runs: readonly TransactionRun[]): Explan
     .flatMap((run) => explain(run.topic, run.harm === "abortedRead" ? "read though aborted" : run.harm, [run]));
 
 /** A topic's runs of harmed records for the page, beginning with the earliest or the latest. */
-export function explanationsOf(topic: string, statement: Statement, first: "earliest" | "latest"): Explanation[] {
+export function explanationsOf(topic: string, result: AuditResult, first: "earliest" | "latest"): Explanation[] {
   const told = (fate: Explanation["fate"], runs: readonly ExplainedRun[]): Explanation[] =>
     explain(topic, fate, first === "latest" ? runs.toReversed() : runs);
   return [
-    ...told("lost", statement.lostRuns),
-    ...told("duplicated", statement.duplicatedRuns),
-    ...told("reordered", statement.reorderedRuns),
-    ...told("skipped", statement.skippedRuns),
-    ...told("read twice", statement.readTwiceRuns),
-    ...told("resurrected", statement.resurrectedRuns),
+    ...told("lost", result.lostRuns),
+    ...told("duplicated", result.duplicatedRuns),
+    ...told("reordered", result.reorderedRuns),
+    ...told("skipped", result.skippedRuns),
+    ...told("read twice", result.readTwiceRuns),
+    ...told("resurrected", result.resurrectedRuns),
   ];
 }

@@ -1,8 +1,3 @@
-export type { TopicAudit } from "./check/audit.ts";
-export * from "./check/check-cluster.ts";
-export * from "./check/proof.ts";
-export * from "./check/read-cluster.ts";
-export * from "./check/render-check.ts";
 export * from "./language/check-drill.ts";
 export * from "./language/drill-file.ts";
 export * from "./language/schema.ts";

@@ -1,7 +1,14 @@
 import { ReplicaFiles, replicaSource, takeDiscards, unlessUnreadable, watchDiscards } from "@tidemark/cluster";
 import type { Cluster, Discard } from "@tidemark/cluster";
-import { PartitionHistory, writeStatement } from "@tidemark/ledger";
-import type { Evidence, PartitionLife, ReplicaHistory, Statement, SurvivingLog, Writer } from "@tidemark/ledger";
+import { PartitionHistory, auditTopic } from "@tidemark/ledger";
+import type {
+  Evidence,
+  PartitionLife,
+  ReplicaHistory,
+  AuditResult,
+  SurvivingLog,
+  AuditedWriter,
+} from "@tidemark/ledger";
 import type { ClusterEvent, ReplicaView } from "@tidemark/metadata";
 import { BatchAttribute } from "@tidemark/protocol";
 
@@ -20,7 +27,7 @@ export class TopicLedger {
   constructor(
     private readonly cluster: Cluster,
     readonly topic: string,
-    private readonly writer: Writer,
+    private readonly writer: AuditedWriter,
   ) {
     this.watches = cluster.brokerIds.map((broker) => watchDiscards(replicaSource(cluster, broker), topic));
   }
@@ -104,8 +111,8 @@ export class TopicLedger {
     return { ...more, partitions: this.partitions, deleted: this.deleted, events: own };
   }
 
-  statement(...given: Parameters<TopicLedger["evidence"]>): Statement {
-    return writeStatement(this.writer, this.evidence(...given));
+  result(...given: Parameters<TopicLedger["evidence"]>): AuditResult {
+    return auditTopic(this.writer, this.evidence(...given));
   }
 
   close(): void {

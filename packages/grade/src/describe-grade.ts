@@ -8,7 +8,7 @@ import {
   type AdvisedRun,
   type AppReport,
 } from "@tidemark/drills";
-import { counted, wordList } from "@tidemark/metadata";
+import { counted, wordList } from "@tidemark/wording";
 import type { Grade } from "./grade.ts";
 import { appOf, type Guarantee } from "./guarantee.ts";
 import { serviceName, surroundingsOf, type Service } from "./service.ts";

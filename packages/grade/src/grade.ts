@@ -1,5 +1,5 @@
 import { destinationsOf, type Drill } from "@tidemark/drills";
-import { counted, wordList } from "@tidemark/metadata";
+import { counted, wordList } from "@tidemark/wording";
 import { allFailures, chosenFailures, defaultFailures, isFallback, nameOf, type Failure } from "./failures.ts";
 import { faultlessDrill } from "./grade-drills.ts";
 import { appOf, expecting, guaranteeOf, type Guarantee } from "./guarantee.ts";

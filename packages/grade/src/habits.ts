@@ -8,7 +8,7 @@ import {
   type AppReport,
   type OutputCount,
 } from "@tidemark/drills";
-import { counted } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import { kindCount, storeNames, surroundingsOf, type Service } from "./service.ts";
 
 /** A server behind a proxy, or an API that tidemark plays. */

@@ -1,7 +1,7 @@
 // A service that keeps state outside Kafka runs a second time before the failures. That shows whether it remembers the
 // offsets of the first run, how many messages a save takes, and whether its saves go through the proxies.
 import { RESET_HINT, type App, type Step, type StepContext } from "@tidemark/drills";
-import { counted, wordList } from "@tidemark/metadata";
+import { counted, wordList } from "@tidemark/wording";
 import { drillOf, PARTITIONS } from "./grade-drills.ts";
 import { unexplainedMisses, type Habits, type Routes } from "./habits.ts";
 import { kindCount, serviceName, storeNames, type Service } from "./service.ts";

@@ -1,7 +1,7 @@
 import { Column } from "./column.ts";
 import type { GroupReads } from "./groups/group-reads.ts";
 import type { Copy, Fate, SurvivingLog } from "./surviving-log.ts";
-import type { Writer } from "./writer.ts";
+import type { AuditedWriter } from "./audited-writer.ts";
 
 /** What an audit is given for one partition that has a leader. */
 export interface PartitionEvidence extends Pick<SurvivingLog, "logStartOffset" | "doubtBelow" | "answeredBy"> {
@@ -64,7 +64,7 @@ class Audit {
   private readonly overtakers: Overtaker[] = [];
 
   constructor(
-    private readonly writer: Writer,
+    private readonly writer: AuditedWriter,
     private readonly partitions: ReadonlyMap<number, PartitionEvidence | undefined>,
     private readonly group: GroupReads | undefined,
   ) {
@@ -153,7 +153,7 @@ class Audit {
 
 /** Holds what the replicas have stored against what the writer was told. A partition with no evidence is not judged. */
 export function audit(
-  writer: Writer,
+  writer: AuditedWriter,
   partitions: ReadonlyMap<number, PartitionEvidence | undefined>,
   group?: GroupReads,
 ): Findings {

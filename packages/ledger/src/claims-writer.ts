@@ -2,10 +2,10 @@ import type { StoredRecord } from "@tidemark/protocol";
 import type { Clock } from "@tidemark/runtime";
 import { Column } from "./column.ts";
 import { Ledger } from "./ledger.ts";
-import type { Writer, WriterStats } from "./writer.ts";
+import type { AuditedWriter, WriterStats } from "./audited-writer.ts";
 
 /** The ledger of another program, which names each value that it counts as delivered. A value may come many times. */
-export class ClaimsWriter implements Writer {
+export class ClaimsWriter implements AuditedWriter {
   readonly ledger: Ledger;
   private readonly tokens = new Map<string, number>();
   // These two are by token.

@@ -1,5 +1,5 @@
 // Causes as sentences. They say what happened; what another setting does is for a replay to show.
-import { brokerList, idList } from "@tidemark/metadata";
+import { brokerList, idList } from "@tidemark/wording";
 import type { LossCause, Successor } from "./causes.ts";
 
 export interface DuplicateCause {

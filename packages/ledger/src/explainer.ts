@@ -8,7 +8,7 @@ import type { GroupReads, Repeat } from "./groups/group-reads.ts";
 import type { PartitionHistory } from "./partition-history.ts";
 import type { ExplainedRecord } from "./runs.ts";
 import type { SurvivingLog } from "./surviving-log.ts";
-import type { Writer } from "./writer.ts";
+import type { AuditedWriter } from "./audited-writer.ts";
 
 /** A partition from the making of its topic until now, or until `deletedAt`. Without a surviving log it is not judged. */
 export interface PartitionLife {
@@ -39,7 +39,7 @@ export class Explainer {
   private readonly shared = new Map<string, { cause: unknown; why: string }>();
 
   constructor(
-    private readonly writer: Writer,
+    private readonly writer: AuditedWriter,
     private readonly evidence: Evidence,
   ) {
     for (const event of evidence.events.filter((one) => "partition" in one)) {

@@ -6,7 +6,7 @@ import { ClaimsWriter } from "./claims-writer.ts";
 import { Ledger } from "./ledger.ts";
 import { Outages } from "./outages.ts";
 import { PartitionHistory } from "./partition-history.ts";
-import { writeStatement } from "./statement.ts";
+import { auditTopic } from "./audit-topic.ts";
 
 const COUNTS = { overtakers: [], writtenUnacked: 0, readThenLost: 0, expired: 0, compacted: 0, unjudged: 0 };
 const CLEAN = { lost: [], duplicates: [], skipped: [], ...COUNTS };
@@ -153,7 +153,7 @@ function claimsAgainst(claims, stored) {
   const history = new PartitionHistory(writer);
   const held = [history.decode(batchOf(0, 0, stored))];
   const surviving = { log: held, held, broker: 1, logStartOffset: 0, doubtBelow: 0, answeredBy: Infinity };
-  return writeStatement(writer, { partitions: new Map([[0, { history, surviving }]]), events: [] });
+  return auditTopic(writer, { partitions: new Map([[0, { history, surviving }]]), events: [] });
 }
 
 test("a program's claims are held against the log by value", () => {

@@ -3,10 +3,10 @@ import type { Acks } from "@tidemark/metadata";
 import type { StoredRecord } from "@tidemark/protocol";
 import type { Clock } from "@tidemark/runtime";
 import { Ledger } from "./ledger.ts";
-import type { Writer, WriterStats } from "./writer.ts";
+import type { AuditedWriter, WriterStats } from "./audited-writer.ts";
 
 /** A writer of ours: a drill's producer, or the live view's. Each record carries its number. */
-export abstract class OwnWriter implements Writer {
+export abstract class OwnWriter implements AuditedWriter {
   readonly ledger: Ledger;
 
   constructor(protected readonly clock: Clock) {

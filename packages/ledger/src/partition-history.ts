@@ -2,7 +2,7 @@ import type { Discard } from "@tidemark/cluster";
 import { decodeRecords, isControl, isTransactional, readMarker, type ScannedBatch } from "@tidemark/protocol";
 import { ReplicaHistory, versionAt, type Batch, type Version } from "./replica-history.ts";
 import { clip, holds, joinSpans, spanAt, type Span } from "./spans.ts";
-import type { Writer } from "./writer.ts";
+import type { AuditedWriter } from "./audited-writer.ts";
 
 /** A log from offset 0 on, with what retention and compaction have taken from it. */
 export interface Lineage {
@@ -19,7 +19,7 @@ export class PartitionHistory {
   /** Each stretch that some replica has cleaned away. */
   private readonly cleaned: Span[] = [];
 
-  constructor(private readonly writer: Pick<Writer, "tokenIn" | "mayBeIn">) {}
+  constructor(private readonly writer: Pick<AuditedWriter, "tokenIn" | "mayBeIn">) {}
 
   replica(broker: number, readTo = 0): ReplicaHistory {
     if (!this.replicas.has(broker)) this.replicas.set(broker, new ReplicaHistory(readTo));

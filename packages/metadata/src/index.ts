@@ -11,7 +11,5 @@ export * from "./control/controller-link.ts";
 export * from "./control/group-view.ts";
 export * from "./control/metadata.ts";
 export * from "./control/replica-view.ts";
-export * from "./events/describe-event.ts";
 export * from "./events/events.ts";
 export * from "./events/trace.ts";
-export * from "./wording.ts";

@@ -5,6 +5,7 @@ export * from "./explore/explore.ts";
 export * from "./explore/schedule.ts";
 export * from "./sim-disk.ts";
 export * from "./sim-process.ts";
-export * from "./soak/trial.ts";
+export type { Scheduler } from "./scheduler.ts";
+export type { World } from "./world.ts";
 export * from "./replay.ts";
 export * from "./wiretap.ts";

@@ -3,14 +3,18 @@ import {
   canServe,
   faultyControllerLink,
   gatedEnvironment,
+  kafkaFrameInspector,
   keepingDiscards,
-  withLabTimers,
   takeTurn,
+  withBaseSettings,
   withRack,
+  type Cluster,
+  type ClusterSpec,
+  type NodeState,
+  type Racks,
 } from "@tidemark/cluster";
-import type { Cluster, ClusterSpec, NodeState, Racks } from "@tidemark/cluster";
 import { Controller } from "@tidemark/controller";
-import { kafkaFrameInspector, MetadataImage } from "@tidemark/metadata";
+import { MetadataImage } from "@tidemark/metadata";
 import type { ClusterEvent, ControlCall, ControllerLink, Emit, Settings } from "@tidemark/metadata";
 import type { OffsetsPartitionView, ReplicaView } from "@tidemark/metadata";
 import { background, DiskError, ExplainedError, FaultSwitch, faultyEnvironment, NO_FAULTS } from "@tidemark/runtime";
@@ -64,7 +68,7 @@ export class SimulatedCluster implements Cluster {
     this.env = wiretap?.environment(world.env, "clients") ?? world.env;
     this.changed = new Signal(world.env.clock);
     this.racks = racks;
-    this.settings = withLabTimers(settings);
+    this.settings = withBaseSettings(settings);
     this.brokerIds = Array.from({ length: brokers }, (_, index) => index + 1);
     for (const id of this.brokerIds)
       this.machines.set(id, { disk: new SimDisk(world.dice), port: world.network.freePort() });

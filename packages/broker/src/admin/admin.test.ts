@@ -3,7 +3,7 @@ import { Connection } from "@tidemark/client";
 import type { Cluster } from "@tidemark/cluster";
 import { ConfigOperation, ConfigSource, errorName, OFFSETS_TOPIC, ResourceType } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { Stage } from "../../../../test/stage.ts";
+import { Stage } from "../../../../test/support/stage.ts";
 
 const timeoutMs = 5000;
 const errors = (results: { errorCode: number }[]) => results.map(({ errorCode }) => errorName(errorCode));

@@ -1,6 +1,6 @@
-import { describeEvent } from "@tidemark/metadata";
 import { expect, test } from "vitest";
-import { Stage } from "../../../../test/stage.ts";
+import { describeEvent } from "@tidemark/wording";
+import { Stage } from "../../../../test/support/stage.ts";
 
 const withAdmin = (given, play) => () =>
   Stage.play(({ admin, cluster }) => play(admin, cluster), { brokers: 1, settings: given });

@@ -4,7 +4,7 @@ import { ConsumerSubscription, errorName, OFFSETS_TOPIC, Writer } from "@tidemar
 import type { Api, Encodable, Fields } from "@tidemark/protocol";
 import { parseAddress } from "@tidemark/runtime";
 import { describe, expect, test } from "vitest";
-import { Stage } from "../../../../test/stage.ts";
+import { Stage } from "../../../../test/support/stage.ts";
 
 const SESSION_MS = 10_000;
 const REBALANCE_MS = 20_000;

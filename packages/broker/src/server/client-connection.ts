@@ -1,6 +1,5 @@
-import { kafkaFrameInspector } from "@tidemark/metadata";
 import { ApiVersions, encodeResponse, MalformedError, Reader, readRequestBody } from "@tidemark/protocol";
-import { readRequestHeader } from "@tidemark/protocol";
+import { isProduceRequest, readRequestHeader } from "@tidemark/protocol";
 import type { Api, RequestHeader } from "@tidemark/protocol";
 import { background, type FramePart, type Socket } from "@tidemark/runtime";
 import type { FetchSession } from "../replication/fetch-session.ts";
@@ -76,7 +75,7 @@ export class ClientConnection implements RequestConnection {
   /** Starts what can be started. While anything must wait, the socket is not read, which slows the client down. */
   pump(): void {
     while (this.backlog.length > 0 && this.server.isOpen && !this.socket.congested()) {
-      const isProduce = kafkaFrameInspector.isProduce(this.backlog[0]!);
+      const isProduce = isProduceRequest(this.backlog[0]!);
       const mayOverlap = isProduce && this.inFlight[0]?.isProduce && this.inFlight.length < MAX_PIPELINED;
       // A slow disk takes one request at a time from each client.
       if (this.inFlight.length > 0 && (!mayOverlap || this.server.broker.writer.isWaitingForDisk)) break;

@@ -1,4 +1,4 @@
-// What takes 32,766 epochs to reach. test/rules/transactions.test.ts has the rest.
+// What takes 32,766 epochs to reach. test/simulated/rules/transactions.test.ts has the rest.
 import { decodeTransactionRecord, encodeTransactionRecord, errorName } from "@tidemark/protocol";
 import { expect, test } from "vitest";
 import { addPartitions, complete, endInVersion2, fence, identityAfter, initProducer } from "./transitions.ts";

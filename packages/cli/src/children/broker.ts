@@ -1,7 +1,6 @@
 import { runBroker } from "@tidemark/broker/node";
-import { faultyControllerLink, gatedEnvironment, keepingDiscards } from "@tidemark/cluster";
+import { faultyControllerLink, gatedEnvironment, kafkaFrameInspector, keepingDiscards } from "@tidemark/cluster";
 import type { BrokerLaunch } from "@tidemark/cluster/node";
-import { kafkaFrameInspector } from "@tidemark/metadata";
 import { FaultSwitch, faultyEnvironment, notingFlushes } from "@tidemark/runtime";
 import { exitWith } from "../exit.ts";
 import { askForTurn, runSupervised, tellSupervisor } from "./supervised.ts";

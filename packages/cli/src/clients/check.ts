@@ -1,5 +1,12 @@
-import { checkCluster, formatDrill, proveFinding, readCluster, renderCheck } from "@tidemark/drills";
-import type { ClusterFacts, TopicAudit } from "@tidemark/drills";
+import {
+  checkCluster,
+  proveFinding,
+  readCluster,
+  renderCheck,
+  type ClusterFacts,
+  type TopicAudit,
+} from "@tidemark/check";
+import { formatDrill } from "@tidemark/drills";
 import { adminConfigs } from "@tidemark/metadata";
 import { BadInputError, ExplainedError } from "@tidemark/runtime";
 import { drillWriter } from "../out-file.ts";

@@ -1,6 +1,7 @@
 import { KafkaError, Producer, resolveProducerConfig, TransactionError } from "@tidemark/client";
 import type { ProduceError, ProducerRecord } from "@tidemark/client";
-import { counted, INT_MAX, producerConfigs, type Settings } from "@tidemark/metadata";
+import { INT_MAX, producerConfigs, type Settings } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import type { ProduceArguments } from "../commands/produce.ts";
 import { checkWholeNumber, parseSettings } from "../options.ts";
 import { readLines } from "./lines.ts";

@@ -1,9 +1,10 @@
 // Which cluster a command speaks to, and how it logs in.
 import { isLoginConfig, withLogin } from "@tidemark/client/node";
-import { checkSettings, ConfigError, connectionConfigs, counted, filterSettings, findConfig } from "@tidemark/metadata";
+import { checkSettings, ConfigError, connectionConfigs, filterSettings, findConfig } from "@tidemark/metadata";
 import type { ConfigDefinitions, Settings } from "@tidemark/metadata";
 import type { Environment } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
+import { counted } from "@tidemark/wording";
 import { readProperties, type Properties } from "../config/properties-file.ts";
 import { exitWith } from "../exit.ts";
 import { findBootstrapServers } from "../options.ts";

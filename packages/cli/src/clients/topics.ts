@@ -1,6 +1,7 @@
 import { KafkaError, type Admin, type TopicDescription } from "@tidemark/client";
-import { adminConfigs, counted, INT_MAX } from "@tidemark/metadata";
+import { adminConfigs, INT_MAX } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
+import { counted } from "@tidemark/wording";
 import type { TopicsArguments } from "../commands/topics.ts";
 import { checkWholeNumber, parsePairs } from "../options.ts";
 import { findTarget } from "./target.ts";

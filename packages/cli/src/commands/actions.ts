@@ -1,6 +1,6 @@
 import type { CommandModule } from "yargs";
 import { ACTION_NAMES, ACTIONS, argumentNames, namesRequests, REQUEST_NAMES, type ActionName } from "@tidemark/cluster";
-import { askLab } from "@tidemark/cluster/node";
+import { askRunningCluster } from "@tidemark/cluster/node";
 import { examplesOf } from "../examples.ts";
 import { dirOption, jsonOption } from "../options.ts";
 
@@ -49,7 +49,7 @@ function actionCommand(name: ActionName): CommandModule<object, { dir: string; j
         ? [[{ request: given, topic, broker, times, after, error, carriedOut, onePartition }]]
         : each;
       const actions = uses.map((args) => ({ name, args }));
-      const answer = await askLab<{ done: string[] }>(argv.dir, "actions", { actions });
+      const answer = await askRunningCluster<{ done: string[] }>(argv.dir, "actions", { actions });
       console.log(argv.json ? JSON.stringify(answer) : answer.done.join("\n"));
     },
   };

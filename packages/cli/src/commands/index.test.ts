@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import yargs from "yargs";
 import released from "../../../../test/fixtures/release-0.1/surface.json" with { type: "json" };
-import { flagsIn, gone } from "../../../../test/surface.ts";
+import { flagsIn, gone } from "../../../../test/support/surface.ts";
 import { commands } from "./index.ts";
 
 test("every command keeps the flags of release 0.1", async () => {

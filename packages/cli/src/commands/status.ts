@@ -1,5 +1,5 @@
 import type { StatusReport } from "@tidemark/cluster";
-import { askLab } from "@tidemark/cluster/node";
+import { askRunningCluster } from "@tidemark/cluster/node";
 import { defineCommand, dirOption, jsonOption } from "../options.ts";
 
 export const statusCommand = defineCommand({
@@ -11,7 +11,7 @@ export const statusCommand = defineCommand({
     ...jsonOption,
   },
   async handler({ dir, topic, json }) {
-    const report = await askLab<StatusReport>(
+    const report = await askRunningCluster<StatusReport>(
       dir,
       `report${topic === undefined ? "" : `?topic=${encodeURIComponent(topic)}`}`,
     );

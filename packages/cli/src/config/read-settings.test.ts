@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { allConfigs, serverConfigs } from "@tidemark/metadata";
-import { scratchFolder } from "../../../../test/support.ts";
+import { scratchFolder } from "../../../../test/support/command.ts";
 import { readClusterSettings, readSettings } from "./read-settings.ts";
 
 /** The first of the files is the one that is given. */

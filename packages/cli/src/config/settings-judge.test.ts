@@ -10,7 +10,7 @@ import { actingConfigs, allConfigs, controllerConfigs, KAFKA_SYNONYMS, resolveCo
 import { brokerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { replayDrill } from "@tidemark/simulator";
-import { scratchFolder } from "../../../../test/support.ts";
+import { scratchFolder } from "../../../../test/support/command.ts";
 import { readClusterSettings } from "./read-settings.ts";
 
 const [MIN_ISR, UNCLEAN] = ["min.insync.replicas", "unclean.leader.election.enable"];

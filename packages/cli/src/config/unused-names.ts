@@ -1,7 +1,8 @@
 // Kafka starts whatever names its file holds. Those that it would not read are listed here, and left out.
-import { allConfigs, ConfigError, counted, findConfig, KAFKA_SYNONYMS, misspeltConfig } from "@tidemark/metadata";
+import { allConfigs, ConfigError, findConfig, KAFKA_SYNONYMS, misspeltConfig } from "@tidemark/metadata";
 import { serverConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
+import { counted } from "@tidemark/wording";
 import type { ServerFile } from "./server-file.ts";
 
 /** Each is compared with every config's name, and no broker's file has so many. */

@@ -1,5 +1,5 @@
 import { groupCauses, type AdvisedRun, type DrillReport } from "@tidemark/drills";
-import { counted } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import { columns, number, paragraph, printable } from "../text.ts";
 import { formatRuns } from "./format-runs.ts";
 

@@ -1,6 +1,6 @@
 import { readLogWindow, replicaSource } from "@tidemark/cluster";
 import { expect, test } from "vitest";
-import { story } from "../../../../test/rules/transaction-story.ts";
+import { story } from "../../../../test/support/transaction-story.ts";
 import { formatLogs } from "./format-logs.ts";
 
 test(

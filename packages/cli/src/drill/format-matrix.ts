@@ -1,5 +1,5 @@
 import { MATRIX_SETTINGS, type MatrixCell, type MatrixReport } from "@tidemark/drills";
-import { seconds } from "@tidemark/metadata";
+import { seconds } from "@tidemark/wording";
 import { columns, paragraph } from "../text.ts";
 
 const LEGEND =

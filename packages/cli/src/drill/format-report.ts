@@ -1,7 +1,8 @@
 import { describeBound, describeHoldsFor, describePassedOver, describeRemedy, describeSearch } from "@tidemark/drills";
 import { harmsIn, type AppReport, type Drill, type DrillReport } from "@tidemark/drills";
 import type { ExplainedRun } from "@tidemark/ledger";
-import { counted, seconds, wordList, type SettingsInit } from "@tidemark/metadata";
+import type { SettingsInit } from "@tidemark/metadata";
+import { counted, seconds, wordList } from "@tidemark/wording";
 import { columns, number, paragraph } from "../text.ts";
 import { formatAppCounts, formatAppRuns, formatLastOutputs } from "./format-apps.ts";
 import { formatLogs } from "./format-logs.ts";

@@ -2,8 +2,9 @@ import { endingOf, type PageData, type Story, type Suite } from "@tidemark/dashb
 import { describePassedOver, drillJsonSchema, formatDrill, parseExpectations, resolveSettings } from "@tidemark/drills";
 import type { DrillReport, Expectations, GivenSettings, ResolvedDrill } from "@tidemark/drills";
 import { appHost, builtInDrills, openDrill, shellProgram, type OpenedDrill } from "@tidemark/drills/node";
-import { allConfigs, seconds } from "@tidemark/metadata";
+import { allConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
+import { seconds } from "@tidemark/wording";
 import type { DrillArguments } from "../commands/drill.ts";
 import { printNotes, readClusterSettings } from "../config/read-settings.ts";
 import { columns, paragraph } from "../text.ts";

@@ -1,8 +1,9 @@
 import { availableParallelism } from "node:os";
 import { SingleBar } from "cli-progress";
 import { describeHoldsFor, describeStep, formatDrill, type Step } from "@tidemark/drills";
-import { allConfigs, counted } from "@tidemark/metadata";
+import { allConfigs } from "@tidemark/metadata";
 import { explore, parseFaults, type Exploration, type Finding, type Goal } from "@tidemark/simulator";
+import { counted } from "@tidemark/wording";
 import { printNotes, readClusterSettings, type SettingArguments } from "../config/read-settings.ts";
 import { checkWholeNumber, parseRacks } from "../options.ts";
 import { drillWriter } from "../out-file.ts";

@@ -2,8 +2,8 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { formatDrill, mapCommands, withoutPasswords, type Drill } from "@tidemark/drills";
-import { wordList } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
+import { wordList } from "@tidemark/wording";
 
 function orExplain(folder: string, attempt: () => void): void {
   try {

@@ -1,6 +1,6 @@
 import { appOf, describeGrade, describeResult, findingsOf } from "@tidemark/grade";
 import type { Finding, Grade, GradedDrill, Service } from "@tidemark/grade";
-import { counted } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import { formatLastOutputs } from "../drill/format-apps.ts";
 import { columns, number, paragraph } from "../text.ts";
 

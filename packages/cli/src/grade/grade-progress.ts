@@ -1,5 +1,5 @@
 import { outcomeOf, type GradeOptions } from "@tidemark/grade";
-import { seconds } from "@tidemark/metadata";
+import { seconds } from "@tidemark/wording";
 import { printable } from "../text.ts";
 
 const REMINDER_MS = 10_000;

@@ -1,11 +1,19 @@
 import type { AdminOptions, ConsumerOptions, NewTopic, ProducerOptions } from "@tidemark/client";
-import { ACTION_NAMES, awaitPartition } from "@tidemark/cluster";
-import type { ActionArguments, ActionName, ClusterStatus, PartitionCondition } from "@tidemark/cluster";
+import {
+  ACTION_NAMES,
+  awaitPartition,
+  ADMIN_CLIENT_ID,
+  type ActionArguments,
+  type ActionName,
+  type ClusterStatus,
+  type PartitionCondition,
+} from "@tidemark/cluster";
 import { ProcessCluster } from "@tidemark/cluster/node";
-import { checkSettings, describeEvent, describeInert, isRoutine, LAB_CLIENT_ID, nearest } from "@tidemark/metadata";
+import { checkSettings, describeInert, nearest } from "@tidemark/metadata";
 import { checkConflicts, serverConfigs } from "@tidemark/metadata";
 import type { SettingsInit } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
+import { describeEvent, isRoutine } from "@tidemark/wording";
 import { Admin, Consumer, Producer } from "./clients.ts";
 
 const UNTIL_TIMEOUT_MS = 30_000;
@@ -92,7 +100,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     clients.push(client);
     return client;
   };
-  const admin = own(new Admin({ bootstrapServers, "client.id": LAB_CLIENT_ID }));
+  const admin = own(new Admin({ bootstrapServers, "client.id": ADMIN_CLIENT_ID }));
   const topic = (name: string): Topic => ({
     name,
     until: ({ partition = 0, timeoutMs = UNTIL_TIMEOUT_MS, ...condition }) =>

@@ -1,5 +1,6 @@
-import { describeEvent, isRoutine, type ClusterEvent } from "@tidemark/metadata";
+import type { ClusterEvent } from "@tidemark/metadata";
 import { isInternalTopic } from "@tidemark/protocol";
+import { describeEvent, isRoutine } from "@tidemark/wording";
 
 // An event that hits every partition at once is told for the first few.
 const LINES_PER_BURST = 12;

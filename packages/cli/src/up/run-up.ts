@@ -2,7 +2,6 @@ import { describeTooFewBrokers, withPairedTimeouts } from "@tidemark/cluster";
 import { ProcessCluster } from "@tidemark/cluster/node";
 import {
   actingConfigs,
-  brokerList,
   formatConfigValue,
   pickSettings,
   producerConfigs,
@@ -10,6 +9,7 @@ import {
   serverConfigs,
   type ClusterEvent,
 } from "@tidemark/metadata";
+import { brokerList } from "@tidemark/wording";
 import { printNotes, readClusterSettings, type SettingArguments } from "../config/read-settings.ts";
 import { parseRacks } from "../options.ts";
 import { stopOnSignal } from "../signals.ts";
@@ -70,8 +70,8 @@ export async function runUp({ brokers, racks, dir, port, demo, json, ...given }:
   const stopHolding = cluster.onEvent((event) => early.push(event));
   try {
     // The children load their code while this process loads the rest of its own.
-    const [, { serveLab }] = await Promise.all([cluster.startAll(), import("@tidemark/dashboard/node")]);
-    parts.push(await serveLab(cluster, { dir, demo, producerSettings, earlierEvents: early }));
+    const [, { serveUp }] = await Promise.all([cluster.startAll(), import("@tidemark/dashboard/node")]);
+    parts.push(await serveUp(cluster, { dir, demo, producerSettings, earlierEvents: early }));
   } catch (error) {
     await close();
     throw error;

@@ -9,7 +9,7 @@ import { Observer } from "../observe/observer.ts";
 import { surveyCluster } from "../observe/survey.ts";
 import type { StatusReport } from "../status.ts";
 import type { ProcessCluster } from "./process-cluster.ts";
-import { RUN_HEADER, WRONG_RUN_STATUS } from "./running-lab.ts";
+import { RUN_HEADER, WRONG_RUN_STATUS } from "./running-cluster.ts";
 
 const actionsSchema = z.object({ actions: z.array(z.object({ name: z.string(), args: z.array(z.unknown()) })) });
 const reportSchema = z.object({ topic: z.optional(z.string()) });

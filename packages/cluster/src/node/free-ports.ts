@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type AddressInfo, type Server } from "node:net";
 import { ExplainedError } from "@tidemark/runtime";
 
-export const LAB_HOST = "127.0.0.1";
+export const LOOPBACK_HOST = "127.0.0.1";
 
 // Above the ports that browsers and `fetch` refuse, and below those that Linux gives out or Kubernetes forwards.
 const FIRST_PORT = 10_240;
@@ -31,7 +31,9 @@ export class FreePorts {
       const port = await probePort(wanted);
       if (port) return port;
     }
-    throw new ExplainedError(`Found no free port on ${LAB_HOST}. Close some clusters, or give a port to start from.`);
+    throw new ExplainedError(
+      `Found no free port on ${LOOPBACK_HOST}. Close some clusters, or give a port to start from.`,
+    );
   }
 
   release(): void {
@@ -59,6 +61,6 @@ export async function probePort(wanted: number): Promise<number | undefined> {
 function listenIfFree(port: number): Promise<Server | undefined> {
   const server = createServer((socket) => socket.destroy());
   return new Promise((resolve) =>
-    server.on("error", () => resolve(undefined)).listen(port, LAB_HOST, () => resolve(server)),
+    server.on("error", () => resolve(undefined)).listen(port, LOOPBACK_HOST, () => resolve(server)),
   );
 }

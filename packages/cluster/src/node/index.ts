@@ -5,4 +5,4 @@ export * from "./layout.ts";
 export * from "./node-process.ts";
 export * from "./process-cluster.ts";
 export * from "./reaper.ts";
-export * from "./running-lab.ts";
+export * from "./running-cluster.ts";

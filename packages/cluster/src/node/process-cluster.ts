@@ -1,18 +1,19 @@
 import { fileURLToPath } from "node:url";
-import { controllerConfigs, MetadataImage, nodeInSentence, nodeName, resolveConfig } from "@tidemark/metadata";
+import { controllerConfigs, MetadataImage, resolveConfig } from "@tidemark/metadata";
 import type { ClusterEvent, MetadataUpdate, OffsetsPartitionView, ReplicaView, Settings } from "@tidemark/metadata";
 import { BadInputError, ExplainedError, NO_FAULTS } from "@tidemark/runtime";
 import type { Disk, Environment, Faults, NodeId } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
+import { nodeInSentence, nodeName } from "@tidemark/wording";
 import { parseAction, runAction } from "../actions.ts";
 import { canServe, type Cluster, type ClusterFactory, type NodeState } from "../cluster.ts";
-import { withLabTimers } from "../lab-settings.ts";
+import { withBaseSettings } from "../base-settings.ts";
 import { dealRacks, rackOf, spreadOverRacks, withRack, type Racks } from "../racks.ts";
 import { takeTurn } from "../request-faults/request-faults.ts";
 import type { ClusterStatus } from "../status.ts";
 import type { BrokerLaunch, ControllerLaunch } from "./child-messages.ts";
 import { ClusterFolder } from "./cluster-folder.ts";
-import { FreePorts, LAB_HOST } from "./free-ports.ts";
+import { FreePorts, LOOPBACK_HOST } from "./free-ports.ts";
 import { checkLayoutRequest, planLayout, saveLayout } from "./layout.ts";
 import type { Layout, LayoutRequest } from "./layout.ts";
 import { NodeProcess, within } from "./node-process.ts";
@@ -76,7 +77,7 @@ export class ProcessCluster implements Cluster {
   ) {
     this.brokerIds = layout.brokers.map((_, index) => index + 1);
     this.racks = dealRacks(layout.racks ?? [], this.brokerIds.length);
-    this.settings = withLabTimers(layout.settings);
+    this.settings = withBaseSettings(layout.settings);
     this.reaper = new Reaper(options.dir === undefined ? folder.dir : undefined);
   }
 
@@ -130,7 +131,7 @@ export class ProcessCluster implements Cluster {
     });
     return {
       bootstrapServers: this.bootstrapServers,
-      dashboard: `http://${LAB_HOST}:${this.layout.dashboard}`,
+      dashboard: `http://${LOOPBACK_HOST}:${this.layout.dashboard}`,
       controller: { ...processOf("controller"), url: this.url("controller") },
       brokers: this.brokerIds.map((id) => ({
         id,
@@ -289,7 +290,7 @@ export class ProcessCluster implements Cluster {
   }
 
   private controllerLaunch(coldStart: readonly number[]): ControllerLaunch {
-    const listen = { host: LAB_HOST, port: this.layout.controller };
+    const listen = { host: LOOPBACK_HOST, port: this.layout.controller };
     return { dir: this.folder.controllerDir, listen, settings: this.settings, coldStart };
   }
 
@@ -298,8 +299,8 @@ export class ProcessCluster implements Cluster {
     return {
       id,
       dir: this.folder.brokerDir(id),
-      listen: { host: LAB_HOST, port: kafka },
-      httpListen: { host: LAB_HOST, port: http },
+      listen: { host: LOOPBACK_HOST, port: kafka },
+      httpListen: { host: LOOPBACK_HOST, port: http },
       controllers: [this.url("controller")],
       settings: withRack(this.settings, this.racks, id),
       faults: this.currentFaults,
@@ -318,11 +319,11 @@ export class ProcessCluster implements Cluster {
   }
 
   private address(broker: number): string {
-    return `${LAB_HOST}:${this.layout.brokers[broker - 1]!.kafka}`;
+    return `${LOOPBACK_HOST}:${this.layout.brokers[broker - 1]!.kafka}`;
   }
 
   private url(node: NodeId): string {
-    return `http://${LAB_HOST}:${node === "controller" ? this.layout.controller : this.layout.brokers[node - 1]!.http}`;
+    return `http://${LOOPBACK_HOST}:${node === "controller" ? this.layout.controller : this.layout.brokers[node - 1]!.http}`;
   }
 
   private async view<T>(node: NodeId, name: string): Promise<T | undefined> {

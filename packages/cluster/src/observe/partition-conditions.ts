@@ -1,7 +1,8 @@
 // The conditions on a partition that a drill's `until` and the library's both take.
-import { idList, type PartitionState } from "@tidemark/metadata";
+import type { PartitionState } from "@tidemark/metadata";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import { BadInputError, ExplainedError } from "@tidemark/runtime";
+import { idList } from "@tidemark/wording";
 import { reachesController, type Cluster } from "../cluster.ts";
 import { Observer } from "./observer.ts";
 

@@ -1,8 +1,8 @@
-import { DRILL_CLIENT_ID, drillProducerClientId, kafkaFrameInspector, LAB_CLIENT_ID } from "@tidemark/metadata";
 import type { GateRequest, MetadataImage } from "@tidemark/metadata";
 import { ApiVersions, MalformedError, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
 import type { Decoded, Fields, Produce, Request, RequestHeader, TopicNameOrId } from "@tidemark/protocol";
 import { holdsText, type RequestFault } from "@tidemark/runtime";
+import { DRILL_CLIENT_ID, drillProducerClientId, kafkaFrameInspector, ADMIN_CLIENT_ID } from "../client-ids.ts";
 import { CLIENT_REQUESTS, type ClientRequest, type NamedTopic } from "./client-requests.ts";
 import { batchesIn, type WrittenBatch } from "./written-batches.ts";
 
@@ -32,7 +32,7 @@ export function readRequest(frame: Buffer, metadata: MetadataImage | undefined):
     const reader = new Reader(frame);
     const header = readRequestHeader(reader);
     const kind = KINDS.find(({ api }) => api.key === header.apiKey);
-    if (kind === undefined || header.clientId === LAB_CLIENT_ID) return undefined;
+    if (kind === undefined || header.clientId === ADMIN_CLIENT_ID) return undefined;
     if (header.version < kind.api.minVersion || header.version > kind.api.maxVersion) return undefined;
     const body = readRequestBody(kind.api, header.version, reader);
     const topics = (kind.topics?.(body) ?? []).map((topic) => ({

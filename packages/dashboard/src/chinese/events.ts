@@ -1,5 +1,6 @@
 // The timeline and a message's effects in Chinese, for the course's sandbox. A rare event stays in English.
-import { idList, seconds, type ClusterEvent, type EventOf, type TraceEvent } from "@tidemark/metadata";
+import type { ClusterEvent, EventOf, TraceEvent } from "@tidemark/metadata";
+import { idList, seconds } from "@tidemark/wording";
 import { nodeInChinese } from "./nodes.ts";
 
 const brokers = (ids: readonly (number | string)[]): string => ids.map(nodeInChinese).join("、");

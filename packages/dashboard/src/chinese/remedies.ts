@@ -1,5 +1,5 @@
 import { harmsIn, type Harm, type Remedy, type RemedySearch } from "@tidemark/drills";
-import { seconds } from "@tidemark/metadata";
+import { seconds } from "@tidemark/wording";
 
 const HARMS: Record<Harm, string> = {
   lost: "丢失",

@@ -1,5 +1,5 @@
 // Runs a lesson or an incident in the simulator. The page's worker does so when the learner gets to it.
-import { LAB_SETTINGS } from "@tidemark/cluster";
+import { BASE_SETTINGS } from "@tidemark/cluster";
 import { clusterSpecOf, consumerSettingsOf, formatDrill, producerSettingsOf, stepsOf } from "@tidemark/drills";
 import { withSettings, type Drill, type DrillReport } from "@tidemark/drills";
 import { allConfigs, formatConfigValue, type Settings, type SettingsInit } from "@tidemark/metadata";
@@ -29,7 +29,7 @@ function findingsOf({ lostRuns, ledger }: DrillReport): Finding[] {
 /** The values that a drill runs with, whether it sets them or leaves them to the lab's or Kafka's defaults. */
 export function settingsIn(drill: Drill, names: readonly string[]): Settings {
   const given: SettingsInit = {
-    ...LAB_SETTINGS,
+    ...BASE_SETTINGS,
     ...clusterSpecOf(drill).settings,
     ...drill.topic?.config,
     ...producerSettingsOf(drill),

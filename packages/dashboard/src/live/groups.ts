@@ -1,5 +1,12 @@
-import { groupOffsets, surveyGroups, type Cluster, type GroupSurvey, type PartitionSurvey } from "@tidemark/cluster";
-import { DRILL_MEMBER_PREFIX, type MemberView } from "@tidemark/metadata";
+import {
+  DRILL_MEMBER_PREFIX,
+  groupOffsets,
+  surveyGroups,
+  type Cluster,
+  type GroupSurvey,
+  type PartitionSurvey,
+} from "@tidemark/cluster";
+import type { MemberView } from "@tidemark/metadata";
 import { OFFSETS_TOPIC, partitionName } from "@tidemark/protocol";
 import type { GroupLag, GroupView } from "../model.ts";
 import type { Moment } from "./moment.ts";

@@ -1,7 +1,7 @@
 // The counts of a cluster that still runs, and may be broken.
 import { ProduceError, type RecordMetadata } from "@tidemark/client";
 import type { TopicLedger } from "@tidemark/drills";
-import type { Statement } from "@tidemark/ledger";
+import type { AuditResult } from "@tidemark/ledger";
 import type { Acks } from "@tidemark/metadata";
 import { explanationsOf } from "../explanations.ts";
 import type { LedgerView, ProduceAnswer } from "../model.ts";
@@ -33,14 +33,14 @@ export function followLeaders(ledger: TopicLedger, moment: Moment, isOwn: (one: 
   }
 }
 
-export function addUp(accounts: readonly { topic: string; waiting: number; statement: Statement }[]): LedgerView {
+export function addUp(accounts: readonly { topic: string; waiting: number; result: AuditResult }[]): LedgerView {
   const sum = (count: (account: (typeof accounts)[number]) => number): number =>
     accounts.reduce((total, account) => total + count(account), 0);
-  const counts = SUMMED.map((name) => [name, sum(({ statement }) => statement.ledger[name])]);
+  const counts = SUMMED.map((name) => [name, sum(({ result }) => result.ledger[name])]);
   return {
     ...(Object.fromEntries(counts) as Record<(typeof SUMMED)[number], number>),
     waiting: sum(({ waiting }) => waiting),
-    explanations: accounts.flatMap(({ topic, statement }) => explanationsOf(topic, statement, "latest")),
+    explanations: accounts.flatMap(({ topic, result }) => explanationsOf(topic, result, "latest")),
   };
 }
 

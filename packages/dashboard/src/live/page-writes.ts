@@ -1,7 +1,7 @@
 import type { ProduceError, RecordMetadata } from "@tidemark/client";
 import type { Cluster } from "@tidemark/cluster";
 import { TopicLedger } from "@tidemark/drills";
-import { isAboutLeaders, type Statement } from "@tidemark/ledger";
+import { isAboutLeaders, type AuditResult } from "@tidemark/ledger";
 import type { ClusterEvent } from "@tidemark/metadata";
 import type { LedgerView } from "../model.ts";
 import { addUp, followLeaders } from "./ledger-so-far.ts";
@@ -12,7 +12,7 @@ interface Account {
   readonly writer: MarkedWriter;
   readonly ledger: TopicLedger;
   /** Set once the topic has been deleted. */
-  final?: Statement;
+  final?: AuditResult;
 }
 
 /** What the page and the demo have written, with a ledger for each topic. */
@@ -52,7 +52,7 @@ export class PageWrites {
       [...this.accounts.values()].map(({ writer, ledger, final }) => ({
         topic: ledger.topic,
         waiting: writer.ledger.count("pending"),
-        statement: final ?? ledger.statement(this.events),
+        result: final ?? ledger.result(this.events),
       })),
     );
   }
@@ -66,7 +66,7 @@ export class PageWrites {
     if (isAboutLeaders(event)) this.events.push(event);
     if (event.kind !== "topic-deleted") return;
     for (const account of this.openAccounts().filter(({ ledger }) => ledger.topic === event.topic)) {
-      account.final = account.ledger.statement(this.events);
+      account.final = account.ledger.result(this.events);
       account.ledger.close();
     }
     // A topic made again counts its epochs from 0.

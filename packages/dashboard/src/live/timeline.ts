@@ -1,5 +1,6 @@
-import { describeEvent, isRoutine, type ClusterEvent } from "@tidemark/metadata";
+import type { ClusterEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
+import { describeEvent, isRoutine } from "@tidemark/wording";
 import type { TimelineEntry } from "../model.ts";
 
 const MAX_EVENTS = 20_000;

@@ -1,5 +1,5 @@
 export * from "./catalogue.ts";
 export * from "./course-files.ts";
 export * from "./course-server.ts";
-export * from "./lab-server.ts";
+export * from "./up-server.ts";
 export * from "./page.ts";

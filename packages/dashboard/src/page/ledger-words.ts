@@ -1,4 +1,4 @@
-import { seconds } from "@tidemark/metadata";
+import { seconds } from "@tidemark/wording";
 import type { Explanation, LedgerView, Translated } from "../model.ts";
 import type { RemediesView } from "../story/model.ts";
 import { LOSSES } from "./course/cause-words.ts";

@@ -1,4 +1,4 @@
-// The sandbox without its page. test/browser has the page itself.
+// The sandbox without its page. test/programs/browser has the page itself.
 import { existsSync, readFileSync } from "node:fs";
 import { HANDLERS } from "@tidemark/broker";
 import { parseDrill } from "@tidemark/drills";

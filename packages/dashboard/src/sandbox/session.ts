@@ -154,7 +154,7 @@ export class Session {
     const accounts = loads.map(({ topic: { name, ledger, writer } }) => ({
       topic: name,
       waiting: writer.ledger.count("pending"),
-      statement: ledger.statement(watch.events),
+      result: ledger.result(watch.events),
     }));
     const readTwice = loads.reduce((sum, { topic }) => sum + (groups.readsOf(topic.name)?.repeats.length ?? 0), 0);
     return { ...addUp(accounts), readTwice };

@@ -1,4 +1,4 @@
-// What a recording of a drill shows. test/page-judge does the same for random drills, and test/browser has the page.
+// What a recording of a drill shows. test/seeds/page-judge does the same for random drills, and test/programs/browser has the page.
 import { checkDrill, parseDrill, runDrill, withSettings } from "@tidemark/drills";
 import { loadDrill } from "@tidemark/drills/node";
 import { simulate } from "@tidemark/simulator";

@@ -1,4 +1,4 @@
-import { counted } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import type { AppView, StoryEnding, Verdict } from "./model.ts";
 
 export function verdictOf({ ledger, apps, problems }: Pick<StoryEnding, "ledger" | "apps" | "problems">): Verdict {

@@ -1,5 +1,6 @@
 // Why an app missed or repeated a record: from what befell it, what it was told of its writes, and when it committed.
-import { DRILL_CLIENT_ID, type ClusterEvent, type EventOf, type MessageFailure } from "@tidemark/metadata";
+import { DRILL_CLIENT_ID } from "@tidemark/cluster";
+import type { ClusterEvent, EventOf, MessageFailure } from "@tidemark/metadata";
 import { ACKS_ALL, type TopicPartition } from "@tidemark/protocol";
 import type { FailedMessage } from "../dependencies/dependency.ts";
 import { kindOfDestination } from "../language/app-spec.ts";

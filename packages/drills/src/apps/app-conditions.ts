@@ -1,5 +1,5 @@
 // Tests what an `until` asks of an app. Each test returns what it sees instead, or nothing if it holds.
-import { counted } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import { destinationsOf, listed } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
 import { lagOf } from "../runner/commits.ts";

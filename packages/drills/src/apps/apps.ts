@@ -1,7 +1,7 @@
 import { allNodesRun, discardingWrites, isWhole, type ActionName, type Cluster } from "@tidemark/cluster";
-import { counted, seconds } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { Signal } from "@tidemark/runtime";
+import { counted, seconds } from "@tidemark/wording";
 import type { StoredRows } from "../destinations/stored-rows.ts";
 import { listed, topicsNamedBy } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";

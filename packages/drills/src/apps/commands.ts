@@ -1,5 +1,5 @@
-import { seconds } from "@tidemark/metadata";
 import { hidePasswords, type Clock } from "@tidemark/runtime";
+import { seconds } from "@tidemark/wording";
 import { neverStarted, type AppCommand, type AppHost, type AppProcess } from "./app-host.ts";
 
 const TIMEOUT_MS = 30_000;

@@ -1,5 +1,6 @@
-import { seconds, type MessageFailure } from "@tidemark/metadata";
+import type { MessageFailure } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
+import { seconds } from "@tidemark/wording";
 import { kindOfDestination } from "../language/app-spec.ts";
 import type { Befell, DisorderCause, Doubt, MissCause, RepeatCause } from "./app-causes.ts";
 

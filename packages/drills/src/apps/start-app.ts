@@ -1,7 +1,8 @@
 import type { Admin } from "@tidemark/client";
 import { addRequestFault, endRequestFaults } from "@tidemark/cluster";
-import { seconds, type EventOf } from "@tidemark/metadata";
+import type { EventOf } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
+import { seconds } from "@tidemark/wording";
 import type { Tokens } from "../load/tokens.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import { RESET_HINT } from "./app-troubles.ts";

@@ -1,5 +1,5 @@
-import { counted } from "@tidemark/metadata";
 import type { Clock } from "@tidemark/runtime";
+import { counted } from "@tidemark/wording";
 import type { Tokens } from "../load/tokens.ts";
 import { describeStrays, type Destination, type Output } from "./destination.ts";
 

@@ -1,5 +1,5 @@
-import { counted, seconds } from "@tidemark/metadata";
 import { Signal, type Clock } from "@tidemark/runtime";
+import { counted, seconds } from "@tidemark/wording";
 import { wholeLines } from "../apps/app-host.ts";
 import { tellOutcome, type Commands, type Outcome } from "../apps/commands.ts";
 import type { Tokens } from "../load/tokens.ts";

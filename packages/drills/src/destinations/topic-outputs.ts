@@ -1,4 +1,4 @@
-import { counted } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import type { Tokens } from "../load/tokens.ts";
 import { CommittedLog } from "../runner/committed-log.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";

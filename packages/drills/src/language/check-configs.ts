@@ -1,6 +1,6 @@
 // The checks of a drill's configs: each by itself, and then together.
 import { checkHeartbeats, resolveConsumerConfig } from "@tidemark/client";
-import { withLabTimers } from "@tidemark/cluster";
+import { withBaseSettings } from "@tidemark/cluster";
 import { allConfigs, checkConflicts, checkSettings, consumerConfigs, parseConfigValue } from "@tidemark/metadata";
 import { producerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
 import type { ConfigDefinitions, SettingsInit } from "@tidemark/metadata";
@@ -31,7 +31,7 @@ export function checkClusterConfigs({ cluster = {} }: Configs): void {
   checkConfigs(serverConfigs, cluster, ["cluster"]);
   const settings = checkSettings(serverConfigs, cluster);
   at(["cluster"], () => checkConflicts(settings));
-  at(["cluster"], () => withLabTimers({ ...DRILL_SETTINGS, ...settings }));
+  at(["cluster"], () => withBaseSettings({ ...DRILL_SETTINGS, ...settings }));
 }
 
 export function checkTopicConfigs({ cluster = {} }: Configs, config: SettingsInit = {}, path: Path): void {

@@ -1,5 +1,6 @@
 import { ACTIONS, isActionName, type ActionDefinition, type Bound, type OffsetBounds } from "@tidemark/cluster";
-import { counted, type SettingsInit } from "@tidemark/metadata";
+import type { SettingsInit } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import { describeDependencyFault, isDependencyOrder } from "../dependencies/dependency-steps.ts";
 import type { Condition, Drill, Step, StepValues } from "./schema.ts";
 import {

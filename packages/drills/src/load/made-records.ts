@@ -1,7 +1,7 @@
 // A topic's `inputs` command makes its records, in any format. It gets a line for each, and prints a line of JSON.
 import * as z from "zod";
 import { partitionForKey } from "@tidemark/client";
-import { counted } from "@tidemark/metadata";
+import { counted } from "@tidemark/wording";
 import { tellOutcome, type Commands } from "../apps/commands.ts";
 import { unknownWord } from "../language/schema-parts.ts";
 import { NUMBER_HEADER, type Header, type RecordFormat, type TemplateOptions } from "./record-format.ts";

@@ -1,6 +1,6 @@
 import { Producer, resolveProducerConfig } from "@tidemark/client";
-import type { Cluster } from "@tidemark/cluster";
-import { drillProducerClientId, type Acks } from "@tidemark/metadata";
+import { drillProducerClientId, type Cluster } from "@tidemark/cluster";
+import type { Acks } from "@tidemark/metadata";
 import type { Drill } from "../language/schema.ts";
 import { producerNames, producerSettingsOf } from "../language/settings.ts";
 import { Transactions } from "../transactions/transactions.ts";

@@ -1,6 +1,6 @@
 // The HTTP API that tidemark plays for an app. It takes any method at any path.
 import { brotliDecompressSync, unzipSync } from "node:zlib";
-import { LAB_HOST } from "@tidemark/cluster/node";
+import { LOOPBACK_HOST } from "@tidemark/cluster/node";
 import { serveHttp } from "@tidemark/runtime/node";
 import type { AppHost } from "../apps/app-host.ts";
 import { tcpProxy } from "./tcp-proxy.ts";
@@ -13,7 +13,7 @@ const UNPACKERS = new Map([
 ]);
 
 export const httpApi: AppHost["api"] = async (answer, gate, carryOut, onTrouble) => {
-  const server = await serveHttp({ listen: { host: LAB_HOST, port: 0 } }, (app) => {
+  const server = await serveHttp({ listen: { host: LOOPBACK_HOST, port: 0 } }, (app) => {
     app.removeAllContentTypeParsers();
     app.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body));
     app.all<{ Body: Buffer | undefined }>("*", async ({ method, url, headers, body, raw }, reply) => {
@@ -31,7 +31,7 @@ export const httpApi: AppHost["api"] = async (answer, gate, carryOut, onTrouble)
     });
   });
   // A proxy in front of it refuses connections in an outage.
-  const own = { host: LAB_HOST, port: Number(new URL(server.url).port) };
+  const own = { host: LOOPBACK_HOST, port: Number(new URL(server.url).port) };
   const front = await tcpProxy(own, { fateOf: async () => "passes", outage: () => gate.outage() }, onTrouble);
   return { address: front.address, close: () => front.close().then(() => server.close()) };
 };

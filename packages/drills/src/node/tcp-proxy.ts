@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { Transform } from "node:stream";
-import { FreePorts, LAB_HOST } from "@tidemark/cluster/node";
+import { FreePorts, LOOPBACK_HOST } from "@tidemark/cluster/node";
 import type { Address } from "@tidemark/runtime";
 import type { AppHost } from "../apps/app-host.ts";
 import type { DependencyGate } from "../dependencies/dependency.ts";
@@ -49,7 +49,7 @@ export const tcpProxy: AppHost["proxy"] = async (target, gate, onUnreachable) =>
   await new Promise((resolve) => trial.on("connect", () => trial.destroy()).on("close", resolve));
   // The port is left during an outage, and must still be free after it.
   const ports = new FreePorts();
-  const address = { host: LAB_HOST, port: await ports.take() };
+  const address = { host: LOOPBACK_HOST, port: await ports.take() };
   const listener = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
     keep(client);
     const outage = gate.outage();

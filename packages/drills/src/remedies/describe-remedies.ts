@@ -1,5 +1,5 @@
 import type { LedgerCounts } from "@tidemark/ledger";
-import { counted, seconds } from "@tidemark/metadata";
+import { counted, seconds } from "@tidemark/wording";
 import { harmsIn, type DrillReport, type Harm, type Remedy } from "../runner/report.ts";
 
 const priceOf = ({ refused, unknown, unavailableMs, readTwice }: LedgerCounts): string =>

@@ -1,8 +1,9 @@
 import { Observer, type Cluster } from "@tidemark/cluster";
-import { brokerConfigs, controllerConfigs, describeEvent, resolveConfig } from "@tidemark/metadata";
+import { brokerConfigs, controllerConfigs, resolveConfig } from "@tidemark/metadata";
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import type { TopicPartition } from "@tidemark/protocol";
 import { every, ExplainedError, type Timer } from "@tidemark/runtime";
+import { describeEvent } from "@tidemark/wording";
 
 const STOP_CHECK_MS = 200;
 

@@ -1,8 +1,10 @@
 import { Consumer, type ConsumerEvent, type ConsumerRecord, type OffsetReset } from "@tidemark/client";
+import { DRILL_MEMBER_PREFIX } from "@tidemark/cluster";
 import { GroupReads, type Stint } from "@tidemark/ledger";
-import { brokerConfigs, consumerConfigs, DRILL_MEMBER_PREFIX, partitionList, resolveConfig } from "@tidemark/metadata";
+import { brokerConfigs, consumerConfigs, resolveConfig } from "@tidemark/metadata";
 import { isTransactional } from "@tidemark/protocol";
 import { background, ExplainedError, messageOf, Signal, sleep } from "@tidemark/runtime";
+import { partitionList } from "@tidemark/wording";
 import type { Drill } from "../language/schema.ts";
 import { consumerSettingsOf } from "../language/settings.ts";
 import type { JoinOrder } from "../language/step.ts";

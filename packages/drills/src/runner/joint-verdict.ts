@@ -1,10 +1,10 @@
 import type { LogWindow } from "@tidemark/cluster";
-import type { LedgerCounts, Statement, TransactionRun } from "@tidemark/ledger";
-import { counted } from "@tidemark/metadata";
+import type { LedgerCounts, AuditResult, TransactionRun } from "@tidemark/ledger";
+import { counted } from "@tidemark/wording";
 import type { Verdict } from "./topic-under-test.ts";
 
-type Lists = Exclude<keyof Statement, "ledger">;
-type WithTopics = { readonly [Name in Lists]: readonly (Statement[Name][number] & { readonly topic: string })[] };
+type Lists = Exclude<keyof AuditResult, "ledger">;
+type WithTopics = { readonly [Name in Lists]: readonly (AuditResult[Name][number] & { readonly topic: string })[] };
 
 /** The verdict on all of a drill's topics. `ledger` adds their counts up, and has the worst of their times. */
 export interface JointVerdict extends WithTopics {

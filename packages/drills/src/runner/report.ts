@@ -1,5 +1,6 @@
 import type { LedgerCounts } from "@tidemark/ledger";
-import { describeEvent, isRoutine, type ClusterEvent, type Settings } from "@tidemark/metadata";
+import type { ClusterEvent, Settings } from "@tidemark/metadata";
+import { describeEvent, isRoutine } from "@tidemark/wording";
 import type { AppReport } from "../apps/app.ts";
 import type { Condition, Drill } from "../language/schema.ts";
 import { describeBound } from "../language/step.ts";

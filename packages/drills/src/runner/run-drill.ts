@@ -1,6 +1,6 @@
 import { Admin } from "@tidemark/client";
-import type { Cluster, ClusterFactory } from "@tidemark/cluster";
-import { LAB_CLIENT_ID, type Settings } from "@tidemark/metadata";
+import { ADMIN_CLIENT_ID, type Cluster, type ClusterFactory } from "@tidemark/cluster";
+import type { Settings } from "@tidemark/metadata";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { BadInputError, ExplainedError, sleep } from "@tidemark/runtime";
 import type { AppHost } from "../apps/app-host.ts";
@@ -128,7 +128,7 @@ class DrillRun {
     private readonly options: DrillOptions,
   ) {
     this.watch = new DrillWatch(cluster, options.signal, options.onGroupRead);
-    this.admin = new Admin(cluster.env, { bootstrapServers: cluster.bootstrapServers, "client.id": LAB_CLIENT_ID });
+    this.admin = new Admin(cluster.env, { bootstrapServers: cluster.bootstrapServers, "client.id": ADMIN_CLIENT_ID });
     const { host } = options;
     this.commands = new Commands(host!, cluster.env.clock, passwordsOf(drills[0]!, host?.variables));
     this.isAsWritten = Object.keys(options.overrides ?? {}).length === 0 && options.program === undefined;

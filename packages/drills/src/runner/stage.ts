@@ -1,5 +1,5 @@
 import type { Admin } from "@tidemark/client";
-import { ClaimsWriter, judgeTransactions, type GroupReads, type Writer } from "@tidemark/ledger";
+import { ClaimsWriter, judgeTransactions, type GroupReads, type AuditedWriter } from "@tidemark/ledger";
 import { checkSettings, topicConfigs } from "@tidemark/metadata";
 import type { Commands } from "../apps/commands.ts";
 import type { Drill, TopicSpec } from "../language/schema.ts";
@@ -44,7 +44,7 @@ export class Stage {
     for (const [index, spec] of topicsOf(drill).entries()) {
       const [{ name }, assignment] = [spec, assignmentsOf(drill, spec)];
       await admin.createTopic(name, { assignment, config: checkSettings(topicConfigs, spec.config ?? {}) });
-      const under = <W extends Writer>(writer: W): TopicUnderTest<W> =>
+      const under = <W extends AuditedWriter>(writer: W): TopicUnderTest<W> =>
         new TopicUnderTest(watch, name, assignment.length, writer);
       const format = this.formatOf(spec, index, commands);
       const made = format instanceof MadeRecords ? format : undefined;

@@ -1,7 +1,8 @@
 import type { Admin } from "@tidemark/client";
 import { isActionName, isHindered, lastFaultId, runAction, type ActionName } from "@tidemark/cluster";
-import { checkSettings, nodeName, topicConfigs, type PartitionState } from "@tidemark/metadata";
+import { checkSettings, topicConfigs, type PartitionState } from "@tidemark/metadata";
 import { background, ExplainedError, sleep } from "@tidemark/runtime";
+import { nodeName } from "@tidemark/wording";
 import { Apps } from "../apps/apps.ts";
 import type { Commands } from "../apps/commands.ts";
 import { addDependencyFault, isDependencyOrder } from "../dependencies/dependency-steps.ts";

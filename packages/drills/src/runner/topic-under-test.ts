@@ -1,5 +1,5 @@
 import { divergedOffsets, readLogWindow, replicaSource, type LogWindow } from "@tidemark/cluster";
-import type { GroupReads, Statement, Writer } from "@tidemark/ledger";
+import type { GroupReads, AuditResult, AuditedWriter } from "@tidemark/ledger";
 import type { PartitionState, Settings } from "@tidemark/metadata";
 import type { StoredRecord } from "@tidemark/protocol";
 import { TopicLedger } from "../topic-ledger.ts";
@@ -10,7 +10,7 @@ const FINAL_READ_MS = 5000;
 const SHOWN_OFFSETS = 12;
 const SHOWN_PARTITIONS = 3;
 
-export interface Verdict extends Statement {
+export interface Verdict extends AuditResult {
   /** The partitions where the most happened, each around its first lost, doubled or diverged record. */
   readonly logs: readonly LogWindow[];
   /** Partitions that a consumer could not read to the end. Their records are not judged. */
@@ -18,7 +18,7 @@ export interface Verdict extends Statement {
 }
 
 /** A drill's topic: its writer, a consumer that follows it, and the ledger that holds one against the other. */
-export class TopicUnderTest<W extends Writer = Writer> {
+export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
   readonly ledger: TopicLedger;
   partitionCount = 0;
   private readonly readers: PartitionReader[] = [];
@@ -80,8 +80,8 @@ export class TopicUnderTest<W extends Writer = Writer> {
     const diverged = this.partitions.map((state) =>
       divergedOffsets(state.replicas.map((id) => watch.files(id, state))),
     );
-    const statement = ledger.statement(watch.events, { diverged: diverged.flat().length, group });
-    return { ...statement, logs: this.windows(statement, diverged), unread };
+    const result = ledger.result(watch.events, { diverged: diverged.flat().length, group });
+    return { ...result, logs: this.windows(result, diverged), unread };
   }
 
   private readerOf(state: PartitionState): PartitionReader {
@@ -93,7 +93,7 @@ export class TopicUnderTest<W extends Writer = Writer> {
   }
 
   private windows(
-    { lostRuns, duplicatedRuns, resurrectedRuns }: Statement,
+    { lostRuns, duplicatedRuns, resurrectedRuns }: AuditResult,
     diverged: readonly number[][],
   ): LogWindow[] {
     const troubles = [...lostRuns, ...duplicatedRuns, ...resurrectedRuns].filter(({ offset }) => offset !== null);

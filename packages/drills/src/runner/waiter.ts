@@ -1,5 +1,6 @@
-import { brokerConfigs, resolveConfig, seconds } from "@tidemark/metadata";
+import { brokerConfigs, resolveConfig } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
+import { seconds } from "@tidemark/wording";
 import { App } from "../apps/app.ts";
 import { Apps } from "../apps/apps.ts";
 import { needsApp, type Condition } from "../language/schema.ts";

@@ -3,7 +3,7 @@
 import {
   describeTooFewBrokers,
   kafkaDefaults,
-  LAB_SETTINGS,
+  BASE_SETTINGS,
   PAIRED_TIMERS,
   withPairedTimeouts,
 } from "@tidemark/cluster";
@@ -38,7 +38,7 @@ const SAFETY = ["min.insync.replicas", "unclean.leader.election.enable"] as cons
 const COUNTS = ["default.replication.factor", "num.partitions"] as const;
 const FAILURE_TIMERS = ["broker.session.timeout.ms", "replica.lag.time.max.ms"];
 const PRODUCER_TIMERS = ["request.timeout.ms", "delivery.timeout.ms", "max.block.ms"] as const;
-const SHORT_TIMERS = filterSettings({ ...LAB_SETTINGS, ...DRILL_SETTINGS }, (name) => name.endsWith(".ms"));
+const SHORT_TIMERS = filterSettings({ ...BASE_SETTINGS, ...DRILL_SETTINGS }, (name) => name.endsWith(".ms"));
 
 /** These drills stand in for the user's own topic, so the file decides these configs even by leaving them out. */
 const DECIDED_BY_FILE: Partial<Record<DrillOrigin, Settings>> = {

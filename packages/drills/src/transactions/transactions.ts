@@ -1,7 +1,7 @@
 import { Producer, TransactionError } from "@tidemark/client";
-import type { Cluster } from "@tidemark/cluster";
+import { ADMIN_CLIENT_ID, type Cluster } from "@tidemark/cluster";
 import type { Transaction } from "@tidemark/ledger";
-import { LAB_CLIENT_ID, resolveConfig, serverConfigs } from "@tidemark/metadata";
+import { resolveConfig, serverConfigs } from "@tidemark/metadata";
 import { ExplainedError, messageOf } from "@tidemark/runtime";
 
 type NamedProducer = { readonly name: string; readonly transactionalId: string; readonly client: Producer };
@@ -123,7 +123,7 @@ export class Transactions {
     const problems = [];
     for (const id of this.ids) {
       const settings = {
-        "client.id": LAB_CLIENT_ID,
+        "client.id": ADMIN_CLIENT_ID,
         "max.block.ms": LAST_INIT_MS,
         "transaction.timeout.ms": longestMs,
       };

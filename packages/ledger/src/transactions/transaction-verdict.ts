@@ -7,7 +7,7 @@ import { Explainer, type Evidence } from "../explainer.ts";
 import type { ExplainedRun } from "../runs.ts";
 import { holds } from "../spans.ts";
 import { copiesIn } from "../surviving-log.ts";
-import type { Writer } from "../writer.ts";
+import type { AuditedWriter } from "../audited-writer.ts";
 import { describeTransactionHarm, type TransactionCause, type TransactionHarm } from "./describe-transaction.ts";
 import { lostStateOf } from "./lost-state.ts";
 
@@ -44,7 +44,7 @@ class TopicStandings {
 
   constructor(
     readonly name: string,
-    readonly writer: Writer,
+    readonly writer: AuditedWriter,
     readonly evidence: Evidence,
     private readonly events: readonly ClusterEvent[],
   ) {
@@ -128,7 +128,7 @@ function* runsIn(standings: readonly Standing[]): Generator<Standing[]> {
 /** With `isOver`, every coordinator has had the time to end what it knows of, so whatever is still open hangs. */
 export function judgeTransactions(
   transactions: readonly Transaction[],
-  evidence: readonly { readonly topic: string; readonly writer: Writer; readonly evidence: Evidence }[],
+  evidence: readonly { readonly topic: string; readonly writer: AuditedWriter; readonly evidence: Evidence }[],
   { isOver, events }: { readonly isOver: boolean; readonly events: readonly ClusterEvent[] },
 ): TransactionVerdict {
   const topics = new Map(

@@ -87,6 +87,9 @@ export function readRequestHeader(reader: Reader): RequestHeader {
   };
 }
 
+/** A request begins with its API key, and that of Produce is 0. */
+export const isProduceRequest = (frame: Buffer): boolean => frame[0] === 0 && frame[1] === 0;
+
 /** Bytes left over are ignored, as Kafka does: librdkafka sends some. */
 export function readRequestBody<Req extends Fields, Res extends Fields>(
   api: Api<Req, Res>,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../../../test/support.ts";
+import { scratchFolder } from "../../../../test/support/command.ts";
 import { nodeDisk } from "../node/disk.ts";
 import { loseUnflushed, notingFlushes } from "./power-cut.ts";
 

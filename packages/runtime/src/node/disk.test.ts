@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../../../test/support.ts";
+import { scratchFolder } from "../../../../test/support/command.ts";
 import { nodeDisk } from "./disk.ts";
 
 // Root may write to any file, so the test looks at how it was opened, and not at its permissions.

@@ -8,8 +8,9 @@ import {
   resolveSettings,
 } from "@tidemark/drills";
 import type { Drill, DrillHooks, DrillReport, Harm, HoldsFor, Step } from "@tidemark/drills";
-import { counted, resolveConfig, serverConfigs, type Settings } from "@tidemark/metadata";
+import { resolveConfig, serverConfigs, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
+import { counted } from "@tidemark/wording";
 import { Dice } from "../dice.ts";
 import { replayDrill } from "../replay.ts";
 import { mostDown } from "./down-count.ts";

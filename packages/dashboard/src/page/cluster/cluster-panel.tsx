@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { nodeInSentence } from "@tidemark/metadata";
 import type { LinkEnd } from "@tidemark/runtime";
+import { nodeInSentence } from "@tidemark/wording";
 import type { Catalogue, Frame, NodeView } from "../../model.ts";
 import { Card, Choice, pressedOnce } from "../controls.tsx";
 import { capitalised, classes } from "../format.ts";

@@ -1,5 +1,5 @@
-import { nodeInSentence } from "@tidemark/metadata";
 import type { LinkEnd } from "@tidemark/runtime";
+import { nodeInSentence } from "@tidemark/wording";
 import { nodeInChinese } from "../../chinese/nodes.ts";
 import { brokers } from "../format.ts";
 

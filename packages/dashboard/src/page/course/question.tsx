@@ -1,7 +1,7 @@
 // What a learner is asked, and what the run then shows.
 import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { seconds } from "@tidemark/metadata";
+import { seconds } from "@tidemark/wording";
 import { STALL_MS, type Answer } from "../../course/measures.ts";
 import type { Finding, Run } from "../../course/model.ts";
 import { classes } from "../format.ts";

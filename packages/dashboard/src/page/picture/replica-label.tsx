@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { seconds } from "@tidemark/metadata";
+import { seconds } from "@tidemark/wording";
 import type { Picture, ReplicaRow } from "../../model.ts";
 import { MAP_WORDS } from "../cluster/words.ts";
 import { pressedOnce } from "../controls.tsx";

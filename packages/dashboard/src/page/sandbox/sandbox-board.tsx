@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { seconds, type Settings } from "@tidemark/metadata";
+import type { Settings } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
+import { seconds } from "@tidemark/wording";
 import type { Catalogue, Message } from "../../model.ts";
 import { INSTANT_MS } from "../../sandbox/model.ts";
 import { ClusterPanel } from "../cluster/cluster-panel.tsx";

@@ -1,7 +1,7 @@
 import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { seconds } from "@tidemark/metadata";
+import { seconds } from "@tidemark/wording";
 import type { MatrixCellView, MatrixView } from "../../story/model.ts";
 import { Problem } from "../controls.tsx";
 import { number } from "../format.ts";

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import { seconds } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
+import { seconds } from "@tidemark/wording";
 import type { Story } from "../../story/model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
 import { Card, Choice } from "../controls.tsx";

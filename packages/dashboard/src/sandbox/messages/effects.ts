@@ -1,6 +1,7 @@
 // What a message changed: the events that its receiver reported, and the files that they come from.
-import { describeEvent, idList, offsetRange, type ClusterEvent, type TraceEvent } from "@tidemark/metadata";
+import type { ClusterEvent, TraceEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
+import { describeEvent, idList, offsetRange } from "@tidemark/wording";
 import { eventInChinese, traceInChinese } from "../../chinese/events.ts";
 import type { Message } from "../../model.ts";
 

@@ -1,10 +1,5 @@
-import {
-  DRILL_MEMBER_PREFIX,
-  drillProducerClientId,
-  type ClusterEvent,
-  type MetadataImage,
-  type TraceEvent,
-} from "@tidemark/metadata";
+import { DRILL_MEMBER_PREFIX, drillProducerClientId } from "@tidemark/cluster";
+import type { ClusterEvent, MetadataImage, TraceEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import type { WireListener, WireMessage } from "@tidemark/simulator";
 import type { Message } from "../../model.ts";

@@ -1,6 +1,5 @@
 // What a learner needs to see of a message. It is all read from the message itself.
 import type { ControlCall, ControlRequest, ControlResponse, MetadataImage, MetadataRecord } from "@tidemark/metadata";
-import { idList } from "@tidemark/metadata";
 import {
   ACKS_ALL,
   ErrorCode,
@@ -13,6 +12,7 @@ import {
 } from "@tidemark/protocol";
 import type { Fetch, Metadata, Produce, Request, Response, TopicNameOrId } from "@tidemark/protocol";
 import type { WireMessage } from "@tidemark/simulator";
+import { idList } from "@tidemark/wording";
 
 type Field = readonly [name: string, value: unknown] | false | undefined;
 

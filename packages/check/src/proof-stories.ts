@@ -1,0 +1,91 @@
+// The failures that show `check`'s findings, as steps.
+import type { Step } from "@tidemark/drills";
+import type { Model } from "./proof-model.ts";
+
+export interface Story {
+  /** Finishes the sentence "TOPIC ...". */
+  readonly about: string;
+  readonly steps: Step[];
+}
+
+/** What fails together: a rack, or else one broker. */
+interface Victim {
+  readonly target: number | string;
+  readonly brokers: readonly number[];
+}
+
+export class Stories {
+  private readonly replicas: readonly number[];
+
+  constructor(
+    private readonly model: Model,
+    private readonly minIsr: number,
+  ) {
+    this.replicas = model.replicas[model.partition]!;
+  }
+
+  /** The fullest rack's disks are lost, or without racks the leader's. */
+  destroyed(): Story {
+    const { target, brokers } = this.victim(this.replicas);
+    return {
+      about: `loses the disks of ${nameOf(target)}`,
+      steps: [...this.write(), { "wipe-disk": target }, ...fenced(brokers), ...this.write()],
+    };
+  }
+
+  /** As few replicas as may acknowledge a write, all in one rack, are alone in the ISR and are then lost. */
+  acknowledgedAlone(): Story {
+    const { target, brokers } = this.minIsr === 1 ? single(this.replicas[0]!) : this.victim(this.replicas);
+    const others = this.replicas.filter((id) => !brokers.includes(id));
+    return {
+      about: `is written while only ${nameOf(target)} is in sync, which then loses its disks`,
+      steps: [...this.write(), ...this.stop(others), ...this.write(), { "wipe-disk": target }, ...fenced(brokers)],
+    };
+  }
+
+  uncleanElection(): Story {
+    const [inSync, stale] = [this.replicas.slice(0, -1), this.replicas.at(-1)!];
+    const elected: Step[] = [{ start: stale }, { until: { partition: this.model.partition, leader: stale } }];
+    return {
+      about: `is written while broker ${stale} is away, which then comes back alone`,
+      steps: [...this.write(), ...this.stop([stale]), ...this.write(), { kill: inSync }, ...fenced(inSync), ...elected],
+    };
+  }
+
+  /** From full health, or from the ISR as it is now. */
+  outage({ fromNow = false, byRack = true } = {}): Story {
+    const away = fromNow ? this.model.away : [];
+    const left = this.replicas.filter((id) => !away.includes(id));
+    if (left.length === 0)
+      return {
+        about: "has no replica in sync, as now",
+        steps: [...this.write(), { kill: away }, ...fenced(away), ...this.write()],
+      };
+    const { target, brokers } = byRack ? this.victim(left) : single(left[0]!);
+    return {
+      about: `loses ${nameOf(target)}${away.length > 0 ? ", on top of the replicas that are away now" : ""}`,
+      steps: [...this.write(), ...this.stop(away), { kill: target }, ...fenced(brokers), ...this.write()],
+    };
+  }
+
+  private victim(replicas: readonly number[]): Victim {
+    const held = ({ brokers }: Victim): number => brokers.filter((id) => replicas.includes(id)).length;
+    const racks = Object.entries(this.model.racks ?? {}).map(([target, brokers]) => ({ target, brokers }));
+    return racks.sort((a, b) => held(b) - held(a))[0] ?? single(replicas[0]!);
+  }
+
+  /** One record to each partition. They go together, since each that is refused waits out its time-out. */
+  private write(): Step[] {
+    const count = this.model.replicas.length;
+    return count === 1 ? [{ produce: 1 }] : [{ produce: { count, await: false } }, { until: { pending: 0 } }];
+  }
+
+  private stop(brokers: readonly number[]): Step[] {
+    const isr = this.replicas.filter((id) => !brokers.includes(id));
+    return brokers.length === 0 ? [] : [{ stop: brokers }, { until: { partition: this.model.partition, isr } }];
+  }
+}
+
+const single = (broker: number): Victim => ({ target: broker, brokers: [broker] });
+const nameOf = (target: number | string): string => `${typeof target === "number" ? "broker" : "rack"} ${target}`;
+const fenced = (brokers: readonly number[]): Step[] => brokers.map((id) => ({ until: { fenced: id } }));

@@ -1,0 +1,101 @@
+// From a finding to a drill that shows it. What the drill expects has been seen in a replay.
+import { checkDrill, describeRules, type Drill, type Replay } from "@tidemark/drills";
+import { ExplainedError } from "@tidemark/runtime";
+import { withMove, type Config, type TopicAudit } from "./audit.ts";
+import { racksIn } from "./check-cluster.ts";
+import { modelOf, type RealPartition } from "./proof-model.ts";
+import { Stories, type Story } from "./proof-stories.ts";
+import type { ClusterFacts } from "./read-cluster.ts";
+
+type Outcome = "lost" | "refused" | "unharmed";
+type Attempt = readonly [risk: string, outcome: Outcome, tell: (stories: Stories) => Story];
+
+/** The worst first. A loss that takes two racks' trouble comes after an outage that takes one's. */
+const ATTEMPTS: readonly Attempt[] = [
+  ["single-replica", "lost", (stories) => stories.destroyed()],
+  ["single-rack", "lost", (stories) => stories.destroyed()],
+  ["unclean-election", "lost", (stories) => stories.uncleanElection()],
+  ["min-isr-one", "lost", (stories) => stories.acknowledgedAlone()],
+  ["rack-stops-writes", "refused", (stories) => stories.outage()],
+  ["rack-acks-alone", "lost", (stories) => stories.acknowledgedAlone()],
+  ["min-isr-above-replicas", "refused", (stories) => stories.outage({ byRack: false })],
+  ["no-spare-replica", "refused", (stories) => stories.outage({ byRack: false })],
+  ["offline", "refused", (stories) => stories.outage({ fromNow: true })],
+  ["under-min-isr", "refused", (stories) => stories.outage({ fromNow: true })],
+  ["under-replicated", "refused", (stories) => stories.outage({ fromNow: true })],
+];
+const OTHERWISE: Attempt = ["", "unharmed", (stories) => stories.outage()];
+
+const OUTCOMES = {
+  lost: { expect: { lost: { min: 1 } }, text: "Acknowledged records are lost." },
+  refused: { expect: { refused: { min: 1 }, lost: 0 }, text: "Writes are refused." },
+  unharmed: { expect: { refused: 0, lost: 0 }, text: "Writes go on, and nothing is lost." },
+};
+
+export interface Proof {
+  readonly drill: Drill;
+  /** The kind of the risk that it shows. Null if it shows a failure that the topic survives. */
+  readonly shows: string | null;
+}
+
+function settingsOf(
+  audit: TopicAudit,
+  config: Config,
+): { topic: Record<string, string | number | boolean>; cluster: Record<string, string> } {
+  const policy = config["replica.truncation.policy"] ?? "leader-epoch";
+  return {
+    topic: {
+      "min.insync.replicas": audit.minInsyncReplicas,
+      "unclean.leader.election.enable": audit.unclean,
+      ...(policy !== "leader-epoch" && { "replica.truncation.policy": policy }),
+    },
+    cluster: config["eligible.leader.replicas.enable"] === "true" ? { "eligible.leader.replicas.enable": "true" } : {},
+  };
+}
+
+/** Writes a drill with the topic's placement and settings, and the failure that hurts it most. */
+export async function proveFinding(facts: ClusterFacts, audit: TopicAudit, replay: Replay): Promise<Proof> {
+  const topic = facts.topics.find(({ name }) => name === audit.topic)!;
+  const settings = settingsOf(audit, "configs" in topic ? topic.configs[0]! : {});
+  const partitions = topic.partitions.map((state): RealPartition => {
+    const moves = facts.moves.filter((move) => move.topic === topic.name && move.partition === state.partition);
+    const { before, after } = withMove(state, moves);
+    const replicas = after.length < before.length ? after : before;
+    const away = replicas.filter((id) => state.leader === null || !state.isr.includes(id));
+    return { partition: state.partition, replicas, away };
+  });
+
+  for (const [kind, outcome, tell] of [...ATTEMPTS, OTHERWISE]) {
+    const risk = audit.risks.find((one) => one.kind === kind);
+    if (!risk && outcome !== "unharmed") continue;
+    const affected = new Set(risk?.partitions);
+    const inSync = ({ replicas, away }: RealPartition): number => replicas.length - away.length;
+    const [worst] = partitions
+      .filter(({ partition }) => affected.size === 0 || affected.has(partition))
+      .sort((a, b) => a.replicas.length - b.replicas.length || inSync(a) - inSync(b));
+    const model = modelOf(partitions, worst!, racksIn(facts));
+    const { about, steps } = tell(new Stories(model, audit.minInsyncReplicas));
+    const drill: Drill = {
+      name: topic.name,
+      about: `${topic.name} ${about}. ${OUTCOMES[outcome].text}`,
+      lesson: [risk?.summary ?? [], `The rules are: ${describeRules(settings.cluster)}.`, model.notes].flat().join(" "),
+      brokers: model.brokers,
+      ...(model.racks && { racks: model.racks }),
+      ...(Object.keys(settings.cluster).length > 0 && { cluster: settings.cluster }),
+      // A drill's cluster has internal topics of its own.
+      topic: {
+        name: topic.internal ? `copy-of${topic.name}` : topic.name,
+        replicas: model.replicas,
+        config: settings.topic,
+      },
+      producer: { acks: "all" },
+      steps,
+      expect: OUTCOMES[outcome].expect,
+    };
+    checkDrill(drill);
+    const { problems, passedOver, expectations } = await replay(drill, 0);
+    if (problems.length + passedOver.length === 0 && expectations.every(({ met }) => met))
+      return { drill, shows: risk?.kind ?? null };
+  }
+  throw new ExplainedError(`No drill for ${topic.name} ended as foreseen in the simulator, so none is written.`);
+}

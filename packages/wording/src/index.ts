@@ -1,0 +1,2 @@
+export * from "./describe-event.ts";
+export * from "./phrases.ts";

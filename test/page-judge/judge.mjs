@@ -1,5 +1,0 @@
-// Holds what the page is sent, frame by frame, against the simulator's own state. See docs/testing.md.
-import { runSuite } from "../seeds/run.mjs";
-import { MUTANTS } from "./mutants.mjs";
-
-await runSuite({ name: "judge:page", trial: new URL("trial.ts", import.meta.url), mutants: MUTANTS });
