@@ -42,7 +42,7 @@ async function fillSegment(connection: Connection, topic: string): Promise<numbe
   return written;
 }
 
-/** Heartbeats wait for the same thread as requests do, so none was later than the slowest of these. */
+/** Heartbeats wait for the same thread as requests do, so none was later than the slowest of these requests. */
 async function longestWaitMs(connection: Connection, isDone: () => boolean): Promise<number> {
   let longest = 0;
   for (; !isDone(); await sleep(PROBE_MS)) {

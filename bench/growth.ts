@@ -31,7 +31,7 @@ async function scannedAfter(system: System, end: () => unknown): Promise<number>
 
 /** Writes 24 million records in ten parts, and compares the first parts with the last. */
 function longLog(system: System, figures: Figures<Size>): Promise<Record<string, number>> {
-  // Small segments, since a log's recovery point moves when a segment rolls.
+  // The segments are small, since a log's recovery point moves when a segment rolls.
   const config = { "segment.bytes": String(32 << 20) };
   const load = { bootstrapServers: system.bootstrapServers, records: USUAL_RECORDS, recordBytes: 100 };
   return withTopic(system, { partitions: 12, config }, async (topic, admin) => {

@@ -1,4 +1,5 @@
 // npm run bench. Progress goes to standard error, and the results to standard output.
+import { readFileSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { messageOf } from "@tidemark/runtime";
 import yargs from "yargs";
@@ -57,11 +58,13 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 try {
   await checkTools();
   const machine = `${cpus().length} cores of ${cpus()[0]!.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
-  const results: Record<string, unknown> = { machine, node: process.version, kafka: KAFKA_VERSION };
+  // Neither system chooses a congestion control, so the sockets of both have the machine's. It moves the figures.
+  const congestionControl = readFileSync("/proc/sys/net/ipv4/tcp_congestion_control", "utf8").trim();
+  const results: Record<string, unknown> = { machine, congestionControl, node: process.version, kafka: KAFKA_VERSION };
   const show = (...blocks: string[]): void => {
     if (!json) console.log(`${blocks.join("\n\n")}\n`);
   };
-  show(`${machine}, Node ${process.version}, Apache Kafka ${KAFKA_VERSION}`);
+  show(`${machine}, TCP with ${congestionControl}, Node ${process.version}, Apache Kafka ${KAFKA_VERSION}`);
   if (parts.includes("kafka")) {
     const figures = await sideBySide(quick ? QUICK : FULL);
     Object.assign(results, { ratios: headlineRatios(figures), runs: figures });

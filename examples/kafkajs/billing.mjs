@@ -1,5 +1,6 @@
 // A service that writes an invoice for each order. It is at-least-once, and with --bug it has no guarantee.
-//   tidemark grade --exec "node examples/kafkajs/billing.mjs" --reads orders --writes invoices --value '{"order":"{id}"}'
+//   tidemark grade --exec "node examples/kafkajs/billing.mjs" --reads orders --writes invoices --value
+// '{"order":"{id}"}'
 import { Kafka, Partitioners } from "kafkajs";
 
 const hasBug = process.argv.includes("--bug");

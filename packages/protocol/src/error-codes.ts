@@ -134,7 +134,7 @@ const RETRIABLE = new Set<number>([
   ErrorCode.UNKNOWN_TOPIC_ID,
 ]);
 
-/** As Kafka's Java client classifies it. */
+/** Whether Kafka's Java client would retry after this error. */
 export function isRetriable(code: number): boolean {
   return RETRIABLE.has(code);
 }

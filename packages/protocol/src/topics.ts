@@ -1,7 +1,7 @@
 export const OFFSETS_TOPIC = "__consumer_offsets";
 export const TRANSACTION_TOPIC = "__transaction_state";
 
-/** Only coordinators write to these. */
+/** Only coordinators write to the internal topics. */
 export const isInternalTopic = (name: string): boolean => name === OFFSETS_TOPIC || name === TRANSACTION_TOPIC;
 
 export interface TopicPartition {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Disk } from "./environment.ts";
 import { BadInputError, DiskError } from "./errors.ts";
 
-/** Raised whenever a release stores something that an earlier one would misread. docs/architecture.md lists them. */
+/** Raise this when a release stores what an earlier one would misread. docs/architecture.md lists the formats. */
 export const FORMAT_VERSION = 3;
 
 const IDENTITY_FILE = "tidemark.json";
@@ -18,7 +18,7 @@ export interface FolderIdentity {
   readonly clusterId?: string;
 }
 
-/** Refuses, without touching it, a folder that `owner` must not use. Undefined for a new folder. */
+/** Refuses a folder that `owner` must not use, without touching it. Returns undefined for a new folder. */
 export function checkFolder(disk: Disk, dir: string, owner: string): FolderIdentity | undefined {
   const path = join(dir, IDENTITY_FILE);
   let bytes: Buffer | undefined;
@@ -45,7 +45,7 @@ export function checkFolder(disk: Disk, dir: string, owner: string): FolderIdent
   return identity;
 }
 
-/** Call before writing to a folder. An older release must then refuse it, and not take its new data for damage. */
+/** Call this before writing to a folder. An older release then refuses it, and does not take new data for damage. */
 export function upgradeFolder(disk: Disk, dir: string, identity: FolderIdentity | undefined): void {
   if (identity && identity.formatVersion < FORMAT_VERSION) claimFolder(disk, dir, identity.owner, identity.clusterId);
 }

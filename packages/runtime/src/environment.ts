@@ -6,7 +6,7 @@ export interface Environment {
   readonly clock: Clock;
   readonly network: Network;
   readonly disk: Disk;
-  /** Uniform in [0, 1). */
+  /** Returns a number that is uniform in [0, 1). */
   readonly random: () => number;
   /** Ends the process, because it cannot safely go on. */
   readonly halt: (error: unknown) => void;
@@ -22,7 +22,10 @@ export interface Clock {
   /** Milliseconds that never run backwards, for durations. */
   monotonic(): number;
   setTimer(delayMs: number, callback: () => void): Timer;
-  /** Only virtual time has this. It calls back at exactly this `monotonic` time, after all else that is due then. */
+  /**
+   * Only virtual time has this. It calls back at exactly this `monotonic` time, after every other timer that is due
+   * then.
+   */
   setTimerAt?(time: number, callback: () => void): Timer;
 }
 
@@ -39,7 +42,10 @@ export interface SocketEvents {
   close(reason?: string): void;
 }
 
-/** Bytes that are still in a file. Send or read them in this turn: they are then what they were when they were lent. */
+/**
+ * Bytes that are still in a file. Send or read a region in the turn of the event loop in which you got it. It then
+ * keeps its bytes, even if the file is truncated before a slow socket has taken them all.
+ */
 export interface FileRegion {
   readonly length: number;
   read(): Buffer;
@@ -55,7 +61,7 @@ export interface Socket {
   readonly peerHost?: string;
   /** In the simulator, a number that the two ends of a connection share. */
   readonly connectionId?: number;
-  /** Frames wait until this is called. */
+  /** Starts to deliver frames. Those that arrived earlier have waited for this call. */
   on(events: SocketEvents): void;
   /** Sends the parts as one frame. They must not change afterwards. */
   send(parts: readonly FramePart[]): void;
@@ -70,7 +76,7 @@ export interface Socket {
 
 export interface ListenLimits {
   readonly maxFrameBytes: number;
-  /** For half-received frames, over all connections. Past it, the connection that holds the most is closed. */
+  /** The memory for half-received frames, over all connections. Past it, the connection that holds most is closed. */
   readonly maxPartialBytes: number;
   readonly maxConnections: number;
 }
@@ -89,7 +95,7 @@ export interface ConnectOptions {
 
 export interface Network {
   connect(address: Address, options: ConnectOptions): Promise<Socket>;
-  /** For a listener that hung up on a client's first request. Rejects with the reason, if it can find one. */
+  /** A client calls this when a server hangs up on its first request. It rejects with the reason, if it finds one. */
   explainHangUp?(address: Address): Promise<void>;
   listen(address: Address, limits: ListenLimits, accept: (socket: Socket) => void): Promise<Listener>;
 }
@@ -101,10 +107,10 @@ export interface DiskFile {
   /** Returns fewer bytes where the file ends early. */
   read(position: number, length: number): Buffer;
   /**
-   * Bytes for a socket to send without their passing through this process. Undefined where the system cannot do that,
-   * or if something else has written to the file.
+   * Gives a stretch of the file that a socket can send without copying it into this process. It returns undefined
+   * where the system cannot do that, or if another process has written to the file.
    */
-  lend(position: number, length: number): FramePart | undefined;
+  region(position: number, length: number): FramePart | undefined;
   truncate(size: number): void;
   flush(): Promise<void>;
   close(): void;
@@ -117,15 +123,15 @@ export interface Disk {
   readFile(path: string): Buffer | undefined;
   /** Replaces a small file atomically. Only a `durable` write is sure to survive a power cut. */
   writeFile(path: string, data: Buffer, options?: { durable: boolean }): void;
-  /** Sorted names; none if the folder is missing. */
+  /** Returns the names in a folder, sorted. A missing folder has none. */
   list(folder: string): string[];
   makeFolder(path: string): void;
   /** A hard link: gives the file at `from` a second name, which must be free. Either name outlives the other. */
   link(from: string, to: string): void;
-  /** Replaces `to` atomically. It survives a power cut, and so does every earlier removal in its folder. */
+  /** Replaces `to` atomically. The rename survives a power cut, and so does every earlier removal in its folder. */
   rename(from: string, to: string): void;
   /** Removes a file or a whole folder, if it is there. */
   remove(path: string): void;
-  /** Appends are synchronous, so a slow disk is a wait before them. Undefined when there is nothing to wait for. */
+  /** Appends are synchronous, so a slow disk is a wait before them. Undefined means that there is no wait. */
   busy(): Promise<void> | undefined;
 }

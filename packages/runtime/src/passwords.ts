@@ -1,6 +1,6 @@
 // Keeps the passwords in users' addresses and commands out of all that tidemark prints or writes.
 
-/** Where a password stands: in a URL, or after a word such as PGPASSWORD. What begins with $ only names a variable. */
+/** A password stands in a URL, or after a word such as PGPASSWORD. A value that begins with $ is only a variable. */
 const PLACES = [
   String.raw`(?<=://[^\s:/@]*:)(?!\$)\S+(?=@)`,
   String.raw`(?<=(?:password|_pwd|[;\s]pwd)=')[^']+`,
@@ -8,7 +8,7 @@ const PLACES = [
   String.raw`(?<=(?:password|_pwd|[;\s]pwd)=)(?!\$)[^\s&;'"]+`,
 ];
 
-/** A shorter password is replaced only as a whole word, since it may be a part of any other. */
+/** A shorter password is replaced only as a whole word, since it may be part of an innocent word. */
 const UNMISTAKABLE_CHARS = 6;
 
 export const passwordsIn = (text: string): string[] => text.match(new RegExp(PLACES.join("|"), "gi")) ?? [];
@@ -18,7 +18,7 @@ function anywhere(password: string): string {
   return password.length < UNMISTAKABLE_CHARS ? `(?<![a-z\\d])${literal}(?![a-z\\d])` : literal;
 }
 
-/** Replaces whatever stands in a password's place, and the `known` ones wherever they stand. */
+/** Replaces whatever stands in a password's place, and the `known` passwords wherever they stand. */
 export function replacePasswords(
   text: string,
   known: readonly string[],

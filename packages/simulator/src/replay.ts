@@ -7,7 +7,7 @@ const SLOW_START_MS = 1500;
 
 /**
  * Runs a drill in a simulation of its own, perhaps with pauses of random length before the steps. A story that ends the
- * same way under several seeds and such pauses does not hang on a race, and will show on real processes too.
+ * same way under several seeds and such pauses does not depend on a race, and will show on real processes too.
  */
 export function replayDrill(
   drill: Drill,
@@ -26,7 +26,7 @@ export function replayDrill(
   );
 }
 
-/** What the search for remedies is handed. */
+/** Gives the search for remedies a way to run a drill again, under a different timing for each number. */
 export function replayer(seed = 1, signal?: DrillOptions["signal"]): Replay {
   return (drill, timing) => replayDrill(drill, seed + timing, { lenient: true, pauses: timing % 2 === 1, signal });
 }

@@ -1,14 +1,14 @@
 import TinyQueue from "tinyqueue";
 
-const STEPS_BETWEEN_BREATHS = 5000;
-/** Added to an event's order, it puts the event behind all others of its instant. */
+const STEPS_PER_TURN = 5000;
+/** Adding this to an event's order puts the event behind all others that are due at the same time. */
 const LAST = 2 ** 52;
 const SETTLED = Promise.resolve();
 
 export interface Scheduled {
   readonly at: number;
   readonly order: number;
-  /** Undefined once cancelled. */
+  /** Undefined once the event is cancelled. */
   run: (() => void) | undefined;
 }
 
@@ -41,17 +41,18 @@ export class Scheduler {
           for (const check of this.afterStep) check();
           if (isDone()) return resolve();
           this.runNext(limitMs);
-          if (++this.steps % STEPS_BETWEEN_BREATHS === 0) breathe();
+          if (++this.steps % STEPS_PER_TURN === 0) nextTurn();
           else void SETTLED.then(tick);
         } catch (error) {
           reject(error);
         }
       };
       /* oxlint-disable no-restricted-globals */
-      // A tick queued from a microtask runs once all microtasks have. A breath lets signals and output through as well.
+      // A tick that is queued from a microtask runs after all microtasks, so every promise has settled by then.
+      // Now and then the real event loop gets a turn, so that signals and output are not starved.
       const tick = (): void => process.nextTick(step);
-      const breathe = (): void => void setImmediate(step);
-      breathe();
+      const nextTurn = (): void => void setImmediate(step);
+      nextTurn();
     });
   }
 

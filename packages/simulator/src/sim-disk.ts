@@ -9,7 +9,7 @@ class SimFile {
   flushed = 0;
   private bytes = Buffer.alloc(0);
 
-  /** A file that is replaced whole, not appended to. */
+  /** A `small` file is replaced whole, and never appended to. */
   constructor(readonly small: boolean) {}
 
   append(part: Buffer): void {
@@ -31,7 +31,7 @@ class SimFile {
   }
 }
 
-/** Counts the changes to a folder's files, and those that took bytes away, so that an observer need not read it all. */
+/** Counts the changes to a folder's files, so that an observer need not read them all. A removal takes bytes away. */
 export class FolderActivity {
   changes = 0;
   removals = 0;
@@ -46,7 +46,7 @@ export class SimDisk {
 
   constructor(private readonly dice: Dice) {}
 
-  /** The folder need not be there yet. */
+  /** Starts to count the changes to a folder, which need not be there yet. */
   watch(folder: string): FolderActivity {
     if (!this.watched.has(folder)) this.watched.set(folder, new FolderActivity());
     return this.watched.get(folder)!;
@@ -131,7 +131,7 @@ export class SimDisk {
     return {
       size: () => find()?.size ?? 0,
       read: (position, length) => find()?.read(position, length) ?? Buffer.alloc(0),
-      lend: (position, length) => find()?.read(position, length),
+      region: (position, length) => find()?.read(position, length),
       append: (parts) => {
         if (owner.alive && !owner.isDriver && this.writesUntilCrash === 1) {
           const whole = Buffer.concat(parts);

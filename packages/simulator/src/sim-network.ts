@@ -31,7 +31,7 @@ class SimSocket implements Socket {
   }
 
   send(parts: readonly FramePart[]): void {
-    // A copy, as on a real wire: a leader writes offsets into the batches that it receives.
+    // The peer gets a copy, as on a real network, because a leader writes offsets into the batches that it receives.
     if (!this.closed) this.peer.arrive(Buffer.concat(parts.map(inMemory)));
   }
 

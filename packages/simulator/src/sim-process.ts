@@ -11,14 +11,14 @@ export class SimProcess {
   alive = true;
   paused = false;
   readonly clock: Clock;
-  /** What the operating system would clean up. */
+  /** These run when the process dies. They do what an operating system would, such as closing its sockets. */
   readonly onExit = new Set<() => void>();
   private readonly postponed: Scheduled[] = [];
 
   constructor(
     private readonly scheduler: Scheduler,
     private readonly onHalt: (error: unknown) => void,
-    /** True for the process that drives a simulation. It looks into every disk, and no disk's fault is meant for it. */
+    /** True for the process that drives a simulation. It may read every disk, and disk faults pass it by. */
     readonly isDriver = false,
   ) {
     this.clock = {
@@ -40,7 +40,7 @@ export class SimProcess {
     return event;
   }
 
-  /** What waited runs in its order, each as a step of its own. */
+  /** The events that fell due during the pause now run in order, each as a step of its own. */
   resume(): void {
     if (!this.paused) return;
     this.paused = false;

@@ -8,7 +8,7 @@ const HOUR_MS = 3_600_000;
 export class Simulation extends World {
   /** Set this before a cluster starts, to overhear its messages. */
   wiretap: Wiretap | undefined;
-  /** A `ClusterFactory`. */
+  /** Starts a simulated cluster. The drill runner takes this function as its `ClusterFactory`. */
   readonly startCluster = async (spec: ClusterSpec): Promise<SimulatedCluster> => {
     const cluster = new SimulatedCluster(this, spec, this.wiretap);
     await cluster.start("controller");

@@ -31,7 +31,8 @@ const START_UP_MS = 100;
 const START_DEADLINE_MS = 60_000;
 const STOP_DEADLINE_MS = 35_000;
 
-interface Run {
+/** One run of a broker or of the controller, from its start to its exit. */
+interface NodeProcess {
   readonly process: SimProcess;
   broker?: Broker;
   controller?: Controller;
@@ -51,9 +52,9 @@ export class SimulatedCluster implements Cluster {
   /** Every event so far. */
   readonly events: ClusterEvent[] = [];
   readonly store = new SimStore();
-  /** Replace it to make chosen requests to the controller late. */
+  /** How much longer a request to the controller is on its way. A test replaces this to make chosen requests late. */
   holdMs: (broker: number, name: ControlCall, request: unknown) => number = () => 0;
-  private readonly runs = new Map<NodeId, Run>();
+  private readonly runs = new Map<NodeId, NodeProcess>();
   private readonly machines = new Map<number, { disk: SimDisk; port: number }>();
   private readonly listeners = new Set<(event: ClusterEvent) => void>();
   private readonly changed: Signal;
@@ -84,7 +85,7 @@ export class SimulatedCluster implements Cluster {
     return this.machines.get(id)!.disk;
   }
 
-  /** A line to the controller that no link fault touches. */
+  /** A link to the controller that no link fault touches. */
   controllerLink(caller = this.world.process, holdMs: ControlRoute["holdMs"] = () => 0): ControllerLink {
     const target: ControlRoute["target"] = () => {
       const run = this.living("controller");
@@ -190,19 +191,20 @@ export class SimulatedCluster implements Cluster {
     for (const run of this.runs.values()) run.process.kill();
   }
 
-  private living(node: NodeId): Run | undefined {
+  private living(node: NodeId): NodeProcess | undefined {
     const run = this.runs.get(node);
     return run?.process.alive ? run : undefined;
   }
 
-  private spawn(node: NodeId): Run {
+  private spawn(node: NodeId): NodeProcess {
     const { world } = this;
     const emit: Emit = (event) => {
       if (run.process.alive) this.report({ time: this.env.clock.now(), node, ...event });
     };
-    const run: Run = {
+    const run: NodeProcess = {
       process: new SimProcess(world.scheduler, (error) => {
-        // A real process would exit for either kind, but an error without an explanation is a bug of ours.
+        // A real process exits on any error. An error that is not an `ExplainedError` is a bug, and fails the
+        // simulation.
         if (!(error instanceof ExplainedError)) return world.env.halt(error);
         if (error instanceof DiskError) emit({ kind: "disk-failed", code: error.code, path: error.path });
         exit(run, { code: error.exitCode, problem: error.message });
@@ -211,7 +213,7 @@ export class SimulatedCluster implements Cluster {
     };
     run.process.onExit.add(() => {
       const how = run.exit ? { ...run.exit, signal: null } : { code: null, signal: "SIGKILL" };
-      // Nobody outside a simulation can send a signal.
+      // In a simulation only an action can kill a process, so every end without an error code was asked for.
       const wasAsked = !how.code;
       this.report({ kind: "process-exited", target: node, ...how, wasAsked, node: "lab", time: this.env.clock.now() });
       this.changed.notify();
@@ -230,13 +232,13 @@ export class SimulatedCluster implements Cluster {
     return run;
   }
 
-  private runController(run: Run, emit: Emit): Promise<void> {
+  private runController(run: NodeProcess, emit: Emit): Promise<void> {
     const options = { store: this.store.of(run.process), settings: this.settings, emit };
     run.controller = new Controller(this.world.environmentOf(run.process), options);
     return run.controller.start();
   }
 
-  private async runBroker(id: number, run: Run, emit: Emit): Promise<void> {
+  private async runBroker(id: number, run: NodeProcess, emit: Emit): Promise<void> {
     const { disk, port } = this.machines.get(id)!;
     const gated = gatedEnvironment(this.world.environmentOf(run.process, disk), {
       broker: id,
@@ -262,7 +264,7 @@ export class SimulatedCluster implements Cluster {
   }
 }
 
-function exit(run: Run, how: Run["exit"]): void {
+function exit(run: NodeProcess, how: NodeProcess["exit"]): void {
   run.exit = how;
   run.process.kill();
 }

@@ -16,7 +16,7 @@ export interface WireMessage {
   readonly connection?: object;
   /** For an answer, what it answers. */
   readonly request?: WireMessage;
-  /** The gate in front of a broker may change an answer on its way, and this then changes with it. */
+  /** The gate in front of a broker may change an answer on its way, and `body` then changes with it. */
   body: unknown;
 }
 
@@ -33,7 +33,7 @@ interface Exchange {
   readonly request: WireMessage;
   readonly api: Api;
   readonly version: number;
-  /** What the broker was given. The gate hands it a harmless request in place of one that it refuses. */
+  /** The request that the broker was given. The gate hands it a harmless request in place of one that it refuses. */
   served?: { readonly api: Api; readonly version: number };
   answer?: WireMessage;
 }
@@ -78,11 +78,11 @@ export class Wiretap {
     };
   }
 
-  /** What a broker is given in place of its own link to the controller, and its `Trace`. */
+  /** Wraps a broker's link to the controller, and gives the broker a `Trace`. */
   broker(id: number, link: ControllerLink, process: SimProcess): { link: ControllerLink; trace: Trace } {
     const call: ControllerLink["call"] = (name, body, timeoutMs) => {
       if (!process.alive) return link.call(name, body, timeoutMs);
-      // A retry sends the same object again, and each attempt needs one of its own to be known by.
+      // Calls are known by their body, and a retry sends the same object again. So each attempt gets a copy.
       const own = { ...body };
       const exchange: { request: WireMessage; answer?: WireMessage } = {
         request: this.send({ name, from: id, to: "controller", body }),
@@ -126,7 +126,7 @@ export class Wiretap {
     const close = (): void => {
       process?.onExit.delete(close);
       connection.isLeft = true;
-      // What it has sent may still arrive. The broker's end says when that can no longer be.
+      // The client's requests may still arrive after it has closed. The broker's end drops them when it closes.
       for (const { answer } of connection.exchanges.values()) if (answer) this.drop(answer);
     };
     process?.onExit.add(close);

@@ -10,7 +10,7 @@ export class World {
   readonly scheduler = new Scheduler();
   readonly dice: Dice;
   readonly network: SimNetwork;
-  /** Runs whoever drives the simulation, and its clients. No fault touches it. */
+  /** The process in which a test or a drill runs, with its clients. No fault touches it. */
   readonly process: SimProcess;
   readonly env: Environment;
 

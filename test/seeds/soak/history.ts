@@ -7,7 +7,7 @@ const keyOf = ({ key }: StoredRecord): string | undefined => key?.toString("lati
 /** Everything that has ever been below a high watermark in one partition, and what of it a replica may give up. */
 export class History {
   readonly batches: ScannedBatch[] = [];
-  /** By offset. */
+  /** The committed records, each at the index of its offset. */
   readonly records: StoredRecord[] = [];
   /** The furthest that anyone has asked DeleteRecords to go. */
   deletedBelow = 0;
@@ -19,7 +19,9 @@ export class History {
   private readonly lastOfKey = new Map<string | undefined, StoredRecord>();
   /** The records of open transactions, by producer id. They replace nothing until they are committed. */
   private readonly open = new Map<number, StoredRecord[]>();
-  /** Those, and markers: no trial with transactions lasts for `delete.retention.ms`. */
+  /**
+   * Compaction must keep the records of open transactions, and markers, whose `delete.retention.ms` no trial reaches.
+   */
   private readonly kept = new Set<StoredRecord>();
 
   constructor(

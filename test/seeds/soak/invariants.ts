@@ -13,11 +13,11 @@ const isSameData = (a: Buffer | null, b: Buffer | null): boolean => (a && b ? a.
 
 /** What must be true of one partition after every single step, whatever fails. */
 export class Invariants {
-  /** By epoch. */
+  /** The broker that has led in each epoch. */
   private readonly leaders: number[] = [];
 
   constructor(
-    /** As the controller has stored it. */
+    /** The partition's state, as the controller has stored it. */
     public state: PartitionState,
     readonly history: History,
     private readonly mirrors: readonly ReplicaMirror[],
@@ -35,7 +35,7 @@ export class Invariants {
       if (replica.role?.kind === "leader") this.oneLeaderPerEpoch(broker, replica.role.epoch);
       this.learnFrom(mirror, replica.log);
       const { highWatermark } = replica.log;
-      // Each agrees with one growing history, so any two agree with each other, even at different times.
+      // Each replica agrees with one growing history, so any two agree with each other, even at different times.
       if (mirror.verified.offset < highWatermark) this.holdsHistory(mirror, highWatermark, "has committed past it");
       if (mirror.startOffset > history.endOffset) this.fail(mirror, "has deleted the uncommitted", history.endOffset);
     }

@@ -126,7 +126,7 @@ export const MOVES: Record<string, Move> = {
     await handOver(n, state, heir);
   }),
 
-  /** A follower falls behind while the leader's word on the ISR is slow to reach the controller. */
+  /** A follower falls behind while the leader's ISR proposals are slow to reach the controller. */
   slowProposals: forAWhile(async (n) => {
     const release = n.holdProposals(() => n.dice.anyScale(100, 8000));
     await n.act("cut", ...twoBrokers(n));

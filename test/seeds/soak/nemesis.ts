@@ -4,6 +4,7 @@ import { background, Signal, sleep, type NodeId } from "@tidemark/runtime";
 import type { Dice, SimulatedCluster, World } from "@tidemark/simulator";
 import { LateHeartbeats } from "./late-heartbeats.ts";
 
+/** One fault, or a short story of several, with its repair. */
 export type Move = (nemesis: Nemesis) => Promise<void>;
 type ProposalDelay = (leader: number, proposal: IsrProposal) => number;
 
@@ -17,7 +18,7 @@ const TURNING_POINTS = new Set<ClusterEvent["kind"]>([
   "follower-lagging",
 ]);
 
-/** Breaks a cluster at random. Its moves overlap, and many come right on the heels of the cluster's own decisions. */
+/** Breaks a cluster at random. Its moves overlap, and many come right after one of the cluster's own decisions. */
 export class Nemesis {
   readonly dice: Dice;
   /** The one broker that may lose power, under the rules that are meant to survive that. */
@@ -45,7 +46,7 @@ export class Nemesis {
     };
   }
 
-  /** Each run draws on only some of the moves, since one that is always there would mask the others. */
+  /** Each run draws on only some of the moves, since a move that is always there would mask the others. */
   async run(moves: readonly Move[], durationMs: number): Promise<void> {
     const { dice, world } = this;
     const chosen = dice.shuffled(moves).slice(0, dice.int(2, 6));
@@ -91,13 +92,13 @@ export class Nemesis {
     return this.dice.pick(this.cluster.store.image.partitions());
   }
 
-  /** As often as not, a leader. */
+  /** Picks a broker, and favours leaders. */
   broker(): number {
     const { leader } = this.partition();
     return leader >= 0 && this.dice.chance(0.4) ? leader : this.dice.pick(this.cluster.brokerIds);
   }
 
-  /** Eligible leader replicas outlive one unclean restart with data loss, so while one may happen no other does. */
+  /** Eligible leader replicas survive data loss on one broker. So if one broker may lose power, no other crashes. */
   crashable(broker = this.broker()): number {
     return this.flaky ?? broker;
   }

@@ -35,13 +35,13 @@ export class Referee {
     for (const invariants of this.current) invariants.check();
   };
 
-  /** Of each partition of the topic that has this name now. */
+  /** The history of each partition of the topic that has this name now. */
   histories(topic: string): History[] {
     this.check();
     return this.current.filter(({ state }) => state.topic === topic).map(({ history }) => history);
   }
 
-  /** A follower that goes round in circles may be freed by luck before the trial ends, so it is caught in the act. */
+  /** Fails if a follower keeps erasing its log at one offset. Luck may end such a loop before the final checks. */
   private makesProgress(event: EventOf<"log-restarted">): void {
     const place = `broker ${event.node} has erased its log and started at ${partitionName(event)}@${event.to}`;
     const count = (this.restarts.get(place) ?? 0) + 1;

@@ -8,11 +8,13 @@ import type { FolderActivity, SimulatedCluster } from "@tidemark/simulator";
 export class ReplicaMirror {
   batches: ScannedBatch[] = [];
   startOffset = 0;
-  /** How far it has been found equal to the history: in its own batches, in the history's, and as an offset. */
+  /**
+   * How far the replica is known to match the history: as a count of its batches, of the history's, and as an offset.
+   */
   verified = { own: 0, committed: 0, offset: 0 };
   /** Set while the broker runs and has the replica open. */
   replica: ReturnType<Broker["replicas"]["get"]>;
-  /** Set for the one step in which the broker died. It may have committed, and said so, earlier in that step. */
+  /** The replica, for the one step in which its broker died. The broker may have committed earlier in that step. */
   justDied: ReplicaMirror["replica"];
   private readonly disk: Disk;
   private readonly dir: string;

@@ -8,12 +8,12 @@ import type { Referee } from "./referee.ts";
 
 const RECOVERY_MS = 60_000;
 const LOOK_MS = 250;
-// Long enough that no write ever expires: a write that does may be doubled, on Kafka too.
+// These limits are so long that no write expires. A write that expires may be doubled, on Kafka too.
 const PATIENT = { "delivery.timeout.ms": 1_000_000, "max.block.ms": 1_000_000, "batch.size": 500 };
 
 /** One use of a cluster, with the promises that the cluster makes to it. */
 export interface Workload {
-  /** Made before the faults begin, each with three replicas. */
+  /** These topics are made before the faults begin, each with three replicas. */
   topics?(dice: Dice): Record<string, NewTopic>;
   /** Works until the scene is calm, and then makes its last checks. */
   run(scene: Scene): Promise<void>;
@@ -24,7 +24,7 @@ export class Scene {
   readonly dice: Dice;
   /** True once the faults have ended and every ISR has filled. */
   calm = false;
-  /** How many were sent. */
+  /** How many records were sent. */
   records = 0;
 
   constructor(
@@ -39,7 +39,7 @@ export class Scene {
     return sleep(this.world.env.clock, this.dice.anyScale(lowMs, highMs));
   }
 
-  /** For after the faults: waits until `obstacle` names nothing. */
+  /** Waits until `obstacle` returns undefined. Call it after the faults: it fails if that takes a minute. */
   async eventually(obstacle: () => Promise<string | undefined> | string | undefined): Promise<void> {
     const deadline = this.world.scheduler.now + RECOVERY_MS;
     for (let seen; (seen = await obstacle()) !== undefined; await this.wait(LOOK_MS)) {
@@ -47,7 +47,7 @@ export class Scene {
     }
   }
 
-  /** Idempotent, with acks=all. */
+  /** Makes an idempotent producer with acks=all. */
   producer(options: Omit<ProducerOptions, "bootstrapServers"> = {}): Producer {
     return new Producer(this.world.env, {
       bootstrapServers: this.cluster.bootstrapServers,
@@ -77,7 +77,7 @@ export class Scene {
     return leader < 0 ? asked : leader;
   }
 
-  /** One attempt, where a client would hide several. Undefined if no answer came: the broker may yet act on it. */
+  /** Sends a request once, without a client's retries. Undefined means no answer, but the broker may yet act on it. */
   async ask<Req extends Fields, Res extends Fields>(
     broker: number,
     api: Api<Req, Res>,

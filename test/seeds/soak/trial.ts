@@ -53,7 +53,7 @@ export async function runTrial(seed: number): Promise<Trial> {
     cluster = await startSafeCluster(world, workloads);
     const nemesis = new Nemesis(world, cluster);
     scene = new Scene(world, cluster, new Referee(cluster, nemesis.isExcused));
-    await torment(scene, nemesis, workloads);
+    await runFaults(scene, nemesis, workloads);
   }).then(
     () => undefined,
     (error: unknown) => (error instanceof Error && error.name !== "InvariantError" ? error.stack : messageOf(error)),
@@ -67,7 +67,7 @@ async function startSafeCluster(
 ): Promise<SimulatedCluster> {
   const settings = {
     "min.insync.replicas": "2",
-    // With 0, even a small read is lent from its file.
+    // With 0, even a small read takes the path of `sendfile`.
     "index.interval.bytes": String(dice.pick([0, 200])),
     "compression.type": dice.pick(["producer", "producer", "producer", "gzip", "snappy", "lz4", "zstd"]),
     ...(dice.chance(0.25) && { "log.flush.scheduler.interval.ms": "1000", "flush.ms": String(dice.pick([0, 5000])) }),
@@ -90,7 +90,7 @@ async function startSafeCluster(
     "transaction.state.log.segment.bytes": "1024",
     // In version 1 a late EndTxn or marker can tear a transaction, on Kafka too.
     "transaction.version": "2",
-    // Shorter than the time in which a silent follower leaves the ISR, so that commits time out.
+    // This is shorter than the time in which a silent follower leaves the ISR, so that commits time out.
     "offsets.commit.timeout.ms": "1000",
   };
   const cluster = await startCluster({ brokers: dice.pick([3, 3, 4]), settings });
@@ -102,7 +102,7 @@ async function startSafeCluster(
   return cluster;
 }
 
-async function torment(scene: Scene, nemesis: Nemesis, workloads: Workload[]): Promise<void> {
+async function runFaults(scene: Scene, nemesis: Nemesis, workloads: Workload[]): Promise<void> {
   const { world, cluster } = scene;
   world.scheduler.afterStep.add(scene.referee.check);
   const finished = Promise.all(workloads.map((workload) => workload.run(scene)));

@@ -164,7 +164,7 @@ export class Segment {
     if (size > from + maxBytes) to = this.seek((entry) => entry.position <= from + maxBytes);
     if (to.offset > below) to = this.boundaryAt(below);
     if (to.position - from < minBytes || !this.checked.has(from, to.position)) return undefined;
-    const part = this.file.lend(from, to.position - from);
+    const part = this.file.region(from, to.position - from);
     return part && { part, endOffset: to.offset };
   }
 

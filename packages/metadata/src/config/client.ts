@@ -61,7 +61,7 @@ export const consumerConfigs = {
   "max.poll.interval.ms": integer(300_000, [1, INT_MAX], "A member that asks for no records for this long leaves."),
   "max.poll.records": integer(500, [1, INT_MAX], "The most records that one poll returns."),
   "fetch.min.bytes": integer(1, [0, INT_MAX], "A fetch waits until the leader has this much."),
-  "fetch.max.wait.ms": integer(500, [0, INT_MAX], "How long a fetch waits for that."),
+  "fetch.max.wait.ms": integer(500, [0, INT_MAX], "How long a fetch waits for fetch.min.bytes."),
   "fetch.max.bytes": integer(50 << 20, [0, 200 << 20], "The most that one fetch returns."),
   "max.partition.fetch.bytes": integer(1 << 20, [0, INT_MAX], "The most that one fetch returns for a partition."),
   "allow.auto.create.topics": flag(true, "Lets a broker create a topic that the consumer names."),

@@ -9,10 +9,10 @@ const ORDERED = [
   ["replica.fetch.wait.max.ms", "replica.socket.timeout.ms"],
 ] as const;
 
-/** Takes checked settings: a server's, or a topic's over the `defaults` of its cluster. Throws a `ConfigError`. */
+/** Throws a `ConfigError` for a conflict. `settings` are a server's, or a topic's over its cluster's `defaults`. */
 export function checkConflicts(settings: Settings, defaults: Settings = {}): void {
   for (const [lower, upper] of ORDERED) {
-    // Only tidemark lets a topic set a lag time, and its followers then wait no longer than that.
+    // A topic's own lag time, which only tidemark has, is no conflict: that topic's followers shorten their wait.
     const given = lower === "replica.fetch.wait.max.ms" ? settings : { ...defaults, ...settings };
     const [low, high = formatConfigValue(serverConfigs[upper].default)] = [given[lower], given[upper]];
     if (!(Number(low) > Number(high))) continue;

@@ -17,21 +17,21 @@ export class ConfigError extends Error {
 export type ConfigType = "boolean" | "string" | "int" | "short" | "long" | "double" | "list" | "class" | "password";
 
 export interface ConfigDefinition<T> {
-  /** As Kafka names it to tools. A string, if left out. */
+  /** The type that DescribeConfigs reports. If it is left out, the type is a string. */
   readonly type?: ConfigType;
   readonly default: T;
   readonly doc: string;
   /** What a value must be, to finish the sentence "It must be ...". */
   readonly expects: string;
-  /** Undefined if the text is not a legal value. */
+  /** Returns undefined if the text is not a legal value. */
   readonly parse: (text: string) => T | undefined;
-  /** Kafka has it, and here it does nothing. */
+  /** True for a config that Kafka has, and that has no effect in tidemark. */
   readonly inert?: boolean;
-  /** Why its value is not even kept. */
+  /** For a config whose value tidemark does not even store, this says why. */
   readonly dropped?: string;
-  /** Why a legal value is refused all the same. */
+  /** Returns the reason if tidemark refuses a value that Kafka would take. */
   readonly refusal?: (value: string) => string | undefined;
-  /** It sets another config, in units of `unit`. Of several that are given, the lowest rank wins. */
+  /** A synonym sets the config `of`, to its value times `unit`. If several are given, the lowest rank wins. */
   readonly synonym?: { readonly of: string; readonly unit: number; readonly rank: number };
 }
 

@@ -30,20 +30,20 @@ function inertConfig(row: string, { lacks, harmless, dropped }: ConfigGroup): [s
   return [name, { type, default: initial, doc: "", expects, parse, inert: true, dropped, refusal }];
 }
 
-/** The type stays that of `acting`, so that no code can read a config that does nothing. */
+/** Adds the configs that have no effect. The result keeps the type of `acting`, so no code can read one of them. */
 export function withInert<D extends ConfigDefinitions>(groups: readonly ConfigGroup[], acting: D): D {
   const rows = groups.flatMap((group) => group.rows.match(/\S+/g)!.map((row) => inertConfig(row, group)));
   return { ...acting, ...Object.fromEntries(rows.filter(([name]) => !Object.hasOwn(acting, name))) };
 }
 
-/** Adds a broker's names for the topic configs, such as log.retention.hours. One that is defined already stays. */
+/** Adds a broker's names for the topic configs, such as log.retention.hours. Existing definitions stay. */
 export function withSynonyms<D extends ConfigDefinitions>(definitions: D): D {
   const synonyms = Object.entries(KAFKA_SYNONYMS).flatMap(([of, names]) =>
     names.map((name, index): [string, Definition] => {
       const target = definitions[of]!;
       const unit = UNITS[name.split(".").at(-1)!] ?? 1;
       const inUnits = unit === 1 ? target : coarser(target, unit);
-      // Only the last has a default, or it could never be reached.
+      // Only the last synonym has a default. An earlier one with a default would always win over it.
       const initial = index === names.length - 1 ? inUnits.default : null;
       return [name, { ...inUnits, default: initial, synonym: { of, unit, rank: index + 1 } }];
     }),

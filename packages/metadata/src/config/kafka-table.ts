@@ -7,9 +7,9 @@ export interface ConfigGroup {
   readonly rows: string;
   /** Why a value would change the outcome, to finish the sentence "tidemark ...". The default never does. */
   readonly lacks?: string;
-  /** Other values that ask for nothing that is lacking. */
+  /** Values besides the default that tidemark can honour, despite what it `lacks`. */
   readonly harmless?: RegExp;
-  /** Why the values are not even kept: described, they would be untrue or give away a password. */
+  /** Why the values are not even stored. DescribeConfigs would report something untrue, or give away a password. */
   readonly dropped?: string;
 }
 
@@ -40,7 +40,7 @@ export const KAFKA_TOPIC_CONFIGS: readonly ConfigGroup[] = [
     lacks: "takes a segment's size from segment.bytes only, however small",
     rows: "internal.segment.bytes:int",
   },
-  // Files, an effort that only makes batches smaller, and what matters only with a throttle, tiered storage or share groups.
+  // These concern files, the level of compression, throttles, tiered storage and share groups.
   {
     rows: `
       compression.lz4.level:int=9 errors.deadletterqueue.group.enable:boolean=false file.delete.delay.ms:long=60000

@@ -12,12 +12,12 @@ import {
 import { withInert, withSynonyms } from "./kafka-configs.ts";
 import { KAFKA_BROKER_CONFIGS, KAFKA_TOPIC_CONFIGS } from "./kafka-table.ts";
 
-const ASSIGNORS = list(["uniform", "range"], "The assignors that such a member may ask for. The first is the default.");
+const ASSIGNORS = list(["uniform", "range"], "Assignors for group.protocol=consumer. The first is the default.");
 const ASSIGNOR_CLASS = /org\.apache\.kafka\.coordinator\.group\.assignor\.(\w+)Assignor/g;
 
 const DAY_MS = 86_400_000;
 
-/** Kafka's -1 asks for no limit, and gets ours. */
+/** On Kafka, -1 means no limit. Here it gives the default limit. */
 function limit(definition: ConfigDefinition<number>): ConfigDefinition<number> {
   return { ...definition, parse: (text) => (text === "-1" ? definition.default : definition.parse(text)) };
 }
@@ -27,7 +27,7 @@ function gzipLevel(doc: string): ConfigDefinition<number> {
   return { ...definition, expects: "-1, or 1 to 9", parse: (text) => parse(text) || undefined };
 }
 
-/** Set on a topic, where a change acts at once. Given to the controller or a broker, they are defaults for topics. */
+/** A change to a topic's config acts at once. Given to the controller or a broker, these are defaults for topics. */
 export const topicConfigs = withInert(KAFKA_TOPIC_CONFIGS, {
   "min.insync.replicas": integer(1, [1, INT_MAX], "An acks=all write is refused while the ISR is smaller than this."),
   "unclean.leader.election.enable": flag(false, "Lets a replica outside the ISR lead when no ISR member can."),
@@ -50,8 +50,8 @@ export const topicConfigs = withInert(KAFKA_TOPIC_CONFIGS, {
     ["producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"],
     "The codec in which the leader stores batches, unless it keeps the producer's.",
   ),
-  "compression.gzip.level": gzipLevel("The leader's effort for gzip."),
-  "compression.zstd.level": integer(3, [-131_072, 22], "The leader's effort for zstd."),
+  "compression.gzip.level": gzipLevel("The level at which the leader compresses with gzip."),
+  "compression.zstd.level": integer(3, [-131_072, 22], "The level at which the leader compresses with zstd."),
   "retention.ms": integer(7 * DAY_MS, [-1, LONG_MAX], "Segments older than this are deleted; -1 keeps them."),
   "retention.bytes": integer(-1, [-1, LONG_MAX], "Old segments are deleted while this much remains; -1 keeps them."),
   "flush.messages": integer(LONG_MAX, [1, LONG_MAX], "Records after which an append waits for fsync."),
@@ -74,7 +74,10 @@ export const topicConfigs = withInert(KAFKA_TOPIC_CONFIGS, {
     "Whether retention deletes old segments, and whether keys are compacted.",
   ),
   "delete.retention.ms": integer(DAY_MS, [0, LONG_MAX], "How long a tombstone stays after compaction first meets it."),
-  "min.cleanable.dirty.ratio": ratio(0.5, "Compaction starts once more than this share of a log is new to it."),
+  "min.cleanable.dirty.ratio": ratio(
+    0.5,
+    "Compaction starts once more than this share of a log has not been compacted.",
+  ),
   "min.compaction.lag.ms": integer(0, [0, LONG_MAX], "A segment with a record younger than this is not compacted."),
   "max.compaction.lag.ms": integer(LONG_MAX, [1, LONG_MAX], "A record this old starts compaction, whatever the ratio."),
 });
@@ -89,12 +92,16 @@ const groupConfigs = {
   "offsets.topic.replication.factor": integer(
     3,
     [1, 32_767],
-    "Its replicas, or one on each broker if there are fewer.",
+    "Replicas of __consumer_offsets. With fewer brokers, each has one.",
   ),
-  "offsets.topic.segment.bytes": integer(1 << 20, [1024, INT_MAX], "Its segment size. Kafka's default is 100 MiB."),
+  "offsets.topic.segment.bytes": integer(
+    1 << 20,
+    [1024, INT_MAX],
+    "The segment size of __consumer_offsets. Kafka's default is 100 MiB.",
+  ),
   "offsets.commit.timeout.ms": integer(5000, [1, INT_MAX], "How long a commit waits for the ISR."),
   "offsets.retention.minutes": integer(10_080, [1, INT_MAX], "Commits that no group uses are kept for this long."),
-  "offsets.retention.check.interval.ms": integer(600_000, [1, LONG_MAX], "Time between checks for such commits."),
+  "offsets.retention.check.interval.ms": integer(600_000, [1, LONG_MAX], "Time between checks for expired commits."),
   "offset.metadata.max.bytes": integer(4096, [0, 32_767], "The longest note that a commit may carry."),
   "group.initial.rebalance.delay.ms": integer(3000, [0, INT_MAX], "How long an empty group waits for more members."),
   "group.min.session.timeout.ms": integer(6000, [1, INT_MAX], "The shortest session that a member may ask for."),
@@ -104,11 +111,15 @@ const groupConfigs = {
     [1, INT_MAX],
     "Under group.protocol=consumer, a member silent for this long is removed.",
   ),
-  "group.consumer.heartbeat.interval.ms": integer(5000, [1, INT_MAX], "The time between such a member's heartbeats."),
+  "group.consumer.heartbeat.interval.ms": integer(
+    5000,
+    [1, INT_MAX],
+    "Under group.protocol=consumer, the time between heartbeats.",
+  ),
   "group.consumer.assignment.interval.ms": integer(
     1000,
     [0, INT_MAX],
-    "The least time between two of such a group's targets.",
+    "Under group.protocol=consumer, the least time between two target assignments.",
   ),
   "group.consumer.assignors": {
     ...ASSIGNORS,
@@ -116,7 +127,11 @@ const groupConfigs = {
     // Kafka also takes an assignor's class, and 3.5's default is empty.
     parse: (given: string) => ASSIGNORS.parse(given.replace(ASSIGNOR_CLASS, "$1").trim() || "uniform,range"),
   },
-  "group.consumer.max.size": integer(INT_MAX, [1, INT_MAX], "The most members that such a group may have."),
+  "group.consumer.max.size": integer(
+    INT_MAX,
+    [1, INT_MAX],
+    "Under group.protocol=consumer, the most members of a group.",
+  ),
 };
 
 const transactionConfigs = {
@@ -128,26 +143,38 @@ const transactionConfigs = {
     [1, INT_MAX],
     "Time between checks for transactions past their time-out.",
   ),
-  "transactional.id.expiration.ms": integer(7 * DAY_MS, [1, INT_MAX], "An id unused for this long is forgotten."),
+  "transactional.id.expiration.ms": integer(
+    7 * DAY_MS,
+    [1, INT_MAX],
+    "A transactional id unused for this long is forgotten.",
+  ),
   "transaction.remove.expired.transaction.cleanup.interval.ms": integer(
     3_600_000,
     [1, INT_MAX],
-    "Time between checks for such ids.",
+    "Time between checks for expired transactional ids.",
   ),
   "transaction.state.log.num.partitions": integer(50, [1, INT_MAX], "Partitions of __transaction_state, when created."),
   "transaction.state.log.replication.factor": integer(
     3,
     [1, 32_767],
-    "Its replicas, or one on each broker if there are fewer.",
+    "Replicas of __transaction_state. With fewer brokers, each has one.",
   ),
   "transaction.state.log.min.isr": integer(
     2,
     [1, INT_MAX],
-    "Its min.insync.replicas, less one for each replica short.",
+    "The min.insync.replicas of __transaction_state. It is one lower for each replica that the topic lacks.",
   ),
-  "transaction.state.log.segment.bytes": integer(1 << 20, [1024, INT_MAX], "Its segment size. Kafka's is 100 MiB."),
+  "transaction.state.log.segment.bytes": integer(
+    1 << 20,
+    [1024, INT_MAX],
+    "The segment size of __transaction_state. Kafka's default is 100 MiB.",
+  ),
   "add.partitions.to.txn.retry.backoff.ms": integer(20, [1, INT_MAX], "A leader's pause when the coordinator is busy."),
-  "add.partitions.to.txn.retry.backoff.max.ms": integer(100, [0, INT_MAX], "How long it tries, in version 2."),
+  "add.partitions.to.txn.retry.backoff.max.ms": integer(
+    100,
+    [0, INT_MAX],
+    "How long a leader retries a busy coordinator, at transaction.version=2.",
+  ),
 };
 
 export const brokerConfigs = {
@@ -167,7 +194,11 @@ export const brokerConfigs = {
   "replica.fetch.max.bytes": integer(1 << 20, [1, INT_MAX], "Bytes a follower asks for from each partition."),
   "replica.fetch.response.max.bytes": integer(10 << 20, [1, INT_MAX], "Bytes a follower asks for in one fetch."),
   "replica.socket.timeout.ms": integer(30_000, [1, INT_MAX], "How long past its wait a follower's fetch may take."),
-  "replica.high.watermark.checkpoint.interval.ms": integer(5000, [1, INT_MAX], "Time between saves of the HW."),
+  "replica.high.watermark.checkpoint.interval.ms": integer(
+    5000,
+    [1, INT_MAX],
+    "Time between saves of the high watermarks.",
+  ),
   "log.retention.check.interval.ms": integer(
     300_000,
     [1, LONG_MAX],
@@ -185,7 +216,11 @@ export const brokerConfigs = {
   ),
   "log.cleaner.dedupe.buffer.size": integer(128 << 20, [1, LONG_MAX], "Memory for keys. More keys take more passes."),
   "producer.id.expiration.ms": integer(DAY_MS, [1, INT_MAX], "A producer silent for this long is forgotten."),
-  "producer.id.expiration.check.interval.ms": integer(600_000, [1, INT_MAX], "Time between checks for such producers."),
+  "producer.id.expiration.check.interval.ms": integer(
+    600_000,
+    [1, INT_MAX],
+    "Time between checks for expired producers.",
+  ),
   "fetch.max.bytes": integer(55 << 20, [1024, 128 << 20], "The most that one fetch returns."),
   "socket.request.max.bytes": integer(100 << 20, [1024, 128 << 20], "A larger request closes its connection."),
   "queued.max.request.bytes": limit(
@@ -203,7 +238,11 @@ export const controllerConfigs = {
   ...topicCreationConfigs,
   "broker.session.timeout.ms": integer(9000, [10, INT_MAX], "A broker silent for this long is fenced."),
   "auto.leader.rebalance.enable": flag(true, "Hands leadership back to each partition's first replica."),
-  "leader.imbalance.check.interval.seconds": integer(300, [1, 2_000_000], "Time between those preferred elections."),
+  "leader.imbalance.check.interval.seconds": integer(
+    300,
+    [1, 2_000_000],
+    "Time between checks for partitions that their first replica does not lead.",
+  ),
   "delete.topic.enable": flag(true, "Lets clients delete topics."),
   "eligible.leader.replicas.enable": flag(false, "Follows the rules of Kafka 4.1 and later, not the classic ISR."),
 };

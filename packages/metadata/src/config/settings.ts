@@ -6,7 +6,7 @@ import { OPEN_PREFIXES } from "./kafka-table.ts";
 import { serverConfigs } from "./server.ts";
 import { misspelt } from "./spelling.ts";
 
-/** Finding a hint takes time, and a request may hold any number of names. */
+/** Checking stops here, because each spelling hint takes time and a request may hold any number of names. */
 const MAX_PROBLEMS = 100;
 
 const quoted = (text: string): string => JSON.stringify(text.slice(0, 100));
@@ -76,7 +76,7 @@ export function checkSettings(
   throw new ConfigError(problems[0]!.configName, lines.join("\n"));
 }
 
-/** Data of format 2 may hold any value of their type for these, from when they had no effect. */
+/** Data of format 2 may hold any value of the right type for these configs, which had no effect in that format. */
 const ONCE_UNCHECKED = new Set([
   "compression.gzip.level",
   "compression.zstd.level",
@@ -125,10 +125,10 @@ export function resolveConfig<D extends ConfigDefinitions>(definitions: D, ...la
   return config as Resolved<D>;
 }
 
-/** For options that take both kinds. Both have a compression.type, with values of their own. */
+/** The configs of servers and of producers together. Each has a compression.type, and either's values pass. */
 export const serverAndProducerConfigs: ConfigDefinitions = /* @__PURE__ */ eitherOf(producerConfigs, serverConfigs);
 
-/** For `--set` on a drill, which has a group as well. */
+/** The configs that `--set` takes for a drill, which has consumers as well. */
 export const allConfigs: ConfigDefinitions = /* @__PURE__ */ eitherOf(consumerConfigs, serverAndProducerConfigs);
 
 function eitherOf(first: ConfigDefinitions, second: ConfigDefinitions): ConfigDefinitions {
@@ -139,7 +139,7 @@ function eitherOf(first: ConfigDefinitions, second: ConfigDefinitions): ConfigDe
   return { ...second, ...Object.fromEntries(merged) };
 }
 
-/** Those of some checked settings that `definitions` can take. */
+/** Keeps the settings whose name and value `definitions` accept. */
 export function pickSettings(definitions: ConfigDefinitions, settings: Settings): Settings {
   return filterSettings(settings, (name, value) => findConfig(definitions, name)?.parse(value) !== undefined);
 }

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 
-/** As "min.isr" does "min.insync.replicas". */
+/** Whether `short` is `long` with letters left out, as "min.isr" is "min.insync.replicas". */
 function abbreviates(short: string, long: string): boolean {
   let matched = 0;
   for (const letter of long) if (letter === short[matched]) matched++;
@@ -17,7 +17,7 @@ export function nearest(word: string, valid: readonly string[]): string {
   return valid[lowered.indexOf(distance(short, best) <= 2 ? best : (likely ?? best))]!;
 }
 
-/** The config name that `word` misspells, if any. Only one of `common` is taken to be meant by a short form. */
+/** The config name that `word` misspells, if any. An abbreviation can mean only a name in `common`. */
 export function misspelt(word: string, valid: readonly string[], common: readonly string[]): string | undefined {
   const typed = word.slice(0, 100).toLowerCase().replace(/[_-]/g, ".");
   const best = closest(typed, [...valid]);

@@ -37,7 +37,7 @@ export interface ControlApi {
       host: string;
       port: number;
       rack?: string;
-      /** From the broker's data folder, once it has joined a cluster. */
+      /** The cluster that the broker's data folder belongs to, once it has joined one. */
       clusterId?: string;
       /** The epoch of the last run, if that one flushed everything and shut down cleanly. */
       previousBrokerEpoch?: number;
@@ -63,14 +63,14 @@ export interface ControlApi {
     assignments?: readonly (readonly number[])[];
     validateOnly?: boolean;
   }>;
-  /** Null removes a setting. With `replace`, so does leaving it out. */
+  /** Null removes a setting. With `replace`, every setting that is left out is removed too. */
   "alter-topic-config": Call<{
     name: string;
     changes: Readonly<Record<string, string | null>>;
     replace?: boolean;
     validateOnly?: boolean;
   }>;
-  /** Without `partitions`, all that need it. */
+  /** Without `partitions`, every partition that needs an election gets one. */
   "elect-leaders": Call<{ type: "preferred" | "unclean"; partitions?: readonly TopicPartition[] }, PerPartition>;
   /** Null replicas cancel a reassignment. */
   reassign: Call<
@@ -84,7 +84,7 @@ export interface ControlApi {
 
 export type ControlCall = keyof ControlApi;
 export type ControlRequest<K extends ControlCall> = Readonly<ControlApi[K]["request"]>;
-/** `metadataVersion` holds whatever the call changed: a broker that has applied it can show the result. */
+/** A broker that has applied the metadata up to `metadataVersion` sees whatever the call changed. */
 export type ControlResponse<K extends ControlCall> = ControlApi[K]["response"] & { readonly metadataVersion: number };
 
 /** No answer came. The controller may still have acted. */

@@ -8,7 +8,7 @@ export interface ClusterRecord {
   readonly type: "cluster";
   readonly clusterId: string;
   readonly nextProducerId: number;
-  /** What the controller was started with. Its topic configs are the defaults of every topic. */
+  /** The settings that the controller was started with. Their topic configs are the defaults of every topic. */
   readonly settings: Settings;
 }
 
@@ -42,9 +42,12 @@ export interface PartitionState extends TopicPartition {
   readonly leaderEpoch: number;
   /** Counts every change, so that a proposal made from older state is refused. */
   readonly partitionEpoch: number;
-  /** From an unclean election until its winner reports in. */
+  /** True from an unclean election until the new leader has told the controller that it leads. */
   readonly recovering: boolean;
-  /** Replicas that a reassignment is adding and removing. All are in `replicas` until it completes. One that a second move takes back is in both. */
+  /**
+   * The replicas that a reassignment is adding and removing. All are in `replicas` until it completes. A replica that
+   * one reassignment was adding, and that a second one takes away again, is in both lists.
+   */
   readonly adding: readonly number[];
   readonly removing: readonly number[];
   /** Eligible leader replicas: outside the ISR, yet known to hold every committed record. */
@@ -58,7 +61,9 @@ export interface TopicRemoval {
   readonly name: string;
 }
 
-/** The controller stores these, then applies them; brokers fetch and apply the same ones. Each replaces its past. */
+/**
+ * The controller stores and applies these records, and brokers fetch them. Each replaces the last about its subject.
+ */
 export type MetadataRecord = ClusterRecord | BrokerRegistration | TopicRecord | PartitionState | TopicRemoval;
 
 export interface MetadataUpdate {
@@ -78,7 +83,7 @@ export class MetadataImage {
   cluster: ClusterRecord = { type: "cluster", clusterId: "", nextProducerId: 0, settings: {} };
   readonly brokers = new Map<number, BrokerRegistration>();
   readonly topics = new Map<string, TopicImage>();
-  /** Built when it is first needed after a change of topics. */
+  /** This index is built when it is first needed after a change of topics. */
   private topicsById: Map<string, TopicImage> | undefined;
 
   apply({ version, full, records }: MetadataUpdate): this {

@@ -4,7 +4,7 @@ export interface FollowerView {
   readonly id: number;
   /** Null until the follower's first fetch from this leader. */
   readonly leo: number | null;
-  /** For an ISR member that is behind: the time until the leader counts it as lagging. Otherwise null. */
+  /** The time until the leader counts this ISR member as lagging. Null if it is caught up, or outside the ISR. */
   readonly msLeftInIsr: number | null;
 }
 
@@ -17,7 +17,7 @@ export interface ReplicaView extends TopicPartition {
   /** Leader, epoch and ISR as this broker believes them, which may be out of date. */
   readonly leader: number;
   readonly leaderEpoch: number;
-  /** Counts the controller's changes to the partition, and so tells how recent that belief is. */
+  /** Counts the controller's changes to the partition, and so tells how recent the broker's knowledge is. */
   readonly partitionEpoch: number;
   readonly replicas: readonly number[];
   readonly adding: readonly number[];

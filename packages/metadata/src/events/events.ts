@@ -36,7 +36,7 @@ interface ControllerPartitionEvents {
     leader: number;
     previousLeader: number;
     leaderEpoch: number;
-    /** Where the winner came from. The last two are unclean. */
+    /** Where the new leader came from. "last-known-leader" and "outside-isr" are unclean elections. */
     from: "isr" | "elr" | "last-known-leader" | "outside-isr";
     unclean: boolean;
     isr: Ids;
@@ -78,7 +78,9 @@ interface BrokerEvents {
   "connection-closed": { problem: string; clientId: string | null };
   /** A client asked for something that tidemark lacks. */
   "feature-refused": { feature: string; clientId: string | null };
-  /** `generation` is the one that ends. Under the consumer protocol it is the group's epoch, and `clientId` is given. */
+  /**
+   * `generation` is the generation that ends. The consumer protocol gives the group's epoch there, and a `clientId`.
+   */
   "group-rebalancing": { group: string; generation: number; cause: RebalanceCause; member: string; clientId?: string };
   "group-settled": { group: string; protocol: GroupProtocol; generation: number; members: number };
   /** Under the consumer protocol, a member is given partitions, or told to give some up. */
@@ -95,12 +97,12 @@ interface BrokerEvents {
   "group-loaded": { group: string; generation: number; members: number; commits: number };
 }
 
-interface Producer {
+interface ProducerIdAndEpoch {
   producerId: number;
   producerEpoch: number;
 }
 
-interface TransactionFacts extends Producer {
+interface TransactionFacts extends ProducerIdAndEpoch {
   transactionalId: string;
   state: TransactionState;
   partitions: readonly TopicPartition[];
@@ -109,25 +111,29 @@ interface TransactionFacts extends Producer {
 interface TransactionEvents {
   /** The ISR of __transaction_state holds the new state. After a Prepare, this comes before any marker is sent. */
   "transaction-changed": TransactionFacts;
-  /** This broker now coordinates a transaction that is under way. If that is prepared, it sends every marker again. */
+  /** This broker now coordinates a transaction that is under way. If it is prepared, the markers are sent again. */
   "transaction-loaded": TransactionFacts;
-  /** A new producer has taken the id. The one named is fenced, and its transaction aborted if it `wasOpen`. */
-  "producer-fenced": Producer & { transactionalId: string; wasOpen: boolean };
-  /** The transaction is aborted at a higher epoch than the one named. */
-  "transaction-timed-out": Producer & { transactionalId: string; ageMs: number; timeoutMs: number };
+  /**
+   * A new producer has taken the id. The producer named here is fenced, and its transaction aborted if it `wasOpen`.
+   */
+  "producer-fenced": ProducerIdAndEpoch & { transactionalId: string; wasOpen: boolean };
+  /** The transaction is aborted at a higher epoch than the one named here. */
+  "transaction-timed-out": ProducerIdAndEpoch & { transactionalId: string; ageMs: number; timeoutMs: number };
   /** The coordinator refuses a producer for good: it is fenced, or asks for what its transaction's state forbids. */
-  "transaction-refused": Producer & { transactionalId: string; request: string; error: string };
+  "transaction-refused": ProducerIdAndEpoch & { transactionalId: string; request: string; error: string };
 }
 
-interface MarkerFacts extends Producer {
+interface MarkerFacts extends ProducerIdAndEpoch {
   type: MarkerType;
   coordinatorEpoch: number;
 }
 
 interface BrokerPartitionEvents {
-  /** It decides the producer's records from `firstOffset` on. That is null if the producer has none open here. */
+  /**
+   * The marker decides the producer's records from `firstOffset` on. That is null if none is open in this partition.
+   */
   "marker-written": MarkerFacts & { offset: number; firstOffset: number | null };
-  /** It comes from a deposed coordinator, or is for an epoch that is over. */
+  /** The marker comes from a deposed coordinator, or is for an epoch that is over. */
   "marker-refused": MarkerFacts & { error: string };
   "became-leader": { leaderEpoch: number; leo: number; highWatermark: number; isr: Ids };
   "became-follower": { leader: number; leaderEpoch: number; leo: number; highWatermark: number };
@@ -143,7 +149,7 @@ interface BrokerPartitionEvents {
     leaderEpoch: number;
     cause: TruncationCause;
   };
-  /** The leader no longer has what this follower needs next, so it erased its log. */
+  /** The leader no longer has what this follower needs next, so the follower erased its log. */
   "log-restarted": { from: number; to: number; leader: number };
   "log-recovered": { leo: number; scannedBytes: number; droppedBytes: number };
   "log-damaged": { file: string; offset: number; position: number; problem: string };
@@ -152,7 +158,9 @@ interface BrokerPartitionEvents {
   "segment-deleted": { from: number; to: number; cause: "retention.ms" | "retention.bytes" | "log-start" };
   /** The replica's folder is removed: its topic was deleted, or it was reassigned to another broker. */
   "replica-deleted": object;
-  /** The segments that hold the offsets [`from`, `to`) are replaced by one, without the records that compaction drops. */
+  /**
+   * The segments that hold the offsets [`from`, `to`) are replaced by one, without the records that compaction drops.
+   */
   "log-compacted": { from: number; to: number };
   /** A run of the same refusal is reported about once a second. */
   "write-refused": { error: string; acks: number; isr: Ids; minIsr: number };
@@ -169,7 +177,7 @@ export interface GateRequest {
   topics: readonly string[];
 }
 
-/** A call to an API, or bytes for a proxy. `to` is the variable by which a drill's app finds it. */
+/** What an app sends to an API or through a proxy. `to` is the environment variable that holds the address. */
 interface GateMessage {
   to: string;
   fault: number;
@@ -178,11 +186,15 @@ interface GateMessage {
 /** A number is an API's status. An `outage` lasts, and refuses every new connection. */
 export type MessageFailure = number | "reset" | "outage" | "unanswered";
 
-interface LabEvents {
-  /** These three come from the gate that the lab puts in front of a broker. */
+/** Events that come from tidemark itself, and from no part of Kafka. */
+interface HarnessEvents {
+  /** The three request events come from the gate that tidemark puts in front of a broker to apply request faults. */
   "request-held": GateRequest & { fault: number };
   "request-failed": GateRequest & { fault: number; error: string; carriedOut?: boolean };
-  /** `software` is what the client calls itself in an ApiVersions request. A Fetch has one of `offsets` for each partition. */
+  /**
+   * `software` is what the client calls itself in an ApiVersions request. A Fetch has one of `offsets` for each
+   * partition.
+   */
   "request-seen": GateRequest & {
     partitions: readonly string[];
     offsets: readonly number[];
@@ -198,15 +210,18 @@ interface LabEvents {
     code: number | null;
     signal: string | null;
     problem?: string;
-    /** An action killed or stopped it. False for a crash, and for a signal from anyone else. */
+    /** An action killed or stopped the process. It is false for a crash, and for a signal from anyone else. */
     wasAsked: boolean;
   };
-  /** With `topic`, it belongs only to the story of that topic. */
+  /** A line that a drill adds to its timeline. With `topic`, it is shown only for that topic. */
   note: { text: string; topic?: string };
 }
 
-interface LabPartitionEvents {
-  /** What a gate saw a client being told of one batch. `error` is null for success, and for acks=0, which gets no answer. */
+interface HarnessPartitionEvents {
+  /**
+   * What a gate saw a client being told of one batch. `error` is null for success, and for acks=0, which gets no
+   * answer.
+   */
   "write-answered": {
     tokens: readonly string[];
     acks: number;
@@ -225,13 +240,14 @@ type Union<Events, Common = unknown> = { [K in keyof Events]: { kind: K } & Comm
 
 /** A decision, with the numbers behind it. It is reported before it takes effect. */
 export type EventBody = Readonly<
-  | Union<ControllerEvents & BrokerEvents & TransactionEvents & LabEvents>
-  | Union<ControllerPartitionEvents & BrokerPartitionEvents & LabPartitionEvents, TopicPartition>
+  | Union<ControllerEvents & BrokerEvents & TransactionEvents & HarnessEvents>
+  | Union<ControllerPartitionEvents & BrokerPartitionEvents & HarnessPartitionEvents, TopicPartition>
 >;
 
 export type ClusterEvent = EventBody & {
   /** Milliseconds since 1970. */
   readonly time: number;
+  /** Who reports the event. "lab" is tidemark itself, which runs the cluster and breaks it. */
   readonly node: number | "controller" | "lab";
 };
 

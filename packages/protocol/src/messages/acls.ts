@@ -2,7 +2,7 @@
 import { defineApi } from "../wire/api.ts";
 import { int8, int16, int32, nullableString, string, structs } from "../wire/schema.ts";
 
-/** In the order of their numbers. */
+/** An operation's index here is its number in the protocol. */
 const OPERATIONS = [
   "UNKNOWN",
   "ANY",
@@ -38,7 +38,7 @@ const throttleTimeMs = int32.or(0);
 const outcome = { errorCode: int16, errorMessage: nullableString.or(null) };
 const resource = { resourceType: int8, resourceName: string, patternType: int8 };
 const grant = { principal: string, host: string, operation: int8, permissionType: int8 };
-/** A null matches any. */
+/** In a filter, a null field matches any value. */
 const filter = { ...resource, resourceName: nullableString, ...grant, principal: nullableString, host: nullableString };
 
 export const DescribeAcls = defineApi({

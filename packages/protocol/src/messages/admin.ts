@@ -197,7 +197,7 @@ export const DescribeLogDirs = defineApi({
         name: string,
         partitions: structs({ index: int32, sizeBytes: int64, offsetLag: int64.or(0), isFuture: boolean.or(false) }),
       }),
-      /** Of the disk. -1 is Kafka's value for a size that is not known. */
+      /** The size of the disk. -1 is Kafka's value for a size that is not known. */
       totalBytes: int64.since(4, -1),
       usableBytes: int64.since(4, -1),
       isCordoned: boolean.since(5, false),

@@ -6,7 +6,7 @@ const GroupKey = struct({ groupId: string });
 const MemberKey = struct({ groupId: string, memberId: string });
 const layout = { version: 0, flexible: true };
 
-/** In the order of their numbers on disk. */
+/** A state's index here is its number on disk. */
 export const MEMBER_STATES = ["stable", "unrevoked-partitions", "unreleased-partitions"] as const;
 
 /** `epochs` says for each partition in which epoch the member was given it. */

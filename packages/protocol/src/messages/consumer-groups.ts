@@ -11,7 +11,7 @@ export type GroupProtocol = (typeof GROUP_PROTOCOLS)[number];
 /** A member joins and leaves by sending one of these as its epoch. */
 export const JOIN_EPOCH = 0;
 export const LEAVE_EPOCH = -1;
-/** A static member that leaves with this one keeps its partitions for its next run, until its session ends. */
+/** A static member that leaves with this epoch keeps its partitions for its next run, until its session ends. */
 export const STATIC_LEAVE_EPOCH = -2;
 
 const topicPartitions = struct({ topicId: uuid, partitions: array(int32) });
@@ -25,7 +25,7 @@ export const ConsumerGroupHeartbeat = defineApi({
   // A null, or a time-out of -1, says that nothing has changed since the last heartbeat.
   request: {
     groupId: string,
-    /** From v1 the member makes it up. */
+    /** From v1 the member chooses its own id. */
     memberId: string,
     memberEpoch: int32,
     instanceId: nullableString.or(null),

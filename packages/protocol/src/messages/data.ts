@@ -93,7 +93,7 @@ export const Fetch = defineApi({
   },
 });
 
-/** Who sends a fetch. Each of the two is -1 if it is a consumer, and the epoch also before v15. */
+/** The broker id and epoch of whoever sends a fetch. Both are -1 for a consumer, and the epoch is -1 before v15. */
 export const replicaOf = ({
   replicaState,
   replicaId,
@@ -103,7 +103,7 @@ export const replicaOf = ({
 export const LATEST_TIMESTAMP = -1;
 export const EARLIEST_TIMESTAMP = -2;
 export const MAX_TIMESTAMP = -3;
-/** These three ask about tiered storage. */
+/** These three timestamps ask about tiered storage. */
 export const EARLIEST_LOCAL_TIMESTAMP = -4;
 export const LATEST_TIERED_TIMESTAMP = -5;
 export const EARLIEST_PENDING_UPLOAD_TIMESTAMP = -6;
@@ -236,7 +236,7 @@ export const ApiVersions = defineApi({
   request: {
     clientSoftwareName: string.since(3, ""),
     clientSoftwareVersion: string.since(3, ""),
-    /** Whom the client expects at this address. */
+    /** The cluster and broker that the client expects at this address. */
     clusterId: nullableString.since(5, null),
     nodeId: int32.since(5, -1),
   },
@@ -285,7 +285,7 @@ export const OffsetForLeaderEpoch = defineApi({
   },
 });
 
-/** Served only to refuse it: a client that gets no answer to this keeps reconnecting. */
+/** A broker serves this request only to refuse it, since a client that gets no answer keeps reconnecting. */
 export const SaslHandshake = defineApi({
   key: 17,
   name: "SaslHandshake",

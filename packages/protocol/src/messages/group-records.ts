@@ -29,7 +29,7 @@ export type OffsetCommitKey = ReturnType<typeof OffsetCommitKey.read>;
 export type OffsetCommitValue = ReturnType<typeof OffsetCommitValue.read>;
 export type GroupMetadataValue = ReturnType<typeof GroupMetadataValue.read>;
 
-/** Each replaces the earlier ones with its key. A null value is a tombstone. "group" is that of the classic protocol. */
+/** A record replaces earlier ones with its key, and a null value is a tombstone. A "group" is a classic group. */
 export type GroupRecord =
   | ({ kind: "offset"; value: OffsetCommitValue | null } & OffsetCommitKey)
   | { kind: "group"; groupId: string; value: GroupMetadataValue | null }
@@ -65,7 +65,7 @@ export function decodeGroupRecord(key: Buffer, value: Buffer | null): GroupRecor
   } as GroupRecord;
 }
 
-/** The partition of its internal topic that holds a group or a transactional id: Java's hash of it, as in Kafka. */
+/** Which partition of the internal topic holds a group or a transactional id. As in Kafka, Java's hash decides. */
 export function offsetsPartitionOf(groupId: string, partitionCount: number): number {
   let hash = 0;
   for (let at = 0; at < groupId.length; at++) hash = (Math.imul(hash, 31) + groupId.charCodeAt(at)) | 0;

@@ -14,7 +14,7 @@ export const FindCoordinator = defineApi({
   versions: [0, 6],
   sends: [0, 3],
   flexibleFrom: 3,
-  // From v4 it asks for several keys at once.
+  // From v4 the request asks for several keys at once.
   request: { key: string.before(4, ""), keyType: int8.since(1, 0), keys: array(string).since(4, []) },
   response: {
     throttleTimeMs: int32.since(1, 0),
@@ -81,7 +81,7 @@ export const OffsetFetch = defineApi({
   versions: [1, 10],
   sends: [2, 7],
   flexibleFrom: 6,
-  // From v8 it asks for several groups at once.
+  // From v8 the request asks for several groups at once.
   request: {
     groupId: string.before(8, ""),
     topics: wantedCommits.before(8, null),
@@ -144,7 +144,7 @@ export const LeaveGroup = defineApi({
   versions: [0, 5],
   sends: [0, 2],
   flexibleFrom: 4,
-  // From v3 it names several members, each by either of its ids.
+  // From v3 the request names several members, each by its member id or its instance id.
   request: {
     groupId: string,
     memberId: string.before(3, ""),

@@ -1,7 +1,7 @@
 import { defineApi } from "../wire/api.ts";
 import { bytes, int16, int64, nullableString } from "../wire/schema.ts";
 
-/** Only tidemark's clients speak it. Its brokers refuse the SaslHandshake that comes first. */
+/** Only tidemark's clients use this request. tidemark's brokers refuse the SaslHandshake that comes first. */
 export const SaslAuthenticate = defineApi({
   key: 36,
   name: "SaslAuthenticate",

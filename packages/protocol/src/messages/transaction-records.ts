@@ -4,7 +4,7 @@ import { MalformedError } from "../wire/reader.ts";
 import { array, int8, int16, int32, int64, nullableArray, string, struct } from "../wire/schema.ts";
 import { decodeVersioned, encodeVersioned } from "../wire/versioned.ts";
 
-/** In the order of their numbers on disk. */
+/** A state's index here is its number on disk. */
 export const TRANSACTION_STATES = [
   "Empty",
   "Ongoing",
@@ -29,7 +29,7 @@ export interface TransactionMetadata {
   readonly transactionVersion?: number;
   /** The epoch before a bump that the producer may not have heard of. It tells a retry from a zombie. */
   readonly previousEpoch?: number;
-  /** When its epochs run out, a producer changes its id: the one before, and the one to take once markers are written. */
+  /** A producer whose epochs run out gets a new id. These are its last id, and the id that follows the markers. */
   readonly previousProducerId?: number;
   readonly nextProducerId?: number;
 }

@@ -6,7 +6,7 @@ import { topicNameOrId } from "../wire/schema.ts";
 /** The feature that tells clients which version of the protocol to speak. */
 export const TRANSACTION_VERSION = "transaction.version";
 
-/** Brokers go by the version of a request. From these on, it follows version 2 of the protocol. */
+/** A request of these versions or later follows transaction.version 2. Brokers go by the request, not the feature. */
 export const FIRST_IN_VERSION_2 = { Produce: 12, TxnOffsetCommit: 5, EndTxn: 5 } as const;
 
 const producer = { transactionalId: string, producerId: int64, producerEpoch: int16 };
@@ -19,7 +19,7 @@ export const AddPartitionsToTxn = defineApi({
   versions: [0, 5],
   sends: [0, 3],
   flexibleFrom: 3,
-  // From v4 it is a leader that asks, for several producers at once.
+  // From v4 a partition's leader sends this request, for several producers at once.
   request: {
     transactions: structs({ ...producer, verifyOnly: boolean, topics: topicPartitions }).since(4, []),
     transactionalId: string.before(4, ""),
@@ -127,7 +127,7 @@ export const DescribeProducers = defineApi({
           lastSequence: int32,
           lastTimestamp: int64,
           coordinatorEpoch: int32,
-          /** Where its open transaction starts, or -1. */
+          /** Where the producer's open transaction starts, or -1. */
           transactionStartOffset: int64,
         }).or([]),
       }),

@@ -37,7 +37,7 @@ export class BatchBuilder {
     this.buffer = Buffer.allocUnsafe(Math.max(capacity, BATCH_HEADER_BYTES));
   }
 
-  /** False, adding nothing, if the batch would pass `maxSize`. A first record always fits. */
+  /** Returns false and adds nothing if the batch would pass `maxSize`. A first record always fits. */
   add({ timestamp, key = null, value, headers }: NewRecord, maxSize = Infinity): boolean {
     if (this.recordCount === 0) this.baseTimestamp = timestamp;
     const timestampDelta = timestamp - this.baseTimestamp;
@@ -69,7 +69,7 @@ export class BatchBuilder {
     return true;
   }
 
-  /** `size` stays that of the records before compression. */
+  /** Returns the finished batch. `size` still counts the bytes before compression. */
   finish(sequence: ProducerSequence = NOT_IDEMPOTENT, codec: Codec = "none"): Buffer {
     let batch = this.buffer.subarray(0, this.size);
     if (codec !== "none") {

@@ -34,7 +34,7 @@ export const NO_SEQUENCE = -1;
 export interface BatchHeader {
   readonly baseOffset: number;
   readonly lastOffset: number;
-  /** Of the whole batch, header included. */
+  /** The bytes of the whole batch, header included. */
   readonly size: number;
   readonly leaderEpoch: number;
   readonly magic: number;
@@ -70,7 +70,7 @@ export function batchSize(bytes: Buffer, at = 0): number {
   return BatchField.leaderEpoch + bytes.readInt32BE(at + BatchField.batchLength);
 }
 
-/** The whole batches at the front of `bytes`. A fetch from Kafka may end in part of one, which is left out. */
+/** The whole batches at the front of `bytes`. A fetch from Kafka may end in a partial batch, which is left out. */
 export function splitBatches(bytes: Buffer): Buffer[] {
   const batches: Buffer[] = [];
   for (let at = 0; at + BATCH_HEADER_BYTES <= bytes.length;) {
@@ -91,7 +91,7 @@ export function updateCrc(batch: Buffer): void {
   batch.writeUInt32BE(checksum(batch), BatchField.crc);
 }
 
-/** What a leader writes into a batch. Both fields lie outside the CRC. */
+/** A leader gives a batch its offset and epoch. The CRC does not cover these two fields, so it stays valid. */
 export function stampBatch(batch: Buffer, baseOffset: number, leaderEpoch: number): void {
   writeInt64(batch, baseOffset, BatchField.baseOffset);
   batch.writeInt32BE(leaderEpoch, BatchField.leaderEpoch);

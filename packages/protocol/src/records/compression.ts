@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { MalformedError, Reader } from "../wire/reader.ts";
 
-/** By their number in a batch's attributes. */
+/** A codec's index here is its number in a batch's attributes. */
 export const CODECS = ["none", "gzip", "snappy", "lz4", "zstd"] as const;
 export type Codec = (typeof CODECS)[number];
 
@@ -126,7 +126,7 @@ const ZSTD_LEVEL = 3;
 const XERIAL_VERSIONS = Buffer.from("0000000100000001", "hex");
 const XERIAL_BLOCK_BYTES = 32 << 10;
 
-/** Framed as Java frames it, so that a batch has the size that it would have on Kafka. */
+/** The blocks are framed as in Java, so that a batch has the size that it would have on Kafka. */
 function toSnappy(bytes: Buffer): Buffer {
   const parts: Buffer[] = [XERIAL_MAGIC, XERIAL_VERSIONS];
   for (let at = 0; at < bytes.length; at += XERIAL_BLOCK_BYTES) {

@@ -5,7 +5,7 @@ import { buildBatch } from "./batch-builder.ts";
 import { BatchAttribute, BatchField, NO_SEQUENCE, readBatchHeader, updateCrc, type BatchHeader } from "./batch.ts";
 import { decodeRecords, type StoredRecord } from "./records.ts";
 
-/** In the order of their numbers on disk. */
+/** A type's index here is its number on disk. */
 const MARKER_TYPES = ["abort", "commit"] as const;
 const LAYOUT = { version: 0, flexible: false };
 
@@ -23,12 +23,12 @@ export const isControl = ({ attributes }: BatchHeader): boolean => (attributes &
 export const isTransactional = ({ attributes }: BatchHeader): boolean =>
   (attributes & BatchAttribute.transactional) !== 0;
 
-/** For the record of a control batch. Undefined if that is of a kind that ends no transaction. */
+/** Reads the record of a control batch. Returns undefined for a control record that ends no transaction. */
 export function markerTypeOf({ key }: StoredRecord): MarkerType | undefined {
   return key ? MARKER_TYPES[decodeVersioned(int16, LAYOUT, key)] : undefined;
 }
 
-/** Undefined for any other batch, and for a marker of which compaction has left only the header. */
+/** Returns undefined if the batch is no marker, or if compaction has left only the marker's header. */
 export function readMarker(batch: Buffer, header = readBatchHeader(batch)): Marker | undefined {
   const record = isControl(header) ? decodeRecords(batch, header)[0] : undefined;
   const type = record && markerTypeOf(record);

@@ -47,7 +47,7 @@ export function decodeRecords(batch: Buffer, header = readBatchHeader(batch)): S
   return records;
 }
 
-// Were the messages written in the loop, V8 would hoist what they share, and turn every index into a string.
+// The message is built outside the loop below. Inside it, V8 would turn every record's index into a string.
 const wrong = (what: string, index: number): Error => new MalformedError(`record ${index} has the wrong ${what}`);
 
 /**

@@ -7,11 +7,11 @@ import { readData, recordsOf } from "./records.ts";
 /** A record as compaction sees it. */
 export interface RawRecord {
   readonly offset: number;
-  /** As its producer set it, even where the batch has the leader's time. */
+  /** The timestamp that the producer set, even if the batch carries the leader's time. */
   readonly createTime: number;
   readonly key: Buffer | null;
   readonly isTombstone: boolean;
-  /** Its bytes from the offset delta on, which no rewrite changes. */
+  /** The record's bytes from the offset delta on, which no rewrite changes. */
   readonly rest: Buffer;
 }
 
@@ -30,14 +30,14 @@ export function* rawRecords(batch: Buffer, header: BatchHeader): Generator<RawRe
   }
 }
 
-/** The time from which compaction may drop a batch's tombstones, if it has set one. */
+/** The time from which compaction may drop a batch's tombstones, if an earlier pass has set that time. */
 export function deleteHorizonOf({ attributes, baseTimestamp }: BatchHeader): number | undefined {
   return attributes & BatchAttribute.deleteHorizon ? baseTimestamp : undefined;
 }
 
 /**
- * The batch with only `records`, which may be none. It keeps its first and last offset, its producer's sequence and
- * its leader epoch, so the log's history reads as before. A delete horizon takes the place of the base timestamp.
+ * Copies a batch with only `records`, which may be none. The copy keeps the first and last offset, the sequence and
+ * the leader epoch, so the log's history reads as before. A delete horizon takes the place of the base timestamp.
  */
 export function rewriteBatch(
   batch: Buffer,
@@ -75,7 +75,7 @@ export function recompressBatch(batch: Buffer, codec: Codec, level?: number): Bu
   return rewritten;
 }
 
-/** Its CRC is left to the caller. */
+/** Joins the header of `batch` to another body. The caller must update the CRC. */
 function withBody(batch: Buffer, body: Buffer): Buffer {
   const joined = Buffer.concat([batch.subarray(0, BATCH_HEADER_BYTES), body]);
   joined.writeInt32BE(joined.length - BatchField.leaderEpoch, BatchField.batchLength);

@@ -34,8 +34,8 @@ export interface Readable {
 
 /**
  * Reads the batches of a segment in order, checking each. It stops at the end of the file, or with `damage` set at
- * the first batch that is torn or corrupt. Compaction leaves gaps between batches. Where there can be none, say so:
- * no CRC covers a batch's offset, and a gap is the only sign that it is damaged.
+ * the first batch that is torn or corrupt. Only compaction leaves gaps between batches. For other logs set
+ * `mayHaveGaps` to false: no CRC covers a batch's offset, so a gap is the only sign that the offset is damaged.
  */
 export class SegmentScanner implements Iterable<ScannedBatch> {
   damage: SegmentDamage | undefined;
@@ -70,7 +70,7 @@ export class SegmentScanner implements Iterable<ScannedBatch> {
     if (size < BATCH_HEADER_BYTES) return `a batch claims ${size} bytes`;
     if (position + size > this.file.size()) return "the file ends inside a batch";
     const header = readBatchHeader(head);
-    // The CRC does not cover these two.
+    // The CRC covers neither the magic byte nor the offset.
     if (header.magic !== BATCH_MAGIC) return `a batch has magic ${header.magic}`;
     const isInPlace = this.mayHaveGaps ? header.baseOffset >= offset : header.baseOffset === offset;
     if (!isInPlace) return `a batch claims offset ${header.baseOffset}`;

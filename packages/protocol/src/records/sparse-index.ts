@@ -1,7 +1,7 @@
 import { crc32c } from "@node-rs/crc32";
 import type { BatchPosition, Readable } from "./segment-file.ts";
 
-// Not ".index": Kafka's tools would read that as Kafka's format.
+// The suffix is not ".index", because Kafka's tools would read such a file as Kafka's format.
 export const INDEX_SUFFIX = ".offsets";
 
 interface IndexFile extends Readable {
@@ -15,12 +15,12 @@ export interface IndexEntry extends BatchPosition {
   readonly maxTimestampBefore: number;
 }
 
-// Offset and timestamp as doubles, the position, and a CRC-32C of the three.
+// An entry holds the offset and the timestamp as doubles, the position, and a CRC-32C of the three.
 const ENTRY_BYTES = 24;
 const CRC_AT = 20;
 const ENTRIES_PER_WRITE = 128;
 const ENTRIES_PER_READ = 160;
-/** Whoever reads the files from outside the broker has to scan the part of the log whose entries are unwritten. */
+/** Entries are written at least this often. A reader outside the broker must scan the log past the last written one. */
 const LOG_BYTES_PER_WRITE = 256 << 10;
 
 export class DamagedIndexError extends Error {}
@@ -41,7 +41,7 @@ export class SparseIndex {
     if (this.unwritten.length >= ENTRIES_PER_WRITE || spanned >= LOG_BYTES_PER_WRITE) this.write();
   }
 
-  /** The last entry that passes a test which holds for a prefix of them. Throws a `DamagedIndexError`. */
+  /** A binary search: `test` must hold up to some entry, and fail after it. Throws a `DamagedIndexError`. */
   findLast(test: (entry: IndexEntry) => boolean): IndexEntry | undefined {
     const recent = this.unwritten.findLast(test);
     if (recent !== undefined) return recent;

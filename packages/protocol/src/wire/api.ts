@@ -10,7 +10,7 @@ export interface Api<Req extends Fields = Fields, Res extends Fields = Fields> {
   readonly name: string;
   readonly minVersion: number;
   readonly maxVersion: number;
-  /** The versions that tidemark's own clients send. Older ones lack a field that they need; newer ones want others. */
+  /** The versions that tidemark's own clients send. Older versions lack fields, and newer ones need more. */
   readonly sends: readonly [min: number, max: number];
   readonly flexibleFrom: number;
   readonly request: Field<Decoded<Req>, Encodable<Req>>;
@@ -23,7 +23,7 @@ type Written<F> = F extends { write: (writer: Writer, value: infer In, layout: L
 /** A request as the broker reads it, and a response as the client reads it. */
 export type Request<A extends Codecs> = Read<A["request"]>;
 export type Response<A extends Codecs> = Read<A["response"]>;
-/** The same as they are written, when fields with a fallback may be left out. */
+/** A request and a response as they are written. Fields with a fallback may be left out. */
 export type RequestInit<A extends Codecs> = Written<A["request"]>;
 export type ResponseInit<A extends Codecs> = Written<A["response"]>;
 
@@ -90,7 +90,7 @@ export function readRequestHeader(reader: Reader): RequestHeader {
 /** A request begins with its API key, and that of Produce is 0. */
 export const isProduceRequest = (frame: Buffer): boolean => frame[0] === 0 && frame[1] === 0;
 
-/** Bytes left over are ignored, as Kafka does: librdkafka sends some. */
+/** Bytes left over are ignored, as Kafka does: librdkafka sends trailing bytes. */
 export function readRequestBody<Req extends Fields, Res extends Fields>(
   api: Api<Req, Res>,
   version: number,
@@ -120,7 +120,7 @@ export function decodeResponse<Req extends Fields, Res extends Fields>(
   frame: Buffer,
 ): { correlationId: number; response: Decoded<Res> } {
   const layout = layoutOf(api, version);
-  // The limit on elements guards a broker from strangers. A large cluster's metadata is an answer that we asked for.
+  // The limit on elements protects a broker from requests. A response has none, since a cluster's metadata may be huge.
   const reader = new Reader(frame, 0, Infinity);
   const correlationId = reader.int32();
   if (hasResponseTags(api, layout)) readTags(reader);

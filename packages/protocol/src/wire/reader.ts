@@ -8,7 +8,7 @@ export const MAX_ELEMENTS = 500_000;
 
 /** Reads Kafka's primitive types, checking each length against the bytes that are really there. */
 export class Reader {
-  /** If a full garbage collection finds no instance, V8 throws away all the code that it has optimised for one. */
+  /** One instance always lives. If a full garbage collection found none, V8 would discard the class's fast code. */
   static readonly keptAlive = new Reader(Buffer.alloc(0));
 
   constructor(
@@ -30,7 +30,7 @@ export class Reader {
     return this.position - length;
   }
 
-  /** Accounts for an array or a list of tags before anything is allocated for it. */
+  /** Refuses an array or a list of tags that claims too many elements, before anything is allocated for it. */
   expectElements(count: number): void {
     this.elementsLeft -= count;
     if (count < 0 || count > this.remaining || this.elementsLeft < 0) {
@@ -54,7 +54,7 @@ export class Reader {
     return readInt64(this.buffer, this.skip(8));
   }
 
-  /** Unsigned, and exact up to 2^53. */
+  /** Reads an unsigned varint, which is exact up to 2^53. */
   uvarint(): number {
     let value = 0;
     for (let scale = 1; scale < 2 ** 70; scale *= 128) {
@@ -66,9 +66,9 @@ export class Reader {
     throw new MalformedError("a varint is longer than ten bytes");
   }
 
-  /** Zigzag-encoded. */
+  /** Reads a signed varint, in zigzag encoding. */
   varint(): number {
-    // A leader reads six for each record that it takes, so those that fit in 28 bits stay clear of floating point.
+    // A leader reads six varints for each record, so those of up to 28 bits take a fast path with integers only.
     for (let value = 0, at = this.position, shift = 0; shift < 28 && at < this.buffer.length; shift += 7) {
       const byte = this.buffer[at++]!;
       value |= (byte & 0x7f) << shift;
@@ -80,7 +80,7 @@ export class Reader {
     return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
   }
 
-  /** A view, not a copy. */
+  /** Returns a view of the buffer, not a copy. */
   bytes(length: number): Buffer {
     return this.buffer.subarray(this.skip(length), this.position);
   }

@@ -14,7 +14,9 @@ interface Presence<Out> {
   readonly fallback?: Out;
 }
 
-/** One field of a message: read as `Out`, written from `In`. One with a fallback may be left out when writing. */
+/**
+ * One field of a message. It is read as `Out` and written from `In`. A writer may leave out a field with a fallback.
+ */
 export class Field<Out, In = Out> {
   constructor(
     readonly read: (reader: Reader, layout: Layout) => Out,
@@ -31,12 +33,12 @@ export class Field<Out, In = Out> {
     return this.with({ from, fallback });
   }
 
-  /** Travels among the tagged fields, when it is given. */
+  /** The field is optional, and travels among the tagged fields at the end of its struct. */
   tagged(tag: number): Field<Out | undefined, In | undefined> {
     return this.with({ from: 0, tag });
   }
 
-  /** Only versions below `version` have the field. It may follow `since`. */
+  /** Only versions below `version` have the field. Call it after `since` if both apply. */
   before(version: number, fallback: Out): Field<Out, In | undefined> {
     return new Field<Out, In>(
       (reader, layout) => (layout.version < version ? this.read(reader, layout) : fallback),
@@ -80,10 +82,10 @@ export const int32 = new Field<number>((r) => r.int32(), (w, value) => w.int32(v
 export const int64 = new Field<number>((r) => r.int64(), (w, value) => w.int64(value)); // prettier-ignore
 export const boolean = new Field<boolean>((r) => r.int8() !== 0, (w, value) => w.int8(value ? 1 : 0)); // prettier-ignore
 
-/** The id that stands for none. */
+/** The id that Kafka sends where there is no id. */
 export const ZERO_UUID = Buffer.alloc(16).toString("base64url");
 
-/** As Kafka prints one: sixteen bytes in base64url. */
+/** An id of sixteen bytes. It reads as base64url, which is how Kafka prints it. */
 export const uuid = new Field<string>(
   (reader) => reader.bytes(16).toString("base64url"),
   (writer, text) => writer.bytes(Buffer.from(text, "base64url")),
@@ -95,7 +97,7 @@ export const nullableString = new Field<string | null>(
     if (length > 0x7fff) throw new MalformedError(`a string claims ${length} bytes`);
     if (length === -1) return null;
     const text = reader.utf8(length);
-    // Each byte that is not UTF-8 reads as three. A name must still fit when it is stored, or sent back in an answer.
+    // A byte that is not UTF-8 reads as U+FFFD, which takes three. The text must still fit when it is written again.
     if (3 * length > 0x7fff && Buffer.byteLength(text) > 0x7fff) throw new MalformedError("a string is not UTF-8");
     return text;
   },
@@ -107,7 +109,7 @@ export const nullableString = new Field<string | null>(
   },
 );
 export const string = notNull(nullableString);
-/** How a message names a topic: by its name, and from `version` on by its id, which a later topic of that name lacks. */
+/** A message names a topic by its name, and from `version` on by its id. A topic that is made again has a new id. */
 export const topicNameOrId = (
   version: number,
 ): { name: Field<string, string | undefined>; id: Field<string, string | undefined> } => ({
@@ -115,13 +117,13 @@ export const topicNameOrId = (
   id: uuid.since(version, ZERO_UUID),
 });
 
-/** For a name that later versions may leave out. Null reads as empty. */
+/** A string that later versions may leave out. Null reads as the empty string. */
 export const optionalString = new Field<string, string | null>(
   (reader, layout) => nullableString.read(reader, layout) ?? "",
   nullableString.write,
 );
 
-/** Null reads as empty, and is never written: librdkafka cannot parse null records. */
+/** Null reads as no bytes. Null is never written, because librdkafka cannot parse null records. */
 export const bytes = new Field<Buffer, Buffer | readonly FramePart[]>(
   (reader, layout) => {
     const length = readLength(reader, layout);
@@ -157,7 +159,7 @@ export const array = <Out, In>(element: Field<Out, In>): Field<Out[], readonly I
 export const structs = <S extends Fields>(fields: S): Field<Decoded<S>[], readonly Encodable<S>[]> =>
   array(struct(fields));
 
-/** A byte says whether the struct follows. */
+/** A struct that may be null. A leading byte says whether it is there. */
 export function nullableStruct<S extends Fields>(fields: S): Field<Decoded<S> | null, Encodable<S> | null> {
   const present = struct(fields);
   return new Field(
@@ -169,7 +171,7 @@ export function nullableStruct<S extends Fields>(fields: S): Field<Decoded<S> | 
   );
 }
 
-/** Calls `found` for each tagged field. Unknown tags are meant to be skipped. */
+/** Calls `found` for each tagged field. The protocol lets a reader skip the tags that it does not know. */
 export function readTags(reader: Reader, found?: (tag: number, bytes: Buffer) => void): void {
   const count = reader.uvarint();
   reader.expectElements(count);

@@ -5,7 +5,7 @@ const SHARE_BYTES = 1024;
 
 /** Writes Kafka's primitive types. Large buffers are passed on as they are, so a record batch is never copied. */
 export class Writer {
-  /** For the same reason as `Reader.keptAlive`. */
+  /** One instance always lives, for the reason given at `Reader.keptAlive`. */
   static readonly keptAlive = new Writer();
   private readonly parts: FramePart[] = [];
   private buffer: Buffer;
@@ -62,7 +62,7 @@ export class Writer {
     return this.finishFrame().map(inMemory);
   }
 
-  /** For a socket: the regions of files stay on disk. */
+  /** Like `finish`, but regions of files stay on disk, for a socket to send from there. */
   finishFrame(): FramePart[] {
     this.seal();
     return this.parts;
@@ -82,7 +82,7 @@ export class Writer {
 }
 
 export function writeInt64(buffer: Buffer, value: number, at: number): void {
-  // Java's Long.MAX_VALUE reads as 2^63, one too many to write back.
+  // Java's Long.MAX_VALUE reads as 2^63, which is one too large to write back.
   const high = Math.min(Math.floor(value / 2 ** 32), 2 ** 31 - 1);
   buffer.writeInt32BE(high, at);
   buffer.writeUInt32BE(Math.min(value - high * 2 ** 32, 2 ** 32 - 1), at + 4);

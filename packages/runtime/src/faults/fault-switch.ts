@@ -2,43 +2,46 @@
 export type NodeId = number | "controller";
 export type LinkEnd = NodeId | "clients";
 
-/** What is done to some of the clients' requests. `watch` only reports them, and `release` is a hold that is ending. */
+/**
+ * A fault that holds or fails some of the clients' requests. The effect `watch` only reports them, and `release` marks
+ * a hold that is ending.
+ */
 export interface RequestFault {
   readonly id: number;
   readonly effect: "hold" | "release" | "fail" | "watch";
   readonly request: readonly string[];
-  /** In place of requests to the brokers, the messages to this dependency of a drill's app. */
+  /** With this, the fault acts on an app's messages to the dependency of this name, and not on requests to brokers. */
   readonly to?: string | undefined;
-  /** A `hold` of such messages lets each go on after this long. */
+  /** A `hold` of messages to a dependency lets each go on after this long. */
   readonly ms?: number | undefined;
   readonly error?: string | undefined;
   /** A `fail` lets the broker carry the request out, and replaces only its answer. */
   readonly carriedOut?: boolean | undefined;
   /** A `fail` of Produce refuses only the first partition of the request. */
   readonly onePartition?: boolean | undefined;
-  /** When this number of a hold changes, what it has held so far is discarded. */
+  /** When this number changes, a `hold` discards the requests that it has held so far. */
   readonly round?: number | undefined;
   /** A `watch` of Produce reports the parts of each batch that match this regular expression. */
   readonly pattern?: string | undefined;
   readonly topic?: string | undefined;
   readonly broker?: number | undefined;
-  /** How many more it may touch. */
+  /** How many more requests the fault may act on. */
   readonly times?: number | undefined;
-  /** Only a Produce or a message that holds this text, or one of these. */
+  /** The fault acts only on a Produce request or a message that holds this text, or one of these texts. */
   readonly containing?: string | readonly string[] | undefined;
-  /** How many more it lets pass before it touches one. */
+  /** How many more requests pass before the fault acts on one. */
   readonly after?: number | undefined;
   readonly from?: string | undefined;
 }
 
-/** Whether a request meets the fault's `containing`, in any letter case. Its text is read only if there is one. */
+/** Whether a request meets the fault's `containing`, in any letter case. `read` is called only if needed. */
 export function holdsText({ containing }: RequestFault, read: () => string): boolean {
   if (containing === undefined) return true;
   const text = read().toLowerCase();
   return [containing].flat().some((wanted) => text.includes(wanted.toLowerCase()));
 }
 
-/** Every link, disk and request fault in force in a cluster. Each broker is given all of it, and applies its own part. */
+/** Every link, disk and request fault in a cluster. Each broker gets them all, and applies those that concern it. */
 export interface Faults {
   readonly cuts: readonly (readonly [LinkEnd, LinkEnd])[];
   readonly delays: readonly { readonly between: readonly [LinkEnd, LinkEnd]; readonly ms: number }[];

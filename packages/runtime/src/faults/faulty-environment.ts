@@ -52,7 +52,7 @@ function faultyDisk(disk: Disk, clock: Clock, faults: FaultSwitch): Disk {
   };
 }
 
-/** Ends early on healing, so that one long delay cannot outlast its fault. */
+/** The wait ends early when the fault is healed, so that one long delay cannot outlast the fault. */
 function slowWrite(clock: Clock, faults: FaultSwitch): Promise<void> {
   return new Promise((resolve) => {
     const finish = (): void => {

@@ -3,12 +3,12 @@ import type { FaultSwitch, LinkEnd } from "./fault-switch.ts";
 
 /** What link faults need to know about the protocol that a socket carries. */
 export interface FrameInspector {
-  /** Who sent this request. Undefined for the lab's own observer, which no fault touches. */
+  /** Who sent this request. Undefined for tidemark's own observer, which no fault touches. */
   sender(request: Buffer): LinkEnd | undefined;
   isProduce(request: Buffer): boolean;
 }
 
-/** Runs actions late but in order, even when the delay shrinks in between. */
+/** Runs actions late, but in their order, even if a later action has a shorter delay. */
 class DelayLine {
   private readonly queue: { dueAt: number; action: () => void }[] = [];
 

@@ -1,8 +1,8 @@
 import { basename, dirname, join } from "node:path";
 import type { Disk, DiskFile } from "../environment.ts";
 
-// A killed process leaves its unflushed writes in the page cache, where a power cut would not. To play one, the
-// broker's disk notes how much of each file was flushed, and the lab later cuts every file back to its note.
+// Unflushed writes survive a killed process, in the page cache, but a power cut loses them. To imitate a power cut, the
+// broker's disk notes how much of each file was flushed, and `power-off` later cuts every file back to that size.
 
 const notePath = (notes: string, path: string): string => join(notes, `${basename(dirname(path))}~${basename(path)}`);
 const flushedSize = (disk: Disk, note: string): number => Number(disk.readFile(note)?.toString() ?? 0);
@@ -31,7 +31,7 @@ export function notingFlushes(disk: Disk, notes: string): Disk {
     rename(from, to) {
       const [source, target] = [notePath(notes, from), notePath(notes, to)];
       const size = flushedSize(disk, source);
-      // The process may be killed between any two steps, so until the rename the note must do for either file.
+      // The process may be killed between any two steps, so until the rename the note must be safe for either file.
       if (size > flushedSize(disk, target)) writeNote(disk, target, size);
       disk.rename(from, to);
       dropFlushes(target);

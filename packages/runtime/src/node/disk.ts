@@ -3,19 +3,19 @@ import { dirname } from "node:path";
 import pLimit from "p-limit";
 import type { Disk, DiskFile } from "../environment.ts";
 import { DiskError } from "../errors.ts";
-import { NodeFileRegion, type LendingFile } from "./file-region.ts";
-import { HAS_SENDFILE } from "./linux-calls.ts";
+import { NodeFileRegion, type RegionSource } from "./file-region.ts";
+import { canSendfile } from "./sendfile.ts";
 
-// A broker may hold more segments than the system allows open files. Up to this many, no system's limit is near.
+// A broker may hold more segments than the system allows open files. Every system allows this many.
 const FEW_FILES = 64;
 const MAX_OPEN_FILES = 3000;
 const LARGE_FILE_BYTES = 64 << 20;
-// Each flush opens its file. Node runs only four at a time anyway.
+// Each flush takes a descriptor, so few may be under way. Node's thread pool runs only four at a time anyway.
 const limitFlushes = pLimit(16);
 
 let openFileLimit: number | undefined;
 
-/** Half of the process's descriptors, which leaves the rest for sockets. */
+/** Files may take half of the process's descriptors, which leaves the rest for sockets. */
 function readOpenFileLimit(): number {
   Object.assign(process.report, { excludeNetwork: true });
   const { userLimits } = process.report.getReport() as { userLimits?: { open_files: { soft: number | "unlimited" } } };
@@ -58,7 +58,7 @@ function fsyncNow(path: string): void {
   fs.closeSync(fd);
 }
 
-/** A file's blocks are freed at its last close, which is slow for a large one. That is left to another thread. */
+/** A file's blocks are freed at its last close, which is slow for a large file. So another thread closes it. */
 function unlinking(path: string, unlink: () => void): void {
   const isLarge = (fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0) > LARGE_FILE_BYTES;
   const fd = isLarge ? unlessMissing(path, () => fs.openSync(path, "r")) : undefined;
@@ -83,12 +83,13 @@ function openFile(path: string, openFiles: Set<DiskFile>, readOnly: boolean): Di
     // Reading a file that another process has just deleted must not bring it back, empty.
     return (fd = fs.openSync(path, fs.constants.O_RDWR | (size === 0 ? fs.constants.O_CREAT : 0)));
   };
-  const lender: LendingFile = {
-    lent: new Set(),
+  const source: RegionSource = {
+    unsent: new Set(),
     descriptor: () => attempt(path, descriptor),
     read: (position, length) => file.read(position, length),
   };
-  const recall = (): void => lender.lent.forEach((region) => region.read());
+  // A region must keep its bytes, so it reads them into memory before the file is cut or closed.
+  const readUnsentRegions = (): void => source.unsent.forEach((region) => region.read());
   const file: DiskFile = {
     size: () => size,
     append: (parts) =>
@@ -106,14 +107,14 @@ function openFile(path: string, openFiles: Set<DiskFile>, readOnly: boolean): Di
         if (bytes.length === 0) return bytes;
         return bytes.subarray(0, fs.readSync(descriptor(), bytes, 0, bytes.length, position));
       }),
-    lend(position, length) {
-      if (!HAS_SENDFILE) return undefined;
+    region(position, length) {
+      if (!canSendfile()) return undefined;
       const found = attempt(path, () => fs.fstatSync(descriptor()));
       const isAsWritten = found.size === size && Math.floor(found.mtimeMs) <= writtenAt;
-      return isAsWritten ? new NodeFileRegion(lender, position, length) : undefined;
+      return isAsWritten ? new NodeFileRegion(source, position, length) : undefined;
     },
     truncate(newSize) {
-      recall();
+      readUnsentRegions();
       attempt(path, () => fs.ftruncateSync(descriptor(), newSize));
       size = newSize;
       writtenAt = Date.now();
@@ -124,7 +125,7 @@ function openFile(path: string, openFiles: Set<DiskFile>, readOnly: boolean): Di
       nameFlushed = true;
     },
     close() {
-      recall();
+      readUnsentRegions();
       if (fd !== undefined) fs.closeSync(fd);
       fd = undefined;
       openFiles.delete(file);

@@ -2,7 +2,7 @@ import type { Clock, Environment } from "../environment.ts";
 import { nodeDisk } from "./disk.ts";
 import { nodeNetwork } from "./network.ts";
 
-// Node fires any longer timer at once.
+// Node would fire a longer timer than this at once.
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 const clock: Clock = {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { nodeDisk } from "./disk.ts";
-import { HAS_SENDFILE } from "./linux-calls.ts";
+import { canSendfile } from "./sendfile.ts";
 import { nodeNetwork } from "./network.ts";
 
 const LIMITS = { maxFrameBytes: 1 << 20, maxPartialBytes: 1 << 20, maxConnections: 1 };
@@ -40,13 +40,15 @@ async function connected() {
   };
 }
 
-describe.runIf(HAS_SENDFILE)("regions of a file", () => {
+describe.runIf(process.platform === "linux")("regions of a file", () => {
+  test("can be sent with sendfile", () => expect(canSendfile()).toBe(true));
+
   test("arrive in order among the other parts of a frame", async () => {
     const [{ file }, { sender, nextFrame }] = [storedFile(), await connected()];
     const part = fc.tuple(fc.boolean(), fc.nat(1 << 20), fc.constantFrom(1, 100, 4097, 300_000, 5 << 20));
     const property = fc.asyncProperty(fc.array(part, { maxLength: 5 }), async (parts) => {
       const bytes = parts.map(([, from, length]) => STORED.subarray(from, from + length));
-      sender.send(parts.map(([isLent, from, length], at) => (isLent ? file.lend(from, length) : bytes[at])));
+      sender.send(parts.map(([isRegion, from, length], at) => (isRegion ? file.region(from, length) : bytes[at])));
       expect((await nextFrame()).equals(Buffer.concat(bytes))).toBe(true);
     });
     await fc.assert(property, { seed: 1, numRuns: 40 });
@@ -68,9 +70,9 @@ describe.runIf(HAS_SENDFILE)("regions of a file", () => {
         disk.writeFile(path, Buffer.alloc(STORED.length));
       },
     ],
-  ])("hold back a sender, and arrive as they were lent, if the file is then %s", async (_, change) => {
+  ])("hold back a sender, and arrive as they were, if the file is then %s", async (_, change) => {
     const [stored, { sender, nextFrame, nextDrain }] = [storedFile(), await connected()];
-    sender.send([stored.file.lend(0, STORED.length)]);
+    sender.send([stored.file.region(0, STORED.length)]);
     expect(sender.congested()).toBe(true);
     await new Promise(setImmediate);
     change(stored);
@@ -82,10 +84,10 @@ describe.runIf(HAS_SENDFILE)("regions of a file", () => {
   test.each([
     ["grown", (path) => appendFileSync(path, "more")],
     ["written", (path) => utimesSync(path, new Date(), new Date(statSync(path).mtimeMs + 60_000))],
-  ])("are not lent once something else has %s it", (_, change) => {
+  ])("are not given once something else has %s it", (_, change) => {
     const { file, path } = storedFile();
-    expect(file.lend(5, 3).read()).toEqual(STORED.subarray(5, 8));
+    expect(file.region(5, 3).read()).toEqual(STORED.subarray(5, 8));
     change(path);
-    expect(file.lend(5, 3)).toBeUndefined();
+    expect(file.region(5, 3)).toBeUndefined();
   });
 });

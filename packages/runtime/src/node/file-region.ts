@@ -1,24 +1,28 @@
 import type { FileRegion } from "../environment.ts";
-import { sendfile } from "./linux-calls.ts";
+import { sendfile } from "./sendfile.ts";
 
-export interface LendingFile {
-  /** The regions that have yet to be sent. The file has them read before it changes or closes. */
-  readonly lent: Set<FileRegion>;
+/** What a region needs of the file that it is a part of. */
+export interface RegionSource {
+  /** The regions that have yet to be sent. */
+  readonly unsent: Set<FileRegion>;
   descriptor(): number;
   read(position: number, length: number): Buffer;
 }
 
-/** Forgotten at the end of the turn, since a fetch may read again and drop it, unless a socket keeps it. */
+/**
+ * A stretch of a file that a socket can send with `sendfile`. A fetch that waits for more records throws its first
+ * regions away, so the file forgets a region at the end of the event loop's turn, unless a socket has called `keep`.
+ */
 export class NodeFileRegion implements FileRegion {
   private bytes: Buffer | undefined;
   private isKept = false;
 
   constructor(
-    private readonly file: LendingFile,
+    private readonly file: RegionSource,
     private readonly position: number,
     readonly length: number,
   ) {
-    file.lent.add(this);
+    file.unsent.add(this);
     setImmediate(() => this.isKept || this.release());
   }
 
@@ -27,13 +31,13 @@ export class NodeFileRegion implements FileRegion {
     return (this.bytes ??= this.file.read(this.position, this.length));
   }
 
-  /** For a socket that may send it in a later turn. */
+  /** A socket calls this, because it may send the region in a later turn. */
   keep(): void {
     this.isKept = true;
   }
 
   release(): void {
-    this.file.lent.delete(this);
+    this.file.unsent.delete(this);
   }
 
   /** Sends as much as the socket takes now, from byte `from` of the region on, and returns how much that was. */
@@ -41,7 +45,7 @@ export class NodeFileRegion implements FileRegion {
     return this.bytes ? 0 : sendfile(socket, this.file.descriptor(), this.position + from, this.length - from);
   }
 
-  /** Up to `length` bytes from byte `from` on, or all the rest if that is in memory. */
+  /** Reads up to `length` bytes from byte `from` on. If the region is in memory, it returns all the rest. */
   piece(from: number, length: number): Buffer {
     return this.bytes?.subarray(from) ?? this.file.read(this.position + from, Math.min(length, this.length - from));
   }

@@ -1,17 +1,17 @@
 export const PREFIX_BYTES = 4;
 
-// Every gatherer reads into this, and copies out what it got before the next read.
+// Every gatherer reads into this one buffer, and copies its bytes out before the next read.
 const scratch = Buffer.allocUnsafeSlow(64 << 10);
 
 /**
  * Reads a socket without Node's streams, which allocate for each read. A frame gets one buffer, and the bulk of a large
- * one is read straight into it. That trusts the peer with `maxFrameBytes` of memory, so it suits sockets that we dial.
+ * one is read straight into it. A peer can thus make it allocate `maxFrameBytes`, so only outgoing connections use it.
  */
 export class FrameGatherer {
   private frame = Buffer.allocUnsafe(PREFIX_BYTES);
   private filled = 0;
 
-  /** `deliver` gets each frame with its prefix. A prefix that is out of bounds comes alone. */
+  /** `deliver` gets each frame with its prefix. If a prefix is out of bounds, `deliver` gets only the prefix. */
   constructor(
     private readonly maxFrameBytes: number,
     private readonly deliver: (bytes: Buffer) => void,

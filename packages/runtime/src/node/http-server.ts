@@ -10,15 +10,16 @@ const MAX_BODY_BYTES = 16 << 20;
 
 export interface HttpOptions {
   readonly listen: Address;
-  /** Demanded of every request as a bearer token. Required off loopback. */
+  /** Every request must carry this bearer token. A server that listens off loopback must have one. */
   readonly token?: string;
 }
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
 function refusal({ headers, hostname }: FastifyRequest, token: string | undefined): [number, string] | undefined {
-  // A page elsewhere can send requests to loopback, by its address (Origin shows it) or by a name that it has pointed
-  // here (Host shows it). Where there is a token, the page lacks it, and any name may lead to this machine.
+  // Any web page can make a browser send requests to loopback. If the page uses the address, the Origin header gives
+  // it away. If it uses a DNS name of its own that points here, the Host header does. With a token the Host needs no
+  // check, since the page lacks the token.
   if (headers.origin !== undefined && headers.origin !== `http://${headers.host}`) {
     return [403, "Requests from other web pages are refused."];
   }
@@ -46,7 +47,7 @@ export function checkExposure({ listen, token }: HttpOptions): void {
   }
 }
 
-/** Starts a server whose routes are all guarded. Failures are answered as `{ message }`. */
+/** Starts a server that checks the origin, host and token of every request. Failures are answered as `{ message }`. */
 export async function serveHttp(
   { listen, token }: HttpOptions,
   addRoutes: (app: FastifyInstance) => void,

@@ -3,7 +3,7 @@ import { Counter, Gauge, Histogram, Registry } from "prom-client";
 export type Series = readonly [labels: Record<string, string | number>, value: number];
 type Read<State> = (state: State) => number | readonly Series[];
 
-/** One process's metrics. Gauges and counters are read from its own state at each scrape, and cost nothing between. */
+/** One process's metrics. Gauges and counters are read from its state at each scrape, and cost nothing otherwise. */
 export class Metrics<State> {
   private readonly registry = new Registry();
   private readonly updates: ((state: State) => void)[] = [];
@@ -38,7 +38,7 @@ export class Metrics<State> {
     return this.registry.metrics();
   }
 
-  /** Starting from nothing each time drops the series of a partition that has gone. */
+  /** Each scrape resets the metric first, so that the series of a deleted partition disappears. */
   private follow(metric: Gauge | Counter, read: Read<State>): void {
     this.updates.push((state) => {
       const series = read(state);

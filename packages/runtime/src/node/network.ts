@@ -6,7 +6,8 @@ import { ExplainedError } from "../errors.ts";
 import { FrameGatherer } from "./frame-gatherer.ts";
 import { TcpSocket } from "./tcp-socket.ts";
 
-// Above the largest fetch response, and below what a stray HTTP server's "HTTP" reads as.
+// This is above the largest fetch response. It is below the letters "HTTP" read as a length, so a client that dials a
+// web server by mistake fails at once.
 export const MAX_RESPONSE_BYTES = 256 << 20;
 
 export function listenError(address: Address, error: unknown): ExplainedError {

@@ -1,19 +1,17 @@
 import type net from "node:net";
 import type { FramePart } from "../environment.ts";
 import { NodeFileRegion } from "./file-region.ts";
-import { stopPacing } from "./linux-calls.ts";
 
-// Below this, copying the parts together is cheaper than a vectored write.
+// Below this many bytes, copying the parts together is cheaper than a vectored write.
 const COPY_BYTES = 4096;
 
 /** What a TCP socket has yet to hand to Node or to the kernel, in order. */
 export class Outbox {
   bytes = 0;
   private parts: (Buffer | NodeFileRegion)[] = [];
-  /** Of the first part, if that is a region. */
+  /** When the first part is a region of a file, this many of its bytes have been sent. */
   private sent = 0;
   private isWaiting = false;
-  private fd: number | undefined;
 
   constructor(
     private readonly tcp: net.Socket,
@@ -49,11 +47,12 @@ export class Outbox {
   }
 
   private sendRegion(region: NodeFileRegion): void {
-    const fd = (this.fd ??= this.prepareForRegions());
+    // `_handle` is not public API, but Node has no other way to a socket's descriptor.
+    const { fd } = (this.tcp as unknown as { _handle: { fd: number } })._handle;
     // Writing to the descriptor is safe only while Node has nothing queued.
     let count = this.tcp.writableLength === 0 ? region.sendTo(fd, this.sent) : 0;
     if (this.sent + count < region.length) {
-      // Node tells of room in a socket only by finishing a write, so the next few bytes go through it.
+      // The socket is full. Node reports new room only by finishing a write, so Node gets the next few bytes to write.
       const piece = region.piece(this.sent + count, COPY_BYTES);
       // Another process has cut the file, and the frame cannot be finished.
       if (piece.length === 0) return void this.tcp.destroy();
@@ -71,13 +70,6 @@ export class Outbox {
     region.release();
     this.parts.shift();
     this.sent = 0;
-  }
-
-  private prepareForRegions(): number {
-    // Not public API, but Node has no other way to a socket's descriptor.
-    const { fd } = (this.tcp as unknown as { _handle: { fd: number } })._handle;
-    if (this.tcp.remoteAddress === this.tcp.localAddress) stopPacing(fd);
-    return fd;
   }
 }
 

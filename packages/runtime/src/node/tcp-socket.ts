@@ -7,7 +7,7 @@ const CONGESTED_BYTES = 1 << 20;
 
 /** Turns a TCP stream into length-prefixed frames. It allocates nothing for a frame until all of it has arrived. */
 export class TcpSocket implements Socket {
-  /** Received, and not yet delivered. */
+  /** How many bytes have been received and not yet delivered. */
   heldBytes = 0;
   private chunks: Buffer[] = [];
   private readonly outbox: Outbox;

@@ -30,7 +30,7 @@ export async function connectTls({ host, port }: Address, options: TlsOptions, t
     port,
     servername: isIP(host) ? undefined : host,
     secureContext: options.context,
-    // Said aloud, or NODE_TLS_REJECT_UNAUTHORIZED=0 in the user's shell would turn it off.
+    // This is the default, but unless it is given, NODE_TLS_REJECT_UNAUTHORIZED=0 in the user's shell turns it off.
     rejectUnauthorized: true,
     checkServerIdentity: options.verifyHostName ? tls.checkServerIdentity : () => undefined,
   });

@@ -78,7 +78,7 @@ class Committer {
     for (const one of ALL) this.book.note(one, NO_COMMIT, fateOf(response?.results[0]!.errorCode));
   }
 
-  /** True if the answer could be held to every rule. */
+  /** Reads the commits back. Returns true if the answer was one that every rule could be checked on. */
   private async readBack(broker: number): Promise<boolean> {
     const { groupId } = this;
     const before = this.look(broker);

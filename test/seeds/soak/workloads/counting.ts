@@ -40,7 +40,7 @@ export const counting: Workload = {
   },
 };
 
-/** Returns its progress in each partition. */
+/** Starts a consumer, and returns its count of records for each partition, which it keeps up to date. */
 function startReading(scene: Scene): number[] {
   const read = PARTITIONS.map(() => 0);
   const consumer = scene.consumer({

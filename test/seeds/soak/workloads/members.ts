@@ -9,8 +9,8 @@ import { Owners } from "./owners.ts";
 const GROUP = "readers";
 
 /**
- * The members of a group join, leave and crash. Between them they may read a record twice, but never skip one. Under the
- * consumer protocol, where members read on through a rebalance, no partition may have two owners either.
+ * The members of a group join, leave and crash. Between them they may read a record twice, but never skip one. Under
+ * the consumer protocol, where members read on through a rebalance, no partition may have two owners either.
  */
 export const members = (protocol: GroupProtocol): Workload => ({
   async run(scene) {

@@ -21,7 +21,7 @@ export class Owners {
     if (this.closed.has(consumer) || (event.kind !== "assigned" && event.kind !== "revoked")) return;
     if (!this.claims.has(consumer)) this.claims.set(consumer, { memberId: "", partitions: new Set() });
     const claim = this.claims.get(consumer)!;
-    // It has none while it is fenced.
+    // A consumer has no member id while it is fenced.
     claim.memberId ||= consumer.groupMetadata().memberId!;
     for (const name of event.partitions.map(partitionName)) {
       if (event.kind === "revoked") claim.partitions.delete(name);
@@ -40,14 +40,14 @@ export class Owners {
     this.claims.delete(consumer);
   }
 
-  /** By the committed records of __consumer_offsets, whichever broker coordinates. */
+  /** The committed records of __consumer_offsets decide this, whichever broker coordinates. */
   private isMember(memberId: string): boolean {
     const histories = this.scene.referee.histories(OFFSETS_TOPIC);
     for (const { key, value } of histories[offsetsPartitionOf(this.groupId, histories.length)]!.records.toReversed()) {
       const record = decodeGroupRecord(key!, value);
       if (record.kind === "member" && record.memberId === memberId) return record.value !== null;
     }
-    // Its coordinator has answered it before its join was committed, which is no excuse.
+    // No record names the member, so it was answered before its join was committed. It still counts as a member.
     return memberId !== "";
   }
 }

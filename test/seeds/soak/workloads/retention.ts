@@ -22,7 +22,7 @@ async function deleteRecords(scene: Scene): Promise<void> {
   const { cluster, dice } = scene;
   const history = scene.referee.histories(TOPIC)[0]!;
   for (await scene.wait(1000, 20_000); !scene.calm; await scene.wait(1000, 20_000)) {
-    // Often inside a batch, and sometimes past the high watermark, which must be refused.
+    // The offset is often inside a batch, and sometimes past the high watermark, which must be refused.
     const offset = Math.max(0, history.endOffset + dice.int(-10, 2));
     history.deletedBelow = Math.max(history.deletedBelow, offset);
     const topics = [{ name: TOPIC, partitions: [{ index: 0, offset }] }];

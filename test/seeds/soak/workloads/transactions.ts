@@ -17,7 +17,8 @@ interface Attempt {
 
 /**
  * Producers write to several partitions and commit an offset in each transaction. They commit, abort, dawdle past the
- * time-out, or are replaced and carry on as zombies. Each transaction must be read whole or not at all, and none may hang.
+ * time-out, or are replaced and carry on as zombies. Each transaction must be read whole or not at all, and none may
+ * hang.
  */
 export const transactions: Workload = {
   topics: (dice) => ({
@@ -110,7 +111,7 @@ async function transact(scene: Scene, id: string, attempts: Attempt[]): Promise<
   await producer.close();
 }
 
-/** False if the producer is of no more use. */
+/** Commits or aborts. Returns false if the producer is fenced, or has failed for good. */
 async function end(producer: Producer, attempt: Attempt, commit: boolean): Promise<boolean> {
   attempt.fate = commit ? "unknown" : "aborted";
   try {
@@ -130,7 +131,7 @@ function hanging({ cluster }: Scene): string | undefined {
   return stuck && `a transaction hangs at ${partitionName(stuck)}@${stuck.lastStableOffset} on broker ${stuck.broker}`;
 }
 
-/** `read` holds the keys that it has got of each transaction. */
+/** Starts a read_committed consumer. `read` holds the keys that it has received of each transaction. */
 function startReading(scene: Scene, attempts: readonly Attempt[]): { read: Set<string>[]; isAtEnd(): boolean } {
   const read: Set<string>[] = [];
   const partitions = PARTITIONS.map((partition) => ({ topic: TOPIC, partition, offset: 0 }));
