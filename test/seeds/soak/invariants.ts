@@ -1,3 +1,4 @@
+import type { Broker } from "@tidemark/broker";
 import type { PartitionState } from "@tidemark/metadata";
 import { decodeRecords, type ScannedBatch, type StoredRecord } from "@tidemark/protocol";
 import { demand, InvariantError } from "./demand.ts";
@@ -25,10 +26,11 @@ export class Invariants {
     private readonly isExcused: (broker: number) => boolean,
   ) {}
 
-  check(): void {
+  /** `running` holds the brokers in the order of their ids, from 1. A broker that is down is undefined. */
+  check(running: readonly (Broker | undefined)[]): void {
     const { history, state } = this;
     for (const mirror of this.mirrors) {
-      mirror.refresh();
+      mirror.refresh(running[mirror.broker - 1]);
       const { broker, replica, justDied } = mirror;
       if (justDied) this.learnFrom(mirror, justDied.log);
       if (replica === undefined) continue;

@@ -32,7 +32,8 @@ export class Referee {
         topic.partitions.map((state) => this.follow(topic, state)),
       );
     }
-    for (const invariants of this.current) invariants.check();
+    const running = this.cluster.brokerIds.map((id) => this.cluster.broker(id));
+    for (const invariants of this.current) invariants.check(running);
   };
 
   /** The history of each partition of the topic that has this name now. */

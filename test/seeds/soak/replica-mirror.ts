@@ -24,7 +24,7 @@ export class ReplicaMirror {
   private next: { segment: number; offset: number; position: number } | undefined;
 
   constructor(
-    private readonly cluster: SimulatedCluster,
+    cluster: SimulatedCluster,
     readonly broker: number,
     private readonly id: TopicPartition,
     private readonly topicId: string,
@@ -40,8 +40,7 @@ export class ReplicaMirror {
   }
 
   /** Runs after every step of a simulation, so it does next to nothing unless something has changed. */
-  refresh(): void {
-    const running = this.cluster.broker(this.broker);
+  refresh(running: Broker | undefined): void {
     this.justDied = running ? undefined : this.replica;
     const metadataVersion = running?.metadata.version ?? -1;
     if (metadataVersion !== this.seen.metadataVersion) {

@@ -92,13 +92,15 @@ const ONCE_UNCHECKED = new Set([
   "segment.jitter.ms",
 ]);
 
+function isNoLongerValid(name: string, value: string): boolean {
+  if (!ONCE_UNCHECKED.has(name)) return false;
+  const { parse, refusal } = findConfig(serverConfigs, name)!;
+  return parse(value) === undefined || refusal?.(value) !== undefined;
+}
+
 /** Stored settings, without the values that were accepted when they were stored and are refused now. */
 export function upgradeSettings(stored: Settings): Settings {
-  const isRefused = (name: string, value: string): boolean => {
-    const { parse, refusal } = findConfig(serverConfigs, name)!;
-    return parse(value) === undefined || refusal?.(value) !== undefined;
-  };
-  return filterSettings(stored, (name, value) => !(ONCE_UNCHECKED.has(name) && isRefused(name, value)));
+  return filterSettings(stored, (name, value) => !isNoLongerValid(name, value));
 }
 
 export const filterSettings = <Value>(
@@ -119,8 +121,12 @@ export function resolveConfig<D extends ConfigDefinitions>(definitions: D, ...la
     defaults.set(definitions, Object.fromEntries(entries));
   }
   const config = { ...defaults.get(definitions) };
-  for (const [name, value] of layers.flatMap((layer) => Object.entries(upgradeSettings(layer)))) {
-    if (value !== undefined && Object.hasOwn(config, name)) config[name] = parseConfigValue(definitions, name, value);
+  for (const layer of layers) {
+    for (const name in layer) {
+      const value = layer[name];
+      if (value === undefined || !Object.hasOwn(config, name) || isNoLongerValid(name, value)) continue;
+      config[name] = parseConfigValue(definitions, name, value);
+    }
   }
   return config as Resolved<D>;
 }

@@ -68,7 +68,7 @@ function lz4(bytes: Buffer): Buffer {
 
 const ZSTD_MAGIC = 0xfd2fb528;
 const ZstdFlag = { singleSegment: 0x20, checksum: 0x04, dictionary: 0x03 } as const;
-const ZstdBlock = { repeatedByte: 1, maxBytes: 128 << 10 } as const;
+const ZstdBlock = { repeatedByte: 1, compressed: 2, maxBytes: 128 << 10 } as const;
 
 /** Reads one frame, and gives it a header that asks for no more memory than its blocks can fill. */
 function zstdFrame(reader: Reader): { parts: Buffer[]; mostBytes: number } {
@@ -80,15 +80,18 @@ function zstdFrame(reader: Reader): { parts: Buffer[]; mostBytes: number } {
   reader.skip(flags >> 6 ? 2 ** (flags >> 6) : flags & ZstdFlag.singleSegment ? 1 : 0);
   const start = reader.position;
   let mostBytes = 0;
-  for (let last = false; !last; mostBytes += ZstdBlock.maxBytes) {
+  for (let last = false; !last;) {
     const header = littleEndian(reader, 3);
-    if (header >> 3 > ZstdBlock.maxBytes) throw new Error("a block is too large");
-    reader.skip(((header >> 1) & 3) === ZstdBlock.repeatedByte ? 1 : header >> 3);
+    const [type, size] = [(header >> 1) & 3, header >> 3];
+    if (size > ZstdBlock.maxBytes) throw new Error("a block is too large");
+    reader.skip(type === ZstdBlock.repeatedByte ? 1 : size);
+    mostBytes += type === ZstdBlock.compressed ? ZstdBlock.maxBytes : size;
     last = (header & 1) === 1;
   }
   const blocks = reader.buffer.subarray(start, reader.position);
   reader.skip(flags & ZstdFlag.checksum ? 4 : 0);
-  const window = Math.min(declaredWindow, (Math.ceil(Math.log2(mostBytes)) - 10) << 3);
+  // The top five bits of this byte give the window as a power of two, from 1 KiB.
+  const window = Math.min(declaredWindow, Math.max(0, Math.ceil(Math.log2(mostBytes)) - 10) << 3);
   return { parts: [magic, Buffer.of(0, window), blocks], mostBytes };
 }
 
