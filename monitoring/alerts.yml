@@ -43,7 +43,7 @@ groups:
           sum by (job) (rate(kafka_network_requestmetrics_errors_total{
             request="Produce", error=~"NOT_ENOUGH_REPLICAS(_AFTER_APPEND)?"
           }[2m])) > 0
-        # Longer than the rate's window, so that the burst of one failover does not fire it.
+        # This is longer than the rate's window, so that the errors of one failover do not fire the alert.
         for: 3m
         labels:
           severity: critical
@@ -52,7 +52,7 @@ groups:
           description: Producers with acks=all are refused, and give up after delivery.timeout.ms. Bring a follower back.
 
       - alert: KafkaNoActiveController
-        # Offline partitions and unclean elections are the controller's counts, so its silence would hide both.
+        # Only the controller counts offline partitions and unclean elections, so without it those alerts stay silent.
         expr: absent(kafka_controller_kafkacontroller_activecontrollercount == 1)
         for: 1m
         labels:

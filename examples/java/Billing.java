@@ -21,7 +21,7 @@ public class Billing {
         "bootstrap.servers", servers,
         "group.id", "billing",
         "auto.offset.reset", "earliest",
-        // Every 5 s, poll() commits what the poll before it returned. By then its invoices are stored.
+        // Every 5 s, poll() commits the orders that the previous poll() returned. Their invoices are stored by then.
         "enable.auto.commit", !hasBug);
 
     var closed = new CountDownLatch(1);
@@ -46,7 +46,7 @@ public class Billing {
           producer.send(new ProducerRecord<>("invoices", "{\"invoiceFor\":" + order.value() + "}")).get();
         }
       }
-      // Not after an exception, since closing commits all that poll() has returned.
+      // An exception skips this line on purpose: close() commits all that poll() has returned.
       consumer.close();
     } finally {
       closed.countDown();

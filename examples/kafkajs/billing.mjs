@@ -11,7 +11,7 @@ process.once("SIGTERM", async () => {
   await consumer.disconnect();
   await producer.disconnect();
 });
-// kafkajs starts a crashed consumer again only after an error that it knows to be passing.
+// kafkajs restarts a crashed consumer only after a retriable error. After any other error, the service exits.
 consumer.on(consumer.events.CRASH, ({ payload }) => payload.restart || process.exit(1));
 
 await producer.connect();

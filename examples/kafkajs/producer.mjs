@@ -1,5 +1,6 @@
-// tidemark drill leader-failover --exec "node examples/kafkajs/producer.mjs"
-// ACKS=1 tidemark drill isolated-leader --exec "node examples/kafkajs/producer.mjs"
+// A producer for drills. It prints each value that Kafka has acknowledged.
+//   tidemark drill leader-failover --exec "node examples/kafkajs/producer.mjs"
+//   ACKS=1 tidemark drill isolated-leader --exec "node examples/kafkajs/producer.mjs"
 import { setTimeout as sleep } from "node:timers/promises";
 import { Kafka, logLevel } from "kafkajs";
 

@@ -1,5 +1,6 @@
-# pip install -r examples/python/requirements.txt
-# tidemark drill leader-failover --exec "python3 examples/python/producer.py"
+# A producer for drills. It prints each value that Kafka has acknowledged.
+#   pip install -r examples/python/requirements.txt
+#   tidemark drill leader-failover --exec "python3 examples/python/producer.py"
 import itertools
 import os
 import signal

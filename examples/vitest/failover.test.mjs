@@ -1,9 +1,10 @@
-// npx vitest run --root examples/vitest
+// A test that kills a leader between two writes, and checks that both survive.
+//   npx vitest run --root examples/vitest
 import { Kafka, logLevel } from "kafkajs";
 import { startCluster } from "tidemark";
 import { expect, onTestFinished, test } from "vitest";
 
-/** The code under test: yours, with whichever client it uses. */
+/** This stands for your own code under test, which may use any Kafka client. */
 async function openOrderLog(brokers) {
   const producer = new Kafka({ brokers, logLevel: logLevel.NOTHING, retry: { retries: 10 } }).producer();
   await producer.connect();

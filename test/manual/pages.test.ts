@@ -8,19 +8,20 @@ import { format } from "prettier";
 import { expect, test } from "vitest";
 
 const root = new URL("../..", import.meta.url);
+const read = (page) => readFileSync(new URL(page, root), "utf8");
 
 function section(title, about, definitions) {
   const rows = Object.entries(actingConfigs(definitions)).map(([name, { default: value, expects, doc }]) => {
-    const lab = name in BASE_SETTINGS ? ` (lab: ${BASE_SETTINGS[name]})` : "";
+    const underUp = name in BASE_SETTINGS ? ` (\`up\`: ${BASE_SETTINGS[name]})` : "";
     const shown = value === 2 ** 63 ? "never" : formatConfigValue(value) || "none";
-    return `| \`${name}\` | ${shown}${lab} | ${expects.replace(/^a whole number,? (from )?/, "")} | ${doc} |`;
+    return `| \`${name}\` | ${shown}${underUp} | ${expects.replace(/^a whole number,? (from )?/, "")} | ${doc} |`;
   });
   return [`## ${title}`, "", about, "", "| Name | Default | Values | Meaning |", "|-|-|-|-|", ...rows, ""].join("\n");
 }
 
 const code = (names) => names.map((name) => `\`${name}\``).join(", ");
 
-/** A table of the server configs for which `keyOf` has an answer, with a row for each answer. */
+/** Groups the server configs into table rows by what `keyOf` returns. A config without a key is left out. */
 function grouped(header, keyOf) {
   const rows = new Map();
   for (const [name, definition] of Object.entries(serverConfigs)) {
@@ -37,24 +38,24 @@ effect, or is refused. [kafka-table.ts](../packages/metadata/src/config/kafka-ta
 
 ### Synonyms
 
-A broker's name for a topic's default acts wherever a cluster's configs are given, and a topic's own name works there
-too, except in [a file that Kafka starts from](cli.md#names-that-kafka-ignores). If one file or one command line has
-several, the topic's name wins, and then the first in its row. A topic itself takes only its own names, as in Kafka.
+On a broker, Kafka has other names for the defaults of topic configs. Where you configure a cluster, tidemark takes both
+kinds, except in [a file that Kafka starts from](cli.md#names-that-kafka-ignores). If you give several names for one
+config, the topic's name wins, and then the first in its row. A topic itself takes only its own names, as in Kafka.
 
 ${grouped("| Topic config | A broker's names for it |", ({ synonym, inert }) => synonym && !inert && code([synonym.of]))}
 
 ### No effect
 
-These have no bearing on what tidemark shows: threads, buffers, metrics and Kafka's own controllers. Their values
-are checked for their type and described to clients, and a command lists them once as it starts.
+Configs for threads, buffers, metrics and Kafka's own controllers do not change what tidemark shows. tidemark checks
+the type of their values, reports them to clients that ask, and lists them once as a command starts.
 
 A node's id, addresses and folders, and everything about TLS and SASL, are listed as not used. Their values are not
 kept, so no password reaches a folder, an event or a client.
 
 ### Refused
 
-A value that would change the outcome is refused with the reason. Kafka's default is always accepted, and so is another
-value that asks for nothing more, such as \`log.cleaner.threads=4\`. As in Kafka, \`min.compaction.lag.ms\` cannot exceed
+tidemark refuses a value that would make Kafka behave in a way that it cannot, and says why. It accepts Kafka's default,
+and any value that behaves the same, such as \`log.cleaner.threads=4\`. As in Kafka, \`min.compaction.lag.ms\` cannot exceed
 \`max.compaction.lag.ms\`, nor \`replica.fetch.wait.max.ms\` a broker's \`replica.lag.time.max.ms\` or
 \`replica.socket.timeout.ms\`.
 
@@ -64,25 +65,27 @@ test("the config reference is what the config definitions say", async () => {
   const page = [
     "<!-- Made from packages/metadata/src/config. To renew it: npx vitest run test/manual/pages --update -->",
     "# Configuration",
-    "Names and defaults are Kafka's. Give them with `--set name=value`, in a [file](cli.md#settings) (`--config`), in a drill " +
-      "or to the library. Outside such a file, an unknown name is an error. The lab (`tidemark up` and `startCluster()`) changes the " +
-      "defaults marked below, so that a failure takes seconds to play out; [drills](drills.md) shorten some further.",
+    "This page lists the configs that you can set, with Kafka's names and defaults. Give one as in " +
+      "`tidemark up --set min.insync.replicas=2`, in a [`--config` file](cli.md#settings), in a drill or to the library. " +
+      "Outside a `--config` file, an unknown name is an error.",
+    "`tidemark up` and `startCluster()` change the defaults marked with `up`, so that a failure plays out in seconds. " +
+      "[Drills](drills.md#timing) shorten some timers further.",
     section(
       "Topics",
-      "A topic's own value comes first, then the broker's, then the controller's. A change to a topic acts at once. " +
-        "Elections go by the topic and the controller alone, and with eligible leader replicas so does " +
-        "`min.insync.replicas`. As in Kafka, both internal topics have their own `cleanup.policy`, `compression.type` " +
+      "A topic's own value overrides the broker's, which overrides the controller's. A change to a topic acts at once. " +
+        "A broker's value does not count for unclean election, nor for `min.insync.replicas` under eligible leader " +
+        "replicas. As in Kafka, both internal topics have their own `cleanup.policy`, `compression.type` " +
         "and `segment.bytes`, and `__transaction_state` its own min ISR and clean elections.",
       topicConfigs,
     ),
     section(
       "Brokers",
-      "Read at start. A broker also takes the controller's names, and passes over them.",
+      "A broker reads these when it starts. It accepts and ignores the controller's configs.",
       brokerConfigs,
     ),
     section(
       "Controller",
-      "Read at start. The controller also takes the brokers' names, and passes over them.",
+      "The controller reads these when it starts. It accepts and ignores the brokers' configs.",
       controllerConfigs,
     ),
     KAFKAS_OTHERS,
@@ -107,7 +110,7 @@ const declares = (source, name) =>
 
 test.each(pages)("every link in %s leads to a file, and to the code that it names", (page) => {
   const url = new URL(page, root);
-  const links = [...readFileSync(url, "utf8").matchAll(/\[([^\]]*)\]\((?!https?:|#)([^)#]+)[^)]*\)/g)];
+  const links = [...read(page).matchAll(/\[([^\]]*)\]\((?!https?:|#)([^)#]+)[^)]*\)/g)];
   const broken = links.filter(([, label, path]) => {
     const target = new URL(path, url);
     const name = path.endsWith(".ts") ? /^`(?:\w+\.)?(\w{3,})(?:\(\))?`$/.exec(label)?.[1] : undefined;
@@ -116,12 +119,35 @@ test.each(pages)("every link in %s leads to a file, and to the code that it name
   expect(broken.map(([link]) => link)).toEqual([]);
 });
 
-test.each(["replication.md", "drills.md"])("%s names every built-in drill", (page) => {
-  const text = readFileSync(new URL(`docs/${page}`, root), "utf8");
-  expect(builtInDrillNames().filter((name) => !text.includes(`${name}\``))).toEqual([]);
+/** The anchors that GitHub makes of a page's headings. */
+const anchorsOf = (page) =>
+  [
+    ...read(page)
+      .replace(/^```.*?^```/gms, "")
+      .matchAll(/^#+ (.*)/gm),
+  ].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test.each(pages)("every link to a heading in %s finds that heading", (page) => {
+  const url = new URL(page, root);
+  const links = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)\)/g)];
+  const broken = links.filter(([, path, anchor]) => !anchorsOf(new URL(path, url)).includes(anchor));
+  expect(broken.map(([link]) => link)).toEqual([]);
 });
 
-const read = (page) => readFileSync(new URL(page, root), "utf8");
+test("the README's table has every page of the manual", () => {
+  const [, table] = read("README.md").split("## The manual");
+  expect(pages.filter((page) => page.startsWith("docs/") && !table.includes(`(${page})`))).toEqual([]);
+});
+
+test.each(["replication.md", "drills.md"])("%s names every built-in drill", (page) => {
+  const text = read(`docs/${page}`);
+  expect(builtInDrillNames().filter((name) => !text.includes(`${name}\``))).toEqual([]);
+});
 
 test("cli.md has every action", () => {
   const [, actions] = /^## Actions$(.*?)^## /ms.exec(read("docs/cli.md"));

@@ -36,5 +36,5 @@ test("a new cluster serves clean metrics: all that the rules read, and exactly t
 
   const lines = (pattern: RegExp) => pages.join("\n").match(pattern).join("\n");
   expect(names(lines(/^\w+/gm))).toEqual(expect.arrayContaining(names(readFileSync(RULES, "utf8"))));
-  expect(names(readFileSync("docs/metrics.md", "utf8"))).toEqual(names(lines(/^# TYPE .*/gm)));
+  expect(names(readFileSync("docs/deployment.md", "utf8"))).toEqual(names(lines(/^# TYPE .*/gm)));
 });
