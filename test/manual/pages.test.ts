@@ -19,6 +19,13 @@ function section(title, about, definitions) {
   return [`## ${title}`, "", about, "", "| Name | Default | Values | Meaning |", "|-|-|-|-|", ...rows, ""].join("\n");
 }
 
+const pickConfigs = (definitions, isWanted) =>
+  Object.fromEntries(Object.entries(definitions).filter(([name]) => isWanted(name)));
+const isOfAllClients = (name) =>
+  [producerConfigs, consumerConfigs].every((definitions) => definitions[name] === adminConfigs[name]) &&
+  name in adminConfigs;
+const ownConfigs = (definitions) => pickConfigs(definitions, (name) => !isOfAllClients(name));
+
 const code = (names) => names.map((name) => `\`${name}\``).join(", ");
 
 /** Groups the server configs into table rows by what `keyOf` returns. A config without a key is left out. */
@@ -89,9 +96,10 @@ test("the config reference is what the config definitions say", async () => {
       controllerConfigs,
     ),
     KAFKAS_OTHERS,
-    section("Producer", "For `Producer`, `tidemark produce` and drills.", producerConfigs),
-    section("Consumer", "For `Consumer`, `tidemark consume` and a drill's group.", consumerConfigs),
-    section("Admin", "For `Admin`.", adminConfigs),
+    section("All clients", "For the producer, the consumer and `Admin`.", pickConfigs(adminConfigs, isOfAllClients)),
+    section("Producer", "For `Producer`, `tidemark produce` and drills.", ownConfigs(producerConfigs)),
+    section("Consumer", "For `Consumer`, `tidemark consume` and a drill's group.", ownConfigs(consumerConfigs)),
+    section("Admin", "For `Admin`.", ownConfigs(adminConfigs)),
   ].join("\n\n");
   await expect(await format(page, { parser: "markdown" })).toMatchFileSnapshot("../../docs/configuration.md");
 });
