@@ -12,6 +12,8 @@ export * from "./replica-files/discards.ts";
 export * from "./replica-files/divergence.ts";
 export * from "./replica-files/log-window.ts";
 export * from "./replica-files/replica-files.ts";
+export * from "./replica-files/replica-records.ts";
+export * from "./replica-files/transaction-reader.ts";
 export * from "./replica-files/unless-unreadable.ts";
 export * from "./status.ts";
 export * from "./observe/survey.ts";

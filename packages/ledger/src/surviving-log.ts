@@ -1,6 +1,6 @@
+import { TransactionReader, type MarkerInLog, type TransactionInLog } from "@tidemark/cluster";
 import type { Lineage } from "./partition-history.ts";
 import type { Batch } from "./replica-history.ts";
-import { markersOf, type Marker } from "./transactions/markers.ts";
 import { holds } from "./spans.ts";
 
 /** The log of a partition's leader at one moment, which decides what has survived. */
@@ -29,7 +29,7 @@ export interface Copy {
   readonly life?: number;
   /** These two are for a copy in a transaction. */
   readonly producerId?: number | undefined;
-  readonly marker?: Marker | undefined;
+  readonly marker?: MarkerInLog | undefined;
 }
 
 /** The last record of each key in `batches`, from offset `start` on. */
@@ -47,18 +47,26 @@ function lastOfKeys(batches: readonly Batch[], start = 0): Map<string, { offset:
 function historyOf(
   batches: readonly Batch[],
   { log }: SurvivingLog,
-): { markers: Map<Batch, Marker>; committed: Batch[] } {
+): { transactions: Map<Batch, TransactionInLog>; committed: Batch[] } {
   const history = batches.filter(({ epoch, from }) => holds(log, epoch, from));
-  const markers = markersOf(history);
-  return { markers, committed: history.filter((batch) => !batch.transaction || markers.get(batch)?.type === "commit") };
+  const reader = new TransactionReader();
+  const transactions = new Map<Batch, TransactionInLog>();
+  for (const batch of history) {
+    if (batch.transaction === undefined) continue;
+    const { producerId, marker } = batch.transaction;
+    if (marker) reader.noteMarker(producerId, { type: marker, offset: batch.from });
+    else transactions.set(batch, reader.noteBatch(producerId, batch.from));
+  }
+  const committed = history.filter((batch) => !batch.transaction || transactions.get(batch)?.marker?.type === "commit");
+  return { transactions, committed };
 }
 
 /** Every copy in `batches` with its fate, in their order. */
 export function* copiesIn(batches: readonly Batch[], surviving: SurvivingLog): Generator<Copy> {
   const held = new Map(surviving.held.map((batch) => [batch.from, batch]));
-  const { markers, committed } = historyOf(batches, surviving);
+  const { transactions, committed } = historyOf(batches, surviving);
   const lastOfKey = lastOfKeys(committed);
-  const fateIn = ({ from, keys, transaction }: Batch, index: number, marker: Marker | undefined): Fate => {
+  const fateIn = ({ from, keys, transaction }: Batch, index: number, marker: MarkerInLog | undefined): Fate => {
     if (transaction && marker?.type !== "commit") return marker ? "aborted" : "open";
     if (from + index < surviving.logStartOffset) return "expired";
     if (held.get(from)?.tokens[index] !== undefined) return "present";
@@ -68,7 +76,7 @@ export function* copiesIn(batches: readonly Batch[], surviving: SurvivingLog): G
   };
   for (const batch of batches) {
     const { epoch: leaderEpoch, from, tokens, transaction } = batch;
-    const [producerId, marker] = [transaction?.producerId, markers.get(batch)];
+    const [producerId, marker] = [transaction?.producerId, transactions.get(batch)?.marker];
     const survives = holds(surviving.log, leaderEpoch, from);
     for (let index = 0; index < tokens.length; index++) {
       const token = tokens[index];

@@ -1,8 +1,9 @@
-import { decodeRecords, isControl, isTransactional, markerTypeOf } from "@tidemark/protocol";
-import type { BatchHeader, MarkerType, StoredRecord, TopicPartition } from "@tidemark/protocol";
+import type { MarkerType, TopicPartition } from "@tidemark/protocol";
 import { recordsDiffer } from "./divergence.ts";
 import { ReplicaFiles, type ReplicaSource } from "./replica-files.ts";
-import { readTransactionFates, type TransactionFate, type TransactionFates } from "./transaction-fates.ts";
+import { readLastStableOffset, readReplicaRecords, type ReplicaRecord } from "./replica-records.ts";
+
+const FATES = { commit: "committed", abort: "aborted" } as const;
 
 export interface ShownRecord {
   readonly offset: number;
@@ -11,7 +12,7 @@ export interface ShownRecord {
   readonly value: string | null;
   /** Only in a transaction: its producer, and either what became of the record or what kind of marker it is. */
   readonly producerId?: number;
-  readonly transaction?: TransactionFate;
+  readonly transaction?: "open" | "committed" | "aborted";
   readonly marker?: MarkerType;
 }
 
@@ -35,31 +36,16 @@ export interface LogWindow extends TopicPartition {
   readonly diverged: readonly number[];
 }
 
-type Held = StoredRecord & { readonly batch: BatchHeader };
-
-function recordsBetween(replica: ReplicaFiles, from: number, to: number): Map<number, Held> {
-  const records = new Map<number, Held>();
-  for (const { bytes, header } of replica.batches(from)) {
-    if (header.baseOffset >= to) break;
-    for (const record of decodeRecords(bytes, header)) {
-      if (record.offset >= from && record.offset < to) records.set(record.offset, { ...record, batch: header });
-    }
-  }
-  return records;
-}
-
-function show(record: Held, fates: TransactionFates | undefined): ShownRecord {
-  const { offset, leaderEpoch, key, value, batch } = record;
+function show({ offset, leaderEpoch, key, value, producerId, marker, decidedBy }: ReplicaRecord): ShownRecord {
+  if (marker) return { offset, leaderEpoch, key: null, value: null, producerId, marker };
   const shown = { offset, leaderEpoch, key: key?.toString() ?? null, value: value?.toString() ?? null };
-  if (!isTransactional(batch)) return shown;
-  const { producerId } = batch;
-  if (isControl(batch)) return { ...shown, key: null, value: null, producerId, marker: markerTypeOf(record) };
-  return { ...shown, producerId, transaction: fates!.of(batch) };
+  if (decidedBy === undefined) return shown;
+  return { ...shown, producerId, transaction: typeof decidedBy === "object" ? FATES[decidedBy.type] : "open" };
 }
 
 /**
- * Reads at most `limit` offsets: the last ones, unless `from` is given. The cost does not grow with the log, unless it
- * has transactions, whose markers may lie anywhere.
+ * Reads at most `limit` offsets: the last ones, unless `from` is given. A log without transactions is read only inside
+ * that window. With transactions, reading goes on to their markers, and from the newest snapshot to the end.
  */
 export function readLogWindow(
   sources: readonly ReplicaSource[],
@@ -72,11 +58,11 @@ export function readLogWindow(
   const start = Math.min(end, ...files.map((replica) => replica.logStartOffset));
   const from = Math.max(start, wanted.from ?? end - wanted.limit);
   const to = Math.max(from, Math.min(end, from + wanted.limit));
-  const held = files.map((replica) => recordsBetween(replica, from, to));
+  const held = files.map((replica) => new Map(readReplicaRecords(replica, from, to).map((one) => [one.offset, one])));
   const hasTransactions =
-    held.some((records) => [...records.values()].some(({ batch }) => isTransactional(batch))) ||
+    held.some((records) => [...records.values()].some(({ producerId }) => producerId !== undefined)) ||
     files.some((replica) => replica.snapshotUpTo(from)?.transactions?.open.length);
-  const fates = files.map((replica) => (hasTransactions ? readTransactionFates(replica, from) : undefined));
+  const stableOffsets = hasTransactions ? files.map((replica, at) => readLastStableOffset(replica, leos[at]!)) : [];
   const offsets = [...new Set(held.flatMap((records) => [...records.keys()]))].sort((a, b) => a - b);
   return {
     topic,
@@ -87,8 +73,8 @@ export function readLogWindow(
       broker,
       logStartOffset,
       leo: leos[index]!,
-      lastStableOffset: fates[index]?.lastStableOffset,
-      records: [...held[index]!.values()].map((record) => show(record, fates[index])),
+      lastStableOffset: stableOffsets[index],
+      records: [...held[index]!.values()].map(show),
       damage: damage && `${damage.file} cannot be read from offset ${damage.offset}: ${damage.problem}`,
     })),
     diverged: offsets.filter((offset) => recordsDiffer(held.flatMap((records) => records.get(offset) ?? []))),

@@ -1,13 +1,13 @@
-import { Observer, unlessUnreadable } from "@tidemark/cluster";
+import { Observer, unlessUnreadable, type DecidingMarker, type ReplicaRecord } from "@tidemark/cluster";
 import { epochAt, type LogShape } from "../live/epochs.ts";
 import type { PartitionMoment, ReplicaMoment } from "../live/moment.ts";
 import type { Span } from "../model.ts";
-import { readRecords, type Decision, type PlacedRecord } from "./read-records.ts";
+import { readRecords } from "./read-records.ts";
 import { showBytes } from "./shown-bytes.ts";
 
 const MAX_REMEMBERED = 20_000;
 
-export interface Content extends Pick<PlacedRecord, "marker" | "decidedBy"> {
+export interface Content extends Pick<ReplicaRecord, "marker" | "decidedBy"> {
   readonly epoch: number;
   readonly key: string | null;
   readonly value: string | null;
@@ -15,7 +15,7 @@ export interface Content extends Pick<PlacedRecord, "marker" | "decidedBy"> {
 
 export type Recalled = Partial<Content> & { readonly epoch: number };
 
-const isDecision = (one: Content["decidedBy"]): one is Decision => typeof one === "object" && one !== null;
+const isDecision = (one: Content["decidedBy"]): one is DecidingMarker => typeof one === "object";
 
 /** Reads records from the replicas' files, and remembers the latest, so that they can be shown once truncated. */
 export class RecordStore {

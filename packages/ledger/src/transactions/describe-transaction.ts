@@ -1,16 +1,16 @@
+import type { MarkerInLog } from "@tidemark/cluster";
 import type { LossCause } from "../causes.ts";
 import { describeLoss, describeSuccessorOf } from "../describe-cause.ts";
 import type { LostState } from "./lost-state.ts";
-import type { Marker } from "./markers.ts";
 
 export type TransactionHarm = "torn" | "abortedRead" | "hanging";
 
 /** docs/verdicts.md says when each applies. `marker` is the one that decides the records in the surviving log. */
 export type TransactionCause =
   | { readonly kind: "records-lost"; readonly loss: LossCause }
-  | { readonly kind: "marker-lost"; readonly loss: LossCause; readonly marker: Marker | undefined }
-  | ({ readonly kind: "coordinator-lost"; readonly marker: Marker | undefined } & LostState)
-  | { readonly kind: "contrary-marker"; readonly marker: Marker }
+  | { readonly kind: "marker-lost"; readonly loss: LossCause; readonly marker: MarkerInLog | undefined }
+  | ({ readonly kind: "coordinator-lost"; readonly marker: MarkerInLog | undefined } & LostState)
+  | { readonly kind: "contrary-marker"; readonly marker: MarkerInLog }
   | { readonly kind: "late-write" | "no-marker" | "read-uncommitted" };
 
 const OUTCOMES = {
@@ -26,9 +26,9 @@ const HARMS: Record<TransactionHarm, string> = {
   hanging: "It is still open here, so the last stable offset stands still, and read_committed consumers with it.",
 };
 
-const named = ({ type, offset }: Marker): string => `the ${type} marker at offset ${offset}`;
+const named = ({ type, offset }: MarkerInLog): string => `the ${type} marker at offset ${offset}`;
 
-function describeLostState({ broker, state, how }: LostState, marker: Marker | undefined): string {
+function describeLostState({ broker, state, how }: LostState, marker: MarkerInLog | undefined): string {
   const held =
     state === "Ongoing"
       ? "that the transaction had written here"

@@ -1,7 +1,7 @@
 // A coordinator ends only the transactions that its log tells it of. This finds one that it has forgotten.
+import type { MarkerInLog } from "@tidemark/cluster";
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import { offsetsPartitionOf, TRANSACTION_TOPIC, type TopicPartition } from "@tidemark/protocol";
-import type { Marker } from "./markers.ts";
 
 type Known = EventOf<"transaction-changed" | "transaction-loaded">;
 
@@ -18,7 +18,7 @@ interface Write extends TopicPartition {
   readonly producerId?: number | undefined;
   readonly answeredAt: number;
   /** The marker that decides the write in the surviving log. */
-  readonly marker?: Marker | undefined;
+  readonly marker?: MarkerInLog | undefined;
 }
 
 const isKnown = (event: ClusterEvent): event is Known =>
