@@ -2,8 +2,8 @@ import { ReplicaFiles, replicaSource, takeDiscards, unlessUnreadable, watchDisca
 import type { Cluster, Discard } from "@tidemark/cluster";
 import { PartitionHistory, auditTopic } from "@tidemark/ledger";
 import type {
+  DeletedTopic,
   Evidence,
-  PartitionLife,
   ReplicaHistory,
   AuditResult,
   SurvivingLog,
@@ -21,7 +21,7 @@ const COMPRESSED_COST = 10;
  */
 export class TopicLedger {
   private readonly partitions = new Map<number, { history: PartitionHistory; surviving?: SurvivingLog }>();
-  private readonly deleted: Map<number, PartitionLife>[] = [];
+  private readonly deleted: DeletedTopic[] = [];
   private readonly watches: (() => void)[];
 
   constructor(
@@ -90,11 +90,11 @@ export class TopicLedger {
 
   /** The topic is deleted, and no broker has its files. What was last judged of each partition stands for good. */
   beginAgain(deletedAt: number): void {
-    const lives = new Map([...this.partitions].map(([partition, life]) => [partition, { ...life, deletedAt }]));
-    this.deleted.push(lives);
+    const partitions = new Map(this.partitions);
+    this.deleted.push({ partitions, deletedAt });
     this.partitions.clear();
     this.takeDiscards();
-    for (const partition of lives.keys()) this.open(partition);
+    for (const partition of partitions.keys()) this.open(partition);
   }
 
   /** How often the topic has been deleted and made again. */

@@ -1,7 +1,8 @@
 import { audit, type PartitionEvidence } from "./audit.ts";
 import type { LossCause } from "./causes.ts";
 import { describeResurrection, OVERTOOK, type DuplicateCause, type ResurrectionCause } from "./describe-cause.ts";
-import { Explainer, type Evidence } from "./explainer.ts";
+import type { Evidence } from "./evidence.ts";
+import { Explainer } from "./explainer.ts";
 import type { RepeatCause, SkipCause } from "./groups/group-causes.ts";
 import { toRuns, type ExplainedRecord, type ExplainedRun } from "./runs.ts";
 import { copiesIn, resurrectedKeys, type Copy, type SurvivingLog } from "./surviving-log.ts";
@@ -56,7 +57,7 @@ function withDeleted(
   surviving: SurvivingLog,
   now: Iterable<Copy>,
 ): PartitionEvidence {
-  const lives = deleted.map((partitions) => partitions.get(partition));
+  const lives = deleted.map(({ partitions }) => partitions.get(partition));
   function* copies(): Generator<Copy> {
     for (const [life, past] of lives.entries()) {
       for (const copy of past ? copiesIn(past.history.batches(), past.surviving!) : []) {

@@ -2,30 +2,12 @@ import type { ClusterEvent } from "@tidemark/metadata";
 import type { Findings, PlacedCopy } from "./audit.ts";
 import { Causes, isAboutLeaders, type LossCause } from "./causes.ts";
 import { describeDuplicate, describeLoss, type DuplicateCause } from "./describe-cause.ts";
+import type { Evidence } from "./evidence.ts";
 import { describeRepeat, describeSkip } from "./groups/describe-group-cause.ts";
 import { GroupCauses, type RepeatCause, type SkipCause } from "./groups/group-causes.ts";
-import type { GroupReads, Repeat } from "./groups/group-reads.ts";
-import type { PartitionHistory } from "./partition-history.ts";
+import type { Repeat } from "./groups/group-reads.ts";
 import type { ExplainedRecord } from "./runs.ts";
-import type { SurvivingLog } from "./surviving-log.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
-
-/** A partition from the making of its topic until now, or until `deletedAt`. Without a surviving log it is not judged. */
-export interface PartitionLife {
-  readonly history: PartitionHistory;
-  readonly surviving?: SurvivingLog | undefined;
-  readonly deletedAt?: number;
-}
-
-export interface Evidence {
-  readonly partitions: ReadonlyMap<number, PartitionLife>;
-  /** The same for each earlier topic of this name, the oldest first. */
-  readonly deleted?: readonly ReadonlyMap<number, PartitionLife>[];
-  /** Those of this topic. They give causes, and never change a count. */
-  readonly events: readonly ClusterEvent[];
-  readonly diverged?: number;
-  readonly group?: GroupReads;
-}
 
 /** `life` is left out for the topic as it is now. */
 type Place = Pick<PlacedCopy, "partition" | "life">;
@@ -92,7 +74,7 @@ export class Explainer {
   /** A topic is deleted only once every write to it has its answer, so the time of that tells which topic had a record. */
   record(id: number): Pick<ExplainedRecord, "value" | "life"> {
     const { writer, evidence } = this;
-    const life = (evidence.deleted ?? []).findIndex((past) => writer.ledger.answeredAt(id) <= past.get(0)!.deletedAt!);
+    const life = (evidence.deleted ?? []).findIndex(({ deletedAt }) => writer.ledger.answeredAt(id) <= deletedAt);
     return { value: writer.valueOf(id), ...(life >= 0 && { life }) };
   }
 
@@ -101,12 +83,13 @@ export class Explainer {
   }
 
   private lookUp({ partition, life: given }: Place): NonNullable<ReturnType<Explainer["causes"]["get"]>> {
-    const { deleted = [], partitions, group } = this.evidence;
+    const { deleted = [], group } = this.evidence;
     const life = given ?? deleted.length;
     const key = `${life}/${partition}`;
     if (!this.causes.has(key)) {
-      const { history, deletedAt = Infinity } = (deleted[life] ?? partitions).get(partition)!;
-      const madeAt = deleted[life - 1]?.get(0)!.deletedAt ?? -Infinity;
+      const { history } = (deleted[life] ?? this.evidence).partitions.get(partition)!;
+      const madeAt = deleted[life - 1]?.deletedAt ?? -Infinity;
+      const deletedAt = deleted[life]?.deletedAt ?? Infinity;
       const events = (this.events.get(partition) ?? []).filter(({ time }) => time >= madeAt && time < deletedAt);
       const ofRecords = new Causes(history, events.filter(isAboutLeaders));
       const past = { events, wasWith: ofRecords.wasWith.bind(ofRecords) };

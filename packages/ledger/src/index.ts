@@ -3,7 +3,7 @@ export * from "./causes.ts";
 export * from "./claims-writer.ts";
 export * from "./column.ts";
 export type { DuplicateCause, ResurrectionCause } from "./describe-cause.ts";
-export type { Evidence, PartitionLife } from "./explainer.ts";
+export type * from "./evidence.ts";
 export type { RepeatCause, SkipCause } from "./groups/group-causes.ts";
 export * from "./groups/group-reads.ts";
 export * from "./ledger.ts";

@@ -31,7 +31,7 @@ export class DrillGroup {
     private readonly topic: TopicUnderTest,
     private readonly drill: Drill,
   ) {
-    this.reads = new GroupReads(id, topic.ledger.deletions);
+    this.reads = new GroupReads(id, () => topic.ledger.deletions);
     this.resumed = new Signal(watch.cluster.env.clock);
   }
 

@@ -64,10 +64,10 @@ export class GroupReads {
   private acknowledged: Stint["acknowledged"][] = [];
   private readonly stoppedAt: (number | undefined)[] = [];
 
-  /** `life` is how often the topic has been deleted before the group came. */
+  /** `currentLife` tells how often the topic has been deleted so far. */
   constructor(
     readonly group: string,
-    private life = 0,
+    private readonly currentLife: () => number,
   ) {}
 
   /** Takes in what a member's consumer tells. A reset comes by `reset`, with the start of the log. */
@@ -88,12 +88,12 @@ export class GroupReads {
   }
 
   begin(member: string, partition: number, offset: number, start: Stint["start"], time: number): void {
-    const { life, stints } = this;
+    const { stints } = this;
     const acknowledged = this.acknowledged[partition];
     const stint = {
       member,
       partition,
-      life,
+      life: this.currentLife(),
       index: stints.length,
       time,
       offset,
@@ -121,7 +121,7 @@ export class GroupReads {
 
   note(stint: Stint, token: number | undefined, { partition, offset, leaderEpoch }: Read): void {
     this.total++;
-    if (stint.life === this.life) (this.epochs[partition] ??= column()).set(offset, leaderEpoch + 1);
+    if (stint.life === this.currentLife()) (this.epochs[partition] ??= column()).set(offset, leaderEpoch + 1);
     if (token === undefined) return;
     const [first, times] = [this.first, this.times.get(token)];
     this.times.set(token, Math.min(times + 1, 2));
@@ -140,7 +140,7 @@ export class GroupReads {
 
   /** The member has ended before it got to a record that it had been handed. */
   abandon({ member, life }: Stint, token: number | undefined, { partition, offset }: Read): void {
-    const wasCommitted = life === this.life && (this.acknowledged[partition]?.offset ?? 0) > offset;
+    const wasCommitted = life === this.currentLife() && (this.acknowledged[partition]?.offset ?? 0) > offset;
     if (token !== undefined) this.abandoned.set(token, { member, wasCommitted });
   }
 
@@ -150,7 +150,6 @@ export class GroupReads {
 
   /** The group's commits go with a topic. Its members' positions do not. */
   topicDeleted(time: number): void {
-    this.life++;
     [this.epochs, this.acknowledged] = [[], []];
     for (const { member, partition, position } of this.current.flatMap((stints) => [...stints.values()])) {
       this.begin(member, partition, position, "earlier-topic", time);
