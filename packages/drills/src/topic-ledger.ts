@@ -3,7 +3,7 @@ import type { Cluster, Discard } from "@tidemark/cluster";
 import { PartitionHistory, auditTopic } from "@tidemark/ledger";
 import type {
   DeletedTopic,
-  Evidence,
+  TopicEvidence,
   ReplicaHistory,
   AuditResult,
   SurvivingLog,
@@ -106,7 +106,7 @@ export class TopicLedger {
     return this.partitions.get(partition)?.surviving !== undefined;
   }
 
-  evidence(events: readonly ClusterEvent[], more: Pick<Evidence, "diverged" | "group"> = {}): Evidence {
+  evidence(events: readonly ClusterEvent[], more: Pick<TopicEvidence, "diverged" | "group"> = {}): TopicEvidence {
     const own = events.filter((event) => "topic" in event && event.topic === this.topic);
     return { ...more, partitions: this.partitions, deleted: this.deleted, events: own };
   }

@@ -1,11 +1,11 @@
-import { audit, type PartitionEvidence } from "./audit.ts";
-import type { LossCause } from "./causes.ts";
+import { compareWithLogs, type PartitionCopies } from "./compare-with-logs.ts";
+import type { LossCause } from "./loss-causes.ts";
 import { describeResurrection, OVERTOOK, type DuplicateCause, type ResurrectionCause } from "./describe-cause.ts";
-import type { Evidence } from "./evidence.ts";
+import type { TopicEvidence } from "./evidence.ts";
 import { Explainer } from "./explainer.ts";
 import type { RepeatCause, SkipCause } from "./groups/group-causes.ts";
 import { toRuns, type ExplainedRecord, type ExplainedRun } from "./runs.ts";
-import { copiesIn, resurrectedKeys, type Copy, type SurvivingLog } from "./surviving-log.ts";
+import { copiesIn, resurrectedKeys, type RecordCopy, type SurvivingLog } from "./surviving-log.ts";
 import type { AuditedWriter, WriterStats } from "./audited-writer.ts";
 
 /** Past this, records appear only in their runs. */
@@ -50,15 +50,15 @@ export interface AuditResult {
   readonly resurrectedRuns: readonly ExplainedRun<ResurrectionCause>[];
 }
 
-/** Puts the copies in the deleted topics of this name before those in the topic as it is now. */
+/** Puts the copies in the deleted topics of this name before inState in the topic as it is now. */
 function withDeleted(
-  { deleted = [] }: Evidence,
+  { deleted = [] }: TopicEvidence,
   partition: number,
   surviving: SurvivingLog,
-  now: Iterable<Copy>,
-): PartitionEvidence {
+  now: Iterable<RecordCopy>,
+): PartitionCopies {
   const lives = deleted.map(({ partitions }) => partitions.get(partition));
-  function* copies(): Generator<Copy> {
+  function* copies(): Generator<RecordCopy> {
     for (const [life, past] of lives.entries()) {
       for (const copy of past ? copiesIn(past.history.batches(), past.surviving!) : []) {
         yield { ...copy, life, fate: copy.fate === "present" ? "topic-deleted" : copy.fate };
@@ -71,9 +71,9 @@ function withDeleted(
 }
 
 /** The verdict on one writer's records in one topic: the counts, and the cause of each harm. */
-export function auditTopic(writer: AuditedWriter, evidence: Evidence): AuditResult {
+export function auditTopic(writer: AuditedWriter, evidence: TopicEvidence): AuditResult {
   const [{ ledger }, { group }] = [writer, evidence];
-  const judged = new Map<number, PartitionEvidence | undefined>();
+  const judged = new Map<number, PartitionCopies | undefined>();
   const resurrected: ExplainedRun<ResurrectionCause>[] = [];
   for (const [partition, { history, surviving }] of evidence.partitions) {
     const batches = history.batches();
@@ -91,14 +91,14 @@ export function auditTopic(writer: AuditedWriter, evidence: Evidence): AuditResu
       });
     }
   }
-  const { lost, duplicates, overtakers, skipped, ...counts } = audit(writer, judged, group);
+  const { lost, duplicates, overtakers, skipped, ...counts } = compareWithLogs(writer, judged, group);
   const explain = new Explainer(writer, evidence);
   const losses = lost.map((one) => explain.loss(one));
-  const sentInTurn = (earlier: number, later: number): boolean => {
+  const wereSentInARow = (earlier: number, later: number): boolean => {
     const [first, last] = [lost[earlier]!.id, lost[later]!.id];
-    const { partition } = ledger.place(first);
+    const { partition } = ledger.position(first);
     for (let id = first + 1; id < last; id++) {
-      if (partition === null || ledger.place(id).partition === partition) return false;
+      if (partition === null || ledger.position(id).partition === partition) return false;
     }
     return true;
   };
@@ -125,7 +125,7 @@ export function auditTopic(writer: AuditedWriter, evidence: Evidence): AuditResu
       }),
     },
     lost: losses.slice(0, MAX_LISTED),
-    lostRuns: toRuns(losses, sentInTurn),
+    lostRuns: toRuns(losses, wereSentInARow),
     duplicatedRuns: toRuns(duplicates.map((copy) => explain.duplicate(copy))),
     reorderedRuns: toRuns(overtakers.map(({ id, ...place }) => ({ ...place, ...explain.record(id), ...OVERTOOK }))),
     skippedRuns: toRuns(skipped.map((copy) => explain.skip(copy))),

@@ -1,6 +1,6 @@
-// Causes as sentences. They say what happened; what another setting does is for a replay to show.
+// LossCauses as sentences. They say what happened; what another setting does is for a replay to show.
 import { brokerList, idList } from "@tidemark/wording";
-import type { LossCause, Successor } from "./causes.ts";
+import type { LossCause, Successor } from "./loss-causes.ts";
 
 export interface DuplicateCause {
   /** "retry": a producer of ours sent it again. "resent": another program did, by a retry or of its own accord. */

@@ -1,20 +1,20 @@
 import type { ClusterEvent } from "@tidemark/metadata";
-import type { Findings, PlacedCopy } from "./audit.ts";
-import { Causes, isAboutLeaders, type LossCause } from "./causes.ts";
+import type { Comparison, IdentifiedCopy } from "./compare-with-logs.ts";
+import { LossCauses, isAboutLeaders, type LossCause } from "./loss-causes.ts";
 import { describeDuplicate, describeLoss, type DuplicateCause } from "./describe-cause.ts";
-import type { Evidence } from "./evidence.ts";
+import type { TopicEvidence } from "./evidence.ts";
 import { describeRepeat, describeSkip } from "./groups/describe-group-cause.ts";
 import { GroupCauses, type RepeatCause, type SkipCause } from "./groups/group-causes.ts";
-import type { Repeat } from "./groups/group-reads.ts";
+import type { SecondRead } from "./groups/group-reads.ts";
 import type { ExplainedRecord } from "./runs.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
 
 /** `life` is left out for the topic as it is now. */
-type Place = Pick<PlacedCopy, "partition" | "life">;
+type PartitionInLife = Pick<IdentifiedCopy, "partition" | "life">;
 
 /** Gives each finding its place and its cause. */
 export class Explainer {
-  private readonly causes = new Map<string, { ofRecords: Causes; ofGroup: GroupCauses | undefined }>();
+  private readonly causes = new Map<string, { ofLosses: LossCauses; ofGroup: GroupCauses | undefined }>();
   private readonly events = new Map<number, ClusterEvent[]>();
   private identify: ((token: number) => number) | undefined;
   /** Many records share a cause, and should share its object and its sentence too. */
@@ -22,7 +22,7 @@ export class Explainer {
 
   constructor(
     private readonly writer: AuditedWriter,
-    private readonly evidence: Evidence,
+    private readonly evidence: TopicEvidence,
   ) {
     for (const event of evidence.events.filter((one) => "partition" in one)) {
       if (!this.events.has(event.partition)) this.events.set(event.partition, []);
@@ -30,12 +30,12 @@ export class Explainer {
     }
   }
 
-  loss({ id, copies }: Findings["lost"][number]): ExplainedRecord<LossCause> {
+  loss({ id, copies }: Comparison["lost"][number]): ExplainedRecord<LossCause> {
     const { writer, evidence } = this;
-    const [told, acks] = [writer.ledger.place(id), writer.acksOf(id)];
+    const [told, acks] = [writer.ledger.position(id), writer.acksOf(id)];
     // A retry may have left several. The last at the acknowledged offset is the one that was acknowledged.
-    const isTold = ({ offset }: PlacedCopy): number => Number(offset === told.offset);
-    const sorted = copies.toSorted((a, b) => isTold(b) - isTold(a) || b.leaderEpoch - a.leaderEpoch);
+    const isAtAckedOffset = ({ offset }: IdentifiedCopy): number => Number(offset === told.offset);
+    const sorted = copies.toSorted((a, b) => isAtAckedOffset(b) - isAtAckedOffset(a) || b.leaderEpoch - a.leaderEpoch);
     if (sorted[0] === undefined) {
       const cause: LossCause = { kind: told.offset === null ? "never-arrived" : "unknown", ackedBy: null, acks };
       const partition = told.partition ?? (evidence.partitions.size === 1 ? 0 : null);
@@ -47,7 +47,7 @@ export class Explainer {
     return { partition, offset, ...this.record(id), ...this.share(cause, describeLoss) };
   }
 
-  duplicate({ id, partition, offset, leaderEpoch, life }: PlacedCopy): ExplainedRecord<DuplicateCause> {
+  duplicate({ id, partition, offset, leaderEpoch, life }: IdentifiedCopy): ExplainedRecord<DuplicateCause> {
     const { writer } = this;
     const cause: DuplicateCause = {
       kind: writer.acksOf(id) === undefined ? "resent" : "retry",
@@ -58,13 +58,13 @@ export class Explainer {
     return { partition, offset, ...this.record(id), ...this.share(cause, describeDuplicate) };
   }
 
-  skip(copy: PlacedCopy): ExplainedRecord<SkipCause> {
+  skip(copy: IdentifiedCopy): ExplainedRecord<SkipCause> {
     const { id, partition, offset } = copy;
     const cause = this.lookUp(copy).ofGroup!.ofSkip(copy);
     return { partition, offset, ...this.record(id), ...this.share(cause, describeSkip) };
   }
 
-  repeat(repeat: Repeat): ExplainedRecord<RepeatCause> {
+  repeat(repeat: SecondRead): ExplainedRecord<RepeatCause> {
     const { token, offset, second } = repeat;
     const cause = this.lookUp(second).ofGroup!.ofRepeat(repeat);
     const id = (this.identify ??= this.writer.identifier())(token);
@@ -78,11 +78,11 @@ export class Explainer {
     return { value: writer.valueOf(id), ...(life >= 0 && { life }) };
   }
 
-  causesIn(place: Place): Causes {
-    return this.lookUp(place).ofRecords;
+  causesIn(place: PartitionInLife): LossCauses {
+    return this.lookUp(place).ofLosses;
   }
 
-  private lookUp({ partition, life: given }: Place): NonNullable<ReturnType<Explainer["causes"]["get"]>> {
+  private lookUp({ partition, life: given }: PartitionInLife): NonNullable<ReturnType<Explainer["causes"]["get"]>> {
     const { deleted = [], group } = this.evidence;
     const life = given ?? deleted.length;
     const key = `${life}/${partition}`;
@@ -91,9 +91,9 @@ export class Explainer {
       const madeAt = deleted[life - 1]?.deletedAt ?? -Infinity;
       const deletedAt = deleted[life]?.deletedAt ?? Infinity;
       const events = (this.events.get(partition) ?? []).filter(({ time }) => time >= madeAt && time < deletedAt);
-      const ofRecords = new Causes(history, events.filter(isAboutLeaders));
-      const past = { events, wasWith: ofRecords.wasWith.bind(ofRecords) };
-      this.causes.set(key, { ofRecords, ofGroup: group && new GroupCauses(group, { partition, life }, past) });
+      const ofLosses = new LossCauses(history, events.filter(isAboutLeaders));
+      const past = { events, wasWith: ofLosses.wasWith.bind(ofLosses) };
+      this.causes.set(key, { ofLosses, ofGroup: group && new GroupCauses(group, { partition, life }, past) });
     }
     return this.causes.get(key)!;
   }

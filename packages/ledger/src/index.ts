@@ -1,6 +1,6 @@
-export * from "./audit.ts";
-export * from "./causes.ts";
-export * from "./claims-writer.ts";
+export * from "./compare-with-logs.ts";
+export * from "./loss-causes.ts";
+export * from "./external-writer.ts";
 export * from "./column.ts";
 export type { DuplicateCause, ResurrectionCause } from "./describe-cause.ts";
 export type * from "./evidence.ts";
@@ -8,7 +8,7 @@ export type { RepeatCause, SkipCause } from "./groups/group-causes.ts";
 export * from "./groups/group-reads.ts";
 export * from "./ledger.ts";
 export * from "./outages.ts";
-export * from "./own-writer.ts";
+export * from "./built-in-writer.ts";
 export * from "./partition-history.ts";
 export * from "./replica-history.ts";
 export * from "./runs.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildBatch, readBatchHeader, stampBatch } from "@tidemark/protocol";
-import { audit as auditCopies } from "./audit.ts";
-import { ClaimsWriter } from "./claims-writer.ts";
+import { compareWithLogs } from "./compare-with-logs.ts";
+import { ExternalWriter } from "./external-writer.ts";
 import { Ledger } from "./ledger.ts";
 import { Outages } from "./outages.ts";
 import { PartitionHistory } from "./partition-history.ts";
@@ -31,8 +31,11 @@ function audit(ledger, stored, { logStartOffset = 0, from = 0, cutOff = [], doub
   const copies = stored.map((token, at) => ({ token, offset: from + at, leaderEpoch: 1, fate: fateAt(from + at) }));
   for (const token of cutOff) copies.push({ token, offset: token, leaderEpoch: 0, fate: "cut-off" });
   const writer = { ledger, identifier: () => (token) => token, tokenOf: (id) => id };
-  const findings = auditCopies(writer, new Map([[0, { copies, logStartOffset, doubtBelow, answeredBy: Infinity }]]));
-  return { ...findings, lost: findings.lost.map(({ id }) => id) };
+  const comparison = compareWithLogs(
+    writer,
+    new Map([[0, { copies, logStartOffset, doubtBelow, answeredBy: Infinity }]]),
+  );
+  return { ...comparison, lost: comparison.lost.map(({ id }) => id) };
 }
 
 test("a log that holds each record once and in order is clean", () => {
@@ -106,7 +109,7 @@ function batchOf(epoch, offset, values) {
 
 /** Brokers 1 and 2 each let retention take offsets 0 and 1, which they had from different leaders. */
 function twoExpiredHistories() {
-  const history = new PartitionHistory(new ClaimsWriter(clock));
+  const history = new PartitionHistory(new ExternalWriter(clock));
   history.discard(1, { how: "retention", from: 0, to: 2 }, [batchOf(0, 0, ["a", "b"])]);
   history.discard(2, { how: "retention", from: 0, to: 2 }, [batchOf(1, 0, ["x", "y"])]);
   return history;
@@ -148,7 +151,7 @@ test("an outage runs from the first try to the next success, through failures", 
 });
 
 function claimsAgainst(claims, stored) {
-  const writer = new ClaimsWriter(clock);
+  const writer = new ExternalWriter(clock);
   for (const value of claims) writer.claim(value);
   const history = new PartitionHistory(writer);
   const held = [history.decode(batchOf(0, 0, stored))];

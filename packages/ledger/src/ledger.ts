@@ -2,25 +2,31 @@ import { Column } from "./column.ts";
 
 /** What the producer was told. "unreported" is a record that is in the log, and that its producer never mentioned. */
 const OUTCOMES = ["pending", "acked", "refused", "unknown", "unreported"] as const;
-export type Outcome = (typeof OUTCOMES)[number];
+export type SendOutcome = (typeof OUTCOMES)[number];
 
 const OUTCOME_BITS = 0b0111;
 const READ_BIT = 0b1000;
 
-export interface Place {
+export interface RecordPosition {
   readonly partition: number | null;
   readonly offset: number | null;
 }
 
 /**
  * What became of each record as far as the clients know, in 11 bytes a record. Records are numbered from 0 in the
- * order of sending. `Audit` holds this against the log.
+ * order of sending. `LogComparer` holds this against the log.
  */
 export class Ledger {
   size = 0;
   /** How many records a consumer has seen. */
   reads = 0;
-  private readonly totals: Record<Outcome, number> = { pending: 0, acked: 0, refused: 0, unknown: 0, unreported: 0 };
+  private readonly totals: Record<SendOutcome, number> = {
+    pending: 0,
+    acked: 0,
+    refused: 0,
+    unknown: 0,
+    unreported: 0,
+  };
   private readonly states = new Column(Uint8Array);
   // These two hold one more than the number, so that zero means "not known".
   private readonly partitions = new Column(Uint16Array);
@@ -36,7 +42,7 @@ export class Ledger {
     return this.size++;
   }
 
-  answer(id: number, outcome: Exclude<Outcome, "pending">, time: number): void {
+  answer(id: number, outcome: Exclude<SendOutcome, "pending">, time: number): void {
     this.totals[this.outcome(id)]--;
     this.totals[outcome]++;
     this.states.set(id, (this.states.get(id) & READ_BIT) | OUTCOMES.indexOf(outcome));
@@ -56,11 +62,11 @@ export class Ledger {
     if (this.offsets.get(id) === 0) this.locate(id, partition, offset);
   }
 
-  count(outcome: Outcome): number {
+  count(outcome: SendOutcome): number {
     return this.totals[outcome];
   }
 
-  outcome(id: number): Outcome {
+  outcome(id: number): SendOutcome {
     return OUTCOMES[this.states.get(id) & OUTCOME_BITS]!;
   }
 
@@ -72,7 +78,7 @@ export class Ledger {
     return this.openedAt + this.answerTimes.get(id);
   }
 
-  place(id: number): Place {
+  position(id: number): RecordPosition {
     const [partition, offset] = [this.partitions.get(id), this.offsets.get(id)];
     return { partition: partition === 0 ? null : partition - 1, offset: offset === 0 ? null : offset - 1 };
   }

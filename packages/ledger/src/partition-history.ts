@@ -1,12 +1,12 @@
 import type { Discard } from "@tidemark/cluster";
 import { decodeRecords, isControl, isTransactional, readMarker, type ScannedBatch } from "@tidemark/protocol";
-import { ReplicaHistory, versionAt, type Batch, type Version } from "./replica-history.ts";
-import { clip, holds, joinSpans, spanAt, type Span } from "./spans.ts";
+import { ReplicaHistory, versionAt, type AuditedBatch, type LogVersion } from "./replica-history.ts";
+import { clip, holds, joinSpans, spanAt, type EpochSpan } from "./spans.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
 
 /** A log from offset 0 on, with what retention and compaction have taken from it. */
 export interface Lineage {
-  readonly log: readonly Span[];
+  readonly log: readonly EpochSpan[];
   /** Below this offset the evidence fits more than one history. */
   readonly doubtBelow: number;
 }
@@ -15,9 +15,9 @@ export interface Lineage {
 export class PartitionHistory {
   readonly replicas = new Map<number, ReplicaHistory>();
   /** By epoch and base offset. Compaction thins a batch out, so there may be several forms of it, by their size. */
-  private readonly known = new Map<string, Map<number, Batch>>();
+  private readonly known = new Map<string, Map<number, AuditedBatch>>();
   /** Each stretch that some replica has cleaned away. */
-  private readonly cleaned: Span[] = [];
+  private readonly cleaned: EpochSpan[] = [];
 
   constructor(private readonly writer: Pick<AuditedWriter, "tokenIn" | "mayBeIn">) {}
 
@@ -27,11 +27,11 @@ export class PartitionHistory {
   }
 
   /** Decodes a batch once, however many replicas hold it. */
-  decode({ header, bytes }: Pick<ScannedBatch, "header" | "bytes">): Batch {
+  decode({ header, bytes }: Pick<ScannedBatch, "header" | "bytes">): AuditedBatch {
     const { leaderEpoch: epoch, baseOffset: from, lastOffset, size, producerId } = header;
-    const forms = this.known.get(`${epoch}/${from}`) ?? new Map<number, Batch>();
+    const forms = this.known.get(`${epoch}/${from}`) ?? new Map<number, AuditedBatch>();
     if (forms.has(size)) return forms.get(size)!;
-    const [tokens, keys]: [Batch["tokens"][number][], Batch["keys"][number][]] = [[], []];
+    const [tokens, keys]: [AuditedBatch["tokens"][number][], AuditedBatch["keys"][number][]] = [[], []];
     const isOurs = this.writer.mayBeIn?.(bytes, header) ?? true;
     const marker = readMarker(bytes, header)?.type;
     for (const record of isOurs && !isControl(header) ? decodeRecords(bytes, header) : []) {
@@ -54,14 +54,14 @@ export class PartitionHistory {
   }
 
   /** Each of the writer's batches as its leader appended it, in the order of their offsets. */
-  batches(): Batch[] {
-    const count = ({ tokens }: Batch): number => tokens.filter((token) => token !== undefined).length;
-    const fullest = (forms: Map<number, Batch>): Batch =>
+  batches(): AuditedBatch[] {
+    const count = ({ tokens }: AuditedBatch): number => tokens.filter((token) => token !== undefined).length;
+    const fullest = (forms: Map<number, AuditedBatch>): AuditedBatch =>
       [...forms.values()].reduce((a, b) => (count(b) > count(a) ? b : a));
     return Array.from(this.known.values(), fullest).sort((a, b) => a.from - b.from || a.epoch - b.epoch);
   }
 
-  versions(): Map<number, Version[]> {
+  versions(): Map<number, LogVersion[]> {
     return new Map([...this.replicas].map(([broker, replica]) => [broker, replica.versions()]));
   }
 
@@ -72,8 +72,8 @@ export class PartitionHistory {
    *   this log                  | epoch 2: 5 6        epoch 1 is its history, and the
    *   another   epoch 1: 0 … 4  | epoch 2: 5          records 0 to 4 have expired
    */
-  lineage(own: Version, end: number, versions = this.versions()): Lineage {
-    const found: Span[] = [];
+  lineage(own: LogVersion, end: number, versions = this.versions()): Lineage {
+    const found: EpochSpan[] = [];
     let [source, doubtBelow] = [own, 0];
     for (let to = end; to > 0;) {
       const last = to - 1;
@@ -91,8 +91,8 @@ export class PartitionHistory {
     return { log: joinSpans(found), doubtBelow };
   }
 
-  /** The logs that may hold the record which came before `next`, at `offset`. Best are those that hold `next` too. */
-  private sourcesOf(offset: number, next: Span | undefined, versions: readonly Version[]): Version[] {
+  /** The logs that may hold the record which came before `next`, at `offset`. Best are inState that hold `next` too. */
+  private sourcesOf(offset: number, next: EpochSpan | undefined, versions: readonly LogVersion[]): LogVersion[] {
     const cleaned = this.cleaned.filter(({ from, to }) => from <= offset && offset < to);
     const sources = versions.filter(({ log }) => cleaned.some(({ epoch }) => holds(log, epoch, offset)));
     const witnesses = sources.filter(({ log }) => next && holds(log, next.epoch, next.from));
@@ -101,7 +101,11 @@ export class PartitionHistory {
 }
 
 /** For an offset below that at which `version` started over: the log of its leader then, or of that one's. */
-function originHolding(offset: number, version: Version, versions: Map<number, Version[]>): Version | undefined {
+function originHolding(
+  offset: number,
+  version: LogVersion,
+  versions: Map<number, LogVersion[]>,
+): LogVersion | undefined {
   const { origin } = version;
   if (origin === undefined || offset >= origin.offset) return undefined;
   const before = versionAt(versions.get(origin.leader), origin.time);

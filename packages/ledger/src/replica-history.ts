@@ -1,8 +1,8 @@
 import type { Cleaning, Cut } from "@tidemark/cluster";
-import { clip, joinSpans, type Span } from "./spans.ts";
+import { clip, joinSpans, type EpochSpan } from "./spans.ts";
 
 /** A batch, as far as a ledger cares. Batches that hold only other people's records are joined into one. */
-export interface Batch extends Span {
+export interface AuditedBatch extends EpochSpan {
   /** The writer's token for the record at each offset from `from` on. A hole is somebody else's record, or a gap. */
   readonly tokens: readonly (number | undefined)[];
   /** Likewise, for records that have a key. */
@@ -14,8 +14,8 @@ export interface Batch extends Span {
 export type TimedCut = Cut & { readonly time: number };
 
 /** What a replica held between two cuts, as if retention and compaction had never run. */
-export interface Version {
-  readonly log: readonly Span[];
+export interface LogVersion {
+  readonly log: readonly EpochSpan[];
   /** If it had started over: the leader whose past it took on, up to which offset, and when. */
   readonly origin?: { readonly leader: number; readonly offset: number; readonly time: number } | undefined;
   /** The cut that ended it. The last version has none. */
@@ -25,18 +25,18 @@ export interface Version {
 /** All that one replica has ever held. */
 export class ReplicaHistory {
   /** What its files hold now, as far as they have been read. */
-  held: Batch[] = [];
+  held: AuditedBatch[] = [];
   /** Retention has deleted what lies below. */
   startOffset = 0;
   /** Cleaned away, and not cut off since. */
-  private cleaned: Span[] = [];
-  private origin: Version["origin"];
-  private readonly cuts: (Version & { readonly until: TimedCut })[] = [];
+  private cleaned: EpochSpan[] = [];
+  private origin: LogVersion["origin"];
+  private readonly cuts: (LogVersion & { readonly until: TimedCut })[] = [];
 
   /** Offsets before `readTo` are older than the ledger. */
   constructor(public readTo = 0) {}
 
-  append(batch: Batch): void {
+  append(batch: AuditedBatch): void {
     const last = this.held.at(-1);
     const extendsLast = last?.epoch === batch.epoch && last.tokens.length + batch.tokens.length === 0;
     if (extendsLast) this.held[this.held.length - 1] = { ...last, to: batch.to };
@@ -50,14 +50,14 @@ export class ReplicaHistory {
     while ((this.held.at(-1)?.to ?? 0) > this.readTo) this.readTo = Math.min(this.readTo, this.held.pop()!.from);
   }
 
-  clean({ how, from, to }: Cleaning, gone: readonly Span[]): void {
+  clean({ how, from, to }: Cleaning, gone: readonly EpochSpan[]): void {
     this.cleaned = joinSpans([...this.cleaned, ...gone]);
     if (how === "compaction") return this.rewind(from);
     this.held = this.held.filter((batch) => batch.to > to);
     this.startOffset = to;
   }
 
-  cut(until: TimedCut, gone: readonly Span[]): void {
+  cut(until: TimedCut, gone: readonly EpochSpan[]): void {
     const log = clip(joinSpans([...this.cleaned, ...gone]), until.from, Infinity);
     this.cuts.push({ until, log, origin: this.origin });
     if (until.origin) this.origin = { ...until.origin, time: until.time };
@@ -68,8 +68,8 @@ export class ReplicaHistory {
   }
 
   /** Oldest first. Each is the one after it up to the cut between them, and then what that cut removed. */
-  versions(): Version[] {
-    const versions: Version[] = [{ log: joinSpans([...this.cleaned, ...this.held]), origin: this.origin }];
+  versions(): LogVersion[] {
+    const versions: LogVersion[] = [{ log: joinSpans([...this.cleaned, ...this.held]), origin: this.origin }];
     for (const { until, log, origin } of this.cuts.toReversed()) {
       versions.push({ until, origin, log: joinSpans([...clip(versions.at(-1)!.log, 0, until.from), ...log]) });
     }
@@ -78,5 +78,5 @@ export class ReplicaHistory {
 }
 
 /** A cut at this very time counts as still to come. */
-export const versionAt = (versions: readonly Version[] = [], time: number): Version | undefined =>
+export const versionAt = (versions: readonly LogVersion[] = [], time: number): LogVersion | undefined =>
   versions.find(({ until }) => until === undefined || until.time >= time);

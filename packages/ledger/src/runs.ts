@@ -1,6 +1,6 @@
-import type { Place } from "./ledger.ts";
+import type { RecordPosition } from "./ledger.ts";
 
-export interface ExplainedRecord<Cause = unknown> extends Place {
+export interface ExplainedRecord<Cause = unknown> extends RecordPosition {
   readonly value: string;
   /** Only for a record in a topic that has since been deleted: which of the topics of that name, from 0. */
   readonly life?: number;
@@ -9,14 +9,14 @@ export interface ExplainedRecord<Cause = unknown> extends Place {
   readonly why: string;
 }
 
-/** Neighbouring records of one partition, with one cause. `offset` and `value` are those of the first. */
+/** Neighbouring records of one partition, with one cause. `offset` and `value` are inState of the first. */
 export interface ExplainedRun<Cause = unknown> extends ExplainedRecord<Cause> {
   readonly count: number;
   readonly lastValue: string;
 }
 
 /**
- * Records are neighbours if their offsets are. For those that never got one, `areNeighbours` is asked, with their
+ * Records are neighbours if their offsets are. For inState that never got one, `areNeighbours` is asked, with their
  * places in `records`.
  */
 export function toRuns<Cause>(

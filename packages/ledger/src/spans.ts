@@ -2,26 +2,26 @@
  * The offsets in [`from`, `to`), as the leader of `epoch` wrote them. An epoch has one leader, so an epoch and an offset
  * together name one record, on whichever replica it lies. A few spans therefore describe a whole log.
  */
-export interface Span {
+export interface EpochSpan {
   readonly epoch: number;
   readonly from: number;
   readonly to: number;
 }
 
-export const spanAt = (log: readonly Span[], offset: number): Span | undefined =>
+export const spanAt = (log: readonly EpochSpan[], offset: number): EpochSpan | undefined =>
   log.find(({ from, to }) => from <= offset && offset < to);
 
-export const holds = (log: readonly Span[], epoch: number, offset: number): boolean =>
+export const holds = (log: readonly EpochSpan[], epoch: number, offset: number): boolean =>
   spanAt(log, offset)?.epoch === epoch;
 
-export function clip(log: readonly Span[], from: number, to: number): Span[] {
+export function clip(log: readonly EpochSpan[], from: number, to: number): EpochSpan[] {
   return log
     .map((span) => ({ epoch: span.epoch, from: Math.max(span.from, from), to: Math.min(span.to, to) }))
     .filter((span) => span.from < span.to);
 }
 
 /** Puts parts of one log in order. Whatever lay between two records of one epoch was of that epoch too. */
-export function joinSpans(parts: readonly Span[]): Span[] {
+export function joinSpans(parts: readonly EpochSpan[]): EpochSpan[] {
   const log: { epoch: number; from: number; to: number }[] = [];
   for (const { epoch, from, to } of parts.toSorted((a, b) => a.from - b.from)) {
     const last = log.at(-1);

@@ -1,13 +1,13 @@
 import { TransactionReader, type MarkerInLog, type TransactionInLog } from "@tidemark/cluster";
 import type { Lineage } from "./partition-history.ts";
-import type { Batch } from "./replica-history.ts";
+import type { AuditedBatch } from "./replica-history.ts";
 import { holds } from "./spans.ts";
 
 /** The log of a partition's leader at one moment, which decides what has survived. */
 export interface SurvivingLog extends Lineage {
   readonly broker: number;
   readonly logStartOffset: number;
-  readonly held: readonly Batch[];
+  readonly held: readonly AuditedBatch[];
   /** Writes that were answered later are left to a later audit. */
   readonly answeredBy: number;
 }
@@ -17,15 +17,15 @@ export interface SurvivingLog extends Lineage {
  * "cleaned-too-early": compaction removed it for a newer record that has not survived. "aborted" and "open": its
  * transaction is so, in this partition. "topic-deleted": it was present until then.
  */
-export type Fate =
+export type CopyFate =
   "present" | "expired" | "topic-deleted" | "compacted" | "open" | "aborted" | "cut-off" | "cleaned-too-early";
 
-export interface Copy {
+export interface RecordCopy {
   readonly token: number;
   readonly offset: number;
   readonly leaderEpoch: number;
-  readonly fate: Fate;
-  /** For a copy in a topic that has since been deleted: which of those, from 0. */
+  readonly fate: CopyFate;
+  /** For a copy in a topic that has since been deleted: which of inState, from 0. */
   readonly life?: number;
   /** These two are for a copy in a transaction. */
   readonly producerId?: number | undefined;
@@ -33,7 +33,10 @@ export interface Copy {
 }
 
 /** The last record of each key in `batches`, from offset `start` on. */
-function lastOfKeys(batches: readonly Batch[], start = 0): Map<string, { offset: number; isTombstone: boolean }> {
+function lastOfKeys(
+  batches: readonly AuditedBatch[],
+  start = 0,
+): Map<string, { offset: number; isTombstone: boolean }> {
   const last = new Map<string, { offset: number; isTombstone: boolean }>();
   for (const { from, keys } of batches) {
     for (const [index, keyed] of keys.entries()) {
@@ -45,12 +48,12 @@ function lastOfKeys(batches: readonly Batch[], start = 0): Map<string, { offset:
 
 /** The surviving history, with the markers that decide its transactions, and without what they have not committed. */
 function historyOf(
-  batches: readonly Batch[],
+  batches: readonly AuditedBatch[],
   { log }: SurvivingLog,
-): { transactions: Map<Batch, TransactionInLog>; committed: Batch[] } {
+): { transactions: Map<AuditedBatch, TransactionInLog>; committed: AuditedBatch[] } {
   const history = batches.filter(({ epoch, from }) => holds(log, epoch, from));
   const reader = new TransactionReader();
-  const transactions = new Map<Batch, TransactionInLog>();
+  const transactions = new Map<AuditedBatch, TransactionInLog>();
   for (const batch of history) {
     if (batch.transaction === undefined) continue;
     const { producerId, marker } = batch.transaction;
@@ -62,11 +65,15 @@ function historyOf(
 }
 
 /** Every copy in `batches` with its fate, in their order. */
-export function* copiesIn(batches: readonly Batch[], surviving: SurvivingLog): Generator<Copy> {
+export function* copiesIn(batches: readonly AuditedBatch[], surviving: SurvivingLog): Generator<RecordCopy> {
   const held = new Map(surviving.held.map((batch) => [batch.from, batch]));
   const { transactions, committed } = historyOf(batches, surviving);
   const lastOfKey = lastOfKeys(committed);
-  const fateIn = ({ from, keys, transaction }: Batch, index: number, marker: MarkerInLog | undefined): Fate => {
+  const fateIn = (
+    { from, keys, transaction }: AuditedBatch,
+    index: number,
+    marker: MarkerInLog | undefined,
+  ): CopyFate => {
     if (transaction && marker?.type !== "commit") return marker ? "aborted" : "open";
     if (from + index < surviving.logStartOffset) return "expired";
     if (held.get(from)?.tokens[index] !== undefined) return "present";
@@ -89,7 +96,7 @@ export function* copiesIn(batches: readonly Batch[], surviving: SurvivingLog): G
 
 /** Keys whose last record is a tombstone, and for which the leader's log shows a value all the same. */
 export function resurrectedKeys(
-  batches: readonly Batch[],
+  batches: readonly AuditedBatch[],
   surviving: SurvivingLog,
 ): { key: string; offset: number; tombstoneOffset: number }[] {
   const { committed } = historyOf(batches, surviving);

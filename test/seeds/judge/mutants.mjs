@@ -14,21 +14,21 @@ export const MUTANTS = {
   },
   "expired-is-not-skipped": {
     about: "records that expire before the group reads them are not counted",
-    file: "ledger/src/audit.ts",
+    file: "ledger/src/compare-with-logs.ts",
     guard: "[RANKS.compacted, RANKS.open]",
     without: "[RANKS.compacted, RANKS.open, RANKS.expired]",
   },
   "blame-any-disk": {
     about: "a leader's lost disk is blamed, whether or not it had held the record",
-    file: "ledger/src/causes.ts",
+    file: "ledger/src/loss-causes.ts",
     guard: " && has(this.logOf(one))",
     without: "",
   },
   "credit-the-last-leader": {
     about: "a write is credited to whoever led when it was acknowledged",
-    file: "ledger/src/causes.ts",
+    file: "ledger/src/loss-causes.ts",
     guard: "ackedBy: this.leaderOf(leaderEpoch)",
-    without: "ackedBy: this.terms.findLast(({ time }) => time <= ackedAt).node",
+    without: "ackedBy: this.leaderships.findLast(({ time }) => time <= ackedAt).node",
   },
   "blame-retention": {
     about: "retention is blamed for records that a reset jumped over",

@@ -1,5 +1,5 @@
 import type { ProduceError, Producer, RecordMetadata } from "@tidemark/client";
-import { Column, OwnWriter, type WriterStats } from "@tidemark/ledger";
+import { Column, BuiltInWriter, type WriterStats } from "@tidemark/ledger";
 import type { Acks } from "@tidemark/metadata";
 import { BatchAttribute, type BatchHeader, type StoredRecord, type TopicPartition } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
@@ -15,7 +15,7 @@ export interface Sender {
 }
 
 /** Writes among other people's records, and those of earlier runs. Its own carry their number in a header. */
-export class MarkedWriter extends OwnWriter {
+export class MarkedWriter extends BuiltInWriter {
   private readonly headerKey: string;
   private readonly acks = new Column(Uint8Array);
   private readonly values: string[] = [];

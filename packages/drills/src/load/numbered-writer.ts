@@ -1,6 +1,6 @@
 import { build } from "hdr-histogram-js";
 import { partitionForKey, ProduceError, wasRefusedBeforeAppend, type RecordMetadata } from "@tidemark/client";
-import { Column, Outages, OwnWriter, type Transaction, type WriterStats } from "@tidemark/ledger";
+import { Column, Outages, BuiltInWriter, type ReportedTransaction, type WriterStats } from "@tidemark/ledger";
 import type { Acks } from "@tidemark/metadata";
 import type { Clock } from "@tidemark/runtime";
 import { Producers } from "./producers.ts";
@@ -26,7 +26,7 @@ export interface RecordOptions {
 }
 
 /** Writes numbered records to one topic's partitions in turn, or by their keys, and enters each answer in its ledger. */
-export class NumberedWriter extends OwnWriter {
+export class NumberedWriter extends BuiltInWriter {
   /** Like an application whose producer's buffer is full, a load waits while this many records have no answer. */
   readonly maxPending: number;
   /** Told what the producer said of each record. */
@@ -35,7 +35,7 @@ export class NumberedWriter extends OwnWriter {
   private readonly ownValues: string[] = [];
   private readonly outages = new Outages();
   private readonly senders = new Column(Uint8Array);
-  private readonly transactions: Transaction[] = [];
+  private readonly transactions: ReportedTransaction[] = [];
   private readonly errors: Record<string, number> = {};
   /** `sent` records had been given to the producers by then. */
   private readonly doubts: { name: string; producer: number; time: number; sent: number }[] = [];

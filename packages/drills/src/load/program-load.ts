@@ -1,4 +1,4 @@
-import type { ClaimsWriter } from "@tidemark/ledger";
+import type { ExternalWriter } from "@tidemark/ledger";
 import type { Condition, Drill, Step, StepValues } from "../language/schema.ts";
 import { splitStep, UNTIL_OPTIONS, type ProduceOrder } from "../language/step.ts";
 import { tellStep } from "../language/tell-step.ts";
@@ -62,7 +62,7 @@ export class ProgramLoad implements Load {
 
   constructor(
     private readonly watch: DrillWatch,
-    readonly topic: TopicUnderTest<ClaimsWriter>,
+    readonly topic: TopicUnderTest<ExternalWriter>,
     private readonly launch: ProgramLauncher,
   ) {}
 

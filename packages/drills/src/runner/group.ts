@@ -1,6 +1,6 @@
 import { Consumer, type ConsumerEvent, type ConsumerRecord, type OffsetReset } from "@tidemark/client";
 import { DRILL_MEMBER_PREFIX } from "@tidemark/cluster";
-import { GroupReads, type Stint } from "@tidemark/ledger";
+import { GroupReads, type ReadingPeriod } from "@tidemark/ledger";
 import { brokerConfigs, consumerConfigs, resolveConfig } from "@tidemark/metadata";
 import { isTransactional } from "@tidemark/protocol";
 import { background, ExplainedError, messageOf, Signal, sleep } from "@tidemark/runtime";
@@ -20,7 +20,7 @@ export class DrillGroup {
   slowestTimerMs = 0;
   private readonly members = new Map<string, Consumer>();
   /** What each member's last poll has returned, and the member has not got to. */
-  private readonly inHand = new Map<Consumer, Set<[Stint, ConsumerRecord]>>();
+  private readonly inHand = new Map<Consumer, Set<[ReadingPeriod, ConsumerRecord]>>();
   private readonly paused = new Set<Consumer>();
   private readonly resumed: Signal;
   private failure: string | undefined;
@@ -79,8 +79,8 @@ export class DrillGroup {
     if (how === "leave") await consumer.commit();
     this.members.delete(name);
     this.reads.end(name, how);
-    for (const [stint, record] of this.inHand.get(consumer) ?? []) {
-      this.reads.abandon(stint, this.topic.writer.tokenIn(record), record);
+    for (const [period, record] of this.inHand.get(consumer) ?? []) {
+      this.reads.abandon(period, this.topic.writer.tokenIn(record), record);
     }
     this.inHand.delete(consumer);
     if (this.paused.delete(consumer)) this.resumed.notify();
@@ -167,7 +167,7 @@ export class DrillGroup {
     const reset = { policy, from, leaderEpoch, logStartOffset };
     this.reads.begin(member, partition, to, reset, time);
     // That a group starts an untouched partition at its beginning is no news.
-    if (from !== null || to > 0 || this.reads.stints.at(-1)!.acknowledged) {
+    if (from !== null || to > 0 || this.reads.periods.at(-1)!.acknowledged) {
       cluster.report({ kind: "offset-reset", ...place, member, policy, from, to, node: "lab", time });
     }
     if (policy === "earliest") return;
@@ -184,17 +184,19 @@ export class DrillGroup {
     while (isMember()) {
       const records = await consumer.poll();
       if (!isMember()) return;
-      const inHand = new Set(records.map((record): [Stint, ConsumerRecord] => [this.reads.hand(name, record), record]));
+      const inHand = new Set(
+        records.map((record): [ReadingPeriod, ConsumerRecord] => [this.reads.hand(name, record), record]),
+      );
       this.inHand.set(consumer, inHand);
       for (const next of inHand) {
         if (msPerRecord > 0) await sleep(this.watch.cluster.env.clock, msPerRecord);
         if (this.paused.has(consumer)) await this.resumed.until(() => !this.paused.has(consumer));
         if (!isMember()) return;
         inHand.delete(next);
-        const [stint, record] = next;
+        const [period, record] = next;
         const token = this.topic.writer.tokenIn(record);
         if (token !== undefined) this.watch.onGroupRead?.(record, this.reads.has(token));
-        this.reads.note(stint, token, record);
+        this.reads.note(period, token, record);
       }
     }
   }

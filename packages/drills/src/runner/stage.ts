@@ -1,5 +1,5 @@
 import type { Admin } from "@tidemark/client";
-import { ClaimsWriter, judgeTransactions, type GroupReads, type AuditedWriter } from "@tidemark/ledger";
+import { ExternalWriter, judgeTransactions, type GroupReads, type AuditedWriter } from "@tidemark/ledger";
 import { checkSettings, topicConfigs } from "@tidemark/metadata";
 import type { Commands } from "../apps/commands.ts";
 import type { Drill, TopicSpec } from "../language/schema.ts";
@@ -52,7 +52,7 @@ export class Stage {
       const options = { topic: name, format, partitions: () => load.topic.partitionCount };
       const load: Load =
         program && index === 0
-          ? new ProgramLoad(watch, under(new ClaimsWriter(clock)), program)
+          ? new ProgramLoad(watch, under(new ExternalWriter(clock)), program)
           : new OwnLoad(watch, under(new NumberedWriter(clock, this.producers, options)), made);
       this.loads.push(load);
     }

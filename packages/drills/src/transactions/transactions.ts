@@ -1,6 +1,6 @@
 import { Producer, TransactionError } from "@tidemark/client";
 import { ADMIN_CLIENT_ID, type Cluster } from "@tidemark/cluster";
-import type { Transaction } from "@tidemark/ledger";
+import type { ReportedTransaction } from "@tidemark/ledger";
 import { resolveConfig, serverConfigs } from "@tidemark/metadata";
 import { ExplainedError, messageOf } from "@tidemark/runtime";
 
@@ -8,9 +8,9 @@ type NamedProducer = { readonly name: string; readonly transactionalId: string; 
 
 const LAST_INIT_MS = 30_000;
 
-interface Running extends Transaction {
-  outcome: Transaction["outcome"];
-  readonly records: Transaction["records"][number][];
+interface Running extends ReportedTransaction {
+  outcome: ReportedTransaction["outcome"];
+  readonly records: ReportedTransaction["records"][number][];
 }
 
 /** One producer's transactions, run as a careful application would. Each step resolves with a line for the timeline. */
@@ -91,7 +91,7 @@ export class Transactions {
     return [...new Set([...this.sequences.keys()].map(({ transactionalId }) => transactionalId))];
   }
 
-  get all(): Transaction[] {
+  get all(): ReportedTransaction[] {
     return [...this.sequences.values()].flatMap(({ all }) => all);
   }
 
@@ -101,7 +101,7 @@ export class Transactions {
   }
 
   /** Enters a record that is being sent. Returns its transaction, if it has one. */
-  add(producer: NamedProducer, topic: string, id: number): Transaction | undefined {
+  add(producer: NamedProducer, topic: string, id: number): ReportedTransaction | undefined {
     const transaction = this.sequences.get(producer)?.all.at(-1);
     transaction?.records.push({ topic, id });
     return transaction;

@@ -1,7 +1,7 @@
 // Why a group skipped a record or read it again: from what moved its members, and what the log held at the time.
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
-import type { PlacedCopy } from "../audit.ts";
-import type { GroupReads, Repeat, Reset, Stint } from "./group-reads.ts";
+import type { IdentifiedCopy } from "../compare-with-logs.ts";
+import type { GroupReads, SecondRead, MemberReset, ReadingPeriod } from "./group-reads.ts";
 
 /** Why a member had to go where `auto.offset.reset` says. */
 export type ResetReason = "no-commit" | "commit-expired" | "commit-lost" | "out-of-range";
@@ -17,7 +17,7 @@ export type RepeatCause =
   | { readonly kind: "duplicate" | "truncation" | "unknown" }
   | { readonly kind: "overlap"; readonly slow: string; readonly successor: string }
   /** `reader` had read it first, and `member` went back to `to`. */
-  | ({ readonly kind: "uncommitted"; readonly reader: string; readonly endedBy: Stint["endedBy"] } & Jump)
+  | ({ readonly kind: "uncommitted"; readonly reader: string; readonly endedBy: ReadingPeriod["endedBy"] } & Jump)
   | ({ readonly kind: Exclude<ResetReason, "no-commit"> } & Jump);
 
 /** `from` is the position that was out of range, or the commit that had expired or was lost. */
@@ -31,35 +31,36 @@ export interface Jump {
 interface PartitionPast {
   readonly events: readonly ClusterEvent[];
   /** Whether the copy was in the history of the leader of this epoch, even if retention had deleted it. */
-  wasWith(leaderEpoch: number, copy: PlacedCopy): boolean;
+  wasWith(leaderEpoch: number, copy: IdentifiedCopy): boolean;
 }
 
-const isReset = (stint: Stint): stint is Stint & { start: Reset } => typeof stint.start === "object";
+const isReset = (period: ReadingPeriod): period is ReadingPeriod & { start: MemberReset } =>
+  typeof period.start === "object";
 
 export class GroupCauses {
-  private readonly stints: readonly Stint[];
+  private readonly periods: readonly ReadingPeriod[];
   private readonly expiries: readonly EventOf<"commit-expired">[];
   private readonly deletions: readonly EventOf<"records-deleted">[];
-  private readonly terms: readonly EventOf<"became-leader">[];
+  private readonly leaderships: readonly EventOf<"became-leader">[];
 
   constructor(
     private readonly reads: GroupReads,
     place: { readonly partition: number; readonly life: number },
     private readonly life: PartitionPast,
   ) {
-    this.stints = reads.stints.filter(({ partition, life }) => partition === place.partition && life === place.life);
+    this.periods = reads.periods.filter(({ partition, life }) => partition === place.partition && life === place.life);
     this.expiries = life.events
       .filter((event) => event.kind === "commit-expired")
       .filter(({ group }) => group === reads.group);
     this.deletions = life.events.filter((event) => event.kind === "records-deleted");
-    this.terms = life.events.filter((event) => event.kind === "became-leader");
+    this.leaderships = life.events.filter((event) => event.kind === "became-leader");
   }
 
   /** The group passed the record after the last time that it stood before it. */
-  ofSkip(copy: PlacedCopy): SkipCause {
+  ofSkip(copy: IdentifiedCopy): SkipCause {
     const { offset } = copy;
-    const last = this.stints.findLastIndex((stint) => stint.offset <= offset);
-    const later = this.stints.slice(last + 1);
+    const last = this.periods.findLastIndex((period) => period.offset <= offset);
+    const later = this.periods.slice(last + 1);
     const jump = later.filter(isReset).find(({ start, offset: to }) => {
       const wasPastAlready = offset < start.logStartOffset && offset < (start.from ?? 0) && start.from! <= to;
       return !wasPastAlready && this.life.wasWith(start.leaderEpoch, copy);
@@ -73,20 +74,20 @@ export class GroupCauses {
       return { kind: "committed-past", member: held.member };
     }
     if (next?.start === "earlier-topic") return { kind: "earlier-topic", member: next.member, position: next.offset };
-    if (next || (!held && (this.stints[last]?.position ?? 0) > offset)) return { kind: "passed-over" };
+    if (next || (!held && (this.periods[last]?.position ?? 0) > offset)) return { kind: "passed-over" };
     if (copy.fate === "expired") return this.ofDeletion(copy, Infinity);
     return { kind: copy.fate === "topic-deleted" ? "topic-deleted" : "unknown" };
   }
 
   /** The first move that took the group back before the record is to blame, whoever then read it. */
-  ofRepeat({ offset, first, second, stintsBefore, isSameCopy }: Repeat): RepeatCause {
+  ofRepeat({ offset, first, second, periodsBefore, isSameCopy }: SecondRead): RepeatCause {
     if (!isSameCopy) return { kind: "duplicate" };
-    if (second.index < stintsBefore) {
+    if (second.index < periodsBefore) {
       const [slow, successor] = first.index < second.index ? [first, second] : [second, first];
       if (slow.member !== successor.member) return { kind: "overlap", slow: slow.member, successor: successor.member };
     }
-    const back = this.stints.find(
-      (stint) => stint.index >= Math.min(stintsBefore, second.index) && stint.offset <= offset,
+    const back = this.periods.find(
+      (period) => period.index >= Math.min(periodsBefore, second.index) && period.offset <= offset,
     );
     if (back === undefined) return { kind: "unknown" };
     if (back.start === "truncation") return { kind: "truncation" };
@@ -96,20 +97,20 @@ export class GroupCauses {
     return { kind: "uncommitted", reader: first.member, endedBy: first.endedBy, ...jump, from: null };
   }
 
-  private resetOf(stint: Stint & { start: Reset }): Jump & { reason: ResetReason } {
-    const { member, offset: to, start, time, acknowledged } = stint;
+  private resetOf(period: ReadingPeriod & { start: MemberReset }): Jump & { reason: ResetReason } {
+    const { member, offset: to, start, time, acknowledged } = period;
     if (start.from !== null) return { reason: "out-of-range", member, from: start.from, to };
     const expiry = this.expiries.findLast((event) => event.time <= time && event.time >= (acknowledged?.time ?? 0));
-    return expiry ? { reason: "commit-expired", member, from: expiry.offset, to } : this.commitOf(stint);
+    return expiry ? { reason: "commit-expired", member, from: expiry.offset, to } : this.commitOf(period);
   }
 
-  private commitOf({ member, offset: to, acknowledged }: Stint): Jump & { reason: ResetReason } {
+  private commitOf({ member, offset: to, acknowledged }: ReadingPeriod): Jump & { reason: ResetReason } {
     return { reason: acknowledged ? "commit-lost" : "no-commit", member, from: acknowledged?.offset ?? null, to };
   }
 
   /** An earlier leader may have been asked to delete other records, which lay at the same offsets. */
-  private ofDeletion({ offset, leaderEpoch }: PlacedCopy, by: number): SkipCause {
-    const writtenFrom = this.terms.find((term) => term.leaderEpoch === leaderEpoch)?.time ?? 0;
+  private ofDeletion({ offset, leaderEpoch }: IdentifiedCopy, by: number): SkipCause {
+    const writtenFrom = this.leaderships.find((leadership) => leadership.leaderEpoch === leaderEpoch)?.time ?? 0;
     const isAsked = this.deletions.some(
       ({ from, to, time }) => from <= offset && offset < to && time >= writtenFrom && time <= by,
     );

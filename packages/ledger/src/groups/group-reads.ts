@@ -2,17 +2,17 @@ import type { ConsumerEvent, ConsumerRecord, OffsetReset } from "@tidemark/clien
 import { Column } from "../column.ts";
 
 /** One member's reading of one partition, from where it began or jumped to. */
-export interface Stint {
+export interface ReadingPeriod {
   readonly member: string;
   readonly partition: number;
   /** How often the topic had been deleted and made again by then. */
   readonly life: number;
-  /** Its place among all the stints of the group. */
+  /** Its place among all the periods of the group. */
   readonly index: number;
   readonly time: number;
   offset: number;
   /** What put the member at `offset`. "earlier-topic": it stayed where it was while the topic was made again. */
-  readonly start: "commit" | "truncation" | "earlier-topic" | Reset;
+  readonly start: "commit" | "truncation" | "earlier-topic" | MemberReset;
   /** The last commit in the partition that a coordinator had acknowledged by then. */
   readonly acknowledged: { readonly offset: number; readonly time: number } | undefined;
   /** The offset after the last record that the member has been handed. */
@@ -20,24 +20,24 @@ export interface Stint {
   endedBy?: "crash" | "leave" | "rebalance";
 }
 
-export interface Reset extends Pick<OffsetReset, "policy" | "from" | "leaderEpoch"> {
+export interface MemberReset extends Pick<OffsetReset, "policy" | "from" | "leaderEpoch"> {
   /** That of the leader which the member asked, at the time. */
   logStartOffset: number;
 }
 
 /** A record's second reading. */
-export interface Repeat {
+export interface SecondRead {
   readonly token: number;
   readonly offset: number;
-  readonly first: Stint;
-  readonly second: Stint;
-  /** How many stints had begun before the first reading. */
-  readonly stintsBefore: number;
+  readonly first: ReadingPeriod;
+  readonly second: ReadingPeriod;
+  /** How many periods had begun before the first reading. */
+  readonly periodsBefore: number;
   /** False if the producer had stored the record twice, and the two readings were of different copies. */
   readonly isSameCopy: boolean;
 }
 
-type Read = Pick<ConsumerRecord, "partition" | "offset" | "leaderEpoch" | "timestamp">;
+type ReadPosition = Pick<ConsumerRecord, "partition" | "offset" | "leaderEpoch" | "timestamp">;
 
 /** What a consumer group has read, by the writer's tokens, and all that moved its members in the log. */
 export class GroupReads {
@@ -50,18 +50,18 @@ export class GroupReads {
   /** Partitions that members gave up in rebalances, and the longest that one of them then had no reader. */
   revoked = 0;
   stoppedMs = 0;
-  readonly stints: Stint[] = [];
-  readonly repeats: Repeat[] = [];
+  readonly periods: ReadingPeriod[] = [];
+  readonly repeats: SecondRead[] = [];
   /** By token, the member that ended with the record in hand, and whether a commit lay past it by then. */
   readonly abandoned = new Map<number, { readonly member: string; readonly wasCommitted: boolean }>();
   private readonly times = new Column(Uint8Array);
   /** By token, the facts of its first reading. */
-  private readonly first = { stint: column(), stintsBefore: column(), offset: column(), leaderEpoch: column() };
+  private readonly first = { period: column(), periodsBefore: column(), offset: column(), leaderEpoch: column() };
   /** By partition and offset: one more than the epoch of the record last read there. */
   private epochs: Column[] = [];
   /** By partition, and then by member. */
-  private readonly current: Map<string, Stint>[] = [];
-  private acknowledged: Stint["acknowledged"][] = [];
+  private readonly current: Map<string, ReadingPeriod>[] = [];
+  private acknowledged: ReadingPeriod["acknowledged"][] = [];
   private readonly stoppedAt: (number | undefined)[] = [];
 
   /** `currentLife` tells how often the topic has been deleted so far. */
@@ -87,59 +87,59 @@ export class GroupReads {
     }
   }
 
-  begin(member: string, partition: number, offset: number, start: Stint["start"], time: number): void {
-    const { stints } = this;
+  begin(member: string, partition: number, offset: number, start: ReadingPeriod["start"], time: number): void {
+    const { periods } = this;
     const acknowledged = this.acknowledged[partition];
-    const stint = {
+    const period = {
       member,
       partition,
       life: this.currentLife(),
-      index: stints.length,
+      index: periods.length,
       time,
       offset,
       start,
       acknowledged,
       position: offset,
     };
-    stints.push(stint);
-    (this.current[partition] ??= new Map()).set(member, stint);
+    periods.push(period);
+    (this.current[partition] ??= new Map()).set(member, period);
   }
 
-  /** Returns the stint to which the record belongs. The member may be in another by the time that it has read it. */
-  hand(member: string, { partition, offset, timestamp }: Read): Stint {
-    let stint = this.current[partition]!.get(member)!;
+  /** Returns the period to which the record belongs. The member may be in another by the time that it has read it. */
+  hand(member: string, { partition, offset, timestamp }: ReadPosition): ReadingPeriod {
+    let period = this.current[partition]!.get(member)!;
     // A consumer may still hand out what it had fetched from a deleted topic, and enters the new one only after that.
-    while (stint.start === "earlier-topic" && timestamp <= stint.time) {
-      stint.offset = stint.position = offset + 1;
-      stint = this.stints
-        .slice(0, stint.index)
+    while (period.start === "earlier-topic" && timestamp <= period.time) {
+      period.offset = period.position = offset + 1;
+      period = this.periods
+        .slice(0, period.index)
         .findLast((one) => one.member === member && one.partition === partition)!;
     }
-    stint.position = offset + 1;
-    return stint;
+    period.position = offset + 1;
+    return period;
   }
 
-  note(stint: Stint, token: number | undefined, { partition, offset, leaderEpoch }: Read): void {
+  note(period: ReadingPeriod, token: number | undefined, { partition, offset, leaderEpoch }: ReadPosition): void {
     this.total++;
-    if (stint.life === this.currentLife()) (this.epochs[partition] ??= column()).set(offset, leaderEpoch + 1);
+    if (period.life === this.currentLife()) (this.epochs[partition] ??= column()).set(offset, leaderEpoch + 1);
     if (token === undefined) return;
     const [first, times] = [this.first, this.times.get(token)];
     this.times.set(token, Math.min(times + 1, 2));
     if (times < 2) this.progress++;
     if (times === 0) {
-      first.stint.set(token, stint.index);
-      first.stintsBefore.set(token, this.stints.length);
+      first.period.set(token, period.index);
+      first.periodsBefore.set(token, this.periods.length);
       first.offset.set(token, offset);
       first.leaderEpoch.set(token, leaderEpoch);
     } else if (times === 1) {
       const isSameCopy = first.offset.get(token) === offset && first.leaderEpoch.get(token) === leaderEpoch;
-      const [earlier, stintsBefore] = [this.stints[first.stint.get(token)]!, first.stintsBefore.get(token)];
-      this.repeats.push({ token, offset, first: earlier, second: stint, stintsBefore, isSameCopy });
+      const [earlier, periodsBefore] = [this.periods[first.period.get(token)]!, first.periodsBefore.get(token)];
+      this.repeats.push({ token, offset, first: earlier, second: period, periodsBefore, isSameCopy });
     }
   }
 
   /** The member has ended before it got to a record that it had been handed. */
-  abandon({ member, life }: Stint, token: number | undefined, { partition, offset }: Read): void {
+  abandon({ member, life }: ReadingPeriod, token: number | undefined, { partition, offset }: ReadPosition): void {
     const wasCommitted = life === this.currentLife() && (this.acknowledged[partition]?.offset ?? 0) > offset;
     if (token !== undefined) this.abandoned.set(token, { member, wasCommitted });
   }
@@ -151,7 +151,7 @@ export class GroupReads {
   /** The group's commits go with a topic. Its members' positions do not. */
   topicDeleted(time: number): void {
     [this.epochs, this.acknowledged] = [[], []];
-    for (const { member, partition, position } of this.current.flatMap((stints) => [...stints.values()])) {
+    for (const { member, partition, position } of this.current.flatMap((periods) => [...periods.values()])) {
       this.begin(member, partition, position, "earlier-topic", time);
     }
   }
@@ -173,9 +173,9 @@ export class GroupReads {
     );
   }
 
-  private endIn(partition: number, member: string, how: Stint["endedBy"]): void {
-    const stint = this.current[partition]?.get(member);
-    if (stint) stint.endedBy = how;
+  private endIn(partition: number, member: string, how: ReadingPeriod["endedBy"]): void {
+    const period = this.current[partition]?.get(member);
+    if (period) period.endedBy = how;
     this.current[partition]?.delete(member);
   }
 }

@@ -1,5 +1,5 @@
 import type { MarkerInLog } from "@tidemark/cluster";
-import type { LossCause } from "../causes.ts";
+import type { LossCause } from "../loss-causes.ts";
 import { describeLoss, describeSuccessorOf } from "../describe-cause.ts";
 import type { LostState } from "./lost-state.ts";
 

@@ -3,13 +3,13 @@ import type { MarkerInLog } from "@tidemark/cluster";
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import { offsetsPartitionOf, TRANSACTION_TOPIC, type TopicPartition } from "@tidemark/protocol";
 
-type Known = EventOf<"transaction-changed" | "transaction-loaded">;
+type StateEvent = EventOf<"transaction-changed" | "transaction-loaded">;
 
 export interface LostState {
   /** The broker that went on to coordinate without it. */
   readonly broker: number;
   /** What the whole ISR of __transaction_state had held of the transaction. */
-  readonly state: Known["state"];
+  readonly state: StateEvent["state"];
   /** How that broker's replica came to lack it, if an event shows that. */
   readonly how: EventOf<"records-dropped">["cause"] | "unknown";
 }
@@ -21,7 +21,7 @@ interface Write extends TopicPartition {
   readonly marker?: MarkerInLog | undefined;
 }
 
-const isKnown = (event: ClusterEvent): event is Known =>
+const isStateEvent = (event: ClusterEvent): event is StateEvent =>
   event.kind === "transaction-changed" || event.kind === "transaction-loaded";
 
 /**
@@ -29,17 +29,17 @@ const isKnown = (event: ClusterEvent): event is Known =>
  * that announces nothing, or less than the last one knew, has lost it.
  */
 export function lostStateOf(events: readonly ClusterEvent[], write: Write): LostState | undefined {
-  const coversWrite = ({ producerId, partitions }: Known): boolean =>
+  const coversWrite = ({ producerId, partitions }: StateEvent): boolean =>
     producerId === write.producerId &&
     partitions.some(({ topic, partition }) => topic === write.topic && partition === write.partition);
   const start = events.findLastIndex(
-    (event) => isKnown(event) && event.state === "Ongoing" && event.time <= write.answeredAt && coversWrite(event),
+    (event) => isStateEvent(event) && event.state === "Ongoing" && event.time <= write.answeredAt && coversWrite(event),
   );
   const created = events
     .filter((event) => event.kind === "topic-created")
     .find(({ topic }) => topic === TRANSACTION_TOPIC);
   if (start < 0 || created === undefined) return undefined;
-  let known = events[start] as Known;
+  let known = events[start] as StateEvent;
   const home = offsetsPartitionOf(known.transactionalId, created.assignments.length);
   const isAtHome = (place: TopicPartition): boolean => place.topic === TRANSACTION_TOPIC && place.partition === home;
 
@@ -47,7 +47,7 @@ export function lostStateOf(events: readonly ClusterEvent[], write: Write): Lost
   let successors: EventOf<"became-leader">[] = [];
   for (const event of events.slice(start + 1)) {
     if (event.kind === "became-leader" && isAtHome(event)) successors.push(event);
-    if (!isKnown(event) || event.transactionalId !== known.transactionalId) continue;
+    if (!isStateEvent(event) || event.transactionalId !== known.transactionalId) continue;
     const isSameOrLater = coversWrite(event) && (known.state === "Ongoing" || event.state === known.state);
     if (event.kind === "transaction-loaded" ? !isSameOrLater : successors.length > 0 || !isSameOrLater) break;
     [known, successors] = [event, []];

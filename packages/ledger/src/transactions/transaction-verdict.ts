@@ -1,9 +1,9 @@
 // Holds what a producer was told of each transaction against what a read_committed consumer gets of it.
 import type { ClusterEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import type { PlacedCopy } from "../audit.ts";
-import type { LossCause } from "../causes.ts";
-import type { Evidence } from "../evidence.ts";
+import type { IdentifiedCopy } from "../compare-with-logs.ts";
+import type { LossCause } from "../loss-causes.ts";
+import type { TopicEvidence } from "../evidence.ts";
 import { Explainer } from "../explainer.ts";
 import type { ExplainedRun } from "../runs.ts";
 import { holds } from "../spans.ts";
@@ -12,7 +12,7 @@ import type { AuditedWriter } from "../audited-writer.ts";
 import { describeTransactionHarm, type TransactionCause, type TransactionHarm } from "./describe-transaction.ts";
 import { lostStateOf } from "./lost-state.ts";
 
-export interface Transaction {
+export interface ReportedTransaction {
   /** Such as "transaction 2 of producer a". */
   readonly name: string;
   /** What its producer was told. One that was refused its commit, as a zombie is, counts as aborted. */
@@ -31,22 +31,22 @@ export interface TransactionVerdict {
 }
 
 /** One record of a transaction, and where it stands. */
-interface Standing {
-  readonly topic: TopicStandings;
+interface TransactionRecord {
+  readonly topic: TopicTransactions;
   readonly id: number;
   readonly state: "committed" | "aborted" | "open" | "absent";
   /** The one in the surviving history comes first. */
-  readonly copies: readonly PlacedCopy[];
+  readonly copies: readonly IdentifiedCopy[];
 }
 
-class TopicStandings {
-  private readonly copies = new Map<number, PlacedCopy[]>();
+class TopicTransactions {
+  private readonly copies = new Map<number, IdentifiedCopy[]>();
   private readonly explainer: Explainer;
 
   constructor(
     readonly name: string,
     readonly writer: AuditedWriter,
-    readonly evidence: Evidence,
+    readonly evidence: TopicEvidence,
     private readonly events: readonly ClusterEvent[],
   ) {
     this.explainer = new Explainer(writer, evidence);
@@ -60,7 +60,7 @@ class TopicStandings {
   }
 
   /** Undefined for a record that was never stored, and of which nobody said that it was. */
-  standingOf(id: number): Standing | undefined {
+  recordOf(id: number): TransactionRecord | undefined {
     const copies = this.copies.get(id) ?? [];
     const { fate = "cut-off" } = copies[0] ?? {};
     if (fate === "cut-off" && this.writer.ledger.outcome(id) !== "acked") return undefined;
@@ -68,9 +68,9 @@ class TopicStandings {
     return { topic: this, id, state, copies };
   }
 
-  causeOf({ id, state, copies }: Standing): TransactionCause {
+  causeOf({ id, state, copies }: TransactionRecord): TransactionCause {
     if (state === "absent") return { kind: "records-lost", loss: this.explainer.loss({ id, copies }).cause };
-    const [copy] = copies as [PlacedCopy];
+    const [copy] = copies as [IdentifiedCopy];
     const loss = this.lostMarkerOf(copy);
     if (loss) return { kind: "marker-lost", loss, marker: copy.marker };
     const lost = lostStateOf(this.events, { ...copy, topic: this.name, answeredAt: this.writer.ledger.answeredAt(id) });
@@ -80,7 +80,7 @@ class TopicStandings {
   }
 
   /** The first marker that followed this copy on any replica, if that one has not survived. */
-  private lostMarkerOf({ partition, producerId, offset, leaderEpoch }: PlacedCopy): LossCause | undefined {
+  private lostMarkerOf({ partition, producerId, offset, leaderEpoch }: IdentifiedCopy): LossCause | undefined {
     const { history, surviving } = this.evidence.partitions.get(partition)!;
     const logs = [...history.versions().values()].flat().filter(({ log }) => holds(log, leaderEpoch, offset));
     const first = history
@@ -96,54 +96,54 @@ class TopicStandings {
 
 function runOf(
   harm: TransactionHarm,
-  of: Transaction,
-  standings: readonly Standing[],
+  of: ReportedTransaction,
+  records: readonly TransactionRecord[],
   cause?: TransactionCause,
 ): TransactionRun {
-  const [first, last] = [standings[0]!, standings.at(-1)!];
+  const [first, last] = [records[0]!, records.at(-1)!];
   const { name: topic, writer } = first.topic;
-  const { partition, offset } = first.copies[0] ?? writer.ledger.place(first.id);
+  const { partition, offset } = first.copies[0] ?? writer.ledger.position(first.id);
   const known = cause ?? first.topic.causeOf(first);
   const [value, lastValue] = [writer.valueOf(first.id), last.topic.writer.valueOf(last.id)];
   const why = describeTransactionHarm(harm, of, known);
-  return { harm, topic, partition, offset, value, lastValue, count: standings.length, cause: known, why };
+  return { harm, topic, partition, offset, value, lastValue, count: records.length, cause: known, why };
 }
 
 /** Those that lie in the same partition as the first, at the offsets that follow it. */
-function leadingRun(standings: readonly Standing[]): Standing[] {
-  const [{ topic, copies }] = standings as [Standing];
-  const isNext = (one: Standing, index: number): boolean =>
+function leadingRun(records: readonly TransactionRecord[]): TransactionRecord[] {
+  const [{ topic, copies }] = records as [TransactionRecord];
+  const isNext = (one: TransactionRecord, index: number): boolean =>
     one.topic === topic &&
     one.copies[0]?.partition === copies[0]?.partition &&
     one.copies[0]?.offset === (copies[0]?.offset ?? NaN) + index;
-  const end = standings.findIndex((one, index) => index > 0 && !isNext(one, index));
-  return standings.slice(0, end < 0 ? undefined : end);
+  const end = records.findIndex((one, index) => index > 0 && !isNext(one, index));
+  return records.slice(0, end < 0 ? undefined : end);
 }
 
-function* runsIn(standings: readonly Standing[]): Generator<Standing[]> {
-  const placeOf = ({ topic, copies }: Standing): string => `${topic.name}-${copies[0]?.partition}`;
-  let left = standings.toSorted((a, b) => placeOf(a).localeCompare(placeOf(b)));
+function* runsIn(records: readonly TransactionRecord[]): Generator<TransactionRecord[]> {
+  const placeOf = ({ topic, copies }: TransactionRecord): string => `${topic.name}-${copies[0]?.partition}`;
+  let left = records.toSorted((a, b) => placeOf(a).localeCompare(placeOf(b)));
   for (let run; left.length > 0; left = left.slice(run.length)) yield (run = leadingRun(left));
 }
 
 /** With `isOver`, every coordinator has had the time to end what it knows of, so whatever is still open hangs. */
 export function judgeTransactions(
-  transactions: readonly Transaction[],
-  evidence: readonly { readonly topic: string; readonly writer: AuditedWriter; readonly evidence: Evidence }[],
+  transactions: readonly ReportedTransaction[],
+  evidence: readonly { readonly topic: string; readonly writer: AuditedWriter; readonly evidence: TopicEvidence }[],
   { isOver, events }: { readonly isOver: boolean; readonly events: readonly ClusterEvent[] },
 ): TransactionVerdict {
   const topics = new Map(
-    evidence.map((one) => [one.topic, new TopicStandings(one.topic, one.writer, one.evidence, events)]),
+    evidence.map((one) => [one.topic, new TopicTransactions(one.topic, one.writer, one.evidence, events)]),
   );
   const runs: TransactionRun[] = [];
   const hanging = new Set<string>();
   for (const transaction of transactions) {
-    const standings = transaction.records.flatMap(({ topic, id }) => topics.get(topic)!.standingOf(id) ?? []);
-    const those = (...states: Standing["state"][]): Standing[] =>
-      standings.filter(({ state }) => states.includes(state));
+    const records = transaction.records.flatMap(({ topic, id }) => topics.get(topic)!.recordOf(id) ?? []);
+    const inState = (...states: TransactionRecord["state"][]): TransactionRecord[] =>
+      records.filter(({ state }) => states.includes(state));
     const [shown, hidden] = [
-      those("committed"),
-      isOver ? those("absent", "aborted", "open") : those("absent", "aborted"),
+      inState("committed"),
+      isOver ? inState("absent", "aborted", "open") : inState("absent", "aborted"),
     ];
     const isAborted = transaction.outcome === "aborted";
     if (shown.length > 0 && hidden.length > 0) {
@@ -151,10 +151,10 @@ export function judgeTransactions(
     }
     if (isAborted) {
       for (const run of runsIn(shown)) runs.push(runOf("abortedRead", transaction, run));
-      const handed = standings.filter(({ topic, id, state }) => state !== "committed" && topic.evidence.group?.has(id));
+      const handed = records.filter(({ topic, id, state }) => state !== "committed" && topic.evidence.group?.has(id));
       for (const run of runsIn(handed)) runs.push(runOf("abortedRead", transaction, run, { kind: "read-uncommitted" }));
     }
-    for (const run of isOver ? runsIn(those("open")) : []) {
+    for (const run of isOver ? runsIn(inState("open")) : []) {
       const place = partitionName({ topic: run[0]!.topic.name, partition: run[0]!.copies[0]!.partition });
       if (!hanging.has(place)) runs.push(runOf("hanging", transaction, run));
       hanging.add(place);

@@ -1,28 +1,28 @@
 import { Column } from "./column.ts";
 import type { GroupReads } from "./groups/group-reads.ts";
-import type { Copy, Fate, SurvivingLog } from "./surviving-log.ts";
+import type { RecordCopy, CopyFate, SurvivingLog } from "./surviving-log.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
 
 /** What an audit is given for one partition that has a leader. */
-export interface PartitionEvidence extends Pick<SurvivingLog, "logStartOffset" | "doubtBelow" | "answeredBy"> {
+export interface PartitionCopies extends Pick<SurvivingLog, "logStartOffset" | "doubtBelow" | "answeredBy"> {
   /** In the order of their offsets. */
-  readonly copies: Iterable<Copy>;
+  readonly copies: Iterable<RecordCopy>;
 }
 
-export interface PlacedCopy extends Copy {
+export interface IdentifiedCopy extends RecordCopy {
   readonly id: number;
   readonly partition: number;
 }
 
-export type Overtaker = Pick<PlacedCopy, "id" | "partition" | "offset">;
+export type Overtaker = Pick<IdentifiedCopy, "id" | "partition" | "offset">;
 
-export interface Findings {
+export interface Comparison {
   /** Acknowledged, and not in the surviving history. Each comes with the copies of it that replicas once held. */
-  readonly lost: readonly { readonly id: number; readonly copies: readonly PlacedCopy[] }[];
+  readonly lost: readonly { readonly id: number; readonly copies: readonly IdentifiedCopy[] }[];
   /** Every copy of a record after its first. */
-  readonly duplicates: readonly PlacedCopy[];
+  readonly duplicates: readonly IdentifiedCopy[];
   /** In the surviving history, and never read by the group. */
-  readonly skipped: readonly PlacedCopy[];
+  readonly skipped: readonly IdentifiedCopy[];
   /** Stored ahead of a record that was sent earlier. */
   readonly overtakers: readonly Overtaker[];
   readonly writtenUnacked: number;
@@ -34,7 +34,7 @@ export interface Findings {
 }
 
 /** A record's fate is the best of its copies'. Zero is for none that survives. */
-const RANKS: Partial<Record<Fate, number>> = { open: 1, expired: 2, "topic-deleted": 2, compacted: 3, present: 4 };
+const RANKS: Partial<Record<CopyFate, number>> = { open: 1, expired: 2, "topic-deleted": 2, compacted: 3, present: 4 };
 
 /** Finds the records stored ahead of one that was sent earlier. */
 export class OrderCheck {
@@ -54,24 +54,24 @@ export class OrderCheck {
   }
 }
 
-class Audit {
+class LogComparer {
   private readonly ranks = new Column(Uint8Array);
   private readonly identify: (token: number) => number;
   /** By token, the copies that have not survived. */
-  private readonly dead = new Map<number, Omit<PlacedCopy, "id">[]>();
-  private readonly duplicates: PlacedCopy[] = [];
-  private readonly unread: PlacedCopy[] = [];
+  private readonly dead = new Map<number, Omit<IdentifiedCopy, "id">[]>();
+  private readonly duplicates: IdentifiedCopy[] = [];
+  private readonly unread: IdentifiedCopy[] = [];
   private readonly overtakers: Overtaker[] = [];
 
   constructor(
     private readonly writer: AuditedWriter,
-    private readonly partitions: ReadonlyMap<number, PartitionEvidence | undefined>,
+    private readonly partitions: ReadonlyMap<number, PartitionCopies | undefined>,
     private readonly group: GroupReads | undefined,
   ) {
     this.identify = writer.identifier();
   }
 
-  findings(): Findings {
+  compare(): Comparison {
     for (const [partition, evidence] of this.partitions) if (evidence) this.read(partition, evidence.copies);
     const { ledger } = this.writer;
     const counts = { writtenUnacked: 0, readThenLost: 0, expired: 0, compacted: 0, unjudged: 0 };
@@ -97,7 +97,7 @@ class Audit {
     return { ...counts, lost: this.withCopies(lost), duplicates, overtakers, skipped };
   }
 
-  private read(partition: number, copies: Iterable<Copy>): void {
+  private read(partition: number, copies: Iterable<RecordCopy>): void {
     const orders: OrderCheck[] = [];
     let isHeldBack = false;
     for (const copy of copies) {
@@ -125,7 +125,7 @@ class Audit {
   /** For a record with no surviving copy. Another program's record may have gone to any partition. */
   private isCertainlyGone(id: number): boolean {
     const { ledger } = this.writer;
-    const { partition, offset } = ledger.place(id);
+    const { partition, offset } = ledger.position(id);
     const copies = this.dead.get(this.writer.tokenOf(id)) ?? [];
     return (partition === null ? [...this.partitions.keys()] : [partition]).every((index) => {
       const evidence = this.partitions.get(index);
@@ -138,7 +138,7 @@ class Audit {
   }
 
   /** Lost records with one value share its copies out among them, in order. */
-  private withCopies(lost: readonly number[]): Findings["lost"] {
+  private withCopies(lost: readonly number[]): Comparison["lost"] {
     const left = new Map<number, number>();
     for (const token of lost.map((id) => this.writer.tokenOf(id))) left.set(token, (left.get(token) ?? 0) + 1);
     return lost.map((id) => {
@@ -152,10 +152,10 @@ class Audit {
 }
 
 /** Holds what the replicas have stored against what the writer was told. A partition with no evidence is not judged. */
-export function audit(
+export function compareWithLogs(
   writer: AuditedWriter,
-  partitions: ReadonlyMap<number, PartitionEvidence | undefined>,
+  partitions: ReadonlyMap<number, PartitionCopies | undefined>,
   group?: GroupReads,
-): Findings {
-  return new Audit(writer, partitions, group).findings();
+): Comparison {
+  return new LogComparer(writer, partitions, group).compare();
 }

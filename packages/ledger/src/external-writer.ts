@@ -5,7 +5,7 @@ import { Ledger } from "./ledger.ts";
 import type { AuditedWriter, WriterStats } from "./audited-writer.ts";
 
 /** The ledger of another program, which names each value that it counts as delivered. A value may come many times. */
-export class ClaimsWriter implements AuditedWriter {
+export class ExternalWriter implements AuditedWriter {
   readonly ledger: Ledger;
   private readonly tokens = new Map<string, number>();
   // These two are by token.

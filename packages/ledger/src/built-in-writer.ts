@@ -6,7 +6,7 @@ import { Ledger } from "./ledger.ts";
 import type { AuditedWriter, WriterStats } from "./audited-writer.ts";
 
 /** A writer of ours: a drill's producer, or the live view's. Each record carries its number. */
-export abstract class OwnWriter implements AuditedWriter {
+export abstract class BuiltInWriter implements AuditedWriter {
   readonly ledger: Ledger;
 
   constructor(protected readonly clock: Clock) {
