@@ -12,7 +12,7 @@ import { counted, wordList } from "@tidemark/wording";
 import type { Grade } from "./grade.ts";
 import { appOf, type Guarantee } from "./guarantee.ts";
 import { serviceName, surroundingsOf, type Service } from "./service.ts";
-import type { GradedDrill } from "./trials.ts";
+import type { GradedDrill } from "./failure-runner.ts";
 
 const MEANINGS: Record<Guarantee, string> = {
   "exactly-once": "missed no record and repeated none",
@@ -36,7 +36,7 @@ export function outcomeOf(report: Pick<GradedDrill, "apps" | "tried">): string {
 }
 
 /** One cause of harm, over all the failures that showed it. `why` tells of the first record. */
-export interface Finding {
+export interface HarmCause {
   readonly fate: "missed" | "handled twice" | "out of order";
   readonly count: number;
   readonly failures: readonly string[];
@@ -44,8 +44,8 @@ export interface Finding {
   readonly advice: string;
 }
 
-export function findingsOf(service: Service, { drills }: Grade): Finding[] {
-  const findings = (fate: Finding["fate"], runsOf: (app: AppReport) => readonly AdvisedRun[]): Finding[] => {
+export function harmCausesOf(service: Service, { drills }: Grade): HarmCause[] {
+  const causes = (fate: HarmCause["fate"], runsOf: (app: AppReport) => readonly AdvisedRun[]): HarmCause[] => {
     const all = drills
       .filter(({ tried }) => tried)
       .flatMap((report) => runsOf(appOf(report)).map((run) => ({ ...run, failure: report.drill })));
@@ -56,9 +56,9 @@ export function findingsOf(service: Service, { drills }: Grade): Finding[] {
     });
   };
   return [
-    ...findings("missed", (app) => app.missedRuns),
-    ...findings("handled twice", (app) => app.repeatedRuns),
-    ...findings("out of order", (app) => (service.ordered ? app.disorderedRuns : [])),
+    ...causes("missed", (app) => app.missedRuns),
+    ...causes("handled twice", (app) => app.repeatedRuns),
+    ...causes("out of order", (app) => (service.ordered ? app.disorderedRuns : [])),
   ];
 }
 
@@ -89,7 +89,7 @@ export function describeGrade(service: Service, grade: Grade): string[] {
   if (judged.length === 0) return [problem!];
   const under = `Under ${counted(drills.filter(({ tried }) => tried).length - 1, "failure")}`;
   const narrowed = notTried.length > 0 ? ", which leave out what could not be caused," : ",";
-  const [misses, disorder, letters, shortened] = (
+  const [misses, disorder, deadLettered, shortened] = (
     ["missed", "outOfOrder", "deadLettered", "shortenedWaits"] as const
   ).map((count) => total(grade, count)) as [number, number, number, number];
   const others = appOf(drills[0]!).otherTopics.flatMap(({ topic, most }) => (most > 0 ? topic : []));
@@ -106,7 +106,7 @@ export function describeGrade(service: Service, grade: Grade): string[] {
       guarantee === null
         ? `${problem}${misses > 0 ? ` It is not at-least-once: ${name} missed records.` : ""}`
         : `${under}${narrowed} ${name} ${MEANINGS[guarantee]}.`,
-      letters > 0 && `It dead-lettered ${counted(letters, "record")}.`,
+      deadLettered > 0 && `It dead-lettered ${counted(deadLettered, "record")}.`,
       "This is evidence and not proof: each failure was tried once, and other failures and timings were not.",
       `The grade is the service's and not a cluster's: its topics were fixed at ${describeDurability(drills[0]!.holdsFor.topics[0]!)}, and it chose its own acks.`,
       shortened > 0 &&

@@ -2,7 +2,7 @@
 // without a problem have tried it. They begin and end with the service caught up, and so can follow one another.
 import type { Step } from "@tidemark/drills";
 import { hitBy, isFallback, type Failure } from "./failures.ts";
-import { dependencyNamed, type Habits } from "./habits.ts";
+import { dependencyNamed, type ServiceProfile } from "./service-profile.ts";
 
 // Broker 1 coordinates, 2 leads the topic under a fault and 3 all others. So a client never has such a write on one
 // connection with a commit or another write, where holding either would hold both.
@@ -20,21 +20,21 @@ const SLOW_WRITE_MS = 200;
 /** Of a longer save, only the first message and this many of the last are tried. It takes effect near its end. */
 const [REFUSED_STEPS, HELD_STEPS] = [9, 6];
 
-export interface Setting {
+export interface FailureContext {
   readonly app: string;
   readonly reads: string;
-  readonly habits: Habits;
+  readonly profile: ServiceProfile;
   /** Whether an earlier failure has left a second instance running. */
   readonly hasTwo: boolean;
 }
 
 /** The topic or the dependency whose writes fail. */
-const targetOf = (failure: Failure, habits: Habits): string | undefined =>
-  hitBy(isFallback(failure) ? { write: failure.write } : failure, habits);
+const targetOf = (failure: Failure, profile: ServiceProfile): string | undefined =>
+  hitBy(isFallback(failure) ? { write: failure.write } : failure, profile);
 
 /** The topic whose leader is broker 2, if it matters to the failure. */
-export const topicOf = (failure: Failure, habits: Habits): string | undefined =>
-  habits.writes.find((topic) => topic === targetOf(failure, habits));
+export const topicOf = (failure: Failure, profile: ServiceProfile): string | undefined =>
+  profile.writes.find((topic) => topic === targetOf(failure, profile));
 
 export const needsTwo = ({ sequel }: Failure): boolean => sequel === "pause" || sequel === "leave";
 
@@ -48,7 +48,7 @@ interface FaultSteps {
 }
 
 /** How long a fault on writes stays before the failure goes on. A sequel other than a kill has waits of its own. */
-export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits): number {
+export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: ServiceProfile): number {
   if (write === "write-held-once" && sequel === "kill") return commitWaitMs;
   const timersMs = Math.max(TIMERS_MS, commitWaitMs);
   const alone: Partial<Record<NonNullable<typeof write>, number>> = {
@@ -69,11 +69,11 @@ export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: Habits):
  * It matters which write is the single one that fails. So such a fault comes in rounds, and each number says how many
  * writes pass first. In a backlog, chance picks the record. Without one, the rounds go through the messages of one save.
  */
-export function roundsOf(failure: Failure, habits: Habits): number[] {
+export function roundsOf(failure: Failure, profile: ServiceProfile): number[] {
   const { load, write, commit, sequel } = failure;
   if (load && write === "write-refused-once") return (commit ?? sequel) ? [3] : [0, 3, 0, 0, 0];
   if (load) return [0];
-  const { messages = 1 } = dependencyNamed(habits, targetOf(failure, habits)) ?? {};
+  const { messages = 1 } = dependencyNamed(profile, targetOf(failure, profile)) ?? {};
   const isHeld = write === "write-held-once" || write === "write-late";
   const isSingle = isHeld || write === "write-refused-once" || write === "write-unanswered";
   if (!isSingle || commit || (sequel && !(isHeld && sequel === "kill"))) return [0];
@@ -83,27 +83,27 @@ export function roundsOf(failure: Failure, habits: Habits): number[] {
   );
 }
 
-const aimOf = ({ app, habits }: Setting): Step => ({ aim: { app, restartAfterMs: habits.restartAfterMs } });
+const aimOf = ({ app, profile }: FailureContext): Step => ({ aim: { app, restartAfterMs: profile.restartAfterMs } });
 
 const burstOf = (count: number): Step => ({ produce: { count: Math.ceil(count), await: false } });
 
-const trickleOf = ({ perSecond }: Habits): Step => ({ traffic: { perSecond } });
+const trickleOf = ({ perSecond }: ServiceProfile): Step => ({ traffic: { perSecond } });
 
 /** What can be done to the writes to a topic or a dependency. */
-interface Writes {
-  hold(which?: Which): Step;
+interface WriteFaults {
+  hold(which?: WriteChoice): Step;
   /** A topic gives an error that no client retries, and that none takes for the end of its producer. */
-  refuse(which?: Which): Step;
+  refuse(which?: WriteChoice): Step;
   /** They fail as they do while their server is away. */
   putOff(): Step;
   /** They are stored, and the service is not told so. */
-  leaveInDoubt(which?: Which): Step;
+  leaveInDoubt(which?: WriteChoice): Step;
 }
 
-type Which = { times?: number; after?: number | undefined; containing?: string };
+type WriteChoice = { times?: number; after?: number | undefined; containing?: string };
 
-function writesTo(target: string | undefined, habits: Habits): Writes {
-  if (dependencyNamed(habits, target)) {
+function writesTo(target: string | undefined, profile: ServiceProfile): WriteFaults {
+  if (dependencyNamed(profile, target)) {
     return {
       hold: (which) => ({ hold: { to: target!, ...which } }),
       refuse: (which) => ({ fail: { to: target!, ...which } }),
@@ -127,48 +127,48 @@ const TOUCHED: Step = { until: { touched: 1 } };
 /** A fault on a single write, in its rounds. `stay` follows each landing, and `end` comes between two rounds. */
 function inRounds(
   failure: Failure,
-  setting: Setting,
-  fault: (which: Which) => Step,
+  context: FailureContext,
+  fault: (which: WriteChoice) => Step,
   { stay = [], end = [] }: { stay?: Step[]; end?: Step[] } = {},
 ): FaultSteps {
-  const { app, habits } = setting;
-  const [first, ...later] = roundsOf(failure, habits).map((after) => fault({ times: 1, after: after || undefined }));
+  const { app, profile } = context;
+  const [first, ...later] = roundsOf(failure, profile).map((after) => fault({ times: 1, after: after || undefined }));
   const goesOn: Step = { until: { app, partition: "all", newOutputs: 1 } };
   // Messages are counted from the start of a save only if none is under way.
   const rest: Step[] = [{ traffic: "stop" }, { until: { app, pending: 0, idle: true, optional: true } }];
-  const [before, load] = failure.load ? [[], burstOf(habits.backlog / 2)] : [rest, trickleOf(habits)];
-  const again = later.flatMap((step) => [...end, goesOn, ...before, aimOf(setting), step, load, TOUCHED, ...stay]);
+  const [before, load] = failure.load ? [[], burstOf(profile.backlog / 2)] : [rest, trickleOf(profile)];
+  const again = later.flatMap((step) => [...end, goesOn, ...before, aimOf(context), step, load, TOUCHED, ...stay]);
   return { begin: [first!], land: [TOUCHED, ...stay, ...again] };
 }
 
 /** Under a backlog with no other fault on writes, each is slow, so that the backlog lasts. */
-const slowWrites = ({ writes, dependencies }: Habits): Step[] => [
+const slowWrites = ({ writes, dependencies }: ServiceProfile): Step[] => [
   ...(writes.length > 0 ? [{ delay: [TARGET_LEADER, "clients", SLOW_WRITE_MS / 2] }] : []),
   ...dependencies.map(({ name, messages }) => ({ hold: { to: name, ms: Math.ceil(SLOW_WRITE_MS / messages) } })),
 ];
 
-function writeSteps(failure: Failure, setting: Setting): FaultSteps {
-  const { app, reads, habits } = setting;
-  const [topic, writes] = [topicOf(failure, habits), writesTo(targetOf(failure, habits), habits)];
-  const lasting: Step = { wait: lastingMs(failure, habits) };
+function writeSteps(failure: Failure, context: FailureContext): FaultSteps {
+  const { app, reads, profile } = context;
+  const [topic, writes] = [topicOf(failure, profile), writesTo(targetOf(failure, profile), profile)];
+  const lasting: Step = { wait: lastingMs(failure, profile) };
   const lasts = (fault: Step): FaultSteps => ({ begin: [fault], land: [TOUCHED, lasting] });
   switch (failure.write) {
     case undefined:
-      return { begin: failure.load ? slowWrites(habits) : [], land: [] };
+      return { begin: failure.load ? slowWrites(profile) : [], land: [] };
     case "write-held":
       return lasts(writes.hold());
     case "write-held-once": {
       const end: Step[] = failure.sequel === "kill" ? [{ kill: app }, "heal", { start: app }] : ["release"];
-      return inRounds(failure, setting, (which) => writes.hold(which), { stay: [lasting], end });
+      return inRounds(failure, context, (which) => writes.hold(which), { stay: [lasting], end });
     }
     case "write-late": {
       // The held write may keep a lock for which the new process waits.
       const redone: Step = { until: { app, partition: "all", newOutputs: 1, optional: true, timeoutMs: REBALANCE_MS } };
       const stay: Step[] = [{ kill: app }, { start: app }, redone];
-      return inRounds(failure, setting, (which) => writes.hold(which), { stay, end: ["release"] });
+      return inRounds(failure, context, (which) => writes.hold(which), { stay, end: ["release"] });
     }
     case "write-refused-once":
-      return inRounds(failure, setting, (which) => writes.refuse(which));
+      return inRounds(failure, context, (which) => writes.refuse(which));
     case "write-refused":
       return lasts(writes.refuse());
     case "write-poisoned":
@@ -179,7 +179,7 @@ function writeSteps(failure: Failure, setting: Setting): FaultSteps {
     case "write-timed-out":
       return lasts(writes.leaveInDoubt());
     case "write-unanswered":
-      if (topic === undefined) return inRounds(failure, setting, (which) => writes.leaveInDoubt(which));
+      if (topic === undefined) return inRounds(failure, context, (which) => writes.leaveInDoubt(which));
       return { begin: [writes.hold()], land: [TOUCHED, { "drop-acks": TARGET_LEADER }, "release", { wait: 1000 }] };
     case "write-lost": {
       const uncopied = topic === undefined ? [] : [{ until: { topic, uncopied: 1, timeoutMs: 70_000 } }];
@@ -192,13 +192,13 @@ function writeSteps(failure: Failure, setting: Setting): FaultSteps {
     case "fallback-held":
     case "fallback-refused": {
       // Any of them may be the one whose failure the service meets with its fallback.
-      const outputs = [...habits.writes.slice(0, 1), ...habits.dependencies.map(({ name }) => name)];
-      const fallback = writesTo(failure.on, habits);
+      const outputs = [...profile.writes.slice(0, 1), ...profile.dependencies.map(({ name }) => name)];
+      const fallback = writesTo(failure.on, profile);
       // A service that retries for ever never writes to its fallback, and is right in that.
       const reached: Step = { until: { touched: 1, optional: true, timeoutMs: RETRIES_MS } };
       return {
         begin: [
-          ...outputs.map((target) => writesTo(target, habits).refuse()),
+          ...outputs.map((target) => writesTo(target, profile).refuse()),
           failure.write === "fallback-held" ? fallback.hold() : fallback.refuse(),
         ],
         land: [reached, lasting],
@@ -211,10 +211,10 @@ function writeSteps(failure: Failure, setting: Setting): FaultSteps {
  * A commit is an OffsetCommit, or a TxnOffsetCommit and its EndTxn. Only one of these two is held at a time: a service
  * that commits outside its transactions shows that only if they can end while its OffsetCommit waits.
  */
-function commitSteps({ write, commit }: Failure, { habits }: Setting): FaultSteps {
+function commitSteps({ write, commit }: Failure, { profile }: FailureContext): FaultSteps {
   const request = ["OffsetCommit", commit === "commit-late" ? "EndTxn" : "TxnOffsetCommit"];
   // While its writes fail, a right service has nothing to commit.
-  const touched: Step = { until: { touched: 1, ...(write && { optional: true, timeoutMs: habits.commitWaitMs }) } };
+  const touched: Step = { until: { touched: 1, ...(write && { optional: true, timeoutMs: profile.commitWaitMs }) } };
   switch (commit) {
     case undefined:
       return { begin: [], land: [] };
@@ -230,7 +230,7 @@ function commitSteps({ write, commit }: Failure, { habits }: Setting): FaultStep
   }
 }
 
-function sequelSteps({ write, commit, sequel }: Failure, { app }: Setting): Omit<FaultSteps, "begin"> {
+function sequelSteps({ write, commit, sequel }: Failure, { app }: FailureContext): Omit<FaultSteps, "begin"> {
   // A member that waits for a write or a commit may not take part in a rebalance until the fault has ended.
   const patience = (write ?? commit) && { optional: true, timeoutMs: REBALANCE_MS };
   const [rebalanced, whole]: [Step, Step] = [
@@ -259,19 +259,19 @@ function sequelSteps({ write, commit, sequel }: Failure, { app }: Setting): Omit
   }
 }
 
-export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
-  const { app, habits, hasTwo } = setting;
+export function stepsOfFailure(failure: Failure, context: FailureContext): Step[] {
+  const { app, profile, hasTwo } = context;
   const [write, commit, sequel] = [
-    writeSteps(failure, setting),
-    commitSteps(failure, setting),
-    sequelSteps(failure, setting),
+    writeSteps(failure, context),
+    commitSteps(failure, context),
+    sequelSteps(failure, context),
   ];
   const instances: Step[] = needsTwo(failure)
     ? [...(hasTwo ? [] : [{ start: `${app}/1` }]), { until: { app, stable: true } }]
     : hasTwo
       ? [{ kill: `${app}/1` }, { until: { app, stable: true } }]
       : [];
-  const load: Step[] = [...(failure.load ? [burstOf(habits.backlog)] : []), trickleOf(habits)];
+  const load: Step[] = [...(failure.load ? [burstOf(profile.backlog)] : []), trickleOf(profile)];
   // A refusal waits for the commit that follows a failed write. A hold would keep some services from writing at all.
   const [early, late] =
     failure.commit === "commit-refused" ? [commit.begin, [{ wait: 1000 }]] : [[], [...commit.begin, ...commit.land]];
@@ -287,7 +287,7 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
   // What a process had sent is discarded once it has died, unless it is to land late.
   const isDead = failure.sequel === "kill" || failure.sequel === "sigterm";
   return [
-    aimOf(setting),
+    aimOf(context),
     ...instances,
     ...faults,
     ...sequel.land,
@@ -297,7 +297,7 @@ export function stepsOfFailure(failure: Failure, setting: Setting): Step[] {
     { until: { app, partition: "all", newOutputs: 1 } },
     { traffic: "stop" },
     // A service that has skipped a record without committing shows that by its commit of these later ones.
-    { produce: habits.tail },
+    { produce: profile.tail },
     { until: { app, pending: 0, caughtUp: true } },
   ];
 }

@@ -1,7 +1,7 @@
 // A failure is a combination: a load, a fault on writes, a fault on commits, and what befalls the service next.
 import { unknownWord } from "@tidemark/drills";
 import { BadInputError } from "@tidemark/runtime";
-import { dependencyNamed, targetsOf, type Habits } from "./habits.ts";
+import { dependencyNamed, targetsOf, type ServiceProfile } from "./service-profile.ts";
 import type { Service } from "./service.ts";
 
 /** Each part of a failure, with the sentence that tells it. TARGET is the topic or the dependency that the fault is on. */
@@ -101,12 +101,12 @@ export function nameOf(failure: Failure): string {
 }
 
 /** The topic or the dependency that a failure's fault on writes is on. */
-export const hitBy = ({ write, on }: Failure, habits: Habits): string | undefined =>
-  write && (on ?? (write === "write-lost" ? habits.writes : targetsOf(habits))[0]);
+export const hitBy = ({ write, on }: Failure, profile: ServiceProfile): string | undefined =>
+  write && (on ?? (write === "write-lost" ? profile.writes : targetsOf(profile))[0]);
 
-export function describeFailure(failure: Failure, { reads }: Service, habits: Habits): string {
-  const target = hitBy(failure, habits) ?? reads;
-  const dependency = dependencyNamed(habits, target);
+export function describeFailure(failure: Failure, { reads }: Service, profile: ServiceProfile): string {
+  const target = hitBy(failure, profile) ?? reads;
+  const dependency = dependencyNamed(profile, target);
   const refusal =
     dependency &&
     (dependency.isApi && failure.write !== "write-retriable" ? "with status 503" : "by a broken connection");
@@ -137,35 +137,35 @@ const ALL: readonly Failure[] = PART_NAMES.reduce<Failure[]>(
 ).filter(isCoherent);
 
 /** A dependency has no leader. A proxy cannot tell a write from a login, nor find a record where it sees no token. */
-function canHit({ write }: Failure, target: string, habits: Habits): boolean {
-  const dependency = dependencyNamed(habits, target);
+function canHit({ write }: Failure, target: string, profile: ServiceProfile): boolean {
+  const dependency = dependencyNamed(profile, target);
   if (dependency === undefined) return true;
   if (write === "write-poisoned") return dependency.showsTokens;
   return write !== "write-lost" && (write !== "write-timed-out" || dependency.isApi);
 }
 
 /** A fault on writes is tried on each target that it can hit, since a service may be careful with only one of them. */
-function onEachTarget(failure: Failure, { deadLetter = [] }: Service, habits: Habits): Failure[] {
-  const targets = targetsOf(habits);
+function onEachTarget(failure: Failure, { deadLetter = [] }: Service, profile: ServiceProfile): Failure[] {
+  const targets = targetsOf(profile);
   // With no topic to lose an output in, the leader that dies is the input's.
-  if (failure.write === undefined || (failure.write === "write-lost" && habits.writes.length === 0)) return [failure];
+  if (failure.write === undefined || (failure.write === "write-lost" && profile.writes.length === 0)) return [failure];
   if (isFallback(failure)) {
-    return targets.length === 0 ? [] : [...deadLetter, ...habits.retryTopics].map((on) => ({ ...failure, on }));
+    return targets.length === 0 ? [] : [...deadLetter, ...profile.retryTopics].map((on) => ({ ...failure, on }));
   }
   return targets
-    .filter((target) => canHit(failure, target, habits))
+    .filter((target) => canHit(failure, target, profile))
     .map((on) => (on === targets[0] ? failure : { ...failure, on }));
 }
 
-export const defaultFailures = (service: Service, habits: Habits): Failure[] => [
-  ...DEFAULT_SET.flatMap((failure) => onEachTarget(failure, service, habits)),
-  ...STEP_BY_STEP.flatMap((failure) => onEachTarget(failure, service, habits)).filter((failure) =>
-    dependencyNamed(habits, hitBy(failure, habits)),
+export const defaultFailures = (service: Service, profile: ServiceProfile): Failure[] => [
+  ...DEFAULT_SET.flatMap((failure) => onEachTarget(failure, service, profile)),
+  ...STEP_BY_STEP.flatMap((failure) => onEachTarget(failure, service, profile)).filter((failure) =>
+    dependencyNamed(profile, hitBy(failure, profile)),
   ),
 ];
 
-export const allFailures = (service: Service, habits: Habits): Failure[] =>
-  ALL.flatMap((failure) => onEachTarget(failure, service, habits));
+export const allFailures = (service: Service, profile: ServiceProfile): Failure[] =>
+  ALL.flatMap((failure) => onEachTarget(failure, service, profile));
 
 /** Reads a name as `nameOf` gives it, with its parts in any order and any letter case. */
 export function parseFailure(given: string): Failure {
@@ -187,11 +187,11 @@ export function parseFailure(given: string): Failure {
 }
 
 /** The failures that `--only` names. One without a target stands for that fault on each. */
-export function chosenFailures(only: readonly Failure[], service: Service, habits: Habits): Failure[] {
+export function chosenFailures(only: readonly Failure[], service: Service, profile: ServiceProfile): Failure[] {
   const chosen = only.flatMap((wanted) => {
     const { on, ...parts } = wanted;
-    const possible = onEachTarget(parts, service, habits).filter(
-      (one) => on === undefined || on === hitBy(one, habits),
+    const possible = onEachTarget(parts, service, profile).filter(
+      (one) => on === undefined || on === hitBy(one, profile),
     );
     if (possible.length > 0) return possible;
     const need = isFallback(wanted) ? "--dead-letter, and " : "";

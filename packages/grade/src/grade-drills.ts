@@ -3,8 +3,8 @@ import type { Drill, Step } from "@tidemark/drills";
 import { COORDINATOR, lastingMs, leavesTwo, needsTwo, OTHER_LEADER, stepsOfFailure } from "./failure-steps.ts";
 import { roundsOf, TARGET_LEADER, topicOf } from "./failure-steps.ts";
 import { describeFailure, killsBroker, nameOf, type Failure } from "./failures.ts";
-import { FIRST_BURST, usualHabits, type Habits } from "./habits.ts";
-import { briefly, serviceName, surroundingsOf, type Service } from "./service.ts";
+import { FIRST_BURST, defaultProfile, type ServiceProfile } from "./service-profile.ts";
+import { oneOrList, serviceName, surroundingsOf, type Service } from "./service.ts";
 
 /** About what a failure takes beside its fault on writes, and what a dead broker or a sequel adds. */
 const [USUAL_MS, EXTRA_MS] = [6000, 6000];
@@ -27,13 +27,13 @@ const CLUSTER = {
 
 export function drillOf(
   service: Service,
-  habits: Habits,
+  profile: ServiceProfile,
   failures: readonly Failure[],
   story: Pick<Drill, "name" | "about" | "steps">,
 ): Drill {
   const { run, reads, key, values, headers, inputs, deadLetter = [], ignore = [] } = service;
-  const { writes, retryTopics, outputs } = habits;
-  const target = failures.map((failure) => topicOf(failure, habits)).find(Boolean) ?? writes[0];
+  const { writes, retryTopics, outputs } = profile;
+  const target = failures.map((failure) => topicOf(failure, profile)).find(Boolean) ?? writes[0];
   const inputLeader = failures.some(({ write }) => write === "write-lost") ? TARGET_LEADER : OTHER_LEADER;
   // Copying every commit costs a good part of the processor, and matters only where the coordinator dies.
   const failsOver = failures.some(({ commit }) => commit === "coordinator-dead");
@@ -48,11 +48,11 @@ export function drillOf(
   const app = {
     run,
     reads,
-    writes: briefly(writes),
+    writes: oneOrList(writes),
     ...surroundingsOf(service),
     prints: service.prints || undefined,
-    deadLetter: briefly(deadLetter),
-    ignore: briefly(ignore),
+    deadLetter: oneOrList(deadLetter),
+    ignore: oneOrList(ignore),
     ordered: service.ordered || undefined,
     outputsPerInput:
       outputs instanceof Object && Object.values(outputs).every((count) => count === 1) ? undefined : outputs,
@@ -70,8 +70,8 @@ export function drillOf(
         partitions: PARTITIONS,
         replicas: [inputLeader, COORDINATOR],
         key,
-        value: briefly(values),
-        headers: briefly(headers),
+        value: oneOrList(values),
+        headers: oneOrList(headers),
         inputs,
       },
     },
@@ -83,26 +83,26 @@ export function drillOf(
 }
 
 export function faultlessDrill(service: Service): Drill {
-  const [app, habits] = [serviceName(service), usualHabits(service)];
-  return drillOf(service, { ...habits, outputs: "auto" }, [], {
+  const [app, profile] = [serviceName(service), defaultProfile(service)];
+  return drillOf(service, { ...profile, outputs: "auto" }, [], {
     name: "no-faults",
     about:
       "Nothing fails. This shows where an input's outputs go, how fast they come, and how soon the service commits.",
     steps: [
-      { traffic: { perSecond: habits.perSecond } },
+      { traffic: { perSecond: profile.perSecond } },
       { until: { app, [service.deadLetter?.length ? "newOutputs" : "handled"]: 1, timeoutMs: 30_000 } },
       { produce: { count: FIRST_BURST, await: false } },
       { until: { app, partition: "all", committed: 1 } },
       // The first commit may come at any point of a timer's round, and the next shows all of it.
       { traffic: "stop" },
-      { produce: habits.tail },
+      { produce: profile.tail },
       { until: { app, lag: { max: PARTITIONS }, optional: true, timeoutMs: LONGEST_TIMER_MS } },
     ],
   });
 }
 
 /** A drill that tries failures in turn. */
-export interface Chain {
+export interface FailureChain {
   readonly drill: Drill;
   readonly failures: readonly Failure[];
   /** For each failure, the sentences that tell it and the index of its first step. */
@@ -110,42 +110,42 @@ export interface Chain {
   readonly starts: readonly number[];
 }
 
-export function chainOf(service: Service, habits: Habits, failures: readonly Failure[]): Chain {
+export function chainOf(service: Service, profile: ServiceProfile, failures: readonly Failure[]): FailureChain {
   const { reads } = service;
   const app = serviceName(service);
   // Without a commit to resume from, a restart would go by auto.offset.reset.
   const steps: Step[] = [
-    { traffic: { perSecond: habits.perSecond } },
+    { traffic: { perSecond: profile.perSecond } },
     { until: { app, partition: "all", committed: 1 } },
     { traffic: "stop" },
     { wait: 500 },
   ];
   const starts = failures.map((failure, index) => {
     const [start, hasTwo] = [steps.length, index > 0 && leavesTwo(failures[index - 1]!)];
-    steps.push(...stepsOfFailure(failure, { app, reads, habits, hasTwo }));
+    steps.push(...stepsOfFailure(failure, { app, reads, profile, hasTwo }));
     return start;
   });
   const name = failures.map(nameOf).join(", ");
-  const abouts = failures.map((failure) => describeFailure(failure, service, habits));
-  const drill = drillOf(service, habits, failures, { name, about: abouts.join(" Next: "), steps });
+  const abouts = failures.map((failure) => describeFailure(failure, service, profile));
+  const drill = drillOf(service, profile, failures, { name, about: abouts.join(" Next: "), steps });
   return { drill, failures, abouts, starts };
 }
 
 /** Deals failures into lists that take about equally long: `count` of them, or more where some cannot share a drill. */
-export function deal(failures: readonly Failure[], habits: Habits, count: number): Failure[][] {
+export function splitIntoDrills(failures: readonly Failure[], profile: ServiceProfile, count: number): Failure[][] {
   const lengthOf = (...some: Failure[]): number =>
     some.reduce(
       (sum, one) =>
         sum +
         USUAL_MS / 2 +
-        roundsOf(one, habits).length *
+        roundsOf(one, profile).length *
           (USUAL_MS / 2 +
-            lastingMs(one, habits) +
+            lastingMs(one, profile) +
             (killsBroker(one) || one.sequel || one.write === "write-late" ? EXTRA_MS : 0)),
       0,
     );
   const clash = (a: Failure, b: Failure): boolean => {
-    const [own, other] = [topicOf(a, habits), topicOf(b, habits)];
+    const [own, other] = [topicOf(a, profile), topicOf(b, profile)];
     return (killsBroker(a) && killsBroker(b)) || (own !== undefined && other !== undefined && own !== other);
   };
   const lists: Failure[][] = [];

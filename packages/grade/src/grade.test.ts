@@ -2,16 +2,16 @@ import { expect, test } from "vitest";
 import { checkDrill, formatDrill, parseDrill } from "@tidemark/drills";
 import { roundsOf, topicOf } from "./failure-steps.ts";
 import { allFailures, chosenFailures, defaultFailures, killsBroker, nameOf, parseFailure, PARTS } from "./failures.ts";
-import { chainOf, deal, faultlessDrill } from "./grade-drills.ts";
+import { chainOf, splitIntoDrills, faultlessDrill } from "./grade-drills.ts";
 import { guaranteeOf } from "./guarantee.ts";
-import { habitsOf, problemWithoutFaults, usualHabits } from "./habits.ts";
+import { profileOf, problemWithoutFaults, defaultProfile } from "./service-profile.ts";
 
 const PLAIN = { run: "python3 billing.py", reads: "in", writes: ["out"], values: ['{"id":"{id}"}'] };
 const PRINTING = { ...PLAIN, writes: [], prints: true };
 const RICH = { ...PLAIN, writes: ["out", "audit"], deadLetter: ["dead"], ignore: ["metrics"], ordered: true };
 const SINK = { ...PLAIN, writes: [], outputs: ["psql"], depends: ["DB=db:5432"], calls: ["API"], deadLetter: ["dead"] };
 const MIXED = { ...SINK, ...RICH, values: ["{id}", "{uuid}"], headers: ["a={n}"], inputs: "cat", reset: "true" };
-const defaults = (service) => defaultFailures(service, usualHabits(service));
+const defaults = (service) => defaultFailures(service, defaultProfile(service));
 
 test("the default set has every part of a failure, and each fault on writes for each topic", () => {
   const failures = defaults(MIXED);
@@ -27,21 +27,21 @@ test("the default set has every part of a failure, and each fault on writes for 
 
 test("a single fault on a dependency is tried on each message of a save, or on the first and the last of a long one", () => {
   const rounds = (messages) =>
-    roundsOf({ write: "write-unanswered" }, { ...usualHabits(SINK), dependencies: [{ name: "DB", messages }] });
+    roundsOf({ write: "write-unanswered" }, { ...defaultProfile(SINK), dependencies: [{ name: "DB", messages }] });
   expect(rounds(3)).toEqual([0, 1, 2]);
   expect(rounds(30)).toEqual([0, 21, 22, 23, 24, 25, 26, 27, 28, 29]);
 });
 
 test.for([PLAIN, PRINTING, RICH, SINK, MIXED])("the drills of a grade are ordinary files: $writes", (service) => {
-  const alone = defaults(service).map((failure) => chainOf(service, usualHabits(service), [failure]).drill);
+  const alone = defaults(service).map((failure) => chainOf(service, defaultProfile(service), [failure]).drill);
   for (const drill of [faultlessDrill(service), ...alone]) expect(parseDrill(formatDrill(drill), "x")).toEqual(drill);
 });
 
 test("every combination has a name of its own, by which --only finds it", () => {
-  const [habits, failures] = [usualHabits(MIXED), allFailures(MIXED, usualHabits(MIXED))];
+  const [profile, failures] = [defaultProfile(MIXED), allFailures(MIXED, defaultProfile(MIXED))];
   expect(new Set(failures.map(nameOf)).size).toBe(failures.length);
   for (const failure of failures.filter((_, index) => index % 17 === 0)) {
-    expect(chosenFailures([parseFailure(nameOf(failure))], MIXED, habits)).toContainEqual(failure);
+    expect(chosenFailures([parseFailure(nameOf(failure))], MIXED, profile)).toContainEqual(failure);
   }
   expect(nameOf(parseFailure(" Kill + WRITE-HELD "))).toBe("crash-before-write");
 });
@@ -53,22 +53,22 @@ test.for([
   ["write-held@typo", "cannot be caused"],
   ["fallback-held", "--dead-letter"],
 ])("--only %s is refused", ([name, message]) => {
-  expect(() => chosenFailures([parseFailure(name)], PLAIN, usualHabits(PLAIN))).toThrow(message);
+  expect(() => chosenFailures([parseFailure(name)], PLAIN, defaultProfile(PLAIN))).toThrow(message);
 });
 
 test.for([1, 7])(
   "dealt into %i drills, each failure is run once, with its topic apart and a dead broker last",
   (count) => {
-    const [habits, failures] = [
-      usualHabits(RICH),
-      allFailures(RICH, usualHabits(RICH)).filter((_, at) => at % 11 === 0),
+    const [profile, failures] = [
+      defaultProfile(RICH),
+      allFailures(RICH, defaultProfile(RICH)).filter((_, at) => at % 11 === 0),
     ];
-    const lists = deal(failures, habits, count);
+    const lists = splitIntoDrills(failures, profile, count);
     expect(lists.flat().map(nameOf).sort()).toEqual(failures.map(nameOf).sort());
     for (const list of lists) {
-      expect(new Set(list.flatMap((one) => topicOf(one, habits) ?? [])).size).toBeLessThanOrEqual(1);
+      expect(new Set(list.flatMap((one) => topicOf(one, profile) ?? [])).size).toBeLessThanOrEqual(1);
       expect(list.slice(0, -1).filter(killsBroker)).toEqual([]);
-      expect(() => checkDrill(chainOf(RICH, habits, list).drill)).not.toThrow();
+      expect(() => checkDrill(chainOf(RICH, profile, list).drill)).not.toThrow();
     }
   },
 );
@@ -89,14 +89,14 @@ test.for([
 const SHOWN = { destinations: { out: 2 }, otherTopics: [], outputDelayMs: 300, commitDelayMs: 0 };
 
 test("a slow service gets fewer records, and more time before it counts as stalled", () => {
-  const habits = (outputDelayMs) => habitsOf(PLAIN, { ...SHOWN, outputDelayMs });
-  expect(habits(0)).toMatchObject({ perSecond: 3, backlog: 60, restartAfterMs: 9000 });
-  expect(habits(30_000)).toMatchObject({ perSecond: 1, backlog: 15, restartAfterMs: 60_000 });
+  const profile = (outputDelayMs) => profileOf(PLAIN, { ...SHOWN, outputDelayMs });
+  expect(profile(0)).toMatchObject({ perSecond: 3, backlog: 60, restartAfterMs: 9000 });
+  expect(profile(30_000)).toMatchObject({ perSecond: 1, backlog: 15, restartAfterMs: 60_000 });
 });
 
 test("a service is not restarted before the commit that would show a skipped record", () => {
-  expect(habitsOf(PLAIN, { ...SHOWN, commitDelayMs: 30_000 }).restartAfterMs).toBeGreaterThan(30_000);
-  expect(habitsOf(PLAIN, { ...SHOWN, inputs: 100 }, true).tail).toBeGreaterThan(100);
+  expect(profileOf(PLAIN, { ...SHOWN, commitDelayMs: 30_000 }).restartAfterMs).toBeGreaterThan(30_000);
+  expect(profileOf(PLAIN, { ...SHOWN, inputs: 100 }, true).tail).toBeGreaterThan(100);
 });
 
 test("a topic that got every input is judged too, and one that the service reads is a fallback", () => {
@@ -105,7 +105,7 @@ test("a topic that got every input is judged too, and one that the service reads
     { topic: "retry", fewest: 0, most: 0, isRead: true },
     { topic: "samples", fewest: 0, most: 1, isRead: false },
   ];
-  expect(habitsOf(PLAIN, { ...SHOWN, otherTopics })).toMatchObject({
+  expect(profileOf(PLAIN, { ...SHOWN, otherTopics })).toMatchObject({
     writes: ["out", "audit"],
     outputs: { out: 2, audit: 1 },
     retryTopics: ["retry"],

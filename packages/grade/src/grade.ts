@@ -3,11 +3,18 @@ import { counted, wordList } from "@tidemark/wording";
 import { allFailures, chosenFailures, defaultFailures, isFallback, nameOf, type Failure } from "./failures.ts";
 import { faultlessDrill } from "./grade-drills.ts";
 import { appOf, expecting, guaranteeOf, type Guarantee } from "./guarantee.ts";
-import { habitsOf, problemWithoutFaults, type Habits } from "./habits.ts";
-import { cutDown, search } from "./search.ts";
+import { profileOf, problemWithoutFaults, type ServiceProfile } from "./service-profile.ts";
+import { simplify, search } from "./search.ts";
 import { needsSecondRun, runAgain } from "./second-run.ts";
 import { serviceName, storeNames, surroundingsOf, type Service } from "./service.ts";
-import { breaks, runAlone, Trials, type GradedDrill, type Trial, type TrialOptions } from "./trials.ts";
+import {
+  breaksGuarantee,
+  runAlone,
+  FailureRunner,
+  type GradedDrill,
+  type FailureResult,
+  type RunnerOptions,
+} from "./failure-runner.ts";
 
 /** What `tidemark grade --json` prints. */
 export interface Grade {
@@ -25,7 +32,7 @@ export interface Grade {
   readonly drills: readonly GradedDrill[];
 }
 
-export interface GradeOptions extends TrialOptions {
+export interface GradeOptions extends RunnerOptions {
   /** In place of the default set. */
   readonly only?: readonly Failure[] | undefined;
   readonly failFast?: boolean;
@@ -41,15 +48,19 @@ export interface GradeResult {
   readonly shortest?: Drill | null;
 }
 
-function notTriedIn(service: Service, { bareStores, dependencies }: Habits, trials: readonly Trial[]): string[] {
-  const fallbacks = trials.filter(({ failure }) => isFallback(failure));
+function notTriedIn(
+  service: Service,
+  { unproxiedStores, dependencies }: ServiceProfile,
+  results: readonly FailureResult[],
+): string[] {
+  const fallbacks = results.filter(({ failure }) => isFallback(failure));
   const landed = fallbacks.filter(({ report }) => report.passedOver.every(({ until }) => !until.touched));
   const unreached = [...new Set(fallbacks.map(({ failure }) => failure.on))].filter(
     (topic) => !landed.some(({ failure }) => failure.on === topic),
   );
   return [
     ...(service.prints ? ["a failed write of a printed line, which nothing can hold or refuse"] : []),
-    ...bareStores.map((store) => `a failed write of ${store}, which no proxy of --depends carries`),
+    ...unproxiedStores.map((store) => `a failed write of ${store}, which no proxy of --depends carries`),
     ...dependencies
       .filter(({ showsTokens }) => !showsTokens)
       .map(({ name }) => `the refusal of one particular record by ${name}, in whose traffic no token can be read`),
@@ -76,26 +87,26 @@ export async function grade(service: Service, options: GradeOptions): Promise<Gr
 
   const [shown, commitsByCount] = [appOf(faultless), faultless.passedOver.length > 0];
   const second = needsSecondRun(service)
-    ? await runAgain(service, habitsOf(service, shown), shown.outputDelayMs, options)
+    ? await runAgain(service, profileOf(service, shown), shown.outputDelayMs, options)
     : undefined;
   if (second?.flaw) return noGrade(second.flaw, second.report, faultless);
 
-  const habits = habitsOf(service, shown, commitsByCount, second?.routes);
-  const [trials, standard] = [new Trials(service, habits, options), defaultFailures(service, habits)];
-  const wanted = only ? chosenFailures(only, service, habits) : standard;
+  const profile = profileOf(service, shown, commitsByCount, second?.secondRun);
+  const [runner, standard] = [new FailureRunner(service, profile, options), defaultFailures(service, profile)];
+  const wanted = only ? chosenFailures(only, service, profile) : standard;
   options.onStage?.("failures", wanted.length);
-  const done = failFast && breaks(faultless) ? [] : await trials.run(wanted, { failFast });
-  const isAmong = (failure: Failure, some: readonly Trial[]): boolean =>
-    some.some((trial) => nameOf(trial.failure) === nameOf(failure));
-  const harmed = (): Trial[] => done.filter(({ report }) => breaks(report));
+  const done = failFast && breaksGuarantee(faultless) ? [] : await runner.run(wanted, { failFast });
+  const isAmong = (failure: Failure, some: readonly FailureResult[]): boolean =>
+    some.some((result) => nameOf(result.failure) === nameOf(failure));
+  const harmed = (): FailureResult[] => done.filter(({ report }) => breaksGuarantee(report));
   if (further && done.every(({ report }) => report.tried) && !(failFast && harmed().length > 0)) {
     options.onStage?.("search");
-    const others = allFailures(service, habits).filter((failure) => !isAmong(failure, done));
-    done.push(...(await search(trials, others, { seed: further.seed, isTimeUp: further.begin() })));
+    const others = allFailures(service, profile).filter((failure) => !isAmong(failure, done));
+    done.push(...(await search(runner, others, { seed: further.seed, isTimeUp: further.begin() })));
   }
   const harm = further && harmed().at(-1);
   if (harm) options.onStage?.("cut-down");
-  const shortest = harm && (await cutDown(trials, harm));
+  const shortest = harm && (await simplify(runner, harm));
 
   const drills = [faultless, ...done.map(({ report }) => report)];
   const tried = done.filter(({ report }) => report.tried);
@@ -114,17 +125,17 @@ export async function grade(service: Service, options: GradeOptions): Promise<Gr
       guarantee,
       expected,
       passed:
-        !drills.some(breaks) &&
+        !drills.some(breaksGuarantee) &&
         (guarantee !== null || (wanted.every((one) => isAmong(one, tried)) && untried.length === 0)),
       ...(guarantee === null && { problem }),
       judged: destinationsOf({
         ...surroundingsOf(service),
-        writes: [...habits.writes],
+        writes: [...profile.writes],
         prints: service.prints ?? false,
       }),
-      notTried: notTriedIn(service, habits, tried),
+      notTried: notTriedIn(service, profile, tried),
       drills,
     },
-    ...(harm && { shortest: shortest ? trials.drillOf(shortest) : null }),
+    ...(harm && { shortest: shortest ? runner.drillOf(shortest) : null }),
   };
 }

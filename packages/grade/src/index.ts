@@ -3,6 +3,6 @@ export * from "./failures.ts";
 export * from "./grade.ts";
 export * from "./grade-drills.ts";
 export * from "./guarantee.ts";
-export * from "./habits.ts";
+export * from "./service-profile.ts";
 export * from "./service.ts";
-export type * from "./trials.ts";
+export type * from "./failure-runner.ts";

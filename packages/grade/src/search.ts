@@ -1,20 +1,20 @@
 // `--seconds`: more combinations, and the shortest drill for a harm.
 import { Dice } from "@tidemark/simulator";
 import { isCoherent, nameOf, partsOf, type Failure } from "./failures.ts";
-import { breaks, type Trial, type Trials } from "./trials.ts";
+import { breaksGuarantee, type FailureResult, type FailureRunner } from "./failure-runner.ts";
 
 const FAILURES_PER_DRILL = 4;
 
 /** Tries `candidates` in the order that the seed gives, until one does harm or cannot be tried, or the time is up. */
 export async function search(
-  trials: Trials,
+  runner: FailureRunner,
   candidates: readonly Failure[],
   { seed, isTimeUp }: { seed: number; isTimeUp: () => boolean },
-): Promise<Trial[]> {
-  const [left, done] = [new Dice(seed).shuffled(candidates), [] as Trial[]];
+): Promise<FailureResult[]> {
+  const [left, done] = [new Dice(seed).shuffled(candidates), [] as FailureResult[]];
   while (left.length > 0 && !isTimeUp() && done.every(({ report }) => report.passed)) {
     done.push(
-      ...(await trials.run(left.splice(0, trials.options.jobs * FAILURES_PER_DRILL), { failFast: true, isTimeUp })),
+      ...(await runner.run(left.splice(0, runner.options.jobs * FAILURES_PER_DRILL), { failFast: true, isTimeUp })),
     );
   }
   return done;
@@ -27,13 +27,16 @@ function withoutEachPart(failure: Failure): Failure[] {
 }
 
 /** Leaves out parts of a failure while the same harm comes again in a drill of its own. Undefined if it never does. */
-export async function cutDown(trials: Trials, { failure, report }: Trial): Promise<Failure | undefined> {
+export async function simplify(
+  runner: FailureRunner,
+  { failure, report }: FailureResult,
+): Promise<Failure | undefined> {
   const harm = report.expectations.find(({ met }) => !met)!.name;
-  const showsHarm = ({ report: again }: Trial): boolean =>
-    breaks(again) && again.expectations.some(({ name, met }) => name === harm && !met);
+  const showsHarm = ({ report: again }: FailureResult): boolean =>
+    breaksGuarantee(again) && again.expectations.some(({ name, met }) => name === harm && !met);
   let shortest: Failure | undefined;
   for (let candidates = [...withoutEachPart(failure), failure]; candidates.length > 0;) {
-    const found = (await trials.runLists(candidates.map((one) => [one]))).find(showsHarm)?.failure;
+    const found = (await runner.runLists(candidates.map((one) => [one]))).find(showsHarm)?.failure;
     shortest = found ?? shortest;
     candidates = found && nameOf(found) !== nameOf(failure) ? withoutEachPart(found) : [];
   }

@@ -3,9 +3,9 @@
 import { RESET_HINT, type App, type Step, type StepContext } from "@tidemark/drills";
 import { counted, wordList } from "@tidemark/wording";
 import { drillOf, PARTITIONS } from "./grade-drills.ts";
-import { unexplainedMisses, type Habits, type Routes } from "./habits.ts";
+import { unexplainedMisses, type ServiceProfile, type SecondRunProfile } from "./service-profile.ts";
 import { kindCount, serviceName, storeNames, type Service } from "./service.ts";
-import { runAlone, type GradedDrill, type TrialOptions } from "./trials.ts";
+import { runAlone, type GradedDrill, type RunnerOptions } from "./failure-runner.ts";
 
 export const needsSecondRun = ({ outputs, calls, depends, reset }: Service): boolean =>
   [outputs, calls, depends, reset].some((given) => given?.length);
@@ -14,7 +14,7 @@ interface SecondRun {
   readonly report: GradedDrill;
   /** Why the service cannot be graded, if so. */
   readonly flaw?: string | undefined;
-  readonly routes?: Routes;
+  readonly secondRun?: SecondRunProfile;
 }
 
 /** What the app had sent to each dependency at some moment. */
@@ -23,12 +23,12 @@ const messagesOf = ({ surroundings }: App): number[] => surroundings.dependencie
 /** `outputDelayMs` is how long an output took in the first run. */
 export async function runAgain(
   service: Service,
-  habits: Habits,
+  profile: ServiceProfile,
   outputDelayMs: number,
-  options: TrialOptions,
+  options: RunnerOptions,
 ): Promise<SecondRun> {
   const [name, stores] = [serviceName(service), storeNames(service)];
-  const proxies = habits.dependencies.filter(({ isApi }) => !isApi).map((one) => one.name);
+  const proxies = profile.dependencies.filter(({ isApi }) => !isApi).map((one) => one.name);
   // So many records in a row are of every kind.
   const count = PARTITIONS * kindCount(service);
   const waitMs = Math.round(1500 + 1.5 * outputDelayMs);
@@ -36,19 +36,19 @@ export async function runAgain(
   const [single, last, check]: [Step, Step, Step] = [{ produce: 1 }, { wait: 200 }, { wait: waitMs }];
   const holds = proxies.map((to): Step => ({ hold: { to } }));
   const steps: Step[] = [
-    { traffic: { perSecond: habits.perSecond } },
+    { traffic: { perSecond: profile.perSecond } },
     { until: { app: name, partition: "all", newOutputs: 1 } },
     { traffic: "stop" },
     idle,
-    ...Array.from({ length: habits.dependencies.length > 0 ? count : 0 }, () => [single, idle]).flat(),
+    ...Array.from({ length: profile.dependencies.length > 0 ? count : 0 }, () => [single, idle]).flat(),
     last,
     ...(stores.length > 0 && holds.length > 0 ? [...holds, { produce: count }, check, "release" as const] : []),
   ];
   const about =
     "Nothing fails. Then every proxy holds its messages for a moment, to see that no row comes another way.";
-  const drill = drillOf(service, habits, [], { name: "no-faults-again", about, steps });
+  const drill = drillOf(service, profile, [], { name: "no-faults-again", about, steps });
 
-  let [app, heldFrom, bareStores] = [undefined as App | undefined, Infinity, habits.bareStores];
+  let [app, heldFrom, unproxiedStores] = [undefined as App | undefined, Infinity, profile.unproxiedStores];
   // The messages are counted at the start, before each single record, and after the last of those.
   const counts: number[][] = [];
   const afterStep = async ({ index, apps, cluster }: StepContext): Promise<void> => {
@@ -58,7 +58,7 @@ export async function runAgain(
     if (steps[index] !== check) return;
     for (const store of app.surroundings.stores.values()) await store.catchUp();
     const held = app.records.inputs.toSorted((a, b) => a.seenAt - b.seenAt).slice(-count);
-    bareStores = stores.filter((store) => held.some(({ outputs }) => outputs.has(store)));
+    unproxiedStores = stores.filter((store) => held.some(({ outputs }) => outputs.has(store)));
   };
   const report = await runAlone(drill, options, { afterStep });
   if (!report.tried) return { report, flaw: "it does not work a second time, even when nothing fails." };
@@ -70,12 +70,12 @@ export async function runAgain(
     return { name: own, isApi, showsTokens, messages: Math.max(1, ...perRecord) };
   });
   const unused = dependencies.find((_, at) => sentSince(0, -1, at) === 0)?.name;
-  const isBypassed = proxies.length > 0 && stores.length > 0 && bareStores.length === stores.length;
+  const isBypassed = proxies.length > 0 && stores.length > 0 && unproxiedStores.length === stores.length;
   const wayOut = "Let it take the address from there and from nowhere else, or leave that --depends out.";
   const flaw =
     (missed > 0 && `in a second run without faults it missed ${counted(missed, "record")}. ${RESET_HINT}.`) ||
     (unused && `it bypasses the proxy: it handled records, and sent nothing to the address in ${unused}. ${wayOut}`) ||
     (isBypassed &&
       `it bypasses the proxy: rows were stored while all that it sent to the address in ${wordList(proxies)} was held. ${wayOut}`);
-  return { report, flaw: flaw || undefined, routes: { dependencies, bareStores } };
+  return { report, flaw: flaw || undefined, secondRun: { dependencies, unproxiedStores } };
 }

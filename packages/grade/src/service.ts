@@ -23,14 +23,14 @@ export interface Service {
 }
 
 /** One by itself, several as a list, and none not at all. */
-export const briefly = (texts: readonly string[] = []): string | string[] | undefined =>
+export const oneOrList = (texts: readonly string[] = []): string | string[] | undefined =>
   texts.length > 1 ? [...texts] : texts[0];
 
 /** What a drill's app says of the things that the service uses besides Kafka. */
 export const surroundingsOf = ({ outputs, calls, depends, reset }: Service): Partial<AppSpec> => ({
-  outputs: briefly(outputs),
-  calls: briefly(calls),
-  depends: briefly(depends),
+  outputs: oneOrList(outputs),
+  calls: oneOrList(calls),
+  depends: oneOrList(depends),
   reset,
 });
 

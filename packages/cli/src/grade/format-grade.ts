@@ -1,5 +1,5 @@
-import { appOf, describeGrade, describeResult, findingsOf } from "@tidemark/grade";
-import type { Finding, Grade, GradedDrill, Service } from "@tidemark/grade";
+import { appOf, describeGrade, describeResult, harmCausesOf } from "@tidemark/grade";
+import type { HarmCause, Grade, GradedDrill, Service } from "@tidemark/grade";
 import { counted } from "@tidemark/wording";
 import { formatLastOutputs } from "../drill/format-apps.ts";
 import { columns, number, paragraph } from "../text.ts";
@@ -24,7 +24,7 @@ function formatTable({ deadLetter = [] }: Service, drills: readonly GradedDrill[
   return columns([["FAILURE", ...counts.map((count) => COLUMNS[count])], ...rows]);
 }
 
-const formatFinding = ({ fate, count, failures, why, advice }: Finding): string =>
+const formatFinding = ({ fate, count, failures, why, advice }: HarmCause): string =>
   [
     paragraph(`${counted(count, "record")} ${fate}, under ${failures.join(", ")}`),
     paragraph(why, "  "),
@@ -40,7 +40,7 @@ export function formatProblems(report: GradedDrill): string {
 /** `afterword` comes before the last lines. */
 export function formatGrade(service: Service, grade: Grade, afterword: readonly string[]): string {
   // Without a sound run to hold them against, the counts have no causes worth telling.
-  const findings = grade.judged.length > 0 ? findingsOf(service, grade) : [];
+  const findings = grade.judged.length > 0 ? harmCausesOf(service, grade) : [];
   return [
     formatTable(service, grade.drills),
     ...findings.map(formatFinding),

@@ -1,5 +1,5 @@
 import type { Story, Suite } from "@tidemark/dashboard";
-import { appOf, describeGrade, describeResult, findingsOf, headlineOf, outcomeOf } from "@tidemark/grade";
+import { appOf, describeGrade, describeResult, harmCausesOf, headlineOf, outcomeOf } from "@tidemark/grade";
 import type { Grade, GradedDrill, Service } from "@tidemark/grade";
 
 /** A harm is never green, even one that `--expect` allows. */
@@ -14,7 +14,7 @@ export function suiteOf(service: Service, grade: Grade, storyOf: (report: Graded
     title: headlineOf(service, grade),
     result: { text: describeResult(service, grade), passed: grade.passed },
     about: describeGrade(service, grade),
-    findings: grade.judged.length > 0 ? findingsOf(service, grade) : [],
+    findings: grade.judged.length > 0 ? harmCausesOf(service, grade) : [],
     rows: grade.drills.map((report) => ({ outcome: outcomeOf(report), tone: toneOf(report), story: storyOf(report) })),
   };
 }

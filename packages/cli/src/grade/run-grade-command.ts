@@ -14,7 +14,7 @@ import {
 import {
   parseFailure,
   serviceName,
-  usualHabits,
+  defaultProfile,
   type GradeOptions,
   type Guarantee,
   type Service,
@@ -79,9 +79,9 @@ export async function runGradeCommand(argv: GradeArguments): Promise<void> {
   const configured = (drill: Drill): Drill => resolveSettings(drill, given, "grade").drill;
   printNotes([...given.notes, ...resolveSettings(faultlessDrill(service), given, "grade").notes]);
   if (!further && (argv.print || argv.out !== undefined)) {
-    const habits = usualHabits(service);
-    const failures = only ? chosenFailures(only, service, habits) : defaultFailures(service, habits);
-    const planned = [faultlessDrill(service), ...failures.map((failure) => chainOf(service, habits, [failure]).drill)];
+    const profile = defaultProfile(service);
+    const failures = only ? chosenFailures(only, service, profile) : defaultFailures(service, profile);
+    const planned = [faultlessDrill(service), ...failures.map((failure) => chainOf(service, profile, [failure]).drill)];
     const drills = shareable(planned.map((drill) => expecting(configured(drill), expected)));
     if (argv.out === undefined) return void process.stdout.write(drills.map(formatDrill).join("---\n"));
     writeDrills(argv.out, drills);

@@ -12,7 +12,7 @@ import { counted } from "@tidemark/wording";
 import { kindCount, storeNames, surroundingsOf, type Service } from "./service.ts";
 
 /** A server behind a proxy, or an API that tidemark plays. */
-export interface DependencyHabits {
+export interface DependencyProfile {
   readonly name: string;
   readonly isApi: boolean;
   /** How many it gets for one record. */
@@ -21,14 +21,14 @@ export interface DependencyHabits {
   readonly showsTokens: boolean;
 }
 
-export interface Habits {
+export interface ServiceProfile {
   /** The topics that are judged: those that the user named, and any other that gets every input. */
   readonly writes: readonly string[];
   /** The topics that it reads and to which it writes only some inputs, such as one for retries. */
   readonly retryTopics: readonly string[];
-  readonly dependencies: readonly DependencyHabits[];
+  readonly dependencies: readonly DependencyProfile[];
   /** The stores that it does not reach through a proxy, so that their writes cannot be made to fail. */
-  readonly bareStores: readonly string[];
+  readonly unproxiedStores: readonly string[];
   /** By destination, how many outputs one input gives. */
   readonly outputs: Readonly<Record<string, OutputCount>> | "auto" | undefined;
   /** Long enough for the service's next commit. */
@@ -48,14 +48,14 @@ export const FIRST_BURST = 30;
 const BACKLOG_MS = 3000;
 
 /** What the drills assume where no run has shown otherwise. */
-export const usualHabits = (service: Service): Habits => ({
+export const defaultProfile = (service: Service): ServiceProfile => ({
   writes: service.writes,
   retryTopics: [],
   dependencies: [
     ...dependsOf(surroundingsOf(service)).map(([name]) => ({ name, isApi: false, messages: 3, showsTokens: true })),
     ...apisOf(surroundingsOf(service)).map(([name]) => ({ name, isApi: true, messages: 1, showsTokens: true })),
   ],
-  bareStores: service.depends?.length ? [] : storeNames(service),
+  unproxiedStores: service.depends?.length ? [] : storeNames(service),
   outputs: kindCount(service) > 1 ? "auto" : undefined,
   commitWaitMs: 9000,
   restartAfterMs: RESTART_AFTER_MS,
@@ -65,24 +65,31 @@ export const usualHabits = (service: Service): Habits => ({
 });
 
 /** What a fault on writes can be on. */
-export const targetsOf = ({ writes, dependencies }: Habits): string[] => [
+export const targetsOf = ({ writes, dependencies }: ServiceProfile): string[] => [
   ...writes,
   ...dependencies.map(({ name }) => name),
 ];
 
-export const dependencyNamed = ({ dependencies }: Habits, target: string | undefined): DependencyHabits | undefined =>
-  dependencies.find(({ name }) => name === target);
+export const dependencyNamed = (
+  { dependencies }: ServiceProfile,
+  target: string | undefined,
+): DependencyProfile | undefined => dependencies.find(({ name }) => name === target);
 
 const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(Math.floor(value), min), max);
 
-type Shown = Pick<AppReport, "destinations" | "otherTopics" | "inputs" | "outputDelayMs" | "commitDelayMs">;
+type FirstRunReport = Pick<AppReport, "destinations" | "otherTopics" | "inputs" | "outputDelayMs" | "commitDelayMs">;
 
 /** What only a second run shows. */
-export type Routes = Pick<Habits, "dependencies" | "bareStores">;
+export type SecondRunProfile = Pick<ServiceProfile, "dependencies" | "unproxiedStores">;
 
 /** A service that `commitsByCount` did not commit its last records, however long it was left alone. */
-export function habitsOf(service: Service, app: Shown, commitsByCount = false, routes?: Routes): Habits {
-  const usual = { ...usualHabits(service), ...routes };
+export function profileOf(
+  service: Service,
+  app: FirstRunReport,
+  commitsByCount = false,
+  secondRun?: SecondRunProfile,
+): ServiceProfile {
+  const usual = { ...defaultProfile(service), ...secondRun };
   const found = app.otherTopics.filter(({ fewest }) => fewest > 0);
   const writes = [...service.writes, ...found.map(({ topic }) => topic)];
   const msPerRecord = app.outputDelayMs / FIRST_BURST;
@@ -103,17 +110,17 @@ export function habitsOf(service: Service, app: Shown, commitsByCount = false, r
     perSecond: clamp(700 / msPerRecord, 1, usual.perSecond),
     // Where a write cannot be held, only a backlog that outlasts the commit timer leaves work unfinished at a commit.
     backlog:
-      service.prints || usual.bareStores.length > 0
+      service.prints || usual.unproxiedStores.length > 0
         ? clamp(commitWaitMs / msPerRecord, 15, 2000)
         : clamp(BACKLOG_MS / msPerRecord, 15, usual.backlog),
   };
 }
 
-const ASTRAY = ["dropped-as-duplicate", "output-aborted", "key-reused"];
+const FAILED_WRITE_CAUSES = ["dropped-as-duplicate", "output-aborted", "key-reused"];
 
 /** A write that went astray is harm. Any other lack of an output, with no fault, may be meant. */
 export const unexplainedMisses = ({ missedRuns }: AppReport): number =>
-  recordsIn(missedRuns.filter(({ cause }) => !ASTRAY.includes(cause.kind)));
+  recordsIn(missedRuns.filter(({ cause }) => !FAILED_WRITE_CAUSES.includes(cause.kind)));
 
 /** Why the run without faults leaves nothing to hold the failures against, if so. */
 export function problemWithoutFaults(app: AppReport): string | undefined {

@@ -3,9 +3,9 @@ import pLimit from "p-limit";
 import { checkExpectations, DrillStoppedError, ownExpectations } from "@tidemark/drills";
 import type { App, Drill, DrillOptions, DrillReport, Expectation } from "@tidemark/drills";
 import { nameOf, type Failure } from "./failures.ts";
-import { chainOf, deal, type Chain } from "./grade-drills.ts";
+import { chainOf, splitIntoDrills, type FailureChain } from "./grade-drills.ts";
 import { expecting, type Guarantee } from "./guarantee.ts";
-import type { Habits } from "./habits.ts";
+import type { ServiceProfile } from "./service-profile.ts";
 import type { Service } from "./service.ts";
 
 /**
@@ -19,12 +19,12 @@ export interface GradedDrill extends DrillReport {
   readonly ranIn: { readonly drill: string; readonly steps: readonly [from: number, to: number] };
 }
 
-export interface Trial {
+export interface FailureResult {
   readonly failure: Failure;
   readonly report: GradedDrill;
 }
 
-export interface TrialOptions {
+export interface RunnerOptions {
   readonly expected: Guarantee;
   /** How many drills run at once. */
   readonly jobs: number;
@@ -35,16 +35,16 @@ export interface TrialOptions {
 }
 
 /** When to leave the remaining failures out. */
-export interface Limits {
-  /** At the first harm that breaks what is expected. */
+export interface StopRules {
+  /** At the first harm that breaksGuarantee what is expected. */
   readonly failFast?: boolean | undefined;
   readonly isTimeUp?: () => boolean;
 }
 
-export const breaks = ({ tried, passed }: GradedDrill): boolean => tried && !passed;
+export const breaksGuarantee = ({ tried, passed }: GradedDrill): boolean => tried && !passed;
 
 /** Runs a drill that tries no failure. */
-export async function runAlone(drill: Drill, options: TrialOptions, hooks: DrillOptions = {}): Promise<GradedDrill> {
+export async function runAlone(drill: Drill, options: RunnerOptions, hooks: DrillOptions = {}): Promise<GradedDrill> {
   options.onProgress?.(drill.name);
   const ran = await options.run(drill, hooks);
   const ranIn = { drill: drill.name, steps: [0, drill.steps.length] } as const;
@@ -63,12 +63,12 @@ class ChainRun {
   private hasSeenHarm = false;
 
   constructor(
-    private readonly chain: Chain,
-    private readonly options: TrialOptions,
+    private readonly chain: FailureChain,
+    private readonly options: RunnerOptions,
   ) {}
 
   /** Leaves out the failures that it did not reach. */
-  async run({ failFast, isTimeUp }: Limits, signal: DrillOptions["signal"]): Promise<Trial[]> {
+  async run({ failFast, isTimeUp }: StopRules, signal: DrillOptions["signal"]): Promise<FailureResult[]> {
     const { chain, options, beganAt } = this;
     const { drill, failures, starts } = chain;
     const name = (): string => nameOf(failures[this.ended]!);
@@ -142,11 +142,11 @@ class ChainRun {
 }
 
 /** Tries failures on one service. */
-export class Trials {
+export class FailureRunner {
   constructor(
     private readonly service: Service,
-    readonly habits: Habits,
-    readonly options: TrialOptions,
+    readonly profile: ServiceProfile,
+    readonly options: RunnerOptions,
   ) {}
 
   /** The drill that tries one failure alone. */
@@ -155,31 +155,35 @@ export class Trials {
   }
 
   /** Leaves out the failures that a limit cut off, and those that came after one which could not be tried twice. */
-  async run(failures: readonly Failure[], limits: Limits = {}): Promise<Trial[]> {
+  async run(failures: readonly Failure[], stopRules: StopRules = {}): Promise<FailureResult[]> {
     const { jobs } = this.options;
-    const done = new Map<Failure, Trial>();
-    const keep = (trials: readonly Trial[]): void => trials.forEach((trial) => done.set(trial.failure, trial));
-    const isOver = (): boolean => limits.failFast === true && [...done.values()].some(({ report }) => breaks(report));
-    keep(await this.runLists(deal(failures, this.habits, jobs), limits));
+    const done = new Map<Failure, FailureResult>();
+    const keep = (results: readonly FailureResult[]): void =>
+      results.forEach((result) => done.set(result.failure, result));
+    const isOver = (): boolean =>
+      stopRules.failFast === true && [...done.values()].some(({ report }) => breaksGuarantee(report));
+    keep(await this.runLists(splitIntoDrills(failures, this.profile, jobs), stopRules));
     // Copies of a service that run side by side may want the same port, or more than the machine has.
-    const isOpen = (failure: Failure): boolean => !(done.get(failure)?.report.tried ?? limits.isTimeUp?.());
+    const isOpen = (failure: Failure): boolean => !(done.get(failure)?.report.tried ?? stopRules.isTimeUp?.());
     for (let open = failures.filter(isOpen); open.length > 0 && !isOver(); open = failures.filter(isOpen)) {
-      const trials = await this.runLists([deal(open, this.habits, 1)[0]!], { failFast: limits.failFast });
-      keep(trials);
-      if (trials.some(({ report }) => !report.tried)) break;
+      const results = await this.runLists([splitIntoDrills(open, this.profile, 1)[0]!], {
+        failFast: stopRules.failFast,
+      });
+      keep(results);
+      if (results.some(({ report }) => !report.tried)) break;
     }
     return failures.flatMap((failure) => done.get(failure) ?? []);
   }
 
   /** Runs each list as one drill, once. */
-  async runLists(lists: readonly (readonly Failure[])[], limits: Limits = {}): Promise<Trial[]> {
+  async runLists(lists: readonly (readonly Failure[])[], stopRules: StopRules = {}): Promise<FailureResult[]> {
     const signal = { aborted: false };
-    const runList = async (failures: readonly Failure[]): Promise<Trial[]> => {
-      if (signal.aborted || limits.isTimeUp?.()) return [];
+    const runList = async (failures: readonly Failure[]): Promise<FailureResult[]> => {
+      if (signal.aborted || stopRules.isTimeUp?.()) return [];
       try {
-        const trials = await new ChainRun(this.chainOf(failures), this.options).run(limits, signal);
-        signal.aborted ||= limits.failFast === true && trials.some(({ report }) => breaks(report));
-        return trials;
+        const results = await new ChainRun(this.chainOf(failures), this.options).run(stopRules, signal);
+        signal.aborted ||= stopRules.failFast === true && results.some(({ report }) => breaksGuarantee(report));
+        return results;
       } catch (error) {
         if (error instanceof DrillStoppedError) return [];
         signal.aborted = true;
@@ -189,8 +193,8 @@ export class Trials {
     return (await pLimit(this.options.jobs).map(lists, runList)).flat();
   }
 
-  private chainOf(failures: readonly Failure[]): Chain {
-    const chain = chainOf(this.service, this.habits, failures);
+  private chainOf(failures: readonly Failure[]): FailureChain {
+    const chain = chainOf(this.service, this.profile, failures);
     return { ...chain, drill: expecting(chain.drill, this.options.expected) };
   }
 }
