@@ -1,6 +1,6 @@
 import { groupBy } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
-import { auditTopic, isWorthTelling, worstOf, type TopicAudit } from "./audit.ts";
+import { auditDurability, isWorthTelling, worstOf, type TopicAudit } from "./topic-audit.ts";
 import { ifStopped, type IfStopped, type LivePartition } from "./if-stopped.ts";
 import type { RackOf } from "./rack-audit.ts";
 import type { ClusterFacts } from "./read-cluster.ts";
@@ -39,7 +39,7 @@ export function checkCluster(facts: ClusterFacts, named = false): CheckReport {
   let inheritsUnclean = false;
   for (const topic of facts.topics) {
     const audits =
-      "configs" in topic && topic.configs.map((one) => auditTopic(topic, one, moves.get(topic.name), rackOf));
+      "configs" in topic && topic.configs.map((one) => auditDurability(topic, one, moves.get(topic.name), rackOf));
     const audit = audits ? worstOf(audits) : undefined;
     inheritsUnclean ||= "configs" in topic && topic.inheritsUnclean && !audit!.unclean && (named || !topic.internal);
     if ("why" in topic) unchecked.push({ topic: topic.name, why: topic.why });

@@ -1,5 +1,5 @@
-export type { TopicAudit } from "./audit.ts";
+export type { TopicAudit } from "./topic-audit.ts";
 export * from "./check-cluster.ts";
-export * from "./proof.ts";
+export * from "./risk-drill.ts";
 export * from "./read-cluster.ts";
 export * from "./render-check.ts";

@@ -1,11 +1,11 @@
 // What a topic survives when a whole rack fails at once.
 import { groupBy } from "@tidemark/drills";
-import type { Rule, Survival } from "./risk.ts";
+import type { RiskRule, Survival } from "./risk.ts";
 
 /** By broker id. Null is a broker without `broker.rack`. One that is down may be missing. */
 export type RackOf = ReadonlyMap<number, string | null>;
 
-interface Placed {
+interface PlacedPartition {
   readonly partition: number;
   readonly leader: number | null;
   readonly isr: readonly number[];
@@ -14,7 +14,7 @@ interface Placed {
   readonly after: readonly number[];
 }
 
-interface Promises {
+interface ReplicationSettings {
   readonly replicationFactor: number;
   readonly minIsr: number;
   /** How many replicas are sure to hold an acknowledged record. */
@@ -26,22 +26,22 @@ export const byRack = (replicas: readonly number[], rackOf: RackOf): number[][] 
   [...groupBy(replicas, (id) => rackOf.get(id)).values()].sort((a, b) => b.length - a.length);
 
 /** The fewest racks whose failure takes `count` of these replicas. */
-function racksToTake(count: number, replicas: readonly number[], rackOf: RackOf): number {
+function racksToLose(count: number, replicas: readonly number[], rackOf: RackOf): number {
   let [racks, taken] = [0, 0];
   for (const held of byRack(replicas, rackOf)) if (taken < count) [racks, taken] = [racks + 1, taken + held.length];
   return racks;
 }
 
 export function judgeRacks(
-  partitions: readonly Placed[],
-  { replicationFactor, minIsr, copies }: Promises,
+  partitions: readonly PlacedPartition[],
+  { replicationFactor, minIsr, copies }: ReplicationSettings,
   rackOf: RackOf,
-): { survives: Survival | null; rules: Rule[] } {
+): { survives: Survival | null; rules: RiskRule[] } {
   if (![...rackOf.values()].some(Boolean)) return { survives: null, rules: [] };
   const spare = (count: number, replicas: readonly number[]): number =>
-    Math.max(0, racksToTake(count, replicas, rackOf) - 1);
+    Math.max(0, racksToLose(count, replicas, rackOf) - 1);
   const writesOn = (replicas: readonly number[]): number => spare(replicas.length - minIsr + 1, replicas);
-  const isKnown = ({ before, after }: Placed): boolean => [...before, ...after].every((id) => rackOf.get(id));
+  const isKnown = ({ before, after }: PlacedPartition): boolean => [...before, ...after].every((id) => rackOf.get(id));
   const judged = partitions.filter(isKnown).map(({ partition, leader, isr, before, after }) => ({
     partition,
     racks: Math.min(byRack(before, rackOf).length, byRack(after, rackOf).length),
@@ -59,7 +59,7 @@ export function judgeRacks(
     drill: string,
     summary: string,
     found: readonly { partition: number }[],
-  ): Rule => [applies && found.length > 0, kind, drill, summary, found.map(({ partition }) => partition)];
+  ): RiskRule => [applies && found.length > 0, kind, drill, summary, found.map(({ partition }) => partition)];
   const spread = judged.filter(({ racks }) => racks > 1);
   const rules = [
     rule(

@@ -2,7 +2,7 @@
 import { KafkaError, type Admin, type BrokerDescription } from "@tidemark/client";
 import type { Reassignment, TopicDescription } from "@tidemark/client";
 import { askBrokers, configsOf, type TopicConfigs } from "./read-configs.ts";
-import { isForbidden, orRefusal, type Warn } from "./refusals.ts";
+import { isForbidden, orKafkaError, type Warn } from "./kafka-errors.ts";
 
 // Kafka looks at a user's ACLs before it looks for a topic, so the answer for a name that nobody uses shows their reach.
 const UNUSED_NAME = "tidemark-check.no-such-topic";
@@ -20,7 +20,7 @@ export interface ClusterFacts {
 
 /** On Kafka only the controller knows of them, and the topics can be checked while it is away. */
 async function reassignments(admin: Admin, warn: Warn): Promise<Reassignment[] | undefined> {
-  const moves = await orRefusal(admin.listReassignments());
+  const moves = await orKafkaError(admin.listReassignments());
   if (!(moves instanceof KafkaError)) return moves;
   warn(`${moves.message} A partition that is being moved will count its old and new replicas together.`);
   return undefined;
@@ -30,7 +30,7 @@ export async function readCluster(admin: Admin, only: string | undefined, warn: 
   // First, so that a failed login ends the run and is not taken for a missing right.
   const live = await admin.listBrokers();
   const earlier = await reassignments(admin, warn);
-  const described = await orRefusal(admin.describeTopics(only === undefined ? undefined : [only]));
+  const described = await orKafkaError(admin.describeTopics(only === undefined ? undefined : [only]));
   const up = live.map((broker) => ({ ...broker, up: true }));
   if (described instanceof KafkaError) {
     if (only === undefined || !isForbidden(described)) throw described;
@@ -40,7 +40,7 @@ export async function readCluster(admin: Admin, only: string | undefined, warn: 
   // Asked on both sides, since a move may begin or end in between.
   const moves = earlier ? [...earlier, ...((await reassignments(admin, warn)) ?? [])] : [];
 
-  const fenced = await orRefusal(admin.listFencedBrokers());
+  const fenced = await orKafkaError(admin.listFencedBrokers());
   const down = fenced instanceof KafkaError ? [] : fenced.filter(({ id }) => !live.some((one) => one.id === id));
   const names = described.map(({ name }) => name);
   const answers = await askBrokers(
@@ -50,7 +50,7 @@ export async function readCluster(admin: Admin, only: string | undefined, warn: 
     warn,
   );
   const topics = described.map((topic): TopicFacts => ({ ...topic, ...configsOf(topic, answers) }));
-  const partialView = only === undefined && isForbidden(await orRefusal(admin.describeTopics([UNUSED_NAME])));
+  const partialView = only === undefined && isForbidden(await orKafkaError(admin.describeTopics([UNUSED_NAME])));
   const brokers = [...up, ...down.map((broker) => ({ ...broker, up: false }))].sort((a, b) => a.id - b.id);
   return { brokers, topics, moves, partialView };
 }

@@ -1,8 +1,8 @@
 // A config that a topic does not set is the default of whichever broker leads it, so every broker is asked.
 import { KafkaError, type Admin, type ConfigEntry, type TopicDescription } from "@tidemark/client";
 import { topicConfigs } from "@tidemark/metadata";
-import type { Config } from "./audit.ts";
-import { isForbidden, orRefusal, type Warn } from "./refusals.ts";
+import type { ConfigValues } from "./topic-audit.ts";
+import { isForbidden, orKafkaError, type Warn } from "./kafka-errors.ts";
 
 const [MIN_ISR, UNCLEAN] = ["min.insync.replicas", "unclean.leader.election.enable"] as const;
 const OF_TOPICS = [MIN_ISR, UNCLEAN, "replica.lag.time.max.ms", "replica.truncation.policy"];
@@ -13,7 +13,7 @@ type Entries = Readonly<Record<string, ConfigEntry | undefined>>;
 export type TopicConfigs =
   | {
       /** One for each way in which the brokers that hold the topic see it, the lowest min ISR first. */
-      readonly configs: readonly Config[];
+      readonly configs: readonly ConfigValues[];
       /** The topic does not say for itself whether unclean elections are allowed. */
       readonly inheritsUnclean: boolean;
     }
@@ -21,11 +21,11 @@ export type TopicConfigs =
 
 export interface BrokerAnswer {
   readonly id: number;
-  readonly own: Config;
+  readonly own: ConfigValues;
   readonly topics: ReadonlyMap<string, Entries | KafkaError> | KafkaError;
 }
 
-const valuesOf = (entries: Entries, names: readonly string[]): Config =>
+const valuesOf = (entries: Entries, names: readonly string[]): ConfigValues =>
   Object.fromEntries(names.flatMap((name) => (entries[name]?.value ? [[name, entries[name].value]] : [])));
 
 /** On Kafka the lag time is a broker's config. A hosted cluster may not show it, and the rest is still worth having. */
@@ -38,8 +38,8 @@ export async function askBrokers(
   let isDenied = false;
   const ask = async (id: number): Promise<BrokerAnswer> => {
     const [own, answers] = await Promise.all([
-      orRefusal(admin.describeConfig(id)),
-      orRefusal(admin.describeTopicConfigs(topics, OF_TOPICS, id)),
+      orKafkaError(admin.describeConfig(id)),
+      orKafkaError(admin.describeTopicConfigs(topics, OF_TOPICS, id)),
     ]);
     if (!(own instanceof KafkaError)) return { id, own: valuesOf(own, OF_BROKERS), topics: answers };
     if (!(isDenied && isForbidden(own))) warn(own.message);
@@ -72,7 +72,7 @@ export function configsOf({ name, partitions }: TopicDescription, answers: reado
   const replicas = new Set(partitions.flatMap((one) => one.replicas));
   const holders = seen.filter(({ id }) => replicas.has(id));
   const configs = (holders.length > 0 ? holders : seen)
-    .map(({ own, entries }): Config => ({ ...own, ...valuesOf(entries, OF_TOPICS), [UNCLEAN]: unclean }))
+    .map(({ own, entries }): ConfigValues => ({ ...own, ...valuesOf(entries, OF_TOPICS), [UNCLEAN]: unclean }))
     .sort((a, b) => Number(a[MIN_ISR]) - Number(b[MIN_ISR]));
   const distinct = new Map(configs.map((config) => [JSON.stringify(config), config]));
   return { configs: [...distinct.values()], inheritsUnclean: !isOwn(UNCLEAN) };

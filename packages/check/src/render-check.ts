@@ -2,10 +2,10 @@
 import { describeDurability, groupBy } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
 import { counted } from "@tidemark/wording";
-import type { TopicAudit } from "./audit.ts";
+import type { TopicAudit } from "./topic-audit.ts";
 import type { CheckReport } from "./check-cluster.ts";
 import type { IfStopped } from "./if-stopped.ts";
-import { firstFew, partitionList, type Survival } from "./risk.ts";
+import { firstFew, partitionNumbers, type Survival } from "./risk.ts";
 
 const NAMES_SHOWN = 5;
 const PARTITIONS_SHOWN = 3;
@@ -39,7 +39,7 @@ function renderGroup(group: readonly TopicAudit[]): string {
     "partition",
   );
   const moving = across(group, (audit) => audit.reassigning);
-  const moves = moving.length === 0 ? "" : `, moving ${isAlone ? partitionList(first.reassigning) : some(moving)}`;
+  const moves = moving.length === 0 ? "" : `, moving ${isAlone ? partitionNumbers(first.reassigning) : some(moving)}`;
   const risks = first.risks.map(({ text, summary, drill }, index) => {
     const where = across(group, (audit) => audit.risks[index]!.partitions);
     const told = isAlone || where.length === 0 ? text : `${summary} In ${some(where)}.`;

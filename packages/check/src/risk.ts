@@ -18,21 +18,21 @@ export interface Risk {
   readonly partitions?: readonly number[];
 }
 
-export type Rule = [applies: boolean, kind: string, drill: string, summary: string, partitions?: readonly number[]];
+export type RiskRule = [applies: boolean, kind: string, drill: string, summary: string, partitions?: readonly number[]];
 
 export function firstFew(items: readonly (string | number)[], shown = SHOWN): string {
   return items.slice(0, shown).join(", ") + (items.length > shown ? ` and ${items.length - shown} more` : "");
 }
 
-export const partitionList = (partitions: readonly number[]): string =>
+export const partitionNumbers = (partitions: readonly number[]): string =>
   `${partitions.length === 1 ? "partition" : "partitions"} ${firstFew(partitions)}`;
 
-export function risksOf(rules: readonly Rule[]): Risk[] {
+export function risksOf(rules: readonly RiskRule[]): Risk[] {
   return rules
     .filter(([applies]) => applies)
     .map(([, kind, drill, summary, partitions]) =>
       partitions
-        ? { kind, summary, text: `${summary} In ${partitionList(partitions)}.`, drill, partitions }
+        ? { kind, summary, text: `${summary} In ${partitionNumbers(partitions)}.`, drill, partitions }
         : { kind, summary, text: summary, drill },
     );
 }

@@ -1,6 +1,6 @@
 import {
   checkCluster,
-  proveFinding,
+  drillForWorstRisk,
   readCluster,
   renderCheck,
   type ClusterFacts,
@@ -30,7 +30,7 @@ async function writeProof(
 ): Promise<string> {
   if (!audit) throw new ExplainedError(`${out} is not written: a drill needs the topic's settings.`);
   const { replayer } = await import("@tidemark/simulator");
-  const { drill, shows } = await proveFinding(facts, audit, replayer());
+  const { drill, shows } = await drillForWorstRisk(facts, audit, replayer());
   write(formatDrill(drill));
   const caveat = shows === null && audit.risks.length > 0 ? " It shows none of the risks above." : "";
   return `\nWrote a drill: ${drill.about}${caveat}\nSee it on real processes: tidemark drill ${out}`;

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { auditTopic } from "./audit.ts";
+import { auditDurability } from "./topic-audit.ts";
 
 function audit(replicas: number[], config: Record<string, string | number>, state = {}, move?: object) {
   const partition = { partition: 0, leader: 1, leaderEpoch: 0, replicas, isr: replicas, offlineReplicas: [], ...state };
   const settings = Object.entries({ "min.insync.replicas": 2, "replica.lag.time.max.ms": 30_000, ...config });
-  const result = auditTopic(
+  const result = auditDurability(
     { name: "t", internal: false, partitions: [partition] },
     Object.fromEntries(settings.map(([name, value]) => [name, `${value}`])),
     move && [{ topic: "t", partition: 0, replicas, adding: [], removing: [], ...move }],

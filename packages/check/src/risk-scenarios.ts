@@ -1,8 +1,8 @@
 // The failures that show `check`'s findings, as steps.
 import type { Step } from "@tidemark/drills";
-import type { Model } from "./proof-model.ts";
+import type { DrillPlacement } from "./drill-placement.ts";
 
-export interface Story {
+export interface Scenario {
   /** Finishes the sentence "TOPIC ...". */
   readonly about: string;
   readonly steps: Step[];
@@ -14,18 +14,18 @@ interface Victim {
   readonly brokers: readonly number[];
 }
 
-export class Stories {
+export class Scenarios {
   private readonly replicas: readonly number[];
 
   constructor(
-    private readonly model: Model,
+    private readonly placement: DrillPlacement,
     private readonly minIsr: number,
   ) {
-    this.replicas = model.replicas[model.partition]!;
+    this.replicas = placement.replicas[placement.partition]!;
   }
 
   /** The fullest rack's disks are lost, or without racks the leader's. */
-  destroyed(): Story {
+  destroyed(): Scenario {
     const { target, brokers } = this.victim(this.replicas);
     return {
       about: `loses the disks of ${nameOf(target)}`,
@@ -34,7 +34,7 @@ export class Stories {
   }
 
   /** As few replicas as may acknowledge a write, all in one rack, are alone in the ISR and are then lost. */
-  acknowledgedAlone(): Story {
+  acknowledgedAlone(): Scenario {
     const { target, brokers } = this.minIsr === 1 ? single(this.replicas[0]!) : this.victim(this.replicas);
     const others = this.replicas.filter((id) => !brokers.includes(id));
     return {
@@ -43,9 +43,9 @@ export class Stories {
     };
   }
 
-  uncleanElection(): Story {
+  uncleanElection(): Scenario {
     const [inSync, stale] = [this.replicas.slice(0, -1), this.replicas.at(-1)!];
-    const elected: Step[] = [{ start: stale }, { until: { partition: this.model.partition, leader: stale } }];
+    const elected: Step[] = [{ start: stale }, { until: { partition: this.placement.partition, leader: stale } }];
     return {
       about: `is written while broker ${stale} is away, which then comes back alone`,
       steps: [...this.write(), ...this.stop([stale]), ...this.write(), { kill: inSync }, ...fenced(inSync), ...elected],
@@ -53,8 +53,8 @@ export class Stories {
   }
 
   /** From full health, or from the ISR as it is now. */
-  outage({ fromNow = false, byRack = true } = {}): Story {
-    const away = fromNow ? this.model.away : [];
+  outage({ fromNow = false, byRack = true } = {}): Scenario {
+    const away = fromNow ? this.placement.away : [];
     const left = this.replicas.filter((id) => !away.includes(id));
     if (left.length === 0)
       return {
@@ -70,19 +70,19 @@ export class Stories {
 
   private victim(replicas: readonly number[]): Victim {
     const held = ({ brokers }: Victim): number => brokers.filter((id) => replicas.includes(id)).length;
-    const racks = Object.entries(this.model.racks ?? {}).map(([target, brokers]) => ({ target, brokers }));
+    const racks = Object.entries(this.placement.racks ?? {}).map(([target, brokers]) => ({ target, brokers }));
     return racks.sort((a, b) => held(b) - held(a))[0] ?? single(replicas[0]!);
   }
 
   /** One record to each partition. They go together, since each that is refused waits out its time-out. */
   private write(): Step[] {
-    const count = this.model.replicas.length;
+    const count = this.placement.replicas.length;
     return count === 1 ? [{ produce: 1 }] : [{ produce: { count, await: false } }, { until: { pending: 0 } }];
   }
 
   private stop(brokers: readonly number[]): Step[] {
     const isr = this.replicas.filter((id) => !brokers.includes(id));
-    return brokers.length === 0 ? [] : [{ stop: brokers }, { until: { partition: this.model.partition, isr } }];
+    return brokers.length === 0 ? [] : [{ stop: brokers }, { until: { partition: this.placement.partition, isr } }];
   }
 }
 

@@ -14,7 +14,7 @@ export interface RealPartition {
   readonly away: readonly number[];
 }
 
-export interface Model {
+export interface DrillPlacement {
   readonly brokers: number;
   /** Undefined unless each broker's rack is known. */
   readonly racks: Record<string, number[]> | undefined;
@@ -48,7 +48,7 @@ function renameRacks(real: readonly string[]): Map<string, string> {
   return new Map(real.map((name, index) => [name, areUsable ? mended[index]! : `zone-${index + 1}`]));
 }
 
-export function modelOf(all: readonly RealPartition[], worst: RealPartition, rackOf: RackOf): Model {
+export function placementOf(all: readonly RealPartition[], worst: RealPartition, rackOf: RackOf): DrillPlacement {
   if (worst.replicas.length > MAX_DRILL_BROKERS) {
     throw new BadInputError(
       `A drill has at most ${MAX_DRILL_BROKERS} brokers, and this topic has more replicas. Leave out --out.`,

@@ -1,38 +1,38 @@
 // From a finding to a drill that shows it. What the drill expects has been seen in a replay.
 import { checkDrill, describeRules, type Drill, type Replay } from "@tidemark/drills";
 import { ExplainedError } from "@tidemark/runtime";
-import { withMove, type Config, type TopicAudit } from "./audit.ts";
+import { withMove, type ConfigValues, type TopicAudit } from "./topic-audit.ts";
 import { racksIn } from "./check-cluster.ts";
-import { modelOf, type RealPartition } from "./proof-model.ts";
-import { Stories, type Story } from "./proof-stories.ts";
+import { placementOf, type RealPartition } from "./drill-placement.ts";
+import { Scenarios, type Scenario } from "./risk-scenarios.ts";
 import type { ClusterFacts } from "./read-cluster.ts";
 
-type Outcome = "lost" | "refused" | "unharmed";
-type Attempt = readonly [risk: string, outcome: Outcome, tell: (stories: Stories) => Story];
+type ExpectedEffect = "lost" | "refused" | "unharmed";
+type Candidate = readonly [risk: string, effect: ExpectedEffect, scenarioOf: (scenarios: Scenarios) => Scenario];
 
 /** The worst first. A loss that takes two racks' trouble comes after an outage that takes one's. */
-const ATTEMPTS: readonly Attempt[] = [
-  ["single-replica", "lost", (stories) => stories.destroyed()],
-  ["single-rack", "lost", (stories) => stories.destroyed()],
-  ["unclean-election", "lost", (stories) => stories.uncleanElection()],
-  ["min-isr-one", "lost", (stories) => stories.acknowledgedAlone()],
-  ["rack-stops-writes", "refused", (stories) => stories.outage()],
-  ["rack-acks-alone", "lost", (stories) => stories.acknowledgedAlone()],
-  ["min-isr-above-replicas", "refused", (stories) => stories.outage({ byRack: false })],
-  ["no-spare-replica", "refused", (stories) => stories.outage({ byRack: false })],
-  ["offline", "refused", (stories) => stories.outage({ fromNow: true })],
-  ["under-min-isr", "refused", (stories) => stories.outage({ fromNow: true })],
-  ["under-replicated", "refused", (stories) => stories.outage({ fromNow: true })],
+const CANDIDATES: readonly Candidate[] = [
+  ["single-replica", "lost", (scenarios) => scenarios.destroyed()],
+  ["single-rack", "lost", (scenarios) => scenarios.destroyed()],
+  ["unclean-election", "lost", (scenarios) => scenarios.uncleanElection()],
+  ["min-isr-one", "lost", (scenarios) => scenarios.acknowledgedAlone()],
+  ["rack-stops-writes", "refused", (scenarios) => scenarios.outage()],
+  ["rack-acks-alone", "lost", (scenarios) => scenarios.acknowledgedAlone()],
+  ["min-isr-above-replicas", "refused", (scenarios) => scenarios.outage({ byRack: false })],
+  ["no-spare-replica", "refused", (scenarios) => scenarios.outage({ byRack: false })],
+  ["offline", "refused", (scenarios) => scenarios.outage({ fromNow: true })],
+  ["under-min-isr", "refused", (scenarios) => scenarios.outage({ fromNow: true })],
+  ["under-replicated", "refused", (scenarios) => scenarios.outage({ fromNow: true })],
 ];
-const OTHERWISE: Attempt = ["", "unharmed", (stories) => stories.outage()];
+const OTHERWISE: Candidate = ["", "unharmed", (scenarios) => scenarios.outage()];
 
-const OUTCOMES = {
+const EFFECTS = {
   lost: { expect: { lost: { min: 1 } }, text: "Acknowledged records are lost." },
   refused: { expect: { refused: { min: 1 }, lost: 0 }, text: "Writes are refused." },
   unharmed: { expect: { refused: 0, lost: 0 }, text: "Writes go on, and nothing is lost." },
 };
 
-export interface Proof {
+export interface RiskDrill {
   readonly drill: Drill;
   /** The kind of the risk that it shows. Null if it shows a failure that the topic survives. */
   readonly shows: string | null;
@@ -40,7 +40,7 @@ export interface Proof {
 
 function settingsOf(
   audit: TopicAudit,
-  config: Config,
+  config: ConfigValues,
 ): { topic: Record<string, string | number | boolean>; cluster: Record<string, string> } {
   const policy = config["replica.truncation.policy"] ?? "leader-epoch";
   return {
@@ -54,7 +54,7 @@ function settingsOf(
 }
 
 /** Writes a drill with the topic's placement and settings, and the failure that hurts it most. */
-export async function proveFinding(facts: ClusterFacts, audit: TopicAudit, replay: Replay): Promise<Proof> {
+export async function drillForWorstRisk(facts: ClusterFacts, audit: TopicAudit, replay: Replay): Promise<RiskDrill> {
   const topic = facts.topics.find(({ name }) => name === audit.topic)!;
   const settings = settingsOf(audit, "configs" in topic ? topic.configs[0]! : {});
   const partitions = topic.partitions.map((state): RealPartition => {
@@ -65,32 +65,34 @@ export async function proveFinding(facts: ClusterFacts, audit: TopicAudit, repla
     return { partition: state.partition, replicas, away };
   });
 
-  for (const [kind, outcome, tell] of [...ATTEMPTS, OTHERWISE]) {
+  for (const [kind, effect, scenarioOf] of [...CANDIDATES, OTHERWISE]) {
     const risk = audit.risks.find((one) => one.kind === kind);
-    if (!risk && outcome !== "unharmed") continue;
+    if (!risk && effect !== "unharmed") continue;
     const affected = new Set(risk?.partitions);
     const inSync = ({ replicas, away }: RealPartition): number => replicas.length - away.length;
     const [worst] = partitions
       .filter(({ partition }) => affected.size === 0 || affected.has(partition))
       .sort((a, b) => a.replicas.length - b.replicas.length || inSync(a) - inSync(b));
-    const model = modelOf(partitions, worst!, racksIn(facts));
-    const { about, steps } = tell(new Stories(model, audit.minInsyncReplicas));
+    const placement = placementOf(partitions, worst!, racksIn(facts));
+    const { about, steps } = scenarioOf(new Scenarios(placement, audit.minInsyncReplicas));
     const drill: Drill = {
       name: topic.name,
-      about: `${topic.name} ${about}. ${OUTCOMES[outcome].text}`,
-      lesson: [risk?.summary ?? [], `The rules are: ${describeRules(settings.cluster)}.`, model.notes].flat().join(" "),
-      brokers: model.brokers,
-      ...(model.racks && { racks: model.racks }),
+      about: `${topic.name} ${about}. ${EFFECTS[effect].text}`,
+      lesson: [risk?.summary ?? [], `The rules are: ${describeRules(settings.cluster)}.`, placement.notes]
+        .flat()
+        .join(" "),
+      brokers: placement.brokers,
+      ...(placement.racks && { racks: placement.racks }),
       ...(Object.keys(settings.cluster).length > 0 && { cluster: settings.cluster }),
       // A drill's cluster has internal topics of its own.
       topic: {
         name: topic.internal ? `copy-of${topic.name}` : topic.name,
-        replicas: model.replicas,
+        replicas: placement.replicas,
         config: settings.topic,
       },
       producer: { acks: "all" },
       steps,
-      expect: OUTCOMES[outcome].expect,
+      expect: EFFECTS[effect].expect,
     };
     checkDrill(drill);
     const { problems, passedOver, expectations } = await replay(drill, 0);

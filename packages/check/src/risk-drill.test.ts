@@ -2,14 +2,14 @@ import { formatDrill, parseDrill } from "@tidemark/drills";
 import { replayDrill, replayer } from "@tidemark/simulator";
 import { expect, test } from "vitest";
 import { checkCluster } from "./check-cluster.ts";
-import { proveFinding } from "./proof.ts";
+import { drillForWorstRisk } from "./risk-drill.ts";
 
 const TWO_ZONES = { 0: "1", 101: "1", 1002: "2" };
 const THREE_ZONES = { 0: "eu a", 101: "leader", 1002: "EU-A", 7: "eu a" };
 const NO_ZONES = { 0: undefined, 101: undefined, 1002: undefined };
 const ALL = [101, 1002, 0];
 
-async function prove(
+async function drillFor(
   racks: object,
   lists: number[][],
   minIsr: number,
@@ -26,10 +26,10 @@ async function prove(
     configs: [{ "min.insync.replicas": `${minIsr}`, ...config }],
   };
   const facts = { brokers, topics: [topic], moves: [], partialView: false };
-  return proveFinding(facts, checkCluster(facts).topics[0]!, replayer());
+  return drillForWorstRisk(facts, checkCluster(facts).topics[0]!, replayer());
 }
 
-test.for<[string | null, string | null, ...Parameters<typeof prove>]>([
+test.for<[string | null, string | null, ...Parameters<typeof drillFor>]>([
   ["rack-stops-writes", "refused", TWO_ZONES, [ALL, [1002, 0, 101]], 2],
   ["single-rack", "lost", THREE_ZONES, [[0, 101], [7, 0]], 1], // prettier-ignore
   ["rack-acks-alone", "lost", { ...TWO_ZONES, 7: "2" }, [[...ALL, 7]], 2],
@@ -40,8 +40,8 @@ test.for<[string | null, string | null, ...Parameters<typeof prove>]>([
   ["under-replicated", "refused", THREE_ZONES, [ALL], 2, { isr: [101, 0] }],
   [null, null, THREE_ZONES, [ALL], 2],
 ])("the drill for %s shows records %s, under other timing too", async ([risk, count, ...topic]) => {
-  const { drill, shows } = await prove(...topic);
-  const report = await replayDrill(parseDrill(formatDrill(drill), "proof.yaml"), 7, { pauses: true });
+  const { drill, shows } = await drillFor(...topic);
+  const report = await replayDrill(parseDrill(formatDrill(drill), "risk.yaml"), 7, { pauses: true });
   expect([shows, report.passed]).toEqual([risk, true]);
   expect(count ? report.ledger[count] > 0 : report.ledger.acked === report.ledger.sent).toBe(true);
 });
@@ -49,7 +49,7 @@ test.for<[string | null, string | null, ...Parameters<typeof prove>]>([
 test("a topic too wide for a drill keeps its worst partition, and says what stands for what", async () => {
   const racks = Object.fromEntries(Array.from({ length: 30 }, (_, at) => [100 + at, `zone-${at % 3}`]));
   const spread = Array.from({ length: 10 }, (_, at) => [100 + 3 * at, 101 + 3 * at, 102 + 3 * at]);
-  const { drill, shows } = await prove(racks, [...spread, [123, 126, 128]], 2);
+  const { drill, shows } = await drillFor(racks, [...spread, [123, 126, 128]], 2);
   expect([shows, drill.brokers]).toEqual(["rack-stops-writes", 20]);
   expect(drill.lesson).toContain("7 of the 11 partitions, and its partition 6 stands for 10");
 });

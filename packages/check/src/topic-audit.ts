@@ -2,7 +2,7 @@ import type { PartitionDescription, Reassignment, TopicDescription } from "@tide
 import { groupBy } from "@tidemark/drills";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { judgeRacks, type RackOf } from "./rack-audit.ts";
-import { risksOf, type Risk, type Rule, type Survival } from "./risk.ts";
+import { risksOf, type Risk, type RiskRule, type Survival } from "./risk.ts";
 
 // The default of Kafka's producer.
 const DELIVERY_TIMEOUT_MS = 120_000;
@@ -29,15 +29,15 @@ export interface TopicAudit {
   readonly risks: Risk[];
 }
 
-export type Config = Readonly<Record<string, string | null | undefined>>;
-type Findings = Omit<TopicAudit, "risks">;
+export type ConfigValues = Readonly<Record<string, string | null | undefined>>;
+type TopicFigures = Omit<TopicAudit, "risks">;
 
 function settingRules(
-  { topic, replicationFactor, minInsyncReplicas, unclean, replicaLagTimeMaxMs }: Findings,
-  config: Config,
-): Rule[] {
+  { topic, replicationFactor, minInsyncReplicas, unclean, replicaLagTimeMaxMs }: TopicFigures,
+  config: ConfigValues,
+): RiskRule[] {
   const replicated = replicationFactor > 1;
-  const mend =
+  const advice =
     replicationFactor < 3
       ? "Use 3 replicas and min.insync.replicas=2."
       : `Set min.insync.replicas=${replicationFactor - 1}.`;
@@ -51,25 +51,25 @@ function settingRules(
       !replicated,
       "single-replica",
       "last-replica-standing",
-      `With one replica, a lost disk or a power cut loses acknowledged records. ${mend}`,
+      `With one replica, a lost disk or a power cut loses acknowledged records. ${advice}`,
     ],
     [
       replicated && minInsyncReplicas === 1,
       "min-isr-one",
       "lonely-leader",
-      `With min.insync.replicas=1, acks=all can succeed on the leader alone.${hangs} ${mend}`,
+      `With min.insync.replicas=1, acks=all can succeed on the leader alone.${hangs} ${advice}`,
     ],
     [
       replicated && minInsyncReplicas === replicationFactor,
       "no-spare-replica",
       "shrunk-replication",
-      `min.insync.replicas equals the replication factor, so one failure stops acks=all writes. ${mend}`,
+      `min.insync.replicas equals the replication factor, so one failure stops acks=all writes. ${advice}`,
     ],
     [
       minInsyncReplicas > replicationFactor,
       "min-isr-above-replicas",
       "min-isr",
-      `min.insync.replicas is above the replication factor. Under the classic rules that refuses every acks=all write. ${mend}`,
+      `min.insync.replicas is above the replication factor. Under the classic rules that refuses every acks=all write. ${advice}`,
     ],
     [
       replicated && unclean,
@@ -99,7 +99,7 @@ function settingRules(
   ];
 }
 
-function stateRules({ offline, underMinIsr, underReplicated }: Findings): Rule[] {
+function stateRules({ offline, underMinIsr, underReplicated }: TopicFigures): RiskRule[] {
   return [
     [
       offline.length > 0,
@@ -125,13 +125,13 @@ function stateRules({ offline, underMinIsr, underReplicated }: Findings): Rule[]
   ];
 }
 
-interface Moving extends PartitionDescription {
+interface MovingPartition extends PartitionDescription {
   readonly before: readonly number[];
   readonly after: readonly number[];
 }
 
 /** During a reassignment `replicas` lists the old and the new together. A move that lists others is out of date. */
-export function withMove(state: PartitionDescription, moves: readonly Reassignment[]): Moving {
+export function withMove(state: PartitionDescription, moves: readonly Reassignment[]): MovingPartition {
   const { replicas } = state;
   const isCurrent = (move: Reassignment): boolean =>
     move.replicas.length === replicas.length && move.replicas.every((id) => replicas.includes(id));
@@ -141,18 +141,19 @@ export function withMove(state: PartitionDescription, moves: readonly Reassignme
 }
 
 /** Judges a topic by its own configs and moves. The figures hold for producers that use acks=all. */
-export function auditTopic(
+export function auditDurability(
   topic: TopicDescription,
-  config: Config,
+  config: ConfigValues,
   moves: readonly Reassignment[] = [],
   rackOf: RackOf = new Map(),
 ): TopicAudit {
   const { name } = topic;
   const byPartition = groupBy(moves, (move) => move.partition);
   const partitions = topic.partitions.map((one) => withMove(one, byPartition.get(one.partition) ?? []));
-  const fewest = (count: (one: Moving) => number): number =>
+  const fewest = (count: (one: MovingPartition) => number): number =>
     partitions.reduce((least, one) => Math.min(least, count(one)), Infinity);
-  const where = (test: (one: Moving) => boolean): number[] => partitions.filter(test).map((one) => one.partition);
+  const where = (test: (one: MovingPartition) => boolean): number[] =>
+    partitions.filter(test).map((one) => one.partition);
   const replicationFactor = fewest((one) => Math.min(one.before.length, one.after.length));
   const minIsr = Number(config["min.insync.replicas"]);
   const lagMs = config["replica.lag.time.max.ms"];
@@ -160,7 +161,7 @@ export function auditTopic(
   // A follower that cuts to its high watermark can drop its copy without any failure of its own.
   const copies = config["replica.truncation.policy"] === "high-watermark" ? 1 : Math.min(minIsr, replicationFactor);
   const racks = judgeRacks(partitions, { replicationFactor, minIsr, copies }, rackOf);
-  const findings: Findings = {
+  const figures: TopicFigures = {
     topic: name,
     partitions: partitions.length,
     replicationFactor,
@@ -184,7 +185,7 @@ export function auditTopic(
     offline: where((one) => one.leader === null),
     reassigning: where(({ before, after, replicas }) => Math.min(before.length, after.length) < replicas.length),
   };
-  return { ...findings, risks: risksOf([...stateRules(findings), ...settingRules(findings, config), ...racks.rules]) };
+  return { ...figures, risks: risksOf([...stateRules(figures), ...settingRules(figures, config), ...racks.rules]) };
 }
 
 const worseOf = (a: Survival, b: Survival): Survival => ({
