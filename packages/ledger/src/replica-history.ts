@@ -1,4 +1,4 @@
-import type { Cleaning, Cut } from "@tidemark/cluster";
+import type { LogCleaning, LogCut } from "@tidemark/cluster";
 import { clip, joinSpans, type EpochSpan } from "./spans.ts";
 
 /** A batch, as far as a ledger cares. Batches that hold only other people's records are joined into one. */
@@ -11,7 +11,7 @@ export interface AuditedBatch extends EpochSpan {
   readonly transaction?: { readonly producerId: number; readonly marker?: "commit" | "abort" | undefined } | undefined;
 }
 
-export type TimedCut = Cut & { readonly time: number };
+export type TimedCut = LogCut & { readonly time: number };
 
 /** What a replica held between two cuts, as if retention and compaction had never run. */
 export interface LogVersion {
@@ -50,7 +50,7 @@ export class ReplicaHistory {
     while ((this.held.at(-1)?.to ?? 0) > this.readTo) this.readTo = Math.min(this.readTo, this.held.pop()!.from);
   }
 
-  clean({ how, from, to }: Cleaning, gone: readonly EpochSpan[]): void {
+  clean({ how, from, to }: LogCleaning, gone: readonly EpochSpan[]): void {
     this.cleaned = joinSpans([...this.cleaned, ...gone]);
     if (how === "compaction") return this.rewind(from);
     this.held = this.held.filter((batch) => batch.to > to);

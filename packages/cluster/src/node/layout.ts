@@ -25,7 +25,7 @@ const layoutSchema = z.object({
 });
 
 /** What makes a cluster the same one when it is started again. A port is 0 until a free one is picked. */
-export type Layout = z.infer<typeof layoutSchema>;
+export type ClusterLayout = z.infer<typeof layoutSchema>;
 
 /** What is left out stays as the folder has it. */
 export interface LayoutRequest {
@@ -68,11 +68,11 @@ export function checkLayoutRequest({ racks, brokers = brokersIn(racks) || 1, por
   }
 }
 
-export function saveLayout(disk: Disk, dir: string, layout: Layout): void {
+export function saveLayout(disk: Disk, dir: string, layout: ClusterLayout): void {
   disk.writeFile(join(dir, LAYOUT_FILE), Buffer.from(`${JSON.stringify(layout, null, 2)}\n`));
 }
 
-function loadLayout(disk: Disk, dir: string): Layout | undefined {
+function loadLayout(disk: Disk, dir: string): ClusterLayout | undefined {
   const path = join(dir, LAYOUT_FILE);
   const bytes = disk.readFile(path);
   if (bytes === undefined) return undefined;
@@ -84,7 +84,7 @@ function loadLayout(disk: Disk, dir: string): Layout | undefined {
   }
 }
 
-export async function planLayout(disk: Disk, dir: string, request: LayoutRequest): Promise<Layout> {
+export async function planLayout(disk: Disk, dir: string, request: LayoutRequest): Promise<ClusterLayout> {
   const saved = loadLayout(disk, dir);
   const least = saved?.brokers.length ?? (Array.isArray(request.racks) ? DEFAULT_BROKERS : 0);
   const count = request.brokers ?? (Math.max(least, brokersIn(request.racks)) || DEFAULT_BROKERS);
@@ -104,7 +104,7 @@ export async function planLayout(disk: Disk, dir: string, request: LayoutRequest
       `Port ${wanted}, for ${user}, is already in use. Stop what listens there, or give another --port (0 picks free ports).`,
     );
   };
-  const brokers: Layout["brokers"] = [];
+  const brokers: ClusterLayout["brokers"] = [];
   for (let index = 0; index < count; index++) {
     brokers.push({
       kafka: await choose(`broker ${index + 1}`, index, saved?.brokers[index]?.kafka),

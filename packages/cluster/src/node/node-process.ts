@@ -21,7 +21,7 @@ const MAX_STDERR_CHARS = 4000;
 // Only a process that was stopped from another shell takes this long. It applies the faults when it goes on.
 const FAULTS_APPLIED_MS = 3000;
 
-export interface Exit {
+export interface ProcessExit {
   readonly code: number | null;
   readonly signal: string | null;
   /** What the process said as it failed. */
@@ -38,9 +38,9 @@ export function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> 
 /** One run of a broker or the controller, as a child process. Whatever waits for it also ends when it exits. */
 export class NodeProcess<Launch> {
   paused = false;
-  exit: Exit | undefined;
+  exit: ProcessExit | undefined;
   /** Resolves after the last of its events. */
-  readonly exited: Promise<Exit>;
+  readonly exited: Promise<ProcessExit>;
   readonly bound: Promise<unknown>;
   readonly serving: Promise<unknown>;
   private readonly child: ChildProcess;

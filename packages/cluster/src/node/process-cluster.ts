@@ -15,7 +15,7 @@ import type { BrokerLaunch, ControllerLaunch } from "./child-messages.ts";
 import { ClusterFolder } from "./cluster-folder.ts";
 import { FreePorts, LOOPBACK_HOST } from "./free-ports.ts";
 import { checkLayoutRequest, planLayout, saveLayout } from "./layout.ts";
-import type { Layout, LayoutRequest } from "./layout.ts";
+import type { ClusterLayout, LayoutRequest } from "./layout.ts";
 import { NodeProcess, within } from "./node-process.ts";
 import { readView } from "./node-view.ts";
 import { Reaper } from "./reaper.ts";
@@ -72,7 +72,7 @@ export class ProcessCluster implements Cluster {
   private constructor(
     readonly env: Environment,
     private readonly folder: ClusterFolder,
-    readonly layout: Layout,
+    readonly layout: ClusterLayout,
     private readonly options: ProcessClusterOptions,
   ) {
     this.brokerIds = layout.brokers.map((_, index) => index + 1);

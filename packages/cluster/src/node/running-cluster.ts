@@ -9,7 +9,7 @@ const ANSWER_TIMEOUT_MS = 10_000;
 export const RUN_HEADER = "tidemark-run";
 export const WRONG_RUN_STATUS = 410;
 
-interface Run {
+interface RunAddress {
   readonly url: string;
   readonly runId: string;
 }
@@ -21,7 +21,7 @@ async function identityOf(dir: string): Promise<string> {
 }
 
 /** Lets commands find this `tidemark up` through its folder, until the returned function is called. */
-export async function announceRun(dir: string, run: Run): Promise<() => Promise<void>> {
+export async function announceRun(dir: string, run: RunAddress): Promise<() => Promise<void>> {
   await writeFile(join(dir, RUN_FILE), `${JSON.stringify({ ...run, folder: await identityOf(dir) })}\n`);
   return () => rm(join(dir, RUN_FILE), { force: true });
 }
@@ -33,7 +33,9 @@ export async function askRunningCluster<T>(dir: string, path: string, body?: obj
   );
   let response: Response;
   try {
-    const { url, runId, folder } = JSON.parse(await readFile(join(dir, RUN_FILE), "utf8")) as Run & { folder: string };
+    const { url, runId, folder } = JSON.parse(await readFile(join(dir, RUN_FILE), "utf8")) as RunAddress & {
+      folder: string;
+    };
     // A copy of the folder has the file too, which leads to the original's cluster.
     if (folder !== (await identityOf(dir))) throw absent;
     const headers = { [RUN_HEADER]: runId, "content-type": "application/json" };

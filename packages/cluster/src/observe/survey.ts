@@ -7,7 +7,8 @@ import type { Observer } from "./observer.ts";
  * How a partition stands, worst first. "leader-away": its leader does not answer, and no election has happened yet.
  * "unconfirmed": the controller has fenced its leader, which has not heard so, and still takes writes.
  */
-export type Health = "offline" | "leader-away" | "unconfirmed" | "under-min-isr" | "under-replicated" | "healthy";
+export type PartitionHealth =
+  "offline" | "leader-away" | "unconfirmed" | "under-min-isr" | "under-replicated" | "healthy";
 
 /** One partition as the controller has it, beside what each of its running replicas says. */
 export interface PartitionSurvey extends TopicPartition {
@@ -19,7 +20,7 @@ export interface PartitionSurvey extends TopicPartition {
   /** Out-of-sync replicas. */
   readonly osr: readonly number[];
   readonly elr: readonly number[];
-  readonly health: Health;
+  readonly health: PartitionHealth;
   readonly logs: readonly ReplicaView[];
 }
 
@@ -30,11 +31,16 @@ export interface Survey {
   readonly silent: readonly NodeId[];
 }
 
-type Known = TopicPartition &
+type KnownState = TopicPartition &
   Pick<ReplicaView, "leader" | "leaderEpoch" | "replicas" | "isr" | "adding"> & { elr?: readonly number[] };
 
 /** The controller's word is not enough: while it is dead or cut off, it says nothing of what has happened since. */
-function healthOf(state: Known, logs: readonly ReplicaView[], minIsr: number, answering: Set<number>): Health {
+function healthOf(
+  state: KnownState,
+  logs: readonly ReplicaView[],
+  minIsr: number,
+  answering: Set<number>,
+): PartitionHealth {
   const { leader, isr, replicas, adding } = state;
   if (leader < 0) return logs.some(({ role }) => role === "leader") ? "unconfirmed" : "offline";
   if (!answering.has(leader)) return "leader-away";
@@ -52,9 +58,9 @@ export async function surveyCluster(observer: Observer): Promise<Survey> {
   for (const view of answers.flatMap((views) => views ?? [])) {
     logsByName.set(partitionName(view), [...(logsByName.get(partitionName(view)) ?? []), view]);
   }
-  const newest = (views: ReplicaView[]): Known => views.reduce((a, b) => (b.leaderEpoch > a.leaderEpoch ? b : a));
+  const newest = (views: ReplicaView[]): KnownState => views.reduce((a, b) => (b.leaderEpoch > a.leaderEpoch ? b : a));
   const hasImage = observer.image.brokers.size > 0;
-  const known: Known[] = hasImage ? observer.image.partitions() : [...logsByName.values()].map(newest);
+  const known: KnownState[] = hasImage ? observer.image.partitions() : [...logsByName.values()].map(newest);
   const partitions = known.map((state) => {
     const { topic, partition, leader, leaderEpoch, replicas, isr, elr = [] } = state;
     const logs = logsByName.get(partitionName(state)) ?? [];

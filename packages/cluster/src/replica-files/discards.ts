@@ -12,21 +12,21 @@ export const DISCARDS_FOLDER = "discards";
 const NOTE = "note.json";
 
 /** Offsets in [`from`, `to`) were cleaned away as the topic's settings ask. The log goes on as it was. */
-export interface Cleaning {
+export interface LogCleaning {
   readonly how: "retention" | "compaction";
   readonly from: number;
   readonly to: number;
 }
 
 /** The log was cut back to `from`, and other records may take those offsets. */
-export interface Cut {
+export interface LogCut {
   readonly how: TruncationCause | "power-cut" | "disk-wiped" | "restarted" | "replica-deleted";
   readonly from: number;
   /** For a log that started over: the leader whose log it goes on from, and at which offset. */
   readonly origin?: { readonly leader: number; readonly offset: number };
 }
 
-export type Discard = (Cleaning | Cut) & { readonly partition: number; readonly time: number };
+export type Discard = (LogCleaning | LogCut) & { readonly partition: number; readonly time: number };
 
 const folderOf = ({ dir }: ReplicaSource, topic: string): string =>
   join(dirname(dir), DISCARDS_FOLDER, basename(dir), topic);
@@ -93,7 +93,7 @@ function* batchesIn(disk: Disk, folder: string): Generator<ScannedBatch> {
   }
 }
 
-function announcedBy(event: EventBody): Cleaning | Cut | undefined {
+function announcedBy(event: EventBody): LogCleaning | LogCut | undefined {
   if (event.kind === "segment-deleted") return { how: "retention", from: event.from, to: event.to };
   if (event.kind === "log-compacted") return { how: "compaction", from: event.from, to: event.to };
   if (event.kind === "replica-deleted") return { how: "replica-deleted", from: 0 };

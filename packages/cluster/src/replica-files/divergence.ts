@@ -8,7 +8,7 @@ export function recordsDiffer(records: readonly StoredRecord[]): boolean {
   return records.some(({ key, value }) => !sameBytes(key, records[0]!.key) || !sameBytes(value, records[0]!.value));
 }
 
-class Cursor {
+class ReplicaCursor {
   batch: ScannedBatch | undefined;
   /** Infinity at the end of the log. */
   offset = Infinity;
@@ -38,7 +38,7 @@ class Cursor {
 
 /** The offsets at which two replicas hold different records. Batches that are equal byte for byte are not decoded. */
 export function divergedOffsets(replicas: readonly ReplicaFiles[]): number[] {
-  const cursors = replicas.map((replica) => new Cursor(replica.batches()));
+  const cursors = replicas.map((replica) => new ReplicaCursor(replica.batches()));
   const diverged: number[] = [];
   for (;;) {
     const offset = Math.min(...cursors.map((cursor) => cursor.offset));

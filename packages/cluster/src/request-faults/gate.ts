@@ -2,7 +2,7 @@ import type { Emit, MetadataImage } from "@tidemark/metadata";
 import { inMemory } from "@tidemark/runtime";
 import type { Environment, FaultSwitch, FramePart, RequestFault, Socket, SocketEvents } from "@tidemark/runtime";
 import { factsOf, readRequest, touches, type ArrivedRequest } from "./read-request.ts";
-import { refusalOf, type Refusal } from "./refusal.ts";
+import { refusalOf, type RequestRefusal } from "./refusal.ts";
 import { RequestWatch } from "./request-watch.ts";
 
 /** Past this, a connection whose requests wait is not read. */
@@ -41,7 +41,7 @@ class GatedSocket implements Socket {
   /** Faults whose `times` ran out before the first in line had its turn. */
   private readonly spent = new Set<number>();
   /** By correlation id. */
-  private readonly refusals = new Map<number, Refusal>();
+  private readonly refusals = new Map<number, RequestRefusal>();
   private isPaused = false;
   private isPassing = false;
   /** The client has gone. The broker hears of it last, because it drops the requests that it has not begun. */

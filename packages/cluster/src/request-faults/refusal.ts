@@ -4,14 +4,14 @@ import { inMemory, type FramePart, type RequestFault } from "@tidemark/runtime";
 import { isSameTopic, type ArrivedRequest } from "./read-request.ts";
 
 /** Answers go out in order. So the broker always gets some request, and its answer is changed on the way back. */
-export interface Refusal {
+export interface RequestRefusal {
   readonly forBroker: Buffer;
   /** Left out where the sender expects no answer. */
   readonly answer?: ((brokers: readonly FramePart[]) => readonly FramePart[]) | undefined;
 }
 
 /** Kafka decides each partition of a write by itself. The broker gets all but the first. */
-function refuseFirstPartition({ header, body }: ArrivedRequest, errorCode: number): Refusal {
+function refuseFirstPartition({ header, body }: ArrivedRequest, errorCode: number): RequestRefusal {
   const request = body as Request<typeof Produce>;
   const [{ partitions, ...topic }, ...others] = request.topics as [
     (typeof request.topics)[number],
@@ -32,7 +32,7 @@ function refuseFirstPartition({ header, body }: ArrivedRequest, errorCode: numbe
 }
 
 /** How `fail` is done to a request that came as `frame`. Undefined if it costs the client its connection. */
-export function refusalOf(fault: RequestFault, request: ArrivedRequest, frame: Buffer): Refusal | undefined {
+export function refusalOf(fault: RequestFault, request: ArrivedRequest, frame: Buffer): RequestRefusal | undefined {
   const { kind, header, body, topics } = request;
   const errorCode = ErrorCode[fault.error as keyof typeof ErrorCode];
   const response = kind.refuse(body, errorCode);
