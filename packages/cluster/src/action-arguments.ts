@@ -14,7 +14,7 @@ export interface ArgumentTypes {
 }
 
 export type ArgumentKind = keyof ArgumentTypes;
-/** Any other text is a rack's name, which may stand wherever a broker may. */
+/** A checked argument. A text of no other type is a rack's name, which may stand wherever a broker's id may. */
 export type Argument = ArgumentTypes[ArgumentKind] | (string & {});
 
 export const namesRequests = (kind: ArgumentKind | undefined): kind is "requests" | "failure" =>

@@ -17,16 +17,17 @@ import { addRequestFault, isHolding, releaseRequests } from "./request-faults/re
 type Values<Kinds extends readonly ArgumentKind[]> = { -readonly [I in keyof Kinds]: ArgumentTypes[Kinds[I]] };
 
 export interface ActionDefinition<Kinds extends readonly ArgumentKind[] = readonly ArgumentKind[]> {
+  /** The kind of each argument. */
   readonly takes: Kinds;
   readonly about: string;
-  /** The actions that undo a fault, in order. `start` and `resume` take the node that it hit. */
+  /** The actions that undo this fault, in order. `start` and `resume` take the node that the fault hit. */
   readonly repairedBy: readonly ("start" | "resume" | "heal" | "release")[];
-  /** What the timeline says. */
+  /** The sentence that tells of the action on the timeline. */
   text(...args: Values<Kinds>): string;
-  /** A sentence if the action would change nothing. Throws if it cannot be done now. */
+  /** Returns the reason if the action would change nothing. Throws if the action cannot be done now. */
   needless?(cluster: Cluster, ...args: Values<Kinds>): string | undefined;
   run(cluster: Cluster, ...args: Values<Kinds>): Promise<void>;
-  /** Where that is not simply `run` for each of its brokers. */
+  /** Does the action to a whole rack. Without this method, `run` is called for each of the rack's brokers. */
   runOnRack?(cluster: Cluster, brokers: readonly number[]): Promise<unknown>;
 }
 
@@ -99,7 +100,7 @@ export const ACTIONS = {
     about: "Let a paused node go on, with SIGCONT",
     repairedBy: [],
     text: (node) => `${named(node)} is resumed`,
-    // Never needless: the lab cannot see a SIGSTOP that came from another shell.
+    // A resume is never needless, since tidemark cannot see a SIGSTOP that came from another shell.
     needless: (cluster, node) => void stateOfLiving(cluster, node),
     run: (cluster, node) => cluster.resume(node),
   }),
@@ -263,12 +264,15 @@ export function parseAction(
   return { name, args };
 }
 
-/** The action's arguments once for each broker of a rack that it names, without the uses that would change nothing. */
+/**
+ * Lists the calls that an action needs: one, or one for each broker of a rack that it names. A call that would change
+ * nothing is left out, and its reason goes into `needless`.
+ */
 function usesOf(cluster: Cluster, { name, args }: Action): { uses: Values<ArgumentKind[]>[]; needless: string[] } {
   const definition: ActionDefinition = ACTIONS[name];
   const all = spreadOverRacks(args, cluster.racks) as Values<ArgumentKind[]>[];
   const possible = definition.takes[0] === "end" ? all.filter(isLink) : all;
-  // One dead broker is no reason to leave the rest of its rack alone.
+  // Pausing or resuming a dead broker is an error, but one dead broker must not spare the rest of its rack.
   const living = possible.filter(
     ([node]) => !["pause", "resume"].includes(name) || cluster.state(node as NodeId) !== "down",
   );
@@ -296,7 +300,7 @@ export async function runAction(cluster: Cluster, name: string, given: readonly 
   const which = isOnRack ? ` (${brokerList(targets as number[])})` : "";
   const text = definition.text(...(checked.args as Values<ArgumentKind[]>)) + which + discards;
   cluster.report({ kind: "action", action: name, targets, text, node: "lab", time: cluster.env.clock.now() });
-  // All begin in one turn, so that no broker of a rack outlives another for long enough to act.
+  // All calls begin in one turn of the event loop, so that no broker of a rack outlives another for long enough to act.
   if (isOnRack && definition.runOnRack) await definition.runOnRack(cluster, targets as number[]);
   else await Promise.all(uses.map((use) => definition.run(cluster, ...use)));
   return text;

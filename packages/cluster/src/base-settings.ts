@@ -1,8 +1,11 @@
-// What lies beneath all the settings that people give, in any cluster that tidemark runs whole.
+// The settings with which tidemark starts a whole cluster. Every setting that a user gives overrides them.
 import { formatConfigValue, serverConfigs, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 
-/** Kafka's failure timers, shortened so that a person need not wait for them, and few enough partitions to watch. */
+/**
+ * These shorten Kafka's timers, so that a person need not wait long for a failure to show. They also give the internal
+ * topics few enough partitions to watch.
+ */
 export const BASE_SETTINGS: Settings = {
   "broker.session.timeout.ms": "3000",
   "broker.heartbeat.interval.ms": "500",
@@ -21,7 +24,10 @@ const SESSIONS = [
   ["member", "group.consumer.heartbeat.interval.ms", "group.consumer.session.timeout.ms"],
 ] as const;
 
-/** Heartbeats keep pace with a shortened session, or every broker or member would be fenced again and again. */
+/**
+ * Adds the base settings to the given ones. If a session is shortened, its heartbeat interval is shortened too, since
+ * otherwise every broker or member would be fenced again and again.
+ */
 export function withBaseSettings(given: Settings): Settings {
   const settings = { ...BASE_SETTINGS, ...given };
   for (const [who, heartbeat, session] of SESSIONS) {
@@ -40,13 +46,16 @@ export function withBaseSettings(given: Settings): Settings {
   return settings;
 }
 
-/** An interval, and the time-out that it was chosen for. */
+/** Each pair is an interval and the time-out that must be longer than that interval. */
 export const PAIRED_TIMERS = [
   ["broker.heartbeat.interval.ms", "broker.session.timeout.ms"],
   ["replica.fetch.wait.max.ms", "replica.lag.time.max.ms"],
 ] as const;
 
-/** A broker's file that names only an interval counts on Kafka's time-out, which the lab would shorten. */
+/**
+ * A config file that sets an interval but not its time-out relies on Kafka's default time-out. This adds that default,
+ * so that `BASE_SETTINGS` does not shorten it.
+ */
 export function withPairedTimeouts(file: Settings): Settings {
   const timeouts = PAIRED_TIMERS.filter(([interval]) => interval in file).map(([, timeout]) => timeout);
   return { ...kafkaDefaults(timeouts), ...file };
@@ -55,14 +64,17 @@ export function withPairedTimeouts(file: Settings): Settings {
 export const kafkaDefaults = (names: readonly (keyof typeof serverConfigs)[]): Settings =>
   Object.fromEntries(names.map((name) => [name, formatConfigValue(serverConfigs[name].default)]));
 
-/** Said at the start, since a client may meet it much later. `wayOut` is followed by the number that is needed. */
+/**
+ * Warnings about settings that need more brokers than the cluster has. They are printed at the start, since a client
+ * may run into the problem only much later. `wayOut` begins the advice, and is followed by the number of brokers
+ * needed.
+ */
 export function describeTooFewBrokers(settings: Settings, brokers: number, wayOut: string): string[] {
   const harms = {
     "default.replication.factor": "a topic must name its own replication factor",
     "min.insync.replicas": "acks=all writes can be refused",
-    "offsets.topic.replication.factor": "Kafka would have no groups, where tidemark makes do with fewer replicas",
-    "transaction.state.log.replication.factor":
-      "Kafka would have no transactions, where tidemark makes do with fewer replicas",
+    "offsets.topic.replication.factor": "Kafka would have no groups, while tidemark uses fewer replicas",
+    "transaction.state.log.replication.factor": "Kafka would have no transactions, while tidemark uses fewer replicas",
   };
   return Object.entries(harms)
     .filter(([name]) => Number(settings[name]) > brokers)

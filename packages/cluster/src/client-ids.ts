@@ -1,4 +1,4 @@
-// Faults tell whose request they hold by its client id.
+// A fault tells who sent a request by the request's client id. These are the ids of tidemark's own clients.
 import { brokerOfClientId, OBSERVER_CLIENT_ID } from "@tidemark/metadata";
 import { isProduceRequest, MalformedError, Reader, readRequestHeader } from "@tidemark/protocol";
 
@@ -12,7 +12,10 @@ export const DRILL_MEMBER_PREFIX = `${DRILL_CLIENT_ID}member-`;
 
 export const drillProducerClientId = (name: string): string => `${DRILL_CLIENT_ID}producer-${name}`;
 
-/** Tells link faults who sent a request. They know nothing of Kafka's protocol themselves. */
+/**
+ * Reads requests for the link faults, which know nothing of Kafka's protocol. The observer's requests have no sender,
+ * so that no link fault touches them.
+ */
 export const kafkaFrameInspector = {
   sender(request: Buffer): number | "clients" | undefined {
     try {

@@ -13,11 +13,11 @@ import type { ReplicaSource } from "./replica-files/replica-files.ts";
 export type NodeState = "up" | "paused" | "down";
 
 /**
- * A cluster that can be broken: real processes, the simulator, or Apache Kafka in tests. These are the bare
- * operations; the table of actions is built on them.
+ * A cluster that can be broken: real processes, the simulator, or Apache Kafka in tests. These methods are the basic
+ * operations, on which `ACTIONS` is built.
  */
 export interface Cluster {
-  /** For the clients and the timers of whoever drives the cluster. */
+  /** The environment for the clients and timers of the code that drives the cluster. */
   readonly env: Environment;
   readonly bootstrapServers: string;
   readonly brokerIds: readonly number[];
@@ -26,10 +26,10 @@ export interface Cluster {
   readonly settings: Settings;
 
   state(node: NodeId): NodeState;
-  /** These two return once the process has gone. */
+  /** `kill` and `stop` resolve once the process has exited. */
   kill(node: NodeId): Promise<void>;
   stop(node: NodeId): Promise<void>;
-  /** Returns once the node serves or has exited, or at once if it cannot serve yet. */
+  /** Resolves once the node serves or has exited. It does not wait for a broker that cannot reach the controller. */
   start(node: NodeId): Promise<void>;
   pause(node: NodeId): Promise<void>;
   resume(node: NodeId): Promise<void>;
@@ -39,21 +39,21 @@ export interface Cluster {
   wipeDisk(broker: number): Promise<void>;
 
   faults(): Faults;
-  /** Returns once every running broker has them. They outlast restarts. */
+  /** Resolves once every running broker has applied the faults. The faults stay in force when a broker restarts. */
   setFaults(faults: Faults): Promise<void>;
 
-  /** The controller's view. Undefined while it is down or paused. */
+  /** The controller's metadata, or undefined while the controller is down or paused. */
   metadata(): Promise<MetadataImage | undefined>;
-  /** A broker's account of its replicas. Undefined while it is down or paused. */
+  /** What a broker says of its replicas, or undefined while the broker is down or paused. */
   replicas(broker: number): Promise<ReplicaView[] | undefined>;
-  /** Its account of the groups that it coordinates, likewise. */
+  /** What a broker says of the groups that it coordinates, or undefined while the broker is down or paused. */
   groups(broker: number): Promise<OffsetsPartitionView[] | undefined>;
-  /** Where a broker's replica folders are. They can be read whether or not it runs. */
+  /** Where a broker's replica folders are. They can be read whether or not the broker runs. */
   dataFolder(broker: number): { readonly disk: Disk; readonly dir: string };
 
   /** Calls `listener` with each later event, until the function that it returns is called. */
   onEvent(listener: (event: ClusterEvent) => void): () => void;
-  /** Adds an event of the lab's own, such as an action, to that stream. */
+  /** Passes an event that no node emitted, such as an action, to the listeners of `onEvent`. */
   report(
     event: EventOf<"action" | "note" | "records-dropped" | "offset-reset" | "message-held" | "message-failed">,
   ): void;
@@ -75,7 +75,7 @@ export function reachesController(cluster: Cluster, broker: number): boolean {
 export const canServe = (cluster: Cluster, node: NodeId): boolean =>
   node === "controller" || reachesController(cluster, node);
 
-/** A watch changes nothing, and so is no fault. */
+/** Whether any link, disk or request fault is in force. A `watch` only reports requests, so it does not count. */
 export function hasFaults(cluster: Cluster): boolean {
   const { requests, ...others } = cluster.faults();
   return Object.values(others).some(({ length }) => length > 0) || requests.some(({ effect }) => effect !== "watch");
@@ -84,6 +84,7 @@ export function hasFaults(cluster: Cluster): boolean {
 export const allNodesRun = (cluster: Cluster): boolean =>
   ["controller" as const, ...cluster.brokerIds].every((node) => cluster.state(node) === "up");
 
+/** Whether every node runs and no fault is in force. */
 export const isWhole = (cluster: Cluster): boolean => !hasFaults(cluster) && allNodesRun(cluster);
 
 /** Whether a fault keeps a replica from following `leader` at full speed. */
@@ -93,10 +94,10 @@ export function isHindered(cluster: Cluster, leader: number, replica: number): b
 }
 
 export interface ClusterSpec {
-  /** Their ids are 1 to `brokers`. */
+  /** The number of brokers. Their ids are 1 to `brokers`. */
   readonly brokers: number;
   readonly racks?: Racks;
-  /** Given to the controller and to every broker, over `BASE_SETTINGS`. */
+  /** The settings of the controller and of every broker. They override `BASE_SETTINGS`. */
   readonly settings: Settings;
 }
 

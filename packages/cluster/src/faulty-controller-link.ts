@@ -1,7 +1,10 @@
 import { ControllerUnreachableError, type ControllerLink } from "@tidemark/metadata";
 import { sleep, type Clock, type FaultSwitch } from "@tidemark/runtime";
 
-/** Puts a broker's calls to the controller under link faults. A cut stalls a call, and healing resets it. */
+/**
+ * Applies link faults to a broker's calls to the controller. A call stalls while the link is cut, and fails as a reset
+ * connection when the link is healed.
+ */
 export function faultyControllerLink(link: ControllerLink, faults: FaultSwitch, clock: Clock): ControllerLink {
   return {
     call: (name, request, timeoutMs) =>

@@ -6,7 +6,7 @@ import { replicaSource, type Cluster } from "./cluster.ts";
 import { putAside } from "./replica-files/discards.ts";
 import { ReplicaFiles, type ReplicaSource } from "./replica-files/replica-files.ts";
 
-/** Measures a replica's segments. The function that it returns gives the first offset that they have lost since. */
+/** Notes the sizes of a replica's segments. The function that it returns gives the first offset lost since then. */
 function measure({ disk, dir }: ReplicaSource, place: TopicPartition): () => number | undefined {
   const folder = join(dir, partitionName(place));
   const pathOf = (base: number): string => join(folder, offsetFileName(base, SEGMENT_SUFFIX));

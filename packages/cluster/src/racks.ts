@@ -1,19 +1,19 @@
 import type { Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 
-/** The brokers in each rack. Either every broker is in one, or there are none. */
+/** The brokers in each rack. Either every broker is in a rack, or the cluster has no racks. */
 export type Racks = Readonly<Record<string, readonly number[]>>;
 
 export const rackOf = (racks: Racks, broker: number): string | undefined =>
   Object.keys(racks).find((name) => racks[name]!.includes(broker));
 
-/** What one broker of a cluster is started with. */
+/** The settings with which one broker is started: the cluster's, and its own `broker.rack`. */
 export function withRack(settings: Settings, racks: Racks, broker: number): Settings {
   const rack = rackOf(racks, broker);
   return rack === undefined ? settings : { ...settings, "broker.rack": rack };
 }
 
-/** Actions take a rack's name where they take a broker, so it must not read as anything else that they take. */
+/** Actions take a rack's name wherever they take a broker, so a rack must not be named like any other argument. */
 export function rackNameProblem(name: unknown): string | undefined {
   if (typeof name !== "string" || !/^[a-z][\w.-]{0,62}$/i.test(name)) {
     const shown = JSON.stringify(String(name).slice(0, 70));
@@ -45,7 +45,7 @@ export function racksProblem(racks: Racks, brokers: number): string | undefined 
   return `Broker ${homeless} is in no rack. Put each broker in one.`;
 }
 
-/** Gives the names to brokers 1, 2 and so on, starting again when they run out. */
+/** Puts brokers 1, 2 and so on into the named racks in turn, starting again at the first rack after the last. */
 export function dealRacks(names: readonly string[], brokers: number): Record<string, number[]> {
   for (const problem of names.map(rackNameProblem)) if (problem) throw new BadInputError(problem);
   if (names.length > brokers) {
@@ -55,7 +55,7 @@ export function dealRacks(names: readonly string[], brokers: number): Record<str
   return Object.fromEntries(names.map((name) => [name, ids.filter((id) => names[(id - 1) % names.length] === name)]));
 }
 
-/** Every list of arguments that comes from putting one of a rack's brokers in place of its name. */
+/** Replaces each rack's name by each of its brokers. For example, ["east", 3] becomes [1, 3] and [2, 3]. */
 export function spreadOverRacks<T>(args: readonly T[], racks: Racks): (T | number)[][] {
   const choices = (arg: T): readonly (T | number)[] =>
     typeof arg === "string" && Object.hasOwn(racks, arg) ? racks[arg]! : [arg];

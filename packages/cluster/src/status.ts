@@ -4,7 +4,7 @@ import type { GroupOffset } from "./observe/groups.ts";
 import type { PartitionSurvey } from "./observe/survey.ts";
 
 export interface NodeStatus {
-  /** The node's own process. Null while it is down. */
+  /** The id of the node's process, or null while the node is down. */
   readonly pid: number | null;
   readonly state: NodeState;
 }
@@ -27,9 +27,9 @@ export interface ClusterStatus {
 
 /** What `tidemark status` shows. */
 export interface StatusReport extends ClusterStatus {
-  /** Nodes that should be running, and did not answer. */
+  /** The nodes that should be running, but did not answer. */
   readonly silent: readonly NodeId[];
   readonly partitions: readonly PartitionSurvey[];
-  /** Null if a coordinator did not answer. */
+  /** The offsets of the consumer groups, or null if a coordinator did not answer. */
   readonly groups: readonly GroupOffset[] | null;
 }

@@ -1,3 +1,5 @@
+// The way into the ledger. It compares what a writer was told with what the replicas have stored, and then gives each
+// record that was lost, duplicated, reordered, skipped or read twice its cause.
 import { compareWithLogs, type PartitionCopies } from "./compare-with-logs.ts";
 import type { LossCause } from "./loss-causes.ts";
 import { describeResurrection, OVERTOOK, type DuplicateCause, type ResurrectionCause } from "./describe-cause.ts";
@@ -8,10 +10,10 @@ import { toRuns, type ExplainedRecord, type ExplainedRun } from "./runs.ts";
 import { copiesIn, resurrectedKeys, type RecordCopy, type SurvivingLog } from "./surviving-log.ts";
 import type { AuditedWriter, WriterStats } from "./audited-writer.ts";
 
-/** Past this, records appear only in their runs. */
+/** No more lost records than this are listed one by one. `lostRuns` covers them all. */
 const MAX_LISTED = 100_000;
 
-/** docs/verdicts.md says what each counts. */
+/** docs/verdicts.md says what each field counts. */
 export interface LedgerCounts extends WriterStats {
   readonly sent: number;
   readonly acked: number;
@@ -27,11 +29,11 @@ export interface LedgerCounts extends WriterStats {
   readonly compacted: number;
   readonly resurrected: number;
   readonly unjudged: number;
-  /** These three are there if the drill has transactions. */
+  /** `torn`, `abortedRead` and `hanging` are present only if the drill has transactions. */
   readonly torn?: number;
   readonly abortedRead?: number;
   readonly hanging?: number;
-  /** These four are there if a consumer group took part. */
+  /** `readTwice`, `skipped`, `revoked` and `stoppedMs` are present only if a consumer group took part. */
   readonly readTwice?: number;
   readonly skipped?: number;
   readonly revoked?: number;
@@ -46,11 +48,11 @@ export interface AuditResult {
   readonly reorderedRuns: readonly ExplainedRun<typeof OVERTOOK.cause>[];
   readonly skippedRuns: readonly ExplainedRun<SkipCause>[];
   readonly readTwiceRuns: readonly ExplainedRun<RepeatCause>[];
-  /** One for each key, which is its `value`. */
+  /** There is one run for each deleted key that has come back. The run's `value` is that key. */
   readonly resurrectedRuns: readonly ExplainedRun<ResurrectionCause>[];
 }
 
-/** Puts the copies in the deleted topics of this name before inState in the topic as it is now. */
+/** A partition's copies in every life of its topic: first the copies in deleted topics, and then those in `now`. */
 function withDeleted(
   { deleted = [] }: TopicEvidence,
   partition: number,
@@ -70,7 +72,7 @@ function withDeleted(
   return { ...surviving, doubtBelow, copies: lives.length > 0 ? copies() : now };
 }
 
-/** The verdict on one writer's records in one topic: the counts, and the cause of each harm. */
+/** Counts what became of one writer's records in one topic, and finds the cause of each harm. */
 export function auditTopic(writer: AuditedWriter, evidence: TopicEvidence): AuditResult {
   const [{ ledger }, { group }] = [writer, evidence];
   const judged = new Map<number, PartitionCopies | undefined>();
@@ -94,6 +96,7 @@ export function auditTopic(writer: AuditedWriter, evidence: TopicEvidence): Audi
   const { lost, duplicates, overtakers, skipped, ...counts } = compareWithLogs(writer, judged, group);
   const explain = new Explainer(writer, evidence);
   const losses = lost.map((one) => explain.loss(one));
+  // Lost records that never got an offset share a run if no other record was sent to their partition between them.
   const wereSentInARow = (earlier: number, later: number): boolean => {
     const [first, last] = [lost[earlier]!.id, lost[later]!.id];
     const { partition } = ledger.position(first);

@@ -5,7 +5,7 @@ import type { Clock } from "@tidemark/runtime";
 import { Ledger } from "./ledger.ts";
 import type { AuditedWriter, WriterStats } from "./audited-writer.ts";
 
-/** A writer of ours: a drill's producer, or the live view's. Each record carries its number. */
+/** One of tidemark's own producers as a writer: a drill's, or the live view's. Each record carries its number. */
 export abstract class BuiltInWriter implements AuditedWriter {
   readonly ledger: Ledger;
 

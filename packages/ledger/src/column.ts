@@ -3,7 +3,10 @@ const CHUNK_MASK = (1 << CHUNK_BITS) - 1;
 
 type Chunk = Uint8Array | Uint16Array | Uint32Array;
 
-/** One small whole number for each record, zero until set. It grows by chunks, so nothing is ever copied. */
+/**
+ * An array with one small whole number for each record, which is zero until it is set. A ledger may follow millions of
+ * records, so the numbers lie in typed arrays, which are added in chunks and never copied.
+ */
 export class Column {
   private readonly chunks: Chunk[] = [];
 

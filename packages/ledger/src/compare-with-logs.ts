@@ -3,43 +3,48 @@ import type { GroupReads } from "./groups/group-reads.ts";
 import type { RecordCopy, CopyFate, SurvivingLog } from "./surviving-log.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
 
-/** What an audit is given for one partition that has a leader. */
+/** The evidence about one partition that has a leader. */
 export interface PartitionCopies extends Pick<SurvivingLog, "logStartOffset" | "doubtBelow" | "answeredBy"> {
-  /** In the order of their offsets. */
+  /** Every copy that a replica has held, in the order of their offsets. */
   readonly copies: Iterable<RecordCopy>;
 }
 
+/** A copy, together with its partition and with its record's number in the ledger. */
 export interface IdentifiedCopy extends RecordCopy {
   readonly id: number;
   readonly partition: number;
 }
 
-export type Overtaker = Pick<IdentifiedCopy, "id" | "partition" | "offset">;
+type Overtaker = Pick<IdentifiedCopy, "id" | "partition" | "offset">;
 
 export interface Comparison {
-  /** Acknowledged, and not in the surviving history. Each comes with the copies of it that replicas once held. */
+  /** The acknowledged records that are not in the surviving history, each with the copies that replicas once held. */
   readonly lost: readonly { readonly id: number; readonly copies: readonly IdentifiedCopy[] }[];
   /** Every copy of a record after its first. */
   readonly duplicates: readonly IdentifiedCopy[];
-  /** In the surviving history, and never read by the group. */
+  /** The records in the surviving history that the group never read. */
   readonly skipped: readonly IdentifiedCopy[];
-  /** Stored ahead of a record that was sent earlier. */
+  /** The records that are stored ahead of a record that was sent earlier. */
   readonly overtakers: readonly Overtaker[];
   readonly writtenUnacked: number;
   readonly readThenLost: number;
   readonly expired: number;
   readonly compacted: number;
-  /** Acknowledged records of which the evidence cannot tell whether they survived. */
+  /** How many acknowledged records may or may not have survived, for all that the evidence shows. */
   readonly unjudged: number;
 }
 
-/** A record's fate is the best of its copies'. Zero is for none that survives. */
+/**
+ * A record may have several copies, and its fate is that of the copy with the highest rank. The fates of copies that
+ * have not survived have no rank, so a record with rank 0 has no surviving copy.
+ */
 const RANKS: Partial<Record<CopyFate, number>> = { open: 1, expired: 2, "topic-deleted": 2, compacted: 3, present: 4 };
 
 /** Finds the records stored ahead of one that was sent earlier. */
 export class OrderCheck {
   readonly overtakers: Omit<Overtaker, "partition">[] = [];
-  // The records not yet found to have overtaken another. They ascend, so a late arrival pops all that passed it.
+  // This is a stack of the records that have overtaken no other so far. Their numbers ascend, so a record that arrives
+  // late pops every record that has passed it.
   private readonly inOrder = new Column(Uint32Array);
   private readonly offsets = new Column(Uint32Array);
   private depth = 0;
@@ -57,7 +62,7 @@ export class OrderCheck {
 class LogComparer {
   private readonly ranks = new Column(Uint8Array);
   private readonly identify: (token: number) => number;
-  /** By token, the copies that have not survived. */
+  /** The copies that have not survived, by token. */
   private readonly dead = new Map<number, Omit<IdentifiedCopy, "id">[]>();
   private readonly duplicates: IdentifiedCopy[] = [];
   private readonly unread: IdentifiedCopy[] = [];
@@ -122,7 +127,10 @@ class LogComparer {
     for (const one of found) this.overtakers.push({ ...one, partition });
   }
 
-  /** For a record with no surviving copy. Another program's record may have gone to any partition. */
+  /**
+   * Whether the evidence proves that a record with no surviving copy is gone. Another program does not say where it
+   * sent a record, so every partition must then prove it.
+   */
   private isCertainlyGone(id: number): boolean {
     const { ledger } = this.writer;
     const { partition, offset } = ledger.position(id);
@@ -131,13 +139,15 @@ class LogComparer {
       const evidence = this.partitions.get(index);
       if (evidence === undefined) return false;
       if (ledger.outcome(id) !== "unreported" && ledger.answeredAt(id) > evidence.answeredBy) return false;
-      // It was stored, and retention has passed that offset, and nobody kept what lay there.
+      // The record was stored, but retention has passed its offset, and no evidence was kept of what lay there.
       if (copies.length === 0 && offset !== null && offset < evidence.logStartOffset) return false;
       return !copies.some((copy) => copy.partition === index && copy.offset < evidence.doubtBelow);
     });
   }
 
-  /** Lost records with one value share its copies out among them, in order. */
+  /**
+   * Gives each lost record its copies. Lost records with the same value get one copy each, and the last gets the rest.
+   */
   private withCopies(lost: readonly number[]): Comparison["lost"] {
     const left = new Map<number, number>();
     for (const token of lost.map((id) => this.writer.tokenOf(id))) left.set(token, (left.get(token) ?? 0) + 1);
@@ -151,7 +161,7 @@ class LogComparer {
   }
 }
 
-/** Holds what the replicas have stored against what the writer was told. A partition with no evidence is not judged. */
+/** Compares what the replicas have stored with what the writer was told. A partition without evidence is not judged. */
 export function compareWithLogs(
   writer: AuditedWriter,
   partitions: ReadonlyMap<number, PartitionCopies | undefined>,

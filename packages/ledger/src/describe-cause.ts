@@ -1,9 +1,13 @@
-// LossCauses as sentences. They say what happened; what another setting does is for a replay to show.
+// Turns causes into sentences. The sentences say only what happened. Whether another setting would have helped is for a
+// replay to show.
 import { brokerList, idList } from "@tidemark/wording";
 import type { LossCause, Successor } from "./loss-causes.ts";
 
 export interface DuplicateCause {
-  /** "retry": a producer of ours sent it again. "resent": another program did, by a retry or of its own accord. */
+  /**
+   * With "retry", one of tidemark's producers sent the record again. With "resent", another program did, and tidemark
+   * cannot tell whether that was a retry.
+   */
   readonly kind: "retry" | "resent";
   readonly appendedBy: number | null;
   readonly leaderEpoch: number;
@@ -44,7 +48,7 @@ function describeSuccessor({ kind, ackedBy }: LossCause, successor: Successor): 
       return `Broker ${broker} lacked it, and ${elected} ${how}.`;
     case "unreplicated":
       return ledAlready
-        ? `Broker ${broker} had already been elected for epoch ${leaderEpoch}, and broker ${ackedBy} had not heard.`
+        ? `Broker ${broker} had already been elected for epoch ${leaderEpoch}, and broker ${ackedBy} had not yet heard of that.`
         : `Broker ${broker} had not fetched it yet when it ${elected} ${how}.`;
     case "diverged-replica":
       return `Broker ${broker} counted as in sync while it held another record at that offset, and ${elected} ${how}.`;
@@ -64,19 +68,21 @@ export function describeLoss(cause: LossCause): string {
   const { kind, acks, leaderEpoch, successor } = cause;
   if (kind === "never-arrived") {
     return acks === undefined
-      ? "The command counted it as delivered, and no broker appended it. It must print a value only once its write has succeeded, with acks=1 or all."
+      ? "The command counted it as delivered, but no broker appended it. The command must print a value only once its write has succeeded, with acks=1 or all."
       : `With acks=${acks} the producer counted the write as delivered once it was sent. No broker appended it.`;
   }
-  if (leaderEpoch === undefined) return "The write was stored, and is gone. No replica's files show what became of it.";
+  if (leaderEpoch === undefined)
+    return "The write was stored, but is gone now. No replica's files show what became of it.";
   return [describeWrite(cause), describeSuccessorOf(cause), ...(successor ? describeWhereabouts(cause) : [])].join(" ");
 }
 
-/** The part of a cause that says how the record went. */
+/** The sentence of a cause that says how the record disappeared. */
 export function describeSuccessorOf(cause: LossCause): string {
   if (cause.successor) return describeSuccessor(cause, cause.successor);
   if (cause.kind === "compaction")
     return "Compaction removed it, and the surviving log has no newer record of its key.";
-  if (cause.kind === "aborted") return "It counts as committed, and an abort marker follows it in the surviving log.";
+  if (cause.kind === "aborted")
+    return "Its producer was told that it was committed, but an abort marker follows it in the surviving log.";
   return "The leader's log does not hold it, and no change of leader explains that.";
 }
 

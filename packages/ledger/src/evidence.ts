@@ -1,5 +1,5 @@
 // What the ledger is told about a topic. A drill may delete its topic and create it again under the same name. Each of
-// inState topics is a "life", and the lives are numbered from 0, so the number of a life is its index in `deleted`.
+// those topics is a "life", and the lives are numbered from 0, so the number of a life is its index in `deleted`.
 import type { ClusterEvent } from "@tidemark/metadata";
 import type { GroupReads } from "./groups/group-reads.ts";
 import type { PartitionHistory } from "./partition-history.ts";

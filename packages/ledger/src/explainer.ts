@@ -9,15 +9,15 @@ import type { SecondRead } from "./groups/group-reads.ts";
 import type { ExplainedRecord } from "./runs.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
 
-/** `life` is left out for the topic as it is now. */
+/** One partition in one life of its topic. `life` is left out for the topic as it is now. */
 type PartitionInLife = Pick<IdentifiedCopy, "partition" | "life">;
 
-/** Gives each finding its place and its cause. */
+/** Gives each harmed record its position, its cause, and the sentence that tells the cause. */
 export class Explainer {
   private readonly causes = new Map<string, { ofLosses: LossCauses; ofGroup: GroupCauses | undefined }>();
   private readonly events = new Map<number, ClusterEvent[]>();
   private identify: ((token: number) => number) | undefined;
-  /** Many records share a cause, and should share its object and its sentence too. */
+  /** Many records have the same cause. To save memory, they share one object and one sentence. */
   private readonly shared = new Map<string, { cause: unknown; why: string }>();
 
   constructor(
@@ -33,7 +33,8 @@ export class Explainer {
   loss({ id, copies }: Comparison["lost"][number]): ExplainedRecord<LossCause> {
     const { writer, evidence } = this;
     const [told, acks] = [writer.ledger.position(id), writer.acksOf(id)];
-    // A retry may have left several. The last at the acknowledged offset is the one that was acknowledged.
+    // Retries may have left several copies. The acknowledged copy is the latest one at the offset that the producer was
+    // told.
     const isAtAckedOffset = ({ offset }: IdentifiedCopy): number => Number(offset === told.offset);
     const sorted = copies.toSorted((a, b) => isAtAckedOffset(b) - isAtAckedOffset(a) || b.leaderEpoch - a.leaderEpoch);
     if (sorted[0] === undefined) {
@@ -71,7 +72,10 @@ export class Explainer {
     return { partition: second.partition, offset, ...this.record(id), ...this.share(cause, describeRepeat) };
   }
 
-  /** A topic is deleted only once every write to it has its answer, so the time of that tells which topic had a record. */
+  /**
+   * A record's value, and its life if its topic has since been deleted. A topic is deleted only after every write to it
+   * has been answered, so the time of the answer tells which life the record belongs to.
+   */
   record(id: number): Pick<ExplainedRecord, "value" | "life"> {
     const { writer, evidence } = this;
     const life = (evidence.deleted ?? []).findIndex(({ deletedAt }) => writer.ledger.answeredAt(id) <= deletedAt);

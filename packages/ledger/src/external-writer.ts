@@ -4,15 +4,18 @@ import { Column } from "./column.ts";
 import { Ledger } from "./ledger.ts";
 import type { AuditedWriter, WriterStats } from "./audited-writer.ts";
 
-/** The ledger of another program, which names each value that it counts as delivered. A value may come many times. */
+/**
+ * Another program as a writer. The program claims each value that it counts as delivered, by printing it. It may claim
+ * the same value many times.
+ */
 export class ExternalWriter implements AuditedWriter {
   readonly ledger: Ledger;
   private readonly tokens = new Map<string, number>();
-  // These two are by token.
+  // `values` and `ids` are indexed by token.
   private readonly values: string[] = [];
   private readonly ids: number[][] = [];
   private readonly tokensById = new Column(Uint32Array);
-  // A consumer often sees a record before the program has named it.
+  // A consumer often sees a record before the program has claimed it. This keeps those reads, by token.
   private readonly readEarly = new Map<number, [partition: number, offset: number]>();
   private lastClaimAt: number | undefined;
   private longestSilenceMs = 0;

@@ -12,7 +12,7 @@ const COUNTS = { overtakers: [], writtenUnacked: 0, readThenLost: 0, expired: 0,
 const CLEAN = { lost: [], duplicates: [], skipped: [], ...COUNTS };
 const clock = { now: () => 0, monotonic: () => 0 };
 
-/** Record n is told offset n. */
+/** A ledger in which the acknowledgement of record n gave offset n. */
 function ledgerOf(...outcomes) {
   const ledger = new Ledger(0);
   for (const outcome of outcomes) {
@@ -25,7 +25,10 @@ function ledgerOf(...outcomes) {
 
 const acked = (count) => ledgerOf(...Array(count).fill("acked"));
 
-/** `stored` is the surviving history from offset `from` on, and `cutOff` what other histories held at its own offset. */
+/**
+ * `stored` lists the tokens in the surviving history from offset `from` on. `cutOff` lists the tokens that only other
+ * histories held, each at the offset of its own number.
+ */
 function audit(ledger, stored, { logStartOffset = 0, from = 0, cutOff = [], doubtBelow = 0 } = {}) {
   const fateAt = (offset) => (offset < logStartOffset ? "expired" : "present");
   const copies = stored.map((token, at) => ({ token, offset: from + at, leaderEpoch: 1, fate: fateAt(from + at) }));
@@ -48,7 +51,7 @@ test("a missing record is lost, and read then lost if a consumer saw it", () => 
   expect(audit(ledger, [0, 3])).toEqual({ ...CLEAN, lost: [1, 2], readThenLost: 1 });
 });
 
-test("each extra copy is a duplicate, and no reordering", () => {
+test("each extra copy counts as a duplicate, and not as a reordering", () => {
   const { duplicates, ...rest } = audit(acked(3), [0, 1, 2, 1, 1]);
   expect(duplicates.map(({ id, offset }) => [id, offset])).toEqual([
     [1, 3],
@@ -159,7 +162,7 @@ function claimsAgainst(claims, stored) {
   return auditTopic(writer, { partitions: new Map([[0, { history, surviving }]]), events: [] });
 }
 
-test("a program's claims are held against the log by value", () => {
+test("a program's claims are compared with the log by value", () => {
   const { ledger, lostRuns } = claimsAgainst(["a", "b", "c", "d"], ["a", "x", "d", "d"]);
   expect(ledger).toMatchObject({ sent: 5, acked: 4, unknown: 1, lost: 2, duplicated: 1, writtenUnacked: 1 });
   expect(lostRuns).toMatchObject([{ value: "b", lastValue: "c", count: 2 }]);

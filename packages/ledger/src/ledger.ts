@@ -1,6 +1,6 @@
 import { Column } from "./column.ts";
 
-/** What the producer was told. "unreported" is a record that is in the log, and that its producer never mentioned. */
+/** What the producer was told about a record. An "unreported" record is in the log, but its writer never claimed it. */
 const OUTCOMES = ["pending", "acked", "refused", "unknown", "unreported"] as const;
 export type SendOutcome = (typeof OUTCOMES)[number];
 
@@ -13,8 +13,8 @@ export interface RecordPosition {
 }
 
 /**
- * What became of each record as far as the clients know, in 11 bytes a record. Records are numbered from 0 in the
- * order of sending. `LogComparer` holds this against the log.
+ * What became of each record as far as the clients know, in 11 bytes a record. Records are numbered from 0 in the order
+ * of sending. `compareWithLogs` checks this against what the replicas have stored.
  */
 export class Ledger {
   size = 0;
@@ -28,7 +28,7 @@ export class Ledger {
     unreported: 0,
   };
   private readonly states = new Column(Uint8Array);
-  // These two hold one more than the number, so that zero means "not known".
+  // `partitions` and `offsets` hold one more than the real number, so that zero means "not known".
   private readonly partitions = new Column(Uint16Array);
   private readonly offsets = new Column(Uint32Array);
   private readonly answerTimes = new Column(Uint32Array);
@@ -49,13 +49,13 @@ export class Ledger {
     this.answerTimes.set(id, Math.max(0, time - this.openedAt));
   }
 
-  /** The offset is -1 with acks=0. */
+  /** Notes where a record was written. Pass the offset -1 if it is not known, as with acks=0. */
   locate(id: number, partition: number, offset: number): void {
     this.partitions.set(id, partition + 1);
     if (offset >= 0) this.offsets.set(id, offset + 1);
   }
 
-  /** A consumer has seen the record. */
+  /** Notes that a consumer has read the record. */
   markRead(id: number, partition: number, offset: number): void {
     if (!this.wasRead(id)) this.reads++;
     this.states.set(id, this.states.get(id) | READ_BIT);

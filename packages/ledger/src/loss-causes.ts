@@ -4,7 +4,7 @@ import { ReplicaHistory, versionAt, type TimedCut, type LogVersion } from "./rep
 import { clip, holds, joinSpans, type EpochSpan } from "./spans.ts";
 import type { RecordCopy } from "./surviving-log.ts";
 
-/** docs/verdicts.md says when each applies. */
+/** docs/verdicts.md says when each kind applies. */
 export type LossKind =
   | "power-cut"
   | "disk-wiped"
@@ -21,15 +21,19 @@ export interface LossCause {
   readonly kind: LossKind;
   /** The broker that took the write. */
   readonly ackedBy: number | null;
-  /** Left out where another program did the writing. */
+  /** This is left out if another program did the writing. */
   readonly acks?: Acks;
-  /** The epoch of that write, and the ISR that its leader counted on. */
+  /** The leader epoch in which the write was taken. */
   readonly leaderEpoch?: number;
+  /** The ISR that the leader counted on when it acknowledged the write. */
   readonly isr?: readonly number[];
   /** The first leader that served without the record. */
   readonly successor?: Successor;
-  /** Replicas that have since cut it off to follow a leader, and the offset that each cut back to. */
+  /**
+   * The replicas that have since truncated the record away to follow a leader, and the offset that each cut back to.
+   */
   readonly truncatedOn?: readonly { readonly broker: number; readonly to: number }[];
+  /** The brokers whose replicas still hold the record. */
   readonly stillOn?: readonly number[];
 }
 
@@ -38,22 +42,24 @@ export interface Successor {
   readonly leaderEpoch: number;
   readonly electedFrom?: Election["from"];
   readonly previousIsr?: readonly number[];
-  /** It had been elected already when the old leader took the write. */
+  /** True if the successor had already been elected when the old leader took the write. */
   readonly ledAlready: boolean;
-  /** If it had held the record: how it lost it, and from which offset on. */
+  /** If the successor had once held the record, this says how its log was cut, and from which offset on. */
   readonly cut?: Pick<TimedCut, "how" | "from">;
 }
 
-export interface LostWrite {
+interface LostWrite {
   /** The copy that was acknowledged comes first. */
   readonly copies: readonly RecordCopy[];
   readonly acks: Acks | undefined;
   readonly ackedAt: number;
 }
 
+/** One broker's time as the leader of a partition, as the event with which that time began. */
 type Leadership = EventOf<"became-leader">;
 type Election = EventOf<"leader-elected">;
 
+/** The cuts in a successor's log that are themselves the cause of a loss. */
 const KINDS_OF_CUT: Partial<Record<TimedCut["how"], LossKind>> = {
   "power-cut": "power-cut",
   "disk-wiped": "disk-wiped",
@@ -62,7 +68,7 @@ const KINDS_OF_CUT: Partial<Record<TimedCut["how"], LossKind>> = {
 };
 const TRUNCATIONS: readonly TimedCut["how"][] = ["leader-epoch", "leader-leo", "high-watermark"];
 
-/** The events that causes need: who led in each epoch, how it was elected, and whom it counted as in sync. */
+/** Picks the events that `LossCauses` needs: who led in each epoch, how it was elected, and what its ISR was. */
 export const isAboutLeaders = (event: ClusterEvent): event is Leadership | Election | EventOf<"isr-applied"> =>
   event.kind === "became-leader" || event.kind === "leader-elected" || event.kind === "isr-applied";
 
@@ -70,6 +76,7 @@ export const isAboutLeaders = (event: ClusterEvent): event is Leadership | Elect
 export class LossCauses {
   private readonly leaderships: readonly Leadership[];
   private readonly versions: Map<number, LogVersion[]>;
+  /** Logs that have been worked out already, since many lost records ask for the same ones. */
   private readonly logs = new Map<Leadership | LogVersion | ReplicaHistory, readonly EpochSpan[]>();
 
   constructor(
@@ -135,8 +142,8 @@ export class LossCauses {
   }
 
   /**
-   * The election that made this broker leader. One that won uncleanly, and died before it served, is the whole ISR from
-   * then on. Its next election is clean in name only.
+   * The election that made this broker leader. A broker that wins an unclean election and dies before it serves is the
+   * whole ISR from then on. Its next election is clean in name only, so the unclean one is returned.
    */
   private electionOf(leadership: Leadership): Election | undefined {
     const servedBefore =

@@ -4,7 +4,7 @@ interface Attempts {
   since: number | undefined;
 }
 
-/** Finds the longest span in which writes to one partition were tried and none succeeded. */
+/** Finds the longest time in which writes to one partition were tried and none succeeded. */
 export class Outages {
   longestMs = 0;
   private readonly partitions: Attempts[] = [];

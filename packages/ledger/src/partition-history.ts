@@ -4,7 +4,7 @@ import { ReplicaHistory, versionAt, type AuditedBatch, type LogVersion } from ".
 import { clip, holds, joinSpans, spanAt, type EpochSpan } from "./spans.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
 
-/** A log from offset 0 on, with what retention and compaction have taken from it. */
+/** A log from offset 0 on, including the records that retention and compaction have removed from it. */
 export interface Lineage {
   readonly log: readonly EpochSpan[];
   /** Below this offset the evidence fits more than one history. */
@@ -14,9 +14,12 @@ export interface Lineage {
 /** Every record of a writer that any replica of one partition has ever held, and which replica held what. */
 export class PartitionHistory {
   readonly replicas = new Map<number, ReplicaHistory>();
-  /** By epoch and base offset. Compaction thins a batch out, so there may be several forms of it, by their size. */
+  /**
+   * The batches by epoch and base offset, and then by size. Compaction removes records from a batch, so replicas may
+   * hold several forms of the same batch.
+   */
   private readonly known = new Map<string, Map<number, AuditedBatch>>();
-  /** Each stretch that some replica has cleaned away. */
+  /** Every range of offsets that retention or compaction has removed from some replica. */
   private readonly cleaned: EpochSpan[] = [];
 
   constructor(private readonly writer: Pick<AuditedWriter, "tokenIn" | "mayBeIn">) {}
@@ -46,6 +49,7 @@ export class PartitionHistory {
     return batch;
   }
 
+  /** Notes that these batches have left a broker's files, either by a cleaning or by a cut. */
   discard(broker: number, discard: Discard, batches: Iterable<Pick<ScannedBatch, "header" | "bytes">>): void {
     const gone = joinSpans(Array.from(batches, (batch) => this.decode(batch)));
     if (!("to" in discard)) return this.replica(broker).cut(discard, gone);
@@ -66,8 +70,8 @@ export class PartitionHistory {
   }
 
   /**
-   * The history behind a log that ends at `end`. A replica that copied a leader after a cleaning has never held what
-   * was cleaned, so its gaps are filled from others:
+   * The whole history of a log that ends at `end`. A replica that copied its leader after a cleaning has never held
+   * the records that were cleaned away, so its gaps are filled from the logs of other replicas:
    *
    *   this log                  | epoch 2: 5 6        epoch 1 is its history, and the
    *   another   epoch 1: 0 … 4  | epoch 2: 5          records 0 to 4 have expired
@@ -91,7 +95,10 @@ export class PartitionHistory {
     return { log: joinSpans(found), doubtBelow };
   }
 
-  /** The logs that may hold the record which came before `next`, at `offset`. Best are inState that hold `next` too. */
+  /**
+   * The logs that may hold the record at `offset`, which came just before the span `next`. Logs that also hold `next`
+   * are preferred, since they are known to share that history.
+   */
   private sourcesOf(offset: number, next: EpochSpan | undefined, versions: readonly LogVersion[]): LogVersion[] {
     const cleaned = this.cleaned.filter(({ from, to }) => from <= offset && offset < to);
     const sources = versions.filter(({ log }) => cleaned.some(({ epoch }) => holds(log, epoch, offset)));
@@ -100,7 +107,10 @@ export class PartitionHistory {
   }
 }
 
-/** For an offset below that at which `version` started over: the log of its leader then, or of that one's. */
+/**
+ * A follower that has fallen behind its leader's log start starts over, and takes on that leader's past. This finds the
+ * log that holds `offset` of that past. If the leader had started over too, the search goes on to its leader.
+ */
 function originHolding(
   offset: number,
   version: LogVersion,

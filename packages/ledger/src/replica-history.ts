@@ -1,13 +1,15 @@
 import type { LogCleaning, LogCut } from "@tidemark/cluster";
 import { clip, joinSpans, type EpochSpan } from "./spans.ts";
 
-/** A batch, as far as a ledger cares. Batches that hold only other people's records are joined into one. */
+/**
+ * What the ledger keeps of a batch. A replica joins neighbouring batches that hold no record of the writer into one.
+ */
 export interface AuditedBatch extends EpochSpan {
-  /** The writer's token for the record at each offset from `from` on. A hole is somebody else's record, or a gap. */
+  /** The token of the record at each offset from `from` on. The array has holes for others' records and for gaps. */
   readonly tokens: readonly (number | undefined)[];
-  /** Likewise, for records that have a key. */
+  /** The key of the record at each offset, indexed like `tokens`. A record without a key leaves a hole. */
   readonly keys: readonly ({ readonly key: string; readonly isTombstone: boolean } | undefined)[];
-  /** For the records of a transaction, and for a marker, which has no tokens. */
+  /** This is set for a batch in a transaction, and for a marker. A marker has no tokens. */
   readonly transaction?: { readonly producerId: number; readonly marker?: "commit" | "abort" | undefined } | undefined;
 }
 
@@ -16,24 +18,24 @@ export type TimedCut = LogCut & { readonly time: number };
 /** What a replica held between two cuts, as if retention and compaction had never run. */
 export interface LogVersion {
   readonly log: readonly EpochSpan[];
-  /** If it had started over: the leader whose past it took on, up to which offset, and when. */
+  /** If the replica had started over, this says which leader's past it took on, up to which offset, and when. */
   readonly origin?: { readonly leader: number; readonly offset: number; readonly time: number } | undefined;
-  /** The cut that ended it. The last version has none. */
+  /** The cut that ended this version. The current version has none. */
   readonly until?: TimedCut;
 }
 
-/** All that one replica has ever held. */
+/** Every record that one replica has ever held, as a series of versions of its log. */
 export class ReplicaHistory {
-  /** What its files hold now, as far as they have been read. */
+  /** The batches that the replica's files hold now, as far as they have been read. */
   held: AuditedBatch[] = [];
-  /** Retention has deleted what lies below. */
+  /** Retention has deleted the records below this offset. */
   startOffset = 0;
-  /** Cleaned away, and not cut off since. */
+  /** The offsets that retention or compaction has removed, and that still belong to this replica's history. */
   private cleaned: EpochSpan[] = [];
   private origin: LogVersion["origin"];
   private readonly cuts: (LogVersion & { readonly until: TimedCut })[] = [];
 
-  /** Offsets before `readTo` are older than the ledger. */
+  /** `readTo` is how far the files have been read. Its first value skips the records that are older than the ledger. */
   constructor(public readTo = 0) {}
 
   append(batch: AuditedBatch): void {
@@ -67,7 +69,7 @@ export class ReplicaHistory {
     this.rewind(until.from);
   }
 
-  /** Oldest first. Each is the one after it up to the cut between them, and then what that cut removed. */
+  /** Every version of the log, the oldest first. Earlier versions are rebuilt by undoing the cuts, newest first. */
   versions(): LogVersion[] {
     const versions: LogVersion[] = [{ log: joinSpans([...this.cleaned, ...this.held]), origin: this.origin }];
     for (const { until, log, origin } of this.cuts.toReversed()) {
@@ -77,6 +79,6 @@ export class ReplicaHistory {
   }
 }
 
-/** A cut at this very time counts as still to come. */
+/** The version of a log at `time`. A cut at exactly that time counts as still to come. */
 export const versionAt = (versions: readonly LogVersion[] = [], time: number): LogVersion | undefined =>
   versions.find(({ until }) => until === undefined || until.time >= time);

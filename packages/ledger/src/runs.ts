@@ -2,22 +2,22 @@ import type { RecordPosition } from "./ledger.ts";
 
 export interface ExplainedRecord<Cause = unknown> extends RecordPosition {
   readonly value: string;
-  /** Only for a record in a topic that has since been deleted: which of the topics of that name, from 0. */
+  /** If the record's topic has since been deleted, this says which topic of that name it was, counting from 0. */
   readonly life?: number;
   readonly cause: Cause;
   /** The cause as a sentence. */
   readonly why: string;
 }
 
-/** Neighbouring records of one partition, with one cause. `offset` and `value` are inState of the first. */
+/** Neighbouring records of one partition that have the same cause. `offset` and `value` are the first record's. */
 export interface ExplainedRun<Cause = unknown> extends ExplainedRecord<Cause> {
   readonly count: number;
   readonly lastValue: string;
 }
 
 /**
- * Records are neighbours if their offsets are. For inState that never got one, `areNeighbours` is asked, with their
- * places in `records`.
+ * Joins neighbouring records with the same cause into runs. Two records are neighbours if their offsets follow each
+ * other. For records that never got an offset, `areNeighbours` decides, given their indexes in `records`.
  */
 export function toRuns<Cause>(
   records: readonly ExplainedRecord<Cause>[],

@@ -7,27 +7,37 @@ import { holds } from "./spans.ts";
 export interface SurvivingLog extends Lineage {
   readonly broker: number;
   readonly logStartOffset: number;
+  /** The batches that the leader's files hold. */
   readonly held: readonly AuditedBatch[];
-  /** Writes that were answered later are left to a later audit. */
+  /** Writes that were answered after this time are left to a later audit. */
   readonly answeredBy: number;
 }
 
 /**
- * What became of one stored copy of a record. "cut-off": it is in another history than the surviving one.
- * "cleaned-too-early": compaction removed it for a newer record that has not survived. "aborted" and "open": its
- * transaction is so, in this partition. "topic-deleted": it was present until then.
+ * What became of one stored copy of a record.
+ *
+ * - "present": the leader's log holds the copy.
+ * - "expired": retention or DeleteRecords removed the copy.
+ * - "topic-deleted": the copy was present until its topic was deleted.
+ * - "compacted": compaction removed the copy, as an older value of its key or as a tombstone.
+ * - "open" and "aborted": the copy's transaction has no marker in this partition, or an abort marker.
+ * - "cut-off": the copy is in another history than the surviving one.
+ * - "cleaned-too-early": compaction removed the copy for a newer record of its key, which has not survived.
  */
 export type CopyFate =
   "present" | "expired" | "topic-deleted" | "compacted" | "open" | "aborted" | "cut-off" | "cleaned-too-early";
 
+/**
+ * One appearance of a record in a log. A retry that is appended again makes a second copy, but replication does not.
+ */
 export interface RecordCopy {
   readonly token: number;
   readonly offset: number;
   readonly leaderEpoch: number;
   readonly fate: CopyFate;
-  /** For a copy in a topic that has since been deleted: which of inState, from 0. */
+  /** If the copy's topic has since been deleted, this says which topic of that name it was, counting from 0. */
   readonly life?: number;
-  /** These two are for a copy in a transaction. */
+  /** Only a copy in a transaction has a `producerId`. It also has the `marker` that decides it, unless it is open. */
   readonly producerId?: number | undefined;
   readonly marker?: MarkerInLog | undefined;
 }
@@ -46,7 +56,7 @@ function lastOfKeys(
   return last;
 }
 
-/** The surviving history, with the markers that decide its transactions, and without what they have not committed. */
+/** The transaction of each batch in the surviving history, and the batches that a read_committed consumer may read. */
 function historyOf(
   batches: readonly AuditedBatch[],
   { log }: SurvivingLog,
@@ -94,7 +104,7 @@ export function* copiesIn(batches: readonly AuditedBatch[], surviving: Surviving
   }
 }
 
-/** Keys whose last record is a tombstone, and for which the leader's log shows a value all the same. */
+/** The keys whose last record is a tombstone, and for which the leader's log shows a value all the same. */
 export function resurrectedKeys(
   batches: readonly AuditedBatch[],
   surviving: SurvivingLog,

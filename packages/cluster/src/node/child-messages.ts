@@ -1,3 +1,4 @@
+// The messages between a node's process and the supervisor, which is the process that has started the cluster.
 import type { Settings } from "@tidemark/metadata";
 import type { Address, Faults } from "@tidemark/runtime";
 
@@ -8,7 +9,7 @@ interface NodeLaunch {
 }
 
 export interface ControllerLaunch extends NodeLaunch {
-  /** The brokers that start with it. */
+  /** The brokers that are started together with the controller. */
   readonly coldStart: readonly number[];
 }
 
@@ -21,13 +22,16 @@ export interface BrokerLaunch extends NodeLaunch {
   readonly flushNotes: string;
 }
 
-/** A child is forked before its launch is known, so that all children load their code at once. */
+/**
+ * A child gets its settings in a "launch" message and not as arguments. So it can be forked before its ports are known,
+ * and all children load their code at the same time.
+ */
 export type ToChild<Launch = unknown> =
   | { readonly type: "launch"; readonly launch: Launch }
   | { readonly type: "faults"; readonly faults: Faults }
-  /** Answers each `wants-turn`, in order. */
+  /** The supervisor answers each "wants-turn" with one of these, in order. */
   | { readonly type: "turn"; readonly isGiven: boolean }
-  /** Flush and exit without handing over leadership, because the whole cluster is closing. */
+  /** The whole cluster is closing, so the child flushes and exits without handing over leadership. */
   | { readonly type: "close" };
 
 export type FromChild =

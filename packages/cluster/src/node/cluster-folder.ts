@@ -21,11 +21,14 @@ function makeScratchFolder(): Promise<string> {
   });
 }
 
-/** The folder of a whole cluster. What the lab knows of a broker stays outside the broker's own folder. */
+/**
+ * The folder of a whole cluster. tidemark's notes about a broker, such as what it has flushed, are kept outside that
+ * broker's own folder.
+ */
 export class ClusterFolder {
   private events: DiskFile;
 
-  /** Without `dir`, a scratch folder. */
+  /** Opens and locks `dir`. Without `dir`, it makes a temporary folder. */
   static async open(disk: Disk, dir: string | undefined): Promise<ClusterFolder> {
     if (dir === undefined) return new ClusterFolder(disk, await makeScratchFolder());
     const identity = checkFolder(disk, dir, OWNER);
@@ -42,7 +45,7 @@ export class ClusterFolder {
     private readonly unlock?: () => Promise<void>,
   ) {
     this.events = disk.open(join(dir, EVENTS_FILE));
-    // A run that was killed has left its watches behind.
+    // A supervisor that was killed has left its discards behind, and the brokers would go on adding to them.
     disk.remove(join(dir, DISCARDS_FOLDER));
   }
 
@@ -58,6 +61,7 @@ export class ClusterFolder {
     return join(this.dir, "flushed", `broker-${id}`);
   }
 
+  /** Appends an event to events.jsonl. A full file is renamed, and replaces the previous full one. */
   keep(event: ClusterEvent): void {
     const path = join(this.dir, EVENTS_FILE);
     try {

@@ -41,7 +41,7 @@ async function report(cluster: ProcessCluster, topic: string | undefined): Promi
   }
 }
 
-/** What the other commands ask of a running `tidemark up`. */
+/** Adds the HTTP routes through which other commands, such as `status` and `kill`, reach a running `tidemark up`. */
 export function addCommandRoutes(app: FastifyInstance, cluster: ProcessCluster, runId: string): void {
   app.addHook("onRequest", async (request, reply) => {
     void reply.header(RUN_HEADER, runId);
@@ -53,7 +53,7 @@ export function addCommandRoutes(app: FastifyInstance, cluster: ProcessCluster, 
   app.get("/api/status", async () => cluster.status());
   app.get("/api/report", ({ query }) => report(cluster, parseBody(reportSchema, query).topic));
   app.post("/api/actions", async ({ body }) => {
-    // All are checked before any is done.
+    // Every action is checked before the first is done.
     const actions = parseBody(actionsSchema, body).actions.map(({ name, args }) =>
       parseAction(name, args, cluster.brokerIds, cluster.racks),
     );

@@ -5,16 +5,17 @@ import { ExplainedError } from "@tidemark/runtime";
 
 export const LOOPBACK_HOST = "127.0.0.1";
 
-// Above the ports that browsers and `fetch` refuse, and below those that Linux gives out or Kubernetes forwards.
+// This range lies above the ports that browsers and `fetch` refuse, and below the ports that Linux gives out or
+// Kubernetes forwards.
 const FIRST_PORT = 10_240;
 const END_PORT = 30_000;
 const BLOCK_SIZE = 8;
 const MAX_TRIES = 1000;
 
 /**
- * Free ports that are still free when a dead node comes back. Linux would give an unused port of its own range to any
- * program that asks for a free one, so these come from outside it, in blocks. Listening on a block's first port keeps
- * other clusters out of the rest.
+ * Finds free ports that will still be free when a dead node comes back. Linux gives any unused port of its own range to
+ * a program that asks for a free one, so these ports come from outside that range. They are taken in blocks: a cluster
+ * listens on the first port of a block, and other clusters then leave the whole block alone.
  */
 export class FreePorts {
   private readonly claims: Server[] = [];
@@ -49,7 +50,7 @@ export class FreePorts {
   }
 }
 
-/** The port, if a server could listen on it now. For 0, the system chooses one. */
+/** Returns the port if a server could listen on it now. For 0, the system chooses a port. */
 export async function probePort(wanted: number): Promise<number | undefined> {
   const server = await listenIfFree(wanted);
   if (!server) return undefined;

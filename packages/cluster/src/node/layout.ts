@@ -1,3 +1,4 @@
+// A cluster's layout is its brokers, racks, ports and settings. It is kept in the cluster's folder as cluster.json.
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { checkSettings, serverConfigs, upgradeSettings, type Settings } from "@tidemark/metadata";
@@ -17,31 +18,31 @@ const MAX_PORT = 65_535 - METRICS_PORT_OFFSET - MAX_BROKERS;
 const port = z.int().check(z.minimum(0), z.maximum(65_535));
 const layoutSchema = z.object({
   settings: z.record(z.string(), z.string()),
-  /** Dealt to the brokers in turn, so that a cluster that grows keeps its pattern. */
+  /** The names of the racks. They are given to the brokers in turn, so that a cluster that grows keeps its pattern. */
   racks: z.optional(z.array(z.string())),
   dashboard: port,
   controller: port,
   brokers: z.array(z.object({ kafka: port, http: port })),
 });
 
-/** What makes a cluster the same one when it is started again. A port is 0 until a free one is picked. */
+/** What a cluster keeps from one start to the next. A port is 0 until a free one has been picked. */
 export type ClusterLayout = z.infer<typeof layoutSchema>;
 
-/** What is left out stays as the folder has it. */
+/** What a user asks for. An option that is left out keeps the value that is saved in the folder. */
 export interface LayoutRequest {
   readonly brokers?: number;
-  /** Names to deal to the brokers in turn, or each rack's brokers. */
+  /** Either the names of racks to give to the brokers in turn, or the brokers of each rack. */
   readonly racks?: readonly string[] | Racks;
   /** The first broker's port, or 0 for free ones. */
   readonly port?: number;
-  /** For a new folder, if `port` is left out. */
+  /** The first broker's port in a new folder, if `port` is left out. */
   readonly defaultPort?: number;
   readonly settings?: Settings;
   /** Drops the settings that the folder has kept. */
   readonly forgetSettings?: boolean;
 }
 
-/** How many brokers the racks speak of. */
+/** How many brokers the racks need: one for each name in a list, or every broker in a map. */
 function brokersIn(racks: LayoutRequest["racks"] = []): number {
   if (typeof racks === "object" && racks !== null) return Object.values(racks).flat().length;
   throw new BadInputError(

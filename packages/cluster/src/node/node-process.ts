@@ -18,15 +18,16 @@ const NODE_FLAGS = [
 ];
 
 const MAX_STDERR_CHARS = 4000;
-// Only a process that was stopped from another shell takes this long. It applies the faults when it goes on.
+// How long to wait for a child to apply new faults. Only a child that was stopped from another shell takes this long,
+// and it applies the faults when it is resumed.
 const FAULTS_APPLIED_MS = 3000;
 
-export interface ProcessExit {
+interface ProcessExit {
   readonly code: number | null;
   readonly signal: string | null;
   /** What the process said as it failed. */
   readonly problem?: string;
-  /** `kill` or `end` ended it. */
+  /** True if the process ended because `kill` or `end` was called. */
   readonly wasAsked: boolean;
 }
 
@@ -35,11 +36,13 @@ export function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> 
   return Promise.race([work, delay(ms, undefined, { ref: false })]);
 }
 
-/** One run of a broker or the controller, as a child process. Whatever waits for it also ends when it exits. */
+/**
+ * One run of a broker or the controller, as a child process. Every promise here resolves at the latest when it exits.
+ */
 export class NodeProcess<Launch> {
   paused = false;
   exit: ProcessExit | undefined;
-  /** Resolves after the last of its events. */
+  /** Resolves once the process has exited, and its last event has been passed on. */
   readonly exited: Promise<ProcessExit>;
   readonly bound: Promise<unknown>;
   readonly serving: Promise<unknown>;
@@ -48,11 +51,11 @@ export class NodeProcess<Launch> {
   private readonly awaitingFaults: (() => void)[] = [];
 
   constructor(entry: string, title: string, reaper: Reaper, onEvent: (event: ClusterEvent) => void) {
-    // Detached, so that Ctrl-C reaches only the supervisor, which stops the children in order.
+    // The child is detached, so that Ctrl-C reaches only the supervisor, which stops the children in order.
     this.child = fork(entry, [title], {
       detached: true,
       execArgv: NODE_FLAGS,
-      // The lab's nodes speak no TLS, and Node would spend 0.1 s of each start on a company's certificates.
+      // These nodes use no TLS, and Node would spend 0.1 s of each start on reading a company's extra certificates.
       env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
       stdio: ["ignore", "pipe", "pipe", "ipc"],
     });
@@ -86,7 +89,7 @@ export class NodeProcess<Launch> {
     this.send({ type: "launch", launch });
   }
 
-  /** Answers the gate when it asks for one of a request fault's `times`. */
+  /** Answers the broker's gate whenever it asks whether a fault with `times` may touch one more request. */
   giveTurns(takeTurn: (fault: number) => boolean): void {
     this.child.on("message", (message: FromChild) => {
       if (message.type === "wants-turn") this.send({ type: "turn", isGiven: takeTurn(message.fault) });
@@ -133,7 +136,7 @@ export class NodeProcess<Launch> {
   }
 }
 
-/** Undefined for a line that a kill cut short. */
+/** Returns undefined for a line that is no event, such as one that a kill cut short. */
 function parseEvent(line: string): ClusterEvent | undefined {
   try {
     const { level: _level, ...event } = JSON.parse(line);

@@ -6,7 +6,7 @@ const TIMEOUT_MS = 2000;
 /** What a node says of itself at `url`, or undefined if it does not answer. */
 export async function readView<T>(url: string): Promise<T | undefined> {
   try {
-    // Not fetch, whose first call costs this process tens of megabytes.
+    // This does not use `fetch`, whose first call would cost this process tens of megabytes.
     const request = get(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request.on("response", resolve).on("error", reject);

@@ -27,16 +27,19 @@ const STOP_DEADLINE_MS = 30_000;
 const SLOW_CLOSE_MS = 2000;
 const CLOSE_DEADLINE_MS = 300_000;
 
-export interface ProcessClusterOptions extends LayoutRequest {
-  /** Without it the cluster is thrown away when it closes. */
+interface ProcessClusterOptions extends LayoutRequest {
+  /** The cluster's folder. Without one, the cluster's data is deleted when it closes. */
   readonly dir?: string;
-  /** Hears of a close that is slow or unclean. */
+  /** This is called with a warning if closing is slow or unclean. */
   readonly warn?: (text: string) => void;
 }
 
 type Child = NodeProcess<ControllerLaunch | BrokerLaunch>;
 
-/** A controller and brokers as child processes. It never restarts one by itself. */
+/**
+ * A cluster whose controller and brokers are child processes. The process that holds this object is their supervisor.
+ * It never restarts a node by itself.
+ */
 export class ProcessCluster implements Cluster {
   readonly brokerIds: readonly number[];
   readonly racks: Racks;
@@ -55,7 +58,7 @@ export class ProcessCluster implements Cluster {
     return cluster;
   }
 
-  /** Takes the folder, and starts nothing yet. */
+  /** Locks the folder and plans the layout, but starts no node yet. */
   static async open(options: ProcessClusterOptions): Promise<ProcessCluster> {
     checkLayoutRequest(options);
     const env = nodeEnvironment();
@@ -105,7 +108,7 @@ export class ProcessCluster implements Cluster {
     }
   }
 
-  /** Runs an action for a person or a test, who must hear of a start that failed. */
+  /** Runs an action for a person or a test. Unlike `runAction`, it throws if a node that it starts exits at once. */
   async act(name: string, given: readonly unknown[]): Promise<string> {
     if (this.closing) throw new ExplainedError("The cluster has been closed.");
     const named = name === "start" ? parseAction(name, given, this.brokerIds, this.racks).args : [];
@@ -225,7 +228,8 @@ export class ProcessCluster implements Cluster {
 
   private async closeAll(): Promise<void> {
     this.listeners.clear();
-    // All at once: a controller that outlived its brokers would fence them, and the cluster would come back changed.
+    // All nodes close at once. A controller that outlived its brokers would fence them, and the cluster would come back
+    // with other leaders and ISRs.
     const keeps = this.options.dir !== undefined;
     await Promise.all([...this.children].map(([node, child]) => (keeps ? this.closeNode(node, child) : child.kill())));
     this.freePorts.release();
@@ -242,15 +246,15 @@ export class ProcessCluster implements Cluster {
     }
     await ended;
     const { code, signal, problem } = await child.exited;
-    // The controller has stored each decision as it made it.
+    // The controller stores each decision as it makes it, so an unclean stop does it no harm.
     if (code === 0 || node === "controller") return;
     warn(
       `The stop of broker ${node} was unclean (${problem ?? signal ?? `status ${code}`}). ` +
-        "It will check its logs at its next start, and gives way to any other replica in sync.",
+        "It will check its logs at its next start, and any other replica in sync will lead in its place.",
     );
   }
 
-  /** Throws, with the node's last words, if it has exited. */
+  /** Throws if the node has exited, with what the node printed as it failed. */
   private checkAlive(node: NodeId): void {
     const exit = this.children.get(node)?.exit;
     if (!exit) return;
@@ -331,5 +335,5 @@ export class ProcessCluster implements Cluster {
   }
 }
 
-/** Throw-away clusters on free ports. */
+/** Starts temporary clusters of real processes, on free ports. */
 export const processClusters: ClusterFactory = (spec) => ProcessCluster.start(spec);

@@ -1,15 +1,17 @@
 import { spawn, type ChildProcessByStdio } from "node:child_process";
 import type { Writable } from "node:stream";
 
-// Each line lists the living children. The pipe closes when the supervisor ends, however it ends.
+// The supervisor writes a line with the ids of its living children whenever they change. The pipe closes when the
+// supervisor ends, however it ends, and the shell then kills the processes on the last line.
 const SCRIPT = `
 while read -r line; do pids=$line; done
 [ -z "$pids" ] || kill -9 $pids
 [ -z "$1" ] || rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
 /**
- * Kills the children of a supervisor that was itself killed. They cannot be left to notice, because a paused process
- * notices nothing. A shell does the watching, since it costs no start-up time and hardly any memory.
+ * Kills the child processes that a supervisor leaves behind if it is itself killed. The children cannot be left to
+ * notice that themselves, because a paused process notices nothing. A shell does the watching, since it costs no
+ * start-up time and hardly any memory.
  */
 export class Reaper {
   private readonly pids = new Set<number>();
@@ -18,7 +20,7 @@ export class Reaper {
 
   /** `scratchDir` is deleted at the end. */
   constructor(scratchDir = "") {
-    // Its own process group keeps it clear of the Ctrl-C that ends the supervisor.
+    // The shell has a process group of its own, so that the Ctrl-C that ends the supervisor does not end it too.
     this.shell = spawn("/bin/sh", ["-c", SCRIPT, "tidemark-reaper", scratchDir], {
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],

@@ -1,3 +1,4 @@
+// How a command finds the `tidemark up` that runs in a folder, and sends it a request.
 import { readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { BadInputError, ExplainedError } from "@tidemark/runtime";
@@ -14,7 +15,9 @@ interface RunAddress {
   readonly runId: string;
 }
 
-/** It stays the same when a folder is renamed or reached through a link, and a copy has another. */
+/**
+ * An id that stays the same when a folder is renamed or reached through a link. A copy of the folder has another id.
+ */
 async function identityOf(dir: string): Promise<string> {
   const { dev, ino } = await stat(dir, { bigint: true });
   return `${dev}:${ino}`;
@@ -47,7 +50,7 @@ export async function askRunningCluster<T>(dir: string, path: string, body?: obj
     );
   } catch (error) {
     if ((error as Error).name !== "TimeoutError") throw absent;
-    throw new ExplainedError(`The "tidemark up" in ${dir} does not answer. If it is suspended, let it go on.`);
+    throw new ExplainedError(`The "tidemark up" in ${dir} does not answer. If it is suspended, resume it.`);
   }
   if (response.status === WRONG_RUN_STATUS || response.headers.get(RUN_HEADER) === null) throw absent;
   const answer = (await response.json()) as T & { message: string };

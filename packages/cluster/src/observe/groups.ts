@@ -4,24 +4,24 @@ import type { Cluster } from "../cluster.ts";
 import type { PartitionSurvey } from "./survey.ts";
 
 export interface GroupSurvey extends CoordinatedGroup {
-  /** The partition of __consumer_offsets that keeps the group. */
+  /** The partition of __consumer_offsets that stores the group. */
   readonly home: number;
-  /** Those that it has a commit in, and those that its members read. */
+  /** The topics in which the group has a commit, and the topics that its members read. */
   readonly topics: readonly string[];
 }
 
 export interface GroupOffset extends TopicPartition {
   readonly group: string;
   readonly protocol: GroupProtocol;
-  /** Null where the group has never committed. */
+  /** This is null if the group has never committed in the partition. */
   readonly committedOffset: number | null;
-  /** Committed records that the group has yet to get through. Null while the partition's leader does not answer. */
+  /** How many records below the high watermark lie past the commit. It is null while the leader does not answer. */
   readonly lag: number | null;
 }
 
 /**
- * Asks each coordinator for its groups. `unheard` has the partitions of __consumer_offsets that no leader answered for,
- * whose groups are therefore missing.
+ * Asks each coordinator for its groups. `unheard` lists the partitions of __consumer_offsets for which no leader
+ * answered. The groups in those partitions are missing from the result.
  */
 export async function surveyGroups(
   cluster: Cluster,
@@ -42,7 +42,7 @@ export async function surveyGroups(
   return { groups: groups.sort((a, b) => (a.id < b.id ? -1 : 1)), unheard };
 }
 
-/** A row for every partition of each group's topics. Without a commit, all that the partition holds is lag. */
+/** Returns a row for every partition of each group's topics. Without a commit, every record in the partition is lag. */
 export function groupOffsets(groups: readonly GroupSurvey[], partitions: readonly PartitionSurvey[]): GroupOffset[] {
   return groups.flatMap(({ id: group, protocol, topics, commits }) => {
     const offsets = new Map(commits.map((commit) => [partitionName(commit), commit.offset]));

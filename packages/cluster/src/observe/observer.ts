@@ -8,17 +8,17 @@ import { Probe } from "./probe.ts";
 
 const POLL_MS = 50;
 
-/** Says what stands in the way of something, or gives undefined once nothing does. */
-export type Obstacle = () => Promise<string | undefined> | string | undefined;
+/** Checks a condition. It says what keeps the condition from holding, or returns undefined once the condition holds. */
+type Obstacle = () => Promise<string | undefined> | string | undefined;
 
 /**
- * What can be known of a cluster from outside: the answers of its nodes, and their files. Drills, the library, `status`
- * and the live view all look through one of these.
+ * Looks at a cluster from outside, by asking its nodes and by reading their files. Drills, the library, `status` and
+ * the live view all use an observer.
  */
 export class Observer {
   /** The last metadata that the controller gave. */
   image = new MetadataImage();
-  /** Whether it answered at the last `refresh`. */
+  /** Whether the controller answered at the last `refresh`. */
   controllerAnswers = false;
   readonly probe: Probe;
   private readonly changed: Signal;
@@ -32,7 +32,7 @@ export class Observer {
   ) {
     this.probe = new Probe(cluster, (broker) => this.image.brokers.get(broker));
     this.changed = new Signal(cluster.env.clock);
-    // An app's every write is an event, and changes nothing that is asked for here.
+    // Every write of an app is an event. None changes a condition that `until` waits for, so they do not wake it.
     this.unsubscribe = cluster.onEvent(({ kind }) => kind === "write-answered" || this.changed.notify());
   }
 
@@ -47,8 +47,8 @@ export class Observer {
   }
 
   /**
-   * Looks after each event, and at intervals, until `obstacle` names nothing. Returns the last obstacle if the time
-   * runs out. A change in `progress` starts the time anew.
+   * Waits until `obstacle` returns undefined, and calls it after each event and at intervals. Returns the last obstacle
+   * if the time runs out. The time-out starts again whenever `progress` changes.
    */
   async until(obstacle: Obstacle, timeoutMs: number, progress: () => number = () => 0): Promise<string | undefined> {
     const { clock } = this.cluster.env;
@@ -64,7 +64,10 @@ export class Observer {
     }
   }
 
-  /** A broker's account of its replicas. Undefined if it does not answer. */
+  /**
+   * What a broker says of its replicas, or undefined if it does not answer. The answer is kept until the next
+   * `refresh`.
+   */
   views(broker: number): Promise<ReplicaView[] | undefined> {
     if (!this.answers.has(broker)) this.answers.set(broker, this.cluster.replicas(broker));
     return this.answers.get(broker)!;
@@ -74,7 +77,7 @@ export class Observer {
     return (await this.views(broker))?.find((view) => view.topic === topic && view.partition === partition);
   }
 
-  /** The topic's own settings over the cluster's. */
+  /** A topic's config: its own settings, with the cluster's as their defaults. */
   config(topic: string): TopicConfig {
     if (!this.configs.has(topic)) {
       const own = this.image.topics.get(topic)?.settings ?? {};

@@ -7,7 +7,7 @@ import { reachesController, type Cluster } from "../cluster.ts";
 import { Observer } from "./observer.ts";
 
 export type Bound = number | { readonly min?: number; readonly max?: number };
-/** The leader's offset, or that of each broker named. */
+/** A bound on the leader's offset, or a bound for each broker that is named. */
 export type OffsetBounds = Bound | Readonly<Record<string, Bound>>;
 
 /** Every part that is given must hold at once. Lists match in any order. */
@@ -47,13 +47,16 @@ function stateHolds({ leader, isr, elr, replicas }: PartitionCondition, state: P
   );
 }
 
-/** Until a leader has heard what the controller decided, the caller's next write would race with the news. */
+/**
+ * Waits for the leader to hear of what the controller has decided. Otherwise the caller's next write could reach the
+ * leader before the new metadata does.
+ */
 async function newsObstacle(observer: Observer, state: PartitionState): Promise<string | undefined> {
   if (state.leader < 0 || !reachesController(observer.cluster, state.leader)) return undefined;
   if ((await observer.views(state.leader)) === undefined) return undefined;
   const view = await observer.view(state.leader, state);
   if (view?.leaderEpoch === state.leaderEpoch && sameSet(view.isr, state.isr)) return undefined;
-  return `is as wanted, but broker ${state.leader} has not heard so`;
+  return `is as wanted in the controller's metadata, but broker ${state.leader} has not yet heard of that`;
 }
 
 async function offsetsObstacle(
@@ -79,7 +82,10 @@ async function offsetsObstacle(
   return undefined;
 }
 
-/** Undefined if the condition holds. Otherwise the end of a sentence that begins with the partition's name. */
+/**
+ * Returns undefined if the condition holds. Otherwise it returns the end of a sentence that begins with the partition's
+ * name.
+ */
 export async function partitionObstacle(
   observer: Observer,
   state: PartitionState,

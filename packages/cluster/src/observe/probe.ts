@@ -14,7 +14,10 @@ import type { Cluster } from "../cluster.ts";
 
 const TIMEOUT_MS = 5000;
 
-/** Asks brokers over Kafka's protocol, on connections that no link fault touches. Undefined means "no answer". */
+/**
+ * The observer's Kafka client. It asks brokers over connections that no link fault touches. Each method returns
+ * undefined if it gets no answer.
+ */
 export class Probe {
   private readonly connections = new Map<number, Promise<Connection>>();
 
@@ -64,7 +67,7 @@ export class Probe {
     return undefined;
   }
 
-  /** Undefined also if the broker is not the group's coordinator. */
+  /** Describes a group. It also returns undefined if the broker is not the group's coordinator. */
   async group(coordinator: number | undefined, groupId: string): Promise<GroupDescription | undefined> {
     try {
       return await describeGroup(async (api, request) => {

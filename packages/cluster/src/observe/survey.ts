@@ -1,18 +1,19 @@
+// A survey asks the controller and every broker for their state, and puts the answers side by side for each partition.
 import type { ReplicaView } from "@tidemark/metadata";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import type { NodeId } from "@tidemark/runtime";
 import type { Observer } from "./observer.ts";
 
 /**
- * How a partition stands, worst first. "leader-away": its leader does not answer, and no election has happened yet.
- * "unconfirmed": the controller has fenced its leader, which has not heard so, and still takes writes.
+ * The health of a partition, worst first. With "leader-away", its leader does not answer, and no election has happened
+ * yet. With "unconfirmed", the controller has fenced its leader, which has not heard of that and still takes writes.
  */
 export type PartitionHealth =
   "offline" | "leader-away" | "unconfirmed" | "under-min-isr" | "under-replicated" | "healthy";
 
 /** One partition as the controller has it, beside what each of its running replicas says. */
 export interface PartitionSurvey extends TopicPartition {
-  /** Null while the controller has none. */
+  /** This is null while the controller's metadata names no leader. */
   readonly leader: number | null;
   readonly leaderEpoch: number;
   readonly replicas: readonly number[];
@@ -25,16 +26,22 @@ export interface PartitionSurvey extends TopicPartition {
 }
 
 export interface Survey {
-  /** As the controller last had them or, if it has never answered, as the brokers last heard of them. */
+  /**
+   * The partitions as the controller last described them or, if it has never answered, as the brokers last heard of
+   * them.
+   */
   readonly partitions: readonly PartitionSurvey[];
-  /** Nodes that should be running, and did not answer. */
+  /** The nodes that should be running, but did not answer. */
   readonly silent: readonly NodeId[];
 }
 
 type KnownState = TopicPartition &
   Pick<ReplicaView, "leader" | "leaderEpoch" | "replicas" | "isr" | "adding"> & { elr?: readonly number[] };
 
-/** The controller's word is not enough: while it is dead or cut off, it says nothing of what has happened since. */
+/**
+ * The controller's metadata is not enough to tell a partition's health. While the controller is dead or cut off, its
+ * metadata shows nothing of what has happened since.
+ */
 function healthOf(
   state: KnownState,
   logs: readonly ReplicaView[],
@@ -49,7 +56,6 @@ function healthOf(
   return inSync < replicas.length - adding.length ? "under-replicated" : "healthy";
 }
 
-/** Asks every node how it stands. */
 export async function surveyCluster(observer: Observer): Promise<Survey> {
   const { cluster } = observer;
   const [, ...answers] = await Promise.all([observer.refresh(), ...cluster.brokerIds.map((id) => observer.views(id))]);

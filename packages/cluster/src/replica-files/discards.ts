@@ -1,6 +1,7 @@
-// A ledger must know what a replica once held: retention deletes the records that would show a loss, and truncation
-// those that would show its cause. So while a topic is watched, whatever is about to leave a replica's files is put
-// aside, in a folder beside the broker's own. Like the faults, this wraps a broker from outside.
+// The ledger must know what a replica once held, but retention deletes the records that would show a loss, and
+// truncation deletes the records that would show its cause. So while a topic is watched, records that are about to
+// leave a replica's files are first put aside, in a folder beside the broker's own. Like the faults, this code wraps a
+// broker from outside.
 import { basename, dirname, join } from "node:path";
 import type { Emit, EventBody, TruncationCause } from "@tidemark/metadata";
 import { offsetFileName, offsetsOfFiles, partitionName, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
@@ -11,7 +12,7 @@ import { ReplicaFiles, type ReplicaSource } from "./replica-files.ts";
 export const DISCARDS_FOLDER = "discards";
 const NOTE = "note.json";
 
-/** Offsets in [`from`, `to`) were cleaned away as the topic's settings ask. The log goes on as it was. */
+/** Retention or compaction removed records in [`from`, `to`). The log's history stays the same. */
 export interface LogCleaning {
   readonly how: "retention" | "compaction";
   readonly from: number;
@@ -22,7 +23,7 @@ export interface LogCleaning {
 export interface LogCut {
   readonly how: TruncationCause | "power-cut" | "disk-wiped" | "restarted" | "replica-deleted";
   readonly from: number;
-  /** For a log that started over: the leader whose log it goes on from, and at which offset. */
+  /** If the log started over, this says which leader it now copies, and from which offset. */
   readonly origin?: { readonly leader: number; readonly offset: number };
 }
 
@@ -31,13 +32,16 @@ export type Discard = (LogCleaning | LogCut) & { readonly partition: number; rea
 const folderOf = ({ dir }: ReplicaSource, topic: string): string =>
   join(dirname(dir), DISCARDS_FOLDER, basename(dir), topic);
 
-/** Begins to keep what this broker discards of a topic, until the function that it returns is called. */
+/** Keeps what this broker discards of a topic, until the function that it returns is called. */
 export function watchDiscards(source: ReplicaSource, topic: string): () => void {
   source.disk.makeFolder(folderOf(source, topic));
   return () => source.disk.remove(folderOf(source, topic));
 }
 
-/** Puts a replica's offsets in [`from`, `to`) aside. They count as discarded once the returned function has a note. */
+/**
+ * Puts a replica's records in [`from`, `to`) aside, if their topic is watched. They count as discarded only once the
+ * returned function has been called with the reason. Pass `isCutInPlace` if a file will be shortened and not deleted.
+ */
 export function putAside(
   source: ReplicaSource,
   place: TopicPartition,
@@ -55,7 +59,7 @@ export function putAside(
     }
     copy?.close();
   } else {
-    // A file that is deleted whole needs no copy: a second name keeps it.
+    // A file that is deleted whole needs no copy, since a hard link keeps its contents.
     const replica = join(source.dir, partitionName(place));
     const bases = offsetsOfFiles(disk.list(replica), SEGMENT_SUFFIX);
     for (const base of bases.filter((offset, at) => offset < to && (bases[at + 1] ?? Infinity) > from)) {
@@ -75,7 +79,7 @@ export function takeDiscards(
   const [{ disk }, folder] = [source, folderOf(source, topic)];
   for (const entry of disk.list(folder).map((name) => join(folder, name))) {
     const note = disk.readFile(join(entry, NOTE));
-    // Without a note it is still being written, or its broker was killed before it deleted anything.
+    // An entry without a note is still being written, or its broker was killed before it deleted anything.
     if (note === undefined) continue;
     take(JSON.parse(note.toString()) as Discard, batchesIn(disk, entry));
     disk.remove(entry);
@@ -103,7 +107,10 @@ function announcedBy(event: EventBody): LogCleaning | LogCut | undefined {
   return undefined;
 }
 
-/** Wraps a broker's `emit`. A broker announces each deletion before it happens, so the records are still there. */
+/**
+ * Wraps a broker's `emit`, so that records are put aside before they are deleted. This works because a broker emits the
+ * event for a deletion before it deletes anything.
+ */
 export function keepingDiscards(emit: Emit, source: ReplicaSource, clock: Pick<Clock, "now">): Emit {
   return (event) => {
     const discard = announcedBy(event);
@@ -113,7 +120,7 @@ export function keepingDiscards(emit: Emit, source: ReplicaSource, clock: Pick<C
         putAside(source, event, range)({ ...discard, time: clock.now() });
       }
     } catch (error) {
-      // The watch may end at this very moment. That is no failure of the broker's disk.
+      // The watch may end at this very moment and remove its folder. The broker must not take that for a failed disk.
       if (!(error instanceof DiskError)) throw error;
     }
     emit(event);

@@ -8,11 +8,12 @@ export function recordsDiffer(records: readonly StoredRecord[]): boolean {
   return records.some(({ key, value }) => !sameBytes(key, records[0]!.key) || !sameBytes(value, records[0]!.value));
 }
 
+/** Steps through one replica's log, a batch or a record at a time. */
 class ReplicaCursor {
   batch: ScannedBatch | undefined;
-  /** Infinity at the end of the log. */
+  /** The next offset to compare. It is Infinity at the end of the log. */
   offset = Infinity;
-  /** Those still to be taken, last first. */
+  /** The records of `batch` that have not been taken yet, in reverse order. */
   private records: StoredRecord[] | undefined;
 
   constructor(private readonly batches: Iterator<ScannedBatch, undefined>) {
@@ -25,7 +26,7 @@ class ReplicaCursor {
     this.records = undefined;
   }
 
-  /** Undefined where compaction has dropped the record. */
+  /** Takes the record at `offset`. Returns undefined if compaction has removed that record. */
   takeRecord(): StoredRecord | undefined {
     const { bytes, header } = this.batch!;
     const records = (this.records ??= decodeRecords(bytes, header).reverse());

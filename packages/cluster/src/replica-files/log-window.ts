@@ -1,3 +1,4 @@
+// Reads a range of offsets from every replica of a partition, for `tidemark logs` and for the reports of drills.
 import type { MarkerType, TopicPartition } from "@tidemark/protocol";
 import { recordsDiffer } from "./divergence.ts";
 import { ReplicaFiles, type ReplicaSource } from "./replica-files.ts";
@@ -10,17 +11,20 @@ export interface ShownRecord {
   readonly leaderEpoch: number;
   readonly key: string | null;
   readonly value: string | null;
-  /** Only in a transaction: its producer, and either what became of the record or what kind of marker it is. */
+  /** A record of a transaction has `producerId` and `transaction`. A marker has `producerId` and `marker`. */
   readonly producerId?: number;
   readonly transaction?: "open" | "committed" | "aborted";
   readonly marker?: MarkerType;
 }
 
-export interface ReplicaWindow {
+interface ReplicaWindow {
   readonly broker: number;
   readonly logStartOffset: number;
   readonly leo: number;
-  /** By the files alone, as if all in them were replicated. Only where there is a sign of transactions. */
+  /**
+   * The last stable offset as the files alone give it, as if every record in them were replicated. It is present only
+   * if the window holds a transaction, or the last snapshot before the window has an open one.
+   */
   readonly lastStableOffset?: number;
   readonly records: readonly ShownRecord[];
   /** Where reading stopped early, and why. */

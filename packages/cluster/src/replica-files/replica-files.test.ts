@@ -60,7 +60,7 @@ test("a torn tail is reported, and the records before it are shown", () => {
   expect(shown.damage).toMatch(/\.log cannot be read from offset 3: the file ends inside/);
 });
 
-test("an index entry that the segment does not bear out is passed over", () => {
+test("an index entry that does not match the segment is ignored", () => {
   const source = replica("ab c d");
   const index = new SparseIndex(source.disk.open(source.lastFile.replace(/\.log$/, INDEX_SUFFIX)));
   index.add({ offset: 2, position: 9, maxTimestampBefore: 0 });

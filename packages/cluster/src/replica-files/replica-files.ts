@@ -15,10 +15,12 @@ export interface ReplicaSource {
   readonly dir: string;
 }
 
-/** One replica as its files have it, whatever its broker says and whether or not it runs. */
+/**
+ * Reads one replica straight from its files. This works whether or not the broker runs, and whatever the broker says.
+ */
 export class ReplicaFiles {
   readonly broker: number;
-  /** Set once a read has met a torn or corrupt batch. */
+  /** This is set once a read has met a torn or corrupt batch. */
   damage: (SegmentDamage & { readonly file: string }) | undefined;
   private readonly disk: Disk;
   private readonly folder: string;
@@ -42,7 +44,7 @@ export class ReplicaFiles {
       .some((name) => name.endsWith(TOPIC_ID_SUFFIX) && name !== topicId + TOPIC_ID_SUFFIX);
   }
 
-  /** Reads only the batches past the last index entry. */
+  /** The log end offset. Only the batches past the last index entry are read to find it. */
   leo(): number {
     const last = this.baseOffsets.at(-1) ?? 0;
     let end: number | undefined;
@@ -91,7 +93,10 @@ export class ReplicaFiles {
     }
   }
 
-  /** The index may be stale or half written, so an entry counts only if the segment bears it out. */
+  /**
+   * Finds where to begin reading for `offset`. The index may be stale or half written, so an entry counts only if the
+   * segment really has that batch at that position.
+   */
   private seek(segment: DiskFile, baseOffset: number, offset: number): BatchPosition {
     const start = { offset: baseOffset, position: 0 };
     const file = this.disk.open(join(this.folder, offsetFileName(baseOffset, INDEX_SUFFIX)));

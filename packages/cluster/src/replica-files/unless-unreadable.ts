@@ -1,7 +1,10 @@
 import { MalformedError } from "@tidemark/protocol";
 import { DiskError } from "@tidemark/runtime";
 
-/** The files change under the reader, and may be damaged on purpose. Neither may stop whoever is watching. */
+/**
+ * Calls `read`, and returns undefined if a file cannot be read. A running broker changes its files at any moment, and a
+ * user may damage them on purpose. Neither must crash the code that watches the cluster.
+ */
 export function unlessUnreadable<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -11,9 +11,9 @@ export interface NamedTopic extends TopicNameOrId {
 
 export interface ClientRequest<Req extends Fields = Fields, Res extends Fields = Fields> {
   readonly api: Api<Req, Res>;
-  /** The answer that carries this error. Undefined where the sender expects no answer. */
+  /** Builds the response that carries this error. Returns undefined if the sender expects no response. */
   refuse(request: Decoded<Req>, errorCode: number): Encodable<Res> | undefined;
-  /** Left out for a request that names no topic. */
+  /** The topics that the request names. A kind of request that names none has no such method. */
   topics?(request: Decoded<Req>): readonly NamedTopic[];
 }
 
@@ -27,8 +27,10 @@ type Topics = readonly (Omit<NamedTopic, "id"> & Partial<NamedTopic>)[];
 
 const topicsOf = ({ topics }: { topics: Topics }): NamedTopic[] => topics.map((topic) => ({ id: ZERO_UUID, ...topic }));
 
+/** Refuses a request whose response has one error code for all of it. */
 const whole = (_: unknown, errorCode: number): { errorCode: number } => ({ errorCode });
 
+/** Refuses a request whose response has an error code for each partition. */
 const eachPartition = (
   request: { topics: Topics },
   errorCode: number,

@@ -1,3 +1,4 @@
+// The gate stands between a broker's port and the broker. It holds, fails or reports the requests that a fault names.
 import type { Emit, MetadataImage } from "@tidemark/metadata";
 import { inMemory } from "@tidemark/runtime";
 import type { Environment, FaultSwitch, FramePart, RequestFault, Socket, SocketEvents } from "@tidemark/runtime";
@@ -5,16 +6,16 @@ import { factsOf, readRequest, touches, type ArrivedRequest } from "./read-reque
 import { refusalOf, type RequestRefusal } from "./refusal.ts";
 import { RequestWatch } from "./request-watch.ts";
 
-/** Past this, a connection whose requests wait is not read. */
+/** The gate stops reading a connection once this many bytes of its requests are waiting. */
 const MAX_WAITING_BYTES = 8 << 20;
 
-export interface Gate {
+interface Gate {
   readonly broker: number;
   readonly faults: FaultSwitch;
   readonly emit: Emit;
-  /** The broker's own, once it has any. Newer requests name a topic only by its id. */
+  /** The broker's metadata, once it has any. The gate needs it because newer requests name a topic only by its id. */
   metadata(): MetadataImage | undefined;
-  /** Asks the lab for one of the fault's `times`. */
+  /** Asks the process that runs the cluster whether a fault with `times` may touch one more request. */
   takeTurn(fault: number): Promise<boolean>;
 }
 
@@ -31,20 +32,23 @@ export function gatedEnvironment(env: Environment, gate: Gate): Environment {
   };
 }
 
-/** A connection whose requests pass one at a time, so that one which is held keeps back all behind it. */
+/** A connection whose requests pass the gate in order, so that a held request keeps back all that follow it. */
 class GatedSocket implements Socket {
   private events!: SocketEvents;
   private readonly waiting: Buffer[] = [];
   private waitingBytes = 0;
-  /** What the first in line waits for: the end of this hold, or the lab's answer. */
+  /** What the first waiting request waits for: the end of this hold, or the answer of `takeTurn`. */
   private awaits: RequestFault | "turn" | undefined;
-  /** Faults whose `times` ran out before the first in line had its turn. */
+  /** The faults that were given no turn for the first waiting request, and so let it pass. */
   private readonly spent = new Set<number>();
-  /** By correlation id. */
+  /** The refused requests whose responses are still to be replaced, by correlation id. */
   private readonly refusals = new Map<number, RequestRefusal>();
   private isPaused = false;
   private isPassing = false;
-  /** The client has gone. The broker hears of it last, because it drops the requests that it has not begun. */
+  /**
+   * This is set once the client has closed the connection. The broker is told only after every waiting request has
+   * passed, because a broker drops the requests of a closed connection that it has not begun.
+   */
   private ending: { reason: string | undefined } | undefined;
   private readonly watch: RequestWatch;
   private readonly unwatch: () => void;
@@ -161,7 +165,7 @@ class GatedSocket implements Socket {
     this.deliver(refusal.forBroker, request);
   }
 
-  /** Gives the broker `frame` for the first in line, which is `request`. */
+  /** Takes the first waiting request, `request`, off the queue, and gives the broker `frame` in its place. */
   private deliver(frame: Buffer, request: ArrivedRequest | undefined): void {
     const watch = request && this.faultsOn(request).find(({ effect }) => effect === "watch");
     if (watch) this.watch.see(request, watch);
@@ -170,6 +174,7 @@ class GatedSocket implements Socket {
     this.events.frame(frame);
   }
 
+  /** Delivers a held request if its hold is released. If the hold is gone, closes the connection, which discards it. */
   private checkHold(): void {
     const { awaits } = this;
     if (typeof awaits !== "object") return;

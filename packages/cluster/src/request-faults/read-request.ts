@@ -6,18 +6,18 @@ import { DRILL_CLIENT_ID, drillProducerClientId, kafkaFrameInspector, ADMIN_CLIE
 import { CLIENT_REQUESTS, type ClientRequest, type NamedTopic } from "./client-requests.ts";
 import { batchesIn, type WrittenBatch } from "./written-batches.ts";
 
-/** ApiVersions is only ever watched, for the name of the client's software. */
+/** No fault holds or fails ApiVersions. It is only watched, to learn the name of the client's software. */
 const KINDS = [...CLIENT_REQUESTS.values(), { api: ApiVersions, refuse: () => undefined } as unknown as ClientRequest];
 
 export interface ArrivedRequest {
   readonly kind: ClientRequest;
   readonly header: RequestHeader;
   readonly body: Decoded<Fields>;
-  /** Each has its name, even if the request gives only its id. */
+  /** The request's topics. Each has its name, even if the request gives only its id. */
   readonly topics: readonly NamedTopic[];
 }
 
-/** Finds a topic of the request in the answer to it. */
+/** Whether a topic in a response is this topic of the request. Newer responses name a topic only by its id. */
 export const isSameTopic = (answered: TopicNameOrId, asked: TopicNameOrId): boolean =>
   answered.name === "" ? answered.id === asked.id : answered.name === asked.name;
 
@@ -25,7 +25,10 @@ export const isSameTopic = (answered: TopicNameOrId, asked: TopicNameOrId): bool
 export const batchesOf = ({ topics }: ArrivedRequest): WrittenBatch[] =>
   batchesIn(topics as Request<typeof Produce>["topics"]);
 
-/** Undefined for what no request fault touches: replication, the lab's own requests, and what the broker will refuse. */
+/**
+ * Decodes a client's request. Returns undefined for the requests that no request fault touches: those of followers, of
+ * tidemark's observer and admin clients, and those that the broker will refuse anyway.
+ */
 export function readRequest(frame: Buffer, metadata: MetadataImage | undefined): ArrivedRequest | undefined {
   if (kafkaFrameInspector.sender(frame) !== "clients") return undefined;
   try {
@@ -46,7 +49,7 @@ export function readRequest(frame: Buffer, metadata: MetadataImage | undefined):
   }
 }
 
-/** What every event of a gate says of a request. */
+/** The fields that describe a request in every event of the gate. */
 export function factsOf({ kind, header, topics }: ArrivedRequest): GateRequest {
   return { request: kind.api.name, clientId: header.clientId, topics: topics.map(({ name }) => name) };
 }
@@ -56,6 +59,7 @@ function isFrom(clientId: string | null, from: string | undefined): boolean {
   return from === undefined ? !isOwn : from === "producer" ? isOwn : clientId === drillProducerClientId(from);
 }
 
+/** Whether a fault applies to a request that has arrived at this broker. */
 export const touches = (fault: RequestFault, broker: number, request: ArrivedRequest): boolean =>
   fault.effect !== "release" &&
   fault.times !== 0 &&

@@ -5,25 +5,25 @@ import { CLIENT_REQUESTS, REQUEST_NAMES } from "./client-requests.ts";
 
 /** Which requests `hold` and `fail` touch. */
 export interface RequestChoice {
-  /** Kafka's name for it, such as "Produce" or "OffsetCommit". */
+  /** Kafka's name for the request, such as "Produce" or "OffsetCommit". */
   readonly request: string | readonly string[];
-  /** Only requests that name this topic. */
+  /** The fault touches only requests that name this topic. */
   readonly topic?: string | undefined;
   readonly broker?: number | undefined;
-  /** Only this many, over all brokers. */
+  /** The fault touches only this many requests, counted over all brokers. */
   readonly times?: number | undefined;
-  /** Only a Produce whose records hold this text, or one of these, in any letter case. */
+  /** The fault touches only a Produce whose records hold this text, or one of these texts, in any letter case. */
   readonly containing?: string | readonly string[] | undefined;
-  /** With `times`: this many pass first. */
+  /** This many requests pass before the fault touches one. It needs `times`. */
   readonly after?: number | undefined;
-  /** In a drill: "producer" for all of its own clients, or the name of one of its producers. */
+  /** In a drill, this is "producer" for all of the drill's own clients, or the name of one of its producers. */
   readonly from?: string | undefined;
 }
 
 export interface RequestFailure extends RequestChoice {
-  /** Kafka's name for it, such as "NOT_COORDINATOR". */
+  /** Kafka's name for the error, such as "NOT_COORDINATOR". */
   readonly error: string;
-  /** The broker carries the request out all the same, as it has appended a write that then times out. */
+  /** The broker carries the request out all the same, as happens to a write that is appended and then times out. */
   readonly carriedOut?: boolean | undefined;
   /** Of a write to several partitions, only the first is refused. */
   readonly onePartition?: boolean | undefined;
@@ -86,13 +86,13 @@ export function parseRequestChoice(
   }
   if (onePartition && (carriedOut || request.join() !== "Produce")) {
     throw new BadInputError(
-      "onePartition refuses a part of a Produce request. Name no other request, and no carriedOut.",
+      "onePartition refuses a part of a Produce request. Name no other request, and leave out carriedOut.",
     );
   }
   return { ...choice, error: oneOf("error", error, ERROR_NAMES), carriedOut, onePartition } as RequestFailure;
 }
 
-/** `what` is such as "Produce requests for orders". */
+/** Adds a fault's `times`, `after` and `containing` to `what`, a phrase such as "Produce requests for orders". */
 export function describeChoice(
   { times, after, containing }: Pick<RequestChoice, "times" | "after" | "containing">,
   what: string,
@@ -109,7 +109,7 @@ export function describeChoice(
     .join(" ");
 }
 
-/** For the start of a sentence: "the next 2 Produce requests for orders at broker 1". */
+/** The subject of a sentence, such as "the next 2 Produce requests for orders at broker 1". */
 export function describeRequests(choice: RequestChoice): string {
   const { request, topic, broker, times, from } = choice;
   const what = [
@@ -121,7 +121,7 @@ export function describeRequests(choice: RequestChoice): string {
   return describeChoice(choice, what.filter(Boolean).join(" "), " in a record");
 }
 
-/** A fault as the command that causes it. */
+/** The words of the command that causes this fault. */
 export function requestCommand({ effect, request, error, topic, broker, times, after, ...more }: RequestFault): string {
   const options = {
     error,

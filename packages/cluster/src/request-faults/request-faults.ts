@@ -1,4 +1,4 @@
-// The lab's side of request faults. The gate in front of each broker carries them out.
+// Adds, counts and ends request faults, in the process that runs the cluster. Each broker's gate carries them out.
 import type { RequestFault } from "@tidemark/runtime";
 import type { Cluster } from "../cluster.ts";
 import type { RequestChoice } from "./request-choice.ts";
@@ -19,7 +19,7 @@ function nextId(cluster: Faulty): number {
   return lastFaultId(cluster);
 }
 
-/** Of two faults that touch one request, the earlier acts. */
+/** Adds a fault after the others. If two faults match one request, the one that was added first applies. */
 export function addRequestFault(
   cluster: Faulty,
   effect: RequestFault["effect"],
@@ -29,7 +29,7 @@ export function addRequestFault(
   return cluster.setFaults({ ...cluster.faults(), requests: [...cluster.faults().requests, fault] });
 }
 
-/** Holds every write while `work` runs. Then all that is held is discarded, and the other holds go on. */
+/** Holds every write while `work` runs. Then every held request is discarded, and the other holds stay in force. */
 export async function discardingWrites(cluster: Faulty, work: () => Promise<unknown>): Promise<void> {
   const own = { id: nextId(cluster), effect: "hold", request: ["Produce"] } as const;
   await cluster.setFaults({ ...cluster.faults(), requests: [own, ...cluster.faults().requests] });
@@ -45,13 +45,19 @@ export const isHolding = (cluster: Faulty): boolean =>
 export const endRequestFaults = (cluster: Faulty, isOver: (fault: RequestFault) => boolean): Promise<void> =>
   change(cluster, (fault) => (isOver(fault) ? [] : fault));
 
-/** A gate discards what it holds for a fault that is gone, so it first hears that the hold is over. */
+/**
+ * Delivers the held requests. A gate discards the requests of a hold that has simply gone, so each hold first becomes a
+ * "release", and is removed only after that.
+ */
 export async function releaseRequests(cluster: Faulty): Promise<void> {
   await change(cluster, (fault) => (fault.effect === "hold" ? { ...fault, effect: "release" } : fault));
   await endRequestFaults(cluster, ({ effect }) => effect === "release");
 }
 
-/** Uses up one of a fault's `times`, if one is left and `after` has run out. Gates ask the lab, since brokers cannot count together. */
+/**
+ * Decides whether a fault with `times` may touch one more request, and counts that request. The first `after` requests
+ * pass untouched. The count is kept here and not in the gates, because it runs over all brokers.
+ */
 export function takeTurn(cluster: Faulty, id: number): boolean {
   const wanted = cluster.faults().requests.find((fault) => fault.id === id);
   if (!wanted?.times || wanted.effect === "release") return false;

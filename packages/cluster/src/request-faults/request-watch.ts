@@ -18,7 +18,7 @@ function writesIn(request: ArrivedRequest, pattern: RegExp): Write[] {
 
 /** Reports the watched requests of one connection. A write is reported with the answer that its client got. */
 export class RequestWatch {
-  /** By correlation id. */
+  /** The watched writes that have no response yet, by correlation id. */
   private readonly unanswered = new Map<
     number,
     { version: number; topics: ArrivedRequest["topics"]; writes: Write[] }

@@ -3,11 +3,11 @@ import type { BatchHeader, Produce, Request, TopicPartition } from "@tidemark/pr
 
 export interface WrittenBatch extends TopicPartition {
   readonly header: BatchHeader;
-  /** Its records' bytes as text, in lower case. */
+  /** The bytes of the batch's records as text, in lower case. */
   readonly text: string;
 }
 
-/** A request that cannot be read has none, and is left for the broker to refuse. */
+/** The batches of a Produce request. A malformed request gives none, and is left for the broker to refuse. */
 export function batchesIn(topics: Request<typeof Produce>["topics"]): WrittenBatch[] {
   const read = (topic: string, partition: number, batch: Buffer): WrittenBatch => {
     const header = readBatchHeader(batch);

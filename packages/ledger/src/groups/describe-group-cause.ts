@@ -1,11 +1,11 @@
-// A group's causes as sentences.
+// Turns the causes of a group's skipped and repeated records into sentences.
 import type { Jump, RepeatCause, ResetReason, SkipCause } from "./group-causes.ts";
 
 function describeReason(reason: ResetReason, { from }: Jump): string {
   return {
     "no-commit": "The group had no commit for this partition.",
     "commit-expired": `The group's commit at offset ${from} had expired, by offsets.retention.minutes.`,
-    "commit-lost": `A coordinator had acknowledged the group's commit at offset ${from}, and __consumer_offsets no longer had it.`,
+    "commit-lost": `A coordinator had acknowledged the group's commit at offset ${from}, but __consumer_offsets no longer had it.`,
     "out-of-range": `The group's position, offset ${from}, was out of range in the leader's log.`,
   }[reason];
 }
@@ -21,9 +21,9 @@ export function describeSkip(cause: SkipCause): string {
     case "reset":
       return `${describeReason(cause.reason, cause)} By auto.offset.reset=latest, member ${cause.member} went to the end, offset ${cause.to}, although this record was still in the log.`;
     case "earlier-topic":
-      return `Member ${cause.member} kept its position, offset ${cause.position}, from the deleted topic of this name. The new topic had grown that far when the member next asked, so it noticed nothing.`;
+      return `Member ${cause.member} kept its position, offset ${cause.position}, from the deleted topic of this name. The new topic had grown that far by the member's next fetch, so the member noticed nothing.`;
     case "committed-past":
-      return `Member ${cause.member} committed the position after all that its last poll had returned, and ended before it got to this record.`;
+      return `Member ${cause.member} committed past all the records that its last poll had returned, and ended before it got to this record.`;
     case "passed-over":
       return "The group had passed this offset in a log that was then cut back, and this record took the offset later. The group did not go back.";
     case "unknown":
@@ -46,12 +46,12 @@ export function describeRepeat(cause: RepeatCause): string {
     case "out-of-range":
       return `${describeReason(cause.kind, cause)} So member ${cause.member} went back to offset ${cause.to}.`;
     case "overlap":
-      return `Member ${cause.slow} still had it in hand when the group gave its partition to member ${cause.successor}, and both read it.`;
+      return `Member ${cause.slow} had polled it but not yet processed it when the group gave the partition to member ${cause.successor}, so both read it.`;
     case "duplicate":
       return "Its producer had stored it twice, and the group read both copies.";
     case "truncation":
-      return "The group went back because a new leader lacked what it had read, and a later leader had this record again.";
+      return "The group went back because a new leader lacked records that the group had read. A later leader had this record again.";
     case "unknown":
-      return "Nothing shows what took the group back.";
+      return "Nothing shows why the group went back to this record.";
   }
 }

@@ -1,4 +1,5 @@
-// Why a group skipped a record or read it again: from what moved its members, and what the log held at the time.
+// Finds why a consumer group skipped a record or read it twice. The evidence is each move of a member to another
+// offset, and what the log held at the time.
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import type { IdentifiedCopy } from "../compare-with-logs.ts";
 import type { GroupReads, SecondRead, MemberReset, ReadingPeriod } from "./group-reads.ts";
@@ -6,7 +7,7 @@ import type { GroupReads, SecondRead, MemberReset, ReadingPeriod } from "./group
 /** Why a member had to go where `auto.offset.reset` says. */
 export type ResetReason = "no-commit" | "commit-expired" | "commit-lost" | "out-of-range";
 
-/** docs/verdicts.md says when each applies. */
+/** docs/verdicts.md says when each kind applies. */
 export type SkipCause =
   | { readonly kind: "expired" | "deleted" | "topic-deleted" | "passed-over" | "unknown" }
   | { readonly kind: "earlier-topic"; readonly member: string; readonly position: number }
@@ -16,18 +17,21 @@ export type SkipCause =
 export type RepeatCause =
   | { readonly kind: "duplicate" | "truncation" | "unknown" }
   | { readonly kind: "overlap"; readonly slow: string; readonly successor: string }
-  /** `reader` had read it first, and `member` went back to `to`. */
+  /** The member `reader` read the record first, and the member `member` went back to offset `to`. */
   | ({ readonly kind: "uncommitted"; readonly reader: string; readonly endedBy: ReadingPeriod["endedBy"] } & Jump)
   | ({ readonly kind: Exclude<ResetReason, "no-commit"> } & Jump);
 
-/** `from` is the position that was out of range, or the commit that had expired or was lost. */
+/**
+ * A member's move to offset `to`. `from` is the position that was out of range, or the commit that had expired or was
+ * lost.
+ */
 export interface Jump {
   readonly member: string;
   readonly from: number | null;
   readonly to: number;
 }
 
-/** What is known of one partition, between one making of its topic and the next. */
+/** What is known of one partition during one life of its topic. */
 interface PartitionPast {
   readonly events: readonly ClusterEvent[];
   /** Whether the copy was in the history of the leader of this epoch, even if retention had deleted it. */
@@ -56,7 +60,7 @@ export class GroupCauses {
     this.leaderships = life.events.filter((event) => event.kind === "became-leader");
   }
 
-  /** The group passed the record after the last time that it stood before it. */
+  /** A skip is explained by what moved the group after the last time that a member began at or before the record. */
   ofSkip(copy: IdentifiedCopy): SkipCause {
     const { offset } = copy;
     const last = this.periods.findLastIndex((period) => period.offset <= offset);
@@ -79,7 +83,10 @@ export class GroupCauses {
     return { kind: copy.fate === "topic-deleted" ? "topic-deleted" : "unknown" };
   }
 
-  /** The first move that took the group back before the record is to blame, whoever then read it. */
+  /**
+   * A second read is explained by the first move that took the group back to the record or before it, whichever member
+   * then read the record.
+   */
   ofRepeat({ offset, first, second, periodsBefore, isSameCopy }: SecondRead): RepeatCause {
     if (!isSameCopy) return { kind: "duplicate" };
     if (second.index < periodsBefore) {
@@ -92,7 +99,7 @@ export class GroupCauses {
     if (back === undefined) return { kind: "unknown" };
     if (back.start === "truncation") return { kind: "truncation" };
     const { reason, ...jump } = isReset(back) ? this.resetOf(back) : this.commitOf(back);
-    // A commit that has gone is no cause if it lay before the record anyway.
+    // A commit that expired or was lost is not the cause if it did not cover the record anyway.
     if (reason === "out-of-range" || (reason !== "no-commit" && jump.from! > offset)) return { kind: reason, ...jump };
     return { kind: "uncommitted", reader: first.member, endedBy: first.endedBy, ...jump, from: null };
   }
@@ -108,7 +115,10 @@ export class GroupCauses {
     return { reason: acknowledged ? "commit-lost" : "no-commit", member, from: acknowledged?.offset ?? null, to };
   }
 
-  /** An earlier leader may have been asked to delete other records, which lay at the same offsets. */
+  /**
+   * Tells whether DeleteRecords or retention removed a record. A DeleteRecords from before the record's leader epoch
+   * does not count, since it removed other records that lay at the same offsets.
+   */
   private ofDeletion({ offset, leaderEpoch }: IdentifiedCopy, by: number): SkipCause {
     const writtenFrom = this.leaderships.find((leadership) => leadership.leaderEpoch === leaderEpoch)?.time ?? 0;
     const isAsked = this.deletions.some(

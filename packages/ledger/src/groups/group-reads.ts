@@ -1,19 +1,20 @@
 import type { ConsumerEvent, ConsumerRecord, OffsetReset } from "@tidemark/client";
 import { Column } from "../column.ts";
 
-/** One member's reading of one partition, from where it began or jumped to. */
+/** A stretch in which one member read one partition in order. Each assignment and each jump begins a new period. */
 export interface ReadingPeriod {
   readonly member: string;
   readonly partition: number;
-  /** How often the topic had been deleted and made again by then. */
+  /** How often the topic had been deleted and created again when the period began. */
   readonly life: number;
-  /** Its place among all the periods of the group. */
+  /** The period's index in `GroupReads.periods`. */
   readonly index: number;
   readonly time: number;
+  /** The offset at which the member began to read. */
   offset: number;
-  /** What put the member at `offset`. "earlier-topic": it stayed where it was while the topic was made again. */
+  /** What put the member at `offset`. With "earlier-topic", it kept its position while the topic was created again. */
   readonly start: "commit" | "truncation" | "earlier-topic" | MemberReset;
-  /** The last commit in the partition that a coordinator had acknowledged by then. */
+  /** The last commit in the partition that a coordinator had acknowledged when the period began. */
   readonly acknowledged: { readonly offset: number; readonly time: number } | undefined;
   /** The offset after the last record that the member has been handed. */
   position: number;
@@ -21,11 +22,11 @@ export interface ReadingPeriod {
 }
 
 export interface MemberReset extends Pick<OffsetReset, "policy" | "from" | "leaderEpoch"> {
-  /** That of the leader which the member asked, at the time. */
+  /** The log start offset of the leader that the member asked, at the time of the reset. */
   logStartOffset: number;
 }
 
-/** A record's second reading. */
+/** The second time that the group read a record. `first` and `second` are the periods of the two reads. */
 export interface SecondRead {
   readonly token: number;
   readonly offset: number;
@@ -39,27 +40,37 @@ export interface SecondRead {
 
 type ReadPosition = Pick<ConsumerRecord, "partition" | "offset" | "leaderEpoch" | "timestamp">;
 
-/** What a consumer group has read, by the writer's tokens, and all that moved its members in the log. */
+/** Keeps track of which tokens a consumer group has read, and of every move of its members to another offset. */
 export class GroupReads {
-  /** Repeats included. */
+  /** How many records the group has read, repeats included. */
   total = 0;
-  /** Each record counts at most twice, since a member that is too slow for its polls can read the same ones for ever. */
+  /**
+   * Like `total`, but each record counts at most twice. A member that is too slow for its polls can read the same
+   * records for ever, and that is no progress.
+   */
   progress = 0;
-  /** With read_committed, what lies behind an open transaction is held back, and not skipped. */
+  /**
+   * True under read_committed. The records behind an open transaction are then held back, and do not count as skipped.
+   */
   stopsAtOpen = false;
-  /** Partitions that members gave up in rebalances, and the longest that one of them then had no reader. */
+  /** How many partitions the members have given up in rebalances. */
   revoked = 0;
+  /** The longest time for which a partition had no reader after it was given up. */
   stoppedMs = 0;
   readonly periods: ReadingPeriod[] = [];
   readonly repeats: SecondRead[] = [];
-  /** By token, the member that ended with the record in hand, and whether a commit lay past it by then. */
+  /**
+   * The records that a member had polled but not yet processed when it ended, by token. `wasCommitted` says whether a
+   * commit lay past the record by then.
+   */
   readonly abandoned = new Map<number, { readonly member: string; readonly wasCommitted: boolean }>();
+  /** How often each token has been read: 0, 1, or 2 for twice or more. */
   private readonly times = new Column(Uint8Array);
-  /** By token, the facts of its first reading. */
+  /** The facts about each token's first read. */
   private readonly first = { period: column(), periodsBefore: column(), offset: column(), leaderEpoch: column() };
-  /** By partition and offset: one more than the epoch of the record last read there. */
+  /** The leader epoch of the record last read at each partition and offset, plus one, so that zero means "not read". */
   private epochs: Column[] = [];
-  /** By partition, and then by member. */
+  /** The periods that have not ended, by partition and then by member. */
   private readonly current: Map<string, ReadingPeriod>[] = [];
   private acknowledged: ReadingPeriod["acknowledged"][] = [];
   private readonly stoppedAt: (number | undefined)[] = [];
@@ -70,7 +81,7 @@ export class GroupReads {
     private readonly currentLife: () => number,
   ) {}
 
-  /** Takes in what a member's consumer tells. A reset comes by `reset`, with the start of the log. */
+  /** Notes a commit, an assignment or a revocation that a member's consumer reports. For a reset, call `begin`. */
   hear(member: string, event: Exclude<ConsumerEvent, OffsetReset>, time: number): void {
     for (const one of event.partitions) {
       const { partition } = one;
@@ -105,7 +116,10 @@ export class GroupReads {
     (this.current[partition] ??= new Map()).set(member, period);
   }
 
-  /** Returns the period to which the record belongs. The member may be in another by the time that it has read it. */
+  /**
+   * Notes that a poll has returned a record, and returns the period to which the record belongs. The member may be in a
+   * later period by the time that it has processed the record.
+   */
   hand(member: string, { partition, offset, timestamp }: ReadPosition): ReadingPeriod {
     let period = this.current[partition]!.get(member)!;
     // A consumer may still hand out what it had fetched from a deleted topic, and enters the new one only after that.
@@ -119,6 +133,7 @@ export class GroupReads {
     return period;
   }
 
+  /** Notes that a member has processed a record. `token` is undefined for a record of another writer. */
   note(period: ReadingPeriod, token: number | undefined, { partition, offset, leaderEpoch }: ReadPosition): void {
     this.total++;
     if (period.life === this.currentLife()) (this.epochs[partition] ??= column()).set(offset, leaderEpoch + 1);
@@ -138,7 +153,7 @@ export class GroupReads {
     }
   }
 
-  /** The member has ended before it got to a record that it had been handed. */
+  /** Notes that a member ended before it processed a record that a poll had returned. */
   abandon({ member, life }: ReadingPeriod, token: number | undefined, { partition, offset }: ReadPosition): void {
     const wasCommitted = life === this.currentLife() && (this.acknowledged[partition]?.offset ?? 0) > offset;
     if (token !== undefined) this.abandoned.set(token, { member, wasCommitted });
@@ -148,7 +163,7 @@ export class GroupReads {
     this.current.forEach((_, partition) => this.endIn(partition, member, how));
   }
 
-  /** The group's commits go with a topic. Its members' positions do not. */
+  /** Deleting a topic deletes the group's commits in it, but the members keep their positions. */
   topicDeleted(time: number): void {
     [this.epochs, this.acknowledged] = [[], []];
     for (const { member, partition, position } of this.current.flatMap((periods) => [...periods.values()])) {
@@ -160,7 +175,7 @@ export class GroupReads {
     return this.times.get(token) > 0;
   }
 
-  /** The leader epoch of what the group last read at this place, if it read anything. */
+  /** The leader epoch of the record that the group last read at this offset, if it read one. */
   epochAt(partition: number, offset: number): number | undefined {
     const stored = this.epochs[partition]?.get(offset) ?? 0;
     return stored === 0 ? undefined : stored - 1;

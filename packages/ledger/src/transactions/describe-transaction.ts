@@ -5,7 +5,9 @@ import type { LostState } from "./lost-state.ts";
 
 export type TransactionHarm = "torn" | "abortedRead" | "hanging";
 
-/** docs/verdicts.md says when each applies. `marker` is the one that decides the records in the surviving log. */
+/**
+ * docs/verdicts.md says when each kind applies. `marker` is the marker that decides the records in the surviving log.
+ */
 export type TransactionCause =
   | { readonly kind: "records-lost"; readonly loss: LossCause }
   | { readonly kind: "marker-lost"; readonly loss: LossCause; readonly marker: MarkerInLog | undefined }
@@ -17,13 +19,14 @@ const OUTCOMES = {
   open: "was never ended by its producer",
   committed: "was committed, as far as its producer knows",
   aborted: "was aborted, as far as its producer knows",
-  unknown: "ended in doubt",
+  unknown: "ended without its producer learning whether it was committed",
 };
 
 const HARMS: Record<TransactionHarm, string> = {
   torn: "A read_committed consumer gets only a part of it.",
   abortedRead: "A consumer gets these records all the same.",
-  hanging: "It is still open here, so the last stable offset stands still, and read_committed consumers with it.",
+  hanging:
+    "It is still open here, so the last stable offset cannot advance, and read_committed consumers wait behind it.",
 };
 
 const named = ({ type, offset }: MarkerInLog): string => `the ${type} marker at offset ${offset}`;
@@ -35,9 +38,9 @@ function describeLostState({ broker, state, how }: LostState, marker: MarkerInLo
       : `that the transaction was to ${state === "PrepareCommit" ? "commit" : "abort"}`;
   const after = { "power-cut": ", after a power cut", "disk-wiped": ", after losing its disk", unknown: "" }[how];
   const result = marker
-    ? `So ${named(marker)}, which was not meant for them, decides these records.`
+    ? `So these records are decided by ${named(marker)}, which was not meant for them.`
     : "So no marker was ever written for these records.";
-  return `The coordinator lost its log: __transaction_state had held ${held}, and broker ${broker} led it without that${after}. ${result}`;
+  return `The coordinator lost a part of its log. __transaction_state had recorded ${held}, but broker ${broker} became the coordinator without that record${after}. ${result}`;
 }
 
 function describeCause(cause: TransactionCause): string {

@@ -1,4 +1,5 @@
-// A coordinator ends only the transactions that its log tells it of. This finds one that it has forgotten.
+// A coordinator ends only the transactions that it finds in __transaction_state. If that log loses a transaction, no
+// coordinator ends it as its producer asked. This file finds out from the events whether that has happened.
 import type { MarkerInLog } from "@tidemark/cluster";
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import { offsetsPartitionOf, TRANSACTION_TOPIC, type TopicPartition } from "@tidemark/protocol";
@@ -6,11 +7,11 @@ import { offsetsPartitionOf, TRANSACTION_TOPIC, type TopicPartition } from "@tid
 type StateEvent = EventOf<"transaction-changed" | "transaction-loaded">;
 
 export interface LostState {
-  /** The broker that went on to coordinate without it. */
+  /** The broker that became the coordinator without knowing of the transaction. */
   readonly broker: number;
-  /** What the whole ISR of __transaction_state had held of the transaction. */
+  /** The last state of the transaction that the whole ISR of __transaction_state had held. */
   readonly state: StateEvent["state"];
-  /** How that broker's replica came to lack it, if an event shows that. */
+  /** How that broker's replica lost the state, if an event shows it. */
   readonly how: EventOf<"records-dropped">["cause"] | "unknown";
 }
 
@@ -25,8 +26,9 @@ const isStateEvent = (event: ClusterEvent): event is StateEvent =>
   event.kind === "transaction-changed" || event.kind === "transaction-loaded";
 
 /**
- * Follows the state of a write's transaction from coordinator to coordinator. Each announces what it has loaded, so one
- * that announces nothing, or less than the last one knew, has lost it.
+ * Follows the state of a write's transaction from coordinator to coordinator. A new coordinator emits an event for each
+ * transaction that it loads. If it emits none for this transaction, or knows less of it than the last coordinator did,
+ * then the state was lost.
  */
 export function lostStateOf(events: readonly ClusterEvent[], write: Write): LostState | undefined {
   const coversWrite = ({ producerId, partitions }: StateEvent): boolean =>
@@ -43,7 +45,7 @@ export function lostStateOf(events: readonly ClusterEvent[], write: Write): Lost
   const home = offsetsPartitionOf(known.transactionalId, created.assignments.length);
   const isAtHome = (place: TopicPartition): boolean => place.topic === TRANSACTION_TOPIC && place.partition === home;
 
-  /** Those that have begun to coordinate since, and have not shown that they know it. */
+  /** The brokers that have become the coordinator since `known`, and have not shown that they know the transaction. */
   let successors: EventOf<"became-leader">[] = [];
   for (const event of events.slice(start + 1)) {
     if (event.kind === "became-leader" && isAtHome(event)) successors.push(event);
@@ -52,7 +54,7 @@ export function lostStateOf(events: readonly ClusterEvent[], write: Write): Lost
     if (event.kind === "transaction-loaded" ? !isSameOrLater : successors.length > 0 || !isSameOrLater) break;
     [known, successors] = [event, []];
   }
-  // Once its markers are written a transaction is complete, and no coordinator announces it.
+  // A transaction whose markers are written is complete. A new coordinator emits no event for it, and has lost nothing.
   const isCarriedOut = known.state === (write.marker?.type === "commit" ? "PrepareCommit" : "PrepareAbort");
   if (successors.length === 0 || (write.marker && isCarriedOut)) return undefined;
 

@@ -1,4 +1,4 @@
-// Holds what a producer was told of each transaction against what a read_committed consumer gets of it.
+// Compares what a producer was told about each transaction with what a read_committed consumer gets of it.
 import type { ClusterEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import type { IdentifiedCopy } from "../compare-with-logs.ts";
@@ -13,9 +13,9 @@ import { describeTransactionHarm, type TransactionCause, type TransactionHarm } 
 import { lostStateOf } from "./lost-state.ts";
 
 export interface ReportedTransaction {
-  /** Such as "transaction 2 of producer a". */
+  /** A name for sentences, such as "transaction 2 of producer a". */
   readonly name: string;
-  /** What its producer was told. One that was refused its commit, as a zombie is, counts as aborted. */
+  /** What the producer was told. A transaction whose commit was refused, as a zombie's is, counts as aborted. */
   readonly outcome: "open" | "committed" | "aborted" | "unknown";
   readonly records: readonly { readonly topic: string; readonly id: number }[];
 }
@@ -25,20 +25,21 @@ export interface TransactionRun extends ExplainedRun<TransactionCause> {
   readonly topic: string;
 }
 
-export interface TransactionVerdict {
+interface TransactionVerdict {
   readonly counts: Readonly<Record<TransactionHarm, number>>;
   readonly runs: readonly TransactionRun[];
 }
 
-/** One record of a transaction, and where it stands. */
+/** One record of a transaction, and its state in the surviving log. */
 interface TransactionRecord {
   readonly topic: TopicTransactions;
   readonly id: number;
   readonly state: "committed" | "aborted" | "open" | "absent";
-  /** The one in the surviving history comes first. */
+  /** The record's copies. If one is in the surviving history, it comes first. */
   readonly copies: readonly IdentifiedCopy[];
 }
 
+/** Looks up the transactional records of one topic, and finds why one of them was harmed. */
 class TopicTransactions {
   private readonly copies = new Map<number, IdentifiedCopy[]>();
   private readonly explainer: Explainer;
@@ -59,7 +60,7 @@ class TopicTransactions {
     }
   }
 
-  /** Undefined for a record that was never stored, and of which nobody said that it was. */
+  /** Returns undefined for a record that has not survived and was never acknowledged, since nobody counts on it. */
   recordOf(id: number): TransactionRecord | undefined {
     const copies = this.copies.get(id) ?? [];
     const { fate = "cut-off" } = copies[0] ?? {};
@@ -79,7 +80,7 @@ class TopicTransactions {
     return { kind: this.writer.ledger.outcome(id) === "acked" ? "no-marker" : "late-write" };
   }
 
-  /** The first marker that followed this copy on any replica, if that one has not survived. */
+  /** Finds the first marker that followed this copy on any replica. If that marker has not survived, returns why. */
   private lostMarkerOf({ partition, producerId, offset, leaderEpoch }: IdentifiedCopy): LossCause | undefined {
     const { history, surviving } = this.evidence.partitions.get(partition)!;
     const logs = [...history.versions().values()].flat().filter(({ log }) => holds(log, leaderEpoch, offset));
@@ -109,7 +110,7 @@ function runOf(
   return { harm, topic, partition, offset, value, lastValue, count: records.length, cause: known, why };
 }
 
-/** Those that lie in the same partition as the first, at the offsets that follow it. */
+/** The first record, and the records that follow it at consecutive offsets of the same partition. */
 function leadingRun(records: readonly TransactionRecord[]): TransactionRecord[] {
   const [{ topic, copies }] = records as [TransactionRecord];
   const isNext = (one: TransactionRecord, index: number): boolean =>
@@ -126,7 +127,10 @@ function* runsIn(records: readonly TransactionRecord[]): Generator<TransactionRe
   for (let run; left.length > 0; left = left.slice(run.length)) yield (run = leadingRun(left));
 }
 
-/** With `isOver`, every coordinator has had the time to end what it knows of, so whatever is still open hangs. */
+/**
+ * Finds the transactions that are torn or hanging, and the aborted records that a consumer gets. Pass `isOver` once
+ * every coordinator has had the time to end its transactions. A transaction that is still open then hangs.
+ */
 export function judgeTransactions(
   transactions: readonly ReportedTransaction[],
   evidence: readonly { readonly topic: string; readonly writer: AuditedWriter; readonly evidence: TopicEvidence }[],
