@@ -5,7 +5,7 @@ import { checkCluster } from "./check-cluster.ts";
 import { configsOf } from "./read-configs.ts";
 import { renderCheck } from "./render-check.ts";
 
-/** Brokers 1, 2, ... each in the rack of its letter. "-" has none. */
+/** Each letter of `racks` is the rack of one broker, from broker 1 on. A "-" is a broker without a rack. */
 const facts = (racks: string, topics, more = {}) => ({
   brokers: racks
     .split("")
@@ -69,7 +69,7 @@ test("one badly placed partition is enough, and is named", () => {
   expect(topics[0]!.risks).toMatchObject([{ kind: "single-rack", partitions: [1] }]);
 });
 
-test("stopping a broker or a rack is judged by the ISRs of now", () => {
+test("stopping a broker or a rack is judged by the present ISRs", () => {
   const report = checkCluster(
     facts("aab", [
       topic("whole", 2, [partition([1, 2, 3])]),
@@ -88,20 +88,22 @@ test("stopping a broker or a rack is judged by the ISRs of now", () => {
   expect(report.racks[0]).toMatchObject({ rack: "a", ifStopped: { underMinIsr: ["whole-0", "short-0"] } });
 });
 
-test("what could not be seen is no pass", () => {
+test("the check does not pass if a topic is unchecked or hidden", () => {
   const secret = { name: "secret", internal: false, partitions: [], why: "No ACL." };
   const report = checkCluster(facts("abc", [topic("t", 2, [partition([1, 2, 3])]), secret]));
   expect(report).toMatchObject({ passed: false, unchecked: [{ topic: "secret" }], topics: [{ risks: [] }] });
   expect(checkCluster(facts("abc", [], { partialView: true })).passed).toBe(false);
   const passes = (partialView) =>
     checkCluster(facts("abc", [topic("t", 2, [partition([1, 2, 3])])], { partialView })).passed;
-  expect([passes(false), passes(true)]).toEqual([true, false]);
+  expect(passes(false)).toBe(true);
+  expect(passes(true)).toBe(false);
 });
 
 test("of the internal topics, only the groups' offsets may have min ISR 1", () => {
   const passes = (name) =>
     checkCluster(facts("abc", [{ ...topic(name, 1, [partition([1, 2, 3])]), internal: true }])).passed;
-  expect(["__consumer_offsets", "__transaction_state"].map(passes)).toEqual([true, false]);
+  expect(passes("__consumer_offsets")).toBe(true);
+  expect(passes("__transaction_state")).toBe(false);
 });
 
 const entry = (value, source = "broker") => ({ value, source });
@@ -130,7 +132,7 @@ test.for<[string[], string[], object]>([
   expect(topics).toMatchObject([{ survives, risks: kinds.map((kind) => ({ kind })) }]);
 });
 
-test("any broker's unclean default counts, and a controller's is said to be unseen unless the topic has its own", () => {
+test("any broker's default for unclean elections counts, and a topic without its own gets a caveat", () => {
   const [safe, own] = [answer("2"), answer("2", "false", "topic")];
   expect(checkAnswers(safe, safe, safe, answer("2", "TRUE")).topics[0]!.risks).toMatchObject([
     { kind: "unclean-election" },
@@ -145,7 +147,7 @@ test.for([
   [answer("2", "maybe"), "Broker 3 did not return its unclean.leader.election.enable."],
   [undefined, "Broker 3 did not return its min.insync.replicas."],
   [SILENT, "Broker 3 did not say what its defaults are. No answer."],
-])("a value that is not given is not made up: %$", ([third, why]) => {
+])("a topic is unchecked if a broker gives no usable value: %$", ([third, why]) => {
   expect(checkAnswers(answer("2"), answer("2"), third)).toMatchObject({
     passed: false,
     topics: [],
@@ -153,7 +155,7 @@ test.for([
   });
 });
 
-test("5,000 topics make a page, and keep an entry each", () => {
+test("5,000 topics fit on one page of text, and each keeps its entry in the report", () => {
   const places = [[1, 3, 4], [1, 2, 3], [2, 1, 4]]; // prettier-ignore
   const topics = Array.from({ length: 5000 }, (_, at) =>
     topic(

@@ -6,12 +6,13 @@ import type { RackOf } from "./rack-audit.ts";
 import type { ClusterFacts } from "./read-cluster.ts";
 
 export interface CheckReport {
-  /** No topic is at risk, and none is unchecked. */
+  /** True if no topic is at risk, and none is unchecked or hidden. */
   readonly passed: boolean;
   readonly topics: TopicAudit[];
   readonly unchecked: { readonly topic: string; readonly why: string }[];
+  /** True if Kafka may hide some topics from this user. */
   readonly partialView: boolean;
-  /** What no client can see, and so what even a pass does not cover. */
+  /** Notes on what no client can see, which even a pass does not cover. */
   readonly caveats: string[];
   readonly brokers: {
     readonly id: number;
@@ -29,7 +30,10 @@ const CONTROLLERS_DEFAULT =
 export const racksIn = ({ brokers }: ClusterFacts): RackOf =>
   new Map(brokers.map(({ id, rack }) => [id, rack ?? null]));
 
-/** With `named`, the topics were asked for by name, and an internal one is listed whatever it shows. */
+/**
+ * Audits every topic, and works out what stopping each broker or rack would do. Pass `named` if the user asked for the
+ * topics by name. An internal topic is then listed even if it has no risk.
+ */
 export function checkCluster(facts: ClusterFacts, named = false): CheckReport {
   const rackOf = racksIn(facts);
   const moves = groupBy(facts.moves, ({ topic }) => topic);

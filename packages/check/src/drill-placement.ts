@@ -1,32 +1,36 @@
-// A real topic in a drill's terms: brokers numbered from 1, racks with names that an action can take.
+// Translates the placement of a real topic's replicas into a drill's. In a drill, brokers are numbered from 1, and
+// racks have names that an action can take.
 import { rackNameProblem, racksProblem } from "@tidemark/cluster";
 import { groupBy, MAX_DRILL_BROKERS } from "@tidemark/drills";
 import { BadInputError } from "@tidemark/runtime";
 import type { RackOf } from "./rack-audit.ts";
 
-/** More would slow the drill, and show nothing new. */
+/** More partitions would slow the drill, and show nothing new. */
 const MAX_PARTITIONS = 50;
 
 export interface RealPartition {
   readonly partition: number;
   readonly replicas: readonly number[];
-  /** Its replicas that are out of the ISR or down. */
+  /** The replicas that are out of the ISR or down. */
   readonly away: readonly number[];
 }
 
 export interface DrillPlacement {
   readonly brokers: number;
-  /** Undefined unless each broker's rack is known. */
+  /** This is undefined unless each broker's rack is known. */
   readonly racks: Record<string, number[]> | undefined;
   readonly replicas: number[][];
-  /** The partition that the story is about, and its replicas that are away now. */
+  /** The partition that the drill is about. */
   readonly partition: number;
+  /** That partition's replicas that are out of the ISR or down now. */
   readonly away: number[];
-  /** How it differs from the real thing. */
+  /** Sentences that say how the drill differs from the real topic. */
   readonly notes: string[];
 }
 
-/** `worst`, and as many others as a drill can hold. A drill's partitions all have the same number of replicas. */
+/**
+ * Chooses `worst`, and as many other partitions as a drill can hold. They must all have the same number of replicas.
+ */
 function choosePartitions(all: readonly RealPartition[], worst: RealPartition): RealPartition[] {
   const chosen = [worst];
   let brokers = new Set(worst.replicas);
@@ -40,7 +44,7 @@ function choosePartitions(all: readonly RealPartition[], worst: RealPartition): 
   return chosen.sort((a, b) => a.partition - b.partition);
 }
 
-/** From each real name to the drill's. Azure's zones, for one, are called 1, 2 and 3. */
+/** Maps each rack's real name to one that a drill accepts. Azure's zones, for example, are called 1, 2 and 3. */
 function renameRacks(real: readonly string[]): Map<string, string> {
   const mended = real.map((name) => (rackNameProblem(name) ? `zone-${name.replace(/[^\w.-]/g, "-")}` : name));
   const oneEach = Object.fromEntries(mended.map((name, index) => [name, [index + 1]]));

@@ -1,23 +1,23 @@
 // What stopping some brokers would do, given the ISRs of this moment.
 import type { PartitionDescription } from "@tidemark/client";
 
-/** Partitions by name. One that has no leader already is in none of the lists. */
+/** The lists hold the names of partitions. A partition that has no leader already is in none of them. */
 export interface IfStopped {
-  /** How many would get a new leader from their ISR. */
+  /** How many partitions would get a new leader from their ISR. */
   leadersMoved: number;
   offline: string[];
-  /** A replica outside the ISR would lead, which can lose acknowledged records. */
+  /** In these partitions a replica outside the ISR would lead, which can lose acknowledged records. */
   uncleanElection: string[];
-  /** It takes acks=all writes now, and would refuse them. */
+  /** These partitions take acks=all writes now, and would refuse them. */
   underMinIsr: string[];
-  /** Its ISR would shrink, and its topic is unchecked. */
+  /** The ISRs of these partitions would shrink, but the configs of their topics are unknown. */
   unknown: string[];
 }
 
 export interface LivePartition {
   readonly name: string;
   readonly state: PartitionDescription;
-  /** Undefined for an unchecked topic. */
+  /** This is undefined if the topic's configs are unknown. */
   readonly rules: { readonly minIsr: number; readonly unclean: boolean } | undefined;
 }
 

@@ -2,7 +2,7 @@ import { KafkaError } from "@tidemark/client";
 
 export type Warn = (text: string) => void;
 
-/** The cluster's refusal as a value. */
+/** Resolves with a `KafkaError` where `call` would reject with one. */
 export const orKafkaError = <T>(call: Promise<T>): Promise<T | KafkaError> =>
   call.catch((error: unknown) => (error instanceof KafkaError ? error : Promise.reject(error)));
 

@@ -2,14 +2,16 @@
 import { groupBy } from "@tidemark/drills";
 import type { RiskRule, Survival } from "./risk.ts";
 
-/** By broker id. Null is a broker without `broker.rack`. One that is down may be missing. */
+/**
+ * The rack of each broker, by id. It is null for a broker without `broker.rack`. A broker that is down may be missing.
+ */
 export type RackOf = ReadonlyMap<number, string | null>;
 
 interface PlacedPartition {
   readonly partition: number;
   readonly leader: number | null;
   readonly isr: readonly number[];
-  /** The replicas before and after a move, which are the same without one. */
+  /** The replicas before and after a reassignment. Without one, the two lists are the same. */
   readonly before: readonly number[];
   readonly after: readonly number[];
 }
@@ -22,10 +24,10 @@ interface ReplicationSettings {
 }
 
 /** The replicas that each rack holds, the fullest rack first. */
-export const byRack = (replicas: readonly number[], rackOf: RackOf): number[][] =>
+const byRack = (replicas: readonly number[], rackOf: RackOf): number[][] =>
   [...groupBy(replicas, (id) => rackOf.get(id)).values()].sort((a, b) => b.length - a.length);
 
-/** The fewest racks whose failure takes `count` of these replicas. */
+/** The fewest racks that must fail for `count` of these replicas to be lost. */
 function racksToLose(count: number, replicas: readonly number[], rackOf: RackOf): number {
   let [racks, taken] = [0, 0];
   for (const held of byRack(replicas, rackOf)) if (taken < count) [racks, taken] = [racks + 1, taken + held.length];
@@ -52,7 +54,8 @@ export function judgeRacks(
   const fewest = (figure: keyof Survival): number =>
     judged.reduce((least, one) => Math.min(least, one[figure]), Infinity);
 
-  // What one broker's failure does already is a risk of its own, and no fault of the racks.
+  // If one broker's failure already does the harm, that is reported as a risk of the settings. `applies` keeps the
+  // racks from being blamed for it too.
   const rule = (
     applies: boolean,
     kind: string,

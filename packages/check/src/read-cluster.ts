@@ -4,11 +4,15 @@ import type { Reassignment, TopicDescription } from "@tidemark/client";
 import { askBrokers, configsOf, type TopicConfigs } from "./read-configs.ts";
 import { isForbidden, orKafkaError, type Warn } from "./kafka-errors.ts";
 
-// Kafka looks at a user's ACLs before it looks for a topic, so the answer for a name that nobody uses shows their reach.
+// Kafka checks a user's ACLs before it looks for a topic. So if Kafka forbids describing a name that nobody uses, the
+// user's rights do not cover all topics.
 const UNUSED_NAME = "tidemark-check.no-such-topic";
 
-/** With its configs, or with why they are unknown. One that may not be described has no partitions either. */
-export type TopicFacts = TopicDescription & TopicConfigs;
+/**
+ * A topic with its configs, or with the reason why they are unknown. If the user may not describe the topic, it has no
+ * partitions either.
+ */
+type TopicFacts = TopicDescription & TopicConfigs;
 
 export interface ClusterFacts {
   readonly brokers: readonly (BrokerDescription & { readonly up: boolean })[];
@@ -18,7 +22,7 @@ export interface ClusterFacts {
   readonly partialView: boolean;
 }
 
-/** On Kafka only the controller knows of them, and the topics can be checked while it is away. */
+/** On Kafka only the controller knows of reassignments. If it does not answer, the check goes on without them. */
 async function reassignments(admin: Admin, warn: Warn): Promise<Reassignment[] | undefined> {
   const moves = await orKafkaError(admin.listReassignments());
   if (!(moves instanceof KafkaError)) return moves;
@@ -27,7 +31,7 @@ async function reassignments(admin: Admin, warn: Warn): Promise<Reassignment[] |
 }
 
 export async function readCluster(admin: Admin, only: string | undefined, warn: Warn): Promise<ClusterFacts> {
-  // First, so that a failed login ends the run and is not taken for a missing right.
+  // This request comes first, so that a failed login ends the run and is not taken for a missing right.
   const live = await admin.listBrokers();
   const earlier = await reassignments(admin, warn);
   const described = await orKafkaError(admin.describeTopics(only === undefined ? undefined : [only]));
@@ -37,7 +41,7 @@ export async function readCluster(admin: Admin, only: string | undefined, warn: 
     const topics = [{ name: only, internal: false, partitions: [], why: described.message }];
     return { brokers: up, topics, moves: [], partialView: false };
   }
-  // Asked on both sides, since a move may begin or end in between.
+  // Reassignments are listed both before and after the topics, since one may begin or end in between.
   const moves = earlier ? [...earlier, ...((await reassignments(admin, warn)) ?? [])] : [];
 
   const fenced = await orKafkaError(admin.listFencedBrokers());

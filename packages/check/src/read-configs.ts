@@ -12,14 +12,14 @@ type Entries = Readonly<Record<string, ConfigEntry | undefined>>;
 
 export type TopicConfigs =
   | {
-      /** One for each way in which the brokers that hold the topic see it, the lowest min ISR first. */
+      /** Each different set of configs that the topic's brokers give for it, the lowest min ISR first. */
       readonly configs: readonly ConfigValues[];
-      /** The topic does not say for itself whether unclean elections are allowed. */
+      /** True if the topic does not itself set whether unclean elections are allowed. */
       readonly inheritsUnclean: boolean;
     }
   | { readonly why: string };
 
-export interface BrokerAnswer {
+interface BrokerAnswer {
   readonly id: number;
   readonly own: ConfigValues;
   readonly topics: ReadonlyMap<string, Entries | KafkaError> | KafkaError;
@@ -28,7 +28,10 @@ export interface BrokerAnswer {
 const valuesOf = (entries: Entries, names: readonly string[]): ConfigValues =>
   Object.fromEntries(names.flatMap((name) => (entries[name]?.value ? [[name, entries[name].value]] : [])));
 
-/** On Kafka the lag time is a broker's config. A hosted cluster may not show it, and the rest is still worth having. */
+/**
+ * Asks each broker for the topics' configs and for its own, since on Kafka the lag time is a broker's config. A hosted
+ * cluster may not show a broker's own configs. That only gives a warning, and the check goes on.
+ */
 export async function askBrokers(
   admin: Admin,
   ids: readonly number[],
@@ -49,7 +52,7 @@ export async function askBrokers(
   return Promise.all(ids.map(ask));
 }
 
-/** A broker's entries for a topic, or why it gave none that can be judged. No value is ever assumed. */
+/** A broker's config entries for a topic, or the reason why it gave none that can be used. No value is ever assumed. */
 function entriesIn({ id, topics }: BrokerAnswer, topic: string): Entries | string {
   if (topics instanceof KafkaError) return `Broker ${id} did not say what its defaults are. ${topics.message}`;
   const entries = topics.get(topic) ?? {};
@@ -63,7 +66,7 @@ export function configsOf({ name, partitions }: TopicDescription, answers: reado
   const seen = all.filter((one): one is typeof one & { entries: Entries } => typeof one.entries !== "string");
   const isOwn = (config: string): boolean => seen.some(({ entries }) => entries[config]!.source === "topic");
   const failure = all.find(({ entries }) => typeof entries === "string")?.entries as string | undefined;
-  // What the topic sets for itself is the same on every broker, so one answer then does.
+  // A config that the topic sets itself is the same on every broker, so one broker's answer is then enough.
   if (seen.length === 0 || (failure && !(isOwn(MIN_ISR) && isOwn(UNCLEAN))))
     return { why: failure ?? "No broker is up." };
 

@@ -1,4 +1,5 @@
-// The report as text. Topics with the same findings are told once, so its length does not grow with their number.
+// Turns the report into text. Topics with the same figures and risks are described together, so that the text does not
+// grow with the number of topics.
 import { describeDurability, groupBy } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
 import { counted } from "@tidemark/wording";
@@ -10,10 +11,13 @@ import { firstFew, partitionNumbers, type Survival } from "./risk.ts";
 const NAMES_SHOWN = 5;
 const PARTITIONS_SHOWN = 3;
 
-const some = (partitions: readonly string[]): string =>
+const somePartitions = (partitions: readonly string[]): string =>
   `${counted(partitions.length, "partition")} (${firstFew(partitions, PARTITIONS_SHOWN)})`;
 
-const across = (group: readonly TopicAudit[], pick: (audit: TopicAudit) => readonly number[] | undefined): string[] =>
+const partitionsOfAll = (
+  group: readonly TopicAudit[],
+  pick: (audit: TopicAudit) => readonly number[] | undefined,
+): string[] =>
   group.flatMap((audit) => (pick(audit) ?? []).map((partition) => partitionName({ topic: audit.topic, partition })));
 
 function settingsOf(audit: TopicAudit): string {
@@ -34,27 +38,22 @@ function survivalOf({ survives, survivesRacks }: TopicAudit): string[] {
 function renderGroup(group: readonly TopicAudit[]): string {
   const [first] = group as [TopicAudit];
   const isAlone = group.length === 1;
+  const names = group.map(({ topic }) => topic);
   const partitions = counted(
     group.reduce((sum, audit) => sum + audit.partitions, 0),
     "partition",
   );
-  const moving = across(group, (audit) => audit.reassigning);
-  const moves = moving.length === 0 ? "" : `, moving ${isAlone ? partitionNumbers(first.reassigning) : some(moving)}`;
+  const moving = partitionsOfAll(group, (audit) => audit.reassigning);
+  const moves =
+    moving.length === 0 ? "" : `, moving ${isAlone ? partitionNumbers(first.reassigning) : somePartitions(moving)}`;
   const risks = first.risks.map(({ text, summary, drill }, index) => {
-    const where = across(group, (audit) => audit.risks[index]!.partitions);
-    const told = isAlone || where.length === 0 ? text : `${summary} In ${some(where)}.`;
+    const where = partitionsOfAll(group, (audit) => audit.risks[index]!.partitions);
+    const told = isAlone || where.length === 0 ? text : `${summary} In ${somePartitions(where)}.`;
     return `  RISK  ${told}\n        See it happen: tidemark drill ${drill}`;
   });
   return [
     `${isAlone ? first.topic : counted(group.length, "topic")}: ${partitions}, ${settingsOf(first)}${moves}`,
-    ...(isAlone
-      ? []
-      : [
-          `  ${firstFew(
-            group.map(({ topic }) => topic),
-            NAMES_SHOWN,
-          )}`,
-        ]),
+    ...(isAlone ? [] : [`  ${firstFew(names, NAMES_SHOWN)}`]),
     ...survivalOf(first),
     ...risks,
   ].join("\n");
@@ -69,43 +68,32 @@ function describeEffect({ offline, uncleanElection, underMinIsr, unknown }: IfSt
   ] as const;
   const told = effects
     .filter(([partitions]) => partitions.length > 0)
-    .map(([partitions, verb]) => `${verb} ${some(partitions)}`);
+    .map(([partitions, verb]) => `${verb} ${somePartitions(partitions)}`);
   return told.join("; ") || "stops no reads or writes";
+}
+
+/** One line for each effect, such as "broker 1, 2 or 3: stops no reads or writes". */
+function linesByEffect(noun: string, stops: readonly { name: string | number; effect: string }[]): string[] {
+  return [...groupBy(stops, ({ effect }) => effect)].map(([effect, same]) => {
+    const names = same.map(({ name }) => name).join(", ");
+    return `  ${noun} ${names.replace(/, (?=[^,]*$)/, " or ")}: ${effect}`;
+  });
 }
 
 function renderStops({ brokers, racks, topics, unchecked }: CheckReport): string[] {
   if (topics.length + unchecked.length === 0) return [];
-  const lines = <T>(
-    noun: string,
-    all: readonly T[],
-    name: (one: T) => string | number,
-    effect: (one: T) => string,
-  ): string[] =>
-    [...groupBy(all, effect)].map(
-      ([text, same]) =>
-        `  ${noun} ${same
-          .map(name)
-          .join(", ")
-          .replace(/, (?=[^,]*$)/, " or ")}: ${text}`,
-    );
-  return [
-    [
-      "Stopping one of these now:",
-      ...lines(
-        "broker",
-        brokers,
-        ({ id }) => id,
-        (one) => (one.up ? describeEffect(one.ifStopped) : "is down already"),
-      ),
-      ...lines(
-        "rack",
-        racks,
-        ({ rack }) => rack,
-        (one) => describeEffect(one.ifStopped),
-      ),
-      ...(racks.length === 0 ? ["No broker has a broker.rack, so nothing is known about racks."] : []),
-    ].join("\n"),
+  const ofBrokers = brokers.map(({ id, up, ifStopped }) => ({
+    name: id,
+    effect: up ? describeEffect(ifStopped) : "is down already",
+  }));
+  const ofRacks = racks.map(({ rack, ifStopped }) => ({ name: rack, effect: describeEffect(ifStopped) }));
+  const lines = [
+    "Stopping one of these now:",
+    ...linesByEffect("broker", ofBrokers),
+    ...linesByEffect("rack", ofRacks),
   ];
+  if (racks.length === 0) lines.push("No broker has a broker.rack, so nothing is known about racks.");
+  return [lines.join("\n")];
 }
 
 export function renderCheck(report: CheckReport): string {
@@ -120,10 +108,12 @@ export function renderCheck(report: CheckReport): string {
   const atRisk = topics.filter(({ risks }) => risks.length > 0).length;
   const verdict = [
     `Checked ${counted(topics.length, "topic")}: ${atRisk === 0 ? "none" : atRisk} at risk.`,
-    ...(unchecked.length > 0 ? [`${counted(unchecked.length, "topic")} could not be checked, which is no pass.`] : []),
+    ...(unchecked.length > 0
+      ? [`${counted(unchecked.length, "topic")} could not be checked, so the check fails.`]
+      : []),
     ...(partialView
       ? [
-          "Kafka hides the topics that this user may not describe, which is no pass. Grant Describe on all topics, or name one with --topic.",
+          "Kafka hides the topics that this user may not describe, so the check fails. Grant Describe on all topics, or name one with --topic.",
         ]
       : []),
   ];

@@ -42,14 +42,17 @@ test.for<[string | null, string | null, ...Parameters<typeof drillFor>]>([
 ])("the drill for %s shows records %s, under other timing too", async ([risk, count, ...topic]) => {
   const { drill, shows } = await drillFor(...topic);
   const report = await replayDrill(parseDrill(formatDrill(drill), "risk.yaml"), 7, { pauses: true });
-  expect([shows, report.passed]).toEqual([risk, true]);
-  expect(count ? report.ledger[count] > 0 : report.ledger.acked === report.ledger.sent).toBe(true);
+  expect(shows).toBe(risk);
+  expect(report.passed).toBe(true);
+  if (count) expect(report.ledger[count]).toBeGreaterThan(0);
+  else expect(report.ledger.acked).toBe(report.ledger.sent);
 });
 
-test("a topic too wide for a drill keeps its worst partition, and says what stands for what", async () => {
+test("a topic too wide for a drill keeps its worst partition, and the drill says how it is renumbered", async () => {
   const racks = Object.fromEntries(Array.from({ length: 30 }, (_, at) => [100 + at, `zone-${at % 3}`]));
   const spread = Array.from({ length: 10 }, (_, at) => [100 + 3 * at, 101 + 3 * at, 102 + 3 * at]);
   const { drill, shows } = await drillFor(racks, [...spread, [123, 126, 128]], 2);
-  expect([shows, drill.brokers]).toEqual(["rack-stops-writes", 20]);
+  expect(shows).toBe("rack-stops-writes");
+  expect(drill.brokers).toBe(20);
   expect(drill.lesson).toContain("7 of the 11 partitions, and its partition 6 stands for 10");
 });

@@ -1,4 +1,5 @@
-// From a finding to a drill that shows it. What the drill expects has been seen in a replay.
+// Writes the drill of `check --out`, which shows a topic's worst risk. A drill is returned only after a replay in the
+// simulator has shown what the drill expects.
 import { checkDrill, describeRules, type Drill, type Replay } from "@tidemark/drills";
 import { ExplainedError } from "@tidemark/runtime";
 import { withMove, type ConfigValues, type TopicAudit } from "./topic-audit.ts";
@@ -10,7 +11,10 @@ import type { ClusterFacts } from "./read-cluster.ts";
 type ExpectedEffect = "lost" | "refused" | "unharmed";
 type Candidate = readonly [risk: string, effect: ExpectedEffect, scenarioOf: (scenarios: Scenarios) => Scenario];
 
-/** The worst first. A loss that takes two racks' trouble comes after an outage that takes one's. */
+/**
+ * The risks that a drill can show, the worst first. A loss that needs trouble in two racks ranks below an outage that
+ * needs it in only one.
+ */
 const CANDIDATES: readonly Candidate[] = [
   ["single-replica", "lost", (scenarios) => scenarios.destroyed()],
   ["single-rack", "lost", (scenarios) => scenarios.destroyed()],
@@ -32,9 +36,9 @@ const EFFECTS = {
   unharmed: { expect: { refused: 0, lost: 0 }, text: "Writes go on, and nothing is lost." },
 };
 
-export interface RiskDrill {
+interface RiskDrill {
   readonly drill: Drill;
-  /** The kind of the risk that it shows. Null if it shows a failure that the topic survives. */
+  /** The kind of risk that the drill shows, or null if it shows a failure that the topic survives. */
   readonly shows: string | null;
 }
 
@@ -84,7 +88,7 @@ export async function drillForWorstRisk(facts: ClusterFacts, audit: TopicAudit, 
       brokers: placement.brokers,
       ...(placement.racks && { racks: placement.racks }),
       ...(Object.keys(settings.cluster).length > 0 && { cluster: settings.cluster }),
-      // A drill's cluster has internal topics of its own.
+      // An internal topic gets another name, since the drill's cluster has internal topics of its own.
       topic: {
         name: topic.internal ? `copy-of${topic.name}` : topic.name,
         replicas: placement.replicas,
@@ -99,5 +103,5 @@ export async function drillForWorstRisk(facts: ClusterFacts, audit: TopicAudit, 
     if (problems.length + passedOver.length === 0 && expectations.every(({ met }) => met))
       return { drill, shows: risk?.kind ?? null };
   }
-  throw new ExplainedError(`No drill for ${topic.name} ended as foreseen in the simulator, so none is written.`);
+  throw new ExplainedError(`No drill for ${topic.name} ended as expected in the simulator, so none is written.`);
 }

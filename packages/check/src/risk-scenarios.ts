@@ -1,14 +1,14 @@
-// The failures that show `check`'s findings, as steps.
+// The failures that show each risk that `check` finds, as the steps of a drill.
 import type { Step } from "@tidemark/drills";
 import type { DrillPlacement } from "./drill-placement.ts";
 
 export interface Scenario {
-  /** Finishes the sentence "TOPIC ...". */
+  /** The rest of a sentence that begins with the topic's name. */
   readonly about: string;
   readonly steps: Step[];
 }
 
-/** What fails together: a rack, or else one broker. */
+/** The brokers that fail together: a rack, or one broker if the racks are unknown. */
 interface Victim {
   readonly target: number | string;
   readonly brokers: readonly number[];
@@ -24,7 +24,7 @@ export class Scenarios {
     this.replicas = placement.replicas[placement.partition]!;
   }
 
-  /** The fullest rack's disks are lost, or without racks the leader's. */
+  /** The rack with the most replicas loses its disks. Without racks, the leader does. */
   destroyed(): Scenario {
     const { target, brokers } = this.victim(this.replicas);
     return {
@@ -33,7 +33,7 @@ export class Scenarios {
     };
   }
 
-  /** As few replicas as may acknowledge a write, all in one rack, are alone in the ISR and are then lost. */
+  /** The ISR shrinks to one broker or one rack. Those replicas acknowledge a write, and then lose their disks. */
   acknowledgedAlone(): Scenario {
     const { target, brokers } = this.minIsr === 1 ? single(this.replicas[0]!) : this.victim(this.replicas);
     const others = this.replicas.filter((id) => !brokers.includes(id));
@@ -52,7 +52,7 @@ export class Scenarios {
     };
   }
 
-  /** From full health, or from the ISR as it is now. */
+  /** A rack or a broker is killed. With `fromNow`, the replicas that are away on the real cluster are stopped first. */
   outage({ fromNow = false, byRack = true } = {}): Scenario {
     const away = fromNow ? this.placement.away : [];
     const left = this.replicas.filter((id) => !away.includes(id));
@@ -74,7 +74,7 @@ export class Scenarios {
     return racks.sort((a, b) => held(b) - held(a))[0] ?? single(replicas[0]!);
   }
 
-  /** One record to each partition. They go together, since each that is refused waits out its time-out. */
+  /** Writes one record to each partition. They are sent at once, since each refused write waits for its time-out. */
   private write(): Step[] {
     const count = this.placement.replicas.length;
     return count === 1 ? [{ produce: 1 }] : [{ produce: { count, await: false } }, { until: { pending: 0 } }];

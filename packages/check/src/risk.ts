@@ -1,20 +1,23 @@
 const SHOWN = 10;
 
-/** Failures after which acks=all writes go on, from full health and from now, and acknowledged ones remain. */
+/** How many failures a topic survives. */
 export interface Survival {
+  /** acks=all writes go on after this many failures, if every replica was in sync before. */
   readonly writes: number;
+  /** acks=all writes go on after this many failures, starting from the present ISRs. */
   readonly writesNow: number;
+  /** Acknowledged records remain after this many failures. */
   readonly data: number;
 }
 
 export interface Risk {
   readonly kind: string;
-  /** The same for every topic that has this risk. `text` adds the partitions. */
+  /** The summary is the same for every topic that has this risk. `text` adds the partitions. */
   readonly summary: string;
   readonly text: string;
-  /** The built-in drill that shows it happening. */
+  /** The built-in drill that shows the risk happening. */
   readonly drill: string;
-  /** Left out if it lies in the topic's settings. */
+  /** The partitions that have the risk. They are left out if the risk lies in the topic's settings. */
   readonly partitions?: readonly number[];
 }
 

@@ -1,26 +1,30 @@
+// Works out which failures one topic survives, and which risks its settings and its present state carry.
 import type { PartitionDescription, Reassignment, TopicDescription } from "@tidemark/client";
 import { groupBy } from "@tidemark/drills";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { judgeRacks, type RackOf } from "./rack-audit.ts";
 import { risksOf, type Risk, type RiskRule, type Survival } from "./risk.ts";
 
-// The default of Kafka's producer.
+// This is the default `delivery.timeout.ms` of Kafka's producer.
 const DELIVERY_TIMEOUT_MS = 120_000;
 
 export interface TopicAudit {
   readonly topic: string;
   readonly partitions: number;
-  /** Of the partition that has the fewest replicas. One that is being moved counts as before or after, whichever is fewer. */
+  /**
+   * The number of replicas of the partition that has the fewest. A partition that is being moved counts with its
+   * replicas before or after the move, whichever are fewer.
+   */
   readonly replicationFactor: number;
-  /** The lowest, if the brokers' defaults differ. */
+  /** If the brokers' defaults differ, this is the lowest of them. */
   readonly minInsyncReplicas: number;
-  /** Each of them, in that case. */
+  /** Every value of min ISR that the brokers give. It is left out if they agree. */
   readonly minInsyncReplicasOfBrokers?: readonly number[] | undefined;
   readonly unclean: boolean;
   readonly replicaLagTimeMaxMs: number | null;
-  /** In broker failures. */
+  /** How many broker failures the topic survives. */
   readonly survives: Survival;
-  /** In failures of whole racks. Null unless the rack of each replica is known. */
+  /** How many failures of whole racks the topic survives. It is null unless the rack of each replica is known. */
   readonly survivesRacks: Survival | null;
   readonly underReplicated: number[];
   readonly underMinIsr: number[];
@@ -77,7 +81,8 @@ function settingRules(
       "unclean-election",
       "A replica that lacks acknowledged records can become the leader. Set unclean.leader.election.enable=false.",
     ],
-    // The leader looks for laggards every half of the limit, so one can stay for one and a half times it.
+    // A leader checks for lagging followers at intervals of half the lag time, so a slow follower can stay in the ISR
+    // for one and a half times the lag time.
     [
       replicated && 1.5 * lagMs >= DELIVERY_TIMEOUT_MS,
       "long-lag-time",
@@ -105,14 +110,14 @@ function stateRules({ offline, underMinIsr, underReplicated }: TopicFigures): Ri
       offline.length > 0,
       "offline",
       "offline-partition",
-      "No leader, so no reads or writes. Bring back a member of the last ISR.",
+      "There is no leader, so reads and writes fail. Bring back a member of the last ISR.",
       offline,
     ],
     [
       underMinIsr.length > 0,
       "under-min-isr",
       "min-isr",
-      "Below min.insync.replicas, so acks=all is refused.",
+      "The ISR is below min.insync.replicas, so acks=all is refused.",
       underMinIsr,
     ],
     [
@@ -130,7 +135,10 @@ interface MovingPartition extends PartitionDescription {
   readonly after: readonly number[];
 }
 
-/** During a reassignment `replicas` lists the old and the new together. A move that lists others is out of date. */
+/**
+ * Adds a partition's replicas before and after its reassignment, during which `replicas` lists the old and the new
+ * together. A reassignment that lists other replicas than the partition does is out of date, and is ignored.
+ */
 export function withMove(state: PartitionDescription, moves: readonly Reassignment[]): MovingPartition {
   const { replicas } = state;
   const isCurrent = (move: Reassignment): boolean =>
@@ -140,7 +148,7 @@ export function withMove(state: PartitionDescription, moves: readonly Reassignme
   return { ...state, before: without(adding), after: without(removing) };
 }
 
-/** Judges a topic by its own configs and moves. The figures hold for producers that use acks=all. */
+/** Audits a topic under one set of configs. The figures hold for producers that use acks=all. */
 export function auditDurability(
   topic: TopicDescription,
   config: ConfigValues,
@@ -155,10 +163,11 @@ export function auditDurability(
   const where = (test: (one: MovingPartition) => boolean): number[] =>
     partitions.filter(test).map((one) => one.partition);
   const replicationFactor = fewest((one) => Math.min(one.before.length, one.after.length));
+  const smallestIsr = fewest((one) => (one.leader === null ? 0 : one.isr.length));
   const minIsr = Number(config["min.insync.replicas"]);
   const lagMs = config["replica.lag.time.max.ms"];
-  // An acknowledgement promises no more copies than the smallest ISR that may give it.
-  // A follower that cuts to its high watermark can drop its copy without any failure of its own.
+  // An acknowledgement promises only as many copies as the smallest ISR that may give it. Under the high-watermark
+  // policy it promises one, since a follower may truncate its copy away without any failure of its own.
   const copies = config["replica.truncation.policy"] === "high-watermark" ? 1 : Math.min(minIsr, replicationFactor);
   const racks = judgeRacks(partitions, { replicationFactor, minIsr, copies }, rackOf);
   const figures: TopicFigures = {
@@ -170,13 +179,7 @@ export function auditDurability(
     replicaLagTimeMaxMs: lagMs ? Number(lagMs) : null,
     survives: {
       writes: Math.max(0, replicationFactor - minIsr),
-      writesNow: Math.max(
-        0,
-        Math.min(
-          replicationFactor,
-          fewest((one) => (one.leader === null ? 0 : one.isr.length)),
-        ) - minIsr,
-      ),
+      writesNow: Math.max(0, Math.min(replicationFactor, smallestIsr) - minIsr),
       data: copies - 1,
     },
     survivesRacks: racks.survives,
@@ -195,8 +198,8 @@ const worseOf = (a: Survival, b: Survival): Survival => ({
 });
 
 /**
- * Joins the audits of one topic under the defaults of each broker that may lead it, the lowest min ISR first. The topic
- * has the risks of them all.
+ * Joins the audits of one topic under the defaults of each broker that may lead it. The topic has the risks of all of
+ * them. Pass the audit with the lowest min ISR first.
  */
 export function worstOf(audits: readonly TopicAudit[]): TopicAudit {
   const minIsrs = [...new Set(audits.map(({ minInsyncReplicas }) => minInsyncReplicas))];
@@ -211,8 +214,8 @@ export function worstOf(audits: readonly TopicAudit[]): TopicAudit {
 }
 
 /**
- * Whether an internal topic belongs in a report that did not ask for it. Kafka gives __consumer_offsets
- * min.insync.replicas=1 unless the whole cluster has more, and what that can cost is a repeat of the last few records.
+ * Whether an internal topic belongs in a report that did not ask for it. Min ISR 1 on __consumer_offsets is left out.
+ * Kafka gives that topic min ISR 1 unless the whole cluster has more, and at worst a group reads a few records again.
  */
 export const isWorthTelling = ({ topic, risks }: TopicAudit): boolean =>
   risks.some(({ kind }) => kind !== "min-isr-one" || topic !== OFFSETS_TOPIC);

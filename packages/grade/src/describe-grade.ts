@@ -1,4 +1,4 @@
-// A grade in words, for the terminal and for the page alike.
+// Puts a grade into words, for the terminal and for the page.
 import {
   dependsOf,
   describeDurability,
@@ -35,7 +35,7 @@ export function outcomeOf(report: Pick<GradedDrill, "apps" | "tried">): string {
   return told.map(([fate, count]) => `${count.toLocaleString("en-US")} ${fate}`).join(", ") || "each record once";
 }
 
-/** One cause of harm, over all the failures that showed it. `why` tells of the first record. */
+/** One cause of harm, summed over all the failures that showed it. `why` explains the first such record. */
 export interface HarmCause {
   readonly fate: "missed" | "handled twice" | "out of order";
   readonly count: number;
@@ -73,7 +73,10 @@ export function headlineOf(service: Service, grade: Grade): string {
   return guarantee === null ? `${name} has no grade` : `${name} is ${guarantee}`;
 }
 
-/** The values that gave no output anywhere without faults. The service is taken to pass them over on purpose. */
+/**
+ * The `--value` templates that gave no output in the run without faults. The service is taken to ignore them on
+ * purpose.
+ */
 function filteredValues({ values = [] }: Service, { destinations, otherTopics }: AppReport): string[] {
   const counts = [
     ...Object.values(destinations),
@@ -82,21 +85,20 @@ function filteredValues({ values = [] }: Service, { destinations, otherTopics }:
   return values.filter((_, kind) => counts.every((count) => listed(count)[kind] === 0));
 }
 
-/** The guarantee, and how far it goes. */
+/** The paragraphs that give the guarantee, what was judged, and what was not tried. */
 export function describeGrade(service: Service, grade: Grade): string[] {
   const { guarantee, problem, drills, judged, notTried } = grade;
   const name = serviceName(service);
   if (judged.length === 0) return [problem!];
   const under = `Under ${counted(drills.filter(({ tried }) => tried).length - 1, "failure")}`;
-  const narrowed = notTried.length > 0 ? ", which leave out what could not be caused," : ",";
-  const [misses, disorder, deadLettered, shortened] = (
-    ["missed", "outOfOrder", "deadLettered", "shortenedWaits"] as const
-  ).map((count) => total(grade, count)) as [number, number, number, number];
+  const narrowed = notTried.length > 0 ? ", which leave out the kinds that could not be caused," : ",";
+  const misses = total(grade, "missed");
+  const disorder = total(grade, "outOfOrder");
+  const deadLettered = total(grade, "deadLettered");
+  const shortened = total(grade, "shortenedWaits");
   const others = appOf(drills[0]!).otherTopics.flatMap(({ topic, most }) => (most > 0 ? topic : []));
-  const [found, partial] = [
-    others.filter((one) => judged.includes(one)),
-    others.filter((one) => !judged.includes(one)),
-  ];
+  const found = others.filter((one) => judged.includes(one));
+  const partial = others.filter((one) => !judged.includes(one));
   const { groupProtocol } = appOf(drills[0]!);
   const filtered = filteredValues(service, appOf(drills[0]!));
   const proxied = dependsOf(surroundingsOf(service)).map(([variable]) => variable);
@@ -108,9 +110,9 @@ export function describeGrade(service: Service, grade: Grade): string[] {
         : `${under}${narrowed} ${name} ${MEANINGS[guarantee]}.`,
       deadLettered > 0 && `It dead-lettered ${counted(deadLettered, "record")}.`,
       "This is evidence and not proof: each failure was tried once, and other failures and timings were not.",
-      `The grade is the service's and not a cluster's: its topics were fixed at ${describeDurability(drills[0]!.holdsFor.topics[0]!)}, and it chose its own acks.`,
+      `The grade judges the service and not a cluster: the topics were fixed at ${describeDurability(drills[0]!.holdsFor.topics[0]!)}, and the service chose its own acks.`,
       shortened > 0 &&
-        `The lab shortened ${counted(shortened, "wait")}, by removing a dead or paused member before its session had ended.`,
+        `tidemark shortened ${counted(shortened, "wait")} by removing a dead or paused member before its session had ended.`,
     ],
     [
       `Judged: ${wordList(judged)}.`,
@@ -121,20 +123,20 @@ export function describeGrade(service: Service, grade: Grade): string[] {
       filtered.length > 0 && `Inputs like ${wordList(filtered)} gave no output without faults, so none was expected.`,
       service.ordered
         ? inOrder.length > 0 &&
-          `Order by key was judged too, and ${disorder > 0 ? `${counted(disorder, "record")} left it` : "kept"}.`
+          `Order by key was judged too, and ${disorder > 0 ? `${counted(disorder, "record")} came out of order` : "it was kept"}.`
         : disorder > 0 &&
           `${counted(disorder, "record")} came out ahead of an earlier one of the same partition; --ordered judges order by key.`,
     ],
     [
       notTried.length > 0 && `Not tried: ${notTried.join("; ")}.`,
       proxied.length > 0 &&
-        `A proxy stalls and resets connections, so no error that ${wordList(proxied)} could answer with, such as a deadlock, was caused.`,
+        `A proxy only stalls and resets connections, so errors from ${wordList(proxied)} itself, such as a deadlock, were not caused.`,
     ],
   ];
   return sentences.map((some) => some.filter(Boolean).join(" ")).filter(Boolean);
 }
 
-/** The last line. */
+/** The last line of the output, which begins with PASSED or FAILED. */
 export function describeResult(service: Service, grade: Grade): string {
   const { guarantee, expected, passed, drills } = grade;
   const disorder = service.ordered && total(grade, "outOfOrder") > 0 ? " Records left the order of their key." : "";

@@ -9,13 +9,13 @@ import type { ServiceProfile } from "./service-profile.ts";
 import type { Service } from "./service.ts";
 
 /**
- * The report of one failure. Its app's counts, its timeline and its problems are those of its own steps and records.
- * The cluster's ledger is that of the whole drill.
+ * The report of one failure. The app's counts, the timeline and the problems cover only that failure's steps and
+ * records. The cluster's ledger covers the whole drill.
  */
 export interface GradedDrill extends DrillReport {
-  /** The fault landed, and every record was judged afterwards. */
+  /** True if the fault hit its target, and every record was judged afterwards. */
   readonly tried: boolean;
-  /** The drill that it was part of, and the indexes of its first step and of the one after its last. */
+  /** The drill that the failure was part of, and the range of the failure's steps in that drill. */
   readonly ranIn: { readonly drill: string; readonly steps: readonly [from: number, to: number] };
 }
 
@@ -28,15 +28,17 @@ export interface RunnerOptions {
   readonly expected: Guarantee;
   /** How many drills run at once. */
   readonly jobs: number;
-  /** Runs one drill on real processes. It must not pass over a wait that does not come true. */
+  /** Runs one drill on real processes. A wait that times out must be reported as a problem, and not passed over. */
   run(drill: Drill, options: DrillOptions): Promise<DrillReport>;
-  /** A failure begins or, given `outcome`, ends. Its counts are final only once its drill has ended. */
+  /**
+   * This is called as a failure begins, and with `outcome` as it ends. The counts are final only when its drill ends.
+   */
   onProgress?(failure: string, outcome?: Pick<GradedDrill, "apps" | "tried" | "problems">): void;
 }
 
 /** When to leave the remaining failures out. */
-export interface StopRules {
-  /** At the first harm that breaksGuarantee what is expected. */
+interface StopRules {
+  /** Stop at the first harm that breaks the expected guarantee. */
   readonly failFast?: boolean | undefined;
   readonly isTimeUp?: () => boolean;
 }
@@ -53,7 +55,9 @@ export async function runAlone(drill: Drill, options: RunnerOptions, hooks: Dril
   return report;
 }
 
-/** One run of a chain. It notes when each failure begins, which keeps their evidence apart. */
+/**
+ * One run of a drill that tries several failures. It notes when each begins, to give each its own records and events.
+ */
 class ChainRun {
   private readonly beganAt: number[] = [];
   private app: App | undefined;
@@ -67,7 +71,7 @@ class ChainRun {
     private readonly options: RunnerOptions,
   ) {}
 
-  /** Leaves out the failures that it did not reach. */
+  /** Returns a result for each failure that the drill reached. */
   async run({ failFast, isTimeUp }: StopRules, signal: DrillOptions["signal"]): Promise<FailureResult[]> {
     const { chain, options, beganAt } = this;
     const { drill, failures, starts } = chain;
@@ -102,7 +106,7 @@ class ChainRun {
     return this.chain.starts[index + 1] ?? this.chain.drill.steps.length;
   }
 
-  /** The records of the first failure include those that came before it. */
+  /** The times between which a failure ran. The first failure also gets the records that were sent before it. */
   private timesOf(index: number): [from: number, to: number] {
     return [index === 0 ? 0 : this.beganAt[index]!, this.beganAt[index + 1] ?? Infinity];
   }
@@ -118,7 +122,8 @@ class ChainRun {
   private partOf(whole: DrillReport, index: number): GradedDrill {
     const apps = this.app ? this.appsOf(index) : whole.apps;
     const { missed, unjudged } = Object.values(apps)[0]!;
-    // A later failure's problem leaves an earlier one standing, unless that needed the end of the drill to be judged.
+    // A problem in a later failure does not spoil this one's result, unless this one has missed or unjudged records.
+    // Those can be judged only at the end of the drill.
     const isDone = index + 1 < this.beganAt.length && missed + unjudged === 0;
     const problems = isDone ? [] : whole.problems;
     const expectations = this.expectationsOf({ apps });
@@ -145,7 +150,7 @@ class ChainRun {
 export class FailureRunner {
   constructor(
     private readonly service: Service,
-    readonly profile: ServiceProfile,
+    private readonly profile: ServiceProfile,
     readonly options: RunnerOptions,
   ) {}
 
@@ -154,7 +159,10 @@ export class FailureRunner {
     return this.chainOf([failure]).drill;
   }
 
-  /** Leaves out the failures that a limit cut off, and those that came after one which could not be tried twice. */
+  /**
+   * Tries the failures. The result lacks those that `stopRules` cut off, and those that were still to come when a
+   * failure could not be tried even at the second attempt.
+   */
   async run(failures: readonly Failure[], stopRules: StopRules = {}): Promise<FailureResult[]> {
     const { jobs } = this.options;
     const done = new Map<Failure, FailureResult>();
@@ -163,7 +171,8 @@ export class FailureRunner {
     const isOver = (): boolean =>
       stopRules.failFast === true && [...done.values()].some(({ report }) => breaksGuarantee(report));
     keep(await this.runLists(splitIntoDrills(failures, this.profile, jobs), stopRules));
-    // Copies of a service that run side by side may want the same port, or more than the machine has.
+    // Copies of a service that run side by side may want the same port, or more than the machine has. So the failures
+    // that were not tried get a second attempt, one drill at a time.
     const isOpen = (failure: Failure): boolean => !(done.get(failure)?.report.tried ?? stopRules.isTimeUp?.());
     for (let open = failures.filter(isOpen); open.length > 0 && !isOver(); open = failures.filter(isOpen)) {
       const results = await this.runLists([splitIntoDrills(open, this.profile, 1)[0]!], {

@@ -1,26 +1,32 @@
-// A failure as the steps of a drill. Each has a wait that comes true only once its fault has landed, so steps that end
-// without a problem have tried it. They begin and end with the service caught up, and so can follow one another.
+// Turns a failure into the steps of a drill. The steps include a wait that ends only once the fault has hit a request
+// or a process. So if the steps end without a problem, the failure has really been tried. They begin and end with the
+// service caught up, so that one failure can follow another in the same drill.
 import type { Step } from "@tidemark/drills";
 import { hitBy, isFallback, type Failure } from "./failures.ts";
 import { dependencyNamed, type ServiceProfile } from "./service-profile.ts";
 
-// Broker 1 coordinates, 2 leads the topic under a fault and 3 all others. So a client never has such a write on one
-// connection with a commit or another write, where holding either would hold both.
+// Broker 1 is the coordinator, broker 2 leads the topic whose writes fail, and broker 3 leads all other topics. So a
+// write that is to fail never shares a connection with a commit or another write. Holding one would hold both.
 export const [COORDINATOR, TARGET_LEADER, OTHER_LEADER] = [1, 2, 3];
 
-/** Past the 30 s after which clients give up on a request, and past back-offs that double from 1 s to 16 s. */
+/** This outlasts the 30 s after which clients give up on a request, and back-offs that double from 1 s to 16 s. */
 const LONG_MS = 35_000;
-/** Past kafkajs's five retries. */
+/** This outlasts the five retries of kafkajs. */
 const RETRIES_MS = 15_000;
-/** Past two rounds of the 5 s timer at which clients commit by default, whether or not the service has shown it. */
+/**
+ * This outlasts two rounds of the 5 s timer at which clients commit by default, even if the service has shown no timer.
+ */
 const TIMERS_MS = 12_000;
-/** Past the 3 s in which a member hears of a rebalance. */
+/** This outlasts the 3 s that a member may take to hear of a rebalance. */
 const REBALANCE_MS = 6000;
 const SLOW_WRITE_MS = 200;
-/** Of a longer save, only the first message and this many of the last are tried. It takes effect near its end. */
+/**
+ * A save may take many messages, and takes effect near its end. So a refusal or a hold is tried only on its first
+ * message and on this many of its last.
+ */
 const [REFUSED_STEPS, HELD_STEPS] = [9, 6];
 
-export interface FailureContext {
+interface FailureContext {
   readonly app: string;
   readonly reads: string;
   readonly profile: ServiceProfile;
@@ -40,14 +46,19 @@ export const needsTwo = ({ sequel }: Failure): boolean => sequel === "pause" || 
 
 export const leavesTwo = ({ sequel }: Failure): boolean => sequel === "pause" || sequel === "join";
 
-/** A fault as three lists of steps: before the load, until it has landed, and what mends it after `heal`. */
+/**
+ * The steps of a fault. `begin` comes before the load, `land` lasts until the fault has hit, and `mend` follows `heal`.
+ */
 interface FaultSteps {
   readonly begin: Step[];
   readonly land: Step[];
   readonly mend?: Step[];
 }
 
-/** How long a fault on writes stays before the failure goes on. A sequel other than a kill has waits of its own. */
+/**
+ * How long a fault on writes lasts before the next part of the failure. A sequel other than a kill has waits of its
+ * own, so the fault then lasts only a moment before it.
+ */
 export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: ServiceProfile): number {
   if (write === "write-held-once" && sequel === "kill") return commitWaitMs;
   const timersMs = Math.max(TIMERS_MS, commitWaitMs);
@@ -66,8 +77,9 @@ export function lastingMs({ write, sequel }: Failure, { commitWaitMs }: ServiceP
 }
 
 /**
- * It matters which write is the single one that fails. So such a fault comes in rounds, and each number says how many
- * writes pass first. In a backlog, chance picks the record. Without one, the rounds go through the messages of one save.
+ * A fault on a single write is tried in several rounds, since the result depends on which write it hits. Each number
+ * says how many writes pass first in one round. In a backlog, chance picks the record. Without a backlog, the rounds go
+ * through the messages of one save.
  */
 export function roundsOf(failure: Failure, profile: ServiceProfile): number[] {
   const { load, write, commit, sequel } = failure;
@@ -89,14 +101,14 @@ const burstOf = (count: number): Step => ({ produce: { count: Math.ceil(count), 
 
 const trickleOf = ({ perSecond }: ServiceProfile): Step => ({ traffic: { perSecond } });
 
-/** What can be done to the writes to a topic or a dependency. */
+/** The steps that make the writes to a topic or a dependency fail. */
 interface WriteFaults {
   hold(which?: WriteChoice): Step;
-  /** A topic gives an error that no client retries, and that none takes for the end of its producer. */
+  /** Refuses writes. A topic gives an error that no client retries, and that none treats as fatal to its producer. */
   refuse(which?: WriteChoice): Step;
-  /** They fail as they do while their server is away. */
-  putOff(): Step;
-  /** They are stored, and the service is not told so. */
+  /** Makes writes fail as they do while their server is away. */
+  makeUnavailable(): Step;
+  /** Lets writes be stored, but does not tell the service so. */
   leaveInDoubt(which?: WriteChoice): Step;
 }
 
@@ -107,7 +119,7 @@ function writesTo(target: string | undefined, profile: ServiceProfile): WriteFau
     return {
       hold: (which) => ({ hold: { to: target!, ...which } }),
       refuse: (which) => ({ fail: { to: target!, ...which } }),
-      putOff: () => ({ fail: { to: target!, error: "reset" } }),
+      makeUnavailable: () => ({ fail: { to: target!, error: "reset" } }),
       leaveInDoubt: (which) => ({ fail: { to: target!, carriedOut: true, ...which } }),
     };
   }
@@ -117,14 +129,17 @@ function writesTo(target: string | undefined, profile: ServiceProfile): WriteFau
     refuse: (which) => ({
       fail: { ...produce, error: "INVALID_RECORD", ...which, onePartition: which?.times === 1 || undefined },
     }),
-    putOff: () => ({ fail: { ...produce, error: "NOT_ENOUGH_REPLICAS" } }),
+    makeUnavailable: () => ({ fail: { ...produce, error: "NOT_ENOUGH_REPLICAS" } }),
     leaveInDoubt: (which) => ({ fail: { ...produce, error: "REQUEST_TIMED_OUT", carriedOut: true, ...which } }),
   };
 }
 
 const TOUCHED: Step = { until: { touched: 1 } };
 
-/** A fault on a single write, in its rounds. `stay` follows each landing, and `end` comes between two rounds. */
+/**
+ * The steps of a fault on a single write, for all its rounds. `stay` follows each hit, and `end` comes between two
+ * rounds.
+ */
 function inRounds(
   failure: Failure,
   context: FailureContext,
@@ -134,14 +149,14 @@ function inRounds(
   const { app, profile } = context;
   const [first, ...later] = roundsOf(failure, profile).map((after) => fault({ times: 1, after: after || undefined }));
   const goesOn: Step = { until: { app, partition: "all", newOutputs: 1 } };
-  // Messages are counted from the start of a save only if none is under way.
+  // The service must be idle before a round, so that the count of messages begins at the start of a save.
   const rest: Step[] = [{ traffic: "stop" }, { until: { app, pending: 0, idle: true, optional: true } }];
   const [before, load] = failure.load ? [[], burstOf(profile.backlog / 2)] : [rest, trickleOf(profile)];
   const again = later.flatMap((step) => [...end, goesOn, ...before, aimOf(context), step, load, TOUCHED, ...stay]);
   return { begin: [first!], land: [TOUCHED, ...stay, ...again] };
 }
 
-/** Under a backlog with no other fault on writes, each is slow, so that the backlog lasts. */
+/** Slows every write, so that a backlog lasts. This is used if the failure has no other fault on writes. */
 const slowWrites = ({ writes, dependencies }: ServiceProfile): Step[] => [
   ...(writes.length > 0 ? [{ delay: [TARGET_LEADER, "clients", SLOW_WRITE_MS / 2] }] : []),
   ...dependencies.map(({ name, messages }) => ({ hold: { to: name, ms: Math.ceil(SLOW_WRITE_MS / messages) } })),
@@ -172,10 +187,11 @@ function writeSteps(failure: Failure, context: FailureContext): FaultSteps {
     case "write-refused":
       return lasts(writes.refuse());
     case "write-poisoned":
-      // One record stays unfinished for long while later ones finish. After a single refusal that lasts only a moment.
+      // This keeps one record unfinished for a long time while later ones finish. A single refusal would do so only for
+      // a moment.
       return lasts(writes.refuse({ containing: "{id}" }));
     case "write-retriable":
-      return lasts(writes.putOff());
+      return lasts(writes.makeUnavailable());
     case "write-timed-out":
       return lasts(writes.leaveInDoubt());
     case "write-unanswered":
@@ -191,10 +207,10 @@ function writeSteps(failure: Failure, context: FailureContext): FaultSteps {
     }
     case "fallback-held":
     case "fallback-refused": {
-      // Any of them may be the one whose failure the service meets with its fallback.
+      // Every output is refused, since it is not known which of them the service's fallback is for.
       const outputs = [...profile.writes.slice(0, 1), ...profile.dependencies.map(({ name }) => name)];
       const fallback = writesTo(failure.on, profile);
-      // A service that retries for ever never writes to its fallback, and is right in that.
+      // The wait is optional. A service that retries for ever never writes to its fallback, and that is correct too.
       const reached: Step = { until: { touched: 1, optional: true, timeoutMs: RETRIES_MS } };
       return {
         begin: [
@@ -208,12 +224,13 @@ function writeSteps(failure: Failure, context: FailureContext): FaultSteps {
 }
 
 /**
- * A commit is an OffsetCommit, or a TxnOffsetCommit and its EndTxn. Only one of these two is held at a time: a service
- * that commits outside its transactions shows that only if they can end while its OffsetCommit waits.
+ * A commit is an OffsetCommit, or else a TxnOffsetCommit followed by an EndTxn. A fault hits OffsetCommit and only one
+ * of those two. If a service commits its offsets outside its transactions, that shows only if a transaction can end
+ * while the OffsetCommit is held.
  */
 function commitSteps({ write, commit }: Failure, { profile }: FailureContext): FaultSteps {
   const request = ["OffsetCommit", commit === "commit-late" ? "EndTxn" : "TxnOffsetCommit"];
-  // While its writes fail, a right service has nothing to commit.
+  // While its writes fail, a correct service has nothing to commit, so the wait is then optional.
   const touched: Step = { until: { touched: 1, ...(write && { optional: true, timeoutMs: profile.commitWaitMs }) } };
   switch (commit) {
     case undefined:
@@ -261,18 +278,17 @@ function sequelSteps({ write, commit, sequel }: Failure, { app }: FailureContext
 
 export function stepsOfFailure(failure: Failure, context: FailureContext): Step[] {
   const { app, profile, hasTwo } = context;
-  const [write, commit, sequel] = [
-    writeSteps(failure, context),
-    commitSteps(failure, context),
-    sequelSteps(failure, context),
-  ];
+  const write = writeSteps(failure, context);
+  const commit = commitSteps(failure, context);
+  const sequel = sequelSteps(failure, context);
   const instances: Step[] = needsTwo(failure)
     ? [...(hasTwo ? [] : [{ start: `${app}/1` }]), { until: { app, stable: true } }]
     : hasTwo
       ? [{ kill: `${app}/1` }, { until: { app, stable: true } }]
       : [];
   const load: Step[] = [...(failure.load ? [burstOf(profile.backlog)] : []), trickleOf(profile)];
-  // A refusal waits for the commit that follows a failed write. A hold would keep some services from writing at all.
+  // A refusal of a commit is set up first, so that it hits the commit that follows a failed write. A hold is set up
+  // afterwards, since a held commit would keep some services from writing at all.
   const [early, late] =
     failure.commit === "commit-refused" ? [commit.begin, [{ wait: 1000 }]] : [[], [...commit.begin, ...commit.land]];
   const faults: Step[] = failure.write
@@ -284,7 +300,7 @@ export function stepsOfFailure(failure: Failure, context: FailureContext): Step[
         ...(failure.commit ? commit.land : [{ until: { app, newOutputs: 1 } }]),
       ];
   const isHeld = faults.some((step) => typeof step === "object" && "hold" in step);
-  // What a process had sent is discarded once it has died, unless it is to land late.
+  // The held requests of a dead process are discarded by `heal`, unless the failure is that they arrive late.
   const isDead = failure.sequel === "kill" || failure.sequel === "sigterm";
   return [
     aimOf(context),
@@ -296,7 +312,7 @@ export function stepsOfFailure(failure: Failure, context: FailureContext): Step[
     ...[write, commit, sequel].flatMap(({ mend = [] }) => mend),
     { until: { app, partition: "all", newOutputs: 1 } },
     { traffic: "stop" },
-    // A service that has skipped a record without committing shows that by its commit of these later ones.
+    // A service may have skipped a record and not committed since. Its commit of these later records shows that.
     { produce: profile.tail },
     { until: { app, pending: 0, caughtUp: true } },
   ];

@@ -1,21 +1,24 @@
-// A failure is a combination: a load, a fault on writes, a fault on commits, and what befalls the service next.
+// The failures that `grade` tries. A failure combines up to four parts: a load, a fault on writes, a fault on commits,
+// and a sequel, which is what happens to the service's process next.
 import { unknownWord } from "@tidemark/drills";
 import { BadInputError } from "@tidemark/runtime";
 import { dependencyNamed, targetsOf, type ServiceProfile } from "./service-profile.ts";
 import type { Service } from "./service.ts";
 
-/** Each part of a failure, with the sentence that tells it. TARGET is the topic or the dependency that the fault is on. */
+/**
+ * Each part of a failure, with the sentence that describes it. TARGET stands for the topic or dependency that is hit.
+ */
 export const PARTS = {
   load: { backlog: "It has fetched a backlog." },
   write: {
     "write-held": "Its writes to TARGET are held.",
     "write-held-once": "A single write to TARGET is held, while those on other connections go on.",
-    "write-late": "A write to TARGET is held while it is killed and started again, and lands after that.",
+    "write-late": "A write to TARGET is held while the service is killed and started again, and arrives after that.",
     "write-refused-once": "A single write to TARGET is refused, with an error that clients do not retry.",
     "write-refused": "Its writes to TARGET are refused, with an error that clients do not retry.",
-    "write-poisoned": "Every write to TARGET that holds one record is refused, while the others succeed.",
+    "write-poisoned": "Every write to TARGET that holds one particular record is refused, while the others succeed.",
     "write-retriable": "Its writes to TARGET are refused, with an error that clients retry.",
-    "write-timed-out": "Its writes to TARGET are stored, and it is not told so.",
+    "write-timed-out": "Its writes to TARGET are stored, but it is not told so.",
     "write-unanswered": "A write to TARGET is stored, and its answer is lost with its connection.",
     "write-lost": "The leader of TARGET is killed, with any output that no follower has copied.",
     "fallback-held": "Its outputs are refused, and what it writes to TARGET instead is held.",
@@ -30,7 +33,7 @@ export const PARTS = {
   sequel: {
     kill: "It is killed.",
     sigterm: "It gets SIGTERM.",
-    pause: "One of two instances is frozen past its session, and wakes up.",
+    pause: "One of two instances is frozen until its session has expired, and then wakes up.",
     join: "A second instance joins.",
     leave: "One of two instances leaves.",
   },
@@ -39,7 +42,10 @@ export const PARTS = {
 type Parts = typeof PARTS;
 const PART_NAMES = Object.keys(PARTS) as (keyof Parts)[];
 
-/** Without a `load` the records trickle in. Without `on`, a fault on writes is on the first target. */
+/**
+ * Without a `load`, the records come a few at a time. `on` names the topic or dependency whose writes fail. Without it,
+ * that is the first of `targetsOf`.
+ */
 export type Failure = { readonly [Part in keyof Parts]?: keyof Parts[Part] } & { readonly on?: string };
 
 /** The failures that have a name of their own. */
@@ -55,7 +61,10 @@ const NAMED: Readonly<Record<string, Failure>> = {
   "lost-acks": { load: "backlog", write: "write-unanswered" },
 };
 
-/** Every part is in it. Work that cannot finish, because it is held or refused, meets each kind of interruption. */
+/**
+ * The failures that are tried by default. Every part appears at least once, and each kind of interruption hits work
+ * that cannot finish because it is held or refused.
+ */
 const DEFAULT_SET: readonly Failure[] = [
   ...Object.values(NAMED),
   { load: "backlog", write: "write-refused-once" },
@@ -76,7 +85,10 @@ const DEFAULT_SET: readonly Failure[] = [
   { write: "fallback-refused" },
 ];
 
-/** A save may be several messages, such as BEGIN, INSERT and COMMIT. Each of these is tried on each of them in turn. */
+/**
+ * A save to a dependency may be several messages, such as BEGIN, INSERT and COMMIT. Each of these failures is tried on
+ * each message in turn.
+ */
 const STEP_BY_STEP: readonly Failure[] = [
   { write: "write-held-once", sequel: "kill" },
   { write: "write-late" },
@@ -91,10 +103,10 @@ const spell = (failure: Failure): string =>
     .map((part) => failure[part])
     .join("+");
 
-/** Such as "backlog+write-held+sigterm", with "@audit" after it for a fault on a further target. */
+/** A failure's name, such as "backlog+write-held+sigterm". A fault on a further target adds it, as in "@audit". */
 export function nameOf(failure: Failure): string {
   const spelt = spell(failure);
-  // SIGTERM alone must not be taken for the failure that has that name.
+  // The name "sigterm" means backlog+sigterm, so SIGTERM without a backlog is called "trickle+sigterm".
   const name =
     Object.keys(NAMED).find((own) => spell(NAMED[own]!) === spelt) ?? (spelt in NAMED ? `trickle+${spelt}` : spelt);
   return failure.on === undefined ? name : `${name}@${failure.on}`;
@@ -117,11 +129,13 @@ export function describeFailure(failure: Failure, { reads }: Service, profile: S
     .replace(/with an error that clients [\w ]+/, (error) => refusal ?? error);
 }
 
+/** A fallback is a dead-letter or retry topic, to which the service writes a record whose output has failed. */
 export const isFallback = ({ write }: Failure): boolean => write === "fallback-held" || write === "fallback-refused";
 
 export const killsBroker = ({ write, commit }: Failure): boolean =>
   write === "write-lost" || commit === "coordinator-dead";
 
+/** Whether the parts of a failure can be tried together. */
 export function isCoherent(failure: Failure): boolean {
   const { write, commit, sequel } = failure;
   if (commit === "commit-late" && sequel !== "kill") return false;
@@ -136,7 +150,10 @@ const ALL: readonly Failure[] = PART_NAMES.reduce<Failure[]>(
   [{}],
 ).filter(isCoherent);
 
-/** A dependency has no leader. A proxy cannot tell a write from a login, nor find a record where it sees no token. */
+/**
+ * Whether a fault on writes can be caused on a target. A dependency has no leader to kill. A proxy cannot tell a write
+ * from a login, and cannot pick out one record unless it can read the record's token.
+ */
 function canHit({ write }: Failure, target: string, profile: ServiceProfile): boolean {
   const dependency = dependencyNamed(profile, target);
   if (dependency === undefined) return true;
@@ -147,7 +164,7 @@ function canHit({ write }: Failure, target: string, profile: ServiceProfile): bo
 /** A fault on writes is tried on each target that it can hit, since a service may be careful with only one of them. */
 function onEachTarget(failure: Failure, { deadLetter = [] }: Service, profile: ServiceProfile): Failure[] {
   const targets = targetsOf(profile);
-  // With no topic to lose an output in, the leader that dies is the input's.
+  // If the service writes to no topic, "write-lost" kills the leader of its input instead.
   if (failure.write === undefined || (failure.write === "write-lost" && profile.writes.length === 0)) return [failure];
   if (isFallback(failure)) {
     return targets.length === 0 ? [] : [...deadLetter, ...profile.retryTopics].map((on) => ({ ...failure, on }));
@@ -186,7 +203,7 @@ export function parseFailure(given: string): Failure {
   );
 }
 
-/** The failures that `--only` names. One without a target stands for that fault on each. */
+/** The failures that `--only` names. A name without a target stands for that failure on every target. */
 export function chosenFailures(only: readonly Failure[], service: Service, profile: ServiceProfile): Failure[] {
   const chosen = only.flatMap((wanted) => {
     const { on, ...parts } = wanted;

@@ -6,11 +6,11 @@ import { describeFailure, killsBroker, nameOf, type Failure } from "./failures.t
 import { FIRST_BURST, defaultProfile, type ServiceProfile } from "./service-profile.ts";
 import { oneOrList, serviceName, surroundingsOf, type Service } from "./service.ts";
 
-/** About what a failure takes beside its fault on writes, and what a dead broker or a sequel adds. */
+/** Roughly how long a failure takes apart from its fault on writes, and how much a dead broker or a sequel adds. */
 const [USUAL_MS, EXTRA_MS] = [6000, 6000];
 
 export const PARTITIONS = 3;
-/** Past the 60 s at which Kafka Connect commits. */
+/** This outlasts the 60 s after which Kafka Connect commits. */
 const LONGEST_TIMER_MS = 65_000;
 
 const CLUSTER = {
@@ -35,7 +35,7 @@ export function drillOf(
   const { writes, retryTopics, outputs } = profile;
   const target = failures.map((failure) => topicOf(failure, profile)).find(Boolean) ?? writes[0];
   const inputLeader = failures.some(({ write }) => write === "write-lost") ? TARGET_LEADER : OTHER_LEADER;
-  // Copying every commit costs a good part of the processor, and matters only where the coordinator dies.
+  // Replicating every commit costs much CPU, so the coordinator has a follower only in drills that kill it.
   const failsOver = failures.some(({ commit }) => commit === "coordinator-dead");
   const coordinators = failsOver ? [COORDINATOR, TARGET_LEADER] : [COORDINATOR];
   const written = [...writes, ...deadLetter, ...retryTopics, ...ignore].map((topic) => [
@@ -78,7 +78,7 @@ export function drillOf(
     apps: { [serviceName(service)]: app },
     steps: story.steps,
   };
-  // Without the keys that are undefined.
+  // Going through JSON drops the keys whose value is undefined.
   return JSON.parse(JSON.stringify(drill));
 }
 
@@ -93,7 +93,8 @@ export function faultlessDrill(service: Service): Drill {
       { until: { app, [service.deadLetter?.length ? "newOutputs" : "handled"]: 1, timeoutMs: 30_000 } },
       { produce: { count: FIRST_BURST, await: false } },
       { until: { app, partition: "all", committed: 1 } },
-      // The first commit may come at any point of a timer's round, and the next shows all of it.
+      // The first commit may come at any point of the commit timer's round. The second shows the timer's whole
+      // interval.
       { traffic: "stop" },
       { produce: profile.tail },
       { until: { app, lag: { max: PARTITIONS }, optional: true, timeoutMs: LONGEST_TIMER_MS } },
@@ -105,15 +106,16 @@ export function faultlessDrill(service: Service): Drill {
 export interface FailureChain {
   readonly drill: Drill;
   readonly failures: readonly Failure[];
-  /** For each failure, the sentences that tell it and the index of its first step. */
+  /** The sentences that describe each failure. */
   readonly abouts: readonly string[];
+  /** The index of each failure's first step. */
   readonly starts: readonly number[];
 }
 
 export function chainOf(service: Service, profile: ServiceProfile, failures: readonly Failure[]): FailureChain {
   const { reads } = service;
   const app = serviceName(service);
-  // Without a commit to resume from, a restart would go by auto.offset.reset.
+  // The service must have committed before the first failure, or a restart would go by auto.offset.reset.
   const steps: Step[] = [
     { traffic: { perSecond: profile.perSecond } },
     { until: { app, partition: "all", committed: 1 } },
@@ -131,19 +133,17 @@ export function chainOf(service: Service, profile: ServiceProfile, failures: rea
   return { drill, failures, abouts, starts };
 }
 
-/** Deals failures into lists that take about equally long: `count` of them, or more where some cannot share a drill. */
+/**
+ * Splits failures into `count` lists that take about equally long. There are more lists if some failures cannot share a
+ * drill.
+ */
 export function splitIntoDrills(failures: readonly Failure[], profile: ServiceProfile, count: number): Failure[][] {
-  const lengthOf = (...some: Failure[]): number =>
-    some.reduce(
-      (sum, one) =>
-        sum +
-        USUAL_MS / 2 +
-        roundsOf(one, profile).length *
-          (USUAL_MS / 2 +
-            lastingMs(one, profile) +
-            (killsBroker(one) || one.sequel || one.write === "write-late" ? EXTRA_MS : 0)),
-      0,
-    );
+  const estimateMs = (one: Failure): number => {
+    const extraMs = killsBroker(one) || one.sequel || one.write === "write-late" ? EXTRA_MS : 0;
+    const roundMs = USUAL_MS / 2 + lastingMs(one, profile) + extraMs;
+    return USUAL_MS / 2 + roundsOf(one, profile).length * roundMs;
+  };
+  const lengthOf = (...some: Failure[]): number => some.reduce((sum, one) => sum + estimateMs(one), 0);
   const clash = (a: Failure, b: Failure): boolean => {
     const [own, other] = [topicOf(a, profile), topicOf(b, profile)];
     return (killsBroker(a) && killsBroker(b)) || (own !== undefined && other !== undefined && own !== other);
@@ -154,7 +154,8 @@ export function splitIntoDrills(failures: readonly Failure[], profile: ServicePr
     const [shortest] = open.sort((a, b) => lengthOf(...a) - lengthOf(...b));
     if (!shortest?.push(failure)) lists.push([failure]);
   }
-  // A second instance is started once and then kept. A dead broker comes last, since it leads nothing afterwards.
+  // Failures with two instances stand together, so that the second is started only once. A failure that kills a broker
+  // comes last, since that broker leads nothing afterwards.
   const rank = (one: Failure): number =>
     killsBroker(one) ? 4 : one.sequel === "leave" ? 3 : one.sequel === "pause" ? 2 : one.sequel === "join" ? 1 : 0;
   return lists.map((list) => list.sort((a, b) => rank(a) - rank(b) || failures.indexOf(a) - failures.indexOf(b)));

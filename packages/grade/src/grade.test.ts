@@ -57,7 +57,7 @@ test.for([
 });
 
 test.for([1, 7])(
-  "dealt into %i drills, each failure is run once, with its topic apart and a dead broker last",
+  "split into %i drills, each failure runs once, a drill hits one topic, and a dead broker comes last",
   (count) => {
     const [profile, failures] = [
       defaultProfile(RICH),
@@ -112,7 +112,7 @@ test("a topic that got every input is judged too, and one that the service reads
   });
 });
 
-test("without faults, a record that got no output stops the grade, unless its write went astray", () => {
+test("without faults, a record that got no output stops the grade, unless its write failed", () => {
   const app = { ...SHOWN, inputs: 9, outputsPerInput: 1, deadLettered: 0, missedRuns: [], repeatedRuns: [] };
   const missing = (kind) => problemWithoutFaults({ ...app, missedRuns: [{ count: 1, cause: { kind } }] });
   expect(missing("passed-over")).toMatch(/1 got fewer/);

@@ -18,7 +18,7 @@ import {
 
 /** What `tidemark grade --json` prints. */
 export interface Grade {
-  /** Null if it would rest on a failure that was not tried. */
+  /** This is null if the guarantee would depend on a failure that was not tried. */
   readonly guarantee: Guarantee | null;
   readonly expected: Guarantee;
   readonly passed: boolean;
@@ -33,18 +33,20 @@ export interface Grade {
 }
 
 export interface GradeOptions extends RunnerOptions {
-  /** In place of the default set. */
+  /** The failures to try in place of the default set. */
   readonly only?: readonly Failure[] | undefined;
   readonly failFast?: boolean;
-  /** Goes on past the default set. `begin` starts the clock, and returns a test of whether the time is up. */
+  /**
+   * Asks for a search beyond the default set. `begin` starts the clock, and returns a test of whether the time is up.
+   */
   readonly further?: { readonly seed: number; begin(): () => boolean } | undefined;
-  /** A stage of the grade begins, with this many failures if that is known. */
+  /** This is called as each stage of the grade begins, with its number of failures if that is known. */
   onStage?(stage: "failures" | "search" | "cut-down", count?: number): void;
 }
 
-export interface GradeResult {
+interface GradeResult {
   readonly grade: Grade;
-  /** After a search, the drill with the fewest parts that showed a harm again. Null if none did. */
+  /** After a search has found harm, the drill with the fewest parts that showed it again, or null if none did. */
   readonly shortest?: Drill | null;
 }
 
@@ -67,7 +69,9 @@ function notTriedIn(
     ...(service.ordered && service.outputs?.length
       ? [`the order of ${wordList(storeNames(service))}, which a listing does not show`]
       : []),
-    ...unreached.map((topic) => `a failed write to ${topic}, to which refused outputs did not drive it`),
+    ...unreached.map(
+      (topic) => `a failed write to ${topic}, since the service did not write there when its outputs were refused`,
+    ),
   ];
 }
 
@@ -77,10 +81,8 @@ export async function grade(service: Service, options: GradeOptions): Promise<Gr
   const faultless = await runAlone(expecting(faultlessDrill(service), expected), options);
   const flaw = faultless.tried ? problemWithoutFaults(appOf(faultless)) : "it does not work even when nothing fails.";
   const noGrade = (why: string, report: GradedDrill, ...earlier: GradedDrill[]): GradeResult => {
-    const [problem, drills] = [
-      `${serviceName(service)} cannot be graded: ${why}`,
-      [...earlier, { ...report, passed: false }],
-    ];
+    const problem = `${serviceName(service)} cannot be graded: ${why}`;
+    const drills = [...earlier, { ...report, passed: false }];
     return { grade: { guarantee: null, expected, passed: false, problem, judged: [], notTried: [], drills } };
   };
   if (flaw) return noGrade(flaw, faultless);

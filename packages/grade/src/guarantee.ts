@@ -13,12 +13,15 @@ export const GUARANTEES = Object.keys(RULED_OUT) as Guarantee[];
 
 export const appOf = ({ apps }: Pick<DrillReport, "apps">): AppReport => Object.values(apps)[0]!;
 
-/** The drill, failing if the service falls short of a guarantee. */
+/** Returns the drill with an `expect` that fails if the service falls short of the guarantee. */
 export function expecting(drill: Drill, guarantee: Guarantee): Drill {
   return { ...drill, expect: { apps: { [Object.keys(drill.apps!)[0]!]: RULED_OUT[guarantee] } } };
 }
 
-/** One harm can be shown by a single failure. That it never happens needs them all, which `isComplete` says. */
+/**
+ * The guarantee that the reports show. A single failure can show that a harm happens. To say that a harm never happens,
+ * every failure must have been tried, which `isComplete` says.
+ */
 export function guaranteeOf(tried: readonly Pick<DrillReport, "apps">[], isComplete: boolean): Guarantee | null {
   const misses = tried.some((report) => appOf(report).missed > 0);
   const repeats = tried.some((report) => appOf(report).handledTwice > 0);

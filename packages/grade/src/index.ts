@@ -1,8 +1,8 @@
 export * from "./describe-grade.ts";
-export * from "./failures.ts";
+export type { GradedDrill } from "./failure-runner.ts";
+export { chosenFailures, defaultFailures, parseFailure } from "./failures.ts";
 export * from "./grade.ts";
-export * from "./grade-drills.ts";
+export { chainOf, faultlessDrill } from "./grade-drills.ts";
 export * from "./guarantee.ts";
-export * from "./service-profile.ts";
-export * from "./service.ts";
-export type * from "./failure-runner.ts";
+export { serviceName, type Service } from "./service.ts";
+export { defaultProfile } from "./service-profile.ts";

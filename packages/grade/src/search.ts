@@ -1,4 +1,4 @@
-// `--seconds`: more combinations, and the shortest drill for a harm.
+// With `--seconds`, `grade` tries further combinations, and then looks for the shortest drill that shows a harm.
 import { Dice } from "@tidemark/simulator";
 import { isCoherent, nameOf, partsOf, type Failure } from "./failures.ts";
 import { breaksGuarantee, type FailureResult, type FailureRunner } from "./failure-runner.ts";
@@ -26,7 +26,10 @@ function withoutEachPart(failure: Failure): Failure[] {
     .filter(isCoherent);
 }
 
-/** Leaves out parts of a failure while the same harm comes again in a drill of its own. Undefined if it never does. */
+/**
+ * Leaves out parts of a failure for as long as the same harm comes again in a drill of its own. Returns undefined if
+ * even the whole failure does not show the harm again.
+ */
 export async function simplify(
   runner: FailureRunner,
   { failure, report }: FailureResult,

@@ -12,12 +12,12 @@ export const needsSecondRun = ({ outputs, calls, depends, reset }: Service): boo
 
 interface SecondRun {
   readonly report: GradedDrill;
-  /** Why the service cannot be graded, if so. */
+  /** Why the service cannot be graded, or undefined if it can. */
   readonly flaw?: string | undefined;
   readonly secondRun?: SecondRunProfile;
 }
 
-/** What the app had sent to each dependency at some moment. */
+/** How many messages the app has sent to each dependency so far. */
 const messagesOf = ({ surroundings }: App): number[] => surroundings.dependencies.map(({ messages }) => messages);
 
 /** `outputDelayMs` is how long an output took in the first run. */
@@ -29,7 +29,7 @@ export async function runAgain(
 ): Promise<SecondRun> {
   const [name, stores] = [serviceName(service), storeNames(service)];
   const proxies = profile.dependencies.filter(({ isApi }) => !isApi).map((one) => one.name);
-  // So many records in a row are of every kind.
+  // This many records in a row include every kind of input.
   const count = PARTITIONS * kindCount(service);
   const waitMs = Math.round(1500 + 1.5 * outputDelayMs);
   const idle: Step = { until: { app: name, pending: 0, idle: true, optional: true, timeoutMs: 2 * waitMs } };
@@ -45,7 +45,7 @@ export async function runAgain(
     ...(stores.length > 0 && holds.length > 0 ? [...holds, { produce: count }, check, "release" as const] : []),
   ];
   const about =
-    "Nothing fails. Then every proxy holds its messages for a moment, to see that no row comes another way.";
+    "Nothing fails. Then every proxy holds its messages for a moment, to check that no row is stored by another route.";
   const drill = drillOf(service, profile, [], { name: "no-faults-again", about, steps });
 
   let [app, heldFrom, unproxiedStores] = [undefined as App | undefined, Infinity, profile.unproxiedStores];
@@ -71,7 +71,7 @@ export async function runAgain(
   });
   const unused = dependencies.find((_, at) => sentSince(0, -1, at) === 0)?.name;
   const isBypassed = proxies.length > 0 && stores.length > 0 && unproxiedStores.length === stores.length;
-  const wayOut = "Let it take the address from there and from nowhere else, or leave that --depends out.";
+  const wayOut = "Make it read the address only from that variable, or leave that --depends out.";
   const flaw =
     (missed > 0 && `in a second run without faults it missed ${counted(missed, "record")}. ${RESET_HINT}.`) ||
     (unused && `it bypasses the proxy: it handled records, and sent nothing to the address in ${unused}. ${wayOut}`) ||

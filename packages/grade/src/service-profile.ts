@@ -1,4 +1,5 @@
-// What the run without faults shows of a service. The failures are fitted to it.
+// A service's profile is what the run without faults has shown of it: where it writes, how fast it is and how soon it
+// commits. The loads and waits of the failures are fitted to the profile.
 import {
   apisOf,
   dependsOf,
@@ -12,34 +13,34 @@ import { counted } from "@tidemark/wording";
 import { kindCount, storeNames, surroundingsOf, type Service } from "./service.ts";
 
 /** A server behind a proxy, or an API that tidemark plays. */
-export interface DependencyProfile {
+interface DependencyProfile {
   readonly name: string;
   readonly isApi: boolean;
-  /** How many it gets for one record. */
+  /** How many messages the service sends to the dependency for one record. */
   readonly messages: number;
-  /** Whether a record's token can be read in them. */
+  /** Whether a record's token can be read in those messages. */
   readonly showsTokens: boolean;
 }
 
 export interface ServiceProfile {
   /** The topics that are judged: those that the user named, and any other that gets every input. */
   readonly writes: readonly string[];
-  /** The topics that it reads and to which it writes only some inputs, such as one for retries. */
+  /** The topics that the service reads and to which it writes only some inputs, such as a topic for retries. */
   readonly retryTopics: readonly string[];
   readonly dependencies: readonly DependencyProfile[];
-  /** The stores that it does not reach through a proxy, so that their writes cannot be made to fail. */
+  /** The stores that the service does not reach through a proxy, so that their writes cannot be made to fail. */
   readonly unproxiedStores: readonly string[];
-  /** By destination, how many outputs one input gives. */
+  /** How many outputs one input gives, by destination. */
   readonly outputs: Readonly<Record<string, OutputCount>> | "auto" | undefined;
-  /** Long enough for the service's next commit. */
+  /** A wait that is long enough for the service's next commit. */
   readonly commitWaitMs: number;
-  /** How long it may leave a record waiting before it counts as having ceased to consume. */
+  /** How long the service may leave a record waiting before it counts as stalled, and is restarted. */
   readonly restartAfterMs: number;
-  /** A rate that it keeps up with. */
+  /** A rate of records that the service keeps up with. */
   readonly perSecond: number;
   /** How many records make a backlog. */
   readonly backlog: number;
-  /** How many more records are sure to bring a commit of all before them. */
+  /** How many further records it takes to be sure that the service commits all the records before them. */
   readonly tail: number;
 }
 
@@ -47,7 +48,7 @@ export interface ServiceProfile {
 export const FIRST_BURST = 30;
 const BACKLOG_MS = 3000;
 
-/** What the drills assume where no run has shown otherwise. */
+/** The profile that the drills assume until a run has shown otherwise. */
 export const defaultProfile = (service: Service): ServiceProfile => ({
   writes: service.writes,
   retryTopics: [],
@@ -64,7 +65,7 @@ export const defaultProfile = (service: Service): ServiceProfile => ({
   tail: 6 * kindCount(service),
 });
 
-/** What a fault on writes can be on. */
+/** The topics and dependencies that a fault on writes can hit. */
 export const targetsOf = ({ writes, dependencies }: ServiceProfile): string[] => [
   ...writes,
   ...dependencies.map(({ name }) => name),
@@ -79,10 +80,13 @@ const clamp = (value: number, min: number, max: number): number => Math.min(Math
 
 type FirstRunReport = Pick<AppReport, "destinations" | "otherTopics" | "inputs" | "outputDelayMs" | "commitDelayMs">;
 
-/** What only a second run shows. */
+/** The part of a profile that only the second run without faults shows. */
 export type SecondRunProfile = Pick<ServiceProfile, "dependencies" | "unproxiedStores">;
 
-/** A service that `commitsByCount` did not commit its last records, however long it was left alone. */
+/**
+ * `commitsByCount` means that the service did not commit its last records, however long it was left alone. It is then
+ * taken to commit after a number of records, and not on a timer.
+ */
 export function profileOf(
   service: Service,
   app: FirstRunReport,
@@ -103,7 +107,7 @@ export function profileOf(
       ...Object.fromEntries(found.map(({ topic, outputs, most }) => [topic, outputs ?? most])),
     },
     commitWaitMs,
-    // A restart before its next commit would bring back a record that it has skipped, and hide that.
+    // A restart before the service's next commit would make it read a skipped record again, and so hide the skip.
     restartAfterMs: Math.max(usual.restartAfterMs, commitWaitMs, Math.round(2 * app.outputDelayMs)),
     tail: usual.tail + (commitsByCount ? app.inputs : 0),
     // A service that falls behind would spend each drill on catching up.
@@ -118,17 +122,20 @@ export function profileOf(
 
 const FAILED_WRITE_CAUSES = ["dropped-as-duplicate", "output-aborted", "key-reused"];
 
-/** A write that went astray is harm. Any other lack of an output, with no fault, may be meant. */
+/**
+ * Counts the records that got no output for no known reason. If a write failed, that is harm. Otherwise, in a run
+ * without faults, the service may have left the record out on purpose.
+ */
 export const unexplainedMisses = ({ missedRuns }: AppReport): number =>
   recordsIn(missedRuns.filter(({ cause }) => !FAILED_WRITE_CAUSES.includes(cause.kind)));
 
-/** Why the run without faults leaves nothing to hold the failures against, if so. */
+/** Says why the run without faults cannot serve as the standard for the failures, or returns undefined if it can. */
 export function problemWithoutFaults(app: AppReport): string | undefined {
   const { inputs, deadLettered, outputsPerInput } = app;
   if (deadLettered === inputs)
     return "with no fault, every record was dead-lettered. Give it a --value that it accepts.";
   const fewer = unexplainedMisses(app);
-  // A record that was read again is harm too.
+  // An extra output is left out here if it has a known cause, such as a second read. That is harm, and is graded.
   const more = recordsIn(app.repeatedRuns.filter(({ cause }) => cause.kind === "unknown"));
   if (fewer + more > 0) {
     const usual = `most of ${inputs} records got ${counted(outputsPerInput, "output")}`;

@@ -1,3 +1,4 @@
+// The sentence for each kind of event, as timelines and `tidemark up` print it.
 import {
   findConfig,
   topicConfigs,
@@ -9,6 +10,7 @@ import {
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import { brokerList, counted, idList, nodeName, offsetRange, partitionList, seconds } from "./phrases.ts";
 
+/** A remark on the given settings that tidemark accepts but does not act on. */
 function inert(settings: Readonly<Record<string, string | null>>): string {
   const names = Object.keys(settings).filter(
     (name) => settings[name] !== null && findConfig(topicConfigs, name)?.inert,
@@ -42,7 +44,10 @@ const REBALANCE_CAUSES: Record<RebalanceCause, string> = {
   "revocation-missed": "did not give up its partitions in time",
 };
 
-/** A classic member's id begins with its client's. Under the consumer protocol a client makes up any. */
+/**
+ * Names a member so that its client can be recognised. A classic member's id begins with its client id. Under the
+ * consumer protocol the client makes up any id, so the client id is put in front.
+ */
 const memberOf = ({ member, clientId = "" }: { member: string; clientId?: string }): string =>
   JSON.stringify((member.startsWith(clientId) ? member : `${clientId.slice(0, 200)}-${member}`).slice(0, 400));
 
@@ -212,7 +217,7 @@ function sentence(event: ClusterEvent): string {
     case "write-refused":
       return `${self} answers a write with ${event.error}; ISR ${idList(event.isr)}, min ISR ${event.minIsr}`;
     case "duplicate-dropped":
-      return `${self} knows a retry by its sequence number, and answers with its first offset, ${event.baseOffset}`;
+      return `${self} knows a retry by its sequence number, and answers with the offset of the first write, ${event.baseOffset}`;
     case "records-dropped":
       return `broker ${event.broker} loses ${offsetRange(event.from, event.to)}${event.cause === "power-cut" ? ", not yet flushed" : " with its disk"}`;
     case "process-exited":
@@ -240,7 +245,7 @@ function sentence(event: ClusterEvent): string {
   }
 }
 
-/** One plain line. */
+/** Describes an event in one line. An event about a partition begins with the partition's name. */
 export function describeEvent(event: ClusterEvent): string {
   return "partition" in event ? `${partitionName(event)}: ${sentence(event)}` : sentence(event);
 }
@@ -259,7 +264,7 @@ const ROUTINE = new Set<ClusterEvent["kind"]>([
   "marker-written",
 ]);
 
-/** Bookkeeping that explanations need, and that a person following the story does not. */
+/** Whether an event is only bookkeeping. The ledger's explanations need such events, but a timeline leaves them out. */
 export function isRoutine(event: ClusterEvent): boolean {
   return ROUTINE.has(event.kind) || (event.kind === "log-recovered" && event.droppedBytes === 0);
 }

@@ -7,12 +7,13 @@ export const idList = (ids: readonly number[]): string => `[${ids.join(", ")}]`;
 export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Such as "a, b and c". */
+/** Joins words into a list such as "a, b and c". */
 export const wordList = (words: readonly string[]): string => new Intl.ListFormat("en-GB").format(words);
 
 export const brokerList = (ids: readonly number[]): string =>
   `${ids.length === 1 ? "broker" : "brokers"} ${ids.join(" and ")}`;
 
+/** Names a few partitions, as in "orders-0 and orders-1". Many partitions are only counted. */
 export const partitionList = (partitions: readonly TopicPartition[]): string =>
   partitions.length > MAX_LISTED_PARTITIONS
     ? counted(partitions.length, "partition")
@@ -22,10 +23,10 @@ export const partitionList = (partitions: readonly TopicPartition[]): string =>
 export const offsetRange = (first: number, end: number): string =>
   end - first === 1 ? `offset ${first}` : `offsets ${first}–${end - 1}`;
 
-/** A drill's step may also name a broker by its role. */
+/** The names that are not racks. A drill's step may name a broker by its role, so the roles are among them. */
 const NOT_RACKS = ["controller", "clients", "leader", "follower", "coordinator", "transaction-coordinator"];
 
-/** For the middle of a sentence: "broker 1", "the controller", "the clients", "rack east". */
+/** Names a node inside a sentence: "broker 1", "the controller", "the clients" or "rack east". */
 export const nodeInSentence = (node: number | string): string =>
   typeof node === "number" ? `broker ${node}` : `${NOT_RACKS.includes(node) ? "the" : "rack"} ${node}`;
 

@@ -1,4 +1,5 @@
-// The judge of `grade`: each member of the family must get the grade that its switches deserve. ROUNDS=3 runs each thrice.
+// The judge of `grade`. It grades a family of services whose right grades are known from their switches, which
+// family/members.ts describes. ROUNDS=3 grades each of them three times.
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -8,7 +9,10 @@ import { SELECT_ROWS, storeOf, writesTopic } from "./family/members.ts";
 import { PASSWORD, psql, startPostgres } from "./support/postgres.ts";
 import { grade, python, REPEATS, run, runsOf, scratch, WRITES } from "./support/grade.ts";
 
-/** For each flaw, the pieces of advice that say to do what `mend` does. The first that a user reads must be among them. */
+/**
+ * For each flaw, the names of the advice that leads to the fix which `mend` makes. The first advice that `grade` prints
+ * must be one of them.
+ */
 const MENDED_BY = {
   "commit=before": ["commit-last"],
   "commit=polled": ["commit-last", "check-writes"],
@@ -27,7 +31,7 @@ const MENDED_BY = {
   "audit=unchecked": ["commit-last", "check-writes"],
 };
 
-/** The same for the members whose work goes to a database or an API. */
+/** Like `MENDED_BY`, for the members whose work goes to a database or an API. */
 const SINK_MENDED_BY = {
   "commit=before": ["save-first"],
   "commit=polled": ["save-first"],
@@ -42,7 +46,7 @@ const SINK_MENDED_BY = {
   "work=hasty-pool": ["save-first", "heed-errors"],
 };
 
-/** CI grades these. */
+/** The members that `--quick` grades, as CI does. */
 const QUICK = [
   "confluent-kafka transactions=on",
   "kafkajs failed=dead-letter",
@@ -99,7 +103,7 @@ for (const member of MEMBERS) {
   const right = deserved(switches);
   test.concurrent(
     `${name} is ${right}${QUICK.includes(name) ? " (quick)" : ""}`,
-    // With --reset, its drills run one at a time.
+    // A member with --reset takes longer, since its drills run one at a time.
     { repeats: REPEATS, timeout: resetOf(member) ? 1_200_000 : undefined },
     async (context) => {
       const [{ expect }, [prefix, ...store]] = [context, await openStore(member, context)];

@@ -46,9 +46,10 @@ const service = (mode: string): string => `MODE=${mode} node test/support/apps/s
 const member = (switches: string): string => `node test/programs/grades/family/service.mjs ${switches}`;
 
 describe.concurrent("what is judged", () => {
-  test("a service that prints two lines for each input has that learnt, and its grade narrowed", async ({ expect }) => {
+  test("grade learns that a service prints two lines an input, and says what it cannot try", async ({ expect }) => {
     const { guarantee, drills, judged, notTried } = await grade(service("two-outputs"), "--prints");
-    expect({ guarantee, judged }).toEqual({ guarantee: "at-least-once", judged: ["printed lines"] });
+    expect(guarantee).toBe("at-least-once");
+    expect(judged).toEqual(["printed lines"]);
     expect(drills[1].apps.service.outputsPerInput).toBe(2);
     expect(notTried).toEqual([expect.stringMatching(/failed write of a printed line/)]);
   });
@@ -58,7 +59,7 @@ describe.concurrent("what is judged", () => {
     expect(result).toMatchObject({ guarantee: "at-most-once", code: 0 });
   });
 
-  test.for(["retry-topic", "outbox"])("a commit ahead of the output is no loss behind a %s", async (style, context) => {
+  test.for(["retry-topic", "outbox"])("a commit before the output loses nothing with a %s", async (style, context) => {
     const { guarantee, stderr } = await grade(
       `node test/programs/grades/support/detours.mjs ${style} ${scratch(context)}`,
       ...WRITES,
@@ -105,7 +106,8 @@ describe.concurrent("what is judged", () => {
 describe.concurrent("which failures are tried", () => {
   test("--only gives no guarantee, and passes by what was tried (quick)", async ({ expect }) => {
     const { guarantee, code, drills } = await grade(service("acks-1"), ...WRITES, "--only", "sigterm");
-    expect({ guarantee, code }).toEqual({ guarantee: null, code: 0 });
+    expect(guarantee).toBeNull();
+    expect(code).toBe(0);
     expect(drills.map(({ drill }) => drill)).toEqual(["no-faults", "sigterm"]);
   });
 
@@ -154,7 +156,8 @@ describe.concurrent("no grade", () => {
     const [{ expect }, file] = [context, join(scratch(context), "groups")];
     const { guarantee, code, stderr } = await grade(`echo $$ >> '${file}'; ${exec}`, ...WRITES);
     expect(await livingIn(readFileSync(file, "utf8"))).toEqual([]);
-    expect({ guarantee, code }).toEqual({ guarantee: null, code: 1 });
+    expect(guarantee).toBeNull();
+    expect(code).toBe(1);
     expect(stderr).toMatch(message);
   });
 });

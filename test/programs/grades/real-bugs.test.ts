@@ -3,7 +3,10 @@ import { test } from "vitest";
 import { PAIRS } from "./real-bugs/pairs.ts";
 import { grade, runsOf, WRITES } from "./support/grade.ts";
 
-/** These mended releases lose records in another way. The failure shows the published bug, and not the other. */
+/**
+ * These mended releases still lose records in another way. So only one failure is tried on them, which shows the
+ * published bug and not the other one.
+ */
 const STILL_LOSING = {
   // After a nack it seeks back, and its next bare commit() takes along the offset that was stored before the seek.
   "faststream-auto-commit": "crash-before-write",

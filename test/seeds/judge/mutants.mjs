@@ -1,4 +1,5 @@
-// Mistakes to put into the ledger, one at a time, to show that the judge notices.
+// Mistakes to put into the ledger, one at a time, to show that the judge notices. In `file`, the text `guard` is
+// replaced by `without`.
 export const MUTANTS = {
   "retention-hides-losses": {
     about: "whatever lay below the log start offset counts as expired",

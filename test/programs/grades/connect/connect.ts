@@ -49,7 +49,7 @@ async function install(): Promise<string> {
   const jars = `.cache/connect/${hash.digest("hex").slice(0, 12)}`;
   if (existsSync(jars)) return jars;
   await mkdir(dirname(jars), { recursive: true });
-  // Renamed into place at the end, so that an interrupted download is not taken for a whole one.
+  // The folder gets its name only at the end, so that an interrupted download is not taken for a whole one.
   const staging = await mkdtemp(`${jars}-`);
   try {
     const copy = ["dependency:copy-dependencies", `-DoutputDirectory=${resolve(staging)}`];

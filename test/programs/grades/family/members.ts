@@ -2,9 +2,13 @@
 
 export interface Switches {
   /**
-   * When an offset is committed: `after` the write is acknowledged; by a 5 s timer, once it was `stored` after the
-   * write; `before` the work; by the client's timer, once it was `polled`; or with the write begun but `unawaited`.
-   * `stored-early` stores it for the timer after the INSERT but before the database's COMMIT.
+   * When the service commits an offset:
+   * - `after`: once the write is acknowledged.
+   * - `stored`: on a 5 s timer, having stored the offset after the write.
+   * - `before`: before the work.
+   * - `polled`: on the client's timer, once the record has been polled.
+   * - `unawaited`: with the write begun but not yet acknowledged.
+   * - `stored-early`: on the timer, having stored the offset after the INSERT but before the database's COMMIT.
    */
   commit: "after" | "stored" | "before" | "polled" | "unawaited" | "stored-early";
   /**
@@ -27,7 +31,7 @@ export interface Switches {
    * `drops-all` drops that of all its partitions, which is the same as `safe` under the classic protocol.
    */
   rebalance: "safe" | "commits-fetched" | "drops-all";
-  /** `commits-fetched` does the same on SIGTERM. */
+  /** With `commits-fetched`, the service drops its unfinished work on SIGTERM, and commits its position. */
   shutdown: "safe" | "commits-fetched";
   /** `plain` has acks=all without idempotence. */
   producer: "idempotent" | "plain" | "acks-1";
@@ -46,8 +50,9 @@ export interface Switches {
    */
   save: "plain" | "upsert" | "idempotency-key" | "put" | "with-offset" | "look-first" | "mark-first";
   /**
-   * Which failures of a save never reach `failed`: all are `swallowed`, or only those of the database's COMMIT, or only
-   * those that the API tells by its status, or only a connection that is refused. A topic's errors are not touched.
+   * Which errors of a save the service ignores, so that `failed` never applies: all of them (`swallowed`), those of the
+   * database's COMMIT, those that the API tells by its status, or a refused connection. Errors of a topic are not
+   * affected.
    */
   errors: "checked" | "swallowed" | "commit-swallowed" | "status-ignored" | "outage-swallowed";
   /** A `transaction` sends BEGIN, INSERT and COMMIT to PostgreSQL one after another. */
@@ -153,7 +158,7 @@ export function deserved(switches: Switches): Guarantee {
   return misses ? "none" : "at-least-once";
 }
 
-/** The switches with the flaw that loses records set right. Those of a member that loses none come back unchanged. */
+/** Returns the switches with each flaw corrected. The switches of a member that loses no record come back unchanged. */
 export function mend(switches: Switches): Switches {
   return { ...switches, ...Object.fromEntries(remedies(switches)) };
 }
@@ -219,7 +224,8 @@ function member(library: Library, changes: Partial<Switches>): Member {
   const { run, defaults } = LIBRARIES[library];
   const switches = { ...defaults, ...changes };
   const words = Object.entries(changes).map(([name, value]) => `${name}=${value}`);
-  // librdkafka puts a burst of keyless writes in one request, where all share the fate of the last. Keys part them.
+  // librdkafka puts a burst of writes without keys into one batch, so they all succeed or fail with the last. Keys
+  // spread them over the partitions.
   const needsKeys = library === "confluent-kafka" && ["batch", "last-only"].includes(switches.work);
   return {
     name: `${library} ${words.join(" ") || "defaults"}`,

@@ -44,7 +44,7 @@ async function condaPython(version: string): Promise<string> {
 /** `node` names a version from npm, for a release that needs a newer one than tidemark does. */
 export async function npm(service: string, releases: Releases, node?: string): Promise<string> {
   const interpreter = node === undefined ? "node" : join(await npmPackages([`node@${node}`]), "node_modules/.bin/node");
-  // The copy finds these releases, where the original would find the repository's own packages.
+  // The service is copied next to these releases. In its own folder it would import the repository's packages.
   const copy = join(await npmPackages(releases), service);
   copyFileSync(join(SERVICES, service), copy);
   return `exec ${interpreter} ${copy}`;

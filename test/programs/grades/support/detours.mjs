@@ -38,7 +38,7 @@ if (style === "retry-topic") {
   await consume("billing-retry", "orders-retry", sendAgain);
   await consume("billing", "orders", (value) => send("invoices", value).catch(() => send("orders-retry", value)));
 } else {
-  // Copies that run against different clusters keep apart.
+  // Copies of the service that run against different clusters each get an outbox of their own.
   const outbox = join(folder, servers.replace(/\W/g, "-"));
   mkdirSync(outbox, { recursive: true });
   await consume("billing", "orders", async (value) => writeFileSync(join(outbox, value.toString("hex")), ""));

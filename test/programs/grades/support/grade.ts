@@ -15,21 +15,20 @@ export async function grade(service: string | { exec: string; heapMiB: number },
     typeof service === "string" ? [service, []] : [service.exec, [`--max-old-space-size=${service.heapMiB}`]];
   const value = more.includes("--value") || more.includes("--inputs") ? [] : ["--value", '{"order":"{id}"}'];
   const args = ["grade", "--exec", exec, "--reads", "orders", ...value, "--json", ...more];
-  const startedAt = performance.now();
   const ended = await run(process.execPath, [...flags, "dist/cli.js", ...args], { maxBuffer: Infinity }).catch(
     (failure) => failure,
   );
   const { code = 0, stdout, stderr } = ended;
   mkdirSync(KEPT, { recursive: true });
   writeFileSync(`${KEPT}/${exec.replace(/\W+/g, "-").slice(0, 200)}.json`, stdout);
-  return { code, stderr, seconds: (performance.now() - startedAt) / 1000, ...JSON.parse(stdout) };
+  return { code, stderr, ...JSON.parse(stdout) };
 }
 
 /** Every run of one kind, such as "missedRuns", in the failures that were tried. */
 export const runsOf = ({ drills }, kind: string) =>
   drills.filter(({ tried }) => tried).flatMap(({ apps }) => Object.values(apps).flatMap((app) => app[kind]));
 
-/** The processes that still run in these process groups, of which there is one on each line. */
+/** The processes that still run in these process groups. `groups` has the id of one group on each line. */
 export async function livingIn(groups: string): Promise<string[][]> {
   const { stdout } = await run("ps", ["-A", "-o", "pgid=,stat="]);
   const all = stdout
@@ -39,7 +38,7 @@ export async function livingIn(groups: string): Promise<string[][]> {
   return all.filter(([group, state]) => groups.split("\n").includes(group!) && !state!.startsWith("Z"));
 }
 
-/** A folder that goes when the test ends. */
+/** Makes a folder that is deleted when the test ends. */
 export function scratch({ onTestFinished }): string {
   const folder = mkdtempSync(join(tmpdir(), "tidemark-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));

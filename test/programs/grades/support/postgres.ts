@@ -12,7 +12,6 @@ export const PASSWORD = "s3cret-of-the-shop";
 const VERSIONS = "/usr/lib/postgresql";
 
 export interface Postgres {
-  readonly port: number;
   /** Makes a database, runs `sql` in it, and resolves with its address. That address turns TLS off. */
   database(sql?: string): Promise<string>;
   close(): Promise<void>;
@@ -48,7 +47,6 @@ export async function startPostgres(): Promise<Postgres> {
   await vi.waitFor(() => query("postgres", "select 1"), { timeout: 60_000, interval: 200 });
   let databases = 0;
   return {
-    port,
     async database(sql = "select 1") {
       const name = `shop${++databases}`;
       await query("postgres", `create database ${name} template template0`);
