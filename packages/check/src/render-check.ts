@@ -98,10 +98,10 @@ function renderStops({ brokers, racks, topics, unchecked }: CheckReport): string
 
 export function renderCheck(report: CheckReport): string {
   const { topics, unchecked, partialView } = report;
-  const findings = (audit: TopicAudit): string =>
+  const description = (audit: TopicAudit): string =>
     [settingsOf(audit), ...survivalOf(audit), ...audit.risks.map(({ summary }) => summary)].join();
   // The risks come last, where a terminal leaves them in view.
-  const groups = [...groupBy(topics, findings).values()].sort((a, b) => a[0]!.risks.length - b[0]!.risks.length);
+  const groups = [...groupBy(topics, description).values()].sort((a, b) => a[0]!.risks.length - b[0]!.risks.length);
   const unknown = [...groupBy(unchecked, ({ why }) => why)].map(
     ([why, same]) => `UNCHECKED  ${firstFew(same.map(({ topic }) => topic))}\n           ${why}`,
   );

@@ -1,4 +1,4 @@
-// The drills of `tidemark grade`. One drill can try several failures in turn, which saves starting the service for each.
+// The drills of `tidemark grade`. One drill can try several failures in turn, so that the service starts only once.
 import type { Drill, Step } from "@tidemark/drills";
 import { COORDINATOR, lastingMs, leavesTwo, needsTwo, OTHER_LEADER, stepsOfFailure } from "./failure-steps.ts";
 import { roundsOf, TARGET_LEADER, topicOf } from "./failure-steps.ts";

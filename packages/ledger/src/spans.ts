@@ -1,6 +1,6 @@
 /**
- * The offsets in [`from`, `to`), as the leader of `epoch` wrote them. An epoch has one leader, so an epoch and an offset
- * together name one record, on whichever replica it lies. A few spans therefore describe a whole log.
+ * The offsets in [`from`, `to`), as the leader of `epoch` wrote them. An epoch has one leader, so an epoch and an
+ * offset together name one record, on whichever replica it lies. A few spans therefore describe a whole log.
  */
 export interface EpochSpan {
   readonly epoch: number;

@@ -13,7 +13,7 @@ export interface TransactionInLog<M extends MarkerInLog = MarkerInLog> {
 }
 
 /**
- * Tells the fate of transactions, for `tidemark logs`, the ledger and the page. Give it the batches of one log in order.
+ * Tells the fate of transactions, for `tidemark logs`, the ledger and the page. Give it one log's batches in order.
  * A transactional batch is decided by its producer's next marker in that log, even if the coordinator meant that marker
  * for another transaction. A batch that no marker follows is open.
  *

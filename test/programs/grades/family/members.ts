@@ -27,8 +27,8 @@ export interface Switches {
   /** The service's `group.protocol`. kafkajs has only the classic one. */
   protocol: "classic" | "consumer";
   /**
-   * On a revocation the service drops the unfinished work of those partitions. `commits-fetched` then commits its position.
-   * `drops-all` drops that of all its partitions, which is the same as `safe` under the classic protocol.
+   * On a revocation the service drops the unfinished work of those partitions. `commits-fetched` then commits its
+   * position. `drops-all` drops the work of all its partitions, which is the same as `safe` under the classic protocol.
    */
   rebalance: "safe" | "commits-fetched" | "drops-all";
   /** With `commits-fetched`, the service drops its unfinished work on SIGTERM, and commits its position. */

@@ -15,13 +15,14 @@ export async function grade(service: string | { exec: string; heapMiB: number },
     typeof service === "string" ? [service, []] : [service.exec, [`--max-old-space-size=${service.heapMiB}`]];
   const value = more.includes("--value") || more.includes("--inputs") ? [] : ["--value", '{"order":"{id}"}'];
   const args = ["grade", "--exec", exec, "--reads", "orders", ...value, "--json", ...more];
+  const startedAt = performance.now();
   const ended = await run(process.execPath, [...flags, "dist/cli.js", ...args], { maxBuffer: Infinity }).catch(
     (failure) => failure,
   );
   const { code = 0, stdout, stderr } = ended;
   mkdirSync(KEPT, { recursive: true });
   writeFileSync(`${KEPT}/${exec.replace(/\W+/g, "-").slice(0, 200)}.json`, stdout);
-  return { code, stderr, ...JSON.parse(stdout) };
+  return { code, stderr, seconds: (performance.now() - startedAt) / 1000, ...JSON.parse(stdout) };
 }
 
 /** Every run of one kind, such as "missedRuns", in the failures that were tried. */
