@@ -1,20 +1,22 @@
 // What a topic survives when a whole rack fails at once.
 import { groupBy } from "@tidemark/drills";
-import type { Rule, Survival } from "./risk.ts";
+import type { RiskRule, Survival } from "./risk.ts";
 
-/** By broker id. Null is a broker without `broker.rack`. One that is down may be missing. */
+/**
+ * The rack of each broker, by id. It is null for a broker without `broker.rack`. A broker that is down may be missing.
+ */
 export type RackOf = ReadonlyMap<number, string | null>;
 
-interface Placed {
+interface PlacedPartition {
   readonly partition: number;
   readonly leader: number | null;
   readonly isr: readonly number[];
-  /** The replicas before and after a move, which are the same without one. */
+  /** The replicas before and after a reassignment. Without one, the two lists are the same. */
   readonly before: readonly number[];
   readonly after: readonly number[];
 }
 
-interface Promises {
+interface ReplicationSettings {
   readonly replicationFactor: number;
   readonly minIsr: number;
   /** How many replicas are sure to hold an acknowledged record. */
@@ -22,26 +24,26 @@ interface Promises {
 }
 
 /** The replicas that each rack holds, the fullest rack first. */
-export const byRack = (replicas: readonly number[], rackOf: RackOf): number[][] =>
+const byRack = (replicas: readonly number[], rackOf: RackOf): number[][] =>
   [...groupBy(replicas, (id) => rackOf.get(id)).values()].sort((a, b) => b.length - a.length);
 
-/** The fewest racks whose failure takes `count` of these replicas. */
-function racksToTake(count: number, replicas: readonly number[], rackOf: RackOf): number {
+/** The fewest racks that must fail for `count` of these replicas to be lost. */
+function racksToLose(count: number, replicas: readonly number[], rackOf: RackOf): number {
   let [racks, taken] = [0, 0];
   for (const held of byRack(replicas, rackOf)) if (taken < count) [racks, taken] = [racks + 1, taken + held.length];
   return racks;
 }
 
 export function judgeRacks(
-  partitions: readonly Placed[],
-  { replicationFactor, minIsr, copies }: Promises,
+  partitions: readonly PlacedPartition[],
+  { replicationFactor, minIsr, copies }: ReplicationSettings,
   rackOf: RackOf,
-): { survives: Survival | null; rules: Rule[] } {
+): { survives: Survival | null; rules: RiskRule[] } {
   if (![...rackOf.values()].some(Boolean)) return { survives: null, rules: [] };
   const spare = (count: number, replicas: readonly number[]): number =>
-    Math.max(0, racksToTake(count, replicas, rackOf) - 1);
+    Math.max(0, racksToLose(count, replicas, rackOf) - 1);
   const writesOn = (replicas: readonly number[]): number => spare(replicas.length - minIsr + 1, replicas);
-  const isKnown = ({ before, after }: Placed): boolean => [...before, ...after].every((id) => rackOf.get(id));
+  const isKnown = ({ before, after }: PlacedPartition): boolean => [...before, ...after].every((id) => rackOf.get(id));
   const judged = partitions.filter(isKnown).map(({ partition, leader, isr, before, after }) => ({
     partition,
     racks: Math.min(byRack(before, rackOf).length, byRack(after, rackOf).length),
@@ -52,14 +54,15 @@ export function judgeRacks(
   const fewest = (figure: keyof Survival): number =>
     judged.reduce((least, one) => Math.min(least, one[figure]), Infinity);
 
-  // What one broker's failure does already is a risk of its own, and no fault of the racks.
+  // If one broker's failure already does the harm, that is reported as a risk of the settings. `applies` keeps the
+  // racks from being blamed for it too.
   const rule = (
     applies: boolean,
     kind: string,
     drill: string,
     summary: string,
     found: readonly { partition: number }[],
-  ): Rule => [applies && found.length > 0, kind, drill, summary, found.map(({ partition }) => partition)];
+  ): RiskRule => [applies && found.length > 0, kind, drill, summary, found.map(({ partition }) => partition)];
   const spread = judged.filter(({ racks }) => racks > 1);
   const rules = [
     rule(

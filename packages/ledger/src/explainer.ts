@@ -1,46 +1,28 @@
 import type { ClusterEvent } from "@tidemark/metadata";
-import type { Findings, PlacedCopy } from "./audit.ts";
-import { Causes, isAboutLeaders, type LossCause } from "./causes.ts";
+import type { Comparison, IdentifiedCopy } from "./compare-with-logs.ts";
+import { LossCauses, isAboutLeaders, type LossCause } from "./loss-causes.ts";
 import { describeDuplicate, describeLoss, type DuplicateCause } from "./describe-cause.ts";
+import type { TopicEvidence } from "./evidence.ts";
 import { describeRepeat, describeSkip } from "./groups/describe-group-cause.ts";
 import { GroupCauses, type RepeatCause, type SkipCause } from "./groups/group-causes.ts";
-import type { GroupReads, Repeat } from "./groups/group-reads.ts";
-import type { PartitionHistory } from "./partition-history.ts";
+import type { SecondRead } from "./groups/group-reads.ts";
 import type { ExplainedRecord } from "./runs.ts";
-import type { SurvivingLog } from "./surviving-log.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
 
-/** A partition from the making of its topic until now, or until `deletedAt`. Without a surviving log it is not judged. */
-export interface PartitionLife {
-  readonly history: PartitionHistory;
-  readonly surviving?: SurvivingLog | undefined;
-  readonly deletedAt?: number;
-}
+/** One partition in one life of its topic. `life` is left out for the topic as it is now. */
+type PartitionInLife = Pick<IdentifiedCopy, "partition" | "life">;
 
-export interface Evidence {
-  readonly partitions: ReadonlyMap<number, PartitionLife>;
-  /** The same for each earlier topic of this name, the oldest first. */
-  readonly deleted?: readonly ReadonlyMap<number, PartitionLife>[];
-  /** Those of this topic. They give causes, and never change a count. */
-  readonly events: readonly ClusterEvent[];
-  readonly diverged?: number;
-  readonly group?: GroupReads;
-}
-
-/** `life` is left out for the topic as it is now. */
-type Place = Pick<PlacedCopy, "partition" | "life">;
-
-/** Gives each finding its place and its cause. */
+/** Gives each harmed record its position, its cause, and the sentence that tells the cause. */
 export class Explainer {
-  private readonly causes = new Map<string, { ofRecords: Causes; ofGroup: GroupCauses | undefined }>();
+  private readonly causes = new Map<string, { ofLosses: LossCauses; ofGroup: GroupCauses | undefined }>();
   private readonly events = new Map<number, ClusterEvent[]>();
   private identify: ((token: number) => number) | undefined;
-  /** Many records share a cause, and should share its object and its sentence too. */
+  /** Many records have the same cause. To save memory, they share one object and one sentence. */
   private readonly shared = new Map<string, { cause: unknown; why: string }>();
 
   constructor(
     private readonly writer: AuditedWriter,
-    private readonly evidence: Evidence,
+    private readonly evidence: TopicEvidence,
   ) {
     for (const event of evidence.events.filter((one) => "partition" in one)) {
       if (!this.events.has(event.partition)) this.events.set(event.partition, []);
@@ -48,12 +30,13 @@ export class Explainer {
     }
   }
 
-  loss({ id, copies }: Findings["lost"][number]): ExplainedRecord<LossCause> {
+  loss({ id, copies }: Comparison["lost"][number]): ExplainedRecord<LossCause> {
     const { writer, evidence } = this;
-    const [told, acks] = [writer.ledger.place(id), writer.acksOf(id)];
-    // A retry may have left several. The last at the acknowledged offset is the one that was acknowledged.
-    const isTold = ({ offset }: PlacedCopy): number => Number(offset === told.offset);
-    const sorted = copies.toSorted((a, b) => isTold(b) - isTold(a) || b.leaderEpoch - a.leaderEpoch);
+    const [told, acks] = [writer.ledger.position(id), writer.acksOf(id)];
+    // Retries may have left several copies. The acknowledged copy is the latest one at the offset that the producer was
+    // told.
+    const isAtAckedOffset = ({ offset }: IdentifiedCopy): number => Number(offset === told.offset);
+    const sorted = copies.toSorted((a, b) => isAtAckedOffset(b) - isAtAckedOffset(a) || b.leaderEpoch - a.leaderEpoch);
     if (sorted[0] === undefined) {
       const cause: LossCause = { kind: told.offset === null ? "never-arrived" : "unknown", ackedBy: null, acks };
       const partition = told.partition ?? (evidence.partitions.size === 1 ? 0 : null);
@@ -65,7 +48,7 @@ export class Explainer {
     return { partition, offset, ...this.record(id), ...this.share(cause, describeLoss) };
   }
 
-  duplicate({ id, partition, offset, leaderEpoch, life }: PlacedCopy): ExplainedRecord<DuplicateCause> {
+  duplicate({ id, partition, offset, leaderEpoch, life }: IdentifiedCopy): ExplainedRecord<DuplicateCause> {
     const { writer } = this;
     const cause: DuplicateCause = {
       kind: writer.acksOf(id) === undefined ? "resent" : "retry",
@@ -76,41 +59,45 @@ export class Explainer {
     return { partition, offset, ...this.record(id), ...this.share(cause, describeDuplicate) };
   }
 
-  skip(copy: PlacedCopy): ExplainedRecord<SkipCause> {
+  skip(copy: IdentifiedCopy): ExplainedRecord<SkipCause> {
     const { id, partition, offset } = copy;
     const cause = this.lookUp(copy).ofGroup!.ofSkip(copy);
     return { partition, offset, ...this.record(id), ...this.share(cause, describeSkip) };
   }
 
-  repeat(repeat: Repeat): ExplainedRecord<RepeatCause> {
+  repeat(repeat: SecondRead): ExplainedRecord<RepeatCause> {
     const { token, offset, second } = repeat;
     const cause = this.lookUp(second).ofGroup!.ofRepeat(repeat);
     const id = (this.identify ??= this.writer.identifier())(token);
     return { partition: second.partition, offset, ...this.record(id), ...this.share(cause, describeRepeat) };
   }
 
-  /** A topic is deleted only once every write to it has its answer, so the time of that tells which topic had a record. */
+  /**
+   * A record's value, and its life if its topic has since been deleted. A topic is deleted only after every write to it
+   * has been answered, so the time of the answer tells which life the record belongs to.
+   */
   record(id: number): Pick<ExplainedRecord, "value" | "life"> {
     const { writer, evidence } = this;
-    const life = (evidence.deleted ?? []).findIndex((past) => writer.ledger.answeredAt(id) <= past.get(0)!.deletedAt!);
+    const life = (evidence.deleted ?? []).findIndex(({ deletedAt }) => writer.ledger.answeredAt(id) <= deletedAt);
     return { value: writer.valueOf(id), ...(life >= 0 && { life }) };
   }
 
-  causesIn(place: Place): Causes {
-    return this.lookUp(place).ofRecords;
+  causesIn(place: PartitionInLife): LossCauses {
+    return this.lookUp(place).ofLosses;
   }
 
-  private lookUp({ partition, life: given }: Place): NonNullable<ReturnType<Explainer["causes"]["get"]>> {
-    const { deleted = [], partitions, group } = this.evidence;
+  private lookUp({ partition, life: given }: PartitionInLife): NonNullable<ReturnType<Explainer["causes"]["get"]>> {
+    const { deleted = [], group } = this.evidence;
     const life = given ?? deleted.length;
     const key = `${life}/${partition}`;
     if (!this.causes.has(key)) {
-      const { history, deletedAt = Infinity } = (deleted[life] ?? partitions).get(partition)!;
-      const madeAt = deleted[life - 1]?.get(0)!.deletedAt ?? -Infinity;
+      const { history } = (deleted[life] ?? this.evidence).partitions.get(partition)!;
+      const madeAt = deleted[life - 1]?.deletedAt ?? -Infinity;
+      const deletedAt = deleted[life]?.deletedAt ?? Infinity;
       const events = (this.events.get(partition) ?? []).filter(({ time }) => time >= madeAt && time < deletedAt);
-      const ofRecords = new Causes(history, events.filter(isAboutLeaders));
-      const past = { events, wasWith: ofRecords.wasWith.bind(ofRecords) };
-      this.causes.set(key, { ofRecords, ofGroup: group && new GroupCauses(group, { partition, life }, past) });
+      const ofLosses = new LossCauses(history, events.filter(isAboutLeaders));
+      const past = { events, wasWith: ofLosses.wasWith.bind(ofLosses) };
+      this.causes.set(key, { ofLosses, ofGroup: group && new GroupCauses(group, { partition, life }, past) });
     }
     return this.causes.get(key)!;
   }

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildBatch, readBatchHeader, stampBatch } from "@tidemark/protocol";
-import { audit as auditCopies } from "./audit.ts";
-import { ClaimsWriter } from "./claims-writer.ts";
+import { compareWithLogs } from "./compare-with-logs.ts";
+import { ExternalWriter } from "./external-writer.ts";
 import { Ledger } from "./ledger.ts";
 import { Outages } from "./outages.ts";
 import { PartitionHistory } from "./partition-history.ts";
@@ -12,7 +12,7 @@ const COUNTS = { overtakers: [], writtenUnacked: 0, readThenLost: 0, expired: 0,
 const CLEAN = { lost: [], duplicates: [], skipped: [], ...COUNTS };
 const clock = { now: () => 0, monotonic: () => 0 };
 
-/** Record n is told offset n. */
+/** A ledger in which the acknowledgement of record n gave offset n. */
 function ledgerOf(...outcomes) {
   const ledger = new Ledger(0);
   for (const outcome of outcomes) {
@@ -25,14 +25,20 @@ function ledgerOf(...outcomes) {
 
 const acked = (count) => ledgerOf(...Array(count).fill("acked"));
 
-/** `stored` is the surviving history from offset `from` on, and `cutOff` what other histories held at its own offset. */
+/**
+ * `stored` lists the tokens in the surviving history from offset `from` on. `cutOff` lists the tokens that only other
+ * histories held, each at the offset of its own number.
+ */
 function audit(ledger, stored, { logStartOffset = 0, from = 0, cutOff = [], doubtBelow = 0 } = {}) {
   const fateAt = (offset) => (offset < logStartOffset ? "expired" : "present");
   const copies = stored.map((token, at) => ({ token, offset: from + at, leaderEpoch: 1, fate: fateAt(from + at) }));
   for (const token of cutOff) copies.push({ token, offset: token, leaderEpoch: 0, fate: "cut-off" });
   const writer = { ledger, identifier: () => (token) => token, tokenOf: (id) => id };
-  const findings = auditCopies(writer, new Map([[0, { copies, logStartOffset, doubtBelow, answeredBy: Infinity }]]));
-  return { ...findings, lost: findings.lost.map(({ id }) => id) };
+  const comparison = compareWithLogs(
+    writer,
+    new Map([[0, { copies, logStartOffset, doubtBelow, answeredBy: Infinity }]]),
+  );
+  return { ...comparison, lost: comparison.lost.map(({ id }) => id) };
 }
 
 test("a log that holds each record once and in order is clean", () => {
@@ -45,7 +51,7 @@ test("a missing record is lost, and read then lost if a consumer saw it", () => 
   expect(audit(ledger, [0, 3])).toEqual({ ...CLEAN, lost: [1, 2], readThenLost: 1 });
 });
 
-test("each extra copy is a duplicate, and no reordering", () => {
+test("each extra copy counts as a duplicate, and not as a reordering", () => {
   const { duplicates, ...rest } = audit(acked(3), [0, 1, 2, 1, 1]);
   expect(duplicates.map(({ id, offset }) => [id, offset])).toEqual([
     [1, 3],
@@ -106,7 +112,7 @@ function batchOf(epoch, offset, values) {
 
 /** Brokers 1 and 2 each let retention take offsets 0 and 1, which they had from different leaders. */
 function twoExpiredHistories() {
-  const history = new PartitionHistory(new ClaimsWriter(clock));
+  const history = new PartitionHistory(new ExternalWriter(clock));
   history.discard(1, { how: "retention", from: 0, to: 2 }, [batchOf(0, 0, ["a", "b"])]);
   history.discard(2, { how: "retention", from: 0, to: 2 }, [batchOf(1, 0, ["x", "y"])]);
   return history;
@@ -148,7 +154,7 @@ test("an outage runs from the first try to the next success, through failures", 
 });
 
 function claimsAgainst(claims, stored) {
-  const writer = new ClaimsWriter(clock);
+  const writer = new ExternalWriter(clock);
   for (const value of claims) writer.claim(value);
   const history = new PartitionHistory(writer);
   const held = [history.decode(batchOf(0, 0, stored))];
@@ -156,7 +162,7 @@ function claimsAgainst(claims, stored) {
   return auditTopic(writer, { partitions: new Map([[0, { history, surviving }]]), events: [] });
 }
 
-test("a program's claims are held against the log by value", () => {
+test("a program's claims are compared with the log by value", () => {
   const { ledger, lostRuns } = claimsAgainst(["a", "b", "c", "d"], ["a", "x", "d", "d"]);
   expect(ledger).toMatchObject({ sent: 5, acked: 4, unknown: 1, lost: 2, duplicated: 1, writtenUnacked: 1 });
   expect(lostRuns).toMatchObject([{ value: "b", lastValue: "c", count: 2 }]);

@@ -1,39 +1,52 @@
+import { TransactionReader, type MarkerInLog, type TransactionInLog } from "@tidemark/cluster";
 import type { Lineage } from "./partition-history.ts";
-import type { Batch } from "./replica-history.ts";
-import { markersOf, type Marker } from "./transactions/markers.ts";
+import type { AuditedBatch } from "./replica-history.ts";
 import { holds } from "./spans.ts";
 
 /** The log of a partition's leader at one moment, which decides what has survived. */
 export interface SurvivingLog extends Lineage {
   readonly broker: number;
   readonly logStartOffset: number;
-  readonly held: readonly Batch[];
-  /** Writes that were answered later are left to a later audit. */
+  /** The batches that the leader's files hold. */
+  readonly held: readonly AuditedBatch[];
+  /** Writes that were answered after this time are left to a later audit. */
   readonly answeredBy: number;
 }
 
 /**
- * What became of one stored copy of a record. "cut-off": it is in another history than the surviving one.
- * "cleaned-too-early": compaction removed it for a newer record that has not survived. "aborted" and "open": its
- * transaction is so, in this partition. "topic-deleted": it was present until then.
+ * What became of one stored copy of a record.
+ *
+ * - "present": the leader's log holds the copy.
+ * - "expired": retention or DeleteRecords removed the copy.
+ * - "topic-deleted": the copy was present until its topic was deleted.
+ * - "compacted": compaction removed the copy, as an older value of its key or as a tombstone.
+ * - "open" and "aborted": the copy's transaction has no marker in this partition, or an abort marker.
+ * - "cut-off": the copy is in another history than the surviving one.
+ * - "cleaned-too-early": compaction removed the copy for a newer record of its key, which has not survived.
  */
-export type Fate =
+export type CopyFate =
   "present" | "expired" | "topic-deleted" | "compacted" | "open" | "aborted" | "cut-off" | "cleaned-too-early";
 
-export interface Copy {
+/**
+ * One appearance of a record in a log. A retry that is appended again makes a second copy, but replication does not.
+ */
+export interface RecordCopy {
   readonly token: number;
   readonly offset: number;
   readonly leaderEpoch: number;
-  readonly fate: Fate;
-  /** For a copy in a topic that has since been deleted: which of those, from 0. */
+  readonly fate: CopyFate;
+  /** If the copy's topic has since been deleted, this says which topic of that name it was, counting from 0. */
   readonly life?: number;
-  /** These two are for a copy in a transaction. */
+  /** Only a copy in a transaction has a `producerId`. It also has the `marker` that decides it, unless it is open. */
   readonly producerId?: number | undefined;
-  readonly marker?: Marker | undefined;
+  readonly marker?: MarkerInLog | undefined;
 }
 
 /** The last record of each key in `batches`, from offset `start` on. */
-function lastOfKeys(batches: readonly Batch[], start = 0): Map<string, { offset: number; isTombstone: boolean }> {
+function lastOfKeys(
+  batches: readonly AuditedBatch[],
+  start = 0,
+): Map<string, { offset: number; isTombstone: boolean }> {
   const last = new Map<string, { offset: number; isTombstone: boolean }>();
   for (const { from, keys } of batches) {
     for (const [index, keyed] of keys.entries()) {
@@ -43,22 +56,34 @@ function lastOfKeys(batches: readonly Batch[], start = 0): Map<string, { offset:
   return last;
 }
 
-/** The surviving history, with the markers that decide its transactions, and without what they have not committed. */
+/** The transaction of each batch in the surviving history, and the batches that a read_committed consumer may read. */
 function historyOf(
-  batches: readonly Batch[],
+  batches: readonly AuditedBatch[],
   { log }: SurvivingLog,
-): { markers: Map<Batch, Marker>; committed: Batch[] } {
+): { transactions: Map<AuditedBatch, TransactionInLog>; committed: AuditedBatch[] } {
   const history = batches.filter(({ epoch, from }) => holds(log, epoch, from));
-  const markers = markersOf(history);
-  return { markers, committed: history.filter((batch) => !batch.transaction || markers.get(batch)?.type === "commit") };
+  const reader = new TransactionReader();
+  const transactions = new Map<AuditedBatch, TransactionInLog>();
+  for (const batch of history) {
+    if (batch.transaction === undefined) continue;
+    const { producerId, marker } = batch.transaction;
+    if (marker) reader.noteMarker(producerId, { type: marker, offset: batch.from });
+    else transactions.set(batch, reader.noteBatch(producerId, batch.from));
+  }
+  const committed = history.filter((batch) => !batch.transaction || transactions.get(batch)?.marker?.type === "commit");
+  return { transactions, committed };
 }
 
 /** Every copy in `batches` with its fate, in their order. */
-export function* copiesIn(batches: readonly Batch[], surviving: SurvivingLog): Generator<Copy> {
+export function* copiesIn(batches: readonly AuditedBatch[], surviving: SurvivingLog): Generator<RecordCopy> {
   const held = new Map(surviving.held.map((batch) => [batch.from, batch]));
-  const { markers, committed } = historyOf(batches, surviving);
+  const { transactions, committed } = historyOf(batches, surviving);
   const lastOfKey = lastOfKeys(committed);
-  const fateIn = ({ from, keys, transaction }: Batch, index: number, marker: Marker | undefined): Fate => {
+  const fateIn = (
+    { from, keys, transaction }: AuditedBatch,
+    index: number,
+    marker: MarkerInLog | undefined,
+  ): CopyFate => {
     if (transaction && marker?.type !== "commit") return marker ? "aborted" : "open";
     if (from + index < surviving.logStartOffset) return "expired";
     if (held.get(from)?.tokens[index] !== undefined) return "present";
@@ -68,7 +93,7 @@ export function* copiesIn(batches: readonly Batch[], surviving: SurvivingLog): G
   };
   for (const batch of batches) {
     const { epoch: leaderEpoch, from, tokens, transaction } = batch;
-    const [producerId, marker] = [transaction?.producerId, markers.get(batch)];
+    const [producerId, marker] = [transaction?.producerId, transactions.get(batch)?.marker];
     const survives = holds(surviving.log, leaderEpoch, from);
     for (let index = 0; index < tokens.length; index++) {
       const token = tokens[index];
@@ -79,9 +104,9 @@ export function* copiesIn(batches: readonly Batch[], surviving: SurvivingLog): G
   }
 }
 
-/** Keys whose last record is a tombstone, and for which the leader's log shows a value all the same. */
+/** The keys whose last record is a tombstone, and for which the leader's log shows a value all the same. */
 export function resurrectedKeys(
-  batches: readonly Batch[],
+  batches: readonly AuditedBatch[],
   surviving: SurvivingLog,
 ): { key: string; offset: number; tombstoneOffset: number }[] {
   const { committed } = historyOf(batches, surviving);

@@ -29,7 +29,7 @@ export async function grade(service: string | { exec: string; heapMiB: number },
 export const runsOf = ({ drills }, kind: string) =>
   drills.filter(({ tried }) => tried).flatMap(({ apps }) => Object.values(apps).flatMap((app) => app[kind]));
 
-/** The processes that still run in these process groups, of which there is one on each line. */
+/** The processes that still run in these process groups. `groups` has the id of one group on each line. */
 export async function livingIn(groups: string): Promise<string[][]> {
   const { stdout } = await run("ps", ["-A", "-o", "pgid=,stat="]);
   const all = stdout
@@ -39,7 +39,7 @@ export async function livingIn(groups: string): Promise<string[][]> {
   return all.filter(([group, state]) => groups.split("\n").includes(group!) && !state!.startsWith("Z"));
 }
 
-/** A folder that goes when the test ends. */
+/** Makes a folder that is deleted when the test ends. */
 export function scratch({ onTestFinished }): string {
   const folder = mkdtempSync(join(tmpdir(), "tidemark-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));

@@ -1,45 +1,50 @@
 import { Column } from "./column.ts";
 import type { GroupReads } from "./groups/group-reads.ts";
-import type { Copy, Fate, SurvivingLog } from "./surviving-log.ts";
+import type { RecordCopy, CopyFate, SurvivingLog } from "./surviving-log.ts";
 import type { AuditedWriter } from "./audited-writer.ts";
 
-/** What an audit is given for one partition that has a leader. */
-export interface PartitionEvidence extends Pick<SurvivingLog, "logStartOffset" | "doubtBelow" | "answeredBy"> {
-  /** In the order of their offsets. */
-  readonly copies: Iterable<Copy>;
+/** The evidence about one partition that has a leader. */
+export interface PartitionCopies extends Pick<SurvivingLog, "logStartOffset" | "doubtBelow" | "answeredBy"> {
+  /** Every copy that a replica has held, in the order of their offsets. */
+  readonly copies: Iterable<RecordCopy>;
 }
 
-export interface PlacedCopy extends Copy {
+/** A copy, together with its partition and with its record's number in the ledger. */
+export interface IdentifiedCopy extends RecordCopy {
   readonly id: number;
   readonly partition: number;
 }
 
-export type Overtaker = Pick<PlacedCopy, "id" | "partition" | "offset">;
+type Overtaker = Pick<IdentifiedCopy, "id" | "partition" | "offset">;
 
-export interface Findings {
-  /** Acknowledged, and not in the surviving history. Each comes with the copies of it that replicas once held. */
-  readonly lost: readonly { readonly id: number; readonly copies: readonly PlacedCopy[] }[];
+export interface Comparison {
+  /** The acknowledged records that are not in the surviving history, each with the copies that replicas once held. */
+  readonly lost: readonly { readonly id: number; readonly copies: readonly IdentifiedCopy[] }[];
   /** Every copy of a record after its first. */
-  readonly duplicates: readonly PlacedCopy[];
-  /** In the surviving history, and never read by the group. */
-  readonly skipped: readonly PlacedCopy[];
-  /** Stored ahead of a record that was sent earlier. */
+  readonly duplicates: readonly IdentifiedCopy[];
+  /** The records in the surviving history that the group never read. */
+  readonly skipped: readonly IdentifiedCopy[];
+  /** The records that are stored ahead of a record that was sent earlier. */
   readonly overtakers: readonly Overtaker[];
   readonly writtenUnacked: number;
   readonly readThenLost: number;
   readonly expired: number;
   readonly compacted: number;
-  /** Acknowledged records of which the evidence cannot tell whether they survived. */
+  /** How many acknowledged records may or may not have survived, for all that the evidence shows. */
   readonly unjudged: number;
 }
 
-/** A record's fate is the best of its copies'. Zero is for none that survives. */
-const RANKS: Partial<Record<Fate, number>> = { open: 1, expired: 2, "topic-deleted": 2, compacted: 3, present: 4 };
+/**
+ * A record may have several copies, and its fate is that of the copy with the highest rank. The fates of copies that
+ * have not survived have no rank, so a record with rank 0 has no surviving copy.
+ */
+const RANKS: Partial<Record<CopyFate, number>> = { open: 1, expired: 2, "topic-deleted": 2, compacted: 3, present: 4 };
 
 /** Finds the records stored ahead of one that was sent earlier. */
 export class OrderCheck {
   readonly overtakers: Omit<Overtaker, "partition">[] = [];
-  // The records not yet found to have overtaken another. They ascend, so a late arrival pops all that passed it.
+  // This is a stack of the records that have overtaken no other so far. Their numbers ascend, so a record that arrives
+  // late pops every record that has passed it.
   private readonly inOrder = new Column(Uint32Array);
   private readonly offsets = new Column(Uint32Array);
   private depth = 0;
@@ -54,24 +59,24 @@ export class OrderCheck {
   }
 }
 
-class Audit {
+class LogComparer {
   private readonly ranks = new Column(Uint8Array);
   private readonly identify: (token: number) => number;
-  /** By token, the copies that have not survived. */
-  private readonly dead = new Map<number, Omit<PlacedCopy, "id">[]>();
-  private readonly duplicates: PlacedCopy[] = [];
-  private readonly unread: PlacedCopy[] = [];
+  /** The copies that have not survived, by token. */
+  private readonly dead = new Map<number, Omit<IdentifiedCopy, "id">[]>();
+  private readonly duplicates: IdentifiedCopy[] = [];
+  private readonly unread: IdentifiedCopy[] = [];
   private readonly overtakers: Overtaker[] = [];
 
   constructor(
     private readonly writer: AuditedWriter,
-    private readonly partitions: ReadonlyMap<number, PartitionEvidence | undefined>,
+    private readonly partitions: ReadonlyMap<number, PartitionCopies | undefined>,
     private readonly group: GroupReads | undefined,
   ) {
     this.identify = writer.identifier();
   }
 
-  findings(): Findings {
+  compare(): Comparison {
     for (const [partition, evidence] of this.partitions) if (evidence) this.read(partition, evidence.copies);
     const { ledger } = this.writer;
     const counts = { writtenUnacked: 0, readThenLost: 0, expired: 0, compacted: 0, unjudged: 0 };
@@ -97,7 +102,7 @@ class Audit {
     return { ...counts, lost: this.withCopies(lost), duplicates, overtakers, skipped };
   }
 
-  private read(partition: number, copies: Iterable<Copy>): void {
+  private read(partition: number, copies: Iterable<RecordCopy>): void {
     const orders: OrderCheck[] = [];
     let isHeldBack = false;
     for (const copy of copies) {
@@ -122,23 +127,28 @@ class Audit {
     for (const one of found) this.overtakers.push({ ...one, partition });
   }
 
-  /** For a record with no surviving copy. Another program's record may have gone to any partition. */
+  /**
+   * Whether the evidence proves that a record with no surviving copy is gone. Another program does not say where it
+   * sent a record, so every partition must then prove it.
+   */
   private isCertainlyGone(id: number): boolean {
     const { ledger } = this.writer;
-    const { partition, offset } = ledger.place(id);
+    const { partition, offset } = ledger.position(id);
     const copies = this.dead.get(this.writer.tokenOf(id)) ?? [];
     return (partition === null ? [...this.partitions.keys()] : [partition]).every((index) => {
       const evidence = this.partitions.get(index);
       if (evidence === undefined) return false;
       if (ledger.outcome(id) !== "unreported" && ledger.answeredAt(id) > evidence.answeredBy) return false;
-      // It was stored, and retention has passed that offset, and nobody kept what lay there.
+      // The record was stored, but retention has passed its offset, and no evidence was kept of what lay there.
       if (copies.length === 0 && offset !== null && offset < evidence.logStartOffset) return false;
       return !copies.some((copy) => copy.partition === index && copy.offset < evidence.doubtBelow);
     });
   }
 
-  /** Lost records with one value share its copies out among them, in order. */
-  private withCopies(lost: readonly number[]): Findings["lost"] {
+  /**
+   * Gives each lost record its copies. Lost records with the same value get one copy each, and the last gets the rest.
+   */
+  private withCopies(lost: readonly number[]): Comparison["lost"] {
     const left = new Map<number, number>();
     for (const token of lost.map((id) => this.writer.tokenOf(id))) left.set(token, (left.get(token) ?? 0) + 1);
     return lost.map((id) => {
@@ -151,11 +161,11 @@ class Audit {
   }
 }
 
-/** Holds what the replicas have stored against what the writer was told. A partition with no evidence is not judged. */
-export function audit(
+/** Compares what the replicas have stored with what the writer was told. A partition without evidence is not judged. */
+export function compareWithLogs(
   writer: AuditedWriter,
-  partitions: ReadonlyMap<number, PartitionEvidence | undefined>,
+  partitions: ReadonlyMap<number, PartitionCopies | undefined>,
   group?: GroupReads,
-): Findings {
-  return new Audit(writer, partitions, group).findings();
+): Comparison {
+  return new LogComparer(writer, partitions, group).compare();
 }
