@@ -13,10 +13,10 @@ import { ProducerIds } from "./producer-ids.ts";
 import { AlterPartitionQueue } from "./replication/alter-partition-queue.ts";
 import { ReplicaManager } from "./replication/replica-manager.ts";
 import { replicaView } from "./replication/replica-view.ts";
-import { Writer } from "./replication/writer.ts";
+import { WriteQueue } from "./replication/write-queue.ts";
 import { HANDLERS } from "./requests/index.ts";
 import type { RequestObserver } from "./server/handler.ts";
-import type { BrokerParts } from "./server/parts.ts";
+import type { BrokerServices } from "./server/broker-services.ts";
 import { Server } from "./server/server.ts";
 import { TransactionCoordinator } from "./transactions/coordinator.ts";
 import { Verifier } from "./transactions/verifier.ts";
@@ -35,7 +35,7 @@ export interface BrokerOptions {
 }
 
 /** Puts a broker's parts together. It touches the world only through its environment and its controller link. */
-export class Broker implements BrokerParts {
+export class Broker implements BrokerServices {
   readonly id: number;
   readonly dir: string;
   readonly config: BrokerConfig;
@@ -46,7 +46,7 @@ export class Broker implements BrokerParts {
   readonly controller: ControllerChannel;
   readonly alterPartition: AlterPartitionQueue;
   readonly replicas: ReplicaManager;
-  readonly writer: Writer;
+  readonly writeQueue: WriteQueue;
   readonly groups: GroupCoordinator;
   readonly transactions: TransactionCoordinator;
   readonly verifier: Verifier;
@@ -69,7 +69,7 @@ export class Broker implements BrokerParts {
     this.controller = new ControllerChannel(options.link, env.clock, this.emit, this.id);
     this.alterPartition = new AlterPartitionQueue(env, this.controller);
     this.replicas = new ReplicaManager(this, this.folder, options.settings);
-    this.writer = new Writer(env.disk);
+    this.writeQueue = new WriteQueue(env.disk);
     this.cleaner = new Cleaner(this, this.replicas);
     this.groups = new GroupCoordinator(this);
     this.producerIds = new ProducerIds(this.controller);

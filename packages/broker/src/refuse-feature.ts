@@ -1,8 +1,8 @@
 import type { RequestContext } from "./server/handler.ts";
-import type { Parts } from "./server/parts.ts";
+import type { BrokerWith } from "./server/broker-services.ts";
 
 /** Logs that a client asked for something that tidemark lacks, and returns the words for the client. */
-export function refuseFeature(broker: Parts<"emit">, { header }: RequestContext, feature: string): string {
+export function refuseFeature(broker: BrokerWith<"emit">, { header }: RequestContext, feature: string): string {
   broker.emit({ kind: "feature-refused", feature, clientId: header.clientId?.slice(0, 200) ?? null });
   return `tidemark has no ${feature}.`;
 }

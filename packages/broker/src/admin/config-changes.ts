@@ -2,7 +2,7 @@ import { isInternalTopic, OK, refusal, ResourceType, type Outcome } from "@tidem
 import { internalTopic } from "../coordinator/internal-topics.ts";
 import { refuseFeature } from "../refuse-feature.ts";
 import type { RequestContext } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 import { controllerTimeout } from "./forwarding.ts";
 
 /** Null removes a setting. */
@@ -15,12 +15,15 @@ export function checkEntries(entries: Entries): Outcome | undefined {
 }
 
 /** What a topic has when it is created, or when its settings are replaced, unless the client says otherwise. */
-export function baseSettings(broker: Parts<"config" | "metadata">, topic: string): Readonly<Record<string, string>> {
+export function baseSettings(
+  broker: BrokerWith<"config" | "metadata">,
+  topic: string,
+): Readonly<Record<string, string>> {
   return isInternalTopic(topic) ? internalTopic(broker, topic).settings : {};
 }
 
 export function alterResource(
-  broker: Parts<"emit" | "config" | "metadata" | "forward">,
+  broker: BrokerWith<"emit" | "config" | "metadata" | "forward">,
   context: RequestContext,
   { resourceType, resourceName: name, configs }: { resourceType: number; resourceName: string; configs: Entries },
   options: { replace: boolean; validateOnly: boolean },

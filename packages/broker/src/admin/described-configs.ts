@@ -10,9 +10,9 @@ import {
 } from "@tidemark/metadata";
 import { ConfigSource } from "@tidemark/protocol";
 import { formatAddress } from "@tidemark/runtime";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
-export type ConfigSources = Parts<"id" | "dir" | "settings" | "metadata" | "replicas">;
+export type ConfigSources = BrokerWith<"id" | "dir" | "settings" | "metadata" | "replicas">;
 
 interface ConfigValue {
   readonly name: string;
@@ -56,7 +56,7 @@ function describe(name: string, synonyms: ConfigValue[], readOnly: boolean): Des
   return { name, value, source, readOnly, isSensitive, type: TYPES.indexOf(type) + 1, documentation, synonyms };
 }
 
-export function describeTopicConfigs(broker: Parts<"replicas">, own: Settings): DescribedConfig[] {
+export function describeTopicConfigs(broker: BrokerWith<"replicas">, own: Settings): DescribedConfig[] {
   const defaults = broker.replicas.topicDefaults();
   return Object.entries(topicConfigs).map(([name, definition]) => {
     const onBroker = KAFKA_SYNONYMS[name]?.[0] ?? name;

@@ -1,5 +1,5 @@
 import { deleteHorizonOf, rawRecords, readBatchHeader, rewriteBatch, type RawRecord } from "@tidemark/protocol";
-import type { Batch } from "../log/tail-cache.ts";
+import type { RecordBatch } from "../log/record-batch.ts";
 import type { OffsetMap } from "./offset-map.ts";
 
 // Records store their time as a distance from the horizon, and a larger distance would not be exact.
@@ -11,7 +11,12 @@ const LATEST_HORIZON = 2 ** 51;
  * A tombstone goes in two steps, so that a slow reader still learns of the deletion: the first pass over it sets its
  * batch's delete horizon, and a pass after that time drops it.
  */
-export function cleanBatch(batch: Batch, latest: OffsetMap, now: number, deleteRetentionMs: number): Batch | undefined {
+export function cleanBatch(
+  batch: RecordBatch,
+  latest: OffsetMap,
+  now: number,
+  deleteRetentionMs: number,
+): RecordBatch | undefined {
   const { header, bytes } = batch;
   const horizon = deleteHorizonOf(header);
   const kept: RawRecord[] = [];
@@ -30,7 +35,7 @@ export function cleanBatch(batch: Batch, latest: OffsetMap, now: number, deleteR
 }
 
 /** A marker that has no batch left to decide goes in the same two steps, so that a slow reader still meets it. */
-export function cleanSpentMarker(batch: Batch, now: number, deleteRetentionMs: number): Batch | undefined {
+export function cleanSpentMarker(batch: RecordBatch, now: number, deleteRetentionMs: number): RecordBatch | undefined {
   const { header, bytes } = batch;
   const horizon = deleteHorizonOf(header);
   if (header.recordCount === 0) return undefined;
@@ -39,6 +44,6 @@ export function cleanSpentMarker(batch: Batch, now: number, deleteRetentionMs: n
   return batchOf(rewriteBatch(bytes, header, records, Math.min(now + deleteRetentionMs, LATEST_HORIZON)));
 }
 
-export const headerAlone = ({ bytes, header }: Batch): Batch => batchOf(rewriteBatch(bytes, header, []));
+export const headerAlone = ({ bytes, header }: RecordBatch): RecordBatch => batchOf(rewriteBatch(bytes, header, []));
 
-const batchOf = (bytes: Buffer): Batch => ({ header: readBatchHeader(bytes), bytes });
+const batchOf = (bytes: Buffer): RecordBatch => ({ header: readBatchHeader(bytes), bytes });

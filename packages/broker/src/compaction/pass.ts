@@ -3,7 +3,7 @@ import { isControl, rawRecords } from "@tidemark/protocol";
 import { sleep, type Environment } from "@tidemark/runtime";
 import type { Hold, Log } from "../log/log.ts";
 import type { Segment, SegmentSummary } from "../log/segment.ts";
-import type { Batch } from "../log/tail-cache.ts";
+import type { RecordBatch } from "../log/record-batch.ts";
 import { cleanBatch, cleanSpentMarker, headerAlone } from "./clean-batch.ts";
 import { CleanedTransactions } from "./cleaned-transactions.ts";
 import type { DirtyRange } from "./dirty-range.ts";
@@ -72,7 +72,7 @@ export class Pass {
     this.transactions.beginSegment(draft.baseOffset);
     try {
       let source: SegmentSummary;
-      let last: Batch;
+      let last: RecordBatch;
       do {
         source = segments.shift()!;
         last = await this.copy(source, draft);
@@ -92,11 +92,11 @@ export class Pass {
   }
 
   /** Returns the last batch of `source`. */
-  private async copy(source: SegmentSummary, draft: Segment): Promise<Batch> {
+  private async copy(source: SegmentSummary, draft: Segment): Promise<RecordBatch> {
     const { log } = this;
     // Followers and recovery learn epochs and producers from batch headers, so these headers outlast their records.
     const epochStarts = new Set(log.epochs.entries.map(({ startOffset }) => startOffset));
-    const lastOfProducer = ({ header }: Batch): boolean =>
+    const lastOfProducer = ({ header }: RecordBatch): boolean =>
       log.producers.lastOffsetOf(header.producerId) === header.lastOffset;
 
     for (const batch of log.batchesFrom(source.baseOffset, BYTES_PER_TURN)) {
@@ -114,14 +114,14 @@ export class Pass {
     return assert.fail("a segment ends with a batch");
   }
 
-  private clean(batch: Batch): Batch | undefined {
+  private clean(batch: RecordBatch): RecordBatch | undefined {
     const [now, retentionMs] = [this.env.clock.now(), this.log.config["delete.retention.ms"]];
     if (this.transactions.isSpentMarker(batch.header)) return cleanSpentMarker(batch, now, retentionMs);
     if (isControl(batch.header)) return batch;
     return this.transactions.isAborted(batch.header) ? undefined : cleanBatch(batch, this.latest, now, retentionMs);
   }
 
-  private keep({ header, bytes }: Batch, draft: Segment): void {
+  private keep({ header, bytes }: RecordBatch, draft: Segment): void {
     draft.note(header);
     this.unwritten.push(bytes);
   }
@@ -131,7 +131,7 @@ export class Pass {
     this.unwritten = [];
   }
 
-  private endsTurn({ header }: Batch): boolean {
+  private endsTurn({ header }: RecordBatch): boolean {
     this.workThisTurn += header.size + header.recordCount * BYTES_PER_RECORD;
     return this.workThisTurn >= BYTES_PER_TURN;
   }

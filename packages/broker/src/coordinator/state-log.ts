@@ -2,8 +2,8 @@ import { ACKS_ALL, BatchBuilder, decodeRecords, ErrorCode, readBatchHeader } fro
 import type { BatchHeader, NewRecord, ProducerSequence, StoredRecord } from "@tidemark/protocol";
 import type { Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
-import type { Change } from "../replication/replica.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { ReplicaChange } from "../replication/replica.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 
 /** State that changes only by replaying records, in the order of the log. */
 export interface Replayed {
@@ -45,7 +45,7 @@ export class StateLog<State extends Replayed> {
    */
   constructor(
     private readonly leader: Leader,
-    private readonly writer: Writer,
+    private readonly writeQueue: WriteQueue,
     readonly written: State,
     readonly committed: State,
   ) {
@@ -73,7 +73,7 @@ export class StateLog<State extends Replayed> {
       const decided = decide(this.written);
       return "errorCode" in decided ? decided : this.toBatches(decided, producer, isOneBatch);
     };
-    const result = await this.writer.write(this.leader, batches, { acks: ACKS_ALL, timeoutMs, origin: "broker" });
+    const result = await this.writeQueue.write(this.leader, batches, { acks: ACKS_ALL, timeoutMs, origin: "broker" });
     if (result?.kind !== "refused") return ErrorCode.NONE;
     return coordinatorError(result.errorCode);
   }
@@ -95,7 +95,7 @@ export class StateLog<State extends Replayed> {
     this.leader.partition.watchers.delete(this.follow);
   }
 
-  private readonly follow = (change: Change): void => {
+  private readonly follow = (change: ReplicaChange): void => {
     if (!this.leader.isCurrent) return;
     if (change === "appended") this.replayAppended();
     if (change === "committed") this.replayCommitted();

@@ -4,7 +4,7 @@ import { background, type Environment } from "@tidemark/runtime";
 import { StateLog, type WriteShape } from "../coordinator/state-log.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 import { ClassicGroup, type ClassicGroupContext } from "./classic/classic-group.ts";
 import { ConsumerGroup, type ConsumerGroupContext } from "./consumer/consumer-group.ts";
 import type { Subscriptions } from "./consumer/subscriptions.ts";
@@ -16,7 +16,7 @@ export interface OffsetsContext {
   readonly config: BrokerConfig;
   readonly emit: Emit;
   readonly metadata: MetadataImage;
-  readonly writer: Writer;
+  readonly writeQueue: WriteQueue;
 }
 
 /** A group's members speak one of two protocols. Its commits belong to neither, and outlast a change. */
@@ -33,7 +33,7 @@ export class OffsetsPartition {
     private readonly subscriptions: Subscriptions,
     readonly leader: Leader,
   ) {
-    this.log = new StateLog(leader, context.writer, new StoredGroups(), new StoredGroups());
+    this.log = new StateLog(leader, context.writeQueue, new StoredGroups(), new StoredGroups());
     for (const [groupId, { classic, consumer }] of this.log.committed.groups) {
       const group = consumer ? this.consumerGroupToJoin(groupId) : this.classicGroupToJoin(groupId);
       if (classic && group?.kind === "classic") group.restore(classic);

@@ -13,7 +13,8 @@ import { retentionCause } from "./retention.ts";
 import { DamagedLogError, DRAFT_SUFFIX, Segment } from "./segment.ts";
 import type { LentBatches, SegmentContext, SegmentSummary } from "./segment.ts";
 import { Snapshots, type Snapshot } from "./snapshots.ts";
-import { TailCache, type Batch, type MemoryBudget } from "./tail-cache.ts";
+import type { RecordBatch } from "./record-batch.ts";
+import { TailCache, type MemoryBudget } from "./tail-cache.ts";
 import type { OpenTransaction, TransactionIndex } from "./transaction-index.ts";
 
 const BYTES_BETWEEN_SNAPSHOTS = 16 << 20;
@@ -129,14 +130,14 @@ export class Log {
   }
 
   /** Also keeps the batch in memory, since the followers are about to ask for it. */
-  appendAsLeader(batch: Batch): void {
+  appendAsLeader(batch: RecordBatch): void {
     assert.equal(batch.header.baseOffset, this.endOffset, "a leader leaves no gap");
     this.append([batch]);
     this.tail.add(batch);
   }
 
   /** The batches already carry their offsets and leader epoch. Those of a compacted leader may skip offsets. */
-  append(batches: readonly Batch[]): void {
+  append(batches: readonly RecordBatch[]): void {
     let unwritten: Buffer[] = [];
     for (const batch of batches) {
       const { header, bytes } = batch;
@@ -179,7 +180,7 @@ export class Log {
   }
 
   /** Reads on to the end of the log. Throws a `DamagedLogError` on reaching damage. */
-  *batchesFrom(offset: number, readAheadBytes = 1 << 16): Generator<Batch> {
+  *batchesFrom(offset: number, readAheadBytes = 1 << 16): Generator<RecordBatch> {
     const first = this.segments.findLastIndex((segment) => segment.baseOffset <= offset);
     try {
       for (const segment of this.segments.slice(Math.max(first, 0))) yield* segment.batchesFrom(offset, readAheadBytes);

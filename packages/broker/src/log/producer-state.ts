@@ -1,6 +1,6 @@
 import { addSequence, ErrorCode, isControl, isTransactional, NO_PRODUCER_ID, NO_SEQUENCE } from "@tidemark/protocol";
 import { readMarker, type BatchHeader } from "@tidemark/protocol";
-import type { Batch } from "./tail-cache.ts";
+import type { RecordBatch } from "./record-batch.ts";
 import { TransactionIndex } from "./transaction-index.ts";
 
 // A producer may have five requests in flight, so a retry is always one of its last five batches.
@@ -88,7 +88,7 @@ export class ProducerState {
     return interrupts ? ErrorCode.INVALID_TXN_STATE : ErrorCode.NONE;
   }
 
-  remember({ header, bytes }: Batch): void {
+  remember({ header, bytes }: RecordBatch): void {
     const { producerId, producerEpoch, baseSequence, baseOffset, lastOffset, maxTimestamp } = header;
     if (producerId === NO_PRODUCER_ID) return;
     const known = this.producers.get(producerId);

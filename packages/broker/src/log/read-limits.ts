@@ -1,6 +1,6 @@
 import type { BatchHeader } from "@tidemark/protocol";
 import { DamagedLogError } from "./segment.ts";
-import type { Batch } from "./tail-cache.ts";
+import type { RecordBatch } from "./record-batch.ts";
 
 export interface ReadLimits {
   /** Nothing at or past this offset is read. */
@@ -14,7 +14,7 @@ export interface ReadLimits {
 
 /** The first of `batches`, as far as the limits allow. Damage ends the read, and fails it if it comes first. */
 export function takeWithin(
-  batches: Iterable<Batch>,
+  batches: Iterable<RecordBatch>,
   { below, maxBytes, atLeastOne, forConsumer }: ReadLimits,
   isPlaceholder: (header: BatchHeader) => boolean,
 ): Buffer[] {

@@ -5,7 +5,7 @@ import { SparseIndex } from "@tidemark/protocol";
 import type { BatchHeader, BatchPosition, IndexEntry, ScannedBatch, SegmentDamage } from "@tidemark/protocol";
 import type { DiskFile, Environment, FramePart } from "@tidemark/runtime";
 import { isCompacted } from "./cleanup-policy.ts";
-import { Stretches } from "./stretches.ts";
+import { ByteRanges } from "./byte-ranges.ts";
 
 /** What a segment knows of its batches without reading them. */
 export interface SegmentSummary {
@@ -77,7 +77,7 @@ export class Segment {
   private readonly indexPath: string;
   private readonly index: SparseIndex;
   /** Where this process has checked the batches: as they arrived, at recovery, or on reading them. */
-  private readonly checked = new Stretches();
+  private readonly checked = new ByteRanges();
   /** This segment's share of `segment.jitter.ms`, from 0 to 1. */
   private jitter: number | undefined;
 

@@ -1,9 +1,4 @@
-import type { BatchHeader } from "@tidemark/protocol";
-
-export interface Batch {
-  readonly header: BatchHeader;
-  readonly bytes: Buffer;
-}
+import type { RecordBatch } from "./record-batch.ts";
 
 /** Shared by all the logs of a broker. */
 export interface MemoryBudget {
@@ -12,18 +7,18 @@ export interface MemoryBudget {
 
 /** A leader's newest batches, as they came off the socket, kept until every in-sync follower has them. */
 export class TailCache {
-  private readonly batches: Batch[] = [];
+  private readonly batches: RecordBatch[] = [];
 
   constructor(private readonly budget: MemoryBudget) {}
 
-  add(batch: Batch): void {
+  add(batch: RecordBatch): void {
     this.batches.push(batch);
     this.budget.freeBytes -= costOf(batch);
     while (this.budget.freeBytes < 0 && this.batches.length > 0) this.dropOldest();
   }
 
   /** Undefined unless all that follows `offset` is here. */
-  from(offset: number): Batch[] | undefined {
+  from(offset: number): RecordBatch[] | undefined {
     const first = this.batches.findLastIndex(({ header }) => header.baseOffset <= offset);
     return first === -1 ? undefined : this.batches.slice(first);
   }
@@ -38,4 +33,4 @@ export class TailCache {
 }
 
 // A small batch keeps its header and the rest of its request alive too.
-const costOf = ({ header }: Batch): number => header.size + 1024;
+const costOf = ({ header }: RecordBatch): number => header.size + 1024;

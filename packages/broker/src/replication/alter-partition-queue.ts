@@ -5,7 +5,7 @@ import type { ControllerChannel } from "../controller-channel.ts";
 
 const RETRY_MS = 50;
 
-export interface Submission {
+export interface QueuedProposal {
   readonly proposal: IsrProposal;
   /** Members added, or if negative removed. */
   readonly growth: number;
@@ -19,7 +19,7 @@ export class AlterPartitionQueue {
   /** The proposals that the controller has accepted. */
   readonly accepted = { shrinks: 0, expands: 0 };
   /** Each with whether it has been sent before. */
-  private readonly waiting = new Map<Submission, boolean>();
+  private readonly waiting = new Map<QueuedProposal, boolean>();
   private sending = false;
 
   constructor(
@@ -27,8 +27,8 @@ export class AlterPartitionQueue {
     private readonly controller: ControllerChannel,
   ) {}
 
-  submit(submission: Submission): void {
-    this.waiting.set(submission, false);
+  submit(queued: QueuedProposal): void {
+    this.waiting.set(queued, false);
     if (!this.sending) background(this.env, this.send());
   }
 
@@ -40,20 +40,20 @@ export class AlterPartitionQueue {
       const proposals = batch.map(([{ proposal }]) => proposal);
       const response = await this.controller.call("alter-partition", { ...this.controller.identity, proposals });
       const results = response?.errorCode === ErrorCode.NONE ? response.results : undefined;
-      for (const [index, [submission, retried]] of batch.entries()) {
+      for (const [index, [queued, retried]] of batch.entries()) {
         const result = results?.[index];
-        if (result) this.waiting.delete(submission);
-        else this.waiting.set(submission, true);
-        if (result?.state && submission.growth !== 0) this.accepted[submission.growth > 0 ? "expands" : "shrinks"]++;
-        if (result && submission.isCurrent()) submission.answered(result, retried);
+        if (result) this.waiting.delete(queued);
+        else this.waiting.set(queued, true);
+        if (result?.state && queued.growth !== 0) this.accepted[queued.growth > 0 ? "expands" : "shrinks"]++;
+        if (result && queued.isCurrent()) queued.answered(result, retried);
       }
       if (results === undefined) await sleep(this.env.clock, RETRY_MS);
     }
     this.sending = false;
   }
 
-  private current(): [Submission, boolean][] {
-    for (const submission of this.waiting.keys()) if (!submission.isCurrent()) this.waiting.delete(submission);
+  private current(): [QueuedProposal, boolean][] {
+    for (const queued of this.waiting.keys()) if (!queued.isCurrent()) this.waiting.delete(queued);
     return [...this.waiting];
   }
 }

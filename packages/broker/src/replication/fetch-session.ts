@@ -3,7 +3,7 @@ import { ErrorCode } from "@tidemark/protocol";
 import type { Fetch, Request, ResponseInit, TopicNameOrId } from "@tidemark/protocol";
 import { Signal, type Clock, type FramePart } from "@tidemark/runtime";
 import type { FollowerProgress } from "./follower-progress.ts";
-import type { Change, Replica } from "./replica.ts";
+import type { ReplicaChange, Replica } from "./replica.ts";
 
 type FetchRequest = Request<typeof Fetch>;
 type Wanted = FetchRequest["topics"][number]["partitions"][number];
@@ -32,14 +32,14 @@ interface Entry extends PartitionFetch {
   topic: string | undefined;
   wanted: Wanted;
   watched: Replica | undefined;
-  readonly watcher: (change: Change) => void;
+  readonly watcher: (change: ReplicaChange) => void;
   /** Set while the leader accepts a follower's position. */
   follower: FollowerProgress | undefined;
   /** What the reader last heard. */
   told: { readonly highWatermark?: number; readonly logStartOffset?: number } | undefined;
 }
 
-export interface Reading {
+export interface FetchResult {
   readonly answers: { readonly entry: Entry; readonly answer: Answer }[];
   bytes: number;
   /** An error or a divergence is sent at once, and so is a partition that has filled its share. */
@@ -79,9 +79,9 @@ export class FetchSession {
   }
 
   /** Calls `readPartition` for each partition that may have news, with the bytes that the reading has so far. */
-  read(readPartition: (fetch: PartitionFetch, bytesSoFar: number) => PartitionRead): Reading {
+  read(readPartition: (fetch: PartitionFetch, bytesSoFar: number) => PartitionRead): FetchResult {
     this.lastReadTime = this.clock.monotonic();
-    const reading: Reading = { answers: [], bytes: 0, urgent: false };
+    const reading: FetchResult = { answers: [], bytes: 0, urgent: false };
     for (const entry of this.dirty) {
       const { answer, endOffset, replica, follower } = readPartition(entry, reading.bytes);
       entry.follower = follower;
@@ -95,7 +95,7 @@ export class FetchSession {
   }
 
   /** Partitions that the size limit left out stay dirty, and so are read first next time. */
-  markSent({ answers }: Reading): void {
+  markSent({ answers }: FetchResult): void {
     for (const { entry, answer } of answers) {
       // A follower ignores the high watermark in an answer that makes it truncate, so it must be told again.
       const { highWatermark, logStartOffset } = answer;
@@ -123,7 +123,7 @@ export class FetchSession {
   }
 
   private add({ name, id }: TopicNameOrId, wanted: Wanted): Entry {
-    const watcher = (change: Change): void => {
+    const watcher = (change: ReplicaChange): void => {
       this.markDirty(entry);
       // A follower is not woken for a new high watermark alone. It hears of that one fetch late.
       if (change !== (this.replicaId >= 0 ? "committed" : "appended")) this.news.notify();
@@ -154,7 +154,7 @@ export class FetchSession {
 const keyOf = ({ name, id }: TopicNameOrId, partition: number): string => `${name || id}-${partition}`;
 
 /** Each topic is named as the reader has named it. */
-export function answersByTopic({ answers }: Reading): ResponseInit<typeof Fetch>["topics"] {
+export function answersByTopic({ answers }: FetchResult): ResponseInit<typeof Fetch>["topics"] {
   const topics = new Map<string, TopicNameOrId & { partitions: Answer[] }>();
   for (const { entry, answer } of answers) {
     const { name, id } = entry;

@@ -6,7 +6,7 @@ import type { Log } from "../log/log.ts";
 import { refused, type Refused } from "../refused.ts";
 import { Isr } from "./isr.ts";
 import type { Replica } from "./replica.ts";
-import { validateBatch, type Origin } from "./validate-batch.ts";
+import { validateBatch, type AppendOrigin } from "./validate-batch.ts";
 
 export interface Appended {
   readonly kind: "appended";
@@ -53,7 +53,7 @@ export class Leader {
     this.isr.close();
   }
 
-  append(sent: Buffer, acks: number, origin?: Origin): Appended | Refused {
+  append(sent: Buffer, acks: number, origin?: AppendOrigin): Appended | Refused {
     const { log, partition } = this;
     assert(this.isCurrent, "only the current leader appends");
     // min.insync.replicas guards acks=all alone; other writes go on however small the ISR is.

@@ -4,7 +4,7 @@ import type { Log } from "../log/log.ts";
 import { Follower } from "./follower.ts";
 import { Leader } from "./leader.ts";
 import { PendingAcks } from "./pending-acks.ts";
-import type { Change, Replica, ReplicaContext } from "./replica.ts";
+import type { ReplicaChange, Replica, ReplicaContext } from "./replica.ts";
 
 const REPEAT_REFUSAL_MS = 1000;
 
@@ -12,7 +12,7 @@ const REPEAT_REFUSAL_MS = 1000;
 export class Partition implements Replica {
   readonly id: TopicPartition;
   readonly pendingAcks: PendingAcks;
-  readonly watchers = new Set<(change: Change) => void>();
+  readonly watchers = new Set<(change: ReplicaChange) => void>();
   /** Undefined once the replica is closed. */
   role: Leader | Follower | undefined;
   private readonly refusalReportedAt = new Map<number, number>();
@@ -42,7 +42,7 @@ export class Partition implements Replica {
     this.notify("metadata");
   }
 
-  notify(change: Change): void {
+  notify(change: ReplicaChange): void {
     for (const watcher of this.watchers) watcher(change);
   }
 

@@ -15,7 +15,7 @@ export interface ReplicaContext {
   readonly alterPartition: AlterPartitionQueue;
 }
 
-export type Change = "appended" | "committed" | "start-advanced" | "metadata";
+export type ReplicaChange = "appended" | "committed" | "start-advanced" | "metadata";
 
 /** What a leader or a follower sees of its `Partition`: the parts that outlast a leader epoch. */
 export interface Replica {
@@ -28,8 +28,8 @@ export interface Replica {
   readonly minIsr: number;
   readonly pendingAcks: PendingAcks;
   /** Parked fetches, and a coordinator that keeps its state here. */
-  readonly watchers: Set<(change: Change) => void>;
-  notify(change: Change): void;
+  readonly watchers: Set<(change: ReplicaChange) => void>;
+  notify(change: ReplicaChange): void;
   update(state: PartitionState, config: TopicConfig): void;
   reportRefusal(errorCode: number, acks: number): void;
 }

@@ -19,14 +19,14 @@ export function isOneBatch(bytes: Buffer): boolean {
 }
 
 /** Who made a batch. Only a broker may write a marker, or write in a producer's name without a sequence. */
-export type Origin = "client" | "broker";
+export type AppendOrigin = "client" | "broker";
 
 /** Returns a producer's batch as it is to be stored, with the timestamp and the codec that the topic asks for. */
 export function validateBatch(
   batch: Buffer,
   config: TopicConfig,
   now: number,
-  origin: Origin = "client",
+  origin: AppendOrigin = "client",
 ): Buffer | Refused {
   if (readInt64(batch, BatchField.baseOffset) !== 0) return refused(ErrorCode.INVALID_RECORD);
   if (batch.length > config["max.message.bytes"]) return refused(ErrorCode.MESSAGE_TOO_LARGE);

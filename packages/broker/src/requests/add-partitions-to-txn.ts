@@ -1,10 +1,10 @@
 import { AddPartitionsToTxn, ErrorCode, groupByTopic, ungroup } from "@tidemark/protocol";
 import type { Request, ResponseInit, TopicPartition } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 import { fencedAs } from "../transactions/fenced-error.ts";
 
-type Broker = Parts<"metadata" | "transactions">;
+type Broker = BrokerWith<"metadata" | "transactions">;
 type Wanted = Request<typeof AddPartitionsToTxn>["transactions"][number];
 type Answer = NonNullable<ResponseInit<typeof AddPartitionsToTxn>["topics"]>;
 

@@ -2,12 +2,12 @@ import { AlterConfigs } from "@tidemark/protocol";
 import { alterResource } from "../admin/config-changes.ts";
 import { inTurn } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 /** The older way to change configs: whatever the request leaves out goes back to its default. */
 export const alterConfigs = handler(
   AlterConfigs,
-  async (broker: Parts<"emit" | "config" | "metadata" | "forward">, { resources, validateOnly }, context) => ({
+  async (broker: BrokerWith<"emit" | "config" | "metadata" | "forward">, { resources, validateOnly }, context) => ({
     results: await inTurn(resources, (each) => alterResource(broker, context, each, { replace: true, validateOnly })),
   }),
 );

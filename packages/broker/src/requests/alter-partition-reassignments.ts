@@ -1,11 +1,11 @@
 import { AlterPartitionReassignments } from "@tidemark/protocol";
 import { controllerTimeout, partitionOutcomes } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 export const alterPartitionReassignments = handler(
   AlterPartitionReassignments,
-  async (broker: Parts<"forward">, request) => {
+  async (broker: BrokerWith<"forward">, request) => {
     const partitions = request.topics.flatMap(({ name, partitions }) =>
       partitions.map(({ index, replicas }) => ({ topic: name, partition: index, replicas })),
     );

@@ -1,11 +1,11 @@
 import { CreatePartitions, isInternalTopic, refusal } from "@tidemark/protocol";
 import { controllerTimeout, eachTopicInTurn } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 export const createPartitions = handler(
   CreatePartitions,
-  async (broker: Parts<"forward">, { topics, timeoutMs, validateOnly }) => ({
+  async (broker: BrokerWith<"forward">, { topics, timeoutMs, validateOnly }) => ({
     topics: await eachTopicInTurn(topics, ({ name, count, assignments }) => {
       if (isInternalTopic(name)) {
         return refusal("INVALID_TOPIC_EXCEPTION", `${name} cannot grow: its keys would hash away from their records.`);

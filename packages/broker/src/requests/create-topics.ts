@@ -3,7 +3,7 @@ import type { Outcome, Request, ResponseInit } from "@tidemark/protocol";
 import { baseSettings, checkEntries } from "../admin/config-changes.ts";
 import { controllerTimeout, eachTopicInTurn } from "../admin/forwarding.ts";
 import { handler, type RequestContext } from "../server/handler.ts";
-import type { BrokerParts } from "../server/parts.ts";
+import type { BrokerServices } from "../server/broker-services.ts";
 import { describeConfigs } from "./describe-configs.ts";
 
 type Topic = Request<typeof CreateTopics>["topics"][number];
@@ -37,7 +37,7 @@ export const createTopics = handler(CreateTopics, async (broker, { topics, timeo
 });
 
 /** What the defaults came to. Nothing if the topic is gone again, or this broker has yet to hear of it. */
-async function describe(broker: BrokerParts, name: string, context: RequestContext): Promise<Partial<Answer>> {
+async function describe(broker: BrokerServices, name: string, context: RequestContext): Promise<Partial<Answer>> {
   const topic = broker.metadata.topics.get(name);
   if (!topic) return {};
   const resources = [{ resourceType: ResourceType.TOPIC, resourceName: name, keys: null }];

@@ -10,14 +10,14 @@ import { Signal } from "@tidemark/runtime";
 import { hasRetention } from "../log/cleanup-policy.ts";
 import type { Leader } from "../replication/leader.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 interface Deletion {
   readonly errorCode: number;
   readonly lowWatermark?: number;
 }
 
-export const deleteRecords = handler(DeleteRecords, async (broker: Parts<"replicas">, { topics, timeoutMs }) => {
+export const deleteRecords = handler(DeleteRecords, async (broker: BrokerWith<"replicas">, { topics, timeoutMs }) => {
   const named = topics.flatMap(({ name, partitions }) =>
     partitions.map(({ index, offset }) => ({ topic: name, partition: index, offset })),
   );

@@ -1,9 +1,9 @@
 import { DeleteTopics, ErrorCode, refusal, ZERO_UUID } from "@tidemark/protocol";
 import { controllerTimeout, eachTopicInTurn } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
-export const deleteTopics = handler(DeleteTopics, async (broker: Parts<"metadata" | "forward">, request) => {
+export const deleteTopics = handler(DeleteTopics, async (broker: BrokerWith<"metadata" | "forward">, request) => {
   const nameOf = new Map([...broker.metadata.topics.values()].map(({ id, name }) => [id, name]));
   const idOf = new Map([...nameOf].map(([id, name]) => [name, id]));
   const asked = [...request.names.map((name) => ({ name, id: ZERO_UUID })), ...request.topics];

@@ -1,7 +1,7 @@
 import type { BrokerRegistration } from "@tidemark/metadata";
 import { authorizedOperations, DescribeCluster, EndpointType, ErrorCode, refusal } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 export const describeCluster = handler(DescribeCluster, (broker, request) => {
   const { endpointType } = request;
@@ -19,7 +19,7 @@ export const describeCluster = handler(DescribeCluster, (broker, request) => {
 
 /** What both this request and Metadata say of the cluster. */
 export function clusterOf(
-  { id: self, metadata }: Parts<"id" | "metadata">,
+  { id: self, metadata }: BrokerWith<"id" | "metadata">,
   includeFenced = false,
 ): { brokers: BrokerRegistration[]; clusterId: string; controllerId: number } {
   const all = [...metadata.brokers.values()].sort((a, b) => a.id - b.id);

@@ -1,11 +1,11 @@
 import { ElectionType, ElectLeaders, ErrorCode } from "@tidemark/protocol";
 import { controllerTimeout, partitionOutcomes } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 export const electLeaders = handler(
   ElectLeaders,
-  async (broker: Parts<"forward">, { electionType, topics, timeoutMs }) => {
+  async (broker: BrokerWith<"forward">, { electionType, topics, timeoutMs }) => {
     const type = (["preferred", "unclean"] as const).find((name) => ElectionType[name] === electionType);
     if (!type) return { errorCode: ErrorCode.INVALID_REQUEST, topics: [] };
     const partitions = topics?.flatMap(({ name, partitions }) =>

@@ -4,7 +4,7 @@ import type { Log } from "../log/log.ts";
 import type { ReadLimits } from "../log/read-limits.ts";
 import { DamagedLogError } from "../log/segment.ts";
 import { answersByTopic, FetchSession } from "../replication/fetch-session.ts";
-import type { PartitionFetch, PartitionRead, Reading } from "../replication/fetch-session.ts";
+import type { PartitionFetch, PartitionRead, FetchResult } from "../replication/fetch-session.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { handler } from "../server/handler.ts";
 import { reportOutOfRange } from "../server/report-out-of-range.ts";
@@ -43,7 +43,7 @@ export const fetch = handler(Fetch, async (broker, request, { connection, header
   // Kafka 3.5 turns away a client that is older than zstd. Kafka 4 sends it batches that it cannot read.
   const mayGetZstd = header.version >= FIRST_WITH_ZSTD || metadata.elrEnabled;
   const reader = { replicaId: session.replicaId, brokerEpoch, isolationLevel, mayGetZstd };
-  const read = (): Reading => {
+  const read = (): FetchResult => {
     const budget = Math.min(maxBytes, connection.responseBudget);
     return session.read((each, bytesSoFar) =>
       readPartition(replicas, reader, each, budget - bytesSoFar, bytesSoFar === 0),

@@ -4,7 +4,7 @@ import type { Outcome, ResponseInit } from "@tidemark/protocol";
 import { internalTopic } from "../coordinator/internal-topics.ts";
 import { refuseFeature } from "../refuse-feature.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 type Found = Outcome & { nodeId?: number; host?: string; port?: number };
 
@@ -16,7 +16,7 @@ const CREATE_TIMEOUT_MS = 2000;
 
 export const findCoordinator = handler(
   FindCoordinator,
-  async (broker: Parts<"emit" | "config" | "metadata" | "forward">, request, context) => {
+  async (broker: BrokerWith<"emit" | "config" | "metadata" | "forward">, request, context) => {
     const answer = (find: (key: string) => Found): ResponseInit<typeof FindCoordinator> =>
       context.header.version < 4
         ? find(request.key)

@@ -4,15 +4,15 @@ import { alterResource } from "../admin/config-changes.ts";
 import { describeTopicConfigs } from "../admin/described-configs.ts";
 import { inTurn } from "../admin/forwarding.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
-type Change = Request<typeof IncrementalAlterConfigs>["resources"][number]["configs"][number];
+type ReplicaChange = Request<typeof IncrementalAlterConfigs>["resources"][number]["configs"][number];
 
 const { SET, DELETE, APPEND, SUBTRACT } = ConfigOperation;
 
 export const incrementalAlterConfigs = handler(
   IncrementalAlterConfigs,
-  async (broker: Parts<"emit" | "config" | "forward" | "metadata" | "replicas">, request, context) => ({
+  async (broker: BrokerWith<"emit" | "config" | "forward" | "metadata" | "replicas">, request, context) => ({
     results: await inTurn(request.resources, (resource) => {
       if (!resource.configs.every(isLegal)) {
         return refusal("INVALID_CONFIG", "Set a config to a value, or delete it. Only a list can be appended to.");
@@ -28,13 +28,13 @@ export const incrementalAlterConfigs = handler(
   }),
 );
 
-function isLegal({ name, operation, value }: Change): boolean {
+function isLegal({ name, operation, value }: ReplicaChange): boolean {
   if (operation === DELETE) return true;
   const isList = findConfig(topicConfigs, name)?.type === "list";
   return value !== null && (operation === SET || (isList && (operation === APPEND || operation === SUBTRACT)));
 }
 
-function applied({ operation, value }: Change, current: string): string | null {
+function applied({ operation, value }: ReplicaChange, current: string): string | null {
   if (operation === DELETE) return null;
   if (operation === SET) return value;
   const [had, given] = [current, value!].map((list): string[] => list.match(/[^,\s]+/g) ?? []) as [string[], string[]];

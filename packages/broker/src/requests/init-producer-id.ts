@@ -1,11 +1,11 @@
 import { ErrorCode, InitProducerId } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 import { fencedAs } from "../transactions/fenced-error.ts";
 
 export const initProducerId = handler(
   InitProducerId,
-  async (broker: Parts<"producerIds" | "transactions">, request, { header }) => {
+  async (broker: BrokerWith<"producerIds" | "transactions">, request, { header }) => {
     const { transactionalId, transactionTimeoutMs } = request;
     if ((request.producerId === -1) !== (request.producerEpoch === -1)) return { errorCode: ErrorCode.INVALID_REQUEST };
     if (transactionalId !== null) {

@@ -3,7 +3,7 @@ import { ErrorCode, JoinGroup } from "@tidemark/protocol";
 import { refuseFeature } from "../refuse-feature.ts";
 import { refused } from "../refused.ts";
 import { handler, type RequestContext } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 export const joinGroup = handler(JoinGroup, (broker, request, context) => {
   const [{ groups, config }, { header }] = [broker, context];
@@ -40,5 +40,5 @@ export const clientOf = ({ header, connection }: RequestContext): { clientId: st
 });
 
 /** The error codes are those of a Kafka with `group.consumer.migration.policy=disabled`. */
-export const refuseMixing = (broker: Parts<"emit">, context: RequestContext): string =>
+export const refuseMixing = (broker: BrokerWith<"emit">, context: RequestContext): string =>
   `${refuseFeature(broker, context, MIXED_GROUPS)} Stop all members of the group, and then change their group.protocol.`;

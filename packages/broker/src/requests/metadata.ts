@@ -2,7 +2,7 @@ import { NO_LEADER, type MetadataImage, type TopicImage } from "@tidemark/metada
 import { authorizedOperations, ErrorCode, isInternalTopic, isRetriable, Metadata } from "@tidemark/protocol";
 import { topicNameProblem, ZERO_UUID, type ResponseInit } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 import { clusterOf } from "./describe-cluster.ts";
 
 const CREATE_TIMEOUT_MS = 1000;
@@ -12,7 +12,7 @@ type TopicAnswer = ResponseInit<typeof Metadata>["topics"][number];
 /** Answers from this broker's own copy of the metadata. Cut off from the controller, that copy goes stale. */
 export const metadata = handler(
   Metadata,
-  async (broker: Parts<"id" | "config" | "metadata" | "forward" | "topicCounts">, request, { header }) => {
+  async (broker: BrokerWith<"id" | "config" | "metadata" | "forward" | "topicCounts">, request, { header }) => {
     const image = broker.metadata;
     const answer = (topics: TopicAnswer[]): ResponseInit<typeof Metadata> => {
       const onTopic = authorizedOperations("topic", request.includeTopicAuthorizedOperations);
@@ -56,7 +56,7 @@ function lookUpIds(image: MetadataImage, ids: ReadonlySet<string>): TopicAnswer[
   });
 }
 
-async function autoCreate(broker: Parts<"forward" | "topicCounts">, name: string): Promise<number> {
+async function autoCreate(broker: BrokerWith<"forward" | "topicCounts">, name: string): Promise<number> {
   const { errorCode } = await broker.forward("create-topic", { name, ...broker.topicCounts() }, CREATE_TIMEOUT_MS);
   const underWay = errorCode === ErrorCode.NONE || errorCode === ErrorCode.TOPIC_ALREADY_EXISTS;
   return underWay || isRetriable(errorCode) ? ErrorCode.LEADER_NOT_AVAILABLE : errorCode;

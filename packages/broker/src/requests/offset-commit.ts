@@ -1,9 +1,9 @@
 import { ErrorCode, OffsetCommit, type Request, type ResponseInit } from "@tidemark/protocol";
 import type { CommittedOffset } from "../groups/group-offsets.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
-type Broker = Parts<"env" | "config" | "metadata" | "groups">;
+type Broker = BrokerWith<"env" | "config" | "metadata" | "groups">;
 
 export const offsetCommit = handler(OffsetCommit, (broker: Broker, request, { header }) =>
   storeValid(broker, request, (commits) => storeAtOnce(broker, request, commits, header.version)),
@@ -30,7 +30,7 @@ export async function storeValid(
   return { topics };
 }
 
-function check({ metadata, config }: Parts<"metadata" | "config">, commit: CommittedOffset): number {
+function check({ metadata, config }: BrokerWith<"metadata" | "config">, commit: CommittedOffset): number {
   if (!metadata.partition(commit.topic, commit.partition)) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
   return commit.metadata.length > config["offset.metadata.max.bytes"]
     ? ErrorCode.OFFSET_METADATA_TOO_LARGE
@@ -38,7 +38,7 @@ function check({ metadata, config }: Parts<"metadata" | "config">, commit: Commi
 }
 
 function storeAtOnce(
-  broker: Parts<"groups">,
+  broker: BrokerWith<"groups">,
   request: Request<typeof OffsetCommit>,
   commits: CommittedOffset[],
   version: number,

@@ -1,7 +1,7 @@
 import { ErrorCode, groupByTopic, OffsetFetch, partitionName, ZERO_UUID } from "@tidemark/protocol";
 import type { Request, ResponseInit } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
 type Wanted = Request<typeof OffsetFetch>["groups"][number];
 type Answer = NonNullable<ResponseInit<typeof OffsetFetch>["groups"]>[number];
@@ -14,7 +14,11 @@ export const offsetFetch = handler(OffsetFetch, (broker, request, { header }) =>
   return { groups: [...wanted.values()].map((each) => commitsOf(broker, each, requireStable)) };
 });
 
-function commitsOf({ groups, metadata }: Parts<"groups" | "metadata">, wanted: Wanted, requireStable: boolean): Answer {
+function commitsOf(
+  { groups, metadata }: BrokerWith<"groups" | "metadata">,
+  wanted: Wanted,
+  requireStable: boolean,
+): Answer {
   const { groupId, memberId, memberEpoch } = wanted;
   const home = groups.partitionOf(groupId);
   const group = home.kind === "refused" ? undefined : home.group(groupId);

@@ -18,9 +18,9 @@ import { refused, type Refused } from "../refused.ts";
 import type { Appended, Leader } from "../replication/leader.ts";
 import { isOneBatch } from "../replication/validate-batch.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 
-type Broker = Parts<"metadata" | "replicas" | "writer" | "verifier">;
+type Broker = BrokerWith<"metadata" | "replicas" | "writeQueue" | "verifier">;
 type ProduceRequest = Request<typeof Produce>;
 type Answer = ResponseInit<typeof Produce>["topics"][number]["partitions"][number];
 
@@ -79,7 +79,7 @@ async function write(
 }
 
 function append(
-  { writer, verifier }: Broker,
+  { writeQueue, verifier }: Broker,
   leader: Leader,
   batch: Buffer,
   request: ProduceRequest,
@@ -89,7 +89,7 @@ function append(
   const { producerId, producerEpoch, baseSequence } = header;
   // The leader refuses a client's marker, and a transactional batch that names no producer.
   if (!isTransactional(header) || isControl(header) || producerId === NO_PRODUCER_ID) {
-    return writer.write(leader, () => [batch], request);
+    return writeQueue.write(leader, () => [batch], request);
   }
   const { transactionalId } = request;
   if (transactionalId === null) return refused(ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
@@ -100,6 +100,6 @@ function append(
       const errorCode = guard();
       return errorCode === ErrorCode.NONE ? [batch] : refused(errorCode);
     };
-    return writer.write(leader, batches, request);
+    return writeQueue.write(leader, batches, request);
   });
 }

@@ -1,10 +1,10 @@
 import { ErrorCode, groupByTopic, TRANSACTION_TOPIC, ungroup, WriteTxnMarkers } from "@tidemark/protocol";
 import type { Request, TopicPartition } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 import { writeMarker } from "../transactions/write-marker.ts";
 
-type Broker = Parts<"env" | "emit" | "writer" | "replicas">;
+type Broker = BrokerWith<"env" | "emit" | "writeQueue" | "replicas">;
 type Wanted = Request<typeof WriteTxnMarkers>["markers"][number];
 
 /** From a coordinator, or from an operator who aborts a hanging transaction. */

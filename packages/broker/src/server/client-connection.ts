@@ -4,7 +4,7 @@ import type { Api, RequestHeader } from "@tidemark/protocol";
 import { background, type FramePart, type Socket } from "@tidemark/runtime";
 import type { FetchSession } from "../replication/fetch-session.ts";
 import type { Handler, RequestConnection, RequestObserver } from "./handler.ts";
-import type { BrokerParts } from "./parts.ts";
+import type { BrokerServices } from "./broker-services.ts";
 
 const MAX_PIPELINED = 64;
 // For the responses that slow readers have yet to take. Past it, a fetch returns one batch at a time.
@@ -12,7 +12,7 @@ const MAX_UNSENT_BYTES = 128 << 20;
 
 /** What the connections of one port share. */
 export interface ConnectionHost {
-  readonly broker: BrokerParts;
+  readonly broker: BrokerServices;
   readonly handlers: ReadonlyMap<number, Handler>;
   readonly servedApis: readonly Api[];
   readonly observe?: RequestObserver;
@@ -78,7 +78,7 @@ export class ClientConnection implements RequestConnection {
       const isProduce = isProduceRequest(this.backlog[0]!);
       const mayOverlap = isProduce && this.inFlight[0]?.isProduce && this.inFlight.length < MAX_PIPELINED;
       // A slow disk takes one request at a time from each client.
-      if (this.inFlight.length > 0 && (!mayOverlap || this.server.broker.writer.isWaitingForDisk)) break;
+      if (this.inFlight.length > 0 && (!mayOverlap || this.server.broker.writeQueue.isWaitingForDisk)) break;
       this.start(this.backlog.shift()!, isProduce);
     }
     if (this.backlog.length > 0) this.socket.pause();

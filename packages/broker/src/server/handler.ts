@@ -1,6 +1,6 @@
 import type { Api, Decoded, Encodable, Fields, RequestHeader } from "@tidemark/protocol";
 import type { FetchSession } from "../replication/fetch-session.ts";
-import type { BrokerParts } from "./parts.ts";
+import type { BrokerServices } from "./broker-services.ts";
 
 /** What a handler sees of the connection that its request came in on. */
 export interface RequestConnection {
@@ -26,7 +26,7 @@ type Reply<Res> = Encodable<Res> | undefined;
 
 export interface Handler<Req extends Fields = Fields, Res extends Fields = Fields> {
   readonly api: Api<Req, Res>;
-  handle(broker: BrokerParts, request: Decoded<Req>, context: RequestContext): Reply<Res> | Promise<Reply<Res>>;
+  handle(broker: BrokerServices, request: Decoded<Req>, context: RequestContext): Reply<Res> | Promise<Reply<Res>>;
 }
 
 export function handler<Req extends Fields, Res extends Fields>(

@@ -1,14 +1,18 @@
 import { OBSERVER_CLIENT_ID } from "@tidemark/metadata";
 import { ErrorCode } from "@tidemark/protocol";
-import type { Reading } from "../replication/fetch-session.ts";
+import type { FetchResult } from "../replication/fetch-session.ts";
 import type { Replica } from "../replication/replica.ts";
-import type { Parts } from "./parts.ts";
+import type { BrokerWith } from "./broker-services.ts";
 
 /** A client that has nowhere to reset to may ask the same again and again. */
 const lastReported = new WeakMap<Replica, string>();
 
 /** Tells of each consumer whose position is outside the log. What it does next is up to its `auto.offset.reset`. */
-export function reportOutOfRange(broker: Parts<"emit" | "replicas">, reading: Reading, clientId: string | null): void {
+export function reportOutOfRange(
+  broker: BrokerWith<"emit" | "replicas">,
+  reading: FetchResult,
+  clientId: string | null,
+): void {
   for (const { entry, answer } of reading.answers) {
     if (answer.errorCode !== ErrorCode.OFFSET_OUT_OF_RANGE || clientId === OBSERVER_CLIENT_ID) continue;
     const [replica, offset] = [broker.replicas.get(entry.topic!, answer.index)!, entry.wanted.fetchOffset];

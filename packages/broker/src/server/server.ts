@@ -2,7 +2,7 @@ import type { Api } from "@tidemark/protocol";
 import { every, type Address, type Listener, type Timer } from "@tidemark/runtime";
 import { ClientConnection, type ConnectionHost } from "./client-connection.ts";
 import type { Handler, RequestObserver } from "./handler.ts";
-import type { BrokerParts } from "./parts.ts";
+import type { BrokerServices } from "./broker-services.ts";
 
 /** The Kafka port. */
 export class Server implements ConnectionHost {
@@ -15,7 +15,7 @@ export class Server implements ConnectionHost {
   private idleTimer: Timer | undefined;
 
   constructor(
-    readonly broker: BrokerParts,
+    readonly broker: BrokerServices,
     handlers: readonly Handler[],
     readonly observe?: RequestObserver,
   ) {

@@ -8,7 +8,7 @@ import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { Peers, type PeerContext } from "./peers.ts";
 import { StatePartition, type StateContext } from "./state-partition.ts";
 import { addPartitions, checkWriter, endInVersion1, endInVersion2, initProducer } from "./transitions.ts";
-import { isExhausted, type Decision, type ProducerIdentity } from "./transitions.ts";
+import { isExhausted, type Transition, type ProducerIdentity } from "./transitions.ts";
 
 export interface TransactionalProducer extends ProducerIdentity {
   readonly transactionalId: string;
@@ -29,11 +29,11 @@ export class TransactionCoordinator {
   private timers: Timer[] | undefined;
 
   constructor(private readonly context: Context) {
-    const { env, config, emit, metadata, writer } = context;
+    const { env, config, emit, metadata, writeQueue } = context;
     const peers = (this.peers = new Peers(context));
     this.partitions = new LedPartitions(context, TRANSACTION_TOPIC, (leader) => {
       this.timers ??= this.startTimers();
-      return new StatePartition({ env, config, emit, metadata, writer, peers }, leader);
+      return new StatePartition({ env, config, emit, metadata, writeQueue, peers }, leader);
     });
   }
 
@@ -48,7 +48,7 @@ export class TransactionCoordinator {
   }
 
   /** A `producer` whose id is -1 is a new one, and fences whoever had the transactional id. */
-  async initProducer(producer: TransactionalProducer, timeoutMs: number): Promise<Decision> {
+  async initProducer(producer: TransactionalProducer, timeoutMs: number): Promise<Transition> {
     const { config, emit } = this.context;
     const { transactionalId } = producer;
     if (transactionalId !== "" && (timeoutMs < 1 || timeoutMs > config["transaction.max.timeout.ms"])) {
@@ -88,7 +88,7 @@ export class TransactionCoordinator {
   }
 
   /** Resolves once the outcome is stored, which is before any marker is written. */
-  async end(producer: TransactionalProducer, commit: boolean, transactionVersion: 1 | 2): Promise<Decision> {
+  async end(producer: TransactionalProducer, commit: boolean, transactionVersion: 1 | 2): Promise<Transition> {
     if (transactionVersion === 1) {
       return this.change(
         "EndTxn",
@@ -119,8 +119,8 @@ export class TransactionCoordinator {
   private async change(
     request: string,
     { transactionalId, producerId, producerEpoch }: TransactionalProducer,
-    decide: (known: TransactionMetadata | undefined) => Decision,
-  ): Promise<Decision> {
+    decide: (known: TransactionMetadata | undefined) => Transition,
+  ): Promise<Transition> {
     const home = this.partitionOf(transactionalId);
     const result = home.kind === "refused" ? home : await home.change(transactionalId, decide);
     if (result.kind === "refused" && FINAL_ERRORS.has(result.errorCode)) {
@@ -154,6 +154,6 @@ export class TransactionCoordinator {
   }
 }
 
-function ifKnown(decide: (known: TransactionMetadata) => Decision): (known?: TransactionMetadata) => Decision {
+function ifKnown(decide: (known: TransactionMetadata) => Transition): (known?: TransactionMetadata) => Transition {
   return (known) => (known ? decide(known) : refused(ErrorCode.INVALID_PRODUCER_ID_MAPPING));
 }

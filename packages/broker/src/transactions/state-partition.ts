@@ -5,16 +5,16 @@ import { background, sleep } from "@tidemark/runtime";
 import { StateLog, type Replayed } from "../coordinator/state-log.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 import { RETRY_MS, sendMarkers, type MarkerContext } from "./send-markers.ts";
-import { complete, fence, isPrepared, isUnderWay, type Decision } from "./transitions.ts";
+import { complete, fence, isPrepared, isUnderWay, type Transition } from "./transitions.ts";
 
 const WRITE_TIMEOUT_MS = 5000;
 
 export interface StateContext extends MarkerContext {
   readonly config: BrokerConfig;
   readonly emit: Emit;
-  readonly writer: Writer;
+  readonly writeQueue: WriteQueue;
 }
 
 /** What replaying a partition of __transaction_state gives. */
@@ -54,7 +54,7 @@ export class StatePartition {
     private readonly context: StateContext,
     private readonly leader: Leader,
   ) {
-    this.log = new StateLog(leader, context.writer, new StoredTransactions(), new StoredTransactions());
+    this.log = new StateLog(leader, context.writeQueue, new StoredTransactions(), new StoredTransactions());
     this.log.committed.onReplay = (id, transaction) => this.actOn("transaction-changed", id, transaction);
     leader.partition.watchers.add(this.takeOver);
     this.takeOver();
@@ -66,7 +66,7 @@ export class StatePartition {
   }
 
   /** Decides at once, and resolves when the ISR holds the result. An id has one change under way at a time. */
-  async change(id: string, decide: (known: TransactionMetadata | undefined) => Decision): Promise<Decision> {
+  async change(id: string, decide: (known: TransactionMetadata | undefined) => Transition): Promise<Transition> {
     if (this.isChanging(id)) return refused(ErrorCode.CONCURRENT_TRANSACTIONS);
     const known = this.transactions.get(id);
     const decision = decide(known);

@@ -14,9 +14,9 @@ export interface ProducerIdentity {
 }
 
 /** `next` is stored before the request is answered, unless it is the very transaction that was passed in. */
-export type Decision = Refused | { readonly kind: "accepted"; readonly next: Transaction };
+export type Transition = Refused | { readonly kind: "accepted"; readonly next: Transaction };
 
-const accept = (next: Transaction): Decision => ({ kind: "accepted", next });
+const accept = (next: Transaction): Transition => ({ kind: "accepted", next });
 
 export const isPrepared = ({ state }: Transaction): boolean => state === "PrepareCommit" || state === "PrepareAbort";
 
@@ -43,10 +43,10 @@ interface Init {
 }
 
 /** If a transaction is open, the result is its abort, and the producer has to ask again. */
-export function initProducer(known: Transaction | undefined, request: Init): Decision {
+export function initProducer(known: Transaction | undefined, request: Init): Transition {
   const { timeoutMs, current, spareId } = request;
   const empty = { timeoutMs, state: "Empty", partitions: [], updateTime: -1, startTime: -1 } as const;
-  const withNewId = (): Decision =>
+  const withNewId = (): Transition =>
     spareId === undefined
       ? refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS)
       : accept({
@@ -97,7 +97,7 @@ export function addPartitions(
   producer: ProducerIdentity,
   added: readonly TopicPartition[],
   now: number,
-): Decision {
+): Transition {
   // The producer has been told its new id, which is not stored until the markers under the old one are written.
   if (producer.producerId === transaction.nextProducerId) return refused(ErrorCode.CONCURRENT_TRANSACTIONS);
   const errorCode = checkWriter(transaction, producer);
@@ -112,7 +112,7 @@ export function addPartitions(
  * In version 1 all of a producer's transactions share an epoch. So an EndTxn that comes late is taken for the end of
  * whichever transaction is open by then.
  */
-export function endInVersion1(transaction: Transaction, producer: ProducerIdentity, commit: boolean): Decision {
+export function endInVersion1(transaction: Transaction, producer: ProducerIdentity, commit: boolean): Transition {
   if (producer.producerId !== transaction.producerId) return refused(ErrorCode.INVALID_PRODUCER_ID_MAPPING);
   if (producer.producerEpoch !== transaction.producerEpoch) return refused(ErrorCode.PRODUCER_FENCED);
   if (transaction.state !== "Ongoing") return repeatEnd(transaction, commit);
@@ -125,7 +125,7 @@ export function endInVersion2(
   producer: ProducerIdentity,
   commit: boolean,
   spareId: number | undefined,
-): Decision {
+): Transition {
   const { producerId, producerEpoch, state } = transaction;
   const followsNewId = producerEpoch === 0 && hadLastEpochOf(transaction, producer);
   if (producer.producerId !== producerId && !followsNewId) {
@@ -157,7 +157,7 @@ export function complete(prepared: Transaction): Transaction {
   };
 }
 
-function repeatEnd(transaction: Transaction, commit: boolean): Decision {
+function repeatEnd(transaction: Transaction, commit: boolean): Transition {
   const { state } = transaction;
   if (state === (commit ? "CompleteCommit" : "CompleteAbort")) return accept(transaction);
   const isSameEnd = state === (commit ? "PrepareCommit" : "PrepareAbort");

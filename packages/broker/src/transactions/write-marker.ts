@@ -4,7 +4,7 @@ import type { Environment } from "@tidemark/runtime";
 import type { Log } from "../log/log.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 import type { ProducerIdentity } from "./transitions.ts";
 
 const WRITE_TIMEOUT_MS = 5000;
@@ -13,7 +13,7 @@ type Order = Marker & ProducerIdentity;
 
 /** Ends what the producer has open in one partition. Resolves with an error code once the ISR holds the marker. */
 export async function writeMarker(
-  { env, emit, writer }: { env: Environment; emit: Emit; writer: Writer },
+  { env, emit, writeQueue }: { env: Environment; emit: Emit; writeQueue: WriteQueue },
   leader: Leader,
   order: Order,
   transactionVersion: number,
@@ -31,7 +31,11 @@ export async function writeMarker(
     emit({ kind: "marker-written", ...partition.id, ...order, offset: log.endOffset, firstOffset });
     return [buildMarker(order, order, env.clock.now())];
   };
-  const result = await writer.write(leader, marker, { acks: ACKS_ALL, timeoutMs: WRITE_TIMEOUT_MS, origin: "broker" });
+  const result = await writeQueue.write(leader, marker, {
+    acks: ACKS_ALL,
+    timeoutMs: WRITE_TIMEOUT_MS,
+    origin: "broker",
+  });
   return result?.kind === "refused" ? result.errorCode : ErrorCode.NONE;
 }
 

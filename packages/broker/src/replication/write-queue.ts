@@ -2,17 +2,17 @@ import { ACKS_ALL, ErrorCode } from "@tidemark/protocol";
 import type { Disk } from "@tidemark/runtime";
 import { refused, type Refused } from "../refused.ts";
 import type { Appended, Leader } from "./leader.ts";
-import type { Origin } from "./validate-batch.ts";
+import type { AppendOrigin } from "./validate-batch.ts";
 
 export interface WriteOptions {
   readonly acks: number;
   /** How long acks=all waits for the ISR. */
   readonly timeoutMs: number;
-  readonly origin?: Origin;
+  readonly origin?: AppendOrigin;
 }
 
 /** Every write to a partition that this broker leads goes through here, be it a producer's or a coordinator's. */
-export class Writer {
+export class WriteQueue {
   /** The last write that waits for the disk. Later ones wait behind it, even if the disk has recovered. */
   private lastInLine: Promise<unknown> | undefined;
 

@@ -2,7 +2,7 @@
 const MAX_STRETCHES = 16;
 
 /** A set of positions in a file, kept as stretches `[from, to)` that do not touch. */
-export class Stretches {
+export class ByteRanges {
   private all: { from: number; to: number }[] = [];
 
   has(from: number, to: number): boolean {

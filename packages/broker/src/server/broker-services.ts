@@ -4,12 +4,12 @@ import type { Environment } from "@tidemark/runtime";
 import type { GroupCoordinator } from "../groups/coordinator.ts";
 import type { ProducerIds } from "../producer-ids.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 import type { TransactionCoordinator } from "../transactions/coordinator.ts";
 import type { Verifier } from "../transactions/verifier.ts";
 
 /** All that a broker offers to its request handlers. */
-export interface BrokerParts {
+export interface BrokerServices {
   readonly id: number;
   readonly dir: string;
   readonly env: Environment;
@@ -19,7 +19,7 @@ export interface BrokerParts {
   readonly settings: Settings;
   readonly metadata: MetadataImage;
   readonly replicas: ReplicaManager;
-  readonly writer: Writer;
+  readonly writeQueue: WriteQueue;
   readonly groups: GroupCoordinator;
   readonly transactions: TransactionCoordinator;
   readonly verifier: Verifier;
@@ -31,4 +31,4 @@ export interface BrokerParts {
 }
 
 /** The parts that one handler needs. */
-export type Parts<Name extends keyof BrokerParts> = Pick<BrokerParts, Name>;
+export type BrokerWith<Name extends keyof BrokerServices> = Pick<BrokerServices, Name>;
