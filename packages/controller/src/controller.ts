@@ -9,7 +9,7 @@ import { fenceTogether } from "./decisions/cold-start.ts";
 import { electLeaders } from "./decisions/leaders.ts";
 import { reassign } from "./decisions/reassignment.ts";
 import { alterTopicConfig, applyConfig, createPartitions, createTopic, deleteTopic } from "./decisions/topics.ts";
-import { Membership, staleSender } from "./membership.ts";
+import { BrokerRegistry, staleSender } from "./broker-registry.ts";
 import { MetadataLog } from "./metadata-log.ts";
 import { loadUpdate, type MetadataStore } from "./metadata-store.ts";
 
@@ -31,7 +31,7 @@ export class Controller {
   readonly image: MetadataImage;
   private readonly config: ControllerConfig;
   private readonly log: MetadataLog;
-  private readonly membership: Membership;
+  private readonly registry: BrokerRegistry;
   private rebalanceTimer: Timer | undefined;
   private active = false;
 
@@ -42,7 +42,7 @@ export class Controller {
     this.config = resolveConfig(controllerConfigs, options.settings);
     this.log = new MetadataLog(env, options.store, options.emit);
     this.image = this.log.image;
-    this.membership = new Membership(this.log, env.clock, this.config["broker.session.timeout.ms"], (decide) =>
+    this.registry = new BrokerRegistry(this.log, env.clock, this.config["broker.session.timeout.ms"], (decide) =>
       background(env, this.log.decide(decide)),
     );
   }
@@ -50,7 +50,7 @@ export class Controller {
   async start(): Promise<void> {
     this.image.apply(await loadUpdate(this.options.store));
     await this.log.decide((decision) => this.takeOffice(decision));
-    this.membership.start(this.options.coldStart ?? []);
+    this.registry.start(this.options.coldStart ?? []);
     if (this.config["auto.leader.rebalance.enable"]) {
       this.rebalanceTimer = every(this.env.clock, 1000 * this.config["leader.imbalance.check.interval.seconds"], () =>
         background(this.env, this.handle("elect-leaders", { type: "preferred" })),
@@ -61,7 +61,7 @@ export class Controller {
 
   stop(): void {
     this.active = false;
-    this.membership.sessions.stop();
+    this.registry.sessions.stop();
     this.rebalanceTimer?.cancel();
     this.log.changed.notify();
   }
@@ -73,10 +73,10 @@ export class Controller {
   }
 
   private readonly calls: Calls = {
-    "register-broker": (request) => this.membership.register(request),
-    heartbeat: (request) => this.membership.heartbeat(request),
+    "register-broker": (request) => this.registry.register(request),
+    heartbeat: (request) => this.registry.heartbeat(request),
     "fetch-metadata": async ({ brokerId, version, maxWaitMs }) => {
-      if (brokerId !== undefined) this.membership.noteSeen(brokerId, version);
+      if (brokerId !== undefined) this.registry.noteSeen(brokerId, version);
       await this.log.changed.until(
         () => !this.active || this.image.version > version,
         Math.min(maxWaitMs, MAX_POLL_MS),

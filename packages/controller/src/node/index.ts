@@ -1,4 +1,4 @@
-export * from "./etcd/contested-seat.ts";
+export * from "./etcd/etcd-host.ts";
 export * from "./etcd/etcd-store.ts";
 export * from "./etcd/etcd.ts";
 export * from "./etcd/term.ts";

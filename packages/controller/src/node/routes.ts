@@ -4,7 +4,7 @@ import type { ControlCall } from "@tidemark/metadata";
 import { refusal } from "@tidemark/protocol";
 import { DeposedError } from "./etcd/term.ts";
 import { REQUEST_SCHEMAS } from "./request-schemas.ts";
-import type { Seat } from "./seat.ts";
+import type { ControllerHost } from "./controller-host.ts";
 
 const MSGPACK = "application/msgpack";
 const STANDING_BY = "This controller is standing by. Ask the active one.";
@@ -15,7 +15,7 @@ function send(reply: FastifyReply, body: unknown): FastifyReply {
   return reply.request.headers.accept === MSGPACK ? reply.type(MSGPACK).send(packr.pack(body)) : reply.send(body);
 }
 
-export function addControlRoutes(app: FastifyInstance, seat: Seat, halt: (error: unknown) => void): void {
+export function addControlRoutes(app: FastifyInstance, host: ControllerHost, halt: (error: unknown) => void): void {
   app.addContentTypeParser(MSGPACK, { parseAs: "buffer" }, (_request, body, done) => {
     try {
       done(null, packr.unpack(body as Buffer));
@@ -24,7 +24,7 @@ export function addControlRoutes(app: FastifyInstance, seat: Seat, halt: (error:
     }
   });
   app.get("/v1/metadata", (_request, reply) => {
-    const controller = seat.active();
+    const controller = host.active();
     return controller ? send(reply, controller.image.snapshot()) : reply.code(503).send({ message: STANDING_BY });
   });
   for (const name of Object.keys(REQUEST_SCHEMAS) as ControlCall[]) {
@@ -35,7 +35,7 @@ export function addControlRoutes(app: FastifyInstance, seat: Seat, halt: (error:
         return reply.code(400).send({ message: `In ${name}, ${field} is missing or wrong.` });
       }
       try {
-        const response = await seat.active()?.handle(name, data);
+        const response = await host.active()?.handle(name, data);
         return send(reply, response ?? { ...refusal("NOT_CONTROLLER", STANDING_BY), metadataVersion: 0 });
       } catch (error) {
         // Not NOT_CONTROLLER, which promises that nothing was done.

@@ -5,9 +5,9 @@ import { addMonitoringRoutes, checkExposure, eventLog, haltProcess, nodeEnvironm
 import { serveHttp } from "@tidemark/runtime/node";
 import type { ControllerOptions } from "../controller.ts";
 import { ControllerFolder } from "./controller-folder.ts";
-import { ContestedSeat, type EtcdOptions } from "./etcd/contested-seat.ts";
+import { EtcdHost, type EtcdOptions } from "./etcd/etcd-host.ts";
 import { addControlRoutes } from "./routes.ts";
-import { takeOnlySeat, type Seat } from "./seat.ts";
+import { hostSoleController, type ControllerHost } from "./controller-host.ts";
 
 export interface RunControllerOptions {
   readonly dir: string;
@@ -43,23 +43,23 @@ export async function runController({
   const env = nodeEnvironment(haltProcess);
   const folder = await ControllerFolder.open(env.disk, dir);
   const context = { env, folder, settings, emit, coldStart };
-  const seat: Seat = await (etcd ? ContestedSeat.create(context, etcd) : takeOnlySeat(context));
+  const host: ControllerHost = await (etcd ? EtcdHost.create(context, etcd) : hostSoleController(context));
   const http = await serveHttp({ listen, token }, (app) => {
-    addControlRoutes(app, seat, haltProcess);
+    addControlRoutes(app, host, haltProcess);
     addMonitoringRoutes(app, {
-      problem: () => seat.problem(),
+      problem: () => host.problem(),
       loadMetrics: async () =>
-        (await import("./controller-metrics.ts")).controllerMetrics(() => seat.active()?.image, elections),
+        (await import("./controller-metrics.ts")).controllerMetrics(() => host.active()?.image, elections),
     });
   });
   // Only a controller that brokers can reach may ask to be the active one.
-  if (seat instanceof ContestedSeat) seat.contest(`${http.url} on ${hostname()}`);
+  if (host instanceof EtcdHost) host.startCampaigning(`${http.url} on ${hostname()}`);
   return {
     url: http.url,
     async stop() {
-      await seat.leave();
+      await host.stop();
       await http.close();
-      await Promise.all([seat.close?.(), folder.unlock()]);
+      await Promise.all([host.close?.(), folder.unlock()]);
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { MetadataRecord } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
 import type { MetadataStore, StoreChange } from "../../metadata-store.ts";
-import { operation, when, type Entry, type Etcd } from "./etcd.ts";
+import { operation, when, type KeyValue, type Etcd } from "./etcd.ts";
 import { DeposedError, QUICK_CALL_MS, WRITE_MS, type Term } from "./term.ts";
 
 // A third of etcd's default --max-request-bytes.
@@ -128,7 +128,7 @@ export class EtcdStore implements MetadataStore {
     this.head = head;
   }
 
-  private replay(entries: Entry[]): void {
+  private replay(entries: KeyValue[]): void {
     this.records.clear();
     for (let version = this.head.first; version <= this.head.version; version++) {
       const start = this.logKey(version);

@@ -5,7 +5,7 @@ export class EtcdError extends Error {
   override readonly name = "EtcdError";
 }
 
-export interface Entry {
+export interface KeyValue {
   readonly key: string;
   readonly value: Buffer;
   /** The id of the lease that holds the key, if one does. etcd's 64-bit numbers travel as text. */
@@ -19,7 +19,7 @@ interface RangeResponse {
 const base64 = (data: string | Buffer): string => Buffer.from(data).toString("base64");
 const span = (key: string, end?: string): object => ({ key: base64(key), range_end: end && base64(end) });
 
-function entries({ kvs = [] }: RangeResponse): Entry[] {
+function entries({ kvs = [] }: RangeResponse): KeyValue[] {
   return kvs.map(({ key, value = "", lease }) => ({
     key: Buffer.from(key, "base64").toString(),
     value: Buffer.from(value, "base64"),
@@ -58,7 +58,7 @@ export class Etcd {
   ) {}
 
   /** One linearizable read at the newest revision, so compaction cannot affect it. */
-  async range(key: string, end: string | undefined, timeoutMs: number): Promise<Entry[]> {
+  async range(key: string, end: string | undefined, timeoutMs: number): Promise<KeyValue[]> {
     return entries(await this.call("kv/range", span(key, end), timeoutMs));
   }
 

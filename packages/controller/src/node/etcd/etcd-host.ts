@@ -3,7 +3,7 @@ import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/metadat
 import { BadInputError } from "@tidemark/runtime";
 import { Controller } from "../../controller.ts";
 import { storeChange } from "../../metadata-store.ts";
-import type { Seat, SeatContext } from "../seat.ts";
+import type { ControllerHost, HostContext } from "../controller-host.ts";
 import { EtcdStore, storedCluster, type StoredCluster } from "./etcd-store.ts";
 import { Etcd, unlessAway } from "./etcd.ts";
 import { EtcdHealth } from "./health.ts";
@@ -19,17 +19,17 @@ export interface EtcdOptions {
 }
 
 /** Stands by, takes over when etcd shows no active controller, and stands by again when its term ends. */
-export class ContestedSeat implements Seat {
+export class EtcdHost implements ControllerHost {
   private readonly etcd: Etcd;
   private term: Term | undefined;
   private controller: Controller | undefined;
   private running: Promise<void> | undefined;
-  private leaving = false;
+  private stopping = false;
   private readonly health: EtcdHealth;
   /** The lease of the active controller that was last reported. */
   private behind: string | undefined;
 
-  static async create(context: SeatContext, options: EtcdOptions): Promise<ContestedSeat> {
+  static async create(context: HostContext, options: EtcdOptions): Promise<EtcdHost> {
     const { folder } = context;
     const embedded = await folder.readEmbedded();
     if (embedded && !options.migrate) {
@@ -43,11 +43,11 @@ export class ContestedSeat implements Seat {
       );
     }
     if (embedded) folder.join(new MetadataImage().apply(embedded).cluster.clusterId);
-    return new ContestedSeat(context, options, embedded);
+    return new EtcdHost(context, options, embedded);
   }
 
   private constructor(
-    private readonly context: SeatContext,
+    private readonly context: HostContext,
     private readonly options: EtcdOptions,
     /** Metadata that has yet to move to etcd. */
     private embedded: MetadataUpdate | undefined,
@@ -65,22 +65,22 @@ export class ContestedSeat implements Seat {
   }
 
   /** `name` is what the standbys and etcdctl show for this controller. */
-  contest(name: string): void {
+  startCampaigning(name: string): void {
     this.running = this.run(name).catch(this.context.env.halt);
   }
 
-  async leave(): Promise<void> {
-    this.leaving = true;
+  async stop(): Promise<void> {
+    this.stopping = true;
     this.term?.end("it is stopping");
     await this.running;
   }
 
   /** It polls rather than watches: there is no stream to break unnoticed, and no revision for compaction to remove. */
   private async run(name: string): Promise<void> {
-    while (!this.leaving) {
+    while (!this.stopping) {
       const term = await unlessAway(this.campaign(name));
       if (term) await this.serve(term);
-      if (!this.leaving) await sleep(RETRY_MS);
+      if (!this.stopping) await sleep(RETRY_MS);
     }
   }
 
@@ -109,7 +109,7 @@ export class ContestedSeat implements Seat {
     const halt = (error: unknown): void => (error instanceof DeposedError ? undefined : env.halt(error));
     const controller = new Controller({ ...env, halt }, { store, settings, emit });
     this.term = term;
-    if (this.leaving) term.end("it is stopping");
+    if (this.stopping) term.end("it is stopping");
     try {
       const stored = await term.persist(() => storedCluster(this.etcd, prefix));
       if (stored === null) await this.seed(store);

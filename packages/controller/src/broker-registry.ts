@@ -18,7 +18,7 @@ export function staleSender(image: MetadataImage, { brokerId, brokerEpoch }: Sen
 }
 
 /** Who is in the cluster: registration, heartbeats, fencing and controlled shutdown. */
-export class Membership {
+export class BrokerRegistry {
   readonly sessions: Sessions;
   private readonly seenVersions = new Map<number, number>();
   /** For each broker that is shutting down, the version that moved its partitions away. */

@@ -4,23 +4,23 @@ import type { ControllerFolder } from "./controller-folder.ts";
 import { LevelStore } from "./level-store.ts";
 
 /** This process's claim to be the active controller. */
-export interface Seat {
+export interface ControllerHost {
   /** Undefined while it stands by. */
   active(): Controller | undefined;
   /** Why it can neither act nor take over, if that is so. */
   problem(): string | undefined;
-  leave(): Promise<void>;
+  stop(): Promise<void>;
   /** Called once no request can arrive any more. */
   close?(): Promise<void>;
 }
 
-export interface SeatContext extends Omit<ControllerOptions, "store"> {
+export interface HostContext extends Omit<ControllerOptions, "store"> {
   readonly env: Environment;
   readonly folder: ControllerFolder;
 }
 
 /** With the embedded store there is one controller, and the folder's lock is its whole election. */
-export async function takeOnlySeat({ env, folder, ...options }: SeatContext): Promise<Seat> {
+export async function hostSoleController({ env, folder, ...options }: HostContext): Promise<ControllerHost> {
   const store = new LevelStore(folder.levelPath);
   if (folder.clusterId !== undefined && (await store.load()).version === 0) {
     throw new ExplainedError(
@@ -34,7 +34,7 @@ export async function takeOnlySeat({ env, folder, ...options }: SeatContext): Pr
     active: () => controller,
     // A controller whose store fails halts, so one that answers is well.
     problem: () => undefined,
-    leave: async () => controller.stop(),
+    stop: async () => controller.stop(),
     close: () => store.close(),
   };
 }
