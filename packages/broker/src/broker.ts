@@ -3,22 +3,24 @@ import type { BrokerConfig, ControlCall, ControllerLink, ControlRequest, Control
 import type { Emit, ReplicaView, Settings, Trace } from "@tidemark/metadata";
 import { ErrorCode } from "@tidemark/protocol";
 import { checkFolder, claimFolder, formatAddress, upgradeFolder } from "@tidemark/runtime";
-import type { Address, Environment, FolderIdentity } from "@tidemark/runtime";
+import type { Address, Environment, FolderIdentity, Timer } from "@tidemark/runtime";
 import { Cleaner } from "./compaction/cleaner.ts";
 import { ControllerChannel } from "./controller-channel.ts";
 import { GroupCoordinator } from "./groups/coordinator.ts";
+import { startHousekeeping } from "./housekeeping.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import { LogFolder } from "./log/log-folder.ts";
 import { ProducerIds } from "./producer-ids.ts";
+import { replicaView } from "./replica-view.ts";
 import { AlterPartitionQueue } from "./replication/alter-partition-queue.ts";
 import { ReplicaManager } from "./replication/replica-manager.ts";
-import { replicaView } from "./replication/replica-view.ts";
 import { WriteQueue } from "./replication/write-queue.ts";
 import { HANDLERS } from "./requests/index.ts";
 import type { RequestObserver } from "./server/handler.ts";
 import type { BrokerServices } from "./server/broker-services.ts";
 import { Server } from "./server/server.ts";
 import { TransactionCoordinator } from "./transactions/coordinator.ts";
+import { TransactionIndex } from "./transactions/transaction-index.ts";
 import { Verifier } from "./transactions/verifier.ts";
 
 export interface BrokerOptions {
@@ -56,6 +58,7 @@ export class Broker implements BrokerServices {
   private readonly cleaner: Cleaner;
   private readonly lifecycle: Lifecycle;
   private readonly identity: FolderIdentity | undefined;
+  private housekeeping: Timer[] | undefined;
   private stopping: Promise<void> | undefined;
 
   constructor(
@@ -65,7 +68,12 @@ export class Broker implements BrokerServices {
     ({ id: this.id, dir: this.dir, settings: this.settings, emit: this.emit, trace: this.trace } = options);
     this.config = resolveConfig(brokerConfigs, options.settings);
     this.identity = checkFolder(env.disk, options.dir, this.owner);
-    this.folder = new LogFolder(env, this.emit, options.dir, this.config["producer.id.expiration.ms"]);
+    this.folder = new LogFolder(options.dir, {
+      env,
+      emit: this.emit,
+      producerIdExpirationMs: this.config["producer.id.expiration.ms"],
+      newTransactionTracker: () => new TransactionIndex(),
+    });
     this.controller = new ControllerChannel(options.link, env.clock, this.emit, this.id);
     this.alterPartition = new AlterPartitionQueue(env, this.controller);
     this.replicas = new ReplicaManager(this, this.folder, options.settings);
@@ -78,6 +86,7 @@ export class Broker implements BrokerServices {
     this.server = new Server(this, HANDLERS, options.observe);
     this.lifecycle = new Lifecycle(this, () => {
       this.replicas.reconcile();
+      this.housekeeping ??= startHousekeeping(env.clock, this.config, this.folder, this.replicas);
       this.groups.reconcile();
       this.transactions.reconcile();
       this.verifier.peers.reconcile();
@@ -155,6 +164,7 @@ export class Broker implements BrokerServices {
     this.transactions.close();
     this.verifier.peers.close();
     this.cleaner.stop();
+    for (const timer of this.housekeeping ?? []) timer.cancel();
     // Before its first metadata a broker has opened no log, and cannot vouch for what an earlier run left unflushed.
     const clean = this.metadata.version > 0;
     if (clean) {

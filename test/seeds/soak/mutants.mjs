@@ -65,7 +65,7 @@ export const MUTANTS = {
     about: "an empty follower cannot take the batch that its leader's log start lies in",
     mix: "retention",
     file: "broker/src/replication/follower.ts",
-    guard: "log.sizeBytes === 0",
+    guard: "log.files.sizeBytes === 0",
     without: "false",
   },
   "delete-uncommitted-segments": {
@@ -155,7 +155,7 @@ export const MUTANTS = {
   "forget-aborted-transactions": {
     about: "a restart or a truncation loses the aborts in a log's older segments",
     mix: "transactions",
-    file: "broker/src/log/transaction-index.ts",
+    file: "broker/src/transactions/transaction-index.ts",
     guard: "for (const one of aborted) this.aborted.push(one);",
     without: "",
   },

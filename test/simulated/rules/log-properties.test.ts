@@ -1,5 +1,5 @@
 // A log against a plain list of its batches, through whatever can happen to it and to its files.
-import { Log } from "@tidemark/broker";
+import { Log, TransactionIndex } from "@tidemark/broker";
 import { resolveConfig, topicConfigs } from "@tidemark/metadata";
 import { buildBatch, readBatchHeader, stampBatch } from "@tidemark/protocol";
 import { sleep } from "@tidemark/runtime";
@@ -31,6 +31,7 @@ class Bench {
       emit() {},
       tailBudget: { freeBytes: 0 },
       producerIdExpirationMs: Infinity,
+      newTransactionTracker: () => new TransactionIndex(),
     };
     this.log = new Log(context, { topic: "t", partition: 0 }, DIR, this.config);
   }
@@ -42,6 +43,10 @@ class Bench {
     stampBatch(bytes, offset, this.epoch);
     this.batches.push({ header: readBatchHeader(bytes), bytes });
     this.log.append(this.batches.slice(-1));
+  }
+
+  region(offset, { below, maxBytes }) {
+    return this.log.files.segmentAt(offset).regionFrom(offset, below, maxBytes);
   }
 
   keepBelow(offset) {
@@ -113,18 +118,18 @@ test("appends, truncations, crashes and damaged indexes and snapshots leave the 
   return fc.assert(property, RUNS);
 });
 
-test("what a log lends is whole batches from the one asked for, within the limits, and nearly all that they allow", () => {
+test("a region for the socket is whole batches from the offset asked for, and nearly all that the limits allow", () => {
   const reads = fc.array(fc.tuple(fc.nat(130), fc.nat(130), fc.nat(6000)), { minLength: 20, maxLength: 20 });
-  let lent = 0;
+  let regions = 0;
   const property = fc.asyncProperty(fc.constantFrom(2500, 100_000), reads, (segmentBytes, chosen) =>
     simulate(1, async (world) => {
       const bench = new Bench(world, segmentBytes);
       for (let n = 0; n < 66; n++) STEPS.append(bench, n);
       for (const [offset, below, maxBytes] of chosen) {
         const limits = { below, maxBytes, atLeastOne: false };
-        const { part, endOffset } = bench.log.lend(offset, limits) ?? {};
+        const { part, endOffset } = bench.region(offset, limits) ?? {};
         if (part === undefined) continue;
-        lent++;
+        regions++;
         const read = bench.log.read(offset, limits);
         const within = read.filter((bytes) => readBatchHeader(bytes).lastOffset < endOffset);
         expect(part).toEqual(Buffer.concat(within));
@@ -133,19 +138,19 @@ test("what a log lends is whole batches from the one asked for, within the limit
       }
     }),
   );
-  return fc.assert(property, { seed: 1, numRuns: 40 }).then(() => expect(lent).toBeGreaterThan(100));
+  return fc.assert(property, { seed: 1, numRuns: 40 }).then(() => expect(regions).toBeGreaterThan(100));
 });
 
-test("after a restart, a log lends only the stretches that it has since read and checked", () =>
+test("after a restart, only bytes that the log has since read and checked go straight to a socket", () =>
   simulate(1, async (world) => {
     const bench = new Bench(world, 100_000);
     for (let count = 0; count < 100; count++) bench.append(1);
     await STEPS.stop(bench);
     const limits = (below) => ({ below, maxBytes: 1 << 20, atLeastOne: true });
-    expect(bench.log.lend(0, limits(50))).toBeUndefined();
+    expect(bench.region(0, limits(50))).toBeUndefined();
     bench.log.read(0, limits(50));
-    expect(bench.log.lend(10, limits(50))).toMatchObject({ endOffset: 50 });
-    expect(bench.log.lend(10, limits(100))).toBeUndefined();
+    expect(bench.region(10, limits(50))).toMatchObject({ endOffset: 50 });
+    expect(bench.region(10, limits(100))).toBeUndefined();
   }));
 
 test.each(["kill", "stop"])(

@@ -64,7 +64,7 @@ test(
         s,
         Array.from({ length: 300 }, (_, index) => String(index).padStart(3, "0")),
       );
-      expect(s.log(1).segmentSummaries[0].indexLength).toBe(149);
+      expect(s.log(1).files.segments[0].summary.indexLength).toBe(149);
       for (const offset of [0, 1, 3, 449, 800, 899]) {
         expect((await s.fetch(1, offset, { maxBytes: 1 })).values).toBe(
           String(Math.floor(offset / 3)).padStart(3, "0"),

@@ -1,3 +1,4 @@
+import { transactionsOf } from "@tidemark/broker";
 import * as kafka from "@tidemark/protocol";
 import { describe, expect, test } from "vitest";
 import { COORDINATOR, story, UNVERIFIED, VERSION_2 } from "../../support/transaction-story.ts";
@@ -349,7 +350,7 @@ test(
       await s.act("start", 1);
       await s.until(() => s.cluster.store.image.partition("t", 0).isr.includes(1));
       const log = s.log(0, 1);
-      expect([s.contents(0, 1), log.lastStableOffset, log.transactions.abortedBetween(0, 9)]).toEqual(["a", 0, []]);
+      expect([s.contents(0, 1), log.lastStableOffset, transactionsOf(log).abortedBetween(0, 9)]).toEqual(["a", 0, []]);
     },
     { config: { "unclean.leader.election.enable": "true" } },
   ),

@@ -10,9 +10,10 @@ import {
 } from "@tidemark/metadata";
 import { ConfigSource } from "@tidemark/protocol";
 import { formatAddress } from "@tidemark/runtime";
+import { topicDefaults } from "../replication/topic-defaults.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
 
-export type ConfigSources = BrokerWith<"id" | "dir" | "settings" | "metadata" | "replicas">;
+export type ConfigSources = BrokerWith<"id" | "dir" | "settings" | "metadata">;
 
 interface ConfigValue {
   readonly name: string;
@@ -56,8 +57,8 @@ function describe(name: string, synonyms: ConfigValue[], readOnly: boolean): Des
   return { name, value, source, readOnly, isSensitive, type: TYPES.indexOf(type) + 1, documentation, synonyms };
 }
 
-export function describeTopicConfigs(broker: BrokerWith<"replicas">, own: Settings): DescribedConfig[] {
-  const defaults = broker.replicas.topicDefaults();
+export function describeTopicConfigs(broker: BrokerWith<"metadata" | "settings">, own: Settings): DescribedConfig[] {
+  const defaults = topicDefaults(broker.metadata, broker.settings);
   return Object.entries(topicConfigs).map(([name, definition]) => {
     const onBroker = KAFKA_SYNONYMS[name]?.[0] ?? name;
     const synonyms = [
@@ -90,7 +91,7 @@ function inUnits(value: string | undefined, unit: number): string | number | und
   return Number.isInteger(count) ? count : undefined;
 }
 
-function settingsInForce({ id, dir, settings, metadata, replicas }: ConfigSources): Settings {
+function settingsInForce({ id, dir, settings, metadata }: ConfigSources): Settings {
   const listener = `PLAINTEXT://${formatAddress(metadata.brokers.get(id)!)}`;
   const controllers = pickSettings(controllerConfigs, metadata.cluster.settings);
   // The controller's names are passed over by a broker, but for the two counts, where its own come first.
@@ -98,7 +99,7 @@ function settingsInForce({ id, dir, settings, metadata, replicas }: ConfigSource
   return {
     ...controllers,
     ...filterSettings(settings, isOwn),
-    ...pickSettings(topicConfigs, replicas.topicDefaults()),
+    ...pickSettings(topicConfigs, topicDefaults(metadata, settings)),
     "process.roles": "broker",
     "node.id": String(id),
     "broker.id": String(id),

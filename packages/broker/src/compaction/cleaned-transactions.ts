@@ -1,6 +1,6 @@
 import { isControl, isTransactional, type BatchHeader } from "@tidemark/protocol";
 import type { Log } from "../log/log.ts";
-import type { AbortedTransaction } from "../log/transaction-index.ts";
+import { snapshotEndingAt, transactionsOf, type AbortedTransaction } from "../transactions/transaction-index.ts";
 
 /** What one pass must know of the transactions below `end`. They are all decided, being below the last stable offset. */
 export class CleanedTransactions {
@@ -12,7 +12,7 @@ export class CleanedTransactions {
     private readonly log: Log,
     end: number,
   ) {
-    for (const one of log.transactions.abortedBetween(0, end)) {
+    for (const one of transactionsOf(log).abortedBetween(0, end)) {
       if (!this.aborted.has(one.producerId)) this.aborted.set(one.producerId, []);
       this.aborted.get(one.producerId)!.push(one);
     }
@@ -28,7 +28,8 @@ export class CleanedTransactions {
 
   /** A recovery may start from the snapshot at `offset`, and must then find a marker for all that is open in it. */
   beginSegment(offset: number): void {
-    for (const { producerId } of this.log.transactionsOpenAt(offset)) this.withBatches.add(producerId);
+    const open = snapshotEndingAt(this.log, offset)?.transactions?.open ?? [];
+    for (const { producerId } of open) this.withBatches.add(producerId);
   }
 
   /** Call for each batch, in order. True for a marker of whose transaction no batch is left. */

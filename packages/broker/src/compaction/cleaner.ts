@@ -1,6 +1,8 @@
+import assert from "node:assert/strict";
 import type { BrokerConfig } from "@tidemark/metadata";
 import { background, type Environment, type Timer } from "@tidemark/runtime";
-import type { Hold, Log } from "../log/log.ts";
+import { applyRetention } from "../housekeeping.ts";
+import type { Log } from "../log/log.ts";
 import { DamagedLogError } from "../log/segment.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { dueRange, type DirtyRange } from "./dirty-range.ts";
@@ -10,13 +12,13 @@ import { Pass, PassAbandoned } from "./pass.ts";
 export class Cleaner {
   /** Every pass would stop at the same damage, which the log has reported. */
   private readonly damaged = new WeakSet<Log>();
-  private hold: Hold | undefined;
+  private pass: Pass | undefined;
   private timer: Timer | undefined;
   private stopped = false;
 
   constructor(
     private readonly context: { readonly env: Environment; readonly config: BrokerConfig },
-    private readonly replicas: Pick<ReplicaManager, "all" | "deleteOldSegments">,
+    private readonly replicas: Pick<ReplicaManager, "all">,
   ) {}
 
   /** Looks for logs to compact, and for their old segments, after each `log.cleaner.backoff.ms`. */
@@ -31,12 +33,12 @@ export class Cleaner {
   stop(): void {
     this.stopped = true;
     this.timer?.cancel();
-    if (this.hold) this.hold.isBroken = true;
+    this.pass?.stop();
   }
 
   private async cleanAllDue(): Promise<void> {
     for (let next; !this.stopped && (next = this.dirtiest());) await this.clean(next.log, next.range);
-    if (!this.stopped) this.replicas.deleteOldSegments({ compacted: true });
+    if (!this.stopped) applyRetention(this.replicas.all(), { compacted: true });
     this.start();
   }
 
@@ -52,14 +54,17 @@ export class Cleaner {
 
   private async clean(log: Log, range: DirtyRange): Promise<void> {
     const { env, config } = this.context;
-    const hold = (this.hold = log.holdSegments());
+    assert(!log.files.isPinned, "one compaction runs at a time");
+    log.files.isPinned = true;
     try {
-      await new Pass(env, log, hold, range, config["log.cleaner.dedupe.buffer.size"]).run();
+      this.pass = new Pass(env, log, range, config["log.cleaner.dedupe.buffer.size"]);
+      await this.pass.run();
     } catch (error) {
       if (error instanceof DamagedLogError) this.damaged.add(log);
       else if (!(error instanceof PassAbandoned)) throw error;
     } finally {
-      hold.release();
+      this.pass = undefined;
+      log.files.isPinned = false;
     }
   }
 }

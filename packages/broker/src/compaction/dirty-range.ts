@@ -21,7 +21,7 @@ const bytesOf = (segments: readonly SegmentSummary[]): number => segments.reduce
 export function dueRange(log: Log, now: number): DirtyRange | undefined {
   const { config } = log;
   if (!isCompacted(config)) return undefined;
-  const rolled = log.segmentSummaries.slice(0, -1);
+  const rolled = log.files.segments.slice(0, -1).map(({ summary }) => summary);
   const firstDirty = rolled.findIndex(({ compactedTo, endOffset }) => compactedTo !== endOffset);
   if (firstDirty === -1) return undefined;
 

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { isControl, rawRecords } from "@tidemark/protocol";
 import { sleep, type Environment } from "@tidemark/runtime";
-import type { Hold, Log } from "../log/log.ts";
+import type { Log } from "../log/log.ts";
 import type { Segment, SegmentSummary } from "../log/segment.ts";
 import type { RecordBatch } from "../log/record-batch.ts";
 import { cleanBatch, cleanSpentMarker, headerAlone } from "./clean-batch.ts";
 import { CleanedTransactions } from "./cleaned-transactions.ts";
 import type { DirtyRange } from "./dirty-range.ts";
 import { OffsetMap } from "./offset-map.ts";
+import { newDraft, swapInDraft } from "./swap-segments.ts";
 
 // A pass shares the broker's one thread with requests and heartbeats, and gives way after this much work.
 const BYTES_PER_TURN = 256 << 10;
@@ -30,29 +31,39 @@ export class Pass {
   private mappedTo: number;
   private readonly transactions: CleanedTransactions;
   private readonly droppedMarkers = new Set<number>();
+  /** The generation of the log's files when the pass began. */
+  private readonly generation: number;
+  private isStopped = false;
   private workThisTurn = 0;
   private unwritten: Buffer[] = [];
 
   constructor(
     private readonly env: Environment,
     private readonly log: Log,
-    private readonly hold: Hold,
     private readonly range: DirtyRange,
     maxMapBytes: number,
   ) {
     this.latest = new OffsetMap(maxMapBytes);
     this.mappedTo = range.from;
+    this.generation = log.files.generation;
     this.transactions = new CleanedTransactions(log, range.to);
   }
 
   /** Throws `PassAbandoned` or a `DamagedLogError`. The segments that it has replaced by then stay replaced. */
   async run(): Promise<void> {
     // A record must be on disk before the one that it replaces is dropped, or a power cut could take both.
-    await this.waitFor(this.log.flushBelow(this.range.to));
+    await this.waitFor(this.log.files.flusher.flush(this.range.to));
     await this.mapKeys();
     // Oldest first, so that after a crash no tombstone has gone before the values that it deletes.
-    const segments = this.log.segmentSummaries.filter(({ baseOffset }) => baseOffset < this.mappedTo);
+    const segments = this.log.files.segments
+      .map(({ summary }) => summary)
+      .filter(({ baseOffset }) => baseOffset < this.mappedTo);
     while (segments.length > 0) await this.replaceFirst(segments);
+  }
+
+  /** Makes `run` throw `PassAbandoned` after its current wait. */
+  stop(): void {
+    this.isStopped = true;
   }
 
   private async mapKeys(): Promise<void> {
@@ -68,7 +79,7 @@ export class Pass {
 
   /** Takes as many of `segments` as are sure to fit in one, and replaces them. */
   private async replaceFirst(segments: SegmentSummary[]): Promise<void> {
-    const draft = this.log.draftSegment(segments[0]!.baseOffset);
+    const draft = newDraft(this.log, segments[0]!.baseOffset);
     this.transactions.beginSegment(draft.baseOffset);
     try {
       let source: SegmentSummary;
@@ -87,7 +98,7 @@ export class Pass {
       draft.delete();
       throw error;
     }
-    this.log.replaceSegments(draft, this.droppedMarkers);
+    swapInDraft(this.log, draft, this.droppedMarkers);
     this.droppedMarkers.clear();
   }
 
@@ -143,6 +154,6 @@ export class Pass {
 
   private async waitFor(work: Promise<void>): Promise<void> {
     await work;
-    if (this.hold.isBroken) throw new PassAbandoned();
+    if (this.isStopped || this.log.files.generation !== this.generation) throw new PassAbandoned();
   }
 }

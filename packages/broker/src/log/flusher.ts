@@ -6,6 +6,8 @@ import type { Snapshot, Snapshots } from "./snapshots.ts";
 interface FlushedLog {
   readonly config: TopicConfig;
   readonly endOffset: number;
+  readonly segments: readonly Segment[];
+  readonly snapshots: Snapshots;
 }
 
 /**
@@ -21,10 +23,8 @@ export class Flusher {
   constructor(
     private readonly env: Environment,
     private readonly log: FlushedLog,
-    private readonly segments: () => readonly Segment[],
-    private readonly snapshots: Snapshots,
   ) {
-    this.flushedOffset = snapshots.recoveryPoint;
+    this.flushedOffset = log.snapshots.recoveryPoint;
     this.flushedAt = env.clock.monotonic();
   }
 
@@ -43,7 +43,7 @@ export class Flusher {
   async checkpoint(snapshot: Snapshot): Promise<void> {
     const { truncations } = this;
     await this.flush(snapshot.segment.endOffset);
-    if (truncations === this.truncations) this.snapshots.store(snapshot);
+    if (truncations === this.truncations) this.log.snapshots.store(snapshot);
   }
 
   /** Keeps the flushes under way from marking offsets as flushed that now hold other records, or none. */
@@ -57,7 +57,7 @@ export class Flusher {
       const { truncations, flushedOffset } = this;
       // Writers that queued behind one fsync share the next.
       if (upTo <= flushedOffset) return;
-      const dirty = this.segments().filter((s) => s.summary.endOffset > flushedOffset && s.baseOffset < upTo);
+      const dirty = this.log.segments.filter((s) => s.summary.endOffset > flushedOffset && s.baseOffset < upTo);
       const reached = dirty.at(-1)?.summary.endOffset ?? flushedOffset;
       await Promise.all(dirty.map((segment) => segment.flush()));
       if (truncations === this.truncations) this.flushedOffset = reached;

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import type { Emit, TopicConfig } from "@tidemark/metadata";
+import type { TopicConfig } from "@tidemark/metadata";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import { readChecked, writeChecked } from "./checked-file.ts";
-import { Log, type LogContext } from "./log.ts";
+import type { LogContext } from "./log-files.ts";
+import { Log } from "./log.ts";
 
 const CHECKPOINT_FILE = "high-watermarks";
 const CLEAN_SHUTDOWN_FILE = "clean-shutdown";
@@ -22,18 +23,18 @@ type Checkpoint = [name: string, topicId: string, highWatermark: number, startOf
 export class LogFolder {
   /** The broker epoch of the last run, if that one ended with everything flushed. */
   readonly cleanShutdownEpoch: number | undefined;
+  private readonly env: Environment;
   private readonly context: LogContext;
   private readonly logs = new Map<string, { log: Log; topicId: string }>();
   private readonly checkpoints: Map<string, Checkpoint>;
   private lastWritten: Checkpoint[] = [];
 
   constructor(
-    private readonly env: Environment,
-    emit: Emit,
     private readonly dir: string,
-    producerIdExpirationMs: number,
+    context: Omit<LogContext, "tailBudget">,
   ) {
-    this.context = { env, emit, producerIdExpirationMs, tailBudget: { freeBytes: TAIL_CACHE_BYTES } };
+    const env = (this.env = context.env);
+    this.context = { ...context, tailBudget: { freeBytes: TAIL_CACHE_BYTES } };
     const checkpoints = readChecked<Checkpoint[]>(env.disk, join(dir, CHECKPOINT_FILE)) ?? [];
     this.checkpoints = new Map(checkpoints.map((checkpoint) => [checkpoint[0], checkpoint]));
     this.cleanShutdownEpoch = readChecked<number>(env.disk, join(dir, CLEAN_SHUTDOWN_FILE));
@@ -64,7 +65,9 @@ export class LogFolder {
 
   deleteLog(id: TopicPartition): void {
     const name = partitionName(id);
-    this.logs.get(name)!.log.abandon();
+    const { log } = this.logs.get(name)!;
+    log.files.abandon();
+    log.dropCachedTail();
     this.remove(id);
     this.logs.delete(name);
   }

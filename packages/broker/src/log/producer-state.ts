@@ -1,7 +1,5 @@
-import { addSequence, ErrorCode, isControl, isTransactional, NO_PRODUCER_ID, NO_SEQUENCE } from "@tidemark/protocol";
-import { readMarker, type BatchHeader } from "@tidemark/protocol";
-import type { RecordBatch } from "./record-batch.ts";
-import { TransactionIndex } from "./transaction-index.ts";
+import { addSequence, ErrorCode, isControl, isTransactional, NO_SEQUENCE } from "@tidemark/protocol";
+import type { BatchHeader, Marker } from "@tidemark/protocol";
 
 // A producer may have five requests in flight, so a retry is always one of its last five batches.
 const BATCHES_KEPT = 5;
@@ -39,8 +37,8 @@ export class ProducerState {
   private readonly producers: Map<number, ProducerEntry>;
 
   constructor(
-    entries: readonly ProducerEntry[] = [],
-    readonly transactions = new TransactionIndex(),
+    entries: readonly ProducerEntry[],
+    private readonly transactions: { isOpen(producerId: number): boolean },
   ) {
     this.producers = new Map(entries.map((entry) => [entry.producerId, entry]));
   }
@@ -57,11 +55,6 @@ export class ProducerState {
   lastOffsetOf(producerId: number): number | undefined {
     const producer = this.producers.get(producerId);
     return producer?.batches.at(-1)?.lastOffset ?? producer?.marker?.offset;
-  }
-
-  hasOpenTransaction(producerId: number, producerEpoch: number): boolean {
-    const isOpen = this.transactions.firstOffsetOf(producerId) !== undefined;
-    return isOpen && this.producers.get(producerId)?.producerEpoch === producerEpoch;
   }
 
   findDuplicate(batch: BatchHeader): RememberedBatch | undefined {
@@ -84,26 +77,23 @@ export class ProducerState {
     if (batch.baseSequence !== (last ? addSequence(last.lastSequence, 1) : 0)) {
       return ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER;
     }
-    const interrupts = !isTransactional(batch) && this.transactions.firstOffsetOf(batch.producerId) !== undefined;
+    const interrupts = !isTransactional(batch) && this.transactions.isOpen(batch.producerId);
     return interrupts ? ErrorCode.INVALID_TXN_STATE : ErrorCode.NONE;
   }
 
-  remember({ header, bytes }: RecordBatch): void {
+  remember(header: BatchHeader, found: Marker | undefined): void {
     const { producerId, producerEpoch, baseSequence, baseOffset, lastOffset, maxTimestamp } = header;
-    if (producerId === NO_PRODUCER_ID) return;
     const known = this.producers.get(producerId);
     const earlier = known?.producerEpoch === producerEpoch ? known.batches : [];
     if (isControl(header)) {
-      const found = readMarker(bytes, header);
       const coordinatorEpoch = found?.coordinatorEpoch ?? known?.marker?.coordinatorEpoch ?? -1;
       const marker = { offset: baseOffset, timestamp: maxTimestamp, coordinatorEpoch };
       this.producers.set(producerId, { producerId, producerEpoch, batches: earlier, marker });
-      return this.transactions.note(header, found);
+      return;
     }
     const batches = earlier.slice(1 - BATCHES_KEPT);
     batches.push({ baseSequence, lastSequence: lastSequenceOf(header), baseOffset, lastOffset, maxTimestamp });
     this.producers.set(producerId, { producerId, producerEpoch, batches, marker: known?.marker });
-    this.transactions.note(header, undefined);
   }
 
   /**
@@ -112,7 +102,7 @@ export class ProducerState {
    */
   expire(cutoff: number): void {
     for (const [producerId, producer] of this.producers) {
-      const isIdle = lastTimestampOf(producer) <= cutoff && this.transactions.firstOffsetOf(producerId) === undefined;
+      const isIdle = lastTimestampOf(producer) <= cutoff && !this.transactions.isOpen(producerId);
       if (isIdle) this.producers.delete(producerId);
     }
   }

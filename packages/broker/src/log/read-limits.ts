@@ -1,4 +1,5 @@
 import type { BatchHeader } from "@tidemark/protocol";
+import type { ProducerState } from "./producer-state.ts";
 import { DamagedLogError } from "./segment.ts";
 import type { RecordBatch } from "./record-batch.ts";
 
@@ -16,14 +17,14 @@ export interface ReadLimits {
 export function takeWithin(
   batches: Iterable<RecordBatch>,
   { below, maxBytes, atLeastOne, forConsumer }: ReadLimits,
-  isPlaceholder: (header: BatchHeader) => boolean,
+  producers: Pick<ProducerState, "lastOffsetOf">,
 ): Buffer[] {
   const taken: Buffer[] = [];
   let size = 0;
   try {
     for (const { header, bytes } of batches) {
       // The last batch is always sent, so that the consumer gets to the end.
-      if (forConsumer && header.lastOffset + 1 < below && isPlaceholder(header)) continue;
+      if (forConsumer && header.lastOffset + 1 < below && isPlaceholder(header, producers)) continue;
       size += header.size;
       if (header.lastOffset >= below || (size > maxBytes && (taken.length > 0 || !atLeastOne))) break;
       taken.push(bytes);
@@ -34,4 +35,12 @@ export function takeWithin(
     if (!(error instanceof DamagedLogError) || taken.length === 0) throw error;
   }
   return taken;
+}
+
+/**
+ * Compaction keeps some empty batches for their headers alone. Kafka has no such batches, and kafka-go fails on them.
+ * The exception is a producer's last batch, which Kafka also keeps and serves when it is empty.
+ */
+function isPlaceholder(batch: BatchHeader, producers: Pick<ProducerState, "lastOffsetOf">): boolean {
+  return batch.recordCount === 0 && producers.lastOffsetOf(batch.producerId) !== batch.lastOffset;
 }

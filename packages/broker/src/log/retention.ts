@@ -1,25 +1,29 @@
-import type { EventOf, TopicConfig } from "@tidemark/metadata";
+import type { EventOf } from "@tidemark/metadata";
 import { hasRetention } from "./cleanup-policy.ts";
-import { latestTimeOf, type Segment } from "./segment.ts";
+import type { Log } from "./log.ts";
+import { latestTimeOf } from "./segment.ts";
 
-interface RetainedLog {
-  readonly config: TopicConfig;
-  readonly startOffset: number;
-  readonly highWatermark: number;
-  readonly sizeBytes: number;
+/** Deletes segments from the front of a log for as long as its retention configs, or its log start, call for it. */
+export function deleteOldSegments(log: Log): void {
+  const { files } = log;
+  if (files.isPinned) return;
+  const now = files.env.clock.now();
+  for (let cause; (cause = retentionCause(log, now)) !== undefined;) {
+    const { baseOffset: from, endOffset: to } = files.segments[0]!.summary;
+    files.context.emit({ kind: "segment-deleted", ...files.id, from, to, cause });
+    files.deleteOldestSegment();
+    log.advanceStart(to);
+  }
 }
 
-/** Why a log's oldest segment should be deleted, if it should. Only whole, committed segments ever are. */
-export function retentionCause(
-  log: RetainedLog,
-  { summary: oldest }: Segment,
-  now: number,
-): EventOf<"segment-deleted">["cause"] | undefined {
+/** Why a log's oldest segment should be deleted, if it should. A segment goes only whole, and only once it is committed. */
+function retentionCause(log: Log, now: number): EventOf<"segment-deleted">["cause"] | undefined {
+  const oldest = log.files.segments[0]!.summary;
   const { "retention.ms": maxAge, "retention.bytes": maxBytes } = log.config;
   if (oldest.size === 0 || oldest.endOffset > log.highWatermark) return undefined;
   if (oldest.endOffset <= log.startOffset) return "log-start";
   if (!hasRetention(log.config)) return undefined;
-  if (maxBytes >= 0 && log.sizeBytes - oldest.size >= maxBytes) return "retention.bytes";
+  if (maxBytes >= 0 && log.files.sizeBytes - oldest.size >= maxBytes) return "retention.bytes";
   if (maxAge >= 0 && now - latestTimeOf(oldest) > maxAge) return "retention.ms";
   return undefined;
 }

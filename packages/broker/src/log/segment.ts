@@ -31,10 +31,10 @@ export const latestTimeOf = ({ maxTimestamp, lastWriteTime }: SegmentSummary): n
 export const DRAFT_SUFFIX = ".cleaned";
 
 /** Finding a stretch's two ends in the index costs about as much as reading this many of its intervals. */
-const MIN_INTERVALS_TO_LEND = 16;
+const MIN_INTERVALS_IN_REGION = 16;
 const TIME_INDEX_ENTRY_BYTES = 12;
 
-export interface LentBatches {
+export interface BatchRegion {
   readonly part: FramePart;
   readonly endOffset: number;
 }
@@ -43,8 +43,8 @@ export interface LentBatches {
 export interface SegmentContext {
   readonly env: Pick<Environment, "disk" | "clock" | "random">;
   readonly dir: string;
-  config(): TopicConfig;
-  mayHaveGaps(): boolean;
+  readonly config: TopicConfig;
+  readonly mayHaveGaps: boolean;
 }
 
 const emptySummary = (baseOffset: number, now: number): SegmentSummary => ({
@@ -72,9 +72,9 @@ export class DamagedLogError extends Error {
 /** One file of record batches, and its index. It is named for the offset at which the segment before it ends. */
 export class Segment {
   readonly path: string;
+  readonly indexPath: string;
   readonly file: DiskFile;
   summary: SegmentSummary;
-  private readonly indexPath: string;
   private readonly index: SparseIndex;
   /** Where this process has checked the batches: as they arrived, at recovery, or on reading them. */
   private readonly checked = new ByteRanges();
@@ -86,10 +86,8 @@ export class Segment {
     readonly baseOffset: number,
     suffix = "",
   ) {
-    const {
-      env: { disk },
-      dir,
-    } = context;
+    const { dir } = context;
+    const { disk } = context.env;
     this.path = join(dir, offsetFileName(baseOffset, SEGMENT_SUFFIX + suffix));
     this.indexPath = join(dir, offsetFileName(baseOffset, INDEX_SUFFIX + suffix));
     this.file = disk.open(this.path);
@@ -99,8 +97,7 @@ export class Segment {
 
   shouldRoll(batch: BatchHeader): boolean {
     const { size, firstTimestamp, firstWriteTime, indexLength } = this.summary;
-    const { env } = this.context;
-    const config = this.context.config();
+    const { env, config } = this.context;
     const spanMs = firstTimestamp >= 0 ? batch.maxTimestamp - firstTimestamp : env.clock.now() - firstWriteTime;
     // The active segment is never compacted, so it must not hold a record for longer than compaction may lag.
     const maxSpanMs = Math.min(config["segment.ms"], isCompacted(config) ? config["max.compaction.lag.ms"] : Infinity);
@@ -114,7 +111,7 @@ export class Segment {
   /** Accounts for the next batch of the file. */
   note(batch: BatchHeader): void {
     const { summary } = this;
-    if (summary.size - summary.lastIndexedPosition > this.context.config()["index.interval.bytes"]) {
+    if (summary.size - summary.lastIndexedPosition > this.context.config["index.interval.bytes"]) {
       this.index.add({ offset: batch.baseOffset, position: summary.size, maxTimestampBefore: summary.maxTimestamp });
       summary.indexLength++;
       summary.lastIndexedPosition = summary.size;
@@ -142,7 +139,7 @@ export class Segment {
   *batchesFrom(offset: number, readAheadBytes: number): Generator<ScannedBatch> {
     const scanner = this.scan(
       this.seek((entry) => entry.offset <= offset),
-      readAheadBytes + Math.min(this.context.config()["index.interval.bytes"], 1 << 20),
+      readAheadBytes + Math.min(this.context.config["index.interval.bytes"], 1 << 20),
     );
     for (const batch of scanner) {
       this.checked.add(batch.position, batch.position + batch.header.size);
@@ -152,11 +149,11 @@ export class Segment {
   }
 
   /** Whole batches from the one that holds `offset`, unread. Only a stretch that was checked before is lent. */
-  lend(offset: number, below: number, maxBytes: number): LentBatches | undefined {
+  regionFrom(offset: number, below: number, maxBytes: number): BatchRegion | undefined {
     const { size, endOffset } = this.summary;
-    const minBytes = Math.max(1, MIN_INTERVALS_TO_LEND * this.context.config()["index.interval.bytes"]);
+    const minBytes = Math.max(1, MIN_INTERVALS_IN_REGION * this.context.config["index.interval.bytes"]);
     // A compacted log holds batches that consumers must not get.
-    if (offset >= below || Math.min(size, maxBytes) < minBytes || this.context.mayHaveGaps()) return undefined;
+    if (offset >= below || Math.min(size, maxBytes) < minBytes || this.context.mayHaveGaps) return undefined;
     const near = this.seek((entry) => entry.offset <= offset);
     if (size - near.position < minBytes) return undefined;
     const from = near.offset === offset ? near.position : this.boundaryAt(offset).position;
@@ -201,22 +198,12 @@ export class Segment {
     this.context.env.disk.remove(this.path);
   }
 
-  /** Gives this segment's files the names of `other`'s. The rename of the batches is the one step that counts. */
-  moveOver(other: Segment): void {
-    const { disk } = this.context.env;
-    this.close();
-    other.close();
-    disk.remove(other.indexPath);
-    disk.rename(this.path, other.path);
-    if (this.index.length > 0) disk.rename(this.indexPath, other.indexPath);
-  }
-
   private emptySummary(): SegmentSummary {
     return emptySummary(this.baseOffset, this.context.env.clock.now());
   }
 
   private scan(from: BatchPosition, readAheadBytes?: number): SegmentScanner {
-    return new SegmentScanner(this.file, from, readAheadBytes, this.context.mayHaveGaps());
+    return new SegmentScanner(this.file, from, readAheadBytes, this.context.mayHaveGaps);
   }
 
   private seek(isBefore: (entry: IndexEntry) => boolean): BatchPosition {

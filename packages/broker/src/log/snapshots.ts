@@ -5,23 +5,23 @@ import { readChecked, writeChecked } from "./checked-file.ts";
 import type { EpochEntry } from "./leader-epoch-cache.ts";
 import type { ProducerEntry } from "./producer-state.ts";
 import type { SegmentSummary } from "./segment.ts";
-import type { StoredTransactions } from "./transaction-index.ts";
 
 export const SNAPSHOT_SUFFIX = ".state";
 
-/** All that reading a log up to `segment.endOffset` would tell. */
-export interface Snapshot {
+/** The `LogState` that reading a log up to `segment.endOffset` would give. It spares a recovery that reading. */
+export interface Snapshot<Transactions = unknown> {
   readonly segment: Readonly<SegmentSummary>;
   readonly epochs: readonly EpochEntry[];
   readonly producers: readonly ProducerEntry[];
-  /** Missing in data of format 1, which has none. */
-  readonly transactions?: StoredTransactions;
+  /** What the log's `TransactionTracker` stored. Data of format 1 lacks it. */
+  readonly transactions?: Transactions;
 }
 
-/** A log's snapshots. One is stored only after its records are flushed, so the newest is the recovery point. */
+/** A log's snapshots. A snapshot is stored only once its records are flushed, so the newest is the recovery point. */
 export class Snapshots {
+  /** The end offsets of the snapshots on disk, lowest first. */
   private stored: number[];
-  /** In memory only. They spare a truncation from reading a large segment again from its start. */
+  /** These are kept in memory only, since their records may not be flushed. */
   private recent: Snapshot[] = [];
 
   constructor(
@@ -47,7 +47,11 @@ export class Snapshots {
     this.recent = [...this.recent.slice(-1), snapshot];
   }
 
-  /** The newest intact one that ends in (`after`, `upTo`]. */
+  endingAt(offset: number): Snapshot | undefined {
+    return this.newest(offset - 1, offset);
+  }
+
+  /** The newest intact snapshot that ends above `after` and not above `upTo`. Damaged ones are deleted on the way. */
   newest(after: number, upTo: number): Snapshot | undefined {
     const inRange = (offset: number): boolean => offset > after && offset <= upTo;
     const recent = this.recent.findLast(({ segment }) => inRange(segment.endOffset));

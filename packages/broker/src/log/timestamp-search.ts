@@ -3,8 +3,9 @@ import type { Log } from "./log.ts";
 
 /** The first record that is at least as late as `timestamp`. */
 export function findByTimestamp(log: Log, timestamp: number): StoredRecord | undefined {
-  const from = log.offsetBefore(timestamp);
-  if (from === undefined) return undefined;
+  const segment = log.files.segments.find(({ summary }) => summary.size > 0 && summary.maxTimestamp >= timestamp);
+  if (segment === undefined) return undefined;
+  const from = Math.max(segment.offsetBefore(timestamp), log.startOffset);
   for (const { header, bytes } of log.batchesFrom(from)) {
     if (header.maxTimestamp < timestamp) continue;
     // The batch may have lost that record: to compaction, or to a log start inside it.
@@ -19,6 +20,6 @@ export function findByTimestamp(log: Log, timestamp: number): StoredRecord | und
 export function findLatest(log: Log): StoredRecord | undefined {
   return findByTimestamp(
     log,
-    log.segmentSummaries.reduce((latest, { maxTimestamp }) => Math.max(latest, maxTimestamp), -1),
+    log.files.segments.reduce((latest, { summary }) => Math.max(latest, summary.maxTimestamp), -1),
   );
 }

@@ -48,7 +48,7 @@ export class Follower {
     if (!batches.every(({ bytes }) => hasValidCrc(bytes))) return false;
     const first = batches[0]?.header;
     // We restarted at the leader's log start, which lies inside this batch. A batch cannot be split, so take it whole.
-    if (first && first.baseOffset < log.endOffset && log.sizeBytes === 0) log.restartAt(first.baseOffset);
+    if (first && first.baseOffset < log.endOffset && log.files.sizeBytes === 0) log.restartAt(first.baseOffset);
     if (first && first.baseOffset < log.endOffset) {
       // Only under the older policies can our records end in the middle of one of the leader's batches.
       this.truncate(first.baseOffset, "leader-leo");

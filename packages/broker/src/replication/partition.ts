@@ -34,7 +34,7 @@ export class Partition implements Replica {
 
   /** Brings the replica up to date with the metadata. */
   update(state: PartitionState, config: TopicConfig): void {
-    this.log.configure(config);
+    this.log.files.config = config;
     if (this.role === undefined || state.leaderEpoch > this.role.epoch) this.changeRole(state);
     // Ignore an older state: the controller's answer to our ISR proposal may arrive before its metadata does.
     else if (state.partitionEpoch > this.state.partitionEpoch) this.changeIsr(state);

@@ -166,7 +166,7 @@ export class ReplicaFetcher {
       entry.failures = 0;
       const startMoved = entry.follower.log.startOffset !== entry.reportedStart;
       if (answer.records.length > 0 || answer.divergingEpoch || startMoved) this.moved.add(entry);
-      if (answer.records.length > 0) return entry.follower.log.flushIfDue();
+      if (answer.records.length > 0) return entry.follower.log.files.flusher.flushIfDue();
     }
     return undefined;
   }

@@ -2,7 +2,6 @@ import { NO_LEADER, resolveConfig, topicConfigs } from "@tidemark/metadata";
 import type { PartitionState, Settings, TopicConfig, TopicImage } from "@tidemark/metadata";
 import { ErrorCode } from "@tidemark/protocol";
 import { every, type Timer } from "@tidemark/runtime";
-import { isCompacted } from "../log/cleanup-policy.ts";
 import { NO_EPOCH } from "../log/leader-epoch-cache.ts";
 import type { LogFolder } from "../log/log-folder.ts";
 import { refused, type Refused } from "../refused.ts";
@@ -12,12 +11,12 @@ import type { Leader } from "./leader.ts";
 import { Partition } from "./partition.ts";
 import { ReplicaFetcher, type FetcherContext } from "./replica-fetcher.ts";
 import type { ReplicaContext } from "./replica.ts";
+import { topicDefaults } from "./topic-defaults.ts";
 
 /** Keeps this broker's replicas as the metadata says they should be. */
 export class ReplicaManager {
   private readonly topics = new Map<string, Map<number, Partition>>();
   private readonly fetchers = new Map<number, ReplicaFetcher>();
-  private readonly timers: Timer[] = [];
   private leaders: Leader[] = [];
   private lagCheck: { readonly limitMs: number; readonly timer: Timer } | undefined;
 
@@ -48,20 +47,6 @@ export class ReplicaManager {
     return role.kind === "leader" ? role : refused(ErrorCode.NOT_LEADER_OR_FOLLOWER);
   }
 
-  /** The defaults of a topic's configs: this broker's own settings over the controller's. */
-  topicDefaults(): Settings {
-    const { cluster, elrEnabled } = this.context.metadata;
-    const checkMs = this.settings["log.flush.scheduler.interval.ms"];
-    const defaults: Record<string, string> = {
-      ...(checkMs && { "flush.ms": checkMs }),
-      ...cluster.settings,
-      ...this.settings,
-    };
-    // The controller names eligible leader replicas by this number, so as in Kafka no broker may have its own.
-    if (elrEnabled) defaults["min.insync.replicas"] = cluster.settings["min.insync.replicas"] ?? "1";
-    return defaults;
-  }
-
   /** Call after each change of metadata. */
   reconcile(): void {
     const { metadata, id } = this.context;
@@ -70,7 +55,7 @@ export class ReplicaManager {
       const kept = topic?.id === partition.topicId && topic.partitions[partition.id.partition]?.replicas.includes(id);
       if (!kept) this.delete(partition);
     }
-    const defaults = this.topicDefaults();
+    const defaults = topicDefaults(metadata, this.settings);
     for (const topic of metadata.topics.values()) {
       const config = resolveConfig(topicConfigs, defaults, topic.settings);
       for (const state of topic.partitions) {
@@ -80,21 +65,9 @@ export class ReplicaManager {
     }
     this.assignFetchers();
     this.watchLag();
-    if (this.timers.length === 0) this.startHousekeeping();
-  }
-
-  /** As in Kafka, compacted logs have their turn when the cleaner runs, and all others at the retention check. */
-  deleteOldSegments({ compacted }: { compacted: boolean }): void {
-    for (const partition of this.all().filter(({ log }) => isCompacted(log.config) === compacted)) {
-      const { log } = partition;
-      const { startOffset } = log;
-      log.deleteOldSegments();
-      if (log.startOffset > startOffset) partition.notify("start-advanced");
-    }
   }
 
   async close(): Promise<void> {
-    for (const timer of this.timers) timer.cancel();
     this.lagCheck?.timer.cancel();
     for (const fetcher of this.fetchers.values()) fetcher.stop();
     for (const partition of this.all()) partition.close();
@@ -143,20 +116,5 @@ export class ReplicaManager {
       for (const { isr } of this.leaders) isr.maybeShrink();
     });
     this.lagCheck = { limitMs, timer };
-  }
-
-  private startHousekeeping(): void {
-    const { env, config } = this.context;
-    this.folder.deleteStrays();
-    this.timers.push(
-      every(env.clock, config["replica.high.watermark.checkpoint.interval.ms"], () => this.folder.checkpoint()),
-      every(env.clock, config["log.retention.check.interval.ms"], () => this.deleteOldSegments({ compacted: false })),
-      every(env.clock, config["log.flush.scheduler.interval.ms"], () => {
-        for (const { log } of this.all()) log.flushIfOld();
-      }),
-      every(env.clock, config["producer.id.expiration.check.interval.ms"], () => {
-        for (const { log } of this.all()) log.expireProducers();
-      }),
-    );
   }
 }

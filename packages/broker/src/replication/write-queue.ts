@@ -52,7 +52,7 @@ export class WriteQueue {
 
     // The wait for the ISR starts before the flush, while this is still sure to be the leader.
     const committed = acks === ACKS_ALL ? leader.awaitCommit(last.lastOffset, timeoutMs) : ErrorCode.NONE;
-    const flushed = leader.log.flushIfDue();
+    const flushed = leader.log.files.flusher.flushIfDue();
     if (flushed) await flushed;
     const errorCode = await committed;
     return errorCode === ErrorCode.NONE ? last : refuse(leader, errorCode, acks);

@@ -6,7 +6,7 @@ export const describeLogDirs = handler(DescribeLogDirs, ({ replicas, dir }, requ
   const asked = request.topics?.flatMap(({ name, partitions }) =>
     partitions.flatMap((index) => replicas.get(name, index) ?? []),
   );
-  const sizes = [...new Set(asked ?? replicas.all())].map(({ id, log }) => ({ ...id, sizeBytes: log.sizeBytes }));
+  const sizes = [...new Set(asked ?? replicas.all())].map(({ id, log }) => ({ ...id, sizeBytes: log.files.sizeBytes }));
   const topics = groupByTopic(sizes, ({ partition, sizeBytes }) => ({ index: partition, sizeBytes }));
   return { results: [{ errorCode: ErrorCode.NONE, logDir: dir, topics }] };
 });

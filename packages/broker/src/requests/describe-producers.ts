@@ -1,6 +1,7 @@
 import { DescribeProducers, ErrorCode, groupByTopic, NO_SEQUENCE, partitionName, ungroup } from "@tidemark/protocol";
 import { lastTimestampOf } from "../log/producer-state.ts";
 import { handler } from "../server/handler.ts";
+import { transactionsOf } from "../transactions/transaction-index.ts";
 
 /** Any replica answers, from its own log. */
 export const describeProducers = handler(DescribeProducers, ({ replicas, metadata }, request) => {
@@ -18,7 +19,7 @@ export const describeProducers = handler(DescribeProducers, ({ replicas, metadat
       lastSequence: entry.batches.at(-1)?.lastSequence ?? NO_SEQUENCE,
       lastTimestamp: lastTimestampOf(entry),
       coordinatorEpoch: entry.marker?.coordinatorEpoch ?? -1,
-      transactionStartOffset: log.transactions.firstOffsetOf(entry.producerId) ?? -1,
+      transactionStartOffset: transactionsOf(log).firstOffsetOf(entry.producerId) ?? -1,
     }));
     return { index, errorCode: ErrorCode.NONE, producers };
   });

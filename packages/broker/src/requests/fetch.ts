@@ -1,12 +1,11 @@
-import { ErrorCode, Fetch, IsolationLevel, readBatchHeader, replicaOf, ZERO_UUID } from "@tidemark/protocol";
-import { sleep, type FramePart } from "@tidemark/runtime";
-import type { Log } from "../log/log.ts";
-import type { ReadLimits } from "../log/read-limits.ts";
+import { ErrorCode, Fetch, replicaOf, ZERO_UUID } from "@tidemark/protocol";
+import { sleep } from "@tidemark/runtime";
 import { DamagedLogError } from "../log/segment.ts";
 import { answersByTopic, FetchSession } from "../replication/fetch-session.ts";
 import type { PartitionFetch, PartitionRead, FetchResult } from "../replication/fetch-session.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { handler } from "../server/handler.ts";
+import { readForConsumer, readIntoMemory } from "../server/read-records.ts";
 import { reportOutOfRange } from "../server/report-out-of-range.ts";
 
 // A connection has at most one lasting session, so one id does for all.
@@ -109,24 +108,14 @@ function readPartition(
   try {
     const below = leader.readableEnd(isFollower ? "follower" : "consumer", isolationLevel);
     const limits = { below, maxBytes: Math.min(bytesLeft, wanted.maxBytes), atLeastOne, forConsumer: !isFollower };
-    const { records, endOffset } = readRecords(log, wanted.fetchOffset, limits);
-    answer.records = records;
-    // Aborted records are sent like any others. The consumer is told which they are, and drops them.
-    if (endOffset !== undefined && isolationLevel === IsolationLevel.read_committed) {
-      answer.abortedTransactions = log.transactions.abortedBetween(wanted.fetchOffset, endOffset);
-    }
-    return { answer, endOffset, replica, follower };
+    const read = isFollower
+      ? readIntoMemory(log, wanted.fetchOffset, limits)
+      : readForConsumer(log, wanted.fetchOffset, limits, isolationLevel);
+    answer.records = read.records;
+    if (read.abortedTransactions) answer.abortedTransactions = read.abortedTransactions;
+    return { answer, endOffset: read.endOffset, replica, follower };
   } catch (error) {
     if (error instanceof DamagedLogError) return { answer: { index, errorCode: ErrorCode.CORRUPT_MESSAGE } };
     throw error;
   }
-}
-
-/** A consumer's large reads go from the file straight to the socket. What a follower gets is always checked first. */
-function readRecords(log: Log, offset: number, limits: ReadLimits): { records: FramePart[]; endOffset?: number } {
-  const lent = limits.forConsumer ? log.lend(offset, limits) : undefined;
-  if (lent) return { records: [lent.part], endOffset: lent.endOffset };
-  const records = log.read(offset, limits);
-  const last = records.at(-1);
-  return { records, endOffset: last && readBatchHeader(last).lastOffset + 1 };
 }

@@ -1,24 +1,9 @@
-import {
-  ACKS_ALL,
-  ErrorCode,
-  errorName,
-  FIRST_IN_VERSION_2,
-  isInternalTopic,
-  isTransactional,
-} from "@tidemark/protocol";
-import {
-  isControl,
-  NO_PRODUCER_ID,
-  Produce,
-  readBatchHeader,
-  type Request,
-  type ResponseInit,
-} from "@tidemark/protocol";
-import { refused, type Refused } from "../refused.ts";
-import type { Appended, Leader } from "../replication/leader.ts";
+import { ACKS_ALL, ErrorCode, errorName, isInternalTopic, Produce, readBatchHeader } from "@tidemark/protocol";
+import type { Request, ResponseInit } from "@tidemark/protocol";
 import { isOneBatch } from "../replication/validate-batch.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
+import { belongsToTransaction, writeInTransaction } from "../transactions/write-in-transaction.ts";
 
 type Broker = BrokerWith<"metadata" | "replicas" | "writeQueue" | "verifier">;
 type ProduceRequest = Request<typeof Produce>;
@@ -65,7 +50,11 @@ async function write(
   if (isInternalTopic(topic)) return refuse(ErrorCode.INVALID_TOPIC_EXCEPTION);
   if (leader.kind === "refused") return refuse(leader.errorCode);
 
-  const appended = (await append(broker, leader, batch, request, version))!;
+  const header = readBatchHeader(batch);
+  const written = belongsToTransaction(header)
+    ? writeInTransaction(broker, leader, { header, bytes: batch }, request, version)
+    : broker.writeQueue.write(leader, () => [batch], request);
+  const appended = (await written)!;
   if (appended.kind === "refused") return { index, errorCode: appended.errorCode };
   const { log } = leader;
   const logAppendTimeMs = log.config["message.timestamp.type"] === "LogAppendTime" ? appended.maxTimestamp : -1;
@@ -76,30 +65,4 @@ async function write(
     logAppendTimeMs,
     logStartOffset: log.startOffset,
   };
-}
-
-function append(
-  { writeQueue, verifier }: Broker,
-  leader: Leader,
-  batch: Buffer,
-  request: ProduceRequest,
-  version: number,
-): Promise<Appended | Refused | undefined> | Refused {
-  const header = readBatchHeader(batch);
-  const { producerId, producerEpoch, baseSequence } = header;
-  // The leader refuses a client's marker, and a transactional batch that names no producer.
-  if (!isTransactional(header) || isControl(header) || producerId === NO_PRODUCER_ID) {
-    return writeQueue.write(leader, () => [batch], request);
-  }
-  const { transactionalId } = request;
-  if (transactionalId === null) return refused(ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
-  const transactionVersion = version >= FIRST_IN_VERSION_2.Produce ? 2 : 1;
-  const write = { transactionalId, producerId, producerEpoch, baseSequence, knowsAbortable: version >= 11 };
-  return verifier.admit(leader, { ...write, transactionVersion }, (guard) => {
-    const batches = (): Buffer[] | Refused => {
-      const errorCode = guard();
-      return errorCode === ErrorCode.NONE ? [batch] : refused(errorCode);
-    };
-    return writeQueue.write(leader, batches, request);
-  });
 }

@@ -5,6 +5,7 @@ import { sleep } from "@tidemark/runtime";
 import type { Leader } from "../replication/leader.ts";
 import type { TransactionalProducer } from "./coordinator.ts";
 import { Peers, type PeerContext } from "./peers.ts";
+import { hasOpenTransaction } from "./transaction-index.ts";
 
 export interface TransactionalWrite extends TransactionalProducer {
   readonly baseSequence: number;
@@ -47,7 +48,7 @@ export class Verifier {
     if (!isChecked) return append(() => ErrorCode.NONE);
 
     const { log } = leader;
-    const isOpen = (): boolean => log.producers.hasOpenTransaction(producerId, producerEpoch);
+    const isOpen = (): boolean => hasOpenTransaction(log, producerId, producerEpoch);
     const lastMarker = (): number | undefined => log.producers.get(producerId)?.marker?.offset;
     const markerBefore = lastMarker();
     const guard = (): number => {

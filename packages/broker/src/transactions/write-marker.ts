@@ -5,6 +5,7 @@ import type { Log } from "../log/log.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
 import type { WriteQueue } from "../replication/write-queue.ts";
+import { hasOpenTransaction, transactionsOf } from "./transaction-index.ts";
 import type { ProducerIdentity } from "./transitions.ts";
 
 const WRITE_TIMEOUT_MS = 5000;
@@ -27,7 +28,7 @@ export async function writeMarker(
     }
     // The leader would refuse it too, but only after it had been reported as written.
     if (leader.isUnderMinIsr()) return refused(ErrorCode.NOT_ENOUGH_REPLICAS);
-    const firstOffset = log.transactions.firstOffsetOf(order.producerId) ?? null;
+    const firstOffset = transactionsOf(log).firstOffsetOf(order.producerId) ?? null;
     emit({ kind: "marker-written", ...partition.id, ...order, offset: log.endOffset, firstOffset });
     return [buildMarker(order, order, env.clock.now())];
   };
@@ -43,7 +44,7 @@ function checkMarker(log: Log, { producerId, producerEpoch, coordinatorEpoch }: 
   const known = log.producers.get(producerId);
   if (known === undefined) return ErrorCode.NONE;
   // In version 2 a marker brings the next epoch. One in the open transaction's own is a late copy of the last marker.
-  const isLate = version >= 2 && log.producers.hasOpenTransaction(producerId, producerEpoch);
+  const isLate = version >= 2 && hasOpenTransaction(log, producerId, producerEpoch);
   if (producerEpoch < known.producerEpoch || isLate) return ErrorCode.INVALID_PRODUCER_EPOCH;
   const isDeposed = coordinatorEpoch < (known.marker?.coordinatorEpoch ?? -1);
   return isDeposed ? ErrorCode.TRANSACTION_COORDINATOR_FENCED : ErrorCode.NONE;

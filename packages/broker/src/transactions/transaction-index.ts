@@ -1,4 +1,7 @@
 import { isControl, isTransactional, type BatchHeader, type Marker } from "@tidemark/protocol";
+import type { TransactionTracker } from "../log/log-state.ts";
+import type { Log } from "../log/log.ts";
+import type { Snapshot } from "../log/snapshots.ts";
 
 export interface OpenTransaction {
   readonly producerId: number;
@@ -15,7 +18,7 @@ export interface AbortedTransaction extends EndedTransaction {
 }
 
 /** What a snapshot keeps. `aborted` holds only those whose marker is in the snapshot's segment. */
-export interface StoredTransactions {
+export interface TransactionsSnapshot {
   readonly open: readonly OpenTransaction[];
   readonly unreplicated: readonly EndedTransaction[];
   readonly aborted: readonly AbortedTransaction[];
@@ -26,7 +29,7 @@ export interface StoredTransactions {
  * it, whichever transaction the coordinator meant that marker for. All of it is read from batches, so a truncation
  * that cuts a marker opens its transaction again.
  */
-export class TransactionIndex {
+export class TransactionIndex implements TransactionTracker {
   /** First offsets by producer id, lowest first. */
   private open = new Map<number, number>();
   /** Those whose marker is not yet below the high watermark. */
@@ -35,15 +38,19 @@ export class TransactionIndex {
   private aborted: AbortedTransaction[] = [];
 
   /** Skips ahead to a later snapshot. */
-  restore({ open, unreplicated, aborted }: StoredTransactions): void {
+  restore({ open, unreplicated, aborted }: TransactionsSnapshot): void {
     this.open = new Map(open.map(({ producerId, firstOffset }) => [producerId, firstOffset]));
     this.unreplicated = [...unreplicated];
     for (const one of aborted) this.aborted.push(one);
   }
 
-  snapshot(segmentBase: number): StoredTransactions {
+  snapshot(segmentBase: number): TransactionsSnapshot {
     const open = [...this.open].map(([producerId, firstOffset]) => ({ producerId, firstOffset }));
     return { open, unreplicated: [...this.unreplicated], aborted: this.markedIn(segmentBase, Infinity) };
+  }
+
+  isOpen(producerId: number): boolean {
+    return this.open.has(producerId);
   }
 
   firstOffsetOf(producerId: number): number | undefined {
@@ -103,4 +110,17 @@ export class TransactionIndex {
   private indexOf(offset: number): number {
     return this.aborted.findLastIndex(({ markerOffset }) => markerOffset < offset) + 1;
   }
+}
+
+/** The broker gives every log a `TransactionIndex`. The log knows it only as a `TransactionTracker`. */
+export const transactionsOf = (log: Log): TransactionIndex => log.files.state.transactions as TransactionIndex;
+
+export type SnapshotWithTransactions = Snapshot<TransactionsSnapshot>;
+
+/** The log's snapshot that ends at `offset`, if it has one. */
+export const snapshotEndingAt = (log: Log, offset: number): SnapshotWithTransactions | undefined =>
+  log.files.snapshots.endingAt(offset) as SnapshotWithTransactions | undefined;
+
+export function hasOpenTransaction(log: Log, producerId: number, producerEpoch: number): boolean {
+  return transactionsOf(log).isOpen(producerId) && log.producers.get(producerId)?.producerEpoch === producerEpoch;
 }

@@ -1,6 +1,6 @@
 import type { FollowerView, ReplicaView } from "@tidemark/metadata";
-import { UNKNOWN_OFFSET, type FollowerProgress } from "./follower-progress.ts";
-import type { Partition } from "./partition.ts";
+import { UNKNOWN_OFFSET, type FollowerProgress } from "./replication/follower-progress.ts";
+import type { Partition } from "./replication/partition.ts";
 
 export function replicaView(partition: Partition): ReplicaView {
   const { id, context, state, role, log, minIsr } = partition;
@@ -30,7 +30,7 @@ export function replicaView(partition: Partition): ReplicaView {
     lastStableOffset: log.lastStableOffset,
     highWatermark: log.highWatermark,
     leo: log.endOffset,
-    sizeBytes: log.sizeBytes,
+    sizeBytes: log.files.sizeBytes,
     epochs: log.epochs.entries,
     followers: role?.kind === "leader" ? [...role.isr.followers.values()].map(followerView) : [],
   };
