@@ -1,10 +1,9 @@
-import { ApiVersions, encodeResponse, MalformedError, Reader, readRequestBody } from "@tidemark/protocol";
-import { isProduceRequest, readRequestHeader } from "@tidemark/protocol";
-import type { Api, RequestHeader } from "@tidemark/protocol";
+import { encodeResponse, isProduceRequest, type Api } from "@tidemark/protocol";
 import { background, type FramePart, type Socket } from "@tidemark/runtime";
 import type { FetchSession } from "../replication/fetch-session.ts";
-import type { Handler, RequestConnection, RequestObserver } from "./handler.ts";
 import type { BrokerServices } from "./broker-services.ts";
+import type { Handler, RequestConnection, RequestObserver } from "./handler.ts";
+import { readRequest, type ServedRequest } from "./read-request.ts";
 
 const MAX_PIPELINED = 64;
 // For the responses that slow readers have yet to take. Past it, a fetch returns one batch at a time.
@@ -21,7 +20,7 @@ export interface ConnectionHost {
   unsentBytes: number;
 }
 
-interface Slot {
+interface RequestInFlight {
   readonly isProduce: boolean;
   /** Set once the request is done. Empty if it gets no response. */
   response?: FramePart[];
@@ -36,7 +35,7 @@ export class ClientConnection implements RequestConnection {
   lastActiveAt: number;
   fetchSession: FetchSession | undefined;
   private readonly backlog: Buffer[] = [];
-  private readonly inFlight: Slot[] = [];
+  private readonly inFlight: RequestInFlight[] = [];
   private unsentBytes = 0;
   private clientId: string | null = null;
 
@@ -99,45 +98,22 @@ export class ClientConnection implements RequestConnection {
   }
 
   private start(frame: Buffer, isProduce: boolean): void {
-    try {
-      const reader = new Reader(frame);
-      const header = readRequestHeader(reader);
-      this.clientId = header.clientId?.slice(0, 200) ?? null;
-      const handler = this.server.handlers.get(header.apiKey);
-      if (handler === undefined) return this.close(`tidemark does not serve requests with API key ${header.apiKey}`);
-      const { api } = handler;
-      const known = header.version >= api.minVersion && header.version <= api.maxVersion;
-      // A client opens with its newest ApiVersions, and is told in the oldest form which to use.
-      if (!known && api.key !== ApiVersions.key) {
-        return this.close(
-          `tidemark serves ${api.name} v${api.minVersion} to v${api.maxVersion}, not v${header.version}`,
-        );
-      }
-      const version = known ? header.version : 0;
-      const request = readRequestBody(api, version, reader);
-      const slot: Slot = { isProduce };
-      this.inFlight.push(slot);
-      background(this.server.broker.env, this.answer(slot, handler, header, version, request));
-    } catch (error) {
-      if (!(error instanceof MalformedError)) throw error;
-      this.close(`a request is malformed: ${error.message}`);
-    }
+    const request = readRequest(frame, this.server.handlers);
+    if (request.header) this.clientId = request.header.clientId?.slice(0, 200) ?? null;
+    if (request.kind === "unreadable") return this.close(request.problem);
+    const pending: RequestInFlight = { isProduce };
+    this.inFlight.push(pending);
+    background(this.server.broker.env, this.answer(pending, request));
   }
 
-  private async answer(
-    slot: Slot,
-    handler: Handler,
-    header: RequestHeader,
-    version: number,
-    request: Parameters<Handler["handle"]>[1],
-  ): Promise<void> {
+  private async answer(pending: RequestInFlight, { handler, header, version, body }: ServedRequest): Promise<void> {
     const { broker, observe, servedApis } = this.server;
     const startedAt = (this.lastActiveAt = broker.env.clock.monotonic());
-    const response = await handler.handle(broker, request, { header, connection: this, servedApis });
-    observe?.(handler.api, request, response, broker.env.clock.monotonic() - startedAt);
+    const response = await handler.handle(broker, body, { header, connection: this, servedApis });
+    observe?.(handler.api, body, response, broker.env.clock.monotonic() - startedAt);
     if (this.closed) return;
     const { correlationId } = header;
-    slot.response = response === undefined ? [] : encodeResponse(handler.api, { version, correlationId }, response);
+    pending.response = response === undefined ? [] : encodeResponse(handler.api, { version, correlationId }, response);
     while (this.inFlight[0]?.response) this.send(this.inFlight.shift()!.response!);
     this.pump();
   }

@@ -1,6 +1,7 @@
 import { NO_LEADER, type BrokerRegistration, type ControlRequest, type ElectionCause } from "@tidemark/metadata";
+import { without } from "../broker-ids.ts";
 import type { Decision } from "../decision.ts";
-import { changePartition, without } from "../partition-change.ts";
+import { changePartition } from "../partition-change.ts";
 
 /** Each start of a process gets a higher broker epoch, and begins fenced. */
 export function registerBroker(decision: Decision, request: ControlRequest<"register-broker">): BrokerRegistration {

@@ -1,8 +1,9 @@
 // Starting a whole cluster at once. Taken one by one, each broker's return would look like its failure: leadership would
 // pass to whoever has not returned yet, and an unclean election would go to whoever is quickest.
 import { NO_LEADER } from "@tidemark/metadata";
+import { without } from "../broker-ids.ts";
 import type { Decision } from "../decision.ts";
-import { changePartition, without } from "../partition-change.ts";
+import { changePartition } from "../partition-change.ts";
 
 /** None of `brokers` runs. They keep their places in each ISR, with the leader first so that it can be found again. */
 export function fenceTogether(decision: Decision, brokers: readonly number[]): void {

@@ -1,7 +1,9 @@
 import type { PartitionState } from "@tidemark/metadata";
 import { OK, refusal, type Outcome, type TopicPartition } from "@tidemark/protocol";
+import { without } from "../broker-ids.ts";
 import type { Decision } from "../decision.ts";
-import { changePartition, without } from "../partition-change.ts";
+import { changePartition } from "../partition-change.ts";
+import { isReassigning } from "../reassignment-progress.ts";
 import { assignmentProblem } from "./placement.ts";
 
 /** Starts moving a partition to `target`, or with null calls the move off. */
@@ -34,7 +36,7 @@ export function reassign(
 }
 
 function cancel(decision: Decision, state: PartitionState): Outcome {
-  if (state.adding.length + state.removing.length === 0) {
+  if (!isReassigning(state)) {
     return refusal("NO_REASSIGNMENT_IN_PROGRESS", "This partition is not being reassigned.");
   }
   const isr = without(state.isr, state.adding);

@@ -39,7 +39,7 @@ export const DECIDED_IN: Record<string, readonly Kind[]> = {
   "broker/src/transactions/coordinator.ts": ["producer-fenced", "transaction-refused"],
   "broker/src/transactions/state-partition.ts": ["transaction-changed", "transaction-loaded"],
   "broker/src/transactions/write-marker.ts": ["marker-written", "marker-refused"],
-  "controller/src/partition-change.ts": [
+  "controller/src/report-partition-change.ts": [
     "leader-elected",
     "partition-offline",
     "isr-shrunk",
