@@ -1,5 +1,6 @@
 import { MetadataImage, resolveConfig, topicConfigs } from "@tidemark/metadata";
 import type { EventBody, MetadataRecord, TopicConfig } from "@tidemark/metadata";
+import { assertInvariants } from "./invariants.ts";
 
 /** A change being worked out. It lives on a copy of the metadata, and nobody sees it until it is stored. */
 export class Decision {
@@ -15,6 +16,7 @@ export class Decision {
   }
 
   put(record: MetadataRecord): void {
+    assertInvariants(this.image, record);
     this.records.push(record);
     this.image.apply({ version: this.version, full: false, records: [record] });
     if (record.type !== "partition") this.configs.clear();

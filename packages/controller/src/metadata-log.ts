@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/metadata";
 import { Signal, type Environment } from "@tidemark/runtime";
 import { Decision } from "./decision.ts";
@@ -41,6 +42,7 @@ export class MetadataLog {
   }
 
   private async commit({ version, records, events }: Decision): Promise<void> {
+    assert.equal(version, this.image.version + 1, "a decision is made on the newest metadata");
     for (const event of events) this.emit(event);
     if (records.length === 0) return;
     const update = { version, full: false, records };
