@@ -2,10 +2,13 @@
 import { ApiVersions, BatchAttribute, BatchField, buildBatch, CODECS, decodeResponse } from "@tidemark/protocol";
 import { encodeResponse, Fetch, ListOffsets, MAX_ELEMENTS, Metadata, Produce } from "@tidemark/protocol";
 import { describe, expect, test } from "vitest";
-import { drain, failureOf, story, type Scene } from "../test/scene.ts";
+import { storiesOn } from "../../../test/support/stage.ts";
+import { drain, failureOf, Scene } from "../test/scene.ts";
 import { Admin } from "./admin/admin.ts";
 import { KafkaError } from "./errors.ts";
 import { Producer } from "./producer/producer.ts";
+
+const story = storiesOn(Scene);
 
 /** Edits the answers to `api` that the scene's clients get. An edit that sets `throttleTimeMs` mutes the connection. */
 function editAnswers(scene: Scene, api, edit: (answer, port: number) => void) {

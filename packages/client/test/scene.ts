@@ -1,6 +1,6 @@
-// A simulated cluster, with a tap on what its clients send.
+// The stage for the clients' tests: a simulated cluster that records the requests and timers of its clients.
 import { awaitPartition, type PartitionCondition } from "@tidemark/cluster";
-import type { Settings, SettingsInit } from "@tidemark/metadata";
+import type { SettingsInit } from "@tidemark/metadata";
 import { Produce, readBatchHeader, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import type { SimulatedCluster, Simulation } from "@tidemark/simulator";
@@ -11,8 +11,9 @@ import { Producer, type ProducerOptions } from "../src/producer/producer.ts";
 const DEADLINE_MS = 120_000;
 
 export class Scene extends Stage {
+  static settings = { "offsets.topic.num.partitions": "1", "auto.leader.rebalance.enable": "false" };
   readonly env: Environment;
-  /** Of the producers and consumers. */
+  /** Every request that the scene's producers and consumers have sent. */
   readonly requests: { apiKey: number; frame: Buffer }[] = [];
   timersSet = 0;
   readonly liveTimers = new Set<object>();
@@ -44,7 +45,7 @@ export class Scene extends Stage {
     return new Producer(this.env, { bootstrapServers: this.cluster.bootstrapServers, ...options });
   }
 
-  /** Reads topic t from its start, unless told otherwise. */
+  /** A consumer that reads topic t from its start, unless told otherwise. */
   consumer(options: Omit<ConsumerOptions, "bootstrapServers"> = {}, env = this.env) {
     const { bootstrapServers } = this.cluster;
     const topics = options.partitions ? undefined : ["t"];
@@ -90,7 +91,7 @@ export class Scene extends Stage {
       });
   }
 
-  /** The same, as "epoch:sequence". */
+  /** Each batch that was sent, as "epoch:sequence". */
   sequences() {
     return this.batches().map(({ producerEpoch, baseSequence }) => `${producerEpoch}:${baseSequence}`);
   }
@@ -103,11 +104,6 @@ export async function drain(consumer: Consumer, quietMs = 10_000) {
     values.push(...records.map(({ value }) => String(value)));
   }
   return values;
-}
-
-export function story(tell: (scene: Scene) => Promise<void>, settings: Settings = {}, seed = 1) {
-  const quick = { "offsets.topic.num.partitions": "1", "auto.leader.rebalance.enable": "false", ...settings };
-  return () => Scene.play(tell, { settings: quick, seed });
 }
 
 /** The error that a promise rejects with. */

@@ -1,23 +1,18 @@
 import { checkCluster, readCluster } from "@tidemark/check";
-import { Admin } from "@tidemark/client";
-import { dealRacks, racksProblem, runAction } from "@tidemark/cluster";
+import { dealRacks, racksProblem } from "@tidemark/cluster";
 import { assignmentsOf, parseDrill } from "@tidemark/drills";
-import { simulate } from "@tidemark/simulator";
 import { expect, test } from "vitest";
+import { Stage, storiesOn } from "../../support/stage.ts";
 
-const racks = { east: [1, 2], west: [3], north: [4] };
+class RackStage extends Stage {
+  static brokers = 4;
+  static racks = { east: [1, 2], west: [3], north: [4] };
+}
 
-const story = (tell) => () =>
-  simulate(1, async ({ startCluster, env }) => {
-    const cluster = await startCluster({ brokers: 4, racks, settings: {} });
-    const admin = new Admin(env, { bootstrapServers: cluster.bootstrapServers });
-    await tell({ cluster, admin, act: (name, ...args) => runAction(cluster, name, args) });
-    await admin.close();
-    await cluster.close();
-  });
+const story = storiesOn(RackStage);
 
 test(
-  "a broker's rack is in the metadata, and a new topic has a replica in each",
+  "a broker's rack is in the metadata, and a new topic has a replica in each rack",
   story(async ({ admin }) => {
     expect((await admin.listBrokers()).map(({ rack }) => rack)).toEqual(["east", "east", "west", "north"]);
     await admin.createTopic("t", { partitions: 6, replicationFactor: 3, config: { "min.insync.replicas": 2 } });
@@ -42,7 +37,7 @@ test(
 );
 
 test(
-  "an action on a rack hits each of its brokers that it can",
+  "an action on a rack hits each of the rack's brokers that is in a state for it",
   story(async ({ cluster, act }) => {
     const states = () => cluster.brokerIds.map((id) => cluster.state(id)).join();
     expect(await act("kill", "EAST")).toBe("rack east is killed (brokers 1 and 2)");
@@ -70,7 +65,7 @@ test(
   }),
 );
 
-test("racks are dealt in turn, and a layout that cannot be meant is refused", () => {
+test("racks are dealt in turn, and a layout that makes no sense is refused", () => {
   expect(dealRacks(["a", "b"], 5)).toEqual({ a: [1, 3, 5], b: [2, 4] });
   expect(() => dealRacks(["a", ""], 3)).toThrow("cannot name a rack");
   expect(racksProblem({ a: [1, 2], b: [2, 3] }, 3)).toContain("Broker 2 is listed twice");
@@ -79,7 +74,7 @@ test("racks are dealt in turn, and a layout that cannot be meant is refused", ()
   expect(racksProblem({ leader: [1] }, 1)).toContain("means something else");
 });
 
-test("a drill places by rack, and its mistakes about racks are told with their line", () => {
+test("a drill places replicas by rack, and a mistake about racks is reported with its line", () => {
   const parse = (text: string) => parseDrill(`racks: { east: [1, 2], west: [3, 4] }\n${text}`, "d.yaml");
   const drill = parse("topic: { partitions: 4, replicationFactor: 2 }\nsteps: [cut: [east, west], power-off: west]");
   expect(assignmentsOf(drill).map((ids) => ids.join(""))).toEqual(["14", "32", "23", "41"]);

@@ -1,14 +1,16 @@
-// The lab's reader against the files that a broker really writes.
+// `readLogWindow` reads a replica's files without its broker. Here it reads files that a broker really wrote.
 import { Producer } from "@tidemark/client";
 import { readLogWindow } from "@tidemark/cluster";
 import { expect, test } from "vitest";
-import { Stage } from "../../support/stage.ts";
+import { Stage, storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(Stage);
 
 test.each([
   { batches: "small", count: 4000, bytes: 2000 },
   { batches: "large", count: 80, bytes: 100_000 },
 ])("reading the end of an 8 MB log of $batches batches goes by the broker's index", ({ count, bytes }) =>
-  Stage.play(
+  story(
     async ({ cluster, admin }) => {
       const { env, bootstrapServers } = cluster;
       await admin.createTopic("orders");
@@ -30,5 +32,5 @@ test.each([
       expect(bytesRead).toBeLessThan(2_000_000);
     },
     { brokers: 1 },
-  ),
+  )(),
 );

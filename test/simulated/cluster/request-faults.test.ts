@@ -1,29 +1,36 @@
 // What hold, release and fail do to clients' requests, in the simulator and then on real processes.
 import { expect, test } from "vitest";
 import { startCluster } from "@tidemark/cli";
-import { Admin, Connection, Consumer, Producer } from "@tidemark/client";
+import { Consumer, Producer } from "@tidemark/client";
 import { CLIENT_REQUESTS, Observer, runAction } from "@tidemark/cluster";
 import { parseDrill, runDrill } from "@tidemark/drills";
 import { buildBatch, encodeResponse, ErrorCode, Heartbeat, Metadata, Produce } from "@tidemark/protocol";
 import { sleep } from "@tidemark/runtime";
 import { simulate } from "@tidemark/simulator";
+import { Stage, storiesOn } from "../../support/stage.ts";
 
 const run = (text) => simulate(1, (world) => runDrill(world.startCluster, parseDrill(text, "test")));
 const count = (report, kind) => report.timeline.filter((entry) => entry.kind === kind).length;
 
-const story = (tell) =>
-  simulate(1, async ({ env, startCluster: start }) => {
-    const cluster = await start({ brokers: 1, settings: {} });
-    const { bootstrapServers } = cluster;
-    const admin = new Admin(env, { bootstrapServers });
-    await admin.createTopic("t", { partitions: 1 });
-    const observer = new Observer(cluster);
-    await observer.refresh();
-    const act = (name, ...args) => runAction(cluster, name, args).then(() => sleep(env.clock, 100));
-    const leo = () => observer.files(1, { topic: "t", partition: 0 }).leo();
-    const open = () => Connection.open(env, observer.image.brokers.get(1), { clientId: "c", timeoutMs: 1000 });
-    await tell({ env, bootstrapServers, admin, act, leo, open });
-  });
+/** One broker with topic t. The helpers are arrow functions, so that a story can destructure them. */
+class OneBrokerStage extends Stage {
+  static brokers = 1;
+  env = this.world.env;
+  bootstrapServers = this.cluster.bootstrapServers;
+  observer = new Observer(this.cluster);
+
+  /** Also gives the action time to take effect. */
+  act = (name, ...args) => runAction(this.cluster, name, args).then(() => this.sleep(100));
+  leo = () => this.observer.files(1, { topic: "t", partition: 0 }).leo();
+  open = () => this.connect(1);
+
+  async setUp() {
+    await this.admin.createTopic("t", { partitions: 1 });
+    await this.observer.refresh();
+  }
+}
+
+const story = storiesOn(OneBrokerStage);
 
 test.for([
   ["release", 2],
@@ -41,18 +48,21 @@ test.for([
     expect(leo()).toBe(0);
     await act(action);
     expect(leo()).toBe(written);
-  }),
+  })(),
 );
 
-test("a write that fails as carriedOut is in the log, though its producer hears of the error", () =>
+test(
+  "a write that fails as carriedOut is in the log, though its producer hears of the error",
   story(async ({ env, bootstrapServers, act, leo }) => {
     const producer = new Producer(env, { bootstrapServers, acks: "1", retries: 0 });
     await act("fail", { request: "Produce", error: "REQUEST_TIMED_OUT", carriedOut: true });
     await expect(producer.send({ topic: "t", value: "a" })).rejects.toMatchObject({ code: "REQUEST_TIMED_OUT" });
     expect(leo()).toBe(1);
-  }));
+  }),
+);
 
-test("a fault on one topic finds it in a request that gives only its id, and is answered by that id", () =>
+test(
+  "a fault on one topic finds it in a request that gives only its id, and is answered by that id",
   story(async ({ act, open, leo }) => {
     const connection = await open();
     const [{ id }] = (await connection.request(Metadata, { topics: [{ name: "t" }] }, 1000)).topics;
@@ -61,19 +71,24 @@ test("a fault on one topic finds it in a request that gives only its id, and is 
       (await connection.request(Produce, { acks: 1, timeoutMs: 1000, topics }, 1000, 13)).topics;
     await act("fail", { request: "Produce", topic: "t", error: "INVALID_RECORD", times: 1 });
     expect(await write()).toMatchObject([{ id, partitions: [{ errorCode: ErrorCode.INVALID_RECORD }] }]);
-    expect([await write(), leo()]).toMatchObject([[{ id, partitions: [{ errorCode: 0 }] }], 1]);
-  }));
+    expect(await write()).toMatchObject([{ id, partitions: [{ errorCode: 0 }] }]);
+    expect(leo()).toBe(1);
+  }),
+);
 
-test("after lets so many requests pass before a fault uses its times", () =>
+test(
+  "a fault with after: 2 lets two requests pass before it acts",
   story(async ({ env, bootstrapServers, act }) => {
     const producer = new Producer(env, { bootstrapServers, acks: "1" });
     await act("fail", { request: "Produce", error: "INVALID_RECORD", times: 1, after: 2 });
     const outcomes = [];
     for (const value of "abcd") outcomes.push(await producer.send({ topic: "t", value }).then(Boolean, () => false));
     expect(outcomes).toEqual([true, true, false, true]);
-  }));
+  }),
+);
 
-test("containing touches only the writes that hold its text", () =>
+test(
+  "a fault with containing touches only the writes that hold its text",
   story(async ({ env, bootstrapServers, act }) => {
     const producer = new Producer(env, { bootstrapServers, acks: "1", "compression.type": "gzip" });
     await act("fail", { request: "Produce", error: "INVALID_RECORD", containing: "Poison" });
@@ -81,9 +96,11 @@ test("containing touches only the writes that hold its text", () =>
       code: "INVALID_RECORD",
     });
     expect(await producer.send({ topic: "t", value: "a pill" })).toMatchObject({ offset: 0 });
-  }));
+  }),
+);
 
-test("with onePartition, the other partitions of a write are stored and acknowledged", () =>
+test(
+  "with onePartition, the other partitions of a write are stored and acknowledged",
   story(async ({ admin, act, leo, open }) => {
     await admin.createPartitions("t", 2);
     await act("fail", { request: "Produce", error: "INVALID_RECORD", onePartition: true });
@@ -95,9 +112,11 @@ test("with onePartition, the other partitions of a write are stored and acknowle
       { index: 0, errorCode: ErrorCode.NONE, baseOffset: 0 },
     ]);
     expect(leo()).toBe(1);
-  }));
+  }),
+);
 
-test("a commit that is released after its sender's death takes effect", () =>
+test(
+  "a commit that is released after its sender's death takes effect",
   story(async ({ env, bootstrapServers, admin, act }) => {
     const partitions = [{ topic: "t", partition: 0 }];
     const consumer = new Consumer(env, { bootstrapServers, partitions, "group.id": "g" });
@@ -109,9 +128,11 @@ test("a commit that is released after its sender's death takes effect", () =>
     expect(await admin.groupOffsets("g")).toMatchObject([{ offset: 1 }]);
     await act("release");
     expect(await admin.groupOffsets("g")).toMatchObject([{ offset: 7 }]);
-  }));
+  }),
+);
 
-test("a held request keeps back those behind it, and other connections go on", () =>
+test(
+  "a held request keeps back those behind it, and other connections go on",
   story(async ({ act, open }) => {
     const [blocked, free] = [await open(), await open()];
     const answered = [];
@@ -122,9 +143,11 @@ test("a held request keeps back those behind it, and other connections go on", (
     await free.request(Metadata, { topics: [] }, 9000).then(() => answered.push("other"));
     await act("release");
     expect(answered).toEqual(["other", "held", "behind"]);
-  }));
+  }),
+);
 
-test("a failed request is answered in its turn", () =>
+test(
+  "a failed request is answered in its turn",
   story(async ({ act, open }) => {
     const connection = await open();
     await act("fail", { request: "Produce", error: "NOT_ENOUGH_REPLICAS" });
@@ -136,7 +159,8 @@ test("a failed request is answered in its turn", () =>
     ]);
     expect(failed.topics[0].partitions[0].errorCode).toBe(ErrorCode.NOT_ENOUGH_REPLICAS);
     expect(after).toEqual(before);
-  }));
+  }),
+);
 
 test.for([...CLIENT_REQUESTS])("the refusal of %s can be written in each of its versions", ([, kind]) => {
   const { api } = kind;
@@ -150,7 +174,7 @@ test.for([...CLIENT_REQUESTS])("the refusal of %s can be written in each of its 
   }
 });
 
-test("times counts over all brokers, and a failed write is not carried out", async () => {
+test("a fault's times are counted over all brokers, and a failed write is not carried out", async () => {
   const report = await run(`
     topic: { partitions: 3 }
     producer: { retries: 0 }

@@ -10,7 +10,10 @@ import {
   splitBatches,
 } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { PATIENT, story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, PATIENT, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 /** Each batch is a segment, and every rolled one is compacted within 100 ms. */
 const eagerly = (config = {}, rest = {}) => ({

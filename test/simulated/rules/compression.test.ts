@@ -1,6 +1,9 @@
 import { BatchAttribute, CODECS, Fetch, errorName, readBatchHeader, recompressBatch } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { ELR, story, TOPIC } from "../../support/story.ts";
+import { ELR, PartitionStage, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const codecsOn = (s, id) =>
   [...s.log(id).batchesFrom(0)].map(({ header }) => CODECS[header.attributes & BatchAttribute.codec]);

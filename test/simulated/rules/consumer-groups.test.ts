@@ -2,7 +2,10 @@
 import { Consumer, Producer } from "@tidemark/client";
 import { ConsumerGroupDescribe, ConsumerGroupHeartbeat, errorName, FindCoordinator } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const SESSION_MS = 20_000;
 const REBALANCE_MS = 5000;

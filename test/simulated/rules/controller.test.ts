@@ -1,6 +1,9 @@
 import { errorName } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { ELR, PATIENT, SESSION_MS, story, TOPIC } from "../../support/story.ts";
+import { ELR, PartitionStage, PATIENT, SESSION_MS, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const UNCLEAN = { "unclean.leader.election.enable": true };
 

@@ -1,7 +1,10 @@
 import { Admin } from "@tidemark/client";
 import { DeleteRecords, errorName } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { PATIENT, story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, PATIENT, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 async function deleteBefore(s, id: number, offset: number, timeoutMs = 2000) {
   const topics = [{ name: TOPIC, partitions: [{ index: 0, offset }] }];

@@ -1,6 +1,9 @@
 import { Fetch } from "@tidemark/protocol";
 import { expect, test, vi } from "vitest";
-import { LAG_MS, PATIENT, story, TOPIC } from "../../support/story.ts";
+import { LAG_MS, PartitionStage, PATIENT, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const FETCH_WAIT_MS = 500;
 

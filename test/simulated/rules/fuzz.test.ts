@@ -6,7 +6,10 @@ import { BatchField, buildBatch, decodeRecords, encodeRequest, MalformedError, R
 import { SegmentScanner, stampBatch, updateCrc } from "@tidemark/protocol";
 import { parseAddress } from "@tidemark/runtime";
 import { Dice } from "@tidemark/simulator";
-import { story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const RUNS = { seed: 1, numRuns: 2000 };
 const WORDS = [

@@ -1,6 +1,9 @@
 import { EARLIEST_TIMESTAMP, LATEST_TIMESTAMP, MAX_TIMESTAMP } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { ELR, PATIENT, story } from "../../support/story.ts";
+import { ELR, PartitionStage, PATIENT } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const SLOW_NEWS = { "replica.fetch.wait.max.ms": 20_000, ...PATIENT };
 

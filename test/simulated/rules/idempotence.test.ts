@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
-import { PATIENT, story } from "../../support/story.ts";
+import { PartitionStage, PATIENT } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const as = (baseSequence, producerEpoch = 0) => ({ sequence: { producerId: 7, producerEpoch, baseSequence } });
 

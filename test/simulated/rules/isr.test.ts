@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { FollowerProgress } from "@tidemark/broker";
 import { errorName, Fetch } from "@tidemark/protocol";
-import { LAG_MS, PATIENT, SESSION_MS, story, TOPIC } from "../../support/story.ts";
+import { LAG_MS, PartitionStage, PATIENT, SESSION_MS, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const holdProposals = (s, ms) => (s.cluster.holdMs = (_, name) => (name === "alter-partition" ? ms : 0));
 

@@ -1,6 +1,9 @@
 import { buildBatch, offsetsOfFiles, readBatchHeader, splitBatches } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { PATIENT, story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, PATIENT, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const BATCH_BYTES = 69;
 const TWO_BATCHES = { "segment.bytes": 2 * BATCH_BYTES };

@@ -1,6 +1,9 @@
 import { BatchField, Produce, updateCrc } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { ELR, LAG_MS, PATIENT, story } from "../../support/story.ts";
+import { ELR, LAG_MS, PartitionStage, PATIENT } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const MIN_2 = { "min.insync.replicas": 2 };
 

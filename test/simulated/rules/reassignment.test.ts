@@ -1,6 +1,9 @@
 import { AlterPartitionReassignments, errorName } from "@tidemark/protocol";
 import { describe, expect, test } from "vitest";
-import { ELR, story, TOPIC } from "../../support/story.ts";
+import { ELR, PartitionStage, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 describe.for([
   ["classic", {}],

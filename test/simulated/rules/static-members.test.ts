@@ -9,7 +9,10 @@ import {
   SyncGroup,
 } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { story } from "../../support/story.ts";
+import { PartitionStage } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const SESSION_MS = 30_000;
 const REBALANCE_MS = 5000;

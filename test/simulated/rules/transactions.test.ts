@@ -1,7 +1,10 @@
 import { transactionsOf } from "@tidemark/broker";
 import * as kafka from "@tidemark/protocol";
 import { describe, expect, test } from "vitest";
-import { COORDINATOR, story, UNVERIFIED, VERSION_2 } from "../../support/transaction-story.ts";
+import { storiesOn } from "../../support/stage.ts";
+import { COORDINATOR, TransactionStage, UNVERIFIED, VERSION_2 } from "../../support/transaction-stage.ts";
+
+const story = storiesOn(TransactionStage);
 
 const at = (offset: number) => [{ topic: "t", partition: 0, offset }];
 

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { LeaderEpochCache } from "@tidemark/broker";
 import { OffsetForLeaderEpoch } from "@tidemark/protocol";
-import { PATIENT, story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, PATIENT, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const cache = (...pairs) => new LeaderEpochCache(pairs.map(([epoch, startOffset]) => ({ epoch, startOffset })));
 const policy = (name) => ({ "replica.truncation.policy": name, "unclean.leader.election.enable": true });

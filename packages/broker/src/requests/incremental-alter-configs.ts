@@ -12,7 +12,7 @@ const { SET, DELETE, APPEND, SUBTRACT } = ConfigOperation;
 
 export const incrementalAlterConfigs = handler(
   IncrementalAlterConfigs,
-  async (broker: BrokerWith<"emit" | "config" | "forward" | "metadata" | "replicas">, request, context) => ({
+  async (broker: BrokerWith<"emit" | "config" | "forward" | "metadata" | "settings">, request, context) => ({
     results: await inTurn(request.resources, (resource) => {
       if (!resource.configs.every(isLegal)) {
         return refusal("INVALID_CONFIG", "Set a config to a value, or delete it. Only a list can be appended to.");

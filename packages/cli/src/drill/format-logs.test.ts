@@ -1,7 +1,10 @@
 import { readLogWindow, replicaSource } from "@tidemark/cluster";
 import { expect, test } from "vitest";
-import { story } from "../../../../test/support/transaction-story.ts";
+import { storiesOn } from "../../../../test/support/stage.ts";
+import { TransactionStage } from "../../../../test/support/transaction-stage.ts";
 import { formatLogs } from "./format-logs.ts";
+
+const story = storiesOn(TransactionStage);
 
 test(
   "logs shows markers, open and aborted records, and the last stable offset",

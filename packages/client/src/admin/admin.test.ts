@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
-import { drain, failureOf, story } from "../../test/scene.ts";
+import { storiesOn } from "../../../../test/support/stage.ts";
+import { drain, failureOf, Scene } from "../../test/scene.ts";
 import { Admin } from "./admin.ts";
+
+const story = storiesOn(Scene);
 
 const T0 = { topic: "t", partition: 0 };
 

@@ -1,10 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { buildBatch, Fetch, stampBatch } from "@tidemark/protocol";
-import { drain, failureOf, story, type Scene } from "../../test/scene.ts";
+import { storiesOn } from "../../../../test/support/stage.ts";
+import { drain, failureOf, Scene } from "../../test/scene.ts";
 import type { Consumer } from "./consumer.ts";
 import { Cursor } from "./cursor.ts";
 import type { Truncation } from "./errors.ts";
 import { assignRanges } from "./range-assignor.ts";
+
+const story = storiesOn(Scene);
 
 const T0 = { topic: "t", partition: 0 };
 const GROUP = { "group.id": "g", "session.timeout.ms": 6000, "heartbeat.interval.ms": 500 };
@@ -412,8 +415,7 @@ describe("groups", () => {
         await scene.until(() => new Set(values).size === 600);
         expect(values.length).toBeLessThan(900);
       },
-      {},
-      seed,
+      { seed },
     )(),
   );
 });

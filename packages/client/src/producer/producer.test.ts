@@ -1,9 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { InitProducerId, Produce } from "@tidemark/protocol";
-import { failureOf, story, type Scene } from "../../test/scene.ts";
+import { storiesOn } from "../../../../test/support/stage.ts";
+import { failureOf, Scene } from "../../test/scene.ts";
 import { resolveProducerConfig } from "./config.ts";
 import { murmur2, partitionForKey } from "./murmur2.ts";
 import type { Producer } from "./producer.ts";
+
+const story = storiesOn(Scene);
 
 const SHORT = { "request.timeout.ms": 1000, "delivery.timeout.ms": 5000 };
 const UNBATCHED = { "batch.size": 0 };
@@ -280,7 +283,7 @@ describe("idempotence", () => {
         await scene.sleep(60_000);
         expect(await send(producer, "b")).toMatchObject({ offset: 1 });
       },
-      { "producer.id.expiration.ms": "2000", "producer.id.expiration.check.interval.ms": "5000" },
+      { settings: { "producer.id.expiration.ms": "2000", "producer.id.expiration.check.interval.ms": "5000" } },
     ),
   );
 
@@ -308,8 +311,7 @@ describe("idempotence", () => {
           expect((await Promise.all(sends)).map(({ offset }) => `${offset}`)).toEqual(numbers(1500));
           expect(await scene.log()).toEqual(numbers(1500));
         },
-        {},
-        seed,
+        { seed },
       )(),
   );
 });
@@ -405,7 +407,7 @@ test(
         "only partitions 0 to 0",
       );
     },
-    { "auto.create.topics.enable": "false" },
+    { settings: { "auto.create.topics.enable": "false" } },
   ),
 );
 

@@ -1,4 +1,4 @@
-// One partition on a simulated cluster, spoken to request by request, with no client's retries in between.
+// A simulated cluster with one partition. Its helpers send bare requests, so no client's retries hide an answer.
 import { buildBatch, decodeRecords, errorName, Fetch, ListOffsets, Produce, splitBatches } from "@tidemark/protocol";
 import { Stage } from "./stage.ts";
 
@@ -6,25 +6,18 @@ export const TOPIC = "t";
 export const SESSION_MS = 3000;
 export const LAG_MS = 4000;
 export const ELR = { "eligible.leader.replicas.enable": true };
-/** For stories in which a follower is cut off and yet stays in the ISR. */
+/** Under this config a follower that is cut off from its leader stays in the ISR for the whole story. */
 export const PATIENT = { "replica.lag.time.max.ms": 600_000 };
 
 const asText = (settings) => Object.fromEntries(Object.entries(settings).map(([name, value]) => [name, String(value)]));
 
-export function story(tell, { brokers = 3, replicas = [1, 2, 3], settings = {}, config = {} } = {}) {
-  return () =>
-    Story.play(
-      async (s) => {
-        await s.ask("create-topic", { name: TOPIC, assignments: [replicas], settings: asText(config) });
-        await s.sleep(100);
-        await tell(s);
-      },
-      { brokers, settings },
-    );
-}
-
-class Story extends Stage {
+export class PartitionStage extends Stage {
   pollMs = 1;
+
+  async setUp({ replicas = [1, 2, 3], config = {} }) {
+    await this.ask("create-topic", { name: TOPIC, assignments: [replicas], settings: asText(config) });
+    await this.sleep(100);
+  }
 
   /** The partition as the controller has stored it. */
   get state() {
@@ -78,7 +71,7 @@ class Story extends Stage {
     return this.cluster.controllerLink().call(name, request, 5000);
   }
 
-  /** One batch, with a record for each letter. */
+  /** Builds one batch, with a record for each letter. */
   batch(letters, sequence, timestamp = this.world.env.clock.now()) {
     return buildBatch(
       Array.from(letters, (value) => ({ timestamp, value })),
@@ -91,7 +84,7 @@ class Story extends Stage {
     return { acks, timeoutMs, topics: [{ name: topic, partitions: [{ index: 0, records: batch }] }] };
   }
 
-  /** The offset, or the name of the error. */
+  /** Writes one batch. Resolves with its offset, or with the name of the error. */
   async produce(id, records, options) {
     const answer = first(await this.request(id, Produce, this.produceRequest(records, options)));
     return answer.errorCode === 0 ? answer.baseOffset : errorName(answer.errorCode);

@@ -8,33 +8,21 @@ export const COORDINATOR = 3;
 export const VERSION_2 = { "transaction.version": 2 };
 export const UNVERIFIED = { "transaction.partition.verification.enable": false };
 
-export function story(tell, { settings = {}, config = {} } = {}) {
-  return () =>
-    TransactionStory.play(
-      async (s) => {
-        const create = (name, assignments, own) =>
-          s.cluster.controllerLink().call("create-topic", { name, assignments, settings: own }, 5000);
-        const compacted = { "cleanup.policy": "compact", "min.insync.replicas": "2" };
-        await create(
-          "t",
-          [
-            [1, 2, 3],
-            [2, 1, 3],
-          ],
-          config,
-        );
-        await create(kafka.TRANSACTION_TOPIC, [[3, 2, 1]], compacted);
-        await create(kafka.OFFSETS_TOPIC, [[1, 2, 3]], compacted);
-        await s.sleep(100);
-        await tell(s);
-      },
-      { settings: { "auto.leader.rebalance.enable": false, ...settings } },
-    );
-}
-
 const first = (response) => response.topics[0].partitions[0];
 
-class TransactionStory extends Stage {
+export class TransactionStage extends Stage {
+  static settings = { "auto.leader.rebalance.enable": false };
+
+  async setUp({ config = {} }) {
+    const create = (name, settings, ...assignments) =>
+      this.cluster.controllerLink().call("create-topic", { name, assignments, settings }, 5000);
+    const compacted = { "cleanup.policy": "compact", "min.insync.replicas": "2" };
+    await create("t", config, [1, 2, 3], [2, 1, 3]);
+    await create(kafka.TRANSACTION_TOPIC, compacted, [3, 2, 1]);
+    await create(kafka.OFFSETS_TOPIC, compacted, [1, 2, 3]);
+    await this.sleep(100);
+  }
+
   leader(partition = 0, topic = "t") {
     return this.cluster.store.image.partition(topic, partition).leader;
   }
@@ -73,7 +61,7 @@ class TransactionStory extends Stage {
     return producer;
   }
 
-  /** Begins a transaction, and writes a record for each letter of each text to the partition of its place. */
+  /** Begins a transaction, and writes a record for each letter. The first text goes to partition 0, the next to 1. */
   async begin(producer, ...texts) {
     producer.beginTransaction();
     const send = (text, partition) =>
@@ -95,7 +83,7 @@ class TransactionStory extends Stage {
     return values;
   }
 
-  // The rest speak request by request, with no client's retries in between.
+  // The helpers below send bare requests, so no client's retries hide an answer.
 
   async init(fields = {}, version?: number) {
     const request = { transactionalId: "id", transactionTimeoutMs: 60_000, ...fields };
@@ -123,7 +111,7 @@ class TransactionStory extends Stage {
     return errorName(first(await this.request(this.leader(partition), kafka.Produce, request, version)).errorCode);
   }
 
-  /** Also gives the markers time to land. */
+  /** Sends EndTxn, and then gives the markers time to land. */
   async end(who, committed, version = 4) {
     const { errorCode } = await this.request(this.coordinator, kafka.EndTxn, { ...who, committed }, version);
     await this.sleep(100);
