@@ -16,8 +16,8 @@ import { AlterPartitionQueue } from "./replication/alter-partition-queue.ts";
 import { ReplicaManager } from "./replication/replica-manager.ts";
 import { WriteQueue } from "./replication/write-queue.ts";
 import { HANDLERS } from "./requests/index.ts";
-import type { RequestObserver } from "./server/handler.ts";
 import type { BrokerServices } from "./server/broker-services.ts";
+import type { RequestObserver } from "./server/handler.ts";
 import { Server } from "./server/server.ts";
 import { TransactionCoordinator } from "./transactions/coordinator.ts";
 import { TransactionIndex } from "./transactions/transaction-index.ts";
@@ -27,7 +27,7 @@ export interface BrokerOptions {
   readonly id: number;
   readonly dir: string;
   readonly listen: Address;
-  /** What clients and other brokers dial, if it is not `listen`. */
+  /** The address that clients and other brokers dial, if it is not `listen`. */
   readonly advertise?: Address;
   readonly settings: Settings;
   readonly link: ControllerLink;
@@ -101,6 +101,7 @@ export class Broker implements BrokerServices {
   /** Registers, recovers the logs, and resolves once the broker is unfenced and serving, or has been stopped. */
   async join(): Promise<void> {
     const { host, port } = this.options.advertise ?? this.server.address;
+    // The controller compares this with our last registration, to tell whether that run flushed everything.
     const previousBrokerEpoch = this.folder.cleanShutdownEpoch;
     const clusterId = await this.lifecycle.register({
       host,
@@ -118,7 +119,7 @@ export class Broker implements BrokerServices {
     this.cleaner.start();
   }
 
-  /** A controlled stop hands over leadership first. Either kind flushes the logs. */
+  /** A controlled stop first asks the controller to move leadership away. Every stop flushes the logs. */
   stop({ controlled }: { controlled: boolean }): Promise<void> {
     if (!controlled) this.lifecycle.stop();
     return (this.stopping ??= this.shutDown());

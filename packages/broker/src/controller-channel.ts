@@ -4,9 +4,12 @@ import type { Clock } from "@tidemark/runtime";
 
 const TIMEOUT_MS = 2000;
 
-/** A broker's line to the controller. Silence is an expected answer: leaders keep serving without it. */
+/**
+ * A broker's calls to the controller. A call that gets no answer is no error, since leaders keep serving without a
+ * controller.
+ */
 export class ControllerChannel {
-  /** The epoch is known once the broker has registered. */
+  /** How this process names itself to the controller. `brokerEpoch` is set when the broker registers. */
   readonly identity: { readonly brokerId: number; brokerEpoch: number };
   private unreachableSince: number | undefined;
 
@@ -19,7 +22,7 @@ export class ControllerChannel {
     this.identity = { brokerId, brokerEpoch: NO_BROKER_EPOCH };
   }
 
-  /** Undefined if no answer came. The controller may still have acted. */
+  /** Resolves with undefined if no answer came. The controller may have acted all the same. */
   async call<K extends ControlCall>(
     name: K,
     request: ControlRequest<K>,

@@ -18,7 +18,7 @@ interface LifecycleContext {
 
 type Registration = Omit<ControlRequest<"register-broker">, "brokerId" | "incarnationId">;
 
-/** A broker's standing with the controller: it registers, follows the metadata, sends heartbeats and asks to leave. */
+/** A broker's dealings with the controller: it registers, follows the metadata, sends heartbeats, and asks to leave. */
 export class Lifecycle {
   private readonly changed: Signal;
   private stopped = false;
@@ -32,7 +32,10 @@ export class Lifecycle {
     this.changed = new Signal(context.env.clock);
   }
 
-  /** Waits out any earlier run of this broker, and returns the cluster's id. Undefined if stopped meanwhile. */
+  /**
+   * Registers, and resolves with the cluster's id, or with undefined if the broker is stopped first. The controller
+   * refuses while an earlier run of this broker still has a session, so this may take a while.
+   */
   async register(registration: Registration): Promise<string | undefined> {
     const { env, controller } = this.context;
     const request = { ...registration, brokerId: controller.identity.brokerId, incarnationId: randomId(env.random) };
@@ -62,11 +65,14 @@ export class Lifecycle {
     return !this.stopped;
   }
 
+  /** Resolves true once this broker's metadata has reached `version`, or false at the time-out. */
   awaitVersion(version: number, timeoutMs: number): Promise<boolean> {
     return this.changed.until(() => this.context.metadata.version >= version, timeoutMs);
   }
 
-  /** Asks the controller to move leadership away first. Gives up if there is no controller to ask. */
+  /**
+   * Asks the controller to move leadership away before the broker stops. It gives up if the controller does not answer.
+   */
   async requestShutdown(): Promise<void> {
     this.wantShutDown = true;
     this.changed.notify();
@@ -90,12 +96,14 @@ export class Lifecycle {
       this.mayShutDown = wantShutDown && (response === undefined || response.shouldShutDown === true);
       this.changed.notify();
       const intervalMs = config["broker.heartbeat.interval.ms"] - (env.clock.monotonic() - sentAt);
+      // A broker that waits to be unfenced, or to be allowed to stop, sends heartbeats more often.
       const hurry = wantShutDown || response?.fenced !== false;
       const waitMs = hurry ? Math.min(RETRY_MS, config["broker.heartbeat.interval.ms"]) : intervalMs;
       await this.changed.until(() => this.stopped || this.wantShutDown !== wantShutDown, waitMs);
     }
   }
 
+  /** Long-polls the controller, and applies each change of metadata as it comes. */
   private async followMetadata(clusterId: string): Promise<void> {
     const { metadata, controller } = this.context;
     const { brokerId, brokerEpoch } = controller.identity;

@@ -1,4 +1,5 @@
-// A client's regular expression. As in Kafka it is in RE2's syntax, and so takes time in proportion to the text.
+// Compiles the regular expressions that clients send. As in Kafka they are in RE2's syntax, so a match takes time in
+// proportion to the text and no pattern can hang the broker.
 import { RE2JS, RE2JSException } from "re2js";
 
 /** A match may take this many steps for each character. A counted repeat such as `x{500}` is 500 of them. */

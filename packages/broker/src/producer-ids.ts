@@ -8,7 +8,7 @@ export class ProducerIds {
 
   constructor(private readonly controller: ControllerChannel) {}
 
-  /** Undefined if the block is used up and the controller does not answer. */
+  /** Resolves with undefined if the current block is used up and the controller does not answer. */
   async take(): Promise<number | undefined> {
     if (this.next === this.end) await (this.refill ??= this.allocate());
     return this.next < this.end ? this.next++ : undefined;

@@ -2,6 +2,7 @@ import type { FollowerView, ReplicaView } from "@tidemark/metadata";
 import { UNKNOWN_OFFSET, type FollowerProgress } from "./replication/follower-progress.ts";
 import type { Partition } from "./replication/partition.ts";
 
+/** Describes a replica for the broker's HTTP API and its metrics. */
 export function replicaView(partition: Partition): ReplicaView {
   const { id, context, state, role, log, minIsr } = partition;
   const { leader, leaderEpoch, replicas, adding, isr } = state;

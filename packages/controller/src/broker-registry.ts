@@ -10,20 +10,24 @@ import { Sessions } from "./sessions.ts";
 type Heartbeat = ControlRequest<"heartbeat">;
 type Sender = Pick<Heartbeat, "brokerId" | "brokerEpoch">;
 
-/** Refuses a process that a later one has replaced. */
+/** Refuses a call from a process that is not its broker's latest registration. */
 export function staleSender(image: MetadataImage, { brokerId, brokerEpoch }: Sender): Outcome | undefined {
   if (image.brokers.get(brokerId)?.epoch === brokerEpoch) return undefined;
   const cause = "another process has taken its --id, or the controller has lost its data";
   return refusal("STALE_BROKER_EPOCH", `The controller no longer knows this broker ${brokerId}: ${cause}.`);
 }
 
-/** Who is in the cluster: registration, heartbeats, fencing and controlled shutdown. */
+/**
+ * Keeps track of which brokers are in the cluster. It handles registration, heartbeats, fencing and controlled
+ * shutdown.
+ */
 export class BrokerRegistry {
   readonly sessions: Sessions;
+  /** The metadata version that each broker last said it had. */
   private readonly seenVersions = new Map<number, number>();
-  /** For each broker that is shutting down, the version that moved its partitions away. */
+  /** For each broker that is shutting down, the metadata version that moved its leaderships away. */
   private readonly handoverVersions = new Map<number, number>();
-  /** During a cold start, the brokers that are to serve together, and whether each is ready to. */
+  /** During a cold start, the brokers that will be unfenced together, and whether each is ready. */
   private readonly awaited = new Map<number, boolean>();
 
   constructor(
@@ -63,7 +67,7 @@ export class BrokerRegistry {
       }
       const previous = decision.image.brokers.get(id);
       if (previous?.incarnationId === request.incarnationId) return { ...OK, clusterId, brokerEpoch: previous.epoch };
-      // A clean shutdown marker proves that the earlier process has gone. Otherwise only its silence can.
+      // A clean shutdown proves that the earlier process has gone. Without one, its session must run out first.
       if (this.sessions.has(id) && previous?.epoch !== request.previousBrokerEpoch) {
         return refusal("DUPLICATE_BROKER_REGISTRATION", `an earlier broker ${id} still has a session`);
       }
@@ -89,6 +93,7 @@ export class BrokerRegistry {
     return { fenced: nowFenced, shouldShutDown: nowFenced && request.wantShutDown, ...OK };
   }
 
+  /** Takes a broker one step on: it is unfenced, begins its shutdown, or is allowed to stop. */
   private step(decision: Decision, request: Heartbeat): void {
     if (staleSender(decision.image, request)) return;
     const { id, epoch, fenced, shuttingDown } = decision.image.brokers.get(request.brokerId)!;

@@ -20,7 +20,10 @@ export interface ControllerOptions {
   readonly store: MetadataStore;
   readonly settings: Settings;
   readonly emit: Emit;
-  /** Brokers that are known to be down, and are all being started now. None serves until all are ready. */
+  /**
+   * In a cold start, the brokers that are known to be down and are all being started now. None serves until all are
+   * ready.
+   */
   readonly coldStart?: readonly number[];
 }
 
@@ -66,12 +69,13 @@ export class Controller {
     this.log.changed.notify();
   }
 
-  /** Rejects only if the store has failed, after which this controller is of no more use. */
+  /** Rejects only if the store has failed or an invariant is broken. This controller is of no more use after that. */
   async handle<K extends ControlCall>(name: K, request: ControlRequest<K>): Promise<ControlResponse<K>> {
     const response = this.active ? await this.calls[name](request) : refusal("NOT_CONTROLLER");
     return { metadataVersion: this.image.version, ...response } as ControlResponse<K>;
   }
 
+  // Each call that changes metadata goes through `log.decide`, which stores the change before it is answered.
   private readonly calls: Calls = {
     "register-broker": (request) => this.registry.register(request),
     heartbeat: (request) => this.registry.heartbeat(request),

@@ -2,7 +2,7 @@ import { MetadataImage, resolveConfig, topicConfigs } from "@tidemark/metadata";
 import type { EventBody, MetadataRecord, TopicConfig } from "@tidemark/metadata";
 import { assertInvariants } from "./invariants.ts";
 
-/** A change being worked out. It lives on a copy of the metadata, and nobody sees it until it is stored. */
+/** A change to the metadata that is being worked out. It is made on a copy, and nobody sees it until it is stored. */
 export class Decision {
   readonly image: MetadataImage;
   readonly version: number;
@@ -15,6 +15,7 @@ export class Decision {
     this.version = current.version + 1;
   }
 
+  /** Adds a record to the change, and applies it to `image`, so that the rest of the decision sees it. */
   put(record: MetadataRecord): void {
     assertInvariants(this.image, record);
     this.records.push(record);
@@ -22,6 +23,7 @@ export class Decision {
     if (record.type !== "partition") this.configs.clear();
   }
 
+  /** Adds an event, which is logged just before the change is stored. */
   report(event: EventBody): void {
     this.events.push(event);
   }

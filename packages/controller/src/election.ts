@@ -7,11 +7,12 @@ export interface Election {
   readonly from: EventOf<"leader-elected">["from"];
 }
 
+/** An election is unclean if its winner may lack committed records. */
 export const isUnclean = ({ from }: Election): boolean => from === "last-known-leader" || from === "outside-isr";
 
 /**
- * Chooses a partition's leader, or nobody. Logs are never compared, and the controller does not know their lengths:
- * an ISR member has every committed record, and of any other replica nothing can be said.
+ * Chooses a partition's leader, or nobody. The controller never compares logs, and does not know their lengths. It
+ * knows only that a member of the ISR has every committed record, and that any other replica may lack some.
  */
 export function electLeader(
   { replicas, isr, elr, leader: current, lastKnownLeader }: PartitionState,
@@ -23,7 +24,8 @@ export function electLeader(
   if (kind === "preferred" && inSync[0] === replicas[0]) return { leader: replicas[0]!, from: "isr" };
   if (inSync.length > 0) return { leader: inSync.includes(current) ? current : inSync[0]!, from: "isr" };
 
-  // Under the classic rules there are no eligible leader replicas, and no last known leader.
+  // The next two choices exist only under Kafka 4.1's rules. Under the classic rules `elr` and `lastKnownLeader` are
+  // unset.
   if (isr.length === 0) {
     const eligible = active.find((id) => elr.includes(id));
     if (eligible !== undefined) return { leader: eligible, from: "elr" };

@@ -6,7 +6,9 @@ import { storeChange, type MetadataStore } from "./metadata-store.ts";
 
 const RECENT_UPDATES = 64;
 
-/** The one way that metadata changes: decide, store, apply, one decision at a time. */
+/**
+ * Every change of metadata goes through here, one at a time. A change is decided, then stored, and only then applied.
+ */
 export class MetadataLog {
   readonly image = new MetadataImage();
   readonly changed: Signal;
@@ -21,7 +23,10 @@ export class MetadataLog {
     this.changed = new Signal(env.clock);
   }
 
-  /** Once a write has failed, every later decision fails too: what the store holds is no longer known. */
+  /**
+   * Runs a decision, and resolves once its change is stored. After a write has failed, every later decision fails too,
+   * because nobody knows what the store now holds.
+   */
   decide<T>(decide: (decision: Decision) => T, { dryRun = false } = {}): Promise<T> {
     const result = this.queue.then(async () => {
       const decision = new Decision(this.image);
@@ -33,7 +38,7 @@ export class MetadataLog {
     return result;
   }
 
-  /** What a broker at `version` lacks, if anything. */
+  /** The update that brings a broker from `version` to the newest metadata. Undefined if it already has the newest. */
   updateSince(version: number): MetadataUpdate | undefined {
     if (version >= this.image.version) return undefined;
     const missed = this.recent.filter((update) => update.version > version);

@@ -1,13 +1,13 @@
 import type { MetadataImage, MetadataRecord, MetadataUpdate } from "@tidemark/metadata";
 
-/** One step from a metadata version to the next. No key is in both lists. */
+/** The change from one metadata version to the next. No key is in both `put` and `remove`. */
 export interface StoreChange {
   readonly version: number;
   readonly put: ReadonlyMap<string, MetadataRecord>;
   readonly remove: readonly string[];
 }
 
-/** Where the controller's state outlives it. */
+/** Keeps the metadata across restarts of the controller. */
 export interface MetadataStore {
   /** The records come in any order. An empty store is at version 0. */
   load(): Promise<{ version: number; records: MetadataRecord[] }>;

@@ -11,15 +11,18 @@ export interface PartitionChange {
   readonly set?: Partial<
     Pick<PartitionState, "leader" | "isr" | "elr" | "replicas" | "adding" | "removing" | "recovering">
   >;
-  /** Without it, the topic's unclean.leader.election.enable decides. */
+  /** The kind of election to hold. If it is left out, the topic's unclean.leader.election.enable decides. */
   readonly election?: ElectionKind;
   /** A broker that may have lost records, and so can no longer be an eligible leader replica. */
   readonly forfeit?: number;
-  /** Raises the partition epoch even if nothing else changes. */
+  /** Whether to raise the partition epoch even if nothing else changes. */
   readonly force?: boolean;
 }
 
-/** Every change to a partition goes through here: it holds any election that follows, and raises the epochs. */
+/**
+ * Every change to an existing partition goes through here. It holds any election that the change calls for, and raises
+ * the epochs.
+ */
 export function changePartition(decision: Decision, before: PartitionState, change: PartitionChange): PartitionState {
   const { image } = decision;
   const config = decision.topicConfig(before.topic);
@@ -32,6 +35,7 @@ export function changePartition(decision: Decision, before: PartitionState, chan
   next = withLeader(next, election);
 
   if (!change.force && JSON.stringify(next) === JSON.stringify(before)) return before;
+  // As in Kafka, the removal of a replica also starts a new leader epoch.
   const newEpoch = next.leader !== before.leader || without(before.replicas, next.replicas).length > 0;
   next = { ...next, leaderEpoch: before.leaderEpoch + Number(newEpoch), partitionEpoch: before.partitionEpoch + 1 };
   reportPartitionChange(decision, before, next, election, change.cause);
@@ -43,7 +47,8 @@ function withLeader(state: PartitionState, election: Election | undefined): Part
   if (election === undefined) return { ...state, leader: NO_LEADER };
   const { leader, from } = election;
   const elected = { ...state, leader, lastKnownLeader: NO_LEADER };
-  // The winner's log is now the truth, and every other replica must prove itself against it.
+  // After an unclean election the winner's log is the truth. Every other replica must catch up with it to rejoin the
+  // ISR.
   if (isUnclean(election)) return { ...elected, isr: [leader], elr: [], recovering: true };
   return from === "elr" ? { ...elected, isr: [leader], elr: without(state.elr, [leader]) } : elected;
 }

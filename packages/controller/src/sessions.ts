@@ -2,7 +2,10 @@ import type { Clock, Timer } from "@tidemark/runtime";
 
 const CHECKS_PER_SESSION = 6;
 
-/** When each broker was last heard from. It is never stored: a controller that starts gives everyone a full session. */
+/**
+ * Notes when each broker was last heard from. This is never stored, so a controller that starts gives every broker a
+ * full session.
+ */
 export class Sessions {
   private readonly lastContact = new Map<number, number>();
   private timer: Timer | undefined;
@@ -43,7 +46,7 @@ export class Sessions {
 
   private check(dueAt: number): void {
     const now = this.clock.monotonic();
-    // A very late timer means that this process was frozen. That silence is ours, not the brokers'.
+    // A very late timer means that the controller itself was frozen. That time must not count as the brokers' silence.
     const frozen = now - dueAt > this.checkMs;
     for (const [broker, contact] of this.lastContact) {
       if (frozen) this.lastContact.set(broker, Math.min(now, contact + now - dueAt + this.checkMs));

@@ -13,8 +13,8 @@ export function keepLastMember(before: PartitionState, next: PartitionState): Pa
 }
 
 /**
- * Under Kafka 4.1's rules nothing is committed while the ISR is below min.insync.replicas. A replica that leaves the ISR
- * then still holds every committed record, and is kept as an eligible leader replica (ELR).
+ * Under Kafka 4.1's rules nothing is committed while the ISR is below min.insync.replicas. A replica that leaves the
+ * ISR then still holds every committed record, and is kept as an eligible leader replica (ELR).
  */
 export function trackEligible(
   before: PartitionState,

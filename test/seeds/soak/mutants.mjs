@@ -1,5 +1,6 @@
-// Guards to undo, one at a time, to show that the invariants notice. Each is a replacement in a copy of one source
-// file, made while bundling. Only the seeds with its `mix` of workloads are tried.
+// A mutant is the broker, controller or client with one safety check removed, to show that the soak's invariants
+// notice. While the soak is bundled, the text `guard` in a copy of `file` is replaced by `without`. Only the seeds that
+// run the mutant's `mix` of workloads are tried.
 export const MUTANTS = {
   "truncate-to-high-watermark": {
     about: "a follower cuts its log to its high watermark when the leader changes (KIP-101)",

@@ -1,4 +1,4 @@
-// Groups of the consumer protocol: what takes time or a failover. raw-requests.test.ts has the rest.
+// The cases of the consumer group protocol that take time or a failover. raw-requests.test.ts has the rest.
 import { Consumer, Producer } from "@tidemark/client";
 import { ConsumerGroupDescribe, ConsumerGroupHeartbeat, errorName, FindCoordinator } from "@tidemark/protocol";
 import { expect, test } from "vitest";
@@ -32,7 +32,7 @@ async function coordinator(s) {
   return (await s.request(live, FindCoordinator, { key: "g" })).nodeId;
 }
 
-/** The partitions that the member is told to have, if it is told anything, or the name of the error. */
+/** Sends a heartbeat. Resolves with the member's partitions if the answer gives any, or with the name of the error. */
 async function beat(s, memberId, memberEpoch, { owned, ...fields } = {}) {
   const joining = memberEpoch === 0 && { rebalanceTimeoutMs: REBALANCE_MS, topics: [TOPIC], owned: [] };
   const owning = owned && { owned: [{ topicId: s.cluster.store.image.topics.get(TOPIC).id, partitions: owned }] };
@@ -116,7 +116,7 @@ test(
 );
 
 test(
-  "a pattern that would take other engines for ever is matched, and a huge one is refused",
+  "a pattern on which a backtracking engine would hang is matched, and a huge one is refused",
   groupStory(async (s) => {
     await s.admin.createTopic("a".repeat(200));
     expect(await beat(s, "a", 0, { topics: null, topicRegex: "(a+)+b" })).toEqual([]);
@@ -195,7 +195,7 @@ test.for([
   [{ "session.timeout.ms": 9000 }, "set the broker's group.consumer.session.timeout.ms"],
   [{ "group.protocol": "classic", "group.remote.assignor": "range" }, "or set group.protocol=consumer"],
   [{ "group.remote.assignor": "sticky" }, "Set group.remote.assignor to uniform or range"],
-])("a Consumer with %j is told the way out", ([options, wayOut]) =>
+])("a Consumer with %j is told what to change", ([options, wayOut]) =>
   groupStory((s) => expect(async () => consumer(s, options).poll()).rejects.toThrow(wayOut))(),
 );
 

@@ -47,7 +47,7 @@ test(
 );
 
 test(
-  "a silent leader is fenced, and the first ISR member in assignment order leads, though another has more",
+  "a silent leader is fenced, and the first ISR member in assignment order leads, though another has more records",
   story(
     async (s) => {
       await s.act("cut", 1, 3);

@@ -29,7 +29,7 @@ test(
 );
 
 test(
-  "a live follower that does not follow makes it time out, and a fenced one is not waited for",
+  "a deletion times out on a live follower that is cut off, and does not wait for a fenced one",
   story(
     async (s) => {
       await s.produce(1, "abc");
@@ -44,7 +44,7 @@ test(
 );
 
 test(
-  "a leader that is replaced while it waits says so",
+  "a deletion is refused if its leader is replaced while it waits",
   story(
     async (s) => {
       await s.produce(1, "abc");

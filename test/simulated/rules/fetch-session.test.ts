@@ -46,7 +46,7 @@ test(
     const { isr } = s.replica(1).role;
     await s.until(() => isr.maximal.includes(3));
     await s.sleep(3 * FETCH_WAIT_MS);
-    // What a refusal does. No new metadata comes with it.
+    // This is what a refused proposal does. No new metadata comes with a refusal.
     isr.adopt();
     expect(isr.maximal).toEqual([1, 2]);
     await s.until(() => isr.maximal.includes(3), FETCH_WAIT_MS + 20);
@@ -58,7 +58,7 @@ test(
   story(
     async (s) => {
       await s.produce(1, "a");
-      // Its own check for old segments now comes half a minute after the leader's.
+      // After its restart, broker 2 checks for old segments half a minute later than the leader does.
       await s.sleep(30_000);
       await s.act("stop", 2);
       await s.act("start", 2);

@@ -48,8 +48,8 @@ test(
 );
 
 test.each([
-  ["under the classic rules it goes on", {}, "a"],
-  ["with eligible leader replicas it stands still", ELR, ""],
+  ["under the classic rules the high watermark goes on", {}, "a"],
+  ["with eligible leader replicas the high watermark stands still", ELR, ""],
 ])("below min.insync.replicas, %s", (_, settings, readable) =>
   story(
     async (s) => {
@@ -77,7 +77,7 @@ test(
 );
 
 test(
-  "a new leader's high watermark waits for every ISR member's first fetch, and until then latest is not told",
+  "a new leader's high watermark waits for every ISR member's first fetch, and so does the latest offset",
   story(
     async (s) => {
       await s.produce(1, "a");
@@ -111,7 +111,7 @@ test(
 );
 
 test(
-  "a search by time finds the first committed record that is as late",
+  "a search by time finds the first committed record at or after that time",
   story(
     async (s) => {
       for (const timestamp of [10, 30, 20, 50, 40]) await s.produce(1, s.batch("x", undefined, timestamp));

@@ -1,4 +1,4 @@
-// A log against a plain list of its batches, through whatever can happen to it and to its files.
+// Compares a log with a plain list of its batches, through whatever can happen to the log and to its files.
 import { Log, TransactionIndex } from "@tidemark/broker";
 import { resolveConfig, topicConfigs } from "@tidemark/metadata";
 import { buildBatch, readBatchHeader, stampBatch } from "@tidemark/protocol";
@@ -59,7 +59,8 @@ class Bench {
     expect(log.endOffset).toBe((headers.at(-1)?.lastOffset ?? -1) + 1);
     for (const { header, bytes } of batches) {
       const [read] = log.read(header.lastOffset, { below: log.endOffset, maxBytes: 1, atLeastOne: true });
-      expect(read.equals(bytes) && log.epochs.epochAt(header.baseOffset) === header.leaderEpoch).toBe(true);
+      expect(read.equals(bytes)).toBe(true);
+      expect(log.epochs.epochAt(header.baseOffset)).toBe(header.leaderEpoch);
     }
     const remembered = log.producers.entries().flatMap((entry) => entry.batches.map(({ baseOffset }) => baseOffset));
     const lastFive = [1, 2].flatMap((id) => headers.filter(({ producerId }) => producerId === id).slice(-5));

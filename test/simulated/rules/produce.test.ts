@@ -8,7 +8,7 @@ const story = storiesOn(PartitionStage);
 const MIN_2 = { "min.insync.replicas": 2 };
 
 test(
-  "the first failure wins, from the unknown topic down to the bad record",
+  "a write with several faults gets the first error, in the order from unknown topic to bad record",
   story(
     async (s) => {
       const two = Buffer.concat([s.batch("a"), s.batch("b")]);
@@ -65,7 +65,7 @@ test(
 );
 
 test(
-  "a write whose ISR shrinks under it is told so, and is committed all the same",
+  "a write gets an error if the ISR shrinks too far while it waits, and is committed all the same",
   story(
     async (s) => {
       await s.act("cut", 1, 2);
@@ -78,7 +78,7 @@ test(
 );
 
 test(
-  "a time-out or a lost leadership ends the wait, and undoes no append",
+  "a time-out or a lost leadership ends the wait, and the write stays in the log",
   story(
     async (s) => {
       await s.act("cut", 1, 3);

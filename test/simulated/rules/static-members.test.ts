@@ -1,4 +1,4 @@
-// What takes time or a failover. raw-requests.test.ts has the rest.
+// The cases of static members that take time or a failover. raw-requests.test.ts has the rest.
 import {
   DescribeGroups,
   errorName,

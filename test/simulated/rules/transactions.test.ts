@@ -265,7 +265,7 @@ describe("a write that comes after its transaction's abort", () => {
 });
 
 test(
-  "a marker that arrives while a write is verified voids the answer",
+  "a write is refused if a marker arrives while the coordinator is confirming it",
   story(async (s) => {
     const who = await s.init();
     await s.add(who);
@@ -393,7 +393,7 @@ test(
 );
 
 test(
-  "compaction drops aborted records, waits for open ones, and takes spent markers last",
+  "compaction drops aborted records, waits for open ones, and drops a marker only after its records",
   story(
     async (s) => {
       const producer = await s.producer({ "transaction.timeout.ms": 600_000 });
@@ -416,7 +416,7 @@ test(
       await s.act("stop", 1);
       await s.act("start", 1);
       await s.sleep(1000);
-      expect([s.log(0, 1).transactions.abortedBetween(0, 99), s.log(0, 1).lastStableOffset]).toEqual([
+      expect([transactionsOf(s.log(0, 1)).abortedBetween(0, 99), s.log(0, 1).lastStableOffset]).toEqual([
         [],
         s.log().endOffset,
       ]);

@@ -58,7 +58,9 @@ test.each([
       await s.produce(2, "x");
       await s.act("start", 1);
       await s.until(() => s.state.isr.includes(1));
-      expect([s.values(1), s.values(2), s.log(1).highWatermark <= 4]).toEqual([values, "abcx", true]);
+      expect(s.values(1)).toBe(values);
+      expect(s.values(2)).toBe("abcx");
+      expect(s.log(1).highWatermark).toBeLessThanOrEqual(4);
       expect(s.events("log-truncated")).toMatchObject([{ node: 1, from: 6, highWatermark: 6, cause: name }]);
     },
     { replicas: [1, 2], config: policy(name) },

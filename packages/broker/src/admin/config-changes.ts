@@ -1,20 +1,22 @@
 import { isInternalTopic, OK, refusal, ResourceType, type Outcome } from "@tidemark/protocol";
 import { internalTopic } from "../coordinator/internal-topics.ts";
 import { refuseFeature } from "../refuse-feature.ts";
-import type { RequestContext } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import type { RequestContext } from "../server/handler.ts";
 import { controllerTimeout } from "./forwarding.ts";
 
-/** Null removes a setting. */
+/** The configs that a request names. A value of null removes the setting. */
 type Entries = readonly { readonly name: string; readonly value: string | null }[];
 
-/** Refuses what the broker can tell is wrong. The controller checks the names and the values. */
+/** Refuses a request that names a config twice. The controller checks the names and the values. */
 export function checkEntries(entries: Entries): Outcome | undefined {
   const repeats = new Set(entries.map(({ name }) => name)).size < entries.length;
   return repeats ? refusal("INVALID_REQUEST", "The request names a config twice.") : undefined;
 }
 
-/** What a topic has when it is created, or when its settings are replaced, unless the client says otherwise. */
+/**
+ * The settings that a topic starts from when it is created or its settings are replaced. Only internal topics have any.
+ */
 export function baseSettings(
   broker: BrokerWith<"config" | "metadata">,
   topic: string,

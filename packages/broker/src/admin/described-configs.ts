@@ -1,4 +1,4 @@
-// Configs in force, as Kafka's tools expect to read them.
+// Describes the configs that are in force, in the form that Kafka's tools expect.
 import { brokerConfigs, controllerConfigs, formatConfigValue, KAFKA_SYNONYMS, pickSettings } from "@tidemark/metadata";
 import {
   filterSettings,
@@ -26,11 +26,11 @@ export interface DescribedConfig extends ConfigValue {
   readonly isSensitive: boolean;
   readonly type: number;
   readonly documentation: string | null;
-  /** From the value in force down to the ones that it hides. */
+  /** Every value that the config has from some source, strongest first. The first is the value in force. */
   readonly synonyms: ConfigValue[];
 }
 
-/** In the order of Kafka's codes, which start at 1. */
+/** The config types in the order of Kafka's codes for them, which start at 1. */
 const TYPES: readonly ConfigType[] = [
   "boolean",
   "string",
@@ -48,7 +48,7 @@ const DEFINITIONS: ConfigDefinitions = serverConfigs;
 const valueFrom = (source: number, name: string, value: unknown): ConfigValue[] =>
   value === undefined || value === null ? [] : [{ name, value: formatConfigValue(value), source }];
 
-/** kafka-configs and sarama go by the source: they hide a config whose source is the default. */
+/** The source matters, because kafka-configs and sarama hide a config whose source is the default. */
 function describe(name: string, synonyms: ConfigValue[], readOnly: boolean): DescribedConfig {
   const { type = "string", doc, inert } = DEFINITIONS[name]!;
   const { value = null, source = ConfigSource.DEFAULT } = synonyms[0] ?? {};
@@ -72,7 +72,7 @@ export function describeTopicConfigs(broker: BrokerWith<"metadata" | "settings">
 
 export function describeBrokerConfigs(broker: ConfigSources): DescribedConfig[] {
   const given = settingsInForce(broker);
-  // Kafka's brokers have these under their synonyms only.
+  // Leave out the topic configs that have no effect here and that Kafka's brokers know only by another name.
   const names = Object.keys(DEFINITIONS).filter((name) => !(DEFINITIONS[name]!.inert && name in KAFKA_SYNONYMS));
   return names.map((name) => {
     const { default: initial, synonym: { of, unit } = { of: name, unit: 1 } } = DEFINITIONS[name]!;
@@ -84,7 +84,10 @@ export function describeBrokerConfigs(broker: ConfigSources): DescribedConfig[] 
   });
 }
 
-/** A time shows in hours, say, if it is a whole number of them. If not, its name in milliseconds wins, as in Kafka. */
+/**
+ * Converts milliseconds for a config such as `log.roll.hours`. If the time is no whole number of the unit, that config
+ * stays unset and, as in Kafka, the config in milliseconds wins.
+ */
 function inUnits(value: string | undefined, unit: number): string | number | undefined {
   if (unit === 1 || value === "-1") return value;
   const count = Number(value) / unit;
@@ -94,7 +97,8 @@ function inUnits(value: string | undefined, unit: number): string | number | und
 function settingsInForce({ id, dir, settings, metadata }: ConfigSources): Settings {
   const listener = `PLAINTEXT://${formatAddress(metadata.brokers.get(id)!)}`;
   const controllers = pickSettings(controllerConfigs, metadata.cluster.settings);
-  // The controller's names are passed over by a broker, but for the two counts, where its own come first.
+  // A broker ignores the controller's configs in its own settings. The exceptions are `num.partitions` and
+  // `default.replication.factor`, where the broker's value wins.
   const isOwn = (name: string): boolean => !(name in controllerConfigs) || name in brokerConfigs;
   return {
     ...controllers,

@@ -1,9 +1,16 @@
+// Helpers for the admin requests that a broker passes on to the controller.
 import { ErrorCode, groupByTopic, refusal, type Outcome, type TopicPartition } from "@tidemark/protocol";
 
-/** A client may ask for no wait at all, or for longer than its own request lasts. Either way it is owed an answer. */
+/**
+ * How long to wait for the controller. A client may ask for no wait at all, or for a longer one than its own request
+ * lasts, and in both cases it should still get a real answer.
+ */
 export const controllerTimeout = (askedMs = Infinity): number => Math.min(Math.max(askedMs, 2000), 10_000);
 
-/** Handles the items of a request in turn. Once the controller has not answered, the rest do not wait for it too. */
+/**
+ * Handles the items of a request one after another. Once the controller has timed out, the remaining items fail without
+ * waiting for it.
+ */
 export async function inTurn<Item>(
   items: readonly Item[],
   handle: (item: Item) => Outcome | Promise<Outcome>,
@@ -27,7 +34,7 @@ export function partitionOutcomes(
   }));
 }
 
-/** As `inTurn`, but a topic that is named twice is refused, once: the request does not say which entry is meant. */
+/** Works like `inTurn`, but a topic that is named twice gets one refusal, since it is unclear which entry is meant. */
 export function eachTopicInTurn<Topic extends { name: string | null; id?: string }>(
   topics: readonly Topic[],
   handle: (topic: Topic) => Outcome | Promise<Outcome>,

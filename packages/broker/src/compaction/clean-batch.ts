@@ -2,11 +2,12 @@ import { deleteHorizonOf, rawRecords, readBatchHeader, rewriteBatch, type RawRec
 import type { RecordBatch } from "../log/record-batch.ts";
 import type { OffsetMap } from "./offset-map.ts";
 
-// Records store their time as a distance from the horizon, and a larger distance would not be exact.
+// A batch with a delete horizon stores its records' times as distances from the horizon. With a later horizon than
+// this, those distances would not be exact in a double.
 const LATEST_HORIZON = 2 ** 51;
 
 /**
- * What compaction leaves of a batch. Undefined if that is no record.
+ * Returns what compaction leaves of a batch, or undefined if no record is left.
  *
  * A tombstone goes in two steps, so that a slow reader still learns of the deletion: the first pass over it sets its
  * batch's delete horizon, and a pass after that time drops it.
@@ -34,7 +35,10 @@ export function cleanBatch(
   return batchOf(rewriteBatch(bytes, header, kept, newHorizon));
 }
 
-/** A marker that has no batch left to decide goes in the same two steps, so that a slow reader still meets it. */
+/**
+ * A marker is spent once no batch of its transaction is left. It is dropped in the same two steps as a tombstone, so
+ * that a slow reader still meets it.
+ */
 export function cleanSpentMarker(batch: RecordBatch, now: number, deleteRetentionMs: number): RecordBatch | undefined {
   const { header, bytes } = batch;
   const horizon = deleteHorizonOf(header);

@@ -2,7 +2,10 @@ import { isControl, isTransactional, type BatchHeader } from "@tidemark/protocol
 import type { Log } from "../log/log.ts";
 import { snapshotEndingAt, transactionsOf, type AbortedTransaction } from "../transactions/transaction-index.ts";
 
-/** What one pass must know of the transactions below `end`. They are all decided, being below the last stable offset. */
+/**
+ * What one pass must know of the transactions below `end`. All are decided, since `end` is not past the last stable
+ * offset.
+ */
 export class CleanedTransactions {
   private readonly aborted = new Map<number, AbortedTransaction[]>();
   /** The producers that have had a batch since their last marker. */
@@ -18,7 +21,7 @@ export class CleanedTransactions {
     }
   }
 
-  /** Aborted records are dropped, and replace no earlier record of their key. */
+  /** Compaction drops aborted records, and they replace no earlier record of their key. */
   isAborted(batch: BatchHeader): boolean {
     if (!isTransactional(batch) || isControl(batch)) return false;
     const ofProducer = this.aborted.get(batch.producerId) ?? [];
@@ -26,13 +29,16 @@ export class CleanedTransactions {
     return next !== undefined && next.firstOffset <= batch.baseOffset;
   }
 
-  /** A recovery may start from the snapshot at `offset`, and must then find a marker for all that is open in it. */
+  /**
+   * Call this where a new segment begins. A recovery may start from the snapshot at `offset`, so the marker of each
+   * transaction that is open in that snapshot must be kept.
+   */
   beginSegment(offset: number): void {
     const open = snapshotEndingAt(this.log, offset)?.transactions?.open ?? [];
     for (const { producerId } of open) this.withBatches.add(producerId);
   }
 
-  /** Call for each batch, in order. True for a marker of whose transaction no batch is left. */
+  /** Call this for each batch, in order. It returns true for a marker whose transaction has no batch left. */
   isSpentMarker(batch: BatchHeader): boolean {
     if (isControl(batch)) return !this.withBatches.delete(batch.producerId);
     if (isTransactional(batch)) this.withBatches.add(batch.producerId);
@@ -40,7 +46,7 @@ export class CleanedTransactions {
   }
 }
 
-/** Of the first transaction whose marker lies past `offset`. */
+/** The index in `aborted` of the first transaction whose marker lies at or past `offset`. */
 function indexAfter(aborted: readonly AbortedTransaction[], offset: number): number {
   let [low, high] = [0, aborted.length];
   while (low < high) {

@@ -8,9 +8,9 @@ import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { dueRange, type DirtyRange } from "./dirty-range.ts";
 import { Pass, PassAbandoned } from "./pass.ts";
 
-/** Compacts a broker's logs, one at a time and the dirtiest first. Each replica does so alone, whoever leads. */
+/** Compacts a broker's logs, one at a time and the dirtiest first. Each replica compacts its own log, whoever leads. */
 export class Cleaner {
-  /** Every pass would stop at the same damage, which the log has reported. */
+  /** Damaged logs are skipped, since every pass would stop at the same place. The log has reported the damage. */
   private readonly damaged = new WeakSet<Log>();
   private pass: Pass | undefined;
   private timer: Timer | undefined;
@@ -21,7 +21,7 @@ export class Cleaner {
     private readonly replicas: Pick<ReplicaManager, "all">,
   ) {}
 
-  /** Looks for logs to compact, and for their old segments, after each `log.cleaner.backoff.ms`. */
+  /** After each `log.cleaner.backoff.ms`, compacts the logs that are due, and applies retention to compacted logs. */
   start(): void {
     const { env, config } = this.context;
     if (this.stopped) return;

@@ -3,7 +3,7 @@ import type { Log } from "../log/log.ts";
 import { latestTimeOf, type SegmentSummary } from "../log/segment.ts";
 
 /**
- * The records that compaction may look at, and has not yet.
+ * The records that compaction may look at, and has not yet seen.
  *
  *   |  clean: no key twice  |  dirty  |  undecided, too young, or active  |
  *                           from      to
@@ -11,13 +11,13 @@ import { latestTimeOf, type SegmentSummary } from "../log/segment.ts";
 export interface DirtyRange {
   readonly from: number;
   readonly to: number;
-  /** Of the bytes below `to`. */
+  /** The dirty range's share of all the bytes below `to`, from 0 to 1. */
   readonly share: number;
 }
 
 const bytesOf = (segments: readonly SegmentSummary[]): number => segments.reduce((sum, { size }) => sum + size, 0);
 
-/** Undefined unless the log is due for compaction. */
+/** Returns the log's dirty range if the log is due for compaction, and otherwise undefined. */
 export function dueRange(log: Log, now: number): DirtyRange | undefined {
   const { config } = log;
   if (!isCompacted(config)) return undefined;
@@ -28,8 +28,8 @@ export function dueRange(log: Log, now: number): DirtyRange | undefined {
   const { "min.compaction.lag.ms": minLagMs, "max.compaction.lag.ms": maxLagMs } = config;
   const dirty: SegmentSummary[] = [];
   for (const segment of rolled.slice(firstDirty)) {
-    // An uncommitted record must replace nothing: it may yet be truncated, and the key would be left with no value.
-    // Nor may one whose transaction can still be aborted.
+    // An uncommitted record must not replace an earlier one: it may yet be truncated, which would leave its key with no
+    // value. The same goes for a record whose transaction can still be aborted.
     if (segment.endOffset > log.lastStableOffset) break;
     if (minLagMs > 0 && now - latestTimeOf(segment) < minLagMs) break;
     dirty.push(segment);

@@ -1,9 +1,9 @@
-// About what V8 needs for a string and its place in a Map, besides the characters.
+// This is roughly what V8 needs for a string and its place in a Map, besides the characters.
 const BYTES_PER_ENTRY = 100;
 // V8 refuses a Map of more than 2^24 entries, and one batch may add millions.
 const MAX_ENTRIES = 2 ** 22;
 
-/** The last offset of each key. It holds whole keys and not their hashes, so no two can be taken for one. */
+/** The last offset of each key. It holds whole keys and not their hashes, so two keys are never confused. */
 export class OffsetMap {
   private readonly offsets = new Map<string, number>();
   private bytes = 0;

@@ -10,24 +10,27 @@ import type { DirtyRange } from "./dirty-range.ts";
 import { OffsetMap } from "./offset-map.ts";
 import { newDraft, swapInDraft } from "./swap-segments.ts";
 
-// A pass shares the broker's one thread with requests and heartbeats, and gives way after this much work.
+// A pass shares the broker's one thread with requests and heartbeats, so it pauses after this much work.
 const BYTES_PER_TURN = 256 << 10;
 // Small records compress so well that a batch's size says little of the work in it.
 const BYTES_PER_RECORD = 64;
 
-/** The log was truncated or closed while a pass had given way. */
+/** Thrown when the log was truncated or closed, or the cleaner stopped, while a pass was pausing. */
 export class PassAbandoned extends Error {}
 
 /**
  * One compaction of one log. It notes the last offset of each key in the dirty range, and then copies the log from its
- * start without the records that have a later one.
+ * start, leaving out each record whose key appears again later.
  *
  *   before   0:a 1:b 2:a | 3:c 4:b 5:a | active
  *   after    3:c 4:b 5:a               | active
  */
 export class Pass {
   private readonly latest: OffsetMap;
-  /** Where `latest` ends. That is short of the dirty range if its keys do not all fit, and the next pass goes on. */
+  /**
+   * `latest` covers the records below this offset. If the keys of the dirty range do not all fit, the next pass goes on
+   * from here.
+   */
   private mappedTo: number;
   private readonly transactions: CleanedTransactions;
   private readonly droppedMarkers = new Set<number>();
@@ -49,12 +52,12 @@ export class Pass {
     this.transactions = new CleanedTransactions(log, range.to);
   }
 
-  /** Throws `PassAbandoned` or a `DamagedLogError`. The segments that it has replaced by then stay replaced. */
+  /** May throw `PassAbandoned` or a `DamagedLogError`. Segments that were replaced before that stay replaced. */
   async run(): Promise<void> {
     // A record must be on disk before the one that it replaces is dropped, or a power cut could take both.
     await this.waitFor(this.log.files.flusher.flush(this.range.to));
     await this.mapKeys();
-    // Oldest first, so that after a crash no tombstone has gone before the values that it deletes.
+    // The oldest segments go first, so that a crash never leaves a value whose tombstone is already gone.
     const segments = this.log.files.segments
       .map(({ summary }) => summary)
       .filter(({ baseOffset }) => baseOffset < this.mappedTo);
@@ -77,7 +80,7 @@ export class Pass {
     }
   }
 
-  /** Takes as many of `segments` as are sure to fit in one, and replaces them. */
+  /** Removes from the front of `segments` as many as are sure to fit in one segment, and replaces them with it. */
   private async replaceFirst(segments: SegmentSummary[]): Promise<void> {
     const draft = newDraft(this.log, segments[0]!.baseOffset);
     this.transactions.beginSegment(draft.baseOffset);
@@ -88,7 +91,7 @@ export class Pass {
         source = segments.shift()!;
         last = await this.copy(source, draft);
       } while (segments[0] && draft.summary.size + segments[0].size <= this.log.config["segment.bytes"]);
-      // A segment must end where the next begins. Recovery tells by that whether it has lost records.
+      // A segment must end where the next begins, or recovery would conclude that it has lost records.
       if (draft.summary.endOffset < source.endOffset) this.keep(headerAlone(last), draft);
       this.write(draft);
       draft.summary.compactedTo = Math.min(source.endOffset, this.mappedTo);
@@ -102,7 +105,7 @@ export class Pass {
     this.droppedMarkers.clear();
   }
 
-  /** Returns the last batch of `source`. */
+  /** Copies what is to be kept of `source` into the draft, and returns the last batch of `source`. */
   private async copy(source: SegmentSummary, draft: Segment): Promise<RecordBatch> {
     const { log } = this;
     // Followers and recovery learn epochs and producers from batch headers, so these headers outlast their records.

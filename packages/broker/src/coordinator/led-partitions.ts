@@ -6,11 +6,12 @@ import type { Leader } from "../replication/leader.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 
 /**
- * What a coordinator has loaded from each partition of its topic that this broker leads. A coordinator has no election
- * of its own: a key fails over with its partition, and keeps what the new leader's log holds.
+ * What a coordinator has loaded from each partition of its topic that this broker leads. Coordinators have no election
+ * of their own: a group or a transactional id fails over with its partition, and keeps whatever the new leader's log
+ * holds.
  */
 export class LedPartitions<Loaded extends { close(): void }> {
-  /** Undefined where the log is damaged. */
+  /** The value is undefined for a partition whose log is damaged. */
   private readonly loaded = new Map<Leader, Loaded | undefined>();
 
   constructor(
@@ -32,7 +33,7 @@ export class LedPartitions<Loaded extends { close(): void }> {
     return this.loaded.get(leader) ?? refused(ErrorCode.COORDINATOR_NOT_AVAILABLE);
   }
 
-  /** Call after each change of metadata, once the replicas have taken their roles. */
+  /** Call this after each change of metadata, once the replicas have taken their roles. */
   reconcile(): void {
     const { metadata, replicas } = this.context;
     for (const [leader, loaded] of this.loaded) {

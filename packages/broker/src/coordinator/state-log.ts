@@ -10,12 +10,13 @@ export interface Replayed {
   replay(record: StoredRecord, batch: BatchHeader): void;
 }
 
+/** How a coordinator's records are put into batches. */
 export interface WriteShape {
   readonly producer?: ProducerSequence;
   readonly isOneBatch?: boolean;
 }
 
-/** What a failed write means to a coordinator's client. */
+/** For each way in which a write can fail, the error that the coordinator's client gets. */
 const COORDINATOR_ERRORS = new Map<number, number>([
   [ErrorCode.NOT_LEADER_OR_FOLLOWER, ErrorCode.NOT_COORDINATOR],
   [ErrorCode.NOT_ENOUGH_REPLICAS, ErrorCode.COORDINATOR_NOT_AVAILABLE],
@@ -40,8 +41,8 @@ export class StateLog<State extends Replayed> {
   private writtenEnd: number;
 
   /**
-   * Replays the whole log into both states. A new leader's high watermark lags, and what lies beyond it may have been
-   * acknowledged. Throws a `DamagedLogError`.
+   * Replays the whole log into both states, even past the high watermark. A new leader's high watermark lags, and the
+   * records above it may have been acknowledged. Throws a `DamagedLogError` if the log is damaged.
    */
   constructor(
     private readonly leader: Leader,
@@ -83,7 +84,7 @@ export class StateLog<State extends Replayed> {
     return !this.leader.isUnderMinIsr();
   }
 
-  /** Resolves with an error code once the ISR has all that is written now, or has failed to. */
+  /** Resolves with an error code once the ISR has everything written so far, or the wait has failed. */
   async awaitWritten(timeoutMs: number): Promise<number> {
     const { leader } = this;
     if (!leader.isCurrent) return ErrorCode.NOT_COORDINATOR;

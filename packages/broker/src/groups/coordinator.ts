@@ -28,7 +28,7 @@ export class GroupCoordinator {
     this.partitions = new LedPartitions(context, OFFSETS_TOPIC, (leader) => this.load(leader));
   }
 
-  /** Where a group is kept. */
+  /** The partition of __consumer_offsets that holds a group, if this broker leads it. */
   partitionOf(groupId: string): OffsetsPartition | Refused {
     return this.partitions.of(groupId);
   }
@@ -52,7 +52,7 @@ export class GroupCoordinator {
     return this.partitions.all().map((partition) => offsetsPartitionView(partition, this.context.metadata));
   }
 
-  /** Call after each change of metadata, once the replicas have taken their roles. */
+  /** Call this after each change of metadata, once the replicas have taken their roles. */
   reconcile(): void {
     const { topics } = this.context.metadata;
     this.partitions.reconcile();
@@ -68,8 +68,8 @@ export class GroupCoordinator {
   }
 
   /**
-   * In data format 1 the topic has no `cleanup.policy`. The leader of its first partition asks for compaction, and
-   * asks again at each change of metadata until that shows.
+   * In data of format 1, __consumer_offsets has no `cleanup.policy`. The leader of its first partition asks the
+   * controller to make it compacted, and asks again at each change of metadata until that has happened.
    */
   private upgradeOffsetsTopic(): void {
     const { env, metadata, replicas, controller } = this.context;

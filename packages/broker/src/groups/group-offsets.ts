@@ -4,23 +4,26 @@ import type { GroupRecord, OffsetCommitValue, TopicPartition } from "@tidemark/p
 /** How a request names a member. */
 export interface MemberIds {
   readonly memberId: string;
-  /** Only a static member has one. It is the application's own, and outlasts a restart. */
+  /** Only a static member has an instance id. The application chooses it, and it stays the same across restarts. */
   readonly groupInstanceId?: string | null;
 }
 
 export interface Committer extends MemberIds {
-  /** The group's generation under the classic protocol, the member's epoch under the other, and -1 for no member. */
+  /**
+   * The group's generation under the classic protocol, or the member's epoch under the consumer protocol. It is -1 if
+   * the commit comes from no member.
+   */
   readonly generationId: number;
 }
 
 export interface CommittedOffset extends TopicPartition, OffsetCommitValue {
-  /** Tells the topic from a later one of its name. Commits of data format 1 have none. */
+  /** The id tells the topic from a later one of the same name. Commits in data of format 1 have none. */
   readonly topicId?: string;
-  /** Where its record lies in __consumer_offsets, once it is written. */
+  /** The offset of the commit's record in __consumer_offsets, once it is written. */
   readonly recordOffset?: number;
 }
 
-/** Whether a commit was made for the topic that now has its topic's name. */
+/** False if the commit's topic has been deleted, even if another topic has since taken its name. */
 export function isForCurrentTopic({ topic, topicId }: CommittedOffset, metadata: MetadataImage): boolean {
   const current = metadata.topics.get(topic);
   return current !== undefined && (topicId === undefined || topicId === current.id);

@@ -1,3 +1,4 @@
+// Describes groups for the broker's HTTP API.
 import { readAssignment } from "@tidemark/client";
 import type { MemberView, MetadataImage, OffsetsPartitionView } from "@tidemark/metadata";
 import type { Group, OffsetsPartition } from "./offsets-partition.ts";

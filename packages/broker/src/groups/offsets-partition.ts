@@ -19,7 +19,7 @@ export interface OffsetsContext {
   readonly writeQueue: WriteQueue;
 }
 
-/** A group's members speak one of two protocols. Its commits belong to neither, and outlast a change. */
+/** A group's members all speak one of two protocols. The group keeps its commits when it changes protocol. */
 export type Group = ClassicGroup | ConsumerGroup;
 
 /** The groups of one partition of __consumer_offsets, for as long as this broker leads it in one epoch. */
@@ -54,7 +54,10 @@ export class OffsetsPartition {
     return this.memberships.get(groupId);
   }
 
-  /** Makes the group, or changes its protocol if it is empty. Undefined if it has members of the other protocol. */
+  /**
+   * Returns the group, after creating it or switching an empty group to the classic protocol if need be. Undefined if
+   * the group has members of the consumer protocol.
+   */
   classicGroupToJoin(groupId: string): ClassicGroup | undefined {
     const { env, config, emit } = this.context;
     const store: ClassicGroupContext["store"] = (value) =>
@@ -63,7 +66,10 @@ export class OffsetsPartition {
     return group.kind === "classic" ? group : undefined;
   }
 
-  /** Likewise. */
+  /**
+   * Returns the group, after creating it or switching an empty group to the consumer protocol if need be. Undefined if
+   * the group has members of the classic protocol.
+   */
   consumerGroupToJoin(groupId: string): ConsumerGroup | undefined {
     const group = this.groupToJoin(groupId, "consumer", () => {
       const { context, subscriptions, log } = this;
@@ -75,7 +81,7 @@ export class OffsetsPartition {
     return group.kind === "consumer" ? group : undefined;
   }
 
-  /** By partition name. A commit shows only once the whole ISR holds it. */
+  /** A group's commits, by partition name. A commit shows only once the whole ISR holds it. */
   offsets(groupId: string): ReadonlyMap<string, CommittedOffset> {
     const stored = this.log.committed.groups.get(groupId)?.offsets ?? [];
     return new Map([...stored].filter(([, commit]) => isForCurrentTopic(commit, this.context.metadata)));
@@ -92,7 +98,7 @@ export class OffsetsPartition {
     return (await this.write(unlessRefused, { isOneBatch: true })) || refusal;
   }
 
-  /** The commits count once the transaction's marker is here. */
+  /** Stores commits that take effect only when their transaction's commit marker reaches this partition. */
   commitInTransaction(
     groupId: string,
     commits: readonly CommittedOffset[],
@@ -114,7 +120,10 @@ export class OffsetsPartition {
     return this.log.written.isPending(groupId, partition) || this.log.committed.isPending(groupId, partition);
   }
 
-  /** Gives the error code for each topic. The offsets of a topic that the group reads cannot be deleted. */
+  /**
+   * Resolves with a function that gives each topic's error code. The offsets of a topic that the group reads cannot be
+   * deleted.
+   */
   async deleteOffsets(group: Group, partitions: readonly TopicPartition[]): Promise<(topic: string) => number> {
     const subscribed = group.subscribedTopics();
     const inUse = (topic: string): boolean => subscribed?.has(topic) ?? true;
@@ -153,12 +162,12 @@ export class OffsetsPartition {
     );
   }
 
-  /** Deletes the commits of deleted topics, and writes those that lack a topic id again with one. */
+  /** Deletes the commits of deleted topics. A commit that lacks a topic id is written again with the id. */
   matchTopics(): void {
     this.writeInBackground((written) =>
       [...written.groups.keys()].flatMap((groupId) =>
         written.commits(groupId).flatMap((commit) => {
-          // A record written now would lie after the pending one, and so override it.
+          // A record written now would lie after the open transaction's commit, and so would override it.
           if (written.isPending(groupId, commit)) return [];
           if (!isForCurrentTopic(commit, this.context.metadata)) return offsetTombstone(groupId, commit);
           return commit.topicId === undefined ? this.entryFor(groupId, commit) : [];
@@ -184,7 +193,10 @@ export class OffsetsPartition {
     return this.memberships.set(groupId, create()).get(groupId)!;
   }
 
-  /** A heartbeat that changes nothing waits too: its answer may tell of an earlier change that is not committed yet. */
+  /**
+   * Even a heartbeat that changes nothing waits for the ISR, since its answer may reflect an earlier change that is not
+   * committed yet.
+   */
   private async storeConsumerGroup(
     groupId: string,
     decide: Parameters<ConsumerGroupContext["store"]>[0],
@@ -198,12 +210,12 @@ export class OffsetsPartition {
       const classic = written.groups.get(groupId)?.classic ? [{ kind: "group", groupId, value: null } as const] : [];
       return [...classic, ...change.records];
     };
-    // No coordinator must ever see half of a decision.
+    // A decision is one batch, so that no later coordinator finds only half of it.
     const errorCode = await this.write(entries, { isOneBatch: true });
     return errorCode || isWritten ? errorCode : this.log.awaitWritten(this.timeoutMs);
   }
 
-  /** A group that only stores offsets counts as a classic one. */
+  /** Makes sure that the group is known. A group that only stores offsets counts as a classic group. */
   private noteGroup(groupId: string): void {
     if (!this.memberships.has(groupId)) this.classicGroupToJoin(groupId);
   }

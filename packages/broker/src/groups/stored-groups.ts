@@ -30,21 +30,24 @@ export function encodeEntry(entry: Entry): Omit<NewRecord, "timestamp"> {
 }
 
 interface StoredGroup {
-  /** A group has at most one of these two, by its protocol. One that only stores offsets has neither. */
+  /** A group has `classic` or `consumer`, by its protocol. A group that only stores offsets has neither. */
   classic?: GroupMetadataValue;
   consumer?: StoredConsumerGroup;
   readonly offsets: GroupOffsets;
 }
 
-/** A record of the log, decoded. */
+/** A decoded record, with its offset in the log. */
 type Placed = Entry & { readonly recordOffset: number };
 
 const pendingKey = (groupId: string, partition: TopicPartition): string => `${partitionName(partition)} ${groupId}`;
 
-/** What replaying a partition of __consumer_offsets gives. */
+/** The groups of one partition of __consumer_offsets, as replaying its records gives them. */
 export class StoredGroups implements Replayed {
   readonly groups = new Map<string, StoredGroup>();
-  /** Told of each record once it is replayed, and of a transaction's again when that commits. */
+  /**
+   * This is called for each replayed record. For a transaction's record it is called again when the transaction
+   * commits.
+   */
   onReplay: ((record: GroupRecord) => void) | undefined;
   /** The commits of open transactions, by producer id. They take effect with a commit marker. */
   private readonly pending = new Map<number, Map<string, Placed & { kind: "offset" }>>();
@@ -57,7 +60,7 @@ export class StoredGroups implements Replayed {
     return [...this.pending.values()].some((commits) => commits.has(pendingKey(groupId, partition)));
   }
 
-  /** Of all groups. */
+  /** The commits of all groups that wait for their transaction to end. */
   pendingCommits(): OffsetCommitKey[] {
     return [...this.pending.values()].flatMap((commits) => [...commits.values()]);
   }

@@ -1,7 +1,9 @@
-/** Readers that jump about must not make the list grow. A stretch that is forgotten is only checked again. */
+/**
+ * Readers that jump about must not make the list grow. Forgetting a range is safe: its bytes are only checked again.
+ */
 const MAX_STRETCHES = 16;
 
-/** A set of positions in a file, kept as stretches `[from, to)` that do not touch. */
+/** A set of positions in a file, kept as ranges `[from, to)` that do not touch each other. */
 export class ByteRanges {
   private all: { from: number; to: number }[] = [];
 

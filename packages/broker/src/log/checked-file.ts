@@ -1,9 +1,10 @@
+// Small files that carry their own checksum: snapshots, the high watermarks, and the mark of a clean shutdown.
 import { crc32c } from "@node-rs/crc32";
 import type { Disk } from "@tidemark/runtime";
 import { Packr } from "msgpackr";
 
 const CRC_BYTES = 4;
-// Plain MessagePack, so that any tool can read these files.
+// The files hold plain MessagePack, so that any tool can read them.
 const packr = new Packr({ useRecords: false });
 
 /** Replaces a small file with a CRC-32C and a MessagePack value. */
@@ -13,7 +14,7 @@ export function writeChecked(disk: Disk, path: string, value: unknown, options?:
   disk.writeFile(path, bytes, options);
 }
 
-/** A damaged file reads as a missing one. Each holds only what can be worked out again. */
+/** A damaged file reads as a missing one. That is safe, because these files hold only what can be worked out again. */
 export function readChecked<T>(disk: Disk, path: string): T | undefined {
   const bytes = disk.readFile(path);
   if (bytes === undefined || bytes.length <= CRC_BYTES) return undefined;

@@ -11,10 +11,11 @@ interface FlushedLog {
 }
 
 /**
- * Decides when a log reaches the disk. By default that is only when a segment rolls: an acknowledged record is in
- * several brokers' page caches, and on no disk at all.
+ * Decides when a log reaches the disk. By default that happens only when a segment rolls, so an acknowledged record may
+ * be in several brokers' page caches and on no disk at all.
  */
 export class Flusher {
+  /** Every record below this offset is on disk. */
   private flushedOffset: number;
   private queue: Promise<void> = Promise.resolve();
   private truncations = 0;
@@ -28,25 +29,30 @@ export class Flusher {
     this.flushedAt = env.clock.monotonic();
   }
 
-  /** Call after an append. Returns what `flush.messages` makes the writer wait for, if anything. */
+  /** Call this after an append. It returns the flush that `flush.messages` makes the write wait for, if one is due. */
   flushIfDue(): Promise<void> | undefined {
     const isDue = this.log.endOffset - this.flushedOffset >= this.log.config["flush.messages"];
     return isDue ? this.flush() : undefined;
   }
 
-  /** `flush.ms` has no timer of its own. It is read only here, every `log.flush.scheduler.interval.ms`. */
+  /**
+   * Flushes if `flush.ms` has passed. That config has no timer of its own: it is checked only here, every
+   * `log.flush.scheduler.interval.ms`.
+   */
   flushIfOld(): void {
     if (this.env.clock.monotonic() - this.flushedAt >= this.log.config["flush.ms"]) background(this.env, this.flush());
   }
 
-  /** Moves the recovery point to a snapshot, once the records that it describes are safe. */
+  /** Flushes the records that a snapshot describes, and then stores the snapshot, which moves the recovery point. */
   async checkpoint(snapshot: Snapshot): Promise<void> {
     const { truncations } = this;
     await this.flush(snapshot.segment.endOffset);
     if (truncations === this.truncations) this.log.snapshots.store(snapshot);
   }
 
-  /** Keeps the flushes under way from marking offsets as flushed that now hold other records, or none. */
+  /**
+   * After a truncation the same offsets may hold other records, so a flush that began earlier must not count for them.
+   */
   noteTruncation(): void {
     this.truncations++;
     this.flushedOffset = Math.min(this.flushedOffset, this.log.endOffset);
@@ -55,7 +61,7 @@ export class Flusher {
   flush(upTo = this.log.endOffset): Promise<void> {
     return (this.queue = this.queue.then(async () => {
       const { truncations, flushedOffset } = this;
-      // Writers that queued behind one fsync share the next.
+      // An earlier flush in the queue may have covered these records too. In that way many writes share one fsync.
       if (upTo <= flushedOffset) return;
       const dirty = this.log.segments.filter((s) => s.summary.endOffset > flushedOffset && s.baseOffset < upTo);
       const reached = dirty.at(-1)?.summary.endOffset ?? flushedOffset;

@@ -11,13 +11,14 @@ export interface EpochEndOffset {
 export const NO_EPOCH = -1;
 
 /**
- * Where each leader epoch starts in one log. An epoch has one leader, who only appends, so two logs that hold the
- * same epoch at the same offset agree up to there. Comparing these lists therefore finds where two logs part.
+ * Remembers where each leader epoch starts in one log. An epoch has one leader, which only appends, so two logs that
+ * have the same epoch at the same offset agree up to that offset. Comparing their lists of epochs therefore shows where
+ * two logs diverge.
  */
 export class LeaderEpochCache {
   constructor(private starts: readonly EpochEntry[] = []) {}
 
-  /** Both the epochs and their start offsets rise. */
+  /** From one entry to the next, both the epoch and the start offset rise. */
   get entries(): readonly EpochEntry[] {
     return this.starts;
   }
@@ -26,7 +27,9 @@ export class LeaderEpochCache {
     return this.entries.at(-1)?.epoch ?? NO_EPOCH;
   }
 
-  /** Called on becoming leader, and for each batch appended. */
+  /**
+   * Notes that `epoch` holds the offset `startOffset`. It is called on becoming leader, and for each appended batch.
+   */
   assign(epoch: number, startOffset: number): void {
     const latest = this.entries.at(-1);
     if (latest?.epoch === epoch && latest.startOffset <= startOffset) return;
@@ -34,7 +37,10 @@ export class LeaderEpochCache {
     this.starts = [...earlier, { epoch, startOffset }];
   }
 
-  /** The greatest epoch here that is not above `epoch`, and where it ends. Undefined for an epoch from the future. */
+  /**
+   * Finds this log's greatest epoch that is not above `epoch`, and the offset at which it ends. Undefined if `epoch` is
+   * later than every epoch that this log knows.
+   */
   endOffsetFor(epoch: number, logEndOffset: number): EpochEndOffset | undefined {
     if (epoch === NO_EPOCH) return undefined;
     if (epoch === this.latestEpoch) return { epoch, endOffset: logEndOffset };

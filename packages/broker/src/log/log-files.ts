@@ -12,7 +12,9 @@ import { Snapshots, type Snapshot } from "./snapshots.ts";
 import type { MemoryBudget } from "./tail-cache.ts";
 
 const BYTES_BETWEEN_SNAPSHOTS = 16 << 20;
-/** This empty file says that the log may skip offsets. Without it, and unless the topic is compacted, a gap is damage. */
+/**
+ * This empty file says that the log may skip offsets. Without it, and unless the topic is compacted, a gap is damage.
+ */
 const GAPS_FILE = "has-gaps";
 
 /** What all the logs of a broker share. */
@@ -96,7 +98,9 @@ export class LogFiles implements SegmentContext {
     if (this.bytesSinceSnapshot > BYTES_BETWEEN_SNAPSHOTS) this.snapshots.keepInMemory(this.snapshot());
   }
 
-  /** Starts a new active segment. The old one is flushed in the background, and the recovery point then moves past it. */
+  /**
+   * Starts a new active segment. The old one is flushed in the background, and the recovery point then moves past it.
+   */
   roll(): void {
     const rolled = this.active;
     const flushed = this.flusher.checkpoint(this.snapshot());

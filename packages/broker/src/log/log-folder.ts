@@ -9,11 +9,12 @@ import { Log } from "./log.ts";
 const CHECKPOINT_FILE = "high-watermarks";
 const CLEAN_SHUTDOWN_FILE = "clean-shutdown";
 /**
- * The id is in the name of an empty file, because a power cut can empty a small file and yet keep the records beside it.
- * Kafka flushes its `partition.metadata` instead, which here would hold up the whole broker for each new partition.
+ * A replica's topic id is stored as the name of an empty file, because a power cut can empty a small file and yet keep
+ * the records beside it. Kafka flushes its `partition.metadata` instead, which here would hold up the whole broker for
+ * each new partition.
  */
 export const TOPIC_ID_SUFFIX = ".topic-id";
-/** Where format 1 has the id. */
+/** Data of format 1 keeps the topic id inside a file of this name. */
 const TOPIC_ID_FILE = "topic-id";
 const TAIL_CACHE_BYTES = 16 << 20;
 
@@ -21,7 +22,7 @@ type Checkpoint = [name: string, topicId: string, highWatermark: number, startOf
 
 /** A broker's data folder: a folder for each replica, and the checkpoint of their high watermarks. */
 export class LogFolder {
-  /** The broker epoch of the last run, if that one ended with everything flushed. */
+  /** The broker epoch of the last run that stopped with everything flushed. */
   readonly cleanShutdownEpoch: number | undefined;
   private readonly env: Environment;
   private readonly context: LogContext;
@@ -72,7 +73,9 @@ export class LogFolder {
     this.logs.delete(name);
   }
 
-  /** Removes the replicas that were deleted or moved while this broker was away. Call once the rest are open. */
+  /**
+   * Removes the replicas that were deleted or moved while this broker was away. Call it once all other logs are open.
+   */
   deleteStrays(): void {
     const { disk } = this.env;
     for (const name of disk.list(this.dir)) {
@@ -85,7 +88,10 @@ export class LogFolder {
     }
   }
 
-  /** High watermarks are saved only now and then, so a restarted replica has an old one. */
+  /**
+   * Saves every replica's high watermark and log start. This runs on a timer, so a replica that crashes restarts with
+   * an old high watermark.
+   */
   checkpoint(): void {
     const all: Checkpoint[] = [];
     for (const [name, { log, topicId }] of this.logs) all.push([name, topicId, log.highWatermark, log.startOffset]);
@@ -100,7 +106,10 @@ export class LogFolder {
     this.checkpoint();
   }
 
-  /** A marker left from an earlier run does no harm: the controller believes only the latest epoch. */
+  /**
+   * The file is never removed. An old one does no harm, since the controller believes it only if it names the broker's
+   * latest epoch.
+   */
   markCleanShutdown(brokerEpoch: number): void {
     writeChecked(this.env.disk, join(this.dir, CLEAN_SHUTDOWN_FILE), brokerEpoch, { durable: true });
   }

@@ -48,7 +48,9 @@ export class LogState {
     this.transactions.noteHighWatermark(highWatermark);
   }
 
-  /** Retention has deleted the batches below `offset`. Their producers are kept, so that a retry is still recognised. */
+  /**
+   * Retention has deleted the batches below `offset`. Their producers are kept, so that a retry is still recognised.
+   */
   forgetBelow(offset: number): void {
     this.transactions.forgetMarkers((markerOffset) => markerOffset < offset);
   }

@@ -9,7 +9,8 @@ import type { RecordBatch } from "./record-batch.ts";
 import { TailCache } from "./tail-cache.ts";
 
 /**
- * One replica's records. This class keeps the three offsets below, and `LogFiles` keeps the files that hold the records.
+ * One replica's records. This class keeps the three offsets below, and `LogFiles` keeps the files that hold the
+ * records.
  *
  *   startOffset            highWatermark       endOffset (LEO)
  *   |  committed, readable  |  not yet committed  |
@@ -67,7 +68,9 @@ export class Log {
     this.tail.add(batch);
   }
 
-  /** Writes batches that already carry their offsets and leader epoch to the newest segment file. Nothing is flushed. */
+  /**
+   * Writes batches that already carry their offsets and leader epoch to the newest segment file. Nothing is flushed.
+   */
   append(batches: readonly RecordBatch[]): void {
     const { files } = this;
     let unwritten: Buffer[] = [];
@@ -141,7 +144,9 @@ export class Log {
     this.dropCachedTail();
   }
 
-  /** After a start or a truncation, the log start, the high watermark or an epoch may lie outside what the files hold. */
+  /**
+   * After a start or a truncation, the log start, the high watermark or an epoch may lie outside what the files hold.
+   */
   private fitOffsetsToFiles(): void {
     const { segments, state } = this.files;
     this.start = Math.min(Math.max(this.start, segments[0]!.baseOffset), this.endOffset);

@@ -15,9 +15,11 @@ export interface RememberedBatch {
 export interface ProducerEntry {
   readonly producerId: number;
   readonly producerEpoch: number;
-  /** Oldest first. Empty if a marker is all that the log has of this epoch. */
+  /**
+   * The producer's last batches, oldest first. The list is empty if the log has only a marker of this producer epoch.
+   */
   readonly batches: readonly RememberedBatch[];
-  /** The marker of its last transaction. */
+  /** The marker that ended the producer's last transaction. */
   readonly marker?: { readonly offset: number; readonly timestamp: number; readonly coordinatorEpoch: number };
 }
 
@@ -30,8 +32,8 @@ const lastSequenceOf = (batch: BatchHeader): number =>
   addSequence(batch.baseSequence, batch.lastOffset - batch.baseOffset);
 
 /**
- * What one log remembers of each idempotent producer. All of it is read from batches, so a follower that is
- * elected knows a retry as well as the old leader did.
+ * What one log remembers of each idempotent producer. All of it is read from batches, so a follower that becomes leader
+ * recognises a retry just as the old leader would have.
  */
 export class ProducerState {
   private readonly producers: Map<number, ProducerEntry>;
@@ -51,12 +53,13 @@ export class ProducerState {
     return this.producers.get(producerId);
   }
 
-  /** Of the batch from which a replica learns the producer's epoch and sequence. */
+  /** The last offset of the batch from which a replica learns the producer's current epoch and sequence number. */
   lastOffsetOf(producerId: number): number | undefined {
     const producer = this.producers.get(producerId);
     return producer?.batches.at(-1)?.lastOffset ?? producer?.marker?.offset;
   }
 
+  /** If `batch` is a retry, returns the place that it got the first time. */
   findDuplicate(batch: BatchHeader): RememberedBatch | undefined {
     const producer = this.producers.get(batch.producerId);
     if (producer?.producerEpoch !== batch.producerEpoch || batch.baseSequence === NO_SEQUENCE) return undefined;
@@ -65,22 +68,24 @@ export class ProducerState {
     );
   }
 
-  /** The error code for a batch that is no duplicate. */
+  /** Returns the error code for a batch that is not a retry. Its sequence number must follow the producer's last. */
   checkSequence(batch: BatchHeader): number {
     const producer = this.producers.get(batch.producerId);
     // An unknown producer may start anywhere: truncation or expiry may have taken all its earlier batches.
     if (producer === undefined) return ErrorCode.NONE;
     if (batch.producerEpoch < producer.producerEpoch) return ErrorCode.INVALID_PRODUCER_EPOCH;
-    // What a broker writes for a producer has no sequence.
+    // A batch that a broker writes in a producer's name has no sequence number.
     if (batch.baseSequence === NO_SEQUENCE) return ErrorCode.NONE;
     const last = batch.producerEpoch === producer.producerEpoch ? producer.batches.at(-1) : undefined;
     if (batch.baseSequence !== (last ? addSequence(last.lastSequence, 1) : 0)) {
       return ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER;
     }
+    // A producer cannot write outside a transaction while it has one open.
     const interrupts = !isTransactional(batch) && this.transactions.isOpen(batch.producerId);
     return interrupts ? ErrorCode.INVALID_TXN_STATE : ErrorCode.NONE;
   }
 
+  /** `found` is the marker that the batch holds, if it is the end of a transaction. */
   remember(header: BatchHeader, found: Marker | undefined): void {
     const { producerId, producerEpoch, baseSequence, baseOffset, lastOffset, maxTimestamp } = header;
     const known = this.producers.get(producerId);
@@ -97,8 +102,8 @@ export class ProducerState {
   }
 
   /**
-   * Forgets producers silent since `cutoff`, unless they have a transaction open. Retention forgets none, or their
-   * retries would be appended.
+   * Forgets the producers that have been silent since `cutoff`, unless they have a transaction open. Retention does not
+   * make a log forget a producer, or a retry of a deleted batch would be appended again.
    */
   expire(cutoff: number): void {
     for (const [producerId, producer] of this.producers) {

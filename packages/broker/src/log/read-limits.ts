@@ -7,13 +7,16 @@ export interface ReadLimits {
   /** Nothing at or past this offset is read. */
   readonly below: number;
   readonly maxBytes: number;
-  /** Returns the first batch even if it is too large, or its reader could never get past it. */
+  /** Whether to return the first batch even if it is too large. Without that, its reader could never get past it. */
   readonly atLeastOne: boolean;
-  /** Leaves out the empty batches that compaction keeps only for followers and for recovery. */
+  /** Whether to leave out the empty batches that compaction keeps only for followers and for recovery. */
   readonly forConsumer?: boolean;
 }
 
-/** The first of `batches`, as far as the limits allow. Damage ends the read, and fails it if it comes first. */
+/**
+ * Takes batches from the front, as far as the limits allow. Damage ends the read, and throws if no batch came before
+ * it.
+ */
 export function takeWithin(
   batches: Iterable<RecordBatch>,
   { below, maxBytes, atLeastOne, forConsumer }: ReadLimits,

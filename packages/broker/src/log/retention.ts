@@ -16,7 +16,9 @@ export function deleteOldSegments(log: Log): void {
   }
 }
 
-/** Why a log's oldest segment should be deleted, if it should. A segment goes only whole, and only once it is committed. */
+/**
+ * Why a log's oldest segment should be deleted, if it should. A segment goes only whole, and only once it is committed.
+ */
 function retentionCause(log: Log, now: number): EventOf<"segment-deleted">["cause"] | undefined {
   const oldest = log.files.segments[0]!.summary;
   const { "retention.ms": maxAge, "retention.bytes": maxBytes } = log.config;

@@ -16,10 +16,10 @@ export interface SegmentSummary {
   maxTimestamp: number;
   indexLength: number;
   lastIndexedPosition: number;
-  /** By the broker's clock. They give an age to records that have no timestamp. */
+  /** These two times are by the broker's clock. They give an age to records that have no timestamp. */
   firstWriteTime: number;
   lastWriteTime: number;
-  /** Compaction has seen every record below this offset. Missing if it has seen none. */
+  /** Compaction has seen every record below this offset. The field is missing if it has seen none. */
   compactedTo?: number;
 }
 
@@ -27,13 +27,17 @@ export interface SegmentSummary {
 export const latestTimeOf = ({ maxTimestamp, lastWriteTime }: SegmentSummary): number =>
   maxTimestamp >= 0 ? maxTimestamp : lastWriteTime;
 
-/** Ends the names of a segment's files until it takes the place of others. */
+/** The files of a segment that is not yet part of its log end with this. A start deletes them. */
 export const DRAFT_SUFFIX = ".cleaned";
 
-/** Finding a stretch's two ends in the index costs about as much as reading this many of its intervals. */
+/**
+ * A smaller read is cheaper to copy: finding a region's two ends in the index costs about as much as reading this many
+ * index intervals.
+ */
 const MIN_INTERVALS_IN_REGION = 16;
 const TIME_INDEX_ENTRY_BYTES = 12;
 
+/** Whole batches that a socket can send straight from their file. */
 export interface BatchRegion {
   readonly part: FramePart;
   readonly endOffset: number;
@@ -59,7 +63,7 @@ const emptySummary = (baseOffset: number, now: number): SegmentSummary => ({
   lastWriteTime: now,
 });
 
-/** Stored bytes that fail their checks. They are never served. */
+/** Thrown when stored bytes fail their checks. Such bytes are never served. */
 export class DamagedLogError extends Error {
   constructor(
     readonly file: string,
@@ -76,7 +80,7 @@ export class Segment {
   readonly file: DiskFile;
   summary: SegmentSummary;
   private readonly index: SparseIndex;
-  /** Where this process has checked the batches: as they arrived, at recovery, or on reading them. */
+  /** The bytes whose checksums this process has verified: as they arrived, at recovery, or on reading them. */
   private readonly checked = new ByteRanges();
   /** This segment's share of `segment.jitter.ms`, from 0 to 1. */
   private jitter: number | undefined;
@@ -95,6 +99,7 @@ export class Segment {
     this.summary = this.emptySummary();
   }
 
+  /** Whether `batch` must go into a new segment, because this one is too large or too old, or its index is full. */
   shouldRoll(batch: BatchHeader): boolean {
     const { size, firstTimestamp, firstWriteTime, indexLength } = this.summary;
     const { env, config } = this.context;
@@ -108,7 +113,7 @@ export class Segment {
     return size > 0 && (size + batch.size > config["segment.bytes"] || spanMs > maxSpanMs - jitterMs || isIndexFull);
   }
 
-  /** Accounts for the next batch of the file. */
+  /** Updates the summary and the index for the next batch of the file. */
   note(batch: BatchHeader): void {
     const { summary } = this;
     if (summary.size - summary.lastIndexedPosition > this.context.config["index.interval.bytes"]) {
@@ -125,7 +130,10 @@ export class Segment {
     summary.size += batch.size;
   }
 
-  /** Trusts a summary of the file's front part, and returns a scanner for the rest, whose batches need `note`. */
+  /**
+   * Takes `trusted` as the summary of the file's front part, and returns a scanner for the rest. The caller passes each
+   * scanned batch to `note`.
+   */
   resumeFrom(trusted?: SegmentSummary): SegmentScanner {
     // A summary stored in data format 1 has no write times.
     const summary = (this.summary = { ...this.emptySummary(), ...trusted });
@@ -135,7 +143,7 @@ export class Segment {
     return this.scan({ offset: summary.endOffset, position: summary.size });
   }
 
-  /** Starts at the batch that holds `offset`, or the next one. Throws a `DamagedLogError` on reaching damage. */
+  /** Reads from the batch that holds `offset`, or else the next. Throws a `DamagedLogError` on reaching damage. */
   *batchesFrom(offset: number, readAheadBytes: number): Generator<ScannedBatch> {
     const scanner = this.scan(
       this.seek((entry) => entry.offset <= offset),
@@ -148,7 +156,10 @@ export class Segment {
     if (scanner.damage) throw new DamagedLogError(this.path, scanner.damage);
   }
 
-  /** Whole batches from the one that holds `offset`, unread. Only a stretch that was checked before is lent. */
+  /**
+   * Finds whole batches from the one that holds `offset`, without reading them. Undefined if they are too few to be
+   * worth it, or if this process has not yet verified their checksums.
+   */
   regionFrom(offset: number, below: number, maxBytes: number): BatchRegion | undefined {
     const { size, endOffset } = this.summary;
     const minBytes = Math.max(1, MIN_INTERVALS_IN_REGION * this.context.config["index.interval.bytes"]);
@@ -165,7 +176,7 @@ export class Segment {
     return part && { part, endOffset: to.offset };
   }
 
-  /** Where the batch that holds `offset` starts, or where damage does if that comes first. */
+  /** Finds where the batch that holds `offset` starts. If damage comes first, it returns where the damage starts. */
   boundaryAt(offset: number): BatchPosition {
     const from = this.seek((entry) => entry.offset <= offset);
     const scanner = this.scan(from, 1 << 14);
@@ -181,7 +192,7 @@ export class Segment {
   }
 
   async flush(): Promise<void> {
-    // The index is left to the page cache, since a damaged one is rebuilt.
+    // The index is written but not flushed, since a damaged index is rebuilt.
     this.index.write();
     await this.file.flush();
   }

@@ -1,6 +1,6 @@
 import type { RecordBatch } from "./record-batch.ts";
 
-/** Shared by all the logs of a broker. */
+/** The memory that is left for tail caches. All the logs of a broker share one budget. */
 export interface MemoryBudget {
   freeBytes: number;
 }
@@ -17,7 +17,7 @@ export class TailCache {
     while (this.budget.freeBytes < 0 && this.batches.length > 0) this.dropOldest();
   }
 
-  /** Undefined unless all that follows `offset` is here. */
+  /** The batches from the one that holds `offset` to the log's end. Undefined unless all of them are in the cache. */
   from(offset: number): RecordBatch[] | undefined {
     const first = this.batches.findLastIndex(({ header }) => header.baseOffset <= offset);
     return first === -1 ? undefined : this.batches.slice(first);
@@ -32,5 +32,5 @@ export class TailCache {
   }
 }
 
-// A small batch keeps its header and the rest of its request alive too.
+// A cached batch also keeps its decoded header and the rest of its request in memory, which matters for small batches.
 const costOf = ({ header }: RecordBatch): number => header.size + 1024;

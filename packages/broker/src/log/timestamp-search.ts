@@ -8,7 +8,8 @@ export function findByTimestamp(log: Log, timestamp: number): StoredRecord | und
   const from = Math.max(segment.offsetBefore(timestamp), log.startOffset);
   for (const { header, bytes } of log.batchesFrom(from)) {
     if (header.maxTimestamp < timestamp) continue;
-    // The batch may have lost that record: to compaction, or to a log start inside it.
+    // The record with the batch's latest time may be gone: compaction may have dropped it, or the log may start after
+    // it.
     const found = decodeRecords(bytes, header).find(
       (one) => one.timestamp >= timestamp && one.offset >= log.startOffset,
     );
@@ -17,6 +18,7 @@ export function findByTimestamp(log: Log, timestamp: number): StoredRecord | und
   return undefined;
 }
 
+/** The first record that has the log's greatest timestamp. */
 export function findLatest(log: Log): StoredRecord | undefined {
   return findByTimestamp(
     log,

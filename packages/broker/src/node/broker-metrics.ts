@@ -10,7 +10,7 @@ type Views = ReplicaView[];
 
 const led = (views: Views): Views => views.filter(({ role }) => role === "leader");
 
-/** A replica that a reassignment is still adding is not missed. */
+/** A replica that a reassignment is still adding does not count as missing from the ISR. */
 const isUnderReplicated = ({ isr, replicas, adding }: ReplicaView): boolean =>
   isr.length < replicas.length - adding.length;
 
@@ -19,7 +19,10 @@ const followerLags = ({ topic, partition, leo, followers }: ReplicaView): Series
     one.leo === null ? [] : [[{ topic, partition, follower: one.id }, leo - one.leo] as const],
   );
 
-/** What Kafka has too is named as the JMX exporter's example rules name it, so that its alerts and dashboards fit. */
+/**
+ * A metric that Kafka also has gets the name that the JMX exporter's example rules give it, so that alerts and
+ * dashboards made for Kafka work.
+ */
 export function brokerMetrics(broker: Broker, stats: RequestStats): Metrics<Views> {
   const metrics = new Metrics(() => broker.replicaViews());
   const countLed = (name: string, help: string, test: (view: ReplicaView) => boolean): void =>

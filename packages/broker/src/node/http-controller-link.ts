@@ -12,12 +12,15 @@ const MSGPACK = "application/msgpack";
 const { clock } = nodeEnvironment();
 const packr = new Packr({ useRecords: false });
 
-// An answer this late starts a search, in case the controller is paused or cut off and another has taken over.
+// When an answer is this late, look for another active controller, in case this one is paused or cut off.
 const OVERDUE_MS = 500;
 const PROBE_TIMEOUT_MS = 2000;
 const PROBE_INTERVAL_MS = 100;
 
-/** Reaches the active one of several controllers. A call is sent once, since one that got no answer may have acted. */
+/**
+ * Sends calls to whichever of several controllers is active. A call is never repeated, since a call that got no answer
+ * may still have taken effect.
+ */
 export class HttpControllerLink implements ControllerLink {
   private readonly agent = new http.Agent({ keepAlive: true, noDelay: true });
   private url: string;
@@ -85,7 +88,10 @@ export class HttpControllerLink implements ControllerLink {
     }));
   }
 
-  /** Each controller is asked at its own pace, so that a silent one does not delay finding its successor. */
+  /**
+   * Asks one controller until some controller is found to be active. Each is asked independently, so that a silent
+   * controller does not delay finding its successor.
+   */
   private async probe(url: string, round: { over: boolean }): Promise<void> {
     const request = { version: Number.MAX_SAFE_INTEGER, maxWaitMs: 0 };
     for (; !round.over && !this.closed; await sleep(PROBE_INTERVAL_MS)) {
@@ -94,7 +100,8 @@ export class HttpControllerLink implements ControllerLink {
         // One standby with the wrong token must not stop a broker that another controller has let in.
         if (error instanceof BadInputError && known === 0) throw error;
       });
-      // A controller raises the version as it takes over, so one that is behind has been deposed without knowing it.
+      // A controller raises the metadata version as it takes over, so a controller that is behind has been deposed
+      // without knowing it.
       if (round.over || !response || response.metadataVersion < known) continue;
       if (url !== this.url) for (const call of this.pending) call.destroy(new Error(`${url} has taken over`));
       this.url = url;

@@ -6,7 +6,10 @@ const countIn = <Key>(counts: Map<Key, number>, key: Key): void => void counts.s
 /** Counts requests and the outcomes of writes, for the metrics. */
 export class RequestStats {
   readonly requests = new Map<string, number>();
-  /** By error code. Prometheus sees no increase in a series that is born above zero, so those with alerts start here. */
+  /**
+   * Counts by error code. Prometheus sees no increase in a series that first appears above zero, so the codes that have
+   * alerts start at zero.
+   */
   readonly produceOutcomes = new Map<number, number>([
     [ErrorCode.NONE, 0],
     [ErrorCode.NOT_ENOUGH_REPLICAS, 0],

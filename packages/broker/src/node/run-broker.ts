@@ -15,7 +15,10 @@ export interface RunBrokerOptions {
   readonly controllers: readonly string[];
   readonly settings: Settings;
   readonly token?: string;
-  /** How the lab adds faults, and keeps what the broker discards. */
+  /**
+   * A cluster that tidemark starts uses these three hooks to inject faults, and to keep the records that the broker
+   * discards.
+   */
   readonly wrapEnvironment?: (env: Environment, emit: Emit, metadata: () => MetadataImage) => Environment;
   readonly wrapEmit?: (emit: Emit, env: Environment) => Emit;
   readonly wrapLink?: (link: ControllerLink, env: Environment) => ControllerLink;
@@ -35,8 +38,9 @@ function healthProblem({ id, server, metadata }: Broker): string | undefined {
 }
 
 /**
- * glibc gives freed memory back to the kernel, and the next fetch would have to fault every page in again. It keeps
- * up to twice the largest block that it has seen freed (see M_MMAP_THRESHOLD in mallopt(3)). This one is never touched.
+ * glibc gives freed memory back to the kernel, and the next fetch would then have to fault every page in again. But it
+ * keeps up to twice the largest block that it has seen freed (see M_MMAP_THRESHOLD in mallopt(3)), so one large block
+ * is allocated here and dropped. Its pages are never touched.
  */
 function keepFreedBuffers(): void {
   Buffer.allocUnsafeSlow(16 << 20);

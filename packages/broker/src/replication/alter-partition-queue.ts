@@ -7,18 +7,19 @@ const RETRY_MS = 50;
 
 export interface QueuedProposal {
   readonly proposal: IsrProposal;
-  /** Members added, or if negative removed. */
+  /** How many members the proposal adds to the ISR. It is negative if it removes some. */
   readonly growth: number;
-  /** False once newer metadata has made it pointless. */
+  /** False once newer metadata has made the proposal pointless. */
   isCurrent(): boolean;
+  /** `retried` is true if an earlier copy of the proposal was sent and got no answer. */
   answered(result: Outcome & { state?: PartitionState }, retried: boolean): void;
 }
 
 /** Carries ISR proposals to the controller, many to a request, until each has an answer. */
 export class AlterPartitionQueue {
-  /** The proposals that the controller has accepted. */
+  /** How many proposals the controller has accepted, for the metrics. */
   readonly accepted = { shrinks: 0, expands: 0 };
-  /** Each with whether it has been sent before. */
+  /** The proposals that have no answer yet, and for each whether it has been sent before. */
   private readonly waiting = new Map<QueuedProposal, boolean>();
   private sending = false;
 
@@ -34,7 +35,7 @@ export class AlterPartitionQueue {
 
   private async send(): Promise<void> {
     this.sending = true;
-    // One fetch can bring a follower back into many ISRs.
+    // Wait one turn, because one fetch can bring a follower back into many ISRs, and one request can carry them all.
     await sleep(this.env.clock, 0);
     for (let batch = this.current(); batch.length > 0; batch = this.current()) {
       const proposals = batch.map(([{ proposal }]) => proposal);

@@ -13,7 +13,7 @@ type Answer = Omit<ResponseInit<typeof Fetch>["topics"][number]["partitions"][nu
 
 /** What a reader last asked of one partition. */
 export interface PartitionFetch extends TopicNameOrId {
-  /** The topic's name. Undefined for an id that this broker does not know. */
+  /** The topic's name. It is undefined if the reader gave an id that this broker does not know. */
   readonly topic: string | undefined;
   readonly wanted: Wanted;
 }
@@ -24,7 +24,7 @@ export interface PartitionRead {
   readonly endOffset?: number;
   /** The replica to watch for news, if this broker leads it. */
   readonly replica?: Replica;
-  /** Set if the reader is a follower whose position the leader accepts. */
+  /** This is set if the reader is a follower whose position the leader accepts. */
   readonly follower?: FollowerProgress;
 }
 
@@ -33,27 +33,32 @@ interface Entry extends PartitionFetch {
   wanted: Wanted;
   watched: Replica | undefined;
   readonly watcher: (change: ReplicaChange) => void;
-  /** Set while the leader accepts a follower's position. */
+  /** This is set while the reader is a follower whose position the leader accepts. */
   follower: FollowerProgress | undefined;
-  /** What the reader last heard. */
+  /** The offsets that the reader was last told. If either changes, the partition has news. */
   told: { readonly highWatermark?: number; readonly logStartOffset?: number } | undefined;
 }
 
+/** What one read of a session found. */
 export interface FetchResult {
   readonly answers: { readonly entry: Entry; readonly answer: Answer }[];
   bytes: number;
-  /** An error or a divergence is sent at once, and so is a partition that has filled its share. */
+  /**
+   * Whether to answer without waiting for more: after an error or a divergence, or if the size limit cut a partition's
+   * read short.
+   */
   urgent: boolean;
 }
 
 /**
- * The partitions that one reader fetches. A consumer's session lasts one request. A follower's lasts as long as its
- * connection, so that the cost of a fetch follows the partitions that have news, not all that there are.
+ * The leader's side of a fetch: the partitions that one reader asks for. A consumer's session lasts one request. A
+ * follower's lasts as long as its connection, so a fetch costs time only for the partitions that have news.
  */
 export class FetchSession {
-  /** Notified when there may be something new to read. */
+  /** This is notified when there may be something new to read. */
   readonly news: Signal;
   private readonly entries = new Map<string, Entry>();
+  /** The partitions that may have news. A read visits only these. */
   private readonly dirty = new Set<Entry>();
   private lastReadTime = -Infinity;
 
@@ -78,7 +83,7 @@ export class FetchSession {
     }
   }
 
-  /** Calls `readPartition` for each partition that may have news, with the bytes that the reading has so far. */
+  /** Calls `readPartition` for each partition that may have news, and tells it how many bytes the result has so far. */
   read(readPartition: (fetch: PartitionFetch, bytesSoFar: number) => PartitionRead): FetchResult {
     this.lastReadTime = this.clock.monotonic();
     const reading: FetchResult = { answers: [], bytes: 0, urgent: false };
@@ -94,7 +99,10 @@ export class FetchSession {
     return reading;
   }
 
-  /** Partitions that the size limit left out stay dirty, and so are read first next time. */
+  /**
+   * Call this when a result is sent. Partitions that the size limit left out stay dirty, and so are read first next
+   * time.
+   */
   markSent({ answers }: FetchResult): void {
     for (const { entry, answer } of answers) {
       // A follower ignores the high watermark in an answer that makes it truncate, so it must be told again.
@@ -109,13 +117,19 @@ export class FetchSession {
     for (const entry of this.entries.values()) this.remove(entry);
   }
 
-  /** Whether reading again would change nothing. Any fetch by a follower outside the ISR may get it in. */
+  /**
+   * Whether reading the partition again would change nothing. That is never so for a follower outside the ISR, since
+   * its next fetch may get it in.
+   */
   private isSettled({ watched, wanted, follower }: Entry): boolean {
     if (watched === undefined) return true;
     return wanted.fetchOffset >= watched.log.endOffset && (!follower || watched.state.isr.includes(follower.id));
   }
 
-  /** Fetches skip idle partitions. When one wakes, its follower is first credited with the latest of those fetches. */
+  /**
+   * Fetches skip an idle partition, so its follower's last fetch time grows old. When the partition has news again, the
+   * follower is first credited with its latest fetch, or it would seem to have lagged all that time.
+   */
   private markDirty(entry: Entry): void {
     if (this.dirty.has(entry)) return;
     entry.follower?.repeatLastFetch(this.lastReadTime);
@@ -125,7 +139,8 @@ export class FetchSession {
   private add({ name, id }: TopicNameOrId, wanted: Wanted): Entry {
     const watcher = (change: ReplicaChange): void => {
       this.markDirty(entry);
-      // A follower is not woken for a new high watermark alone. It hears of that one fetch late.
+      // An append wakes only followers, and a new high watermark wakes only consumers. A follower therefore hears of
+      // the high watermark one fetch late.
       if (change !== (this.replicaId >= 0 ? "committed" : "appended")) this.news.notify();
     };
     const entry: Entry = {
@@ -153,7 +168,7 @@ export class FetchSession {
 
 const keyOf = ({ name, id }: TopicNameOrId, partition: number): string => `${name || id}-${partition}`;
 
-/** Each topic is named as the reader has named it. */
+/** Groups the answers by topic. A topic is given by its name or by its id, whichever the reader used. */
 export function answersByTopic({ answers }: FetchResult): ResponseInit<typeof Fetch>["topics"] {
   const topics = new Map<string, TopicNameOrId & { partitions: Answer[] }>();
   for (const { entry, answer } of answers) {

@@ -4,10 +4,14 @@ import type { Follower } from "./follower.ts";
 
 /** A partition that a `ReplicaFetcher` copies, for the length of one leader epoch. */
 export interface FetchedPartition extends TopicPartition {
-  /** The topic's id. Fetches go by the id, so that no follower copies a deleted topic into a new one of the same name. */
+  /**
+   * The topic's id. Fetches go by the id, so that no follower copies a deleted topic into a new one of the same name.
+   */
   readonly topic: string;
   readonly follower: Follower;
-  /** Whether the leader's session holds this partition. If not, an answer under its name was meant for an earlier epoch. */
+  /**
+   * Whether the leader's session holds this partition. If not, an answer under its name was meant for an earlier epoch.
+   */
   inSession: boolean;
   /** How many fetches in a row have failed. */
   failures: number;

@@ -6,6 +6,7 @@ import type { FetchPosition } from "./leader.ts";
 import type { Replica } from "./replica.ts";
 import { divergenceOffset } from "./truncation.ts";
 
+/** The leader's answer to a fetch, for one partition. */
 export interface Fetched {
   readonly records: Buffer;
   readonly highWatermark: number;
@@ -13,7 +14,10 @@ export interface Fetched {
   readonly divergingEpoch?: EpochEndOffset;
 }
 
-/** A replica's role for one leader epoch: it makes its log a copy of the leader's, whatever that costs its own. */
+/**
+ * A replica's role for one leader epoch. It makes its log a copy of the leader's, and cuts off any records of its own
+ * that differ.
+ */
 export class Follower {
   readonly kind = "follower";
   readonly epoch: number;
@@ -25,19 +29,23 @@ export class Follower {
     this.epoch = partition.state.leaderEpoch;
     this.leader = partition.state.leader;
     this.log.dropCachedTail();
-    // Kafka before 0.11. A follower hears of the high watermark one fetch late, so this can cut committed records.
+    // This is what Kafka did before 0.11. A follower hears of the high watermark one fetch late, so the cut can remove
+    // committed records.
     if (this.policy === "high-watermark" && this.leader !== NO_LEADER) {
       this.truncate(this.log.highWatermark, "high-watermark");
     }
   }
 
   position(): FetchPosition {
-    // The older policies must not name an epoch, or the leader would mend the divergence that they are here to show.
+    // Under the two older truncation policies a follower names no epoch. Otherwise the leader would mend the very
+    // divergence that those policies are here to show.
     const lastFetchedEpoch = this.policy === "leader-epoch" ? this.log.epochs.latestEpoch : NO_EPOCH;
     return { fetchOffset: this.log.endOffset, lastFetchedEpoch };
   }
 
-  /** Takes in the leader's answer to a fetch. False if that was damaged on its way. */
+  /**
+   * Applies the leader's answer to a fetch. Returns false if a batch was damaged on its way, and must be fetched again.
+   */
   apply({ records, highWatermark, logStartOffset, divergingEpoch }: Fetched): boolean {
     const { log, partition } = this;
     if (divergingEpoch) {
@@ -47,10 +55,11 @@ export class Follower {
     const batches = splitBatches(records).map((bytes) => ({ header: readBatchHeader(bytes), bytes }));
     if (!batches.every(({ bytes }) => hasValidCrc(bytes))) return false;
     const first = batches[0]?.header;
-    // We restarted at the leader's log start, which lies inside this batch. A batch cannot be split, so take it whole.
+    // Our empty log starts at the leader's log start, which lies inside this batch. A batch cannot be split, so start
+    // where the batch does.
     if (first && first.baseOffset < log.endOffset && log.files.sizeBytes === 0) log.restartAt(first.baseOffset);
     if (first && first.baseOffset < log.endOffset) {
-      // Only under the older policies can our records end in the middle of one of the leader's batches.
+      // Our log ends in the middle of one of the leader's batches. Only the older truncation policies let that happen.
       this.truncate(first.baseOffset, "leader-leo");
       return true;
     }
@@ -65,7 +74,7 @@ export class Follower {
     return true;
   }
 
-  /** Our log ends outside the leader's, which runs from `leaderStart` to `leaderEnd`. */
+  /** Handles a log that ends outside the leader's, which runs from `leaderStart` to `leaderEnd`. */
   applyOutOfRange(leaderStart: number, leaderEnd: number): void {
     const { log, leader, partition } = this;
     if (leaderEnd < log.endOffset) return this.truncate(leaderEnd, "leader-leo");

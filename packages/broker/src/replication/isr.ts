@@ -5,6 +5,7 @@ import type { Log } from "../log/log.ts";
 import { FollowerProgress, UNKNOWN_OFFSET } from "./follower-progress.ts";
 import type { Replica } from "./replica.ts";
 
+/** The smallest `replica.lag.time.max.ms` among these replicas, or Infinity if there are none. */
 export const shortestLagLimit = (replicas: readonly { readonly log: Log }[]): number =>
   replicas.reduce((ms, { log }) => Math.min(ms, log.config["replica.lag.time.max.ms"]), Infinity);
 
@@ -12,11 +13,13 @@ export const shortestLagLimit = (replicas: readonly { readonly log: Log }[]): nu
 export class Isr {
   readonly followers = new Map<number, FollowerProgress>();
   /**
-   * The ISR together with any proposal under way. The controller may hold either set at this moment and elect from
-   * it, so a record is committed only once both have it.
+   * The ISR together with the ISR that is being proposed, if one is. The controller may hold either set at this moment
+   * and elect a leader from it, so a record is committed only once the members of both sets have it.
    */
   maximal: readonly number[] = [];
-  /** Stands for the proposal under way, if there is one. */
+  /**
+   * A token for the proposal that is under way, if there is one. An answer counts only while its token is still here.
+   */
   private proposal: object | undefined;
 
   constructor(
@@ -25,7 +28,10 @@ export class Isr {
     private readonly recheckHighWatermark: () => void,
   ) {}
 
-  /** Takes over the controller's ISR, and drops any proposal: one that names an older partition epoch is refused. */
+  /**
+   * Takes over the ISR that the controller has stored. Any proposal under way is dropped: it names an older partition
+   * epoch, so the controller will refuse it.
+   */
   adopt(): void {
     const { state, log, context } = this.partition;
     assert(state.isr.includes(context.id), "a leader is in its ISR");
@@ -36,7 +42,8 @@ export class Isr {
       const lastCaughtUpTime = state.isr.includes(id) ? context.env.clock.monotonic() : -Infinity;
       this.followers.set(id, new FollowerProgress(id, lastCaughtUpTime, log.endOffset));
     }
-    // The winner of an unclean election has nothing to repair, and says so by proposing its ISR unchanged.
+    // After an unclean election the controller waits to hear that the leader has recovered. There is nothing to repair,
+    // so the leader says so at once, by proposing its ISR unchanged.
     if (state.recovering) this.propose(state.isr);
   }
 
@@ -44,32 +51,34 @@ export class Isr {
     this.proposal = undefined;
   }
 
-  /** The smallest LEO among those who must hold a record before it is committed. */
+  /** The smallest log end offset (LEO) among the replicas that must hold a record before it is committed. */
   lowestLeo(): number {
     let lowest = this.partition.log.endOffset;
     for (const follower of this.followers.values()) {
       if (follower.leo >= lowest) continue;
-      // Also wait for a caught-up follower outside the ISR. Under steady writes it could otherwise never reach the
-      // high watermark, which it must to join.
+      // Also wait for a caught-up follower outside the ISR. To join, it must reach the high watermark, and under steady
+      // writes it never would if the high watermark moved on without it.
       const counts = this.maximal.includes(follower.id) || (this.isCaughtUp(follower) && this.isEligible(follower));
       if (counts) lowest = follower.leo;
     }
     return lowest;
   }
 
+  /** Proposes to add a follower to the ISR once it holds every committed record. */
   maybeExpand(follower: FollowerProgress): void {
     const { state, log } = this.partition;
     if (this.proposal || state.isr.includes(follower.id) || !this.isEligible(follower)) return;
-    // A new leader's high watermark is stale: records above it may have been committed by the leader before. All of
-    // those lie below the start of this epoch.
+    // A new leader's high watermark may be too low: the previous leader may have committed records above it. All such
+    // records lie below the start of this epoch.
     const holdsAllCommitted = follower.leo >= log.highWatermark && follower.leo >= this.epochStartOffset;
     if (holdsAllCommitted) this.propose([...state.isr, follower.id]);
   }
 
+  /** Proposes to remove the followers that have not been caught up for `replica.lag.time.max.ms`. */
   maybeShrink(): void {
     const { state, log, context, id } = this.partition;
     const lagging = [...this.followers.values()].filter((one) => state.isr.includes(one.id) && !this.isCaughtUp(one));
-    // `lowestLeo` may be waiting for a follower outside the ISR. If that has stopped fetching, only this check notices.
+    // `lowestLeo` may be waiting for a follower outside the ISR that has stopped fetching. Nothing else would notice.
     if (this.proposal || lagging.length === 0) return this.recheckHighWatermark();
     for (const follower of lagging) {
       context.emit({
@@ -102,7 +111,8 @@ export class Isr {
         partitionEpoch: state.partitionEpoch,
         isr: isr.map((brokerId) => ({
           brokerId,
-          // Only a newcomer's epoch needs checking. A member's restart changes the partition epoch, which voids this.
+          // Only a newcomer's broker epoch needs checking. If a member restarts, the partition epoch changes, and the
+          // controller refuses the proposal for that reason.
           brokerEpoch: state.isr.includes(brokerId) ? NO_BROKER_EPOCH : this.followers.get(brokerId)!.brokerEpoch,
         })),
       },
@@ -110,7 +120,8 @@ export class Isr {
       isCurrent: () => this.proposal === proposal,
       answered: ({ errorCode, state: accepted }, retried) => {
         if (accepted) return this.partition.update(accepted, log.config);
-        // Any other refusal means that the controller has moved on. Its metadata will say where to.
+        // Any refusal but INELIGIBLE_REPLICA means that the controller has newer state, which our next metadata will
+        // bring.
         if (errorCode !== ErrorCode.INELIGIBLE_REPLICA) return;
         // An earlier, unanswered copy of this proposal could still arrive and be accepted. Proposing the ISR as it is
         // raises the partition epoch, after which that copy is refused.
@@ -130,6 +141,9 @@ export class Isr {
     return follower.isCaughtUp(log.endOffset, context.env.clock.monotonic(), this.maxLagMs);
   }
 
+  /**
+   * A follower may join the ISR only if its broker is active, and has not restarted since the follower's last fetch.
+   */
   private isEligible({ id, brokerEpoch }: FollowerProgress): boolean {
     const { metadata } = this.partition.context;
     return (

@@ -8,6 +8,7 @@ import { Isr } from "./isr.ts";
 import type { Replica } from "./replica.ts";
 import { validateBatch, type AppendOrigin } from "./validate-batch.ts";
 
+/** Where a batch lies in the log. A retry gets the place of its first copy. */
 export interface Appended {
   readonly kind: "appended";
   readonly baseOffset: number;
@@ -20,7 +21,9 @@ export interface FetchPosition {
   readonly lastFetchedEpoch: number;
 }
 
-/** Whether a reader's log is a prefix of the leader's. If it has diverged, `at` is where its last epoch ends here. */
+/**
+ * Whether a reader's log is a prefix of the leader's. If not, `at` is where the reader's last epoch ends on the leader.
+ */
 export type Position =
   { readonly kind: "in-range" } | { readonly kind: "diverged"; readonly at: EpochEndOffset } | Refused;
 
@@ -43,7 +46,7 @@ export class Leader {
     this.isr = new Isr(partition, this.epochStartOffset, () => this.maybeAdvanceHighWatermark());
   }
 
-  /** False once the epoch is over. Code that has waited must ask before it acts. */
+  /** False once the leader epoch is over. Code that has waited must check this before it acts. */
   get isCurrent(): boolean {
     return !this.resigned;
   }
@@ -81,7 +84,10 @@ export class Leader {
     return appendedAt(header);
   }
 
-  /** What acks=all waits for: the whole ISR, however large, and not merely min.insync.replicas of it. */
+  /**
+   * Gives the error code for an acks=all write, once it is committed or has failed. The write waits for the whole ISR,
+   * however large, and not merely for min.insync.replicas of its members.
+   */
   awaitCommit(lastOffset: number, timeoutMs: number): Promise<number> | number {
     const { context, id, pendingAcks } = this.partition;
     if (lastOffset < this.log.highWatermark) return this.commitOutcome();
@@ -95,6 +101,7 @@ export class Leader {
     return reader === "follower" ? this.log.endOffset : this.log.highWatermark;
   }
 
+  /** Compares where a reader is, and in which epoch it got there, with this log. */
   checkPosition({ fetchOffset, lastFetchedEpoch }: FetchPosition): Position {
     const { log } = this;
     if (fetchOffset < log.startOffset) return refused(ErrorCode.OFFSET_OUT_OF_RANGE);
@@ -110,12 +117,12 @@ export class Leader {
   followerFetched(id: number, brokerEpoch: number, fetch: FetchPosition): Position {
     const { env, metadata, trace } = this.partition.context;
     const follower = this.isr.followers.get(id);
-    // A reassignment may have reached the follower before it reached us.
+    // The follower may have heard of a reassignment that makes it a replica before we have.
     if (follower === undefined) return refused(ErrorCode.UNKNOWN_LEADER_EPOCH);
     const fromDeadProcess = brokerEpoch !== NO_BROKER_EPOCH && brokerEpoch < (metadata.brokers.get(id)?.epoch ?? 0);
     if (fromDeadProcess) return refused(ErrorCode.NOT_LEADER_OR_FOLLOWER);
 
-    // A log that has diverged may be long, yet it holds other records than ours. Its length acknowledges nothing.
+    // A diverged log may be long, but it holds other records than ours, so its fetch offset acknowledges nothing.
     const position = this.checkPosition(fetch);
     const offset = fetch.fetchOffset;
     if (position.kind === "diverged") {
@@ -135,7 +142,7 @@ export class Leader {
 
   maybeAdvanceHighWatermark(): void {
     const { log, partition } = this;
-    // Eligible leader replicas may be elected from outside the ISR, so commit nothing that they could be missing.
+    // An eligible leader replica is outside the ISR and can still be elected, so commit nothing that it would lack.
     if (partition.context.metadata.elrEnabled && this.isUnderMinIsr()) return;
     const committed = this.isr.lowestLeo();
     if (committed <= log.highWatermark) return;
@@ -155,7 +162,10 @@ export class Leader {
     return this.partition.state.isr.length < this.partition.minIsr;
   }
 
-  /** The ISR may have shrunk while a write waited. It is then committed, on fewer replicas than were asked for. */
+  /**
+   * The ISR may have shrunk while a write waited. The write is then committed, but on fewer replicas than
+   * min.insync.replicas asks for, and its producer is told so.
+   */
   private commitOutcome(): number {
     const enough = this.isr.maximal.length >= this.partition.minIsr;
     return enough ? ErrorCode.NONE : ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND;

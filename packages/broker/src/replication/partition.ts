@@ -8,12 +8,14 @@ import type { ReplicaChange, Replica, ReplicaContext } from "./replica.ts";
 
 const REPEAT_REFUSAL_MS = 1000;
 
-/** One replica on this broker: its log, what the controller last said of it, and the role that follows from that. */
+/**
+ * One replica on this broker: its log, its state as the controller last gave it, and its role as leader or follower.
+ */
 export class Partition implements Replica {
   readonly id: TopicPartition;
   readonly pendingAcks: PendingAcks;
   readonly watchers = new Set<(change: ReplicaChange) => void>();
-  /** Undefined once the replica is closed. */
+  /** The role is undefined before the first `update`, and once the replica is closed. */
   role: Leader | Follower | undefined;
   private readonly refusalReportedAt = new Map<number, number>();
 
@@ -36,7 +38,8 @@ export class Partition implements Replica {
   update(state: PartitionState, config: TopicConfig): void {
     this.log.files.config = config;
     if (this.role === undefined || state.leaderEpoch > this.role.epoch) this.changeRole(state);
-    // Ignore an older state: the controller's answer to our ISR proposal may arrive before its metadata does.
+    // Ignore a state that is not newer. The controller's answer to our ISR proposal can arrive before older metadata
+    // does.
     else if (state.partitionEpoch > this.state.partitionEpoch) this.changeIsr(state);
     if (this.role?.kind === "leader") this.role.maybeAdvanceHighWatermark();
     this.notify("metadata");
@@ -46,6 +49,7 @@ export class Partition implements Replica {
     for (const watcher of this.watchers) watcher(change);
   }
 
+  /** Logs a refused write. Each error is logged at most once a second, since a producer may retry much faster. */
   reportRefusal(errorCode: number, acks: number): void {
     const now = this.context.env.clock.monotonic();
     if (now - (this.refusalReportedAt.get(errorCode) ?? -Infinity) < REPEAT_REFUSAL_MS) return;
@@ -71,7 +75,7 @@ export class Partition implements Replica {
       this.role.isr.adopt();
     } else {
       this.context.emit({ kind: "became-follower", ...facts, leader });
-      // These writes are in our log, and may or may not be in the new leader's.
+      // The waiting writes are in our log, but the new leader may lack them. Their producers must ask it.
       this.pendingAcks.finishBelow(Infinity, ErrorCode.NOT_LEADER_OR_FOLLOWER);
       this.role = new Follower(this);
     }

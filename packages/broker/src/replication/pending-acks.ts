@@ -6,12 +6,16 @@ interface Waiter {
   readonly finish: (errorCode: number) => void;
 }
 
-/** The acks=all writes of one partition that wait for the high watermark. No ending undoes their append. */
+/**
+ * The acks=all writes of one partition that wait for the high watermark. A write that times out or fails here stays in
+ * the log.
+ */
 export class PendingAcks {
   private readonly waiters = new Set<Waiter>();
 
   constructor(private readonly clock: Clock) {}
 
+  /** Resolves with the error code that `finishBelow` gives, or with REQUEST_TIMED_OUT. */
   wait(lastOffset: number, timeoutMs: number): Promise<number> {
     return new Promise((resolve) => {
       const finish = (errorCode: number): void => {
@@ -25,6 +29,7 @@ export class PendingAcks {
     });
   }
 
+  /** Answers every write that lies wholly below `offset`. */
   finishBelow(offset: number, errorCode: number): void {
     for (const waiter of this.waiters) if (waiter.lastOffset < offset) waiter.finish(errorCode);
   }

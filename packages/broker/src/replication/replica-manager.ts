@@ -13,7 +13,7 @@ import { ReplicaFetcher, type FetcherContext } from "./replica-fetcher.ts";
 import type { ReplicaContext } from "./replica.ts";
 import { topicDefaults } from "./topic-defaults.ts";
 
-/** Keeps this broker's replicas as the metadata says they should be. */
+/** Keeps this broker's replicas in step with the metadata: it opens and deletes them, and gives them their roles. */
 export class ReplicaManager {
   private readonly topics = new Map<string, Map<number, Partition>>();
   private readonly fetchers = new Map<number, ReplicaFetcher>();
@@ -34,7 +34,9 @@ export class ReplicaManager {
     return this.topics.get(topic)?.get(partition);
   }
 
-  /** This broker's role as leader, or the refusal that sends the caller elsewhere. */
+  /**
+   * Returns this broker's role as the partition's leader, or else the error that sends the client to look elsewhere.
+   */
   leaderOf(topic: string, index: number, currentLeaderEpoch = NO_EPOCH): Leader | Refused {
     const role = this.get(topic, index)?.role;
     if (role === undefined) {
@@ -47,7 +49,7 @@ export class ReplicaManager {
     return role.kind === "leader" ? role : refused(ErrorCode.NOT_LEADER_OR_FOLLOWER);
   }
 
-  /** Call after each change of metadata. */
+  /** Call this after each change of metadata. */
   reconcile(): void {
     const { metadata, id } = this.context;
     for (const partition of this.all()) {
@@ -88,6 +90,7 @@ export class ReplicaManager {
     if (this.topics.get(topic)!.size === 0) this.topics.delete(topic);
   }
 
+  /** Keeps one fetcher for each broker that leads a partition which this broker follows. */
   private assignFetchers(): void {
     const byLeader = new Map<number, Follower[]>();
     for (const { role } of this.all()) {
@@ -106,7 +109,10 @@ export class ReplicaManager {
     }
   }
 
-  /** Checking twice per shortest limit, as Kafka does, evicts a follower after 1 to 1.5 times its topic's limit. */
+  /**
+   * Checks for lagging followers twice per lag limit, as Kafka does. A follower therefore leaves the ISR after 1 to 1.5
+   * times its topic's limit.
+   */
   private watchLag(): void {
     this.leaders = this.all().flatMap(({ role }) => (role?.kind === "leader" ? role : []));
     const limitMs = shortestLagLimit(this.leaders);

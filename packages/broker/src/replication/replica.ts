@@ -15,6 +15,7 @@ export interface ReplicaContext {
   readonly alterPartition: AlterPartitionQueue;
 }
 
+/** What a replica's watchers are told has happened. */
 export type ReplicaChange = "appended" | "committed" | "start-advanced" | "metadata";
 
 /** What a leader or a follower sees of its `Partition`: the parts that outlast a leader epoch. */
@@ -23,11 +24,11 @@ export interface Replica {
   readonly topicId: string;
   readonly context: ReplicaContext;
   readonly log: Log;
-  /** What the controller last said. */
+  /** The partition's state as the controller last gave it. */
   readonly state: PartitionState;
   readonly minIsr: number;
   readonly pendingAcks: PendingAcks;
-  /** Parked fetches, and a coordinator that keeps its state here. */
+  /** The watchers are fetches that wait for news, and any coordinator that keeps its state in this partition. */
   readonly watchers: Set<(change: ReplicaChange) => void>;
   notify(change: ReplicaChange): void;
   update(state: PartitionState, config: TopicConfig): void;

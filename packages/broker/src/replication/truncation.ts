@@ -2,9 +2,11 @@ import type { EpochEndOffset } from "../log/leader-epoch-cache.ts";
 import type { Log } from "../log/log.ts";
 
 /**
- * Where a follower cuts its log, given where its last epoch ends on the leader.
+ * Returns the offset at which a follower cuts its log. `leaders` says where the follower's last epoch ends on the
+ * leader.
  *
- * Comparing end offsets is not enough: both logs reach offset 4, and they part at 3.
+ * Comparing end offsets is not enough: both logs reach offset 4, yet they differ from offset 3 on. In the pictures a
+ * letter is a record, and the digit after it is its leader epoch.
  *   leader    a0 b0 c0 x1 y1
  *   follower  a0 b0 c0 d0
  */

@@ -18,10 +18,13 @@ export function isOneBatch(bytes: Buffer): boolean {
   );
 }
 
-/** Who made a batch. Only a broker may write a marker, or write in a producer's name without a sequence. */
+/** Who made a batch. Only a broker may write a marker, or write in a producer's name without a sequence number. */
 export type AppendOrigin = "client" | "broker";
 
-/** Returns a producer's batch as it is to be stored, with the timestamp and the codec that the topic asks for. */
+/**
+ * Checks a producer's batch. Returns it as it is to be stored, with the timestamp and the codec that the topic asks
+ * for.
+ */
 export function validateBatch(
   batch: Buffer,
   config: TopicConfig,
@@ -54,7 +57,7 @@ export function validateBatch(
   if (!appendTime && latest - now > config["message.timestamp.after.max.ms"])
     return refused(ErrorCode.INVALID_TIMESTAMP);
   const maxTimestamp = appendTime ? now : latest;
-  // A delete horizon is compaction's to set. A producer's would let its tombstones go early.
+  // Only compaction may set a delete horizon. A producer that set one could make its tombstones vanish early.
   const flags =
     (attributes & ~(BatchAttribute.logAppendTime | BatchAttribute.deleteHorizon)) |
     (appendTime ? BatchAttribute.logAppendTime : 0);

@@ -11,9 +11,12 @@ export interface WriteOptions {
   readonly origin?: AppendOrigin;
 }
 
-/** Every write to a partition that this broker leads goes through here, be it a producer's or a coordinator's. */
+/**
+ * Every write to a partition that this broker leads goes through here, whether a producer or a coordinator makes it.
+ * The queue keeps writes in order while a slow disk holds them up.
+ */
 export class WriteQueue {
-  /** The last write that waits for the disk. Later ones wait behind it, even if the disk has recovered. */
+  /** The last write that waits for the disk. Later writes wait behind it, even if the disk has recovered. */
   private lastInLine: Promise<unknown> | undefined;
 
   constructor(private readonly disk: Disk) {}
@@ -23,9 +26,9 @@ export class WriteQueue {
   }
 
   /**
-   * Writes reach the log in the order of the calls. `batches` is called just before its result is appended, so it can
-   * depend on every earlier write. Resolves with the place of the last batch, or undefined if there was none. A refusal
-   * that comes after the append does not undo it.
+   * Appends batches, and under acks=all waits for the ISR. Writes reach the log in the order of the calls. `batches` is
+   * called just before the append, so what it returns can depend on every earlier write. Resolves with the place of the
+   * last batch, or with undefined if there was no batch. A write that is refused after its append stays in the log.
    */
   async write(
     leader: Leader,
@@ -50,7 +53,7 @@ export class WriteQueue {
     }
     if (last === undefined) return undefined;
 
-    // The wait for the ISR starts before the flush, while this is still sure to be the leader.
+    // The wait for the ISR starts before the flush, because this broker may no longer lead once the flush is over.
     const committed = acks === ACKS_ALL ? leader.awaitCommit(last.lastOffset, timeoutMs) : ErrorCode.NONE;
     const flushed = leader.log.files.flusher.flushIfDue();
     if (flushed) await flushed;

@@ -1,7 +1,7 @@
 import { AddPartitionsToTxn, ErrorCode, groupByTopic, ungroup } from "@tidemark/protocol";
 import type { Request, ResponseInit, TopicPartition } from "@tidemark/protocol";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 import { fencedAs } from "../transactions/fenced-error.ts";
 
 type Broker = BrokerWith<"metadata" | "transactions">;

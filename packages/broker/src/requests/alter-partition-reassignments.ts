@@ -1,7 +1,7 @@
 import { AlterPartitionReassignments } from "@tidemark/protocol";
 import { controllerTimeout, partitionOutcomes } from "../admin/forwarding.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 export const alterPartitionReassignments = handler(
   AlterPartitionReassignments,

@@ -1,7 +1,10 @@
 import { AlterReplicaLogDirs, ErrorCode } from "@tidemark/protocol";
 import { handler } from "../server/handler.ts";
 
-/** A broker has one log folder, so nothing ever moves. The plan that undoes a reassignment names that folder. */
+/**
+ * A broker has one log folder, so nothing ever moves. The request is served because kafka-reassign-partitions names
+ * that folder in its plan for undoing a reassignment.
+ */
 export const alterReplicaLogDirs = handler(AlterReplicaLogDirs, ({ replicas, dir }, { dirs }) => {
   const outcome = (path: string, topic: string, index: number): number => {
     if (path !== dir) return ErrorCode.LOG_DIR_NOT_FOUND;

@@ -15,7 +15,7 @@ export const consumerGroupDescribe = handler(ConsumerGroupDescribe, ({ groups, m
       const home = groups.partitionOf(groupId);
       if (home.kind === "refused") return { groupId, errorCode: home.errorCode };
       const found = home.group(groupId);
-      // Admin clients then try DescribeGroups.
+      // After this error an admin client tries DescribeGroups, which describes classic groups.
       if (found?.kind !== "consumer")
         return { groupId, ...refusal("GROUP_ID_NOT_FOUND", "There is no such consumer group.") };
       const group = found.committed;

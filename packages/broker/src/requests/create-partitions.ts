@@ -1,7 +1,7 @@
 import { CreatePartitions, isInternalTopic, refusal } from "@tidemark/protocol";
 import { controllerTimeout, eachTopicInTurn } from "../admin/forwarding.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 export const createPartitions = handler(
   CreatePartitions,

@@ -2,8 +2,8 @@ import { CreateTopics, ErrorCode, refusal, ResourceType } from "@tidemark/protoc
 import type { Outcome, Request, ResponseInit } from "@tidemark/protocol";
 import { baseSettings, checkEntries } from "../admin/config-changes.ts";
 import { controllerTimeout, eachTopicInTurn } from "../admin/forwarding.ts";
-import { handler, type RequestContext } from "../server/handler.ts";
 import type { BrokerServices } from "../server/broker-services.ts";
+import { handler, type RequestContext } from "../server/handler.ts";
 import { describeConfigs } from "./describe-configs.ts";
 
 type Topic = Request<typeof CreateTopics>["topics"][number];
@@ -36,7 +36,10 @@ export const createTopics = handler(CreateTopics, async (broker, { topics, timeo
   return { topics: await Promise.all(answers) };
 });
 
-/** What the defaults came to. Nothing if the topic is gone again, or this broker has yet to hear of it. */
+/**
+ * Describes a new topic with its defaults filled in. The answer is empty if the topic is gone again, or this broker has
+ * not yet heard of it.
+ */
 async function describe(broker: BrokerServices, name: string, context: RequestContext): Promise<Partial<Answer>> {
   const topic = broker.metadata.topics.get(name);
   if (!topic) return {};

@@ -9,8 +9,8 @@ import {
 import { Signal } from "@tidemark/runtime";
 import { hasRetention } from "../log/cleanup-policy.ts";
 import type { Leader } from "../replication/leader.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 interface Deletion {
   readonly errorCode: number;
@@ -44,7 +44,7 @@ async function deleteBefore(leader: Leader, asked: number, timeoutMs: number): P
     partition.notify("start-advanced");
   }
 
-  // Were the answer given sooner, a failover could bring the records back.
+  // Wait until every live replica has moved its log start. Otherwise a failover could bring the records back.
   const changed = new Signal(partition.context.env.clock);
   const watcher = (): void => changed.notify();
   partition.watchers.add(watcher);

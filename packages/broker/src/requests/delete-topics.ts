@@ -1,7 +1,7 @@
 import { DeleteTopics, ErrorCode, refusal, ZERO_UUID } from "@tidemark/protocol";
 import { controllerTimeout, eachTopicInTurn } from "../admin/forwarding.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 export const deleteTopics = handler(DeleteTopics, async (broker: BrokerWith<"metadata" | "forward">, request) => {
   const nameOf = new Map([...broker.metadata.topics.values()].map(({ id, name }) => [id, name]));

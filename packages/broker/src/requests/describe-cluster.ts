@@ -1,7 +1,7 @@
 import type { BrokerRegistration } from "@tidemark/metadata";
 import { authorizedOperations, DescribeCluster, EndpointType, ErrorCode, refusal } from "@tidemark/protocol";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 export const describeCluster = handler(DescribeCluster, (broker, request) => {
   const { endpointType } = request;

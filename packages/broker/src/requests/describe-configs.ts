@@ -19,7 +19,7 @@ export const describeConfigs = handler(DescribeConfigs, (broker: ConfigSources, 
   }),
 }));
 
-/** Naming one resource over and over would buy a huge answer with a small request. */
+/** Each resource is answered once, or a small request that repeats a name could cause a huge answer. */
 function onceEach<R extends { resourceType: number; resourceName: string }>(resources: R[]): R[] {
   return [...new Map(resources.map((each) => [`${each.resourceType} ${each.resourceName}`, each])).values()];
 }

@@ -5,7 +5,7 @@ import { transactionsOf } from "../transactions/transaction-index.ts";
 
 /** Any replica answers, from its own log. */
 export const describeProducers = handler(DescribeProducers, ({ replicas, metadata }, request) => {
-  // Naming one partition over and over would buy a huge answer with a small request.
+  // Each partition is answered once, or a small request that repeats a name could cause a huge answer.
   const wanted = new Map(ungroup(request.topics).map((one) => [partitionName(one), one]));
   const topics = groupByTopic(wanted.values(), ({ topic, partition: index }) => {
     const log = replicas.get(topic, index)?.log;

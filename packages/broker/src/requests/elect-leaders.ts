@@ -1,7 +1,7 @@
 import { ElectionType, ElectLeaders, ErrorCode } from "@tidemark/protocol";
 import { controllerTimeout, partitionOutcomes } from "../admin/forwarding.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 export const electLeaders = handler(
   ElectLeaders,
@@ -16,7 +16,7 @@ export const electLeaders = handler(
       { type, partitions },
       controllerTimeout(timeoutMs),
     );
-    // Version 0 has only the partitions to carry an error.
+    // Version 0 has no error code for the whole request, so each partition carries the error.
     return { errorCode, topics: partitionOutcomes(results ?? partitions?.map((each) => ({ ...each, errorCode }))) };
   },
 );

@@ -8,9 +8,9 @@ import { handler } from "../server/handler.ts";
 import { readForConsumer, readIntoMemory } from "../server/read-records.ts";
 import { reportOutOfRange } from "../server/report-out-of-range.ts";
 
-// A connection has at most one lasting session, so one id does for all.
+// A follower's session lasts as long as its connection, which has no other, so every session can have the same id.
 const SESSION_ID = 1;
-// While a fetch has some bytes but fewer than it wants, read again this often, and not after every small append.
+// A fetch that has some bytes, but fewer than it wants, reads again at this interval and not after every small append.
 const GATHER_MS = 10;
 const FIRST_WITH_ZSTD = 10;
 
@@ -21,6 +21,7 @@ interface Reader {
   readonly mayGetZstd: boolean;
 }
 
+/** Serves consumers and followers alike. A fetch that finds nothing new waits here for up to `maxWaitMs`. */
 export const fetch = handler(Fetch, async (broker, request, { connection, header }) => {
   const { config, replicas, metadata } = broker;
   const { clock } = broker.env;
@@ -34,7 +35,7 @@ export const fetch = handler(Fetch, async (broker, request, { connection, header
   if (session === undefined) return { errorCode: ErrorCode.FETCH_SESSION_ID_NOT_FOUND, topics: [] };
   session.update(request, metadata);
 
-  // A consumer may ask for nothing, as Java's does when it closes, and then has nothing to wait for.
+  // A consumer may name no partition, as Java's does when it closes. It then has nothing to wait for.
   const asksNothing = !lasting && request.topics.every(({ partitions }) => partitions.length === 0);
   const deadline = clock.monotonic() + (asksNothing ? 0 : request.maxWaitMs);
   const maxBytes = Math.min(request.maxBytes, config["fetch.max.bytes"]);
@@ -75,7 +76,8 @@ function readPartition(
   atLeastOne: boolean,
 ): PartitionRead {
   const { index } = wanted;
-  // The id comes first. An earlier topic's epoch may be higher, and a follower that is fenced stops asking.
+  // Check the topic id before the leader epoch. A deleted topic of this name may have had a higher epoch, and a
+  // follower that is told FENCED_LEADER_EPOCH stops asking.
   if (topic === undefined || (id !== ZERO_UUID && id !== (replicas.get(topic, index)?.topicId ?? id))) {
     return { answer: { index, errorCode: ErrorCode.UNKNOWN_TOPIC_ID } };
   }

@@ -3,8 +3,8 @@ import { refusal, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import type { Outcome, ResponseInit } from "@tidemark/protocol";
 import { internalTopic } from "../coordinator/internal-topics.ts";
 import { refuseFeature } from "../refuse-feature.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 type Found = Outcome & { nodeId?: number; host?: string; port?: number };
 

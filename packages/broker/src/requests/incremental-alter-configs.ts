@@ -3,8 +3,8 @@ import { ConfigOperation, IncrementalAlterConfigs, refusal, type Request } from 
 import { alterResource } from "../admin/config-changes.ts";
 import { describeTopicConfigs } from "../admin/described-configs.ts";
 import { inTurn } from "../admin/forwarding.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 type ReplicaChange = Request<typeof IncrementalAlterConfigs>["resources"][number]["configs"][number];
 

@@ -1,6 +1,6 @@
 import { ErrorCode, InitProducerId } from "@tidemark/protocol";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 import { fencedAs } from "../transactions/fenced-error.ts";
 
 export const initProducerId = handler(

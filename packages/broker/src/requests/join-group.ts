@@ -2,8 +2,8 @@ import { MIXED_GROUPS } from "@tidemark/metadata";
 import { ErrorCode, JoinGroup } from "@tidemark/protocol";
 import { refuseFeature } from "../refuse-feature.ts";
 import { refused } from "../refused.ts";
-import { handler, type RequestContext } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler, type RequestContext } from "../server/handler.ts";
 
 export const joinGroup = handler(JoinGroup, (broker, request, context) => {
   const [{ groups, config }, { header }] = [broker, context];
@@ -25,7 +25,7 @@ export const joinGroup = handler(JoinGroup, (broker, request, context) => {
   if (group?.kind !== "classic") return { errorCode: ErrorCode.UNKNOWN_MEMBER_ID, memberId };
   return group.join({
     ...request,
-    // Copied, or each member would keep the whole network buffer that its request came in.
+    // The bytes are copied, or each member would keep the whole network buffer that its request came in.
     protocols: request.protocols.map(({ name, metadata }) => ({ name, metadata: Buffer.from(metadata) })),
     ...clientOf(context),
     rebalanceTimeoutMs: header.version === 0 ? sessionTimeoutMs : request.rebalanceTimeoutMs,
@@ -39,6 +39,9 @@ export const clientOf = ({ header, connection }: RequestContext): { clientId: st
   clientHost: connection.peerHost ? `/${connection.peerHost}` : "",
 });
 
-/** The error codes are those of a Kafka with `group.consumer.migration.policy=disabled`. */
+/**
+ * A group cannot have members of both protocols. The callers answer with the error codes of a Kafka that has
+ * `group.consumer.migration.policy=disabled`.
+ */
 export const refuseMixing = (broker: BrokerWith<"emit">, context: RequestContext): string =>
   `${refuseFeature(broker, context, MIXED_GROUPS)} Stop all members of the group, and then change their group.protocol.`;

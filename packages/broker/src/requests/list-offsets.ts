@@ -16,7 +16,7 @@ interface Found {
   readonly leaderEpoch?: number;
 }
 
-/** The version of the request from which each special timestamp is known. */
+/** The first version of the request that knows each special timestamp. */
 const FIRST_VERSIONS = new Map([
   [LATEST_TIMESTAMP, 1],
   [EARLIEST_TIMESTAMP, 1],

@@ -2,7 +2,7 @@ import { ErrorCode, ListTransactions, TRANSACTION_STATES } from "@tidemark/proto
 import { compilePattern } from "../pattern.ts";
 import { handler } from "../server/handler.ts";
 
-// Kafka has names for two more, which are never stored.
+// Kafka knows two more states, which are never stored. A filter may still name them.
 const KNOWN_STATES = new Set<string>([...TRANSACTION_STATES, "Dead", "PrepareEpochFence"]);
 
 export const listTransactions = handler(ListTransactions, ({ env, transactions }, request) => {

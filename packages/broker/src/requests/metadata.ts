@@ -1,15 +1,18 @@
 import { NO_LEADER, type MetadataImage, type TopicImage } from "@tidemark/metadata";
 import { authorizedOperations, ErrorCode, isInternalTopic, isRetriable, Metadata } from "@tidemark/protocol";
 import { topicNameProblem, ZERO_UUID, type ResponseInit } from "@tidemark/protocol";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 import { clusterOf } from "./describe-cluster.ts";
 
 const CREATE_TIMEOUT_MS = 1000;
 
 type TopicAnswer = ResponseInit<typeof Metadata>["topics"][number];
 
-/** Answers from this broker's own copy of the metadata. Cut off from the controller, that copy goes stale. */
+/**
+ * Answers from this broker's own copy of the metadata, which goes stale while the broker is cut off from the
+ * controller.
+ */
 export const metadata = handler(
   Metadata,
   async (broker: BrokerWith<"id" | "config" | "metadata" | "forward" | "topicCounts">, request, { header }) => {
@@ -24,7 +27,7 @@ export const metadata = handler(
     };
     const ids = new Set(request.topics?.map(({ id }) => id));
     ids.delete(ZERO_UUID);
-    // As in Kafka, one id makes the whole request one by id.
+    // As in Kafka, if the request gives any topic by id, the names in it are ignored.
     if (header.version >= 12 && ids.size > 0) return answer(lookUpIds(image, ids));
 
     const wantsAll = request.topics === null || (header.version === 0 && request.topics.length === 0);
@@ -65,7 +68,8 @@ async function autoCreate(broker: BrokerWith<"forward" | "topicCounts">, name: s
 function describeTopic(image: MetadataImage, { name, id, partitions }: TopicImage): TopicAnswer {
   return {
     name,
-    // A topic that is made again starts at leader epoch 0. Only a new id tells Java that this is no stale answer.
+    // A topic that is made again starts at leader epoch 0. Without its new id, Java's client would take this answer for
+    // a stale one.
     id,
     errorCode: ErrorCode.NONE,
     isInternal: isInternalTopic(name),

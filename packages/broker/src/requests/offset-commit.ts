@@ -1,7 +1,7 @@
 import { ErrorCode, OffsetCommit, type Request, type ResponseInit } from "@tidemark/protocol";
 import type { CommittedOffset } from "../groups/group-offsets.ts";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 type Broker = BrokerWith<"env" | "config" | "metadata" | "groups">;
 

@@ -1,7 +1,7 @@
 import { ErrorCode, groupByTopic, OffsetFetch, partitionName, ZERO_UUID } from "@tidemark/protocol";
 import type { Request, ResponseInit } from "@tidemark/protocol";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 
 type Wanted = Request<typeof OffsetFetch>["groups"][number];
 type Answer = NonNullable<ResponseInit<typeof OffsetFetch>["groups"]>[number];
@@ -9,7 +9,7 @@ type Answer = NonNullable<ResponseInit<typeof OffsetFetch>["groups"]>[number];
 export const offsetFetch = handler(OffsetFetch, (broker, request, { header }) => {
   const { requireStable } = request;
   if (header.version < 8) return commitsOf(broker, { ...request, memberId: null, memberEpoch: -1 }, requireStable);
-  // Naming one group over and over would buy a huge answer with a small request.
+  // Each group is answered once, or a small request that repeats a name could cause a huge answer.
   const wanted = new Map(request.groups.map((each) => [each.groupId, each]));
   return { groups: [...wanted.values()].map((each) => commitsOf(broker, each, requireStable)) };
 });
@@ -30,7 +30,7 @@ function commitsOf(
     groupByTopic(offsets?.values() ?? [], ({ partition }) => partition).map((topic) => {
       return { ...topic, id: metadata.topics.get(topic.name)?.id ?? ZERO_UUID };
     });
-  // A commit may carry a long note, so a partition that is named twice is answered once.
+  // A commit may carry long metadata, so a partition that is named twice is answered once.
   const answered = new Set<string>();
   const topics = (wanted.topics ?? all()).map(({ partitions, ...named }) => {
     const topic = metadata.nameOf(named);
@@ -43,7 +43,8 @@ function commitsOf(
       if (requireStable && home.kind !== "refused" && home.isUnstable(groupId, { topic, partition: index })) {
         return { index, errorCode: ErrorCode.UNSTABLE_OFFSET_COMMIT };
       }
-      // No commit is no error: it reads as offset -1. Version 1 has only the partitions to carry an error.
+      // A partition without a commit reads as offset -1, with no error. Each partition also carries the group's error,
+      // because version 1 has no other place for it.
       return { ...offsets?.get(name), index, errorCode };
     });
     return { ...named, partitions: answers };

@@ -21,7 +21,8 @@ export const produce = handler(Produce, async (broker: Broker, request, { connec
   if (request.acks !== 0)
     return { topics: request.topics.map(({ name, id }, at) => ({ name, id, partitions: answers[at]! })) };
 
-  // With no response to carry an error, hanging up is the only way to send the client for new metadata.
+  // An acks=0 write has no response to carry an error. Hanging up is the only way to make its client fetch new
+  // metadata.
   const failed = answers.flat().find(({ errorCode }) => errorCode !== ErrorCode.NONE);
   if (failed) connection.close(`an acks=0 write failed with ${errorName(failed.errorCode)}`);
   return undefined;
@@ -42,6 +43,7 @@ async function write(
     replicas.get(topic, index)?.reportRefusal(errorCode, acks);
     return { index, errorCode };
   };
+  // The checks come in Kafka's order, so a request with several faults gets the error that Kafka would give.
   const leader = replicas.leaderOf(topic, index);
   if (leader.kind === "refused" && leader.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
     return refuse(leader.errorCode);

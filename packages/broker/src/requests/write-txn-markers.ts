@@ -1,13 +1,13 @@
 import { ErrorCode, groupByTopic, TRANSACTION_TOPIC, ungroup, WriteTxnMarkers } from "@tidemark/protocol";
 import type { Request, TopicPartition } from "@tidemark/protocol";
-import { handler } from "../server/handler.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
+import { handler } from "../server/handler.ts";
 import { writeMarker } from "../transactions/write-marker.ts";
 
 type Broker = BrokerWith<"env" | "emit" | "writeQueue" | "replicas">;
 type Wanted = Request<typeof WriteTxnMarkers>["markers"][number];
 
-/** From a coordinator, or from an operator who aborts a hanging transaction. */
+/** This request comes from a transaction coordinator, or from an operator who aborts a hanging transaction. */
 export const writeTxnMarkers = handler(WriteTxnMarkers, async (broker: Broker, request) => {
   const markers = request.markers.map(async (marker) => {
     const writes = ungroup(marker.topics).map(async (one) => ({ ...one, errorCode: await write(broker, marker, one) }));

@@ -24,11 +24,14 @@ export interface BrokerServices {
   readonly transactions: TransactionCoordinator;
   readonly verifier: Verifier;
   readonly producerIds: ProducerIds;
-  /** For a new topic that names no counts. Those that this broker was not given are left to the controller. */
+  /**
+   * The defaults for a new topic that gives no counts. A count that this broker was not given is left to the
+   * controller.
+   */
   topicCounts(): { partitions?: number; replicationFactor?: number };
-  /** Passes a client's request to the controller, and waits until this broker can show the result. */
+  /** Passes a client's request to the controller, and waits until this broker's metadata shows the result. */
   forward<K extends ControlCall>(name: K, request: ControlRequest<K>, timeoutMs: number): Promise<ControlResponse<K>>;
 }
 
-/** The parts that one handler needs. */
+/** A broker as one handler sees it, with only the services that the handler needs. */
 export type BrokerWith<Name extends keyof BrokerServices> = Pick<BrokerServices, Name>;

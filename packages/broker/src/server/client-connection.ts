@@ -6,7 +6,7 @@ import type { Handler, RequestConnection, RequestObserver } from "./handler.ts";
 import { readRequest, type ServedRequest } from "./read-request.ts";
 
 const MAX_PIPELINED = 64;
-// For the responses that slow readers have yet to take. Past it, a fetch returns one batch at a time.
+// The most bytes of unread responses that a broker holds for all its clients. Past it, a fetch returns only one batch.
 const MAX_UNSENT_BYTES = 128 << 20;
 
 /** What the connections of one port share. */
@@ -22,13 +22,13 @@ export interface ConnectionHost {
 
 interface RequestInFlight {
   readonly isProduce: boolean;
-  /** Set once the request is done. Empty if it gets no response. */
+  /** This is set once the request is done. It is empty if the request gets no response. */
   response?: FramePart[];
 }
 
 /**
- * One client's requests, answered in order. As in Kafka each waits for the one before, except that produce requests
- * are appended in order and then wait for replication together.
+ * Handles one client's requests, and answers them in order. As in Kafka each request waits for the one before it,
+ * except that produce requests are appended in order and then wait for replication together.
  */
 export class ClientConnection implements RequestConnection {
   closed = false;
@@ -71,12 +71,15 @@ export class ClientConnection implements RequestConnection {
     return MAX_UNSENT_BYTES - this.server.unsentBytes;
   }
 
-  /** Starts what can be started. While anything must wait, the socket is not read, which slows the client down. */
+  /**
+   * Starts every request that need not wait. While a request must wait, the socket is not read, which slows the client
+   * down.
+   */
   pump(): void {
     while (this.backlog.length > 0 && this.server.isOpen && !this.socket.congested()) {
       const isProduce = isProduceRequest(this.backlog[0]!);
       const mayOverlap = isProduce && this.inFlight[0]?.isProduce && this.inFlight.length < MAX_PIPELINED;
-      // A slow disk takes one request at a time from each client.
+      // While the disk is slow, each client gets only one request in at a time.
       if (this.inFlight.length > 0 && (!mayOverlap || this.server.broker.writeQueue.isWaitingForDisk)) break;
       this.start(this.backlog.shift()!, isProduce);
     }
@@ -84,7 +87,7 @@ export class ClientConnection implements RequestConnection {
     else this.socket.resume();
   }
 
-  /** A `problem` is logged. */
+  /** Closes the connection, and logs the `problem` if there is one. */
   close(problem?: string): void {
     if (this.closed) return;
     this.closed = true;

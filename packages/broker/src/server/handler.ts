@@ -21,7 +21,7 @@ export interface RequestContext {
   readonly servedApis: readonly Api[];
 }
 
-/** Undefined sends no response. */
+/** A handler that returns undefined sends no response. */
 type Reply<Res> = Encodable<Res> | undefined;
 
 export interface Handler<Req extends Fields = Fields, Res extends Fields = Fields> {
@@ -36,5 +36,5 @@ export function handler<Req extends Fields, Res extends Fields>(
   return { api, handle } as Handler<Req, Res> & Handler;
 }
 
-/** Hears of each request as it is answered, for metrics. */
+/** This is called for each request as it is answered, to keep the metrics. */
 export type RequestObserver = (api: Api, request: unknown, response: unknown, elapsedMs: number) => void;

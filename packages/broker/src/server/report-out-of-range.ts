@@ -4,10 +4,12 @@ import type { FetchResult } from "../replication/fetch-session.ts";
 import type { Replica } from "../replication/replica.ts";
 import type { BrokerWith } from "./broker-services.ts";
 
-/** A client that has nowhere to reset to may ask the same again and again. */
+/** A consumer without an `auto.offset.reset` may repeat the same fetch again and again, which is logged only once. */
 const lastReported = new WeakMap<Replica, string>();
 
-/** Tells of each consumer whose position is outside the log. What it does next is up to its `auto.offset.reset`. */
+/**
+ * Logs an event for a consumer whose position is outside the log. Its `auto.offset.reset` decides what it does next.
+ */
 export function reportOutOfRange(
   broker: BrokerWith<"emit" | "replicas">,
   reading: FetchResult,

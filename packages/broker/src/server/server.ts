@@ -1,10 +1,10 @@
 import type { Api } from "@tidemark/protocol";
 import { every, type Address, type Listener, type Timer } from "@tidemark/runtime";
 import { ClientConnection, type ConnectionHost } from "./client-connection.ts";
-import type { Handler, RequestObserver } from "./handler.ts";
 import type { BrokerServices } from "./broker-services.ts";
+import type { Handler, RequestObserver } from "./handler.ts";
 
-/** The Kafka port. */
+/** Listens on the broker's Kafka port, and closes connections that stay idle. */
 export class Server implements ConnectionHost {
   readonly handlers: ReadonlyMap<number, Handler>;
   readonly servedApis: readonly Api[];
@@ -46,7 +46,7 @@ export class Server implements ConnectionHost {
     return this.address;
   }
 
-  /** Starts on the requests that have been waiting. */
+  /** Begins to serve. Requests that arrived earlier have been waiting for this. */
   open(): void {
     this.isOpen = true;
     for (const connection of this.connections) connection.pump();

@@ -37,7 +37,7 @@ export class TransactionCoordinator {
     });
   }
 
-  /** Where an id is kept. */
+  /** The partition of __transaction_state that holds a transactional id, if this broker leads it and has loaded it. */
   partitionOf(transactionalId: string): StatePartition | Refused {
     const home = transactionalId === "" ? refused(ErrorCode.INVALID_REQUEST) : this.partitions.of(transactionalId);
     return home.kind === "refused" || home.isReady ? home : refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
@@ -47,7 +47,10 @@ export class TransactionCoordinator {
     return this.partitions.all();
   }
 
-  /** A `producer` whose id is -1 is a new one, and fences whoever had the transactional id. */
+  /**
+   * A `producer` whose producer id is -1 has just started, and fences whichever producer had the transactional id
+   * before.
+   */
   async initProducer(producer: TransactionalProducer, timeoutMs: number): Promise<Transition> {
     const { config, emit } = this.context;
     const { transactionalId } = producer;
@@ -76,7 +79,10 @@ export class TransactionCoordinator {
     return result.kind === "refused" ? result.errorCode : ErrorCode.NONE;
   }
 
-  /** Gives the error code for each partition: none if it is in the producer's open transaction. */
+  /**
+   * Returns a function that gives each partition's error code, which is NONE for a partition in the producer's open
+   * transaction.
+   */
   verify(producer: TransactionalProducer): (partition: TopicPartition) => number {
     const home = this.partitionOf(producer.transactionalId);
     if (home.kind === "refused") return () => home.errorCode;
@@ -104,7 +110,7 @@ export class TransactionCoordinator {
     );
   }
 
-  /** Call after each change of metadata, once the replicas have taken their roles. */
+  /** Call this after each change of metadata, once the replicas have taken their roles. */
   reconcile(): void {
     this.peers.reconcile();
     this.partitions.reconcile();
@@ -130,7 +136,10 @@ export class TransactionCoordinator {
     return result;
   }
 
-  /** Fetched ahead, since a decision cannot wait for the controller. */
+  /**
+   * Gets a new producer id ahead of a decision that may need one, since the decision itself cannot wait for the
+   * controller.
+   */
   private async spareIdFor(
     transactionalId: string,
     isNeeded: (known: TransactionMetadata | undefined) => boolean,

@@ -11,14 +11,16 @@ export interface PeerContext {
   readonly metadata: MetadataImage;
 }
 
-/** One connection to each broker, this one included. Link faults act on them as on a follower's. */
+/**
+ * Keeps one connection to each broker, this one included. A cut or delayed link affects them as it does a follower's.
+ */
 export class Peers {
   private readonly connections = new Map<number, Promise<Connection | undefined>>();
   private closed = false;
 
   constructor(private readonly context: PeerContext) {}
 
-  /** Undefined if no answer came. The broker may have acted all the same. */
+  /** Resolves with undefined if no answer came. The broker may have acted all the same. */
   async ask<Req extends Fields, Res extends Fields>(
     broker: number,
     api: Api<Req, Res>,
@@ -30,7 +32,10 @@ export class Peers {
     return connection?.request(api, request, TIMEOUT_MS, api.maxVersion).catch(ifUnanswered);
   }
 
-  /** A fenced broker leads nothing any more, so what waits for it is asked of its successor without a time-out. */
+  /**
+   * Closes the connections to fenced brokers. A request that waits for one then fails at once, and can go to the new
+   * leader without waiting for its time-out.
+   */
   reconcile(): void {
     for (const [broker, opening] of this.connections) {
       if (!this.closed && this.context.metadata.brokers.get(broker)?.fenced === false) continue;

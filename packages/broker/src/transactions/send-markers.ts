@@ -13,8 +13,9 @@ export interface MarkerContext {
 }
 
 /**
- * Takes a prepared transaction's outcome to each of its partitions, whoever leads them and for as long as it takes.
- * False if it gave up: it is no longer wanted, or a partition has heard from a later coordinator or producer epoch.
+ * Has a prepared transaction's marker written to each of its partitions, whoever leads them and however long it takes.
+ * Resolves false if it gave up, because `isWanted` turned false or a partition has seen a later coordinator or producer
+ * epoch.
  */
 export async function sendMarkers(
   { env, metadata, peers }: MarkerContext,

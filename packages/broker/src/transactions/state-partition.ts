@@ -17,10 +17,10 @@ export interface StateContext extends MarkerContext {
   readonly writeQueue: WriteQueue;
 }
 
-/** What replaying a partition of __transaction_state gives. */
+/** The transactions of one partition of __transaction_state, as replaying its records gives them. */
 class StoredTransactions implements Replayed {
   readonly byId = new Map<string, TransactionMetadata>();
-  /** Where each id's last record lies. */
+  /** The offset of each transactional id's last record. */
   readonly offsets = new Map<string, number>();
   onReplay: ((transactionalId: string, transaction: TransactionMetadata) => void) | undefined;
 
@@ -41,8 +41,8 @@ class StoredTransactions implements Replayed {
 export class StatePartition {
   readonly kind = "loaded";
   /**
-   * False until the ISR holds all that this leader found in its log. A marker sent for a Prepare that only this broker
-   * has could be contradicted by the next coordinator.
+   * False until the ISR holds all that this leader found in its log. If a marker were sent for a PrepareCommit that
+   * only this broker has, the next coordinator could still abort the transaction.
    */
   isReady = false;
   private readonly log: StateLog<StoredTransactions>;
@@ -60,7 +60,7 @@ export class StatePartition {
     this.takeOver();
   }
 
-  /** As the whole ISR holds them. */
+  /** The transactions as far as the whole ISR holds their records. */
   get transactions(): ReadonlyMap<string, TransactionMetadata> {
     return this.log.committed.byId;
   }
@@ -111,7 +111,10 @@ export class StatePartition {
     }
   };
 
-  /** The log is the only way to a marker. So a Prepare whose write timed out, and got through after all, is finished. */
+  /**
+   * Markers are sent only from here, when a Prepare record is committed or loaded. So even a Prepare whose write timed
+   * out, and was committed after all, gets its markers.
+   */
   private actOn(kind: "transaction-changed" | "transaction-loaded", id: string, stored: TransactionMetadata): void {
     const { producerId, producerEpoch, state, partitions } = stored;
     this.context.emit({ kind, transactionalId: id, producerId, producerEpoch, state, partitions });
@@ -132,7 +135,9 @@ export class StatePartition {
     return this.writing.has(id) || this.log.written.offsets.get(id) !== this.log.committed.offsets.get(id);
   }
 
-  /** For the coordinator's own changes, which wait for the next check if they could not be stored. */
+  /**
+   * Whether the coordinator can now store a change of its own, such as a time-out. If not, it tries at its next check.
+   */
   private mayChange(id: string): boolean {
     const { state, minIsr } = this.leader.partition;
     return this.isReady && !this.isChanging(id) && state.isr.length >= minIsr;

@@ -8,6 +8,7 @@ export interface OpenTransaction {
   readonly firstOffset: number;
 }
 
+/** A transaction whose marker is in the log. */
 export interface EndedTransaction extends OpenTransaction {
   readonly markerOffset: number;
 }
@@ -17,7 +18,7 @@ export interface AbortedTransaction extends EndedTransaction {
   readonly stableOffset: number;
 }
 
-/** What a snapshot keeps. `aborted` holds only those whose marker is in the snapshot's segment. */
+/** What a log's snapshot keeps. `aborted` holds only the transactions whose marker is in the snapshot's own segment. */
 export interface TransactionsSnapshot {
   readonly open: readonly OpenTransaction[];
   readonly unreplicated: readonly EndedTransaction[];
@@ -25,19 +26,19 @@ export interface TransactionsSnapshot {
 }
 
 /**
- * Where the transactions in one log lie. A producer's first transactional batch opens one, and its next marker closes
- * it, whichever transaction the coordinator meant that marker for. All of it is read from batches, so a truncation
- * that cuts a marker opens its transaction again.
+ * Knows where the transactions in one log lie. A producer's first transactional batch opens a transaction, and the
+ * producer's next marker closes it, whichever transaction the coordinator meant that marker for. All of this is read
+ * from batches, so a truncation that cuts a marker opens its transaction again.
  */
 export class TransactionIndex implements TransactionTracker {
-  /** First offsets by producer id, lowest first. */
+  /** The first offset of each open transaction, by producer id. The lowest offset comes first. */
   private open = new Map<number, number>();
-  /** Those whose marker is not yet below the high watermark. */
+  /** The ended transactions whose marker is not yet below the high watermark. */
   private unreplicated: EndedTransaction[] = [];
-  /** In the order of their markers. */
+  /** The aborted transactions, in the order of their markers. */
   private aborted: AbortedTransaction[] = [];
 
-  /** Skips ahead to a later snapshot. */
+  /** Skips ahead to a later snapshot. Aborts add up, because each snapshot has only those of its own segment. */
   restore({ open, unreplicated, aborted }: TransactionsSnapshot): void {
     this.open = new Map(open.map(({ producerId, firstOffset }) => [producerId, firstOffset]));
     this.unreplicated = [...unreplicated];
@@ -57,7 +58,9 @@ export class TransactionIndex implements TransactionTracker {
     return this.open.get(producerId);
   }
 
-  /** The start of the first transaction that is open, or whose marker may yet be truncated. Infinity if there is none. */
+  /**
+   * The start of the first transaction that is open, or whose marker may yet be truncated. Infinity if there is none.
+   */
   get firstUnstableOffset(): number {
     return this.unreplicated.reduce((first, { firstOffset }) => Math.min(first, firstOffset), this.firstOpenOffset);
   }
@@ -97,7 +100,10 @@ export class TransactionIndex implements TransactionTracker {
     this.unreplicated = this.unreplicated.filter(({ markerOffset }) => markerOffset >= highWatermark);
   }
 
-  /** An abort goes with its marker. Told of one that never ends, a consumer would drop the producer's later records. */
+  /**
+   * Forgets each abort whose marker has left the log. A consumer that was told of an abort and never met its marker
+   * would drop all of the producer's later records.
+   */
   forgetMarkers(isGone: (offset: number) => boolean): void {
     this.aborted = this.aborted.filter(({ markerOffset }) => !isGone(markerOffset));
   }
@@ -106,7 +112,10 @@ export class TransactionIndex implements TransactionTracker {
     return this.open.size === 0 ? Infinity : this.open.values().next().value!;
   }
 
-  /** Of the first abort whose marker is at or past `offset`. Most readers are near the end, so it looks from there. */
+  /**
+   * The index of the first abort whose marker is at or past `offset`. It searches backwards, as most readers are near
+   * the end.
+   */
   private indexOf(offset: number): number {
     return this.aborted.findLastIndex(({ markerOffset }) => markerOffset < offset) + 1;
   }

@@ -1,4 +1,4 @@
-// What takes 32,766 epochs to reach. test/simulated/rules/transactions.test.ts has the rest.
+// These cases take 32,766 epochs to reach. test/simulated/rules/transactions.test.ts covers the rest.
 import { decodeTransactionRecord, encodeTransactionRecord, errorName } from "@tidemark/protocol";
 import { expect, test } from "vitest";
 import { addPartitions, complete, endInVersion2, fence, identityAfter, initProducer } from "./transitions.ts";
@@ -8,7 +8,7 @@ const renewed = { producerId: 2, producerEpoch: 0 };
 const open = { ...last, state: "Ongoing", timeoutMs: 1, partitions: [], updateTime: 0, startTime: 0 };
 const init = (known, current?) => initProducer(known, { timeoutMs: 1, current, spareId: 2, transactionVersion: 1 });
 
-/** As the next coordinator would load it. */
+/** Encodes and decodes a transaction, to get it as the next coordinator would load it. */
 function stored(transaction) {
   const { key, value } = encodeTransactionRecord("id", transaction);
   return decodeTransactionRecord(key, value).transaction;

@@ -1,4 +1,4 @@
-// What each request makes of a transaction. Nothing here does I/O.
+// How each request changes a transaction's state. Nothing here does I/O.
 //
 //   Empty → Ongoing → PrepareCommit → CompleteCommit → Ongoing, or Empty for a new producer
 //                   ↘ PrepareAbort  → CompleteAbort  ↗
@@ -23,10 +23,13 @@ export const isPrepared = ({ state }: Transaction): boolean => state === "Prepar
 export const isUnderWay = (transaction: Transaction): boolean =>
   transaction.state === "Ongoing" || isPrepared(transaction);
 
-/** The last epoch is kept back, so that a producer in the one before can still be fenced. */
+/**
+ * Whether a producer id has run out of epochs. The very last epoch is kept back, so that the producer can still be
+ * fenced.
+ */
 export const isExhausted = ({ producerEpoch }: ProducerIdentity): boolean => producerEpoch >= MAX_EPOCH - 1;
 
-/** Who the producer is from its next transaction on. */
+/** The id and epoch that the producer uses from its next transaction on. */
 export function identityAfter({ producerId, producerEpoch, nextProducerId }: Transaction): ProducerIdentity {
   return nextProducerId === undefined
     ? { producerId, producerEpoch }
@@ -35,9 +38,11 @@ export function identityAfter({ producerId, producerEpoch, nextProducerId }: Tra
 
 interface Init {
   readonly timeoutMs: number;
-  /** Set by a producer that wants a new epoch for itself, and must not fence a successor by that. */
+  /**
+   * A running producer that wants a new epoch gives its current identity, so that it cannot fence its own successor.
+   */
   readonly current: ProducerIdentity | undefined;
-  /** For an id that is new or has run out of epochs. */
+  /** A new producer id, for a transactional id that is new or has run out of epochs. */
   readonly spareId: number | undefined;
   readonly transactionVersion: number;
 }
@@ -73,7 +78,10 @@ export function initProducer(known: Transaction | undefined, request: Init): Tra
   return accept({ ...empty, producerId, producerEpoch: producerEpoch + 1, previousEpoch: current?.producerEpoch });
 }
 
-/** Aborts at a higher epoch. The markers carry that to each partition, which then refuses the old one. */
+/**
+ * Aborts the transaction at a higher epoch. The markers carry that epoch to each partition, which then refuses the old
+ * one.
+ */
 export function fence(transaction: Transaction, transactionVersion: number): Transaction {
   const { producerEpoch } = transaction;
   return {
@@ -85,7 +93,7 @@ export function fence(transaction: Transaction, transactionVersion: number): Tra
   };
 }
 
-/** Why this producer may write nothing now, if that is so. */
+/** Returns the error code for a producer that may not write now, and NONE for one that may. */
 export function checkWriter(transaction: Transaction, producer: ProducerIdentity): number {
   if (producer.producerId !== transaction.producerId) return ErrorCode.INVALID_PRODUCER_ID_MAPPING;
   if (producer.producerEpoch !== transaction.producerEpoch) return ErrorCode.PRODUCER_FENCED;
@@ -145,7 +153,7 @@ export function endInVersion2(
   return accept({ ...fence(transaction, 2), state: commit ? "PrepareCommit" : "PrepareAbort", nextProducerId });
 }
 
-/** Once every marker is written. */
+/** The state that follows a Prepare state once every marker is written. */
 export function complete(prepared: Transaction): Transaction {
   return {
     ...prepared,

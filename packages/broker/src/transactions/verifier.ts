@@ -14,7 +14,7 @@ export interface TransactionalWrite extends TransactionalProducer {
   readonly knowsAbortable: boolean;
 }
 
-/** To be called just before the append, which goes ahead only if it returns no error. */
+/** The caller runs this just before the append, and appends only if it returns NONE. */
 export type Guard = () => number;
 
 /** One producer's writes to one partition, while they wait for the coordinator or for their retry. */
@@ -32,7 +32,7 @@ interface Line {
  * In version 1 the leader asks whether the producer has added the partition. In version 2 it adds the partition itself.
  */
 export class Verifier {
-  /** Apart from the coordinator's, so that no write waits behind a marker. */
+  /** These connections are separate from the coordinator's, so that no write waits behind a marker. */
   readonly peers: Peers;
   private readonly lines = new WeakMap<Leader, Map<number, Line>>();
 
@@ -54,7 +54,8 @@ export class Verifier {
     const guard = (): number => {
       if (isOpen()) return ErrorCode.NONE;
       if (producerEpoch < (log.producers.get(producerId)?.producerEpoch ?? -1)) return ErrorCode.INVALID_PRODUCER_EPOCH;
-      // A marker since then may have ended the transaction that the answer was about. In version 2 the epoch tells.
+      // A marker written since the coordinator was asked may have ended the transaction that it confirmed. In version 2
+      // the epoch check above catches that.
       const isVoid = write.transactionVersion === 1 && lastMarker() !== markerBefore;
       return isVoid ? ErrorCode.INVALID_TXN_STATE : ErrorCode.NONE;
     };
@@ -91,7 +92,8 @@ export class Verifier {
     }
     if (errorCode === ErrorCode.PRODUCER_FENCED) return ErrorCode.INVALID_PRODUCER_EPOCH;
     if (errorCode === ErrorCode.TRANSACTION_ABORTABLE && !write.knowsAbortable) return ErrorCode.INVALID_TXN_STATE;
-    // Kafka's choice: every client retries a write after this error, and not all do after a coordinator's.
+    // Kafka answers the same, because every client retries a write after this error, and not all do after a
+    // coordinator's error.
     return isRetriable(errorCode) ? ErrorCode.NOT_ENOUGH_REPLICAS : errorCode;
   }
 
@@ -106,7 +108,10 @@ export class Verifier {
   }
 }
 
-/** The log lets an unknown producer start at any sequence, so a batch could overtake one that has to be sent again. */
+/**
+ * The log lets an unknown producer start at any sequence number. Without this check, a later batch could overtake a
+ * first batch that has to be sent again.
+ */
 function checkFirst({ log }: Leader, write: TransactionalWrite, first: TransactionalWrite): number {
   if (write.baseSequence === NO_SEQUENCE || log.producers.get(write.producerId)) return ErrorCode.NONE;
   const expected = write.transactionVersion === 2 ? 0 : first.baseSequence;

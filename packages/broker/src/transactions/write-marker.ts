@@ -12,7 +12,10 @@ const WRITE_TIMEOUT_MS = 5000;
 
 type Order = Marker & ProducerIdentity;
 
-/** Ends what the producer has open in one partition. Resolves with an error code once the ISR holds the marker. */
+/**
+ * Ends the producer's open transaction in one partition. Resolves with an error code once the ISR holds the marker, or
+ * the write has failed.
+ */
 export async function writeMarker(
   { env, emit, writeQueue }: { env: Environment; emit: Emit; writeQueue: WriteQueue },
   leader: Leader,
@@ -43,7 +46,8 @@ export async function writeMarker(
 function checkMarker(log: Log, { producerId, producerEpoch, coordinatorEpoch }: Order, version: number): number {
   const known = log.producers.get(producerId);
   if (known === undefined) return ErrorCode.NONE;
-  // In version 2 a marker brings the next epoch. One in the open transaction's own is a late copy of the last marker.
+  // In version 2 a marker has the epoch after its transaction's. A marker with the open transaction's own epoch is
+  // therefore a late copy of the previous marker.
   const isLate = version >= 2 && hasOpenTransaction(log, producerId, producerEpoch);
   if (producerEpoch < known.producerEpoch || isLate) return ErrorCode.INVALID_PRODUCER_EPOCH;
   const isDeposed = coordinatorEpoch < (known.marker?.coordinatorEpoch ?? -1);

@@ -3,7 +3,7 @@ import { OK, refusal, type ErrorName, type Outcome } from "@tidemark/protocol";
 import type { Decision } from "../decision.ts";
 import { changePartition } from "../partition-change.ts";
 
-/** A leader's proposal for its ISR. */
+/** Accepts or refuses a leader's proposal for its partition's ISR. */
 export function alterPartition(
   decision: Decision,
   sender: number,
@@ -18,7 +18,7 @@ export function alterPartition(
   }
   const before = decision.image.partition(topic, partition)!;
   const state = changePartition(decision, before, { cause: "lag", set: { isr, recovering: false }, force: true });
-  // This change may have completed a reassignment, and with it the sender's term.
+  // The new ISR may have completed a reassignment, which can end the sender's leader epoch.
   return state.leaderEpoch === before.leaderEpoch ? { ...OK, state } : refusal("NEW_LEADER_ELECTED");
 }
 
@@ -36,7 +36,7 @@ function findError(image: MetadataImage, sender: number, proposal: IsrProposal):
     isr.includes(sender) && new Set(isr).size === isr.length && isr.every((id) => state.replicas.includes(id));
   if (!sound) return "INVALID_REQUEST";
   for (const { brokerId, brokerEpoch } of proposal.isr) {
-    // While a proposal is on its way, the follower in it may restart with an empty disk. Its epoch gives that away.
+    // While a proposal is on its way, a follower in it may restart with an empty disk. Its new broker epoch shows that.
     const restarted = brokerEpoch !== NO_BROKER_EPOCH && brokerEpoch !== image.brokers.get(brokerId)?.epoch;
     if (restarted || !image.isActive(brokerId)) return "INELIGIBLE_REPLICA";
   }

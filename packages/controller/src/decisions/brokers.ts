@@ -3,7 +3,7 @@ import { without } from "../broker-ids.ts";
 import type { Decision } from "../decision.ts";
 import { changePartition } from "../partition-change.ts";
 
-/** Each start of a process gets a higher broker epoch, and begins fenced. */
+/** Each time a broker's process starts, it gets a higher broker epoch, and begins fenced. */
 export function registerBroker(decision: Decision, request: ControlRequest<"register-broker">): BrokerRegistration {
   const { brokerId: id, incarnationId, host, port, rack } = request;
   const previous = decision.image.brokers.get(id);
@@ -15,7 +15,7 @@ export function registerBroker(decision: Decision, request: ControlRequest<"regi
   const place = rack === undefined ? { host, port } : { host, port, rack };
   decision.put({ type: "broker", id, epoch, incarnationId, ...place, fenced: true, shuttingDown: false });
   if (!cleanShutdown) {
-    // A cold start has left it in its ISRs, although it may have lost records.
+    // After a cold start the broker is still in its ISRs. It may have lost unflushed records, so it must leave them.
     leaveEveryIsr(decision, id, "unclean-restart");
     forfeitEligibility(decision, id);
   }
@@ -30,7 +30,10 @@ export function unfenceBroker(decision: Decision, id: number): void {
   }
 }
 
-/** `silentMs` is null for a broker that left of its own accord. */
+/**
+ * A fenced broker leaves every ISR, and so leads nothing. `silentMs` is null unless it is fenced because its session
+ * ran out.
+ */
 export function fenceBroker(decision: Decision, id: number, silentMs: number | null): void {
   decision.report({ kind: "broker-fenced", broker: id, silentMs });
   decision.put({ ...decision.image.brokers.get(id)!, fenced: true });
@@ -50,7 +53,10 @@ function leaveEveryIsr(decision: Decision, id: number, cause: ElectionCause): vo
   }
 }
 
-/** A broker that did not flush on its way out may have lost records. The classic rules trust it all the same. */
+/**
+ * A broker that stopped without flushing may have lost records, so it stops being an eligible leader replica. The
+ * classic rules have no such check: they trust the ISR's last member all the same.
+ */
 function forfeitEligibility(decision: Decision, id: number): void {
   for (const state of decision.image.partitions()) {
     if (!state.elr.includes(id)) continue;

@@ -72,6 +72,6 @@ test.for([
   [{ crashed: [2] }, "3 from isr"],
   [{ crashed: [2, 3] }, "3 from isr"],
   [{ crashed: [2, 3], elr: true }, "3 from last-known-leader"],
-])("a broker that did not flush is not trusted before another (%j)", async ([options, election]) => {
+])("a broker that did not flush is not preferred to one that did (%j)", async ([options, election]) => {
   expect(await restart(BROKERS, options)).toEqual({ elections: [election], isr: [Number(election[0])] });
 });

@@ -1,11 +1,15 @@
-// Starting a whole cluster at once. Taken one by one, each broker's return would look like its failure: leadership would
-// pass to whoever has not returned yet, and an unclean election would go to whoever is quickest.
+// A cold start starts a whole cluster at once. If the brokers registered one by one, each return would look like a
+// failure: leadership would pass to a broker that has not returned yet, and an unclean election would go to the
+// quickest broker.
 import { NO_LEADER } from "@tidemark/metadata";
 import { without } from "../broker-ids.ts";
 import type { Decision } from "../decision.ts";
 import { changePartition } from "../partition-change.ts";
 
-/** None of `brokers` runs. They keep their places in each ISR, with the leader first so that it can be found again. */
+/**
+ * Fences `brokers`, none of which is running. They stay in their ISRs, and each leader is put first in its ISR so that
+ * `unfenceTogether` can find it.
+ */
 export function fenceTogether(decision: Decision, brokers: readonly number[]): void {
   for (const broker of decision.image.brokers.values()) {
     if (brokers.includes(broker.id)) decision.put({ ...broker, fenced: true });
@@ -17,7 +21,7 @@ export function fenceTogether(decision: Decision, brokers: readonly number[]): v
   }
 }
 
-/** Each partition goes back to its last leader, which alone may hold what was written with acks=1. */
+/** Gives each partition back to its last leader, which may be the only replica that holds the last acks=1 writes. */
 export function unfenceTogether(decision: Decision, brokers: readonly number[]): void {
   for (const id of brokers) {
     decision.report({ kind: "broker-unfenced", broker: id });

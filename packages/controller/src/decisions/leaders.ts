@@ -5,7 +5,10 @@ import { changePartition } from "../partition-change.ts";
 
 type Request = ControlRequest<"elect-leaders">;
 
-/** Elections that someone asks for. An unclean one overrides the topic's config, but needs a leaderless partition. */
+/**
+ * Holds the elections that an operator or the rebalance timer asks for. An unclean election overrides the topic's
+ * config, but is held only for a partition without a leader.
+ */
 export function electLeaders(decision: Decision, { type, partitions }: Request): (Outcome & TopicPartition)[] {
   const results = (partitions ?? decision.image.partitions()).map(({ topic, partition }) => ({
     topic,

@@ -33,6 +33,6 @@ test("equal racks share leaders and replicas equally among their brokers", () =>
   ).toBe("111222333444555666");
 });
 
-test("one rack is placed as none", () => {
+test("brokers that share one rack are placed as if there were no racks", () => {
   expect(place("aaa", 5, 3).map((ids) => ids.join(""))).toEqual(["123", "231", "312", "132", "213"]);
 });

@@ -1,6 +1,6 @@
 export interface PlaceableBroker {
   readonly id: number;
-  /** The brokers without one count as one more rack, as in Kafka. */
+  /** The brokers without a rack count together as one more rack, as in Kafka. */
   readonly rack?: string | undefined;
   readonly active: boolean;
 }
@@ -8,15 +8,18 @@ export interface PlaceableBroker {
 const rotate = <T>(items: readonly T[], steps: number): T[] =>
   items.map((_, index) => items[(index + steps) % items.length]!);
 
-/** The first goes round in turn. The step to the rest changes each round, so that its load does not fall to one neighbour. */
+/**
+ * Orders `items` for one turn. The items take turns to come first. The order of the rest shifts with each round, so
+ * that the partitions of a failed leader do not all go to the same neighbour.
+ */
 function inTurn<T>(items: readonly T[], turn: number): T[] {
   const rotated = rotate(items, turn);
   return [...rotated.slice(0, 1), ...rotate(rotated.slice(1), Math.floor(turn / items.length))];
 }
 
 /**
- * The replicas of a cluster's `turn`th partition. As in Kafka, racks take turns to lead, and no rack gets a second
- * replica before each has one, even if its brokers are down.
+ * Chooses the replicas of a cluster's `turn`th partition. As in Kafka, racks take turns to lead, and no rack gets a
+ * second replica before every rack has one, even a rack whose brokers are down.
  */
 export function stripeReplicas(brokers: readonly PlaceableBroker[], turn: number, replicationFactor: number): number[] {
   const racks = [...new Set(brokers.map(({ rack }) => rack))].map((name) => {

@@ -6,7 +6,7 @@ import { changePartition } from "../partition-change.ts";
 import { isReassigning } from "../reassignment-progress.ts";
 import { assignmentProblem } from "./placement.ts";
 
-/** Starts moving a partition to `target`, or with null calls the move off. */
+/** Starts moving a partition to the replicas in `target`. A `target` of null cancels the move that is under way. */
 export function reassign(
   decision: Decision,
   id: TopicPartition,
@@ -28,7 +28,7 @@ export function reassign(
 
   const removing = without(state.replicas, target);
   const replicas = [...target, ...removing];
-  // Measured from before any move that is under way, so that a cancel still knows the original replicas.
+  // `adding` is counted from the replicas before any move under way, so that a cancel can still restore those.
   const set = { replicas, adding: without(replicas, without(state.replicas, state.adding)), removing };
   decision.report({ kind: "reassignment-started", ...id, ...set });
   changePartition(decision, state, { cause: "reassignment", set });

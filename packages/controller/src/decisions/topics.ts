@@ -6,7 +6,7 @@ import type { Decision } from "../decision.ts";
 import { changePartition } from "../partition-change.ts";
 import { assignmentProblem, placeReplicas } from "./placement.ts";
 
-/** In the whole cluster. */
+/** The most partitions that a cluster can have, over all its topics. */
 export const MAX_PARTITIONS = 10_000;
 
 type Assignments = readonly (readonly number[])[];
@@ -88,7 +88,10 @@ export function alterTopicConfig(decision: Decision, request: ControlRequest<"al
   return OK;
 }
 
-/** Holds the elections that new configs allow. Eligibility was earned under one min.insync.replicas, and ends with it. */
+/**
+ * Holds any elections that a topic's new configs allow. A change of min.insync.replicas also clears the eligible leader
+ * replicas, because they were only known to be safe under the old value.
+ */
 export function applyConfig(decision: Decision, name: string, minIsrChanged: boolean): void {
   for (const state of decision.image.topics.get(name)!.partitions) {
     changePartition(decision, state, { cause: "config-change", set: minIsrChanged ? { elr: [] } : {} });
@@ -106,7 +109,10 @@ function checkTopicSettings({ cluster }: MetadataImage, given: Settings): { sett
   }
 }
 
-/** Kafka's metric names cannot tell "." from "_", and a Mac's folders cannot tell "A" from "a". */
+/**
+ * Refuses a name that is too like another topic's. Kafka's metric names cannot tell "." from "_", and a Mac's folders
+ * cannot tell "A" from "a".
+ */
 function collision(image: MetadataImage, name: string): string | undefined {
   const blurred = (topic: string): string => topic.toLowerCase().replaceAll(".", "_");
   const other = [...image.topics.keys()].find((topic) => blurred(topic) === blurred(name));

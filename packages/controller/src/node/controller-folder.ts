@@ -8,7 +8,7 @@ import { LevelStore } from "./level-store.ts";
 
 const OWNER = "controller";
 
-/** A controller's `--dir`: the id of its cluster and, unless that is in etcd, its metadata. */
+/** A controller's `--dir`. It holds the cluster's id, and the metadata too unless that is kept in etcd. */
 export class ControllerFolder {
   readonly levelPath: string;
 
@@ -29,7 +29,7 @@ export class ControllerFolder {
     this.levelPath = join(dir, "metadata");
   }
 
-  /** From now on the folder refuses an empty store, or another cluster's. */
+  /** Ties the folder to a cluster. From then on the controller refuses an empty store, or another cluster's. */
   join(clusterId: string): void {
     if (this.clusterId === undefined) claimFolder(this.disk, this.dir, OWNER, clusterId);
     this.clusterId ??= clusterId;
@@ -43,7 +43,10 @@ export class ControllerFolder {
     return update.version > 0 ? update : undefined;
   }
 
-  /** Once the metadata has moved on in etcd, a controller started on this copy would undo elections. */
+  /**
+   * Sets the embedded store aside after a move to etcd. A controller that was started on this old copy would undo
+   * elections.
+   */
   retireEmbedded(): void {
     renameSync(this.levelPath, `${this.levelPath}.moved-to-etcd`);
   }

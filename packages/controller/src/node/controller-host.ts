@@ -3,14 +3,17 @@ import { Controller, type ControllerOptions } from "../controller.ts";
 import type { ControllerFolder } from "./controller-folder.ts";
 import { LevelStore } from "./level-store.ts";
 
-/** This process's claim to be the active controller. */
+/**
+ * Runs the `Controller` of this process. With the embedded store it is always active, and with etcd only while it is
+ * elected.
+ */
 export interface ControllerHost {
-  /** Undefined while it stands by. */
+  /** The controller, or undefined while this process stands by. */
   active(): Controller | undefined;
-  /** Why it can neither act nor take over, if that is so. */
+  /** Says why this process can neither act as the controller nor take over, if that is so. */
   problem(): string | undefined;
   stop(): Promise<void>;
-  /** Called once no request can arrive any more. */
+  /** This is called after `stop`, once no request can arrive any more. */
   close?(): Promise<void>;
 }
 
@@ -19,7 +22,7 @@ export interface HostContext extends Omit<ControllerOptions, "store"> {
   readonly folder: ControllerFolder;
 }
 
-/** With the embedded store there is one controller, and the folder's lock is its whole election. */
+/** With the embedded store there is only one controller. The lock on its folder keeps a second from starting. */
 export async function hostSoleController({ env, folder, ...options }: HostContext): Promise<ControllerHost> {
   const store = new LevelStore(folder.levelPath);
   if (folder.clusterId !== undefined && (await store.load()).version === 0) {
@@ -32,7 +35,7 @@ export async function hostSoleController({ env, folder, ...options }: HostContex
   folder.join(controller.image.cluster.clusterId);
   return {
     active: () => controller,
-    // A controller whose store fails halts, so one that answers is well.
+    // A controller halts when its store fails, so a controller that answers is healthy.
     problem: () => undefined,
     stop: async () => controller.stop(),
     close: () => store.close(),

@@ -2,7 +2,8 @@ import { NO_LEADER, type MetadataImage, type PartitionState } from "@tidemark/me
 import { Metrics } from "@tidemark/runtime/node";
 
 /**
- * Named as the JMX exporter's example rules name Kafka's own. A standby has no image, and reports zeros as Kafka's do.
+ * The metrics have the names that the JMX exporter's example rules give Kafka's. A standby controller has no metadata,
+ * and reports zeros as Kafka's standbys do.
  */
 export function controllerMetrics(
   activeImage: () => MetadataImage | undefined,

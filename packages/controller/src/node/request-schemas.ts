@@ -8,7 +8,7 @@ const partition = { topic: text, partition: z.int() };
 const assignments = z.optional(z.array(z.array(z.int())));
 const validateOnly = z.optional(z.boolean());
 
-/** What each call's body must be. One that is not never reaches the controller. */
+/** The shape of each call's body. A request of another shape never reaches the controller. */
 export const REQUEST_SCHEMAS: { [K in ControlCall]: z.ZodMiniType<ControlRequest<K>> } = {
   "register-broker": z.object({
     brokerId: id,

@@ -38,7 +38,8 @@ export function addControlRoutes(app: FastifyInstance, host: ControllerHost, hal
         const response = await host.active()?.handle(name, data);
         return send(reply, response ?? { ...refusal("NOT_CONTROLLER", STANDING_BY), metadataVersion: 0 });
       } catch (error) {
-        // Not NOT_CONTROLLER, which promises that nothing was done.
+        // The change may have been stored, so the answer must not be NOT_CONTROLLER, which promises that nothing was
+        // done.
         return error instanceof DeposedError ? reply.code(503).send({ message: error.message }) : halt(error);
       }
     });

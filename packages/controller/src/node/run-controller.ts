@@ -15,7 +15,7 @@ export interface RunControllerOptions {
   readonly settings: Settings;
   readonly token?: string;
   readonly coldStart?: ControllerOptions["coldStart"];
-  /** Keeps the metadata in etcd, where other controllers can take it over. */
+  /** With this option the metadata is kept in etcd, where other controllers can take it over. */
   readonly etcd?: EtcdOptions;
 }
 

@@ -20,12 +20,12 @@ export interface JoinRequest extends Membership, MemberIds {
   readonly protocolType: string;
   /** From JoinGroup v4 a newcomer first gets its id, so that a retried join does not count as a second member. */
   readonly requireKnownMemberId: boolean;
-  /** From JoinGroup v9 a leader can be told that the assignment stands. */
+  /** From JoinGroup v9 the group's leader can be told to keep the current assignment. */
   readonly canSkipAssignment: boolean;
 }
 
 interface SyncRequest extends Committer {
-  /** From SyncGroup v5: what the member believes that the group has chosen. */
+  /** From SyncGroup v5 a member says which protocol it believes that the group has chosen. */
   readonly protocolType: string | null;
   readonly protocolName: string | null;
   readonly assignments: readonly { memberId: string; assignment: Buffer }[];
@@ -42,15 +42,15 @@ export class ClassicGroup {
   state: "Empty" | "PreparingRebalance" | "CompletingRebalance" | "Stable" = "Empty";
   /** When the group last became empty or stable. */
   stateTimestamp: number;
-  /** Empty for a group that only stores offsets. */
+  /** The protocol type is the empty string for a group that only stores offsets. */
   protocolType = "";
   protocol: string | null = null;
   readonly members = new Members();
   generation = 0;
   private leader: string | null = null;
-  /** Ids given to newcomers that have not come back with them yet. */
+  /** The member ids that were given to newcomers which have not yet joined with them. */
   private readonly pendingIds = new Map<string, Timer>();
-  /** Ends the wait for joins, and then the wait for syncs. */
+  /** During a rebalance, this timer first ends the wait for joins, and then the wait for syncs. */
   private deadline: Timer | undefined;
   private initialDelay: Timer | undefined;
 
@@ -79,7 +79,7 @@ export class ClassicGroup {
     return this.state === "Empty";
   }
 
-  /** A newcomer has been given its id, and is about to come back with it. */
+  /** Whether a newcomer has been given its id, and is about to join with it. */
   get awaitsMember(): boolean {
     return this.pendingIds.size > 0;
   }
@@ -137,7 +137,10 @@ export class ClassicGroup {
     return this.hearFrom(request, "CompletingRebalance");
   }
 
-  /** A producer need not say for which member it commits. If it does, a member that has been replaced is fenced. */
+  /**
+   * A transactional producer need not name the member that it commits for. If it names one that has been replaced, it
+   * is refused.
+   */
   checkTransactionalCommit(request: Committer): number {
     const isAnonymous = request.memberId === "" && request.groupInstanceId === null;
     if (request.generationId < 0 && (isAnonymous || this.state === "Empty")) return ErrorCode.NONE;
@@ -155,7 +158,9 @@ export class ClassicGroup {
     return ErrorCode.NONE;
   }
 
-  /** Undefined if the members' subscriptions cannot be known, and any topic may be in use. */
+  /**
+   * The topics that the members read. Undefined if their subscriptions cannot be decoded, so any topic may be in use.
+   */
   subscribedTopics(): Set<string> | undefined {
     if (this.members.size > 0 && this.protocolType !== "consumer") return undefined;
     const topicsOf = ({ metadata }: { metadata: Buffer }): string[] =>
@@ -175,7 +180,7 @@ export class ClassicGroup {
     return subscribed ? all.filter((commit) => commit.commitTimestamp <= cutoff && !subscribed.has(commit.topic)) : [];
   }
 
-  /** Sends whoever waits here to find the new coordinator. */
+  /** Answers every waiting request with NOT_COORDINATOR, so that its member looks for the new coordinator. */
   close(): void {
     for (const timer of [this.deadline, this.initialDelay, ...this.pendingIds.values()]) timer?.cancel();
     for (const member of this.members.values()) this.members.remove(member, ErrorCode.NOT_COORDINATOR);
@@ -211,7 +216,8 @@ export class ClassicGroup {
   }
 
   private rejoin(member: Member, request: JoinRequest): JoinResult | Promise<JoinResult> {
-    // A member that asks the same again has only missed the answer. The leader asks when it wants to assign anew.
+    // A member that repeats its join has only missed the answer. The leader of a stable group is different: it joins
+    // again when it wants a new assignment.
     const settled = this.state === "CompletingRebalance" || (this.state === "Stable" && member.id !== this.leader);
     if (settled && member.hasProtocols(request.protocols)) return this.joinResult(member);
     member.membership = request;
@@ -240,7 +246,8 @@ export class ClassicGroup {
     if (errorCode !== ErrorCode.NONE) member.joins.answer({ errorCode });
     else if (request.canSkipAssignment)
       member.joins.answer({ ...this.joinResult(member), skipAssignment: id === this.leader });
-    // An older client must not learn that it leads: it would make an assignment that nobody else hears of.
+    // An older client must not learn that it is the leader, or it would make an assignment that no other member hears
+    // of.
     else member.joins.answer({ ...this.joinResult(member), leader: leader!, members: [] });
     return answer;
   }
@@ -251,7 +258,10 @@ export class ClassicGroup {
     return answer;
   }
 
-  /** A member whose request waits here cannot heartbeat. Its session starts again when it is answered. */
+  /**
+   * Restarts a member's session. A member whose request waits here cannot send heartbeats, so it does not expire, and
+   * its session starts again when it is answered.
+   */
   private keepAlive(member: Member): void {
     member.session?.cancel();
     member.session = this.context.env.clock.setTimer(member.membership.sessionTimeoutMs, () => {
@@ -282,7 +292,7 @@ export class ClassicGroup {
     let longest = 0;
     for (const { membership } of this.members.values()) longest = Math.max(longest, membership.rebalanceTimeoutMs);
     this.deadline?.cancel();
-    // The wait may be repeated, so a member that asks for none must not make it spin.
+    // This wait may be repeated, so it has a minimum. Otherwise a time-out of 0 would make it spin.
     this.deadline = this.context.env.clock.setTimer(Math.max(longest, MIN_REBALANCE_TIMEOUT_MS), expire);
   }
 
@@ -341,7 +351,7 @@ export class ClassicGroup {
     return { errorCode: ErrorCode.NONE, protocolType: this.protocolType, protocolName: this.protocol, assignment };
   }
 
-  /** Nobody learns an assignment before it is committed, or the next coordinator could contradict it. */
+  /** No member learns an assignment before it is committed, or the next coordinator could contradict it. */
   private async completeSync(): Promise<void> {
     const { generation } = this;
     const errorCode = await this.store();

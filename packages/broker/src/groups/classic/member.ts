@@ -18,7 +18,7 @@ export interface Membership {
   readonly clientHost: string;
   readonly sessionTimeoutMs: number;
   readonly rebalanceTimeoutMs: number;
-  /** In order of preference. */
+  /** The protocols in the member's order of preference. */
   readonly protocols: readonly Protocol[];
 }
 
@@ -45,7 +45,7 @@ export class Member {
   readonly kind = "member";
   readonly joins = new Waiting<JoinResult>();
   readonly syncs = new Waiting<SyncResult>();
-  /** Whether it has asked for its assignment in this generation. */
+  /** Whether the member has asked for its assignment in this generation. */
   synced = false;
   session: Timer | undefined;
 
@@ -84,7 +84,7 @@ export class Members extends Map<string, Member> {
     return member;
   }
 
-  /** Its waiting requests are answered with `errorCode`. */
+  /** Removes a member, and answers its waiting requests with `errorCode`. */
   remove(member: Member, errorCode: number): void {
     this.delete(member.id);
     this.byInstance.delete(member.instanceId);
@@ -95,7 +95,10 @@ export class Members extends Map<string, Member> {
     return this.byInstance.get(groupInstanceId);
   }
 
-  /** An instance that now has another member id was started twice, and the earlier run must stop. */
+  /**
+   * Finds the member that a request names. If its instance id now belongs to another member id, the instance was
+   * started twice, and the earlier run is fenced.
+   */
   find(ids: MemberIds): Member | Refused {
     const member = typeof ids.groupInstanceId === "string" ? this.ofInstance(ids) : this.get(ids.memberId);
     if (!member) return refused(ErrorCode.UNKNOWN_MEMBER_ID);
@@ -103,7 +106,7 @@ export class Members extends Map<string, Member> {
   }
 }
 
-/** Those of `protocols` that every member supports. */
+/** The names of those `protocols` that every member supports. */
 export function sharedProtocols(protocols: readonly Protocol[], members: Iterable<Member>): Set<string> {
   let shared = new Set(protocols.map(({ name }) => name));
   for (const { membership } of members) {

@@ -1,4 +1,4 @@
-// The two ways in which the coordinator can say who should have which partition.
+// The coordinator's two assignors, which decide which member should have which partition.
 import { assignRanges } from "@tidemark/client";
 import { without, type Partition } from "./partitions.ts";
 
@@ -6,11 +6,11 @@ export interface Subscriber {
   readonly memberId: string;
   readonly instanceId: string | null;
   readonly topicIds: ReadonlySet<string>;
-  /** Its last target. */
+  /** The partitions that the assignor last chose for this member. */
   readonly previous: readonly Partition[];
 }
 
-/** `counts` has the number of partitions of every topic that has a subscriber, by its id. */
+/** `counts` maps the id of each subscribed topic to its number of partitions. */
 type Assignor = (members: readonly Subscriber[], counts: ReadonlyMap<string, number>) => Map<string, Partition[]>;
 
 /** Static members come first, by their instance ids, so that a restart under a new member id moves nothing. */
@@ -50,8 +50,8 @@ const uniform: Assignor = (members, counts) => {
 };
 
 /**
- * Lets the member with the most give a partition to the one with the fewest that can take it, again and again. A member
- * that can give to nobody is set aside. Returns whether any partition has moved.
+ * Repeatedly moves a partition from the member with the most to the member with the fewest that subscribes to it. A
+ * member that can give to nobody is set aside. Returns whether any partition has moved.
  */
 function evenOut(shares: Share[]): boolean {
   let hasMoved = false;

@@ -18,17 +18,24 @@ export interface ConsumerGroupContext {
   readonly config: BrokerConfig;
   readonly metadata: MetadataImage;
   readonly subscriptions: Subscriptions;
-  /** The group as the whole log has it, and as far as the whole ISR holds it. Undefined where it has no record. */
+  /**
+   * The group as the whole log has it ("written"), or as far as the ISR holds it ("committed"). Undefined if the group
+   * has no record there.
+   */
   stored(state: "written" | "committed"): StoredConsumerGroup | undefined;
-  /** Appends a decision. Resolves with an error code once it is committed with all before it, or has failed. */
+  /**
+   * Appends the records of a decision. Resolves with an error code once they and all earlier records are committed, or
+   * the write has failed.
+   */
   store(
     decide: () => { records: readonly ConsumerGroupRecord[]; events: readonly EventBody[] } | Refused,
   ): Promise<number>;
 }
 
 /**
- * One group under Kafka's consumer protocol (KIP-848). No member waits for another, as all do in a classic rebalance.
- * The group's whole state is in __consumer_offsets, so this holds only the timers, which a new coordinator starts anew.
+ * One group under Kafka's consumer protocol (KIP-848). Unlike in a classic rebalance, no member waits for the others.
+ * The group's whole state is in __consumer_offsets, so this class holds only the timers, which a new coordinator starts
+ * anew.
  */
 export class ConsumerGroup {
   readonly kind = "consumer";
@@ -46,12 +53,12 @@ export class ConsumerGroup {
     for (const memberId of this.written.members.keys()) this.follow(memberId);
   }
 
-  /** Decisions are made on this. */
+  /** The group with every record that is in the log. Decisions are made on this state. */
   get written(): StoredConsumerGroup {
     return this.context.stored("written") ?? new StoredConsumerGroup(this.id);
   }
 
-  /** Clients are shown this. */
+  /** The group with only the records that the whole ISR holds. Clients are shown this state. */
   get committed(): StoredConsumerGroup {
     return this.context.stored("committed") ?? new StoredConsumerGroup(this.id);
   }
@@ -64,7 +71,10 @@ export class ConsumerGroup {
     return this.written.members.size === 0;
   }
 
-  /** Nobody learns an assignment before it is committed, or the next coordinator could give the partitions to another. */
+  /**
+   * No member learns an assignment before it is committed, or the next coordinator could give the partitions to
+   * another.
+   */
   async heartbeat(request: Heartbeat): Promise<HeartbeatAnswer> {
     const { context } = this;
     let answer!: HeartbeatAnswer;
@@ -80,7 +90,7 @@ export class ConsumerGroup {
     return refusal("UNKNOWN_SERVER_ERROR", "The group's records do not fit in one batch. Subscribe to fewer topics.");
   }
 
-  /** An operator removes a member, by either of its ids. */
+  /** Removes a member at an operator's request, by its member id or its instance id. */
   async leave({ memberId, groupInstanceId }: MemberIds): Promise<number> {
     let outcome: number = ErrorCode.NONE;
     const errorCode = await this.decide((change) => {
@@ -98,13 +108,13 @@ export class ConsumerGroup {
     return isTooOld ? ErrorCode.UNSUPPORTED_VERSION : errorCode;
   }
 
-  /** A producer need not say for which member it commits. */
+  /** A transactional producer need not name the member that it commits for. */
   checkTransactionalCommit(from: Committer, partitions: readonly TopicPartition[]): number {
     const isAnonymous = from.generationId === -1 && from.memberId === "" && from.groupInstanceId === null;
     return isAnonymous ? ErrorCode.NONE : this.checkEpoch(from, partitions);
   }
 
-  /** An admin client names no member. */
+  /** An admin client names no member, and may always read. A member must give its current epoch. */
   checkOffsetFetch(memberId: string | null, memberEpoch: number): number {
     if (memberId === null && memberEpoch < 0) return ErrorCode.NONE;
     if (memberId === null || !this.committed.members.has(memberId)) return ErrorCode.UNKNOWN_MEMBER_ID;
@@ -116,13 +126,15 @@ export class ConsumerGroup {
     return new Set(members.flatMap((member) => this.context.subscriptions.topicsOf(member).map(({ name }) => name)));
   }
 
-  /** The time runs from each commit, where for an empty classic group it runs from when the last member left. */
+  /**
+   * A commit's age counts from when it was made. In an empty classic group it counts from when the last member left.
+   */
   expiredOffsets(all: readonly CommittedOffset[], cutoff: number): CommittedOffset[] {
     const subscribed = this.subscribedTopics();
     return all.filter(({ topic, commitTimestamp }) => commitTimestamp <= cutoff && !subscribed.has(topic));
   }
 
-  /** Sets a member's timers by what the log now says of it. */
+  /** Starts or cancels a member's timers, to match what the log now says of the member. */
   follow(memberId: string): void {
     const member = this.written.members.get(memberId);
     this.revocations.get(memberId)?.cancel();
@@ -132,7 +144,7 @@ export class ConsumerGroup {
       return void this.sessions.delete(memberId);
     }
     if (!this.sessions.has(memberId)) this.keepAlive(memberId);
-    // Heartbeats alone would let a member that never gives a partition up keep it from its next owner for good.
+    // Without this deadline, a member that sends heartbeats but never gives a partition up would keep it for good.
     if (this.written.assignmentOf(memberId).revoking.length === 0) return;
     this.removeAfter(member.rebalanceTimeoutMs, memberId, "revocation-missed", this.revocations);
   }
@@ -143,8 +155,8 @@ export class ConsumerGroup {
   }
 
   /**
-   * An older epoch is good for the partitions that the member has had without a break since that epoch. Nobody else can
-   * have read those meanwhile (KIP-1251).
+   * A member may commit with an older epoch, but only partitions that it has held without a break since that epoch. No
+   * other member can have read those meanwhile (KIP-1251).
    */
   private checkEpoch({ memberId, generationId: epoch }: Committer, partitions: readonly TopicPartition[]): number {
     const group = this.written;

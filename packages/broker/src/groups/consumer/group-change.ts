@@ -36,7 +36,7 @@ export class GroupChange {
     if (!stored.value?.equals(encodeGroupRecord(record).value!)) this.add(record);
   }
 
-  /** The next heartbeat of any member then makes a new target. */
+  /** Raises the group's epoch. The next heartbeat of any member then runs the assignor. */
   raiseEpoch(cause: RebalanceCause, member: string): void {
     const { groupId, group, before } = this;
     const { clientId } = group.members.get(member) ?? before.members.get(member)!;
@@ -66,7 +66,9 @@ export class GroupChange {
     this.addAssignment(memberId, next);
   }
 
-  /** Its partitions are free at once. If it is still running, its epoch is what keeps it from committing them. */
+  /**
+   * The member's partitions are free at once. If it is still running, it is now unknown to the group and cannot commit.
+   */
   removeMember(memberId: string, cause: RebalanceCause): void {
     this.addTombstones(memberId);
     this.raiseEpoch(cause, memberId);
@@ -74,7 +76,7 @@ export class GroupChange {
     if (this.group.members.size === 0) this.putTargets(new Map(), undefined);
   }
 
-  /** A static member's next run takes over from the one that has left, and no partition moves. */
+  /** Lets a static member's next run take over from the run that has left. No partition moves. */
   replaceMember(oldId: string, newId: string): void {
     const { group } = this;
     const [member, target, assignment] = [group.members.get(oldId)!, group.targetOf(oldId), group.assignmentOf(oldId)];

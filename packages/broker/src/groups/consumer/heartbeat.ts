@@ -1,4 +1,5 @@
-// What one heartbeat changes. It is the protocol's only request: a member joins, leaves and gets its partitions by it.
+// What one heartbeat changes. The consumer protocol has no other request: a member uses it to join, to leave and to get
+// its partitions.
 import type { BrokerConfig, RebalanceCause } from "@tidemark/metadata";
 import { ErrorCode, JOIN_EPOCH, refusal, STATIC_LEAVE_EPOCH } from "@tidemark/protocol";
 import type { ConsumerGroupHeartbeat, Outcome, Request, ResponseInit } from "@tidemark/protocol";
@@ -92,7 +93,7 @@ function leave(change: GroupChange, { memberId, memberEpoch }: Heartbeat): Heart
   return { errorCode: ErrorCode.NONE, memberId, memberEpoch };
 }
 
-/** Stores what the member says of itself. Returns the reason for a new target, if that is one. */
+/** Stores what the member says of itself. If the change calls for a new target assignment, it returns the cause. */
 function updateMember(
   change: GroupChange,
   request: Heartbeat,

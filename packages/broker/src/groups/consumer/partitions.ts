@@ -7,7 +7,7 @@ export interface Partition {
 }
 
 export interface HeldPartition extends Partition {
-  /** The member epoch in which its owner was given it. */
+  /** The member epoch in which the partition's owner was given it. */
   readonly since: number;
 }
 
@@ -18,7 +18,7 @@ interface OfTopic {
 
 export const keyOf = ({ topicId, partition }: Partition): string => `${topicId}/${partition}`;
 
-/** Makes a test for whether a partition is one of these. */
+/** Returns a function that tells whether a partition is one of `partitions`. */
 export function isAmong(partitions: readonly Partition[]): (partition: Partition) => boolean {
   const keys = new Set(partitions.map(keyOf));
   return (partition) => keys.has(keyOf(partition));
@@ -32,7 +32,9 @@ export function without<P extends Partition>(partitions: readonly P[], others: r
 export const areSame = (some: readonly Partition[], others: readonly Partition[]): boolean =>
   some.length === others.length && some.every(isAmong(others));
 
-/** Undoes the nesting by topic of requests and records. */
+/**
+ * Requests and records group partitions by topic. This turns such groups into one list, and `nest` does the reverse.
+ */
 export const flatten = (topics: readonly (OfTopic & { epochs?: number[] | undefined })[]): HeldPartition[] =>
   topics.flatMap(({ topicId, partitions, epochs }) =>
     partitions.map((partition, index) => ({ topicId, partition, since: epochs?.[index] ?? 0 })),

@@ -2,13 +2,13 @@ import { isAmong, without, type Partition } from "./partitions.ts";
 import type { CurrentAssignment, StoredConsumerGroup } from "./stored-group.ts";
 
 /**
- * Takes a member one step towards its target. A partition moves in three heartbeats, while all others are read on:
+ * Takes a member one step towards its target. A partition moves in three heartbeats, and no other partition pauses:
  *
  *   the old owner is told to give it up     the old owner is "unrevoked-partitions"
  *   the old owner says that it has          meanwhile, the new owner is "unreleased-partitions"
  *   the new owner is given it
  *
- * `owned` is what the member says that it has. A heartbeat that does not say so gives nothing up.
+ * `owned` holds the partitions that the member says it has. A heartbeat that leaves them out gives nothing up.
  */
 export function reconcile(
   group: StoredConsumerGroup,

@@ -7,12 +7,14 @@ export type Member = ConsumerGroupValue<"member">;
 /** The partitions that a member has been given. They follow its target, one heartbeat at a time. */
 export interface CurrentAssignment {
   readonly state: (typeof MEMBER_STATES)[number];
-  /** The epoch of the last target that the member has made room for. */
+  /** The member's epoch: that of the last target for which the member has given up all that it had to. */
   readonly epoch: number;
-  /** The member still has this one if the answer that raised its epoch was lost. */
+  /** The member still sends this epoch if the answer that raised its epoch was lost. */
   readonly previousEpoch: number;
   readonly assigned: readonly HeldPartition[];
-  /** The member has been told to give these up, and has not yet said that it has. Nobody else may have them. */
+  /**
+   * The member has been told to give these partitions up, and has not yet confirmed it. No other member may have them.
+   */
   readonly revoking: readonly HeldPartition[];
 }
 
@@ -25,7 +27,8 @@ function setOrDelete<Value>(map: Map<string, Value>, key: string, value: Value |
 }
 
 /**
- * What replaying the records of one group gives. Three epochs drive the consumer protocol, and each follows the last:
+ * One group, as replaying its records gives it. Three epochs drive the consumer protocol, each following the one
+ * before:
  *
  *   the group's epoch rises when members, subscriptions or topics change;
  *   the target's epoch catches up once the assignor has said who should have which partition;
@@ -59,7 +62,7 @@ export class StoredConsumerGroup {
     return [...this.members.keys()].every((memberId) => this.isReconciled(memberId)) ? "Stable" : "Reconciling";
   }
 
-  /** Every record of the group has had its tombstone. */
+  /** Whether every record of the group has been followed by its tombstone. */
   get isDeleted(): boolean {
     return !this.groupEpoch && !this.target && this.members.size + this.targets.size + this.assignments.size === 0;
   }
@@ -82,7 +85,7 @@ export class StoredConsumerGroup {
     return [...this.members].find(([, member]) => member.instanceId === instanceId)?.[0];
   }
 
-  /** Compaction leaves the last record of each key, in any order, so no record here counts on another. */
+  /** Compaction leaves only the last record of each key, so replaying a record must not rely on any other record. */
   replay(record: ConsumerGroupRecord): void {
     if (record.kind === "group-epoch") this.groupEpoch = record.value;
     else if (record.kind === "target-epoch") this.target = record.value;

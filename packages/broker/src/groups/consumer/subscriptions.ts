@@ -2,7 +2,7 @@ import type { MetadataImage, TopicImage } from "@tidemark/metadata";
 import { compilePattern, type Pattern } from "../../pattern.ts";
 import type { Member } from "./stored-group.ts";
 
-/** Past this many, the patterns are forgotten and compiled again as they are needed. */
+/** Once this many patterns are cached, all are forgotten, and compiled again as they are needed. */
 const MAX_KEPT_PATTERNS = 100;
 
 interface Resolved {
@@ -25,7 +25,7 @@ export class Subscriptions {
     return [...names].flatMap((name) => this.metadata.topics.get(name) ?? []);
   }
 
-  /** By topic id, the number of partitions of each topic that one of these members subscribes to. */
+  /** Maps the id of each topic that any of these members subscribes to, to its number of partitions. */
   partitionCounts(members: Iterable<Member>): Map<string, number> {
     const topics = [...members].flatMap((member) => this.topicsOf(member));
     return new Map(topics.map(({ id, partitions }) => [id, partitions.length]));

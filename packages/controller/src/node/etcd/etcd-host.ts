@@ -11,14 +11,17 @@ import { activeKey, DeposedError, QUICK_CALL_MS, RETRY_MS, Term } from "./term.t
 
 export interface EtcdOptions {
   readonly urls: readonly string[];
-  /** Keeps clusters that share an etcd apart. */
+  /** The start of every key, which keeps apart the clusters that share an etcd. */
   readonly prefix: string;
   readonly leaseSeconds: number;
-  /** Moves the folder's embedded metadata into etcd. */
+  /** Whether to move the folder's embedded metadata into etcd. */
   readonly migrate: boolean;
 }
 
-/** Stands by, takes over when etcd shows no active controller, and stands by again when its term ends. */
+/**
+ * Runs one of several controllers that share an etcd. It stands by, takes over when etcd shows no active controller,
+ * and stands by again when its term ends.
+ */
 export class EtcdHost implements ControllerHost {
   private readonly etcd: Etcd;
   private term: Term | undefined;
@@ -26,7 +29,7 @@ export class EtcdHost implements ControllerHost {
   private running: Promise<void> | undefined;
   private stopping = false;
   private readonly health: EtcdHealth;
-  /** The lease of the active controller that was last reported. */
+  /** The lease of the active controller that the last `controller-standing-by` event named. */
   private behind: string | undefined;
 
   static async create(context: HostContext, options: EtcdOptions): Promise<EtcdHost> {
@@ -75,7 +78,9 @@ export class EtcdHost implements ControllerHost {
     await this.running;
   }
 
-  /** It polls rather than watches: there is no stream to break unnoticed, and no revision for compaction to remove. */
+  /**
+   * This polls etcd and does not watch it. A watch could break unnoticed, or lose its revision to etcd's compaction.
+   */
   private async run(name: string): Promise<void> {
     while (!this.stopping) {
       const term = await unlessAway(this.campaign(name));
@@ -88,7 +93,8 @@ export class EtcdHost implements ControllerHost {
     const { prefix, leaseSeconds } = this.options;
     const [holder] = await this.etcd.range(activeKey(prefix), undefined, QUICK_CALL_MS);
     if (!holder) return Term.campaign(this.etcd, prefix, name, leaseSeconds);
-    // etcd starts every lease afresh when it comes back, that of our last term too.
+    // When etcd comes back it renews every lease, even that of our own ended term. Give that lease up, or all would
+    // wait for it.
     if (this.term && holder.lease === this.term.lease) await this.term.resign();
     else if (holder.lease !== this.behind) {
       const stored = await storedCluster(this.etcd, prefix);
@@ -104,7 +110,7 @@ export class EtcdHost implements ControllerHost {
     const { env, settings } = this.context;
     const { prefix } = this.options;
     const store = new EtcdStore(this.etcd, prefix, term);
-    // What a deposed controller still decides is never stored, so it must not be told as having happened.
+    // What a deposed controller still decides is never stored, so its events must not be logged.
     const emit: Emit = (event) => (term.isCurrent ? this.context.emit(event) : undefined);
     const halt = (error: unknown): void => (error instanceof DeposedError ? undefined : env.halt(error));
     const controller = new Controller({ ...env, halt }, { store, settings, emit });
@@ -128,7 +134,9 @@ export class EtcdHost implements ControllerHost {
     this.context.emit({ kind: "controller-deposed", reason: await term.ended });
   }
 
-  /** etcd holds nothing, which is right only for a new cluster or one that is moving in. */
+  /**
+   * Handles an etcd that holds no metadata. That is right only for a new cluster, or for a cluster that is moving in.
+   */
   private async seed(store: EtcdStore): Promise<void> {
     const { dir, clusterId } = this.context.folder;
     if (this.embedded) {

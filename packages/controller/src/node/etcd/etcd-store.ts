@@ -4,18 +4,20 @@ import type { MetadataStore, StoreChange } from "../../metadata-store.ts";
 import { operation, when, type KeyValue, type Etcd } from "./etcd.ts";
 import { DeposedError, QUICK_CALL_MS, WRITE_MS, type Term } from "./term.ts";
 
-// A third of etcd's default --max-request-bytes.
+// A chunk is a third of etcd's default --max-request-bytes.
 const CHUNK_BYTES = 512 << 10;
 const MAX_CHANGES_KEPT = 256;
 const LOAD_MS = 10_000;
 
-/** Says which changes count. Writing it is what commits one. */
+/** The value of the key `head`, which says which changes count. Writing it is what commits a change. */
 interface Head {
   readonly clusterId?: string;
-  /** The versions in the log. The first holds the whole state. */
+  /** The log holds the versions from `first` to `version`. The first of them holds the whole state. */
   readonly first: number;
   readonly version: number;
-  /** Differs for each transaction, so that one which is retried, or arrives late, takes effect only once. */
+  /**
+   * This differs for each transaction, so that a transaction which is retried, or arrives late, takes effect only once.
+   */
   readonly writtenBy: string;
 }
 
@@ -41,7 +43,7 @@ export interface StoredCluster {
   readonly version: number;
 }
 
-/** Whose metadata lies under a prefix. Null if nobody's does. */
+/** Tells which cluster's metadata lies under a prefix. Null if there is none. */
 export async function storedCluster(etcd: Etcd, prefix: string): Promise<StoredCluster | null> {
   const [head] = await etcd.range(headKey(prefix), undefined, QUICK_CALL_MS);
   const { clusterId, version } = head ? parse<Head>(head.value, prefix) : EMPTY;
@@ -49,8 +51,9 @@ export async function storedCluster(etcd: Etcd, prefix: string): Promise<StoredC
 }
 
 /**
- * The metadata in etcd, for the length of one term. A key for each record will not do: fencing a broker can change
- * thousands at once, and a transaction takes 128 operations and 1.5 MiB. So each change is JSON, cut into chunks:
+ * Keeps the metadata in etcd, for the length of one term. It cannot use a key for each record: fencing a broker can
+ * change thousands at once, and an etcd transaction takes at most 128 operations and 1.5 MiB. So each change is JSON,
+ * cut into chunks:
  *
  *   /PREFIX/log/VERSION/CHUNK   one transaction for each chunk
  *   /PREFIX/head                moved to the new version together with the last chunk
@@ -86,7 +89,8 @@ export class EtcdStore implements MetadataStore {
   async write({ version, put, remove }: StoreChange): Promise<void> {
     const change: LoggedChange = { put: [...put], remove };
     this.apply(change);
-    // Now and then the whole state takes the log's place, so that neither etcd nor a failover grows with age.
+    // Now and then the whole state replaces the log of changes, so that etcd's size and the time of a failover stay
+    // bounded.
     const isSnapshot =
       this.head.version === 0 ||
       version - this.head.first >= MAX_CHANGES_KEPT ||
@@ -110,7 +114,7 @@ export class EtcdStore implements MetadataStore {
     this.count(bytes, isSnapshot);
   }
 
-  /** Takes effect only while this term lasts, and only on top of the last transaction. */
+  /** The transaction takes effect only while this term lasts, and only on top of this store's previous transaction. */
   private async transact(next: Omit<Head, "writtenBy">, operations: object[]): Promise<void> {
     const { etcd, term } = this;
     const key = headKey(this.prefix);

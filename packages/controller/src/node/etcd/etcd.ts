@@ -1,6 +1,6 @@
 import { messageOf } from "@tidemark/runtime";
 
-/** No usable answer came. etcd may still have acted. */
+/** Thrown when no usable answer came. etcd may have acted all the same. */
 export class EtcdError extends Error {
   override readonly name = "EtcdError";
 }
@@ -39,7 +39,7 @@ export const when = {
   }),
 };
 
-/** Its operations. A range runs up to `end`, which it leaves out. */
+/** The operations of a transaction. A range runs up to `end`, and does not include it. */
 export const operation = {
   put: (key: string, value: string | Buffer, lease?: string): object => ({
     request_put: { key: base64(key), value: base64(value), lease },
@@ -47,22 +47,24 @@ export const operation = {
   deleteRange: (key: string, end: string): object => ({ request_delete_range: span(key, end) }),
 };
 
-/** The five calls that tidemark makes, through etcd's own JSON gateway. After a failure it turns to the next member. */
+/**
+ * Makes tidemark's five calls to etcd, through etcd's own JSON gateway. After a failure it turns to the next member.
+ */
 export class Etcd {
   private current = 0;
 
   constructor(
     private readonly urls: readonly string[],
-    /** Told after each call what went wrong, or that nothing did. */
+    /** This is called after each call, with what went wrong or with undefined. */
     private readonly observe: (problem: string | undefined) => void = () => {},
   ) {}
 
-  /** One linearizable read at the newest revision, so compaction cannot affect it. */
+  /** Reads keys linearizably and at the newest revision, so etcd's compaction cannot affect the read. */
   async range(key: string, end: string | undefined, timeoutMs: number): Promise<KeyValue[]> {
     return entries(await this.call("kv/range", span(key, end), timeoutMs));
   }
 
-  /** Whether the conditions held, and so the operations were done. */
+  /** Resolves true if the conditions held, in which case the operations were done. */
   async transact(compare: object[], success: object[], timeoutMs: number): Promise<boolean> {
     return (await this.call<{ succeeded?: boolean }>("kv/txn", { compare, success }, timeoutMs)).succeeded === true;
   }
@@ -73,7 +75,7 @@ export class Etcd {
     return { lease: ID, seconds: Number(TTL) };
   }
 
-  /** False if the lease has expired. */
+  /** Renews a lease. Resolves false if it has already expired. */
   async keepAlive(lease: string, timeoutMs: number): Promise<boolean> {
     const { result } = await this.call<{ result: { TTL?: string } }>("lease/keepalive", { ID: lease }, timeoutMs);
     return Number(result.TTL ?? 0) > 0;
@@ -116,7 +118,7 @@ export class Etcd {
   }
 }
 
-/** Undefined if etcd gave no usable answer. */
+/** Resolves with the call's result, or with undefined if etcd gave no usable answer. */
 export function unlessAway<T>(call: Promise<T>): Promise<T | undefined> {
   return call.catch((error: unknown) => {
     if (error instanceof EtcdError) return undefined;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { EtcdHealth } from "./health.ts";
 
-/** One call to three members every 100 ms: x fails, and a dot succeeds. */
+/** Makes a call to an etcd of three members every 100 ms. In `calls`, an x is a failure and a dot is a success. */
 function eventsAfter(calls: string) {
   let now = 0;
   const kinds: string[] = [];
@@ -10,7 +10,7 @@ function eventsAfter(calls: string) {
   return kinds;
 }
 
-test("dead members are no news while one answers", () => {
+test("dead members are not reported while one member answers", () => {
   expect(eventsAfter(`xx${".".repeat(20)}xx...`)).toEqual([]);
 });
 

@@ -18,12 +18,13 @@ export class EtcdHealth {
   observe(problem: string | undefined): void {
     if (problem !== undefined) {
       this.failedAt = this.clock.monotonic();
-      // One member that fails is no news while another answers.
+      // One failing member is not worth reporting while another answers. Report once the calls have gone round all
+      // members.
       if (++this.failures !== this.members + 1) return;
       this.problem = problem;
       return this.emit({ kind: "etcd-unreachable", problem });
     }
-    // An etcd that is full answers reads between the writes that it refuses.
+    // A full etcd answers reads between the writes that it refuses, so one success does not prove that it is back.
     if (this.clock.monotonic() - this.failedAt < QUIET_MS) return;
     if (this.problem !== undefined) this.emit({ kind: "etcd-reached" });
     this.problem = undefined;

@@ -6,7 +6,7 @@ export const QUICK_CALL_MS = 1000;
 export const WRITE_MS = 3000;
 const RENEWALS_PER_LEASE = 3;
 
-/** The term ended under a write, which may or may not have been stored. */
+/** Thrown when the term ends during a write, which may or may not have been stored. */
 export class DeposedError extends Error {
   override readonly name = "DeposedError";
 }
@@ -14,16 +14,20 @@ export class DeposedError extends Error {
 export const activeKey = (prefix: string): string => `/${prefix}/active`;
 
 /**
- * One controller's time as the active one: it lasts while a lease holds the key `active`. Safety rests on `condition`,
- * which etcd checks with each write. The clock here only keeps a controller that was paused from answering at all.
+ * One controller's time as the active controller. It lasts while the controller's lease holds the key `active`. Safety
+ * rests on `condition`, which etcd checks with each write. The local clock only stops a controller that was paused from
+ * answering with old state.
  */
 export class Term {
-  /** Resolves with the reason. */
+  /** Resolves when the term ends, with the reason. */
   readonly ended: Promise<string>;
   readonly condition: object;
   private readonly ending = new AbortController();
 
-  /** Undefined if another controller was quicker. `name` tells people who is active. */
+  /**
+   * Tries to become the active controller. Resolves with undefined if another was quicker. `name` tells people who is
+   * active.
+   */
   static async campaign(etcd: Etcd, prefix: string, name: string, leaseSeconds: number): Promise<Term | undefined> {
     const key = activeKey(prefix);
     const askedAt = performance.now();
@@ -41,7 +45,10 @@ export class Term {
     key: string,
     readonly lease: string,
     private readonly leaseMs: number,
-    /** When the last renewal that succeeded was sent. etcd counts from later, so this term ends first. */
+    /**
+     * When the last successful renewal was sent. etcd counts from its arrival, so the term ends here before it does in
+     * etcd.
+     */
     private renewedAt: number,
   ) {
     const { signal } = this.ending;
