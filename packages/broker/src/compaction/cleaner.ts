@@ -6,13 +6,13 @@ import type { Log } from "../log/log.ts";
 import { DamagedLogError } from "../log/segment.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { dueRange, type DirtyRange } from "./dirty-range.ts";
-import { Pass, PassAbandoned } from "./pass.ts";
+import { CompactionPass, PassAbandoned } from "./pass.ts";
 
 /** Compacts a broker's logs, one at a time and the dirtiest first. Each replica compacts its own log, whoever leads. */
 export class Cleaner {
   /** Damaged logs are skipped, since every pass would stop at the same place. The log has reported the damage. */
   private readonly damaged = new WeakSet<Log>();
-  private pass: Pass | undefined;
+  private pass: CompactionPass | undefined;
   private timer: Timer | undefined;
   private stopped = false;
 
@@ -57,7 +57,7 @@ export class Cleaner {
     assert(!log.files.isPinned, "one compaction runs at a time");
     log.files.isPinned = true;
     try {
-      this.pass = new Pass(env, log, range, config["log.cleaner.dedupe.buffer.size"]);
+      this.pass = new CompactionPass(env, log, range, config["log.cleaner.dedupe.buffer.size"]);
       await this.pass.run();
     } catch (error) {
       if (error instanceof DamagedLogError) this.damaged.add(log);

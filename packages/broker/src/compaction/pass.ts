@@ -25,7 +25,7 @@ export class PassAbandoned extends Error {}
  *   before   0:a 1:b 2:a | 3:c 4:b 5:a | active
  *   after    3:c 4:b 5:a               | active
  */
-export class Pass {
+export class CompactionPass {
   private readonly latest: OffsetMap;
   /**
    * `latest` covers the records below this offset. If the keys of the dirty range do not all fit, the next pass goes on

@@ -6,9 +6,9 @@ import type { Group, OffsetsPartition } from "./offsets-partition.ts";
 function membersOf(group: Group, metadata: MetadataImage): MemberView[] {
   if (group.kind === "classic") {
     const isAssigned = group.state === "Stable" && group.protocolType === "consumer";
-    return [...group.members.values()].map(({ id, membership, assignment }) => ({
+    return [...group.members.values()].map(({ id, details, assignment }) => ({
       memberId: id,
-      clientId: membership.clientId,
+      clientId: details.clientId,
       assignment: isAssigned ? readAssignment(assignment) : [],
     }));
   }

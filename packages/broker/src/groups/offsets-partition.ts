@@ -9,7 +9,7 @@ import { ClassicGroup, type ClassicGroupContext } from "./classic/classic-group.
 import { ConsumerGroup, type ConsumerGroupContext } from "./consumer/consumer-group.ts";
 import type { Subscriptions } from "./consumer/subscriptions.ts";
 import { isForCurrentTopic, offsetTombstone, type CommittedOffset } from "./group-offsets.ts";
-import { encodeEntry, StoredGroups, type Entry } from "./stored-groups.ts";
+import { encodeOffsetsRecord, StoredGroups, type OffsetsRecord } from "./stored-groups.ts";
 
 export interface OffsetsContext {
   readonly env: Environment;
@@ -26,7 +26,7 @@ export type Group = ClassicGroup | ConsumerGroup;
 export class OffsetsPartition {
   readonly kind = "loaded";
   private readonly log: StateLog<StoredGroups>;
-  private readonly memberships = new Map<string, Group>();
+  private readonly byId = new Map<string, Group>();
 
   constructor(
     private readonly context: OffsetsContext,
@@ -47,11 +47,11 @@ export class OffsetsPartition {
   }
 
   groups(): Group[] {
-    return [...this.memberships.values()];
+    return [...this.byId.values()];
   }
 
   group(groupId: string): Group | undefined {
-    return this.memberships.get(groupId);
+    return this.byId.get(groupId);
   }
 
   /**
@@ -89,7 +89,7 @@ export class OffsetsPartition {
 
   /** `check` is called just before the append, so that no change of the group's members comes between the two. */
   async commit(groupId: string, commits: readonly CommittedOffset[], check: () => number): Promise<number> {
-    const entries = commits.map((commit) => this.entryFor(groupId, commit));
+    const entries = commits.map((commit) => this.recordFor(groupId, commit));
     let refusal: number = ErrorCode.NONE;
     const unlessRefused = (): typeof entries => {
       refusal = check();
@@ -105,12 +105,12 @@ export class OffsetsPartition {
     producer: ProducerSequence,
     check: () => number,
   ): Promise<number> {
-    const decide = (): Entry[] | Refused => {
+    const decide = (): OffsetsRecord[] | Refused => {
       const errorCode = check();
       if (errorCode !== ErrorCode.NONE) return refused(errorCode);
       // A topic may have been deleted while the transaction's coordinator was asked.
       const live = commits.filter((commit) => isForCurrentTopic(commit, this.context.metadata));
-      return live.map((commit) => this.entryFor(groupId, commit));
+      return live.map((commit) => this.recordFor(groupId, commit));
     };
     return this.write(decide, { producer: { ...producer, transactional: true }, isOneBatch: true });
   }
@@ -170,7 +170,7 @@ export class OffsetsPartition {
           // A record written now would lie after the open transaction's commit, and so would override it.
           if (written.isPending(groupId, commit)) return [];
           if (!isForCurrentTopic(commit, this.context.metadata)) return offsetTombstone(groupId, commit);
-          return commit.topicId === undefined ? this.entryFor(groupId, commit) : [];
+          return commit.topicId === undefined ? this.recordFor(groupId, commit) : [];
         }),
       ),
     );
@@ -178,10 +178,10 @@ export class OffsetsPartition {
 
   close(): void {
     this.log.close();
-    for (const group of this.memberships.values()) group.close();
+    for (const group of this.byId.values()) group.close();
   }
 
-  private entryFor(groupId: string, { topic, partition, ...value }: CommittedOffset): Entry {
+  private recordFor(groupId: string, { topic, partition, ...value }: CommittedOffset): OffsetsRecord {
     const topicId = this.context.metadata.topics.get(topic)!.id;
     return { kind: "offset", groupId, topic, partition, value, topicId };
   }
@@ -190,7 +190,7 @@ export class OffsetsPartition {
     const group = this.group(groupId);
     if (group && (group.kind === kind || !group.isEmpty)) return group;
     group?.close();
-    return this.memberships.set(groupId, create()).get(groupId)!;
+    return this.byId.set(groupId, create()).get(groupId)!;
   }
 
   /**
@@ -202,7 +202,7 @@ export class OffsetsPartition {
     decide: Parameters<ConsumerGroupContext["store"]>[0],
   ): Promise<number> {
     let isWritten = false;
-    const entries = (written: StoredGroups): readonly Entry[] | Refused => {
+    const entries = (written: StoredGroups): readonly OffsetsRecord[] | Refused => {
       const change = decide();
       if ("errorCode" in change) return change;
       if (!(isWritten = change.records.length > 0)) return [];
@@ -217,7 +217,7 @@ export class OffsetsPartition {
 
   /** Makes sure that the group is known. A group that only stores offsets counts as a classic group. */
   private noteGroup(groupId: string): void {
-    if (!this.memberships.has(groupId)) this.classicGroupToJoin(groupId);
+    if (!this.byId.has(groupId)) this.classicGroupToJoin(groupId);
   }
 
   private noteCommitted({ kind, groupId, value }: GroupRecord): void {
@@ -226,22 +226,25 @@ export class OffsetsPartition {
     // A member may have joined, or a commit arrived, while the group's tombstone was replicated.
     if (kind !== "group" || !group || !isUnused(group) || this.log.written.groups.has(groupId)) return;
     group.close();
-    this.memberships.delete(groupId);
+    this.byId.delete(groupId);
   }
 
   private get timeoutMs(): number {
     return this.context.config["offsets.commit.timeout.ms"];
   }
 
-  private write(decide: (written: StoredGroups) => readonly Entry[] | Refused, shape?: WriteShape): Promise<number> {
-    const encoded = (written: StoredGroups): ReturnType<typeof encodeEntry>[] | Refused => {
+  private write(
+    decide: (written: StoredGroups) => readonly OffsetsRecord[] | Refused,
+    shape?: WriteShape,
+  ): Promise<number> {
+    const encoded = (written: StoredGroups): ReturnType<typeof encodeOffsetsRecord>[] | Refused => {
       const decided = decide(written);
-      return "errorCode" in decided ? decided : decided.map(encodeEntry);
+      return "errorCode" in decided ? decided : decided.map(encodeOffsetsRecord);
     };
     return this.log.write(encoded, this.timeoutMs, shape);
   }
 
-  private writeInBackground(decide: (written: StoredGroups) => readonly Entry[]): void {
+  private writeInBackground(decide: (written: StoredGroups) => readonly OffsetsRecord[]): void {
     background(this.context.env, this.write(decide));
   }
 }

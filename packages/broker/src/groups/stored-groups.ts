@@ -22,11 +22,11 @@ import type { CommittedOffset, GroupOffsets } from "./group-offsets.ts";
 /** A commit's topic id is a header of its record, so that its value stays in a format that Kafka's tools print. */
 const TOPIC_ID_HEADER = "topic-id";
 
-export type Entry = GroupRecord & { readonly topicId?: string };
+export type OffsetsRecord = GroupRecord & { readonly topicId?: string };
 
-export function encodeEntry(entry: Entry): Omit<NewRecord, "timestamp"> {
-  const headers = entry.topicId === undefined ? [] : [{ key: TOPIC_ID_HEADER, value: entry.topicId }];
-  return { ...encodeGroupRecord(entry), headers };
+export function encodeOffsetsRecord(record: OffsetsRecord): Omit<NewRecord, "timestamp"> {
+  const headers = record.topicId === undefined ? [] : [{ key: TOPIC_ID_HEADER, value: record.topicId }];
+  return { ...encodeGroupRecord(record), headers };
 }
 
 interface StoredGroup {
@@ -37,7 +37,7 @@ interface StoredGroup {
 }
 
 /** A decoded record, with its offset in the log. */
-type Placed = Entry & { readonly recordOffset: number };
+type ReplayedRecord = OffsetsRecord & { readonly recordOffset: number };
 
 const pendingKey = (groupId: string, partition: TopicPartition): string => `${partitionName(partition)} ${groupId}`;
 
@@ -50,7 +50,7 @@ export class StoredGroups implements Replayed {
    */
   onReplay: ((record: GroupRecord) => void) | undefined;
   /** The commits of open transactions, by producer id. They take effect with a commit marker. */
-  private readonly pending = new Map<number, Map<string, Placed & { kind: "offset" }>>();
+  private readonly pending = new Map<number, Map<string, ReplayedRecord & { kind: "offset" }>>();
 
   commits(groupId: string): CommittedOffset[] {
     return [...(this.groups.get(groupId)?.offsets.values() ?? [])];
@@ -91,7 +91,7 @@ export class StoredGroups implements Replayed {
     }
   }
 
-  private apply(record: Placed): void {
+  private apply(record: ReplayedRecord): void {
     const group: StoredGroup = this.groups.get(record.groupId) ?? { offsets: new Map() };
     if (record.kind === "group") group.classic = record.value ?? undefined;
     else if (record.kind !== "offset") {

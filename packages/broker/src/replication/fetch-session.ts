@@ -6,8 +6,8 @@ import type { FollowerProgress } from "./follower-progress.ts";
 import type { ReplicaChange, Replica } from "./replica.ts";
 
 type FetchRequest = Request<typeof Fetch>;
-type Wanted = FetchRequest["topics"][number]["partitions"][number];
-type Answer = Omit<ResponseInit<typeof Fetch>["topics"][number]["partitions"][number], "records"> & {
+type PartitionRequest = FetchRequest["topics"][number]["partitions"][number];
+type PartitionAnswer = Omit<ResponseInit<typeof Fetch>["topics"][number]["partitions"][number], "records"> & {
   records?: FramePart[];
 };
 
@@ -15,11 +15,11 @@ type Answer = Omit<ResponseInit<typeof Fetch>["topics"][number]["partitions"][nu
 export interface PartitionFetch extends TopicNameOrId {
   /** The topic's name. It is undefined if the reader gave an id that this broker does not know. */
   readonly topic: string | undefined;
-  readonly wanted: Wanted;
+  readonly wanted: PartitionRequest;
 }
 
 export interface PartitionRead {
-  readonly answer: Answer;
+  readonly answer: PartitionAnswer;
   /** The offset after the answer's last batch, if it has any. */
   readonly endOffset?: number;
   /** The replica to watch for news, if this broker leads it. */
@@ -28,9 +28,9 @@ export interface PartitionRead {
   readonly follower?: FollowerProgress;
 }
 
-interface Entry extends PartitionFetch {
+interface SessionPartition extends PartitionFetch {
   topic: string | undefined;
-  wanted: Wanted;
+  wanted: PartitionRequest;
   watched: Replica | undefined;
   readonly watcher: (change: ReplicaChange) => void;
   /** This is set while the reader is a follower whose position the leader accepts. */
@@ -41,7 +41,7 @@ interface Entry extends PartitionFetch {
 
 /** What one read of a session found. */
 export interface FetchResult {
-  readonly answers: { readonly entry: Entry; readonly answer: Answer }[];
+  readonly answers: { readonly entry: SessionPartition; readonly answer: PartitionAnswer }[];
   bytes: number;
   /**
    * Whether to answer without waiting for more: after an error or a divergence, or if the size limit cut a partition's
@@ -57,9 +57,9 @@ export interface FetchResult {
 export class FetchSession {
   /** This is notified when there may be something new to read. */
   readonly news: Signal;
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, SessionPartition>();
   /** The partitions that may have news. A read visits only these. */
-  private readonly dirty = new Set<Entry>();
+  private readonly dirty = new Set<SessionPartition>();
   private lastReadTime = -Infinity;
 
   constructor(
@@ -86,17 +86,17 @@ export class FetchSession {
   /** Calls `readPartition` for each partition that may have news, and tells it how many bytes the result has so far. */
   read(readPartition: (fetch: PartitionFetch, bytesSoFar: number) => PartitionRead): FetchResult {
     this.lastReadTime = this.clock.monotonic();
-    const reading: FetchResult = { answers: [], bytes: 0, urgent: false };
+    const result: FetchResult = { answers: [], bytes: 0, urgent: false };
     for (const entry of this.dirty) {
-      const { answer, endOffset, replica, follower } = readPartition(entry, reading.bytes);
+      const { answer, endOffset, replica, follower } = readPartition(entry, result.bytes);
       entry.follower = follower;
       if (replica && entry.watched !== replica) (entry.watched = replica).watchers.add(entry.watcher);
-      for (const batch of answer.records ?? []) reading.bytes += batch.length;
-      reading.urgent ||= isUrgent(answer, endOffset);
-      if (isNews(answer, entry.told)) reading.answers.push({ entry, answer });
+      for (const batch of answer.records ?? []) result.bytes += batch.length;
+      result.urgent ||= isUrgent(answer, endOffset);
+      if (isNews(answer, entry.told)) result.answers.push({ entry, answer });
       else if (this.isSettled(entry)) this.dirty.delete(entry);
     }
-    return reading;
+    return result;
   }
 
   /**
@@ -121,7 +121,7 @@ export class FetchSession {
    * Whether reading the partition again would change nothing. That is never so for a follower outside the ISR, since
    * its next fetch may get it in.
    */
-  private isSettled({ watched, wanted, follower }: Entry): boolean {
+  private isSettled({ watched, wanted, follower }: SessionPartition): boolean {
     if (watched === undefined) return true;
     return wanted.fetchOffset >= watched.log.endOffset && (!follower || watched.state.isr.includes(follower.id));
   }
@@ -130,20 +130,20 @@ export class FetchSession {
    * Fetches skip an idle partition, so its follower's last fetch time grows old. When the partition has news again, the
    * follower is first credited with its latest fetch, or it would seem to have lagged all that time.
    */
-  private markDirty(entry: Entry): void {
+  private markDirty(entry: SessionPartition): void {
     if (this.dirty.has(entry)) return;
     entry.follower?.repeatLastFetch(this.lastReadTime);
     this.dirty.add(entry);
   }
 
-  private add({ name, id }: TopicNameOrId, wanted: Wanted): Entry {
+  private add({ name, id }: TopicNameOrId, wanted: PartitionRequest): SessionPartition {
     const watcher = (change: ReplicaChange): void => {
       this.markDirty(entry);
       // An append wakes only followers, and a new high watermark wakes only consumers. A follower therefore hears of
       // the high watermark one fetch late.
       if (change !== (this.replicaId >= 0 ? "committed" : "appended")) this.news.notify();
     };
-    const entry: Entry = {
+    const entry: SessionPartition = {
       name,
       id,
       topic: undefined,
@@ -157,7 +157,7 @@ export class FetchSession {
     return entry;
   }
 
-  private remove(entry: Entry | undefined): void {
+  private remove(entry: SessionPartition | undefined): void {
     if (entry === undefined) return;
     this.markDirty(entry);
     entry.watched?.watchers.delete(entry.watcher);
@@ -170,7 +170,7 @@ const keyOf = ({ name, id }: TopicNameOrId, partition: number): string => `${nam
 
 /** Groups the answers by topic. A topic is given by its name or by its id, whichever the reader used. */
 export function answersByTopic({ answers }: FetchResult): ResponseInit<typeof Fetch>["topics"] {
-  const topics = new Map<string, TopicNameOrId & { partitions: Answer[] }>();
+  const topics = new Map<string, TopicNameOrId & { partitions: PartitionAnswer[] }>();
   for (const { entry, answer } of answers) {
     const { name, id } = entry;
     if (!topics.get(name || id)?.partitions.push(answer)) topics.set(name || id, { name, id, partitions: [answer] });
@@ -178,12 +178,15 @@ export function answersByTopic({ answers }: FetchResult): ResponseInit<typeof Fe
   return [...topics.values()];
 }
 
-function isUrgent({ errorCode, divergingEpoch, highWatermark }: Answer, endOffset: number | undefined): boolean {
+function isUrgent(
+  { errorCode, divergingEpoch, highWatermark }: PartitionAnswer,
+  endOffset: number | undefined,
+): boolean {
   const hasMore = endOffset !== undefined && endOffset < highWatermark!;
   return errorCode !== ErrorCode.NONE || divergingEpoch !== undefined || hasMore;
 }
 
-function isNews(answer: Answer, told: Entry["told"]): boolean {
+function isNews(answer: PartitionAnswer, told: SessionPartition["told"]): boolean {
   return (
     answer.errorCode !== ErrorCode.NONE ||
     answer.divergingEpoch !== undefined ||

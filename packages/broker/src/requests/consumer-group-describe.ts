@@ -1,10 +1,10 @@
 import { authorizedOperations, ConsumerGroupDescribe, ErrorCode, refusal } from "@tidemark/protocol";
 import { preferredAssignor } from "../groups/consumer/assignors.ts";
-import { nest, type Partition } from "../groups/consumer/partitions.ts";
+import { nest, type TopicIdPartition } from "../groups/consumer/partitions.ts";
 import { handler } from "../server/handler.ts";
 
 export const consumerGroupDescribe = handler(ConsumerGroupDescribe, ({ groups, metadata, config }, request) => {
-  const named = (partitions: readonly Partition[]): { name: string; topicId: string; partitions: number[] }[] =>
+  const named = (partitions: readonly TopicIdPartition[]): { name: string; topicId: string; partitions: number[] }[] =>
     nest(partitions).flatMap((topic) => {
       const name = metadata.topicWithId(topic.topicId)?.name;
       return name === undefined ? [] : { ...topic, name };

@@ -21,7 +21,7 @@ export const describeGroups = handler(DescribeGroups, ({ groups }, request, { he
     // During a rebalance the old assignment no longer holds, and the new one is not known.
     const stable = state === "Stable";
     const members = [...group.members.values()].map((member) => ({
-      ...member.membership,
+      ...member.details,
       memberId: member.id,
       groupInstanceId: member.instanceId,
       metadata: stable ? member.metadataFor(protocol)! : NO_BYTES,

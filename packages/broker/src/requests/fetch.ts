@@ -14,7 +14,7 @@ const SESSION_ID = 1;
 const GATHER_MS = 10;
 const FIRST_WITH_ZSTD = 10;
 
-interface Reader {
+interface FetchSender {
   readonly replicaId: number;
   readonly brokerEpoch: number;
   readonly isolationLevel: number;
@@ -49,28 +49,28 @@ export const fetch = handler(Fetch, async (broker, request, { connection, header
       readPartition(replicas, reader, each, budget - bytesSoFar, bytesSoFar === 0),
     );
   };
-  let reading = read();
-  while (!reading.urgent && reading.bytes < Math.min(request.minBytes, Math.max(maxBytes, 1))) {
+  let result = read();
+  while (!result.urgent && result.bytes < Math.min(request.minBytes, Math.max(maxBytes, 1))) {
     const waitMs = deadline - clock.monotonic();
     // A follower sends another request when it has a new partition to ask for.
     if (waitMs <= 0 || (lasting && connection.hasBacklog)) break;
-    await (reading.bytes > 0 ? sleep(clock, Math.min(waitMs, GATHER_MS)) : session.news.wait(waitMs));
+    await (result.bytes > 0 ? sleep(clock, Math.min(waitMs, GATHER_MS)) : session.news.wait(waitMs));
     if (connection.closed) return undefined;
-    reading = read();
+    result = read();
   }
 
-  if (replicaId < 0 && reading.urgent) reportOutOfRange(broker, reading, header.clientId);
-  if (lasting) session.markSent(reading);
+  if (replicaId < 0 && result.urgent) reportOutOfRange(broker, result, header.clientId);
+  if (lasting) session.markSent(result);
   else {
     session.close();
     connection.fetchSession = undefined;
   }
-  return { sessionId: lasting ? SESSION_ID : 0, topics: answersByTopic(reading) };
+  return { sessionId: lasting ? SESSION_ID : 0, topics: answersByTopic(result) };
 });
 
 function readPartition(
   replicas: ReplicaManager,
-  { replicaId, brokerEpoch, isolationLevel, mayGetZstd }: Reader,
+  { replicaId, brokerEpoch, isolationLevel, mayGetZstd }: FetchSender,
   { topic, id, wanted }: PartitionFetch,
   bytesLeft: number,
   atLeastOne: boolean,

@@ -6,7 +6,7 @@ import { inTurn } from "../admin/forwarding.ts";
 import type { BrokerWith } from "../server/broker-services.ts";
 import { handler } from "../server/handler.ts";
 
-type ReplicaChange = Request<typeof IncrementalAlterConfigs>["resources"][number]["configs"][number];
+type ConfigChange = Request<typeof IncrementalAlterConfigs>["resources"][number]["configs"][number];
 
 const { SET, DELETE, APPEND, SUBTRACT } = ConfigOperation;
 
@@ -28,13 +28,13 @@ export const incrementalAlterConfigs = handler(
   }),
 );
 
-function isLegal({ name, operation, value }: ReplicaChange): boolean {
+function isLegal({ name, operation, value }: ConfigChange): boolean {
   if (operation === DELETE) return true;
   const isList = findConfig(topicConfigs, name)?.type === "list";
   return value !== null && (operation === SET || (isList && (operation === APPEND || operation === SUBTRACT)));
 }
 
-function applied({ operation, value }: ReplicaChange, current: string): string | null {
+function applied({ operation, value }: ConfigChange, current: string): string | null {
   if (operation === DELETE) return null;
   if (operation === SET) return value;
   const [had, given] = [current, value!].map((list): string[] => list.match(/[^,\s]+/g) ?? []) as [string[], string[]];

@@ -7,7 +7,7 @@ import { belongsToTransaction, writeInTransaction } from "../transactions/write-
 
 type Broker = BrokerWith<"metadata" | "replicas" | "writeQueue" | "verifier">;
 type ProduceRequest = Request<typeof Produce>;
-type Answer = ResponseInit<typeof Produce>["topics"][number]["partitions"][number];
+type PartitionAnswer = ResponseInit<typeof Produce>["topics"][number]["partitions"][number];
 
 export const produce = handler(Produce, async (broker: Broker, request, { connection, header }) => {
   // Every write starts here, before the first await, so pipelined requests reach the log in order.
@@ -35,11 +35,11 @@ async function write(
   batch: Buffer,
   request: ProduceRequest,
   version: number,
-): Promise<Answer> {
+): Promise<PartitionAnswer> {
   if (topic === undefined) return { index, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
   const { replicas } = broker;
   const { acks } = request;
-  const refuse = (errorCode: number): Answer => {
+  const refuse = (errorCode: number): PartitionAnswer => {
     replicas.get(topic, index)?.reportRefusal(errorCode, acks);
     return { index, errorCode };
   };

@@ -24,6 +24,6 @@ function write(broker: Broker, wanted: Wanted, { topic, partition }: TopicPartit
   if (leader.kind === "refused") return leader.errorCode;
   // No transaction can have records there, so there is nothing to end.
   if (topic === TRANSACTION_TOPIC) return ErrorCode.NONE;
-  const order = { producerId, producerEpoch, coordinatorEpoch, type: committed ? "commit" : "abort" } as const;
-  return writeMarker(broker, leader, order, transactionVersion);
+  const marker = { producerId, producerEpoch, coordinatorEpoch, type: committed ? "commit" : "abort" } as const;
+  return writeMarker(broker, leader, marker, transactionVersion);
 }

@@ -12,10 +12,10 @@ const lastReported = new WeakMap<Replica, string>();
  */
 export function reportOutOfRange(
   broker: BrokerWith<"emit" | "replicas">,
-  reading: FetchResult,
+  result: FetchResult,
   clientId: string | null,
 ): void {
-  for (const { entry, answer } of reading.answers) {
+  for (const { entry, answer } of result.answers) {
     if (answer.errorCode !== ErrorCode.OFFSET_OUT_OF_RANGE || clientId === OBSERVER_CLIENT_ID) continue;
     const [replica, offset] = [broker.replicas.get(entry.topic!, answer.index)!, entry.wanted.fetchOffset];
     const { startOffset: logStartOffset, endOffset: leo } = replica.log;

@@ -18,7 +18,7 @@ export interface TransactionalWrite extends TransactionalProducer {
 export type Guard = () => number;
 
 /** One producer's writes to one partition, while they wait for the coordinator or for their retry. */
-interface Line {
+interface WaitingWrites {
   last: Promise<void> | undefined;
   first: TransactionalWrite;
 }
@@ -34,7 +34,7 @@ interface Line {
 export class Verifier {
   /** These connections are separate from the coordinator's, so that no write waits behind a marker. */
   readonly peers: Peers;
-  private readonly lines = new WeakMap<Leader, Map<number, Line>>();
+  private readonly byLeader = new WeakMap<Leader, Map<number, WaitingWrites>>();
 
   constructor(private readonly context: PeerContext & { readonly config: BrokerConfig }) {
     this.peers = new Peers(context);
@@ -60,22 +60,24 @@ export class Verifier {
       return isVoid ? ErrorCode.INVALID_TXN_STATE : ErrorCode.NONE;
     };
 
-    const lines = this.lines.get(leader) ?? this.lines.set(leader, new Map()).get(leader)!;
-    if (isOpen() && !lines.get(producerId)?.last) return append(guard);
-    const line = lines.get(producerId) ?? lines.set(producerId, { last: undefined, first: write }).get(producerId)!;
-    if (producerEpoch !== line.first.producerEpoch || write.baseSequence < line.first.baseSequence) line.first = write;
+    const byProducer = this.byLeader.get(leader) ?? this.byLeader.set(leader, new Map()).get(leader)!;
+    if (isOpen() && !byProducer.get(producerId)?.last) return append(guard);
+    const waiting =
+      byProducer.get(producerId) ?? byProducer.set(producerId, { last: undefined, first: write }).get(producerId)!;
+    if (producerEpoch !== waiting.first.producerEpoch || write.baseSequence < waiting.first.baseSequence)
+      waiting.first = write;
 
-    const ahead = line.last;
+    const ahead = waiting.last;
     let leave!: () => void;
-    const turn = (line.last = new Promise((resolve) => (leave = resolve)));
+    const turn = (waiting.last = new Promise((resolve) => (leave = resolve)));
     await ahead;
     const errorCode = isOpen() ? ErrorCode.NONE : await this.ask(leader, write);
-    const result = append(() => errorCode || guard() || checkFirst(leader, write, line.first));
+    const result = append(() => errorCode || guard() || checkFirst(leader, write, waiting.first));
     leave();
-    if (line.last === turn) {
-      line.last = undefined;
-      const awaitsRetry = !log.producers.get(producerId) && (isRetriable(errorCode) || line.first !== write);
-      if (!awaitsRetry) lines.delete(producerId);
+    if (waiting.last === turn) {
+      waiting.last = undefined;
+      const awaitsRetry = !log.producers.get(producerId) && (isRetriable(errorCode) || waiting.first !== write);
+      if (!awaitsRetry) byProducer.delete(producerId);
     }
     return result;
   }

@@ -10,7 +10,7 @@ import type { ProducerIdentity } from "./transitions.ts";
 
 const WRITE_TIMEOUT_MS = 5000;
 
-type Order = Marker & ProducerIdentity;
+type MarkerToWrite = Marker & ProducerIdentity;
 
 /**
  * Ends the producer's open transaction in one partition. Resolves with an error code once the ISR holds the marker, or
@@ -19,21 +19,21 @@ type Order = Marker & ProducerIdentity;
 export async function writeMarker(
   { env, emit, writeQueue }: { env: Environment; emit: Emit; writeQueue: WriteQueue },
   leader: Leader,
-  order: Order,
+  wanted: MarkerToWrite,
   transactionVersion: number,
 ): Promise<number> {
   const { log, partition } = leader;
   const marker = (): Buffer[] | Refused => {
-    const errorCode = checkMarker(log, order, transactionVersion);
+    const errorCode = checkMarker(log, wanted, transactionVersion);
     if (errorCode !== ErrorCode.NONE) {
-      emit({ kind: "marker-refused", ...partition.id, ...order, error: errorName(errorCode) });
+      emit({ kind: "marker-refused", ...partition.id, ...wanted, error: errorName(errorCode) });
       return refused(errorCode);
     }
     // The leader would refuse it too, but only after it had been reported as written.
     if (leader.isUnderMinIsr()) return refused(ErrorCode.NOT_ENOUGH_REPLICAS);
-    const firstOffset = transactionsOf(log).firstOffsetOf(order.producerId) ?? null;
-    emit({ kind: "marker-written", ...partition.id, ...order, offset: log.endOffset, firstOffset });
-    return [buildMarker(order, order, env.clock.now())];
+    const firstOffset = transactionsOf(log).firstOffsetOf(wanted.producerId) ?? null;
+    emit({ kind: "marker-written", ...partition.id, ...wanted, offset: log.endOffset, firstOffset });
+    return [buildMarker(wanted, wanted, env.clock.now())];
   };
   const result = await writeQueue.write(leader, marker, {
     acks: ACKS_ALL,
@@ -43,7 +43,11 @@ export async function writeMarker(
   return result?.kind === "refused" ? result.errorCode : ErrorCode.NONE;
 }
 
-function checkMarker(log: Log, { producerId, producerEpoch, coordinatorEpoch }: Order, version: number): number {
+function checkMarker(
+  log: Log,
+  { producerId, producerEpoch, coordinatorEpoch }: MarkerToWrite,
+  version: number,
+): number {
   const known = log.producers.get(producerId);
   if (known === undefined) return ErrorCode.NONE;
   // In version 2 a marker has the epoch after its transaction's. A marker with the open transaction's own epoch is

@@ -3,7 +3,7 @@ import { ConsumerSubscription, ErrorCode, MalformedError, Reader, type GroupMeta
 import { background, randomId, type Environment, type Timer } from "@tidemark/runtime";
 import type { CommittedOffset, Committer, MemberIds } from "../group-offsets.ts";
 import { Member, Members, NO_BYTES, selectProtocol, sharedProtocols } from "./member.ts";
-import type { JoinResult, Membership, SyncResult } from "./member.ts";
+import type { JoinResult, MemberDetails, SyncResult } from "./member.ts";
 
 const MIN_REBALANCE_TIMEOUT_MS = 100;
 
@@ -15,7 +15,7 @@ export interface ClassicGroupContext {
   store(value: GroupMetadataValue): Promise<number>;
 }
 
-export interface JoinRequest extends Membership, MemberIds {
+export interface JoinRequest extends MemberDetails, MemberIds {
   readonly groupInstanceId: string | null;
   readonly protocolType: string;
   /** From JoinGroup v4 a newcomer first gets its id, so that a retried join does not count as a second member. */
@@ -166,7 +166,7 @@ export class ClassicGroup {
     const topicsOf = ({ metadata }: { metadata: Buffer }): string[] =>
       ConsumerSubscription.read(new Reader(metadata), { version: 0, flexible: false }).topics;
     try {
-      return new Set([...this.members.values()].flatMap(({ membership }) => membership.protocols.flatMap(topicsOf)));
+      return new Set([...this.members.values()].flatMap(({ details }) => details.protocols.flatMap(topicsOf)));
     } catch (error) {
       if (error instanceof MalformedError) return undefined;
       throw error;
@@ -220,7 +220,7 @@ export class ClassicGroup {
     // again when it wants a new assignment.
     const settled = this.state === "CompletingRebalance" || (this.state === "Stable" && member.id !== this.leader);
     if (settled && member.hasProtocols(request.protocols)) return this.joinResult(member);
-    member.membership = request;
+    member.details = request;
     return this.awaitGeneration(member, "member-rejoined");
   }
 
@@ -264,7 +264,7 @@ export class ClassicGroup {
    */
   private keepAlive(member: Member): void {
     member.session?.cancel();
-    member.session = this.context.env.clock.setTimer(member.membership.sessionTimeoutMs, () => {
+    member.session = this.context.env.clock.setTimer(member.details.sessionTimeoutMs, () => {
       if (!member.joins.any && !member.syncs.any) this.remove(member, "session-expired");
     });
   }
@@ -290,7 +290,7 @@ export class ClassicGroup {
 
   private afterRebalanceTimeout(expire: () => void): void {
     let longest = 0;
-    for (const { membership } of this.members.values()) longest = Math.max(longest, membership.rebalanceTimeoutMs);
+    for (const { details } of this.members.values()) longest = Math.max(longest, details.rebalanceTimeoutMs);
     this.deadline?.cancel();
     // This wait may be repeated, so it has a minimum. Otherwise a time-out of 0 would make it spin.
     this.deadline = this.context.env.clock.setTimer(Math.max(longest, MIN_REBALANCE_TIMEOUT_MS), expire);
@@ -378,7 +378,7 @@ export class ClassicGroup {
   private store(): Promise<number> {
     const { protocolType, generation, protocol, leader } = this;
     const members = [...this.members.values()].map((member) => ({
-      ...member.membership,
+      ...member.details,
       memberId: member.id,
       groupInstanceId: member.instanceId,
       subscription: member.metadataFor(protocol)!,

@@ -13,7 +13,7 @@ export interface Protocol {
 }
 
 /** What a member says of itself each time it joins. */
-export interface Membership {
+export interface MemberDetails {
   readonly clientId: string;
   readonly clientHost: string;
   readonly sessionTimeoutMs: number;
@@ -52,16 +52,16 @@ export class Member {
   constructor(
     readonly id: string,
     readonly instanceId: string | null,
-    public membership: Membership,
+    public details: MemberDetails,
     public assignment = NO_BYTES,
   ) {}
 
   metadataFor(protocol: string | null): Buffer | undefined {
-    return this.membership.protocols.find(({ name }) => name === protocol)?.metadata;
+    return this.details.protocols.find(({ name }) => name === protocol)?.metadata;
   }
 
   hasProtocols(protocols: readonly Protocol[]): boolean {
-    const own = this.membership.protocols;
+    const own = this.details.protocols;
     const same = ({ name, metadata }: Protocol, index: number): boolean =>
       name === own[index]!.name && metadata.equals(own[index]!.metadata);
     return protocols.length === own.length && protocols.every(same);
@@ -109,18 +109,18 @@ export class Members extends Map<string, Member> {
 /** The names of those `protocols` that every member supports. */
 export function sharedProtocols(protocols: readonly Protocol[], members: Iterable<Member>): Set<string> {
   let shared = new Set(protocols.map(({ name }) => name));
-  for (const { membership } of members) {
-    shared = new Set(membership.protocols.map(({ name }) => name).filter((name) => shared.has(name)));
+  for (const { details } of members) {
+    shared = new Set(details.protocols.map(({ name }) => name).filter((name) => shared.has(name)));
   }
   return shared;
 }
 
 /** Each member votes for its favourite among the protocols that all support. */
 export function selectProtocol(members: readonly Member[]): string {
-  const candidates = sharedProtocols(members[0]!.membership.protocols, members);
+  const candidates = sharedProtocols(members[0]!.details.protocols, members);
   const votes = new Map<string, number>();
-  for (const { membership } of members) {
-    const { name } = membership.protocols.find((protocol) => candidates.has(protocol.name))!;
+  for (const { details } of members) {
+    const { name } = details.protocols.find((protocol) => candidates.has(protocol.name))!;
     votes.set(name, (votes.get(name) ?? 0) + 1);
   }
   return [...votes].reduce((best, next) => (next[1] > best[1] ? next : best))[0];

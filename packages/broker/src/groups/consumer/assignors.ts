@@ -1,17 +1,20 @@
 // The coordinator's two assignors, which decide which member should have which partition.
 import { assignRanges } from "@tidemark/client";
-import { without, type Partition } from "./partitions.ts";
+import { without, type TopicIdPartition } from "./partitions.ts";
 
 export interface Subscriber {
   readonly memberId: string;
   readonly instanceId: string | null;
   readonly topicIds: ReadonlySet<string>;
   /** The partitions that the assignor last chose for this member. */
-  readonly previous: readonly Partition[];
+  readonly previous: readonly TopicIdPartition[];
 }
 
 /** `counts` maps the id of each subscribed topic to its number of partitions. */
-type Assignor = (members: readonly Subscriber[], counts: ReadonlyMap<string, number>) => Map<string, Partition[]>;
+type Assignor = (
+  members: readonly Subscriber[],
+  counts: ReadonlyMap<string, number>,
+) => Map<string, TopicIdPartition[]>;
 
 /** Static members come first, by their instance ids, so that a restart under a new member id moves nothing. */
 const range: Assignor = (members, counts) => {
@@ -28,7 +31,7 @@ const range: Assignor = (members, counts) => {
 };
 
 interface Share extends Subscriber {
-  readonly partitions: Partition[];
+  readonly partitions: TopicIdPartition[];
 }
 
 const byLoad = (a: Share, b: Share): number => a.partitions.length - b.partitions.length;
@@ -36,7 +39,7 @@ const byLoad = (a: Share, b: Share): number => a.partitions.length - b.partition
 /** Gives all members about equally many partitions, and leaves as many as it can where they are. */
 const uniform: Assignor = (members, counts) => {
   const shares = members.map((member): Share => {
-    const stays = ({ topicId, partition }: Partition): boolean =>
+    const stays = ({ topicId, partition }: TopicIdPartition): boolean =>
       member.topicIds.has(topicId) && partition < counts.get(topicId)!;
     return { ...member, partitions: member.previous.filter(stays) };
   });
@@ -66,7 +69,7 @@ function evenOut(shares: Share[]): boolean {
   return hasMoved;
 }
 
-export const allPartitions = (counts: ReadonlyMap<string, number>): Partition[] =>
+export const allPartitions = (counts: ReadonlyMap<string, number>): TopicIdPartition[] =>
   [...counts].flatMap(([topicId, length]) => Array.from({ length }, (_, partition) => ({ topicId, partition })));
 
 export const ASSIGNORS: Readonly<Record<string, Assignor>> = { uniform, range };

@@ -1,7 +1,7 @@
 import type { EventBody, MetadataImage, RebalanceCause } from "@tidemark/metadata";
 import { encodeGroupRecord, MEMBER_STATES, type ConsumerGroupRecord, type TopicPartition } from "@tidemark/protocol";
-import { areSame, nest, without, type Partition } from "./partitions.ts";
-import type { CurrentAssignment, Member, StoredConsumerGroup } from "./stored-group.ts";
+import { areSame, nest, without, type TopicIdPartition } from "./partitions.ts";
+import type { CurrentAssignment, StoredMember, StoredConsumerGroup } from "./stored-group.ts";
 
 /** One decision about a group: the records to append, the events that tell of it, and the group as it will then be. */
 export class GroupChange {
@@ -30,7 +30,7 @@ export class GroupChange {
     ];
   }
 
-  putMember(memberId: string, value: Member): void {
+  putMember(memberId: string, value: StoredMember): void {
     const record = { kind: "member", groupId: this.groupId, memberId, value } as const;
     const stored = encodeGroupRecord({ ...record, value: this.group.members.get(memberId) ?? null });
     if (!stored.value?.equals(encodeGroupRecord(record).value!)) this.add(record);
@@ -45,7 +45,7 @@ export class GroupChange {
   }
 
   /** `timestamp` is when the assignor ran. */
-  putTargets(targets: ReadonlyMap<string, readonly Partition[]>, timestamp: number | undefined): void {
+  putTargets(targets: ReadonlyMap<string, readonly TopicIdPartition[]>, timestamp: number | undefined): void {
     for (const [memberId, target] of targets) {
       if (!areSame(target, this.group.targetOf(memberId))) this.putTarget(memberId, target);
     }
@@ -87,7 +87,7 @@ export class GroupChange {
     this.addAssignment(newId, { ...assignment, epoch: 0, previousEpoch: 0 });
   }
 
-  private putTarget(memberId: string, target: readonly Partition[]): void {
+  private putTarget(memberId: string, target: readonly TopicIdPartition[]): void {
     this.add({ kind: "target-assignment", groupId: this.groupId, memberId, value: { topics: nest(target) } });
   }
 
@@ -114,7 +114,7 @@ export class GroupChange {
     this.group.replay(record);
   }
 
-  private named(partitions: readonly Partition[]): TopicPartition[] {
+  private named(partitions: readonly TopicIdPartition[]): TopicPartition[] {
     return partitions.map(({ topicId, partition }) => ({
       topic: this.metadata.topicWithId(topicId)?.name ?? topicId,
       partition,

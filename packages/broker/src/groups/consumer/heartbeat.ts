@@ -8,10 +8,10 @@ import { allPartitions, ASSIGNORS, preferredAssignor } from "./assignors.ts";
 import type { GroupChange } from "./group-change.ts";
 import { areSame, flatten, isAmong, nest } from "./partitions.ts";
 import { reconcile } from "./reconcile.ts";
-import type { Member, StoredConsumerGroup } from "./stored-group.ts";
+import type { StoredMember, StoredConsumerGroup } from "./stored-group.ts";
 import type { Subscriptions } from "./subscriptions.ts";
 
-export type Heartbeat = Request<typeof ConsumerGroupHeartbeat> & Pick<Member, "clientId" | "clientHost">;
+export type Heartbeat = Request<typeof ConsumerGroupHeartbeat> & Pick<StoredMember, "clientId" | "clientHost">;
 export type HeartbeatAnswer = ResponseInit<typeof ConsumerGroupHeartbeat>;
 
 export interface HeartbeatContext {
@@ -100,7 +100,7 @@ function updateMember(
   { config }: HeartbeatContext,
 ): RebalanceCause | undefined {
   const old = change.group.members.get(request.memberId);
-  const member: Member = {
+  const member: StoredMember = {
     instanceId: request.instanceId ?? old?.instanceId ?? null,
     rackId: request.rackId ?? old?.rackId ?? null,
     clientId: request.clientId,
@@ -142,5 +142,5 @@ function updateTargets(change: GroupChange, context: HeartbeatContext): void {
   change.putTargets(assign(subscribers, subscriptions.partitionCounts(group.members.values())), env.clock.now());
 }
 
-const topicIdsOf = (member: Member, { subscriptions }: HeartbeatContext): Set<string> =>
+const topicIdsOf = (member: StoredMember, { subscriptions }: HeartbeatContext): Set<string> =>
   new Set(subscriptions.topicsOf(member).map(({ id }) => id));

@@ -1,12 +1,12 @@
 // The consumer protocol names topics by their ids, so that a topic which is made again is a new one to its groups.
 import { groupByTopic } from "@tidemark/protocol";
 
-export interface Partition {
+export interface TopicIdPartition {
   readonly topicId: string;
   readonly partition: number;
 }
 
-export interface HeldPartition extends Partition {
+export interface HeldPartition extends TopicIdPartition {
   /** The member epoch in which the partition's owner was given it. */
   readonly since: number;
 }
@@ -16,20 +16,23 @@ interface OfTopic {
   partitions: number[];
 }
 
-export const keyOf = ({ topicId, partition }: Partition): string => `${topicId}/${partition}`;
+export const keyOf = ({ topicId, partition }: TopicIdPartition): string => `${topicId}/${partition}`;
 
 /** Returns a function that tells whether a partition is one of `partitions`. */
-export function isAmong(partitions: readonly Partition[]): (partition: Partition) => boolean {
+export function isAmong(partitions: readonly TopicIdPartition[]): (partition: TopicIdPartition) => boolean {
   const keys = new Set(partitions.map(keyOf));
   return (partition) => keys.has(keyOf(partition));
 }
 
-export function without<P extends Partition>(partitions: readonly P[], others: readonly Partition[]): P[] {
+export function without<P extends TopicIdPartition>(
+  partitions: readonly P[],
+  others: readonly TopicIdPartition[],
+): P[] {
   const isOther = isAmong(others);
   return partitions.filter((partition) => !isOther(partition));
 }
 
-export const areSame = (some: readonly Partition[], others: readonly Partition[]): boolean =>
+export const areSame = (some: readonly TopicIdPartition[], others: readonly TopicIdPartition[]): boolean =>
   some.length === others.length && some.every(isAmong(others));
 
 /**
@@ -40,7 +43,9 @@ export const flatten = (topics: readonly (OfTopic & { epochs?: number[] | undefi
     partitions.map((partition, index) => ({ topicId, partition, since: epochs?.[index] ?? 0 })),
   );
 
-export function nest(partitions: readonly (Partition & { since?: number })[]): (OfTopic & { epochs: number[] })[] {
+export function nest(
+  partitions: readonly (TopicIdPartition & { since?: number })[],
+): (OfTopic & { epochs: number[] })[] {
   const sorted = partitions.map((one) => ({ ...one, topic: one.topicId })).sort((a, b) => a.partition - b.partition);
   return groupByTopic(sorted, (one) => one).map(({ name: topicId, partitions: own }) => ({
     topicId,

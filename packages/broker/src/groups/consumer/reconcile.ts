@@ -1,4 +1,4 @@
-import { isAmong, without, type Partition } from "./partitions.ts";
+import { isAmong, without, type TopicIdPartition } from "./partitions.ts";
 import type { CurrentAssignment, StoredConsumerGroup } from "./stored-group.ts";
 
 /**
@@ -13,11 +13,11 @@ import type { CurrentAssignment, StoredConsumerGroup } from "./stored-group.ts";
 export function reconcile(
   group: StoredConsumerGroup,
   memberId: string,
-  target: readonly Partition[],
-  owned: readonly Partition[] | undefined,
+  target: readonly TopicIdPartition[],
+  owned: readonly TopicIdPartition[] | undefined,
 ): CurrentAssignment {
   const current = group.assignmentOf(memberId);
-  const ownsAny = (some: readonly Partition[]): boolean => (owned ? some.some(isAmong(owned)) : some.length > 0);
+  const ownsAny = (some: readonly TopicIdPartition[]): boolean => (owned ? some.some(isAmong(owned)) : some.length > 0);
   if (ownsAny(current.revoking)) return current;
 
   const previousEpoch = current.epoch;
@@ -34,7 +34,7 @@ export function reconcile(
   return { state, epoch, previousEpoch, assigned, revoking: [] };
 }
 
-function heldByOthers(group: StoredConsumerGroup, memberId: string): Partition[] {
+function heldByOthers(group: StoredConsumerGroup, memberId: string): TopicIdPartition[] {
   const others = [...group.members.keys()].filter((id) => id !== memberId).map((id) => group.assignmentOf(id));
   return others.flatMap(({ assigned, revoking }) => [...assigned, ...revoking]);
 }

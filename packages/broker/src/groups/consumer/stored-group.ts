@@ -1,8 +1,8 @@
 import { MEMBER_STATES, type ConsumerGroupRecord, type ConsumerGroupValue } from "@tidemark/protocol";
-import { flatten, type HeldPartition, type Partition } from "./partitions.ts";
+import { flatten, type HeldPartition, type TopicIdPartition } from "./partitions.ts";
 
 /** What a member says of itself, and what it subscribes to. */
-export type Member = ConsumerGroupValue<"member">;
+export type StoredMember = ConsumerGroupValue<"member">;
 
 /** The partitions that a member has been given. They follow its target, one heartbeat at a time. */
 export interface CurrentAssignment {
@@ -35,10 +35,10 @@ function setOrDelete<Value>(map: Map<string, Value>, key: string, value: Value |
  *   a member's epoch catches up once it has given up the partitions that are no longer in its target.
  */
 export class StoredConsumerGroup {
-  members = new Map<string, Member>();
+  members = new Map<string, StoredMember>();
   private groupEpoch: ConsumerGroupValue<"group-epoch"> | null = null;
   private target: ConsumerGroupValue<"target-epoch"> | null = null;
-  private targets = new Map<string, readonly Partition[]>();
+  private targets = new Map<string, readonly TopicIdPartition[]>();
   private assignments = new Map<string, CurrentAssignment>();
 
   constructor(readonly id: string) {}
@@ -67,7 +67,7 @@ export class StoredConsumerGroup {
     return !this.groupEpoch && !this.target && this.members.size + this.targets.size + this.assignments.size === 0;
   }
 
-  targetOf(memberId: string): readonly Partition[] {
+  targetOf(memberId: string): readonly TopicIdPartition[] {
     return this.targets.get(memberId) ?? [];
   }
 

@@ -1,6 +1,6 @@
 import type { MetadataImage, TopicImage } from "@tidemark/metadata";
 import { compilePattern, type Pattern } from "../../pattern.ts";
-import type { Member } from "./stored-group.ts";
+import type { StoredMember } from "./stored-group.ts";
 
 /** Once this many patterns are cached, all are forgotten, and compiled again as they are needed. */
 const MAX_KEPT_PATTERNS = 100;
@@ -20,13 +20,13 @@ export class Subscriptions {
 
   constructor(private readonly metadata: MetadataImage) {}
 
-  topicsOf({ topics, topicRegex }: Member): TopicImage[] {
+  topicsOf({ topics, topicRegex }: StoredMember): TopicImage[] {
     const names = new Set([...topics, ...(topicRegex ? this.namesMatching(topicRegex) : [])]);
     return [...names].flatMap((name) => this.metadata.topics.get(name) ?? []);
   }
 
   /** Maps the id of each topic that any of these members subscribes to, to its number of partitions. */
-  partitionCounts(members: Iterable<Member>): Map<string, number> {
+  partitionCounts(members: Iterable<StoredMember>): Map<string, number> {
     const topics = [...members].flatMap((member) => this.topicsOf(member));
     return new Map(topics.map(({ id, partitions }) => [id, partitions.length]));
   }
