@@ -68,7 +68,8 @@ export function testStoreContract(create: () => () => Promise<MetadataStore>): v
     let last = new MetadataImage();
     for (let turn = 0; turn < 4; turn++) {
       const { image, write } = await use(await open());
-      expect([image.version, image.topics]).toEqual([last.version, last.topics]);
+      expect(image.version).toEqual(last.version);
+      expect(image.topics).toEqual(last.topics);
       for (let step = 0; step < 100; step++) {
         const name = `t${step % 7}`;
         await write(

@@ -218,7 +218,8 @@ test(
       await write(s, "c1");
       await s.act("start", 1);
       await s.until(() => s.state.isr.includes(1));
-      expect([held(s, 1), held(s, 2)]).toEqual(["0:a1 1:b1 2:c1", "0:a1 1:b1 2:c1"]);
+      expect(held(s, 1)).toBe("0:a1 1:b1 2:c1");
+      expect(held(s, 2)).toBe("0:a1 1:b1 2:c1");
     },
     eagerly({ "unclean.leader.election.enable": true }, { replicas: [1, 2] }),
   ),
@@ -238,7 +239,9 @@ test(
       }
       await settle(s);
       expect(held(s)).toBe("2:c1 3:a2 4:b2 5:x1");
-      expect([await s.offset(1, 0), await s.offset(1, 2001), await s.offset(1, 8000)]).toEqual([2, 4, -1]);
+      expect(await s.offset(1, 0)).toBe(2);
+      expect(await s.offset(1, 2001)).toBe(4);
+      expect(await s.offset(1, 8000)).toBe(-1);
       expect(await s.offset(1, MAX_TIMESTAMP, { version: 7 })).toBe(5);
     },
     eagerly({ "segment.bytes": 120 }, ALONE),

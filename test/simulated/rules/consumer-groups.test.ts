@@ -81,7 +81,8 @@ test(
   groupStory(async (s) => {
     await beginHandover(s);
     await s.sleep(REBALANCE_MS - 200);
-    expect([await beat(s, "a", 2), await beat(s, "b", 3)]).toEqual([undefined, undefined]);
+    expect(await beat(s, "a", 2)).toBeUndefined();
+    expect(await beat(s, "b", 3)).toBeUndefined();
     await s.sleep(400);
     expect(await beat(s, "a", 2)).toBe("UNKNOWN_MEMBER_ID");
     expect((await beat(s, "b", 3)).toSorted((a, b) => a - b)).toEqual([0, 1, 2, 3]);
@@ -109,7 +110,8 @@ test(
   groupStory(
     async (s) => {
       await beat(s, "a", 0);
-      expect([await beat(s, "b", 0), await beat(s, "a", 0)]).toEqual(["GROUP_MAX_SIZE_REACHED", [0, 1, 2, 3]]);
+      expect(await beat(s, "b", 0)).toBe("GROUP_MAX_SIZE_REACHED");
+      expect(await beat(s, "a", 0)).toEqual([0, 1, 2, 3]);
     },
     { "group.consumer.max.size": 1 },
   ),
@@ -185,7 +187,8 @@ test(
         .flatMap((event) => event.partitions)
         .sort((x, y) => x.partition - y.partition);
     const moved = [2, 3].map((partition) => ({ topic: TOPIC, partition }));
-    expect([told("a", "assigned").length, told("a", "revoked")]).toEqual([4, moved]);
+    expect(told("a", "assigned").length).toBe(4);
+    expect(told("a", "revoked")).toEqual(moved);
     expect(told("b", "assigned")).toEqual(moved.map((one) => ({ ...one, committed: 1 })));
     expect(read).toHaveLength(4);
   }),

@@ -69,7 +69,8 @@ test(
     await s.act("delay", 3, "controller", 400);
     const stopping = s.act("stop", 1);
     await s.sleep(200);
-    expect([s.state.leader, s.cluster.state(1)]).toEqual([2, "up"]);
+    expect(s.state.leader).toBe(2);
+    expect(s.cluster.state(1)).toBe("up");
     await stopping;
     expect(s.replica(3).state.leader).toBe(2);
     expect(s.events("broker-fenced")).toMatchObject([{ broker: 1, silentMs: null }]);
@@ -83,7 +84,8 @@ test(
     expect(s.state).toMatchObject({ leader: -1, isr: [1] });
     await s.act("start", 1);
     await s.until(() => s.state.isr.includes(3));
-    expect([s.state.leader, s.values(3)]).toEqual([1, "a"]);
+    expect(s.state.leader).toBe(1);
+    expect(s.values(3)).toBe("a");
   }),
 );
 
@@ -131,7 +133,8 @@ test(
   story(async (s) => {
     expect(await elect(s, "unclean")).toBe("ELECTION_NOT_NEEDED");
     await strand(s);
-    expect([await elect(s, "unclean"), s.state.leader]).toEqual(["NONE", 3]);
+    expect(await elect(s, "unclean")).toBe("NONE");
+    expect(s.state.leader).toBe(3);
   }),
 );
 
@@ -180,7 +183,8 @@ test(
       await s.until(() => s.state.leader === 2 && s.replica(1) === undefined);
       expect(s.state).toMatchObject({ replicas: [2, 3], isr: [2, 3], adding: [] });
       const { disk, dir } = s.cluster.dataFolder(1);
-      expect([s.values(3), disk.list(`${dir}/${TOPIC}-0`)]).toEqual(["a", []]);
+      expect(s.values(3)).toBe("a");
+      expect(disk.list(`${dir}/${TOPIC}-0`)).toEqual([]);
     },
     { replicas: [1, 2] },
   ),
@@ -212,7 +216,8 @@ test(
       expect(await s.reassign(null)).toBe("NO_REASSIGNMENT_IN_PROGRESS");
       await s.lose(2);
       await s.reassign([1, 2]);
-      expect([await s.reassign(null), s.state.replicas]).toEqual(["NONE", [1]]);
+      expect(await s.reassign(null)).toBe("NONE");
+      expect(s.state.replicas).toEqual([1]);
     },
     { config: { "min.insync.replicas": 2 } },
   ),

@@ -68,9 +68,11 @@ test(
     async (s) => {
       await s.produce(1, "a");
       await s.sleep(5000);
-      expect([s.log(1).highWatermark, s.log(2).highWatermark]).toEqual([1, 0]);
+      expect(s.log(1).highWatermark).toBe(1);
+      expect(s.log(2).highWatermark).toBe(0);
       await s.produce(1, "b");
-      expect([s.log(1).highWatermark, s.log(2).highWatermark]).toEqual([2, 1]);
+      expect(s.log(1).highWatermark).toBe(2);
+      expect(s.log(2).highWatermark).toBe(1);
     },
     { settings: SLOW_NEWS },
   ),

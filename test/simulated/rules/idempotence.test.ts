@@ -10,7 +10,8 @@ test(
   "a retry of any of the last five batches gets its first offset, and is not appended",
   story(async (s) => {
     for (const [sequence, value] of "abcdef".split("").entries()) await s.produce(1, value, as(sequence));
-    expect([await s.produce(1, "b", as(1)), await s.produce(1, "f", as(5))]).toEqual([1, 5]);
+    expect(await s.produce(1, "b", as(1))).toBe(1);
+    expect(await s.produce(1, "f", as(5))).toBe(5);
     expect(await s.produce(1, "a", as(0))).toBe("OUT_OF_ORDER_SEQUENCE_NUMBER");
     expect(s.values(1)).toBe("abcdef");
   }),
@@ -23,7 +24,8 @@ test(
       await s.act("cut", 1, 3);
       for (const _ of "12") expect(await s.produce(1, "a", { ...as(0), timeoutMs: 100 })).toBe("REQUEST_TIMED_OUT");
       await s.lose(3);
-      expect([await s.produce(1, "a", as(0)), s.values(1)]).toEqual(["NOT_ENOUGH_REPLICAS", "a"]);
+      expect(await s.produce(1, "a", as(0))).toBe("NOT_ENOUGH_REPLICAS");
+      expect(s.values(1)).toBe("a");
     },
     { config: { "min.insync.replicas": 3, ...PATIENT } },
   ),
@@ -49,7 +51,8 @@ test.each(["kill", "stop"])("sequence numbers outlive a failover and a restart a
     await s.act("start", 1);
     await s.until(() => s.state.isr.includes(1));
     await s.handTo(1);
-    expect([await s.produce(1, "a", as(0)), s.values(1)]).toEqual([0, "a"]);
+    expect(await s.produce(1, "a", as(0))).toBe(0);
+    expect(s.values(1)).toBe("a");
   })(),
 );
 
@@ -64,7 +67,8 @@ test(
       await s.act("heal");
       await s.until(() => s.values(1) === "a");
       await s.handTo(1);
-      expect([await s.produce(1, "b", as(1)), s.values(1)]).toEqual([1, "ab"]);
+      expect(await s.produce(1, "b", as(1))).toBe(1);
+      expect(s.values(1)).toBe("ab");
     },
     { replicas: [1, 2], config: PATIENT },
   ),
@@ -78,7 +82,8 @@ test(
       await s.until(() => s.log(1).startOffset === 1);
       await s.lose(1);
       await s.act("start", 1);
-      expect([await s.produce(1, "a", as(0)), s.values(1)]).toEqual([0, ""]);
+      expect(await s.produce(1, "a", as(0))).toBe(0);
+      expect(s.values(1)).toBe("");
       expect(await s.produce(1, "z", as(9))).toBe("OUT_OF_ORDER_SEQUENCE_NUMBER");
       await s.sleep(70_000);
       expect(await s.produce(1, "z", as(9)), "before the first check").toBe("OUT_OF_ORDER_SEQUENCE_NUMBER");

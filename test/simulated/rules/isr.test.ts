@@ -14,7 +14,10 @@ test("a follower is caught up as of the last time when the leader had no more th
     follower.recordFetch(offset, 1, leaderLeo, now),
     follower.lastCaughtUpTime
   );
-  expect([fetch(5, 5, 100), fetch(5, 8, 200), fetch(8, 12, 300), fetch(11, 20, 400)]).toEqual([100, 100, 200, 200]);
+  expect(fetch(5, 5, 100)).toBe(100);
+  expect(fetch(5, 8, 200)).toBe(100);
+  expect(fetch(8, 12, 300)).toBe(200);
+  expect(fetch(11, 20, 400)).toBe(200);
 });
 
 test(
@@ -64,7 +67,8 @@ test(
     await s.until(() => s.registration(3).fenced);
     await s.produce(1, "a");
     await s.sleep(LAG_MS);
-    expect([s.values(3), s.state.isr]).toEqual(["a", [1, 2]]);
+    expect(s.values(3)).toBe("a");
+    expect(s.state.isr).toEqual([1, 2]);
   }),
 );
 
@@ -80,7 +84,8 @@ test(
       await s.act("slow-disk", 3, 5000);
       await s.act("start", 3);
       await s.sleep(2000);
-      expect([s.values(3), s.state.isr]).toEqual(["", [1, 2]]);
+      expect(s.values(3)).toBe("");
+      expect(s.state.isr).toEqual([1, 2]);
       await s.until(() => s.state.isr.includes(3));
       expect(s.values(3)).toBe("a");
     },
@@ -115,7 +120,9 @@ test(
       await s.act("start", 3);
       await s.until(() => s.events("isr-change-refused").length > 0);
       expect(s.events("isr-change-refused")[0].error).toBe("INELIGIBLE_REPLICA");
-      expect([s.registration(3).fenced, s.values(3), s.state.isr]).toEqual([false, "", [1, 2]]);
+      expect(s.registration(3).fenced).toBe(false);
+      expect(s.values(3)).toBe("");
+      expect(s.state.isr).toEqual([1, 2]);
     },
     { config: PATIENT },
   ),

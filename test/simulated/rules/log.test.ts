@@ -91,7 +91,8 @@ test(
       await s.until(() => s.log(1).startOffset === 4);
       await s.lose(1);
       await s.act("start", 1);
-      expect([folder(s, 1).segments(), s.log(1).endOffset]).toEqual([[4], 4]);
+      expect(folder(s, 1).segments()).toEqual([4]);
+      expect(s.log(1).endOffset).toBe(4);
     },
     { config: { ...TWO_BATCHES, ...PATIENT, "retention.ms": 1000 } },
   ),
@@ -188,7 +189,8 @@ test(
   story(async (s) => {
     await s.act("fill-disk", 1);
     await expect(s.produce(1, "a")).rejects.toThrow("Lost the connection");
-    expect([s.cluster.state(1), s.events("disk-failed")[0].code]).toEqual(["down", "ENOSPC"]);
+    expect(s.cluster.state(1)).toBe("down");
+    expect(s.events("disk-failed")[0].code).toBe("ENOSPC");
     await s.until(() => s.state.leader === 2);
   }),
 );
@@ -219,7 +221,8 @@ test(
     s.log(1).advanceStart(2);
     await s.act("start", 3);
     await s.until(() => s.state.isr.includes(3));
-    expect([s.values(3), s.log(3).startOffset]).toEqual(["bcde", 2]);
+    expect(s.values(3)).toBe("bcde");
+    expect(s.log(3).startOffset).toBe(2);
   }),
 );
 

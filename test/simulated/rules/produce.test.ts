@@ -98,7 +98,8 @@ test(
   story(async (s) => {
     await s.act("isolate", 1);
     expect(await s.produce(1, "a", { acks: 1 })).toBe(0);
-    expect([s.values(2), s.values(3)]).toEqual(["", ""]);
+    expect(s.values(2)).toBe("");
+    expect(s.values(3)).toBe("");
   }),
 );
 
@@ -108,7 +109,9 @@ test(
     const [leader, follower] = [await s.connect(1), await s.connect(2)];
     for (const connection of [leader, follower]) connection.send(Produce, s.produceRequest("a", { acks: 0 }));
     await s.sleep(100);
-    expect([leader.closed, follower.closed, s.values(1)]).toEqual([false, true, "a"]);
+    expect(leader.closed).toBe(false);
+    expect(follower.closed).toBe(true);
+    expect(s.values(1)).toBe("a");
   }),
 );
 
@@ -123,7 +126,8 @@ test(
         connection.request(Produce, s.produceRequest(value, { acks }), 60_000).then(() => answered.push(value));
       const all = Promise.all([send("a", -1), send("b", 1), send("c", -1)]);
       await s.sleep(100);
-      expect([s.values(1), answered]).toEqual(["abc", []]);
+      expect(s.values(1)).toBe("abc");
+      expect(answered).toEqual([]);
       await s.act("heal");
       await all;
       expect(answered).toEqual(["a", "b", "c"]);
@@ -138,6 +142,7 @@ test(
     await s.act("slow-disk", 1, 1000);
     const waiting = s.produce(1, "a", { acks: 1 });
     await s.handTo(2);
-    expect([await waiting, s.values(1)]).toEqual(["NOT_LEADER_OR_FOLLOWER", ""]);
+    expect(await waiting).toBe("NOT_LEADER_OR_FOLLOWER");
+    expect(s.values(1)).toBe("");
   }),
 );

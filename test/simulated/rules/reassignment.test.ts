@@ -43,7 +43,8 @@ describe.for([
         const request = { timeoutMs: 5000, allowReplicationFactorChange: false, topics };
         return errorName((await s.request(1, AlterPartitionReassignments, request)).topics[0].partitions[0].errorCode);
       };
-      expect([await move([1, 3]), await move([3])]).toEqual(["INVALID_REPLICATION_FACTOR", "NONE"]);
+      expect(await move([1, 3])).toBe("INVALID_REPLICATION_FACTOR");
+      expect(await move([3])).toBe("NONE");
     }),
   );
 
@@ -79,7 +80,8 @@ describe.for([
       expect(s.state).toMatchObject({ replicas: [1], leader: -1, isr: [] });
       await s.act("start", 1);
       await s.until(() => s.state.leader === 1);
-      expect([s.values(1), s.events("leader-elected").at(-1).unclean]).toEqual(["a", true]);
+      expect(s.values(1)).toBe("a");
+      expect(s.events("leader-elected").at(-1).unclean).toBe(true);
     }),
   );
 });

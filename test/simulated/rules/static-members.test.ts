@@ -58,9 +58,11 @@ test(
       const second = await join(s, "a");
       await s.lose(await coordinator(s));
       await s.sleep(100);
-      expect([await heartbeat(s, first), await heartbeat(s, second)]).toEqual(["FENCED_INSTANCE_ID", "NONE"]);
+      expect(await heartbeat(s, first)).toBe("FENCED_INSTANCE_ID");
+      expect(await heartbeat(s, second)).toBe("NONE");
       const third = await join(s, "a");
-      expect([third.generationId, await sync(s, third)]).toEqual([first.generationId, "share"]);
+      expect(third.generationId).toEqual(first.generationId);
+      expect(await sync(s, third)).toBe("share");
       expect(s.events("member-replaced")).toHaveLength(2);
     },
     { settings },

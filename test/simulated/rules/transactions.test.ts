@@ -25,18 +25,18 @@ describe.each([
       await s.begin(one, "f");
       await s.begin(other, "g");
       await other.commitTransaction();
-      expect([await s.read(0), await s.read(1), await s.read(0, "read_uncommitted")]).toEqual(["ab", "c", "abdfg"]);
+      expect(await s.read(0)).toBe("ab");
+      expect(await s.read(1)).toBe("c");
+      expect(await s.read(0, "read_uncommitted")).toBe("abdfg");
       expect(s.contents()).toBe("abCdAfgC");
       expect(await s.admin.listOffsets("t", "latest", [0], "read_committed")).toMatchObject([{ offset: 5 }]);
       expect(await s.cluster.replicas(1)).toContainEqual(
         expect.objectContaining({ lastStableOffset: 5, highWatermark: 8 }),
       );
       await one.commitTransaction();
-      expect([await s.read(0), await s.read(0, "read_committed", 3), await s.read(0, "read_committed", 5)]).toEqual([
-        "abfg",
-        "fg",
-        "fg",
-      ]);
+      expect(await s.read(0)).toBe("abfg");
+      expect(await s.read(0, "read_committed", 3)).toBe("fg");
+      expect(await s.read(0, "read_committed", 5)).toBe("fg");
       const epochs = s
         .events("marker-written")
         .filter((e) => e.partition === 0)
@@ -63,7 +63,8 @@ describe.each([
       });
       await s.begin(successor, "b");
       await successor.commitTransaction();
-      expect([await s.read(), s.contents()]).toEqual(["b", "aAbC"]);
+      expect(await s.read()).toBe("b");
+      expect(s.contents()).toBe("aAbC");
       expect(s.events("producer-fenced")[0]).toMatchObject({ producerEpoch: 0, wasOpen: true });
     }),
   );
@@ -76,7 +77,8 @@ describe.each([
       await s.lose(COORDINATOR);
       await s.until(() => s.contents() === "aA");
       const [{ node, ageMs }] = s.events("transaction-timed-out");
-      expect([node, Math.floor(ageMs / 2000)]).toEqual([2, 10]);
+      expect(node).toBe(2);
+      expect(Math.floor(ageMs / 2000)).toBe(10);
       await expect(producer.commitTransaction()).rejects.toMatchObject({ next: "close" });
       expect(await s.read()).toBe("");
     }),
@@ -90,11 +92,14 @@ describe.each([
       await s.act("cut", COORDINATOR, 2);
       const committed = producer.commitTransaction();
       await s.until(() => s.contents(0) === "aC");
-      expect([s.contents(1), s.states().at(-1)]).toEqual(["b", "PrepareCommit"]);
+      expect(s.contents(1)).toBe("b");
+      expect(s.states().at(-1)).toBe("PrepareCommit");
       await s.lose(COORDINATOR);
       await committed;
       await s.until(() => s.states().at(-1) === "CompleteCommit");
-      expect([s.contents(0), await s.read(0), await s.read(1)]).toEqual(["aCC", "a", "b"]);
+      expect(s.contents(0)).toBe("aCC");
+      expect(await s.read(0)).toBe("a");
+      expect(await s.read(1)).toBe("b");
       expect(s.events("transaction-loaded")).toMatchObject([{ state: "PrepareCommit" }]);
     }),
   );
@@ -125,7 +130,8 @@ describe.each([
           await s.act(how, id);
           await s.act("start", id);
           await s.sleep(6000);
-          expect([await s.read(), s.log().lastStableOffset]).toEqual(["c", 7]);
+          expect(await s.read()).toBe("c");
+          expect(s.log().lastStableOffset).toBe(7);
         }
         await producer.commitTransaction();
         expect(await s.read()).toBe("ce");
@@ -143,7 +149,8 @@ describe.each([
         await producer.sendOffsetsToTransaction(at(offset), { groupId: "g" });
       };
       await send(5);
-      expect([await s.committed(), await s.committed(true)]).toEqual([-1, "UNSTABLE_OFFSET_COMMIT"]);
+      expect(await s.committed()).toBe(-1);
+      expect(await s.committed(true)).toBe("UNSTABLE_OFFSET_COMMIT");
       await s.lose(1);
       expect(await s.committed(true)).toBe("UNSTABLE_OFFSET_COMMIT");
       await producer.commitTransaction();
@@ -232,10 +239,8 @@ describe("a write that comes after its transaction's abort", () => {
     "is refused",
     story(async (s) => {
       const [who, answer] = await writeLate(s);
-      expect([answer, await s.write(who, "b", 1, { version: 11 })]).toEqual([
-        "INVALID_TXN_STATE",
-        "TRANSACTION_ABORTABLE",
-      ]);
+      expect(answer).toBe("INVALID_TXN_STATE");
+      expect(await s.write(who, "b", 1, { version: 11 })).toBe("TRANSACTION_ABORTABLE");
     }),
   );
 
@@ -245,12 +250,11 @@ describe("a write that comes after its transaction's abort", () => {
       async (s) => {
         const [who] = await writeLate(s);
         await s.sleep(200_000);
-        expect([s.contents(), s.log().lastStableOffset]).toEqual(["aAb", 2]);
+        expect(s.contents()).toBe("aAb");
+        expect(s.log().lastStableOffset).toBe(2);
         expect(await s.write({ ...who, transactional: false }, "c", 2)).toBe("INVALID_TXN_STATE");
-        expect([await s.mark(who, false, -1), await s.mark(who, false, 0)]).toEqual([
-          "TRANSACTION_COORDINATOR_FENCED",
-          "NONE",
-        ]);
+        expect(await s.mark(who, false, -1)).toBe("TRANSACTION_COORDINATOR_FENCED");
+        expect(await s.mark(who, false, 0)).toBe("NONE");
         expect(s.log().lastStableOffset).toBe(4);
       },
       {
@@ -273,7 +277,8 @@ test(
     const written = s.write(who, "a", 0);
     await s.sleep(100);
     await s.mark(who, false, 0);
-    expect([await written, s.contents()]).toEqual(["INVALID_TXN_STATE", "A"]);
+    expect(await written).toBe("INVALID_TXN_STATE");
+    expect(s.contents()).toBe("A");
   }),
 );
 
@@ -292,10 +297,8 @@ test(
     expect(await s.write(who, "d", 0, { partition: 1 })).toBe("NOT_ENOUGH_REPLICAS");
     await s.sleep(5000);
     expect(await s.write(who, "e", 1, { partition: 1 })).toBe("OUT_OF_ORDER_SEQUENCE_NUMBER");
-    expect([await s.write(who, "d", 0, { partition: 1 }), await s.write(who, "e", 1, { partition: 1 })]).toEqual([
-      "NONE",
-      "NONE",
-    ]);
+    expect(await s.write(who, "d", 0, { partition: 1 })).toBe("NONE");
+    expect(await s.write(who, "e", 1, { partition: 1 })).toBe("NONE");
   }),
 );
 
@@ -308,7 +311,8 @@ test(
       await s.write(who, value, sequence);
       await s.end(who, true);
     }
-    expect([await s.end(who, false), await s.read()]).toEqual(["INVALID_TXN_STATE", "ab"]);
+    expect(await s.end(who, false)).toBe("INVALID_TXN_STATE");
+    expect(await s.read()).toBe("ab");
   }),
 );
 
@@ -319,18 +323,15 @@ test(
       const who = await s.init();
       const next = { ...who, producerEpoch: 1 };
       await s.write(who, "a", 0, { version: 12 });
-      expect([await s.end(who, true, 5), await s.end(who, true, 5), await s.end(who, false, 5)]).toEqual([
-        "NONE",
-        "NONE",
-        "INVALID_TXN_STATE",
-      ]);
+      expect(await s.end(who, true, 5)).toBe("NONE");
+      expect(await s.end(who, true, 5)).toBe("NONE");
+      expect(await s.end(who, false, 5)).toBe("INVALID_TXN_STATE");
       await s.write(next, "b", 0, { version: 12 });
-      expect([
-        await s.end(who, true, 5),
-        await s.write(who, "c", 1, { version: 12 }),
-        await s.mark(next, true, 0, 2),
-      ]).toEqual(["PRODUCER_FENCED", "INVALID_PRODUCER_EPOCH", "INVALID_PRODUCER_EPOCH"]);
-      expect([await s.end(next, false, 5), await s.read()]).toEqual(["NONE", "a"]);
+      expect(await s.end(who, true, 5)).toBe("PRODUCER_FENCED");
+      expect(await s.write(who, "c", 1, { version: 12 })).toBe("INVALID_PRODUCER_EPOCH");
+      expect(await s.mark(next, true, 0, 2)).toBe("INVALID_PRODUCER_EPOCH");
+      expect(await s.end(next, false, 5)).toBe("NONE");
+      expect(await s.read()).toBe("a");
     },
     { settings: VERSION_2 },
   ),
@@ -345,7 +346,8 @@ test(
       await s.write(who, "a", 0);
       await s.lose(2);
       await s.mark(who, false, 0);
-      expect([s.contents(0, 1), s.log(0, 1).lastStableOffset]).toEqual(["aA", 2]);
+      expect(s.contents(0, 1)).toBe("aA");
+      expect(s.log(0, 1).lastStableOffset).toBe(2);
       await s.lose(3);
       await s.lose(1);
       await s.act("start", 2);
@@ -353,7 +355,9 @@ test(
       await s.act("start", 1);
       await s.until(() => s.cluster.store.image.partition("t", 0).isr.includes(1));
       const log = s.log(0, 1);
-      expect([s.contents(0, 1), log.lastStableOffset, transactionsOf(log).abortedBetween(0, 9)]).toEqual(["a", 0, []]);
+      expect(s.contents(0, 1)).toBe("a");
+      expect(log.lastStableOffset).toBe(0);
+      expect(transactionsOf(log).abortedBetween(0, 9)).toEqual([]);
     },
     { config: { "unclean.leader.election.enable": "true" } },
   ),
@@ -368,9 +372,12 @@ test(
     await s.act("cut", 1, 2);
     const marked = s.mark(who, true, 0);
     await s.sleep(500);
-    expect([s.contents(), s.log().highWatermark, s.log().lastStableOffset]).toEqual(["aC", 1, 0]);
+    expect(s.contents()).toBe("aC");
+    expect(s.log().highWatermark).toBe(1);
+    expect(s.log().lastStableOffset).toBe(0);
     await s.act("heal");
-    expect([await marked, s.log().lastStableOffset]).toEqual(["NONE", 2]);
+    expect(await marked).toBe("NONE");
+    expect(s.log().lastStableOffset).toBe(2);
   }),
 );
 
@@ -381,7 +388,8 @@ test(
       const [idle, busy] = [await s.init(), await s.init({ transactionalId: "busy" })];
       await s.add(busy);
       await s.sleep(12_000);
-      expect([await s.add(idle), await s.end(busy, true)]).toEqual(["INVALID_PRODUCER_ID_MAPPING", "NONE"]);
+      expect(await s.add(idle)).toBe("INVALID_PRODUCER_ID_MAPPING");
+      expect(await s.end(busy, true)).toBe("NONE");
     },
     {
       settings: {
@@ -408,18 +416,18 @@ test(
       await s.begin(producer, "Y");
       for (const text of "pqrs") await write(other, text);
       await s.until(() => !s.contents().includes("X"));
-      expect([s.contents().slice(0, 7), await s.read()]).toEqual(["xyCAzCY", "xyz"]);
+      expect(s.contents().slice(0, 7)).toBe("xyCAzCY");
+      expect(await s.read()).toBe("xyz");
 
       await producer.commitTransaction();
       for (const text of "tuvw") await write(other, text).then(() => s.sleep(3000));
-      expect([s.contents().slice(0, 6), await s.read()]).toEqual(["xCzCYp", "xzYpqrstuvw"]);
+      expect(s.contents().slice(0, 6)).toBe("xCzCYp");
+      expect(await s.read()).toBe("xzYpqrstuvw");
       await s.act("stop", 1);
       await s.act("start", 1);
       await s.sleep(1000);
-      expect([transactionsOf(s.log(0, 1)).abortedBetween(0, 99), s.log(0, 1).lastStableOffset]).toEqual([
-        [],
-        s.log().endOffset,
-      ]);
+      expect(transactionsOf(s.log(0, 1)).abortedBetween(0, 99)).toEqual([]);
+      expect(s.log(0, 1).lastStableOffset).toEqual(s.log().endOffset);
     },
     {
       settings: { "log.cleaner.backoff.ms": 500 },

@@ -94,7 +94,8 @@ test.each([
       expect(await s.produce(1, "a")).toBe(0);
       await s.lose(1);
       await s.lose(2);
-      expect([s.state.leader, s.values(3)]).toEqual([3, values]);
+      expect(s.state.leader).toBe(3);
+      expect(s.values(3)).toEqual(values);
     },
     { settings: { "replica.fetch.wait.max.ms": 60_000, ...PATIENT }, config: { "replica.truncation.policy": name } },
   )(),
@@ -115,7 +116,8 @@ test(
         await s.handTo(leader);
         await s.produce(leader, value, { acks: 1 });
       }
-      expect([s.values(1), s.values(2)]).toEqual(["abc", "awx"]);
+      expect(s.values(1)).toBe("abc");
+      expect(s.values(2)).toBe("awx");
       await s.act("heal");
       await s.until(() => s.log(2).highWatermark === 3);
       expect(s.values(1)).toBe("awx");
@@ -136,7 +138,8 @@ test(
       await s.handTo(1);
       await s.act("heal");
       await s.sleep(1000);
-      expect([s.values(2), s.log(2).highWatermark]).toEqual(["a", 1]);
+      expect(s.values(2)).toBe("a");
+      expect(s.log(2).highWatermark).toBe(1);
     },
     { replicas: [1, 2], config: PATIENT },
   ),
@@ -151,7 +154,8 @@ test(
       await s.handTo(2);
       await s.produce(2, "xy", { acks: 1 });
       const answer = await s.fetch(2, 2, { replicaId: 1, lastFetchedEpoch: 0 });
-      expect([answer.divergingEpoch, s.log(2).highWatermark]).toEqual([{ epoch: 0, endOffset: 0 }, 0]);
+      expect(answer.divergingEpoch).toEqual({ epoch: 0, endOffset: 0 });
+      expect(s.log(2).highWatermark).toBe(0);
     },
     { replicas: [1, 2], config: PATIENT },
   ),
@@ -167,7 +171,8 @@ test(
       await s.until(() => s.log(1).startOffset === 4 && s.log(2).startOffset === 4);
       await s.act("start", 3);
       await s.until(() => s.state.isr.includes(3));
-      expect([s.log(3).startOffset, s.values(3)]).toEqual([4, "ef"]);
+      expect(s.log(3).startOffset).toBe(4);
+      expect(s.values(3)).toBe("ef");
       expect(s.events("log-restarted")).toMatchObject([{ node: 3, from: 1, to: 4 }]);
     },
     { config: { "segment.bytes": 100, "retention.bytes": 130 } },

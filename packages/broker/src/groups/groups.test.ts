@@ -349,7 +349,8 @@ describe("the size of __consumer_offsets", () => {
           await stage.untilIsr(1, 2, 3);
         }
         await stage.until(async () => Math.max(...(await sizes(stage))) < 4 * 2048);
-        expect([await stage.committed("quiet"), await stage.committed()]).toEqual([7, 300]);
+        expect(await stage.committed("quiet")).toBe(7);
+        expect(await stage.committed()).toBe(300);
       },
       { settings: small },
     ),
@@ -448,7 +449,8 @@ describe("forgetting", () => {
         await stage.commit(1, member.id);
         await stage.commit(2, { ...member.id, topic: "other" });
         await member.heartbeatFor(2 * MINUTE_MS);
-        expect([await stage.committed(), await stage.committed("g", "other")]).toEqual([1, -1]);
+        expect(await stage.committed()).toBe(1);
+        expect(await stage.committed("g", "other")).toBe(-1);
 
         await stage.ask(kafka.LeaveGroup, member.id);
         await stage.sleep(MINUTE_MS - 5000);
@@ -508,7 +510,8 @@ describe("forgetting", () => {
       await stage.request(2, kafka.DeleteTopics, { names: ["t"], timeoutMs: 5000 });
       await stage.createTopic("t");
       await stage.cluster.kill(1);
-      expect([await stage.committed(), await stage.committed("g", "other")]).toEqual([-1, 4]);
+      expect(await stage.committed()).toBe(-1);
+      expect(await stage.committed("g", "other")).toBe(4);
     }),
   );
 
@@ -530,7 +533,8 @@ describe("forgetting", () => {
           expect(errorName((await deleted).results[0].errorCode)).toBe("NONE");
           expect((await stage.group()).state).toBe("Dead");
           await stage.cluster.kill(1);
-          expect([(await stage.group()).state, await stage.committed("g", "other")]).toEqual(["Dead", -1]);
+          expect((await stage.group()).state).toBe("Dead");
+          expect(await stage.committed("g", "other")).toBe(-1);
         },
         { settings: { "offsets.commit.timeout.ms": "500" } },
       ),

@@ -16,7 +16,9 @@ function stored(transaction) {
 
 test("in version 2 the last epoch ends under the old id, and a retry is told the new one", () => {
   const prepared = stored(endInVersion2(open, last, true, 2).next);
-  expect([prepared.producerId, prepared.producerEpoch, identityAfter(prepared)]).toEqual([1, 32_767, renewed]);
+  expect(prepared.producerId).toBe(1);
+  expect(prepared.producerEpoch).toBe(32_767);
+  expect(identityAfter(prepared)).toEqual(renewed);
   expect(errorName(addPartitions(prepared, renewed, [], 0).errorCode)).toBe("CONCURRENT_TRANSACTIONS");
   const completed = stored(complete(prepared));
   expect(identityAfter(endInVersion2(completed, last, true, 3).next)).toEqual(renewed);
@@ -29,10 +31,12 @@ test("a producer in the last epoch can be fenced, and its successor gets a new i
   expect(aborting).toMatchObject({ state: "PrepareAbort", producerEpoch: 32_767 });
   expect(stored(fence({ ...aborting, state: "Ongoing" }, 1)).producerEpoch).toBe(32_767);
   const successor = stored(init(complete(aborting)).next);
-  expect([identityAfter(successor), errorName(init(successor, last).errorCode)]).toEqual([renewed, "PRODUCER_FENCED"]);
+  expect(identityAfter(successor)).toEqual(renewed);
+  expect(errorName(init(successor, last).errorCode)).toBe("PRODUCER_FENCED");
 });
 
 test("a producer that asks past the last epoch gets a new id, and the same one if it asks again", () => {
   const first = stored(init({ ...open, state: "CompleteAbort" }, last).next);
-  expect([identityAfter(first), identityAfter(init(first, last).next)]).toEqual([renewed, renewed]);
+  expect(identityAfter(first)).toEqual(renewed);
+  expect(identityAfter(init(first, last).next)).toEqual(renewed);
 });
