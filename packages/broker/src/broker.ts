@@ -23,7 +23,7 @@ import { TransactionCoordinator } from "./transactions/coordinator.ts";
 import { TransactionIndex } from "./transactions/transaction-index.ts";
 import { Verifier } from "./transactions/verifier.ts";
 
-export interface BrokerOptions {
+interface BrokerOptions {
   readonly id: number;
   readonly dir: string;
   readonly listen: Address;

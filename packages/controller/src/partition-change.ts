@@ -6,7 +6,7 @@ import { completeReassignment } from "./reassignment-progress.ts";
 import { reportPartitionChange } from "./report-partition-change.ts";
 import { keepLastMember, trackEligible } from "./shrinking-isr.ts";
 
-export interface PartitionChange {
+interface PartitionChange {
   readonly cause: ElectionCause | "lag";
   readonly set?: Partial<
     Pick<PartitionState, "leader" | "isr" | "elr" | "replicas" | "adding" | "removing" | "recovering">

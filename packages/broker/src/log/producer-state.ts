@@ -4,7 +4,7 @@ import type { BatchHeader, Marker } from "@tidemark/protocol";
 // A producer may have five requests in flight, so a retry is always one of its last five batches.
 const BATCHES_KEPT = 5;
 
-export interface RememberedBatch {
+interface RememberedBatch {
   readonly baseSequence: number;
   readonly lastSequence: number;
   readonly baseOffset: number;

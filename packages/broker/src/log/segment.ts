@@ -38,7 +38,7 @@ const MIN_INTERVALS_IN_REGION = 16;
 const TIME_INDEX_ENTRY_BYTES = 12;
 
 /** Whole batches that a socket can send straight from their file. */
-export interface BatchRegion {
+interface BatchRegion {
   readonly part: FramePart;
   readonly endOffset: number;
 }

@@ -6,7 +6,7 @@ import { Broker } from "../broker.ts";
 import { HttpControllerLink } from "./http-controller-link.ts";
 import { RequestStats } from "./request-stats.ts";
 
-export interface RunBrokerOptions {
+interface RunBrokerOptions {
   readonly id: number;
   readonly dir: string;
   readonly listen: Address;
@@ -24,7 +24,7 @@ export interface RunBrokerOptions {
   readonly wrapLink?: (link: ControllerLink, env: Environment) => ControllerLink;
 }
 
-export interface RunningBroker {
+interface RunningBroker {
   readonly address: Address;
   readonly httpUrl: string;
   /** Resolves once the controller has let the broker in. */

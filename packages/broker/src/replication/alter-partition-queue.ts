@@ -5,7 +5,7 @@ import type { ControllerChannel } from "../controller-channel.ts";
 
 const RETRY_MS = 50;
 
-export interface QueuedProposal {
+interface QueuedProposal {
   readonly proposal: IsrProposal;
   /** How many members the proposal adds to the ISR. It is negative if it removes some. */
   readonly growth: number;

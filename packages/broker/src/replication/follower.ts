@@ -7,7 +7,7 @@ import type { Replica } from "./replica.ts";
 import { divergenceOffset } from "./truncation.ts";
 
 /** The leader's answer to a fetch, for one partition. */
-export interface Fetched {
+interface Fetched {
   readonly records: Buffer;
   readonly highWatermark: number;
   readonly logStartOffset: number;

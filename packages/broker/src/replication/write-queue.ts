@@ -4,7 +4,7 @@ import { refused, type Refused } from "../refused.ts";
 import type { Appended, Leader } from "./leader.ts";
 import type { AppendOrigin } from "./validate-batch.ts";
 
-export interface WriteOptions {
+interface WriteOptions {
   readonly acks: number;
   /** How long acks=all waits for the ISR. */
   readonly timeoutMs: number;

@@ -44,4 +44,5 @@ export const clientOf = ({ header, connection }: RequestContext): { clientId: st
  * `group.consumer.migration.policy=disabled`.
  */
 export const refuseMixing = (broker: BrokerWith<"emit">, context: RequestContext): string =>
-  `${refuseFeature(broker, context, MIXED_GROUPS)} Stop all members of the group, and then change their group.protocol.`;
+  refuseFeature(broker, context, MIXED_GROUPS) +
+  " Stop all members of the group, and then change their group.protocol.";

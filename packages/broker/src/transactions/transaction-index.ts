@@ -3,13 +3,13 @@ import type { TransactionTracker } from "../log/log-state.ts";
 import type { Log } from "../log/log.ts";
 import type { Snapshot } from "../log/snapshots.ts";
 
-export interface OpenTransaction {
+interface OpenTransaction {
   readonly producerId: number;
   readonly firstOffset: number;
 }
 
 /** A transaction whose marker is in the log. */
-export interface EndedTransaction extends OpenTransaction {
+interface EndedTransaction extends OpenTransaction {
   readonly markerOffset: number;
 }
 
@@ -19,7 +19,7 @@ export interface AbortedTransaction extends EndedTransaction {
 }
 
 /** What a log's snapshot keeps. `aborted` holds only the transactions whose marker is in the snapshot's own segment. */
-export interface TransactionsSnapshot {
+interface TransactionsSnapshot {
   readonly open: readonly OpenTransaction[];
   readonly unreplicated: readonly EndedTransaction[];
   readonly aborted: readonly AbortedTransaction[];

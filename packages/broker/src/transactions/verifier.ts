@@ -7,7 +7,7 @@ import type { TransactionalProducer } from "./coordinator.ts";
 import { Peers, type PeerContext } from "./peers.ts";
 import { hasOpenTransaction } from "./transaction-index.ts";
 
-export interface TransactionalWrite extends TransactionalProducer {
+interface TransactionalWrite extends TransactionalProducer {
   readonly baseSequence: number;
   readonly transactionVersion: 1 | 2;
   /** Whether the client knows the error TRANSACTION_ABORTABLE. */
@@ -15,7 +15,7 @@ export interface TransactionalWrite extends TransactionalProducer {
 }
 
 /** The caller runs this just before the append, and appends only if it returns NONE. */
-export type Guard = () => number;
+type Guard = () => number;
 
 /** One producer's writes to one partition, while they wait for the coordinator or for their retry. */
 interface WaitingWrites {

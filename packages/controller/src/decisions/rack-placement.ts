@@ -1,4 +1,4 @@
-export interface PlaceableBroker {
+interface PlaceableBroker {
   readonly id: number;
   /** The brokers without a rack count together as one more rack, as in Kafka. */
   readonly rack?: string | undefined;

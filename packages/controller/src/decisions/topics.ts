@@ -11,7 +11,7 @@ export const MAX_PARTITIONS = 10_000;
 
 type Assignments = readonly (readonly number[])[];
 
-export const unknownTopic = (name: string): Outcome =>
+const unknownTopic = (name: string): Outcome =>
   refusal("UNKNOWN_TOPIC_OR_PARTITION", `There is no topic ${JSON.stringify(name.slice(0, 249))}.`);
 
 export function createTopic(decision: Decision, topic: NewTopic, id: string): Outcome {

@@ -27,7 +27,8 @@ export async function hostSoleController({ env, folder, ...options }: HostContex
   const store = new LevelStore(folder.levelPath);
   if (folder.clusterId !== undefined && (await store.load()).version === 0) {
     throw new ExplainedError(
-      `${folder.dir} has lost its metadata, or keeps it in etcd. Give --etcd, restore a backup, or choose another --dir.`,
+      `${folder.dir} has lost its metadata, or keeps it in etcd. ` +
+        "Give --etcd, restore a backup, or choose another --dir.",
     );
   }
   const controller = new Controller(env, { store, ...options });

@@ -9,7 +9,7 @@ import { EtcdHost, type EtcdOptions } from "./etcd/etcd-host.ts";
 import { addControlRoutes } from "./routes.ts";
 import { hostSoleController, type ControllerHost } from "./controller-host.ts";
 
-export interface RunControllerOptions {
+interface RunControllerOptions {
   readonly dir: string;
   readonly listen: Address;
   readonly settings: Settings;
@@ -19,7 +19,7 @@ export interface RunControllerOptions {
   readonly etcd?: EtcdOptions;
 }
 
-export interface RunningController {
+interface RunningController {
   readonly url: string;
   stop(): Promise<void>;
 }

@@ -15,7 +15,7 @@ export interface ClassicGroupContext {
   store(value: GroupMetadataValue): Promise<number>;
 }
 
-export interface JoinRequest extends MemberDetails, MemberIds {
+interface JoinRequest extends MemberDetails, MemberIds {
   readonly groupInstanceId: string | null;
   readonly protocolType: string;
   /** From JoinGroup v4 a newcomer first gets its id, so that a retried join does not count as a second member. */

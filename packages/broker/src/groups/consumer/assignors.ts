@@ -2,7 +2,7 @@
 import { assignRanges } from "@tidemark/client";
 import { without, type TopicIdPartition } from "./partitions.ts";
 
-export interface Subscriber {
+interface Subscriber {
   readonly memberId: string;
   readonly instanceId: string | null;
   readonly topicIds: ReadonlySet<string>;

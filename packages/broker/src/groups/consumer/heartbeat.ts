@@ -14,7 +14,7 @@ import type { Subscriptions } from "./subscriptions.ts";
 export type Heartbeat = Request<typeof ConsumerGroupHeartbeat> & Pick<StoredMember, "clientId" | "clientHost">;
 export type HeartbeatAnswer = ResponseInit<typeof ConsumerGroupHeartbeat>;
 
-export interface HeartbeatContext {
+interface HeartbeatContext {
   readonly env: Environment;
   readonly config: BrokerConfig;
   readonly subscriptions: Subscriptions;

@@ -156,14 +156,16 @@ export class EtcdHost implements ControllerHost {
     folder.join(stored);
     if (folder.clusterId !== stored) {
       throw new BadInputError(
-        `${folder.dir} belongs to cluster ${folder.clusterId}, and /${this.options.prefix}/ in etcd holds cluster ${stored}. ` +
+        `${folder.dir} belongs to cluster ${folder.clusterId}, ` +
+          `and /${this.options.prefix}/ in etcd holds cluster ${stored}. ` +
           "Choose another --etcd-prefix or --dir.",
       );
     }
     if (!this.embedded) return;
     if (version < this.embedded.version) {
       throw new BadInputError(
-        `etcd holds an older copy of this cluster. Delete the keys under /${this.options.prefix}/, or choose another --etcd-prefix.`,
+        "etcd holds an older copy of this cluster. " +
+          `Delete the keys under /${this.options.prefix}/, or choose another --etcd-prefix.`,
       );
     }
     folder.retireEmbedded();
