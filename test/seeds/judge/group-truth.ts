@@ -201,7 +201,7 @@ function noteExpiry(expired) {
 const lastStarts = new WeakMap();
 
 function noteStart(result, [offset], log) {
-  const from = Math.max(lastStarts.get(log) ?? 0, log.segments[0].baseOffset);
+  const from = Math.max(lastStarts.get(log) ?? 0, log.files.segments[0].baseOffset);
   const [caller] = new Error().stack.match(/deleteBefore|Follower/) ?? [];
   if (caller) current.run?.group?.noteDeletion(log, from, offset, caller === "Follower");
   lastStarts.set(log, log.startOffset);
