@@ -1,4 +1,4 @@
-import { encodeResponse, isProduceRequest, type Api } from "@tidemark/protocol";
+import { encodeResponse, isProduceRequest, Produce, type Api } from "@tidemark/protocol";
 import { background, type FramePart, type Socket } from "@tidemark/runtime";
 import type { FetchSession } from "../replication/fetch-session.ts";
 import type { BrokerServices } from "./broker-services.ts";
@@ -20,12 +20,6 @@ export interface ConnectionHost {
   unsentBytes: number;
 }
 
-interface RequestInFlight {
-  readonly isProduce: boolean;
-  /** This is set once the request is done. It is empty if the request gets no response. */
-  response?: FramePart[];
-}
-
 /**
  * Handles one client's requests, and answers them in order. As in Kafka each request waits for the one before it,
  * except that produce requests are appended in order and then wait for replication together.
@@ -35,7 +29,7 @@ export class ClientConnection implements RequestConnection {
   lastActiveAt: number;
   fetchSession: FetchSession | undefined;
   private readonly backlog: Buffer[] = [];
-  private readonly inFlight: RequestInFlight[] = [];
+  private readonly inFlight: ServedRequest[] = [];
   private unsentBytes = 0;
   private clientId: string | null = null;
 
@@ -77,11 +71,11 @@ export class ClientConnection implements RequestConnection {
    */
   pump(): void {
     while (this.backlog.length > 0 && this.server.isOpen && !this.socket.congested()) {
-      const isProduce = isProduceRequest(this.backlog[0]!);
-      const mayOverlap = isProduce && this.inFlight[0]?.isProduce && this.inFlight.length < MAX_PIPELINED;
+      const bothProduce = isProduceRequest(this.backlog[0]!) && this.inFlight[0]?.header.apiKey === Produce.key;
+      const mayOverlap = bothProduce && this.inFlight.length < MAX_PIPELINED;
       // While the disk is slow, each client gets only one request in at a time.
       if (this.inFlight.length > 0 && (!mayOverlap || this.server.broker.writeQueue.isWaitingForDisk)) break;
-      this.start(this.backlog.shift()!, isProduce);
+      this.start(this.backlog.shift()!);
     }
     if (this.backlog.length > 0) this.socket.pause();
     else this.socket.resume();
@@ -100,23 +94,23 @@ export class ClientConnection implements RequestConnection {
     this.socket.close();
   }
 
-  private start(frame: Buffer, isProduce: boolean): void {
+  private start(frame: Buffer): void {
     const request = readRequest(frame, this.server.handlers);
     if (request.header) this.clientId = request.header.clientId?.slice(0, 200) ?? null;
     if (request.kind === "unreadable") return this.close(request.problem);
-    const pending: RequestInFlight = { isProduce };
-    this.inFlight.push(pending);
-    background(this.server.broker.env, this.answer(pending, request));
+    this.inFlight.push(request);
+    background(this.server.broker.env, this.answer(request));
   }
 
-  private async answer(pending: RequestInFlight, { handler, header, version, body }: ServedRequest): Promise<void> {
+  private async answer(request: ServedRequest): Promise<void> {
+    const { handler, header, version, body } = request;
     const { broker, observe, servedApis } = this.server;
     const startedAt = (this.lastActiveAt = broker.env.clock.monotonic());
     const response = await handler.handle(broker, body, { header, connection: this, servedApis });
     observe?.(handler.api, body, response, broker.env.clock.monotonic() - startedAt);
     if (this.closed) return;
     const { correlationId } = header;
-    pending.response = response === undefined ? [] : encodeResponse(handler.api, { version, correlationId }, response);
+    request.response = response === undefined ? [] : encodeResponse(handler.api, { version, correlationId }, response);
     while (this.inFlight[0]?.response) this.send(this.inFlight.shift()!.response!);
     this.pump();
   }

@@ -1,5 +1,6 @@
 import { ApiVersions, MalformedError, Reader, readRequestBody, readRequestHeader } from "@tidemark/protocol";
 import type { RequestHeader } from "@tidemark/protocol";
+import type { FramePart } from "@tidemark/runtime";
 import type { Handler } from "./handler.ts";
 
 export interface ServedRequest {
@@ -9,6 +10,8 @@ export interface ServedRequest {
   /** The version in which the body was read and the response is written. */
   readonly version: number;
   readonly body: Parameters<Handler["handle"]>[1];
+  /** The connection sets this once the request is done. It is empty if the request gets no response. */
+  response: FramePart[] | undefined;
 }
 
 /** Kafka's protocol has no answer to a request that cannot be read, so its connection is closed. */
@@ -37,7 +40,14 @@ export function readRequest(frame: Buffer, handlers: ReadonlyMap<number, Handler
       );
     }
     const version = isKnown ? header.version : 0;
-    return { kind: "served", header, handler, version, body: readRequestBody(api, version, reader) };
+    return {
+      kind: "served",
+      header,
+      handler,
+      version,
+      body: readRequestBody(api, version, reader),
+      response: undefined,
+    };
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
     return unreadable(header, `a request is malformed: ${error.message}`);
