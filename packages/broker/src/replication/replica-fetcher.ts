@@ -1,13 +1,7 @@
 import { Connection, ConnectionError } from "@tidemark/client";
 import { followerClientId, type BrokerConfig, type MetadataImage } from "@tidemark/metadata";
-import {
-  ApiVersions,
-  ErrorCode,
-  Fetch,
-  FOLLOWER_FETCH_VERSION,
-  partitionName,
-  type Response,
-} from "@tidemark/protocol";
+import { ApiVersions, ErrorCode, Fetch, FOLLOWER_FETCH_VERSION, partitionName } from "@tidemark/protocol";
+import type { Response } from "@tidemark/protocol";
 import { background, Signal, type Environment } from "@tidemark/runtime";
 import { fetchedPartition, FetcherSession, type FetchedPartition } from "./fetcher-session.ts";
 import type { Follower } from "./follower.ts";

@@ -19,13 +19,15 @@ type Guard = () => number;
 
 /** One producer's writes to one partition, while they wait for the coordinator or for their retry. */
 interface WaitingWrites {
+  /** This resolves once the newest waiting write has had its turn. */
   last: Promise<void> | undefined;
+  /** The write with the lowest sequence number, which must reach the log first. */
   first: TransactionalWrite;
 }
 
 /**
- * Keeps a write from opening a transaction that the coordinator does not know of. Nobody would end that one, and the
- * last stable offset would never pass it:
+ * Keeps a write from opening a transaction that the coordinator does not know of. Nobody would end that transaction,
+ * and the last stable offset would never pass it:
  *
  *   0:a 1:ABORT 2:b    b was sent before the abort, and came after its marker
  *
