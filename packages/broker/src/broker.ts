@@ -3,29 +3,31 @@ import type { BrokerConfig, ControlCall, ControllerLink, ControlRequest, Control
 import type { Emit, ReplicaView, Settings, Trace } from "@tidemark/metadata";
 import { ErrorCode } from "@tidemark/protocol";
 import { checkFolder, claimFolder, formatAddress, upgradeFolder } from "@tidemark/runtime";
-import type { Address, Environment, FolderIdentity } from "@tidemark/runtime";
+import type { Address, Environment, FolderIdentity, Timer } from "@tidemark/runtime";
 import { Cleaner } from "./compaction/cleaner.ts";
 import { ControllerChannel } from "./controller-channel.ts";
 import { GroupCoordinator } from "./groups/coordinator.ts";
+import { startHousekeeping } from "./housekeeping.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import { LogFolder } from "./log/log-folder.ts";
 import { ProducerIds } from "./producer-ids.ts";
+import { replicaView } from "./replica-view.ts";
 import { AlterPartitionQueue } from "./replication/alter-partition-queue.ts";
 import { ReplicaManager } from "./replication/replica-manager.ts";
-import { replicaView } from "./replication/replica-view.ts";
-import { Writer } from "./replication/writer.ts";
+import { WriteQueue } from "./replication/write-queue.ts";
 import { HANDLERS } from "./requests/index.ts";
+import type { BrokerServices } from "./server/broker-services.ts";
 import type { RequestObserver } from "./server/handler.ts";
-import type { BrokerParts } from "./server/parts.ts";
 import { Server } from "./server/server.ts";
 import { TransactionCoordinator } from "./transactions/coordinator.ts";
+import { TransactionIndex } from "./transactions/transaction-index.ts";
 import { Verifier } from "./transactions/verifier.ts";
 
-export interface BrokerOptions {
+interface BrokerOptions {
   readonly id: number;
   readonly dir: string;
   readonly listen: Address;
-  /** What clients and other brokers dial, if it is not `listen`. */
+  /** The address that clients and other brokers dial, if it is not `listen`. */
   readonly advertise?: Address;
   readonly settings: Settings;
   readonly link: ControllerLink;
@@ -35,7 +37,7 @@ export interface BrokerOptions {
 }
 
 /** Puts a broker's parts together. It touches the world only through its environment and its controller link. */
-export class Broker implements BrokerParts {
+export class Broker implements BrokerServices {
   readonly id: number;
   readonly dir: string;
   readonly config: BrokerConfig;
@@ -46,7 +48,7 @@ export class Broker implements BrokerParts {
   readonly controller: ControllerChannel;
   readonly alterPartition: AlterPartitionQueue;
   readonly replicas: ReplicaManager;
-  readonly writer: Writer;
+  readonly writeQueue: WriteQueue;
   readonly groups: GroupCoordinator;
   readonly transactions: TransactionCoordinator;
   readonly verifier: Verifier;
@@ -56,6 +58,7 @@ export class Broker implements BrokerParts {
   private readonly cleaner: Cleaner;
   private readonly lifecycle: Lifecycle;
   private readonly identity: FolderIdentity | undefined;
+  private housekeeping: Timer[] | undefined;
   private stopping: Promise<void> | undefined;
 
   constructor(
@@ -65,11 +68,16 @@ export class Broker implements BrokerParts {
     ({ id: this.id, dir: this.dir, settings: this.settings, emit: this.emit, trace: this.trace } = options);
     this.config = resolveConfig(brokerConfigs, options.settings);
     this.identity = checkFolder(env.disk, options.dir, this.owner);
-    this.folder = new LogFolder(env, this.emit, options.dir, this.config["producer.id.expiration.ms"]);
+    this.folder = new LogFolder(options.dir, {
+      env,
+      emit: this.emit,
+      producerIdExpirationMs: this.config["producer.id.expiration.ms"],
+      newTransactionTracker: () => new TransactionIndex(),
+    });
     this.controller = new ControllerChannel(options.link, env.clock, this.emit, this.id);
     this.alterPartition = new AlterPartitionQueue(env, this.controller);
     this.replicas = new ReplicaManager(this, this.folder, options.settings);
-    this.writer = new Writer(env.disk);
+    this.writeQueue = new WriteQueue(env.disk);
     this.cleaner = new Cleaner(this, this.replicas);
     this.groups = new GroupCoordinator(this);
     this.producerIds = new ProducerIds(this.controller);
@@ -78,6 +86,7 @@ export class Broker implements BrokerParts {
     this.server = new Server(this, HANDLERS, options.observe);
     this.lifecycle = new Lifecycle(this, () => {
       this.replicas.reconcile();
+      this.housekeeping ??= startHousekeeping(env.clock, this.config, this.folder, this.replicas);
       this.groups.reconcile();
       this.transactions.reconcile();
       this.verifier.peers.reconcile();
@@ -92,6 +101,7 @@ export class Broker implements BrokerParts {
   /** Registers, recovers the logs, and resolves once the broker is unfenced and serving, or has been stopped. */
   async join(): Promise<void> {
     const { host, port } = this.options.advertise ?? this.server.address;
+    // The controller compares this with our last registration, to tell whether that run flushed everything.
     const previousBrokerEpoch = this.folder.cleanShutdownEpoch;
     const clusterId = await this.lifecycle.register({
       host,
@@ -109,7 +119,7 @@ export class Broker implements BrokerParts {
     this.cleaner.start();
   }
 
-  /** A controlled stop hands over leadership first. Either kind flushes the logs. */
+  /** A controlled stop first asks the controller to move leadership away. Every stop flushes the logs. */
   stop({ controlled }: { controlled: boolean }): Promise<void> {
     if (!controlled) this.lifecycle.stop();
     return (this.stopping ??= this.shutDown());
@@ -155,6 +165,7 @@ export class Broker implements BrokerParts {
     this.transactions.close();
     this.verifier.peers.close();
     this.cleaner.stop();
+    for (const timer of this.housekeeping ?? []) timer.cancel();
     // Before its first metadata a broker has opened no log, and cannot vouch for what an earlier run left unflushed.
     const clean = this.metadata.version > 0;
     if (clean) {

@@ -1,5 +1,6 @@
-// Guards to undo, one at a time, to show that the invariants notice. Each is a replacement in a copy of one source
-// file, made while bundling. Only the seeds with its `mix` of workloads are tried.
+// A mutant is the broker, controller or client with one safety check removed, to show that the soak's invariants
+// notice. While the soak is bundled, the text `guard` in a copy of `file` is replaced by `without`. Only the seeds that
+// run the mutant's `mix` of workloads are tried.
 export const MUTANTS = {
   "truncate-to-high-watermark": {
     about: "a follower cuts its log to its high watermark when the leader changes (KIP-101)",
@@ -65,7 +66,7 @@ export const MUTANTS = {
     about: "an empty follower cannot take the batch that its leader's log start lies in",
     mix: "retention",
     file: "broker/src/replication/follower.ts",
-    guard: "log.sizeBytes === 0",
+    guard: "log.files.sizeBytes === 0",
     without: "false",
   },
   "delete-uncommitted-segments": {
@@ -155,7 +156,7 @@ export const MUTANTS = {
   "forget-aborted-transactions": {
     about: "a restart or a truncation loses the aborts in a log's older segments",
     mix: "transactions",
-    file: "broker/src/log/transaction-index.ts",
+    file: "broker/src/transactions/transaction-index.ts",
     guard: "for (const one of aborted) this.aborted.push(one);",
     without: "",
   },

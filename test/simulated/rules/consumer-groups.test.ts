@@ -1,8 +1,11 @@
-// Groups of the consumer protocol: what takes time or a failover. raw-requests.test.ts has the rest.
+// The cases of the consumer group protocol that take time or a failover. raw-requests.test.ts has the rest.
 import { Consumer, Producer } from "@tidemark/client";
 import { ConsumerGroupDescribe, ConsumerGroupHeartbeat, errorName, FindCoordinator } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const SESSION_MS = 20_000;
 const REBALANCE_MS = 5000;
@@ -29,7 +32,7 @@ async function coordinator(s) {
   return (await s.request(live, FindCoordinator, { key: "g" })).nodeId;
 }
 
-/** The partitions that the member is told to have, if it is told anything, or the name of the error. */
+/** Sends a heartbeat. Resolves with the member's partitions if the answer gives any, or with the name of the error. */
 async function beat(s, memberId, memberEpoch, { owned, ...fields } = {}) {
   const joining = memberEpoch === 0 && { rebalanceTimeoutMs: REBALANCE_MS, topics: [TOPIC], owned: [] };
   const owning = owned && { owned: [{ topicId: s.cluster.store.image.topics.get(TOPIC).id, partitions: owned }] };
@@ -78,7 +81,8 @@ test(
   groupStory(async (s) => {
     await beginHandover(s);
     await s.sleep(REBALANCE_MS - 200);
-    expect([await beat(s, "a", 2), await beat(s, "b", 3)]).toEqual([undefined, undefined]);
+    expect(await beat(s, "a", 2)).toBeUndefined();
+    expect(await beat(s, "b", 3)).toBeUndefined();
     await s.sleep(400);
     expect(await beat(s, "a", 2)).toBe("UNKNOWN_MEMBER_ID");
     expect((await beat(s, "b", 3)).toSorted((a, b) => a - b)).toEqual([0, 1, 2, 3]);
@@ -106,14 +110,15 @@ test(
   groupStory(
     async (s) => {
       await beat(s, "a", 0);
-      expect([await beat(s, "b", 0), await beat(s, "a", 0)]).toEqual(["GROUP_MAX_SIZE_REACHED", [0, 1, 2, 3]]);
+      expect(await beat(s, "b", 0)).toBe("GROUP_MAX_SIZE_REACHED");
+      expect(await beat(s, "a", 0)).toEqual([0, 1, 2, 3]);
     },
     { "group.consumer.max.size": 1 },
   ),
 );
 
 test(
-  "a pattern that would take other engines for ever is matched, and a huge one is refused",
+  "a pattern on which a backtracking engine would hang is matched, and a huge one is refused",
   groupStory(async (s) => {
     await s.admin.createTopic("a".repeat(200));
     expect(await beat(s, "a", 0, { topics: null, topicRegex: "(a+)+b" })).toEqual([]);
@@ -182,7 +187,8 @@ test(
         .flatMap((event) => event.partitions)
         .sort((x, y) => x.partition - y.partition);
     const moved = [2, 3].map((partition) => ({ topic: TOPIC, partition }));
-    expect([told("a", "assigned").length, told("a", "revoked")]).toEqual([4, moved]);
+    expect(told("a", "assigned").length).toBe(4);
+    expect(told("a", "revoked")).toEqual(moved);
     expect(told("b", "assigned")).toEqual(moved.map((one) => ({ ...one, committed: 1 })));
     expect(read).toHaveLength(4);
   }),
@@ -192,7 +198,7 @@ test.for([
   [{ "session.timeout.ms": 9000 }, "set the broker's group.consumer.session.timeout.ms"],
   [{ "group.protocol": "classic", "group.remote.assignor": "range" }, "or set group.protocol=consumer"],
   [{ "group.remote.assignor": "sticky" }, "Set group.remote.assignor to uniform or range"],
-])("a Consumer with %j is told the way out", ([options, wayOut]) =>
+])("a Consumer with %j is told what to change", ([options, wayOut]) =>
   groupStory((s) => expect(async () => consumer(s, options).poll()).rejects.toThrow(wayOut))(),
 );
 

@@ -1,7 +1,10 @@
 import { Admin } from "@tidemark/client";
 import { DeleteRecords, errorName } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { PATIENT, story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, PATIENT, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 async function deleteBefore(s, id: number, offset: number, timeoutMs = 2000) {
   const topics = [{ name: TOPIC, partitions: [{ index: 0, offset }] }];
@@ -26,7 +29,7 @@ test(
 );
 
 test(
-  "a live follower that does not follow makes it time out, and a fenced one is not waited for",
+  "a deletion times out on a live follower that is cut off, and does not wait for a fenced one",
   story(
     async (s) => {
       await s.produce(1, "abc");
@@ -41,7 +44,7 @@ test(
 );
 
 test(
-  "a leader that is replaced while it waits says so",
+  "a deletion is refused if its leader is replaced while it waits",
   story(
     async (s) => {
       await s.produce(1, "abc");

@@ -1,6 +1,9 @@
 import { EARLIEST_TIMESTAMP, LATEST_TIMESTAMP, MAX_TIMESTAMP } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { ELR, PATIENT, story } from "../../support/story.ts";
+import { ELR, PartitionStage, PATIENT } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const SLOW_NEWS = { "replica.fetch.wait.max.ms": 20_000, ...PATIENT };
 
@@ -45,8 +48,8 @@ test(
 );
 
 test.each([
-  ["under the classic rules it goes on", {}, "a"],
-  ["with eligible leader replicas it stands still", ELR, ""],
+  ["under the classic rules the high watermark goes on", {}, "a"],
+  ["with eligible leader replicas the high watermark stands still", ELR, ""],
 ])("below min.insync.replicas, %s", (_, settings, readable) =>
   story(
     async (s) => {
@@ -65,16 +68,18 @@ test(
     async (s) => {
       await s.produce(1, "a");
       await s.sleep(5000);
-      expect([s.log(1).highWatermark, s.log(2).highWatermark]).toEqual([1, 0]);
+      expect(s.log(1).highWatermark).toBe(1);
+      expect(s.log(2).highWatermark).toBe(0);
       await s.produce(1, "b");
-      expect([s.log(1).highWatermark, s.log(2).highWatermark]).toEqual([2, 1]);
+      expect(s.log(1).highWatermark).toBe(2);
+      expect(s.log(2).highWatermark).toBe(1);
     },
     { settings: SLOW_NEWS },
   ),
 );
 
 test(
-  "a new leader's high watermark waits for every ISR member's first fetch, and until then latest is not told",
+  "a new leader's high watermark waits for every ISR member's first fetch, and so does the latest offset",
   story(
     async (s) => {
       await s.produce(1, "a");
@@ -108,7 +113,7 @@ test(
 );
 
 test(
-  "a search by time finds the first committed record that is as late",
+  "a search by time finds the first committed record at or after that time",
   story(
     async (s) => {
       for (const timestamp of [10, 30, 20, 50, 40]) await s.produce(1, s.batch("x", undefined, timestamp));

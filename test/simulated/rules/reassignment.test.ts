@@ -1,6 +1,9 @@
 import { AlterPartitionReassignments, errorName } from "@tidemark/protocol";
 import { describe, expect, test } from "vitest";
-import { ELR, story, TOPIC } from "../../support/story.ts";
+import { ELR, PartitionStage, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 describe.for([
   ["classic", {}],
@@ -40,7 +43,8 @@ describe.for([
         const request = { timeoutMs: 5000, allowReplicationFactorChange: false, topics };
         return errorName((await s.request(1, AlterPartitionReassignments, request)).topics[0].partitions[0].errorCode);
       };
-      expect([await move([1, 3]), await move([3])]).toEqual(["INVALID_REPLICATION_FACTOR", "NONE"]);
+      expect(await move([1, 3])).toBe("INVALID_REPLICATION_FACTOR");
+      expect(await move([3])).toBe("NONE");
     }),
   );
 
@@ -76,7 +80,8 @@ describe.for([
       expect(s.state).toMatchObject({ replicas: [1], leader: -1, isr: [] });
       await s.act("start", 1);
       await s.until(() => s.state.leader === 1);
-      expect([s.values(1), s.events("leader-elected").at(-1).unclean]).toEqual(["a", true]);
+      expect(s.values(1)).toBe("a");
+      expect(s.events("leader-elected").at(-1).unclean).toBe(true);
     }),
   );
 });

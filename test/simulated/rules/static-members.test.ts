@@ -1,4 +1,4 @@
-// What takes time or a failover. raw-requests.test.ts has the rest.
+// The cases of static members that take time or a failover. raw-requests.test.ts has the rest.
 import {
   DescribeGroups,
   errorName,
@@ -9,7 +9,10 @@ import {
   SyncGroup,
 } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { story } from "../../support/story.ts";
+import { PartitionStage } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const SESSION_MS = 30_000;
 const REBALANCE_MS = 5000;
@@ -55,9 +58,11 @@ test(
       const second = await join(s, "a");
       await s.lose(await coordinator(s));
       await s.sleep(100);
-      expect([await heartbeat(s, first), await heartbeat(s, second)]).toEqual(["FENCED_INSTANCE_ID", "NONE"]);
+      expect(await heartbeat(s, first)).toBe("FENCED_INSTANCE_ID");
+      expect(await heartbeat(s, second)).toBe("NONE");
       const third = await join(s, "a");
-      expect([third.generationId, await sync(s, third)]).toEqual([first.generationId, "share"]);
+      expect(third.generationId).toEqual(first.generationId);
+      expect(await sync(s, third)).toBe("share");
       expect(s.events("member-replaced")).toHaveLength(2);
     },
     { settings },

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { LeaderEpochCache } from "@tidemark/broker";
 import { OffsetForLeaderEpoch } from "@tidemark/protocol";
-import { PATIENT, story, TOPIC } from "../../support/story.ts";
+import { PartitionStage, PATIENT, TOPIC } from "../../support/partition-stage.ts";
+import { storiesOn } from "../../support/stage.ts";
+
+const story = storiesOn(PartitionStage);
 
 const cache = (...pairs) => new LeaderEpochCache(pairs.map(([epoch, startOffset]) => ({ epoch, startOffset })));
 const policy = (name) => ({ "replica.truncation.policy": name, "unclean.leader.election.enable": true });
@@ -55,7 +58,9 @@ test.each([
       await s.produce(2, "x");
       await s.act("start", 1);
       await s.until(() => s.state.isr.includes(1));
-      expect([s.values(1), s.values(2), s.log(1).highWatermark <= 4]).toEqual([values, "abcx", true]);
+      expect(s.values(1)).toBe(values);
+      expect(s.values(2)).toBe("abcx");
+      expect(s.log(1).highWatermark).toBeLessThanOrEqual(4);
       expect(s.events("log-truncated")).toMatchObject([{ node: 1, from: 6, highWatermark: 6, cause: name }]);
     },
     { replicas: [1, 2], config: policy(name) },
@@ -89,7 +94,8 @@ test.each([
       expect(await s.produce(1, "a")).toBe(0);
       await s.lose(1);
       await s.lose(2);
-      expect([s.state.leader, s.values(3)]).toEqual([3, values]);
+      expect(s.state.leader).toBe(3);
+      expect(s.values(3)).toEqual(values);
     },
     { settings: { "replica.fetch.wait.max.ms": 60_000, ...PATIENT }, config: { "replica.truncation.policy": name } },
   )(),
@@ -110,7 +116,8 @@ test(
         await s.handTo(leader);
         await s.produce(leader, value, { acks: 1 });
       }
-      expect([s.values(1), s.values(2)]).toEqual(["abc", "awx"]);
+      expect(s.values(1)).toBe("abc");
+      expect(s.values(2)).toBe("awx");
       await s.act("heal");
       await s.until(() => s.log(2).highWatermark === 3);
       expect(s.values(1)).toBe("awx");
@@ -131,7 +138,8 @@ test(
       await s.handTo(1);
       await s.act("heal");
       await s.sleep(1000);
-      expect([s.values(2), s.log(2).highWatermark]).toEqual(["a", 1]);
+      expect(s.values(2)).toBe("a");
+      expect(s.log(2).highWatermark).toBe(1);
     },
     { replicas: [1, 2], config: PATIENT },
   ),
@@ -146,7 +154,8 @@ test(
       await s.handTo(2);
       await s.produce(2, "xy", { acks: 1 });
       const answer = await s.fetch(2, 2, { replicaId: 1, lastFetchedEpoch: 0 });
-      expect([answer.divergingEpoch, s.log(2).highWatermark]).toEqual([{ epoch: 0, endOffset: 0 }, 0]);
+      expect(answer.divergingEpoch).toEqual({ epoch: 0, endOffset: 0 });
+      expect(s.log(2).highWatermark).toBe(0);
     },
     { replicas: [1, 2], config: PATIENT },
   ),
@@ -162,7 +171,8 @@ test(
       await s.until(() => s.log(1).startOffset === 4 && s.log(2).startOffset === 4);
       await s.act("start", 3);
       await s.until(() => s.state.isr.includes(3));
-      expect([s.log(3).startOffset, s.values(3)]).toEqual([4, "ef"]);
+      expect(s.log(3).startOffset).toBe(4);
+      expect(s.values(3)).toBe("ef");
       expect(s.events("log-restarted")).toMatchObject([{ node: 3, from: 1, to: 4 }]);
     },
     { config: { "segment.bytes": 100, "retention.bytes": 130 } },

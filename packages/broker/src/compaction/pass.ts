@@ -1,58 +1,72 @@
 import assert from "node:assert/strict";
 import { isControl, rawRecords } from "@tidemark/protocol";
 import { sleep, type Environment } from "@tidemark/runtime";
-import type { Hold, Log } from "../log/log.ts";
+import type { Log } from "../log/log.ts";
 import type { Segment, SegmentSummary } from "../log/segment.ts";
-import type { Batch } from "../log/tail-cache.ts";
+import type { RecordBatch } from "../log/record-batch.ts";
 import { cleanBatch, cleanSpentMarker, headerAlone } from "./clean-batch.ts";
 import { CleanedTransactions } from "./cleaned-transactions.ts";
 import type { DirtyRange } from "./dirty-range.ts";
 import { OffsetMap } from "./offset-map.ts";
+import { newDraft, swapInDraft } from "./swap-segments.ts";
 
-// A pass shares the broker's one thread with requests and heartbeats, and gives way after this much work.
+// A pass shares the broker's one thread with requests and heartbeats, so it pauses after this much work.
 const BYTES_PER_TURN = 256 << 10;
 // Small records compress so well that a batch's size says little of the work in it.
 const BYTES_PER_RECORD = 64;
 
-/** The log was truncated or closed while a pass had given way. */
+/** Thrown when the log was truncated or closed, or the cleaner stopped, while a pass was pausing. */
 export class PassAbandoned extends Error {}
 
 /**
  * One compaction of one log. It notes the last offset of each key in the dirty range, and then copies the log from its
- * start without the records that have a later one.
+ * start, leaving out each record whose key appears again later.
  *
  *   before   0:a 1:b 2:a | 3:c 4:b 5:a | active
  *   after    3:c 4:b 5:a               | active
  */
-export class Pass {
+export class CompactionPass {
   private readonly latest: OffsetMap;
-  /** Where `latest` ends. That is short of the dirty range if its keys do not all fit, and the next pass goes on. */
+  /**
+   * `latest` covers the records below this offset. If the keys of the dirty range do not all fit, the next pass goes on
+   * from here.
+   */
   private mappedTo: number;
   private readonly transactions: CleanedTransactions;
   private readonly droppedMarkers = new Set<number>();
+  /** The generation of the log's files when the pass began. */
+  private readonly generation: number;
+  private isStopped = false;
   private workThisTurn = 0;
   private unwritten: Buffer[] = [];
 
   constructor(
     private readonly env: Environment,
     private readonly log: Log,
-    private readonly hold: Hold,
     private readonly range: DirtyRange,
     maxMapBytes: number,
   ) {
     this.latest = new OffsetMap(maxMapBytes);
     this.mappedTo = range.from;
+    this.generation = log.files.generation;
     this.transactions = new CleanedTransactions(log, range.to);
   }
 
-  /** Throws `PassAbandoned` or a `DamagedLogError`. The segments that it has replaced by then stay replaced. */
+  /** May throw `PassAbandoned` or a `DamagedLogError`. Segments that were replaced before that stay replaced. */
   async run(): Promise<void> {
     // A record must be on disk before the one that it replaces is dropped, or a power cut could take both.
-    await this.waitFor(this.log.flushBelow(this.range.to));
+    await this.waitFor(this.log.files.flusher.flush(this.range.to));
     await this.mapKeys();
-    // Oldest first, so that after a crash no tombstone has gone before the values that it deletes.
-    const segments = this.log.segmentSummaries.filter(({ baseOffset }) => baseOffset < this.mappedTo);
+    // The oldest segments go first, so that a crash never leaves a value whose tombstone is already gone.
+    const segments = this.log.files.segments
+      .map(({ summary }) => summary)
+      .filter(({ baseOffset }) => baseOffset < this.mappedTo);
     while (segments.length > 0) await this.replaceFirst(segments);
+  }
+
+  /** Makes `run` throw `PassAbandoned` after its current wait. */
+  stop(): void {
+    this.isStopped = true;
   }
 
   private async mapKeys(): Promise<void> {
@@ -66,18 +80,18 @@ export class Pass {
     }
   }
 
-  /** Takes as many of `segments` as are sure to fit in one, and replaces them. */
+  /** Removes from the front of `segments` as many as are sure to fit in one segment, and replaces them with it. */
   private async replaceFirst(segments: SegmentSummary[]): Promise<void> {
-    const draft = this.log.draftSegment(segments[0]!.baseOffset);
+    const draft = newDraft(this.log, segments[0]!.baseOffset);
     this.transactions.beginSegment(draft.baseOffset);
     try {
       let source: SegmentSummary;
-      let last: Batch;
+      let last: RecordBatch;
       do {
         source = segments.shift()!;
         last = await this.copy(source, draft);
       } while (segments[0] && draft.summary.size + segments[0].size <= this.log.config["segment.bytes"]);
-      // A segment must end where the next begins. Recovery tells by that whether it has lost records.
+      // A segment must end where the next begins, or recovery would conclude that it has lost records.
       if (draft.summary.endOffset < source.endOffset) this.keep(headerAlone(last), draft);
       this.write(draft);
       draft.summary.compactedTo = Math.min(source.endOffset, this.mappedTo);
@@ -87,16 +101,16 @@ export class Pass {
       draft.delete();
       throw error;
     }
-    this.log.replaceSegments(draft, this.droppedMarkers);
+    swapInDraft(this.log, draft, this.droppedMarkers);
     this.droppedMarkers.clear();
   }
 
-  /** Returns the last batch of `source`. */
-  private async copy(source: SegmentSummary, draft: Segment): Promise<Batch> {
+  /** Copies what is to be kept of `source` into the draft, and returns the last batch of `source`. */
+  private async copy(source: SegmentSummary, draft: Segment): Promise<RecordBatch> {
     const { log } = this;
     // Followers and recovery learn epochs and producers from batch headers, so these headers outlast their records.
     const epochStarts = new Set(log.epochs.entries.map(({ startOffset }) => startOffset));
-    const lastOfProducer = ({ header }: Batch): boolean =>
+    const lastOfProducer = ({ header }: RecordBatch): boolean =>
       log.producers.lastOffsetOf(header.producerId) === header.lastOffset;
 
     for (const batch of log.batchesFrom(source.baseOffset, BYTES_PER_TURN)) {
@@ -114,14 +128,14 @@ export class Pass {
     return assert.fail("a segment ends with a batch");
   }
 
-  private clean(batch: Batch): Batch | undefined {
+  private clean(batch: RecordBatch): RecordBatch | undefined {
     const [now, retentionMs] = [this.env.clock.now(), this.log.config["delete.retention.ms"]];
     if (this.transactions.isSpentMarker(batch.header)) return cleanSpentMarker(batch, now, retentionMs);
     if (isControl(batch.header)) return batch;
     return this.transactions.isAborted(batch.header) ? undefined : cleanBatch(batch, this.latest, now, retentionMs);
   }
 
-  private keep({ header, bytes }: Batch, draft: Segment): void {
+  private keep({ header, bytes }: RecordBatch, draft: Segment): void {
     draft.note(header);
     this.unwritten.push(bytes);
   }
@@ -131,7 +145,7 @@ export class Pass {
     this.unwritten = [];
   }
 
-  private endsTurn({ header }: Batch): boolean {
+  private endsTurn({ header }: RecordBatch): boolean {
     this.workThisTurn += header.size + header.recordCount * BYTES_PER_RECORD;
     return this.workThisTurn >= BYTES_PER_TURN;
   }
@@ -143,6 +157,6 @@ export class Pass {
 
   private async waitFor(work: Promise<void>): Promise<void> {
     await work;
-    if (this.hold.isBroken) throw new PassAbandoned();
+    if (this.isStopped || this.log.files.generation !== this.generation) throw new PassAbandoned();
   }
 }

@@ -2,20 +2,21 @@ import { ACKS_ALL, BatchBuilder, decodeRecords, ErrorCode, readBatchHeader } fro
 import type { BatchHeader, NewRecord, ProducerSequence, StoredRecord } from "@tidemark/protocol";
 import type { Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
-import type { Change } from "../replication/replica.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { ReplicaChange } from "../replication/replica.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 
 /** State that changes only by replaying records, in the order of the log. */
 export interface Replayed {
   replay(record: StoredRecord, batch: BatchHeader): void;
 }
 
+/** How a coordinator's records are put into batches. */
 export interface WriteShape {
   readonly producer?: ProducerSequence;
   readonly isOneBatch?: boolean;
 }
 
-/** What a failed write means to a coordinator's client. */
+/** For each way in which a write can fail, the error that the coordinator's client gets. */
 const COORDINATOR_ERRORS = new Map<number, number>([
   [ErrorCode.NOT_LEADER_OR_FOLLOWER, ErrorCode.NOT_COORDINATOR],
   [ErrorCode.NOT_ENOUGH_REPLICAS, ErrorCode.COORDINATOR_NOT_AVAILABLE],
@@ -40,12 +41,12 @@ export class StateLog<State extends Replayed> {
   private writtenEnd: number;
 
   /**
-   * Replays the whole log into both states. A new leader's high watermark lags, and what lies beyond it may have been
-   * acknowledged. Throws a `DamagedLogError`.
+   * Replays the whole log into both states, even past the high watermark. A new leader's high watermark lags, and the
+   * records above it may have been acknowledged. Throws a `DamagedLogError` if the log is damaged.
    */
   constructor(
     private readonly leader: Leader,
-    private readonly writer: Writer,
+    private readonly writeQueue: WriteQueue,
     readonly written: State,
     readonly committed: State,
   ) {
@@ -73,7 +74,7 @@ export class StateLog<State extends Replayed> {
       const decided = decide(this.written);
       return "errorCode" in decided ? decided : this.toBatches(decided, producer, isOneBatch);
     };
-    const result = await this.writer.write(this.leader, batches, { acks: ACKS_ALL, timeoutMs, origin: "broker" });
+    const result = await this.writeQueue.write(this.leader, batches, { acks: ACKS_ALL, timeoutMs, origin: "broker" });
     if (result?.kind !== "refused") return ErrorCode.NONE;
     return coordinatorError(result.errorCode);
   }
@@ -83,7 +84,7 @@ export class StateLog<State extends Replayed> {
     return !this.leader.isUnderMinIsr();
   }
 
-  /** Resolves with an error code once the ISR has all that is written now, or has failed to. */
+  /** Resolves with an error code once the ISR has everything written so far, or the wait has failed. */
   async awaitWritten(timeoutMs: number): Promise<number> {
     const { leader } = this;
     if (!leader.isCurrent) return ErrorCode.NOT_COORDINATOR;
@@ -95,7 +96,7 @@ export class StateLog<State extends Replayed> {
     this.leader.partition.watchers.delete(this.follow);
   }
 
-  private readonly follow = (change: Change): void => {
+  private readonly follow = (change: ReplicaChange): void => {
     if (!this.leader.isCurrent) return;
     if (change === "appended") this.replayAppended();
     if (change === "committed") this.replayCommitted();

@@ -4,36 +4,36 @@ import { background, type Environment } from "@tidemark/runtime";
 import { StateLog, type WriteShape } from "../coordinator/state-log.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 import { ClassicGroup, type ClassicGroupContext } from "./classic/classic-group.ts";
 import { ConsumerGroup, type ConsumerGroupContext } from "./consumer/consumer-group.ts";
 import type { Subscriptions } from "./consumer/subscriptions.ts";
 import { isForCurrentTopic, offsetTombstone, type CommittedOffset } from "./group-offsets.ts";
-import { encodeEntry, StoredGroups, type Entry } from "./stored-groups.ts";
+import { encodeOffsetsRecord, StoredGroups, type OffsetsRecord } from "./stored-groups.ts";
 
 export interface OffsetsContext {
   readonly env: Environment;
   readonly config: BrokerConfig;
   readonly emit: Emit;
   readonly metadata: MetadataImage;
-  readonly writer: Writer;
+  readonly writeQueue: WriteQueue;
 }
 
-/** A group's members speak one of two protocols. Its commits belong to neither, and outlast a change. */
+/** A group's members all speak one of two protocols. The group keeps its commits when it changes protocol. */
 export type Group = ClassicGroup | ConsumerGroup;
 
 /** The groups of one partition of __consumer_offsets, for as long as this broker leads it in one epoch. */
 export class OffsetsPartition {
   readonly kind = "loaded";
   private readonly log: StateLog<StoredGroups>;
-  private readonly memberships = new Map<string, Group>();
+  private readonly byId = new Map<string, Group>();
 
   constructor(
     private readonly context: OffsetsContext,
     private readonly subscriptions: Subscriptions,
     readonly leader: Leader,
   ) {
-    this.log = new StateLog(leader, context.writer, new StoredGroups(), new StoredGroups());
+    this.log = new StateLog(leader, context.writeQueue, new StoredGroups(), new StoredGroups());
     for (const [groupId, { classic, consumer }] of this.log.committed.groups) {
       const group = consumer ? this.consumerGroupToJoin(groupId) : this.classicGroupToJoin(groupId);
       if (classic && group?.kind === "classic") group.restore(classic);
@@ -47,14 +47,17 @@ export class OffsetsPartition {
   }
 
   groups(): Group[] {
-    return [...this.memberships.values()];
+    return [...this.byId.values()];
   }
 
   group(groupId: string): Group | undefined {
-    return this.memberships.get(groupId);
+    return this.byId.get(groupId);
   }
 
-  /** Makes the group, or changes its protocol if it is empty. Undefined if it has members of the other protocol. */
+  /**
+   * Returns the group, after creating it or switching an empty group to the classic protocol if need be. Undefined if
+   * the group has members of the consumer protocol.
+   */
   classicGroupToJoin(groupId: string): ClassicGroup | undefined {
     const { env, config, emit } = this.context;
     const store: ClassicGroupContext["store"] = (value) =>
@@ -63,7 +66,10 @@ export class OffsetsPartition {
     return group.kind === "classic" ? group : undefined;
   }
 
-  /** Likewise. */
+  /**
+   * Returns the group, after creating it or switching an empty group to the consumer protocol if need be. Undefined if
+   * the group has members of the classic protocol.
+   */
   consumerGroupToJoin(groupId: string): ConsumerGroup | undefined {
     const group = this.groupToJoin(groupId, "consumer", () => {
       const { context, subscriptions, log } = this;
@@ -75,7 +81,7 @@ export class OffsetsPartition {
     return group.kind === "consumer" ? group : undefined;
   }
 
-  /** By partition name. A commit shows only once the whole ISR holds it. */
+  /** A group's commits, by partition name. A commit shows only once the whole ISR holds it. */
   offsets(groupId: string): ReadonlyMap<string, CommittedOffset> {
     const stored = this.log.committed.groups.get(groupId)?.offsets ?? [];
     return new Map([...stored].filter(([, commit]) => isForCurrentTopic(commit, this.context.metadata)));
@@ -83,7 +89,7 @@ export class OffsetsPartition {
 
   /** `check` is called just before the append, so that no change of the group's members comes between the two. */
   async commit(groupId: string, commits: readonly CommittedOffset[], check: () => number): Promise<number> {
-    const entries = commits.map((commit) => this.entryFor(groupId, commit));
+    const entries = commits.map((commit) => this.recordFor(groupId, commit));
     let refusal: number = ErrorCode.NONE;
     const unlessRefused = (): typeof entries => {
       refusal = check();
@@ -92,19 +98,19 @@ export class OffsetsPartition {
     return (await this.write(unlessRefused, { isOneBatch: true })) || refusal;
   }
 
-  /** The commits count once the transaction's marker is here. */
+  /** Stores commits that take effect only when their transaction's commit marker reaches this partition. */
   commitInTransaction(
     groupId: string,
     commits: readonly CommittedOffset[],
     producer: ProducerSequence,
     check: () => number,
   ): Promise<number> {
-    const decide = (): Entry[] | Refused => {
+    const decide = (): OffsetsRecord[] | Refused => {
       const errorCode = check();
       if (errorCode !== ErrorCode.NONE) return refused(errorCode);
       // A topic may have been deleted while the transaction's coordinator was asked.
       const live = commits.filter((commit) => isForCurrentTopic(commit, this.context.metadata));
-      return live.map((commit) => this.entryFor(groupId, commit));
+      return live.map((commit) => this.recordFor(groupId, commit));
     };
     return this.write(decide, { producer: { ...producer, transactional: true }, isOneBatch: true });
   }
@@ -114,7 +120,10 @@ export class OffsetsPartition {
     return this.log.written.isPending(groupId, partition) || this.log.committed.isPending(groupId, partition);
   }
 
-  /** Gives the error code for each topic. The offsets of a topic that the group reads cannot be deleted. */
+  /**
+   * Resolves with a function that gives each topic's error code. The offsets of a topic that the group reads cannot be
+   * deleted.
+   */
   async deleteOffsets(group: Group, partitions: readonly TopicPartition[]): Promise<(topic: string) => number> {
     const subscribed = group.subscribedTopics();
     const inUse = (topic: string): boolean => subscribed?.has(topic) ?? true;
@@ -153,15 +162,15 @@ export class OffsetsPartition {
     );
   }
 
-  /** Deletes the commits of deleted topics, and writes those that lack a topic id again with one. */
+  /** Deletes the commits of deleted topics. A commit that lacks a topic id is written again with the id. */
   matchTopics(): void {
     this.writeInBackground((written) =>
       [...written.groups.keys()].flatMap((groupId) =>
         written.commits(groupId).flatMap((commit) => {
-          // A record written now would lie after the pending one, and so override it.
+          // A record written now would lie after the open transaction's commit, and so would override it.
           if (written.isPending(groupId, commit)) return [];
           if (!isForCurrentTopic(commit, this.context.metadata)) return offsetTombstone(groupId, commit);
-          return commit.topicId === undefined ? this.entryFor(groupId, commit) : [];
+          return commit.topicId === undefined ? this.recordFor(groupId, commit) : [];
         }),
       ),
     );
@@ -169,10 +178,10 @@ export class OffsetsPartition {
 
   close(): void {
     this.log.close();
-    for (const group of this.memberships.values()) group.close();
+    for (const group of this.byId.values()) group.close();
   }
 
-  private entryFor(groupId: string, { topic, partition, ...value }: CommittedOffset): Entry {
+  private recordFor(groupId: string, { topic, partition, ...value }: CommittedOffset): OffsetsRecord {
     const topicId = this.context.metadata.topics.get(topic)!.id;
     return { kind: "offset", groupId, topic, partition, value, topicId };
   }
@@ -181,16 +190,19 @@ export class OffsetsPartition {
     const group = this.group(groupId);
     if (group && (group.kind === kind || !group.isEmpty)) return group;
     group?.close();
-    return this.memberships.set(groupId, create()).get(groupId)!;
+    return this.byId.set(groupId, create()).get(groupId)!;
   }
 
-  /** A heartbeat that changes nothing waits too: its answer may tell of an earlier change that is not committed yet. */
+  /**
+   * Even a heartbeat that changes nothing waits for the ISR, since its answer may reflect an earlier change that is not
+   * committed yet.
+   */
   private async storeConsumerGroup(
     groupId: string,
     decide: Parameters<ConsumerGroupContext["store"]>[0],
   ): Promise<number> {
     let isWritten = false;
-    const entries = (written: StoredGroups): readonly Entry[] | Refused => {
+    const entries = (written: StoredGroups): readonly OffsetsRecord[] | Refused => {
       const change = decide();
       if ("errorCode" in change) return change;
       if (!(isWritten = change.records.length > 0)) return [];
@@ -198,14 +210,14 @@ export class OffsetsPartition {
       const classic = written.groups.get(groupId)?.classic ? [{ kind: "group", groupId, value: null } as const] : [];
       return [...classic, ...change.records];
     };
-    // No coordinator must ever see half of a decision.
+    // A decision is one batch, so that no later coordinator finds only half of it.
     const errorCode = await this.write(entries, { isOneBatch: true });
     return errorCode || isWritten ? errorCode : this.log.awaitWritten(this.timeoutMs);
   }
 
-  /** A group that only stores offsets counts as a classic one. */
+  /** Makes sure that the group is known. A group that only stores offsets counts as a classic group. */
   private noteGroup(groupId: string): void {
-    if (!this.memberships.has(groupId)) this.classicGroupToJoin(groupId);
+    if (!this.byId.has(groupId)) this.classicGroupToJoin(groupId);
   }
 
   private noteCommitted({ kind, groupId, value }: GroupRecord): void {
@@ -214,22 +226,25 @@ export class OffsetsPartition {
     // A member may have joined, or a commit arrived, while the group's tombstone was replicated.
     if (kind !== "group" || !group || !isUnused(group) || this.log.written.groups.has(groupId)) return;
     group.close();
-    this.memberships.delete(groupId);
+    this.byId.delete(groupId);
   }
 
   private get timeoutMs(): number {
     return this.context.config["offsets.commit.timeout.ms"];
   }
 
-  private write(decide: (written: StoredGroups) => readonly Entry[] | Refused, shape?: WriteShape): Promise<number> {
-    const encoded = (written: StoredGroups): ReturnType<typeof encodeEntry>[] | Refused => {
+  private write(
+    decide: (written: StoredGroups) => readonly OffsetsRecord[] | Refused,
+    shape?: WriteShape,
+  ): Promise<number> {
+    const encoded = (written: StoredGroups): ReturnType<typeof encodeOffsetsRecord>[] | Refused => {
       const decided = decide(written);
-      return "errorCode" in decided ? decided : decided.map(encodeEntry);
+      return "errorCode" in decided ? decided : decided.map(encodeOffsetsRecord);
     };
     return this.log.write(encoded, this.timeoutMs, shape);
   }
 
-  private writeInBackground(decide: (written: StoredGroups) => readonly Entry[]): void {
+  private writeInBackground(decide: (written: StoredGroups) => readonly OffsetsRecord[]): void {
     background(this.context.env, this.write(decide));
   }
 }

@@ -22,32 +22,35 @@ import type { CommittedOffset, GroupOffsets } from "./group-offsets.ts";
 /** A commit's topic id is a header of its record, so that its value stays in a format that Kafka's tools print. */
 const TOPIC_ID_HEADER = "topic-id";
 
-export type Entry = GroupRecord & { readonly topicId?: string };
+export type OffsetsRecord = GroupRecord & { readonly topicId?: string };
 
-export function encodeEntry(entry: Entry): Omit<NewRecord, "timestamp"> {
-  const headers = entry.topicId === undefined ? [] : [{ key: TOPIC_ID_HEADER, value: entry.topicId }];
-  return { ...encodeGroupRecord(entry), headers };
+export function encodeOffsetsRecord(record: OffsetsRecord): Omit<NewRecord, "timestamp"> {
+  const headers = record.topicId === undefined ? [] : [{ key: TOPIC_ID_HEADER, value: record.topicId }];
+  return { ...encodeGroupRecord(record), headers };
 }
 
 interface StoredGroup {
-  /** A group has at most one of these two, by its protocol. One that only stores offsets has neither. */
+  /** A group has `classic` or `consumer`, by its protocol. A group that only stores offsets has neither. */
   classic?: GroupMetadataValue;
   consumer?: StoredConsumerGroup;
   readonly offsets: GroupOffsets;
 }
 
-/** A record of the log, decoded. */
-type Placed = Entry & { readonly recordOffset: number };
+/** A decoded record, with its offset in the log. */
+type ReplayedRecord = OffsetsRecord & { readonly recordOffset: number };
 
 const pendingKey = (groupId: string, partition: TopicPartition): string => `${partitionName(partition)} ${groupId}`;
 
-/** What replaying a partition of __consumer_offsets gives. */
+/** The groups of one partition of __consumer_offsets, as replaying its records gives them. */
 export class StoredGroups implements Replayed {
   readonly groups = new Map<string, StoredGroup>();
-  /** Told of each record once it is replayed, and of a transaction's again when that commits. */
+  /**
+   * This is called for each replayed record. For a transaction's record it is called again when the transaction
+   * commits.
+   */
   onReplay: ((record: GroupRecord) => void) | undefined;
   /** The commits of open transactions, by producer id. They take effect with a commit marker. */
-  private readonly pending = new Map<number, Map<string, Placed & { kind: "offset" }>>();
+  private readonly pending = new Map<number, Map<string, ReplayedRecord & { kind: "offset" }>>();
 
   commits(groupId: string): CommittedOffset[] {
     return [...(this.groups.get(groupId)?.offsets.values() ?? [])];
@@ -57,7 +60,7 @@ export class StoredGroups implements Replayed {
     return [...this.pending.values()].some((commits) => commits.has(pendingKey(groupId, partition)));
   }
 
-  /** Of all groups. */
+  /** The commits of all groups that wait for their transaction to end. */
   pendingCommits(): OffsetCommitKey[] {
     return [...this.pending.values()].flatMap((commits) => [...commits.values()]);
   }
@@ -88,7 +91,7 @@ export class StoredGroups implements Replayed {
     }
   }
 
-  private apply(record: Placed): void {
+  private apply(record: ReplayedRecord): void {
     const group: StoredGroup = this.groups.get(record.groupId) ?? { offsets: new Map() };
     if (record.kind === "group") group.classic = record.value ?? undefined;
     else if (record.kind !== "offset") {

@@ -5,7 +5,7 @@ import { SparseIndex } from "@tidemark/protocol";
 import type { BatchHeader, BatchPosition, IndexEntry, ScannedBatch, SegmentDamage } from "@tidemark/protocol";
 import type { DiskFile, Environment, FramePart } from "@tidemark/runtime";
 import { isCompacted } from "./cleanup-policy.ts";
-import { Stretches } from "./stretches.ts";
+import { ByteRanges } from "./byte-ranges.ts";
 
 /** What a segment knows of its batches without reading them. */
 export interface SegmentSummary {
@@ -16,10 +16,10 @@ export interface SegmentSummary {
   maxTimestamp: number;
   indexLength: number;
   lastIndexedPosition: number;
-  /** By the broker's clock. They give an age to records that have no timestamp. */
+  /** These two times are by the broker's clock. They give an age to records that have no timestamp. */
   firstWriteTime: number;
   lastWriteTime: number;
-  /** Compaction has seen every record below this offset. Missing if it has seen none. */
+  /** Compaction has seen every record below this offset. The field is missing if it has seen none. */
   compactedTo?: number;
 }
 
@@ -27,14 +27,18 @@ export interface SegmentSummary {
 export const latestTimeOf = ({ maxTimestamp, lastWriteTime }: SegmentSummary): number =>
   maxTimestamp >= 0 ? maxTimestamp : lastWriteTime;
 
-/** Ends the names of a segment's files until it takes the place of others. */
+/** The files of a segment that is not yet part of its log end with this. A start deletes them. */
 export const DRAFT_SUFFIX = ".cleaned";
 
-/** Finding a stretch's two ends in the index costs about as much as reading this many of its intervals. */
-const MIN_INTERVALS_TO_LEND = 16;
+/**
+ * A smaller read is cheaper to copy: finding a region's two ends in the index costs about as much as reading this many
+ * index intervals.
+ */
+const MIN_INTERVALS_IN_REGION = 16;
 const TIME_INDEX_ENTRY_BYTES = 12;
 
-export interface LentBatches {
+/** Whole batches that a socket can send straight from their file. */
+interface BatchRegion {
   readonly part: FramePart;
   readonly endOffset: number;
 }
@@ -43,8 +47,8 @@ export interface LentBatches {
 export interface SegmentContext {
   readonly env: Pick<Environment, "disk" | "clock" | "random">;
   readonly dir: string;
-  config(): TopicConfig;
-  mayHaveGaps(): boolean;
+  readonly config: TopicConfig;
+  readonly mayHaveGaps: boolean;
 }
 
 const emptySummary = (baseOffset: number, now: number): SegmentSummary => ({
@@ -59,7 +63,7 @@ const emptySummary = (baseOffset: number, now: number): SegmentSummary => ({
   lastWriteTime: now,
 });
 
-/** Stored bytes that fail their checks. They are never served. */
+/** Thrown when stored bytes fail their checks. Such bytes are never served. */
 export class DamagedLogError extends Error {
   constructor(
     readonly file: string,
@@ -72,12 +76,12 @@ export class DamagedLogError extends Error {
 /** One file of record batches, and its index. It is named for the offset at which the segment before it ends. */
 export class Segment {
   readonly path: string;
+  readonly indexPath: string;
   readonly file: DiskFile;
   summary: SegmentSummary;
-  private readonly indexPath: string;
   private readonly index: SparseIndex;
-  /** Where this process has checked the batches: as they arrived, at recovery, or on reading them. */
-  private readonly checked = new Stretches();
+  /** The bytes whose checksums this process has verified: as they arrived, at recovery, or on reading them. */
+  private readonly checked = new ByteRanges();
   /** This segment's share of `segment.jitter.ms`, from 0 to 1. */
   private jitter: number | undefined;
 
@@ -86,10 +90,8 @@ export class Segment {
     readonly baseOffset: number,
     suffix = "",
   ) {
-    const {
-      env: { disk },
-      dir,
-    } = context;
+    const { dir } = context;
+    const { disk } = context.env;
     this.path = join(dir, offsetFileName(baseOffset, SEGMENT_SUFFIX + suffix));
     this.indexPath = join(dir, offsetFileName(baseOffset, INDEX_SUFFIX + suffix));
     this.file = disk.open(this.path);
@@ -97,10 +99,10 @@ export class Segment {
     this.summary = this.emptySummary();
   }
 
+  /** Whether `batch` must go into a new segment, because this one is too large or too old, or its index is full. */
   shouldRoll(batch: BatchHeader): boolean {
     const { size, firstTimestamp, firstWriteTime, indexLength } = this.summary;
-    const { env } = this.context;
-    const config = this.context.config();
+    const { env, config } = this.context;
     const spanMs = firstTimestamp >= 0 ? batch.maxTimestamp - firstTimestamp : env.clock.now() - firstWriteTime;
     // The active segment is never compacted, so it must not hold a record for longer than compaction may lag.
     const maxSpanMs = Math.min(config["segment.ms"], isCompacted(config) ? config["max.compaction.lag.ms"] : Infinity);
@@ -111,10 +113,10 @@ export class Segment {
     return size > 0 && (size + batch.size > config["segment.bytes"] || spanMs > maxSpanMs - jitterMs || isIndexFull);
   }
 
-  /** Accounts for the next batch of the file. */
+  /** Updates the summary and the index for the next batch of the file. */
   note(batch: BatchHeader): void {
     const { summary } = this;
-    if (summary.size - summary.lastIndexedPosition > this.context.config()["index.interval.bytes"]) {
+    if (summary.size - summary.lastIndexedPosition > this.context.config["index.interval.bytes"]) {
       this.index.add({ offset: batch.baseOffset, position: summary.size, maxTimestampBefore: summary.maxTimestamp });
       summary.indexLength++;
       summary.lastIndexedPosition = summary.size;
@@ -128,7 +130,10 @@ export class Segment {
     summary.size += batch.size;
   }
 
-  /** Trusts a summary of the file's front part, and returns a scanner for the rest, whose batches need `note`. */
+  /**
+   * Takes `trusted` as the summary of the file's front part, and returns a scanner for the rest. The caller passes each
+   * scanned batch to `note`.
+   */
   resumeFrom(trusted?: SegmentSummary): SegmentScanner {
     // A summary stored in data format 1 has no write times.
     const summary = (this.summary = { ...this.emptySummary(), ...trusted });
@@ -138,11 +143,11 @@ export class Segment {
     return this.scan({ offset: summary.endOffset, position: summary.size });
   }
 
-  /** Starts at the batch that holds `offset`, or the next one. Throws a `DamagedLogError` on reaching damage. */
+  /** Reads from the batch that holds `offset`, or else the next. Throws a `DamagedLogError` on reaching damage. */
   *batchesFrom(offset: number, readAheadBytes: number): Generator<ScannedBatch> {
     const scanner = this.scan(
       this.seek((entry) => entry.offset <= offset),
-      readAheadBytes + Math.min(this.context.config()["index.interval.bytes"], 1 << 20),
+      readAheadBytes + Math.min(this.context.config["index.interval.bytes"], 1 << 20),
     );
     for (const batch of scanner) {
       this.checked.add(batch.position, batch.position + batch.header.size);
@@ -151,12 +156,15 @@ export class Segment {
     if (scanner.damage) throw new DamagedLogError(this.path, scanner.damage);
   }
 
-  /** Whole batches from the one that holds `offset`, unread. Only a stretch that was checked before is lent. */
-  lend(offset: number, below: number, maxBytes: number): LentBatches | undefined {
+  /**
+   * Finds whole batches from the one that holds `offset`, without reading them. Undefined if they are too few to be
+   * worth it, or if this process has not yet verified their checksums.
+   */
+  regionFrom(offset: number, below: number, maxBytes: number): BatchRegion | undefined {
     const { size, endOffset } = this.summary;
-    const minBytes = Math.max(1, MIN_INTERVALS_TO_LEND * this.context.config()["index.interval.bytes"]);
+    const minBytes = Math.max(1, MIN_INTERVALS_IN_REGION * this.context.config["index.interval.bytes"]);
     // A compacted log holds batches that consumers must not get.
-    if (offset >= below || Math.min(size, maxBytes) < minBytes || this.context.mayHaveGaps()) return undefined;
+    if (offset >= below || Math.min(size, maxBytes) < minBytes || this.context.mayHaveGaps) return undefined;
     const near = this.seek((entry) => entry.offset <= offset);
     if (size - near.position < minBytes) return undefined;
     const from = near.offset === offset ? near.position : this.boundaryAt(offset).position;
@@ -168,7 +176,7 @@ export class Segment {
     return part && { part, endOffset: to.offset };
   }
 
-  /** Where the batch that holds `offset` starts, or where damage does if that comes first. */
+  /** Finds where the batch that holds `offset` starts. If damage comes first, it returns where the damage starts. */
   boundaryAt(offset: number): BatchPosition {
     const from = this.seek((entry) => entry.offset <= offset);
     const scanner = this.scan(from, 1 << 14);
@@ -184,7 +192,7 @@ export class Segment {
   }
 
   async flush(): Promise<void> {
-    // The index is left to the page cache, since a damaged one is rebuilt.
+    // The index is written but not flushed, since a damaged index is rebuilt.
     this.index.write();
     await this.file.flush();
   }
@@ -201,22 +209,12 @@ export class Segment {
     this.context.env.disk.remove(this.path);
   }
 
-  /** Gives this segment's files the names of `other`'s. The rename of the batches is the one step that counts. */
-  moveOver(other: Segment): void {
-    const { disk } = this.context.env;
-    this.close();
-    other.close();
-    disk.remove(other.indexPath);
-    disk.rename(this.path, other.path);
-    if (this.index.length > 0) disk.rename(this.indexPath, other.indexPath);
-  }
-
   private emptySummary(): SegmentSummary {
     return emptySummary(this.baseOffset, this.context.env.clock.now());
   }
 
   private scan(from: BatchPosition, readAheadBytes?: number): SegmentScanner {
-    return new SegmentScanner(this.file, from, readAheadBytes, this.context.mayHaveGaps());
+    return new SegmentScanner(this.file, from, readAheadBytes, this.context.mayHaveGaps);
   }
 
   private seek(isBefore: (entry: IndexEntry) => boolean): BatchPosition {

@@ -1,29 +1,24 @@
-import type { BatchHeader } from "@tidemark/protocol";
+import type { RecordBatch } from "./record-batch.ts";
 
-export interface Batch {
-  readonly header: BatchHeader;
-  readonly bytes: Buffer;
-}
-
-/** Shared by all the logs of a broker. */
+/** The memory that is left for tail caches. All the logs of a broker share one budget. */
 export interface MemoryBudget {
   freeBytes: number;
 }
 
 /** A leader's newest batches, as they came off the socket, kept until every in-sync follower has them. */
 export class TailCache {
-  private readonly batches: Batch[] = [];
+  private readonly batches: RecordBatch[] = [];
 
   constructor(private readonly budget: MemoryBudget) {}
 
-  add(batch: Batch): void {
+  add(batch: RecordBatch): void {
     this.batches.push(batch);
     this.budget.freeBytes -= costOf(batch);
     while (this.budget.freeBytes < 0 && this.batches.length > 0) this.dropOldest();
   }
 
-  /** Undefined unless all that follows `offset` is here. */
-  from(offset: number): Batch[] | undefined {
+  /** The batches from the one that holds `offset` to the log's end. Undefined unless all of them are in the cache. */
+  from(offset: number): RecordBatch[] | undefined {
     const first = this.batches.findLastIndex(({ header }) => header.baseOffset <= offset);
     return first === -1 ? undefined : this.batches.slice(first);
   }
@@ -37,5 +32,5 @@ export class TailCache {
   }
 }
 
-// A small batch keeps its header and the rest of its request alive too.
-const costOf = ({ header }: Batch): number => header.size + 1024;
+// A cached batch also keeps its decoded header and the rest of its request in memory, which matters for small batches.
+const costOf = ({ header }: RecordBatch): number => header.size + 1024;

@@ -2,7 +2,6 @@ import { NO_LEADER, resolveConfig, topicConfigs } from "@tidemark/metadata";
 import type { PartitionState, Settings, TopicConfig, TopicImage } from "@tidemark/metadata";
 import { ErrorCode } from "@tidemark/protocol";
 import { every, type Timer } from "@tidemark/runtime";
-import { isCompacted } from "../log/cleanup-policy.ts";
 import { NO_EPOCH } from "../log/leader-epoch-cache.ts";
 import type { LogFolder } from "../log/log-folder.ts";
 import { refused, type Refused } from "../refused.ts";
@@ -12,12 +11,12 @@ import type { Leader } from "./leader.ts";
 import { Partition } from "./partition.ts";
 import { ReplicaFetcher, type FetcherContext } from "./replica-fetcher.ts";
 import type { ReplicaContext } from "./replica.ts";
+import { topicDefaults } from "./topic-defaults.ts";
 
-/** Keeps this broker's replicas as the metadata says they should be. */
+/** Keeps this broker's replicas in step with the metadata: it opens and deletes them, and gives them their roles. */
 export class ReplicaManager {
   private readonly topics = new Map<string, Map<number, Partition>>();
   private readonly fetchers = new Map<number, ReplicaFetcher>();
-  private readonly timers: Timer[] = [];
   private leaders: Leader[] = [];
   private lagCheck: { readonly limitMs: number; readonly timer: Timer } | undefined;
 
@@ -35,7 +34,9 @@ export class ReplicaManager {
     return this.topics.get(topic)?.get(partition);
   }
 
-  /** This broker's role as leader, or the refusal that sends the caller elsewhere. */
+  /**
+   * Returns this broker's role as the partition's leader, or else the error that sends the client to look elsewhere.
+   */
   leaderOf(topic: string, index: number, currentLeaderEpoch = NO_EPOCH): Leader | Refused {
     const role = this.get(topic, index)?.role;
     if (role === undefined) {
@@ -48,21 +49,7 @@ export class ReplicaManager {
     return role.kind === "leader" ? role : refused(ErrorCode.NOT_LEADER_OR_FOLLOWER);
   }
 
-  /** The defaults of a topic's configs: this broker's own settings over the controller's. */
-  topicDefaults(): Settings {
-    const { cluster, elrEnabled } = this.context.metadata;
-    const checkMs = this.settings["log.flush.scheduler.interval.ms"];
-    const defaults: Record<string, string> = {
-      ...(checkMs && { "flush.ms": checkMs }),
-      ...cluster.settings,
-      ...this.settings,
-    };
-    // The controller names eligible leader replicas by this number, so as in Kafka no broker may have its own.
-    if (elrEnabled) defaults["min.insync.replicas"] = cluster.settings["min.insync.replicas"] ?? "1";
-    return defaults;
-  }
-
-  /** Call after each change of metadata. */
+  /** Call this after each change of metadata. */
   reconcile(): void {
     const { metadata, id } = this.context;
     for (const partition of this.all()) {
@@ -70,7 +57,7 @@ export class ReplicaManager {
       const kept = topic?.id === partition.topicId && topic.partitions[partition.id.partition]?.replicas.includes(id);
       if (!kept) this.delete(partition);
     }
-    const defaults = this.topicDefaults();
+    const defaults = topicDefaults(metadata, this.settings);
     for (const topic of metadata.topics.values()) {
       const config = resolveConfig(topicConfigs, defaults, topic.settings);
       for (const state of topic.partitions) {
@@ -80,21 +67,9 @@ export class ReplicaManager {
     }
     this.assignFetchers();
     this.watchLag();
-    if (this.timers.length === 0) this.startHousekeeping();
-  }
-
-  /** As in Kafka, compacted logs have their turn when the cleaner runs, and all others at the retention check. */
-  deleteOldSegments({ compacted }: { compacted: boolean }): void {
-    for (const partition of this.all().filter(({ log }) => isCompacted(log.config) === compacted)) {
-      const { log } = partition;
-      const { startOffset } = log;
-      log.deleteOldSegments();
-      if (log.startOffset > startOffset) partition.notify("start-advanced");
-    }
   }
 
   async close(): Promise<void> {
-    for (const timer of this.timers) timer.cancel();
     this.lagCheck?.timer.cancel();
     for (const fetcher of this.fetchers.values()) fetcher.stop();
     for (const partition of this.all()) partition.close();
@@ -115,6 +90,7 @@ export class ReplicaManager {
     if (this.topics.get(topic)!.size === 0) this.topics.delete(topic);
   }
 
+  /** Keeps one fetcher for each broker that leads a partition which this broker follows. */
   private assignFetchers(): void {
     const byLeader = new Map<number, Follower[]>();
     for (const { role } of this.all()) {
@@ -133,7 +109,10 @@ export class ReplicaManager {
     }
   }
 
-  /** Checking twice per shortest limit, as Kafka does, evicts a follower after 1 to 1.5 times its topic's limit. */
+  /**
+   * Checks for lagging followers twice per lag limit, as Kafka does. A follower therefore leaves the ISR after 1 to 1.5
+   * times its topic's limit.
+   */
   private watchLag(): void {
     this.leaders = this.all().flatMap(({ role }) => (role?.kind === "leader" ? role : []));
     const limitMs = shortestLagLimit(this.leaders);
@@ -143,20 +122,5 @@ export class ReplicaManager {
       for (const { isr } of this.leaders) isr.maybeShrink();
     });
     this.lagCheck = { limitMs, timer };
-  }
-
-  private startHousekeeping(): void {
-    const { env, config } = this.context;
-    this.folder.deleteStrays();
-    this.timers.push(
-      every(env.clock, config["replica.high.watermark.checkpoint.interval.ms"], () => this.folder.checkpoint()),
-      every(env.clock, config["log.retention.check.interval.ms"], () => this.deleteOldSegments({ compacted: false })),
-      every(env.clock, config["log.flush.scheduler.interval.ms"], () => {
-        for (const { log } of this.all()) log.flushIfOld();
-      }),
-      every(env.clock, config["producer.id.expiration.check.interval.ms"], () => {
-        for (const { log } of this.all()) log.expireProducers();
-      }),
-    );
   }
 }

@@ -15,7 +15,8 @@ export interface ReplicaContext {
   readonly alterPartition: AlterPartitionQueue;
 }
 
-export type Change = "appended" | "committed" | "start-advanced" | "metadata";
+/** What a replica's watchers are told has happened. */
+export type ReplicaChange = "appended" | "committed" | "start-advanced" | "metadata";
 
 /** What a leader or a follower sees of its `Partition`: the parts that outlast a leader epoch. */
 export interface Replica {
@@ -23,13 +24,13 @@ export interface Replica {
   readonly topicId: string;
   readonly context: ReplicaContext;
   readonly log: Log;
-  /** What the controller last said. */
+  /** The partition's state as the controller last gave it. */
   readonly state: PartitionState;
   readonly minIsr: number;
   readonly pendingAcks: PendingAcks;
-  /** Parked fetches, and a coordinator that keeps its state here. */
-  readonly watchers: Set<(change: Change) => void>;
-  notify(change: Change): void;
+  /** The watchers are fetches that wait for news, and any coordinator that keeps its state in this partition. */
+  readonly watchers: Set<(change: ReplicaChange) => void>;
+  notify(change: ReplicaChange): void;
   update(state: PartitionState, config: TopicConfig): void;
   reportRefusal(errorCode: number, acks: number): void;
 }

@@ -1,27 +1,27 @@
-import { ErrorCode, Fetch, IsolationLevel, readBatchHeader, replicaOf, ZERO_UUID } from "@tidemark/protocol";
-import { sleep, type FramePart } from "@tidemark/runtime";
-import type { Log } from "../log/log.ts";
-import type { ReadLimits } from "../log/read-limits.ts";
+import { ErrorCode, Fetch, replicaOf, ZERO_UUID } from "@tidemark/protocol";
+import { sleep } from "@tidemark/runtime";
 import { DamagedLogError } from "../log/segment.ts";
 import { answersByTopic, FetchSession } from "../replication/fetch-session.ts";
-import type { PartitionFetch, PartitionRead, Reading } from "../replication/fetch-session.ts";
+import type { PartitionFetch, PartitionRead, FetchResult } from "../replication/fetch-session.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { handler } from "../server/handler.ts";
+import { readForConsumer, readIntoMemory } from "../server/read-records.ts";
 import { reportOutOfRange } from "../server/report-out-of-range.ts";
 
-// A connection has at most one lasting session, so one id does for all.
+// A follower's session lasts as long as its connection, which has no other, so every session can have the same id.
 const SESSION_ID = 1;
-// While a fetch has some bytes but fewer than it wants, read again this often, and not after every small append.
+// A fetch that has some bytes, but fewer than it wants, reads again at this interval and not after every small append.
 const GATHER_MS = 10;
 const FIRST_WITH_ZSTD = 10;
 
-interface Reader {
+interface FetchSender {
   readonly replicaId: number;
   readonly brokerEpoch: number;
   readonly isolationLevel: number;
   readonly mayGetZstd: boolean;
 }
 
+/** Serves consumers and followers alike. A fetch that finds nothing new waits here for up to `maxWaitMs`. */
 export const fetch = handler(Fetch, async (broker, request, { connection, header }) => {
   const { config, replicas, metadata } = broker;
   const { clock } = broker.env;
@@ -35,7 +35,7 @@ export const fetch = handler(Fetch, async (broker, request, { connection, header
   if (session === undefined) return { errorCode: ErrorCode.FETCH_SESSION_ID_NOT_FOUND, topics: [] };
   session.update(request, metadata);
 
-  // A consumer may ask for nothing, as Java's does when it closes, and then has nothing to wait for.
+  // A consumer may name no partition, as Java's does when it closes. It then has nothing to wait for.
   const asksNothing = !lasting && request.topics.every(({ partitions }) => partitions.length === 0);
   const deadline = clock.monotonic() + (asksNothing ? 0 : request.maxWaitMs);
   const maxBytes = Math.min(request.maxBytes, config["fetch.max.bytes"]);
@@ -43,40 +43,41 @@ export const fetch = handler(Fetch, async (broker, request, { connection, header
   // Kafka 3.5 turns away a client that is older than zstd. Kafka 4 sends it batches that it cannot read.
   const mayGetZstd = header.version >= FIRST_WITH_ZSTD || metadata.elrEnabled;
   const reader = { replicaId: session.replicaId, brokerEpoch, isolationLevel, mayGetZstd };
-  const read = (): Reading => {
+  const read = (): FetchResult => {
     const budget = Math.min(maxBytes, connection.responseBudget);
     return session.read((each, bytesSoFar) =>
       readPartition(replicas, reader, each, budget - bytesSoFar, bytesSoFar === 0),
     );
   };
-  let reading = read();
-  while (!reading.urgent && reading.bytes < Math.min(request.minBytes, Math.max(maxBytes, 1))) {
+  let result = read();
+  while (!result.urgent && result.bytes < Math.min(request.minBytes, Math.max(maxBytes, 1))) {
     const waitMs = deadline - clock.monotonic();
     // A follower sends another request when it has a new partition to ask for.
     if (waitMs <= 0 || (lasting && connection.hasBacklog)) break;
-    await (reading.bytes > 0 ? sleep(clock, Math.min(waitMs, GATHER_MS)) : session.news.wait(waitMs));
+    await (result.bytes > 0 ? sleep(clock, Math.min(waitMs, GATHER_MS)) : session.news.wait(waitMs));
     if (connection.closed) return undefined;
-    reading = read();
+    result = read();
   }
 
-  if (replicaId < 0 && reading.urgent) reportOutOfRange(broker, reading, header.clientId);
-  if (lasting) session.markSent(reading);
+  if (replicaId < 0 && result.urgent) reportOutOfRange(broker, result, header.clientId);
+  if (lasting) session.markSent(result);
   else {
     session.close();
     connection.fetchSession = undefined;
   }
-  return { sessionId: lasting ? SESSION_ID : 0, topics: answersByTopic(reading) };
+  return { sessionId: lasting ? SESSION_ID : 0, topics: answersByTopic(result) };
 });
 
 function readPartition(
   replicas: ReplicaManager,
-  { replicaId, brokerEpoch, isolationLevel, mayGetZstd }: Reader,
+  { replicaId, brokerEpoch, isolationLevel, mayGetZstd }: FetchSender,
   { topic, id, wanted }: PartitionFetch,
   bytesLeft: number,
   atLeastOne: boolean,
 ): PartitionRead {
   const { index } = wanted;
-  // The id comes first. An earlier topic's epoch may be higher, and a follower that is fenced stops asking.
+  // Check the topic id before the leader epoch. A deleted topic of this name may have had a higher epoch, and a
+  // follower that is told FENCED_LEADER_EPOCH stops asking.
   if (topic === undefined || (id !== ZERO_UUID && id !== (replicas.get(topic, index)?.topicId ?? id))) {
     return { answer: { index, errorCode: ErrorCode.UNKNOWN_TOPIC_ID } };
   }
@@ -109,24 +110,14 @@ function readPartition(
   try {
     const below = leader.readableEnd(isFollower ? "follower" : "consumer", isolationLevel);
     const limits = { below, maxBytes: Math.min(bytesLeft, wanted.maxBytes), atLeastOne, forConsumer: !isFollower };
-    const { records, endOffset } = readRecords(log, wanted.fetchOffset, limits);
-    answer.records = records;
-    // Aborted records are sent like any others. The consumer is told which they are, and drops them.
-    if (endOffset !== undefined && isolationLevel === IsolationLevel.read_committed) {
-      answer.abortedTransactions = log.transactions.abortedBetween(wanted.fetchOffset, endOffset);
-    }
-    return { answer, endOffset, replica, follower };
+    const read = isFollower
+      ? readIntoMemory(log, wanted.fetchOffset, limits)
+      : readForConsumer(log, wanted.fetchOffset, limits, isolationLevel);
+    answer.records = read.records;
+    if (read.abortedTransactions) answer.abortedTransactions = read.abortedTransactions;
+    return { answer, endOffset: read.endOffset, replica, follower };
   } catch (error) {
     if (error instanceof DamagedLogError) return { answer: { index, errorCode: ErrorCode.CORRUPT_MESSAGE } };
     throw error;
   }
-}
-
-/** A consumer's large reads go from the file straight to the socket. What a follower gets is always checked first. */
-function readRecords(log: Log, offset: number, limits: ReadLimits): { records: FramePart[]; endOffset?: number } {
-  const lent = limits.forConsumer ? log.lend(offset, limits) : undefined;
-  if (lent) return { records: [lent.part], endOffset: lent.endOffset };
-  const records = log.read(offset, limits);
-  const last = records.at(-1);
-  return { records, endOffset: last && readBatchHeader(last).lastOffset + 1 };
 }

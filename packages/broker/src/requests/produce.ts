@@ -1,28 +1,13 @@
-import {
-  ACKS_ALL,
-  ErrorCode,
-  errorName,
-  FIRST_IN_VERSION_2,
-  isInternalTopic,
-  isTransactional,
-} from "@tidemark/protocol";
-import {
-  isControl,
-  NO_PRODUCER_ID,
-  Produce,
-  readBatchHeader,
-  type Request,
-  type ResponseInit,
-} from "@tidemark/protocol";
-import { refused, type Refused } from "../refused.ts";
-import type { Appended, Leader } from "../replication/leader.ts";
+import { ACKS_ALL, ErrorCode, errorName, isInternalTopic, Produce, readBatchHeader } from "@tidemark/protocol";
+import type { Request, ResponseInit } from "@tidemark/protocol";
 import { isOneBatch } from "../replication/validate-batch.ts";
+import type { BrokerWith } from "../server/broker-services.ts";
 import { handler } from "../server/handler.ts";
-import type { Parts } from "../server/parts.ts";
+import { belongsToTransaction, writeInTransaction } from "../transactions/write-in-transaction.ts";
 
-type Broker = Parts<"metadata" | "replicas" | "writer" | "verifier">;
+type Broker = BrokerWith<"metadata" | "replicas" | "writeQueue" | "verifier">;
 type ProduceRequest = Request<typeof Produce>;
-type Answer = ResponseInit<typeof Produce>["topics"][number]["partitions"][number];
+type PartitionAnswer = ResponseInit<typeof Produce>["topics"][number]["partitions"][number];
 
 export const produce = handler(Produce, async (broker: Broker, request, { connection, header }) => {
   // Every write starts here, before the first await, so pipelined requests reach the log in order.
@@ -36,7 +21,8 @@ export const produce = handler(Produce, async (broker: Broker, request, { connec
   if (request.acks !== 0)
     return { topics: request.topics.map(({ name, id }, at) => ({ name, id, partitions: answers[at]! })) };
 
-  // With no response to carry an error, hanging up is the only way to send the client for new metadata.
+  // An acks=0 write has no response to carry an error. Hanging up is the only way to make its client fetch new
+  // metadata.
   const failed = answers.flat().find(({ errorCode }) => errorCode !== ErrorCode.NONE);
   if (failed) connection.close(`an acks=0 write failed with ${errorName(failed.errorCode)}`);
   return undefined;
@@ -49,14 +35,15 @@ async function write(
   batch: Buffer,
   request: ProduceRequest,
   version: number,
-): Promise<Answer> {
+): Promise<PartitionAnswer> {
   if (topic === undefined) return { index, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
   const { replicas } = broker;
   const { acks } = request;
-  const refuse = (errorCode: number): Answer => {
+  const refuse = (errorCode: number): PartitionAnswer => {
     replicas.get(topic, index)?.reportRefusal(errorCode, acks);
     return { index, errorCode };
   };
+  // The checks come in Kafka's order, so a request with several faults gets the error that Kafka would give.
   const leader = replicas.leaderOf(topic, index);
   if (leader.kind === "refused" && leader.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
     return refuse(leader.errorCode);
@@ -65,7 +52,11 @@ async function write(
   if (isInternalTopic(topic)) return refuse(ErrorCode.INVALID_TOPIC_EXCEPTION);
   if (leader.kind === "refused") return refuse(leader.errorCode);
 
-  const appended = (await append(broker, leader, batch, request, version))!;
+  const header = readBatchHeader(batch);
+  const written = belongsToTransaction(header)
+    ? writeInTransaction(broker, leader, { header, bytes: batch }, request, version)
+    : broker.writeQueue.write(leader, () => [batch], request);
+  const appended = (await written)!;
   if (appended.kind === "refused") return { index, errorCode: appended.errorCode };
   const { log } = leader;
   const logAppendTimeMs = log.config["message.timestamp.type"] === "LogAppendTime" ? appended.maxTimestamp : -1;
@@ -76,30 +67,4 @@ async function write(
     logAppendTimeMs,
     logStartOffset: log.startOffset,
   };
-}
-
-function append(
-  { writer, verifier }: Broker,
-  leader: Leader,
-  batch: Buffer,
-  request: ProduceRequest,
-  version: number,
-): Promise<Appended | Refused | undefined> | Refused {
-  const header = readBatchHeader(batch);
-  const { producerId, producerEpoch, baseSequence } = header;
-  // The leader refuses a client's marker, and a transactional batch that names no producer.
-  if (!isTransactional(header) || isControl(header) || producerId === NO_PRODUCER_ID) {
-    return writer.write(leader, () => [batch], request);
-  }
-  const { transactionalId } = request;
-  if (transactionalId === null) return refused(ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
-  const transactionVersion = version >= FIRST_IN_VERSION_2.Produce ? 2 : 1;
-  const write = { transactionalId, producerId, producerEpoch, baseSequence, knowsAbortable: version >= 11 };
-  return verifier.admit(leader, { ...write, transactionVersion }, (guard) => {
-    const batches = (): Buffer[] | Refused => {
-      const errorCode = guard();
-      return errorCode === ErrorCode.NONE ? [batch] : refused(errorCode);
-    };
-    return writer.write(leader, batches, request);
-  });
 }

@@ -1,18 +1,17 @@
-import { ApiVersions, encodeResponse, MalformedError, Reader, readRequestBody } from "@tidemark/protocol";
-import { isProduceRequest, readRequestHeader } from "@tidemark/protocol";
-import type { Api, RequestHeader } from "@tidemark/protocol";
+import { encodeResponse, isProduceRequest, Produce, type Api } from "@tidemark/protocol";
 import { background, type FramePart, type Socket } from "@tidemark/runtime";
 import type { FetchSession } from "../replication/fetch-session.ts";
+import type { BrokerServices } from "./broker-services.ts";
 import type { Handler, RequestConnection, RequestObserver } from "./handler.ts";
-import type { BrokerParts } from "./parts.ts";
+import { readRequest, type ServedRequest } from "./read-request.ts";
 
 const MAX_PIPELINED = 64;
-// For the responses that slow readers have yet to take. Past it, a fetch returns one batch at a time.
+// The most bytes of unread responses that a broker holds for all its clients. Past it, a fetch returns only one batch.
 const MAX_UNSENT_BYTES = 128 << 20;
 
 /** What the connections of one port share. */
 export interface ConnectionHost {
-  readonly broker: BrokerParts;
+  readonly broker: BrokerServices;
   readonly handlers: ReadonlyMap<number, Handler>;
   readonly servedApis: readonly Api[];
   readonly observe?: RequestObserver;
@@ -21,22 +20,16 @@ export interface ConnectionHost {
   unsentBytes: number;
 }
 
-interface Slot {
-  readonly isProduce: boolean;
-  /** Set once the request is done. Empty if it gets no response. */
-  response?: FramePart[];
-}
-
 /**
- * One client's requests, answered in order. As in Kafka each waits for the one before, except that produce requests
- * are appended in order and then wait for replication together.
+ * Handles one client's requests, and answers them in order. As in Kafka each request waits for the one before it,
+ * except that produce requests are appended in order and then wait for replication together.
  */
 export class ClientConnection implements RequestConnection {
   closed = false;
   lastActiveAt: number;
   fetchSession: FetchSession | undefined;
   private readonly backlog: Buffer[] = [];
-  private readonly inFlight: Slot[] = [];
+  private readonly inFlight: ServedRequest[] = [];
   private unsentBytes = 0;
   private clientId: string | null = null;
 
@@ -72,20 +65,23 @@ export class ClientConnection implements RequestConnection {
     return MAX_UNSENT_BYTES - this.server.unsentBytes;
   }
 
-  /** Starts what can be started. While anything must wait, the socket is not read, which slows the client down. */
+  /**
+   * Starts every request that need not wait. While a request must wait, the socket is not read, which slows the client
+   * down.
+   */
   pump(): void {
     while (this.backlog.length > 0 && this.server.isOpen && !this.socket.congested()) {
-      const isProduce = isProduceRequest(this.backlog[0]!);
-      const mayOverlap = isProduce && this.inFlight[0]?.isProduce && this.inFlight.length < MAX_PIPELINED;
-      // A slow disk takes one request at a time from each client.
-      if (this.inFlight.length > 0 && (!mayOverlap || this.server.broker.writer.isWaitingForDisk)) break;
-      this.start(this.backlog.shift()!, isProduce);
+      const bothProduce = isProduceRequest(this.backlog[0]!) && this.inFlight[0]?.header.apiKey === Produce.key;
+      const mayOverlap = bothProduce && this.inFlight.length < MAX_PIPELINED;
+      // While the disk is slow, each client gets only one request in at a time.
+      if (this.inFlight.length > 0 && (!mayOverlap || this.server.broker.writeQueue.isWaitingForDisk)) break;
+      this.start(this.backlog.shift()!);
     }
     if (this.backlog.length > 0) this.socket.pause();
     else this.socket.resume();
   }
 
-  /** A `problem` is logged. */
+  /** Closes the connection, and logs the `problem` if there is one. */
   close(problem?: string): void {
     if (this.closed) return;
     this.closed = true;
@@ -98,46 +94,23 @@ export class ClientConnection implements RequestConnection {
     this.socket.close();
   }
 
-  private start(frame: Buffer, isProduce: boolean): void {
-    try {
-      const reader = new Reader(frame);
-      const header = readRequestHeader(reader);
-      this.clientId = header.clientId?.slice(0, 200) ?? null;
-      const handler = this.server.handlers.get(header.apiKey);
-      if (handler === undefined) return this.close(`tidemark does not serve requests with API key ${header.apiKey}`);
-      const { api } = handler;
-      const known = header.version >= api.minVersion && header.version <= api.maxVersion;
-      // A client opens with its newest ApiVersions, and is told in the oldest form which to use.
-      if (!known && api.key !== ApiVersions.key) {
-        return this.close(
-          `tidemark serves ${api.name} v${api.minVersion} to v${api.maxVersion}, not v${header.version}`,
-        );
-      }
-      const version = known ? header.version : 0;
-      const request = readRequestBody(api, version, reader);
-      const slot: Slot = { isProduce };
-      this.inFlight.push(slot);
-      background(this.server.broker.env, this.answer(slot, handler, header, version, request));
-    } catch (error) {
-      if (!(error instanceof MalformedError)) throw error;
-      this.close(`a request is malformed: ${error.message}`);
-    }
+  private start(frame: Buffer): void {
+    const request = readRequest(frame, this.server.handlers);
+    if (request.header) this.clientId = request.header.clientId?.slice(0, 200) ?? null;
+    if (request.kind === "unreadable") return this.close(request.problem);
+    this.inFlight.push(request);
+    background(this.server.broker.env, this.answer(request));
   }
 
-  private async answer(
-    slot: Slot,
-    handler: Handler,
-    header: RequestHeader,
-    version: number,
-    request: Parameters<Handler["handle"]>[1],
-  ): Promise<void> {
+  private async answer(request: ServedRequest): Promise<void> {
+    const { handler, header, version, body } = request;
     const { broker, observe, servedApis } = this.server;
     const startedAt = (this.lastActiveAt = broker.env.clock.monotonic());
-    const response = await handler.handle(broker, request, { header, connection: this, servedApis });
-    observe?.(handler.api, request, response, broker.env.clock.monotonic() - startedAt);
+    const response = await handler.handle(broker, body, { header, connection: this, servedApis });
+    observe?.(handler.api, body, response, broker.env.clock.monotonic() - startedAt);
     if (this.closed) return;
     const { correlationId } = header;
-    slot.response = response === undefined ? [] : encodeResponse(handler.api, { version, correlationId }, response);
+    request.response = response === undefined ? [] : encodeResponse(handler.api, { version, correlationId }, response);
     while (this.inFlight[0]?.response) this.send(this.inFlight.shift()!.response!);
     this.pump();
   }

@@ -1,6 +1,6 @@
 import type { Api, Decoded, Encodable, Fields, RequestHeader } from "@tidemark/protocol";
 import type { FetchSession } from "../replication/fetch-session.ts";
-import type { BrokerParts } from "./parts.ts";
+import type { BrokerServices } from "./broker-services.ts";
 
 /** What a handler sees of the connection that its request came in on. */
 export interface RequestConnection {
@@ -21,12 +21,12 @@ export interface RequestContext {
   readonly servedApis: readonly Api[];
 }
 
-/** Undefined sends no response. */
+/** A handler that returns undefined sends no response. */
 type Reply<Res> = Encodable<Res> | undefined;
 
 export interface Handler<Req extends Fields = Fields, Res extends Fields = Fields> {
   readonly api: Api<Req, Res>;
-  handle(broker: BrokerParts, request: Decoded<Req>, context: RequestContext): Reply<Res> | Promise<Reply<Res>>;
+  handle(broker: BrokerServices, request: Decoded<Req>, context: RequestContext): Reply<Res> | Promise<Reply<Res>>;
 }
 
 export function handler<Req extends Fields, Res extends Fields>(
@@ -36,5 +36,5 @@ export function handler<Req extends Fields, Res extends Fields>(
   return { api, handle } as Handler<Req, Res> & Handler;
 }
 
-/** Hears of each request as it is answered, for metrics. */
+/** This is called for each request as it is answered, to keep the metrics. */
 export type RequestObserver = (api: Api, request: unknown, response: unknown, elapsedMs: number) => void;

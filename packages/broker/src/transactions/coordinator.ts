@@ -8,7 +8,7 @@ import type { ReplicaManager } from "../replication/replica-manager.ts";
 import { Peers, type PeerContext } from "./peers.ts";
 import { StatePartition, type StateContext } from "./state-partition.ts";
 import { addPartitions, checkWriter, endInVersion1, endInVersion2, initProducer } from "./transitions.ts";
-import { isExhausted, type Decision, type ProducerIdentity } from "./transitions.ts";
+import { isExhausted, type Transition, type ProducerIdentity } from "./transitions.ts";
 
 export interface TransactionalProducer extends ProducerIdentity {
   readonly transactionalId: string;
@@ -29,15 +29,15 @@ export class TransactionCoordinator {
   private timers: Timer[] | undefined;
 
   constructor(private readonly context: Context) {
-    const { env, config, emit, metadata, writer } = context;
+    const { env, config, emit, metadata, writeQueue } = context;
     const peers = (this.peers = new Peers(context));
     this.partitions = new LedPartitions(context, TRANSACTION_TOPIC, (leader) => {
       this.timers ??= this.startTimers();
-      return new StatePartition({ env, config, emit, metadata, writer, peers }, leader);
+      return new StatePartition({ env, config, emit, metadata, writeQueue, peers }, leader);
     });
   }
 
-  /** Where an id is kept. */
+  /** The partition of __transaction_state that holds a transactional id, if this broker leads it and has loaded it. */
   partitionOf(transactionalId: string): StatePartition | Refused {
     const home = transactionalId === "" ? refused(ErrorCode.INVALID_REQUEST) : this.partitions.of(transactionalId);
     return home.kind === "refused" || home.isReady ? home : refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
@@ -47,8 +47,11 @@ export class TransactionCoordinator {
     return this.partitions.all();
   }
 
-  /** A `producer` whose id is -1 is a new one, and fences whoever had the transactional id. */
-  async initProducer(producer: TransactionalProducer, timeoutMs: number): Promise<Decision> {
+  /**
+   * A `producer` whose producer id is -1 has just started, and fences whichever producer had the transactional id
+   * before.
+   */
+  async initProducer(producer: TransactionalProducer, timeoutMs: number): Promise<Transition> {
     const { config, emit } = this.context;
     const { transactionalId } = producer;
     if (transactionalId !== "" && (timeoutMs < 1 || timeoutMs > config["transaction.max.timeout.ms"])) {
@@ -76,7 +79,10 @@ export class TransactionCoordinator {
     return result.kind === "refused" ? result.errorCode : ErrorCode.NONE;
   }
 
-  /** Gives the error code for each partition: none if it is in the producer's open transaction. */
+  /**
+   * Returns a function that gives each partition's error code, which is NONE for a partition in the producer's open
+   * transaction.
+   */
   verify(producer: TransactionalProducer): (partition: TopicPartition) => number {
     const home = this.partitionOf(producer.transactionalId);
     if (home.kind === "refused") return () => home.errorCode;
@@ -88,7 +94,7 @@ export class TransactionCoordinator {
   }
 
   /** Resolves once the outcome is stored, which is before any marker is written. */
-  async end(producer: TransactionalProducer, commit: boolean, transactionVersion: 1 | 2): Promise<Decision> {
+  async end(producer: TransactionalProducer, commit: boolean, transactionVersion: 1 | 2): Promise<Transition> {
     if (transactionVersion === 1) {
       return this.change(
         "EndTxn",
@@ -104,7 +110,7 @@ export class TransactionCoordinator {
     );
   }
 
-  /** Call after each change of metadata, once the replicas have taken their roles. */
+  /** Call this after each change of metadata, once the replicas have taken their roles. */
   reconcile(): void {
     this.peers.reconcile();
     this.partitions.reconcile();
@@ -119,8 +125,8 @@ export class TransactionCoordinator {
   private async change(
     request: string,
     { transactionalId, producerId, producerEpoch }: TransactionalProducer,
-    decide: (known: TransactionMetadata | undefined) => Decision,
-  ): Promise<Decision> {
+    decide: (known: TransactionMetadata | undefined) => Transition,
+  ): Promise<Transition> {
     const home = this.partitionOf(transactionalId);
     const result = home.kind === "refused" ? home : await home.change(transactionalId, decide);
     if (result.kind === "refused" && FINAL_ERRORS.has(result.errorCode)) {
@@ -130,7 +136,10 @@ export class TransactionCoordinator {
     return result;
   }
 
-  /** Fetched ahead, since a decision cannot wait for the controller. */
+  /**
+   * Gets a new producer id ahead of a decision that may need one, since the decision itself cannot wait for the
+   * controller.
+   */
   private async spareIdFor(
     transactionalId: string,
     isNeeded: (known: TransactionMetadata | undefined) => boolean,
@@ -154,6 +163,6 @@ export class TransactionCoordinator {
   }
 }
 
-function ifKnown(decide: (known: TransactionMetadata) => Decision): (known?: TransactionMetadata) => Decision {
+function ifKnown(decide: (known: TransactionMetadata) => Transition): (known?: TransactionMetadata) => Transition {
   return (known) => (known ? decide(known) : refused(ErrorCode.INVALID_PRODUCER_ID_MAPPING));
 }

@@ -5,22 +5,22 @@ import { background, sleep } from "@tidemark/runtime";
 import { StateLog, type Replayed } from "../coordinator/state-log.ts";
 import { refused, type Refused } from "../refused.ts";
 import type { Leader } from "../replication/leader.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 import { RETRY_MS, sendMarkers, type MarkerContext } from "./send-markers.ts";
-import { complete, fence, isPrepared, isUnderWay, type Decision } from "./transitions.ts";
+import { complete, fence, isPrepared, isUnderWay, type Transition } from "./transitions.ts";
 
 const WRITE_TIMEOUT_MS = 5000;
 
 export interface StateContext extends MarkerContext {
   readonly config: BrokerConfig;
   readonly emit: Emit;
-  readonly writer: Writer;
+  readonly writeQueue: WriteQueue;
 }
 
-/** What replaying a partition of __transaction_state gives. */
+/** The transactions of one partition of __transaction_state, as replaying its records gives them. */
 class StoredTransactions implements Replayed {
   readonly byId = new Map<string, TransactionMetadata>();
-  /** Where each id's last record lies. */
+  /** The offset of each transactional id's last record. */
   readonly offsets = new Map<string, number>();
   onReplay: ((transactionalId: string, transaction: TransactionMetadata) => void) | undefined;
 
@@ -41,8 +41,8 @@ class StoredTransactions implements Replayed {
 export class StatePartition {
   readonly kind = "loaded";
   /**
-   * False until the ISR holds all that this leader found in its log. A marker sent for a Prepare that only this broker
-   * has could be contradicted by the next coordinator.
+   * False until the ISR holds all that this leader found in its log. If a marker were sent for a PrepareCommit that
+   * only this broker has, the next coordinator could still abort the transaction.
    */
   isReady = false;
   private readonly log: StateLog<StoredTransactions>;
@@ -54,19 +54,19 @@ export class StatePartition {
     private readonly context: StateContext,
     private readonly leader: Leader,
   ) {
-    this.log = new StateLog(leader, context.writer, new StoredTransactions(), new StoredTransactions());
+    this.log = new StateLog(leader, context.writeQueue, new StoredTransactions(), new StoredTransactions());
     this.log.committed.onReplay = (id, transaction) => this.actOn("transaction-changed", id, transaction);
     leader.partition.watchers.add(this.takeOver);
     this.takeOver();
   }
 
-  /** As the whole ISR holds them. */
+  /** The transactions as far as the whole ISR holds their records. */
   get transactions(): ReadonlyMap<string, TransactionMetadata> {
     return this.log.committed.byId;
   }
 
   /** Decides at once, and resolves when the ISR holds the result. An id has one change under way at a time. */
-  async change(id: string, decide: (known: TransactionMetadata | undefined) => Decision): Promise<Decision> {
+  async change(id: string, decide: (known: TransactionMetadata | undefined) => Transition): Promise<Transition> {
     if (this.isChanging(id)) return refused(ErrorCode.CONCURRENT_TRANSACTIONS);
     const known = this.transactions.get(id);
     const decision = decide(known);
@@ -111,7 +111,10 @@ export class StatePartition {
     }
   };
 
-  /** The log is the only way to a marker. So a Prepare whose write timed out, and got through after all, is finished. */
+  /**
+   * Markers are sent only from here, when a Prepare record is committed or loaded. So even a Prepare whose write timed
+   * out, and was committed after all, gets its markers.
+   */
   private actOn(kind: "transaction-changed" | "transaction-loaded", id: string, stored: TransactionMetadata): void {
     const { producerId, producerEpoch, state, partitions } = stored;
     this.context.emit({ kind, transactionalId: id, producerId, producerEpoch, state, partitions });
@@ -132,7 +135,9 @@ export class StatePartition {
     return this.writing.has(id) || this.log.written.offsets.get(id) !== this.log.committed.offsets.get(id);
   }
 
-  /** For the coordinator's own changes, which wait for the next check if they could not be stored. */
+  /**
+   * Whether the coordinator can now store a change of its own, such as a time-out. If not, it tries at its next check.
+   */
   private mayChange(id: string): boolean {
     const { state, minIsr } = this.leader.partition;
     return this.isReady && !this.isChanging(id) && state.isr.length >= minIsr;

@@ -1,4 +1,4 @@
-// What each request makes of a transaction. Nothing here does I/O.
+// How each request changes a transaction's state. Nothing here does I/O.
 //
 //   Empty → Ongoing → PrepareCommit → CompleteCommit → Ongoing, or Empty for a new producer
 //                   ↘ PrepareAbort  → CompleteAbort  ↗
@@ -14,19 +14,22 @@ export interface ProducerIdentity {
 }
 
 /** `next` is stored before the request is answered, unless it is the very transaction that was passed in. */
-export type Decision = Refused | { readonly kind: "accepted"; readonly next: Transaction };
+export type Transition = Refused | { readonly kind: "accepted"; readonly next: Transaction };
 
-const accept = (next: Transaction): Decision => ({ kind: "accepted", next });
+const accept = (next: Transaction): Transition => ({ kind: "accepted", next });
 
 export const isPrepared = ({ state }: Transaction): boolean => state === "PrepareCommit" || state === "PrepareAbort";
 
 export const isUnderWay = (transaction: Transaction): boolean =>
   transaction.state === "Ongoing" || isPrepared(transaction);
 
-/** The last epoch is kept back, so that a producer in the one before can still be fenced. */
+/**
+ * Whether a producer id has run out of epochs. The very last epoch is kept back, so that the producer can still be
+ * fenced.
+ */
 export const isExhausted = ({ producerEpoch }: ProducerIdentity): boolean => producerEpoch >= MAX_EPOCH - 1;
 
-/** Who the producer is from its next transaction on. */
+/** The id and epoch that the producer uses from its next transaction on. */
 export function identityAfter({ producerId, producerEpoch, nextProducerId }: Transaction): ProducerIdentity {
   return nextProducerId === undefined
     ? { producerId, producerEpoch }
@@ -35,18 +38,20 @@ export function identityAfter({ producerId, producerEpoch, nextProducerId }: Tra
 
 interface Init {
   readonly timeoutMs: number;
-  /** Set by a producer that wants a new epoch for itself, and must not fence a successor by that. */
+  /**
+   * A running producer that wants a new epoch gives its current identity, so that it cannot fence its own successor.
+   */
   readonly current: ProducerIdentity | undefined;
-  /** For an id that is new or has run out of epochs. */
+  /** A new producer id, for a transactional id that is new or has run out of epochs. */
   readonly spareId: number | undefined;
   readonly transactionVersion: number;
 }
 
 /** If a transaction is open, the result is its abort, and the producer has to ask again. */
-export function initProducer(known: Transaction | undefined, request: Init): Decision {
+export function initProducer(known: Transaction | undefined, request: Init): Transition {
   const { timeoutMs, current, spareId } = request;
   const empty = { timeoutMs, state: "Empty", partitions: [], updateTime: -1, startTime: -1 } as const;
-  const withNewId = (): Decision =>
+  const withNewId = (): Transition =>
     spareId === undefined
       ? refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS)
       : accept({
@@ -73,7 +78,10 @@ export function initProducer(known: Transaction | undefined, request: Init): Dec
   return accept({ ...empty, producerId, producerEpoch: producerEpoch + 1, previousEpoch: current?.producerEpoch });
 }
 
-/** Aborts at a higher epoch. The markers carry that to each partition, which then refuses the old one. */
+/**
+ * Aborts the transaction at a higher epoch. The markers carry that epoch to each partition, which then refuses the old
+ * one.
+ */
 export function fence(transaction: Transaction, transactionVersion: number): Transaction {
   const { producerEpoch } = transaction;
   return {
@@ -85,7 +93,7 @@ export function fence(transaction: Transaction, transactionVersion: number): Tra
   };
 }
 
-/** Why this producer may write nothing now, if that is so. */
+/** Returns the error code for a producer that may not write now, and NONE for one that may. */
 export function checkWriter(transaction: Transaction, producer: ProducerIdentity): number {
   if (producer.producerId !== transaction.producerId) return ErrorCode.INVALID_PRODUCER_ID_MAPPING;
   if (producer.producerEpoch !== transaction.producerEpoch) return ErrorCode.PRODUCER_FENCED;
@@ -97,7 +105,7 @@ export function addPartitions(
   producer: ProducerIdentity,
   added: readonly TopicPartition[],
   now: number,
-): Decision {
+): Transition {
   // The producer has been told its new id, which is not stored until the markers under the old one are written.
   if (producer.producerId === transaction.nextProducerId) return refused(ErrorCode.CONCURRENT_TRANSACTIONS);
   const errorCode = checkWriter(transaction, producer);
@@ -112,7 +120,7 @@ export function addPartitions(
  * In version 1 all of a producer's transactions share an epoch. So an EndTxn that comes late is taken for the end of
  * whichever transaction is open by then.
  */
-export function endInVersion1(transaction: Transaction, producer: ProducerIdentity, commit: boolean): Decision {
+export function endInVersion1(transaction: Transaction, producer: ProducerIdentity, commit: boolean): Transition {
   if (producer.producerId !== transaction.producerId) return refused(ErrorCode.INVALID_PRODUCER_ID_MAPPING);
   if (producer.producerEpoch !== transaction.producerEpoch) return refused(ErrorCode.PRODUCER_FENCED);
   if (transaction.state !== "Ongoing") return repeatEnd(transaction, commit);
@@ -125,7 +133,7 @@ export function endInVersion2(
   producer: ProducerIdentity,
   commit: boolean,
   spareId: number | undefined,
-): Decision {
+): Transition {
   const { producerId, producerEpoch, state } = transaction;
   const followsNewId = producerEpoch === 0 && hadLastEpochOf(transaction, producer);
   if (producer.producerId !== producerId && !followsNewId) {
@@ -145,7 +153,7 @@ export function endInVersion2(
   return accept({ ...fence(transaction, 2), state: commit ? "PrepareCommit" : "PrepareAbort", nextProducerId });
 }
 
-/** Once every marker is written. */
+/** The state that follows a Prepare state once every marker is written. */
 export function complete(prepared: Transaction): Transaction {
   return {
     ...prepared,
@@ -157,7 +165,7 @@ export function complete(prepared: Transaction): Transaction {
   };
 }
 
-function repeatEnd(transaction: Transaction, commit: boolean): Decision {
+function repeatEnd(transaction: Transaction, commit: boolean): Transition {
   const { state } = transaction;
   if (state === (commit ? "CompleteCommit" : "CompleteAbort")) return accept(transaction);
   const isSameEnd = state === (commit ? "PrepareCommit" : "PrepareAbort");

@@ -5,35 +5,38 @@ import { sleep } from "@tidemark/runtime";
 import type { Leader } from "../replication/leader.ts";
 import type { TransactionalProducer } from "./coordinator.ts";
 import { Peers, type PeerContext } from "./peers.ts";
+import { hasOpenTransaction } from "./transaction-index.ts";
 
-export interface TransactionalWrite extends TransactionalProducer {
+interface TransactionalWrite extends TransactionalProducer {
   readonly baseSequence: number;
   readonly transactionVersion: 1 | 2;
   /** Whether the client knows the error TRANSACTION_ABORTABLE. */
   readonly knowsAbortable: boolean;
 }
 
-/** To be called just before the append, which goes ahead only if it returns no error. */
-export type Guard = () => number;
+/** The caller runs this just before the append, and appends only if it returns NONE. */
+type Guard = () => number;
 
 /** One producer's writes to one partition, while they wait for the coordinator or for their retry. */
-interface Line {
+interface WaitingWrites {
+  /** This resolves once the newest waiting write has had its turn. */
   last: Promise<void> | undefined;
+  /** The write with the lowest sequence number, which must reach the log first. */
   first: TransactionalWrite;
 }
 
 /**
- * Keeps a write from opening a transaction that the coordinator does not know of. Nobody would end that one, and the
- * last stable offset would never pass it:
+ * Keeps a write from opening a transaction that the coordinator does not know of. Nobody would end that transaction,
+ * and the last stable offset would never pass it:
  *
  *   0:a 1:ABORT 2:b    b was sent before the abort, and came after its marker
  *
  * In version 1 the leader asks whether the producer has added the partition. In version 2 it adds the partition itself.
  */
 export class Verifier {
-  /** Apart from the coordinator's, so that no write waits behind a marker. */
+  /** These connections are separate from the coordinator's, so that no write waits behind a marker. */
   readonly peers: Peers;
-  private readonly lines = new WeakMap<Leader, Map<number, Line>>();
+  private readonly byLeader = new WeakMap<Leader, Map<number, WaitingWrites>>();
 
   constructor(private readonly context: PeerContext & { readonly config: BrokerConfig }) {
     this.peers = new Peers(context);
@@ -47,33 +50,36 @@ export class Verifier {
     if (!isChecked) return append(() => ErrorCode.NONE);
 
     const { log } = leader;
-    const isOpen = (): boolean => log.producers.hasOpenTransaction(producerId, producerEpoch);
+    const isOpen = (): boolean => hasOpenTransaction(log, producerId, producerEpoch);
     const lastMarker = (): number | undefined => log.producers.get(producerId)?.marker?.offset;
     const markerBefore = lastMarker();
     const guard = (): number => {
       if (isOpen()) return ErrorCode.NONE;
       if (producerEpoch < (log.producers.get(producerId)?.producerEpoch ?? -1)) return ErrorCode.INVALID_PRODUCER_EPOCH;
-      // A marker since then may have ended the transaction that the answer was about. In version 2 the epoch tells.
+      // A marker written since the coordinator was asked may have ended the transaction that it confirmed. In version 2
+      // the epoch check above catches that.
       const isVoid = write.transactionVersion === 1 && lastMarker() !== markerBefore;
       return isVoid ? ErrorCode.INVALID_TXN_STATE : ErrorCode.NONE;
     };
 
-    const lines = this.lines.get(leader) ?? this.lines.set(leader, new Map()).get(leader)!;
-    if (isOpen() && !lines.get(producerId)?.last) return append(guard);
-    const line = lines.get(producerId) ?? lines.set(producerId, { last: undefined, first: write }).get(producerId)!;
-    if (producerEpoch !== line.first.producerEpoch || write.baseSequence < line.first.baseSequence) line.first = write;
+    const byProducer = this.byLeader.get(leader) ?? this.byLeader.set(leader, new Map()).get(leader)!;
+    if (isOpen() && !byProducer.get(producerId)?.last) return append(guard);
+    const waiting =
+      byProducer.get(producerId) ?? byProducer.set(producerId, { last: undefined, first: write }).get(producerId)!;
+    if (producerEpoch !== waiting.first.producerEpoch || write.baseSequence < waiting.first.baseSequence)
+      waiting.first = write;
 
-    const ahead = line.last;
+    const ahead = waiting.last;
     let leave!: () => void;
-    const turn = (line.last = new Promise((resolve) => (leave = resolve)));
+    const turn = (waiting.last = new Promise((resolve) => (leave = resolve)));
     await ahead;
     const errorCode = isOpen() ? ErrorCode.NONE : await this.ask(leader, write);
-    const result = append(() => errorCode || guard() || checkFirst(leader, write, line.first));
+    const result = append(() => errorCode || guard() || checkFirst(leader, write, waiting.first));
     leave();
-    if (line.last === turn) {
-      line.last = undefined;
-      const awaitsRetry = !log.producers.get(producerId) && (isRetriable(errorCode) || line.first !== write);
-      if (!awaitsRetry) lines.delete(producerId);
+    if (waiting.last === turn) {
+      waiting.last = undefined;
+      const awaitsRetry = !log.producers.get(producerId) && (isRetriable(errorCode) || waiting.first !== write);
+      if (!awaitsRetry) byProducer.delete(producerId);
     }
     return result;
   }
@@ -90,7 +96,8 @@ export class Verifier {
     }
     if (errorCode === ErrorCode.PRODUCER_FENCED) return ErrorCode.INVALID_PRODUCER_EPOCH;
     if (errorCode === ErrorCode.TRANSACTION_ABORTABLE && !write.knowsAbortable) return ErrorCode.INVALID_TXN_STATE;
-    // Kafka's choice: every client retries a write after this error, and not all do after a coordinator's.
+    // Kafka answers the same, because every client retries a write after this error, and not all do after a
+    // coordinator's error.
     return isRetriable(errorCode) ? ErrorCode.NOT_ENOUGH_REPLICAS : errorCode;
   }
 
@@ -105,7 +112,10 @@ export class Verifier {
   }
 }
 
-/** The log lets an unknown producer start at any sequence, so a batch could overtake one that has to be sent again. */
+/**
+ * The log lets an unknown producer start at any sequence number. Without this check, a later batch could overtake a
+ * first batch that has to be sent again.
+ */
 function checkFirst({ log }: Leader, write: TransactionalWrite, first: TransactionalWrite): number {
   if (write.baseSequence === NO_SEQUENCE || log.producers.get(write.producerId)) return ErrorCode.NONE;
   const expected = write.transactionVersion === 2 ? 0 : first.baseSequence;

@@ -1,10 +1,12 @@
 import type { PartitionState } from "@tidemark/metadata";
 import { OK, refusal, type Outcome, type TopicPartition } from "@tidemark/protocol";
+import { without } from "../broker-ids.ts";
 import type { Decision } from "../decision.ts";
-import { changePartition, without } from "../partition-change.ts";
+import { changePartition } from "../partition-change.ts";
+import { isReassigning } from "../reassignment-progress.ts";
 import { assignmentProblem } from "./placement.ts";
 
-/** Starts moving a partition to `target`, or with null calls the move off. */
+/** Starts moving a partition to the replicas in `target`. A `target` of null cancels the move that is under way. */
 export function reassign(
   decision: Decision,
   id: TopicPartition,
@@ -26,7 +28,7 @@ export function reassign(
 
   const removing = without(state.replicas, target);
   const replicas = [...target, ...removing];
-  // Measured from before any move that is under way, so that a cancel still knows the original replicas.
+  // `adding` is counted from the replicas before any move under way, so that a cancel can still restore those.
   const set = { replicas, adding: without(replicas, without(state.replicas, state.adding)), removing };
   decision.report({ kind: "reassignment-started", ...id, ...set });
   changePartition(decision, state, { cause: "reassignment", set });
@@ -34,7 +36,7 @@ export function reassign(
 }
 
 function cancel(decision: Decision, state: PartitionState): Outcome {
-  if (state.adding.length + state.removing.length === 0) {
+  if (!isReassigning(state)) {
     return refusal("NO_REASSIGNMENT_IN_PROGRESS", "This partition is not being reassigned.");
   }
   const isr = without(state.isr, state.adding);

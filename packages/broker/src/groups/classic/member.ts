@@ -13,12 +13,12 @@ export interface Protocol {
 }
 
 /** What a member says of itself each time it joins. */
-export interface Membership {
+export interface MemberDetails {
   readonly clientId: string;
   readonly clientHost: string;
   readonly sessionTimeoutMs: number;
   readonly rebalanceTimeoutMs: number;
-  /** In order of preference. */
+  /** The protocols in the member's order of preference. */
   readonly protocols: readonly Protocol[];
 }
 
@@ -45,23 +45,23 @@ export class Member {
   readonly kind = "member";
   readonly joins = new Waiting<JoinResult>();
   readonly syncs = new Waiting<SyncResult>();
-  /** Whether it has asked for its assignment in this generation. */
+  /** Whether the member has asked for its assignment in this generation. */
   synced = false;
   session: Timer | undefined;
 
   constructor(
     readonly id: string,
     readonly instanceId: string | null,
-    public membership: Membership,
+    public details: MemberDetails,
     public assignment = NO_BYTES,
   ) {}
 
   metadataFor(protocol: string | null): Buffer | undefined {
-    return this.membership.protocols.find(({ name }) => name === protocol)?.metadata;
+    return this.details.protocols.find(({ name }) => name === protocol)?.metadata;
   }
 
   hasProtocols(protocols: readonly Protocol[]): boolean {
-    const own = this.membership.protocols;
+    const own = this.details.protocols;
     const same = ({ name, metadata }: Protocol, index: number): boolean =>
       name === own[index]!.name && metadata.equals(own[index]!.metadata);
     return protocols.length === own.length && protocols.every(same);
@@ -84,7 +84,7 @@ export class Members extends Map<string, Member> {
     return member;
   }
 
-  /** Its waiting requests are answered with `errorCode`. */
+  /** Removes a member, and answers its waiting requests with `errorCode`. */
   remove(member: Member, errorCode: number): void {
     this.delete(member.id);
     this.byInstance.delete(member.instanceId);
@@ -95,7 +95,10 @@ export class Members extends Map<string, Member> {
     return this.byInstance.get(groupInstanceId);
   }
 
-  /** An instance that now has another member id was started twice, and the earlier run must stop. */
+  /**
+   * Finds the member that a request names. If its instance id now belongs to another member id, the instance was
+   * started twice, and the earlier run is fenced.
+   */
   find(ids: MemberIds): Member | Refused {
     const member = typeof ids.groupInstanceId === "string" ? this.ofInstance(ids) : this.get(ids.memberId);
     if (!member) return refused(ErrorCode.UNKNOWN_MEMBER_ID);
@@ -103,21 +106,21 @@ export class Members extends Map<string, Member> {
   }
 }
 
-/** Those of `protocols` that every member supports. */
+/** The names of those `protocols` that every member supports. */
 export function sharedProtocols(protocols: readonly Protocol[], members: Iterable<Member>): Set<string> {
   let shared = new Set(protocols.map(({ name }) => name));
-  for (const { membership } of members) {
-    shared = new Set(membership.protocols.map(({ name }) => name).filter((name) => shared.has(name)));
+  for (const { details } of members) {
+    shared = new Set(details.protocols.map(({ name }) => name).filter((name) => shared.has(name)));
   }
   return shared;
 }
 
 /** Each member votes for its favourite among the protocols that all support. */
 export function selectProtocol(members: readonly Member[]): string {
-  const candidates = sharedProtocols(members[0]!.membership.protocols, members);
+  const candidates = sharedProtocols(members[0]!.details.protocols, members);
   const votes = new Map<string, number>();
-  for (const { membership } of members) {
-    const { name } = membership.protocols.find((protocol) => candidates.has(protocol.name))!;
+  for (const { details } of members) {
+    const { name } = details.protocols.find((protocol) => candidates.has(protocol.name))!;
     votes.set(name, (votes.get(name) ?? 0) + 1);
   }
   return [...votes].reduce((best, next) => (next[1] > best[1] ? next : best))[0];

@@ -1,17 +1,20 @@
-// The two ways in which the coordinator can say who should have which partition.
+// The coordinator's two assignors, which decide which member should have which partition.
 import { assignRanges } from "@tidemark/client";
-import { without, type Partition } from "./partitions.ts";
+import { without, type TopicIdPartition } from "./partitions.ts";
 
-export interface Subscriber {
+interface Subscriber {
   readonly memberId: string;
   readonly instanceId: string | null;
   readonly topicIds: ReadonlySet<string>;
-  /** Its last target. */
-  readonly previous: readonly Partition[];
+  /** The partitions that the assignor last chose for this member. */
+  readonly previous: readonly TopicIdPartition[];
 }
 
-/** `counts` has the number of partitions of every topic that has a subscriber, by its id. */
-type Assignor = (members: readonly Subscriber[], counts: ReadonlyMap<string, number>) => Map<string, Partition[]>;
+/** `counts` maps the id of each subscribed topic to its number of partitions. */
+type Assignor = (
+  members: readonly Subscriber[],
+  counts: ReadonlyMap<string, number>,
+) => Map<string, TopicIdPartition[]>;
 
 /** Static members come first, by their instance ids, so that a restart under a new member id moves nothing. */
 const range: Assignor = (members, counts) => {
@@ -28,7 +31,7 @@ const range: Assignor = (members, counts) => {
 };
 
 interface Share extends Subscriber {
-  readonly partitions: Partition[];
+  readonly partitions: TopicIdPartition[];
 }
 
 const byLoad = (a: Share, b: Share): number => a.partitions.length - b.partitions.length;
@@ -36,7 +39,7 @@ const byLoad = (a: Share, b: Share): number => a.partitions.length - b.partition
 /** Gives all members about equally many partitions, and leaves as many as it can where they are. */
 const uniform: Assignor = (members, counts) => {
   const shares = members.map((member): Share => {
-    const stays = ({ topicId, partition }: Partition): boolean =>
+    const stays = ({ topicId, partition }: TopicIdPartition): boolean =>
       member.topicIds.has(topicId) && partition < counts.get(topicId)!;
     return { ...member, partitions: member.previous.filter(stays) };
   });
@@ -50,8 +53,8 @@ const uniform: Assignor = (members, counts) => {
 };
 
 /**
- * Lets the member with the most give a partition to the one with the fewest that can take it, again and again. A member
- * that can give to nobody is set aside. Returns whether any partition has moved.
+ * Repeatedly moves a partition from the member with the most to the member with the fewest that subscribes to it. A
+ * member that can give to nobody is set aside. Returns whether any partition has moved.
  */
 function evenOut(shares: Share[]): boolean {
   let hasMoved = false;
@@ -66,7 +69,7 @@ function evenOut(shares: Share[]): boolean {
   return hasMoved;
 }
 
-export const allPartitions = (counts: ReadonlyMap<string, number>): Partition[] =>
+export const allPartitions = (counts: ReadonlyMap<string, number>): TopicIdPartition[] =>
   [...counts].flatMap(([topicId, length]) => Array.from({ length }, (_, partition) => ({ topicId, partition })));
 
 export const ASSIGNORS: Readonly<Record<string, Assignor>> = { uniform, range };

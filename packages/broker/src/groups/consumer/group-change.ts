@@ -1,7 +1,7 @@
 import type { EventBody, MetadataImage, RebalanceCause } from "@tidemark/metadata";
 import { encodeGroupRecord, MEMBER_STATES, type ConsumerGroupRecord, type TopicPartition } from "@tidemark/protocol";
-import { areSame, nest, without, type Partition } from "./partitions.ts";
-import type { CurrentAssignment, Member, StoredConsumerGroup } from "./stored-group.ts";
+import { areSame, nest, without, type TopicIdPartition } from "./partitions.ts";
+import type { CurrentAssignment, StoredMember, StoredConsumerGroup } from "./stored-group.ts";
 
 /** One decision about a group: the records to append, the events that tell of it, and the group as it will then be. */
 export class GroupChange {
@@ -30,13 +30,13 @@ export class GroupChange {
     ];
   }
 
-  putMember(memberId: string, value: Member): void {
+  putMember(memberId: string, value: StoredMember): void {
     const record = { kind: "member", groupId: this.groupId, memberId, value } as const;
     const stored = encodeGroupRecord({ ...record, value: this.group.members.get(memberId) ?? null });
     if (!stored.value?.equals(encodeGroupRecord(record).value!)) this.add(record);
   }
 
-  /** The next heartbeat of any member then makes a new target. */
+  /** Raises the group's epoch. The next heartbeat of any member then runs the assignor. */
   raiseEpoch(cause: RebalanceCause, member: string): void {
     const { groupId, group, before } = this;
     const { clientId } = group.members.get(member) ?? before.members.get(member)!;
@@ -45,7 +45,7 @@ export class GroupChange {
   }
 
   /** `timestamp` is when the assignor ran. */
-  putTargets(targets: ReadonlyMap<string, readonly Partition[]>, timestamp: number | undefined): void {
+  putTargets(targets: ReadonlyMap<string, readonly TopicIdPartition[]>, timestamp: number | undefined): void {
     for (const [memberId, target] of targets) {
       if (!areSame(target, this.group.targetOf(memberId))) this.putTarget(memberId, target);
     }
@@ -66,7 +66,9 @@ export class GroupChange {
     this.addAssignment(memberId, next);
   }
 
-  /** Its partitions are free at once. If it is still running, its epoch is what keeps it from committing them. */
+  /**
+   * The member's partitions are free at once. If it is still running, it is now unknown to the group and cannot commit.
+   */
   removeMember(memberId: string, cause: RebalanceCause): void {
     this.addTombstones(memberId);
     this.raiseEpoch(cause, memberId);
@@ -74,7 +76,7 @@ export class GroupChange {
     if (this.group.members.size === 0) this.putTargets(new Map(), undefined);
   }
 
-  /** A static member's next run takes over from the one that has left, and no partition moves. */
+  /** Lets a static member's next run take over from the run that has left. No partition moves. */
   replaceMember(oldId: string, newId: string): void {
     const { group } = this;
     const [member, target, assignment] = [group.members.get(oldId)!, group.targetOf(oldId), group.assignmentOf(oldId)];
@@ -85,7 +87,7 @@ export class GroupChange {
     this.addAssignment(newId, { ...assignment, epoch: 0, previousEpoch: 0 });
   }
 
-  private putTarget(memberId: string, target: readonly Partition[]): void {
+  private putTarget(memberId: string, target: readonly TopicIdPartition[]): void {
     this.add({ kind: "target-assignment", groupId: this.groupId, memberId, value: { topics: nest(target) } });
   }
 
@@ -112,7 +114,7 @@ export class GroupChange {
     this.group.replay(record);
   }
 
-  private named(partitions: readonly Partition[]): TopicPartition[] {
+  private named(partitions: readonly TopicIdPartition[]): TopicPartition[] {
     return partitions.map(({ topicId, partition }) => ({
       topic: this.metadata.topicWithId(topicId)?.name ?? topicId,
       partition,

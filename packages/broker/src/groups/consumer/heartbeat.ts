@@ -1,4 +1,5 @@
-// What one heartbeat changes. It is the protocol's only request: a member joins, leaves and gets its partitions by it.
+// What one heartbeat changes. The consumer protocol has no other request: a member uses it to join, to leave and to get
+// its partitions.
 import type { BrokerConfig, RebalanceCause } from "@tidemark/metadata";
 import { ErrorCode, JOIN_EPOCH, refusal, STATIC_LEAVE_EPOCH } from "@tidemark/protocol";
 import type { ConsumerGroupHeartbeat, Outcome, Request, ResponseInit } from "@tidemark/protocol";
@@ -7,13 +8,13 @@ import { allPartitions, ASSIGNORS, preferredAssignor } from "./assignors.ts";
 import type { GroupChange } from "./group-change.ts";
 import { areSame, flatten, isAmong, nest } from "./partitions.ts";
 import { reconcile } from "./reconcile.ts";
-import type { Member, StoredConsumerGroup } from "./stored-group.ts";
+import type { StoredMember, StoredConsumerGroup } from "./stored-group.ts";
 import type { Subscriptions } from "./subscriptions.ts";
 
-export type Heartbeat = Request<typeof ConsumerGroupHeartbeat> & Pick<Member, "clientId" | "clientHost">;
+export type Heartbeat = Request<typeof ConsumerGroupHeartbeat> & Pick<StoredMember, "clientId" | "clientHost">;
 export type HeartbeatAnswer = ResponseInit<typeof ConsumerGroupHeartbeat>;
 
-export interface HeartbeatContext {
+interface HeartbeatContext {
   readonly env: Environment;
   readonly config: BrokerConfig;
   readonly subscriptions: Subscriptions;
@@ -92,14 +93,14 @@ function leave(change: GroupChange, { memberId, memberEpoch }: Heartbeat): Heart
   return { errorCode: ErrorCode.NONE, memberId, memberEpoch };
 }
 
-/** Stores what the member says of itself. Returns the reason for a new target, if that is one. */
+/** Stores what the member says of itself. If the change calls for a new target assignment, it returns the cause. */
 function updateMember(
   change: GroupChange,
   request: Heartbeat,
   { config }: HeartbeatContext,
 ): RebalanceCause | undefined {
   const old = change.group.members.get(request.memberId);
-  const member: Member = {
+  const member: StoredMember = {
     instanceId: request.instanceId ?? old?.instanceId ?? null,
     rackId: request.rackId ?? old?.rackId ?? null,
     clientId: request.clientId,
@@ -141,5 +142,5 @@ function updateTargets(change: GroupChange, context: HeartbeatContext): void {
   change.putTargets(assign(subscribers, subscriptions.partitionCounts(group.members.values())), env.clock.now());
 }
 
-const topicIdsOf = (member: Member, { subscriptions }: HeartbeatContext): Set<string> =>
+const topicIdsOf = (member: StoredMember, { subscriptions }: HeartbeatContext): Set<string> =>
   new Set(subscriptions.topicsOf(member).map(({ id }) => id));

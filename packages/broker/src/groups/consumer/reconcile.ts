@@ -1,23 +1,23 @@
-import { isAmong, without, type Partition } from "./partitions.ts";
+import { isAmong, without, type TopicIdPartition } from "./partitions.ts";
 import type { CurrentAssignment, StoredConsumerGroup } from "./stored-group.ts";
 
 /**
- * Takes a member one step towards its target. A partition moves in three heartbeats, while all others are read on:
+ * Takes a member one step towards its target. A partition moves in three heartbeats, and no other partition pauses:
  *
  *   the old owner is told to give it up     the old owner is "unrevoked-partitions"
  *   the old owner says that it has          meanwhile, the new owner is "unreleased-partitions"
  *   the new owner is given it
  *
- * `owned` is what the member says that it has. A heartbeat that does not say so gives nothing up.
+ * `owned` holds the partitions that the member says it has. A heartbeat that leaves them out gives nothing up.
  */
 export function reconcile(
   group: StoredConsumerGroup,
   memberId: string,
-  target: readonly Partition[],
-  owned: readonly Partition[] | undefined,
+  target: readonly TopicIdPartition[],
+  owned: readonly TopicIdPartition[] | undefined,
 ): CurrentAssignment {
   const current = group.assignmentOf(memberId);
-  const ownsAny = (some: readonly Partition[]): boolean => (owned ? some.some(isAmong(owned)) : some.length > 0);
+  const ownsAny = (some: readonly TopicIdPartition[]): boolean => (owned ? some.some(isAmong(owned)) : some.length > 0);
   if (ownsAny(current.revoking)) return current;
 
   const previousEpoch = current.epoch;
@@ -34,7 +34,7 @@ export function reconcile(
   return { state, epoch, previousEpoch, assigned, revoking: [] };
 }
 
-function heldByOthers(group: StoredConsumerGroup, memberId: string): Partition[] {
+function heldByOthers(group: StoredConsumerGroup, memberId: string): TopicIdPartition[] {
   const others = [...group.members.keys()].filter((id) => id !== memberId).map((id) => group.assignmentOf(id));
   return others.flatMap(({ assigned, revoking }) => [...assigned, ...revoking]);
 }

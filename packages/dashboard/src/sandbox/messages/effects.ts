@@ -22,7 +22,8 @@ export const DECIDED_IN: Record<string, readonly Kind[]> = {
   "broker/src/broker.ts": ["broker-serving", "broker-stopped"],
   "broker/src/controller-channel.ts": ["controller-reached"],
   "broker/src/lifecycle.ts": ["registration-delayed"],
-  "broker/src/log/log.ts": ["log-recovered", "segment-deleted"],
+  "broker/src/log/log-files.ts": ["log-recovered"],
+  "broker/src/log/retention.ts": ["segment-deleted"],
   "broker/src/log/log-folder.ts": ["replica-deleted"],
   "broker/src/requests/delete-records.ts": ["records-deleted"],
   "broker/src/server/client-connection.ts": ["connection-closed"],
@@ -38,7 +39,7 @@ export const DECIDED_IN: Record<string, readonly Kind[]> = {
   "broker/src/transactions/coordinator.ts": ["producer-fenced", "transaction-refused"],
   "broker/src/transactions/state-partition.ts": ["transaction-changed", "transaction-loaded"],
   "broker/src/transactions/write-marker.ts": ["marker-written", "marker-refused"],
-  "controller/src/partition-change.ts": [
+  "controller/src/report-partition-change.ts": [
     "leader-elected",
     "partition-offline",
     "isr-shrunk",

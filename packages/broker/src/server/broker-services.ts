@@ -4,12 +4,12 @@ import type { Environment } from "@tidemark/runtime";
 import type { GroupCoordinator } from "../groups/coordinator.ts";
 import type { ProducerIds } from "../producer-ids.ts";
 import type { ReplicaManager } from "../replication/replica-manager.ts";
-import type { Writer } from "../replication/writer.ts";
+import type { WriteQueue } from "../replication/write-queue.ts";
 import type { TransactionCoordinator } from "../transactions/coordinator.ts";
 import type { Verifier } from "../transactions/verifier.ts";
 
 /** All that a broker offers to its request handlers. */
-export interface BrokerParts {
+export interface BrokerServices {
   readonly id: number;
   readonly dir: string;
   readonly env: Environment;
@@ -19,16 +19,19 @@ export interface BrokerParts {
   readonly settings: Settings;
   readonly metadata: MetadataImage;
   readonly replicas: ReplicaManager;
-  readonly writer: Writer;
+  readonly writeQueue: WriteQueue;
   readonly groups: GroupCoordinator;
   readonly transactions: TransactionCoordinator;
   readonly verifier: Verifier;
   readonly producerIds: ProducerIds;
-  /** For a new topic that names no counts. Those that this broker was not given are left to the controller. */
+  /**
+   * The defaults for a new topic that gives no counts. A count that this broker was not given is left to the
+   * controller.
+   */
   topicCounts(): { partitions?: number; replicationFactor?: number };
-  /** Passes a client's request to the controller, and waits until this broker can show the result. */
+  /** Passes a client's request to the controller, and waits until this broker's metadata shows the result. */
   forward<K extends ControlCall>(name: K, request: ControlRequest<K>, timeoutMs: number): Promise<ControlResponse<K>>;
 }
 
-/** The parts that one handler needs. */
-export type Parts<Name extends keyof BrokerParts> = Pick<BrokerParts, Name>;
+/** A broker as one handler sees it, with only the services that the handler needs. */
+export type BrokerWith<Name extends keyof BrokerServices> = Pick<BrokerServices, Name>;

@@ -2,18 +2,21 @@ import { ACKS_ALL, ErrorCode } from "@tidemark/protocol";
 import type { Disk } from "@tidemark/runtime";
 import { refused, type Refused } from "../refused.ts";
 import type { Appended, Leader } from "./leader.ts";
-import type { Origin } from "./validate-batch.ts";
+import type { AppendOrigin } from "./validate-batch.ts";
 
-export interface WriteOptions {
+interface WriteOptions {
   readonly acks: number;
   /** How long acks=all waits for the ISR. */
   readonly timeoutMs: number;
-  readonly origin?: Origin;
+  readonly origin?: AppendOrigin;
 }
 
-/** Every write to a partition that this broker leads goes through here, be it a producer's or a coordinator's. */
-export class Writer {
-  /** The last write that waits for the disk. Later ones wait behind it, even if the disk has recovered. */
+/**
+ * Every write to a partition that this broker leads goes through here, whether a producer or a coordinator makes it.
+ * The queue keeps writes in order while a slow disk holds them up.
+ */
+export class WriteQueue {
+  /** The last write that waits for the disk. Later writes wait behind it, even if the disk has recovered. */
   private lastInLine: Promise<unknown> | undefined;
 
   constructor(private readonly disk: Disk) {}
@@ -23,9 +26,9 @@ export class Writer {
   }
 
   /**
-   * Writes reach the log in the order of the calls. `batches` is called just before its result is appended, so it can
-   * depend on every earlier write. Resolves with the place of the last batch, or undefined if there was none. A refusal
-   * that comes after the append does not undo it.
+   * Appends batches, and under acks=all waits for the ISR. Writes reach the log in the order of the calls. `batches` is
+   * called just before the append, so what it returns can depend on every earlier write. Resolves with the place of the
+   * last batch, or with undefined if there was no batch. A write that is refused after its append stays in the log.
    */
   async write(
     leader: Leader,
@@ -50,9 +53,9 @@ export class Writer {
     }
     if (last === undefined) return undefined;
 
-    // The wait for the ISR starts before the flush, while this is still sure to be the leader.
+    // The wait for the ISR starts before the flush, because this broker may no longer lead once the flush is over.
     const committed = acks === ACKS_ALL ? leader.awaitCommit(last.lastOffset, timeoutMs) : ErrorCode.NONE;
-    const flushed = leader.log.flushIfDue();
+    const flushed = leader.log.files.flusher.flushIfDue();
     if (flushed) await flushed;
     const errorCode = await committed;
     return errorCode === ErrorCode.NONE ? last : refuse(leader, errorCode, acks);

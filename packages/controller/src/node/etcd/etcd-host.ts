@@ -3,7 +3,7 @@ import { MetadataImage, type Emit, type MetadataUpdate } from "@tidemark/metadat
 import { BadInputError } from "@tidemark/runtime";
 import { Controller } from "../../controller.ts";
 import { storeChange } from "../../metadata-store.ts";
-import type { Seat, SeatContext } from "../seat.ts";
+import type { ControllerHost, HostContext } from "../controller-host.ts";
 import { EtcdStore, storedCluster, type StoredCluster } from "./etcd-store.ts";
 import { Etcd, unlessAway } from "./etcd.ts";
 import { EtcdHealth } from "./health.ts";
@@ -11,25 +11,28 @@ import { activeKey, DeposedError, QUICK_CALL_MS, RETRY_MS, Term } from "./term.t
 
 export interface EtcdOptions {
   readonly urls: readonly string[];
-  /** Keeps clusters that share an etcd apart. */
+  /** The start of every key, which keeps apart the clusters that share an etcd. */
   readonly prefix: string;
   readonly leaseSeconds: number;
-  /** Moves the folder's embedded metadata into etcd. */
+  /** Whether to move the folder's embedded metadata into etcd. */
   readonly migrate: boolean;
 }
 
-/** Stands by, takes over when etcd shows no active controller, and stands by again when its term ends. */
-export class ContestedSeat implements Seat {
+/**
+ * Runs one of several controllers that share an etcd. It stands by, takes over when etcd shows no active controller,
+ * and stands by again when its term ends.
+ */
+export class EtcdHost implements ControllerHost {
   private readonly etcd: Etcd;
   private term: Term | undefined;
   private controller: Controller | undefined;
   private running: Promise<void> | undefined;
-  private leaving = false;
+  private stopping = false;
   private readonly health: EtcdHealth;
-  /** The lease of the active controller that was last reported. */
+  /** The lease of the active controller that the last `controller-standing-by` event named. */
   private behind: string | undefined;
 
-  static async create(context: SeatContext, options: EtcdOptions): Promise<ContestedSeat> {
+  static async create(context: HostContext, options: EtcdOptions): Promise<EtcdHost> {
     const { folder } = context;
     const embedded = await folder.readEmbedded();
     if (embedded && !options.migrate) {
@@ -43,11 +46,11 @@ export class ContestedSeat implements Seat {
       );
     }
     if (embedded) folder.join(new MetadataImage().apply(embedded).cluster.clusterId);
-    return new ContestedSeat(context, options, embedded);
+    return new EtcdHost(context, options, embedded);
   }
 
   private constructor(
-    private readonly context: SeatContext,
+    private readonly context: HostContext,
     private readonly options: EtcdOptions,
     /** Metadata that has yet to move to etcd. */
     private embedded: MetadataUpdate | undefined,
@@ -65,22 +68,24 @@ export class ContestedSeat implements Seat {
   }
 
   /** `name` is what the standbys and etcdctl show for this controller. */
-  contest(name: string): void {
+  startCampaigning(name: string): void {
     this.running = this.run(name).catch(this.context.env.halt);
   }
 
-  async leave(): Promise<void> {
-    this.leaving = true;
+  async stop(): Promise<void> {
+    this.stopping = true;
     this.term?.end("it is stopping");
     await this.running;
   }
 
-  /** It polls rather than watches: there is no stream to break unnoticed, and no revision for compaction to remove. */
+  /**
+   * This polls etcd and does not watch it. A watch could break unnoticed, or lose its revision to etcd's compaction.
+   */
   private async run(name: string): Promise<void> {
-    while (!this.leaving) {
+    while (!this.stopping) {
       const term = await unlessAway(this.campaign(name));
       if (term) await this.serve(term);
-      if (!this.leaving) await sleep(RETRY_MS);
+      if (!this.stopping) await sleep(RETRY_MS);
     }
   }
 
@@ -88,7 +93,8 @@ export class ContestedSeat implements Seat {
     const { prefix, leaseSeconds } = this.options;
     const [holder] = await this.etcd.range(activeKey(prefix), undefined, QUICK_CALL_MS);
     if (!holder) return Term.campaign(this.etcd, prefix, name, leaseSeconds);
-    // etcd starts every lease afresh when it comes back, that of our last term too.
+    // When etcd comes back it renews every lease, even that of our own ended term. Give that lease up, or all would
+    // wait for it.
     if (this.term && holder.lease === this.term.lease) await this.term.resign();
     else if (holder.lease !== this.behind) {
       const stored = await storedCluster(this.etcd, prefix);
@@ -104,12 +110,12 @@ export class ContestedSeat implements Seat {
     const { env, settings } = this.context;
     const { prefix } = this.options;
     const store = new EtcdStore(this.etcd, prefix, term);
-    // What a deposed controller still decides is never stored, so it must not be told as having happened.
+    // What a deposed controller still decides is never stored, so its events must not be logged.
     const emit: Emit = (event) => (term.isCurrent ? this.context.emit(event) : undefined);
     const halt = (error: unknown): void => (error instanceof DeposedError ? undefined : env.halt(error));
     const controller = new Controller({ ...env, halt }, { store, settings, emit });
     this.term = term;
-    if (this.leaving) term.end("it is stopping");
+    if (this.stopping) term.end("it is stopping");
     try {
       const stored = await term.persist(() => storedCluster(this.etcd, prefix));
       if (stored === null) await this.seed(store);
@@ -128,7 +134,9 @@ export class ContestedSeat implements Seat {
     this.context.emit({ kind: "controller-deposed", reason: await term.ended });
   }
 
-  /** etcd holds nothing, which is right only for a new cluster or one that is moving in. */
+  /**
+   * Handles an etcd that holds no metadata. That is right only for a new cluster, or for a cluster that is moving in.
+   */
   private async seed(store: EtcdStore): Promise<void> {
     const { dir, clusterId } = this.context.folder;
     if (this.embedded) {
@@ -148,14 +156,16 @@ export class ContestedSeat implements Seat {
     folder.join(stored);
     if (folder.clusterId !== stored) {
       throw new BadInputError(
-        `${folder.dir} belongs to cluster ${folder.clusterId}, and /${this.options.prefix}/ in etcd holds cluster ${stored}. ` +
+        `${folder.dir} belongs to cluster ${folder.clusterId}, ` +
+          `and /${this.options.prefix}/ in etcd holds cluster ${stored}. ` +
           "Choose another --etcd-prefix or --dir.",
       );
     }
     if (!this.embedded) return;
     if (version < this.embedded.version) {
       throw new BadInputError(
-        `etcd holds an older copy of this cluster. Delete the keys under /${this.options.prefix}/, or choose another --etcd-prefix.`,
+        "etcd holds an older copy of this cluster. " +
+          `Delete the keys under /${this.options.prefix}/, or choose another --etcd-prefix.`,
       );
     }
     folder.retireEmbedded();

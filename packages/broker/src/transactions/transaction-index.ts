@@ -1,11 +1,15 @@
 import { isControl, isTransactional, type BatchHeader, type Marker } from "@tidemark/protocol";
+import type { TransactionTracker } from "../log/log-state.ts";
+import type { Log } from "../log/log.ts";
+import type { Snapshot } from "../log/snapshots.ts";
 
-export interface OpenTransaction {
+interface OpenTransaction {
   readonly producerId: number;
   readonly firstOffset: number;
 }
 
-export interface EndedTransaction extends OpenTransaction {
+/** A transaction whose marker is in the log. */
+interface EndedTransaction extends OpenTransaction {
   readonly markerOffset: number;
 }
 
@@ -14,43 +18,49 @@ export interface AbortedTransaction extends EndedTransaction {
   readonly stableOffset: number;
 }
 
-/** What a snapshot keeps. `aborted` holds only those whose marker is in the snapshot's segment. */
-export interface StoredTransactions {
+/** What a log's snapshot keeps. `aborted` holds only the transactions whose marker is in the snapshot's own segment. */
+interface TransactionsSnapshot {
   readonly open: readonly OpenTransaction[];
   readonly unreplicated: readonly EndedTransaction[];
   readonly aborted: readonly AbortedTransaction[];
 }
 
 /**
- * Where the transactions in one log lie. A producer's first transactional batch opens one, and its next marker closes
- * it, whichever transaction the coordinator meant that marker for. All of it is read from batches, so a truncation
- * that cuts a marker opens its transaction again.
+ * Knows where the transactions in one log lie. A producer's first transactional batch opens a transaction, and the
+ * producer's next marker closes it, whichever transaction the coordinator meant that marker for. All of this is read
+ * from batches, so a truncation that cuts a marker opens its transaction again.
  */
-export class TransactionIndex {
-  /** First offsets by producer id, lowest first. */
+export class TransactionIndex implements TransactionTracker {
+  /** The first offset of each open transaction, by producer id. The lowest offset comes first. */
   private open = new Map<number, number>();
-  /** Those whose marker is not yet below the high watermark. */
+  /** The ended transactions whose marker is not yet below the high watermark. */
   private unreplicated: EndedTransaction[] = [];
-  /** In the order of their markers. */
+  /** The aborted transactions, in the order of their markers. */
   private aborted: AbortedTransaction[] = [];
 
-  /** Skips ahead to a later snapshot. */
-  restore({ open, unreplicated, aborted }: StoredTransactions): void {
+  /** Skips ahead to a later snapshot. Aborts add up, because each snapshot has only those of its own segment. */
+  restore({ open, unreplicated, aborted }: TransactionsSnapshot): void {
     this.open = new Map(open.map(({ producerId, firstOffset }) => [producerId, firstOffset]));
     this.unreplicated = [...unreplicated];
     for (const one of aborted) this.aborted.push(one);
   }
 
-  snapshot(segmentBase: number): StoredTransactions {
+  snapshot(segmentBase: number): TransactionsSnapshot {
     const open = [...this.open].map(([producerId, firstOffset]) => ({ producerId, firstOffset }));
     return { open, unreplicated: [...this.unreplicated], aborted: this.markedIn(segmentBase, Infinity) };
+  }
+
+  isOpen(producerId: number): boolean {
+    return this.open.has(producerId);
   }
 
   firstOffsetOf(producerId: number): number | undefined {
     return this.open.get(producerId);
   }
 
-  /** The start of the first transaction that is open, or whose marker may yet be truncated. Infinity if there is none. */
+  /**
+   * The start of the first transaction that is open, or whose marker may yet be truncated. Infinity if there is none.
+   */
   get firstUnstableOffset(): number {
     return this.unreplicated.reduce((first, { firstOffset }) => Math.min(first, firstOffset), this.firstOpenOffset);
   }
@@ -90,7 +100,10 @@ export class TransactionIndex {
     this.unreplicated = this.unreplicated.filter(({ markerOffset }) => markerOffset >= highWatermark);
   }
 
-  /** An abort goes with its marker. Told of one that never ends, a consumer would drop the producer's later records. */
+  /**
+   * Forgets each abort whose marker has left the log. A consumer that was told of an abort and never met its marker
+   * would drop all of the producer's later records.
+   */
   forgetMarkers(isGone: (offset: number) => boolean): void {
     this.aborted = this.aborted.filter(({ markerOffset }) => !isGone(markerOffset));
   }
@@ -99,8 +112,24 @@ export class TransactionIndex {
     return this.open.size === 0 ? Infinity : this.open.values().next().value!;
   }
 
-  /** Of the first abort whose marker is at or past `offset`. Most readers are near the end, so it looks from there. */
+  /**
+   * The index of the first abort whose marker is at or past `offset`. It searches backwards, as most readers are near
+   * the end.
+   */
   private indexOf(offset: number): number {
     return this.aborted.findLastIndex(({ markerOffset }) => markerOffset < offset) + 1;
   }
+}
+
+/** The broker gives every log a `TransactionIndex`. The log knows it only as a `TransactionTracker`. */
+export const transactionsOf = (log: Log): TransactionIndex => log.files.state.transactions as TransactionIndex;
+
+export type SnapshotWithTransactions = Snapshot<TransactionsSnapshot>;
+
+/** The log's snapshot that ends at `offset`, if it has one. */
+export const snapshotEndingAt = (log: Log, offset: number): SnapshotWithTransactions | undefined =>
+  log.files.snapshots.endingAt(offset) as SnapshotWithTransactions | undefined;
+
+export function hasOpenTransaction(log: Log, producerId: number, producerEpoch: number): boolean {
+  return transactionsOf(log).isOpen(producerId) && log.producers.get(producerId)?.producerEpoch === producerEpoch;
 }

@@ -1,7 +1,8 @@
 import type { FollowerView, ReplicaView } from "@tidemark/metadata";
-import { UNKNOWN_OFFSET, type FollowerProgress } from "./follower-progress.ts";
-import type { Partition } from "./partition.ts";
+import { UNKNOWN_OFFSET, type FollowerProgress } from "./replication/follower-progress.ts";
+import type { Partition } from "./replication/partition.ts";
 
+/** Describes a replica for the broker's HTTP API and its metrics. */
 export function replicaView(partition: Partition): ReplicaView {
   const { id, context, state, role, log, minIsr } = partition;
   const { leader, leaderEpoch, replicas, adding, isr } = state;
@@ -30,7 +31,7 @@ export function replicaView(partition: Partition): ReplicaView {
     lastStableOffset: log.lastStableOffset,
     highWatermark: log.highWatermark,
     leo: log.endOffset,
-    sizeBytes: log.sizeBytes,
+    sizeBytes: log.files.sizeBytes,
     epochs: log.epochs.entries,
     followers: role?.kind === "leader" ? [...role.isr.followers.values()].map(followerView) : [],
   };
