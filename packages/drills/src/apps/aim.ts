@@ -1,6 +1,6 @@
 // When the `aim` step strikes. It only chooses the moment: a record is missed if its output is absent in the end.
 import { groupBy } from "../group-by.ts";
-import { commitPast, isQueued, owedTo, quotaOf, quotasOf, unhandled, type AppHistory } from "./app-history.ts";
+import { commitPast, isQueued, owedTo, quotaOf, quotasOf, unhandled, type AppHistory } from "./verdict/app-history.ts";
 import type { Input } from "./app-records.ts";
 
 /** How long an app may leave a record waiting, unless the step says otherwise. */

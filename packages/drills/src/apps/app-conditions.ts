@@ -2,10 +2,10 @@
 import { counted } from "@tidemark/wording";
 import { destinationsOf, listed } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
-import { lagOf } from "../runner/commits.ts";
-import { unhandled } from "./app-history.ts";
+import { lagOf } from "../groups/committed-offsets.ts";
+import { unhandled } from "./verdict/app-history.ts";
 import { outputsIn } from "./app-records.ts";
-import { describeSilence } from "./app-troubles.ts";
+import { describeSilence } from "./app-problems.ts";
 import type { App } from "./app.ts";
 
 /** How long an app that has nothing left to handle gets for its last commit. */

@@ -3,7 +3,7 @@ import type { Destination, Output } from "../destinations/destination.ts";
 import { TopicOutputs } from "../destinations/topic-outputs.ts";
 import type { AppSpec } from "../language/app-spec.ts";
 import type { Tokens } from "../load/tokens.ts";
-import { CommittedLog, type Seen } from "../runner/committed-log.ts";
+import { CommittedLog, type Seen } from "../topics/committed-log.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 
 /** One record that the app was given, with all that it made of it. */

@@ -6,14 +6,14 @@ import type { StoredRows } from "../destinations/stored-rows.ts";
 import { listed, topicsNamedBy } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
 import type { AimOrder } from "../language/step.ts";
-import type { Stage } from "../runner/stage.ts";
+import type { Stage } from "../load/workload.ts";
 import { committedUnfinished, owesWrite, RESTART_AFTER_MS, stalledSince } from "./aim.ts";
 import { appObstacle, unrest } from "./app-conditions.ts";
-import { unhandled, type Interruption } from "./app-history.ts";
-import { describeStrayKind } from "./app-troubles.ts";
+import { unhandled, type Interruption } from "./verdict/app-history.ts";
+import { describeStrayKind } from "./app-problems.ts";
 import { App, type AppReport, type AppWorld } from "./app.ts";
 import type { Instance } from "./instance.ts";
-import { START_MS } from "./start-app.ts";
+import { START_MS } from "./start-apps.ts";
 
 /** Longer than Kafka's default session, and than the interval at which any client commits by default. */
 const APP_PATIENCE_MS = 70_000;

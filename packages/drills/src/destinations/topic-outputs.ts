@@ -1,6 +1,6 @@
 import { counted } from "@tidemark/wording";
 import type { Tokens } from "../load/tokens.ts";
-import { CommittedLog } from "../runner/committed-log.ts";
+import { CommittedLog } from "../topics/committed-log.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import { describeStrays, type Destination, type Output } from "./destination.ts";
 

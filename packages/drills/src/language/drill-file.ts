@@ -1,8 +1,8 @@
 import { basename, extname } from "node:path";
 import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
 import { BadInputError, messageOf } from "@tidemark/runtime";
-import { checkDrill } from "./check-drill.ts";
-import { DrillMistake } from "./drill-mistake.ts";
+import { checkDrill } from "../checks/check-drill.ts";
+import { DrillMistake } from "../checks/drill-mistake.ts";
 import type { Drill } from "./schema.ts";
 
 /** Where the file has the thing at `path`, or else the nearest thing around it. */

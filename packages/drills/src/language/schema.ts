@@ -9,7 +9,7 @@ import {
   type RequestChoice,
   type RequestFailure,
 } from "@tidemark/cluster";
-import { DEPENDENCY_FAULTS, type DependencyOrder } from "../dependencies/dependency-steps.ts";
+import { DEPENDENCY_FAULTS, type DependencyOrder } from "./dependency-steps.ts";
 import { appSchema } from "./app-spec.ts";
 import { be, command, flag, listOf, map, pairs, text, whole } from "./schema-parts.ts";
 

@@ -1,7 +1,7 @@
 import { ACTIONS, isActionName, type ActionDefinition, type Bound, type OffsetBounds } from "@tidemark/cluster";
 import type { SettingsInit } from "@tidemark/metadata";
 import { counted } from "@tidemark/wording";
-import { describeDependencyFault, isDependencyOrder } from "../dependencies/dependency-steps.ts";
+import { describeDependencyFault, isDependencyOrder } from "./dependency-steps.ts";
 import type { Condition, Drill, Step, StepValues } from "./schema.ts";
 import {
   actionUses,

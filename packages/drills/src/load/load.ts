@@ -3,8 +3,8 @@ import { background, sleep } from "@tidemark/runtime";
 import type { Condition, StepValues } from "../language/schema.ts";
 import type { ProduceOrder } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import type { TopicUnderTest } from "../runner/topic-under-test.ts";
-import type { MadeRecords } from "./made-records.ts";
+import type { TopicUnderTest } from "../topics/topic-under-test.ts";
+import type { MadeRecords } from "./command-records.ts";
 import type { NumberedWriter } from "./numbered-writer.ts";
 import { Traffic } from "./traffic.ts";
 

@@ -3,7 +3,7 @@ import { drillProducerClientId, type Cluster } from "@tidemark/cluster";
 import type { Acks } from "@tidemark/metadata";
 import type { Drill } from "../language/schema.ts";
 import { producerNames, producerSettingsOf } from "../language/settings.ts";
-import { Transactions } from "../transactions/transactions.ts";
+import { Transactions } from "./drill-transactions.ts";
 
 export interface NamedProducer {
   readonly name: string;

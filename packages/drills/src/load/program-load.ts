@@ -3,7 +3,7 @@ import type { Condition, Drill, Step, StepValues } from "../language/schema.ts";
 import { splitStep, UNTIL_OPTIONS, type ProduceOrder } from "../language/step.ts";
 import { tellStep } from "../language/tell-step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import type { TopicUnderTest } from "../runner/topic-under-test.ts";
+import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 import type { Load } from "./load.ts";
 
 const FIRST_LINE_MS = 30_000;

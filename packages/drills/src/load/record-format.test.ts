@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { Commands } from "../apps/commands.ts";
 import { appHost } from "../node/app-host.ts";
-import { MadeRecords } from "./made-records.ts";
+import { MadeRecords } from "./command-records.ts";
 import { templateFormat } from "./record-format.ts";
 import { Tokens } from "./tokens.ts";
 

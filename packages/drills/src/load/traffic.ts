@@ -1,5 +1,5 @@
 import { background, every, type Environment, type Timer } from "@tidemark/runtime";
-import type { MadeRecords } from "./made-records.ts";
+import type { MadeRecords } from "./command-records.ts";
 import type { NumberedWriter } from "./numbered-writer.ts";
 
 const TICK_MS = 10;

@@ -1,6 +1,6 @@
 import type { LedgerCounts } from "@tidemark/ledger";
 import { counted, seconds } from "@tidemark/wording";
-import { harmsIn, type DrillReport, type Harm, type Remedy } from "../runner/report.ts";
+import { harmsIn, type DrillReport, type Harm, type Remedy } from "../report/report.ts";
 
 const priceOf = ({ refused, unknown, unavailableMs, readTwice }: LedgerCounts): string =>
   [

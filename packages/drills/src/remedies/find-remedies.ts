@@ -3,7 +3,7 @@ import type { LedgerCounts } from "@tidemark/ledger";
 import type { Settings } from "@tidemark/metadata";
 import type { Drill, Step } from "../language/schema.ts";
 import { allPartitionsOf, brokerCount, producerNames, topicsOf, transactionalProducers } from "../language/settings.ts";
-import { harmsIn, type DrillReport, type Harm, type Remedy, type RemedySearch } from "../runner/report.ts";
+import { harmsIn, type DrillReport, type Harm, type Remedy, type RemedySearch } from "../report/report.ts";
 import { withSettings } from "../settings/with-settings.ts";
 import { againstSkipping, saferSettings } from "./changes.ts";
 

@@ -6,7 +6,7 @@ import { BadInputError, ExplainedError, sleep } from "@tidemark/runtime";
 import type { AppHost } from "../apps/app-host.ts";
 import type { App } from "../apps/app.ts";
 import { Commands } from "../apps/commands.ts";
-import { startApps } from "../apps/start-app.ts";
+import { startApps } from "../apps/start-apps.ts";
 import { passwordsOf } from "../dependencies/drill-passwords.ts";
 import type { Drill, Expectations, Step } from "../language/schema.ts";
 import { clusterSpecOf } from "../language/settings.ts";
@@ -15,13 +15,13 @@ import type { Load } from "../load/load.ts";
 import type { ProgramLauncher } from "../load/program-load.ts";
 import { describeRules, durabilityOf, type HoldsFor } from "../settings/holds-for.ts";
 import { DrillStoppedError, DrillWatch, type GroupRead } from "./drill-watch.ts";
-import { checkExpectations, mergeExpectations, ownExpectations } from "./expectations.ts";
-import { harmsIn, toTimelineEntry, type DrillReport, type TimelineEntry } from "./report.ts";
+import { checkExpectations, mergeExpectations, ownExpectations } from "../report/expectations.ts";
+import { harmsIn, toTimelineEntry, type DrillReport, type TimelineEntry } from "../report/report.ts";
 import { mend, settle } from "./settle.ts";
 import type { RunningDrill } from "./running-drill.ts";
-import { Stage } from "./stage.ts";
-import { StepRunner } from "./step-runner.ts";
-import { TimedSteps } from "./timed-steps.ts";
+import { Stage } from "../load/workload.ts";
+import { StepRunner } from "../steps/step-runner.ts";
+import { TimedSteps } from "../steps/timed-steps.ts";
 
 const CONSUMER_PAUSE_MS = 50;
 /** Poll less often while apps run, to leave them CPU. */

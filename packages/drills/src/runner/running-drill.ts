@@ -1,7 +1,7 @@
 import type { Load } from "../load/load.ts";
 import type { DrillWatch } from "./drill-watch.ts";
-import type { Groups } from "./groups.ts";
-import type { TimedSteps } from "./timed-steps.ts";
+import type { Groups } from "../groups/drill-groups.ts";
+import type { TimedSteps } from "../steps/timed-steps.ts";
 
 /** What the sandbox holds of a drill while it runs, to add steps to it and to show its counts so far. */
 export interface RunningDrill {

@@ -3,7 +3,7 @@ import type { PartitionState } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { flow } from "../language/step.ts";
 import type { DrillWatch } from "./drill-watch.ts";
-import type { TopicUnderTest } from "./topic-under-test.ts";
+import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 
 const SLACK_MS = 20_000;
 

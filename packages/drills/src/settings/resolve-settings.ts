@@ -9,7 +9,7 @@ import {
 } from "@tidemark/cluster";
 import { actingConfigs, checkSettings, describeInert, filterSettings, pickSettings } from "@tidemark/metadata";
 import { producerConfigs, serverConfigs, type Settings, type SettingsInit } from "@tidemark/metadata";
-import { checkDrill } from "../language/check-drill.ts";
+import { checkDrill } from "../checks/check-drill.ts";
 import type { Drill } from "../language/schema.ts";
 import { assignmentsOf, brokerCount, DRILL_SETTINGS, topicsOf } from "../language/settings.ts";
 import { settingList } from "../language/tell-step.ts";

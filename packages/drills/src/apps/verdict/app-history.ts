@@ -1,0 +1,121 @@
+// The evidence on one app, and the plain facts that follow from it.
+import type { ClusterEvent, EventOf } from "@tidemark/metadata";
+import type { FailedMessage } from "../../dependencies/dependency.ts";
+import { countIn, destinationsOf, listed, type AppSpec, type OutputCount } from "../../language/app-spec.ts";
+import type { Commit } from "../../groups/committed-offsets.ts";
+import { outputsIn, type Input } from "../app-records.ts";
+
+/** Something that befell one instance. `until` is when it had gone, or was resumed. */
+export interface Interruption {
+  readonly instance: string;
+  readonly how: "killed" | "stopped" | "exited" | "paused";
+  readonly time: number;
+  until: number;
+}
+
+/** A topic that the app reads besides its input, such as one for retries, with a group's commit in each partition. */
+export interface SideInput {
+  readonly topic: string;
+  readonly committed: ReadonlyMap<number, number>;
+}
+
+export interface AppHistory {
+  readonly spec: AppSpec;
+  readonly startedAt: number;
+  readonly group: string | undefined;
+  readonly inputs: readonly Input[];
+  /** The app's own, in the topic that it reads. */
+  readonly commits: readonly Commit[];
+  readonly sideInputs: readonly SideInput[];
+  readonly interruptions: readonly Interruption[];
+  /** By token, what the app was told of each write. */
+  readonly answers: ReadonlyMap<string, readonly EventOf<"write-answered">[]>;
+  readonly events: readonly ClusterEvent[];
+  /** The messages to its dependencies that were made to fail. */
+  readonly failures: readonly FailedMessage[];
+  /** By API, the tokens of the calls that it dropped for their Idempotency-Key. */
+  readonly droppedCalls?: ReadonlyMap<string, ReadonlySet<string>>;
+  /** What the app has stored since this time is not known yet. */
+  readonly readAt?: number;
+  /** The tokens that the input topic still holds. Left out while the drill runs. */
+  readonly stored?: ReadonlySet<string> | undefined;
+}
+
+/** Kafka Streams keeps its state in such topics, and passes records through them. */
+export const isStreamsTopic = (topic: string): boolean => /-(changelog|repartition)$/.test(topic);
+
+export const commitPast = ({ commits }: AppHistory, input: Input): Commit | undefined =>
+  commits.find(({ partition, offset }) => partition === input.partition && offset > input.offset);
+
+export const isDeadLettered = ({ spec }: AppHistory, input: Input): boolean =>
+  listed(spec.deadLetter).some((topic) => input.outputs.has(topic));
+
+/** The record waits in another topic that the app has yet to read. */
+export const isQueued = ({ sideInputs }: AppHistory, input: Input): boolean =>
+  sideInputs.some(({ topic, committed }) =>
+    outputsIn(input, topic).some(({ stream, position }) => position >= (committed.get(stream) ?? 0)),
+  );
+
+/** The inputs of each kind. */
+export function byKind(inputs: readonly Input[]): Input[][] {
+  const kinds: (Input[] | undefined)[] = [];
+  for (const input of inputs) (kinds[input.kind] ??= []).push(input);
+  return Array.from(kinds, (ofKind = []) => ofKind);
+}
+
+/** One number where all kinds have the same. */
+export const countOf = (counts: readonly number[]): OutputCount =>
+  counts.every((count) => count === counts[0]) ? (counts[0] ?? 1) : [...counts];
+
+/**
+ * For each kind of input, as many as most have that have any there. A kind of which none has any gives none, unless
+ * nothing at all has come there, or it was dead-lettered.
+ */
+function usualOutputs(history: AppHistory, place: string): OutputCount {
+  const isUsed = history.inputs.some(({ outputs }) => outputs.has(place));
+  const counts = byKind(history.inputs).map((inputs) => {
+    const votes = new Map<number, number>();
+    for (const { length } of inputs.map((input) => outputsIn(input, place))) {
+      if (length > 0) votes.set(length, (votes.get(length) ?? 0) + 1);
+    }
+    const givesNone = isUsed && !inputs.some((input) => isDeadLettered(history, input));
+    return [...votes].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? (givesNone ? 0 : 1);
+  });
+  return countOf(counts);
+}
+
+/** By destination, how many outputs one handling of a record gives. */
+export type Quotas = readonly (readonly [destination: string, outputs: OutputCount])[];
+
+export function quotasOf(history: AppHistory): Quotas {
+  return destinationsOf(history.spec).map((place) => {
+    const count = countIn(history.spec, place);
+    return [place, count === "auto" ? usualOutputs(history, place) : count];
+  });
+}
+
+export const quotaOf = (count: OutputCount, { kind }: Input): number =>
+  typeof count === "number" ? count : (count[kind] ?? 1);
+
+/** The destinations that still lack an output of the record. */
+export const owedTo = (quotas: Quotas, input: Input): string[] =>
+  quotas.filter(([place, count]) => outputsIn(input, place).length < quotaOf(count, input)).map(([place]) => place);
+
+/** The inputs that lack outputs: those that the app has left behind, and those that it has yet to reach. */
+export function unhandled(history: AppHistory): { missed: Input[]; ahead: Input[] } {
+  const { inputs, stored, readAt = Infinity } = history;
+  const commits = history.commits.filter(({ time }) => time <= readAt);
+  const quotas = quotasOf(history);
+  const reached = new Map(commits.map(({ partition, offset }) => [partition, offset]));
+  // Once the app has come to rest, a later output shows as well as a commit does that it will not go back.
+  for (const { partition, offset, outputs } of stored ? inputs : []) {
+    if (outputs.size > 0) reached.set(partition, Math.max(offset, reached.get(partition) ?? 0));
+  }
+  const lacking = inputs.filter(
+    (input) =>
+      owedTo(quotas, input).length > 0 && !isDeadLettered(history, input) && stored?.has(input.token) !== false,
+  );
+  const isBehind = (input: Input): boolean =>
+    input.offset < (reached.get(input.partition) ?? 0) && !isQueued(history, input);
+  return { missed: lacking.filter(isBehind), ahead: lacking.filter((input) => !isBehind(input)) };
+}

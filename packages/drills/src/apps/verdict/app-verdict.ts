@@ -1,0 +1,161 @@
+import { toRuns, type ExplainedRun } from "@tidemark/ledger";
+import type { Output } from "../../destinations/destination.ts";
+import { groupBy } from "../../group-by.ts";
+import { destinationsOf, listed, topicsNamedBy, type OutputCount } from "../../language/app-spec.ts";
+import { adviceNameOf, advise, type Client } from "./advice.ts";
+import { Causes, type DisorderCause, type MissCause, type RepeatCause } from "./app-causes.ts";
+import { byKind, commitPast, countOf, isDeadLettered, isStreamsTopic, owedTo, quotaOf } from "./app-history.ts";
+import { quotasOf, unhandled, type AppHistory } from "./app-history.ts";
+import { overtakers } from "./app-order.ts";
+import { outputsIn, type Input } from "../app-records.ts";
+import { describeDisorder, describeMiss, describeRepeat } from "./describe-causes.ts";
+
+export type AdvisedRun<Cause = MissCause | RepeatCause | DisorderCause> = ExplainedRun<Cause> & {
+  readonly advice: string;
+};
+
+/** A topic that the app wrote or read, and that its entry does not name. */
+export interface OtherTopic {
+  readonly topic: string;
+  /** The fewest and the most records there for one input. Dead letters are left out, and kinds that never go there. */
+  readonly fewest: number;
+  readonly most: number;
+  /** If every input of a kind has equally many there, those numbers. */
+  readonly outputs: OutputCount | null;
+  readonly isRead: boolean;
+}
+
+/** docs/grade.md says what each counts. */
+export interface AppVerdict {
+  readonly inputs: number;
+  /** In the first destination, for the kind of input that gives the most. */
+  readonly outputsPerInput: number;
+  readonly handled: number;
+  readonly missed: number;
+  readonly handledTwice: number;
+  readonly deadLettered: number;
+  readonly outOfOrder: number;
+  /** Neither handled nor passed by the app: it may yet get to them. */
+  readonly unjudged: number;
+  /** The longest that a record is known to have waited for its first output, and for its commit. */
+  readonly outputDelayMs: number;
+  readonly commitDelayMs: number;
+  /** By destination, how many outputs one input must get there. */
+  readonly destinations: Readonly<Record<string, OutputCount>>;
+  readonly otherTopics: readonly OtherTopic[];
+  readonly missedRuns: readonly AdvisedRun<MissCause>[];
+  readonly repeatedRuns: readonly AdvisedRun<RepeatCause>[];
+  readonly disorderedRuns: readonly AdvisedRun<DisorderCause>[];
+}
+
+function otherTopicsOf(history: AppHistory): OtherTopic[] {
+  const { spec, inputs, sideInputs } = history;
+  const [named, read] = [[...topicsNamedBy(spec), ...destinationsOf(spec)], sideInputs.map(({ topic }) => topic)];
+  const living = inputs.filter((input) => !isDeadLettered(history, input));
+  return [...new Set([...inputs.flatMap(({ outputs }) => [...outputs.keys()]), ...read])]
+    .filter((topic) => !named.includes(topic) && !isStreamsTopic(topic))
+    .map((topic) => {
+      const kinds = byKind(living).map((ofKind) => [...new Set(ofKind.map((one) => outputsIn(one, topic).length))]);
+      const counts = kinds
+        .filter((seen) => seen.some(Boolean))
+        .flat()
+        .sort((a, b) => a - b);
+      const isEven = counts.length > 0 && kinds.every(({ length }) => length <= 1);
+      const outputs = isEven ? countOf(kinds.map(([count = 0]) => count)) : null;
+      return { topic, fewest: counts[0] ?? 0, most: counts.at(-1) ?? 0, outputs, isRead: read.includes(topic) };
+    });
+}
+
+/** The other topics that most handled records did not go to. Those where a record's way ends come first. */
+function detoursOf(others: readonly OtherTopic[], handled: readonly Input[]): string[] {
+  return others
+    .filter(({ topic }) => handled.filter(({ outputs }) => outputs.has(topic)).length <= handled.length / 2)
+    .sort((a, b) => Number(a.isRead) - Number(b.isRead))
+    .map(({ topic }) => topic);
+}
+
+const writtenAt = (output: Output | undefined): number | undefined => output?.notBefore ?? output?.seenAt;
+
+/** Judges the inputs for which `isJudged` holds. The others are still evidence. */
+export function judgeApp(
+  history: AppHistory,
+  client?: Client,
+  isJudged: (input: Input) => boolean = () => true,
+): AppVerdict {
+  const [inputs, quotas, otherTopics] = [history.inputs.filter(isJudged), quotasOf(history), otherTopicsOf(history)];
+  const isHandled = (input: Input): boolean => owedTo(quotas, input).length === 0;
+  const causes = new Causes(history, detoursOf(otherTopics, history.inputs.filter(isHandled)));
+  const { missed, ahead } = unhandled(history);
+  // A record that was dead-lettered has had its turn, though it may get an output when it is read again.
+  const inTurn = history.inputs.filter((input) => !isDeadLettered(history, input));
+  const orders = quotas.map(([destination]) => ({ destination, found: overtakers(inTurn, destination) }));
+
+  const runsOf = <Cause extends MissCause | RepeatCause | DisorderCause>(
+    harmed: readonly Input[],
+    causeOf: (input: Input) => Cause | undefined,
+    describe: (cause: Cause) => string,
+  ): AdvisedRun<Cause>[] =>
+    toRuns(
+      harmed.flatMap((input) => {
+        const [cause, { partition, offset, token }] = [causeOf(input), input];
+        return cause ? { partition, offset, value: token, cause, why: describe(cause) } : [];
+      }),
+    ).map((run) => ({ ...run, advice: advise(run.cause, client) }));
+  const missedRuns = runsOf(
+    missed.filter(isJudged),
+    (one) => causes.ofMiss(one, owedTo(quotas, one)[0]!),
+    describeMiss,
+  );
+  const repeatedRuns = runsOf(
+    inputs,
+    (input) => {
+      const full = quotas.find(
+        ([place, count]) => outputsIn(input, place).length > (quotaOf(count, input) || Infinity) * input.copies,
+      );
+      return full && causes.ofRepeat(input, full[0]);
+    },
+    describeRepeat,
+  );
+  const disorderedRuns = runsOf(
+    inputs,
+    (input): DisorderCause | undefined => {
+      const order = orders.find(({ found }) => found.has(input));
+      return order && { kind: "overtook", destination: order.destination };
+    },
+    describeDisorder,
+  );
+  const longestWait = (endOf: (input: Input) => number | undefined): number =>
+    inputs.reduce((longest, input) => Math.max(longest, (endOf(input) ?? 0) - input.seenAt), 0);
+  return {
+    inputs: inputs.length,
+    outputsPerInput: Math.max(...listed(quotas[0]![1])),
+    handled: inputs.filter(isHandled).length,
+    missed: recordsIn(missedRuns),
+    handledTwice: recordsIn(repeatedRuns),
+    deadLettered: inputs.filter((input) => isDeadLettered(history, input)).length,
+    outOfOrder: recordsIn(disorderedRuns),
+    unjudged: ahead.filter(isJudged).length,
+    outputDelayMs: Math.max(...quotas.map(([place]) => longestWait((input) => writtenAt(outputsIn(input, place)[0])))),
+    commitDelayMs: longestWait((input) => commitPast(history, input)?.time),
+    destinations: Object.fromEntries(quotas),
+    otherTopics,
+    missedRuns,
+    repeatedRuns,
+    disorderedRuns,
+  };
+}
+
+export const recordsIn = (runs: readonly AdvisedRun[]): number => runs.reduce((sum, { count }) => sum + count, 0);
+
+/** Runs whose causes are of one kind and call for the same change. The first stands for them all. */
+export interface EqualCauses<Run> {
+  readonly runs: readonly [Run, ...Run[]];
+  readonly count: number;
+}
+
+/** The cause of the most records comes first. */
+export function groupCauses<Run extends AdvisedRun>(runs: readonly Run[]): EqualCauses<Run>[] {
+  return [...groupBy(runs, ({ cause }) => `${cause.kind} ${adviceNameOf(cause)} ${cause.destination}`).values()]
+    .map((equal) => ({ runs: equal as [Run, ...Run[]], count: recordsIn(equal) }))
+    .sort((a, b) => b.count - a.count);
+}

@@ -1,0 +1,89 @@
+import { isWithin } from "@tidemark/cluster";
+import { decodeGroupRecord, OFFSETS_TOPIC } from "@tidemark/protocol";
+import type { Condition } from "../language/schema.ts";
+import { CommittedLog } from "../topics/committed-log.ts";
+import type { DrillWatch } from "../runner/drill-watch.ts";
+import type { Reading } from "../topics/partition-reader.ts";
+import type { TopicUnderTest } from "../topics/topic-under-test.ts";
+
+export interface Commit {
+  readonly group: string;
+  readonly topic: string;
+  readonly partition: number;
+  /** The next to be read. */
+  readonly offset: number;
+  readonly time: number;
+}
+
+/** How many records lie past a commit. */
+export const lagOf = ({ end, logStartOffset }: Reading, committed = 0): number =>
+  Math.max(0, end - Math.max(committed, logStartOffset));
+
+/**
+ * Every commit that has taken effect. They are read from __consumer_offsets as any committed records are, so it makes
+ * no difference which requests put them there.
+ */
+export class Commits {
+  private readonly log: CommittedLog<{ commit: Commit; isTombstone: boolean }>;
+
+  constructor(watch: DrillWatch) {
+    this.log = new CommittedLog(watch, OFFSETS_TOPIC, ({ key, value }) => {
+      const record = key && decodeGroupRecord(key, value);
+      if (record?.kind !== "offset") return [];
+      const { groupId: group, topic, partition } = record;
+      const { offset = 0, commitTimestamp: time = 0 } = record.value ?? {};
+      return [{ commit: { group, topic, partition, offset, time }, isTombstone: record.value === null }];
+    });
+  }
+
+  catchUp(): Promise<void> {
+    return this.log.catchUp();
+  }
+
+  /** The oldest first, within each group. */
+  get all(): Commit[] {
+    return this.log.entries.flatMap(({ commit, isTombstone }) => (isTombstone ? [] : commit));
+  }
+
+  /** Without those that only say again where a partition is, as some clients' timers do. */
+  of(group: string | undefined, topic: string): Commit[] {
+    const last = new Map<number, number>();
+    return this.all.filter((commit) => {
+      if (commit.group !== group || commit.topic !== topic || last.get(commit.partition) === commit.offset)
+        return false;
+      return last.set(commit.partition, commit.offset);
+    });
+  }
+
+  /** The last commit of each partition that has had one. One that has expired, or gone with its topic, reads as 0. */
+  offsets(group: string | undefined, topic: string): Map<number, number> {
+    const own = this.log.entries.filter(({ commit }) => commit.group === group && commit.topic === topic);
+    return new Map(own.map(({ commit }) => [commit.partition, commit.offset]));
+  }
+
+  /** Tests `lag` and `committed`: in the partitions named, or else added up over all. */
+  async obstacle(
+    group: string | undefined,
+    topic: TopicUnderTest,
+    { lag, committed = 0, partition: chosen }: Condition,
+  ): Promise<string | undefined> {
+    if (lag === undefined && committed === 0) return undefined;
+    await this.catchUp();
+    const ranges = await topic.catchUp();
+    const offsets = this.offsets(group, topic.name);
+    const all = topic.partitions.map(({ partition }) => partition);
+    for (const partitions of chosen === undefined ? [all] : chosen === "all" ? all.map((one) => [one]) : [[chosen]]) {
+      const where = chosen === undefined ? topic.name : `${topic.name}-${partitions[0]}`;
+      let [done, behind] = [0, 0];
+      for (const partition of partitions) {
+        const [offset, range] = [offsets.get(partition) ?? 0, ranges[partition]];
+        if (lag !== undefined && range === undefined) return `${topic.name}-${partition} cannot be read`;
+        done += offset;
+        behind += range ? lagOf(range, offset) : 0;
+      }
+      if (done < committed) return `the group has committed ${done} records of ${where}`;
+      if (lag !== undefined && !isWithin(lag, behind)) return `the group's lag in ${where} is ${behind}`;
+    }
+    return undefined;
+  }
+}

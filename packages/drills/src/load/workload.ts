@@ -1,0 +1,108 @@
+import type { Admin } from "@tidemark/client";
+import { ClaimsWriter, judgeTransactions, type GroupReads, type AuditedWriter } from "@tidemark/ledger";
+import { checkSettings, topicConfigs } from "@tidemark/metadata";
+import type { Commands } from "../apps/commands.ts";
+import type { Drill, TopicSpec } from "../language/schema.ts";
+import { assignmentsOf, topicsOf } from "../language/settings.ts";
+import { OwnLoad, type Load } from "./load.ts";
+import { MadeRecords } from "./command-records.ts";
+import { NumberedWriter } from "./numbered-writer.ts";
+import { Producers } from "./producers.ts";
+import { ProgramLoad, type ProgramLauncher } from "./program-load.ts";
+import { PLAIN_NUMBERS, templateFormat, type RecordFormat, type TemplateFormat } from "./record-format.ts";
+import { Tokens } from "./tokens.ts";
+import { createCoordinatorTopics } from "../runner/coordinator-topics.ts";
+import type { DrillWatch } from "../runner/drill-watch.ts";
+import type { Expectation } from "../report/expectations.ts";
+import { joinVerdicts, type JointVerdict } from "../report/drill-verdict.ts";
+import { TopicUnderTest } from "../topics/topic-under-test.ts";
+
+/** One drill's topics, and what writes to them. Drills that run together have a stage each. */
+export class Stage {
+  /** One for each topic, in the file's order. */
+  readonly loads: Load[] = [];
+  readonly tokens: Tokens;
+  /** Those of its `expect` steps so far. */
+  readonly expectations: Expectation[] = [];
+  readonly producers: Producers;
+  /** By topic. Those with plain numbers have none. */
+  private readonly templates: TemplateFormat[] = [];
+
+  constructor(
+    private readonly watch: DrillWatch,
+    readonly drill: Drill,
+  ) {
+    this.tokens = new Tokens(watch.cluster.env);
+    this.producers = new Producers(watch.cluster, drill);
+  }
+
+  /** The user's `program` writes to the first topic. */
+  async prepare(admin: Admin, program: ProgramLauncher | undefined, commands: Commands): Promise<void> {
+    const { watch, drill } = this;
+    const { clock } = watch.cluster.env;
+    await createCoordinatorTopics(admin, watch.cluster.settings, drill);
+    for (const [index, spec] of topicsOf(drill).entries()) {
+      const [{ name }, assignment] = [spec, assignmentsOf(drill, spec)];
+      await admin.createTopic(name, { assignment, config: checkSettings(topicConfigs, spec.config ?? {}) });
+      const under = <W extends AuditedWriter>(writer: W): TopicUnderTest<W> =>
+        new TopicUnderTest(watch, name, assignment.length, writer);
+      const format = this.formatOf(spec, index, commands);
+      const made = format instanceof MadeRecords ? format : undefined;
+      await made?.reserve(0);
+      const options = { topic: name, format, partitions: () => load.topic.partitionCount };
+      const load: Load =
+        program && index === 0
+          ? new ProgramLoad(watch, under(new ClaimsWriter(clock)), program)
+          : new OwnLoad(watch, under(new NumberedWriter(clock, this.producers, options)), made);
+      this.loads.push(load);
+    }
+  }
+
+  /** Which of its topic's values the record with this token had. */
+  kindOf(token: string): number {
+    const { topic, id } = this.tokens.numbersIn(token);
+    return this.templates[topic]?.kindOf(id) ?? 0;
+  }
+
+  /** The texts that a fault's `containing` stands for. `{id}` is the first topic's next record of each kind. */
+  textsOf(containing: string | readonly string[]): string[] {
+    const next = this.templates[0]?.nextTokens(this.loads[0]!.topic.writer.ledger.size) ?? ["{id}"];
+    return [...new Set([containing].flat().flatMap((text) => next.map((token) => text.replace("{id}", token))))];
+  }
+
+  async judge(readsOf: (topic: string) => GroupReads | undefined): Promise<JointVerdict> {
+    const verdicts = [];
+    for (const { topic } of this.loads) verdicts.push([topic.name, await topic.audit(readsOf(topic.name))] as const);
+    const verdict = this.withTransactions(joinVerdicts(verdicts), readsOf);
+    const isBlind = this.producers.all.some(({ acks }) => acks === "0");
+    if (!isBlind || !this.loads.some((load) => load instanceof OwnLoad && load.flowing)) return verdict;
+    return { ...verdict, doubts: [...verdict.doubts, "With acks=0, traffic that is on its way looks lost."] };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.loads.map((load) => load.close()), this.producers.close()]);
+    for (const { topic } of this.loads) topic.ledger.close();
+  }
+
+  private formatOf(spec: TopicSpec, index: number, commands: Commands): RecordFormat {
+    const { drill, tokens } = this;
+    if ((spec.key ?? spec.value ?? spec.headers ?? drill.apps) === undefined) return PLAIN_NUMBERS;
+    const repeatsKeys = Object.values(drill.apps ?? {}).some(({ reads, ordered }) => ordered && reads === spec.name);
+    const partitions = assignmentsOf(drill, spec).length;
+    const options = { index, partitions, repeatsKeys, tokens, clock: this.watch.cluster.env.clock };
+    const template = (this.templates[index] = templateFormat(spec, options));
+    return spec.inputs === undefined ? template : new MadeRecords(template, spec.inputs, commands, options);
+  }
+
+  private withTransactions(verdict: JointVerdict, readsOf: (topic: string) => GroupReads | undefined): JointVerdict {
+    const { all, ids, isOver } = this.producers.transactions;
+    if (ids.length === 0) return verdict;
+    const topics = this.loads.map(({ topic: { name, writer, ledger } }) => ({
+      topic: name,
+      writer,
+      evidence: ledger.evidence(this.watch.events, { group: readsOf(name) }),
+    }));
+    const { counts, runs } = judgeTransactions(all, topics, { isOver, events: this.watch.events });
+    return { ...verdict, ledger: { ...verdict.ledger, ...counts }, transactionRuns: runs };
+  }
+}

@@ -1,0 +1,117 @@
+import type { LedgerCounts } from "@tidemark/ledger";
+import type { ClusterEvent, Settings } from "@tidemark/metadata";
+import { describeEvent, isRoutine } from "@tidemark/wording";
+import type { AppReport } from "../apps/app.ts";
+import type { Condition, Drill } from "../language/schema.ts";
+import { describeBound } from "../language/step.ts";
+import type { HoldsFor } from "../settings/holds-for.ts";
+import type { Expectation } from "./expectations.ts";
+import type { JointVerdict } from "./drill-verdict.ts";
+
+export interface TimelineEntry {
+  /** Since the drill began. */
+  readonly atMs: number;
+  readonly node: ClusterEvent["node"];
+  readonly kind: ClusterEvent["kind"];
+  readonly text: string;
+}
+
+/** What a remedy should remove, the worst first. */
+export const HARMS = [
+  "lost",
+  "torn",
+  "abortedRead",
+  "hanging",
+  "resurrected",
+  "duplicated",
+  "reordered",
+  "skipped",
+] as const;
+export type Harm = (typeof HARMS)[number];
+
+export const harmsIn = (ledger: LedgerCounts): Harm[] => HARMS.filter((harm) => ledger[harm]);
+
+/** An `until` that did not come true, and was optional or ran under other settings than the drill's own. Steps count from 1. */
+export interface PassedOver {
+  readonly step: number;
+  readonly until: Condition;
+  readonly saw: string;
+}
+
+export interface Remedy {
+  /** As `--set` takes them. */
+  readonly set: Settings;
+  readonly removes: readonly Harm[];
+  /** Set where nothing removes the skipping, and this makes it less: how many records were skipped without it. */
+  readonly skippedBefore?: number;
+  /** How many replays, each with other timing, showed that. */
+  readonly timings: number;
+  /** These two are from the replay with the run's own seed. */
+  readonly ledger: LedgerCounts;
+  readonly passedOver: readonly PassedOver[];
+}
+
+export type RemedySearch =
+  | { readonly outcome: "no-harm" | "not-run" | "not-replayable" | "too-large" }
+  | { readonly outcome: "not-reproduced"; readonly replays: number }
+  | {
+      readonly outcome: "found" | "none-helps";
+      readonly replays: number;
+      readonly tried: number;
+      /** False if the replays ran out first. */
+      readonly isComplete: boolean;
+      /** Of a replay with nothing changed. */
+      readonly baseline: LedgerCounts;
+    };
+
+/** What `tidemark drill --json` prints. */
+export interface DrillReport extends Omit<JointVerdict, "doubts">, Pick<Drill, "about" | "lesson"> {
+  readonly drill: string;
+  /** No problem came up, and every enforced expectation was met. */
+  readonly passed: boolean;
+  /** Which Kafka's rules the cluster followed. */
+  readonly rules: string;
+  readonly holdsFor: HoldsFor;
+  /** The first of `topics`. */
+  readonly topic: string;
+  /** Who wrote the records. Of a command, only what it printed or stored is known. */
+  readonly producer: "drill" | "command";
+  readonly apps: Readonly<Record<string, AppReport>>;
+  /** The settings that the drill was given from outside. */
+  readonly overrides: Settings;
+  /** Whatever kept the drill from running as written. */
+  readonly problems: readonly string[];
+  readonly passedOver: readonly PassedOver[];
+  readonly remedies: readonly Remedy[];
+  readonly remedySearch: RemedySearch;
+  readonly expectations: readonly Expectation[];
+  /** False if other settings or the user's command left no expectation to enforce. */
+  readonly enforced: boolean;
+  readonly timeline: readonly TimelineEntry[];
+  readonly tookMs: number;
+}
+
+/** Undefined for an event that the story does without. */
+export function toTimelineEntry(event: ClusterEvent, startedAt: number): TimelineEntry | undefined {
+  if (isRoutine(event) || (event.kind === "process-exited" && event.wasAsked)) return undefined;
+  const atMs = Math.max(0, Math.round(event.time - startedAt));
+  return { atMs, node: event.node, kind: event.kind, text: describeEvent(event) };
+}
+
+/** Undefined unless other settings kept a wait from coming true that the drill counts on. */
+export function describePassedOver({ passedOver }: Pick<DrillReport, "passedOver">): string | undefined {
+  const steps = [...new Set(passedOver.filter(({ until }) => !until.optional).map(({ step }) => step))];
+  if (steps.length === 0) return undefined;
+  const waits = steps.length === 1 ? `until in step ${steps[0]} was` : `untils in steps ${steps.join(", ")} were`;
+  return `the ${waits} passed over, so the story is not the one that was written`;
+}
+
+/** A sentence for each expectation that fails the drill. */
+export function unmetExpectations({ expectations, enforced }: DrillReport): string[] {
+  return expectations
+    .filter(({ met }) => !met && enforced)
+    .map(
+      ({ name, expected, actual, step }) =>
+        `Expected ${name} to be ${describeBound(expected)}${step ? ` at step ${step}` : ""}, and it was ${actual ?? "not known"}.`,
+    );
+}

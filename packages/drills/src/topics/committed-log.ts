@@ -1,0 +1,61 @@
+import type { StoredRecord } from "@tidemark/protocol";
+import type { DrillWatch } from "../runner/drill-watch.ts";
+import { PartitionReader, type Reading } from "./partition-reader.ts";
+
+export interface Seen {
+  readonly partition: number;
+  readonly offset: number;
+  /** When a consumer first saw it. */
+  readonly seenAt: number;
+}
+
+/** Follows a topic as a read_committed consumer would, and keeps what `parse` makes of each record. */
+export class CommittedLog<Entry> {
+  /** Whether the last `catchUp` reached the end of every partition, and met no open transaction. */
+  isWhole = false;
+  /** By partition, how far the last `catchUp` got. */
+  readonly readings: (Reading | undefined)[] = [];
+  /** It changes whenever `entries` does. */
+  version = 0;
+  private readonly parts: { reader: PartitionReader; entries: (Entry & Seen)[] }[] = [];
+  private readonly firstSeen = new Map<string, number>();
+
+  constructor(
+    private readonly watch: DrillWatch,
+    readonly topic: string,
+    private readonly parse: (record: StoredRecord) => readonly Entry[],
+  ) {}
+
+  /** By partition, and then by offset. */
+  get entries(): (Entry & Seen)[] {
+    return this.parts.flatMap(({ entries }) => entries);
+  }
+
+  async catchUp(): Promise<void> {
+    let isWhole = true;
+    for (const { partition, leader } of this.watch.image.topics.get(this.topic)?.partitions ?? []) {
+      const read = await (this.parts[partition] ??= this.open(partition)).reader.catchUp(leader);
+      this.readings[partition] = read;
+      isWhole &&= read !== undefined && !read.isOpen;
+    }
+    this.isWhole = isWhole;
+  }
+
+  private open(partition: number): (typeof this.parts)[number] {
+    const { probe, cluster } = this.watch;
+    const entries: (Entry & Seen)[] = [];
+    const take = (record: StoredRecord): void => {
+      const { offset, leaderEpoch } = record;
+      this.version++;
+      const place = `${partition}/${offset}/${leaderEpoch}`;
+      const seenAt = this.firstSeen.get(place) ?? cluster.env.clock.now();
+      this.firstSeen.set(place, seenAt);
+      for (const entry of this.parse(record)) entries.push({ ...entry, partition, offset, seenAt });
+    };
+    const startOver = (from: number): void => {
+      this.version++;
+      while ((entries.at(-1)?.offset ?? -1) >= from) entries.pop();
+    };
+    return { reader: new PartitionReader(probe, { topic: this.topic, partition }, take, startOver), entries };
+  }
+}
