@@ -1,6 +1,6 @@
 import type { PartitionDescription, Reassignment, TopicDescription } from "@tidemark/client";
-import { groupBy } from "@tidemark/drills";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
+import { groupBy } from "@tidemark/runtime";
 import { judgeRacks, type RackOf } from "./rack-audit.ts";
 import { risksOf, type Risk, type Rule, type Survival } from "./risk.ts";
 

@@ -1,5 +1,5 @@
-import { groupBy } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
+import { groupBy } from "@tidemark/runtime";
 import { auditTopic, isWorthTelling, worstOf, type TopicAudit } from "./audit.ts";
 import { ifStopped, type IfStopped, type LivePartition } from "./if-stopped.ts";
 import type { RackOf } from "./rack-audit.ts";

@@ -1,7 +1,8 @@
 // A real topic in a drill's terms: brokers numbered from 1, racks with names that an action can take.
 import { rackNameProblem, racksProblem } from "@tidemark/cluster";
-import { groupBy, MAX_DRILL_BROKERS } from "@tidemark/drills";
+import { MAX_DRILL_BROKERS } from "@tidemark/drills";
 import { BadInputError } from "@tidemark/runtime";
+import { groupBy } from "@tidemark/runtime";
 import type { RackOf } from "./rack-audit.ts";
 
 /** More would slow the drill, and show nothing new. */

@@ -1,5 +1,5 @@
 // What a topic survives when a whole rack fails at once.
-import { groupBy } from "@tidemark/drills";
+import { groupBy } from "@tidemark/runtime";
 import type { Rule, Survival } from "./risk.ts";
 
 /** By broker id. Null is a broker without `broker.rack`. One that is down may be missing. */

@@ -1,6 +1,7 @@
 // The report as text. Topics with the same findings are told once, so its length does not grow with their number.
-import { describeDurability, groupBy } from "@tidemark/drills";
+import { describeDurability } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
+import { groupBy } from "@tidemark/runtime";
 import { counted } from "@tidemark/wording";
 import type { TopicAudit } from "./audit.ts";
 import type { CheckReport } from "./check-cluster.ts";

@@ -30,7 +30,6 @@ export * from "./apps/verdict/advice.ts";
 export { RESET_HINT } from "./apps/app-problems.ts";
 export { RESTART_AFTER_MS } from "./apps/aim.ts";
 export { withoutPasswords } from "./dependencies/drill-passwords.ts";
-export * from "./group-by.ts";
 export * from "./language/map-commands.ts";
 export { variesByRecord } from "./load/record-format.ts";
 export * from "./language/app-spec.ts";

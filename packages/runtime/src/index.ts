@@ -6,6 +6,7 @@ export * from "./faults/fault-switch.ts";
 export * from "./faults/faulty-environment.ts";
 export * from "./faults/faulty-socket.ts";
 export * from "./faults/power-cut.ts";
+export * from "./group-by.ts";
 export * from "./passwords.ts";
 export * from "./random.ts";
 export * from "./timing.ts";

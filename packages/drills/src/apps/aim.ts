@@ -1,5 +1,5 @@
 // When the `aim` step strikes. It only chooses the moment: a record is missed if its output is absent in the end.
-import { groupBy } from "../group-by.ts";
+import { groupBy } from "@tidemark/runtime";
 import { commitPast, isQueued, owedTo, quotaOf, quotasOf, unhandled, type AppHistory } from "./verdict/app-history.ts";
 import type { Input } from "./app-records.ts";
 

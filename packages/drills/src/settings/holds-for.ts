@@ -1,7 +1,7 @@
 // A result holds for the settings that it ran under, so every result names those that decide what is lost.
 import type { Observer } from "@tidemark/cluster";
 import type { Acks, Settings } from "@tidemark/metadata";
-import { groupBy } from "../group-by.ts";
+import { groupBy } from "@tidemark/runtime";
 
 export interface Durability {
   readonly replicationFactor: number;

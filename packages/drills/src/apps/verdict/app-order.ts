@@ -1,5 +1,5 @@
 import { OrderCheck } from "@tidemark/ledger";
-import { groupBy } from "../../group-by.ts";
+import { groupBy } from "@tidemark/runtime";
 import type { Output } from "../../destinations/destination.ts";
 import { kindOfDestination } from "../../language/app-spec.ts";
 import { outputsIn, type Input } from "../app-records.ts";

@@ -1,6 +1,6 @@
 import { toRuns, type ExplainedRun } from "@tidemark/ledger";
+import { groupBy } from "@tidemark/runtime";
 import type { Output } from "../../destinations/destination.ts";
-import { groupBy } from "../../group-by.ts";
 import { destinationsOf, listed, topicsNamedBy, type OutputCount } from "../../language/app-spec.ts";
 import { adviceNameOf, advise, type Client } from "./advice.ts";
 import { Causes, type DisorderCause, type MissCause, type RepeatCause } from "./app-causes.ts";
