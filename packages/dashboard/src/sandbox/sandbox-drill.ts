@@ -1,6 +1,6 @@
 // The drill behind a sandbox: how one is made fit for it, and what its steps so far have set up.
 import { resolveProducerConfig } from "@tidemark/client";
-import { checkDrill, endOrder, joinOrder, producerNames, producerSettingsOf, splitStep } from "@tidemark/drills";
+import { checkDrill, endArgs, joinArgs, producerNames, producerSettingsOf, splitStep } from "@tidemark/drills";
 import { stepsOf, transactionalProducers, type Drill, type Step, type StepValues } from "@tidemark/drills";
 import { formatConfigValue, producerConfigs, type Acks } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
@@ -82,12 +82,12 @@ export function clientsAfter(drill: Drill, steps: readonly Step[]): Pick<Sandbox
   const members = new Map<string, boolean>();
   const transactions = new Map(transactionalProducers(drill).map((name) => [name, false]));
   for (const [name, value] of steps.map(splitStep)) {
-    if (name === "join") members.set(joinOrder(value as StepValues["join"]).member, false);
+    if (name === "join") members.set(joinArgs(value as StepValues["join"]).member, false);
     if (name === "leave" || name === "crash") members.delete(String(value));
     if ((name === "pause" || name === "resume") && typeof value === "string" && members.has(value))
       members.set(value, name === "pause");
     if (name !== "begin" && name !== "commit" && name !== "abort") continue;
-    const { producer = producerNames(drill)[0]! } = endOrder(value as StepValues["commit"]);
+    const { producer = producerNames(drill)[0]! } = endArgs(value as StepValues["commit"]);
     if (transactions.has(producer)) transactions.set(producer, name === "begin");
   }
   return {

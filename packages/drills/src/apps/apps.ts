@@ -5,7 +5,7 @@ import { counted, seconds } from "@tidemark/wording";
 import type { StoredRows } from "../destinations/stored-rows.ts";
 import { listed, topicsNamedBy } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
-import type { AimOrder } from "../language/step.ts";
+import type { AimArgs } from "../language/step.ts";
 import type { Stage } from "../load/workload.ts";
 import { committedUnfinished, owesWrite, RESTART_AFTER_MS, stalledSince } from "./aim.ts";
 import { appObstacle, unrest } from "./app-conditions.ts";
@@ -116,7 +116,7 @@ export class Apps {
     else await Promise.all(chosen.map((instance) => this.interrupt(app, instance, action)));
   }
 
-  async aimAt({ app, restartAfterMs = RESTART_AFTER_MS }: AimOrder): Promise<void> {
+  async aimAt({ app, restartAfterMs = RESTART_AFTER_MS }: AimArgs): Promise<void> {
     this.aim = { app: this.named(app)!, since: this.now(), restartAfterMs };
   }
 

@@ -1,5 +1,5 @@
 import { describeBadAddress, parseDependencyAddress, VARIABLE_IN_ADDRESS } from "../dependencies/address.ts";
-import type { DependencyOrder } from "../language/dependency-steps.ts";
+import type { DependencyFaultArgs } from "../language/dependency-steps.ts";
 import { parseAnswer } from "../destinations/api-calls.ts";
 import { apisOf, countIn, dependencyNames, dependsOf, destinationsOf, instanceCount } from "../language/app-spec.ts";
 import { listed, storesOf, topicsNamedBy, type AppSpec } from "../language/app-spec.ts";
@@ -103,9 +103,9 @@ export function checkApps(drill: Heading): void {
   }
 }
 
-export function checkDependencyOrder(
+export function checkDependencyFault(
   { apps = {} }: Heading,
-  { to, times, after, error, carriedOut }: DependencyOrder,
+  { to, times, after, error, carriedOut }: DependencyFaultArgs,
   path: Path,
 ): void {
   const names = Object.values(apps).flatMap(dependencyNames);

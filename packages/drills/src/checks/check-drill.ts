@@ -13,9 +13,9 @@ import { MAX_PARTITIONS as MAX_CLUSTER_PARTITIONS } from "@tidemark/controller";
 import { allConfigs, producerConfigs, topicConfigs } from "@tidemark/metadata";
 import { ErrorCode, topicNameProblem } from "@tidemark/protocol";
 import { hidePasswords } from "@tidemark/runtime";
-import { DEPENDENCY_FAULTS, isDependencyOrder } from "../language/dependency-steps.ts";
+import { DEPENDENCY_FAULTS, isDependencyFault } from "../language/dependency-steps.ts";
 import { TransactionChecker } from "./check-transactions.ts";
-import { checkAppName, checkApps, checkDependencyOrder } from "./check-apps.ts";
+import { checkAppName, checkApps, checkDependencyFault } from "./check-apps.ts";
 import { checkTemplates } from "./check-templates.ts";
 import { checkClusterConfigs, checkConfigs, checkMemberConfigs, checkTopicConfigs } from "./check-configs.ts";
 import { at, DrillMistake, type Path } from "./drill-mistake.ts";
@@ -30,19 +30,27 @@ import {
 } from "../language/schema.ts";
 import { unknownWord } from "../language/schema-parts.ts";
 import { MAX_DRILL_BROKERS, needsApp, STEP_SCHEMAS, timeSchema } from "../language/schema.ts";
-import type { Condition, Drill, Expectations, RequestOrder, Step, StepValues, TopicSpec } from "../language/schema.ts";
+import type {
+  Condition,
+  Drill,
+  Expectations,
+  RequestFaultArgs,
+  Step,
+  StepValues,
+  TopicSpec,
+} from "../language/schema.ts";
 import { assignmentsOf, brokerCount, producerNames, producerSettingsOf, topicsOf } from "../language/settings.ts";
 import { transactionalProducers } from "../language/settings.ts";
 import {
   actionUses,
-  aimOrder,
+  aimArgs,
   configsIn,
-  deleteOrder,
+  deleteArgs,
   flow,
   isName,
   isRole,
-  joinOrder,
-  produceOrder,
+  joinArgs,
+  produceArgs,
   splitStep,
   timeOf,
   topicIn,
@@ -264,10 +272,10 @@ class DrillChecker {
   }
 
   private requestFault(name: ActionName, value: unknown, path: Path): void {
-    const uses = actionUses(name, value) as [RequestOrder | null][];
+    const uses = actionUses(name, value) as [RequestFaultArgs | null][];
     for (const [order] of uses.length > 0 ? uses : [[null]]) {
-      if (isDependencyOrder(order)) {
-        checkDependencyOrder(this.drill, checkShape(DEPENDENCY_FAULTS[name as "hold"], order, path), path);
+      if (isDependencyFault(order)) {
+        checkDependencyFault(this.drill, checkShape(DEPENDENCY_FAULTS[name as "hold"], order, path), path);
         continue;
       }
       const placed = isRole(order?.broker) ? { ...order, broker: 1 } : order;
@@ -282,14 +290,14 @@ class DrillChecker {
     if (name === "begin" || name === "abort" || (name === "commit" && !isAMembers)) {
       return this.transactions.step(name, value as StepValues["commit"], path);
     }
-    if (produce) this.transactions.writes(produceOrder(produce).producer, path);
+    if (produce) this.transactions.writes(produceArgs(produce).producer, path);
     const { apps = {} } = this.drill;
-    if (step.aim !== undefined) checkAppName(this.drill, aimOrder(step.aim).app.replace("/", " "), path);
+    if (step.aim !== undefined) checkAppName(this.drill, aimArgs(step.aim).app.replace("/", " "), path);
     if (until && (until.app !== undefined || needsApp(until))) {
       checkAppName(this.drill, (until.app ?? Object.keys(apps)[0] ?? "").replace("/", " "), [...path, "app"]);
     }
     const topic = topicIn(step as Step) ?? apps[until?.app ?? ""]?.reads ?? topicsOf(this.drill)[0]!.name;
-    const join = step.join === undefined ? undefined : joinOrder(step.join);
+    const join = step.join === undefined ? undefined : joinArgs(step.join);
     for (let round = 0; round < (repeat?.times ?? 0); round++) this.steps(repeat!.steps, [...path, "steps"]);
     if (expect) checkExpectations(this.drill, expect, path);
     if (join && Object.hasOwn(apps, join.member))
@@ -313,7 +321,7 @@ class DrillChecker {
       this.partition(topic, produce.partition, path);
     }
     if (name === "delete-records")
-      this.partition(topic, deleteOrder(value as StepValues["delete-records"]).partition, path);
+      this.partition(topic, deleteArgs(value as StepValues["delete-records"]).partition, path);
     if (name === "delete-topic") this.topicDeletion(topic, path);
     if (until) this.condition(until, topic, path);
     if (set) checkConfigs(topicConfigs, configsIn(set), path);

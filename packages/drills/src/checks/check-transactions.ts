@@ -2,7 +2,7 @@ import { DrillMistake, type Path } from "./drill-mistake.ts";
 import { unknownWord } from "../language/schema-parts.ts";
 import type { Drill, StepValues } from "../language/schema.ts";
 import { producerNames, transactionalProducers } from "../language/settings.ts";
-import { endOrder } from "../language/step.ts";
+import { endArgs } from "../language/step.ts";
 
 /** Follows the steps, to see that each producer begins, writes and ends in that order. */
 export class TransactionChecker {
@@ -19,7 +19,7 @@ export class TransactionChecker {
   }
 
   step(name: "begin" | "commit" | "abort", value: StepValues["commit"], path: Path): void {
-    const { producer = this.names[0]! } = endOrder(value);
+    const { producer = this.names[0]! } = endArgs(value);
     if (!this.names.includes(producer)) throw new DrillMistake(path, unknownWord("producer", producer, this.names));
     if (!this.has(producer))
       throw new DrillMistake(path, `Producer ${producer} needs a transactional.id to ${name} a transaction.`);

@@ -7,7 +7,7 @@ import { background, ExplainedError, messageOf, Signal, sleep } from "@tidemark/
 import { partitionList } from "@tidemark/wording";
 import type { Drill } from "../language/schema.ts";
 import { consumerSettingsOf } from "../language/settings.ts";
-import type { JoinOrder } from "../language/step.ts";
+import type { JoinArgs } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 
@@ -35,7 +35,7 @@ export class DrillGroup {
     this.resumed = new Signal(watch.cluster.env.clock);
   }
 
-  join({ member: name, config, msPerRecord = 0 }: JoinOrder): void {
+  join({ member: name, config, msPerRecord = 0 }: JoinArgs): void {
     const { env, bootstrapServers } = this.watch.cluster;
     const settings = consumerSettingsOf(this.drill, config);
     const consumer: Consumer = new Consumer(env, {

@@ -1,6 +1,6 @@
 import type { GroupReads } from "@tidemark/ledger";
 import type { StepValues } from "../language/schema.ts";
-import { GROUP_ID, joinOrder } from "../language/step.ts";
+import { GROUP_ID, joinArgs } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import { DrillGroup } from "./drill-group.ts";
 import type { Stage } from "../load/workload.ts";
@@ -30,9 +30,9 @@ export class Groups {
   readonly readsOf = (topic: string): GroupReads | undefined => this.byTopic.get(topic)?.reads;
 
   join(written: StepValues["join"]): void {
-    const order = joinOrder(written);
-    this.byMember.set(order.member, this.of(order.topic));
-    this.of(order.topic).join(order);
+    const args = joinArgs(written);
+    this.byMember.set(args.member, this.of(args.topic));
+    this.of(args.topic).join(args);
   }
 
   /** Returns the problems. */

@@ -22,20 +22,23 @@ export const DEPENDENCY_FAULTS = {
   }),
 };
 
-export type DependencyOrder = z.infer<typeof DEPENDENCY_FAULTS.hold> & z.infer<typeof DEPENDENCY_FAULTS.fail>;
-type Placed = Omit<DependencyOrder, "containing"> & { readonly containing?: string | readonly string[] | undefined };
+export type DependencyFaultArgs = z.infer<typeof DEPENDENCY_FAULTS.hold> & z.infer<typeof DEPENDENCY_FAULTS.fail>;
+type Placed = Omit<DependencyFaultArgs, "containing"> & {
+  readonly containing?: string | readonly string[] | undefined;
+};
 
-export const isDependencyOrder = (given: unknown): given is DependencyOrder => given instanceof Object && "to" in given;
+export const isDependencyFault = (given: unknown): given is DependencyFaultArgs =>
+  given instanceof Object && "to" in given;
 
-export function describeDependencyFault(action: string, order: Placed): string {
-  const { to, times, ms, error, carriedOut } = order;
-  const messages = describeChoice(order, `${times === 1 ? "message" : "messages"} to ${to}`);
+export function describeDependencyFault(action: string, args: Placed): string {
+  const { to, times, ms, error, carriedOut } = args;
+  const messages = describeChoice(args, `${times === 1 ? "message" : "messages"} to ${to}`);
   if (action === "hold") return `${messages} will be held${ms === undefined ? "" : ` for ${ms} ms`}`;
   return `${messages} will be ${carriedOut ? "carried out, and left unanswered" : "refused"}${error ? ` with ${error === "reset" ? "a reset" : error}` : ""}`;
 }
 
-export function addDependencyFault(cluster: Cluster, action: "hold" | "fail", order: Placed): Promise<void> {
-  const text = describeDependencyFault(action, order);
+export function addDependencyFault(cluster: Cluster, action: "hold" | "fail", args: Placed): Promise<void> {
+  const text = describeDependencyFault(action, args);
   cluster.report({ kind: "action", action, targets: [], text, node: "lab", time: cluster.env.clock.now() });
-  return addRequestFault(cluster, action, { ...order, error: order.error?.toString(), request: [] });
+  return addRequestFault(cluster, action, { ...args, error: args.error?.toString(), request: [] });
 }

@@ -9,7 +9,7 @@ import {
   type RequestChoice,
   type RequestFailure,
 } from "@tidemark/cluster";
-import { DEPENDENCY_FAULTS, type DependencyOrder } from "./dependency-steps.ts";
+import { DEPENDENCY_FAULTS, type DependencyFaultArgs } from "./dependency-steps.ts";
 import { appSchema } from "./app-spec.ts";
 import { be, command, flag, listOf, map, pairs, text, whole } from "./schema-parts.ts";
 
@@ -277,11 +277,11 @@ export type Condition = z.infer<typeof conditionSchema>;
 export type Expectations = z.infer<typeof expectSchema>;
 export type Target = number | Role | "controller" | "clients" | (string & {});
 /** What `hold` and `fail` take. */
-export type RequestOrder = Omit<Partial<RequestFailure>, "broker"> &
+export type RequestFaultArgs = Omit<Partial<RequestFailure>, "broker"> &
   Pick<RequestChoice, "request"> & { readonly broker?: number | Role };
 
 export type StepValues = { [Name in keyof typeof STEP_SCHEMAS]: z.infer<(typeof STEP_SCHEMAS)[Name]> };
-type ActionValues = Record<ActionName, Target | readonly Target[] | RequestOrder | DependencyOrder | null>;
+type ActionValues = Record<ActionName, Target | readonly Target[] | RequestFaultArgs | DependencyFaultArgs | null>;
 type OneOf<Values> = { [Name in keyof Values]: { readonly [Only in Name]: Values[Name] } }[keyof Values];
 
 const BARE_STEPS = ["heal", "release", "begin", "commit", "abort", "delete-topic"] as const;

@@ -27,7 +27,7 @@ export const repairSteps = (fault: ActionName, victim: Target): Step[] =>
     name === "heal" || name === "release" ? name : ({ [name]: victim } as Step),
   );
 
-export interface ProduceOrder {
+export interface ProduceArgs {
   readonly count: number;
   readonly awaited: boolean;
   readonly key?: string | undefined;
@@ -38,31 +38,31 @@ export interface ProduceOrder {
   readonly producer?: string | undefined;
 }
 
-export function produceOrder(written: StepValues["produce"]): ProduceOrder {
+export function produceArgs(written: StepValues["produce"]): ProduceArgs {
   if (typeof written === "number") return { count: written, awaited: true };
   const { count, await: awaited = true, key, ...rest } = written;
   return { ...rest, count, awaited, key: key?.toString() };
 }
 
 /** Reads a `begin`, `commit` or `abort`. Without a name, it is the first producer's. */
-export function endOrder(written: StepValues["commit"]): { producer: string | undefined; awaited: boolean } {
+export function endArgs(written: StepValues["commit"]): { producer: string | undefined; awaited: boolean } {
   if (written instanceof Object) return { producer: written.producer, awaited: written.await ?? true };
   return { producer: written?.toString(), awaited: true };
 }
 
-export type JoinOrder = Omit<Extract<StepValues["join"], object>, "member"> & { readonly member: string };
+export type JoinArgs = Omit<Extract<StepValues["join"], object>, "member"> & { readonly member: string };
 
-export const joinOrder = (written: StepValues["join"]): JoinOrder =>
+export const joinArgs = (written: StepValues["join"]): JoinArgs =>
   typeof written === "object" ? { ...written, member: String(written.member) } : { member: String(written) };
 
-export type DeleteOrder = { readonly before: number | "all"; readonly partition: number | "all" };
+export type DeleteArgs = { readonly before: number | "all"; readonly partition: number | "all" };
 
-export const deleteOrder = (written: StepValues["delete-records"]): DeleteOrder =>
+export const deleteArgs = (written: StepValues["delete-records"]): DeleteArgs =>
   typeof written === "object" ? { partition: "all", ...written } : { before: written, partition: "all" };
 
-export type AimOrder = Exclude<StepValues["aim"], string>;
+export type AimArgs = Exclude<StepValues["aim"], string>;
 
-export const aimOrder = (written: StepValues["aim"]): AimOrder =>
+export const aimArgs = (written: StepValues["aim"]): AimArgs =>
   typeof written === "string" ? { app: written } : written;
 
 /** The topic that a step names, if it names one. */

@@ -1,19 +1,19 @@
 import { ACTIONS, isActionName, type ActionDefinition, type Bound, type OffsetBounds } from "@tidemark/cluster";
 import type { SettingsInit } from "@tidemark/metadata";
 import { counted } from "@tidemark/wording";
-import { describeDependencyFault, isDependencyOrder } from "./dependency-steps.ts";
+import { describeDependencyFault, isDependencyFault } from "./dependency-steps.ts";
 import type { Condition, Drill, Step, StepValues } from "./schema.ts";
 import {
   actionUses,
   configsIn,
-  deleteOrder,
+  deleteArgs,
   describeBound,
   describeStep,
-  endOrder,
+  endArgs,
   flow,
   isName,
-  joinOrder,
-  produceOrder,
+  joinArgs,
+  produceArgs,
 } from "./step.ts";
 import { splitStep, timeOf, topicIn, UNTIL_OPTIONS } from "./step.ts";
 import { tellExpectations } from "./tell-expectations.ts";
@@ -73,40 +73,40 @@ export function tellCondition({ partition, ...condition }: Condition): string {
   return `until ${parts.join(", and ")}${where}${condition.optional ? ", if that comes" : ""}`;
 }
 
-function tellEnding(deed: string, order: StepValues["commit"]): string {
-  const { producer, awaited } = endOrder(order);
+function tellEnding(deed: string, args: StepValues["commit"]): string {
+  const { producer, awaited } = endArgs(args);
   return `${producer === undefined ? "the producer" : `client ${producer}`} ${deed}${awaited ? "" : ", without waiting for the answer"}`;
 }
 
 const STEPS: Partial<Tellers<StepValues>> = {
-  produce: (order) => {
-    const { count, awaited, key, tombstone, producer } = produceOrder(order);
+  produce: (args) => {
+    const { count, awaited, key, tombstone, producer } = produceArgs(args);
     const what = `${tombstone ? counted(count, "tombstone") : records(count)}${key === undefined ? "" : ` with the key ${key}`}`;
     return `produce ${what}${producer ? `, as producer ${producer}` : ""}${awaited ? "" : ", without waiting for the answers"}`;
   },
-  traffic: (order) => `${order === "stop" ? "stop" : "start"} the background traffic`,
+  traffic: (args) => `${args === "stop" ? "stop" : "start"} the background traffic`,
   until: (condition) => `wait ${tellCondition(condition)}`,
   set: (settings) => `set ${settingList(configsIn(settings)).join(", ")}`,
-  "add-partitions": (order) => `add ${counted(typeof order === "number" ? order : order.count, "partition")}`,
-  "delete-records": (order) => {
-    const { before, partition } = deleteOrder(order);
+  "add-partitions": (args) => `add ${counted(typeof args === "number" ? args : args.count, "partition")}`,
+  "delete-records": (args) => {
+    const { before, partition } = deleteArgs(args);
     const where = partition === "all" ? "" : ` in partition ${partition}`;
     return `delete ${before === "all" ? "all records" : `the records before offset ${before}`}${where}`;
   },
   "delete-topic": () => "delete the topic, and make it again",
   expect: tellExpectations,
-  reassign: (order) => `reassign to the replicas ${flow(Array.isArray(order) ? order : order.replicas)}`,
-  elect: (order) => {
-    const type = typeof order === "string" ? order : order.type;
+  reassign: (args) => `reassign to the replicas ${flow(Array.isArray(args) ? args : args.replicas)}`,
+  elect: (args) => {
+    const type = typeof args === "string" ? args : args.type;
     return `ask for ${type === "unclean" ? "an" : "a"} ${type} election`;
   },
   aim: () => "from now on, kill the app if it commits past an output that it owes, or if it stalls",
   wait: (ms) => `wait ${ms} ms`,
   say: (text) => text,
-  join: (order) => `member ${joinOrder(order).member} joins the group`,
-  begin: (order) => tellEnding("begins a transaction", order),
-  commit: (order) => tellEnding("commits", order),
-  abort: (order) => tellEnding("aborts its transaction", order),
+  join: (args) => `member ${joinArgs(args).member} joins the group`,
+  begin: (args) => tellEnding("begins a transaction", args),
+  commit: (args) => tellEnding("commits", args),
+  abort: (args) => tellEnding("aborts its transaction", args),
   leave: (member) => `member ${member} commits and leaves`,
   crash: (member) => `member ${member} crashes`,
 };
@@ -128,7 +128,7 @@ function tellDeed(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
   const isClient = (target: unknown): target is string => isName(target) && !Object.hasOwn(racks, target);
   return actionUses(name, value)
     .map((args) => {
-      if (isDependencyOrder(args[0])) return describeDependencyFault(name, args[0]);
+      if (isDependencyFault(args[0])) return describeDependencyFault(name, args[0]);
       return isClient(args[0]) ? `${name} ${args[0]}` : action.text(...(args as never[]));
     })
     .join("; ");

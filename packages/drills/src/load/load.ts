@@ -1,7 +1,7 @@
 import type { PartitionState } from "@tidemark/metadata";
 import { background, sleep } from "@tidemark/runtime";
 import type { Condition, StepValues } from "../language/schema.ts";
-import type { ProduceOrder } from "../language/step.ts";
+import type { ProduceArgs } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 import type { MadeRecords } from "./command-records.ts";
@@ -25,10 +25,10 @@ export interface Load {
   readonly problem?: string | undefined;
   begin(): Promise<void>;
   /** Resolves with a sentence for the timeline. */
-  produce(order: ProduceOrder): Promise<string>;
+  produce(args: ProduceArgs): Promise<string>;
   /** Resolves once the producer has been given every record of the last `produce`. Undefined if it has them all. */
   readonly backlog?: Promise<void> | undefined;
-  traffic(order: StepValues["traffic"]): string | undefined;
+  traffic(args: StepValues["traffic"]): string | undefined;
   /** The part of a condition that makes sense for this load. */
   adapt(condition: Condition): Condition;
   /** Ends the writing, and waits for every answer. */
@@ -62,8 +62,8 @@ export class OwnLoad implements Load {
 
   async begin(): Promise<void> {}
 
-  async produce(order: ProduceOrder): Promise<string> {
-    const { count, awaited, key, tombstone } = order;
+  async produce(args: ProduceArgs): Promise<string> {
+    const { count, awaited, key, tombstone } = args;
     const { writer } = this.topic;
     const { ledger } = writer;
     if (this.made) await this.made.reserve(count);
@@ -73,9 +73,9 @@ export class OwnLoad implements Load {
     const first = ledger.size;
     const numbers = count === 1 ? `record ${first}` : `records ${first}–${first + count - 1}`;
     const records = key === undefined ? numbers : `${numbers} (${tombstone ? "deleting the " : ""}key ${key})`;
-    const { name, acks } = writer.producers.named(order.producer);
+    const { name, acks } = writer.producers.named(args.producer);
     if (!awaited) {
-      const sending = this.sendAll(order);
+      const sending = this.sendAll(args);
       if (ledger.size < first + count) this.backlog = sending.then(() => (this.backlog = undefined));
       return `${writer.producers.all.length > 1 ? `producer ${name}` : "the producer"} sends ${records}, and does not wait`;
     }
@@ -83,7 +83,7 @@ export class OwnLoad implements Load {
     for (let sent = 0; sent < count; sent++) {
       this.watch.throwIfStopped();
       const id = ledger.size;
-      await this.sendOne(order);
+      await this.sendOne(args);
       answers[ledger.outcome(id)]++;
     }
     const { acked, refused, unknown } = answers;
@@ -91,13 +91,13 @@ export class OwnLoad implements Load {
     return `${records}: ${acked} acknowledged, ${refused} refused, ${unknown} unknown`;
   }
 
-  traffic(order: StepValues["traffic"]): string {
-    if (order === "stop") {
+  traffic(args: StepValues["traffic"]): string {
+    if (args === "stop") {
       for (const traffic of this.running.values()) traffic.stop();
       return "traffic stops";
     }
     const { writer } = this.topic;
-    const { perSecond = DEFAULT_PER_SECOND, count, producer } = order === "start" ? {} : order;
+    const { perSecond = DEFAULT_PER_SECOND, count, producer } = args === "start" ? {} : args;
     const { name } = writer.producers.named(producer);
     this.running.get(name)?.stop();
     this.running.set(
@@ -128,25 +128,24 @@ export class OwnLoad implements Load {
   }
 
   /** Sends all at once if they fit in `maxPending`. Otherwise the rest follow as answers come, while the drill goes on. */
-  private async sendAll(order: ProduceOrder): Promise<void> {
+  private async sendAll(args: ProduceArgs): Promise<void> {
     const { writer } = this.topic;
-    const partSize =
-      order.count <= writer.maxPending ? order.count : Math.ceil(writer.maxPending / PARTS_OF_MAX_PENDING);
+    const partSize = args.count <= writer.maxPending ? args.count : Math.ceil(writer.maxPending / PARTS_OF_MAX_PENDING);
     const parts: Promise<unknown>[] = [];
-    for (let left = order.count; left > 0 && !this.isClosed; left -= partSize) {
-      const part = Promise.all(Array.from({ length: Math.min(left, partSize) }, () => writer.send(order)));
+    for (let left = args.count; left > 0 && !this.isClosed; left -= partSize) {
+      const part = Promise.all(Array.from({ length: Math.min(left, partSize) }, () => writer.send(args)));
       background(this.watch.cluster.env, part);
       if (parts.push(part) === PARTS_IN_FLIGHT && left > partSize) await parts.shift();
     }
   }
 
   /** With acks=0 no answer says that the record has arrived, and the next step would race with it. */
-  private async sendOne(order: ProduceOrder): Promise<void> {
+  private async sendOne(args: ProduceArgs): Promise<void> {
     const { writer, partitions } = this.topic;
-    if (writer.producers.named(order.producer).acks !== "0") return writer.send(order);
-    const state = partitions[writer.partitionOf(order)]!;
+    if (writer.producers.named(args.producer).acks !== "0") return writer.send(args);
+    const state = partitions[writer.partitionOf(args)]!;
     const [id, before] = [writer.ledger.size, this.sumOfLeos([state])];
-    await writer.send(order);
+    await writer.send(args);
     if (writer.ledger.outcome(id) === "acked") await this.awaitAppend([state], before);
   }
 

@@ -1,6 +1,6 @@
 import type { ClaimsWriter } from "@tidemark/ledger";
 import type { Condition, Drill, Step, StepValues } from "../language/schema.ts";
-import { splitStep, UNTIL_OPTIONS, type ProduceOrder } from "../language/step.ts";
+import { splitStep, UNTIL_OPTIONS, type ProduceArgs } from "../language/step.ts";
 import { tellStep } from "../language/tell-step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
@@ -80,7 +80,7 @@ export class ProgramLoad implements Load {
     await this.untilClaims(1, FIRST_LINE_MS);
   }
 
-  async produce({ count, awaited }: ProduceOrder): Promise<string> {
+  async produce({ count, awaited }: ProduceArgs): Promise<string> {
     const before = this.claims;
     if (awaited) await this.untilClaims(before + count, PRODUCE_MS);
     return `the command has counted ${this.claims} records as delivered`;

@@ -5,7 +5,7 @@ import type { Settings, TopicConfig } from "@tidemark/metadata";
 import type { Drill, TopicSpec } from "../language/schema.ts";
 import { allPartitionsOf, clusterSpecOf, producerNames, producerSettingsOf, topicsOf } from "../language/settings.ts";
 import { consumerSettingsOf, transactionalProducers } from "../language/settings.ts";
-import { hasStep, joinOrder, stepsOf } from "../language/step.ts";
+import { hasStep, joinArgs, stepsOf } from "../language/step.ts";
 import { withSettings } from "../settings/with-settings.ts";
 
 const MAX_IDEMPOTENT_IN_FLIGHT = 5;
@@ -41,7 +41,7 @@ function saferValues(drill: Drill, isSkipping: boolean): Settings[][] {
 /** The changes that keep a record, or a commit, until the group comes for it, or that start the group earlier. */
 export function againstSkipping(drill: Drill): Settings[] {
   const joins = stepsOf(drill).flatMap((step) =>
-    typeof step === "object" && "join" in step ? joinOrder(step.join) : [],
+    typeof step === "object" && "join" in step ? joinArgs(step.join) : [],
   );
   const members = [undefined, ...joins.map(({ config }) => config)].map((own) => consumerSettingsOf(drill, own));
   const topics = topicsOf(drill).map((topic) => topicConfigOf(drill, topic));

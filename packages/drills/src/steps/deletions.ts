@@ -4,14 +4,14 @@ import { isWhole, replicaSource } from "@tidemark/cluster";
 import type { GroupReads } from "@tidemark/ledger";
 import { partitionName } from "@tidemark/protocol";
 import { ExplainedError } from "@tidemark/runtime";
-import type { DeleteOrder } from "../language/step.ts";
+import type { DeleteArgs } from "../language/step.ts";
 import type { Load } from "../load/load.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import { settle } from "../runner/settle.ts";
 
 const REMOVAL_MS = 30_000;
 
-export async function deleteRecords(admin: Admin, { topic }: Load, { before, partition }: DeleteOrder): Promise<void> {
+export async function deleteRecords(admin: Admin, { topic }: Load, { before, partition }: DeleteArgs): Promise<void> {
   const chosen = topic.partitions.filter((state) => partition === "all" || state.partition === partition);
   const offset = before === "all" ? ("latest" as const) : before;
   await admin.deleteRecords(chosen.map(({ partition }) => ({ topic: topic.name, partition, offset })));

@@ -5,19 +5,19 @@ import { background, ExplainedError, sleep } from "@tidemark/runtime";
 import { nodeName } from "@tidemark/wording";
 import { Apps } from "../apps/apps.ts";
 import type { Commands } from "../apps/commands.ts";
-import { addDependencyFault, isDependencyOrder } from "../language/dependency-steps.ts";
-import type { Condition, RequestOrder, Role, Step, StepValues } from "../language/schema.ts";
+import { addDependencyFault, isDependencyFault } from "../language/dependency-steps.ts";
+import type { Condition, RequestFaultArgs, Role, Step, StepValues } from "../language/schema.ts";
 import {
   actionUses,
-  aimOrder,
+  aimArgs,
   configsIn,
-  deleteOrder,
-  endOrder,
+  deleteArgs,
+  endArgs,
   GROUP_ID,
   isName,
   isRole,
-  joinOrder,
-  produceOrder,
+  joinArgs,
+  produceArgs,
 } from "../language/step.ts";
 import { splitStep, timeOf, topicIn } from "../language/step.ts";
 import { OwnLoad, type Load } from "../load/load.ts";
@@ -99,13 +99,13 @@ export class StepRunner {
     [Name in Exclude<keyof StepValues, "repeat">]: (value: StepValues[Name], turn: Turn) => Promise<void>;
   } = {
     produce: async (written, turn) => {
-      const order = { ...produceOrder(written), ...(turn.isTimed && { awaited: false }) };
-      const sentences = await Promise.all(turn.loads.map((load) => load.produce(order)));
+      const args = { ...produceArgs(written), ...(turn.isTimed && { awaited: false }) };
+      const sentences = await Promise.all(turn.loads.map((load) => load.produce(args)));
       turn.loads.forEach(({ topic }, index) => this.watch.note(this.about(sentences[index]!, turn), topic.name));
     },
-    traffic: async (order, turn) => {
-      const [sentence] = (order === "stop" ? this.loads : turn.loads).map((load) => load.traffic(order));
-      if (sentence) this.watch.note(order === "stop" ? sentence : this.about(sentence, turn));
+    traffic: async (args, turn) => {
+      const [sentence] = (args === "stop" ? this.loads : turn.loads).map((load) => load.traffic(args));
+      if (sentence) this.watch.note(args === "stop" ? sentence : this.about(sentence, turn));
     },
     until: (condition, turn) => this.waiter.until(condition, turn.loads, turn.number),
     expect: async (expectations, turn) => {
@@ -124,28 +124,28 @@ export class StepRunner {
       for (const { topic } of turn.loads) await this.admin.alterConfig(topic.name, settings);
       await this.untilBrokersHear(turn);
     },
-    "add-partitions": async (order, turn) => {
+    "add-partitions": async (args, turn) => {
       for (const { topic } of turn.loads) {
-        const count = topic.partitionCount + (typeof order === "number" ? order : order.count);
+        const count = topic.partitionCount + (typeof args === "number" ? args : args.count);
         await this.admin.createPartitions(topic.name, count);
         await this.watch.refresh();
         topic.growTo(count);
       }
     },
-    "delete-records": async (order, turn) => {
-      for (const load of turn.loads) await deleteRecords(this.admin, load, deleteOrder(order));
+    "delete-records": async (args, turn) => {
+      for (const load of turn.loads) await deleteRecords(this.admin, load, deleteArgs(args));
     },
     "delete-topic": async (_, turn) => {
       for (const load of turn.loads)
         await deleteTopic(this.watch, this.admin, load, this.groups.readsOf(load.topic.name));
     },
-    reassign: async (order, turn) => {
-      const { partition = 0, replicas } = Array.isArray(order) ? { replicas: order } : order;
+    reassign: async (args, turn) => {
+      const { partition = 0, replicas } = Array.isArray(args) ? { replicas: args } : args;
       const chosen = partitionsOf(turn).filter((state) => partition === "all" || state.partition === partition);
       await this.admin.reassign(chosen.map(({ topic, partition }) => ({ topic, partition, replicas })));
     },
-    elect: async (order, turn) => {
-      const type = typeof order === "string" ? order : order.type;
+    elect: async (args, turn) => {
+      const type = typeof args === "string" ? args : args.type;
       const results = await this.admin.electLeaders(type, partitionsOf(turn));
       const errors = new Set(results.flatMap(({ error }) => error ?? []));
       if (results.every(({ error }) => error))
@@ -154,17 +154,17 @@ export class StepRunner {
     wait: async (ms) => {
       await this.watch.until(async () => (await this.apps.supervise(), "waiting"), ms);
     },
-    aim: (order) => this.apps.aimAt(aimOrder(order)),
+    aim: (args) => this.apps.aimAt(aimArgs(args)),
     say: async (text) => this.watch.note(text),
-    join: async (order) => {
-      this.watch.note(`member ${joinOrder(order).member} starts`);
-      this.groups.join(order);
+    join: async (args) => {
+      this.watch.note(`member ${joinArgs(args).member} starts`);
+      this.groups.join(args);
     },
     begin: async (name) => {
       for (const { producers } of this.stages)
         this.watch.note(await producers.transactions.begin(producers.named(name ?? undefined)));
     },
-    abort: (order) => this.endTransaction("abort", order),
+    abort: (args) => this.endTransaction("abort", args),
     commit: async (member) => {
       if (member instanceof Object || member === null || !this.groups.ofMember(member))
         return this.endTransaction("commit", member);
@@ -183,8 +183,8 @@ export class StepRunner {
     },
   };
 
-  private async endTransaction(how: "commit" | "abort", order: StepValues["commit"]): Promise<void> {
-    const { producer, awaited } = endOrder(order);
+  private async endTransaction(how: "commit" | "abort", args: StepValues["commit"]): Promise<void> {
+    const { producer, awaited } = endArgs(args);
     // Records that have yet to be sent belong to the transaction too.
     for (const { backlog } of this.loads) if (backlog) await backlog;
     for (const { producers } of this.stages) {
@@ -207,7 +207,7 @@ export class StepRunner {
       this.watch.note(`member ${target} is ${name}d`);
       return this.groups.ofMember(target)!.setPaused(target, name === "pause");
     }
-    if (isDependencyOrder(target)) {
+    if (isDependencyFault(target)) {
       const containing = target.containing && this.stages[0]!.textsOf(target.containing);
       await addDependencyFault(this.watch.cluster, name as "hold" | "fail", { ...target, containing });
     } else await runAction(this.watch.cluster, name, await this.argumentsOf(name, given, turn));
@@ -217,17 +217,17 @@ export class StepRunner {
   private async argumentsOf(name: ActionName, given: readonly unknown[], turn: Turn): Promise<unknown[]> {
     const args = [];
     for (const word of given) {
-      if (word instanceof Object) args.push(await this.placed(word as RequestOrder, name, turn));
+      if (word instanceof Object) args.push(await this.placed(word as RequestFaultArgs, name, turn));
       else args.push(isRole(word) ? await this.resolve(word, name, turn) : word);
     }
     return args;
   }
 
-  private async placed({ broker, from, ...order }: RequestOrder, action: ActionName, turn: Turn): Promise<object> {
+  private async placed({ broker, from, ...args }: RequestFaultArgs, action: ActionName, turn: Turn): Promise<object> {
     const isAlone = this.loads[0] instanceof OwnLoad && this.apps.all.length === 0;
     return {
-      ...order,
-      containing: order.containing && this.stages[0]!.textsOf(order.containing),
+      ...args,
+      containing: args.containing && this.stages[0]!.textsOf(args.containing),
       broker: isRole(broker) ? await this.resolve(broker, action, turn) : broker,
       from: from ?? (isAlone ? "producer" : undefined),
     };

@@ -2,7 +2,7 @@ import type { ActionName } from "@tidemark/cluster";
 import { atTime, background, type Timer } from "@tidemark/runtime";
 import { MEMBER_ACTIONS, type Drill, type Step, type StepValues } from "../language/schema.ts";
 import { producerNames, transactionalProducers } from "../language/settings.ts";
-import { endOrder, isName, joinOrder, produceOrder, splitStep, timeOf } from "../language/step.ts";
+import { endArgs, isName, joinArgs, produceArgs, splitStep, timeOf } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 
 /** A step that begins later than this after its time is pointed out. Real timers are never exact. */
@@ -11,12 +11,12 @@ const LATE_MS = 100;
 /** The member or the transactional producer that does a step. Like any program, each does one thing at a time. */
 function actorOf(step: Step, drill: Drill): string | undefined {
   const [name, value] = splitStep(step);
-  if (["join", "leave", "crash"].includes(name)) return joinOrder(value as StepValues["join"]).member;
+  if (["join", "leave", "crash"].includes(name)) return joinArgs(value as StepValues["join"]).member;
   if (MEMBER_ACTIONS.includes(name as ActionName)) return isName(value) ? value : undefined;
   const [first] = producerNames(drill);
-  if (["begin", "commit", "abort"].includes(name)) return endOrder(value as StepValues["commit"]).producer ?? first;
+  if (["begin", "commit", "abort"].includes(name)) return endArgs(value as StepValues["commit"]).producer ?? first;
   if (name !== "produce") return undefined;
-  const { producer = first! } = produceOrder(value as StepValues["produce"]);
+  const { producer = first! } = produceArgs(value as StepValues["produce"]);
   return transactionalProducers(drill).includes(producer) ? producer : undefined;
 }
 
