@@ -18,7 +18,7 @@ interface SecondRun {
 }
 
 /** What the app had sent to each dependency at some moment. */
-const messagesOf = ({ surroundings }: App): number[] => surroundings.dependencies.map(({ messages }) => messages);
+const messagesOf = ({ externalSystems }: App): number[] => externalSystems.dependencies.map(({ messages }) => messages);
 
 /** `outputDelayMs` is how long an output took in the first run. */
 export async function runAgain(
@@ -56,7 +56,7 @@ export async function runAgain(
     if (index === 0 || steps[index + 1] === single || steps[index] === last) counts.push(messagesOf(app));
     if (steps[index] === last) heldFrom = cluster.env.clock.now();
     if (steps[index] !== check) return;
-    for (const store of app.surroundings.stores.values()) await store.catchUp();
+    for (const store of app.externalSystems.stores.values()) await store.catchUp();
     const held = app.records.inputs.toSorted((a, b) => a.seenAt - b.seenAt).slice(-count);
     bareStores = stores.filter((store) => held.some(({ outputs }) => outputs.has(store)));
   };
@@ -65,7 +65,7 @@ export async function runAgain(
 
   const missed = unexplainedMisses(app!.report(0, heldFrom));
   const sentSince = (from: number, to: number, at: number): number => counts.at(to)![at]! - counts[from]![at]!;
-  const dependencies = app!.surroundings.dependencies.map(({ name: own, isApi, showsTokens }, at) => {
+  const dependencies = app!.externalSystems.dependencies.map(({ name: own, isApi, showsTokens }, at) => {
     const perRecord = counts.slice(2).map((_, record) => sentSince(record + 1, record + 2, at));
     return { name: own, isApi, showsTokens, messages: Math.max(1, ...perRecord) };
   });

@@ -1,7 +1,7 @@
 import { isWhole } from "@tidemark/cluster";
 import type { EventOf } from "@tidemark/metadata";
 import type { GroupProtocol } from "@tidemark/protocol";
-import { Surroundings } from "../dependencies/external-systems.ts";
+import { ExternalSystems } from "../dependencies/external-systems.ts";
 import type { Destination } from "../destinations/destination.ts";
 import { PrintedLines } from "../destinations/printed-lines.ts";
 import { destinationsOf, instanceCount, listed, PRINTED_LINES, type AppSpec } from "../language/app-spec.ts";
@@ -53,7 +53,7 @@ export class App {
   /** The first reads its input. The others read topics of its own, such as one for retries. */
   readonly groups: [AppGroup, ...AppGroup[]];
   readonly records: AppRecords;
-  readonly surroundings: Surroundings;
+  readonly externalSystems: ExternalSystems;
   readonly interruptions: Interruption[] = [];
   /** Why it cannot be judged, if so. */
   problem: string | undefined;
@@ -78,12 +78,12 @@ export class App {
     readonly topic: TopicUnderTest,
     private readonly foreign: readonly string[] | undefined,
   ) {
-    this.surroundings = new Surroundings(world, spec, {
+    this.externalSystems = new ExternalSystems(world, spec, {
       isExcused: () => this.instances.some(({ run }) => run.state === "paused"),
       giveUp: (problem) => this.giveUp(problem),
     });
     this.printed = new PrintedLines(world.watch.cluster.env.clock, world.tokens);
-    const { stores, apis } = this.surroundings;
+    const { stores, apis } = this.externalSystems;
     const others = new Map<string, Destination>([...stores, ...apis, [PRINTED_LINES, this.printed]]);
     this.records = new AppRecords(world, spec, foreign ?? [], others);
     this.instances = Array.from({ length: instanceCount(spec) }, (_, index) => this.newInstance(index));
@@ -103,15 +103,15 @@ export class App {
     const { spec, records, interruptions, group, answers, stored, sideInputs, readAt } = this;
     const { events, startedAt } = this.world.watch;
     const [{ inputs }, commits] = [records, this.world.commits.of(group.id, spec.reads)];
-    const failures = this.surroundings.dependencies.flatMap((one) => one.failures).sort((a, b) => a.time - b.time);
-    const droppedCalls = new Map([...this.surroundings.apis].map(([name, { dropped }]) => [name, dropped]));
+    const failures = this.externalSystems.dependencies.flatMap((one) => one.failures).sort((a, b) => a.time - b.time);
+    const droppedCalls = new Map([...this.externalSystems.apis].map(([name, { dropped }]) => [name, dropped]));
     const seen = { inputs, interruptions, answers, stored, sideInputs, commits, events, droppedCalls, failures };
     return { ...seen, spec, group: group.id, startedAt, readAt };
   }
 
   /** All its outputs up to this time are known. A store is read less often than the rest. */
   get readAt(): number {
-    return Math.min(this.now(), ...[...this.surroundings.stores.values()].map(({ readAt }) => readAt));
+    return Math.min(this.now(), ...[...this.externalSystems.stores.values()].map(({ readAt }) => readAt));
   }
 
   get handled(): number {
@@ -164,7 +164,7 @@ export class App {
     this.problem ??= problem;
     this.lastToEnd = culprit ?? this.lastToEnd;
     for (const instance of this.instances) void instance.end(0);
-    for (const store of this.surroundings.stores.values()) store.close();
+    for (const store of this.externalSystems.stores.values()) store.close();
   }
 
   /** On the records that it was given between two times, and what befell it then. */
@@ -207,7 +207,7 @@ export class App {
     const count = instanceCount(spec);
     return new Instance(
       count > 1 ? `${name}/${index}` : name,
-      () => ({ run: spec.run, env: { ...env, ...this.surroundings.appEnv } }),
+      () => ({ run: spec.run, env: { ...env, ...this.externalSystems.appEnv } }),
       { commands, clock: watch.cluster.env.clock },
       {
         onLines: this.prints ? (lines, run) => this.printed.take(lines, run.number * count + index) : undefined,

@@ -166,7 +166,7 @@ export class Apps {
       const report = app.report();
       apps.push([app.name, report]);
       if (app.problem) continue;
-      const odd = [...app.surroundings.stores.values()].flatMap(({ doubt }) => (isFinal ? (doubt ?? []) : []));
+      const odd = [...app.externalSystems.stores.values()].flatMap(({ doubt }) => (isFinal ? (doubt ?? []) : []));
       doubts.push(...odd, ...listed(describeStrayKind(app.name, app.history)));
       if (app.readAt < lookedAt) doubts.push(`The store of ${app.name} could not be read.`);
       else if (!app.records.isWhole) doubts.push(`The topics of ${app.name} could not be read to their ends.`);
@@ -180,11 +180,11 @@ export class Apps {
   async close(): Promise<void> {
     this.isClosed = true;
     await Promise.all(this.all.flatMap(({ instances }) => instances).map((instance) => instance.end(CLOSE_GRACE_MS)));
-    await Promise.all(this.all.map(({ surroundings }) => surroundings.close()));
+    await Promise.all(this.all.map(({ externalSystems }) => externalSystems.close()));
   }
 
   private get stores(): StoredRows[] {
-    return this.all.flatMap(({ surroundings }) => [...surroundings.stores.values()]);
+    return this.all.flatMap(({ externalSystems }) => [...externalSystems.stores.values()]);
   }
 
   private now(): number {

@@ -36,7 +36,7 @@ export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly 
   // These last through the drill. They show which client an app uses, and what it is told of its writes.
   await addRequestFault(watch.cluster, "watch", { request: ["ApiVersions", "Produce"], pattern: tokens.pattern });
   await addRequestFault(watch.cluster, "watch", { request: "Fetch" });
-  for (const app of apps) await app.surroundings.open();
+  for (const app of apps) await app.externalSystems.open();
   for (const app of apps) {
     const { name, group, topic } = app;
     const wait = async (obstacle: () => Promise<string | undefined>): Promise<void> => {

@@ -17,7 +17,7 @@ interface World {
 }
 
 /** All that an app uses besides Kafka: its stores, the proxies in front of its servers, and its APIs. */
-export class Surroundings {
+export class ExternalSystems {
   readonly dependencies: Dependency[] = [];
   /** By their names as destinations. */
   readonly stores: ReadonlyMap<string, StoredRows>;
