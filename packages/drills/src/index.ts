@@ -14,7 +14,7 @@ export * from "./runner/drill-watch.ts";
 export * from "./report/expectations.ts";
 export * from "./report/report.ts";
 export * from "./runner/run-drill.ts";
-export type * from "./runner/running-drill.ts";
+export type { DrillHooks, DrillOptions, RunningDrill, StepContext } from "./runner/drill-options.ts";
 export type { NumberedWriter } from "./load/numbered-writer.ts";
 export * from "./settings/holds-for.ts";
 export * from "./settings/resolve-settings.ts";

@@ -149,14 +149,14 @@ export class Session {
 
   /** The counts as far as they can be known now. Call it after a sample. */
   ledgerSoFar(): LedgerView {
-    const { loads, watch, groups } = this.running!;
+    const { loads, watch } = this.running!;
     this.follow(this.view.latest!);
     const accounts = loads.map(({ topic: { name, ledger, writer } }) => ({
       topic: name,
       waiting: writer.ledger.count("pending"),
       result: ledger.result(watch.events),
     }));
-    const readTwice = loads.reduce((sum, { topic }) => sum + (groups.readsOf(topic.name)?.repeats.length ?? 0), 0);
+    const readTwice = loads.reduce((sum, { topic }) => sum + (topic.ledger.groupReads?.repeats.length ?? 0), 0);
     return { ...addUp(accounts), readTwice };
   }
 

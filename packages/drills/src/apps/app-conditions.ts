@@ -14,7 +14,7 @@ const LAST_COMMIT_MS = 12_000;
 function ofOutputs(app: App, condition: Condition, lastActionAt: number): string | undefined {
   const { handled = 0, missed = 0, newOutputs, idle, partition } = condition;
   const { name, history, spec } = app;
-  const silence = (): string => describeSilence(history, app.records.places);
+  const silence = (): string => describeSilence(history, app.records.destinations);
   if (handled > 0 && app.handled < handled) return `${name} has handled ${counted(app.handled, "record")}${silence()}`;
   if (missed > 0 && unhandled(history).missed.length < missed) {
     return `${name} has committed past ${counted(unhandled(history).missed.length, "record")} without an output`;
@@ -22,9 +22,9 @@ function ofOutputs(app: App, condition: Condition, lastActionAt: number): string
   const waiting = idle ? unhandled(history).ahead.length : 0;
   if (waiting > 0) return `${name} has yet to handle ${counted(waiting, "record")}${silence()}`;
   if (newOutputs === undefined) return undefined;
-  const places = [...destinationsOf(spec), ...listed(spec.deadLetter)];
+  const destinations = [...destinationsOf(spec), ...listed(spec.deadLetter)];
   const fresh = history.inputs.filter((input) =>
-    places.some((place) => outputsIn(input, place).some(({ seenAt }) => seenAt > lastActionAt)),
+    destinations.some((destination) => outputsIn(input, destination).some(({ seenAt }) => seenAt > lastActionAt)),
   );
   for (const one of partition === "all" ? app.topic.partitions.map((state) => state.partition) : [partition]) {
     const { length } = fresh.filter((input) => input.partition === (one ?? input.partition));
@@ -46,15 +46,15 @@ function ofMembers({ name, group, instances }: App, { members, stable }: Conditi
 }
 
 /** Undefined once the app has caught up with every topic that it reads. */
-export async function unrest(app: App): Promise<string | undefined> {
-  const { name, records, history, world } = app;
+export async function restObstacle(app: App): Promise<string | undefined> {
+  const { name, records, history, context } = app;
   if (!app.groups.every((group) => group.isSettled)) return `the group of ${name} is not stable`;
-  if (!records.isWhole) return `a topic of ${name} has an open transaction, or cannot be read`;
+  if (!records.isReadToEnd) return `a topic of ${name} has an open transaction, or cannot be read`;
   const behind = history.sideInputs.find(({ topic, committed }) =>
-    records.topics.get(topic)!.log.readings.some((reading, at) => !reading || lagOf(reading, committed.get(at)) > 0),
+    records.topics.get(topic)!.log.progress.some((reading, at) => !reading || lagOf(reading, committed.get(at)) > 0),
   );
   const lag =
-    (await world.commits.obstacle(app.group.id, app.topic, { lag: 0 })) ??
+    (await context.commits.obstacle(app.group.id, app.topic, { lag: 0 })) ??
     (behind && `${name} has not caught up with ${behind.topic}`);
   const movedAt = history.inputs.reduce(
     (latest, { seenAt }) => Math.max(latest, seenAt),
@@ -72,7 +72,7 @@ export async function appObstacle(app: App, condition: Condition, lastActionAt: 
   return (
     ofOutputs(app, condition, lastActionAt) ??
     ofMembers(app, condition) ??
-    (condition.caughtUp && (await unrest(app))) ??
-    app.world.commits.obstacle(app.group.id, app.topic, condition)
+    (condition.caughtUp && (await restObstacle(app))) ??
+    app.context.commits.obstacle(app.group.id, app.topic, condition)
   );
 }

@@ -1,6 +1,6 @@
 import { LeaveGroup, type GroupProtocol } from "@tidemark/protocol";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import type { Instance, Run } from "./instance.ts";
+import type { Instance, InstanceRun } from "./instance.ts";
 
 /** A process with several consumers joins with all of them within this time. */
 const JOINING_MS = 3000;
@@ -20,8 +20,8 @@ export class AppGroup {
   private coordinator: number | undefined;
   private state: string | undefined;
   /** Each with the processes that it may belong to. */
-  private members = new Map<string, readonly Run[]>();
-  private readonly joinedAt = new Map<Run, number>();
+  private members = new Map<string, readonly InstanceRun[]>();
+  private readonly joinedAt = new Map<InstanceRun, number>();
   private lookedAt = 0;
 
   /** The `id` of an app's main group is undefined until the app has joined it or committed. */
@@ -42,16 +42,16 @@ export class AppGroup {
   }
 
   /** The members that can only belong to processes in these states. */
-  membersOf(states: readonly Run["state"][]): string[] {
+  membersOf(states: readonly InstanceRun["state"][]): string[] {
     return [...this.members].filter(([, runs]) => runs.every(({ state }) => states.includes(state))).map(([id]) => id);
   }
 
-  hasMemberOf(run: Run): boolean {
+  hasMemberOf(run: InstanceRun): boolean {
     return [...this.members.values()].some((runs) => runs.includes(run));
   }
 
   /** The process runs, and has yet to join for the first time. */
-  awaits(run: Run): boolean {
+  awaits(run: InstanceRun): boolean {
     return this.hasHadMembers && run.state === "up" && !this.joinedAt.has(run);
   }
 
@@ -81,7 +81,7 @@ export class AppGroup {
    * Removes the members of processes in these states, as the end of their sessions would. A commit that is held may yet
    * be released, and must find its sender's member as it was.
    */
-  async removeMembers(states: readonly Run["state"][]): Promise<void> {
+  async removeMembers(states: readonly InstanceRun["state"][]): Promise<void> {
     const { watch } = this;
     for (const memberId of this.membersOf(states)) {
       if (watch.held().some((held) => held.kind === "request-held" && held.request !== "Produce")) return;
@@ -96,7 +96,7 @@ export class AppGroup {
   }
 
   /** Nothing in a request names its process. Instances are started one at a time, so that this is seldom in doubt. */
-  private ownersOfNewcomers(now: number): Run[] {
+  private ownersOfNewcomers(now: number): InstanceRun[] {
     const runs = this.instances.map(({ run }) => run);
     const active = runs.filter(({ state, endedAt }) => state !== "paused" && endedAt >= this.lookedAt);
     const absent = active.filter((run) => !this.hasMemberOf(run));

@@ -1,7 +1,7 @@
 // What a drill needs of the machine that it runs on, for users' commands and for what those connect to.
 import type { Address } from "@tidemark/runtime";
 import type { DependencyGate } from "../dependencies/dependency.ts";
-import type { Answer, Call } from "../destinations/api-calls.ts";
+import type { ApiResponse, ApiCall } from "../destinations/api-calls.ts";
 
 /** One run of a user's command, with all the processes that it starts. */
 export interface AppProcess {
@@ -24,7 +24,7 @@ export interface AppCommand {
 }
 
 /** Something that listens on loopback. */
-export interface Served {
+export interface LocalServer {
   readonly address: Address;
   close(): Promise<void>;
 }
@@ -33,13 +33,13 @@ export interface AppHost {
   readonly variables: Readonly<Record<string, string | undefined>>;
   readonly launch: (command: AppCommand) => AppProcess;
   /** It tries `target` before it resolves. `onUnreachable` hears of each try that fails, with a word such as ECONNREFUSED. */
-  proxy(target: Address, gate: DependencyGate, onUnreachable: (reason: string) => void): Promise<Served>;
+  proxy(target: Address, gate: DependencyGate, onUnreachable: (reason: string) => void): Promise<LocalServer>;
   api(
-    answer: Answer,
+    answer: ApiResponse,
     gate: DependencyGate,
-    carryOut: (call: Call) => void,
+    carryOut: (call: ApiCall) => void,
     onTrouble: (reason: string) => void,
-  ): Promise<Served>;
+  ): Promise<LocalServer>;
 }
 
 /** Whether an ending says that the shell could not find or run the command. */

@@ -2,7 +2,7 @@
 import { MIXED_GROUPS, type ClusterEvent } from "@tidemark/metadata";
 import type { Destination } from "../destinations/destination.ts";
 import { destinationsOf, kindOfDestination } from "../language/app-spec.ts";
-import { quotaOf, quotasOf, type AppHistory } from "./verdict/app-history.ts";
+import { expectedCount, expectedOutputsOf, type AppHistory } from "./verdict/app-history.ts";
 
 /** Names the login that an event shows a client trying. tidemark's brokers have none. */
 export function loginIn(event: ClusterEvent): "SASL" | "TLS" | undefined {
@@ -28,21 +28,21 @@ export const ON_STDERR =
 /** The end of a sentence on what to look for, if a destination has had no output yet. */
 export function describeSilence(
   { spec, inputs, commits }: AppHistory,
-  places: ReadonlyMap<string, Destination>,
+  byName: ReadonlyMap<string, Destination>,
 ): string {
   const [used, destinations] = [new Set(inputs.flatMap(({ outputs }) => [...outputs.keys()])), destinationsOf(spec)];
   const silent = destinations.find((destination) => !used.has(destination));
   if (silent === undefined) return "";
-  const [kind, oddity] = [kindOfDestination(silent), places.get(silent)?.oddity];
+  const [kind, silenceHint] = [kindOfDestination(silent), byName.get(silent)?.silenceHint];
   const hint = kind === "store" ? `. ${RESET_HINT}` : "";
-  if (oddity) return `: ${oddity}${commits.length > 0 ? hint : ""}`;
+  if (silenceHint) return `: ${silenceHint}${commits.length > 0 ? hint : ""}`;
   const [nothing, more] = {
     topic: [`it has written nothing to ${silent}`, ""],
     lines: ["it has written nothing to standard output", ", or buffer its output"],
     store: ["the outputs command prints nothing", ", or write to another table"],
     api: [`it has made no ${silent}`, ", or take the API's URL from somewhere other than that variable"],
   }[kind];
-  const others = [...used].filter((place) => !destinations.includes(place));
+  const others = [...used].filter((destination) => !destinations.includes(destination));
   if (others.length > 0) return `: ${nothing}, and its outputs went to ${others.join(", ")}`;
   const guess = commits.length > 0 ? "though the app has committed" : "and the app has not committed";
   return `: ${nothing}, ${guess}. It may hang, or reject the value${more}${hint}`;
@@ -50,10 +50,10 @@ export function describeSilence(
 
 /** An output for a kind of input that is to give none. The number for that kind is then not to be trusted. */
 export function describeStrayKind(name: string, history: AppHistory): string | undefined {
-  for (const [place, count] of quotasOf(history)) {
-    const input = history.inputs.find((one) => quotaOf(count, one) === 0 && one.outputs.has(place));
+  for (const [destination, count] of expectedOutputsOf(history)) {
+    const input = history.inputs.find((one) => expectedCount(count, one) === 0 && one.outputs.has(destination));
     if (input) {
-      return `${name} gave an output in ${place} for a record with value number ${input.kind + 1}, which was to give none there. Give it values that it always treats the same way.`;
+      return `${name} gave an output in ${destination} for a record with value number ${input.kind + 1}, which was to give none there. Give it values that it always treats the same way.`;
     }
   }
   return undefined;

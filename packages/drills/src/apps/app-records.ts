@@ -2,12 +2,11 @@ import { isInternalTopic } from "@tidemark/protocol";
 import type { Destination, Output } from "../destinations/destination.ts";
 import { TopicOutputs } from "../destinations/topic-outputs.ts";
 import type { AppSpec } from "../language/app-spec.ts";
-import type { Tokens } from "../load/tokens.ts";
-import { CommittedLog, type Seen } from "../topics/committed-log.ts";
-import type { DrillWatch } from "../runner/drill-watch.ts";
+import { CommittedLog, type SeenRecord } from "../topics/committed-log.ts";
+import type { AppContext } from "./app-context.ts";
 
 /** One record that the app was given, with all that it made of it. */
-export interface Input extends Seen {
+export interface Input extends SeenRecord {
   readonly token: string;
   readonly key: string | undefined;
   /** Its timestamp, which comes before the app can have seen it. */
@@ -20,13 +19,7 @@ export interface Input extends Seen {
   readonly outputs: ReadonlyMap<string, readonly Output[]>;
 }
 
-export const outputsIn = ({ outputs }: Input, place: string): readonly Output[] => outputs.get(place) ?? [];
-
-export interface RecordsWorld {
-  readonly watch: DrillWatch;
-  readonly tokens: Tokens;
-  kindOf(token: string): number;
-}
+export const outputsIn = ({ outputs }: Input, destination: string): readonly Output[] => outputs.get(destination) ?? [];
 
 type InputLog = CommittedLog<Pick<Input, "token" | "key" | "kind" | "sentAt">>;
 
@@ -39,34 +32,37 @@ export class AppRecords {
 
   /** `foreign` are the topics of other apps, where the same tokens are not this app's work. `others` are no topics. */
   constructor(
-    private readonly world: RecordsWorld,
+    private readonly context: AppContext,
     private readonly spec: AppSpec,
-    private readonly foreign: readonly string[],
+    private readonly otherAppsTopics: readonly string[],
     private readonly others: ReadonlyMap<string, Destination>,
   ) {
     this.inputLog = this.openInput();
   }
 
-  get places(): ReadonlyMap<string, Destination> {
+  get destinations(): ReadonlyMap<string, Destination> {
     return new Map([...this.topics, ...this.others]);
   }
 
   /** Whether every topic has been read to its end, with no transaction open. */
-  get isWhole(): boolean {
-    return this.logs.every((log) => log.isWhole);
+  get isReadToEnd(): boolean {
+    return this.logs.every((log) => log.isReadToEnd);
   }
 
   /** By partition, and then by offset. */
   get inputs(): readonly Input[] {
-    const version = [...this.places.values()].reduce((sum, place) => sum + place.version, this.inputLog.version);
+    const version = [...this.destinations.values()].reduce(
+      (sum, destination) => sum + destination.version,
+      this.inputLog.version,
+    );
     if (this.joined?.version !== version) this.joined = { version, inputs: this.join() };
     return this.joined.inputs;
   }
 
   async catchUp(): Promise<void> {
-    const { watch, tokens } = this.world;
+    const { watch, tokens } = this.context;
     for (const topic of watch.image.topics.keys()) {
-      const isOwn = topic !== this.spec.reads && !isInternalTopic(topic) && !this.foreign.includes(topic);
+      const isOwn = topic !== this.spec.reads && !isInternalTopic(topic) && !this.otherAppsTopics.includes(topic);
       if (isOwn && !this.topics.has(topic)) this.topics.set(topic, new TopicOutputs(watch, tokens, topic));
     }
     await Promise.all(this.logs.map((log) => log.catchUp()));
@@ -76,10 +72,10 @@ export class AppRecords {
   async stillStored(): Promise<Set<string> | undefined> {
     const log = this.openInput();
     await log.catchUp();
-    return log.isWhole ? new Set(log.entries.map(({ token }) => token)) : undefined;
+    return log.isReadToEnd ? new Set(log.entries.map(({ token }) => token)) : undefined;
   }
 
-  private get logs(): Pick<InputLog, "isWhole" | "catchUp">[] {
+  private get logs(): Pick<InputLog, "isReadToEnd" | "catchUp">[] {
     return [...[...this.topics.values()].map(({ log }) => log), this.inputLog];
   }
 
@@ -89,22 +85,22 @@ export class AppRecords {
       if (inputs.has(entry.token)) inputs.get(entry.token)!.copies++;
       else inputs.set(entry.token, { ...entry, copies: 1, outputs: new Map() });
     }
-    for (const [place, destination] of this.places) {
+    for (const [name, destination] of this.destinations) {
       for (const output of destination.outputs) {
         const { outputs } = inputs.get(output.token) ?? {};
-        if (!outputs?.get(place)?.push(output)) outputs?.set(place, [output]);
+        if (!outputs?.get(name)?.push(output)) outputs?.set(name, [output]);
       }
     }
     return [...inputs.values()];
   }
 
   private openInput(): InputLog {
-    const { world, spec } = this;
-    return new CommittedLog(world.watch, spec.reads, (record) => {
+    const { context, spec } = this;
+    return new CommittedLog(context.watch, spec.reads, (record) => {
       const key = spec.ordered ? record.key?.toString("latin1") : undefined;
-      return world.tokens
+      return context.tokens
         .inRecord(record)
-        .map((token) => ({ token, key, kind: world.kindOf(token), sentAt: record.timestamp }));
+        .map((token) => ({ token, key, kind: context.kindOf(token), sentAt: record.timestamp }));
     });
   }
 }

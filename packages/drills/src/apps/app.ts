@@ -6,21 +6,20 @@ import type { Destination } from "../destinations/destination.ts";
 import { PrintedLines } from "../destinations/printed-lines.ts";
 import { destinationsOf, instanceCount, listed, PRINTED_LINES, type AppSpec } from "../language/app-spec.ts";
 import { isOwnGroup } from "../language/step.ts";
-import type { Commits } from "../groups/committed-offsets.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 import { clientOf, type Client } from "./verdict/advice.ts";
+import type { AppContext } from "./app-context.ts";
 import { AppGroup } from "./app-group.ts";
-import { commitPast, owedTo, quotasOf } from "./verdict/app-history.ts";
+import { commitPast, destinationsLacking, expectedOutputsOf } from "./verdict/app-history.ts";
 import type { AppHistory, Interruption, SideInput } from "./verdict/app-history.ts";
 import { neverStarted } from "./app-host.ts";
-import { AppRecords, type Input, type RecordsWorld } from "./app-records.ts";
+import { AppRecords, type Input } from "./app-records.ts";
 import { describeLogin, describeMixing, isMixing, loginIn, ON_STDERR } from "./app-problems.ts";
 import { judgeApp, type AppVerdict } from "./verdict/app-verdict.ts";
-import type { Commands } from "./commands.ts";
 import { Instance } from "./instance.ts";
 
 /** An app that exits this often in a row on a healthy cluster, and gets nowhere, is given up. */
-const MAX_VAIN_STARTS = 4;
+const MAX_FRUITLESS_STARTS = 4;
 /** An app that exits at each failed write would otherwise spend a whole fault starting. */
 const RESTART_IN_FAULT_MS = 2000;
 /** A restart waits this long for another instance to join, so that their members can be told apart. */
@@ -40,11 +39,6 @@ export interface AppReport extends AppVerdict, Pick<AppSpec, "reads" | "writes">
   readonly shortenedWaits: number;
   /** The last lines that it printed. */
   readonly lastOutput: string;
-}
-
-export interface AppWorld extends RecordsWorld {
-  readonly commits: Commits;
-  readonly commands: Commands;
 }
 
 /** A user's service: its processes, its groups, and its records. */
@@ -67,27 +61,27 @@ export class App {
   private readonly restarts: number[] = [];
   private readonly groupsSeen = new Set<string>();
   private eventsRead = 0;
-  private vainStarts = { count: 0, handled: 0 };
+  private fruitlessStarts = { count: 0, handled: 0 };
   private lastToEnd: Instance | undefined;
 
   /** `foreign` are the topics of the drill's other apps, if it has any. */
   constructor(
-    readonly world: AppWorld,
+    readonly context: AppContext,
     readonly name: string,
     readonly spec: AppSpec,
     readonly topic: TopicUnderTest,
-    private readonly foreign: readonly string[] | undefined,
+    private readonly otherAppsTopics: readonly string[] | undefined,
   ) {
-    this.externalSystems = new ExternalSystems(world, spec, {
+    this.externalSystems = new ExternalSystems(context, spec, {
       isExcused: () => this.instances.some(({ run }) => run.state === "paused"),
       giveUp: (problem) => this.giveUp(problem),
     });
-    this.printed = new PrintedLines(world.watch.cluster.env.clock, world.tokens);
+    this.printed = new PrintedLines(context.watch.cluster.env.clock, context.tokens);
     const { stores, apis } = this.externalSystems;
     const others = new Map<string, Destination>([...stores, ...apis, [PRINTED_LINES, this.printed]]);
-    this.records = new AppRecords(world, spec, foreign ?? [], others);
+    this.records = new AppRecords(context, spec, otherAppsTopics ?? [], others);
     this.instances = Array.from({ length: instanceCount(spec) }, (_, index) => this.newInstance(index));
-    this.groups = [new AppGroup(world.watch, this.instances)];
+    this.groups = [new AppGroup(context.watch, this.instances)];
   }
 
   get group(): AppGroup {
@@ -95,14 +89,19 @@ export class App {
   }
 
   /** Those that run from the start, which are all but the spares. */
-  get regulars(): readonly Instance[] {
+  get regularInstances(): readonly Instance[] {
     return this.instances.slice(0, this.spec.instances ?? 1);
+  }
+
+  /** When the longest-running instance was started. Infinity if no instance runs. */
+  get oldestStart(): number {
+    return Math.min(...this.instances.filter(({ run }) => run.state !== "down").map(({ run }) => run.startedAt));
   }
 
   get history(): AppHistory {
     const { spec, records, interruptions, group, answers, stored, sideInputs, readAt } = this;
-    const { events, startedAt } = this.world.watch;
-    const [{ inputs }, commits] = [records, this.world.commits.of(group.id, spec.reads)];
+    const { events, startedAt } = this.context.watch;
+    const [{ inputs }, commits] = [records, this.context.commits.of(group.id, spec.reads)];
     const failures = this.externalSystems.dependencies.flatMap((one) => one.failures).sort((a, b) => a.time - b.time);
     const droppedCalls = new Map([...this.externalSystems.apis].map(([name, { dropped }]) => [name, dropped]));
     const seen = { inputs, interruptions, answers, stored, sideInputs, commits, events, droppedCalls, failures };
@@ -116,8 +115,8 @@ export class App {
 
   get handled(): number {
     const { history } = this;
-    const quotas = quotasOf(history);
-    return history.inputs.filter((input) => owedTo(quotas, input).length === 0).length;
+    const expected = expectedOutputsOf(history);
+    return history.inputs.filter((input) => destinationsLacking(expected, input).length === 0).length;
   }
 
   /** When the app last wrote anything for an input. */
@@ -128,29 +127,30 @@ export class App {
 
   /** Reads what is new in the app's groups and topics. `taken` are the groups of all the drill's apps. */
   async look(taken: readonly (string | undefined)[]): Promise<void> {
-    const { commits } = this.world;
+    const { commits } = this.context;
     const isFree = (id: string): boolean => !taken.includes(id) && !isOwnGroup(id);
     this.group.id ??= commits.all.find(({ group, topic }) => topic === this.spec.reads && isFree(group))?.group;
     await Promise.all([...this.groups.map((group) => group.look()), this.records.catchUp()]);
     this.readEvents();
     for (const { group } of commits.all) this.groupsSeen.add(group);
     // Where there are several apps, nothing tells whose a further group is.
-    for (const id of this.foreign || this.group.id === undefined ? [] : this.groupsSeen) {
+    for (const id of this.otherAppsTopics || this.group.id === undefined ? [] : this.groupsSeen) {
       if (isOwnGroup(id) || this.groups.some((group) => group.id === id)) continue;
-      this.groups.push(new AppGroup(this.world.watch, this.instances, id));
+      this.groups.push(new AppGroup(this.context.watch, this.instances, id));
     }
     this.checkStderr();
   }
 
   readEvents(): void {
-    const { events } = this.world.watch;
+    const { events } = this.context.watch;
     for (const event of events.slice(this.eventsRead)) {
       const login = loginIn(event);
-      if (login && this.lastOutputAt === 0) this.giveUp(describeLogin(this.foreign ? "An app" : this.name, login));
-      if (isMixing(event)) this.giveUp(describeMixing(this.foreign ? "An app" : this.name));
+      if (login && this.lastOutputAt === 0)
+        this.giveUp(describeLogin(this.otherAppsTopics ? "An app" : this.name, login));
+      if (isMixing(event)) this.giveUp(describeMixing(this.otherAppsTopics ? "An app" : this.name));
       if (event.kind === "group-settled") this.groupsSeen.add(event.group);
       if (event.kind !== "write-answered") continue;
-      for (const token of this.world.tokens.in(event.tokens.join()))
+      for (const token of this.context.tokens.in(event.tokens.join()))
         if (!this.answers.get(token)?.push(event)) this.answers.set(token, [event]);
     }
     this.eventsRead = events.length;
@@ -171,7 +171,7 @@ export class App {
   report(from = 0, to = Infinity): AppReport {
     const { lastOutput } = this.lastToEnd ?? this.instances[0]!;
     const isWithin = (time: number): boolean => time >= from && time < to;
-    const client = clientOf(this.foreign ? [] : this.world.watch.events, this.group.protocol);
+    const client = clientOf(this.otherAppsTopics ? [] : this.context.watch.events, this.group.protocol);
     return {
       reads: this.spec.reads,
       writes: this.spec.writes,
@@ -186,7 +186,7 @@ export class App {
   }
 
   private get sideInputs(): SideInput[] {
-    const { commits } = this.world;
+    const { commits } = this.context;
     return this.groups.flatMap(({ id, topics }) =>
       [...this.records.topics.keys()]
         .map((topic) => ({ topic, committed: commits.offsets(id, topic) }))
@@ -195,7 +195,7 @@ export class App {
   }
 
   private newInstance(index: number): Instance {
-    const { watch, commands, tokens } = this.world;
+    const { watch, commands, tokens } = this.context;
     const { name, spec } = this;
     const env = {
       KAFKA_BOOTSTRAP_SERVERS: watch.cluster.bootstrapServers,
@@ -244,20 +244,20 @@ export class App {
   }
 
   private exited(instance: Instance, ending: string): boolean {
-    const { watch } = this.world;
+    const { watch } = this.context;
     const { handled, records, spec } = this;
     const time = this.now();
     this.readEvents();
     this.lastToEnd = instance;
     this.interruptions.push({ instance: instance.name, how: "exited", time, until: time });
-    const earlier = handled === this.vainStarts.handled ? this.vainStarts.count : 0;
-    this.vainStarts = { handled, count: isWhole(watch.cluster) ? earlier + 1 : 0 };
+    const earlier = handled === this.fruitlessStarts.handled ? this.fruitlessStarts.count : 0;
+    this.fruitlessStarts = { handled, count: isWhole(watch.cluster) ? earlier + 1 : 0 };
     if (neverStarted(ending)) {
       this.giveUp(
-        `${instance.name} did not start: ${JSON.stringify(this.world.commands.hide(spec.run))} ${ending}. Check the command.`,
+        `${instance.name} did not start: ${JSON.stringify(this.context.commands.hide(spec.run))} ${ending}. Check the command.`,
       );
-    } else if (this.vainStarts.count >= MAX_VAIN_STARTS) {
-      const exits = `${instance.name} ${ending}, ${MAX_VAIN_STARTS} times in a row`;
+    } else if (this.fruitlessStarts.count >= MAX_FRUITLESS_STARTS) {
+      const exits = `${instance.name} ${ending}, ${MAX_FRUITLESS_STARTS} times in a row`;
       this.giveUp(
         records.inputs.length === 0
           ? `${exits}, before it was given any record. It must keep running until it gets SIGTERM.`
@@ -271,6 +271,6 @@ export class App {
   }
 
   private now(): number {
-    return this.world.watch.cluster.env.clock.now();
+    return this.context.watch.cluster.env.clock.now();
   }
 }

@@ -7,18 +7,18 @@ const [MAX_OUTPUT_CHARS, MAX_LINE_CHARS] = [512 << 20, 16 << 20];
 const KEPT_CHARS = 2000;
 const [SHOWN_LINES, SHOWN_CHARS] = [3, 300];
 
-export interface Outcome {
+export interface CommandResult {
   /** Such as "exited with status 1". Undefined for success. */
   readonly failure: string | undefined;
   /** It would fail in the same way again. */
-  readonly isHopeless: boolean;
+  readonly isPermanent: boolean;
   /** What it last wrote to standard error, in quotes. Empty if nothing. */
-  readonly complaint: string;
+  readonly lastStderr: string;
   /** In quotes, from standard error if it failed and said anything there. Empty if it printed nothing. */
   readonly lastOutput: string;
 }
 
-export const tellOutcome = ({ failure, lastOutput }: Outcome): string =>
+export const describeFailure = ({ failure, lastOutput }: CommandResult): string =>
   `${failure}. ${lastOutput ? `Its last output: ${lastOutput}` : "It printed nothing"}`;
 
 type Command = Pick<AppCommand, "run" | "env" | "input"> & {
@@ -45,12 +45,12 @@ export class Commands {
     return this.hide((earlier + text.slice(-2 * KEPT_CHARS)).slice(-2 * KEPT_CHARS)).slice(-KEPT_CHARS);
   }
 
-  async run({ onStdout, ...command }: Command): Promise<Outcome> {
+  async run({ onStdout, ...command }: Command): Promise<CommandResult> {
     const tails = { stdout: "", stderr: "" };
     let [printed, lineChars] = [0, 0];
-    let stop: { why: string; isHopeless: boolean } | undefined;
-    const end = (why: string, isHopeless: boolean): void => {
-      stop ??= { why, isHopeless };
+    let stop: { why: string; isPermanent: boolean } | undefined;
+    const end = (why: string, isPermanent: boolean): void => {
+      stop ??= { why, isPermanent };
       void process.end(0);
     };
     const taker = (stream: keyof typeof tails) => (text: string) => {
@@ -74,8 +74,8 @@ export class Commands {
     const [first, second] = failure ? [tails.stderr, tails.stdout] : [tails.stdout, tails.stderr];
     return {
       failure,
-      isHopeless: stop?.isHopeless ?? neverStarted(ending),
-      complaint: this.quote(tails.stderr.trim()),
+      isPermanent: stop?.isPermanent ?? neverStarted(ending),
+      lastStderr: this.quote(tails.stderr.trim()),
       lastOutput: this.quote(first.trim() || second.trim()),
     };
   }

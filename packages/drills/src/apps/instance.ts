@@ -6,7 +6,7 @@ const RESTART_MS = 500;
 const MAX_OUTPUT_CHARS = 64 << 20;
 
 /** One start of an instance, until its processes have gone. */
-export interface Run {
+export interface InstanceRun {
   readonly instance: Instance;
   /** How often the instance had been started before. */
   readonly number: number;
@@ -18,7 +18,7 @@ export interface Run {
 
 export interface InstanceHooks {
   /** Left out where its lines are not judged, which saves searching a flood of them. */
-  readonly onLines?: ((lines: string, run: Run) => void) | undefined;
+  readonly onLines?: ((lines: string, run: InstanceRun) => void) | undefined;
   onStderr(text: string): void;
   /** It has ended unasked. Returns whether to start it again. */
   onExit(instance: Instance, ending: string): boolean;
@@ -29,19 +29,19 @@ export interface InstanceHooks {
 
 /** One copy of an app, kept running as a supervisor would. */
 export class Instance {
-  run: Run = { instance: this, number: -1, startedAt: 0, endedAt: -1, state: "down" };
+  run: InstanceRun = { instance: this, number: -1, startedAt: 0, endedAt: -1, state: "down" };
   /** The end of what it printed on both streams, in its last run that printed anything. */
   lastOutput = "";
   private process: AppProcess | undefined;
   private restart: Timer | undefined;
   private printed = 0;
-  private lastToPrint: Run | undefined;
+  private lastToPrint: InstanceRun | undefined;
 
   constructor(
     /** "billing", or "billing/1" where there are several. */
     readonly name: string,
     private readonly command: () => Pick<AppCommand, "run" | "env">,
-    private readonly world: { readonly commands: Commands; readonly clock: Clock },
+    private readonly context: { readonly commands: Commands; readonly clock: Clock },
     private readonly hooks: InstanceHooks,
   ) {}
 
@@ -53,8 +53,14 @@ export class Instance {
   start(): void {
     this.cancelRestart();
     if (this.run.state !== "down") return;
-    const [{ clock }, number] = [this.world, this.run.number + 1];
-    const run: Run = (this.run = { instance: this, number, startedAt: clock.now(), endedAt: Infinity, state: "up" });
+    const [{ clock }, number] = [this.context, this.run.number + 1];
+    const run: InstanceRun = (this.run = {
+      instance: this,
+      number,
+      startedAt: clock.now(),
+      endedAt: Infinity,
+      state: "up",
+    });
     const { onLines } = this.hooks;
     const takeLines = onLines && wholeLines((lines) => onLines(lines, run));
     const onStdout = (text: string): void => {
@@ -63,7 +69,7 @@ export class Instance {
     const onStderr = (text: string): void => {
       if (this.keep(text)) this.hooks.onStderr(text);
     };
-    this.process = this.world.commands.host.launch({ ...this.command(), onStdout, onStderr });
+    this.process = this.context.commands.host.launch({ ...this.command(), onStdout, onStderr });
     void this.process.ended.then((ending) => {
       takeLines?.(undefined);
       const wasAsked = run.state === "ending";
@@ -94,7 +100,7 @@ export class Instance {
   /** False once it has printed too much. */
   private keep(text: string): boolean {
     if (this.printed > MAX_OUTPUT_CHARS) return false;
-    this.lastOutput = this.world.commands.tailOf(this.lastToPrint === this.run ? this.lastOutput : "", text);
+    this.lastOutput = this.context.commands.tailOf(this.lastToPrint === this.run ? this.lastOutput : "", text);
     this.lastToPrint = this.run;
     this.printed += text.length;
     if (this.printed > MAX_OUTPUT_CHARS) this.hooks.onFlood(this, `${MAX_OUTPUT_CHARS >> 20} MiB`);

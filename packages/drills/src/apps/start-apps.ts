@@ -46,7 +46,7 @@ export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly 
       app.giveUp(`After ${seconds(START_MS)}, ${seen}. ${duty}.`);
     };
     const ofOthers = new Set(fetchesSince(0).map(connectionOf));
-    for (const instance of app.regulars) {
+    for (const instance of app.regularInstances) {
       if (apps.some(({ problem }) => problem)) break;
       const known = new Set(fetchesSince(0).map(connectionOf));
       watch.note(`${instance.name} starts`);

@@ -1,15 +1,13 @@
 import { describeBadAddress, parseDependencyAddress, VARIABLE_IN_ADDRESS } from "../dependencies/address.ts";
 import type { DependencyFaultArgs } from "../language/dependency-steps.ts";
-import { parseAnswer } from "../destinations/api-calls.ts";
+import { parseApiResponse } from "../destinations/api-calls.ts";
 import { apisOf, countIn, dependencyNames, dependsOf, destinationsOf, instanceCount } from "../language/app-spec.ts";
 import { listed, storesOf, topicsNamedBy, type AppSpec } from "../language/app-spec.ts";
 import { DrillMistake, type Path } from "./drill-mistake.ts";
 import { unknownWord } from "../language/schema-parts.ts";
-import type { Drill } from "../language/schema.ts";
+import type { DrillHeading } from "../language/schema.ts";
 import { topicsOf } from "../language/settings.ts";
 import { isName, isOwnGroup } from "../language/step.ts";
-
-type Heading = Omit<Drill, "name" | "steps">;
 
 type Refuse = (key: string, message: string | false) => void;
 
@@ -30,7 +28,7 @@ function checkDependencies(app: AppSpec, topics: readonly string[], refuse: Refu
       "calls",
       !isVariable(name) && "Name an API by the variable in which the service looks for its URL, such as PAYMENTS.",
     );
-    refuse("calls", !parseAnswer(answer) && `The answer of ${name} must be a success: a status from 200 to 299.`);
+    refuse("calls", !parseApiResponse(answer) && `The answer of ${name} must be a success: a status from 200 to 299.`);
     refuse(
       "calls",
       /^https?:/i.test(answer) &&
@@ -64,7 +62,7 @@ function checkCounts(app: AppSpec, kinds: number, refuse: Refuse): void {
   );
 }
 
-export function checkApps(drill: Heading): void {
+export function checkApps(drill: DrillHeading): void {
   const topics = topicsOf(drill).map(({ name }) => name);
   for (const [name, app] of Object.entries(drill.apps ?? {})) {
     const refuse: Refuse = (key, message) => {
@@ -104,7 +102,7 @@ export function checkApps(drill: Heading): void {
 }
 
 export function checkDependencyFault(
-  { apps = {} }: Heading,
+  { apps = {} }: DrillHeading,
   { to, times, after, error, carriedOut }: DependencyFaultArgs,
   path: Path,
 ): void {
@@ -118,8 +116,12 @@ export function checkDependencyFault(
   if (after !== undefined && times === undefined) throw new DrillMistake(path, "after needs times. Give both.");
 }
 
+/** Checks a name that must mean a whole app. Without its slash, "billing/0" is refused as an unknown app. */
+export const checkWholeApp = (drill: DrillHeading, name: string, path: Path): void =>
+  checkAppName(drill, name.replace("/", " "), path);
+
 /** Checks "billing" or "billing/0". */
-export function checkAppName({ apps = {} }: Heading, target: string, path: readonly PropertyKey[]): void {
+export function checkAppName({ apps = {} }: DrillHeading, target: string, path: Path): void {
   const [name, index] = target.split(/\/(.*)/s) as [string, string?];
   const names = Object.keys(apps);
   if (names.length === 0) throw new DrillMistake(path, "This drill has no apps. List them under apps.");

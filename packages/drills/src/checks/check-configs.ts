@@ -4,7 +4,7 @@ import { withBaseSettings } from "@tidemark/cluster";
 import { allConfigs, checkConflicts, checkSettings, consumerConfigs, parseConfigValue } from "@tidemark/metadata";
 import { producerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
 import type { ConfigDefinitions, SettingsInit } from "@tidemark/metadata";
-import { at, DrillMistake, type Path } from "./drill-mistake.ts";
+import { checkAt, DrillMistake, type Path } from "./drill-mistake.ts";
 import type { Drill } from "../language/schema.ts";
 import { consumerSettingsOf, DRILL_SETTINGS } from "../language/settings.ts";
 
@@ -23,20 +23,20 @@ export function checkConfigs(definitions: ConfigDefinitions, settings: SettingsI
       const [home] = Object.entries(HOMES).find(([, configs]) => name in configs)!;
       throw new DrillMistake([...path, name], `${name} belongs under ${home}.`);
     }
-    at([...path, name], () => parseConfigValue(definitions, name, String(value)));
+    checkAt([...path, name], () => parseConfigValue(definitions, name, String(value)));
   }
 }
 
 export function checkClusterConfigs({ cluster = {} }: Configs): void {
   checkConfigs(serverConfigs, cluster, ["cluster"]);
   const settings = checkSettings(serverConfigs, cluster);
-  at(["cluster"], () => checkConflicts(settings));
-  at(["cluster"], () => withBaseSettings({ ...DRILL_SETTINGS, ...settings }));
+  checkAt(["cluster"], () => checkConflicts(settings));
+  checkAt(["cluster"], () => withBaseSettings({ ...DRILL_SETTINGS, ...settings }));
 }
 
 export function checkTopicConfigs({ cluster = {} }: Configs, config: SettingsInit = {}, path: Path): void {
   checkConfigs(topicConfigs, config, path);
-  at(path, () => checkConflicts(checkSettings(topicConfigs, config), checkSettings(serverConfigs, cluster)));
+  checkAt(path, () => checkConflicts(checkSettings(topicConfigs, config), checkSettings(serverConfigs, cluster)));
 }
 
 /** `own` is what stands at `path`: the configs of all members, or those of one. */
@@ -45,5 +45,5 @@ export function checkMemberConfigs(drill: Configs, own: SettingsInit | undefined
   const settings = consumerSettingsOf(drill, own);
   if ("group.id" in settings)
     throw new DrillMistake([...path, "group.id"], "The drill names its groups. Leave group.id out.");
-  at(path, () => checkHeartbeats(resolveConsumerConfig(settings)));
+  checkAt(path, () => checkHeartbeats(resolveConsumerConfig(settings)));
 }

@@ -14,7 +14,7 @@ export class DrillMistake extends BadInputError {
 }
 
 /** Runs a check that knows nothing of drills, and puts what it refuses at `path`. */
-export function at<T>(path: Path, check: () => T): T {
+export function checkAt<T>(path: Path, check: () => T): T {
   try {
     return check();
   } catch (error) {

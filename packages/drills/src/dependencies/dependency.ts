@@ -20,12 +20,12 @@ export interface FailedMessage {
 }
 
 /** What becomes of a message. */
-export type Fate = "passes" | Exclude<MessageFailure, "outage">;
+export type Treatment = "passes" | Exclude<MessageFailure, "outage">;
 
 /** What a proxy or an API asks of the drill. */
 export interface DependencyGate {
   /** A message is one call, or the bytes that a connection delivers at once. A hold keeps the promise waiting. */
-  fateOf(message: string): Promise<Fate>;
+  treatmentOf(message: string): Promise<Treatment>;
   /** Asked at each new connection. If connections are to be refused, the promise resolves when that is over. */
   outage(): Promise<void> | undefined;
 }
@@ -37,7 +37,7 @@ export class Dependency implements DependencyGate {
   /** Whether any has held a token. Under TLS none does. */
   showsTokens = false;
   readonly failures: FailedMessage[] = [];
-  private readonly held = new Set<(fate: Fate) => void>();
+  private readonly held = new Set<(treatment: Treatment) => void>();
   private readonly outages: (() => void)[] = [];
   private readonly told = new Map<number, { count: number; time: number }>();
   private readonly unsubscribe: () => void;
@@ -56,7 +56,7 @@ export class Dependency implements DependencyGate {
     });
   }
 
-  async fateOf(message: string): Promise<Fate> {
+  async treatmentOf(message: string): Promise<Treatment> {
     const tokens = this.tokens.in(message);
     this.messages++;
     this.showsTokens ||= tokens.length > 0;
@@ -88,24 +88,24 @@ export class Dependency implements DependencyGate {
     return this.cluster.faults().requests.filter(({ to, effect }) => to === this.name && effect !== "release");
   }
 
-  private failureOf({ carriedOut, error }: RequestFault): Exclude<Fate, "passes"> {
+  private failureOf({ carriedOut, error }: RequestFault): Exclude<Treatment, "passes"> {
     if (carriedOut) return "unanswered";
     return this.isApi && error !== "reset" ? Number(error ?? SERVICE_UNAVAILABLE) : "reset";
   }
 
-  private hold({ id, ms }: RequestFault): Promise<Fate> {
+  private hold({ id, ms }: RequestFault): Promise<Treatment> {
     const { cluster } = this;
     if (ms === undefined)
       cluster.report({ kind: "message-held", to: this.name, fault: id, node: "lab", time: this.now() });
     return new Promise((resolve) => {
-      const end = (fate: Fate): void => (this.held.delete(end), timer?.cancel(), resolve(fate));
+      const end = (treatment: Treatment): void => (this.held.delete(end), timer?.cancel(), resolve(treatment));
       const timer = ms === undefined ? undefined : cluster.env.clock.setTimer(ms, () => end("passes"));
       this.held.add(end);
     });
   }
 
-  private endHolds(fate: Fate): void {
-    for (const end of this.held) end(fate);
+  private endHolds(treatment: Treatment): void {
+    for (const end of this.held) end(treatment);
   }
 
   private keep({ id }: RequestFault, how: MessageFailure, tokens: readonly string[]): FailedMessage {

@@ -1,20 +1,13 @@
 import { formatAddress } from "@tidemark/runtime";
-import type { Served } from "../apps/app-host.ts";
-import { tellOutcome, type Commands } from "../apps/commands.ts";
-import { ApiCalls, parseAnswer } from "../destinations/api-calls.ts";
+import type { AppContext } from "../apps/app-context.ts";
+import type { LocalServer } from "../apps/app-host.ts";
+import { describeFailure } from "../apps/commands.ts";
+import { ApiCalls, parseApiResponse } from "../destinations/api-calls.ts";
 import { StoredRows, type StoreOptions } from "../destinations/stored-rows.ts";
 import { apisOf, callsTo, dependsOf, storesOf, type AppSpec } from "../language/app-spec.ts";
-import type { Tokens } from "../load/tokens.ts";
-import type { DrillWatch } from "../runner/drill-watch.ts";
 import { describeBadAddress, parseDependencyAddress, VARIABLE_IN_ADDRESS } from "./address.ts";
 import { Dependency } from "./dependency.ts";
 import { fillAddress } from "./drill-passwords.ts";
-
-interface World {
-  readonly watch: DrillWatch;
-  readonly tokens: Tokens;
-  readonly commands: Commands;
-}
 
 /** All that an app uses besides Kafka: its stores, the proxies in front of its servers, and its APIs. */
 export class ExternalSystems {
@@ -26,14 +19,14 @@ export class ExternalSystems {
   readonly appEnv: Record<string, string>;
   /** The variables of the `outputs` and `reset` commands, which get the real addresses. */
   private readonly commandEnv: Record<string, string>;
-  private readonly served: Served[] = [];
+  private readonly served: LocalServer[] = [];
 
   constructor(
-    private readonly world: World,
+    private readonly context: AppContext,
     private readonly spec: AppSpec,
     private readonly hooks: Pick<StoreOptions, "isExcused" | "giveUp">,
   ) {
-    const [{ tokens, commands }, { clock }] = [world, world.watch.cluster.env];
+    const [{ tokens, commands }, { clock }] = [context, context.watch.cluster.env];
     this.appEnv = Object.fromEntries(Object.entries(spec.env ?? {}).map(([key, value]) => [key, String(value)]));
     const addresses = dependsOf(spec).map(([name, address]) => [name, fillAddress(address, commands.host.variables)]);
     const env = (this.commandEnv = { ...this.appEnv, ...Object.fromEntries(addresses) });
@@ -45,18 +38,23 @@ export class ExternalSystems {
 
   /** Whatever keeps the app from being run goes to `giveUp`. */
   async open(): Promise<void> {
-    const { spec, world, commandEnv: env } = this;
+    const { spec, context, commandEnv: env } = this;
     for (const [name, written] of dependsOf(spec)) await this.openProxy(name, written);
     for (const [name, answer] of apisOf(spec)) {
       const calls = this.apis.get(callsTo(name))!;
       const onTrouble = (reason: string): void => this.hooks.giveUp(`tidemark could not play ${name} (${reason}).`);
       const gate = this.add(name, true);
-      const api = await world.commands.host.api(parseAnswer(answer)!, gate, (call) => calls.carryOut(call), onTrouble);
+      const api = await context.commands.host.api(
+        parseApiResponse(answer)!,
+        gate,
+        (call) => calls.carryOut(call),
+        onTrouble,
+      );
       this.served.push(api);
       this.appEnv[name] = `http://${formatAddress(api.address)}`;
     }
-    const reset = spec.reset === undefined ? undefined : await world.commands.run({ run: spec.reset, env });
-    if (reset?.failure) this.hooks.giveUp(`The reset command ${tellOutcome(reset)}.`);
+    const reset = spec.reset === undefined ? undefined : await context.commands.run({ run: spec.reset, env });
+    if (reset?.failure) this.hooks.giveUp(`The reset command ${describeFailure(reset)}.`);
   }
 
   async close(): Promise<void> {
@@ -65,7 +63,7 @@ export class ExternalSystems {
   }
 
   private async openProxy(name: string, written: string): Promise<void> {
-    const [{ host }, { giveUp }] = [this.world.commands, this.hooks];
+    const [{ host }, { giveUp }] = [this.context.commands, this.hooks];
     const unset = [...written.matchAll(VARIABLE_IN_ADDRESS)].find(([, variable]) => !(variable! in host.variables));
     if (unset) return giveUp(`The address of ${name} needs the variable ${unset[1]}, which is not set. Set it.`);
     const address = parseDependencyAddress(this.commandEnv[name]!);
@@ -80,7 +78,7 @@ export class ExternalSystems {
   }
 
   private add(name: string, isApi: boolean): Dependency {
-    this.dependencies.push(new Dependency(this.world.watch.cluster, this.world.tokens, name, isApi));
+    this.dependencies.push(new Dependency(this.context.watch.cluster, this.context.tokens, name, isApi));
     return this.dependencies.at(-1)!;
   }
 }

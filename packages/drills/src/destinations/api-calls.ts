@@ -3,7 +3,7 @@ import { counted } from "@tidemark/wording";
 import type { Tokens } from "../load/tokens.ts";
 import { describeStrays, type Destination, type Output } from "./destination.ts";
 
-export interface Call {
+export interface ApiCall {
   readonly method: string;
   readonly url: string;
   readonly idempotencyKey: string | undefined;
@@ -11,13 +11,13 @@ export interface Call {
   readonly text: string;
 }
 
-export interface Answer {
+export interface ApiResponse {
   readonly status: number;
   readonly body: string;
 }
 
 /** Reads "201 BODY", of which either part may be left out. Undefined for a status that is no success. */
-export function parseAnswer(text: string): Answer | undefined {
+export function parseApiResponse(text: string): ApiResponse | undefined {
   const [, status = "200", body] = /^(\d{3}(?!\S))?\s*(.*)$/s.exec(text)!;
   return status.startsWith("2") ? { status: Number(status), body: body || "{}" } : undefined;
 }
@@ -41,12 +41,12 @@ export class ApiCalls implements Destination {
     return this.outputs.length;
   }
 
-  get oddity(): string | undefined {
+  get silenceHint(): string | undefined {
     if (this.strays === 0) return undefined;
     return `${describeStrays(`it made ${counted(this.strays, "call")} to ${this.name}`)}, and be a POST, PUT or PATCH`;
   }
 
-  carryOut({ method, url, idempotencyKey, text }: Call): void {
+  carryOut({ method, url, idempotencyKey, text }: ApiCall): void {
     const tokens = ["POST", "PUT", "PATCH"].includes(method) ? this.tokens.in(text) : [];
     const isReplay = this.keys.has(idempotencyKey ?? "");
     if (tokens.length === 0) this.strays++;

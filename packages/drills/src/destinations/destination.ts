@@ -16,7 +16,7 @@ export interface Destination {
   /** It rises whenever `outputs` changes. */
   readonly version: number;
   /** Finishes the sentence "The app has no output here: ...", if something other than outputs has come. */
-  readonly oddity: string | undefined;
+  readonly silenceHint: string | undefined;
 }
 
 export const describeStrays = (what: string): string =>

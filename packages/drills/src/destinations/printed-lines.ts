@@ -17,7 +17,7 @@ export class PrintedLines implements Destination {
     return this.outputs.length;
   }
 
-  get oddity(): string | undefined {
+  get silenceHint(): string | undefined {
     if (this.strays === 0) return undefined;
     return describeStrays(`it wrote ${counted(this.strays, "line")} to standard output`);
   }

@@ -10,11 +10,11 @@ async function follow(...readings) {
   let [time, problem] = [0, undefined];
   const clock = { now: () => time, setTimer: (_, wake) => (setImmediate(() => wake()), { cancel() {} }) };
   const run = async ({ onStdout }) => {
-    const { pieces = [], ...outcome } = readings.shift();
+    const { pieces = [], ...result } = readings.shift();
     time += 1000;
     for (const piece of pieces) onStdout(piece);
     if (readings.length === 0) store.close();
-    return { lastOutput: "", complaint: "", ...outcome };
+    return { lastOutput: "", lastStderr: "", ...result };
   };
   const giveUp = (why) => (problem = why);
   const store = new StoredRows({ clock, tokens, commands: { run }, isExcused: () => false, giveUp });
@@ -47,7 +47,7 @@ test("a reading that fails counts for nothing, and ends the drill only if that l
 
 test("rows that go are a doubt, unless the command complained and so has failed", async () => {
   expect((await follow({ pieces: [A] }, { pieces: [B] })).store.doubt).toMatch(/no longer prints the rows of 1 record/);
-  expect(await follow({ pieces: [A] }, { complaint: '"locked"' })).toMatchObject({
+  expect(await follow({ pieces: [A] }, { lastStderr: '"locked"' })).toMatchObject({
     found: [A],
     store: { doubt: undefined },
   });

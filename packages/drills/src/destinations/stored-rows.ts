@@ -1,7 +1,7 @@
 import { Signal, type Clock } from "@tidemark/runtime";
 import { counted, seconds } from "@tidemark/wording";
 import { wholeLines } from "../apps/app-host.ts";
-import { tellOutcome, type Commands, type Outcome } from "../apps/commands.ts";
+import { describeFailure, type Commands, type CommandResult } from "../apps/commands.ts";
 import type { Tokens } from "../load/tokens.ts";
 import type { Destination, Output } from "./destination.ts";
 
@@ -35,7 +35,7 @@ export class StoredRows implements Destination {
   doubt: string | undefined;
   private byToken = new Map<string, Output[]>();
   private readonly everSeen = new Set<string>();
-  private last: Outcome | undefined;
+  private last: CommandResult | undefined;
   private isClosed = false;
   private readonly hurry: Signal;
   private readonly news: Signal;
@@ -49,9 +49,9 @@ export class StoredRows implements Destination {
     return [...this.byToken.values()].flat();
   }
 
-  get oddity(): string | undefined {
+  get silenceHint(): string | undefined {
     if (this.last === undefined) return "the outputs command has not ended";
-    if (this.last.failure) return `the outputs command ${tellOutcome(this.last)}`;
+    if (this.last.failure) return `the outputs command ${describeFailure(this.last)}`;
     if (this.last.lastOutput === "") return undefined;
     return `the outputs command prints no input's token. It must print the column that keeps what {id} or {uuid} became, in the table that the app writes. Its last output: ${this.last.lastOutput}`;
   }
@@ -62,17 +62,17 @@ export class StoredRows implements Destination {
     let failingSince: number | undefined;
     while (!this.isClosed) {
       const [{ version }, startedAt, wasExcused] = [this, clock.now(), this.options.isExcused()];
-      const outcome = (this.last = await this.read());
+      const result = (this.last = await this.read());
       const now = clock.now();
-      const isFailing = outcome.failure && !wasExcused && !this.options.isExcused();
+      const isFailing = result.failure && !wasExcused && !this.options.isExcused();
       failingSince = isFailing ? (failingSince ?? startedAt) : undefined;
-      if (!this.isClosed && (outcome.isHopeless || now - (failingSince ?? now) >= FAILING_MS)) {
-        const lasting = outcome.isHopeless || now - startedAt >= FAILING_MS ? "" : ` for ${seconds(FAILING_MS)}`;
-        this.options.giveUp(`The outputs command has failed${lasting}: it ${tellOutcome(outcome)}.`);
+      if (!this.isClosed && (result.isPermanent || now - (failingSince ?? now) >= FAILING_MS)) {
+        const lasting = result.isPermanent || now - startedAt >= FAILING_MS ? "" : ` for ${seconds(FAILING_MS)}`;
+        this.options.giveUp(`The outputs command has failed${lasting}: it ${describeFailure(result)}.`);
         this.close();
       }
       this.news.notify();
-      const pauseMs = this.version > version || outcome.failure ? BUSY_PAUSE_MS : IDLE_PAUSE_MS;
+      const pauseMs = this.version > version || result.failure ? BUSY_PAUSE_MS : IDLE_PAUSE_MS;
       if (!this.isClosed) await this.hurry.wait(Math.max(pauseMs, REST_FACTOR * (now - startedAt)));
     }
   }
@@ -90,7 +90,7 @@ export class StoredRows implements Destination {
     for (const signal of [this.hurry, this.news]) signal.notify();
   }
 
-  private async read(): Promise<Outcome> {
+  private async read(): Promise<CommandResult> {
     const { clock, tokens, commands, run, env } = this.options;
     const [startedAt, counts] = [clock.now(), new Map<string, number>()];
     let [rows, found] = [0, 0];
@@ -102,12 +102,12 @@ export class StoredRows implements Destination {
     });
     const onStdout = (text: string): string | undefined =>
       (take(text), found > MAX_OUTPUTS) ? "printed this drill's tokens more than a million times" : undefined;
-    const outcome = await commands.run({ run, env, onStdout });
-    if (outcome.failure) return outcome;
+    const result = await commands.run({ run, env, onStdout });
+    if (result.failure) return result;
     take(undefined);
     const gone = [...this.everSeen].filter((token) => !counts.has(token)).length;
     // A pipeline ends with status 0 though its first part has failed.
-    if (gone > 0 && outcome.complaint) return { ...outcome, failure: "left out rows", lastOutput: outcome.complaint };
+    if (gone > 0 && result.lastStderr) return { ...result, failure: "left out rows", lastOutput: result.lastStderr };
     for (const token of counts.keys()) this.everSeen.add(token);
     this.keep(counts);
     this.readAt = startedAt;
@@ -117,8 +117,8 @@ export class StoredRows implements Destination {
       (rows === 1 &&
         found >= LIST_SIZE &&
         "prints all its tokens on one line, where a repeat would not show. Let it print a line for each row");
-    this.doubt = flaw ? `The outputs command ${flaw}. Its last output: ${outcome.lastOutput || "none"}` : undefined;
-    return outcome;
+    this.doubt = flaw ? `The outputs command ${flaw}. Its last output: ${result.lastOutput || "none"}` : undefined;
+    return result;
   }
 
   /** A row that has gone is no output any more. */

@@ -30,7 +30,7 @@ export class TopicOutputs implements Destination {
     return this.log.version;
   }
 
-  get oddity(): string | undefined {
+  get silenceHint(): string | undefined {
     if (this.strays === 0) return undefined;
     return describeStrays(`it wrote ${counted(this.strays, "record")} to ${this.log.topic}`);
   }

@@ -3,10 +3,10 @@ import { decodeGroupRecord, OFFSETS_TOPIC } from "@tidemark/protocol";
 import type { Condition } from "../language/schema.ts";
 import { CommittedLog } from "../topics/committed-log.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import type { Reading } from "../topics/partition-reader.ts";
+import type { ReadProgress } from "../topics/partition-reader.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 
-export interface Commit {
+export interface StoredCommit {
   readonly group: string;
   readonly topic: string;
   readonly partition: number;
@@ -16,15 +16,15 @@ export interface Commit {
 }
 
 /** How many records lie past a commit. */
-export const lagOf = ({ end, logStartOffset }: Reading, committed = 0): number =>
+export const lagOf = ({ end, logStartOffset }: ReadProgress, committed = 0): number =>
   Math.max(0, end - Math.max(committed, logStartOffset));
 
 /**
  * Every commit that has taken effect. They are read from __consumer_offsets as any committed records are, so it makes
  * no difference which requests put them there.
  */
-export class Commits {
-  private readonly log: CommittedLog<{ commit: Commit; isTombstone: boolean }>;
+export class CommittedOffsets {
+  private readonly log: CommittedLog<{ commit: StoredCommit; isTombstone: boolean }>;
 
   constructor(watch: DrillWatch) {
     this.log = new CommittedLog(watch, OFFSETS_TOPIC, ({ key, value }) => {
@@ -41,12 +41,12 @@ export class Commits {
   }
 
   /** The oldest first, within each group. */
-  get all(): Commit[] {
+  get all(): StoredCommit[] {
     return this.log.entries.flatMap(({ commit, isTombstone }) => (isTombstone ? [] : commit));
   }
 
   /** Without those that only say again where a partition is, as some clients' timers do. */
-  of(group: string | undefined, topic: string): Commit[] {
+  of(group: string | undefined, topic: string): StoredCommit[] {
     const last = new Map<number, number>();
     return this.all.filter((commit) => {
       if (commit.group !== group || commit.topic !== topic || last.get(commit.partition) === commit.offset)

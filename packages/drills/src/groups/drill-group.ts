@@ -1,6 +1,6 @@
 import { Consumer, type ConsumerEvent, type ConsumerRecord, type OffsetReset } from "@tidemark/client";
 import { DRILL_MEMBER_PREFIX } from "@tidemark/cluster";
-import { GroupReads, type Stint } from "@tidemark/ledger";
+import type { GroupReads, Stint } from "@tidemark/ledger";
 import { brokerConfigs, consumerConfigs, resolveConfig } from "@tidemark/metadata";
 import { isTransactional } from "@tidemark/protocol";
 import { background, ExplainedError, messageOf, Signal, sleep } from "@tidemark/runtime";
@@ -31,7 +31,7 @@ export class DrillGroup {
     private readonly topic: TopicUnderTest,
     private readonly drill: Drill,
   ) {
-    this.reads = new GroupReads(id, topic.ledger.deletions);
+    this.reads = topic.ledger.addGroup(id);
     this.resumed = new Signal(watch.cluster.env.clock);
   }
 

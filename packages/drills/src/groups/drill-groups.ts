@@ -1,22 +1,21 @@
-import type { GroupReads } from "@tidemark/ledger";
 import type { StepValues } from "../language/schema.ts";
 import { GROUP_ID, joinArgs } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import { DrillGroup } from "./drill-group.ts";
-import type { Stage } from "../load/workload.ts";
+import type { Workload } from "../load/workload.ts";
 
 /** A drill's own consumer groups: "drill" reads the first topic, and "drill-NAME" each other one that is joined. */
-export class Groups {
+export class DrillGroups {
   private readonly byTopic = new Map<string, DrillGroup>();
   private readonly byMember = new Map<string, DrillGroup>();
 
   constructor(
     private readonly watch: DrillWatch,
-    private readonly stage: Stage,
+    private readonly workload: Workload,
   ) {}
 
   of(topic?: string): DrillGroup {
-    const { loads, drill } = this.stage;
+    const { loads, drill } = this.workload;
     const { topic: read } = loads.find((load) => load.topic.name === topic) ?? loads[0]!;
     const id = read === loads[0]!.topic ? GROUP_ID : `${GROUP_ID}-${read.name}`;
     if (!this.byTopic.has(read.name)) this.byTopic.set(read.name, new DrillGroup(this.watch, id, read, drill));
@@ -26,8 +25,6 @@ export class Groups {
   ofMember(member: unknown): DrillGroup | undefined {
     return this.byMember.get(String(member));
   }
-
-  readonly readsOf = (topic: string): GroupReads | undefined => this.byTopic.get(topic)?.reads;
 
   join(written: StepValues["join"]): void {
     const args = joinArgs(written);

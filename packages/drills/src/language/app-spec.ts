@@ -1,19 +1,25 @@
 // An entry under `apps`, and what it means.
 import * as z from "zod";
-import { be, command, flag, listOf, map, pairs, pairsIn, text, whole } from "./schema-parts.ts";
+import { mustBe, command, flag, listOf, map, pairs, pairsIn, text, wholeNumber } from "./schema-parts.ts";
 
 const MAX_INSTANCES = 10;
 
 const topicList = listOf(text, "a topic");
-const outputCount = whole(1, 1000);
-const countByKind = z.union([outputCount, z.array(whole(0, 1000))], be("a number, or one for each kind of input"));
+const outputCount = wholeNumber(1, 1000);
+const countByKind = z.union(
+  [outputCount, z.array(wholeNumber(0, 1000))],
+  mustBe("a number, or one for each kind of input"),
+);
 
 export const appSchema = map({
   run: command.describe("Run by /bin/sh, in this file's folder."),
   reads: text.describe("The topic that it reads."),
   writes: topicList.optional().describe("The topics that it writes. Each is judged by itself."),
   outputs: z
-    .union([outputCount, listOf(command, "a shell command")], be("a shell command, a list of them, a number or auto"))
+    .union(
+      [outputCount, listOf(command, "a shell command")],
+      mustBe("a shell command, a list of them, a number or auto"),
+    )
     .optional()
     .describe("A command that prints what the app has stored. A number or auto is short for outputsPerInput."),
   calls: listOf(text, "a variable's name")
@@ -28,14 +34,16 @@ export const appSchema = map({
   outputsPerInput: z
     .union(
       [countByKind, z.literal("auto"), z.record(z.string(), countByKind)],
-      be("a number, one for each kind of input, auto, or a map by destination"),
+      mustBe("a number, one for each kind of input, auto, or a map by destination"),
     )
     .optional()
     .describe("How many outputs one input gives. The default is 1, and auto is as many as most inputs get."),
-  instances: whole(1, MAX_INSTANCES).optional(),
-  spares: whole(0, MAX_INSTANCES).optional().describe("Further instances, which run only once a step starts them."),
+  instances: wholeNumber(1, MAX_INSTANCES).optional(),
+  spares: wholeNumber(0, MAX_INSTANCES)
+    .optional()
+    .describe("Further instances, which run only once a step starts them."),
   env: z
-    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]), be("a map from variables to values"))
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]), mustBe("a map from variables to values"))
     .optional(),
 });
 

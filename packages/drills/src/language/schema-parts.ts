@@ -6,12 +6,12 @@ export const unknownWord = (what: string, word: string, valid: readonly string[]
   `Unknown ${what} ${JSON.stringify(word.slice(0, 40))}. Did you mean "${nearest(word, valid)}"?`;
 
 /** Each message finishes the sentence "... must be". */
-export const be = (error: string): { error: string } => ({ error });
+export const mustBe = (error: string): { error: string } => ({ error });
 
-export function whole(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodInt {
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodInt {
   const range = max === Number.MAX_SAFE_INTEGER ? `, at least ${min}` : ` from ${min} to ${max}`;
   return z
-    .int(be(`a whole number${range}`))
+    .int(mustBe(`a whole number${range}`))
     .min(min)
     .max(max);
 }
@@ -24,23 +24,23 @@ export function map<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shap
   });
 }
 
-export const text = z.string(be("text"));
-export const flag = z.boolean(be("true or false"));
+export const text = z.string(mustBe("text"));
+export const flag = z.boolean(mustBe("true or false"));
 export const command = z
-  .string(be("a shell command"))
+  .string(mustBe("a shell command"))
   .min(1)
-  .regex(/^[^\0]*$/, be("a shell command without a NUL character"));
+  .regex(/^[^\0]*$/, mustBe("a shell command without a NUL character"));
 
 const MAX_LISTED = 10;
 
 /** One of them, or a short list. */
 export const listOf = (one: z.ZodString, what: string): z.ZodUnion<[z.ZodString, z.ZodArray<z.ZodString>]> =>
-  z.union([one, z.array(one).max(MAX_LISTED)], be(`${what}, or a list of up to ${MAX_LISTED}`));
+  z.union([one, z.array(one).max(MAX_LISTED)], mustBe(`${what}, or a list of up to ${MAX_LISTED}`));
 
 /** A map, or NAME=TEXT as the command line has it. */
 export const pairs = z.union(
   [z.record(z.string(), text), listOf(text, "NAME=TEXT")],
-  be(`a map from names to texts, or a list of up to ${MAX_LISTED} such as NAME=TEXT`),
+  mustBe(`a map from names to texts, or a list of up to ${MAX_LISTED} such as NAME=TEXT`),
 );
 
 /** A name without = has the empty text. */

@@ -11,7 +11,7 @@ import {
 } from "@tidemark/cluster";
 import { DEPENDENCY_FAULTS, type DependencyFaultArgs } from "./dependency-steps.ts";
 import { appSchema } from "./app-spec.ts";
-import { be, command, flag, listOf, map, pairs, text, whole } from "./schema-parts.ts";
+import { mustBe, command, flag, listOf, map, pairs, text, wholeNumber } from "./schema-parts.ts";
 
 export const MAX_DRILL_BROKERS = 20;
 export const MAX_PARTITIONS = 1000;
@@ -21,22 +21,22 @@ export const MAX_STEPS = 10_000;
 const MAX_WAIT_MS = 3_600_000;
 export const MAX_AT_MS = 7_200_000;
 
-const id = z.int(be("a broker id"));
-const ids = z.array(id, be("a list of broker ids, such as [1, 2]"));
-const member = z.union([text, z.int()], be("a member's name"));
-const range = map({ min: whole(0), max: whole(0) }).partial();
-const bound = z.union([whole(0), range], be("a number, or { min, max }"));
+const id = z.int(mustBe("a broker id"));
+const ids = z.array(id, mustBe("a list of broker ids, such as [1, 2]"));
+const member = z.union([text, z.int()], mustBe("a member's name"));
+const range = map({ min: wholeNumber(0), max: wholeNumber(0) }).partial();
+const bound = z.union([wholeNumber(0), range], mustBe("a number, or { min, max }"));
 const offsets = z.union(
-  [whole(0), z.record(z.string().regex(/^\d+$/), bound), range],
-  be("an offset, { min, max }, or a map from broker ids to those"),
+  [wholeNumber(0), z.record(z.string().regex(/^\d+$/), bound), range],
+  mustBe("an offset, { min, max }, or a map from broker ids to those"),
 );
-const steps = z.array(z.unknown(), be("a list of steps")).min(1);
-const partition = z.union([whole(0), z.literal("all")], be("a partition's number, or all"));
+const steps = z.array(z.unknown(), mustBe("a list of steps")).min(1);
+const partition = z.union([wholeNumber(0), z.literal("all")], mustBe("a partition's number, or all"));
 
 export const settingsSchema = z.record(
   z.string(),
-  z.union([z.string(), z.number(), z.boolean()], be("a number, a word, true or false")),
-  be("a map from Kafka's config names to values"),
+  z.union([z.string(), z.number(), z.boolean()], mustBe("a number, a word, true or false")),
+  mustBe("a map from Kafka's config names to values"),
 );
 
 const AWAITED_EVENTS = [
@@ -56,49 +56,51 @@ const conditionSchema = map({
   topic,
   app: text.describe("The app that the conditions on outputs and on a group concern."),
   partition: partition.describe("Which partition the other conditions concern. The default is 0."),
-  leader: z.union([id, z.enum(["none", "any"])], be("a broker id, none or any")),
-  isr: z.union([ids, z.literal("full")], be("a list of broker ids, or full")).describe("In any order."),
+  leader: z.union([id, z.enum(["none", "any"])], mustBe("a broker id, none or any")),
+  isr: z.union([ids, z.literal("full")], mustBe("a list of broker ids, or full")).describe("In any order."),
   elr: ids.describe("The eligible leader replicas, in any order."),
   replicas: ids.describe("The assigned replicas, in any order."),
   leo: offsets.describe("The leader's log end offset, or that of the brokers named."),
   hw: offsets.describe("The leader's high watermark, or that of the brokers named."),
   logStart: offsets.describe("The leader's log start offset, or that of the brokers named."),
-  uncopied: whole(1).describe("At least this many of the topic's records are on their leader and on no follower."),
-  kept: whole(0).describe(
+  uncopied: wholeNumber(1).describe(
+    "At least this many of the topic's records are on their leader and on no follower.",
+  ),
+  kept: wholeNumber(0).describe(
     "The leader's log holds at most this many records, which compaction and retention make fewer.",
   ),
   truncated: id.describe("This broker has cut its log, since the last step that waited for that."),
   fenced: id.describe("The controller has fenced this broker."),
   down: id.describe("This broker's process has exited."),
   error: text.describe("The producer has met this error, since the last step that waited for it."),
-  held: whole(1).describe("At least this many requests are held."),
-  touched: whole(1).describe("At least this many requests have been held or failed since the last hold or fail."),
-  acked: whole(0).describe("At least this many records have been acknowledged."),
-  newAcks: whole(1).describe("At least this many records have been acknowledged since this step began."),
+  held: wholeNumber(1).describe("At least this many requests are held."),
+  touched: wholeNumber(1).describe("At least this many requests have been held or failed since the last hold or fail."),
+  acked: wholeNumber(0).describe("At least this many records have been acknowledged."),
+  newAcks: wholeNumber(1).describe("At least this many records have been acknowledged since this step began."),
   pending: bound.describe("Records that are sent and have no answer yet."),
-  read: whole(0).describe("A consumer can read at least this many different records."),
+  read: wholeNumber(0).describe("A consumer can read at least this many different records."),
   event: z
-    .enum(AWAITED_EVENTS, be(AWAITED_EVENTS.join(" or ")))
+    .enum(AWAITED_EVENTS, mustBe(AWAITED_EVENTS.join(" or ")))
     .describe("It has happened, since the last step that waited for it."),
-  consumed: whole(0).describe("The group has read at least this many records, repeats included."),
-  members: whole(0).describe("The group is stable, with this many members."),
+  consumed: wholeNumber(0).describe("The group has read at least this many records, repeats included."),
+  members: wholeNumber(0).describe("The group is stable, with this many members."),
   lag: bound.describe("Records past the group's commits: in the partition named, or else in all together."),
-  committed: whole(0).describe("The group has committed at least this many records, counted likewise."),
-  handled: whole(0).describe("The app has handled at least this many different records."),
-  missed: whole(1).describe("The app has committed past at least this many records that have no output yet."),
-  newOutputs: whole(1).describe("At least this many records have got an output since the last action."),
+  committed: wholeNumber(0).describe("The group has committed at least this many records, counted likewise."),
+  handled: wholeNumber(0).describe("The app has handled at least this many different records."),
+  missed: wholeNumber(1).describe("The app has committed past at least this many records that have no output yet."),
+  newOutputs: wholeNumber(1).describe("At least this many records have got an output since the last action."),
   stable: z
-    .literal(true, be("true"))
+    .literal(true, mustBe("true"))
     .describe("The app's group is stable, and its members are the instances that run."),
-  idle: z.literal(true, be("true")).describe("The app has handled every record, or has committed past it."),
-  caughtUp: z.literal(true, be("true")).describe("The app has no lag on any topic that it reads."),
+  idle: z.literal(true, mustBe("true")).describe("The app has handled every record, or has committed past it."),
+  caughtUp: z.literal(true, mustBe("true")).describe("The app has no lag on any topic that it reads."),
   optional: flag.describe("If the condition does not come true, the drill goes on."),
-  timeoutMs: whole(1, MAX_WAIT_MS).describe("By default, long enough for the cluster's failure timers."),
+  timeoutMs: wholeNumber(1, MAX_WAIT_MS).describe("By default, long enough for the cluster's failure timers."),
 }).partial();
 
-const count = whole(1, MAX_PRODUCE);
-const cut = z.union([whole(0), z.literal("all")], be("an offset, or all"));
-const election = z.enum(["preferred", "unclean"], be("preferred or unclean"));
+const count = wholeNumber(1, MAX_PRODUCE);
+const cut = z.union([wholeNumber(0), z.literal("all")], mustBe("an offset, or all"));
+const election = z.enum(["preferred", "unclean"], mustBe("preferred or unclean"));
 
 const COUNTS = ["sent", "acked", "refused", "unknown", "lost", "duplicated", "reordered", "writtenUnacked"] as const;
 const MORE_COUNTS = ["readThenLost", "diverged", "expired", "unavailableMs"] as const;
@@ -115,8 +117,8 @@ const appCounts = map(
 
 const expectSchema = map({
   ...(Object.fromEntries(COUNT_NAMES.map((name) => [name, bound])) as Record<CountName, typeof bound>),
-  errors: z.record(z.string(), bound, be("a map from error names to numbers")),
-  apps: z.record(z.string(), appCounts, be("a map from apps' names to their counts")),
+  errors: z.record(z.string(), bound, mustBe("a map from error names to numbers")),
+  apps: z.record(z.string(), appCounts, mustBe("a map from apps' names to their counts")),
 }).partial();
 
 const ending = map({ producer, await: flag }).partial();
@@ -130,62 +132,62 @@ export const STEP_SCHEMAS = {
         map({
           count,
           await: flag.optional(),
-          key: z.union([text, z.int()], be("text")).optional(),
+          key: z.union([text, z.int()], mustBe("text")).optional(),
           value: text.optional().describe("The default is the record's number, or the topic's value."),
           tombstone: flag.optional(),
-          partition: whole(0).optional().describe("By default a key decides, or the partitions take turns."),
+          partition: wholeNumber(0).optional().describe("By default a key decides, or the partitions take turns."),
           topic: topic.optional(),
           producer: producer.optional(),
         }),
       ],
-      be("a number of records, or { count, await }"),
+      mustBe("a number of records, or { count, await }"),
     )
     .describe("Write records one at a time, each awaited; or with await: false, all at once."),
   traffic: z
     .union(
       [
         z.enum(["start", "stop"]),
-        map({ perSecond: whole(1, 10_000_000), count: whole(1, MAX_TRAFFIC), topic, producer }).partial(),
+        map({ perSecond: wholeNumber(1, 10_000_000), count: wholeNumber(1, MAX_TRAFFIC), topic, producer }).partial(),
       ],
-      be("start, stop or { perSecond, count }"),
+      mustBe("start, stop or { perSecond, count }"),
     )
     .describe("Start or stop background load."),
   until: conditionSchema.describe("Wait until every condition given holds."),
   set: settingsSchema.describe("Change the config of the first topic, or of the one named by topic."),
   "add-partitions": z
     .union(
-      [whole(1, MAX_PARTITIONS), map({ count: whole(1, MAX_PARTITIONS), topic: topic.optional() })],
-      be("a number of partitions, or { count, topic }"),
+      [wholeNumber(1, MAX_PARTITIONS), map({ count: wholeNumber(1, MAX_PARTITIONS), topic: topic.optional() })],
+      mustBe("a number of partitions, or { count, topic }"),
     )
     .describe("Give the topic this many more partitions."),
   "delete-records": z
     .union(
       [cut, map({ before: cut, partition: partition.optional(), topic: topic.optional() })],
-      be("an offset, all, or { before, partition, topic }"),
+      mustBe("an offset, all, or { before, partition, topic }"),
     )
     .describe("Delete the records before this offset, in every partition or in the one named."),
   "delete-topic": z
-    .union([text, z.null()], be("a topic's name, or nothing"))
+    .union([text, z.null()], mustBe("a topic's name, or nothing"))
     .describe("Delete the topic, and make it again, empty, with the same replicas and config."),
   reassign: z
     .union(
       [ids, map({ partition: partition.optional(), replicas: ids, topic: topic.optional() })],
-      be("a list of broker ids, or { partition, replicas }"),
+      mustBe("a list of broker ids, or { partition, replicas }"),
     )
     .describe("Move partition 0, or the one named, to these replicas."),
   elect: z
-    .union([election, map({ type: election, topic: topic.optional() })], be("preferred or unclean"))
+    .union([election, map({ type: election, topic: topic.optional() })], mustBe("preferred or unclean"))
     .describe("Request an election in each partition."),
   aim: z
     .union(
-      [text, map({ app: text, restartAfterMs: whole(1, MAX_WAIT_MS).optional() })],
-      be("an app's name, or { app, restartAfterMs }"),
+      [text, map({ app: text, restartAfterMs: wholeNumber(1, MAX_WAIT_MS).optional() })],
+      mustBe("an app's name, or { app, restartAfterMs }"),
     )
     .describe("From now on, kill the app once if it commits past an output that it owes, and once if it stalls."),
-  wait: whole(0, MAX_WAIT_MS).describe("Wait this many milliseconds."),
+  wait: wholeNumber(0, MAX_WAIT_MS).describe("Wait this many milliseconds."),
   say: text.describe("Put a line on the timeline."),
   expect: expectSchema.describe("Check the counts as they stand now."),
-  repeat: map({ times: whole(1, MAX_STEPS), steps }).describe("Do these steps several times."),
+  repeat: map({ times: wholeNumber(1, MAX_STEPS), steps }).describe("Do these steps several times."),
   join: z
     .union(
       [
@@ -194,18 +196,18 @@ export const STEP_SCHEMAS = {
           member,
           topic: topic.optional(),
           config: settingsSchema.optional().describe("Kafka's consumer configs."),
-          msPerRecord: whole(0, MAX_WAIT_MS).optional().describe("How long it takes over each record."),
+          msPerRecord: wholeNumber(0, MAX_WAIT_MS).optional().describe("How long it takes over each record."),
         }),
       ],
-      be("a member's name, or { member, topic, config, msPerRecord }"),
+      mustBe("a member's name, or { member, topic, config, msPerRecord }"),
     )
     .describe("Start a member of the consumer group."),
-  begin: z.union([text, z.null()], be("a producer's name")).describe("Begin a transaction of this producer."),
+  begin: z.union([text, z.null()], mustBe("a producer's name")).describe("Begin a transaction of this producer."),
   commit: z
-    .union([member, z.null(), ending], be("a member's or a producer's name, or { producer, await }"))
+    .union([member, z.null(), ending], mustBe("a member's or a producer's name, or { producer, await }"))
     .describe("Commit what this member has read, or this producer's transaction."),
   abort: z
-    .union([text, z.null(), ending], be("a producer's name, or { producer, await }"))
+    .union([text, z.null(), ending], mustBe("a producer's name, or { producer, await }"))
     .describe("Abort this producer's transaction."),
   leave: member.describe("Let this member commit and leave the group."),
   crash: member.describe("End this member without a commit or a goodbye."),
@@ -213,7 +215,7 @@ export const STEP_SCHEMAS = {
 
 /** A step's `at`. */
 export const timeSchema = z
-  .number(be(`a number of milliseconds from 0 to ${MAX_AT_MS}`))
+  .number(mustBe(`a number of milliseconds from 0 to ${MAX_AT_MS}`))
   .min(0)
   .max(MAX_AT_MS)
   .describe("Do the step this many milliseconds after the first could begin, whatever the other steps are doing.");
@@ -223,14 +225,14 @@ export const ROLES = ["leader", "follower", "coordinator", "transaction-coordina
 /** The actions that may also name an app, and those that may name a member of the group. */
 export const APP_ACTIONS: readonly ActionName[] = ["kill", "stop", "start", "pause", "resume"];
 export const MEMBER_ACTIONS: readonly ActionName[] = ["pause", "resume"];
-export type Role = (typeof ROLES)[number];
+export type RoleName = (typeof ROLES)[number];
 
 const topicSchema = map({
   replicas: z
-    .union([ids, z.array(ids).max(MAX_PARTITIONS)], be("a list of broker ids, or one such list for each partition"))
+    .union([ids, z.array(ids).max(MAX_PARTITIONS)], mustBe("a list of broker ids, or one such list for each partition"))
     .describe("The first of each list leads."),
-  partitions: whole(1, MAX_PARTITIONS),
-  replicationFactor: whole(1, MAX_DRILL_BROKERS),
+  partitions: wholeNumber(1, MAX_PARTITIONS),
+  replicationFactor: wholeNumber(1, MAX_DRILL_BROKERS),
   config: settingsSchema,
   key: text.describe("Each record's key. {id} and {uuid} become its token, {n} its number and {now} the time."),
   value: listOf(text, "text").describe("Each record's value, likewise. Several are kinds of input, which take turns."),
@@ -245,29 +247,29 @@ export const drillSchema = map({
   name: text.optional().describe("The default is the file's name."),
   about: text.optional().describe("One line, for the list of drills."),
   lesson: text.optional().describe("Printed after the ledger."),
-  brokers: whole(1, MAX_DRILL_BROKERS).optional().describe("The default is 3, or as many as racks lists."),
+  brokers: wholeNumber(1, MAX_DRILL_BROKERS).optional().describe("The default is 3, or as many as racks lists."),
   racks: z
-    .record(z.string(), ids, be("a map from names to broker ids, such as { east: [1, 2], west: [3] }"))
+    .record(z.string(), ids, mustBe("a map from names to broker ids, such as { east: [1, 2], west: [3] }"))
     .optional()
     .describe("Each rack's brokers. An action may name a rack."),
   cluster: settingsSchema.optional().describe("Controller and broker configs."),
   topic: map({ name: text.optional(), ...topicSchema.shape })
     .optional()
     .describe("The short form of one entry in topics."),
-  topics: z.record(z.string(), topicSchema.nullable(), be("a map from names to topics")).optional(),
+  topics: z.record(z.string(), topicSchema.nullable(), mustBe("a map from names to topics")).optional(),
   producer: settingsSchema.optional().describe("Kafka's producer configs."),
   producers: z
-    .record(z.string(), settingsSchema.nullable(), be("a map from names to producer configs"))
+    .record(z.string(), settingsSchema.nullable(), mustBe("a map from names to producer configs"))
     .optional()
     .describe("Several producers, each with its own configs over those of producer."),
   groupCoordinators: ids.optional().describe("The replicas of __consumer_offsets. The first coordinates."),
   transactionCoordinators: ids.optional().describe("The replicas of __transaction_state. The first coordinates."),
-  apps: z.record(z.string(), appSchema, be("a map from names to apps")).optional().describe("Your own programs."),
+  apps: z.record(z.string(), appSchema, mustBe("a map from names to apps")).optional().describe("Your own programs."),
   consumer: settingsSchema.optional().describe("Kafka's consumer configs, for the members of the group."),
   steps,
   expect: expectSchema.optional(),
   contrasts: z
-    .array(map({ set: settingsSchema, about: text, expect: expectSchema }), be("a list of { set, about, expect }"))
+    .array(map({ set: settingsSchema, about: text, expect: expectSchema }), mustBe("a list of { set, about, expect }"))
     .optional()
     .describe("Other settings worth trying with --set, and what they change."),
 });
@@ -275,13 +277,16 @@ export const drillSchema = map({
 export type TopicSpec = z.infer<typeof topicSchema> & { readonly name: string };
 export type Condition = z.infer<typeof conditionSchema>;
 export type Expectations = z.infer<typeof expectSchema>;
-export type Target = number | Role | "controller" | "clients" | (string & {});
+export type ActionTarget = number | RoleName | "controller" | "clients" | (string & {});
 /** What `hold` and `fail` take. */
 export type RequestFaultArgs = Omit<Partial<RequestFailure>, "broker"> &
-  Pick<RequestChoice, "request"> & { readonly broker?: number | Role };
+  Pick<RequestChoice, "request"> & { readonly broker?: number | RoleName };
 
 export type StepValues = { [Name in keyof typeof STEP_SCHEMAS]: z.infer<(typeof STEP_SCHEMAS)[Name]> };
-type ActionValues = Record<ActionName, Target | readonly Target[] | RequestFaultArgs | DependencyFaultArgs | null>;
+type ActionValues = Record<
+  ActionName,
+  ActionTarget | readonly ActionTarget[] | RequestFaultArgs | DependencyFaultArgs | null
+>;
 type OneOf<Values> = { [Name in keyof Values]: { readonly [Only in Name]: Values[Name] } }[keyof Values];
 
 const BARE_STEPS = ["heal", "release", "begin", "commit", "abort", "delete-topic"] as const;
@@ -295,6 +300,9 @@ export type Step =
 /** A drill file as plain data, so that writing one out as YAML gives a file that runs. */
 export type Drill = Omit<z.infer<typeof drillSchema>, "name" | "steps"> & { name: string; steps: readonly Step[] };
 
+/** All of a drill but its name and steps: the cluster, topics, clients and expectations. */
+export type DrillHeading = Omit<Drill, "name" | "steps">;
+
 /** Whether a condition asks for something that only an app has. */
 export const needsApp = ({ handled, missed, newOutputs, stable, idle, caughtUp }: Condition): boolean =>
   (handled ?? missed ?? newOutputs ?? stable ?? idle ?? caughtUp) !== undefined;
@@ -302,7 +310,7 @@ export const needsApp = ({ handled, missed, newOutputs, stable, idle, caughtUp }
 export const STEP_NAMES = [...Object.keys(STEP_SCHEMAS), ...ACTION_NAMES];
 
 function actionSchema(name: ActionName): z.ZodType {
-  const [broker, role] = [whole(1, MAX_DRILL_BROKERS), [...ROLES]];
+  const [broker, role] = [wholeNumber(1, MAX_DRILL_BROKERS), [...ROLES]];
   const request = z.enum(REQUEST_NAMES);
   const choice = {
     request: z.union([request, z.array(request).min(1)]),
@@ -310,8 +318,8 @@ function actionSchema(name: ActionName): z.ZodType {
       .object({
         topic: text,
         broker: z.union([broker, z.enum(role)]),
-        times: whole(1),
-        after: whole(1),
+        times: wholeNumber(1),
+        after: wholeNumber(1),
         containing: text,
         from: text,
       })
@@ -322,7 +330,7 @@ function actionSchema(name: ActionName): z.ZodType {
     broker: z.union([broker, z.enum(role), named]),
     node: z.union([broker, z.enum([...role, "controller"]), named]),
     end: z.union([broker, z.enum([...role, "controller", "clients"]), named]),
-    ms: whole(0, MAX_WAIT_MS),
+    ms: wholeNumber(0, MAX_WAIT_MS),
     requests: z.union([request, z.strictObject(choice), DEPENDENCY_FAULTS.hold]),
     failure: z
       .strictObject({

@@ -1,5 +1,5 @@
 import { ACTIONS, namesRequests, type ActionName, type Bound } from "@tidemark/cluster";
-import { ROLES, type Drill, type Role, type Step, type StepValues, type Target } from "./schema.ts";
+import { ROLES, type Drill, type RoleName, type Step, type StepValues, type ActionTarget } from "./schema.ts";
 
 /** A step that has only a time is named "at". */
 export function splitStep(step: Step): [name: string, value: unknown] {
@@ -22,7 +22,7 @@ export function actionUses(name: ActionName, value: unknown): unknown[][] {
 }
 
 /** The steps that undo a fault on `victim`. Whatever makes up stories takes them from here. */
-export const repairSteps = (fault: ActionName, victim: Target): Step[] =>
+export const repairSteps = (fault: ActionName, victim: ActionTarget): Step[] =>
   ACTIONS[fault].repairedBy.map((name) =>
     name === "heal" || name === "release" ? name : ({ [name]: victim } as Step),
   );
@@ -87,19 +87,19 @@ export const stepsOf = (drill: Pick<Drill, "steps">): Step[] => unroll(drill.ste
 export const hasStep = (drill: Drill, name: string): boolean =>
   stepsOf(drill).some((step) => splitStep(step)[0] === name);
 
-export const isRole = (word: unknown): word is Role => ROLES.includes(word as Role);
+export const isRole = (word: unknown): word is RoleName => ROLES.includes(word as RoleName);
 
 /** A value as a file would have it on one line. */
-export function flow(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
+export function inlineYaml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inlineYaml).join(", ")}]`;
   if (typeof value !== "object" || value === null) return String(value);
-  const entries = Object.entries(value).map(([key, inner]) => `${key}: ${flow(inner)}`);
+  const entries = Object.entries(value).map(([key, inner]) => `${key}: ${inlineYaml(inner)}`);
   return `{ ${entries.join(", ")} }`;
 }
 
 export function describeStep(step: Step): string {
   const [name, value] = splitStep(step);
-  return value === null ? name : `${name}: ${flow(value)}`;
+  return value === null ? name : `${name}: ${inlineYaml(value)}`;
 }
 
 export function describeBound(bound: Bound): string {

@@ -10,7 +10,7 @@ import {
   describeBound,
   describeStep,
   endArgs,
-  flow,
+  inlineYaml,
   isName,
   joinArgs,
   produceArgs,
@@ -33,9 +33,9 @@ type Tellers<Values> = { [Name in keyof Values]-?: (value: NonNullable<Values[Na
 
 const CONDITIONS: Partial<Tellers<Condition>> = {
   leader: (id) => (id === "none" ? "there is no leader" : id === "any" ? "there is a leader" : `broker ${id} leads`),
-  isr: (ids) => (ids === "full" ? "every replica is in the ISR" : `the ISR is ${flow(ids)}`),
-  elr: (ids) => `the eligible leader replicas are ${flow(ids)}`,
-  replicas: (ids) => `the replicas are ${flow(ids)}`,
+  isr: (ids) => (ids === "full" ? "every replica is in the ISR" : `the ISR is ${inlineYaml(ids)}`),
+  elr: (ids) => `the eligible leader replicas are ${inlineYaml(ids)}`,
+  replicas: (ids) => `the replicas are ${inlineYaml(ids)}`,
   leo: (wanted) => tellOffsets("LEO", wanted),
   hw: (wanted) => tellOffsets("high watermark", wanted),
   logStart: (wanted) => tellOffsets("log start offset", wanted),
@@ -67,7 +67,7 @@ const CONDITIONS: Partial<Tellers<Condition>> = {
 export function tellCondition({ partition, ...condition }: Condition): string {
   const parts = Object.entries(condition)
     .filter(([name]) => !UNTIL_OPTIONS.includes(name))
-    .map(([name, value]) => CONDITIONS[name as keyof Condition]?.(value as never) ?? `${name} is ${flow(value)}`);
+    .map(([name, value]) => CONDITIONS[name as keyof Condition]?.(value as never) ?? `${name} is ${inlineYaml(value)}`);
   const where =
     partition === undefined ? "" : partition === "all" ? " in every partition" : ` in partition ${partition}`;
   return `until ${parts.join(", and ")}${where}${condition.optional ? ", if that comes" : ""}`;
@@ -95,7 +95,7 @@ const STEPS: Partial<Tellers<StepValues>> = {
   },
   "delete-topic": () => "delete the topic, and make it again",
   expect: tellExpectations,
-  reassign: (args) => `reassign to the replicas ${flow(Array.isArray(args) ? args : args.replicas)}`,
+  reassign: (args) => `reassign to the replicas ${inlineYaml(Array.isArray(args) ? args : args.replicas)}`,
   elect: (args) => {
     const type = typeof args === "string" ? args : args.type;
     return `ask for ${type === "unclean" ? "an" : "a"} ${type} election`;

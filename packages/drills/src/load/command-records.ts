@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { partitionForKey } from "@tidemark/client";
 import { counted } from "@tidemark/wording";
-import { tellOutcome, type Commands } from "../apps/commands.ts";
+import { describeFailure, type Commands } from "../apps/commands.ts";
 import { unknownWord } from "../language/schema-parts.ts";
 import { NUMBER_HEADER, type Header, type RecordFormat, type TemplateOptions } from "./record-format.ts";
 
@@ -23,7 +23,7 @@ const lineSchema = z.strictObject(fields);
 const DUTY =
   "For each line of its input it must print one line of JSON, with value or valueBase64, and optionally key or keyBase64, and headers";
 
-interface Made {
+interface CommandRecord {
   readonly key: string | Buffer | undefined;
   readonly value: string | Buffer;
   readonly headers: Header[];
@@ -51,10 +51,10 @@ function parseLine(line: string): z.infer<typeof lineSchema> {
 }
 
 /** The records of an `inputs` command. `template` gives the lines that it gets, and any key or header that it leaves out. */
-export class MadeRecords implements RecordFormat {
+export class CommandRecords implements RecordFormat {
   /** Why it makes no more records, if so. */
   problem: string | undefined;
-  private readonly made: Made[] = [];
+  private readonly made: CommandRecord[] = [];
   /** How many records have been promised to those who send them. */
   private promised = 0;
   private making: Promise<void> | undefined;
@@ -66,11 +66,11 @@ export class MadeRecords implements RecordFormat {
     private readonly options: TemplateOptions,
   ) {}
 
-  key(id: number): Made["key"] {
+  key(id: number): CommandRecord["key"] {
     return this.made[id]?.key;
   }
 
-  value(id: number): Made["value"] {
+  value(id: number): CommandRecord["value"] {
     return this.made[id]?.value ?? "";
   }
 
@@ -110,10 +110,10 @@ export class MadeRecords implements RecordFormat {
     let printed = "";
     const onStdout = (text: string): string | undefined =>
       (printed += text).length > MAX_PAGE_CHARS ? `printed more than ${MAX_PAGE_CHARS >> 20} MiB` : undefined;
-    const outcome = await this.commands.run({ run: this.run, env: {}, input, onStdout });
-    if (outcome.failure) return tellOutcome(outcome);
-    const [lines, page] = [printed.trim().split(/\s*\n\s*/, 2 * PAGE), [] as Made[]];
-    const last = (failure: string): string => tellOutcome({ ...outcome, failure });
+    const result = await this.commands.run({ run: this.run, env: {}, input, onStdout });
+    if (result.failure) return describeFailure(result);
+    const [lines, page] = [printed.trim().split(/\s*\n\s*/, 2 * PAGE), [] as CommandRecord[]];
+    const last = (failure: string): string => describeFailure({ ...result, failure });
     for (const line of lines.filter(Boolean).slice(0, PAGE)) {
       try {
         page.push(this.recordOf(parseLine(line), first + page.length));
@@ -131,7 +131,7 @@ export class MadeRecords implements RecordFormat {
     return undefined;
   }
 
-  private recordOf(given: z.infer<typeof lineSchema>, id: number): Made {
+  private recordOf(given: z.infer<typeof lineSchema>, id: number): CommandRecord {
     const decoded = (text: string | null | undefined): Buffer | undefined =>
       typeof text === "string" ? Buffer.from(text, "base64") : undefined;
     const own = Object.entries(given.headers ?? {}).map(([key, value]) => ({ key, value: String(value) }));
@@ -146,7 +146,7 @@ export class MadeRecords implements RecordFormat {
     return { key, value, headers: found.length > 0 ? headers : [...headers, { key: NUMBER_HEADER, value: label }] };
   }
 
-  private flawOf(page: readonly Made[]): string | undefined {
+  private flawOf(page: readonly CommandRecord[]): string | undefined {
     const { partitions, repeatsKeys } = this.options;
     const contents = page.map(({ key, value, headers }) => [
       key,

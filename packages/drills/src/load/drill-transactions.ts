@@ -8,14 +8,14 @@ type NamedProducer = { readonly name: string; readonly transactionalId: string; 
 
 const LAST_INIT_MS = 30_000;
 
-interface Running extends Transaction {
+interface TrackedTransaction extends Transaction {
   outcome: Transaction["outcome"];
   readonly records: Transaction["records"][number][];
 }
 
 /** One producer's transactions, run as a careful application would. Each step resolves with a line for the timeline. */
-class Sequence {
-  readonly all: Running[] = [];
+class ProducerTransactions {
+  readonly all: TrackedTransaction[] = [];
   ending: Promise<unknown> | undefined;
   private hasId = false;
   /** A call that timed out has to be repeated before any other. */
@@ -27,7 +27,7 @@ class Sequence {
     const { client, name } = this.producer;
     await this.ending;
     await this.toRepeat?.();
-    const transaction: Running = {
+    const transaction: TrackedTransaction = {
       name: `transaction ${this.all.length + 1} of producer ${name}`,
       outcome: "open",
       records: [],
@@ -56,7 +56,7 @@ class Sequence {
       : `${transaction.name} is ${transaction.outcome}`;
   }
 
-  private async ask(transaction: Running, how: "commit" | "abort"): Promise<TransactionError | undefined> {
+  private async ask(transaction: TrackedTransaction, how: "commit" | "abort"): Promise<TransactionError | undefined> {
     const { client } = this.producer;
     this.toRepeat = undefined;
     try {
@@ -74,17 +74,17 @@ class Sequence {
 }
 
 /** The transactions of a drill's own producers, and what each producer was told of them. */
-export class Transactions {
+export class DrillTransactions {
   /** Whether the coordinators have ended all that they know of. */
   isOver = false;
-  private readonly sequences: Map<NamedProducer, Sequence>;
+  private readonly sequences: Map<NamedProducer, ProducerTransactions>;
 
   constructor(
     private readonly cluster: Cluster,
     producers: readonly NamedProducer[],
   ) {
     const own = producers.filter(({ transactionalId }) => transactionalId !== "");
-    this.sequences = new Map(own.map((producer) => [producer, new Sequence(producer)]));
+    this.sequences = new Map(own.map((producer) => [producer, new ProducerTransactions(producer)]));
   }
 
   get ids(): string[] {

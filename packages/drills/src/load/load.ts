@@ -4,7 +4,7 @@ import type { Condition, StepValues } from "../language/schema.ts";
 import type { ProduceArgs } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
-import type { MadeRecords } from "./command-records.ts";
+import type { CommandRecords } from "./command-records.ts";
 import type { NumberedWriter } from "./numbered-writer.ts";
 import { Traffic } from "./traffic.ts";
 
@@ -32,7 +32,7 @@ export interface Load {
   /** The part of a condition that makes sense for this load. */
   adapt(condition: Condition): Condition;
   /** Ends the writing, and waits for every answer. */
-  finish(): Promise<void>;
+  finish(longestDelayMs: number): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -45,11 +45,11 @@ export class OwnLoad implements Load {
   constructor(
     private readonly watch: DrillWatch,
     readonly topic: TopicUnderTest<NumberedWriter>,
-    private readonly made?: MadeRecords,
+    private readonly commandRecords?: CommandRecords,
   ) {}
 
   get problem(): string | undefined {
-    return this.made?.problem;
+    return this.commandRecords?.problem;
   }
 
   get flowing(): boolean {
@@ -66,7 +66,7 @@ export class OwnLoad implements Load {
     const { count, awaited, key, tombstone } = args;
     const { writer } = this.topic;
     const { ledger } = writer;
-    if (this.made) await this.made.reserve(count);
+    if (this.commandRecords) await this.commandRecords.reserve(count);
     if (this.problem) return "no records are sent";
     // The records of one step have numbers in a row.
     if (this.backlog) await this.backlog;
@@ -102,7 +102,12 @@ export class OwnLoad implements Load {
     this.running.get(name)?.stop();
     this.running.set(
       name,
-      new Traffic(this.watch.cluster.env, writer, { perSecond, count, producer: name, made: this.made }),
+      new Traffic(this.watch.cluster.env, writer, {
+        perSecond,
+        count,
+        producer: name,
+        commandRecords: this.commandRecords,
+      }),
     );
     return `traffic starts, at up to ${perSecond} records a second`;
   }
@@ -111,14 +116,14 @@ export class OwnLoad implements Load {
     return condition;
   }
 
-  async finish(): Promise<void> {
+  async finish(longestDelayMs: number): Promise<void> {
     const { ledger, producers } = this.topic.writer;
     // Traffic with a count runs to its end.
     for (const traffic of this.running.values()) if (traffic.remaining === Infinity) traffic.stop();
     await this.watch.until(() => (this.flowing || ledger.count("pending") > 0 ? "pending" : undefined), Infinity);
     // With acks=0 the last records may still be on their way, and would be judged before they had arrived.
     if (producers.all.every(({ acks }) => acks !== "0")) return;
-    await sleep(this.watch.cluster.env.clock, this.watch.longestDelayMs);
+    await sleep(this.watch.cluster.env.clock, longestDelayMs);
     while (await this.awaitAppend(this.topic.partitions));
   }
 

@@ -5,7 +5,7 @@ import type { Acks } from "@tidemark/metadata";
 import type { Clock } from "@tidemark/runtime";
 import { Producers } from "./producers.ts";
 import { NUMBER_HEADER, type RecordFormat } from "./record-format.ts";
-import type { Content } from "./tokens.ts";
+import type { RecordContent } from "./tokens.ts";
 
 const MAX_PENDING_RECORDS = 30_000;
 /** Half of a producer's default `buffer.memory`. */
@@ -123,7 +123,7 @@ export class NumberedWriter extends OwnWriter {
     };
   }
 
-  protected numberIn(record: Content): string | Buffer | null | undefined {
+  protected numberIn(record: RecordContent): string | Buffer | null | undefined {
     return this.options.format.idIn(record);
   }
 }

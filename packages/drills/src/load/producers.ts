@@ -3,7 +3,7 @@ import { drillProducerClientId, type Cluster } from "@tidemark/cluster";
 import type { Acks } from "@tidemark/metadata";
 import type { Drill } from "../language/schema.ts";
 import { producerNames, producerSettingsOf } from "../language/settings.ts";
-import { Transactions } from "./drill-transactions.ts";
+import { DrillTransactions } from "./drill-transactions.ts";
 
 export interface NamedProducer {
   readonly name: string;
@@ -21,7 +21,7 @@ type ErrorListener = (errorName: string, recordCount: number, producer: number) 
 /** A drill's own producers. Each may write to any of its topics. */
 export class Producers {
   readonly all: readonly NamedProducer[];
-  readonly transactions: Transactions;
+  readonly transactions: DrillTransactions;
   private readonly listeners = new Map<string, ErrorListener>();
 
   constructor(cluster: Cluster, drill: Drill) {
@@ -41,7 +41,7 @@ export class Producers {
       });
       return { name, index, acks, deliveryTimeoutMs, transactionalId, client };
     });
-    this.transactions = new Transactions(cluster, this.all);
+    this.transactions = new DrillTransactions(cluster, this.all);
   }
 
   /** By default the first. */

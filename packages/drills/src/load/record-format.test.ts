@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { Commands } from "../apps/commands.ts";
 import { appHost } from "../node/app-host.ts";
-import { MadeRecords } from "./command-records.ts";
+import { CommandRecords } from "./command-records.ts";
 import { templateFormat } from "./record-format.ts";
 import { Tokens } from "./tokens.ts";
 
@@ -51,7 +51,7 @@ test.for([2, 3, 6])("each of %i kinds of input reaches every partition, and ever
 
 async function made(run, options = {}) {
   const commands = new Commands(appHost(), clock, ["hunter22"]);
-  const records = new MadeRecords(format({ headers: ["a=1", "b=2"] }, options), run, commands, {
+  const records = new CommandRecords(format({ headers: ["a=1", "b=2"] }, options), run, commands, {
     ...OPTIONS,
     ...options,
   });

@@ -3,7 +3,7 @@ import type { Clock } from "@tidemark/runtime";
 import { listed } from "../language/app-spec.ts";
 import { pairsIn } from "../language/schema-parts.ts";
 import type { TopicSpec } from "../language/schema.ts";
-import type { Content, Tokens } from "./tokens.ts";
+import type { RecordContent, Tokens } from "./tokens.ts";
 
 export interface Header {
   readonly key: string;
@@ -17,7 +17,7 @@ export interface RecordFormat {
   headers(id: number): Header[] | undefined;
   /** What goes into a header where neither key nor value holds the number. */
   label(id: number): string;
-  idIn(record: Content): string | Buffer | null | undefined;
+  idIn(record: RecordContent): string | Buffer | null | undefined;
 }
 
 export interface TemplateFormat extends RecordFormat {

@@ -1,7 +1,7 @@
 import type { StoredRecord } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 
-export type Content = Pick<StoredRecord, "key" | "value" | "headers">;
+export type RecordContent = Pick<StoredRecord, "key" | "value" | "headers">;
 
 type Part = string | Buffer | null | undefined;
 

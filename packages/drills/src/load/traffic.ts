@@ -1,5 +1,5 @@
 import { background, every, type Environment, type Timer } from "@tidemark/runtime";
-import type { MadeRecords } from "./command-records.ts";
+import type { CommandRecords } from "./command-records.ts";
 import type { NumberedWriter } from "./numbered-writer.ts";
 
 const TICK_MS = 10;
@@ -10,7 +10,7 @@ export interface TrafficOptions {
   readonly perSecond: number;
   readonly count: number | undefined;
   readonly producer: string;
-  readonly made: MadeRecords | undefined;
+  readonly commandRecords: CommandRecords | undefined;
 }
 
 /** Background load: sends at a steady rate, without waiting for answers. */
@@ -19,7 +19,11 @@ export class Traffic {
   private credit = 1;
   private left: number;
 
-  constructor(env: Environment, writer: NumberedWriter, { perSecond, count, producer, made }: TrafficOptions) {
+  constructor(
+    env: Environment,
+    writer: NumberedWriter,
+    { perSecond, count, producer, commandRecords }: TrafficOptions,
+  ) {
     this.left = count ?? Infinity;
     let lastTick = env.clock.monotonic();
     this.timer = every(env.clock, TICK_MS, () => {
@@ -27,11 +31,11 @@ export class Traffic {
       this.credit = Math.min(this.credit, 1) + (Math.min(now - lastTick, MAX_BURST_MS) * perSecond) / 1000;
       lastTick = now;
       for (; this.credit >= 1 && this.left > 0 && writer.ledger.count("pending") < writer.maxPending; this.left--) {
-        if (made?.tryReserve() === false) break;
+        if (commandRecords?.tryReserve() === false) break;
         this.credit--;
         background(env, writer.send({ producer }));
       }
-      if (this.left === 0 || made?.problem) this.stop();
+      if (this.left === 0 || commandRecords?.problem) this.stop();
     });
   }
 

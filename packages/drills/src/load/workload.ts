@@ -1,24 +1,23 @@
 import type { Admin } from "@tidemark/client";
-import { ClaimsWriter, judgeTransactions, type GroupReads, type AuditedWriter } from "@tidemark/ledger";
+import { ClaimsWriter, judgeTransactions, type AuditedWriter } from "@tidemark/ledger";
 import { checkSettings, topicConfigs } from "@tidemark/metadata";
 import type { Commands } from "../apps/commands.ts";
 import type { Drill, TopicSpec } from "../language/schema.ts";
 import { assignmentsOf, topicsOf } from "../language/settings.ts";
 import { OwnLoad, type Load } from "./load.ts";
-import { MadeRecords } from "./command-records.ts";
+import { CommandRecords } from "./command-records.ts";
 import { NumberedWriter } from "./numbered-writer.ts";
 import { Producers } from "./producers.ts";
 import { ProgramLoad, type ProgramLauncher } from "./program-load.ts";
 import { PLAIN_NUMBERS, templateFormat, type RecordFormat, type TemplateFormat } from "./record-format.ts";
 import { Tokens } from "./tokens.ts";
-import { createCoordinatorTopics } from "../runner/coordinator-topics.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { Expectation } from "../report/expectations.ts";
-import { joinVerdicts, type JointVerdict } from "../report/drill-verdict.ts";
+import { combineVerdicts, type DrillVerdict } from "../report/drill-verdict.ts";
 import { TopicUnderTest } from "../topics/topic-under-test.ts";
 
 /** One drill's topics, and what writes to them. Drills that run together have a stage each. */
-export class Stage {
+export class Workload {
   /** One for each topic, in the file's order. */
   readonly loads: Load[] = [];
   readonly tokens: Tokens;
@@ -37,23 +36,22 @@ export class Stage {
   }
 
   /** The user's `program` writes to the first topic. */
-  async prepare(admin: Admin, program: ProgramLauncher | undefined, commands: Commands): Promise<void> {
+  async createTopics(admin: Admin, program: ProgramLauncher | undefined, commands: Commands): Promise<void> {
     const { watch, drill } = this;
     const { clock } = watch.cluster.env;
-    await createCoordinatorTopics(admin, watch.cluster.settings, drill);
     for (const [index, spec] of topicsOf(drill).entries()) {
       const [{ name }, assignment] = [spec, assignmentsOf(drill, spec)];
       await admin.createTopic(name, { assignment, config: checkSettings(topicConfigs, spec.config ?? {}) });
-      const under = <W extends AuditedWriter>(writer: W): TopicUnderTest<W> =>
+      const topicOf = <W extends AuditedWriter>(writer: W): TopicUnderTest<W> =>
         new TopicUnderTest(watch, name, assignment.length, writer);
       const format = this.formatOf(spec, index, commands);
-      const made = format instanceof MadeRecords ? format : undefined;
-      await made?.reserve(0);
+      const commandRecords = format instanceof CommandRecords ? format : undefined;
+      await commandRecords?.reserve(0);
       const options = { topic: name, format, partitions: () => load.topic.partitionCount };
       const load: Load =
         program && index === 0
-          ? new ProgramLoad(watch, under(new ClaimsWriter(clock)), program)
-          : new OwnLoad(watch, under(new NumberedWriter(clock, this.producers, options)), made);
+          ? new ProgramLoad(watch, topicOf(new ClaimsWriter(clock)), program)
+          : new OwnLoad(watch, topicOf(new NumberedWriter(clock, this.producers, options)), commandRecords);
       this.loads.push(load);
     }
   }
@@ -70,12 +68,12 @@ export class Stage {
     return [...new Set([containing].flat().flatMap((text) => next.map((token) => text.replace("{id}", token))))];
   }
 
-  async judge(readsOf: (topic: string) => GroupReads | undefined): Promise<JointVerdict> {
+  async judge(): Promise<DrillVerdict> {
     const verdicts = [];
-    for (const { topic } of this.loads) verdicts.push([topic.name, await topic.audit(readsOf(topic.name))] as const);
-    const verdict = this.withTransactions(joinVerdicts(verdicts), readsOf);
-    const isBlind = this.producers.all.some(({ acks }) => acks === "0");
-    if (!isBlind || !this.loads.some((load) => load instanceof OwnLoad && load.flowing)) return verdict;
+    for (const { topic } of this.loads) verdicts.push([topic.name, await topic.audit()] as const);
+    const verdict = this.withTransactions(combineVerdicts(verdicts));
+    const usesAcksZero = this.producers.all.some(({ acks }) => acks === "0");
+    if (!usesAcksZero || !this.loads.some((load) => load instanceof OwnLoad && load.flowing)) return verdict;
     return { ...verdict, doubts: [...verdict.doubts, "With acks=0, traffic that is on its way looks lost."] };
   }
 
@@ -91,16 +89,16 @@ export class Stage {
     const partitions = assignmentsOf(drill, spec).length;
     const options = { index, partitions, repeatsKeys, tokens, clock: this.watch.cluster.env.clock };
     const template = (this.templates[index] = templateFormat(spec, options));
-    return spec.inputs === undefined ? template : new MadeRecords(template, spec.inputs, commands, options);
+    return spec.inputs === undefined ? template : new CommandRecords(template, spec.inputs, commands, options);
   }
 
-  private withTransactions(verdict: JointVerdict, readsOf: (topic: string) => GroupReads | undefined): JointVerdict {
+  private withTransactions(verdict: DrillVerdict): DrillVerdict {
     const { all, ids, isOver } = this.producers.transactions;
     if (ids.length === 0) return verdict;
     const topics = this.loads.map(({ topic: { name, writer, ledger } }) => ({
       topic: name,
       writer,
-      evidence: ledger.evidence(this.watch.events, { group: readsOf(name) }),
+      evidence: ledger.evidence(this.watch.events, { group: ledger.groupReads }),
     }));
     const { counts, runs } = judgeTransactions(all, topics, { isOver, events: this.watch.events });
     return { ...verdict, ledger: { ...verdict.ledger, ...counts }, transactionRuns: runs };

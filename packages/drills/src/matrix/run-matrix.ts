@@ -3,7 +3,8 @@ import type { LedgerCounts } from "@tidemark/ledger";
 import type { Acks, Settings } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
 import type { Drill } from "../language/schema.ts";
-import { runTogether, type DrillOptions } from "../runner/run-drill.ts";
+import type { DrillOptions } from "../runner/drill-options.ts";
+import { runTogether } from "../runner/run-drill.ts";
 import { SCENARIOS, type Scenario } from "./scenarios.ts";
 
 export interface MatrixSetting {

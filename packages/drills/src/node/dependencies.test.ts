@@ -4,13 +4,13 @@ import { connect, createServer } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ApiCalls, parseAnswer } from "../destinations/api-calls.ts";
+import { ApiCalls, parseApiResponse } from "../destinations/api-calls.ts";
 import { Tokens } from "../load/tokens.ts";
 import { httpApi } from "./http-api.ts";
 import { tcpProxy } from "./tcp-proxy.ts";
 
-const gateOf = (fateOf, outage?) => ({
-  fateOf: async (text) => fateOf(text),
+const gateOf = (treatmentOf, outage?) => ({
+  treatmentOf: async (text) => treatmentOf(text),
   outage: () => outage,
 });
 
@@ -38,8 +38,8 @@ test("a proxy passes every byte both ways, also after the client has closed its 
 test.for([
   ["reset", ""],
   ["unanswered", "save"],
-])("a message that is %s costs its connection, and the server gets %j", async ([fate, arrives]) => {
-  const { client, got } = await proxied(gateOf(() => fate));
+])("a message that is %s costs its connection, and the server gets %j", async ([treatment, arrives]) => {
+  const { client, got } = await proxied(gateOf(() => treatment));
   client.write("save");
   await expect(buffer(client)).rejects.toMatchObject({ code: "ECONNRESET" });
   expect(got()).toBe(arrives);
@@ -70,11 +70,11 @@ test("in an outage the first connection is reset, and then the port is closed un
 const tokens = new Tokens({ random: () => 0.3 });
 const [A, B] = [tokens.of(0, 1), tokens.of(0, 2)];
 
-async function api(fate = "passes", answer = "") {
+async function api(treatment = "passes", answer = "") {
   const calls = new ApiCalls({ now: () => 0 }, tokens, "PAYMENTS");
   const served = await httpApi(
-    parseAnswer(answer),
-    gateOf(() => fate),
+    parseApiResponse(answer),
+    gateOf(() => treatment),
     (call) => calls.carryOut(call),
     expect.unreachable,
   );

@@ -20,18 +20,18 @@ export const httpApi: AppHost["api"] = async (answer, gate, carryOut, onTrouble)
       const unpack = UNPACKERS.get(headers["content-encoding"]?.toLowerCase() ?? "");
       const bytes = body && unpack ? unpack(body, { maxOutputLength: MAX_UNPACKED_BYTES }) : body;
       const text = [url, ...raw.rawHeaders, bytes?.toString("latin1")].join("\n");
-      const fate = await gate.fateOf(text);
-      if (fate === "passes" || fate === "unanswered") {
+      const treatment = await gate.treatmentOf(text);
+      if (treatment === "passes" || treatment === "unanswered") {
         carryOut({ method, url, text, idempotencyKey: headers["idempotency-key"]?.toString() });
       }
-      if (fate === "passes") return reply.code(answer.status).type("application/json").send(answer.body);
-      if (typeof fate === "number") return reply.code(fate).send({ message: "A drill refuses this call." });
+      if (treatment === "passes") return reply.code(answer.status).type("application/json").send(answer.body);
+      if (typeof treatment === "number") return reply.code(treatment).send({ message: "A drill refuses this call." });
       raw.socket.destroy();
       return reply.hijack();
     });
   });
   // A proxy in front of it refuses connections in an outage.
   const own = { host: LOOPBACK_HOST, port: Number(new URL(server.url).port) };
-  const front = await tcpProxy(own, { fateOf: async () => "passes", outage: () => gate.outage() }, onTrouble);
+  const front = await tcpProxy(own, { treatmentOf: async () => "passes", outage: () => gate.outage() }, onTrouble);
   return { address: front.address, close: () => front.close().then(() => server.close()) };
 };

@@ -24,9 +24,9 @@ function relay(client: Socket, server: Socket, gate: DependencyGate): void {
   };
   const requests = new Transform({
     transform(piece: Buffer, _, done) {
-      void gate.fateOf(piece.toString("latin1")).then((fate) => {
-        if (fate !== "passes" && fate !== "unanswered") return reset();
-        losesAnswer ||= fate === "unanswered";
+      void gate.treatmentOf(piece.toString("latin1")).then((treatment) => {
+        if (treatment !== "passes" && treatment !== "unanswered") return reset();
+        losesAnswer ||= treatment === "unanswered";
         done(null, piece);
       });
     },

@@ -1,13 +1,13 @@
 import type { LogWindow } from "@tidemark/cluster";
 import type { LedgerCounts, AuditResult, TransactionRun } from "@tidemark/ledger";
 import { counted } from "@tidemark/wording";
-import type { Verdict } from "../topics/topic-under-test.ts";
+import type { TopicVerdict } from "../topics/topic-under-test.ts";
 
 type Lists = Exclude<keyof AuditResult, "ledger">;
 type WithTopics = { readonly [Name in Lists]: readonly (AuditResult[Name][number] & { readonly topic: string })[] };
 
 /** The verdict on all of a drill's topics. `ledger` adds their counts up, and has the worst of their times. */
-export interface JointVerdict extends WithTopics {
+export interface DrillVerdict extends WithTopics {
   readonly ledger: LedgerCounts;
   readonly topics: Readonly<Record<string, LedgerCounts>>;
   readonly transactionRuns: readonly TransactionRun[];
@@ -36,7 +36,7 @@ function addLedgers(a: LedgerCounts, b: LedgerCounts): LedgerCounts {
   };
 }
 
-function doubtsOf(topic: string, { unread, ledger }: Verdict): string[] {
+function doubtsOf(topic: string, { unread, ledger }: TopicVerdict): string[] {
   if (unread.length > 0) {
     return [`Partitions ${unread.join(", ")} of ${topic} could not be read, so their records are not judged.`];
   }
@@ -44,8 +44,8 @@ function doubtsOf(topic: string, { unread, ledger }: Verdict): string[] {
   return ledger.unjudged > 0 ? [`The replicas' files do not show whether ${unjudged} expired or got lost.`] : [];
 }
 
-export function joinVerdicts(verdicts: readonly (readonly [topic: string, Verdict])[]): JointVerdict {
-  const all = <Item>(pick: (verdict: Verdict) => readonly Item[]): (Item & { topic: string })[] =>
+export function combineVerdicts(verdicts: readonly (readonly [topic: string, TopicVerdict])[]): DrillVerdict {
+  const all = <Item>(pick: (verdict: TopicVerdict) => readonly Item[]): (Item & { topic: string })[] =>
     verdicts.flatMap(([topic, verdict]) => pick(verdict).map((item) => ({ ...item, topic })));
   return {
     ledger: verdicts.map(([, { ledger }]) => ledger).reduce(addLedgers),

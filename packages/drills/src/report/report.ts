@@ -6,7 +6,7 @@ import type { Condition, Drill } from "../language/schema.ts";
 import { describeBound } from "../language/step.ts";
 import type { HoldsFor } from "../settings/holds-for.ts";
 import type { Expectation } from "./expectations.ts";
-import type { JointVerdict } from "./drill-verdict.ts";
+import type { DrillVerdict } from "./drill-verdict.ts";
 
 export interface TimelineEntry {
   /** Since the drill began. */
@@ -65,7 +65,7 @@ export type RemedySearch =
     };
 
 /** What `tidemark drill --json` prints. */
-export interface DrillReport extends Omit<JointVerdict, "doubts">, Pick<Drill, "about" | "lesson"> {
+export interface DrillReport extends Omit<DrillVerdict, "doubts">, Pick<Drill, "about" | "lesson"> {
   readonly drill: string;
   /** No problem came up, and every enforced expectation was met. */
   readonly passed: boolean;

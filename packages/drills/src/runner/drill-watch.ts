@@ -17,15 +17,13 @@ export interface GroupRead extends TopicPartition {
   readonly leaderEpoch: number;
 }
 
-type Held = EventOf<"request-held" | "message-held">;
+type HeldEvent = EventOf<"request-held" | "message-held">;
 
 /** The observer of one run of a drill. It keeps the run's events, and every wait ends once the run is stopped. */
 export class DrillWatch extends Observer {
   readonly events: ClusterEvent[] = [];
   readonly sessionTimeoutMs: number;
   readonly fetchWaitMs: number;
-  /** The longest that a step has delayed the clients. What is on its way stays late after the link is healed. */
-  longestDelayMs = 0;
   readonly startedAt: number;
   /** The id of the fault that the last `hold` or `fail` step set. */
   lastRequestFault: number | undefined;
@@ -63,9 +61,9 @@ export class DrillWatch extends Observer {
   }
 
   /** The requests and messages that now wait at a gate, not counting those behind them on their connections. */
-  held(): Held[] {
+  held(): HeldEvent[] {
     const holds = this.cluster.faults().requests.map(({ id }) => id);
-    let held: Held[] = [];
+    let held: HeldEvent[] = [];
     for (const event of this.events) {
       if ((event.kind === "request-held" || event.kind === "message-held") && holds.includes(event.fault))
         held.push(event);
@@ -84,7 +82,7 @@ export class DrillWatch extends Observer {
    * A sentence for each crash, failed start or kill from outside. The story that was run is then not the one that was
    * written.
    */
-  accidents(): string[] {
+  unplannedExits(): string[] {
     const filled = this.events.flatMap((one) =>
       one.kind === "action" && one.action === "fill-disk" ? one.targets : [],
     );

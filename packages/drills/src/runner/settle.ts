@@ -1,20 +1,22 @@
 import { hasFaults, runAction } from "@tidemark/cluster";
 import type { PartitionState } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import { flow } from "../language/step.ts";
+import { inlineYaml } from "../language/step.ts";
 import type { DrillWatch } from "./drill-watch.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 
 const SLACK_MS = 20_000;
+/** A follower that catches up is given time to copy every record at this rate. */
+const COPIED_PER_MS = 50;
 
 /** Ends every fault and brings every node back, in a fixed order, so that no election hangs on a race. */
-export async function mend(watch: DrillWatch): Promise<void> {
-  await mendOnce(watch);
+export async function repairAll(watch: DrillWatch): Promise<void> {
+  await repairOnce(watch);
   // A paused broker meets its full disk only when it goes on, and halts then.
-  if (watch.cluster.brokerIds.some((id) => watch.cluster.state(id) === "down")) await mendOnce(watch);
+  if (watch.cluster.brokerIds.some((id) => watch.cluster.state(id) === "down")) await repairOnce(watch);
 }
 
-async function mendOnce(watch: DrillWatch): Promise<void> {
+async function repairOnce(watch: DrillWatch): Promise<void> {
   const { cluster } = watch;
   const bringBack = async (node: number | "controller"): Promise<void> => {
     if (cluster.state(node) !== "up")
@@ -38,12 +40,12 @@ async function mendOnce(watch: DrillWatch): Promise<void> {
 
 function isrObstacle({ leader, isr, replicas, ...partition }: PartitionState): string | undefined {
   if (leader < 0) return `${partitionName(partition)} has no leader`;
-  return isr.length < replicas.length ? `${partitionName(partition)} has the ISR ${flow(isr)}` : undefined;
+  return isr.length < replicas.length ? `${partitionName(partition)} has the ISR ${inlineYaml(isr)}` : undefined;
 }
 
 async function logObstacle(watch: DrillWatch, state: PartitionState): Promise<string | undefined> {
   const leos = state.replicas.map((broker) => watch.files(broker, state).leo());
-  if (leos.some((leo) => leo !== leos[0])) return `${partitionName(state)} has the LEOs ${flow(leos)}`;
+  if (leos.some((leo) => leo !== leos[0])) return `${partitionName(state)} has the LEOs ${inlineYaml(leos)}`;
   for (const broker of state.replicas) {
     const view = await watch.view(broker, state);
     if (view && (view.highWatermark !== leos[0] || view.leaderEpoch !== state.leaderEpoch)) {
@@ -53,24 +55,26 @@ async function logObstacle(watch: DrillWatch, state: PartitionState): Promise<st
   return undefined;
 }
 
-/**
- * Waits until every ISR is full and, unless `writing`, until all LEOs and high watermarks are equal. Returns what
- * stands in the way if that does not come about.
- */
-export function settle(
+function untilEachPartition(
   watch: DrillWatch,
   topics: readonly TopicUnderTest[],
-  writing = false,
+  obstacleOf: (state: PartitionState) => Promise<string | undefined> | string | undefined,
 ): Promise<string | undefined> {
   const records = topics.reduce((sum, { writer }) => sum + writer.ledger.size, 0);
-  return watch.until(
-    async () => {
-      for (const state of topics.flatMap((topic) => topic.partitions)) {
-        const obstacle = isrObstacle(state) ?? (writing ? undefined : await logObstacle(watch, state));
-        if (obstacle) return obstacle;
-      }
-      return undefined;
-    },
-    watch.sessionTimeoutMs + watch.fetchWaitMs + SLACK_MS + records / 50,
-  );
+  const firstObstacle = async (): Promise<string | undefined> => {
+    for (const state of topics.flatMap((topic) => topic.partitions)) {
+      const obstacle = await obstacleOf(state);
+      if (obstacle) return obstacle;
+    }
+    return undefined;
+  };
+  return watch.until(firstObstacle, watch.sessionTimeoutMs + watch.fetchWaitMs + SLACK_MS + records / COPIED_PER_MS);
 }
+
+/** Waits until each partition has a leader and a full ISR. After a time-out it returns what stands in the way. */
+export const untilIsrsAreFull = (watch: DrillWatch, topics: readonly TopicUnderTest[]): Promise<string | undefined> =>
+  untilEachPartition(watch, topics, isrObstacle);
+
+/** Like `untilIsrsAreFull`, but also waits for equal LEOs and high watermarks, so writing must have stopped. */
+export const untilReplicasAgree = (watch: DrillWatch, topics: readonly TopicUnderTest[]): Promise<string | undefined> =>
+  untilEachPartition(watch, topics, (state) => isrObstacle(state) ?? logObstacle(watch, state));

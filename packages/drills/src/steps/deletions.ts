@@ -1,13 +1,12 @@
 // The steps that delete records, or a whole topic.
 import type { Admin } from "@tidemark/client";
 import { isWhole, replicaSource } from "@tidemark/cluster";
-import type { GroupReads } from "@tidemark/ledger";
 import { partitionName } from "@tidemark/protocol";
 import { ExplainedError } from "@tidemark/runtime";
 import type { DeleteArgs } from "../language/step.ts";
 import type { Load } from "../load/load.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import { settle } from "../runner/settle.ts";
+import { untilReplicasAgree } from "../runner/settle.ts";
 
 const REMOVAL_MS = 30_000;
 
@@ -22,12 +21,7 @@ export async function deleteRecords(admin: Admin, { topic }: Load, { before, par
  * so nothing in a file tells its records from the old one's. The ledger therefore closes the old one's account first,
  * which it can do only while nothing is under way.
  */
-export async function deleteTopic(
-  watch: DrillWatch,
-  admin: Admin,
-  load: Load,
-  reads: GroupReads | undefined,
-): Promise<void> {
+export async function deleteTopic(watch: DrillWatch, admin: Admin, load: Load): Promise<void> {
   const [{ cluster }, { topic }] = [watch, load];
   const demand = (obstacle: string | false | undefined): void => {
     if (obstacle) throw new ExplainedError(`A drill deletes a topic only while all is at rest, and ${obstacle}.`);
@@ -36,8 +30,8 @@ export async function deleteTopic(
   demand(load.flowing && "records are being written. Stop the traffic before this step");
   const isPending = (): boolean => topic.writer.ledger.count("pending") > 0;
   demand(await watch.until(() => (isPending() ? "writes wait for an answer" : undefined), 2 * load.deliveryTimeoutMs));
-  demand(await settle(watch, [topic]));
-  demand((await topic.audit()).unread.length > 0 && "a partition cannot be read");
+  demand(await untilReplicasAgree(watch, [topic]));
+  demand((await topic.readToEnd()).length > 0 && "a partition cannot be read");
 
   const { partitions, settings: config } = watch.image.topics.get(topic.name)!;
   const [assignment, folders] = [partitions.map(({ replicas }) => replicas), new Set(partitions.map(partitionName))];
@@ -49,10 +43,8 @@ export async function deleteTopic(
   demand(
     await watch.until(() => (cluster.brokerIds.some(hasReplica) ? "a broker keeps a replica" : undefined), REMOVAL_MS),
   );
-  const time = cluster.env.clock.now();
-  topic.beginAgain(time);
-  reads?.topicDeleted(time);
+  topic.topicDeleted(cluster.env.clock.now());
   await admin.createTopic(topic.name, { assignment, config });
   await watch.until(() => (topic.partitions.length === 0 ? "no topic" : undefined), REMOVAL_MS);
-  await settle(watch, [topic]);
+  await untilReplicasAgree(watch, [topic]);
 }

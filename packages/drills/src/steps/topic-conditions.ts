@@ -7,7 +7,7 @@ import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 import { Truncations } from "./truncations.ts";
 
 /** Tests the conditions of `until` on one topic. Each test returns what it sees instead, or nothing if it holds. */
-export class Conditions {
+export class TopicConditions {
   readonly truncations: Truncations;
   private readonly errorsAwaited = new Map<string, number>();
   private readonly eventsAwaited = new Map<string, number>();

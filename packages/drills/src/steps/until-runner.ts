@@ -1,15 +1,15 @@
 import { brokerConfigs, resolveConfig } from "@tidemark/metadata";
 import { ExplainedError } from "@tidemark/runtime";
 import { seconds } from "@tidemark/wording";
-import { App } from "../apps/app.ts";
-import { Apps } from "../apps/apps.ts";
+import type { App } from "../apps/app.ts";
+import type { Apps } from "../apps/apps.ts";
 import { needsApp, type Condition } from "../language/schema.ts";
 import { tellCondition } from "../language/tell-step.ts";
 import type { Load } from "../load/load.ts";
-import type { Commits } from "../groups/committed-offsets.ts";
-import { Conditions } from "./topic-conditions.ts";
+import type { CommittedOffsets } from "../groups/committed-offsets.ts";
+import { TopicConditions } from "./topic-conditions.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import type { Groups } from "../groups/drill-groups.ts";
+import type { DrillGroups } from "../groups/drill-groups.ts";
 import type { PassedOver } from "../report/report.ts";
 
 const MARGIN_MS = 1500;
@@ -21,17 +21,21 @@ const concernsGroup = ({ consumed, members, lag, committed }: Condition): boolea
   (consumed ?? members ?? lag ?? committed) !== undefined;
 
 /** Carries out `until`. */
-export class Waiter {
+export class UntilRunner {
   readonly passedOver: PassedOver[] = [];
-  private readonly conditions: Map<Load, Conditions>;
+  private readonly conditions: Map<Load, TopicConditions>;
 
   constructor(
     private readonly watch: DrillWatch,
     private readonly loads: readonly Load[],
-    private readonly consumers: { readonly groups: Groups; readonly commits: Commits; readonly apps: Apps },
+    private readonly consumers: {
+      readonly groups: DrillGroups;
+      readonly commits: CommittedOffsets;
+      readonly apps: Apps;
+    },
     private readonly lenient: boolean,
   ) {
-    this.conditions = new Map(loads.map((load) => [load, new Conditions(watch, load.topic)]));
+    this.conditions = new Map(loads.map((load) => [load, new TopicConditions(watch, load.topic)]));
   }
 
   /** An action may cut a log, which only a look before it can show. */
@@ -76,12 +80,11 @@ export class Waiter {
 
   /** Conditions on a group are an app's, unless the drill's own members read the topic. */
   private appOf(condition: Condition, { topic }: Load): App | undefined {
-    const { apps, groups } = this.consumers;
+    const { apps } = this.consumers;
     const { app, consumed } = condition;
     const isAnApps = needsApp(condition);
     if (app !== undefined) return apps.named(app);
-    if (!isAnApps && (!concernsGroup(condition) || consumed !== undefined || groups.readsOf(topic.name)))
-      return undefined;
+    if (!isAnApps && (!concernsGroup(condition) || consumed !== undefined || topic.ledger.groupReads)) return undefined;
     return apps.all.find(({ spec }) => spec.reads === topic.name) ?? (isAnApps ? apps.all[0] : undefined);
   }
 
@@ -98,7 +101,7 @@ export class Waiter {
     app?: App,
   ): number {
     if (app) return Math.min(app.handled, (lag ?? caughtUp) === undefined || flowing ? handled : Infinity);
-    const read = Math.min(consumed ?? 0, this.consumers.groups.readsOf(topic.name)?.total ?? 0);
+    const read = Math.min(consumed ?? 0, topic.ledger.groupReads?.total ?? 0);
     const sent = pending === 0 && backlog ? topic.writer.ledger.size : 0;
     return read + sent + ((acked ?? newAcks) === undefined ? 0 : topic.writer.ledger.count("acked"));
   }

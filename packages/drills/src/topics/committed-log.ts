@@ -1,8 +1,8 @@
 import type { StoredRecord } from "@tidemark/protocol";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import { PartitionReader, type Reading } from "./partition-reader.ts";
+import { PartitionReader, type ReadProgress } from "./partition-reader.ts";
 
-export interface Seen {
+export interface SeenRecord {
   readonly partition: number;
   readonly offset: number;
   /** When a consumer first saw it. */
@@ -12,12 +12,12 @@ export interface Seen {
 /** Follows a topic as a read_committed consumer would, and keeps what `parse` makes of each record. */
 export class CommittedLog<Entry> {
   /** Whether the last `catchUp` reached the end of every partition, and met no open transaction. */
-  isWhole = false;
+  isReadToEnd = false;
   /** By partition, how far the last `catchUp` got. */
-  readonly readings: (Reading | undefined)[] = [];
+  readonly progress: (ReadProgress | undefined)[] = [];
   /** It changes whenever `entries` does. */
   version = 0;
-  private readonly parts: { reader: PartitionReader; entries: (Entry & Seen)[] }[] = [];
+  private readonly parts: { reader: PartitionReader; entries: (Entry & SeenRecord)[] }[] = [];
   private readonly firstSeen = new Map<string, number>();
 
   constructor(
@@ -27,23 +27,23 @@ export class CommittedLog<Entry> {
   ) {}
 
   /** By partition, and then by offset. */
-  get entries(): (Entry & Seen)[] {
+  get entries(): (Entry & SeenRecord)[] {
     return this.parts.flatMap(({ entries }) => entries);
   }
 
   async catchUp(): Promise<void> {
-    let isWhole = true;
+    let isReadToEnd = true;
     for (const { partition, leader } of this.watch.image.topics.get(this.topic)?.partitions ?? []) {
       const read = await (this.parts[partition] ??= this.open(partition)).reader.catchUp(leader);
-      this.readings[partition] = read;
-      isWhole &&= read !== undefined && !read.isOpen;
+      this.progress[partition] = read;
+      isReadToEnd &&= read !== undefined && !read.hasOpenTransaction;
     }
-    this.isWhole = isWhole;
+    this.isReadToEnd = isReadToEnd;
   }
 
   private open(partition: number): (typeof this.parts)[number] {
     const { probe, cluster } = this.watch;
-    const entries: (Entry & Seen)[] = [];
+    const entries: (Entry & SeenRecord)[] = [];
     const take = (record: StoredRecord): void => {
       const { offset, leaderEpoch } = record;
       this.version++;

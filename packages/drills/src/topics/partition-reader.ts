@@ -5,17 +5,16 @@ import type { Response, StoredRecord, TopicPartition } from "@tidemark/protocol"
 const FETCH_BYTES = 1 << 20;
 const READ_COMMITTED = 1;
 
-export interface Reading {
+export interface ReadProgress {
   readonly logStartOffset: number;
-  /** The high watermark. */
-  readonly leo: number;
+  readonly highWatermark: number;
   /** The offset after the last record that a consumer is given. */
   readonly end: number;
   /** An open transaction keeps the reader short of the high watermark. */
-  readonly isOpen: boolean;
+  readonly hasOpenTransaction: boolean;
 }
 
-type Answer = Response<typeof Fetch>["topics"][number]["partitions"][number];
+type FetchedPartition = Response<typeof Fetch>["topics"][number]["partitions"][number];
 
 /**
  * A read_committed consumer of one partition that moves only when told to, so that what it has seen never hangs on a
@@ -35,7 +34,7 @@ export class PartitionReader {
   ) {}
 
   /** Reads up to the high watermark that `leader` first names. Undefined if it does not answer as the leader. */
-  async catchUp(leader: number): Promise<Reading | undefined> {
+  async catchUp(leader: number): Promise<ReadProgress | undefined> {
     for (let goal: number | undefined; ;) {
       const { topic, partition: index } = this.partition;
       const wanted = { index, fetchOffset: this.position, lastFetchedEpoch: this.lastEpoch, maxBytes: FETCH_BYTES };
@@ -55,14 +54,19 @@ export class PartitionReader {
         const moved = this.take(answer);
         if (moved && this.position < goal) continue;
         const { logStartOffset, lastStableOffset, highWatermark } = answer;
-        return { logStartOffset, leo: goal, end: this.end, isOpen: lastStableOffset < highWatermark };
+        return {
+          logStartOffset,
+          highWatermark: goal,
+          end: this.end,
+          hasOpenTransaction: lastStableOffset < highWatermark,
+        };
       } else {
         return undefined;
       }
     }
   }
 
-  private take({ records, abortedTransactions }: Answer): boolean {
+  private take({ records, abortedTransactions }: FetchedPartition): boolean {
     const before = this.position;
     const aborted = new Set(abortedTransactions);
     for (const batch of splitBatches(records)) {

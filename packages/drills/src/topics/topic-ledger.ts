@@ -1,6 +1,6 @@
 import { ReplicaFiles, replicaSource, takeDiscards, unlessUnreadable, watchDiscards } from "@tidemark/cluster";
 import type { Cluster, Discard } from "@tidemark/cluster";
-import { PartitionHistory, auditTopic } from "@tidemark/ledger";
+import { GroupReads, PartitionHistory, auditTopic } from "@tidemark/ledger";
 import type {
   Evidence,
   PartitionLife,
@@ -20,6 +20,8 @@ const COMPRESSED_COST = 10;
  * files hold, and what they have discarded. `@tidemark/ledger` does the judging.
  */
 export class TopicLedger {
+  /** What the drill's consumer group has read of the topic. Undefined until `addGroup` is called. */
+  groupReads: GroupReads | undefined;
   private readonly partitions = new Map<number, { history: PartitionHistory; surviving?: SurvivingLog }>();
   private readonly deleted: Map<number, PartitionLife>[] = [];
   private readonly watches: (() => void)[];
@@ -54,7 +56,7 @@ export class TopicLedger {
 
   /** Reads what is new in the files, up to about `maxBytes` of each replica. False if they changed under it. */
   read(maxBytes = Infinity): boolean {
-    const isWhole = unlessUnreadable(() => {
+    const succeeded = unlessUnreadable(() => {
       // The cleaner may be in the middle of swapping its files.
       if (this.takeDiscards().has("compaction")) return false;
       for (const [partition, { history }] of this.partitions) {
@@ -64,7 +66,7 @@ export class TopicLedger {
       }
       return this.takeDiscards().size === 0;
     });
-    return isWhole ?? false;
+    return succeeded ?? false;
   }
 
   /** Takes this leader's log as the one that survives, if it has been read to `leo`. Until then the last one stands. */
@@ -89,17 +91,18 @@ export class TopicLedger {
   }
 
   /** The topic is deleted, and no broker has its files. What was last judged of each partition stands for good. */
-  beginAgain(deletedAt: number): void {
+  topicDeleted(deletedAt: number): void {
     const lives = new Map([...this.partitions].map(([partition, life]) => [partition, { ...life, deletedAt }]));
     this.deleted.push(lives);
+    this.groupReads?.topicDeleted(deletedAt);
     this.partitions.clear();
     this.takeDiscards();
     for (const partition of lives.keys()) this.open(partition);
   }
 
-  /** How often the topic has been deleted and made again. */
-  get deletions(): number {
-    return this.deleted.length;
+  /** Starts a record of what a consumer group reads. The group begins in the topic's present life. */
+  addGroup(id: string): GroupReads {
+    return (this.groupReads = new GroupReads(id, this.deleted.length));
   }
 
   isJudged(partition: number): boolean {

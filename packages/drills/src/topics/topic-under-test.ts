@@ -1,16 +1,16 @@
 import { divergedOffsets, readLogWindow, replicaSource, type LogWindow } from "@tidemark/cluster";
-import type { GroupReads, AuditResult, AuditedWriter } from "@tidemark/ledger";
+import type { AuditResult, AuditedWriter } from "@tidemark/ledger";
 import type { PartitionState, Settings } from "@tidemark/metadata";
 import type { StoredRecord } from "@tidemark/protocol";
 import { TopicLedger } from "./topic-ledger.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import { PartitionReader, type Reading } from "./partition-reader.ts";
+import { PartitionReader, type ReadProgress } from "./partition-reader.ts";
 
 const FINAL_READ_MS = 5000;
 const SHOWN_OFFSETS = 12;
 const SHOWN_PARTITIONS = 3;
 
-export interface Verdict extends AuditResult {
+export interface TopicVerdict extends AuditResult {
   /** The partitions where the most happened, each around its first lost, doubled or diverged record. */
   readonly logs: readonly LogWindow[];
   /** Partitions that a consumer could not read to the end. Their records are not judged. */
@@ -39,8 +39,8 @@ export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
   }
 
   /** Call this between the topic's deletion and its being made again. */
-  beginAgain(deletedAt: number): void {
-    this.ledger.beginAgain(deletedAt);
+  topicDeleted(deletedAt: number): void {
+    this.ledger.topicDeleted(deletedAt);
     this.readers.length = 0;
   }
 
@@ -54,14 +54,14 @@ export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
   }
 
   /** Lets the consumer read all that the leaders show. */
-  async catchUp(): Promise<(Reading | undefined)[]> {
-    const readings = [];
-    for (const state of this.partitions) readings.push(await this.readerOf(state).catchUp(state.leader));
-    return readings;
+  async catchUp(): Promise<(ReadProgress | undefined)[]> {
+    const progress = [];
+    for (const state of this.partitions) progress.push(await this.readerOf(state).catchUp(state.leader));
+    return progress;
   }
 
   /** Reads the topic to its end over the wire, and holds the replicas' files against what the writer was told. */
-  async audit(group?: GroupReads): Promise<Verdict> {
+  async readToEnd(): Promise<number[]> {
     const { watch, ledger } = this;
     let unread: number[] = [];
     ledger.unfollow();
@@ -69,7 +69,13 @@ export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
       const leaders = [];
       for (const state of this.partitions) {
         const read = await this.readerOf(state).catchUp(state.leader);
-        if (read) leaders.push({ ...read, partition: state.partition, broker: state.leader });
+        if (read)
+          leaders.push({
+            logStartOffset: read.logStartOffset,
+            leo: read.highWatermark,
+            partition: state.partition,
+            broker: state.leader,
+          });
       }
       // A write that is answered after this look may be missing from it, and is not lost for that.
       const answeredBy = watch.cluster.env.clock.now();
@@ -77,10 +83,17 @@ export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
       unread = this.partitions.map(({ partition }) => partition).filter((partition) => !ledger.isJudged(partition));
       return unread.some((partition) => this.partitions[partition]!.leader >= 0) ? "unread" : undefined;
     }, FINAL_READ_MS);
+    return unread;
+  }
+
+  /** Holds the replicas' files against what the writer was told and what the group read. */
+  async audit(): Promise<TopicVerdict> {
+    const { watch, ledger } = this;
+    const unread = await this.readToEnd();
     const diverged = this.partitions.map((state) =>
       divergedOffsets(state.replicas.map((id) => watch.files(id, state))),
     );
-    const result = ledger.result(watch.events, { diverged: diverged.flat().length, group });
+    const result = ledger.result(watch.events, { diverged: diverged.flat().length, group: ledger.groupReads });
     return { ...result, logs: this.windows(result, diverged), unread };
   }
 
@@ -96,15 +109,15 @@ export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
     { lostRuns, duplicatedRuns, resurrectedRuns }: AuditResult,
     diverged: readonly number[][],
   ): LogWindow[] {
-    const troubles = [...lostRuns, ...duplicatedRuns, ...resurrectedRuns].filter(({ offset }) => offset !== null);
-    const firstTrouble = ({ partition }: PartitionState): number | undefined =>
-      troubles.find((run) => run.partition === partition)?.offset ?? diverged[partition]![0];
-    const troubled = this.partitions.filter((state) => firstTrouble(state) !== undefined);
-    return (troubled.length > 0 ? troubled : this.partitions.slice(0, 1)).slice(0, SHOWN_PARTITIONS).map((state) => {
+    const harmed = [...lostRuns, ...duplicatedRuns, ...resurrectedRuns].filter(({ offset }) => offset !== null);
+    const firstHarm = ({ partition }: PartitionState): number | undefined =>
+      harmed.find((run) => run.partition === partition)?.offset ?? diverged[partition]![0];
+    const affected = this.partitions.filter((state) => firstHarm(state) !== undefined);
+    return (affected.length > 0 ? affected : this.partitions.slice(0, 1)).slice(0, SHOWN_PARTITIONS).map((state) => {
       const sources = state.replicas
         .toSorted((a, b) => a - b)
         .map((broker) => replicaSource(this.watch.cluster, broker));
-      const offset = firstTrouble(state);
+      const offset = firstHarm(state);
       const from = offset === undefined ? undefined : offset - SHOWN_OFFSETS / 2;
       return readLogWindow(sources, state, { from, limit: SHOWN_OFFSETS });
     });

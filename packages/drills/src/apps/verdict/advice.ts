@@ -2,7 +2,7 @@
 import type { ClusterEvent } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
 import { kindOfDestination } from "../../language/app-spec.ts";
-import type { DisorderCause, MissCause, RepeatCause } from "./app-causes.ts";
+import type { DisorderCause, MissCause, HandledTwiceCause } from "./app-causes.ts";
 
 /** How each client shows itself: by its software's name, its default client id, or its group's protocol. */
 const CLIENTS = {
@@ -172,7 +172,7 @@ const BY_DESTINATION = {
   lines: ["print-first", "bear-repeats"],
 } as const;
 
-export function adviceNameOf(cause: MissCause | RepeatCause | DisorderCause): AdviceName {
+export function adviceNameOf(cause: MissCause | HandledTwiceCause | DisorderCause): AdviceName {
   const [early, repeated] = BY_DESTINATION[kindOfDestination(cause.destination)];
   switch (cause.kind) {
     case "committed-early":
@@ -209,7 +209,7 @@ export function adviceNameOf(cause: MissCause | RepeatCause | DisorderCause): Ad
   }
 }
 
-export function advise(cause: MissCause | RepeatCause | DisorderCause, client: Client | undefined): string {
+export function advise(cause: MissCause | HandledTwiceCause | DisorderCause, client: Client | undefined): string {
   const advice: Advice = ADVICE[adviceNameOf(cause)];
   return client && advice[client] ? `${advice.rule} With ${client}, ${advice[client]}.` : advice.rule;
 }

@@ -2,7 +2,7 @@
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import type { FailedMessage } from "../../dependencies/dependency.ts";
 import { countIn, destinationsOf, listed, type AppSpec, type OutputCount } from "../../language/app-spec.ts";
-import type { Commit } from "../../groups/committed-offsets.ts";
+import type { StoredCommit } from "../../groups/committed-offsets.ts";
 import { outputsIn, type Input } from "../app-records.ts";
 
 /** Something that befell one instance. `until` is when it had gone, or was resumed. */
@@ -25,7 +25,7 @@ export interface AppHistory {
   readonly group: string | undefined;
   readonly inputs: readonly Input[];
   /** The app's own, in the topic that it reads. */
-  readonly commits: readonly Commit[];
+  readonly commits: readonly StoredCommit[];
   readonly sideInputs: readonly SideInput[];
   readonly interruptions: readonly Interruption[];
   /** By token, what the app was told of each write. */
@@ -44,7 +44,7 @@ export interface AppHistory {
 /** Kafka Streams keeps its state in such topics, and passes records through them. */
 export const isStreamsTopic = (topic: string): boolean => /-(changelog|repartition)$/.test(topic);
 
-export const commitPast = ({ commits }: AppHistory, input: Input): Commit | undefined =>
+export const commitPast = ({ commits }: AppHistory, input: Input): StoredCommit | undefined =>
   commits.find(({ partition, offset }) => partition === input.partition && offset > input.offset);
 
 export const isDeadLettered = ({ spec }: AppHistory, input: Input): boolean =>
@@ -71,11 +71,11 @@ export const countOf = (counts: readonly number[]): OutputCount =>
  * For each kind of input, as many as most have that have any there. A kind of which none has any gives none, unless
  * nothing at all has come there, or it was dead-lettered.
  */
-function usualOutputs(history: AppHistory, place: string): OutputCount {
-  const isUsed = history.inputs.some(({ outputs }) => outputs.has(place));
+function usualOutputs(history: AppHistory, destination: string): OutputCount {
+  const isUsed = history.inputs.some(({ outputs }) => outputs.has(destination));
   const counts = byKind(history.inputs).map((inputs) => {
     const votes = new Map<number, number>();
-    for (const { length } of inputs.map((input) => outputsIn(input, place))) {
+    for (const { length } of inputs.map((input) => outputsIn(input, destination))) {
       if (length > 0) votes.set(length, (votes.get(length) ?? 0) + 1);
     }
     const givesNone = isUsed && !inputs.some((input) => isDeadLettered(history, input));
@@ -85,27 +85,29 @@ function usualOutputs(history: AppHistory, place: string): OutputCount {
 }
 
 /** By destination, how many outputs one handling of a record gives. */
-export type Quotas = readonly (readonly [destination: string, outputs: OutputCount])[];
+export type ExpectedOutputs = readonly (readonly [destination: string, outputs: OutputCount])[];
 
-export function quotasOf(history: AppHistory): Quotas {
-  return destinationsOf(history.spec).map((place) => {
-    const count = countIn(history.spec, place);
-    return [place, count === "auto" ? usualOutputs(history, place) : count];
+export function expectedOutputsOf(history: AppHistory): ExpectedOutputs {
+  return destinationsOf(history.spec).map((destination) => {
+    const count = countIn(history.spec, destination);
+    return [destination, count === "auto" ? usualOutputs(history, destination) : count];
   });
 }
 
-export const quotaOf = (count: OutputCount, { kind }: Input): number =>
+export const expectedCount = (count: OutputCount, { kind }: Input): number =>
   typeof count === "number" ? count : (count[kind] ?? 1);
 
 /** The destinations that still lack an output of the record. */
-export const owedTo = (quotas: Quotas, input: Input): string[] =>
-  quotas.filter(([place, count]) => outputsIn(input, place).length < quotaOf(count, input)).map(([place]) => place);
+export const destinationsLacking = (expected: ExpectedOutputs, input: Input): string[] =>
+  expected
+    .filter(([destination, count]) => outputsIn(input, destination).length < expectedCount(count, input))
+    .map(([destination]) => destination);
 
 /** The inputs that lack outputs: those that the app has left behind, and those that it has yet to reach. */
 export function unhandled(history: AppHistory): { missed: Input[]; ahead: Input[] } {
   const { inputs, stored, readAt = Infinity } = history;
   const commits = history.commits.filter(({ time }) => time <= readAt);
-  const quotas = quotasOf(history);
+  const expected = expectedOutputsOf(history);
   const reached = new Map(commits.map(({ partition, offset }) => [partition, offset]));
   // Once the app has come to rest, a later output shows as well as a commit does that it will not go back.
   for (const { partition, offset, outputs } of stored ? inputs : []) {
@@ -113,7 +115,9 @@ export function unhandled(history: AppHistory): { missed: Input[]; ahead: Input[
   }
   const lacking = inputs.filter(
     (input) =>
-      owedTo(quotas, input).length > 0 && !isDeadLettered(history, input) && stored?.has(input.token) !== false,
+      destinationsLacking(expected, input).length > 0 &&
+      !isDeadLettered(history, input) &&
+      stored?.has(input.token) !== false,
   );
   const isBehind = (input: Input): boolean =>
     input.offset < (reached.get(input.partition) ?? 0) && !isQueued(history, input);

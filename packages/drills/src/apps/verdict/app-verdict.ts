@@ -3,14 +3,25 @@ import { groupBy } from "@tidemark/runtime";
 import type { Output } from "../../destinations/destination.ts";
 import { destinationsOf, listed, topicsNamedBy, type OutputCount } from "../../language/app-spec.ts";
 import { adviceNameOf, advise, type Client } from "./advice.ts";
-import { Causes, type DisorderCause, type MissCause, type RepeatCause } from "./app-causes.ts";
-import { byKind, commitPast, countOf, isDeadLettered, isStreamsTopic, owedTo, quotaOf } from "./app-history.ts";
-import { quotasOf, unhandled, type AppHistory } from "./app-history.ts";
+import type { DisorderCause, HandledTwiceCause, MissCause } from "./app-causes.ts";
+import {
+  byKind,
+  commitPast,
+  countOf,
+  isDeadLettered,
+  isStreamsTopic,
+  destinationsLacking,
+  expectedCount,
+} from "./app-history.ts";
+import { expectedOutputsOf, unhandled, type AppHistory } from "./app-history.ts";
 import { overtakers } from "./app-order.ts";
 import { outputsIn, type Input } from "../app-records.ts";
+import { causeEvidence } from "./cause-evidence.ts";
 import { describeDisorder, describeMiss, describeRepeat } from "./describe-causes.ts";
+import { causeOfMiss } from "./miss-causes.ts";
+import { causeOfRepeat } from "./repeat-causes.ts";
 
-export type AdvisedRun<Cause = MissCause | RepeatCause | DisorderCause> = ExplainedRun<Cause> & {
+export type AdvisedRun<Cause = MissCause | HandledTwiceCause | DisorderCause> = ExplainedRun<Cause> & {
   readonly advice: string;
 };
 
@@ -44,7 +55,7 @@ export interface AppVerdict {
   readonly destinations: Readonly<Record<string, OutputCount>>;
   readonly otherTopics: readonly OtherTopic[];
   readonly missedRuns: readonly AdvisedRun<MissCause>[];
-  readonly repeatedRuns: readonly AdvisedRun<RepeatCause>[];
+  readonly repeatedRuns: readonly AdvisedRun<HandledTwiceCause>[];
   readonly disorderedRuns: readonly AdvisedRun<DisorderCause>[];
 }
 
@@ -82,15 +93,19 @@ export function judgeApp(
   client?: Client,
   isJudged: (input: Input) => boolean = () => true,
 ): AppVerdict {
-  const [inputs, quotas, otherTopics] = [history.inputs.filter(isJudged), quotasOf(history), otherTopicsOf(history)];
-  const isHandled = (input: Input): boolean => owedTo(quotas, input).length === 0;
-  const causes = new Causes(history, detoursOf(otherTopics, history.inputs.filter(isHandled)));
+  const [inputs, expected, otherTopics] = [
+    history.inputs.filter(isJudged),
+    expectedOutputsOf(history),
+    otherTopicsOf(history),
+  ];
+  const isHandled = (input: Input): boolean => destinationsLacking(expected, input).length === 0;
+  const evidence = causeEvidence(history, detoursOf(otherTopics, history.inputs.filter(isHandled)));
   const { missed, ahead } = unhandled(history);
   // A record that was dead-lettered has had its turn, though it may get an output when it is read again.
   const inTurn = history.inputs.filter((input) => !isDeadLettered(history, input));
-  const orders = quotas.map(([destination]) => ({ destination, found: overtakers(inTurn, destination) }));
+  const orders = expected.map(([destination]) => ({ destination, found: overtakers(inTurn, destination) }));
 
-  const runsOf = <Cause extends MissCause | RepeatCause | DisorderCause>(
+  const runsOf = <Cause extends MissCause | HandledTwiceCause | DisorderCause>(
     harmed: readonly Input[],
     causeOf: (input: Input) => Cause | undefined,
     describe: (cause: Cause) => string,
@@ -103,16 +118,17 @@ export function judgeApp(
     ).map((run) => ({ ...run, advice: advise(run.cause, client) }));
   const missedRuns = runsOf(
     missed.filter(isJudged),
-    (one) => causes.ofMiss(one, owedTo(quotas, one)[0]!),
+    (one) => causeOfMiss(evidence, one, destinationsLacking(expected, one)[0]!),
     describeMiss,
   );
   const repeatedRuns = runsOf(
     inputs,
     (input) => {
-      const full = quotas.find(
-        ([place, count]) => outputsIn(input, place).length > (quotaOf(count, input) || Infinity) * input.copies,
+      const full = expected.find(
+        ([destination, count]) =>
+          outputsIn(input, destination).length > (expectedCount(count, input) || Infinity) * input.copies,
       );
-      return full && causes.ofRepeat(input, full[0]);
+      return full && causeOfRepeat(evidence, input, full[0]);
     },
     describeRepeat,
   );
@@ -128,16 +144,18 @@ export function judgeApp(
     inputs.reduce((longest, input) => Math.max(longest, (endOf(input) ?? 0) - input.seenAt), 0);
   return {
     inputs: inputs.length,
-    outputsPerInput: Math.max(...listed(quotas[0]![1])),
+    outputsPerInput: Math.max(...listed(expected[0]![1])),
     handled: inputs.filter(isHandled).length,
     missed: recordsIn(missedRuns),
     handledTwice: recordsIn(repeatedRuns),
     deadLettered: inputs.filter((input) => isDeadLettered(history, input)).length,
     outOfOrder: recordsIn(disorderedRuns),
     unjudged: ahead.filter(isJudged).length,
-    outputDelayMs: Math.max(...quotas.map(([place]) => longestWait((input) => writtenAt(outputsIn(input, place)[0])))),
+    outputDelayMs: Math.max(
+      ...expected.map(([destination]) => longestWait((input) => writtenAt(outputsIn(input, destination)[0]))),
+    ),
     commitDelayMs: longestWait((input) => commitPast(history, input)?.time),
-    destinations: Object.fromEntries(quotas),
+    destinations: Object.fromEntries(expected),
     otherTopics,
     missedRuns,
     repeatedRuns,

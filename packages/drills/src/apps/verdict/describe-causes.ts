@@ -2,11 +2,11 @@ import type { MessageFailure } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
 import { seconds } from "@tidemark/wording";
 import { kindOfDestination } from "../../language/app-spec.ts";
-import type { Befell, DisorderCause, Doubt, MissCause, RepeatCause } from "./app-causes.ts";
+import type { Incident, DisorderCause, ResendTrigger, MissCause, HandledTwiceCause } from "./app-causes.ts";
 
 const HOW = { killed: "was killed", stopped: "got SIGTERM", exited: "exited", paused: "was paused" };
 
-const DOUBTS: Record<Doubt, string> = {
+const RESEND_TRIGGERS: Record<ResendTrigger, string> = {
   "drop-acks": "acknowledgements began to vanish",
   "leader-elected": "the topic changed its leader",
   "request-held": "a write was held",
@@ -14,7 +14,7 @@ const DOUBTS: Record<Doubt, string> = {
   "request-failed": "a write was appended and answered with an error",
 };
 
-const tell = ({ instance, how, atMs }: Befell): string => `${instance} ${HOW[how]} at ${seconds(atMs)}`;
+const tell = ({ instance, how, atMs }: Incident): string => `${instance} ${HOW[how]} at ${seconds(atMs)}`;
 
 function tellFailure(to: string, how: MessageFailure): string {
   if (typeof how === "number") return `A call to ${to} was answered with ${how}`;
@@ -75,7 +75,7 @@ export function describeMiss(cause: MissCause): string {
   }
 }
 
-export function describeRepeat(cause: RepeatCause): string {
+export function describeRepeat(cause: HandledTwiceCause): string {
   const output = `Its ${outputIn(cause.destination)}`;
   const uncommitted = `${output} was written, but its offset had not been committed when`;
   switch (cause.kind) {
@@ -90,7 +90,7 @@ export function describeRepeat(cause: RepeatCause): string {
     case "commit-refused":
       return `${output} was written, and written again after a commit was refused at ${seconds(cause.atMs)}.`;
     case "resent":
-      return `${output} was stored again after ${DOUBTS[cause.after]} at ${seconds(cause.atMs)}. A producer that cannot tell whether a write was stored sends it again.`;
+      return `${output} was stored again after ${RESEND_TRIGGERS[cause.after]} at ${seconds(cause.atMs)}. A producer that cannot tell whether a write was stored sends it again.`;
     case "retried":
       return `${output} came again after ${cause.wasHeld ? `a message to ${cause.to} was held` : `an answer of ${cause.to} was lost`} at ${seconds(cause.atMs)}. The app could not tell that its first try had taken effect.`;
     case "write-repeated":
