@@ -2,8 +2,8 @@
 name: controller-outage
 about: Writes go on without the controller. A failover has to wait for it.
 lesson: >-
-  The controller is not on the path of a write: leaders serve by the last metadata that they had. Only it can elect a
-  leader or change an ISR, so a second failure lasts until it is back.
+  The controller is not on the path of a write: leaders serve by the last metadata that they had. Only the controller
+  can elect a leader or change an ISR, so a broker's failure stops writes until the controller is back.
 topic: { replicas: [1, 2, 3] }
 producer: { acks: all, delivery.timeout.ms: 30000 }
 steps:

@@ -3,7 +3,7 @@ name: deleted-key-returns
 about: A replica that was away for longer than tombstones are kept brings a deleted key back.
 lesson: >-
   Each replica compacts its own log. Broker 3 had the old value and never got the tombstone, since the leader had
-  cleaned both away. No election was unclean. Keep delete.retention.ms above your longest outage, or wipe a replica
+  compacted both away. No election was unclean. Keep delete.retention.ms above your longest outage, or wipe a replica
   that has been away for longer.
 cluster: { log.cleaner.backoff.ms: 100 }
 topic:
@@ -14,7 +14,7 @@ steps:
   - produce: { count: 1, key: alice }
   - stop: 3
   - produce: { count: 1, key: alice, tombstone: true }
-  - say: a tombstone goes in the second cleaning that meets it, and each cleaning needs new records
+  - say: the cleaner removes a tombstone only on its second pass, and each pass needs new records
   - wait: 10 # past segment.ms, so that the next record begins a new segment
   - produce: { count: 1, key: bob }
   - until: { kept: 2 } # the old value is gone

@@ -2,9 +2,10 @@
 name: eligible-leader
 about: Eligible leader replicas save the records that last-replica-standing loses.
 lesson: >-
-  Under the rules of Kafka 4.1, nothing is committed while the ISR is below min.insync.replicas. A replica whose leaving
-  takes it below therefore holds every committed record, and stays eligible to lead. One that returns without a clean
-  shutdown forfeits that: had broker 2 been killed and not stopped, the controller could not have trusted it either.
+  Under the rules of Kafka 4.1, nothing is committed while the ISR is below min.insync.replicas. So a replica that
+  leaves such an ISR, or makes it that small by leaving, holds every committed record and stays eligible to lead. A
+  replica that returns without a clean shutdown is no longer eligible: had broker 2 been killed and not stopped, the
+  controller could not have trusted it either.
 cluster: { eligible.leader.replicas.enable: true }
 topic:
   replicas: [1, 2, 3]

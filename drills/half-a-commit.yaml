@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=drill.schema.json
 name: half-a-commit
-about: An unclean election in one partition keeps only the other half of a committed transaction.
+about: An unclean election in one of two partitions loses half of a committed transaction.
 lesson: >-
   A transaction is as safe as the least safe of its partitions. The credit and its marker were only on broker 1, and
   nothing tells the other partition that they are gone.

@@ -4,7 +4,7 @@ about: A write arrives after its transaction was aborted, and opens one that nob
 lesson: >-
   The leader took the late write for the start of a transaction. The coordinator knows of none, so no time-out ends it,
   and the last stable offset stays there: read_committed consumers never get the records behind it. Since Kafka 3.6 a
-  leader asks the coordinator first. On an older one, abort it with kafka-transactions.
+  leader asks the coordinator first. On an older Kafka, abort the transaction with kafka-transactions.
 cluster: { transaction.partition.verification.enable: false }
 topic: { replicas: [1, 2, 3] }
 transactionCoordinators: [3, 2, 1]

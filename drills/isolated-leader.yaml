@@ -2,8 +2,9 @@
 name: isolated-leader
 about: A leader cut off from its peers goes on taking acks=1 writes. Two brokers claim to lead; one is then truncated.
 lesson: >-
-  Nobody can tell an isolated leader that it has been replaced, and acks=1 asks nobody else. It acknowledges writes until
-  its links return, and then deletes them all. The election was clean, and min.insync.replicas=2 did not help.
+  Nobody can tell an isolated leader that it has been replaced, and acks=1 asks nobody else. The leader acknowledges
+  writes until its links return, and then deletes them all. The election was clean, and min.insync.replicas=2 did not
+  help.
 topic:
   replicas: [1, 2, 3]
   config: { min.insync.replicas: 2 }

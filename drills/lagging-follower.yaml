@@ -2,8 +2,9 @@
 name: lagging-follower
 about: A live but slow follower leaves the ISR by lag time, and rejoins. Until it leaves, acks=all waits for it.
 lesson: >-
-  acks=all means the whole ISR, not min.insync.replicas of it, so one slow follower stalls every write. Its heartbeats go
-  on, so the controller sees nothing wrong. The leader removes it after 1 to 1.5 times replica.lag.time.max.ms.
+  acks=all means the whole ISR, not min.insync.replicas of it, so one slow follower stalls every write. The follower's
+  heartbeats go on, so the controller sees nothing wrong. The leader removes it after 1 to 1.5 times
+  replica.lag.time.max.ms.
 cluster: { replica.lag.time.max.ms: 2000 }
 topic:
   replicas: [1, 2, 3]

@@ -2,9 +2,10 @@
 name: late-end-txn
 about: A delayed abort arrives inside the producer's next transaction, and tears it. Jepsen found this in 2024.
 lesson: >-
-  In version 1 of the protocol, nothing in an EndTxn says which transaction it is for. The retry ended the first one,
-  and the original ended half of the second. The producer went on, and was told that all of it was committed. Version 2
-  (Kafka 4.0) takes a new epoch for each transaction, so the late request is fenced.
+  In version 1 of the protocol, nothing in an EndTxn says which transaction it is for. The retried abort ended the first
+  transaction. The delayed original then aborted the first half of the second. The producer went on, and was told that
+  the whole second transaction was committed. Version 2 (Kafka 4.0) takes a new epoch for each transaction, so the late
+  request is fenced.
 topics:
   debits: { replicas: [1, 2, 3] }
   credits: { replicas: [2, 1, 3] }

@@ -2,8 +2,9 @@
 name: offline-partition
 about: The whole ISR dies with unclean election off. No writes until an ISR member returns; nothing is lost.
 lesson: >-
-  This is the story of unclean-election with the other choice. Broker 3 is up and may not lead, because it lacks committed
-  records. The partition stays offline until the last ISR member returns, however long that takes.
+  This is the failure of the drill unclean-election, but with unclean election off. Broker 3 is up and may not lead,
+  because it lacks committed records. The partition stays offline until the last ISR member returns, however long that
+  takes.
 topic:
   replicas: [1, 2, 3]
   config: { unclean.leader.election.enable: false }

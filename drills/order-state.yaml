@@ -2,9 +2,9 @@
 name: order-state
 about: 2,400,000 records on 12 partitions; a broker is killed, returns to a full disk, then recovers. Nothing is lost.
 lesson: >-
-  A well-known account blames this very story, with unclean election on, for 17,000 lost records. It cannot lose any. Two
-  ISR members stay alive and hold every acknowledged record, and an unclean election happens only when no ISR member is
-  left. order-state-loss shows what more it takes.
+  A well-known account blames this very failure, with unclean election on, for 17,000 lost records. This failure cannot
+  lose any. Two ISR members stay alive and hold every acknowledged record, and an unclean election happens only when no
+  ISR member is left. The drill order-state-loss shows what else must happen.
 cluster: { broker.session.timeout.ms: 4000, replica.lag.time.max.ms: 10000 }
 topic:
   name: order-state

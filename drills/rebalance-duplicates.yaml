@@ -3,7 +3,7 @@ name: rebalance-duplicates
 about: A group member crashes between reading and committing. Its successor reads those records again.
 lesson: >-
   A rebalance hands over partitions at their last commit, so a group reads each record at least once, not exactly once.
-  The log holds no duplicate and no producer setting helps. A member that commits before it leaves causes none.
+  The log holds no duplicate and no producer setting helps. A member that commits before it leaves causes no repeats.
 topic: { partitions: 2, replicationFactor: 3 }
 producer: { acks: all }
 steps:

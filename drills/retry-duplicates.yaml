@@ -2,8 +2,8 @@
 name: retry-duplicates
 about: A write times out yet was written, and the retry doubles it; once at the same leader, once across a failover.
 lesson: >-
-  A time-out does not say that a write failed. With idempotence each batch carries a sequence number, which is replicated
-  with it, so the old leader and the new one both know a retry when they see it.
+  A time-out does not say that a write failed. With idempotence each batch carries a sequence number, which is
+  replicated with it, so the old leader and the new one both recognise a retry.
 topic: { replicas: [1, 2, 3] }
 producer:
   acks: all

@@ -20,7 +20,7 @@ steps:
   - until: { isr: [1] }
   - delay: [1, clients, 2500]
   - produce: { count: 1, await: false }
-  - until: { event: write-refused } # the refusal is now on its slow way back
+  - until: { event: write-refused } # the refusal is now on its way back, over the delayed link
   - heal
   - until: { isr: full }
   - produce: { count: 1, await: false }

@@ -2,8 +2,8 @@
 name: shrunk-replication
 about: The replication factor goes from 3 to 2 with min.insync.replicas=2. One failure now stops writes.
 lesson: >-
-  A topic takes acks=all writes through (replication factor - min.insync.replicas) failures. A reassignment does not look
-  at min.insync.replicas, and nothing shows the lost margin until a broker dies.
+  A topic keeps taking acks=all writes while at most (replication factor - min.insync.replicas) of its brokers are down.
+  A reassignment does not look at min.insync.replicas, and nothing shows the lost margin until a broker dies.
 topic:
   replicas: [1, 2, 3]
   config: { min.insync.replicas: 2 }

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=drill.schema.json
 name: three-zones
-about: Three replicas in three zones go on taking writes when the largest zone goes.
+about: Three replicas in three zones go on taking writes when the largest zone fails.
 lesson: >-
   With broker.rack set, each zone gets one replica before any gets a second, however many brokers it has. The failure of
-  any zone then leaves two, which min.insync.replicas=2 accepts.
+  any zone then leaves two replicas, which min.insync.replicas=2 accepts.
 racks: { east: [1, 2], west: [3], north: [4] }
 topic:
   replicationFactor: 3

@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=drill.schema.json
 name: two-zones
-about: Three replicas in two zones stop taking writes when the larger zone goes.
+about: Three replicas in two zones stop taking writes when the larger zone fails.
 lesson: >-
-  With two zones, one of them holds two of the three replicas. Its failure leaves one, which is below
-  min.insync.replicas=2. Nothing is lost, and nothing can be written until the zone is back. Only a third zone helps.
+  With two zones, one of them holds two of the three replicas. The failure of that zone leaves one replica, which is
+  below min.insync.replicas=2. Nothing is lost, and nothing can be written until the zone is back. Only a third zone
+  helps.
 racks: { east: [1, 2], west: [3] }
 topic:
   replicationFactor: 3
@@ -13,7 +14,7 @@ steps:
   - produce: 2
   - kill: west
   - until: { isr: [1, 2] }
-  - produce: 2 # the smaller zone can go
+  - produce: 2 # writes survive the loss of the smaller zone
   - start: west
   - until: { isr: full }
   - kill: east

@@ -2,8 +2,9 @@
 name: unclean-election
 about: The whole ISR dies, a stale replica is elected, and acknowledged records are lost.
 lesson: >-
-  An unclean election makes a stale log the truth, whatever acks was. Here the returning replicas also cut their logs
-  only to the new leader's length, as Kafka did before 0.11, so they keep a different record at offset 3 for good.
+  An unclean election makes every replica follow a stale log, whatever acks the records were written with. Here the
+  returning replicas also cut their logs only to the new leader's length, as Kafka did before 0.11, so they keep a
+  different record at offset 3 for good.
 topic:
   replicas: [1, 2, 3]
   config: { unclean.leader.election.enable: true, replica.truncation.policy: leader-leo }
@@ -25,7 +26,7 @@ steps:
 expect: { acked: 7, lost: 3, readThenLost: 3, diverged: 1 }
 contrasts:
   - set: { replica.truncation.policy: leader-epoch }
-    about: As in Kafka today, the same three are lost and the replicas agree.
+    about: As in Kafka today, the same three records are lost and the replicas agree.
     expect: { acked: 7, lost: 3, diverged: 0 }
   - set: { unclean.leader.election.enable: false }
     about: The partition waits for broker 1, and nothing is lost.

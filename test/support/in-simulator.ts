@@ -6,9 +6,9 @@ export const SEED = Number(process.env.SEED ?? 1);
 
 async function expectToPass(drill, options) {
   const report = await simulate(SEED, (world) => runDrill(world.startCluster, drill, options));
-  const story = report.timeline.map(({ atMs, text }) => `${atMs} ${text}`).join("\n");
+  const timeline = report.timeline.map(({ atMs, text }) => `${atMs} ${text}`).join("\n");
   const unmet = report.expectations.filter(({ met }) => !met);
-  expect({ problems: report.problems, unmet }, story).toEqual({ problems: [], unmet: [] });
+  expect({ problems: report.problems, unmet }, timeline).toEqual({ problems: [], unmet: [] });
   for (const { cause } of report.lostRuns) expect(cause.kind).not.toBe("unknown");
 }
 

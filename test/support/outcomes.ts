@@ -22,6 +22,7 @@ export function checkMatrix(cells: MatrixCell[]) {
     if (scenario === "follower-dies" || scenario === "leader-dies") continue;
     expected[name].writesStop = !unclean || (acks === "all" && minInsyncReplicas === 2);
   }
-  expect([cells.length, Object.keys(seen).length]).toEqual([60, 60]);
+  expect(cells).toHaveLength(60);
+  expect(Object.keys(seen)).toHaveLength(60);
   expect(seen).toMatchObject(expected);
 }

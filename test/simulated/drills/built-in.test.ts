@@ -1,4 +1,4 @@
-// The built-in drills and the matrix in the simulator. `npm run suite -- drills` holds real processes to the same.
+// The built-in drills and the matrix in the simulator. `npm run suite -- drills` runs them on real processes.
 import { test } from "vitest";
 import { runMatrix } from "@tidemark/drills";
 import { builtInDrills } from "@tidemark/drills/node";

@@ -51,7 +51,9 @@ test("a recording shows every topic, and each round of a repeat", async () => {
     "x",
   );
   const [{ story, report }] = await simulate(1, (world) => recordDrills(world.startCluster, [drill], { ranOn: "" }));
-  expect([report.ledger.acked, story.steps.length, story.stepEnds.length]).toEqual([3, 5, 5]);
+  expect(report.ledger.acked).toBe(3);
+  expect(story.steps).toHaveLength(5);
+  expect(story.stepEnds).toHaveLength(5);
   expect(story.frames.at(-1).pictures.map(({ topic }) => topic)).toEqual(["a", "b", "a"]);
 });
 

@@ -58,7 +58,7 @@ test("roles name the broker that has them, and start brings back the one that wa
   ]);
 });
 
-test("the end heals, and brings back the controller and then the brokers by id", async () => {
+test("after the last step the runner heals, and brings back the controller and then the brokers by id", async () => {
   const report = await run({
     steps: [{ produce: 1 }, { kill: [3, "controller", 1] }, { pause: 2 }, { "fill-disk": 1 }],
   });
@@ -72,7 +72,7 @@ test("the end heals, and brings back the controller and then the brokers by id",
   ]);
 });
 
-test("the end also brings back a broker that halts as it is resumed", async () => {
+test("the runner also brings back a broker that halts as it is resumed", async () => {
   const steps = [{ produce: 1 }, { pause: 2 }, { "fill-disk": 2 }, { produce: 1 }, { wait: 6000 }];
   expect(await run({ steps })).toMatchObject({ problems: [], ledger: { lost: 0 } });
 });
@@ -115,10 +115,11 @@ test("a group whose commit lies in a rewritten range goes back, and skips nothin
     { produce: 3 },
   ];
   const { ledger, problems } = await run({ topic, steps });
-  expect({ problems, ledger }).toMatchObject({ problems: [], ledger: { lost: 2, readTwice: 0, skipped: 0 } });
+  expect(problems).toEqual([]);
+  expect(ledger).toMatchObject({ lost: 2, readTwice: 0, skipped: 0 });
 });
 
-test("records below a commit that nobody earned are counted as skipped", async () => {
+test("records below an offset that an outsider committed for the group are counted as skipped", async () => {
   async function afterStep({ cluster, topic, index }) {
     if (index > 0) return;
     const { env, bootstrapServers } = cluster;
@@ -130,7 +131,7 @@ test("records below a commit that nobody earned are counted as skipped", async (
   expect(ledger).toMatchObject({ skipped: 2, readTwice: 0 });
 });
 
-test("a lost record has its acknowledgement, election and truncation told", async () => {
+test("a lost record's cause names its acknowledgement, the election and the truncation", async () => {
   const { lost, rules } = await run(loadDrill("lonely-leader"));
   expect(rules).toBe("classic ISR (Kafka 3.5)");
   expect(lost.map(({ offset, value }) => [offset, value])).toEqual([
@@ -164,7 +165,7 @@ test("a cluster that has no events and no views gives the same ledger", async ()
   }
 });
 
-test("drills that run together each tell of their own producer", async () => {
+test("drills that run together each show only their own producer on the timeline", async () => {
   const drills = ["0", "all"].map((acks) => ({
     name: "t",
     topic: { name: acks },
@@ -178,7 +179,7 @@ test("drills that run together each tell of their own producer", async () => {
   ]);
 });
 
-test("a power cut says what it takes, and an action carries its targets", async () => {
+test("a power cut says which offsets it erases, and an action carries its targets", async () => {
   const events = [];
   const onStart = ({ cluster }) => void cluster.onEvent((event) => events.push(event));
   const report = await run({ steps: [{ produce: 2 }, { "power-off": 3 }, { delay: [1, "clients", 5] }] }, { onStart });

@@ -1,6 +1,5 @@
 // Steps with an `at`, which wait for nothing.
-import { processClusters } from "@tidemark/cluster/node";
-import { checkDrill, DrillStoppedError, formatDrill, parseDrill, runDrill } from "@tidemark/drills";
+import { checkDrill, DrillStoppedError, parseDrill } from "@tidemark/drills";
 import { replayDrill } from "@tidemark/simulator";
 import { expect, test } from "vitest";
 
@@ -76,7 +75,7 @@ test("a drill that waits for a distant step can be stopped", async () => {
   );
 });
 
-test("a record can be given its value and its partition, and is still told from its neighbours", async () => {
+test("a record can be given its value and its partition, and is no duplicate of another record with that value", async () => {
   const steps = [
     { produce: 2 },
     { isolate: 1 },
@@ -102,12 +101,4 @@ test.each([
   ["- produce: { count: 1, key: a, value: b, tombstone: true }", "A tombstone has no value"],
 ])("%s is refused", (steps, message) => {
   expect(() => parseDrill(`steps:\n${steps}`, "mine.yaml")).toThrow(message);
-});
-
-test("a file with times is written back as it was read, and runs on real processes", async () => {
-  const text =
-    "name: mine\nproducer:\n  acks: 1\nsteps:\n  - { at: 0, isolate: 1 }\n  - { at: 200.5, produce: 2 }\n  - until: { leader: 2 }\n";
-  const drill = parseDrill(text, "mine.yaml");
-  expect(formatDrill(drill)).toBe(text);
-  expect((await runDrill(processClusters, drill)).ledger).toMatchObject({ acked: 2, lost: 2 });
 });

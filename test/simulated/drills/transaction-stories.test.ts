@@ -1,4 +1,4 @@
-// Random stories with transactions. The ledger reads the replicas' files; the truth here comes over the wire.
+// Random drills with transactions. The ledger reads the replicas' files, and this test checks it against a real consumer.
 import { expect, test } from "vitest";
 import { Consumer } from "@tidemark/client";
 import { checkDrill, runDrill } from "@tidemark/drills";
@@ -7,7 +7,7 @@ import { Dice, simulate } from "@tidemark/simulator";
 const SEEDS = Number(process.env.TRANSACTION_SEEDS ?? 30);
 const TOPICS = ["a", "b"];
 
-function storyOf(seed) {
+function randomDrill(seed) {
   const dice = new Dice(seed);
   const pick = (items) => dice.pick(items);
   const outage = (first, second) => [{ kill: first }, { wait: 2000 }, { start: second }, { wait: 300 }];
@@ -32,7 +32,7 @@ function storyOf(seed) {
       ...fault(),
     ];
   }).flat();
-  // An action on a broker that is in that state already is refused.
+  // A drill refuses to kill a broker that is down or to start one that runs, so such steps are left out.
   const down = new Set();
   const isPossible = ({ kill, start }) => (kill ? !down.has(kill) && down.add(kill) : !start || down.delete(start));
   return checkDrill({
@@ -84,12 +84,14 @@ test(
         const views = (await Promise.all(cluster.brokerIds.map((id) => cluster.replicas(id)))).flat();
         stuck = views.filter((view) => view.role === "leader" && view.lastStableOffset < view.leo).length;
       };
-      const report = await simulate(seed, (world) => runDrill(world.startCluster, storyOf(seed), { onEnd }));
+      const report = await simulate(seed, (world) => runDrill(world.startCluster, randomDrill(seed), { onEnd }));
       const { ledger } = report;
       for (const name of Object.keys(met)) met[name] += ledger[name];
-      expect([report.problems, ledger.hanging], `seed ${seed}`).toEqual([[], stuck]);
+      expect(report.problems, `seed ${seed}`).toEqual([]);
+      expect(ledger.hanging, `seed ${seed}`).toBe(stuck);
       const all = transactionsIn(report);
-      // A hang hides all that follows it, and a commit that timed out may be repeated without a line.
+      // The truth is unknown in two cases. A hanging transaction hides all later records from the consumer, and the
+      // timeline does not show the retry of a commit that timed out.
       if (stuck > 0 || all.some(({ end }) => /commit .* fails with REQUEST_TIMED_OUT/.test(end))) continue;
       const seen = ({ sent }) => sent.filter((record) => shown.has(record));
       const missing = ({ acked }) => acked.filter((record) => !shown.has(record));

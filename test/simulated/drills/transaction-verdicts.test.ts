@@ -1,4 +1,4 @@
-// Stories other than the built-in drills, each with a count and a cause that can be worked out by hand.
+// Drills with transactions that are not built in. Each has a count and a cause that can be worked out by hand.
 import { expect, test } from "vitest";
 import { checkDrill, runDrill, withSettings } from "@tidemark/drills";
 import { simulate } from "@tidemark/simulator";
@@ -16,7 +16,7 @@ const found = ({ transactionRuns }) =>
   transactionRuns.map(({ harm, topic, count, cause }) => [harm, topic, count, cause.kind]);
 
 const WRITE_BOTH = ["begin", { produce: 2 }, { produce: { count: 1, topic: "b" } }];
-/** Broker 2 has the records, and leads without the marker. */
+/** Broker 2 copies the transaction's records, misses its marker, and then wins an unclean election. */
 const losingTheMarker = (end) => [
   ...WRITE_BOTH,
   { kill: 2 },
@@ -39,7 +39,7 @@ test("a commit whose marker is lost hangs, and holds a read_committed group back
   ]);
 });
 
-test("where an abort marker is lost, the producer's next commit takes the aborted records with it", async () => {
+test("where an abort marker is lost, the producer's next commit also commits the aborted records", async () => {
   const report = await run([...losingTheMarker("abort"), "begin", { produce: 1 }, "commit"]);
   expect(report.ledger).toMatchObject({ lost: 0, torn: 1, hanging: 0, abortedRead: 2 });
   expect(found(report)).toContainEqual(["abortedRead", "a", 2, "marker-lost"]);
@@ -86,7 +86,7 @@ const blackout = (config) => ({
   steps: ["begin", { produce: 2 }, { "power-off": [1, 2, 3] }],
 });
 
-test("a transaction that outlasts a power cut which its coordinator's log does not hangs, and says why", async () => {
+test("a transaction hangs if a power cut spares its records but erases its coordinator's log", async () => {
   const drill = checkDrill(blackout({ "flush.messages": 1 }));
   const report = await simulate(3, (world) => runDrill(world.startCluster, drill));
   expect(report.transactionRuns).toMatchObject([

@@ -1,4 +1,4 @@
-// Counts, causes and remedies of stories that are not built in. test/seeds/judge does the same for random ones.
+// Counts, causes and remedies of drills that are not built in. test/seeds/judge does the same for random ones.
 import { expect, test } from "vitest";
 import { describeSearch, findRemedies, runDrill, withSettings } from "@tidemark/drills";
 import { loadDrill } from "@tidemark/drills/node";
@@ -6,11 +6,11 @@ import { replayer, simulate } from "@tidemark/simulator";
 
 const UNCLEAN = "unclean.leader.election.enable";
 const MIN_ISR = "min.insync.replicas";
-const EAGER = { "log.retention.check.interval.ms": 200, "replica.lag.time.max.ms": 1000 };
-const SMALL = { "retention.bytes": 600, "segment.bytes": 300 };
+const QUICK_TIMERS = { "log.retention.check.interval.ms": 200, "replica.lag.time.max.ms": 1000 };
+const SMALL_LOG = { "retention.bytes": 600, "segment.bytes": 300 };
 
-function story(steps, { acks = "all", config = {}, replicas = [1, 2, 3], cluster, producer } = {}) {
-  return { name: "story", cluster, topic: { replicas, config }, producer: { acks, ...producer }, steps };
+function oneTopicDrill(steps, { acks = "all", config = {}, replicas = [1, 2, 3], cluster, producer } = {}) {
+  return { name: "test", cluster, topic: { replicas, config }, producer: { acks, ...producer }, steps };
 }
 
 const run = (drill, options) => simulate(1, (world) => runDrill(world.startCluster, drill, options));
@@ -26,16 +26,16 @@ const STALE_ELECTION = [
   { start: 2 },
   { until: { leader: 2 } },
 ];
-const stalePair = { replicas: [1, 2], cluster: EAGER, config: { [UNCLEAN]: true, ...SMALL } };
+const stalePair = { replicas: [1, 2], cluster: QUICK_TIMERS, config: { [UNCLEAN]: true, ...SMALL_LOG } };
 
 test.for(["0", "all"])("retention does not hide a loss, with acks=%s", async (acks) => {
-  const report = await run(story([...STALE_ELECTION, { produce: 40 }, { wait: 2000 }], { ...stalePair, acks }));
+  const report = await run(oneTopicDrill([...STALE_ELECTION, { produce: 40 }, { wait: 2000 }], { ...stalePair, acks }));
   expect(causes(report)).toEqual([[5, "unclean-election", 1]]);
   expect(report.ledger.expired).toBe(report.logs[0].replicas[1].logStartOffset);
   expect(report.problems).toEqual([]);
 });
 
-test("a leader that started over after retention has the expired records in its past", async () => {
+test("records that retention deleted are not lost when a replica that never had them becomes the leader", async () => {
   const steps = [
     { stop: 2 },
     { produce: 30 },
@@ -44,8 +44,9 @@ test("a leader that started over after retention has the expired records in its 
     { until: { isr: "full" } },
     { "wipe-disk": 1 },
   ];
-  const { ledger, problems } = await run(story(steps, { ...stalePair, config: SMALL }));
-  expect({ problems, ledger }).toMatchObject({ problems: [], ledger: { lost: 0, unjudged: 0 } });
+  const { ledger, problems } = await run(oneTopicDrill(steps, { ...stalePair, config: SMALL_LOG }));
+  expect(problems).toEqual([]);
+  expect(ledger).toMatchObject({ lost: 0, unjudged: 0 });
   expect(ledger.expired).toBeGreaterThan(15);
 });
 
@@ -58,7 +59,7 @@ test("records that expire before the group reads them are skipped", async () => 
     { produce: 30 },
     { wait: 2000 },
   ];
-  const { ledger, skippedRuns } = await run(story(away, { cluster: EAGER, config: SMALL }));
+  const { ledger, skippedRuns } = await run(oneTopicDrill(away, { cluster: QUICK_TIMERS, config: SMALL_LOG }));
   expect(ledger.skipped).toBe(ledger.expired - 3);
   expect(skippedRuns).toMatchObject([{ offset: 3, count: ledger.skipped, cause: { kind: "expired" } }]);
 });
@@ -82,9 +83,10 @@ test("records that the group passes over after a truncation are skipped", async 
     { produce: 2 },
   ];
   const cluster = { "offsets.topic.replication.factor": 5 };
-  const drill = { ...story(steps, { replicas: [1, 2], config: { [UNCLEAN]: true }, cluster }), brokers: 5 };
+  const drill = { ...oneTopicDrill(steps, { replicas: [1, 2], config: { [UNCLEAN]: true }, cluster }), brokers: 5 };
   const { ledger, skippedRuns, problems } = await run(drill);
-  expect({ problems, ledger }).toMatchObject({ problems: [], ledger: { lost: 4, skipped: 3 } });
+  expect(problems).toEqual([]);
+  expect(ledger).toMatchObject({ lost: 4, skipped: 3 });
   expect(skippedRuns).toMatchObject([{ offset: 1, count: 3, cause: { kind: "passed-over" } }]);
 });
 
@@ -97,11 +99,11 @@ test("a broker that was wiped before the write is not blamed", async () => {
     { cut: [1, 2] },
     { produce: 2 },
   ];
-  const report = await run(story([...steps, { kill: 1 }, { until: { leader: 2 } }], { acks: "1" }));
+  const report = await run(oneTopicDrill([...steps, { kill: 1 }, { until: { leader: 2 } }], { acks: "1" }));
   expect(causes(report)).toEqual([[2, "unreplicated", 1]]);
 });
 
-test("a stale leader's write is put down to that leader, though its power cut leaves no trace of it", async () => {
+test("a stale leader's write is blamed on that leader, though a power cut has erased the write", async () => {
   const steps = [
     { produce: 1 },
     { isolate: 1 },
@@ -110,7 +112,7 @@ test("a stale leader's write is put down to that leader, though its power cut le
     { "power-off": 1 },
     { produce: 1 },
   ];
-  const report = await run(story(steps, { acks: "1", config: { [MIN_ISR]: 2 } }));
+  const report = await run(oneTopicDrill(steps, { acks: "1", config: { [MIN_ISR]: 2 } }));
   expect(causes(report)).toEqual([[1, "unreplicated", 1]]);
   expect(report.lost[0].cause.successor).toMatchObject({ broker: 2, ledAlready: true });
 });
@@ -118,7 +120,7 @@ test("a stale leader's write is put down to that leader, though its power cut le
 test("writes that no broker appended are told apart from those that one did", async () => {
   const steps = [{ produce: 1 }, { cut: [1, 2] }, { produce: 2 }, { cut: [1, "clients"] }, { produce: 3 }, { kill: 1 }];
   const report = await run(
-    story(steps, { acks: "0", replicas: [1, 2], config: { "replica.lag.time.max.ms": 60_000 } }),
+    oneTopicDrill(steps, { acks: "0", replicas: [1, 2], config: { "replica.lag.time.max.ms": 60_000 } }),
   );
   expect(causes(report)).toEqual([
     [2, "unreplicated", 1],
@@ -126,7 +128,7 @@ test("writes that no broker appended are told apart from those that one did", as
   ]);
 });
 
-const ALONE = [{ stop: 3 }, { stop: 2 }, { produce: 1 }];
+const WRITE_TO_LONE_LEADER = [{ stop: 3 }, { stop: 2 }, { produce: 1 }];
 
 test.for([
   ["isolated-leader", "unreplicated", [{ acks: "all" }]],
@@ -150,7 +152,7 @@ test.for([
 });
 
 test("advice that is already followed is not given, and a remedy's ledger is what --set then shows", async () => {
-  const drill = story([...ALONE, { "power-off": 1 }], { acks: "1", config: { [MIN_ISR]: 2 } });
+  const drill = oneTopicDrill([...WRITE_TO_LONE_LEADER, { "power-off": 1 }], { acks: "1", config: { [MIN_ISR]: 2 } });
   const report = await withRemedies(drill);
   expect(sets(report)).toEqual([{ acks: "all" }, { "flush.messages": "1" }]);
   expect(report.remedies[0].ledger).toMatchObject({ lost: 0, refused: 1 });
@@ -160,7 +162,7 @@ test("advice that is already followed is not given, and a remedy's ledger is wha
 
 test("where one setting is not enough, a remedy has two, and lists the wait that no longer comes true", async () => {
   const steps = [{ cut: [1, 2] }, { produce: 1 }, { kill: 1 }, { until: { leader: 2 } }];
-  const report = await withRemedies(story(steps, { acks: "1", replicas: [1, 2], config: { [UNCLEAN]: true } }));
+  const report = await withRemedies(oneTopicDrill(steps, { acks: "1", replicas: [1, 2], config: { [UNCLEAN]: true } }));
   expect(sets(report)).toEqual([
     { acks: "all", [MIN_ISR]: "2" },
     { acks: "all", [UNCLEAN]: "false" },
@@ -169,19 +171,23 @@ test("where one setting is not enough, a remedy has two, and lists the wait that
 });
 
 test("when the only copy is wiped, only a second copy helps", async () => {
-  const report = await withRemedies(story([...ALONE, { "wipe-disk": 1 }], { config: { [UNCLEAN]: true } }));
+  const report = await withRemedies(
+    oneTopicDrill([...WRITE_TO_LONE_LEADER, { "wipe-disk": 1 }], { config: { [UNCLEAN]: true } }),
+  );
   expect(sets(report)).toEqual([{ [MIN_ISR]: "2" }]);
 });
 
 test("when every replica loses power, only flushing helps", async () => {
-  const report = await withRemedies(story([{ produce: 10 }, { "power-off": [1, 2, 3] }], { config: { [MIN_ISR]: 2 } }));
+  const report = await withRemedies(
+    oneTopicDrill([{ produce: 10 }, { "power-off": [1, 2, 3] }], { config: { [MIN_ISR]: 2 } }),
+  );
   expect(causes(report)).toEqual([[10, "power-cut", 1]]);
   expect(sets(report)).toEqual([{ "flush.messages": "1" }]);
 });
 
 test("flushing is the remedy where the topic has it already, and only a transaction's state was lost", async () => {
   const steps = ["begin", { produce: 2 }, { "power-off": [1, 2, 3] }];
-  const flushed = story(steps, {
+  const flushed = oneTopicDrill(steps, {
     config: { [MIN_ISR]: 2, "flush.messages": 1 },
     producer: { "transactional.id": "a" },
   });
@@ -192,7 +198,7 @@ test("flushing is the remedy where the topic has it already, and only a transact
 
 test("settings that refuse every write are no remedy, and the report says that nothing helps", async () => {
   const report = await withRemedies(
-    story([{ produce: 1 }, { "wipe-disk": 1 }], { acks: "1", replicas: [1], config: { [MIN_ISR]: 2 } }),
+    oneTopicDrill([{ produce: 1 }, { "wipe-disk": 1 }], { acks: "1", replicas: [1], config: { [MIN_ISR]: 2 } }),
   );
   expect(causes(report)).toEqual([[1, "disk-wiped", 1]]);
   expect(report.remedies).toEqual([]);
@@ -200,7 +206,7 @@ test("settings that refuse every write are no remedy, and the report says that n
 });
 
 test("a harm that no replay shows gets no remedy", async () => {
-  const drill = story([{ produce: 1 }]);
+  const drill = oneTopicDrill([{ produce: 1 }]);
   const clean = await run(drill);
   const report = await findRemedies(drill, { ...clean, ledger: { ...clean.ledger, lost: 1 } }, { replay: replayer() });
   expect(report).toMatchObject({ remedies: [], remedySearch: { outcome: "not-reproduced" } });

@@ -1,5 +1,5 @@
-// A service for tests. It saves each value at $STORE, a server that keeps lines, and calls $PAYMENTS, if it has them.
-// It swallows the errors of both, but tries a call twice. Values that begin with "skip" are passed over.
+// A service for tests. If $STORE is set, it saves each value there, and swallows any error. If $PAYMENTS is set, it
+// calls that API, and retries a failed call once. Values that begin with "skip" are passed over.
 import { once } from "node:events";
 import { connect } from "node:net";
 import { Consumer } from "../../../dist/library.js";

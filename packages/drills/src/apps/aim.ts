@@ -72,12 +72,15 @@ export class AimedKills {
   }
 }
 
-/** The records that a process which started at `startedAt` has committed past, and that lack an output. */
+/** The records that still lack an output, although the app has committed past them since `startedAt`. */
 export function committedUnfinished(history: AppHistory, startedAt: number): Input[] {
   return unhandled(history).missed.filter((input) => (commitPast(history, input)?.time ?? 0) > startedAt);
 }
 
-/** Whether some output has yet to be acknowledged. Outside a transaction, that puts it out of the app's hands. */
+/**
+ * Whether one of the record's outputs is still unacknowledged, so that a kill could lose it. A write inside a
+ * transaction counts as unacknowledged, since it can still be aborted.
+ */
 export function owesWrite(history: AppHistory, input: Input): boolean {
   const expected = expectedOutputsOf(history);
   const acknowledged = (history.answers.get(input.token) ?? []).filter(
@@ -90,7 +93,7 @@ export function owesWrite(history: AppHistory, input: Input): boolean {
   );
 }
 
-/** Since when the app has left a partition alone in which a record waits. Infinity if none waits. */
+/** The earliest time since which a partition with a waiting record has had no output. Infinity if no record waits. */
 export function stalledSince(history: AppHistory): number {
   const waiting = groupBy(
     unhandled(history).ahead.filter((input) => !isQueued(history, input)),

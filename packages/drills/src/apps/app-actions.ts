@@ -12,7 +12,7 @@ import type { Interruption } from "./verdict/app-history.ts";
 const START_IN_OUTAGE_MS = 15_000;
 const STOP_GRACE_MS = 10_000;
 
-const DONE = { kill: "killed", stop: "sent SIGTERM", start: "started", pause: "paused", resume: "resumed" };
+const PAST_TENSE = { kill: "killed", stop: "sent SIGTERM", start: "started", pause: "paused", resume: "resumed" };
 
 /** Whether a new process could join its group now. A fault that touches only Produce requests does not prevent that. */
 function admitsMembers(cluster: Cluster): boolean {
@@ -34,12 +34,14 @@ export class AppActions {
     const index = target.split("/")[1];
     const all = action === "start" ? app.regularInstances : app.instances;
     const chosen = index === undefined ? all : [app.instances[Number(index)]!];
-    this.report(action, `${target} is ${DONE[action as keyof typeof DONE]}`);
+    this.report(action, `${target} is ${PAST_TENSE[action as keyof typeof PAST_TENSE]}`);
     if (action === "start") for (const instance of chosen) await this.start(app, instance);
     else await Promise.all(chosen.map((instance) => this.interrupt(app, instance, action)));
   }
 
-  /** Kills the instances that run or are about to, keeps their last writes from arriving, and starts them again. */
+  /**
+   * Kills the instances that run or are about to, discards the writes that they had on the way, and starts them again.
+   */
   async restart(app: App, why: string): Promise<void> {
     const running = app.instances.filter(({ run, isWanted }) => isWanted || run.state !== "down");
     if (running.length === 0) return;
@@ -47,7 +49,7 @@ export class AppActions {
       this.watch.note(`${app.name} ${why}`);
       await this.act(app, "kill", app.name);
     });
-    this.report("discard", "what it had sent and had not yet arrived is discarded");
+    this.report("discard", "the app's writes that had not yet arrived are discarded");
     for (const { name } of running) await this.act(app, "start", name);
   }
 
@@ -55,7 +57,7 @@ export class AppActions {
     const { watch } = this;
     await app.removeMembers("down");
     instance.start();
-    // Under some faults it may be unable to join, and the drill must go on to end them.
+    // Under some faults the instance cannot join its group. Do not wait for it then, since a later step ends the fault.
     if (!admitsMembers(watch.cluster)) return;
     const isOutage = watch.cluster.faults().requests.some(({ to, ms }) => to !== undefined && ms === undefined);
     await watch.until(

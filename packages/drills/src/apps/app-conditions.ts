@@ -1,4 +1,5 @@
-// Tests what an `until` asks of an app. Each test returns what it sees instead, or nothing if it holds.
+// Tests what an `until` asks of an app. Each test returns undefined if its condition holds, and otherwise describes
+// what it sees.
 import { counted } from "@tidemark/wording";
 import { destinationsOf, listed } from "../language/app-spec.ts";
 import type { Condition } from "../language/schema.ts";
@@ -45,7 +46,7 @@ function ofMembers({ name, group, instances }: App, { members, stable }: Conditi
   return isStable ? undefined : `the group of ${name} is not stable`;
 }
 
-/** Undefined once the app has caught up with every topic that it reads. */
+/** Says why the app is not at rest. Returns undefined once it has caught up with every topic that it reads. */
 export async function restObstacle(app: App): Promise<string | undefined> {
   const { name, records, history, context } = app;
   if (!app.groups.every((group) => group.isSettled)) return `the group of ${name} is not stable`;
@@ -62,12 +63,13 @@ export async function restObstacle(app: App): Promise<string | undefined> {
   );
   if (!lag && app.readAt < movedAt) return `the store of ${name} has not been read since its last commit`;
   const activeAt = Math.max(app.lastOutputAt, movedAt, ...app.instances.map(({ run }) => run.startedAt));
-  // Some apps commit only every so many records, or one short of the end.
+  // Some apps commit only every so many records, or stop one short of the end. Their lag never reaches zero, so a long
+  // quiet time counts as rest too.
   const isIdle = app.readAt - activeAt >= LAST_COMMIT_MS;
   return isIdle && unhandled(history).ahead.length === 0 ? undefined : lag;
 }
 
-/** `newOutputs` counts from `lastActionAt`. */
+/** The condition `newOutputs` counts the outputs that came after `lastActionAt`. */
 export async function appObstacle(app: App, condition: Condition, lastActionAt: number): Promise<string | undefined> {
   return (
     ofOutputs(app, condition, lastActionAt) ??

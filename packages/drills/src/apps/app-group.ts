@@ -9,17 +9,17 @@ const JOINING_MS = 3000;
 export class AppGroup {
   /** False for an app that assigns itself partitions. */
   hasHadMembers = false;
-  /** Its members' `group.protocol`, once it has had any. */
+  /** The members' `group.protocol`. Undefined until the group has had a member. */
   type: GroupProtocol | undefined;
-  /** The name of its assignor, which can tell the client. */
+  /** The name of the group's assignor, which can reveal the client library. */
   protocol: string | undefined;
   /** Every topic that a member has been assigned. */
   readonly topics = new Set<string>();
-  /** When the lab removed a member, in place of waiting for its session to end. */
+  /** The times at which the drill removed a member, instead of waiting for its session to end. */
   readonly removals: number[] = [];
   private coordinator: number | undefined;
   private state: string | undefined;
-  /** Each with the processes that it may belong to. */
+  /** By member id, the processes that the member may belong to. */
   private members = new Map<string, readonly InstanceRun[]>();
   private readonly joinedAt = new Map<InstanceRun, number>();
   private lookedAt = 0;
@@ -50,11 +50,12 @@ export class AppGroup {
     return [...this.members.values()].some((runs) => runs.includes(run));
   }
 
-  /** The process runs, and has yet to join for the first time. */
+  /** Whether the process is running, but has not yet joined the group for the first time. */
   awaits(run: InstanceRun): boolean {
     return this.hasHadMembers && run.state === "up" && !this.joinedAt.has(run);
   }
 
+  /** Asks the coordinator for the group's state and members. */
   async look(): Promise<void> {
     if (this.id === undefined) return;
     const { probe, cluster } = this.watch;
@@ -78,8 +79,8 @@ export class AppGroup {
   }
 
   /**
-   * Removes the members of processes in these states, as the end of their sessions would. A commit that is held may yet
-   * be released, and must find its sender's member as it was.
+   * Removes the members of processes in these states, as the end of their sessions would. It removes none while a
+   * request such as a commit is held: that request may yet be released, and must then find its member still there.
    */
   async removeMembers(states: readonly InstanceRun["state"][]): Promise<void> {
     const { watch } = this;
@@ -91,11 +92,14 @@ export class AppGroup {
       this.members.delete(memberId);
       this.state = undefined;
       this.removals.push(watch.cluster.env.clock.now());
-      watch.note(`the lab removes ${name} from its group, to save the wait for its session to end`);
+      watch.note(`tidemark removes ${name} from its group, to save the wait for its session to end`);
     }
   }
 
-  /** Nothing in a request names its process. Instances are started one at a time, so that this is seldom in doubt. */
+  /**
+   * Guesses which processes a new member may belong to, since no request names its process. Instances are started one
+   * at a time, so there is usually only one candidate.
+   */
   private ownersOfNewcomers(now: number): InstanceRun[] {
     const runs = this.instances.map(({ run }) => run);
     const active = runs.filter(({ state, endedAt }) => state !== "paused" && endedAt >= this.lookedAt);

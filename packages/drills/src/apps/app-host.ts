@@ -1,4 +1,4 @@
-// What a drill needs of the machine that it runs on, for users' commands and for what those connect to.
+// What a drill needs from the machine that it runs on: to start the user's commands, and to serve what they connect to.
 import type { Address } from "@tidemark/runtime";
 import type { DependencyGate } from "../dependencies/dependency.ts";
 import type { ApiResponse, ApiCall } from "../destinations/api-calls.ts";
@@ -14,16 +14,16 @@ export interface AppProcess {
 
 export interface AppCommand {
   readonly run: string;
-  /** Over this process's own. */
+  /** Variables that are added to tidemark's own environment. */
   readonly env: Readonly<Record<string, string>>;
-  /** All of its standard input. */
+  /** The command's whole standard input. */
   readonly input?: string | undefined;
   onStdout(text: string): void;
-  /** Without it, standard error is this process's own. */
+  /** If this is left out, the command writes to tidemark's own standard error. */
   onStderr?(text: string): void;
 }
 
-/** Something that listens on loopback. */
+/** A proxy or an API that listens on loopback. */
 export interface LocalServer {
   readonly address: Address;
   close(): Promise<void>;
@@ -32,8 +32,12 @@ export interface LocalServer {
 export interface AppHost {
   readonly variables: Readonly<Record<string, string | undefined>>;
   readonly launch: (command: AppCommand) => AppProcess;
-  /** It tries `target` before it resolves. `onUnreachable` hears of each try that fails, with a word such as ECONNREFUSED. */
+  /**
+   * Starts a TCP proxy in front of `target`, after trying once to connect to it. `onUnreachable` is called for each
+   * connection to `target` that fails, with a reason such as ECONNREFUSED.
+   */
   proxy(target: Address, gate: DependencyGate, onUnreachable: (reason: string) => void): Promise<LocalServer>;
+  /** Starts an HTTP API that gives `answer` to every call that the gate lets pass. */
   api(
     answer: ApiResponse,
     gate: DependencyGate,
@@ -45,7 +49,7 @@ export interface AppHost {
 /** Whether an ending says that the shell could not find or run the command. */
 export const neverStarted = (ending: string): boolean => /status 12[67]$|^could not/.test(ending);
 
-/** Returns a function that takes a stream's pieces, and at its end `undefined`. `onLines` gets whole lines only. */
+/** Collects a stream into whole lines for `onLines`. Call the result with each piece, and with undefined at the end. */
 export function wholeLines(onLines: (lines: string) => void): (text: string | undefined) => void {
   let rest = "";
   return (text = "\n") => {

@@ -1,10 +1,10 @@
-// What to tell a user whose app gives no outputs.
+// The messages for a user whose app cannot be judged, most often because it gives no outputs.
 import { MIXED_GROUPS, type ClusterEvent } from "@tidemark/metadata";
 import type { Destination } from "../destinations/destination.ts";
 import { destinationsOf, kindOfDestination } from "../language/app-spec.ts";
 import { expectedCount, expectedOutputsOf, type AppHistory } from "./verdict/app-history.ts";
 
-/** Names the login that an event shows a client trying. tidemark's brokers have none. */
+/** If an event shows that a client tried to use SASL or TLS, this says which. tidemark's brokers have neither. */
 export function loginIn(event: ClusterEvent): "SASL" | "TLS" | undefined {
   if (event.kind === "feature-refused" && event.feature === "SASL") return "SASL";
   return event.kind === "connection-closed" && event.problem.includes("speaks TLS") ? "TLS" : undefined;
@@ -25,7 +25,7 @@ export const RESET_HINT =
 export const ON_STDERR =
   "prints the inputs' tokens to standard error, and only standard output is judged. Print them there without buffering, or add 2>&1 to the command";
 
-/** The end of a sentence on what to look for, if a destination has had no output yet. */
+/** If a destination has had no output yet, this returns a hint at the reason, worded as the end of a sentence. */
 export function describeSilence(
   { spec, inputs, commits }: AppHistory,
   byName: ReadonlyMap<string, Destination>,
@@ -48,12 +48,12 @@ export function describeSilence(
   return `: ${nothing}, ${guess}. It may hang, or reject the value${more}${hint}`;
 }
 
-/** An output for a kind of input that is to give none. The number for that kind is then not to be trusted. */
+/** Reports an output for a kind of input that should give none, since that kind's expected count is then unreliable. */
 export function describeStrayKind(name: string, history: AppHistory): string | undefined {
   for (const [destination, count] of expectedOutputsOf(history)) {
     const input = history.inputs.find((one) => expectedCount(count, one) === 0 && one.outputs.has(destination));
     if (input) {
-      return `${name} gave an output in ${destination} for a record with value number ${input.kind + 1}, which was to give none there. Give it values that it always treats the same way.`;
+      return `${name} gave an output in ${destination} for a record with value number ${input.kind + 1}, though that value should give none there. Choose values that the app always treats the same way.`;
     }
   }
   return undefined;

@@ -5,17 +5,17 @@ import type { AppSpec } from "../language/app-spec.ts";
 import { CommittedLog, type SeenRecord } from "../topics/committed-log.ts";
 import type { AppContext } from "./app-context.ts";
 
-/** One record that the app was given, with all that it made of it. */
+/** One record that the app was given, with all the outputs that the app made from it. */
 export interface Input extends SeenRecord {
   readonly token: string;
   readonly key: string | undefined;
-  /** Its timestamp, which comes before the app can have seen it. */
+  /** The record's timestamp. The app cannot have seen the record before this time. */
   readonly sentAt: number;
-  /** Which of its topic's values it has. */
+  /** Which of its topic's `value` templates the record was made from. */
   readonly kind: number;
-  /** More than one if the topic holds it several times, which is not the app's doing. */
+  /** How often the input topic holds the record. A second copy is not the app's fault. */
   readonly copies: number;
-  /** By where they went: any topic, or any other destination of the app. */
+  /** The record's outputs, by the name of the topic or other destination where they were found. */
   readonly outputs: ReadonlyMap<string, readonly Output[]>;
 }
 
@@ -23,14 +23,16 @@ export const outputsIn = ({ outputs }: Input, destination: string): readonly Out
 
 type InputLog = CommittedLog<Pick<Input, "token" | "key" | "kind" | "sentAt">>;
 
-/** What went into an app, and what came out anywhere. */
+/** Reads an app's input topic and all its destinations, and matches each output to its input by their token. */
 export class AppRecords {
   /** Every topic that the app may write. */
   readonly topics = new Map<string, TopicOutputs>();
   private readonly inputLog: InputLog;
   private joined: { version: number; inputs: Input[] } | undefined;
 
-  /** `foreign` are the topics of other apps, where the same tokens are not this app's work. `others` are no topics. */
+  /**
+   * `otherAppsTopics` hold the same tokens, but as other apps' work. `others` are the destinations that are not topics.
+   */
   constructor(
     private readonly context: AppContext,
     private readonly spec: AppSpec,
@@ -49,7 +51,7 @@ export class AppRecords {
     return this.logs.every((log) => log.isReadToEnd);
   }
 
-  /** By partition, and then by offset. */
+  /** The app's inputs, sorted by partition and then by offset. */
   get inputs(): readonly Input[] {
     const version = [...this.destinations.values()].reduce(
       (sum, destination) => sum + destination.version,
@@ -68,7 +70,10 @@ export class AppRecords {
     await Promise.all(this.logs.map((log) => log.catchUp()));
   }
 
-  /** The inputs that a new consumer would still find. Retention or compaction may have taken the others from the app. */
+  /**
+   * The tokens that a new consumer would still find in the input topic, or undefined if it cannot be read to its end.
+   * Retention or compaction may have removed the other inputs before the app could read them.
+   */
   async stillStored(): Promise<Set<string> | undefined> {
     const log = this.openInput();
     await log.catchUp();

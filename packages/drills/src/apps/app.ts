@@ -18,9 +18,9 @@ import { describeLogin, describeMixing, isMixing, loginIn, ON_STDERR } from "./a
 import { judgeApp, type AppVerdict } from "./verdict/app-verdict.ts";
 import { Instance } from "./instance.ts";
 
-/** An app that exits this often in a row on a healthy cluster, and gets nowhere, is given up. */
+/** The drill gives up on an app that exits this often in a row, on a healthy cluster, without handling a record. */
 const MAX_FRUITLESS_STARTS = 4;
-/** An app that exits at each failed write would otherwise spend a whole fault starting. */
+/** During a fault a restart waits this long. An app that exits at each failed write would otherwise restart nonstop. */
 const RESTART_IN_FAULT_MS = 2000;
 /** A restart waits this long for another instance to join, so that their members can be told apart. */
 const RESTART_IN_TURN_MS = 10_000;
@@ -33,38 +33,40 @@ export interface AppReport extends AppVerdict, Pick<AppSpec, "reads" | "writes">
   /** Null for an app that assigns itself partitions. */
   readonly groupProtocol: GroupProtocol | null;
   readonly client: Client | null;
-  /** How often it exited unasked, and was started again. */
+  /** How often an instance exited by itself, and was started again. */
   readonly restarts: number;
-  /** How often the lab removed a dead or paused member, in place of waiting for its session to end. */
+  /** How often the drill removed a dead or paused member, instead of waiting for its session to end. */
   readonly shortenedWaits: number;
-  /** The last lines that it printed. */
+  /** The last lines that the app printed. */
   readonly lastOutput: string;
 }
 
 /** A user's service: its processes, its groups, and its records. */
 export class App {
   readonly instances: readonly Instance[];
-  /** The first reads its input. The others read topics of its own, such as one for retries. */
+  /**
+   * The app's consumer groups. The first reads its input, and any others read its own topics, such as one for retries.
+   */
   readonly groups: [AppGroup, ...AppGroup[]];
   readonly records: AppRecords;
   readonly externalSystems: ExternalSystems;
   readonly interruptions: Interruption[] = [];
-  /** Why it cannot be judged, if so. */
+  /** Why the app cannot be judged, once the drill has given up on it. */
   problem: string | undefined;
-  /** The tokens that its input topic holds at the end of the drill. */
+  /** The tokens that the input topic still holds at the end of the drill. */
   stored: ReadonlySet<string> | undefined;
   private readonly printed: PrintedLines;
   private readonly answers = new Map<string, EventOf<"write-answered">[]>();
-  /** Until its first line on standard output, the tokens on standard error. */
+  /** The tokens that the app has printed to standard error before its first output on standard output. */
   private readonly onStderr = new Set<string>();
-  /** When it exited unasked, and was started again. */
+  /** The times at which an instance exited by itself, and was started again. */
   private readonly restarts: number[] = [];
   private readonly groupsSeen = new Set<string>();
   private eventsRead = 0;
   private fruitlessStarts = { count: 0, handled: 0 };
   private lastToEnd: Instance | undefined;
 
-  /** `foreign` are the topics of the drill's other apps, if it has any. */
+  /** `otherAppsTopics` is undefined if this is the drill's only app. */
   constructor(
     readonly context: AppContext,
     readonly name: string,
@@ -88,7 +90,7 @@ export class App {
     return this.groups[0];
   }
 
-  /** Those that run from the start, which are all but the spares. */
+  /** The instances that run from the start, which are all but the spares. */
   get regularInstances(): readonly Instance[] {
     return this.instances.slice(0, this.spec.instances ?? 1);
   }
@@ -108,7 +110,10 @@ export class App {
     return { ...seen, spec, group: group.id, startedAt, readAt };
   }
 
-  /** All its outputs up to this time are known. A store is read less often than the rest. */
+  /**
+   * The time up to which all of the app's outputs are known. It lags behind now if the app has a store, which is read
+   * less often than the topics.
+   */
   get readAt(): number {
     return Math.min(this.now(), ...[...this.externalSystems.stores.values()].map(({ readAt }) => readAt));
   }
@@ -133,7 +138,7 @@ export class App {
     await Promise.all([...this.groups.map((group) => group.look()), this.records.catchUp()]);
     this.readEvents();
     for (const { group } of commits.all) this.groupsSeen.add(group);
-    // Where there are several apps, nothing tells whose a further group is.
+    // With several apps, nothing tells which app a further group belongs to, so only a lone app adopts such groups.
     for (const id of this.otherAppsTopics || this.group.id === undefined ? [] : this.groupsSeen) {
       if (isOwnGroup(id) || this.groups.some((group) => group.id === id)) continue;
       this.groups.push(new AppGroup(this.context.watch, this.instances, id));
@@ -160,6 +165,7 @@ export class App {
     for (const group of this.groups) await group.removeMembers(states);
   }
 
+  /** Stops the app for good. The report shows the first problem, and the last lines that `culprit` printed. */
   giveUp(problem: string, culprit?: Instance): void {
     this.problem ??= problem;
     this.lastToEnd = culprit ?? this.lastToEnd;
@@ -167,7 +173,7 @@ export class App {
     for (const store of this.externalSystems.stores.values()) store.close();
   }
 
-  /** On the records that it was given between two times, and what befell it then. */
+  /** Judges the records that the app was given between two times, and counts the restarts in that period. */
   report(from = 0, to = Infinity): AppReport {
     const { lastOutput } = this.lastToEnd ?? this.instances[0]!;
     const isWithin = (time: number): boolean => time >= from && time < to;
@@ -232,7 +238,7 @@ export class App {
     return this.prints && this.printed.outputs.length === 0;
   }
 
-  /** The app has finished with a record, and has named it on the wrong stream alone. */
+  /** Gives up on an app that has long committed a record, and has printed its token only to standard error. */
   private checkStderr(): void {
     if (!this.awaitsFirstLine || this.onStderr.size === 0) return;
     const { history } = this;
@@ -243,6 +249,7 @@ export class App {
     }
   }
 
+  /** Handles an exit that no step asked for. Returns whether the instance is to be started again. */
   private exited(instance: Instance, ending: string): boolean {
     const { watch } = this.context;
     const { handled, records, spec } = this;

@@ -17,13 +17,16 @@ import { unhandled } from "./verdict/app-history.ts";
 /** Longer than Kafka's default session, and than the interval at which any client commits by default. */
 const APP_PATIENCE_MS = 70_000;
 const QUIET_MS = 2000;
-/** An app that keeps its unsent outputs on disk gets this long, after a restart, to send them. */
+/** An app may keep unsent outputs on disk. After a restart it gets this long to send them. */
 const LAST_CHANCE_MS = 6000;
 const CLOSE_GRACE_MS = 2000;
-/** A wait must last this long before a paused member is removed for it, so that a short pause stays one. */
+/**
+ * A paused member is removed from its group only once a wait has lasted this long, so a short pause causes no
+ * rebalance.
+ */
 const SHORT_PAUSE_MS = 1500;
 
-/** A drill's apps. */
+/** All the apps of a drill, as the steps and the report see them. */
 export class Apps {
   readonly all: readonly App[];
   private lastActionAt = 0;
@@ -51,7 +54,7 @@ export class Apps {
     return this.all.flatMap(({ problem }) => problem ?? []);
   }
 
-  /** How long a wait for an app lasts. One that has stalled has that long again after its restart. */
+  /** The time-out of a wait for an app. Under `aim` it also covers the time until a stalled app is restarted. */
   get patienceMs(): number {
     return APP_PATIENCE_MS + (this.aimedKills?.restartAfterMs ?? 0);
   }
@@ -61,7 +64,7 @@ export class Apps {
     return this.all.find(({ name }) => name === target?.split("/")[0]);
   }
 
-  /** Keeps polling until `close`, so that each output has about the time at which it was written. */
+  /** Keeps polling until `close`, so that each output is seen at about the time at which it was written. */
   async follow(): Promise<void> {
     const polling = async (): Promise<void> => {
       while (this.all.length > 0 && !this.isClosed) await this.poller.poll();
@@ -88,12 +91,15 @@ export class Apps {
     this.aimedKills = new AimedKills(this.context.watch.cluster, this.actions, this.named(app)!, restartAfterMs);
   }
 
-  /** Carries out the last `aim`. Every wait calls this, so it never runs beside a step. */
+  /** Lets the last `aim` step strike if it is due. Only waits call this, so a strike never overlaps another step. */
   async supervise(): Promise<void> {
     if (this.aimedKills) await this.pollAndStrike();
   }
 
-  /** Tests what an `until` asks of an app, and shortens the wait where a member that will not answer prolongs it. */
+  /**
+   * Tests what an `until` asks of an app. While the condition does not hold, this also removes dead and paused members
+   * from the app's groups, which would otherwise delay a rebalance until their sessions end.
+   */
   async obstacle(app: App, condition: Condition, waitedMs: number): Promise<string | undefined> {
     await this.pollAndStrike();
     const seen = await appObstacle(app, condition, this.lastActionAt);
@@ -123,7 +129,7 @@ export class Apps {
       one.problem ??= `${one.name} did not come to rest: after ${seconds(patienceMs)}, ${seen}.`;
   }
 
-  /** With `isFinal`, an input that the cluster no longer holds is not the app's to have missed. */
+  /** Judges every app. With `isFinal`, an input that the cluster no longer holds does not count as missed. */
   async reports(isFinal: boolean): Promise<{ apps: Record<string, AppReport>; doubts: string[] }> {
     if (this.all.length > 0) await this.poller.poll();
     const polledAt = this.now();
@@ -159,7 +165,10 @@ export class Apps {
     return this.context.watch.cluster.env.clock.now();
   }
 
-  /** One app's output may be the next one's input, so all must rest at once, and for `quietMs` after `since`. */
+  /**
+   * Waits until all apps are at rest at once, since one app's output may be another's input. They must have been quiet
+   * for `quietMs`, counted from `since` at the earliest. After a time-out it returns what stands in the way.
+   */
   private untilAtRest(patienceMs: number, quietMs: number, since = 0): Promise<string | undefined> {
     const obstacle = async (): Promise<string | undefined> => {
       await this.pollAndStrike();

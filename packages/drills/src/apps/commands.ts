@@ -8,13 +8,13 @@ const KEPT_CHARS = 2000;
 const [SHOWN_LINES, SHOWN_CHARS] = [3, 300];
 
 export interface CommandResult {
-  /** Such as "exited with status 1". Undefined for success. */
+  /** How the command failed, such as "exited with status 1". Undefined if it succeeded. */
   readonly failure: string | undefined;
-  /** It would fail in the same way again. */
+  /** True if running the command again would fail in the same way. */
   readonly isPermanent: boolean;
-  /** What it last wrote to standard error, in quotes. Empty if nothing. */
+  /** The end of the command's standard error, in quotes. Empty if it wrote nothing there. */
   readonly lastStderr: string;
-  /** In quotes, from standard error if it failed and said anything there. Empty if it printed nothing. */
+  /** The end of the command's output, in quotes, or empty. After a failure, standard error is preferred. */
   readonly lastOutput: string;
 }
 
@@ -22,7 +22,7 @@ export const describeFailure = ({ failure, lastOutput }: CommandResult): string 
   `${failure}. ${lastOutput ? `Its last output: ${lastOutput}` : "It printed nothing"}`;
 
 type Command = Pick<AppCommand, "run" | "env" | "input"> & {
-  /** May return how the command has printed too much, which ends it. */
+  /** Takes each piece of output. To end a command that prints too much, it returns a phrase that says so. */
   readonly onStdout?: (text: string) => string | undefined;
 };
 
@@ -40,7 +40,7 @@ export class Commands {
     return hidePasswords(text, this.passwords);
   }
 
-  /** The end of a stream with one more piece. Passwords go first, since a cut could leave half of one. */
+  /** Appends `text` to the tail of a stream. Passwords are hidden before the cut, which could leave half of one. */
   tailOf(earlier: string, text: string): string {
     return this.hide((earlier + text.slice(-2 * KEPT_CHARS)).slice(-2 * KEPT_CHARS)).slice(-KEPT_CHARS);
   }

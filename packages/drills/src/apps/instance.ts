@@ -11,18 +11,18 @@ export interface InstanceRun {
   /** How often the instance had been started before. */
   readonly number: number;
   readonly startedAt: number;
-  /** Infinity while it runs. */
+  /** Infinity until the processes have gone. */
   endedAt: number;
   state: "up" | "paused" | "ending" | "down";
 }
 
-export interface InstanceHooks {
-  /** Left out where its lines are not judged, which saves searching a flood of them. */
+interface InstanceHooks {
+  /** Takes whole lines of standard output. It is left out if the lines are not judged, which saves searching them. */
   readonly onLines?: ((lines: string, run: InstanceRun) => void) | undefined;
   onStderr(text: string): void;
-  /** It has ended unasked. Returns whether to start it again. */
+  /** Called when the instance has exited by itself. Returns whether to start it again. */
   onExit(instance: Instance, ending: string): boolean;
-  /** Asked at intervals after such an end, until the answer is yes. */
+  /** Called at intervals after such an exit. The instance is started again once this returns true. */
   mayRestart(downMs: number): boolean;
   onFlood(instance: Instance, limit: string): void;
 }
@@ -30,7 +30,7 @@ export interface InstanceHooks {
 /** One copy of an app, kept running as a supervisor would. */
 export class Instance {
   run: InstanceRun = { instance: this, number: -1, startedAt: 0, endedAt: -1, state: "down" };
-  /** The end of what it printed on both streams, in its last run that printed anything. */
+  /** The end of what the instance printed on both streams, in its last run that printed anything. */
   lastOutput = "";
   private process: AppProcess | undefined;
   private restart: Timer | undefined;
@@ -38,14 +38,14 @@ export class Instance {
   private lastToPrint: InstanceRun | undefined;
 
   constructor(
-    /** "billing", or "billing/1" where there are several. */
+    /** The instance's name: "billing", or "billing/1" if the app has several instances. */
     readonly name: string,
     private readonly command: () => Pick<AppCommand, "run" | "env">,
     private readonly context: { readonly commands: Commands; readonly clock: Clock },
     private readonly hooks: InstanceHooks,
   ) {}
 
-  /** It runs, or has exited unasked and is about to be started again. */
+  /** Whether the instance runs, or has exited by itself and is about to be started again. */
   get isWanted(): boolean {
     return this.run.state === "up" || this.restart !== undefined;
   }
@@ -97,7 +97,7 @@ export class Instance {
     this.restart = undefined;
   }
 
-  /** False once it has printed too much. */
+  /** Adds a piece of output to `lastOutput`. Returns false once the instance has printed too much. */
   private keep(text: string): boolean {
     if (this.printed > MAX_OUTPUT_CHARS) return false;
     this.lastOutput = this.context.commands.tailOf(this.lastToPrint === this.run ? this.lastOutput : "", text);

@@ -33,7 +33,8 @@ export async function startApps(watch: DrillWatch, admin: Admin, apps: readonly 
     watch.events
       .filter((event) => event.kind === "request-seen")
       .filter((event) => event.request === "Fetch" && event.time >= time);
-  // These last through the drill. They show which client an app uses, and what it is told of its writes.
+  // This first watch lasts for the whole drill. It shows which client an app uses, and what the app is told of its
+  // writes.
   await addRequestFault(watch.cluster, "watch", { request: ["ApiVersions", "Produce"], pattern: tokens.pattern });
   await addRequestFault(watch.cluster, "watch", { request: "Fetch" });
   for (const app of apps) await app.externalSystems.open();

@@ -1,3 +1,5 @@
+// Checks a drill's `apps`, and the steps that name an app or one of its dependencies.
+import { counted } from "@tidemark/wording";
 import { describeBadAddress, parseDependencyAddress, VARIABLE_IN_ADDRESS } from "../dependencies/address.ts";
 import type { DependencyFaultArgs } from "../language/dependency-steps.ts";
 import { parseApiResponse } from "../destinations/api-calls.ts";
@@ -9,12 +11,13 @@ import type { DrillHeading } from "../language/schema.ts";
 import { topicsOf } from "../language/settings.ts";
 import { isName, isOwnGroup } from "../language/step.ts";
 
+/** Throws a mistake at `key` if it is given a message, and does nothing if it is given false. */
 type Refuse = (key: string, message: string | false) => void;
 
 function checkDependencies(app: AppSpec, topics: readonly string[], refuse: Refuse): void {
   const isVariable = (name: string): boolean => /^[a-z_]\w{0,99}$/i.test(name);
   for (const [name, address] of dependsOf(app)) {
-    // What stands in place of a name may be an address with its password, so it is not repeated.
+    // The message leaves out the bad name, which may be an address with a password in it.
     refuse(
       "depends",
       !(isVariable(name) && address) &&
@@ -43,16 +46,16 @@ function checkDependencies(app: AppSpec, topics: readonly string[], refuse: Refu
 
 function checkCounts(app: AppSpec, kinds: number, refuse: Refuse): void {
   const [destinations, { outputs, outputsPerInput: counts }] = [destinationsOf(app), app];
-  const odd = Object.keys(counts instanceof Object && !Array.isArray(counts) ? counts : {}).find(
+  const unknown = Object.keys(counts instanceof Object && !Array.isArray(counts) ? counts : {}).find(
     (one) => !destinations.includes(one),
   );
-  refuse("outputsPerInput", odd !== undefined && unknownWord("destination", odd, destinations));
+  refuse("outputsPerInput", unknown !== undefined && unknownWord("destination", unknown, destinations));
   refuse(
     "outputsPerInput",
     counts !== undefined &&
       outputs !== undefined &&
       storesOf(app).length === 0 &&
-      "outputs gives the number already. Leave one out.",
+      "outputs and outputsPerInput both give the number of outputs. Leave one out.",
   );
   const lists = destinations.map((one) => countIn(app, one)).filter((count) => Array.isArray(count));
   refuse(
@@ -81,7 +84,11 @@ export function checkApps(drill: DrillHeading): void {
     const [named, destinations] = [topicsNamedBy(app), destinationsOf(app)];
     const twice = named.find((topic, index) => named.indexOf(topic) < index);
     refuse("writes", listed(app.writes).includes(app.reads) && "An app cannot write to the topic that it reads.");
-    refuse("", twice !== undefined && `The topic ${twice} is named twice. Give each topic one part.`);
+    refuse(
+      "",
+      twice !== undefined &&
+        `The topic ${twice} is named twice. List each topic under only one of reads, writes, deadLetter and ignore.`,
+    );
     refuse(
       "prints",
       destinations.length === 0 && "Nothing is left to judge. Give writes, outputs or calls, or leave prints out.",
@@ -96,7 +103,7 @@ export function checkApps(drill: DrillHeading): void {
     refuse(
       "writes",
       (twin ?? name) !== name &&
-        `${twin} writes the same records' tokens there, so their outputs cannot be told apart.`,
+        `${twin} reads and writes the same topics, so the outputs of the two apps cannot be told apart.`,
     );
   }
 }
@@ -109,9 +116,13 @@ export function checkDependencyFault(
   const names = Object.values(apps).flatMap(dependencyNames);
   if (names.length === 0) throw new DrillMistake([...path, "to"], "No app of this drill has depends or calls.");
   if (!names.includes(to)) throw new DrillMistake([...path, "to"], unknownWord("dependency", to, names));
-  if (error !== undefined && carriedOut) throw new DrillMistake(path, "carriedOut gives no answer. Leave error out.");
+  if (error !== undefined && carriedOut)
+    throw new DrillMistake(path, "With carriedOut the app gets no answer, and so no error. Leave error out.");
   if (typeof error === "number" && Object.values(apps).some((app) => dependsOf(app).some(([name]) => name === to))) {
-    throw new DrillMistake([...path, "error"], "A proxy knows no protocol, and can only reset. Leave error out.");
+    throw new DrillMistake(
+      [...path, "error"],
+      "The proxy in front of a dependency can only reset the connection. Leave error out.",
+    );
   }
   if (after !== undefined && times === undefined) throw new DrillMistake(path, "after needs times. Give both.");
 }
@@ -128,5 +139,8 @@ export function checkAppName({ apps = {} }: DrillHeading, target: string, path: 
   if (!names.includes(name)) throw new DrillMistake(path, unknownWord("app", name, names));
   const instances = instanceCount(apps[name]!);
   if (index === undefined || (/^(0|[1-9]\d*)$/.test(index) && Number(index) < instances)) return;
-  throw new DrillMistake(path, `There is no ${target}. ${name} has ${instances}, numbered from 0. Raise instances.`);
+  throw new DrillMistake(
+    path,
+    `There is no ${target}. ${name} has ${counted(instances, "instance")}, numbered from 0. Raise instances.`,
+  );
 }

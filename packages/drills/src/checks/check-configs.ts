@@ -1,4 +1,4 @@
-// The checks of a drill's configs: each by itself, and then together.
+// Checks a drill's configs, first each by itself and then for conflicts between them.
 import { checkHeartbeats, resolveConsumerConfig } from "@tidemark/client";
 import { withBaseSettings } from "@tidemark/cluster";
 import { allConfigs, checkConflicts, checkSettings, consumerConfigs, parseConfigValue } from "@tidemark/metadata";
@@ -10,6 +10,7 @@ import { consumerSettingsOf, DRILL_SETTINGS } from "../language/settings.ts";
 
 type Configs = Pick<Drill, "cluster" | "consumer">;
 
+/** Where in a drill file each kind of config belongs. */
 const HOMES = {
   producer: producerConfigs,
   "topic.config": topicConfigs,
@@ -39,7 +40,9 @@ export function checkTopicConfigs({ cluster = {} }: Configs, config: SettingsIni
   checkAt(path, () => checkConflicts(checkSettings(topicConfigs, config), checkSettings(serverConfigs, cluster)));
 }
 
-/** `own` is what stands at `path`: the configs of all members, or those of one. */
+/**
+ * Checks consumer configs. `own` is what the file has at `path`: the configs of all members, or those of one member.
+ */
 export function checkMemberConfigs(drill: Configs, own: SettingsInit | undefined, path: Path): void {
   checkConfigs(consumerConfigs, own, path);
   const settings = consumerSettingsOf(drill, own);

@@ -54,7 +54,7 @@ function checkNames(drill: DrillHeading): void {
     if (named === undefined) continue;
     const names = Object.keys(named);
     if (names.length === 0 || names.length > MAX_NAMES) throw new DrillMistake([key], `Name 1 to ${MAX_NAMES} ${key}.`);
-    // JavaScript would sort such a name to the front, and the first is the default.
+    // JavaScript would move a numeric key to the front, and so change which entry is the first, and thus the default.
     const number = names.find((name) => /^\d+$/.test(name));
     if (number) throw new DrillMistake([key, number], `The name ${number} needs a letter.`);
   }

@@ -4,10 +4,11 @@ import { DrillMistake, type Path } from "./drill-mistake.ts";
 
 /** Picks the most helpful of zod's issues, and words it as a mistake in the drill. */
 function explain(issues: readonly z.core.$ZodIssue[], base: Path): DrillMistake {
-  // A misspelt key also leaves the right one missing, and is the better news.
+  // A misspelt key also leaves the right key missing. Naming the misspelt one helps the user more.
   const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0]!;
   const path = [...base, ...issue.path];
   if (issue.code === "unrecognized_keys") return new DrillMistake([...path, issue.keys[0]!], issue.message);
+  // For a union, report the mistake inside the alternative that the user seems to have meant.
   const inside = ({ code, path }: z.core.$ZodIssue): boolean => code === "unrecognized_keys" || path.length > 0;
   const meant = issue.code === "invalid_union" && issue.errors.findLast((branch) => branch.some(inside));
   if (meant) return explain(meant, path);

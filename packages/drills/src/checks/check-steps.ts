@@ -90,7 +90,7 @@ export class StepChecker {
     this.lastTime = time;
   }
 
-  /** The topic and the producer that a step names. */
+  /** Checks that the topic and the producer that a step names exist. */
   private topicAndProducer(value: unknown, path: Path): void {
     const { topic, producer, from } = Object(value) as Record<string, unknown>;
     const known = (what: string, key: string, name: unknown, names: string[]): void => {
@@ -104,7 +104,7 @@ export class StepChecker {
 
   private action(name: ActionName, value: unknown, path: Path): void {
     if (namesRequests(ACTIONS[name].takes[0])) return this.requestFault(name, value, path);
-    // Roles stand in as brokers that do not exist, so that `cut: [leader, follower]` is a link.
+    // Each role is replaced by a made-up broker id, so that `parseAction` accepts `cut: [leader, follower]` as a link.
     const standIns = ROLES.map((_, index) => 1001 + index);
     for (const given of actionUses(name, value)) {
       if (MEMBER_ACTIONS.includes(name) && isName(given[0]) && this.members.has(given[0])) continue;
@@ -209,7 +209,7 @@ export class StepChecker {
     if (name !== "commit") this.members.delete(member);
   }
 
-  /** An app's records and a transaction's are followed by their offsets, which a new topic gives out again. */
+  /** The records of apps and transactions are tracked by offset, and a re-created topic would reuse those offsets. */
   private topicDeletion(topic: string, path: Path): void {
     this.topicAndProducer({ topic }, path);
     if (!this.drill.apps && transactionalProducers(this.drill).length === 0) return;

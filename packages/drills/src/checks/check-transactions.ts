@@ -14,6 +14,7 @@ export class TransactionChecker {
     [this.names, this.transactional] = [producerNames(drill), transactionalProducers(drill)];
   }
 
+  /** Whether `name` is a transactional producer. */
   has(name: unknown): boolean {
     return this.transactional.includes(String(name));
   }

@@ -1,4 +1,5 @@
 import { MAX_PARTITIONS as MAX_CLUSTER_PARTITIONS } from "@tidemark/controller";
+import { counted } from "@tidemark/wording";
 import { MAX_PARTITIONS } from "../language/schema.ts";
 import { inlineYaml } from "../language/step.ts";
 import { DrillMistake, type Path } from "./drill-mistake.ts";
@@ -16,7 +17,7 @@ export class ClusterLayout {
     return [...this.partitionCounts.keys()];
   }
 
-  /** The controller would refuse the topic that passes its limit, but only after it has made all before it. */
+  /** Checks the cluster's limit too. The controller would refuse a topic only after it had created all earlier ones. */
   setPartitionCount(topic: string, count: number, path: Path): void {
     const total = [...this.partitionCounts.set(topic, count).values()].reduce((sum, one) => sum + one);
     if (total <= MAX_CLUSTER_PARTITIONS) return;
@@ -51,6 +52,9 @@ export class ClusterLayout {
   checkPartition(topic: string, partition: number | "all" = 0, path: Path): void {
     const count = this.partitionCounts.get(topic) ?? Infinity;
     if (partition === "all" || partition < count) return;
-    throw new DrillMistake(path, `There is no partition ${partition}. The topic has ${count}, numbered from 0.`);
+    throw new DrillMistake(
+      path,
+      `There is no partition ${partition}. The topic has ${counted(count, "partition")}, numbered from 0.`,
+    );
   }
 }

@@ -3,7 +3,7 @@ import { BadInputError, ExplainedError } from "@tidemark/runtime";
 
 export type Path = readonly PropertyKey[];
 
-/** A mistake in a drill, and the way to it from the top of the file. */
+/** A mistake in a drill. `path` holds the keys that lead to it from the top of the file, and gives its line. */
 export class DrillMistake extends BadInputError {
   constructor(
     readonly path: Path,
@@ -13,7 +13,7 @@ export class DrillMistake extends BadInputError {
   }
 }
 
-/** Runs a check that knows nothing of drills, and puts what it refuses at `path`. */
+/** Runs a check from another package, and turns the error that it throws into a `DrillMistake` at `path`. */
 export function checkAt<T>(path: Path, check: () => T): T {
   try {
     return check();

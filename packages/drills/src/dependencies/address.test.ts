@@ -31,7 +31,7 @@ test("an IPv6 host is dialled without its brackets", () => {
 });
 
 test.for(["postgres://app:1234@db/shop", "mongodb://a:1,b:2/x", "db:0", "db:70000", "sqlite:///a.db", "host=db", ""])(
-  "%j names no one host and port",
+  "%j does not name exactly one host and port",
   (address) => expect(parseDependencyAddress(address)).toBeUndefined(),
 );
 
@@ -65,7 +65,7 @@ test("a password that is also the user's name does not give itself away", () => 
 });
 
 test.for(["postgres://app:hunter22@db:1/shop", "app:hunter22@tcp(db:1)/shop", "host=db port=1 password=hunter22"])(
-  "a saved drill has no password, and does the same once it is given that of %s",
+  "a saved drill has no password, and its commands work once the variable holds the password of %s",
   (address) => {
     const outputs = `PGPASSWORD=hunter22 printenv PGPASSWORD; echo -phunter22 "it's ${address}" 'a "${address}'`;
     const { drills, variables } = withoutPasswords([drillWith({ depends: { DB: address }, outputs })]);

@@ -1,4 +1,5 @@
-// The address of a store or a server, as its client library takes it. Only its host and its port are understood.
+// Parses the address of a database or other server, in the forms that client libraries take. Only the host, the port
+// and any passwords are picked out.
 import { passwordsIn, type Address } from "@tidemark/runtime";
 
 /** A URL, a JDBC address, Go's user:password@tcp(host:port)/db, or HOST:PORT alone. */
@@ -10,14 +11,14 @@ const MAX_CHARS = 4000;
 
 export const VARIABLE_IN_ADDRESS = /\$\{([A-Z_][A-Z\d_]*)\}/g;
 
-export interface ParsedAddress {
+interface ParsedAddress {
   readonly target: Address;
   readonly passwords: readonly string[];
   /** The same address, with another host and port. */
   through(proxy: Address): string;
 }
 
-/** Undefined unless the text names one host and its port. */
+/** Returns undefined unless the text names exactly one host and its port. */
 export function parseDependencyAddress(text: string): ParsedAddress | undefined {
   if (text.length > MAX_CHARS) return undefined;
   const [url, before, login, urlHost, urlPort, after = ""] = AS_URL.exec(text) ?? [];
@@ -33,6 +34,6 @@ export function parseDependencyAddress(text: string): ParsedAddress | undefined 
   };
 }
 
-/** It does not repeat the address, which may hold a password. */
+/** The message leaves out the address, which may hold a password. */
 export const describeBadAddress = (name: string): string =>
   `The address of ${name} must name one host and its port, as postgres://app@127.0.0.1:5432/shop and 127.0.0.1:6379 do.`;

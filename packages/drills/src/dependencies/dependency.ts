@@ -3,38 +3,43 @@ import type { MessageFailure } from "@tidemark/metadata";
 import { holdsText, type RequestFault } from "@tidemark/runtime";
 import type { Tokens } from "../load/tokens.ts";
 
-/** An app that retries in a tight loop would fill the timeline. Past so many, a fault's refusals are told now and then. */
+/**
+ * An app that retries in a tight loop would flood the timeline. After this many refusals by one fault, at most one in
+ * each interval is reported.
+ */
 const [ALWAYS_TOLD, TOLD_EVERY_MS] = [20, 1000];
-/** Such a loop would fill the memory too. Failures of the same tokens that are this close together are kept as one. */
+/** A retry loop would fill the memory too, so equal failures that are this close together are stored as one. */
 const SAME_FAILURE_MS = 20;
 const SERVICE_UNAVAILABLE = 503;
 
 export interface FailedMessage {
   readonly to: string;
   readonly how: MessageFailure;
-  /** Those that could be read in it. */
+  /** The tokens that could be read in the message. */
   readonly tokens: readonly string[];
   readonly time: number;
-  /** Later than `time` only for an outage. */
+  /** When the failure ended. It differs from `time` only for an outage. */
   until: number;
 }
 
-/** What becomes of a message. */
-export type Treatment = "passes" | Exclude<MessageFailure, "outage">;
+/** What the gate does with a message: it lets the message pass, or fails it in one of several ways. */
+type Treatment = "passes" | Exclude<MessageFailure, "outage">;
 
-/** What a proxy or an API asks of the drill. */
+/** A proxy or an API asks its gate what to do with each message and connection. The gate applies the drill's faults. */
 export interface DependencyGate {
-  /** A message is one call, or the bytes that a connection delivers at once. A hold keeps the promise waiting. */
+  /**
+   * A message is one API call, or the bytes that a connection delivers at once. While it is held, the promise waits.
+   */
   treatmentOf(message: string): Promise<Treatment>;
-  /** Asked at each new connection. If connections are to be refused, the promise resolves when that is over. */
+  /** Called for each new connection. During an outage it returns a promise, which resolves when the outage ends. */
   outage(): Promise<void> | undefined;
 }
 
 /** Something that an app reaches through tidemark: a server behind a proxy, or an API that tidemark plays. */
 export class Dependency implements DependencyGate {
-  /** How many have come. */
+  /** How many messages the app has sent to this dependency. */
   messages = 0;
-  /** Whether any has held a token. Under TLS none does. */
+  /** Whether any message has held a token. Under TLS no token can be seen. */
   showsTokens = false;
   readonly failures: FailedMessage[] = [];
   private readonly held = new Set<(treatment: Treatment) => void>();

@@ -1,4 +1,4 @@
-// The passwords in a drill's addresses and commands.
+// Finds the passwords in a drill's addresses and commands, so that no output or saved file shows them.
 import { passwordsIn, replacePasswords } from "@tidemark/runtime";
 import { dependsOf } from "../language/app-spec.ts";
 import { mapCommands } from "../language/map-commands.ts";
@@ -10,11 +10,14 @@ type Variables = Readonly<Record<string, string | undefined>>;
 export const fillAddress = (address: string, variables: Variables): string =>
   address.replace(VARIABLE_IN_ADDRESS, (reference, name: string) => variables[name] ?? reference);
 
-/** A client library undoes a URL's escapes, and may print the password so. */
+/** A client library decodes a URL's escapes, and may print the password in that decoded form. */
 const unescaped = (password: string): string =>
   new URLSearchParams(`p=${password.replace(/[+&]/g, encodeURIComponent)}`).get("p")!;
 
-/** Those that must be hidden wherever they stand. One that is also the user's name, say, is hidden only in its place. */
+/**
+ * The passwords that must be hidden wherever they appear. A password that is also another part of the address, such as
+ * the user's name, is left out: hiding that word everywhere would give the password away.
+ */
 export function passwordsOf(drill: Drill, variables: Variables = {}): string[] {
   const addresses = Object.values(drill.apps ?? {}).flatMap((app) =>
     dependsOf(app).map(([, address]) => fillAddress(address, variables)),
@@ -30,7 +33,7 @@ export function passwordsOf(drill: Drill, variables: Variables = {}): string[] {
   return [...new Set(secrets.flatMap((password) => [password, unescaped(password)]))];
 }
 
-/** How a shell is told a variable's value after `start`, which may have opened a quote. */
+/** Spells a reference to a shell variable so that it works after `start`, which may have left a quote open. */
 function inShell(name: string, start: string): string {
   const open = /['"]/.exec(start.replace(/\\.|"(?:\\.|[^"\\])*"|'[^']*'|(['"]).*/gs, "$1"))?.[0];
   return open === '"' ? `\${${name}}` : open ? `'"$${name}"'` : `"$${name}"`;

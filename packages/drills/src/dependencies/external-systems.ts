@@ -12,10 +12,10 @@ import { fillAddress } from "./drill-passwords.ts";
 /** All that an app uses besides Kafka: its stores, the proxies in front of its servers, and its APIs. */
 export class ExternalSystems {
   readonly dependencies: Dependency[] = [];
-  /** By their names as destinations. */
+  /** The stores and the APIs, each by its name as a destination. */
   readonly stores: ReadonlyMap<string, StoredRows>;
   readonly apis: ReadonlyMap<string, ApiCalls>;
-  /** The app's own variables and, once this is open, those that lead it to the proxies and APIs. */
+  /** The app's environment variables. `open` adds those that point the app at the proxies and APIs. */
   readonly appEnv: Record<string, string>;
   /** The variables of the `outputs` and `reset` commands, which get the real addresses. */
   private readonly commandEnv: Record<string, string>;
@@ -36,7 +36,7 @@ export class ExternalSystems {
     this.apis = new Map(apisOf(spec).map(([name]) => [callsTo(name), new ApiCalls(clock, tokens, name)]));
   }
 
-  /** Whatever keeps the app from being run goes to `giveUp`. */
+  /** Starts the proxies and APIs, and runs the `reset` command. Any failure is passed to `giveUp`. */
   async open(): Promise<void> {
     const { spec, context, commandEnv: env } = this;
     for (const [name, written] of dependsOf(spec)) await this.openProxy(name, written);
@@ -70,7 +70,7 @@ export class ExternalSystems {
     if (!address) return giveUp(describeBadAddress(name));
     const proxy = await host.proxy(address.target, this.add(name, false), (reason) =>
       giveUp(
-        `${name} cannot be reached at ${formatAddress(address.target)} (${reason}). Start it, or mend its address.`,
+        `${name} cannot be reached at ${formatAddress(address.target)} (${reason}). Start it, or correct its address.`,
       ),
     );
     this.served.push(proxy);

@@ -7,7 +7,7 @@ export interface ApiCall {
   readonly method: string;
   readonly url: string;
   readonly idempotencyKey: string | undefined;
-  /** Its URL, headers and body. */
+  /** The call's URL, headers and body, as one text in which to look for tokens. */
   readonly text: string;
 }
 
@@ -16,19 +16,23 @@ export interface ApiResponse {
   readonly body: string;
 }
 
-/** Reads "201 BODY", of which either part may be left out. Undefined for a status that is no success. */
+/** Reads "201 BODY", where either part may be left out. Returns undefined unless the status is a success. */
 export function parseApiResponse(text: string): ApiResponse | undefined {
   const [, status = "200", body] = /^(\d{3}(?!\S))?\s*(.*)$/s.exec(text)!;
   return status.startsWith("2") ? { status: Number(status), body: body || "{}" } : undefined;
 }
 
-/** The outputs at an API that tidemark plays. It drops repeats as a real one would. */
+/**
+ * The outputs at an API that tidemark plays. Like a real API, it drops a call whose Idempotency-Key it has seen, and a
+ * repeated PUT of one record to one URL.
+ */
 export class ApiCalls implements Destination {
   readonly outputs: Output[] = [];
   /** The tokens of calls that were dropped because an earlier call had their Idempotency-Key. */
   readonly dropped = new Set<string>();
   private readonly keys = new Set<string>();
   private readonly put = new Set<string>();
+  /** How many calls were no outputs, because of their method or because they held no token. */
   private strays = 0;
 
   constructor(

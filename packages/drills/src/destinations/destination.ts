@@ -4,7 +4,9 @@
 export interface Output {
   readonly token: string;
   readonly seenAt: number;
-  /** The earliest that it can have been written, where the destination is read so seldom that this matters. */
+  /**
+   * The earliest time at which the output can have been written. Only a store sets it, since a store is read seldom.
+   */
   readonly notBefore?: number;
   /** Outputs have an order only within one stream: a partition, an API, or one process's standard output. */
   readonly stream: number;
@@ -13,11 +15,13 @@ export interface Output {
 
 export interface Destination {
   readonly outputs: readonly Output[];
-  /** It rises whenever `outputs` changes. */
+  /** A counter that rises whenever `outputs` changes. */
   readonly version: number;
-  /** Finishes the sentence "The app has no output here: ...", if something other than outputs has come. */
+  /**
+   * A hint at why the destination has no outputs, if something else has arrived there. It follows a colon in a message.
+   */
   readonly silenceHint: string | undefined;
 }
 
 export const describeStrays = (what: string): string =>
-  `${what}, and none holds an input's token. An output must keep what {id} or {uuid} became`;
+  `${what}, and none holds an input's token. An output must contain the token that {id} or {uuid} put into its input`;

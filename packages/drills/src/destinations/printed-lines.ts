@@ -6,6 +6,7 @@ import { describeStrays, type Destination, type Output } from "./destination.ts"
 /** The outputs on an app's standard output. */
 export class PrintedLines implements Destination {
   readonly outputs: Output[] = [];
+  /** How many lines without a token came before the first output. */
   private strays = 0;
 
   constructor(
@@ -22,7 +23,7 @@ export class PrintedLines implements Destination {
     return describeStrays(`it wrote ${counted(this.strays, "line")} to standard output`);
   }
 
-  /** `lines` are whole, and `stream` stands for the process that printed them. */
+  /** Takes one or more whole lines. `stream` identifies the process that printed them. */
   take(lines: string, stream: number): void {
     const [seenAt, { outputs }] = [this.clock.now(), this];
     for (const token of this.tokens.byLine(lines).flat()) {

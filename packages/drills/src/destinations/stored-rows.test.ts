@@ -45,7 +45,7 @@ test("a reading that fails counts for nothing, and ends the drill only if that l
   );
 });
 
-test("rows that go are a doubt, unless the command complained and so has failed", async () => {
+test("rows that vanish make the count doubtful, but with an error message they mean that the reading failed", async () => {
   expect((await follow({ pieces: [A] }, { pieces: [B] })).store.doubt).toMatch(/no longer prints the rows of 1 record/);
   expect(await follow({ pieces: [A] }, { lastStderr: '"locked"' })).toMatchObject({
     found: [A],

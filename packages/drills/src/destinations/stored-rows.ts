@@ -7,12 +7,16 @@ import type { Destination, Output } from "./destination.ts";
 
 /** The pause after a reading that found something new, and after one that did not. */
 const [BUSY_PAUSE_MS, IDLE_PAUSE_MS] = [250, 1000];
-/** A pause is also this many times as long as the reading, so that a large table leaves the app some processor. */
+/** A pause lasts at least this many times as long as the reading did, so that a large table leaves the app some CPU. */
 const REST_FACTOR = 3;
-/** A table may be locked for a while, or be made by the app's first save. So a failure counts only once it lasts. */
+/**
+ * A table may be locked for a while, or not exist until the app's first save. So the command may fail for this long.
+ */
 const FAILING_MS = 15_000;
 const MAX_OUTPUTS = 1_000_000;
-/** So many records on the one line that has any are a list, in which a repeat could not be seen. */
+/**
+ * If one line holds all the tokens and at least this many, the command prints a list, in which no repeat would show.
+ */
 const LIST_SIZE = 10;
 
 export interface StoreOptions {
@@ -21,7 +25,7 @@ export interface StoreOptions {
   readonly commands: Commands;
   readonly run: string;
   readonly env: Readonly<Record<string, string>>;
-  /** Whether a frozen instance may be keeping the table locked. */
+  /** Whether a failure is excused for now, because a paused instance may be keeping the table locked. */
   isExcused(): boolean;
   giveUp(problem: string): void;
 }
@@ -31,7 +35,7 @@ export class StoredRows implements Destination {
   version = 0;
   /** When the last reading that succeeded began. Whatever was stored before then is among `outputs`. */
   readAt: number;
-  /** Why its rows cannot be counted, if so. */
+  /** Why the store's rows cannot be counted, if they cannot. */
   doubt: string | undefined;
   private byToken = new Map<string, Output[]>();
   private readonly everSeen = new Set<string>();
@@ -53,7 +57,7 @@ export class StoredRows implements Destination {
     if (this.last === undefined) return "the outputs command has not ended";
     if (this.last.failure) return `the outputs command ${describeFailure(this.last)}`;
     if (this.last.lastOutput === "") return undefined;
-    return `the outputs command prints no input's token. It must print the column that keeps what {id} or {uuid} became, in the table that the app writes. Its last output: ${this.last.lastOutput}`;
+    return `the outputs command prints no input's token. It must print the column that holds the token from {id} or {uuid}, in the table that the app writes. Its last output: ${this.last.lastOutput}`;
   }
 
   /** Keeps reading until `close`. */
@@ -77,7 +81,7 @@ export class StoredRows implements Destination {
     }
   }
 
-  /** Resolves once a reading that began after the call has succeeded, or none can for now. */
+  /** Resolves once a reading that began after this call has succeeded, or once the store is closed or locked. */
   async catchUp(): Promise<void> {
     const askedAt = this.options.clock.now();
     this.hurry.notify();
@@ -106,7 +110,7 @@ export class StoredRows implements Destination {
     if (result.failure) return result;
     take(undefined);
     const gone = [...this.everSeen].filter((token) => !counts.has(token)).length;
-    // A pipeline ends with status 0 though its first part has failed.
+    // A pipeline exits with status 0 even if its first command failed. Missing rows and an error message reveal that.
     if (gone > 0 && result.lastStderr) return { ...result, failure: "left out rows", lastOutput: result.lastStderr };
     for (const token of counts.keys()) this.everSeen.add(token);
     this.keep(counts);
@@ -121,7 +125,10 @@ export class StoredRows implements Destination {
     return result;
   }
 
-  /** A row that has gone is no output any more. */
+  /**
+   * Replaces the outputs by the rows of the last reading. A known row keeps its time, and a row that has gone is
+   * dropped.
+   */
   private keep(counts: ReadonlyMap<string, number>): void {
     const { byToken: earlier, readAt: notBefore } = this;
     if (counts.size === earlier.size && [...counts].every(([token, count]) => earlier.get(token)?.length === count)) {

@@ -10,7 +10,7 @@ export interface StoredCommit {
   readonly group: string;
   readonly topic: string;
   readonly partition: number;
-  /** The next to be read. */
+  /** The offset of the next record that the group will read. */
   readonly offset: number;
   readonly time: number;
 }
@@ -20,8 +20,8 @@ export const lagOf = ({ end, logStartOffset }: ReadProgress, committed = 0): num
   Math.max(0, end - Math.max(committed, logStartOffset));
 
 /**
- * Every commit that has taken effect. They are read from __consumer_offsets as any committed records are, so it makes
- * no difference which requests put them there.
+ * The offset commits of all groups. They are read from __consumer_offsets by a read_committed consumer, so a commit
+ * inside a transaction appears only once that transaction has committed.
  */
 export class CommittedOffsets {
   private readonly log: CommittedLog<{ commit: StoredCommit; isTombstone: boolean }>;
@@ -40,12 +40,12 @@ export class CommittedOffsets {
     return this.log.catchUp();
   }
 
-  /** The oldest first, within each group. */
+  /** Every commit. Those of one group come oldest first. */
   get all(): StoredCommit[] {
     return this.log.entries.flatMap(({ commit, isTombstone }) => (isTombstone ? [] : commit));
   }
 
-  /** Without those that only say again where a partition is, as some clients' timers do. */
+  /** One group's commits in a topic, without the repeats of an unchanged offset that some clients send on a timer. */
   of(group: string | undefined, topic: string): StoredCommit[] {
     const last = new Map<number, number>();
     return this.all.filter((commit) => {
@@ -55,13 +55,18 @@ export class CommittedOffsets {
     });
   }
 
-  /** The last commit of each partition that has had one. One that has expired, or gone with its topic, reads as 0. */
+  /**
+   * The last committed offset of each partition. A commit that has expired, or was deleted with its topic, reads as 0.
+   */
   offsets(group: string | undefined, topic: string): Map<number, number> {
     const own = this.log.entries.filter(({ commit }) => commit.group === group && commit.topic === topic);
     return new Map(own.map(({ commit }) => [commit.partition, commit.offset]));
   }
 
-  /** Tests `lag` and `committed`: in the partitions named, or else added up over all. */
+  /**
+   * Tests the conditions `lag` and `committed`, in the partitions that are named or else summed over all. Returns what
+   * stands in the way, if anything.
+   */
   async obstacle(
     group: string | undefined,
     topic: TopicUnderTest,

@@ -13,13 +13,13 @@ import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 
 const CATCH_UP_MS = 15_000;
 
-/** A consumer group that reads one topic. Unless they are set up otherwise, members commit only when a step says so. */
+/** A drill's own consumer group, which reads one topic. By default a member commits only when a step says so. */
 export class DrillGroup {
   readonly reads: GroupReads;
-  /** The longest that a member may take to be missed, to commit, or over one record. */
+  /** The longest of the members' session time-outs, commit and poll intervals, and times for one record. */
   slowestTimerMs = 0;
   private readonly members = new Map<string, Consumer>();
-  /** What each member's last poll has returned, and the member has not got to. */
+  /** The records that each member's last poll returned, and that the member has not processed yet. */
   private readonly inHand = new Map<Consumer, Set<[Stint, ConsumerRecord]>>();
   private readonly paused = new Set<Consumer>();
   private readonly resumed: Signal;
@@ -97,7 +97,10 @@ export class DrillGroup {
     return this.failure ?? `the group is ${group.state}, with ${group.members.length} members`;
   }
 
-  /** Lets the group reach the end of each partition, so that what it has not read by then was skipped. */
+  /**
+   * Lets the group read to the end of each partition, so that a record which is still unread counts as skipped. Returns
+   * the problem, if a member has failed or is stuck.
+   */
   async catchUp(): Promise<string | undefined> {
     for (const name of this.members.keys()) this.setPaused(name, false);
     if (this.members.size === 0) this.join({ member: "last" });
@@ -116,7 +119,9 @@ export class DrillGroup {
         const last = files.batchAt(end - 1)?.header;
         if (!last || this.reads.epochAt(partition, last.lastOffset) === last.leaderEpoch) continue;
         if (this.reads.isResetTo(partition, end, state.leaderEpoch)) continue;
-        // Markers and aborted records are not handed out. A position tells instead, unless it is from another history.
+        // A consumer is never given markers or aborted records, so here a member's position must show that it has
+        // reached the end. The position counts only if the last record that the group read is still in the leader's
+        // log.
         let read = end - 1;
         while (isTransactional(last) && read >= 0 && this.reads.epochAt(partition, read) === undefined) read--;
         const isInHistory =
@@ -124,12 +129,13 @@ export class DrillGroup {
         if (!isTransactional(last) || !isInHistory || !isAt(partition, (offset) => offset === end))
           unfinished.push({ partition, end });
       }
-      // A member's position is already past the records that it has in hand.
+      // A member's position moves at the poll, before the member has processed the records.
       const isBusy = [...this.inHand.values()].some((held) => [...held].some(([, record]) => this.isUnread(record)));
       return !this.failure && (unfinished.length > 0 || isBusy) ? "behind" : undefined;
     };
     await this.watch.until(behind, Math.max(CATCH_UP_MS, this.slowestTimerMs * 2), () => this.reads.progress);
-    // A group that stands at the end without having read it has skipped it. One that stands short of it is stuck.
+    // A member whose position is at the end has skipped what it did not read. If no member is there, the group is
+    // stuck.
     const stuck = unfinished.find(({ partition, end }) => !isAt(partition, (offset) => offset >= end));
     return this.failure ?? (stuck && `no member has read partition ${stuck.partition} to its end.`);
   }
@@ -166,12 +172,12 @@ export class DrillGroup {
     const logStartOffset = policy === "earliest" ? to : this.watch.files(leader, place).logStartOffset;
     const reset = { policy, from, leaderEpoch, logStartOffset };
     this.reads.begin(member, partition, to, reset, time);
-    // That a group starts an untouched partition at its beginning is no news.
+    // Report every reset but the ordinary one, in which a group that has never committed starts at offset 0.
     if (from !== null || to > 0 || this.reads.stints.at(-1)!.acknowledged) {
       cluster.report({ kind: "offset-reset", ...place, member, policy, from, to, node: "lab", time });
     }
     if (policy === "earliest") return;
-    // The files show only whole segments, and DeleteRecords moves the start of a log into one.
+    // DeleteRecords can move the log start offset into a segment, which the files do not show, so ask the leader too.
     const askLeader = async (): Promise<void> => {
       const view = (await cluster.replicas(leader))?.find((one) => one.topic === topic && one.partition === partition);
       reset.logStartOffset = Math.max(logStartOffset, view?.logStartOffset ?? 0);

@@ -32,7 +32,7 @@ export class DrillGroups {
     this.of(args.topic).join(args);
   }
 
-  /** Returns the problems. */
+  /** Lets each group read to the end of its topic. Returns a sentence for each group that could not. */
   async catchUp(): Promise<string[]> {
     const problems = await Promise.all([...this.byTopic.values()].map((group) => group.catchUp()));
     return problems.flatMap((problem) => (problem ? `In the group, ${problem}` : []));

@@ -1,4 +1,4 @@
-// An entry under `apps`, and what it means.
+// The schema of an entry under `apps`, and functions that read such an entry.
 import * as z from "zod";
 import { mustBe, command, flag, listOf, map, pairs, pairsIn, text, wholeNumber } from "./schema-parts.ts";
 
@@ -12,9 +12,9 @@ const countByKind = z.union(
 );
 
 export const appSchema = map({
-  run: command.describe("Run by /bin/sh, in this file's folder."),
-  reads: text.describe("The topic that it reads."),
-  writes: topicList.optional().describe("The topics that it writes. Each is judged by itself."),
+  run: command.describe("The app's command. /bin/sh runs it in this file's folder."),
+  reads: text.describe("The topic that the app reads."),
+  writes: topicList.optional().describe("The topics that the app writes. Each is judged by itself."),
   outputs: z
     .union(
       [outputCount, listOf(command, "a shell command")],
@@ -25,11 +25,15 @@ export const appSchema = map({
   calls: listOf(text, "a variable's name")
     .optional()
     .describe("Variables that get the URL of an HTTP API which tidemark plays. NAME=201 BODY sets its answer."),
-  prints: flag.optional().describe("Each line that it prints is an output. The default is true if nothing else is."),
+  prints: flag
+    .optional()
+    .describe("The lines that the app prints are its outputs. True by default if it has no other outputs."),
   depends: pairs.optional().describe("Variables that get these addresses, with a proxy in place of the real host."),
-  reset: command.optional().describe("Run before the app starts."),
-  deadLetter: topicList.optional().describe("A record that it writes to one of these topics is not missed."),
-  ignore: topicList.optional().describe("Topics that it writes, and that say nothing of its work."),
+  reset: command.optional().describe("A command that runs before the app starts, to clear what the app remembers."),
+  deadLetter: topicList
+    .optional()
+    .describe("A record that the app writes to one of these topics does not count as missed."),
+  ignore: topicList.optional().describe("Topics that the app writes, but that are not to be judged."),
   ordered: flag.optional().describe("Keys repeat, and the first outputs for one key must keep their order."),
   outputsPerInput: z
     .union(
@@ -52,20 +56,21 @@ export type AppSpec = z.infer<typeof appSchema>;
 /** How many outputs an input gives: the same for all, or a number for each kind of input. */
 export type OutputCount = z.infer<typeof countByKind>;
 
-/** The names of the destinations that are no topics. Each has a space, which no topic's name has. */
+/** A destination is known by its name. The names of those that are not topics contain a space, which no topic's can. */
 export const PRINTED_LINES = "printed lines";
 const STORED_ROWS = "stored rows";
 const CALLS_TO = "calls to ";
 
 export const callsTo = (api: string): string => CALLS_TO + api;
 
-export type DestinationKind = "topic" | "store" | "api" | "lines";
+type DestinationKind = "topic" | "store" | "api" | "lines";
 
 export function kindOfDestination(name: string): DestinationKind {
   if (name === PRINTED_LINES) return "lines";
   return name.startsWith(STORED_ROWS) ? "store" : name.startsWith(CALLS_TO) ? "api" : "topic";
 }
 
+/** Turns a value that may be one item, a list or missing into a list. */
 export const listed = <T>(given: T | readonly T[] | undefined): T[] => [given ?? []].flat() as T[];
 
 const isCount = (outputs: AppSpec["outputs"]): outputs is number | "auto" =>
@@ -78,16 +83,16 @@ export const storesOf = ({ outputs }: Pick<AppSpec, "outputs">): [name: string, 
     run,
   ]);
 
-/** Each API's variable, and the answer that it is told to give, which may be empty. */
+/** Each API's variable, and the response that the API is to give, which may be empty. */
 export const apisOf = ({ calls }: Pick<AppSpec, "calls">): [name: string, answer: string][] => pairsIn(calls);
 
 export const dependsOf = ({ depends }: Pick<AppSpec, "depends">): [name: string, address: string][] => pairsIn(depends);
 
-/** The variables of all that an app reaches through tidemark and that is not Kafka. */
+/** The variables of the app's dependencies: the servers behind a proxy, and the APIs that tidemark plays. */
 export const dependencyNames = (spec: Pick<AppSpec, "depends" | "calls">): string[] =>
   [...dependsOf(spec), ...apisOf(spec)].map(([name]) => name);
 
-/** Where an app's work goes. */
+/** The names of the destinations to which an app's work goes. */
 export function destinationsOf(spec: Pick<AppSpec, "writes" | "outputs" | "calls" | "prints">): string[] {
   const named = [
     ...listed(spec.writes),

@@ -1,19 +1,22 @@
-// `hold` and `fail` for what an app depends on. They are request faults, so `release` and `heal` end them too.
+// The steps `hold` and `fail` for an app's database or API. They are stored with the faults on Kafka requests, so
+// `release` and `heal` end them too.
 import * as z from "zod";
 import { addRequestFault, describeChoice, type Cluster } from "@tidemark/cluster";
 import { mustBe, flag, map, text, wholeNumber } from "./schema-parts.ts";
 
 const choice = {
   to: text.describe("A variable that an app names under depends or calls."),
-  times: wholeNumber(1).optional().describe("Only this many messages or calls."),
-  after: wholeNumber(1).optional().describe("With times: this many pass first."),
-  containing: text.optional().describe("Only those that hold this text. {id} is the next record's token."),
+  times: wholeNumber(1).optional().describe("The fault touches only this many messages or calls."),
+  after: wholeNumber(1).optional().describe("This many messages pass before the fault begins. It needs times."),
+  containing: text
+    .optional()
+    .describe("The fault touches only messages that contain this text. {id} is the next record's token."),
 };
 
 export const DEPENDENCY_FAULTS = {
   hold: map({
     ...choice,
-    ms: wholeNumber(1, 3_600_000).optional().describe("Each goes on by itself after this long."),
+    ms: wholeNumber(1, 3_600_000).optional().describe("Each message is released after this many milliseconds."),
   }),
   fail: map({
     ...choice,
@@ -21,7 +24,7 @@ export const DEPENDENCY_FAULTS = {
       .union([wholeNumber(300, 599), z.literal("reset")], mustBe("an HTTP status from 300 to 599, or reset"))
       .optional()
       .describe("An API answers 503 by default. A proxy can only reset."),
-    carriedOut: flag.optional().describe("It takes effect, and only its answer is lost."),
+    carriedOut: flag.optional().describe("The message takes effect, and only its answer is lost."),
   }),
 };
 

@@ -5,7 +5,7 @@ import { checkDrill } from "../checks/check-drill.ts";
 import { DrillMistake } from "../checks/drill-mistake.ts";
 import type { Drill } from "./schema.ts";
 
-/** Where the file has the thing at `path`, or else the nearest thing around it. */
+/** The position in the file of the value at `path`. If that value is missing, the position of its nearest parent. */
 function positionOf(document: Document, path: readonly PropertyKey[]): number {
   let node: unknown = document.contents;
   let position = document.contents?.range?.[0] ?? 0;
@@ -21,7 +21,9 @@ function positionOf(document: Document, path: readonly PropertyKey[]): number {
   return position;
 }
 
-/** The parser's own check compares each key with every other, which takes seconds for a large map. */
+/**
+ * Finds a repeated key. The parser's own check compares each key with every other, and takes seconds for a large map.
+ */
 function repeatedKeyAt(document: Document): number | undefined {
   let position: number | undefined;
   visit(document, {
@@ -36,7 +38,7 @@ function repeatedKeyAt(document: Document): number | undefined {
   return position;
 }
 
-/** As after a `---` that only ends the file. */
+/** Whether a document is empty, as it is after a `---` that only ends the file. */
 const isBlank = ({ contents, errors }: Document): boolean =>
   errors.length === 0 && (contents === null || (isScalar(contents) && contents.value === null));
 
@@ -63,7 +65,7 @@ export function parseDrill(source: string, file: string): Drill {
   if (repeated !== undefined) throw mistake(repeated, "This is not valid YAML: Map keys must be unique.");
   let data: unknown;
   try {
-    // Through JSON, which refuses an alias that contains itself.
+    // The round trip through JSON throws on an alias that contains itself.
     data = JSON.parse(JSON.stringify(document.toJS()));
   } catch (problem) {
     throw mistake(0, `Its aliases cannot be resolved: ${messageOf(problem).split("\n")[0]}.`);

@@ -1,11 +1,11 @@
-// What the drill format's schemas are built from, so that all their mistakes are worded alike.
+// The building blocks of the drill format's schemas. Using them keeps all messages about mistakes worded alike.
 import * as z from "zod";
 import { nearest } from "@tidemark/metadata";
 
 export const unknownWord = (what: string, word: string, valid: readonly string[]): string =>
   `Unknown ${what} ${JSON.stringify(word.slice(0, 40))}. Did you mean "${nearest(word, valid)}"?`;
 
-/** Each message finishes the sentence "... must be". */
+/** A schema's error message. It finishes the sentence "It must be ...". */
 export const mustBe = (error: string): { error: string } => ({ error });
 
 export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodInt {
@@ -16,6 +16,7 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodIn
     .max(max);
 }
 
+/** A YAML map with only these keys. A misspelt key gets a suggestion. */
 export function map<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const keys = Object.keys(shape);
   return z.strictObject(shape, {
@@ -33,7 +34,7 @@ export const command = z
 
 const MAX_LISTED = 10;
 
-/** One of them, or a short list. */
+/** One string, or a short list of strings. */
 export const listOf = (one: z.ZodString, what: string): z.ZodUnion<[z.ZodString, z.ZodArray<z.ZodString>]> =>
   z.union([one, z.array(one).max(MAX_LISTED)], mustBe(`${what}, or a list of up to ${MAX_LISTED}`));
 
@@ -43,7 +44,7 @@ export const pairs = z.union(
   mustBe(`a map from names to texts, or a list of up to ${MAX_LISTED} such as NAME=TEXT`),
 );
 
-/** A name without = has the empty text. */
+/** Reads a value of the `pairs` schema. A name without "=" gets an empty text. */
 export function pairsIn(given: z.infer<typeof pairs> = []): [name: string, text: string][] {
   if (typeof given === "object" && !Array.isArray(given)) return Object.entries(given);
   return [given].flat().map((pair) => {

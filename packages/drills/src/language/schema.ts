@@ -57,7 +57,9 @@ const conditionSchema = map({
   app: text.describe("The app that the conditions on outputs and on a group concern."),
   partition: partition.describe("Which partition the other conditions concern. The default is 0."),
   leader: z.union([id, z.enum(["none", "any"])], mustBe("a broker id, none or any")),
-  isr: z.union([ids, z.literal("full")], mustBe("a list of broker ids, or full")).describe("In any order."),
+  isr: z
+    .union([ids, z.literal("full")], mustBe("a list of broker ids, or full"))
+    .describe("The in-sync replicas, in any order."),
   elr: ids.describe("The eligible leader replicas, in any order."),
   replicas: ids.describe("The assigned replicas, in any order."),
   leo: offsets.describe("The leader's log end offset, or that of the brokers named."),
@@ -81,11 +83,13 @@ const conditionSchema = map({
   read: wholeNumber(0).describe("A consumer can read at least this many different records."),
   event: z
     .enum(AWAITED_EVENTS, mustBe(AWAITED_EVENTS.join(" or ")))
-    .describe("It has happened, since the last step that waited for it."),
+    .describe("A broker has reported this event, since the last step that waited for it."),
   consumed: wholeNumber(0).describe("The group has read at least this many records, repeats included."),
   members: wholeNumber(0).describe("The group is stable, with this many members."),
   lag: bound.describe("Records past the group's commits: in the partition named, or else in all together."),
-  committed: wholeNumber(0).describe("The group has committed at least this many records, counted likewise."),
+  committed: wholeNumber(0).describe(
+    "The group has committed at least this many records: in the partition named, or else in all together.",
+  ),
   handled: wholeNumber(0).describe("The app has handled at least this many different records."),
   missed: wholeNumber(1).describe("The app has committed past at least this many records that have no output yet."),
   newOutputs: wholeNumber(1).describe("At least this many records have got an output since the last action."),
@@ -95,7 +99,9 @@ const conditionSchema = map({
   idle: z.literal(true, mustBe("true")).describe("The app has handled every record, or has committed past it."),
   caughtUp: z.literal(true, mustBe("true")).describe("The app has no lag on any topic that it reads."),
   optional: flag.describe("If the condition does not come true, the drill goes on."),
-  timeoutMs: wholeNumber(1, MAX_WAIT_MS).describe("By default, long enough for the cluster's failure timers."),
+  timeoutMs: wholeNumber(1, MAX_WAIT_MS).describe(
+    "How long to wait. The default is long enough for the cluster's failure timers.",
+  ),
 }).partial();
 
 const count = wholeNumber(1, MAX_PRODUCE);
@@ -196,7 +202,9 @@ export const STEP_SCHEMAS = {
           member,
           topic: topic.optional(),
           config: settingsSchema.optional().describe("Kafka's consumer configs."),
-          msPerRecord: wholeNumber(0, MAX_WAIT_MS).optional().describe("How long it takes over each record."),
+          msPerRecord: wholeNumber(0, MAX_WAIT_MS)
+            .optional()
+            .describe("How long the member takes to process each record."),
         }),
       ],
       mustBe("a member's name, or { member, topic, config, msPerRecord }"),
@@ -210,10 +218,10 @@ export const STEP_SCHEMAS = {
     .union([text, z.null(), ending], mustBe("a producer's name, or { producer, await }"))
     .describe("Abort this producer's transaction."),
   leave: member.describe("Let this member commit and leave the group."),
-  crash: member.describe("End this member without a commit or a goodbye."),
+  crash: member.describe("End this member at once. It neither commits nor leaves the group."),
 };
 
-/** A step's `at`. */
+/** The schema of a step's `at`. */
 export const timeSchema = z
   .number(mustBe(`a number of milliseconds from 0 to ${MAX_AT_MS}`))
   .min(0)
@@ -230,23 +238,28 @@ export type RoleName = (typeof ROLES)[number];
 const topicSchema = map({
   replicas: z
     .union([ids, z.array(ids).max(MAX_PARTITIONS)], mustBe("a list of broker ids, or one such list for each partition"))
-    .describe("The first of each list leads."),
+    .describe("Each partition's replicas. The first of each list leads."),
   partitions: wholeNumber(1, MAX_PARTITIONS),
   replicationFactor: wholeNumber(1, MAX_DRILL_BROKERS),
   config: settingsSchema,
   key: text.describe("Each record's key. {id} and {uuid} become its token, {n} its number and {now} the time."),
-  value: listOf(text, "text").describe("Each record's value, likewise. Several are kinds of input, which take turns."),
-  headers: pairs.describe("Each record's headers, likewise."),
+  value: listOf(text, "text").describe(
+    "Each record's value, a template like key. Several values take turns, as kinds of input.",
+  ),
+  headers: pairs.describe("Each record's headers, which are templates like key."),
   inputs: command.describe(
     "A command that makes the records. It gets each value as a line, and prints a line of JSON.",
   ),
 }).partial();
 
-/** Steps are checked one by one, by their names, so that a mistake is told in terms of the step that was meant. */
+/**
+ * The schema of a whole file. It leaves the steps unchecked: `StepChecker` checks each against the schema for its name,
+ * so that a mistake is explained in terms of the step that was meant.
+ */
 export const drillSchema = map({
   name: text.optional().describe("The default is the file's name."),
   about: text.optional().describe("One line, for the list of drills."),
-  lesson: text.optional().describe("Printed after the ledger."),
+  lesson: text.optional().describe("What the drill teaches. The report prints it after the counts."),
   brokers: wholeNumber(1, MAX_DRILL_BROKERS).optional().describe("The default is 3, or as many as racks lists."),
   racks: z
     .record(z.string(), ids, mustBe("a map from names to broker ids, such as { east: [1, 2], west: [3] }"))
@@ -261,7 +274,7 @@ export const drillSchema = map({
   producers: z
     .record(z.string(), settingsSchema.nullable(), mustBe("a map from names to producer configs"))
     .optional()
-    .describe("Several producers, each with its own configs over those of producer."),
+    .describe("Several producers by name. Each one's configs replace those under producer."),
   groupCoordinators: ids.optional().describe("The replicas of __consumer_offsets. The first coordinates."),
   transactionCoordinators: ids.optional().describe("The replicas of __transaction_state. The first coordinates."),
   apps: z.record(z.string(), appSchema, mustBe("a map from names to apps")).optional().describe("Your own programs."),
@@ -291,7 +304,7 @@ type OneOf<Values> = { [Name in keyof Values]: { readonly [Only in Name]: Values
 
 const BARE_STEPS = ["heal", "release", "begin", "commit", "abort", "delete-topic"] as const;
 
-/** As in a file: `{ produce: 3 }`, `{ cut: [1, 2] }`, `"heal"`, `{ at: 500, kill: 1 }`, `{ at: 900 }`. */
+/** A step as a file has it: `{ produce: 3 }`, `{ cut: [1, 2] }`, `"heal"`, `{ at: 500, kill: 1 }` or `{ at: 900 }`. */
 export type Step =
   | ((OneOf<StepValues> | OneOf<ActionValues>) & { readonly at?: number })
   | { readonly at: number }
@@ -309,6 +322,7 @@ export const needsApp = ({ handled, missed, newOutputs, stable, idle, caughtUp }
 
 export const STEP_NAMES = [...Object.keys(STEP_SCHEMAS), ...ACTION_NAMES];
 
+/** An action's schema, for editors only. `parseAction` does the checking when a file is read. */
 function actionSchema(name: ActionName): z.ZodType {
   const [broker, role] = [wholeNumber(1, MAX_DRILL_BROKERS), [...ROLES]];
   const request = z.enum(REQUEST_NAMES);

@@ -1,3 +1,4 @@
+// Reads a drill's cluster, topics, producers and consumers, and fills in the defaults for what the file leaves out.
 import { rackOf, type ClusterSpec } from "@tidemark/cluster";
 import { stripeReplicas } from "@tidemark/controller";
 import { checkSettings, consumerConfigs, producerConfigs, serverConfigs } from "@tidemark/metadata";
@@ -9,7 +10,10 @@ const REQUEST_TIMEOUT_MS = 3500;
 const DELIVERY_TIMEOUT_MS = 5000;
 const MEMBER_SESSION_MS = 2500;
 
-/** Timers shorter still than the lab's, and no election that the drill did not cause. */
+/**
+ * Every drill's cluster gets these settings. The timers are even shorter than those of `tidemark up`, and no election
+ * happens that the drill did not cause.
+ */
 export const DRILL_SETTINGS: Settings = {
   "broker.session.timeout.ms": "1500",
   "broker.heartbeat.interval.ms": "200",
@@ -28,7 +32,8 @@ export function clusterSpecOf(drill: Drill): ClusterSpec {
     ...(drill.groupCoordinators && { "offsets.topic.num.partitions": "1" }),
     ...(drill.transactionCoordinators && { "transaction.state.log.num.partitions": "1" }),
   };
-  // Under the consumer protocol the brokers set a member's session. An app keeps Kafka's, which a busy machine can meet.
+  // Under the consumer protocol the brokers set the session time-out. The drill's own members get a short one. Apps
+  // keep Kafka's default, which they can meet even on a busy machine.
   const own = checkSettings(serverConfigs, drill.cluster ?? {});
   const sessionMs = Math.max(MEMBER_SESSION_MS, 3 * Number(own["group.consumer.heartbeat.interval.ms"] ?? 0));
   const ofMembers = !drill.apps && { "group.consumer.session.timeout.ms": String(sessionMs) };
@@ -67,7 +72,9 @@ export function assignmentsOf(
   return Array.from({ length: partitions }, (_, partition) => (replicas as number[] | undefined) ?? spread(partition));
 }
 
-/** Short time-outs, which give way to the drill's own so that the two never contradict each other. */
+/**
+ * A producer's configs. The default time-outs are short, and adapt to the drill's own so that the two never conflict.
+ */
 export function producerSettingsOf(
   drill: Pick<Drill, "producer" | "producers">,
   name = producerNames(drill)[0]!,
@@ -81,8 +88,8 @@ export function producerSettingsOf(
 }
 
 /**
- * A member commits only when a step says so, and is missed as soon as the brokers allow. Its heartbeats keep pace with
- * a shorter session.
+ * A group member's configs. By default a member commits only when a step says so, and its session is short, so that a
+ * crash is noticed soon. The heartbeat interval shrinks with the session.
  */
 export function consumerSettingsOf(
   { cluster, consumer }: Pick<Drill, "cluster" | "consumer">,
@@ -95,7 +102,7 @@ export function consumerSettingsOf(
   return {
     "auto.offset.reset": "earliest",
     "enable.auto.commit": "false",
-    // A member must not make a topic of its own in the moment between a topic's deletion and its being made again.
+    // A member must not auto-create the topic in the moment between its deletion and the drill's creating it again.
     "allow.auto.create.topics": "false",
     ...(given["group.protocol"] !== "consumer" && {
       "session.timeout.ms": session,

@@ -1,7 +1,8 @@
+// Reads steps. Most steps have a short and a long form, and the `...Args` functions turn both into one shape.
 import { ACTIONS, namesRequests, type ActionName, type Bound } from "@tidemark/cluster";
 import { ROLES, type Drill, type RoleName, type Step, type StepValues, type ActionTarget } from "./schema.ts";
 
-/** A step that has only a time is named "at". */
+/** Splits a step into its name and its value. A step that has only a time is named "at". */
 export function splitStep(step: Step): [name: string, value: unknown] {
   if (typeof step === "string") return [step, null];
   const entries = Object.entries(step);
@@ -21,7 +22,7 @@ export function actionUses(name: ActionName, value: unknown): unknown[][] {
   return length === 1 && given.length > 1 ? given.map((one) => [one]) : [given];
 }
 
-/** The steps that undo a fault on `victim`. Whatever makes up stories takes them from here. */
+/** The steps that undo a fault on `victim`. Every generator of random drills takes its repairs from here. */
 export const repairSteps = (fault: ActionName, victim: ActionTarget): Step[] =>
   ACTIONS[fault].repairedBy.map((name) =>
     name === "heal" || name === "release" ? name : ({ [name]: victim } as Step),
@@ -72,7 +73,10 @@ export function topicIn(step: Step): string | undefined {
   return value instanceof Object && "topic" in value ? value.topic?.toString() : undefined;
 }
 
-/** The steps in the order in which they run, with each `repeat` written out. `number` counts the file's, from 1. */
+/**
+ * The steps in the order in which they run, with each `repeat` written out. `number` is the step's place in the file,
+ * from 1, and the steps inside a `repeat` share its number.
+ */
 export function unroll(steps: readonly Step[], outer?: number): { step: Step; number: number }[] {
   return steps.flatMap((step, index) => {
     const number = outer ?? index + 1;
@@ -108,17 +112,17 @@ export function describeBound(bound: Bound): string {
   return bound.min === undefined ? `at most ${bound.max}` : `${bound.min} to ${bound.max}`;
 }
 
-/** The keys of an `until` that are no conditions. */
+/** The keys of an `until` that are options and not conditions. */
 export const UNTIL_OPTIONS = ["topic", "app", "partition", "timeoutMs", "optional"];
 
-/** A word in an action that is neither a node nor a role. */
+/** Whether an action's argument is a name that the drill gave to a rack, an app or a member. */
 export const isName = (word: unknown): word is string =>
   typeof word === "string" && !isRole(word) && !/^(\d+|controller|clients)$/.test(word);
 
-/** Those of a `set` step, without its topic. */
+/** The configs in a `set` step, which are all its keys but `topic`. */
 export const configsIn = ({ topic: _topic, ...configs }: StepValues["set"]): StepValues["set"] => configs;
 
-/** The group of a drill's own members. Those that read any topic but the first have its name appended. */
+/** The group of the drill's own members on its first topic. The group on any other topic is "drill-TOPIC". */
 export const GROUP_ID = "drill";
 
 export const isOwnGroup = (id: string): boolean => id === GROUP_ID || id.startsWith(`${GROUP_ID}-`);

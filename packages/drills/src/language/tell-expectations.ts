@@ -2,7 +2,7 @@ import type { Bound } from "@tidemark/cluster";
 import type { APP_COUNTS, COUNT_NAMES, Expectations } from "./schema.ts";
 import { describeBound } from "./step.ts";
 
-/** "no records", "1 record", "at least 2 records". */
+/** Words a bound as "no records", "1 record" or "at least 2 records". */
 function amount(bound: Bound, noun = "record"): string {
   const text = bound === 0 ? "no" : describeBound(bound);
   return `${text} ${noun}${/\b1$/.test(text) ? "" : "s"}`;

@@ -73,9 +73,9 @@ export function tellCondition({ partition, ...condition }: Condition): string {
   return `until ${parts.join(", and ")}${where}${condition.optional ? ", if that comes" : ""}`;
 }
 
-function tellEnding(deed: string, args: StepValues["commit"]): string {
+function tellEnding(verb: string, args: StepValues["commit"]): string {
   const { producer, awaited } = endArgs(args);
-  return `${producer === undefined ? "the producer" : `client ${producer}`} ${deed}${awaited ? "" : ", without waiting for the answer"}`;
+  return `${producer === undefined ? "the producer" : `client ${producer}`} ${verb}${awaited ? "" : ", without waiting for the answer"}`;
 }
 
 const STEPS: Partial<Tellers<StepValues>> = {
@@ -114,17 +114,19 @@ const STEPS: Partial<Tellers<StepValues>> = {
 /** A drill's step as a sentence. */
 export function tellStep(step: Step, drill: Pick<Drill, "racks">): string {
   const time = timeOf(step);
-  if (time === undefined) return tellDeed(step, drill);
-  return splitStep(step)[0] === "at" ? `time passes until ${time} ms` : `at ${time} ms, ${tellDeed(step, drill)}`;
+  if (time === undefined) return tellWithoutTime(step, drill);
+  return splitStep(step)[0] === "at"
+    ? `time passes until ${time} ms`
+    : `at ${time} ms, ${tellWithoutTime(step, drill)}`;
 }
 
-function tellDeed(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
+function tellWithoutTime(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
   const [name, value] = splitStep(step);
   const subject = (value as Condition | null)?.app ?? topicIn(step);
   const where = subject === undefined ? "" : ` (${subject})`;
   if (!isActionName(name)) return (STEPS[name as keyof StepValues]?.(value as never) ?? describeStep(step)) + where;
   const action: ActionDefinition = ACTIONS[name];
-  // An action's own words are for nodes and racks, not for an app or a member of the group.
+  // An action's `text` describes nodes and racks. An app or a group member gets a plainer sentence.
   const isClient = (target: unknown): target is string => isName(target) && !Object.hasOwn(racks, target);
   return actionUses(name, value)
     .map((args) => {

@@ -6,7 +6,7 @@ import { describeFailure, type Commands } from "../apps/commands.ts";
 import { unknownWord } from "../language/schema-parts.ts";
 import { NUMBER_HEADER, type Header, type RecordFormat, type TemplateOptions } from "./record-format.ts";
 
-/** The command is run for this many records at a time, and its input is then closed, so it may buffer its output. */
+/** The command is run once for this many records. Its input is then closed, so the command may buffer its output. */
 const PAGE = 500;
 const MAX_PAGE_CHARS = 64 << 20;
 
@@ -20,7 +20,7 @@ const fields = {
 };
 const lineSchema = z.strictObject(fields);
 
-const DUTY =
+const EXPECTED_OUTPUT =
   "For each line of its input it must print one line of JSON, with value or valueBase64, and optionally key or keyBase64, and headers";
 
 interface CommandRecord {
@@ -50,12 +50,15 @@ function parseLine(line: string): z.infer<typeof lineSchema> {
   return given!;
 }
 
-/** The records of an `inputs` command. `template` gives the lines that it gets, and any key or header that it leaves out. */
+/**
+ * The records that an `inputs` command makes. `template` gives the lines that the command reads, and any key or header
+ * that the command leaves out.
+ */
 export class CommandRecords implements RecordFormat {
-  /** Why it makes no more records, if so. */
+  /** Why the command can make no more records, once it has failed. */
   problem: string | undefined;
   private readonly made: CommandRecord[] = [];
-  /** How many records have been promised to those who send them. */
+  /** How many records have been reserved by `reserve` and `tryReserve`. */
   private promised = 0;
   private making: Promise<void> | undefined;
 
@@ -84,13 +87,15 @@ export class CommandRecords implements RecordFormat {
 
   idIn: RecordFormat["idIn"] = (record) => this.template.idIn(record);
 
-  /** Resolves once `count` more records may be sent, and some are ready beyond them, or with a `problem`. */
+  /** Resolves once `count` more records are ready, with at least one to spare, or once there is a `problem`. */
   async reserve(count: number): Promise<void> {
     this.promised += count;
     while (this.made.length <= this.promised && !this.problem) await this.makePage();
   }
 
-  /** Whether one more record may be sent now. The next page is made before this one runs out. */
+  /**
+   * Reserves one record if one is ready, and returns whether it did. It starts the next page before this one runs out.
+   */
   tryReserve(): boolean {
     if (this.made.length - this.promised < PAGE / 4 && !this.problem) void this.makePage();
     return this.promised < this.made.length && ++this.promised > 0;
@@ -103,7 +108,7 @@ export class CommandRecords implements RecordFormat {
     }));
   }
 
-  /** Resolves with what it did wrong, if anything. */
+  /** Runs the command for one page. Resolves with what the command did wrong, if anything. */
   private async runCommand(): Promise<string | undefined> {
     const first = this.made.length;
     const input = Array.from({ length: PAGE }, (_, at) => `${this.template.value(first + at).toString()}\n`).join("");
@@ -119,11 +124,11 @@ export class CommandRecords implements RecordFormat {
         page.push(this.recordOf(parseLine(line), first + page.length));
       } catch (error) {
         if (!(error instanceof BadLine)) throw error;
-        return `printed a line that ${error.message}: ${this.commands.quote(line)}. ${DUTY}`;
+        return `printed a line that ${error.message}: ${this.commands.quote(line)}. ${EXPECTED_OUTPUT}`;
       }
     }
     if (page.length < PAGE || lines.length > PAGE) {
-      return last(`got ${PAGE} lines, and printed ${lines.length > PAGE ? "more" : page.length}. ${DUTY}`);
+      return last(`got ${PAGE} lines, and printed ${lines.length > PAGE ? "more" : page.length}. ${EXPECTED_OUTPUT}`);
     }
     const flaw = first === 0 ? this.flawOf(page) : undefined;
     if (flaw) return last(flaw);
@@ -142,10 +147,11 @@ export class CommandRecords implements RecordFormat {
     ];
     const [found, label] = [this.options.tokens.inRecord({ key, value, headers }), this.label(id)];
     if (found.some((token) => token !== label)) throw new BadLine("holds the id of another line");
-    // The id may be packed or encrypted. The drill must still know its own record.
+    // The command may have compressed or encrypted the token. A header then carries it, so the drill knows its record.
     return { key, value, headers: found.length > 0 ? headers : [...headers, { key: NUMBER_HEADER, value: label }] };
   }
 
+  /** Checks that the first page's records differ, and that their keys suit the drill. */
   private flawOf(page: readonly CommandRecord[]): string | undefined {
     const { partitions, repeatsKeys } = this.options;
     const contents = page.map(({ key, value, headers }) => [

@@ -48,7 +48,7 @@ class ProducerTransactions {
   async end(how: "commit" | "abort"): Promise<string> {
     const transaction = this.all.at(-1)!;
     if (transaction.outcome !== "open") return `${transaction.name} has nothing to ${how}`;
-    // A producer that has only asked for an abort has promised as much as one that got it.
+    // After asking for an abort the producer can never commit, so the outcome is known whatever the answer is.
     transaction.outcome = how === "commit" ? "unknown" : "aborted";
     const error = await this.ask(transaction, how);
     return error
@@ -75,7 +75,7 @@ class ProducerTransactions {
 
 /** The transactions of a drill's own producers, and what each producer was told of them. */
 export class DrillTransactions {
-  /** Whether the coordinators have ended all that they know of. */
+  /** True once `finish` has made the coordinators end every transaction that they know of. */
   isOver = false;
   private readonly sequences: Map<NamedProducer, ProducerTransactions>;
 
@@ -100,7 +100,7 @@ export class DrillTransactions {
     return this.sequences.get(producer)!.begin();
   }
 
-  /** Enters a record that is being sent. Returns its transaction, if it has one. */
+  /** Adds a record that is being sent to its producer's current transaction, if any, and returns that transaction. */
   add(producer: NamedProducer, topic: string, id: number): Transaction | undefined {
     const transaction = this.sequences.get(producer)?.all.at(-1);
     transaction?.records.push({ topic, id });
@@ -113,8 +113,8 @@ export class DrillTransactions {
   }
 
   /**
-   * Lets a new producer take each id. That ends what the coordinator has open, as its time-out would, and succeeds only
-   * once every marker is written. Returns the problems.
+   * Lets a new producer take over each transactional.id. The coordinator then ends any open transaction, as it would at
+   * a time-out, and answers only once every marker is written. Returns a sentence for each id where that failed.
    */
   async finish(): Promise<string[]> {
     const { env, bootstrapServers } = this.cluster;

@@ -9,8 +9,12 @@ import type { NumberedWriter } from "./numbered-writer.ts";
 import { Traffic } from "./traffic.ts";
 
 const DEFAULT_PER_SECOND = 200;
+/** How long to wait for an acks=0 write to show up in a log. */
 const ARRIVAL_MS = 500;
-/** A step with more records than may be pending keeps only a few small parts in flight, whose garbage dies young. */
+/**
+ * A `produce` with more than `maxPending` records is sent in small parts, a few at a time. Small parts are freed soon,
+ * which keeps garbage collection cheap.
+ */
 const PARTS_IN_FLIGHT = 3;
 const PARTS_OF_MAX_PENDING = 20;
 
@@ -26,18 +30,20 @@ export interface Load {
   begin(): Promise<void>;
   /** Resolves with a sentence for the timeline. */
   produce(args: ProduceArgs): Promise<string>;
-  /** Resolves once the producer has been given every record of the last `produce`. Undefined if it has them all. */
+  /** Resolves once the last `produce` has handed all its records to the producer. Undefined if it already has. */
   readonly backlog?: Promise<void> | undefined;
+  /** Starts or stops background writes. Returns a sentence for the timeline, if anything changes. */
   traffic(args: StepValues["traffic"]): string | undefined;
   /** The part of a condition that makes sense for this load. */
   adapt(condition: Condition): Condition;
-  /** Ends the writing, and waits for every answer. */
+  /** Ends the writing, and waits for every answer. `longestDelayMs` is how late a `delay` can have made a write. */
   finish(longestDelayMs: number): Promise<void>;
   close(): Promise<void>;
 }
 
+/** The records that the drill's own producers write to one topic. */
 export class OwnLoad implements Load {
-  /** By producer. */
+  /** The background traffic of each producer, by the producer's name. */
   private readonly running = new Map<string, Traffic>();
   private isClosed = false;
   backlog: Promise<void> | undefined;
@@ -68,7 +74,7 @@ export class OwnLoad implements Load {
     const { ledger } = writer;
     if (this.commandRecords) await this.commandRecords.reserve(count);
     if (this.problem) return "no records are sent";
-    // The records of one step have numbers in a row.
+    // Wait for the previous step's records to be sent, so that this step's records get consecutive numbers.
     if (this.backlog) await this.backlog;
     const first = ledger.size;
     const numbers = count === 1 ? `record ${first}` : `records ${first}–${first + count - 1}`;
@@ -132,7 +138,7 @@ export class OwnLoad implements Load {
     this.traffic("stop");
   }
 
-  /** Sends all at once if they fit in `maxPending`. Otherwise the rest follow as answers come, while the drill goes on. */
+  /** Sends all records at once if they fit in `maxPending`. Otherwise it sends more as answers come in. */
   private async sendAll(args: ProduceArgs): Promise<void> {
     const { writer } = this.topic;
     const partSize = args.count <= writer.maxPending ? args.count : Math.ceil(writer.maxPending / PARTS_OF_MAX_PENDING);
@@ -144,7 +150,10 @@ export class OwnLoad implements Load {
     }
   }
 
-  /** With acks=0 no answer says that the record has arrived, and the next step would race with it. */
+  /**
+   * Sends one record, and waits for its answer. With acks=0 no answer says that the record has arrived, so this waits
+   * for the log to grow, or the next step would race with the write.
+   */
   private async sendOne(args: ProduceArgs): Promise<void> {
     const { writer, partitions } = this.topic;
     if (writer.producers.named(args.producer).acks !== "0") return writer.send(args);
@@ -154,7 +163,7 @@ export class OwnLoad implements Load {
     if (writer.ledger.outcome(id) === "acked") await this.awaitAppend([state], before);
   }
 
-  /** Resolves with whether a replica of these partitions has changed in time. */
+  /** Waits briefly for the LEO of any replica of these partitions to change, and resolves with whether one did. */
   private async awaitAppend(states: readonly PartitionState[], before = this.sumOfLeos(states)): Promise<boolean> {
     return !(await this.watch.until(
       () => (this.sumOfLeos(states) === before ? "not appended" : undefined),

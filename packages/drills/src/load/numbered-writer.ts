@@ -11,13 +11,13 @@ const MAX_PENDING_RECORDS = 30_000;
 /** Half of a producer's default `buffer.memory`. */
 const MAX_PENDING_BYTES = 16 << 20;
 
-export interface NumberedWriterOptions {
+interface NumberedWriterOptions {
   readonly topic: string;
   readonly partitions: () => number;
   readonly format: RecordFormat;
 }
 
-export interface RecordOptions {
+interface RecordOptions {
   readonly key?: string | undefined;
   readonly value?: string | undefined;
   readonly tombstone?: boolean | undefined;
@@ -29,15 +29,16 @@ export interface RecordOptions {
 export class NumberedWriter extends OwnWriter {
   /** Like an application whose producer's buffer is full, a load waits while this many records have no answer. */
   readonly maxPending: number;
-  /** Told what the producer said of each record. */
+  /** Called with the producer's answer to each record. */
   onAnswer: ((id: number, answer: RecordMetadata | ProduceError) => void) | undefined;
   /** The values that steps have given, by the numbers of their records. */
   private readonly ownValues: string[] = [];
   private readonly outages = new Outages();
+  /** For each record, the index of the producer that sent it. */
   private readonly senders = new Column(Uint8Array);
   private readonly transactions: Transaction[] = [];
   private readonly errors: Record<string, number> = {};
-  /** `sent` records had been given to the producers by then. */
+  /** The errors after which a batch may or may not be in the log. `sent` is how many records had been sent by then. */
   private readonly doubts: { name: string; producer: number; time: number; sent: number }[] = [];
   private readonly latencyMicros = build({ numberOfSignificantValueDigits: 2 });
 
@@ -94,6 +95,7 @@ export class NumberedWriter extends OwnWriter {
     return typeof value === "string" ? value : `${value.toString("base64")} (in Base64)`;
   }
 
+  /** A record in a transaction must survive only if that transaction was committed. */
   isPromised(id: number): boolean {
     return (this.transactions[id]?.outcome ?? "committed") === "committed";
   }
@@ -106,6 +108,7 @@ export class NumberedWriter extends OwnWriter {
     return this.producers.all[this.senderOf(id)]!.acks;
   }
 
+  /** The names of the errors that can have made the producer send this record again. */
   doubtsOf(id: number): string[] {
     const met = this.doubts
       .filter((one) => one.producer === this.senderOf(id))

@@ -7,11 +7,11 @@ import { DrillTransactions } from "./drill-transactions.ts";
 
 export interface NamedProducer {
   readonly name: string;
-  /** Its place among the drill's producers. */
+  /** The producer's index among the drill's producers. */
   readonly index: number;
   readonly acks: Acks;
   readonly deliveryTimeoutMs: number;
-  /** Empty if it has none. */
+  /** Empty for a producer that is not transactional. */
   readonly transactionalId: string;
   readonly client: Producer;
 }
@@ -44,7 +44,7 @@ export class Producers {
     this.transactions = new DrillTransactions(cluster, this.all);
   }
 
-  /** By default the first. */
+  /** Finds a producer by its name. Without a name, it returns the first. */
   named(name?: string): NamedProducer {
     return name === undefined ? this.all[0]! : this.all.find((producer) => producer.name === name)!;
   }
@@ -53,7 +53,7 @@ export class Producers {
     this.listeners.set(topic, listener);
   }
 
-  /** Records that still wait for an answer fail. */
+  /** Closes the producers at once, which fails the records that still wait for an answer. */
   async close(): Promise<void> {
     await Promise.all(this.all.map(({ client }) => client.close({ force: true })));
   }

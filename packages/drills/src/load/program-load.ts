@@ -1,3 +1,4 @@
+// `tidemark drill --exec` puts the user's program in place of the drill's own producer.
 import type { ClaimsWriter } from "@tidemark/ledger";
 import type { Condition, Drill, Step, StepValues } from "../language/schema.ts";
 import { splitStep, UNTIL_OPTIONS, type ProduceArgs } from "../language/step.ts";
@@ -8,7 +9,7 @@ import type { Load } from "./load.ts";
 
 const FIRST_LINE_MS = 30_000;
 const PRODUCE_MS = 5000;
-const OWN_CONDITIONS = [
+const OWN_PRODUCER_CONDITIONS = [
   "leo",
   "hw",
   "logStart",
@@ -22,9 +23,12 @@ const OWN_CONDITIONS = [
   "committed",
 ];
 
-/** The drill's numbers and errors are those of its own producer. */
+/**
+ * Drops the conditions on offsets, counts and errors, which assume the drill's own producer. A wait for
+ * acknowledgements becomes a wait for one more line.
+ */
 function forProgram(condition: Condition): Condition {
-  const kept = Object.entries(condition).filter(([name]) => !OWN_CONDITIONS.includes(name));
+  const kept = Object.entries(condition).filter(([name]) => !OWN_PRODUCER_CONDITIONS.includes(name));
   return { ...Object.fromEntries(kept), ...((condition.newAcks ?? condition.acked) !== undefined && { newAcks: 1 }) };
 }
 
@@ -40,14 +44,14 @@ export function tellCommandStep(step: Step, drill: Drill): string {
 }
 
 /** The user's producer, once started. */
-export interface Program {
-  /** How it ended, such as "exited with status 1". Undefined while it runs. */
+interface Program {
+  /** How the program ended, such as "exited with status 1". Undefined while it runs. */
   readonly ending: string | undefined;
-  /** Asks it to end, and resolves once its last line has been delivered. */
+  /** Asks the program to end, and resolves once its last line has been read. */
   stop(): Promise<void>;
 }
 
-/** `claim` takes each value that the program counts as delivered. */
+/** Starts the user's producer. The launcher calls `claim` with each value that the program counts as delivered. */
 export type ProgramLauncher = (
   target: { readonly bootstrapServers: string; readonly topic: string },
   claim: (value: string) => void,

@@ -11,7 +11,7 @@ const tokens = new Tokens({ random: () => 0.4 });
 const OPTIONS = { index: 2, partitions: 3, repeatsKeys: false, tokens, clock };
 const format = (spec, options = {}) => templateFormat(spec, { ...OPTIONS, ...options });
 
-test("a token is one and the same as {id}, as a UUID, without dashes and in capitals", () => {
+test("a token is recognised as {id}, as a UUID, without dashes and in capitals", () => {
   const [token, uuid] = [tokens.of(2, 300), tokens.uuidOf(2, 300)];
   expect(z.uuidv4().safeParse(uuid).success).toBe(true);
   for (const spelt of [token, uuid, uuid.replaceAll("-", "")]) {
@@ -65,7 +65,8 @@ test("an inputs command makes records page after page, whatever ends its lines",
   const records = await made(printing('{"value":"o-&","key":"&","headers":{"b":3}}\r\\\n'));
   const token = tokens.of(2, 599);
   expect(records.problem).toBeUndefined();
-  expect([records.key(599), records.value(599)]).toEqual([token, `o-${token}`]);
+  expect(records.key(599)).toBe(token);
+  expect(records.value(599)).toBe(`o-${token}`);
   expect(records.headers(599)).toEqual([{ key: "a", value: "1" }, { key: "b", value: "3" }]); // prettier-ignore
 });
 

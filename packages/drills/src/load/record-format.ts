@@ -10,12 +10,12 @@ export interface Header {
   readonly value: string;
 }
 
-/** How a topic's records carry their numbers. */
+/** Makes the key, value and headers of the record with a given number, and finds that number in a record again. */
 export interface RecordFormat {
   key(id: number): string | Buffer | undefined;
   value(id: number): string | Buffer;
   headers(id: number): Header[] | undefined;
-  /** What goes into a header where neither key nor value holds the number. */
+  /** The text that identifies the record. It goes into a header if neither the key nor the value holds it. */
   label(id: number): string;
   idIn(record: RecordContent): string | Buffer | null | undefined;
 }
@@ -23,7 +23,7 @@ export interface RecordFormat {
 export interface TemplateFormat extends RecordFormat {
   /** Which of the topic's `value`s a record has. */
   kindOf(id: number): number;
-  /** The ways in which the first record of each kind, from `id` on, may be named in an output. */
+  /** The tokens of the next record of each kind, from `id` on, in every spelling that an output may use. */
   nextTokens(id: number): string[];
 }
 
@@ -52,7 +52,7 @@ interface Fillings {
   now(): number;
 }
 
-/** `{now}` is in ISO 8601, but in milliseconds where JSON has it without quotes, since only a number can stand there. */
+/** Fills in a template. `{now}` becomes an ISO 8601 time, or milliseconds where it is an unquoted JSON value. */
 function fill(template: string, fillings: Fillings): string {
   return template.replace(/(?<=":\s*)\{(now)\}(?=\s*[,}])|\{(id|uuid|n|now)\}/g, (_, bare, name: keyof Fillings) => {
     if (bare) return String(fillings.now());
@@ -61,7 +61,7 @@ function fill(template: string, fillings: Fillings): string {
   });
 }
 
-/** A few keys for each partition, in an order that goes round the partitions. They hold no token. */
+/** Finds a few keys for each partition, ordered so that the partitions take turns. The keys hold no token. */
 export function repeatingKeys(partitions: number, template = "{id}"): string[] {
   const keys = new Map<number, string>();
   for (let n = 0; keys.size < partitions * KEYS_PER_PARTITION; n++) {
@@ -75,7 +75,7 @@ export function repeatingKeys(partitions: number, template = "{id}"): string[] {
 }
 
 export interface TemplateOptions {
-  /** The topic's place in its drill. */
+  /** The topic's index among the drill's topics. */
   readonly index: number;
   readonly partitions: number;
   /** The records take a few keys in turn. */
@@ -88,7 +88,7 @@ export function templateFormat(spec: TopicSpec, options: TemplateOptions): Templ
   const { index, partitions, tokens, clock } = options;
   const [values, headers] = [listed(spec.value ?? "{id}"), pairsIn(spec.headers)];
   const keys = options.repeatsKeys ? repeatingKeys(partitions, spec.key) : undefined;
-  // A kind lasts for one round of the keys or the partitions, so that each of them gets every kind.
+  // The kind changes after each round of the keys or partitions, so that every key and partition gets every kind.
   const round = keys?.length ?? partitions;
   const kindOf = (id: number): number => Math.floor(id / round) % values.length;
   const times: number[] = [];

@@ -15,9 +15,10 @@ interface AnyRecord {
 const hex = (number: number, digits: number): string => number.toString(16).padStart(digits, "0");
 
 /**
- * What `{id}` stands for, such as "tmk3x90at0n41z": a mark of this run, the topic's number and the record's. No token is
- * part of another, and none comes again in a later run, which a service that remembers its inputs would pass over.
- * `{uuid}` spells the same three numbers as a UUID of version 4.
+ * Makes and finds tokens. A token identifies one record, wherever an app copies it, and is what `{id}` in a template
+ * becomes. "tmk3x90at0n41z" holds a random mark of this run (k3x90a), the topic's index (0) and the record's number
+ * (41). No token is part of another. The mark keeps a later run from reusing a token, which a service that remembers
+ * its inputs would ignore. `{uuid}` spells the same three numbers as a UUID of version 4.
  */
 export class Tokens {
   private marks: { plain: string; uuid: string; search: RegExp } | undefined;
@@ -37,12 +38,12 @@ export class Tokens {
     return this.mark().search.source;
   }
 
-  /** The different tokens in a text, in whatever spelling and letter case it has them. Each comes as `of` spells it. */
+  /** The distinct tokens in a text, in any spelling and letter case. Each is returned as `of` spells it. */
   in(text: string): string[] {
     return [...new Set(this.byLine(text).flat())];
   }
 
-  /** The same for each line that has any. It does not split the text, of which there may be a flood. */
+  /** The distinct tokens of each line that has any. The text can be huge, so it is not split into lines first. */
   byLine(text: string): string[][] {
     const lines: Set<string>[] = [];
     let lineEnd = -1;

@@ -6,7 +6,7 @@ const TICK_MS = 10;
 /** After a stall, no more than this much of the missed time is made up. */
 const MAX_BURST_MS = 100;
 
-export interface TrafficOptions {
+interface TrafficOptions {
   readonly perSecond: number;
   readonly count: number | undefined;
   readonly producer: string;
@@ -16,6 +16,7 @@ export interface TrafficOptions {
 /** Background load: sends at a steady rate, without waiting for answers. */
 export class Traffic {
   private readonly timer: Timer;
+  /** How many records may be sent now. It grows with time, and each record uses up one. */
   private credit = 1;
   private left: number;
 

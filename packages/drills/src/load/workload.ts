@@ -16,15 +16,15 @@ import type { Expectation } from "../report/expectations.ts";
 import { combineVerdicts, type DrillVerdict } from "../report/drill-verdict.ts";
 import { TopicUnderTest } from "../topics/topic-under-test.ts";
 
-/** One drill's topics, and what writes to them. Drills that run together have a stage each. */
+/** One drill's topics, and what writes to them. Drills that run together have a workload each. */
 export class Workload {
-  /** One for each topic, in the file's order. */
+  /** One load for each topic, in the file's order. */
   readonly loads: Load[] = [];
   readonly tokens: Tokens;
-  /** Those of its `expect` steps so far. */
+  /** The results of the drill's `expect` steps so far. */
   readonly expectations: Expectation[] = [];
   readonly producers: Producers;
-  /** By topic. Those with plain numbers have none. */
+  /** Each topic's templates, by the topic's index. A topic whose values are plain numbers has none. */
   private readonly templates: TemplateFormat[] = [];
 
   constructor(
@@ -35,7 +35,7 @@ export class Workload {
     this.producers = new Producers(watch.cluster, drill);
   }
 
-  /** The user's `program` writes to the first topic. */
+  /** Creates each topic and its load. If the user gives a `program`, that program writes to the first topic. */
   async createTopics(admin: Admin, program: ProgramLauncher | undefined, commands: Commands): Promise<void> {
     const { watch, drill } = this;
     const { clock } = watch.cluster.env;
@@ -56,13 +56,13 @@ export class Workload {
     }
   }
 
-  /** Which of its topic's values the record with this token had. */
+  /** Returns which of its topic's `value` templates the record with this token was made from. */
   kindOf(token: string): number {
     const { topic, id } = this.tokens.numbersIn(token);
     return this.templates[topic]?.kindOf(id) ?? 0;
   }
 
-  /** The texts that a fault's `containing` stands for. `{id}` is the first topic's next record of each kind. */
+  /** Fills in a fault's `containing`, where `{id}` means the token of the first topic's next record of each kind. */
   textsOf(containing: string | readonly string[]): string[] {
     const next = this.templates[0]?.nextTokens(this.loads[0]!.topic.writer.ledger.size) ?? ["{id}"];
     return [...new Set([containing].flat().flatMap((text) => next.map((token) => text.replace("{id}", token))))];
@@ -74,7 +74,10 @@ export class Workload {
     const verdict = this.withTransactions(combineVerdicts(verdicts));
     const usesAcksZero = this.producers.all.some(({ acks }) => acks === "0");
     if (!usesAcksZero || !this.loads.some((load) => load instanceof OwnLoad && load.flowing)) return verdict;
-    return { ...verdict, doubts: [...verdict.doubts, "With acks=0, traffic that is on its way looks lost."] };
+    return {
+      ...verdict,
+      doubts: [...verdict.doubts, "With acks=0, records that are still on their way cannot be told from lost ones."],
+    };
   }
 
   async close(): Promise<void> {

@@ -7,7 +7,7 @@ import type { DrillOptions } from "../runner/drill-options.ts";
 import { runTogether } from "../runner/run-drill.ts";
 import { SCENARIOS, type Scenario } from "./scenarios.ts";
 
-export interface MatrixSetting {
+interface MatrixSetting {
   readonly acks: Acks;
   readonly minInsyncReplicas: number;
   readonly unclean: boolean;
@@ -32,7 +32,7 @@ export const MATRIX_SETTINGS: readonly MatrixSetting[] = (["0", "1", "all"] as c
 );
 
 export interface MatrixOptions extends Pick<DrillOptions, "signal" | "afterStep"> {
-  /** Controller and broker configs, over each scenario's own. */
+  /** Controller and broker configs, which replace each scenario's own. */
   readonly cluster?: Settings;
   readonly scenarios?: readonly Scenario[];
   /** Runs one scenario's twelve drills. */
@@ -48,7 +48,8 @@ export function cellDrill(scenario: Scenario, { acks, minInsyncReplicas, unclean
       replicas: [1, 2, 3],
       config: { "min.insync.replicas": minInsyncReplicas, "unclean.leader.election.enable": unclean },
     },
-    // Refusals use up the retries before the delivery time-out, which could strike in mid-attempt and leave a doubt.
+    // With few retries, a refused write fails before the delivery time-out. That time-out could strike in the middle of
+    // an attempt, and leave the write's outcome unknown.
     producer: { acks, retries: 20 },
   };
 }

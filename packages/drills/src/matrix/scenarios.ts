@@ -1,3 +1,4 @@
+// The failures that `tidemark matrix` runs against each combination of acks, min ISR and unclean election.
 import type { Drill } from "../language/schema.ts";
 
 export type Scenario = Pick<Drill, "name" | "cluster" | "steps"> & { readonly about: string };

@@ -3,7 +3,7 @@ import { httpApi } from "./http-api.ts";
 import { launchInShell } from "./shell-process.ts";
 import { tcpProxy } from "./tcp-proxy.ts";
 
-/** This machine, with commands run in `folder`. */
+/** The `AppHost` for this machine. It runs commands in `folder`. */
 export const appHost = (folder = "."): AppHost => ({
   variables: process.env,
   launch: (command) => launchInShell(command, folder),

@@ -14,7 +14,7 @@ const gateOf = (treatmentOf, outage?) => ({
   outage: () => outage,
 });
 
-/** A client of a server that echoes. `got` is what has reached that server. */
+/** Connects a client through a proxy to a server that echoes. `got` is what has reached that server. */
 async function proxied(gate) {
   const got = [];
   const server = createServer((socket) =>
@@ -104,12 +104,14 @@ test.for<[string, [string, string, object?][], string[]]>([
 
 test("an API answers as it is told", async () => {
   const response = await (await api("passes", '201 {"paid":true}')).call("POST", "/");
-  expect([response.status, await response.json()]).toEqual([201, { paid: true }]);
+  expect(response.status).toBe(201);
+  expect(await response.json()).toEqual({ paid: true });
 });
 
 test("a refused call is no output, and an unanswered one is", async () => {
   const [refusing, silent] = [await api(503), await api("unanswered")];
   expect((await refusing.call("POST", `/${A}`)).status).toBe(503);
   await expect(silent.call("POST", `/${A}`)).rejects.toThrow("fetch failed");
-  expect([refusing.outputs(), silent.outputs()]).toEqual([[], [A]]);
+  expect(refusing.outputs()).toEqual([]);
+  expect(silent.outputs()).toEqual([A]);
 });

@@ -21,7 +21,7 @@ export function builtInDrillNames(): string[] {
 
 export const builtInDrills = (): Drill[] => builtInDrillNames().map((name) => loadDrill(name));
 
-/** A built-in drill by its name, or else a file. */
+/** Loads the built-in drill of this name, or else the file at this path. */
 export const loadDrill = (nameOrFile: string): Drill => openDrill(nameOrFile).drill;
 
 export interface OpenedDrill {
@@ -30,7 +30,7 @@ export interface OpenedDrill {
   readonly origin: "built-in" | "file";
   readonly text: string;
   readonly file: string;
-  /** Where its apps run. */
+  /** The folder in which the drill's apps run. */
   readonly folder: string;
 }
 

@@ -30,7 +30,7 @@ export const httpApi: AppHost["api"] = async (answer, gate, carryOut, onTrouble)
       return reply.hijack();
     });
   });
-  // A proxy in front of it refuses connections in an outage.
+  // The app connects through a proxy, which can refuse connections during an outage.
   const own = { host: LOOPBACK_HOST, port: Number(new URL(server.url).port) };
   const front = await tcpProxy(own, { treatmentOf: async () => "passes", outage: () => gate.outage() }, onTrouble);
   return { address: front.address, close: () => front.close().then(() => server.close()) };

@@ -3,10 +3,15 @@ import type { Readable } from "node:stream";
 import { Reaper, within } from "@tidemark/cluster/node";
 import type { AppCommand, AppProcess } from "../apps/app-host.ts";
 
-/** Only a process that has left the group can keep a pipe open for longer after SIGKILL. */
+/**
+ * How long to wait for the pipes to close after SIGKILL. Only a process that has left the group keeps them open longer.
+ */
 const DRAIN_MS = 2000;
 
-/** All commands that run at one time share a reaper, since an `outputs` command starts several times a second. */
+/**
+ * A reaper is a process that kills the commands if tidemark itself dies. All running commands share one, since an
+ * `outputs` command starts several times a second.
+ */
 let shared: { reaper: Reaper; users: number } | undefined;
 
 function reapLater(group: number): () => Promise<void> {
@@ -23,7 +28,8 @@ function reapLater(group: number): () => Promise<void> {
 
 /** Runs a command in a process group of its own, so that signals reach all that it starts. */
 export function launchInShell(command: AppCommand, folder = "."): AppProcess {
-  // The shell dies at once of a SIGTERM. The fourth pipe stays open while its children take their time.
+  // SIGTERM ends the shell at once, while its children may take longer. They inherit the fourth pipe, so "close" comes
+  // only when they have all gone.
   const child = spawn("/bin/sh", ["-c", command.run], {
     cwd: folder,
     env: { ...process.env, ...command.env },
@@ -31,7 +37,7 @@ export function launchInShell(command: AppCommand, folder = "."): AppProcess {
     stdio: [command.input === undefined ? "ignore" : "pipe", "pipe", command.onStderr ? "pipe" : "inherit", "pipe"],
   });
   const forget = child.pid === undefined ? undefined : reapLater(child.pid);
-  // A command that does not read its input is told by what it prints.
+  // Ignore the error from a command that does not read its input. Its output will show what is wrong.
   child.stdin?.on("error", () => {}).end(command.input);
   child.stdout!.setEncoding("utf8").on("data", (text: string) => command.onStdout(text));
   child.stderr?.setEncoding("utf8").on("data", (text: string) => command.onStderr!(text));

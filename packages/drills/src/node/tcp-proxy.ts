@@ -35,7 +35,7 @@ function relay(client: Socket, server: Socket, gate: DependencyGate): void {
   const answers = new Transform({ transform: (piece, _, done) => (losesAnswer ? reset() : done(null, piece)) });
   client.pipe(requests).pipe(server).pipe(answers).pipe(client);
   server.on("error", reset);
-  // What a client sent before it went may still be held, and a release must deliver it.
+  // Data that the client sent before it went away may still be held, and a `release` must deliver that data.
   client.on("close", () => (requests.end(), answers.resume()));
 }
 
@@ -47,7 +47,7 @@ export const tcpProxy: AppHost["proxy"] = async (target, gate, onUnreachable) =>
   };
   const trial = keep(dial(target, onUnreachable));
   await new Promise((resolve) => trial.on("connect", () => trial.destroy()).on("close", resolve));
-  // The port is left during an outage, and must still be free after it.
+  // The proxy stops listening during an outage. Its port is reserved, so that it is still free afterwards.
   const ports = new FreePorts();
   const address = { host: LOOPBACK_HOST, port: await ports.take() };
   const listener = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {

@@ -1,4 +1,5 @@
-// Which changes of settings are worth a replay. They all go the safe way: none weakens acks, or allows more.
+// Lists the changes of settings that are worth a replay. Every change makes the drill safer, and none weakens a
+// setting.
 import { resolveProducerConfig } from "@tidemark/client";
 import { checkSettings, ConfigError, resolveConfig, serverConfigs, topicConfigs } from "@tidemark/metadata";
 import type { Settings, TopicConfig } from "@tidemark/metadata";
@@ -38,7 +39,10 @@ function saferValues(drill: Drill, isSkipping: boolean): Settings[][] {
   );
 }
 
-/** The changes that keep a record, or a commit, until the group comes for it, or that start the group earlier. */
+/**
+ * The changes that can keep a group from skipping records: they keep records or commits for longer, or make the group
+ * start at the earliest offset.
+ */
 export function againstSkipping(drill: Drill): Settings[] {
   const joins = stepsOf(drill).flatMap((step) =>
     typeof step === "object" && "join" in step ? joinArgs(step.join) : [],
@@ -65,6 +69,7 @@ export function againstSkipping(drill: Drill): Settings[] {
 const topicConfigOf = (drill: Drill, { config = {} }: TopicSpec): TopicConfig =>
   resolveConfig(topicConfigs, clusterSpecOf(drill).settings, checkSettings(topicConfigs, config));
 
+/** For one topic and one producer, the safer values of each setting. False stands for a setting that cannot help. */
 function saferFor(drill: Drill, spec: TopicSpec, producerName: string): (Settings[] | false)[] {
   const cluster = clusterSpecOf(drill).settings;
   const topic = topicConfigOf(drill, spec);
@@ -94,7 +99,10 @@ function saferFor(drill: Drill, spec: TopicSpec, producerName: string): (Setting
   ];
 }
 
-/** Idempotence needs acks=all, and comes with it unless it was switched off. */
+/**
+ * Rules out a set whose configs conflict, and one that switches on idempotence where its other changes already do.
+ * Idempotence needs acks=all, and comes with acks=all unless it was switched off.
+ */
 function isWorthTrying(drill: Drill, { "enable.idempotence": idempotence, ...rest }: Settings): boolean {
   const isIdempotent = (set: Settings): boolean =>
     producerNames(drill)

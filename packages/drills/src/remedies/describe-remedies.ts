@@ -26,7 +26,7 @@ export function describeRemedy({ removes, skippedBefore, timings, ledger, passed
   return `${gain} in ${timings} replays${left.join("")}. Price: ${priceOf(ledger)}.${waits}`;
 }
 
-/** How the search for remedies went. Undefined if nothing was harmed. */
+/** Says how the search for remedies went. Returns undefined if nothing was harmed. */
 export function describeSearch({
   remedySearch: search,
   apps,
@@ -44,11 +44,11 @@ export function describeSearch({
         "idempotence into --set, and run the drill without --exec."
       );
     case "too-large":
-      return "This story is too long to replay many times. Try settings with --set, or a drill with fewer records.";
+      return "This drill is too long to replay many times. Try settings with --set, or a drill with fewer records.";
     case "not-reproduced":
       return (
-        `This story cannot be replayed: ${search.replays} runs in the simulator did not do the same harm, so no other ` +
-        "settings were tried. It may hang on a race, which an until between its steps can remove."
+        `This drill cannot be replayed: ${search.replays} runs in the simulator did not do the same harm, so no other ` +
+        "settings were tried. The harm may depend on a race, which an until between the steps can remove."
       );
     default: {
       const tried = `${counted(search.tried, "change")} of settings, in ${counted(search.replays, "replay")} in the simulator`;

@@ -8,21 +8,22 @@ import { withSettings } from "../settings/with-settings.ts";
 import { againstSkipping, saferSettings } from "./changes.ts";
 
 // The search is bounded by its replays and not by the clock, so that one seed gives one report on any machine. A long
-// replay counts for more than a short one: these three are in the units of `costOf`.
+// replay counts for more than a short one, so these limits are in the units of `costOf`. They are for the whole search,
+// for checking one change, and for one replay.
 const SEARCH_COST = 3200;
 const CHECK_COST = 600;
 const MAX_REPLAY_COST = 4000;
-/** A long story gets this many replays all the same. */
+/** Even a long drill gets this many replays. */
 const MIN_REPLAYS = 14;
 const [MIN_TIMINGS, MAX_TIMINGS] = [2, 12];
 
 /**
- * Runs a drill in the simulator, as `drill --simulate` with these settings would. Timing 0 is that of the run's own
- * seed. Each other one has another seed, and every second one pauses between the steps, as real processes do.
+ * Runs a drill in the simulator, as `drill --simulate` would. Timing 0 uses the seed of the original run. Every other
+ * timing has a seed of its own, and the odd ones also pause between the steps, as real processes do.
  */
 export type Replay = (drill: Drill, timing: number) => Promise<DrillReport>;
 
-export interface SearchOptions {
+interface SearchOptions {
   readonly replay: Replay;
   readonly onProgress?: (replays: number, shareSpent: number) => void;
 }
@@ -30,7 +31,7 @@ export interface SearchOptions {
 /** What the search needs to know of the run that did the harm. */
 export type HarmDone = Pick<DrillReport, "ledger" | "tookMs" | "remedies" | "remedySearch">;
 
-/** About the milliseconds that one core needs for a replay. */
+/** Estimates how many milliseconds one core needs for a replay. */
 function costOf(drill: Drill, { tookMs, ledger }: HarmDone): number {
   const width = (brokerCount(drill) / 3) * (1 + allPartitionsOf(drill).length / 20);
   return 10 + (tookMs / 800) * width + ledger.sent / 100;
@@ -59,7 +60,8 @@ class Search {
     for (const timing of this.timings) {
       const { problems, ledger } = await this.run({}, timing);
       if (problems.length > 0 || !ledger[harm]) continue;
-      // Most changes fail, and they do so soonest under this timing.
+      // Try this timing first from now on. Most changes do not help, and a timing that shows the harm rules them out
+      // soonest.
       this.timings = [timing, ...this.timings.filter((other) => other !== timing)];
       return ledger;
     }
@@ -67,8 +69,9 @@ class Search {
   }
 
   /**
-   * Passes over any set that holds a remedy already found, so each remedy needs all of its changes. Returns false if the
-   * replays run out first. With no harm in `removes`, a set has only to make the group skip fewer records.
+   * Tries each set of changes, and returns false if the replays run out first. A set that contains a known remedy is
+   * skipped, so each remedy needs all of its changes. If `removes` is empty, a set only has to make the group skip
+   * fewer records.
    */
   async tryAll(sets: readonly Settings[], removes: readonly Harm[]): Promise<boolean> {
     for (const set of sets) {
@@ -84,7 +87,7 @@ class Search {
     return true;
   }
 
-  /** Under how many timings the change was tried and helped. Zero if it failed under any. */
+  /** Returns under how many timings the change helped, or zero if it failed under any. */
   private async timingsPassed(set: Settings, removes: readonly Harm[]): Promise<number> {
     let passed = 0;
     for (const timing of this.timings) {
@@ -96,7 +99,7 @@ class Search {
       }
       if (++passed >= timingsFor(costOf(this.drill, report))) break;
     }
-    // Settings that refuse every write lose nothing either.
+    // Settings that refuse every write lose nothing either, so check that a healthy cluster still takes writes.
     const topics = topicsOf(this.drill);
     const writes = producerNames(this.drill).flatMap((producer): Step[] => {
       const own = topics.map(({ name: topic }) => ({ produce: { count: 1, key: "k", topic, producer } }));
@@ -123,8 +126,8 @@ class Search {
 }
 
 /**
- * Adds to the report of a drill that did harm the smallest changes of settings under which its steps do not. `drill` has
- * the settings that it ran under.
+ * If a drill did harm, this finds the smallest changes of settings under which the same steps do none, and adds them to
+ * the report. `drill` must contain the settings that it ran under.
  */
 export async function findRemedies<Report extends HarmDone>(
   drill: Drill,
@@ -149,7 +152,7 @@ export async function findRemedies<Report extends HarmDone>(
   let isComplete = await search.tryAll(sets, shown);
   // If nothing removes every harm, something may still remove the worst.
   if (search.remedies.length === 0 && shown.length > 1) isComplete = await search.tryAll(sets, shown.slice(0, 1));
-  // No setting brings back the records that a step has deleted, and one may still keep the group from skipping others.
+  // No setting brings back records that a step has deleted, but a setting may still make the group skip fewer.
   if (search.remedies.length === 0 && shown.includes("skipped")) {
     isComplete = (await search.tryAll(againstSkipping(drill), [])) && isComplete;
   }

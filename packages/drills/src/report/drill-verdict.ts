@@ -12,7 +12,7 @@ export interface DrillVerdict extends WithTopics {
   readonly topics: Readonly<Record<string, LedgerCounts>>;
   readonly transactionRuns: readonly TransactionRun[];
   readonly logs: readonly LogWindow[];
-  /** What could not be judged. */
+  /** A sentence for each part of the drill that could not be judged. */
   readonly doubts: readonly string[];
 }
 

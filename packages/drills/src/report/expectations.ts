@@ -11,7 +11,7 @@ export interface Expectation {
   readonly expected: Bound;
   readonly actual: number | null;
   readonly met: boolean;
-  /** For an `expect` among the steps: which of them, from 1. */
+  /** The number of the `expect` step, from 1. It is left out for what the drill expects at its end. */
   readonly step?: number;
 }
 

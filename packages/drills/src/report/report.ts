@@ -9,14 +9,14 @@ import type { Expectation } from "./expectations.ts";
 import type { DrillVerdict } from "./drill-verdict.ts";
 
 export interface TimelineEntry {
-  /** Since the drill began. */
+  /** The time since the drill began. */
   readonly atMs: number;
   readonly node: ClusterEvent["node"];
   readonly kind: ClusterEvent["kind"];
   readonly text: string;
 }
 
-/** What a remedy should remove, the worst first. */
+/** The counts that mean harm, which a remedy should bring to zero. The worst comes first. */
 export const HARMS = [
   "lost",
   "torn",
@@ -31,7 +31,10 @@ export type Harm = (typeof HARMS)[number];
 
 export const harmsIn = (ledger: LedgerCounts): Harm[] => HARMS.filter((harm) => ledger[harm]);
 
-/** An `until` that did not come true, and was optional or ran under other settings than the drill's own. Steps count from 1. */
+/**
+ * An `until` that did not come true and did not fail the drill, because it was optional or the drill ran under other
+ * settings than its own. Steps count from 1.
+ */
 export interface PassedOver {
   readonly step: number;
   readonly until: Condition;
@@ -39,14 +42,14 @@ export interface PassedOver {
 }
 
 export interface Remedy {
-  /** As `--set` takes them. */
+  /** The changed settings, in the form that `--set` takes. */
   readonly set: Settings;
   readonly removes: readonly Harm[];
-  /** Set where nothing removes the skipping, and this makes it less: how many records were skipped without it. */
+  /** How many records the group skipped without this remedy. It is given if the remedy only lessens the skipping. */
   readonly skippedBefore?: number;
-  /** How many replays, each with other timing, showed that. */
+  /** In how many replays, each with different timing, the remedy worked. */
   readonly timings: number;
-  /** These two are from the replay with the run's own seed. */
+  /** `ledger` and `passedOver` come from the replay that used the drill's own seed. */
   readonly ledger: LedgerCounts;
   readonly passedOver: readonly PassedOver[];
 }
@@ -58,9 +61,9 @@ export type RemedySearch =
       readonly outcome: "found" | "none-helps";
       readonly replays: number;
       readonly tried: number;
-      /** False if the replays ran out first. */
+      /** False if the search used up its replays before it had tried every change. */
       readonly isComplete: boolean;
-      /** Of a replay with nothing changed. */
+      /** The counts of a replay with no setting changed. */
       readonly baseline: LedgerCounts;
     };
 
@@ -69,12 +72,12 @@ export interface DrillReport extends Omit<DrillVerdict, "doubts">, Pick<Drill, "
   readonly drill: string;
   /** No problem came up, and every enforced expectation was met. */
   readonly passed: boolean;
-  /** Which Kafka's rules the cluster followed. */
+  /** Names the Kafka version whose replication rules the cluster followed. */
   readonly rules: string;
   readonly holdsFor: HoldsFor;
   /** The first of `topics`. */
   readonly topic: string;
-  /** Who wrote the records. Of a command, only what it printed or stored is known. */
+  /** Who wrote the records. Of the user's command, tidemark knows only what it printed and what reached the log. */
   readonly producer: "drill" | "command";
   readonly apps: Readonly<Record<string, AppReport>>;
   /** The settings that the drill was given from outside. */
@@ -91,19 +94,19 @@ export interface DrillReport extends Omit<DrillVerdict, "doubts">, Pick<Drill, "
   readonly tookMs: number;
 }
 
-/** Undefined for an event that the story does without. */
+/** Returns undefined for a routine event, which the timeline leaves out. */
 export function toTimelineEntry(event: ClusterEvent, startedAt: number): TimelineEntry | undefined {
   if (isRoutine(event) || (event.kind === "process-exited" && event.wasAsked)) return undefined;
   const atMs = Math.max(0, Math.round(event.time - startedAt));
   return { atMs, node: event.node, kind: event.kind, text: describeEvent(event) };
 }
 
-/** Undefined unless other settings kept a wait from coming true that the drill counts on. */
+/** Says which required waits were passed over under other settings. Returns undefined if there were none. */
 export function describePassedOver({ passedOver }: Pick<DrillReport, "passedOver">): string | undefined {
   const steps = [...new Set(passedOver.filter(({ until }) => !until.optional).map(({ step }) => step))];
   if (steps.length === 0) return undefined;
   const waits = steps.length === 1 ? `until in step ${steps[0]} was` : `untils in steps ${steps.join(", ")} were`;
-  return `the ${waits} passed over, so the story is not the one that was written`;
+  return `the ${waits} passed over, so the drill did not run as it was written`;
 }
 
 /** A sentence for each expectation that fails the drill. */

@@ -19,7 +19,7 @@ export interface GroupRead extends TopicPartition {
 
 type HeldEvent = EventOf<"request-held" | "message-held">;
 
-/** The observer of one run of a drill. It keeps the run's events, and every wait ends once the run is stopped. */
+/** Watches the cluster during one drill, and keeps all its events. Every wait throws once the drill is stopped. */
 export class DrillWatch extends Observer {
   readonly events: ClusterEvent[] = [];
   readonly sessionTimeoutMs: number;
@@ -60,7 +60,7 @@ export class DrillWatch extends Observer {
     await super.refresh();
   }
 
-  /** The requests and messages that now wait at a gate, not counting those behind them on their connections. */
+  /** The requests and messages that a `hold` is keeping now. Those that queue behind them are not included. */
   held(): HeldEvent[] {
     const holds = this.cluster.faults().requests.map(({ id }) => id);
     let held: HeldEvent[] = [];
@@ -79,8 +79,8 @@ export class DrillWatch extends Observer {
   }
 
   /**
-   * A sentence for each crash, failed start or kill from outside. The story that was run is then not the one that was
-   * written.
+   * A sentence for each node that crashed, failed to start or was killed from outside. Such a drill did not run as it
+   * was written. A broker that halts after `fill-disk` is expected.
    */
   unplannedExits(): string[] {
     const filled = this.events.flatMap((one) =>
@@ -93,7 +93,9 @@ export class DrillWatch extends Observer {
     });
   }
 
-  /** With `topic`, the line is only for the story of that topic. */
+  /**
+   * Puts a line on the timeline. With `topic`, the line appears only in the report of the drill that has that topic.
+   */
   note(text: string, topic?: string): void {
     this.cluster.report({ kind: "note", text, topic, node: "lab", time: this.cluster.env.clock.now() });
   }

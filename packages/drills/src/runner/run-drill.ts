@@ -222,7 +222,7 @@ class DrillRun {
     await this.consuming;
   }
 
-  /** Returns the problem, if the step fails. */
+  /** Runs one step. If the step fails, this notes the problem and returns it. */
   private async attempt(steps: StepRunner, step: Step, number: number): Promise<string | undefined> {
     const [name] = splitStep(step);
     try {
@@ -238,7 +238,10 @@ class DrillRun {
     }
   }
 
-  /** In virtual time the drill goes on from a timer that was set before the hook, and so at the same point without one. */
+  /**
+   * Calls a hook. In the simulator the drill then resumes from a timer that was set before the hook ran, so it resumes
+   * at the same point among the other events whether there is a hook or not.
+   */
   private async callHook(hook: () => Promise<void> | void): Promise<void> {
     const { clock } = this.cluster.env;
     const turn = clock.setTimerAt && sleep(clock, 0);
@@ -257,7 +260,7 @@ class DrillRun {
     while (!this.isOver) {
       for (const { topic } of this.loads.filter(({ flowing }) => flowing)) {
         await topic.catchUp();
-        // Otherwise all that retention deletes would stay on the disk until the end.
+        // The brokers keep what retention deletes until the ledger has read it, so take it now to free the disk.
         topic.ledger.takeDiscards();
       }
       await sleep(cluster.env.clock, pauseMs);

@@ -9,10 +9,10 @@ const SLACK_MS = 20_000;
 /** A follower that catches up is given time to copy every record at this rate. */
 const COPIED_PER_MS = 50;
 
-/** Ends every fault and brings every node back, in a fixed order, so that no election hangs on a race. */
+/** Ends every fault and brings every node back, in a fixed order, so that no election depends on a race. */
 export async function repairAll(watch: DrillWatch): Promise<void> {
   await repairOnce(watch);
-  // A paused broker meets its full disk only when it goes on, and halts then.
+  // A paused broker runs into its full disk only when it is resumed, and then halts. It needs a second round.
   if (watch.cluster.brokerIds.some((id) => watch.cluster.state(id) === "down")) await repairOnce(watch);
 }
 

@@ -3,22 +3,24 @@ import type { Observer } from "@tidemark/cluster";
 import type { Acks, Settings } from "@tidemark/metadata";
 import { groupBy } from "@tidemark/runtime";
 
-export interface Durability {
+interface Durability {
   readonly replicationFactor: number;
   readonly minInsyncReplicas: number;
   readonly unclean: boolean;
 }
 
 export interface HoldsFor {
-  /** The drill's own as they were before its first step, and then the internal ones that it came to use. */
+  /** The drill's own topics as they were before its first step, followed by the internal topics that it used. */
   readonly topics: readonly (Durability & { readonly topic: string })[];
-  /** Of the drill's producers, each value once. Empty if the user's command was the producer. */
+  /** The distinct `acks` of the drill's producers. Empty if the user's command was the producer. */
   readonly acks: readonly Acks[];
   /** The user's command or apps took part, with acks of their own choice. */
   readonly hasPrograms: boolean;
 }
 
-/** Read from the running cluster, and not from what it was asked for. Topics that do not exist are left out. */
+/**
+ * Reads the topics' settings from the running cluster, and not from the drill. A topic that does not exist is left out.
+ */
 export function durabilityOf(observer: Observer, topics: readonly string[]): HoldsFor["topics"] {
   return topics.flatMap((topic) => {
     const partitions = observer.image.topics.get(topic)?.partitions;

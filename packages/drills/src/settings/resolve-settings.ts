@@ -1,5 +1,5 @@
 // Decides which setting wins, for every command that runs drills. From the weakest to the strongest:
-//   Kafka's defaults with the lab's short timers, --config, the drill's cluster, a topic's own config, --set.
+//   Kafka's defaults with tidemark's shorter timers, --config, the drill's cluster, a topic's own config, --set.
 import {
   describeTooFewBrokers,
   kafkaDefaults,
@@ -15,7 +15,7 @@ import { assignmentsOf, brokerCount, DRILL_SETTINGS, topicsOf } from "../languag
 import { settingList } from "../language/tell-step.ts";
 import { withServerSettings, withSettings } from "./with-settings.ts";
 
-/** Both are checked, and have no synonyms left. */
+/** The settings from the command line. They have been checked, and synonyms have been replaced by the main names. */
 export interface GivenSettings {
   /** What `--config` holds. Undefined without that option. */
   readonly file?: Settings | undefined;
@@ -23,14 +23,14 @@ export interface GivenSettings {
 }
 
 /** Where a drill comes from. Only "file" is the user's own, and tidemark wrote the others. */
-export type DrillOrigin = "file" | "built-in" | "explore" | "matrix" | "grade";
+type DrillOrigin = "file" | "built-in" | "explore" | "matrix" | "grade";
 
 export interface ResolvedDrill {
-  /** With the settings in it. */
+  /** The drill, with the given settings put into it. */
   readonly drill: Drill;
-  /** Those of the given settings that are in force. */
+  /** The given settings that are in force. */
   readonly overrides: Settings;
-  /** Sentences about those that are not, or that may not do what people expect. */
+  /** Sentences about the given settings that are not in force, or that may not do what people expect. */
   readonly notes: readonly string[];
 }
 
@@ -40,13 +40,16 @@ const FAILURE_TIMERS = ["broker.session.timeout.ms", "replica.lag.time.max.ms"];
 const PRODUCER_TIMERS = ["request.timeout.ms", "delivery.timeout.ms", "max.block.ms"] as const;
 const SHORT_TIMERS = filterSettings({ ...BASE_SETTINGS, ...DRILL_SETTINGS }, (name) => name.endsWith(".ms"));
 
-/** These drills stand in for the user's own topic, so the file decides these configs even by leaving them out. */
+/**
+ * These drills stand in for the user's own topic. So the `--config` file decides these configs even if it leaves them
+ * out, in which case they get Kafka's defaults.
+ */
 const DECIDED_BY_FILE: Partial<Record<DrillOrigin, Settings>> = {
   "built-in": kafkaDefaults(SAFETY),
   explore: kafkaDefaults([...SAFETY, "default.replication.factor"]),
 };
 
-/** What a command decides for itself, under the reason. */
+/** The configs that a command sets by itself, listed under the reason that the user is told. */
 const DECIDED_BY_COMMAND: Partial<Record<DrillOrigin, Record<string, readonly string[]>>> = {
   explore: { "the search writes to one partition": ["num.partitions"] },
   matrix: { "the matrix itself varies them": SAFETY, "the matrix's topics have three replicas": COUNTS },
@@ -60,7 +63,7 @@ const DECIDED_BY_COMMAND: Partial<Record<DrillOrigin, Record<string, readonly st
 
 class Resolution {
   readonly notes: string[] = [];
-  /** Without what `set` replaces, or what has no effect. */
+  /** The settings from `--config` that are still in force. Each rule below may take some out. */
   private file: Settings;
   private set: Settings;
   private readonly ownCluster: Settings;
@@ -105,7 +108,7 @@ class Resolution {
       this.leaveOut("Not used, as the drill or --set gives a shorter time-out", isTooLong);
       this.file = withPairedTimeouts(this.file);
     } else {
-      // The waits of tidemark's own drills are scaled to their timers, and a longer one could undo the story.
+      // The waits in tidemark's own drills are scaled to their timers, so a longer timer could change what happens.
       const isTimer = (name: string): boolean => name in SHORT_TIMERS || (name in ownCluster && name.endsWith(".ms"));
       this.leaveOut("Not used, as a drill runs on short timers of its own (--set changes them)", isTimer);
     }
@@ -119,6 +122,7 @@ class Resolution {
     return defaults ? this.withFileOnTop(defaults) : this.withFileBeneath();
   }
 
+  /** For a drill that stands in for the user's topic: the `--config` file wins over the drill's own configs. */
   private withFileOnTop(defaults: Settings): Drill {
     const isOpen = (name: string): boolean => !(name in this.file || name in this.set);
     this.tell("The file does not set these, so they have Kafka's defaults", filterSettings(defaults, isOpen));
@@ -128,6 +132,7 @@ class Resolution {
     return withServerSettings(this.written, this.file);
   }
 
+  /** For any other drill: the drill's own configs win over the `--config` file. */
   private withFileBeneath(): Drill {
     const { written, ownCluster, ownOfTopics } = this;
     this.leaveOut("Not used, as the drill sets them for its cluster", (name) => name in ownCluster);
@@ -147,7 +152,7 @@ class Resolution {
     return { ...drill, producer: { ...drill.producer, ...timeouts } };
   }
 
-  /** A drill places its own topics, so the configs that would place them must not seem to have done so. */
+  /** A drill places its own replicas. Tell the user if a given config would have placed them differently. */
   private tellOfReplicas(drill: Drill, overrides: Settings): void {
     const [assignments, coordinators] = [assignmentsOf(drill), drill.transactionCoordinators];
     const actual: Record<string, number | undefined> = {

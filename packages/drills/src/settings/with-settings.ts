@@ -1,4 +1,4 @@
-// Puts settings over all that a drill says.
+// Puts settings into a drill, where they replace whatever the drill itself sets.
 import { actingConfigs, allConfigs, brokerConfigs, checkSettings, consumerConfigs } from "@tidemark/metadata";
 import { filterSettings, fixedSettings, pickSettings, producerConfigs, resolveConfig } from "@tidemark/metadata";
 import { serverConfigs, topicConfigs, type Settings, type SettingsInit } from "@tidemark/metadata";
@@ -7,7 +7,10 @@ import type { Drill, Step, TopicSpec } from "../language/schema.ts";
 const mapValues = <A, B>(map: Readonly<Record<string, A>>, change: (value: A, name: string) => B): Record<string, B> =>
   Object.fromEntries(Object.entries(map).map(([name, value]) => [name, change(value, name)]));
 
-/** Internal topics take these from the cluster. The drill's own topics get them too, in place of what they set. */
+/**
+ * Puts broker configs into the drill's cluster, from which internal topics take their defaults. Those that are topic
+ * configs also replace the configs of the drill's own topics.
+ */
 export function withServerSettings(drill: Drill, settings: Settings): Drill {
   const ofTopics = pickSettings(topicConfigs, settings);
   const configured = <Spec extends Pick<TopicSpec, "config">>(spec: Spec | null | undefined, name = ""): Spec => {
@@ -37,7 +40,7 @@ function withMemberSettings(steps: readonly Step[], settings: Settings): Step[] 
 export function withSettings(drill: Drill, init: SettingsInit): Drill {
   const settings = checkSettings(allConfigs, init);
   const [producer, consumer] = [pickSettings(producerConfigs, settings), pickSettings(consumerConfigs, settings)];
-  // A broker has a request.timeout.ms too, which does nothing here and is not the one that was meant.
+  // A name such as request.timeout.ms is a broker config too. It has no effect there, so it is meant for the producer.
   const isForServers = (name: string): boolean => !(name in producer) || name in actingConfigs(serverConfigs);
   return {
     ...withServerSettings(drill, filterSettings(pickSettings(serverConfigs, settings), isForServers)),

@@ -64,6 +64,7 @@ export class ActionRunner {
     if (name === "hold" || name === "fail") this.watch.lastRequestFault = lastFaultId(this.watch.cluster);
   }
 
+  /** Replaces each role in an action's arguments, such as "leader", by a broker's id. */
   private async argumentsOf(name: ActionName, given: readonly unknown[], active: ActiveStep): Promise<unknown[]> {
     const args = [];
     for (const word of given) {
@@ -73,6 +74,9 @@ export class ActionRunner {
     return args;
   }
 
+  /**
+   * Fills in a `hold` or `fail`. Unless a user's program takes part, it touches only the drill's producers by default.
+   */
   private async resolveFault(
     { broker, from, ...args }: RequestFaultArgs,
     action: ActionName,
@@ -87,7 +91,10 @@ export class ActionRunner {
     };
   }
 
-  /** An acks=1 write returns before it is replicated. Where nothing hinders that, an action must not race with it. */
+  /**
+   * An acks=1 write is acknowledged before it is replicated, and an action must not race with that replication. So this
+   * names an obstacle until the high watermark reaches the leader's LEO, unless a fault may keep it from doing so.
+   */
   private async replicationObstacle(partitions: readonly PartitionState[]): Promise<string | undefined> {
     const { cluster } = this.watch;
     for (const state of partitions.filter(({ leader }) => leader >= 0)) {
@@ -98,7 +105,9 @@ export class ActionRunner {
     return undefined;
   }
 
-  /** `start: leader` after `kill: leader` means the broker that was killed. */
+  /**
+   * Finds the broker that has a role now. But `start: leader` after `kill: leader` means the broker that was killed.
+   */
   private async brokerIn(role: RoleName, action: ActionName, active: ActiveStep): Promise<number> {
     const earlier = this.lastInRole.get(role);
     if ((action === "start" || action === "resume") && earlier !== undefined) return earlier;

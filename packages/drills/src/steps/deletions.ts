@@ -17,16 +17,17 @@ export async function deleteRecords(admin: Admin, { topic }: Load, { before, par
 }
 
 /**
- * Deletes a topic, and makes it again with the same replicas and config. The new topic's offsets and epochs start at 0,
- * so nothing in a file tells its records from the old one's. The ledger therefore closes the old one's account first,
- * which it can do only while nothing is under way.
+ * Deletes a topic, and creates it again with the same replicas and config. The new topic's offsets and epochs start at
+ * 0, so nothing in a file tells its records from the old topic's. The ledger must therefore finish judging the old
+ * topic first, which it can do only while no write and no fault is under way.
  */
 export async function deleteTopic(watch: DrillWatch, admin: Admin, load: Load): Promise<void> {
   const [{ cluster }, { topic }] = [watch, load];
   const demand = (obstacle: string | false | undefined): void => {
-    if (obstacle) throw new ExplainedError(`A drill deletes a topic only while all is at rest, and ${obstacle}.`);
+    if (obstacle)
+      throw new ExplainedError(`A drill deletes a topic only while the cluster is at rest, and ${obstacle}.`);
   };
-  demand(!isWhole(cluster) && "a node is away or a fault is on. Put heal, start or resume before this step");
+  demand(!isWhole(cluster) && "a node is not running or a fault is active. Put heal, start or resume before this step");
   demand(load.flowing && "records are being written. Stop the traffic before this step");
   const isPending = (): boolean => topic.writer.ledger.count("pending") > 0;
   demand(await watch.until(() => (isPending() ? "writes wait for an answer" : undefined), 2 * load.deliveryTimeoutMs));

@@ -24,7 +24,10 @@ import { UntilRunner } from "./until-runner.ts";
 /** How long a `set` step waits for the leaders to learn the new config. */
 const CONFIG_SPREAD_MS = 2000;
 
-/** Carries out steps. A step that concerns a topic is done on each stage: the matrix has twelve. */
+/**
+ * Carries out one step at a time. Actions go to the `ActionRunner`, `until` goes to the `UntilRunner`, and each other
+ * step has a handler here. When drills run together, a step on a topic is done in each drill's workload.
+ */
 export class StepRunner {
   readonly groups: DrillGroups;
   readonly apps: Apps;
@@ -62,7 +65,7 @@ export class StepRunner {
     await this.actions.run(name, value, active);
   }
 
-  /** The counts of one stage as they stand. */
+  /** Counts what has become of one workload's records so far. `isFinal` says that the drill has come to rest. */
   async judge(
     workload: Workload,
     { isFinal }: { isFinal: boolean },
@@ -172,7 +175,10 @@ export class StepRunner {
     }
   }
 
-  /** A broker's view shows this one config, and the others travel with it. */
+  /**
+   * Waits until the leaders have the topic's new config. A broker shows only its min.insync.replicas, but all configs
+   * reach it in the same metadata update.
+   */
   private async untilBrokersHear(active: ActiveStep): Promise<void> {
     const { watch } = this;
     await watch.until(async () => {

@@ -8,7 +8,10 @@ import type { DrillWatch } from "../runner/drill-watch.ts";
 /** A step that begins later than this after its time is pointed out. Real timers are never exact. */
 const LATE_MS = 100;
 
-/** The member or the transactional producer that does a step. Like any program, each does one thing at a time. */
+/**
+ * The group member or transactional producer that does a step, if any. Like a real program, each of them does one thing
+ * at a time, so its steps wait for each other.
+ */
 function actorOf(step: Step, drill: Drill): string | undefined {
   const [name, value] = splitStep(step);
   if (["join", "leave", "crash"].includes(name)) return joinArgs(value as StepValues["join"]).member;
@@ -38,7 +41,7 @@ export class TimedSteps {
     this.origin = watch.cluster.env.clock.monotonic();
   }
 
-  /** Steps come in the order of their times. Resolves once this one is done. */
+  /** Schedules a step, and resolves once it is done. Steps must be added in the order of their times. */
   add(step: Step, number: number): Promise<void> {
     const time = this.origin + timeOf(step)!;
     const done = new Promise<void>((resolve, reject) => {
@@ -61,7 +64,7 @@ export class TimedSteps {
     return done;
   }
 
-  /** Resolves once every step so far is done, and all else that is due at that instant. */
+  /** Resolves once every step added so far is done, and every other timer that is due at that instant has fired. */
   async finish(): Promise<void> {
     const { clock } = this.watch.cluster.env;
     await Promise.all(this.unfinished);

@@ -6,7 +6,10 @@ import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 import { Truncations } from "./truncations.ts";
 
-/** Tests the conditions of `until` on one topic. Each test returns what it sees instead, or nothing if it holds. */
+/**
+ * Tests the conditions of `until` on one topic. Each test returns undefined if its condition holds, and otherwise
+ * describes what it sees.
+ */
 export class TopicConditions {
   readonly truncations: Truncations;
   private readonly errorsAwaited = new Map<string, number>();
@@ -24,7 +27,7 @@ export class TopicConditions {
     this.ackedAtStart = this.topic.writer.ledger.count("acked");
   }
 
-  /** The same error, event or truncation does not satisfy two steps. */
+  /** Call this when a wait ends, so that the same error, event or truncation cannot satisfy a later step too. */
   end({ error, event, truncated }: Condition): void {
     if (event !== undefined) this.eventsAwaited.set(event, this.watch.events.length);
     if (error !== undefined) this.errorsAwaited.set(error, this.errorCount(error));
@@ -69,7 +72,8 @@ export class TopicConditions {
       .map((state) => {
         const leo = (broker: number): number => this.watch.files(broker, state).leo();
         const followers = state.replicas.filter((broker) => broker !== state.leader);
-        // The leader's first, or a record that it takes in between would count as one that the followers lack.
+        // Read the leader's LEO first. Otherwise a record that arrives in between would count as one that no follower
+        // has.
         return Math.max(0, leo(state.leader) - Math.max(0, ...followers.map(leo)));
       });
     const count = partition === "all" ? Math.min(...counts) : counts.reduce((sum, one) => sum + one, 0);

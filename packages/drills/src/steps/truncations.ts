@@ -2,7 +2,10 @@ import type { PartitionState } from "@tidemark/metadata";
 import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { TopicUnderTest } from "../topics/topic-under-test.ts";
 
-/** Notices that a broker has cut its log: from its events, or where a cluster has none, from its files. */
+/**
+ * Notices that a broker has truncated its log. tidemark's brokers say so in an event. Apache Kafka's send no events, so
+ * their files are compared instead.
+ */
 export class Truncations {
   private readonly forgottenBefore = new Map<number, number>();
   private readonly lastBatches = new Map<string, { offset: number; bytes: Buffer }>();
@@ -27,7 +30,7 @@ export class Truncations {
     this.noticed.delete(broker);
   }
 
-  /** A log has been cut if what was its last batch is no longer there. */
+  /** Compares each log with the last sample. A log was truncated if its last batch from then is no longer there. */
   sample(): void {
     if (this.watch.events.some(({ node }) => node !== "lab")) return;
     for (const state of this.topic.partitions) {

@@ -12,15 +12,16 @@ import type { DrillWatch } from "../runner/drill-watch.ts";
 import type { DrillGroups } from "../groups/drill-groups.ts";
 import type { PassedOver } from "../report/report.ts";
 
+/** How long a wait lasts past the relevant timers, if it may be passed over and if it may not. */
 const MARGIN_MS = 1500;
 const STRICT_MARGIN_MS = 15_000;
-/** Past the 5 s at which clients commit by default. */
+/** How long an optional `until` waits for an app. It exceeds the 5 s at which clients commit by default. */
 const OPTIONAL_APP_MS = 8000;
 
 const concernsGroup = ({ consumed, members, lag, committed }: Condition): boolean =>
   (consumed ?? members ?? lag ?? committed) !== undefined;
 
-/** Carries out `until`. */
+/** Carries out `until` steps, and keeps a list of those that were passed over. */
 export class UntilRunner {
   readonly passedOver: PassedOver[] = [];
   private readonly conditions: Map<Load, TopicConditions>;
@@ -38,12 +39,12 @@ export class UntilRunner {
     this.conditions = new Map(loads.map((load) => [load, new TopicConditions(watch, load.topic)]));
   }
 
-  /** An action may cut a log, which only a look before it can show. */
+  /** An action may lead to a truncation, which can be noticed in the files only by comparing with an earlier sample. */
   beforeAction(): void {
     for (const { truncations } of this.conditions.values()) truncations.sample();
   }
 
-  /** `loads` are those of the condition's topic. */
+  /** `loads` has the load of the condition's topic in each workload. */
   async until(written: Condition, loads: readonly Load[], step: number): Promise<void> {
     const { watch } = this;
     const condition = loads[0]!.adapt(written);
@@ -78,7 +79,10 @@ export class UntilRunner {
     watch.note(`the drill goes on: it ${waited}, and ${saw}`);
   }
 
-  /** Conditions on a group are an app's, unless the drill's own members read the topic. */
+  /**
+   * Finds the app that a condition is about, if any. A condition on a group means the group of the app that reads the
+   * topic, unless the drill's own members read that topic.
+   */
   private appOf(condition: Condition, { topic }: Load): App | undefined {
     const { apps } = this.consumers;
     const { app, consumed } = condition;
@@ -94,7 +98,7 @@ export class UntilRunner {
     return (await group.obstacle(condition)) ?? this.consumers.commits.obstacle(group.id, topic, condition);
   }
 
-  /** While this number changes, the wait goes on. */
+  /** A number that measures progress towards the condition. Each change of it restarts the time-out. */
   private progress(
     { acked, newAcks, pending, consumed, handled = 0, lag, caughtUp }: Condition,
     { topic, flowing, backlog }: Load,
@@ -106,7 +110,7 @@ export class UntilRunner {
     return read + sent + ((acked ?? newAcks) === undefined ? 0 : topic.writer.ledger.count("acked"));
   }
 
-  /** Long enough for each timer that could bring the condition about. */
+  /** The default time-out of a wait, which is long enough for each timer that could bring the condition about. */
   private patienceMs(condition: Condition, { topic, deliveryTimeoutMs }: Load, app?: App): number {
     if (app || ((condition.held ?? condition.touched) && this.consumers.apps.all.length > 0)) {
       return condition.optional ? OPTIONAL_APP_MS : this.consumers.apps.patienceMs;

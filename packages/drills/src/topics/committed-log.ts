@@ -13,11 +13,12 @@ export interface SeenRecord {
 export class CommittedLog<Entry> {
   /** Whether the last `catchUp` reached the end of every partition, and met no open transaction. */
   isReadToEnd = false;
-  /** By partition, how far the last `catchUp` got. */
+  /** How far the last `catchUp` got in each partition. An entry is undefined if the leader did not answer. */
   readonly progress: (ReadProgress | undefined)[] = [];
-  /** It changes whenever `entries` does. */
+  /** A counter that rises whenever `entries` changes. */
   version = 0;
   private readonly parts: { reader: PartitionReader; entries: (Entry & SeenRecord)[] }[] = [];
+  /** When each record was first seen. A record keeps that time if the reader starts over and sees it again. */
   private readonly firstSeen = new Map<string, number>();
 
   constructor(
@@ -26,7 +27,7 @@ export class CommittedLog<Entry> {
     private readonly parse: (record: StoredRecord) => readonly Entry[],
   ) {}
 
-  /** By partition, and then by offset. */
+  /** All entries, sorted by partition and then by offset. */
   get entries(): (Entry & SeenRecord)[] {
     return this.parts.flatMap(({ entries }) => entries);
   }

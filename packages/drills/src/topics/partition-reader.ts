@@ -17,8 +17,8 @@ export interface ReadProgress {
 type FetchedPartition = Response<typeof Fetch>["topics"][number]["partitions"][number];
 
 /**
- * A read_committed consumer of one partition that moves only when told to, so that what it has seen never hangs on a
- * race.
+ * A read_committed consumer of one partition. It reads only when `catchUp` is called, so what it has seen at a step
+ * never depends on a race.
  */
 export class PartitionReader {
   private position = 0;
@@ -29,11 +29,13 @@ export class PartitionReader {
     private readonly probe: Probe,
     private readonly partition: TopicPartition,
     private readonly onRecord: (record: StoredRecord) => void,
-    /** The records from this offset on are about to come again, or others in their place. */
+    /**
+     * Called when the reader goes back to `from`. The records from there on will be delivered again, and may differ.
+     */
     private readonly onStartOver?: (from: number) => void,
   ) {}
 
-  /** Reads up to the high watermark that `leader` first names. Undefined if it does not answer as the leader. */
+  /** Reads up to the high watermark in the leader's first answer. Returns undefined if `leader` does not lead. */
   async catchUp(leader: number): Promise<ReadProgress | undefined> {
     for (let goal: number | undefined; ;) {
       const { topic, partition: index } = this.partition;
@@ -41,10 +43,11 @@ export class PartitionReader {
       const topics = [{ name: topic, partitions: [wanted] }];
       const request = { maxWaitMs: 0, minBytes: 0, maxBytes: FETCH_BYTES, isolationLevel: READ_COMMITTED, topics };
       const answer = (await this.probe.ask(leader, Fetch, request))?.topics[0]?.partitions[0];
-      // Another call has moved the reader meanwhile.
+      // A concurrent call has moved the reader, so this answer is out of date.
       if (this.position !== wanted.fetchOffset) continue;
       if (answer?.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE || answer?.divergingEpoch) {
-        // One answer does not always tell where two histories part. Starting over passes over no record.
+        // The log was truncated or its start has moved. One answer does not always tell where the old and the new log
+        // diverge, so start over, which is sure to miss no record.
         const earliest = await this.probe.offset(leader, this.partition, "earliest");
         if (earliest === undefined || (earliest === this.position && this.lastEpoch < 0)) return undefined;
         [this.position, this.end, this.lastEpoch] = [earliest, earliest, -1];
@@ -66,6 +69,7 @@ export class PartitionReader {
     }
   }
 
+  /** Delivers the committed records of a response. Returns whether the position has moved. */
   private take({ records, abortedTransactions }: FetchedPartition): boolean {
     const before = this.position;
     const aborted = new Set(abortedTransactions);

@@ -22,7 +22,9 @@ const COMPRESSED_COST = 10;
 export class TopicLedger {
   /** What the drill's consumer group has read of the topic. Undefined until `addGroup` is called. */
   groupReads: GroupReads | undefined;
+  /** The partitions of the topic's present life. A life lasts from the topic's creation to its deletion. */
   private readonly partitions = new Map<number, { history: PartitionHistory; surviving?: SurvivingLog }>();
+  /** The partitions of each earlier life, the oldest first. */
   private readonly deleted: Map<number, PartitionLife>[] = [];
   private readonly watches: (() => void)[];
 
@@ -34,7 +36,7 @@ export class TopicLedger {
     this.watches = cluster.brokerIds.map((broker) => watchDiscards(replicaSource(cluster, broker), topic));
   }
 
-  /** Call this before the first write to a partition. What it holds already is not read. */
+  /** Call this before the first write to a partition. Records that the partition already holds are not read. */
   open(partition: number): void {
     if (this.partitions.has(partition)) return;
     const history = new PartitionHistory(this.writer);
@@ -42,7 +44,7 @@ export class TopicLedger {
     this.partitions.set(partition, { history });
   }
 
-  /** Takes in what the brokers have discarded, frees its space, and returns the reasons. */
+  /** Adds what the brokers have truncated or deleted to the history, and frees its disk space. Returns the reasons. */
   takeDiscards(): Set<Discard["how"]> {
     const reasons = new Set<Discard["how"]>();
     for (const broker of this.cluster.brokerIds) {
@@ -54,7 +56,10 @@ export class TopicLedger {
     return reasons;
   }
 
-  /** Reads what is new in the files, up to about `maxBytes` of each replica. False if they changed under it. */
+  /**
+   * Reads what is new in the replicas' files, up to about `maxBytes` of each. Returns false if a broker changed the
+   * files meanwhile, in which case the caller should read again.
+   */
   read(maxBytes = Infinity): boolean {
     const succeeded = unlessUnreadable(() => {
       // The cleaner may be in the middle of swapping its files.
@@ -69,7 +74,10 @@ export class TopicLedger {
     return succeeded ?? false;
   }
 
-  /** Takes this leader's log as the one that survives, if it has been read to `leo`. Until then the last one stands. */
+  /**
+   * Records are judged against this leader's log from now on. If that log has not yet been read up to `leo`, the log
+   * from the previous call stays in use. Writes that were answered after `answeredBy` are not yet judged.
+   */
   follow(
     partition: number,
     leader: Pick<ReplicaView, "broker" | "logStartOffset" | "leo">,
@@ -85,12 +93,15 @@ export class TopicLedger {
     entry.surviving = { ...lineage, broker: leader.broker, logStartOffset, held: [...replica.held], answeredBy };
   }
 
-  /** Forgets which logs survive, so that a partition is judged anew or not at all. */
+  /** Forgets every log given to `follow`, so that no partition is judged against an outdated log. */
   unfollow(): void {
     for (const entry of this.partitions.values()) entry.surviving = undefined;
   }
 
-  /** The topic is deleted, and no broker has its files. What was last judged of each partition stands for good. */
+  /**
+   * Ends the topic's present life and begins the next. Call this once no broker has the deleted topic's files. The
+   * records of the life that ends stay judged against the logs that were last followed.
+   */
   topicDeleted(deletedAt: number): void {
     const lives = new Map([...this.partitions].map(([partition, life]) => [partition, { ...life, deletedAt }]));
     this.deleted.push(lives);
@@ -128,7 +139,8 @@ export class TopicLedger {
 }
 
 function readReplica(history: PartitionHistory, replica: ReplicaHistory, files: ReplicaFiles, maxBytes: number): void {
-  // The last reading may have fallen between the announcement of a truncation and the truncation itself.
+  // A broker announces a truncation before it cuts the file, so the last read may have taken in batches that are now
+  // gone. Go back until the history's last batch is one that the file still has.
   for (let last; (last = replica.held.at(-1)) && last.to > files.logStartOffset; replica.rewind(last.from)) {
     const header = files.batchAt(last.to - 1)?.header;
     if (header?.leaderEpoch === last.epoch && header.lastOffset === last.to - 1) break;

@@ -11,13 +11,16 @@ const SHOWN_OFFSETS = 12;
 const SHOWN_PARTITIONS = 3;
 
 export interface TopicVerdict extends AuditResult {
-  /** The partitions where the most happened, each around its first lost, doubled or diverged record. */
+  /**
+   * The replicas' logs, for the report. They show a few harmed partitions, each around its first lost, duplicated or
+   * diverged record, or else the first partition.
+   */
   readonly logs: readonly LogWindow[];
   /** Partitions that a consumer could not read to the end. Their records are not judged. */
   readonly unread: readonly number[];
 }
 
-/** A drill's topic: its writer, a consumer that follows it, and the ledger that holds one against the other. */
+/** One topic of a drill, with its writer, a consumer that follows the topic, and the ledger that judges its records. */
 export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
   readonly ledger: TopicLedger;
   partitionCount = 0;
@@ -38,7 +41,7 @@ export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
     while (this.partitionCount < count) this.ledger.open(this.partitionCount++);
   }
 
-  /** Call this between the topic's deletion and its being made again. */
+  /** Call this after the topic has been deleted, and before it is created again. */
   topicDeleted(deletedAt: number): void {
     this.ledger.topicDeleted(deletedAt);
     this.readers.length = 0;
@@ -48,19 +51,19 @@ export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
     return this.watch.image.topics.get(this.name)?.partitions ?? [];
   }
 
-  /** The cluster's settings under the topic's own. */
+  /** The cluster's settings, with the topic's own on top. */
   get settings(): Settings {
     return { ...this.watch.cluster.settings, ...this.watch.image.topics.get(this.name)?.settings };
   }
 
-  /** Lets the consumer read all that the leaders show. */
+  /** Lets the consumer read each partition up to its high watermark. */
   async catchUp(): Promise<(ReadProgress | undefined)[]> {
     const progress = [];
     for (const state of this.partitions) progress.push(await this.readerOf(state).catchUp(state.leader));
     return progress;
   }
 
-  /** Reads the topic to its end over the wire, and holds the replicas' files against what the writer was told. */
+  /** Reads each partition to its end, over the wire and from the files. Returns those that could not be read. */
   async readToEnd(): Promise<number[]> {
     const { watch, ledger } = this;
     let unread: number[] = [];
@@ -77,7 +80,7 @@ export class TopicUnderTest<W extends AuditedWriter = AuditedWriter> {
             broker: state.leader,
           });
       }
-      // A write that is answered after this look may be missing from it, and is not lost for that.
+      // A write that is acknowledged after this moment may be missing from what was read, and must not count as lost.
       const answeredBy = watch.cluster.env.clock.now();
       if (ledger.read()) for (const leader of leaders) ledger.follow(leader.partition, leader, answeredBy);
       unread = this.partitions.map(({ partition }) => partition).filter((partition) => !ledger.isJudged(partition));

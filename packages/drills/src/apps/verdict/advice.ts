@@ -19,7 +19,10 @@ const CLIENTS = {
 
 export type Client = keyof typeof CLIENTS;
 
-/** Undefined for a client that is not known, and where several were seen, since any of them could be at fault. */
+/**
+ * Tells which client library an app uses. Returns undefined for an unknown client, and also if several were seen, since
+ * any of them could be at fault.
+ */
 export function clientOf(events: readonly ClusterEvent[], groupProtocol: string | undefined): Client | undefined {
   const among = (names: readonly (string | null | undefined)[]): Client[] =>
     (Object.keys(CLIENTS) as Client[]).filter((client) => names.some((name) => CLIENTS[client].test(name ?? "")));
@@ -28,7 +31,7 @@ export function clientOf(events: readonly ClusterEvent[], groupProtocol: string 
   return own[0] ?? (seen.length === 1 ? seen[0] : undefined);
 }
 
-/** `rule` holds for every client. The others finish the sentence "With kafkajs, ...". */
+/** `rule` holds for every client. The entry for a client finishes a sentence such as "With kafkajs, ...". */
 type Advice = { readonly rule: string } & Partial<Record<Client, string>>;
 
 const COMMIT_FINISHED_WORK: Partial<Record<Client, string>> = {
@@ -115,7 +118,7 @@ const ADVICE = {
     "kafka-go": "set the Writer's RequiredAcks to RequireAll",
   },
   "durable-topic": {
-    rule: "The service did right. Give the topic a higher min.insync.replicas, and turn unclean election off.",
+    rule: "The service is not at fault. Give the topic a higher min.insync.replicas, and turn unclean election off.",
   },
   rewind: {
     rule: "Commit offsets only inside the transaction. After an abort, seek back to the last commit or exit, since the consumer's position has moved on.",
@@ -162,9 +165,9 @@ const ADVICE = {
   },
 } satisfies Record<string, Advice>;
 
-export type AdviceName = keyof typeof ADVICE;
+type AdviceName = keyof typeof ADVICE;
 
-/** The advice for a commit that came too early, and for work that was done again. */
+/** For each kind of destination, the advice for a commit that came too early, and the advice for work done twice. */
 const BY_DESTINATION = {
   topic: ["commit-last", "transactions"],
   store: ["save-first", "upsert"],

@@ -19,13 +19,14 @@ export type Miss =
   | { readonly kind: "undeclared-topic"; readonly topic: string }
   | { readonly kind: "passed-over" };
 
-/** `destination` is the first that lacks an output, and has `written` of them. */
+/** `destination` is the first destination that lacks an output, and `written` is how many outputs it does have. */
 export type MissCause = Miss & {
   readonly destination: string;
   readonly written: number;
   readonly committedAtMs: number | null;
 };
 
+/** What left a producer unsure whether its write was stored. */
 export type ResendTrigger = "drop-acks" | "leader-elected" | "request-held" | "release" | "request-failed";
 
 export type Repeat =

@@ -1,11 +1,12 @@
-// The evidence on one app, and the plain facts that follow from it.
+// `AppHistory` is all the evidence on one app. The functions here say which records were handled, missed or not
+// reached.
 import type { ClusterEvent, EventOf } from "@tidemark/metadata";
 import type { FailedMessage } from "../../dependencies/dependency.ts";
 import { countIn, destinationsOf, listed, type AppSpec, type OutputCount } from "../../language/app-spec.ts";
 import type { StoredCommit } from "../../groups/committed-offsets.ts";
 import { outputsIn, type Input } from "../app-records.ts";
 
-/** Something that befell one instance. `until` is when it had gone, or was resumed. */
+/** An instance was killed, stopped or paused, or it exited. `until` is when it had gone, or was resumed. */
 export interface Interruption {
   readonly instance: string;
   readonly how: "killed" | "stopped" | "exited" | "paused";
@@ -24,16 +25,16 @@ export interface AppHistory {
   readonly startedAt: number;
   readonly group: string | undefined;
   readonly inputs: readonly Input[];
-  /** The app's own, in the topic that it reads. */
+  /** The app's commits in the topic that it reads. */
   readonly commits: readonly StoredCommit[];
   readonly sideInputs: readonly SideInput[];
   readonly interruptions: readonly Interruption[];
-  /** By token, what the app was told of each write. */
+  /** The brokers' answers to the app's writes, by the token that a write held. */
   readonly answers: ReadonlyMap<string, readonly EventOf<"write-answered">[]>;
   readonly events: readonly ClusterEvent[];
-  /** The messages to its dependencies that were made to fail. */
+  /** The messages to the app's dependencies that a fault made fail. */
   readonly failures: readonly FailedMessage[];
-  /** By API, the tokens of the calls that it dropped for their Idempotency-Key. */
+  /** For each API, the tokens of the calls that the API dropped because it had seen their Idempotency-Key. */
   readonly droppedCalls?: ReadonlyMap<string, ReadonlySet<string>>;
   /** What the app has stored since this time is not known yet. */
   readonly readAt?: number;
@@ -44,6 +45,7 @@ export interface AppHistory {
 /** Kafka Streams keeps its state in such topics, and passes records through them. */
 export const isStreamsTopic = (topic: string): boolean => /-(changelog|repartition)$/.test(topic);
 
+/** The first commit that went past the record. */
 export const commitPast = ({ commits }: AppHistory, input: Input): StoredCommit | undefined =>
   commits.find(({ partition, offset }) => partition === input.partition && offset > input.offset);
 
@@ -56,20 +58,21 @@ export const isQueued = ({ sideInputs }: AppHistory, input: Input): boolean =>
     outputsIn(input, topic).some(({ stream, position }) => position >= (committed.get(stream) ?? 0)),
   );
 
-/** The inputs of each kind. */
+/** Groups the inputs by their kind. A kind without inputs gets an empty list. */
 export function byKind(inputs: readonly Input[]): Input[][] {
   const kinds: (Input[] | undefined)[] = [];
   for (const input of inputs) (kinds[input.kind] ??= []).push(input);
   return Array.from(kinds, (ofKind = []) => ofKind);
 }
 
-/** One number where all kinds have the same. */
+/** Turns a count for each kind of input into a single number if all the counts are equal. */
 export const countOf = (counts: readonly number[]): OutputCount =>
   counts.every((count) => count === counts[0]) ? (counts[0] ?? 1) : [...counts];
 
 /**
- * For each kind of input, as many as most have that have any there. A kind of which none has any gives none, unless
- * nothing at all has come there, or it was dead-lettered.
+ * Works out `outputsPerInput: auto` for one destination. For each kind of input it takes the commonest number of
+ * outputs, among the inputs that have any. If no input of a kind has an output, that kind is expected to give none. But
+ * it is expected to give one if the destination is still empty, or if an input of that kind was dead-lettered.
  */
 function usualOutputs(history: AppHistory, destination: string): OutputCount {
   const isUsed = history.inputs.some(({ outputs }) => outputs.has(destination));
@@ -85,7 +88,7 @@ function usualOutputs(history: AppHistory, destination: string): OutputCount {
 }
 
 /** By destination, how many outputs one handling of a record gives. */
-export type ExpectedOutputs = readonly (readonly [destination: string, outputs: OutputCount])[];
+type ExpectedOutputs = readonly (readonly [destination: string, outputs: OutputCount])[];
 
 export function expectedOutputsOf(history: AppHistory): ExpectedOutputs {
   return destinationsOf(history.spec).map((destination) => {
@@ -103,13 +106,13 @@ export const destinationsLacking = (expected: ExpectedOutputs, input: Input): st
     .filter(([destination, count]) => outputsIn(input, destination).length < expectedCount(count, input))
     .map(([destination]) => destination);
 
-/** The inputs that lack outputs: those that the app has left behind, and those that it has yet to reach. */
+/** The inputs that lack outputs. The app has gone past those in `missed`, and has yet to reach those in `ahead`. */
 export function unhandled(history: AppHistory): { missed: Input[]; ahead: Input[] } {
   const { inputs, stored, readAt = Infinity } = history;
   const commits = history.commits.filter(({ time }) => time <= readAt);
   const expected = expectedOutputsOf(history);
   const reached = new Map(commits.map(({ partition, offset }) => [partition, offset]));
-  // Once the app has come to rest, a later output shows as well as a commit does that it will not go back.
+  // Once the app is at rest, an output for a later record proves that it has gone past this one, just as a commit does.
   for (const { partition, offset, outputs } of stored ? inputs : []) {
     if (outputs.size > 0) reached.set(partition, Math.max(offset, reached.get(partition) ?? 0));
   }

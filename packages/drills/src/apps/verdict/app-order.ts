@@ -1,3 +1,4 @@
+// Finds the records whose outputs came out of order.
 import { OrderCheck } from "@tidemark/ledger";
 import { groupBy } from "@tidemark/runtime";
 import type { Output } from "../../destinations/destination.ts";
@@ -7,7 +8,7 @@ import { outputsIn, type Input } from "../app-records.ts";
 /** Partitions are read in turn, so of two outputs that were seen this close together, either may be the first. */
 const SAME_MOMENT_MS = 500;
 
-/** Undefined where that cannot be told. */
+/** A record's first output. Undefined if it has none, or if two in different streams were seen too close together. */
 function firstOf(outputs: readonly Output[]): Output | undefined {
   const [first, ...later] = outputs.toSorted((a, b) => a.seenAt - b.seenAt || a.position - b.position);
   const isRival = ({ stream, seenAt }: Output): boolean =>
@@ -16,8 +17,8 @@ function firstOf(outputs: readonly Output[]): Output | undefined {
 }
 
 /**
- * The records whose first output lies ahead of that of an earlier record. Two are compared if they share a partition
- * and any key that was read, and their outputs share a stream.
+ * The records whose first output lies ahead of the first output of an earlier record. Two records are compared only if
+ * they share a partition and their outputs share a stream. For an `ordered` app they must share a key too.
  */
 export function overtakers(inputs: readonly Input[], destination: string): Set<Input> {
   // The order in which a command prints rows says nothing of the order in which they were written.

@@ -6,8 +6,8 @@ import { committedUnfinished, owesWrite, stalledSince } from "../aim.ts";
 import { groupCauses, judgeApp } from "./app-verdict.ts";
 
 /**
- * One partition. `seen` has, for each input, the times of its outputs in the topic "out", or such lists by topic.
- * `commits` are pairs of an offset and a time.
+ * Makes the history of an app that reads one partition. `seen` has, for each input, the times of its outputs
+ * in the topic "out", or such lists by topic. `commits` are pairs of an offset and a time.
  */
 function history(
   seen,
@@ -55,8 +55,8 @@ function history(
   };
 }
 
-const judge = (seen, story?, client?) => judgeApp(history(seen, story), client);
-const befell = (how, time, until = time) => ({ interruptions: [{ instance: "billing", how, time, until }] });
+const judge = (seen, facts?, client?) => judgeApp(history(seen, facts), client);
+const interrupted = (how, time, until = time) => ({ interruptions: [{ instance: "billing", how, time, until }] });
 const event = (kind, time, more = {}) => ({ events: [{ kind, group: "g", time, ...more }] });
 // prettier-ignore
 const COMMITS = { commits: [[1, 2500], [2, 3200]] };
@@ -64,7 +64,7 @@ const REFUSED = { error: "INVALID_RECORD" };
 const BATCH = { topic: "out", partition: 0, producerId: 7, baseSequence: 1 };
 
 test("a miss tells when the offset was committed, when the app was killed, and what to change", () => {
-  const [run] = judge([[2100], []], { ...COMMITS, ...befell("killed", 3400) }, "kafkajs").missedRuns;
+  const [run] = judge([[2100], []], { ...COMMITS, ...interrupted("killed", 3400) }, "kafkajs").missedRuns;
   expect(run.offset).toBe(1);
   expect(run.why).toBe(
     "Its offset was committed at 3.2 s; its output in out had not been written when billing was killed at 3.4 s.",
@@ -73,30 +73,30 @@ test("a miss tells when the offset was committed, when the app was killed, and w
 });
 
 test.for([
-  [{ kind: "committed-anyway" }, { ...COMMITS, ...befell("killed", 3000) }],
-  [{ kind: "no-commit-to-resume" }, befell("killed", 3000)],
+  [{ kind: "committed-anyway" }, { ...COMMITS, ...interrupted("killed", 3000) }],
+  [{ kind: "no-commit-to-resume" }, interrupted("killed", 3000)],
   [{ kind: "passed-over" }, COMMITS],
   [
     { kind: "committed-early", during: "shutdown" },
-    { ...COMMITS, ...befell("stopped", 3000, 3500) },
+    { ...COMMITS, ...interrupted("stopped", 3000, 3500) },
   ],
   [
     { kind: "committed-early", during: "rebalance" },
-    { ...COMMITS, ...befell("killed", 3400), ...event("group-rebalancing", 3000) },
+    { ...COMMITS, ...interrupted("killed", 3400), ...event("group-rebalancing", 3000) },
   ],
   [
     { kind: "write-refused", ...REFUSED },
-    { ...COMMITS, ...befell("killed", 3400), told: [REFUSED] },
+    { ...COMMITS, ...interrupted("killed", 3400), told: [REFUSED] },
   ],
-  [{ kind: "write-refused" }, { ...COMMITS, ...befell("stopped", 3000, 3500), told: [REFUSED] }],
-  [{ during: "shutdown" }, { ...COMMITS, ...befell("stopped", 3000, 3500), told: [REFUSED, REFUSED] }],
+  [{ kind: "write-refused" }, { ...COMMITS, ...interrupted("stopped", 3000, 3500), told: [REFUSED] }],
+  [{ during: "shutdown" }, { ...COMMITS, ...interrupted("stopped", 3000, 3500), told: [REFUSED, REFUSED] }],
   [{ kind: "output-lost", acks: 1 }, { told: [{ acks: 1 }] }],
   [{ kind: "output-aborted" }, { told: [{ isTransactional: true }] }],
   [{ kind: "output-aborted" }, event("transaction-changed", 2300, { state: "PrepareAbort", node: 1 })],
   [{ kind: "dropped-as-duplicate" }, { told: [BATCH], ...event("duplicate-dropped", 2200, BATCH) }],
   [{ kind: "output-lost" }, { told: [BATCH], ...event("duplicate-dropped", 2200, { ...BATCH, baseSequence: 0 }) }],
-])("a miss is %j", ([cause, story]) => {
-  expect(judge([[2100], []], story).missedRuns).toMatchObject([{ cause }]);
+])("a miss is %j", ([cause, facts]) => {
+  expect(judge([[2100], []], facts).missedRuns).toMatchObject([{ cause }]);
 });
 
 const [OWN, OTHER] = [0, 1].map((partition) => ({ topic: "in", partition }));
@@ -122,18 +122,18 @@ test.for([
 });
 
 test.for([
-  ["not-committed", befell("killed", 4000)],
-  ["taken-over", { ...befell("paused", 4000, 8000), ...event("group-settled", 5000) }],
-  ["taken-over", { ...befell("paused", 100, 2100), ...event("group-settled", 1000) }],
+  ["not-committed", interrupted("killed", 4000)],
+  ["taken-over", { ...interrupted("paused", 4000, 8000), ...event("group-settled", 5000) }],
+  ["taken-over", { ...interrupted("paused", 100, 2100), ...event("group-settled", 1000) }],
   ["rebalanced", event("group-settled", 5000)],
   ["commit-refused", event("request-failed", 3100, { request: "OffsetCommit" })],
   ["resent", event("action", 2900, { action: "drop-acks" })],
   ["resent", event("request-failed", 2900, { request: "Produce", topics: ["out"], carriedOut: true })],
   ["resent", event("action", 2900, { action: "release" })],
   ["write-repeated", event("request-failed", 3100, { request: "Produce", topics: ["audit"] })],
-  ["unknown", { ...befell("killed", 4000), commits: [[1, 3500]] }],
-])("a repeat is %s", ([kind, story]) => {
-  expect(judge([[3000, 6000]], story).repeatedRuns).toMatchObject([{ cause: { kind } }]);
+  ["unknown", { ...interrupted("killed", 4000), commits: [[1, 3500]] }],
+])("a repeat is %s", ([kind, facts]) => {
+  expect(judge([[3000, 6000]], facts).repeatedRuns).toMatchObject([{ cause: { kind } }]);
 });
 
 test("what the cluster doubled or no longer holds is not the app's fault", () => {
@@ -161,12 +161,12 @@ const reset = (time, tokens = []) => ({ to: "DB", how: "reset", time, until: tim
 
 test.for([
   ["error-ignored", { failures: [reset(2400)] }],
-  ["error-ignored", { failures: [reset(2400, ["t1"])], ...befell("stopped", 3000, 3500) }],
-  ["committed-early", { failures: [reset(2400, ["t0"])], ...befell("killed", 3400) }],
-  ["committed-early", { failures: [reset(1800), reset(3300)], ...befell("exited", 3400) }],
-  ["committed-anyway", { failures: [reset(2400)], ...befell("exited", 2600) }],
-])("a row that never came is %s", ([kind, story]) => {
-  expect(judge([{ "stored rows": [2100] }, {}], { ...STORE, ...story }).missedRuns).toMatchObject([
+  ["error-ignored", { failures: [reset(2400, ["t1"])], ...interrupted("stopped", 3000, 3500) }],
+  ["committed-early", { failures: [reset(2400, ["t0"])], ...interrupted("killed", 3400) }],
+  ["committed-early", { failures: [reset(1800), reset(3300)], ...interrupted("exited", 3400) }],
+  ["committed-anyway", { failures: [reset(2400)], ...interrupted("exited", 2600) }],
+])("a row that never came is %s", ([kind, facts]) => {
+  expect(judge([{ "stored rows": [2100] }, {}], { ...STORE, ...facts }).missedRuns).toMatchObject([
     { cause: { kind } },
   ]);
 });
@@ -179,14 +179,14 @@ test.for([
     { kind: "message-held", time: 2000 },
     { kind: "action", action, time: 7000 },
   ];
-  const story = { ...STORE, commits: [[1, 9000]], events, ...befell("killed", 2500) };
-  const [{ cause }] = judge([{ "stored rows": [6000, 7100] }], story).repeatedRuns;
+  const facts = { ...STORE, commits: [[1, 9000]], events, ...interrupted("killed", 2500) };
+  const [{ cause }] = judge([{ "stored rows": [6000, 7100] }], facts).repeatedRuns;
   expect(cause.kind).toBe(kind);
 });
 
 test("a call that was dropped for another record's Idempotency-Key is missed", () => {
-  const story = { spec: { writes: undefined, calls: "A" }, droppedCalls: new Map([["calls to A", new Set(["t1"])]]) };
-  expect(judge([{ "calls to A": [1] }, {}], story).missedRuns).toMatchObject([{ cause: { kind: "key-reused" } }]);
+  const facts = { spec: { writes: undefined, calls: "A" }, droppedCalls: new Map([["calls to A", new Set(["t1"])]]) };
+  expect(judge([{ "calls to A": [1] }, {}], facts).missedRuns).toMatchObject([{ cause: { kind: "key-reused" } }]);
 });
 
 test("a commit says nothing of a row until the store has been read after it", () => {
@@ -195,7 +195,7 @@ test("a commit says nothing of a row until the store has been read after it", ()
   expect(readAt(3200)).toMatchObject({ missed: 1, unjudged: 0 });
 });
 
-test("each kind of input has its own number of outputs, which may be none, but not for want of a dead letter", () => {
+test("each kind of input has its own number of outputs, which may be none, unless an input of that kind was dead-lettered", () => {
   const seen = [{ out: [1, 1] }, { side: [1] }, { dead: [1] }, {}, { side: [2] }, {}];
   const verdict = judge(seen, { kinds: [0, 1, 2, 0, 1, 2], spec: { outputs: "auto", deadLetter: "dead" } });
   expect(verdict.destinations).toEqual({ out: [2, 0, 1] });
@@ -242,14 +242,14 @@ test("keys that repeat reach every partition, whatever their template", () => {
 
 test("equal causes are told once, the commonest first", () => {
   const commits = [[1, 2100], [2, 2500], [3, 2600], [4, 2700]]; // prettier-ignore
-  const { missedRuns } = judge([[1], [], [], []], { commits, told: [REFUSED], ...befell("killed", 3000) });
+  const { missedRuns } = judge([[1], [], [], []], { commits, told: [REFUSED], ...interrupted("killed", 3000) });
   expect(groupCauses(missedRuns).map(({ runs, count }) => [runs[0].cause.kind, count])).toEqual([
     ["committed-early", 2],
     ["write-refused", 1],
   ]);
 });
 
-test("aim strikes at a process that has committed past a write which is still in its hands", () => {
+test("aim strikes at a process that has committed past a write which is not yet acknowledged", () => {
   const owes = (told) => owesWrite(history([[1], []], { told }), history([[1], []]).inputs[1]);
   expect(committedUnfinished(history([[1], []], COMMITS), 3000)).toMatchObject([{ offset: 1 }]);
   expect(committedUnfinished(history([[1], []], COMMITS), 3300)).toEqual([]);

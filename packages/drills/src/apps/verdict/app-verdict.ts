@@ -21,32 +21,36 @@ import { describeDisorder, describeMiss, describeRepeat } from "./describe-cause
 import { causeOfMiss } from "./miss-causes.ts";
 import { causeOfRepeat } from "./repeat-causes.ts";
 
+/** Consecutive records that were harmed for one cause, with advice on what to change in the app. */
 export type AdvisedRun<Cause = MissCause | HandledTwiceCause | DisorderCause> = ExplainedRun<Cause> & {
   readonly advice: string;
 };
 
 /** A topic that the app wrote or read, and that its entry does not name. */
-export interface OtherTopic {
+interface OtherTopic {
   readonly topic: string;
-  /** The fewest and the most records there for one input. Dead letters are left out, and kinds that never go there. */
+  /**
+   * The fewest and the most records in this topic for one input. Dead-lettered inputs do not count, nor do kinds of
+   * input that never reach this topic.
+   */
   readonly fewest: number;
   readonly most: number;
-  /** If every input of a kind has equally many there, those numbers. */
+  /** The number of records in this topic for each kind of input. Null if it varies within a kind. */
   readonly outputs: OutputCount | null;
   readonly isRead: boolean;
 }
 
-/** docs/grade.md says what each counts. */
+/** What an app did with its inputs. docs/grade.md explains each count. */
 export interface AppVerdict {
   readonly inputs: number;
-  /** In the first destination, for the kind of input that gives the most. */
+  /** How many outputs one input gives in the first destination. If the kinds of input differ, this is the largest. */
   readonly outputsPerInput: number;
   readonly handled: number;
   readonly missed: number;
   readonly handledTwice: number;
   readonly deadLettered: number;
   readonly outOfOrder: number;
-  /** Neither handled nor passed by the app: it may yet get to them. */
+  /** The records that the app has neither handled nor gone past. It may yet get to them. */
   readonly unjudged: number;
   /** The longest that a record is known to have waited for its first output, and for its commit. */
   readonly outputDelayMs: number;
@@ -77,7 +81,10 @@ function otherTopicsOf(history: AppHistory): OtherTopic[] {
     });
 }
 
-/** The other topics that most handled records did not go to. Those where a record's way ends come first. */
+/**
+ * The undeclared topics that at most half of the handled records went to. Topics that the app does not read come first,
+ * since a record's way ends there.
+ */
 function detoursOf(others: readonly OtherTopic[], handled: readonly Input[]): string[] {
   return others
     .filter(({ topic }) => handled.filter(({ outputs }) => outputs.has(topic)).length <= handled.length / 2)
@@ -87,7 +94,7 @@ function detoursOf(others: readonly OtherTopic[], handled: readonly Input[]): st
 
 const writtenAt = (output: Output | undefined): number | undefined => output?.notBefore ?? output?.seenAt;
 
-/** Judges the inputs for which `isJudged` holds. The others are still evidence. */
+/** Judges the inputs for which `isJudged` holds. The other inputs still serve as evidence. */
 export function judgeApp(
   history: AppHistory,
   client?: Client,
@@ -101,7 +108,7 @@ export function judgeApp(
   const isHandled = (input: Input): boolean => destinationsLacking(expected, input).length === 0;
   const evidence = causeEvidence(history, detoursOf(otherTopics, history.inputs.filter(isHandled)));
   const { missed, ahead } = unhandled(history);
-  // A record that was dead-lettered has had its turn, though it may get an output when it is read again.
+  // A dead-lettered record may get an output later, when it is read again. That does not count as out of order.
   const inTurn = history.inputs.filter((input) => !isDeadLettered(history, input));
   const orders = expected.map(([destination]) => ({ destination, found: overtakers(inTurn, destination) }));
 
@@ -166,12 +173,12 @@ export function judgeApp(
 export const recordsIn = (runs: readonly AdvisedRun[]): number => runs.reduce((sum, { count }) => sum + count, 0);
 
 /** Runs whose causes are of one kind and call for the same change. The first stands for them all. */
-export interface EqualCauses<Run> {
+interface EqualCauses<Run> {
   readonly runs: readonly [Run, ...Run[]];
   readonly count: number;
 }
 
-/** The cause of the most records comes first. */
+/** Groups runs with equal causes. The cause that harmed the most records comes first. */
 export function groupCauses<Run extends AdvisedRun>(runs: readonly Run[]): EqualCauses<Run>[] {
   return [...groupBy(runs, ({ cause }) => `${cause.kind} ${adviceNameOf(cause)} ${cause.destination}`).values()]
     .map((equal) => ({ runs: equal as [Run, ...Run[]], count: recordsIn(equal) }))

@@ -1,3 +1,4 @@
+// Puts each cause of harm to an app's records into sentences.
 import type { MessageFailure } from "@tidemark/metadata";
 import { ACKS_ALL } from "@tidemark/protocol";
 import { seconds } from "@tidemark/wording";
@@ -96,9 +97,9 @@ export function describeRepeat(cause: HandledTwiceCause): string {
     case "write-repeated":
       return `${output} was written, and written again after another write was refused at ${seconds(cause.atMs)}.`;
     case "unknown":
-      return `It has more than one handling's worth of ${outputIn(cause.destination)}, and no crash, rebalance or lost answer explains that.`;
+      return `${output} came more often than one handling gives, and no crash, rebalance or lost answer explains that.`;
   }
 }
 
 export const describeDisorder = ({ destination }: DisorderCause): string =>
-  `Its ${outputIn(destination)} lies ahead of that of a record which came before it.`;
+  `Its ${outputIn(destination)} came before the output of an earlier record.`;

@@ -43,14 +43,14 @@ function lostAfterAcknowledgement(history: CauseEvidence, answers: readonly Writ
   const isSameBatch = (other: Pick<WriteAnswer, "topic" | "partition" | "producerId" | "baseSequence">): boolean =>
     (["topic", "partition", "producerId", "baseSequence"] as const).every((field) => other[field] === ack[field]);
   const wasDropped = history.events.some((event) => event.kind === "duplicate-dropped" && isSameBatch(event));
-  // In a transaction, a drop may be a true retry of a write that was aborted later.
+  // Inside a transaction, the dropped write may have been a real retry, and the abort is what removed the output.
   if (ack.isTransactional) return { kind: "output-aborted", broker };
   return wasDropped && acks === ACKS_ALL
     ? { kind: "dropped-as-duplicate", broker }
     : { kind: "output-lost", broker, acks };
 }
 
-/** The app's position fell out of the log while the record was in it, and the app never got to the record. */
+/** The app's position went out of range while the record was still in the log, and the reset jumped over the record. */
 function skippedByReset(history: CauseEvidence, input: Input): Miss | undefined {
   const committedAt = commitPast(history, input)?.time ?? Infinity;
   const outOfRange = history.events
@@ -60,7 +60,7 @@ function skippedByReset(history: CauseEvidence, input: Input): Miss | undefined 
       ({ clientId, time }) => !clientId?.startsWith(DRILL_CLIENT_ID) && time >= input.sentAt && time <= committedAt,
     )
     .find(({ logStartOffset, leo }) => logStartOffset <= input.offset && input.offset < leo);
-  // An app that went back to the start of the log has handled some of what lay there.
+  // If the app handled anything that was in the log then, it had reset to the start, and the reset is not the cause.
   const isHandled = ({ partition, offset, outputs }: Input): boolean =>
     partition === input.partition &&
     offset >= outOfRange!.logStartOffset &&
@@ -70,7 +70,10 @@ function skippedByReset(history: CauseEvidence, input: Input): Miss | undefined 
   return { kind: "offset-reset", from: outOfRange.offset, atMs: msIntoDrill(history, outOfRange.time) };
 }
 
-/** Under the consumer protocol, its owner lost other partitions, and then went on with later records of this one. */
+/**
+ * Under the consumer protocol, the member that owned the record's partition had other partitions revoked. It dropped
+ * the work that it had fetched, and went on with later records of this partition.
+ */
 function droppedInRebalance(history: CauseEvidence, input: Input): Miss | undefined {
   const committedAt = commitPast(history, input)?.time ?? Infinity;
   const moves = history.events
@@ -93,6 +96,7 @@ function droppedInRebalance(history: CauseEvidence, input: Input): Miss | undefi
     : undefined;
 }
 
+/** No output was acknowledged. This finds what kept the app from writing one before it committed. */
 function neverWritten(history: CauseEvidence, input: Input, answers: readonly WriteAnswer[]): Miss {
   const { ends, events } = history;
   const commit = commitPast(history, input);
@@ -110,7 +114,8 @@ function neverWritten(history: CauseEvidence, input: Input, answers: readonly Wr
   const endAfter = ends.find(({ until }) => until >= committedAt);
   const isStopping = endAfter?.how === "stopped" && endAfter.time <= committedAt;
   const during = isStopping ? "shutdown" : isRebalancing(history, committedAt) ? "rebalance" : undefined;
-  // An instance that ended after its failure did not go on to commit. Another's end says nothing of that.
+  // A failed message from before an instance's own end cannot be an error that it ignored, since that process never
+  // went on to commit. The end of another instance says nothing about that.
   const ownEnd = ends.findLast(
     ({ until, instance }) => until < committedAt && instance === (endAfter?.instance ?? instance),
   );
@@ -119,7 +124,8 @@ function neverWritten(history: CauseEvidence, input: Input, answers: readonly Wr
     const { to, how, time } = failures[0]!;
     return { kind: "error-ignored", to, how, atMs: msIntoDrill(history, time) };
   }
-  // An app that does not retry a refused write would have passed the record at any other time too.
+  // Exactly one refusal means that the app did not retry. It would then have missed the record at any time, so the
+  // shutdown or rebalance is not the cause.
   if (endAfter && during && refusals.length !== 1)
     return { kind: "committed-early", during, ...incidentOf(history, endAfter) };
   const isFirstCommit = history.commits.find(({ partition }) => partition === input.partition) === commit;
@@ -138,7 +144,10 @@ function neverWritten(history: CauseEvidence, input: Input, answers: readonly Wr
   return { kind: "passed-over" };
 }
 
-/** The failed messages up to `end` that held the record's token, or else those that may have been part of its work. */
+/**
+ * The messages to dependencies that failed before `end` and held the record's token. If there are none, it returns the
+ * failed messages without any token, which may have been part of the work on this record.
+ */
 function failuresOf(history: CauseEvidence, { token, sentAt }: Input, end: number): FailedMessage[] {
   const failures = history.failures.filter(({ time, until }) => until >= sentAt && time <= end);
   const own = failures.filter(({ tokens }) => tokens.includes(token));

@@ -19,7 +19,7 @@ export function causeOfRepeat(history: CauseEvidence, input: Input, destination:
   return { ...(repeat ?? { kind: "unknown" }), destination };
 }
 
-/** A message was held while its sender died, and was released later. */
+/** A message to a dependency was held while its sender died, and took effect when it was released later. */
 function landedLate(history: CauseEvidence, input: Input, firstAt: number): Repeat | undefined {
   const held = history.events.find(({ kind, time }) => kind === "message-held" && time >= input.sentAt);
   const end = history.events.find(
@@ -41,7 +41,7 @@ function readAgain(history: CauseEvidence, input: Input, firstAt: number, lastAt
   if (ended) return { kind: "not-committed", ...incidentOf(history, ended) };
 
   const rebalances = history.events.filter((event) => event.kind === "group-settled" && event.group === history.group);
-  // An instance that wakes up goes on with what it had fetched, so both outputs may come after its pause.
+  // A resumed instance goes on with the records that it had fetched, so both outputs may come after its pause.
   const paused = history.interruptions
     .filter(
       ({ how, time, until }) => how === "paused" && time <= Math.min(lastAt, committedAt) && input.seenAt <= until,
@@ -82,7 +82,7 @@ function writtenAgain(
   return refusal && { kind: "write-repeated", atMs: msIntoDrill(history, refusal.time) };
 }
 
-/** A message to a dependency left the app in doubt. */
+/** A message to a dependency was held or left unanswered, so the app could not know that it had taken effect. */
 function retriedMessage(history: CauseEvidence, events: readonly ClusterEvent[]): Repeat | undefined {
   for (const event of events) {
     const wasHeld = event.kind === "message-held";
@@ -93,7 +93,7 @@ function retriedMessage(history: CauseEvidence, events: readonly ClusterEvent[])
   return undefined;
 }
 
-/** A write to a topic left its producer in doubt. */
+/** Something kept the producer from learning that its write was stored. */
 function resentWrite(history: CauseEvidence, events: readonly ClusterEvent[], destination: string): Repeat | undefined {
   for (const event of events) {
     const isOwn = "topics" in event && event.request === "Produce" && event.topics.includes(destination);
