@@ -1,8 +1,9 @@
 // Translates the placement of a real topic's replicas into a drill's. In a drill, brokers are numbered from 1, and
 // racks have names that an action can take.
 import { rackNameProblem, racksProblem } from "@tidemark/cluster";
-import { groupBy, MAX_DRILL_BROKERS } from "@tidemark/drills";
+import { MAX_DRILL_BROKERS } from "@tidemark/drills";
 import { BadInputError } from "@tidemark/runtime";
+import { groupBy } from "@tidemark/runtime";
 import type { RackOf } from "./rack-audit.ts";
 
 /** More partitions would slow the drill, and show nothing new. */

@@ -1,5 +1,5 @@
 // What a topic survives when a whole rack fails at once.
-import { groupBy } from "@tidemark/drills";
+import { groupBy } from "@tidemark/runtime";
 import type { RiskRule, Survival } from "./risk.ts";
 
 /**

@@ -1,7 +1,8 @@
 // Turns the report into text. Topics with the same figures and risks are described together, so that the text does not
 // grow with the number of topics.
-import { describeDurability, groupBy } from "@tidemark/drills";
+import { describeDurability } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
+import { groupBy } from "@tidemark/runtime";
 import { counted } from "@tidemark/wording";
 import type { TopicAudit } from "./topic-audit.ts";
 import type { CheckReport } from "./check-cluster.ts";

@@ -1,7 +1,7 @@
 // Works out which failures one topic survives, and which risks its settings and its present state carry.
 import type { PartitionDescription, Reassignment, TopicDescription } from "@tidemark/client";
-import { groupBy } from "@tidemark/drills";
 import { OFFSETS_TOPIC, TRANSACTION_TOPIC } from "@tidemark/protocol";
+import { groupBy } from "@tidemark/runtime";
 import { judgeRacks, type RackOf } from "./rack-audit.ts";
 import { risksOf, type Risk, type RiskRule, type Survival } from "./risk.ts";
 

@@ -1,6 +1,6 @@
 import { LeaveGroup, type GroupProtocol } from "@tidemark/protocol";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import type { Instance, Run } from "./instance.ts";
+import type { Instance, InstanceRun } from "./instance.ts";
 
 /** A process with several consumers joins with all of them within this time. */
 const JOINING_MS = 3000;
@@ -9,19 +9,19 @@ const JOINING_MS = 3000;
 export class AppGroup {
   /** False for an app that assigns itself partitions. */
   hasHadMembers = false;
-  /** Its members' `group.protocol`, once it has had any. */
+  /** The members' `group.protocol`. Undefined until the group has had a member. */
   type: GroupProtocol | undefined;
-  /** The name of its assignor, which can tell the client. */
+  /** The name of the group's assignor, which can reveal the client library. */
   protocol: string | undefined;
   /** Every topic that a member has been assigned. */
   readonly topics = new Set<string>();
-  /** When the lab removed a member, in place of waiting for its session to end. */
+  /** The times at which the drill removed a member, instead of waiting for its session to end. */
   readonly removals: number[] = [];
   private coordinator: number | undefined;
   private state: string | undefined;
-  /** Each with the processes that it may belong to. */
-  private members = new Map<string, readonly Run[]>();
-  private readonly joinedAt = new Map<Run, number>();
+  /** By member id, the processes that the member may belong to. */
+  private members = new Map<string, readonly InstanceRun[]>();
+  private readonly joinedAt = new Map<InstanceRun, number>();
   private lookedAt = 0;
 
   /** The `id` of an app's main group is undefined until the app has joined it or committed. */
@@ -42,19 +42,20 @@ export class AppGroup {
   }
 
   /** The members that can only belong to processes in these states. */
-  membersOf(states: readonly Run["state"][]): string[] {
+  membersOf(states: readonly InstanceRun["state"][]): string[] {
     return [...this.members].filter(([, runs]) => runs.every(({ state }) => states.includes(state))).map(([id]) => id);
   }
 
-  hasMemberOf(run: Run): boolean {
+  hasMemberOf(run: InstanceRun): boolean {
     return [...this.members.values()].some((runs) => runs.includes(run));
   }
 
-  /** The process runs, and has yet to join for the first time. */
-  awaits(run: Run): boolean {
+  /** Whether the process is running, but has not yet joined the group for the first time. */
+  awaits(run: InstanceRun): boolean {
     return this.hasHadMembers && run.state === "up" && !this.joinedAt.has(run);
   }
 
+  /** Asks the coordinator for the group's state and members. */
   async look(): Promise<void> {
     if (this.id === undefined) return;
     const { probe, cluster } = this.watch;
@@ -78,10 +79,10 @@ export class AppGroup {
   }
 
   /**
-   * Removes the members of processes in these states, as the end of their sessions would. A commit that is held may yet
-   * be released, and must find its sender's member as it was.
+   * Removes the members of processes in these states, as the end of their sessions would. It removes none while a
+   * request such as a commit is held: that request may yet be released, and must then find its member still there.
    */
-  async removeMembers(states: readonly Run["state"][]): Promise<void> {
+  async removeMembers(states: readonly InstanceRun["state"][]): Promise<void> {
     const { watch } = this;
     for (const memberId of this.membersOf(states)) {
       if (watch.held().some((held) => held.kind === "request-held" && held.request !== "Produce")) return;
@@ -91,12 +92,15 @@ export class AppGroup {
       this.members.delete(memberId);
       this.state = undefined;
       this.removals.push(watch.cluster.env.clock.now());
-      watch.note(`the lab removes ${name} from its group, to save the wait for its session to end`);
+      watch.note(`tidemark removes ${name} from its group, to save the wait for its session to end`);
     }
   }
 
-  /** Nothing in a request names its process. Instances are started one at a time, so that this is seldom in doubt. */
-  private ownersOfNewcomers(now: number): Run[] {
+  /**
+   * Guesses which processes a new member may belong to, since no request names its process. Instances are started one
+   * at a time, so there is usually only one candidate.
+   */
+  private ownersOfNewcomers(now: number): InstanceRun[] {
     const runs = this.instances.map(({ run }) => run);
     const active = runs.filter(({ state, endedAt }) => state !== "paused" && endedAt >= this.lookedAt);
     const absent = active.filter((run) => !this.hasMemberOf(run));

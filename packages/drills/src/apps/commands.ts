@@ -7,22 +7,22 @@ const [MAX_OUTPUT_CHARS, MAX_LINE_CHARS] = [512 << 20, 16 << 20];
 const KEPT_CHARS = 2000;
 const [SHOWN_LINES, SHOWN_CHARS] = [3, 300];
 
-export interface Outcome {
-  /** Such as "exited with status 1". Undefined for success. */
+export interface CommandResult {
+  /** How the command failed, such as "exited with status 1". Undefined if it succeeded. */
   readonly failure: string | undefined;
-  /** It would fail in the same way again. */
-  readonly isHopeless: boolean;
-  /** What it last wrote to standard error, in quotes. Empty if nothing. */
-  readonly complaint: string;
-  /** In quotes, from standard error if it failed and said anything there. Empty if it printed nothing. */
+  /** True if running the command again would fail in the same way. */
+  readonly isPermanent: boolean;
+  /** The end of the command's standard error, in quotes. Empty if it wrote nothing there. */
+  readonly lastStderr: string;
+  /** The end of the command's output, in quotes, or empty. After a failure, standard error is preferred. */
   readonly lastOutput: string;
 }
 
-export const tellOutcome = ({ failure, lastOutput }: Outcome): string =>
+export const describeFailure = ({ failure, lastOutput }: CommandResult): string =>
   `${failure}. ${lastOutput ? `Its last output: ${lastOutput}` : "It printed nothing"}`;
 
 type Command = Pick<AppCommand, "run" | "env" | "input"> & {
-  /** May return how the command has printed too much, which ends it. */
+  /** Takes each piece of output. To end a command that prints too much, it returns a phrase that says so. */
   readonly onStdout?: (text: string) => string | undefined;
 };
 
@@ -40,17 +40,17 @@ export class Commands {
     return hidePasswords(text, this.passwords);
   }
 
-  /** The end of a stream with one more piece. Passwords go first, since a cut could leave half of one. */
+  /** Appends `text` to the tail of a stream. Passwords are hidden before the cut, which could leave half of one. */
   tailOf(earlier: string, text: string): string {
     return this.hide((earlier + text.slice(-2 * KEPT_CHARS)).slice(-2 * KEPT_CHARS)).slice(-KEPT_CHARS);
   }
 
-  async run({ onStdout, ...command }: Command): Promise<Outcome> {
+  async run({ onStdout, ...command }: Command): Promise<CommandResult> {
     const tails = { stdout: "", stderr: "" };
     let [printed, lineChars] = [0, 0];
-    let stop: { why: string; isHopeless: boolean } | undefined;
-    const end = (why: string, isHopeless: boolean): void => {
-      stop ??= { why, isHopeless };
+    let stop: { why: string; isPermanent: boolean } | undefined;
+    const end = (why: string, isPermanent: boolean): void => {
+      stop ??= { why, isPermanent };
       void process.end(0);
     };
     const taker = (stream: keyof typeof tails) => (text: string) => {
@@ -74,8 +74,8 @@ export class Commands {
     const [first, second] = failure ? [tails.stderr, tails.stdout] : [tails.stdout, tails.stderr];
     return {
       failure,
-      isHopeless: stop?.isHopeless ?? neverStarted(ending),
-      complaint: this.quote(tails.stderr.trim()),
+      isPermanent: stop?.isPermanent ?? neverStarted(ending),
+      lastStderr: this.quote(tails.stderr.trim()),
       lastOutput: this.quote(first.trim() || second.trim()),
     };
   }

@@ -3,41 +3,46 @@ import type { MessageFailure } from "@tidemark/metadata";
 import { holdsText, type RequestFault } from "@tidemark/runtime";
 import type { Tokens } from "../load/tokens.ts";
 
-/** An app that retries in a tight loop would fill the timeline. Past so many, a fault's refusals are told now and then. */
+/**
+ * An app that retries in a tight loop would flood the timeline. After this many refusals by one fault, at most one in
+ * each interval is reported.
+ */
 const [ALWAYS_TOLD, TOLD_EVERY_MS] = [20, 1000];
-/** Such a loop would fill the memory too. Failures of the same tokens that are this close together are kept as one. */
+/** A retry loop would fill the memory too, so equal failures that are this close together are stored as one. */
 const SAME_FAILURE_MS = 20;
 const SERVICE_UNAVAILABLE = 503;
 
 export interface FailedMessage {
   readonly to: string;
   readonly how: MessageFailure;
-  /** Those that could be read in it. */
+  /** The tokens that could be read in the message. */
   readonly tokens: readonly string[];
   readonly time: number;
-  /** Later than `time` only for an outage. */
+  /** When the failure ended. It differs from `time` only for an outage. */
   until: number;
 }
 
-/** What becomes of a message. */
-export type Fate = "passes" | Exclude<MessageFailure, "outage">;
+/** What the gate does with a message: it lets the message pass, or fails it in one of several ways. */
+type Treatment = "passes" | Exclude<MessageFailure, "outage">;
 
-/** What a proxy or an API asks of the drill. */
+/** A proxy or an API asks its gate what to do with each message and connection. The gate applies the drill's faults. */
 export interface DependencyGate {
-  /** A message is one call, or the bytes that a connection delivers at once. A hold keeps the promise waiting. */
-  fateOf(message: string): Promise<Fate>;
-  /** Asked at each new connection. If connections are to be refused, the promise resolves when that is over. */
+  /**
+   * A message is one API call, or the bytes that a connection delivers at once. While it is held, the promise waits.
+   */
+  treatmentOf(message: string): Promise<Treatment>;
+  /** Called for each new connection. During an outage it returns a promise, which resolves when the outage ends. */
   outage(): Promise<void> | undefined;
 }
 
 /** Something that an app reaches through tidemark: a server behind a proxy, or an API that tidemark plays. */
 export class Dependency implements DependencyGate {
-  /** How many have come. */
+  /** How many messages the app has sent to this dependency. */
   messages = 0;
-  /** Whether any has held a token. Under TLS none does. */
+  /** Whether any message has held a token. Under TLS no token can be seen. */
   showsTokens = false;
   readonly failures: FailedMessage[] = [];
-  private readonly held = new Set<(fate: Fate) => void>();
+  private readonly held = new Set<(treatment: Treatment) => void>();
   private readonly outages: (() => void)[] = [];
   private readonly told = new Map<number, { count: number; time: number }>();
   private readonly unsubscribe: () => void;
@@ -56,7 +61,7 @@ export class Dependency implements DependencyGate {
     });
   }
 
-  async fateOf(message: string): Promise<Fate> {
+  async treatmentOf(message: string): Promise<Treatment> {
     const tokens = this.tokens.in(message);
     this.messages++;
     this.showsTokens ||= tokens.length > 0;
@@ -88,24 +93,24 @@ export class Dependency implements DependencyGate {
     return this.cluster.faults().requests.filter(({ to, effect }) => to === this.name && effect !== "release");
   }
 
-  private failureOf({ carriedOut, error }: RequestFault): Exclude<Fate, "passes"> {
+  private failureOf({ carriedOut, error }: RequestFault): Exclude<Treatment, "passes"> {
     if (carriedOut) return "unanswered";
     return this.isApi && error !== "reset" ? Number(error ?? SERVICE_UNAVAILABLE) : "reset";
   }
 
-  private hold({ id, ms }: RequestFault): Promise<Fate> {
+  private hold({ id, ms }: RequestFault): Promise<Treatment> {
     const { cluster } = this;
     if (ms === undefined)
       cluster.report({ kind: "message-held", to: this.name, fault: id, node: "lab", time: this.now() });
     return new Promise((resolve) => {
-      const end = (fate: Fate): void => (this.held.delete(end), timer?.cancel(), resolve(fate));
+      const end = (treatment: Treatment): void => (this.held.delete(end), timer?.cancel(), resolve(treatment));
       const timer = ms === undefined ? undefined : cluster.env.clock.setTimer(ms, () => end("passes"));
       this.held.add(end);
     });
   }
 
-  private endHolds(fate: Fate): void {
-    for (const end of this.held) end(fate);
+  private endHolds(treatment: Treatment): void {
+    for (const end of this.held) end(treatment);
   }
 
   private keep({ id }: RequestFault, how: MessageFailure, tokens: readonly string[]): FailedMessage {

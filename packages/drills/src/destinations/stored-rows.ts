@@ -1,18 +1,22 @@
 import { Signal, type Clock } from "@tidemark/runtime";
 import { counted, seconds } from "@tidemark/wording";
 import { wholeLines } from "../apps/app-host.ts";
-import { tellOutcome, type Commands, type Outcome } from "../apps/commands.ts";
+import { describeFailure, type Commands, type CommandResult } from "../apps/commands.ts";
 import type { Tokens } from "../load/tokens.ts";
 import type { Destination, Output } from "./destination.ts";
 
 /** The pause after a reading that found something new, and after one that did not. */
 const [BUSY_PAUSE_MS, IDLE_PAUSE_MS] = [250, 1000];
-/** A pause is also this many times as long as the reading, so that a large table leaves the app some processor. */
+/** A pause lasts at least this many times as long as the reading did, so that a large table leaves the app some CPU. */
 const REST_FACTOR = 3;
-/** A table may be locked for a while, or be made by the app's first save. So a failure counts only once it lasts. */
+/**
+ * A table may be locked for a while, or not exist until the app's first save. So the command may fail for this long.
+ */
 const FAILING_MS = 15_000;
 const MAX_OUTPUTS = 1_000_000;
-/** So many records on the one line that has any are a list, in which a repeat could not be seen. */
+/**
+ * If one line holds all the tokens and at least this many, the command prints a list, in which no repeat would show.
+ */
 const LIST_SIZE = 10;
 
 export interface StoreOptions {
@@ -21,7 +25,7 @@ export interface StoreOptions {
   readonly commands: Commands;
   readonly run: string;
   readonly env: Readonly<Record<string, string>>;
-  /** Whether a frozen instance may be keeping the table locked. */
+  /** Whether a failure is excused for now, because a paused instance may be keeping the table locked. */
   isExcused(): boolean;
   giveUp(problem: string): void;
 }
@@ -31,11 +35,11 @@ export class StoredRows implements Destination {
   version = 0;
   /** When the last reading that succeeded began. Whatever was stored before then is among `outputs`. */
   readAt: number;
-  /** Why its rows cannot be counted, if so. */
+  /** Why the store's rows cannot be counted, if they cannot. */
   doubt: string | undefined;
   private byToken = new Map<string, Output[]>();
   private readonly everSeen = new Set<string>();
-  private last: Outcome | undefined;
+  private last: CommandResult | undefined;
   private isClosed = false;
   private readonly hurry: Signal;
   private readonly news: Signal;
@@ -49,11 +53,11 @@ export class StoredRows implements Destination {
     return [...this.byToken.values()].flat();
   }
 
-  get oddity(): string | undefined {
+  get silenceHint(): string | undefined {
     if (this.last === undefined) return "the outputs command has not ended";
-    if (this.last.failure) return `the outputs command ${tellOutcome(this.last)}`;
+    if (this.last.failure) return `the outputs command ${describeFailure(this.last)}`;
     if (this.last.lastOutput === "") return undefined;
-    return `the outputs command prints no input's token. It must print the column that keeps what {id} or {uuid} became, in the table that the app writes. Its last output: ${this.last.lastOutput}`;
+    return `the outputs command prints no input's token. It must print the column that holds the token from {id} or {uuid}, in the table that the app writes. Its last output: ${this.last.lastOutput}`;
   }
 
   /** Keeps reading until `close`. */
@@ -62,22 +66,22 @@ export class StoredRows implements Destination {
     let failingSince: number | undefined;
     while (!this.isClosed) {
       const [{ version }, startedAt, wasExcused] = [this, clock.now(), this.options.isExcused()];
-      const outcome = (this.last = await this.read());
+      const result = (this.last = await this.read());
       const now = clock.now();
-      const isFailing = outcome.failure && !wasExcused && !this.options.isExcused();
+      const isFailing = result.failure && !wasExcused && !this.options.isExcused();
       failingSince = isFailing ? (failingSince ?? startedAt) : undefined;
-      if (!this.isClosed && (outcome.isHopeless || now - (failingSince ?? now) >= FAILING_MS)) {
-        const lasting = outcome.isHopeless || now - startedAt >= FAILING_MS ? "" : ` for ${seconds(FAILING_MS)}`;
-        this.options.giveUp(`The outputs command has failed${lasting}: it ${tellOutcome(outcome)}.`);
+      if (!this.isClosed && (result.isPermanent || now - (failingSince ?? now) >= FAILING_MS)) {
+        const lasting = result.isPermanent || now - startedAt >= FAILING_MS ? "" : ` for ${seconds(FAILING_MS)}`;
+        this.options.giveUp(`The outputs command has failed${lasting}: it ${describeFailure(result)}.`);
         this.close();
       }
       this.news.notify();
-      const pauseMs = this.version > version || outcome.failure ? BUSY_PAUSE_MS : IDLE_PAUSE_MS;
+      const pauseMs = this.version > version || result.failure ? BUSY_PAUSE_MS : IDLE_PAUSE_MS;
       if (!this.isClosed) await this.hurry.wait(Math.max(pauseMs, REST_FACTOR * (now - startedAt)));
     }
   }
 
-  /** Resolves once a reading that began after the call has succeeded, or none can for now. */
+  /** Resolves once a reading that began after this call has succeeded, or once the store is closed or locked. */
   async catchUp(): Promise<void> {
     const askedAt = this.options.clock.now();
     this.hurry.notify();
@@ -90,7 +94,7 @@ export class StoredRows implements Destination {
     for (const signal of [this.hurry, this.news]) signal.notify();
   }
 
-  private async read(): Promise<Outcome> {
+  private async read(): Promise<CommandResult> {
     const { clock, tokens, commands, run, env } = this.options;
     const [startedAt, counts] = [clock.now(), new Map<string, number>()];
     let [rows, found] = [0, 0];
@@ -102,12 +106,12 @@ export class StoredRows implements Destination {
     });
     const onStdout = (text: string): string | undefined =>
       (take(text), found > MAX_OUTPUTS) ? "printed this drill's tokens more than a million times" : undefined;
-    const outcome = await commands.run({ run, env, onStdout });
-    if (outcome.failure) return outcome;
+    const result = await commands.run({ run, env, onStdout });
+    if (result.failure) return result;
     take(undefined);
     const gone = [...this.everSeen].filter((token) => !counts.has(token)).length;
-    // A pipeline ends with status 0 though its first part has failed.
-    if (gone > 0 && outcome.complaint) return { ...outcome, failure: "left out rows", lastOutput: outcome.complaint };
+    // A pipeline exits with status 0 even if its first command failed. Missing rows and an error message reveal that.
+    if (gone > 0 && result.lastStderr) return { ...result, failure: "left out rows", lastOutput: result.lastStderr };
     for (const token of counts.keys()) this.everSeen.add(token);
     this.keep(counts);
     this.readAt = startedAt;
@@ -117,11 +121,14 @@ export class StoredRows implements Destination {
       (rows === 1 &&
         found >= LIST_SIZE &&
         "prints all its tokens on one line, where a repeat would not show. Let it print a line for each row");
-    this.doubt = flaw ? `The outputs command ${flaw}. Its last output: ${outcome.lastOutput || "none"}` : undefined;
-    return outcome;
+    this.doubt = flaw ? `The outputs command ${flaw}. Its last output: ${result.lastOutput || "none"}` : undefined;
+    return result;
   }
 
-  /** A row that has gone is no output any more. */
+  /**
+   * Replaces the outputs by the rows of the last reading. A known row keeps its time, and a row that has gone is
+   * dropped.
+   */
   private keep(counts: ReadonlyMap<string, number>): void {
     const { byToken: earlier, readAt: notBefore } = this;
     if (counts.size === earlier.size && [...counts].every(([token, count]) => earlier.get(token)?.length === count)) {

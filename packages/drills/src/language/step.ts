@@ -1,7 +1,8 @@
+// Reads steps. Most steps have a short and a long form, and the `...Args` functions turn both into one shape.
 import { ACTIONS, namesRequests, type ActionName, type Bound } from "@tidemark/cluster";
-import { ROLES, type Drill, type Role, type Step, type StepValues, type Target } from "./schema.ts";
+import { ROLES, type Drill, type RoleName, type Step, type StepValues, type ActionTarget } from "./schema.ts";
 
-/** A step that has only a time is named "at". */
+/** Splits a step into its name and its value. A step that has only a time is named "at". */
 export function splitStep(step: Step): [name: string, value: unknown] {
   if (typeof step === "string") return [step, null];
   const entries = Object.entries(step);
@@ -21,13 +22,13 @@ export function actionUses(name: ActionName, value: unknown): unknown[][] {
   return length === 1 && given.length > 1 ? given.map((one) => [one]) : [given];
 }
 
-/** The steps that undo a fault on `victim`. Whatever makes up stories takes them from here. */
-export const repairSteps = (fault: ActionName, victim: Target): Step[] =>
+/** The steps that undo a fault on `victim`. Every generator of random drills takes its repairs from here. */
+export const repairSteps = (fault: ActionName, victim: ActionTarget): Step[] =>
   ACTIONS[fault].repairedBy.map((name) =>
     name === "heal" || name === "release" ? name : ({ [name]: victim } as Step),
   );
 
-export interface ProduceOrder {
+export interface ProduceArgs {
   readonly count: number;
   readonly awaited: boolean;
   readonly key?: string | undefined;
@@ -38,31 +39,31 @@ export interface ProduceOrder {
   readonly producer?: string | undefined;
 }
 
-export function produceOrder(written: StepValues["produce"]): ProduceOrder {
+export function produceArgs(written: StepValues["produce"]): ProduceArgs {
   if (typeof written === "number") return { count: written, awaited: true };
   const { count, await: awaited = true, key, ...rest } = written;
   return { ...rest, count, awaited, key: key?.toString() };
 }
 
 /** Reads a `begin`, `commit` or `abort`. Without a name, it is the first producer's. */
-export function endOrder(written: StepValues["commit"]): { producer: string | undefined; awaited: boolean } {
+export function endArgs(written: StepValues["commit"]): { producer: string | undefined; awaited: boolean } {
   if (written instanceof Object) return { producer: written.producer, awaited: written.await ?? true };
   return { producer: written?.toString(), awaited: true };
 }
 
-export type JoinOrder = Omit<Extract<StepValues["join"], object>, "member"> & { readonly member: string };
+export type JoinArgs = Omit<Extract<StepValues["join"], object>, "member"> & { readonly member: string };
 
-export const joinOrder = (written: StepValues["join"]): JoinOrder =>
+export const joinArgs = (written: StepValues["join"]): JoinArgs =>
   typeof written === "object" ? { ...written, member: String(written.member) } : { member: String(written) };
 
-export type DeleteOrder = { readonly before: number | "all"; readonly partition: number | "all" };
+export type DeleteArgs = { readonly before: number | "all"; readonly partition: number | "all" };
 
-export const deleteOrder = (written: StepValues["delete-records"]): DeleteOrder =>
+export const deleteArgs = (written: StepValues["delete-records"]): DeleteArgs =>
   typeof written === "object" ? { partition: "all", ...written } : { before: written, partition: "all" };
 
-export type AimOrder = Exclude<StepValues["aim"], string>;
+export type AimArgs = Exclude<StepValues["aim"], string>;
 
-export const aimOrder = (written: StepValues["aim"]): AimOrder =>
+export const aimArgs = (written: StepValues["aim"]): AimArgs =>
   typeof written === "string" ? { app: written } : written;
 
 /** The topic that a step names, if it names one. */
@@ -72,7 +73,10 @@ export function topicIn(step: Step): string | undefined {
   return value instanceof Object && "topic" in value ? value.topic?.toString() : undefined;
 }
 
-/** The steps in the order in which they run, with each `repeat` written out. `number` counts the file's, from 1. */
+/**
+ * The steps in the order in which they run, with each `repeat` written out. `number` is the step's place in the file,
+ * from 1, and the steps inside a `repeat` share its number.
+ */
 export function unroll(steps: readonly Step[], outer?: number): { step: Step; number: number }[] {
   return steps.flatMap((step, index) => {
     const number = outer ?? index + 1;
@@ -87,19 +91,19 @@ export const stepsOf = (drill: Pick<Drill, "steps">): Step[] => unroll(drill.ste
 export const hasStep = (drill: Drill, name: string): boolean =>
   stepsOf(drill).some((step) => splitStep(step)[0] === name);
 
-export const isRole = (word: unknown): word is Role => ROLES.includes(word as Role);
+export const isRole = (word: unknown): word is RoleName => ROLES.includes(word as RoleName);
 
 /** A value as a file would have it on one line. */
-export function flow(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
+export function inlineYaml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inlineYaml).join(", ")}]`;
   if (typeof value !== "object" || value === null) return String(value);
-  const entries = Object.entries(value).map(([key, inner]) => `${key}: ${flow(inner)}`);
+  const entries = Object.entries(value).map(([key, inner]) => `${key}: ${inlineYaml(inner)}`);
   return `{ ${entries.join(", ")} }`;
 }
 
 export function describeStep(step: Step): string {
   const [name, value] = splitStep(step);
-  return value === null ? name : `${name}: ${flow(value)}`;
+  return value === null ? name : `${name}: ${inlineYaml(value)}`;
 }
 
 export function describeBound(bound: Bound): string {
@@ -108,17 +112,17 @@ export function describeBound(bound: Bound): string {
   return bound.min === undefined ? `at most ${bound.max}` : `${bound.min} to ${bound.max}`;
 }
 
-/** The keys of an `until` that are no conditions. */
+/** The keys of an `until` that are options and not conditions. */
 export const UNTIL_OPTIONS = ["topic", "app", "partition", "timeoutMs", "optional"];
 
-/** A word in an action that is neither a node nor a role. */
+/** Whether an action's argument is a name that the drill gave to a rack, an app or a member. */
 export const isName = (word: unknown): word is string =>
   typeof word === "string" && !isRole(word) && !/^(\d+|controller|clients)$/.test(word);
 
-/** Those of a `set` step, without its topic. */
+/** The configs in a `set` step, which are all its keys but `topic`. */
 export const configsIn = ({ topic: _topic, ...configs }: StepValues["set"]): StepValues["set"] => configs;
 
-/** The group of a drill's own members. Those that read any topic but the first have its name appended. */
+/** The group of the drill's own members on its first topic. The group on any other topic is "drill-TOPIC". */
 export const GROUP_ID = "drill";
 
 export const isOwnGroup = (id: string): boolean => id === GROUP_ID || id.startsWith(`${GROUP_ID}-`);

@@ -1,19 +1,19 @@
 import { ACTIONS, isActionName, type ActionDefinition, type Bound, type OffsetBounds } from "@tidemark/cluster";
 import type { SettingsInit } from "@tidemark/metadata";
 import { counted } from "@tidemark/wording";
-import { describeDependencyFault, isDependencyOrder } from "../dependencies/dependency-steps.ts";
+import { describeDependencyFault, isDependencyFault } from "./dependency-steps.ts";
 import type { Condition, Drill, Step, StepValues } from "./schema.ts";
 import {
   actionUses,
   configsIn,
-  deleteOrder,
+  deleteArgs,
   describeBound,
   describeStep,
-  endOrder,
-  flow,
+  endArgs,
+  inlineYaml,
   isName,
-  joinOrder,
-  produceOrder,
+  joinArgs,
+  produceArgs,
 } from "./step.ts";
 import { splitStep, timeOf, topicIn, UNTIL_OPTIONS } from "./step.ts";
 import { tellExpectations } from "./tell-expectations.ts";
@@ -33,9 +33,9 @@ type Tellers<Values> = { [Name in keyof Values]-?: (value: NonNullable<Values[Na
 
 const CONDITIONS: Partial<Tellers<Condition>> = {
   leader: (id) => (id === "none" ? "there is no leader" : id === "any" ? "there is a leader" : `broker ${id} leads`),
-  isr: (ids) => (ids === "full" ? "every replica is in the ISR" : `the ISR is ${flow(ids)}`),
-  elr: (ids) => `the eligible leader replicas are ${flow(ids)}`,
-  replicas: (ids) => `the replicas are ${flow(ids)}`,
+  isr: (ids) => (ids === "full" ? "every replica is in the ISR" : `the ISR is ${inlineYaml(ids)}`),
+  elr: (ids) => `the eligible leader replicas are ${inlineYaml(ids)}`,
+  replicas: (ids) => `the replicas are ${inlineYaml(ids)}`,
   leo: (wanted) => tellOffsets("LEO", wanted),
   hw: (wanted) => tellOffsets("high watermark", wanted),
   logStart: (wanted) => tellOffsets("log start offset", wanted),
@@ -67,46 +67,46 @@ const CONDITIONS: Partial<Tellers<Condition>> = {
 export function tellCondition({ partition, ...condition }: Condition): string {
   const parts = Object.entries(condition)
     .filter(([name]) => !UNTIL_OPTIONS.includes(name))
-    .map(([name, value]) => CONDITIONS[name as keyof Condition]?.(value as never) ?? `${name} is ${flow(value)}`);
+    .map(([name, value]) => CONDITIONS[name as keyof Condition]?.(value as never) ?? `${name} is ${inlineYaml(value)}`);
   const where =
     partition === undefined ? "" : partition === "all" ? " in every partition" : ` in partition ${partition}`;
   return `until ${parts.join(", and ")}${where}${condition.optional ? ", if that comes" : ""}`;
 }
 
-function tellEnding(deed: string, order: StepValues["commit"]): string {
-  const { producer, awaited } = endOrder(order);
-  return `${producer === undefined ? "the producer" : `client ${producer}`} ${deed}${awaited ? "" : ", without waiting for the answer"}`;
+function tellEnding(verb: string, args: StepValues["commit"]): string {
+  const { producer, awaited } = endArgs(args);
+  return `${producer === undefined ? "the producer" : `client ${producer}`} ${verb}${awaited ? "" : ", without waiting for the answer"}`;
 }
 
 const STEPS: Partial<Tellers<StepValues>> = {
-  produce: (order) => {
-    const { count, awaited, key, tombstone, producer } = produceOrder(order);
+  produce: (args) => {
+    const { count, awaited, key, tombstone, producer } = produceArgs(args);
     const what = `${tombstone ? counted(count, "tombstone") : records(count)}${key === undefined ? "" : ` with the key ${key}`}`;
     return `produce ${what}${producer ? `, as producer ${producer}` : ""}${awaited ? "" : ", without waiting for the answers"}`;
   },
-  traffic: (order) => `${order === "stop" ? "stop" : "start"} the background traffic`,
+  traffic: (args) => `${args === "stop" ? "stop" : "start"} the background traffic`,
   until: (condition) => `wait ${tellCondition(condition)}`,
   set: (settings) => `set ${settingList(configsIn(settings)).join(", ")}`,
-  "add-partitions": (order) => `add ${counted(typeof order === "number" ? order : order.count, "partition")}`,
-  "delete-records": (order) => {
-    const { before, partition } = deleteOrder(order);
+  "add-partitions": (args) => `add ${counted(typeof args === "number" ? args : args.count, "partition")}`,
+  "delete-records": (args) => {
+    const { before, partition } = deleteArgs(args);
     const where = partition === "all" ? "" : ` in partition ${partition}`;
     return `delete ${before === "all" ? "all records" : `the records before offset ${before}`}${where}`;
   },
   "delete-topic": () => "delete the topic, and make it again",
   expect: tellExpectations,
-  reassign: (order) => `reassign to the replicas ${flow(Array.isArray(order) ? order : order.replicas)}`,
-  elect: (order) => {
-    const type = typeof order === "string" ? order : order.type;
+  reassign: (args) => `reassign to the replicas ${inlineYaml(Array.isArray(args) ? args : args.replicas)}`,
+  elect: (args) => {
+    const type = typeof args === "string" ? args : args.type;
     return `ask for ${type === "unclean" ? "an" : "a"} ${type} election`;
   },
   aim: () => "from now on, kill the app if it commits past an output that it owes, or if it stalls",
   wait: (ms) => `wait ${ms} ms`,
   say: (text) => text,
-  join: (order) => `member ${joinOrder(order).member} joins the group`,
-  begin: (order) => tellEnding("begins a transaction", order),
-  commit: (order) => tellEnding("commits", order),
-  abort: (order) => tellEnding("aborts its transaction", order),
+  join: (args) => `member ${joinArgs(args).member} joins the group`,
+  begin: (args) => tellEnding("begins a transaction", args),
+  commit: (args) => tellEnding("commits", args),
+  abort: (args) => tellEnding("aborts its transaction", args),
   leave: (member) => `member ${member} commits and leaves`,
   crash: (member) => `member ${member} crashes`,
 };
@@ -114,21 +114,23 @@ const STEPS: Partial<Tellers<StepValues>> = {
 /** A drill's step as a sentence. */
 export function tellStep(step: Step, drill: Pick<Drill, "racks">): string {
   const time = timeOf(step);
-  if (time === undefined) return tellDeed(step, drill);
-  return splitStep(step)[0] === "at" ? `time passes until ${time} ms` : `at ${time} ms, ${tellDeed(step, drill)}`;
+  if (time === undefined) return tellWithoutTime(step, drill);
+  return splitStep(step)[0] === "at"
+    ? `time passes until ${time} ms`
+    : `at ${time} ms, ${tellWithoutTime(step, drill)}`;
 }
 
-function tellDeed(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
+function tellWithoutTime(step: Step, { racks = {} }: Pick<Drill, "racks">): string {
   const [name, value] = splitStep(step);
   const subject = (value as Condition | null)?.app ?? topicIn(step);
   const where = subject === undefined ? "" : ` (${subject})`;
   if (!isActionName(name)) return (STEPS[name as keyof StepValues]?.(value as never) ?? describeStep(step)) + where;
   const action: ActionDefinition = ACTIONS[name];
-  // An action's own words are for nodes and racks, not for an app or a member of the group.
+  // An action's `text` describes nodes and racks. An app or a group member gets a plainer sentence.
   const isClient = (target: unknown): target is string => isName(target) && !Object.hasOwn(racks, target);
   return actionUses(name, value)
     .map((args) => {
-      if (isDependencyOrder(args[0])) return describeDependencyFault(name, args[0]);
+      if (isDependencyFault(args[0])) return describeDependencyFault(name, args[0]);
       return isClient(args[0]) ? `${name} ${args[0]}` : action.text(...(args as never[]));
     })
     .join("; ");

@@ -1,16 +1,20 @@
 import type { PartitionState } from "@tidemark/metadata";
 import { background, sleep } from "@tidemark/runtime";
 import type { Condition, StepValues } from "../language/schema.ts";
-import type { ProduceOrder } from "../language/step.ts";
+import type { ProduceArgs } from "../language/step.ts";
 import type { DrillWatch } from "../runner/drill-watch.ts";
-import type { TopicUnderTest } from "../runner/topic-under-test.ts";
-import type { MadeRecords } from "./made-records.ts";
+import type { TopicUnderTest } from "../topics/topic-under-test.ts";
+import type { CommandRecords } from "./command-records.ts";
 import type { NumberedWriter } from "./numbered-writer.ts";
 import { Traffic } from "./traffic.ts";
 
 const DEFAULT_PER_SECOND = 200;
+/** How long to wait for an acks=0 write to show up in a log. */
 const ARRIVAL_MS = 500;
-/** A step with more records than may be pending keeps only a few small parts in flight, whose garbage dies young. */
+/**
+ * A `produce` with more than `maxPending` records is sent in small parts, a few at a time. Small parts are freed soon,
+ * which keeps garbage collection cheap.
+ */
 const PARTS_IN_FLIGHT = 3;
 const PARTS_OF_MAX_PENDING = 20;
 
@@ -25,19 +29,21 @@ export interface Load {
   readonly problem?: string | undefined;
   begin(): Promise<void>;
   /** Resolves with a sentence for the timeline. */
-  produce(order: ProduceOrder): Promise<string>;
-  /** Resolves once the producer has been given every record of the last `produce`. Undefined if it has them all. */
+  produce(args: ProduceArgs): Promise<string>;
+  /** Resolves once the last `produce` has handed all its records to the producer. Undefined if it already has. */
   readonly backlog?: Promise<void> | undefined;
-  traffic(order: StepValues["traffic"]): string | undefined;
+  /** Starts or stops background writes. Returns a sentence for the timeline, if anything changes. */
+  traffic(args: StepValues["traffic"]): string | undefined;
   /** The part of a condition that makes sense for this load. */
   adapt(condition: Condition): Condition;
-  /** Ends the writing, and waits for every answer. */
-  finish(): Promise<void>;
+  /** Ends the writing, and waits for every answer. `longestDelayMs` is how late a `delay` can have made a write. */
+  finish(longestDelayMs: number): Promise<void>;
   close(): Promise<void>;
 }
 
+/** The records that the drill's own producers write to one topic. */
 export class OwnLoad implements Load {
-  /** By producer. */
+  /** The background traffic of each producer, by the producer's name. */
   private readonly running = new Map<string, Traffic>();
   private isClosed = false;
   backlog: Promise<void> | undefined;
@@ -45,11 +51,11 @@ export class OwnLoad implements Load {
   constructor(
     private readonly watch: DrillWatch,
     readonly topic: TopicUnderTest<NumberedWriter>,
-    private readonly made?: MadeRecords,
+    private readonly commandRecords?: CommandRecords,
   ) {}
 
   get problem(): string | undefined {
-    return this.made?.problem;
+    return this.commandRecords?.problem;
   }
 
   get flowing(): boolean {
@@ -62,20 +68,20 @@ export class OwnLoad implements Load {
 
   async begin(): Promise<void> {}
 
-  async produce(order: ProduceOrder): Promise<string> {
-    const { count, awaited, key, tombstone } = order;
+  async produce(args: ProduceArgs): Promise<string> {
+    const { count, awaited, key, tombstone } = args;
     const { writer } = this.topic;
     const { ledger } = writer;
-    if (this.made) await this.made.reserve(count);
+    if (this.commandRecords) await this.commandRecords.reserve(count);
     if (this.problem) return "no records are sent";
-    // The records of one step have numbers in a row.
+    // Wait for the previous step's records to be sent, so that this step's records get consecutive numbers.
     if (this.backlog) await this.backlog;
     const first = ledger.size;
     const numbers = count === 1 ? `record ${first}` : `records ${first}–${first + count - 1}`;
     const records = key === undefined ? numbers : `${numbers} (${tombstone ? "deleting the " : ""}key ${key})`;
-    const { name, acks } = writer.producers.named(order.producer);
+    const { name, acks } = writer.producers.named(args.producer);
     if (!awaited) {
-      const sending = this.sendAll(order);
+      const sending = this.sendAll(args);
       if (ledger.size < first + count) this.backlog = sending.then(() => (this.backlog = undefined));
       return `${writer.producers.all.length > 1 ? `producer ${name}` : "the producer"} sends ${records}, and does not wait`;
     }
@@ -83,7 +89,7 @@ export class OwnLoad implements Load {
     for (let sent = 0; sent < count; sent++) {
       this.watch.throwIfStopped();
       const id = ledger.size;
-      await this.sendOne(order);
+      await this.sendOne(args);
       answers[ledger.outcome(id)]++;
     }
     const { acked, refused, unknown } = answers;
@@ -91,18 +97,23 @@ export class OwnLoad implements Load {
     return `${records}: ${acked} acknowledged, ${refused} refused, ${unknown} unknown`;
   }
 
-  traffic(order: StepValues["traffic"]): string {
-    if (order === "stop") {
+  traffic(args: StepValues["traffic"]): string {
+    if (args === "stop") {
       for (const traffic of this.running.values()) traffic.stop();
       return "traffic stops";
     }
     const { writer } = this.topic;
-    const { perSecond = DEFAULT_PER_SECOND, count, producer } = order === "start" ? {} : order;
+    const { perSecond = DEFAULT_PER_SECOND, count, producer } = args === "start" ? {} : args;
     const { name } = writer.producers.named(producer);
     this.running.get(name)?.stop();
     this.running.set(
       name,
-      new Traffic(this.watch.cluster.env, writer, { perSecond, count, producer: name, made: this.made }),
+      new Traffic(this.watch.cluster.env, writer, {
+        perSecond,
+        count,
+        producer: name,
+        commandRecords: this.commandRecords,
+      }),
     );
     return `traffic starts, at up to ${perSecond} records a second`;
   }
@@ -111,14 +122,14 @@ export class OwnLoad implements Load {
     return condition;
   }
 
-  async finish(): Promise<void> {
+  async finish(longestDelayMs: number): Promise<void> {
     const { ledger, producers } = this.topic.writer;
     // Traffic with a count runs to its end.
     for (const traffic of this.running.values()) if (traffic.remaining === Infinity) traffic.stop();
     await this.watch.until(() => (this.flowing || ledger.count("pending") > 0 ? "pending" : undefined), Infinity);
     // With acks=0 the last records may still be on their way, and would be judged before they had arrived.
     if (producers.all.every(({ acks }) => acks !== "0")) return;
-    await sleep(this.watch.cluster.env.clock, this.watch.longestDelayMs);
+    await sleep(this.watch.cluster.env.clock, longestDelayMs);
     while (await this.awaitAppend(this.topic.partitions));
   }
 
@@ -127,30 +138,32 @@ export class OwnLoad implements Load {
     this.traffic("stop");
   }
 
-  /** Sends all at once if they fit in `maxPending`. Otherwise the rest follow as answers come, while the drill goes on. */
-  private async sendAll(order: ProduceOrder): Promise<void> {
+  /** Sends all records at once if they fit in `maxPending`. Otherwise it sends more as answers come in. */
+  private async sendAll(args: ProduceArgs): Promise<void> {
     const { writer } = this.topic;
-    const partSize =
-      order.count <= writer.maxPending ? order.count : Math.ceil(writer.maxPending / PARTS_OF_MAX_PENDING);
+    const partSize = args.count <= writer.maxPending ? args.count : Math.ceil(writer.maxPending / PARTS_OF_MAX_PENDING);
     const parts: Promise<unknown>[] = [];
-    for (let left = order.count; left > 0 && !this.isClosed; left -= partSize) {
-      const part = Promise.all(Array.from({ length: Math.min(left, partSize) }, () => writer.send(order)));
+    for (let left = args.count; left > 0 && !this.isClosed; left -= partSize) {
+      const part = Promise.all(Array.from({ length: Math.min(left, partSize) }, () => writer.send(args)));
       background(this.watch.cluster.env, part);
       if (parts.push(part) === PARTS_IN_FLIGHT && left > partSize) await parts.shift();
     }
   }
 
-  /** With acks=0 no answer says that the record has arrived, and the next step would race with it. */
-  private async sendOne(order: ProduceOrder): Promise<void> {
+  /**
+   * Sends one record, and waits for its answer. With acks=0 no answer says that the record has arrived, so this waits
+   * for the log to grow, or the next step would race with the write.
+   */
+  private async sendOne(args: ProduceArgs): Promise<void> {
     const { writer, partitions } = this.topic;
-    if (writer.producers.named(order.producer).acks !== "0") return writer.send(order);
-    const state = partitions[writer.partitionOf(order)]!;
+    if (writer.producers.named(args.producer).acks !== "0") return writer.send(args);
+    const state = partitions[writer.partitionOf(args)]!;
     const [id, before] = [writer.ledger.size, this.sumOfLeos([state])];
-    await writer.send(order);
+    await writer.send(args);
     if (writer.ledger.outcome(id) === "acked") await this.awaitAppend([state], before);
   }
 
-  /** Resolves with whether a replica of these partitions has changed in time. */
+  /** Waits briefly for the LEO of any replica of these partitions to change, and resolves with whether one did. */
   private async awaitAppend(states: readonly PartitionState[], before = this.sumOfLeos(states)): Promise<boolean> {
     return !(await this.watch.until(
       () => (this.sumOfLeos(states) === before ? "not appended" : undefined),

@@ -3,15 +3,15 @@ import { drillProducerClientId, type Cluster } from "@tidemark/cluster";
 import type { Acks } from "@tidemark/metadata";
 import type { Drill } from "../language/schema.ts";
 import { producerNames, producerSettingsOf } from "../language/settings.ts";
-import { Transactions } from "../transactions/transactions.ts";
+import { DrillTransactions } from "./drill-transactions.ts";
 
 export interface NamedProducer {
   readonly name: string;
-  /** Its place among the drill's producers. */
+  /** The producer's index among the drill's producers. */
   readonly index: number;
   readonly acks: Acks;
   readonly deliveryTimeoutMs: number;
-  /** Empty if it has none. */
+  /** Empty for a producer that is not transactional. */
   readonly transactionalId: string;
   readonly client: Producer;
 }
@@ -21,7 +21,7 @@ type ErrorListener = (errorName: string, recordCount: number, producer: number) 
 /** A drill's own producers. Each may write to any of its topics. */
 export class Producers {
   readonly all: readonly NamedProducer[];
-  readonly transactions: Transactions;
+  readonly transactions: DrillTransactions;
   private readonly listeners = new Map<string, ErrorListener>();
 
   constructor(cluster: Cluster, drill: Drill) {
@@ -41,10 +41,10 @@ export class Producers {
       });
       return { name, index, acks, deliveryTimeoutMs, transactionalId, client };
     });
-    this.transactions = new Transactions(cluster, this.all);
+    this.transactions = new DrillTransactions(cluster, this.all);
   }
 
-  /** By default the first. */
+  /** Finds a producer by its name. Without a name, it returns the first. */
   named(name?: string): NamedProducer {
     return name === undefined ? this.all[0]! : this.all.find((producer) => producer.name === name)!;
   }
@@ -53,7 +53,7 @@ export class Producers {
     this.listeners.set(topic, listener);
   }
 
-  /** Records that still wait for an answer fail. */
+  /** Closes the producers at once, which fails the records that still wait for an answer. */
   async close(): Promise<void> {
     await Promise.all(this.all.map(({ client }) => client.close({ force: true })));
   }

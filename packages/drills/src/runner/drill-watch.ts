@@ -17,15 +17,13 @@ export interface GroupRead extends TopicPartition {
   readonly leaderEpoch: number;
 }
 
-type Held = EventOf<"request-held" | "message-held">;
+type HeldEvent = EventOf<"request-held" | "message-held">;
 
-/** The observer of one run of a drill. It keeps the run's events, and every wait ends once the run is stopped. */
+/** Watches the cluster during one drill, and keeps all its events. Every wait throws once the drill is stopped. */
 export class DrillWatch extends Observer {
   readonly events: ClusterEvent[] = [];
   readonly sessionTimeoutMs: number;
   readonly fetchWaitMs: number;
-  /** The longest that a step has delayed the clients. What is on its way stays late after the link is healed. */
-  longestDelayMs = 0;
   readonly startedAt: number;
   /** The id of the fault that the last `hold` or `fail` step set. */
   lastRequestFault: number | undefined;
@@ -62,10 +60,10 @@ export class DrillWatch extends Observer {
     await super.refresh();
   }
 
-  /** The requests and messages that now wait at a gate, not counting those behind them on their connections. */
-  held(): Held[] {
+  /** The requests and messages that a `hold` is keeping now. Those that queue behind them are not included. */
+  held(): HeldEvent[] {
     const holds = this.cluster.faults().requests.map(({ id }) => id);
-    let held: Held[] = [];
+    let held: HeldEvent[] = [];
     for (const event of this.events) {
       if ((event.kind === "request-held" || event.kind === "message-held") && holds.includes(event.fault))
         held.push(event);
@@ -81,10 +79,10 @@ export class DrillWatch extends Observer {
   }
 
   /**
-   * A sentence for each crash, failed start or kill from outside. The story that was run is then not the one that was
-   * written.
+   * A sentence for each node that crashed, failed to start or was killed from outside. Such a drill did not run as it
+   * was written. A broker that halts after `fill-disk` is expected.
    */
-  accidents(): string[] {
+  unplannedExits(): string[] {
     const filled = this.events.flatMap((one) =>
       one.kind === "action" && one.action === "fill-disk" ? one.targets : [],
     );
@@ -95,7 +93,9 @@ export class DrillWatch extends Observer {
     });
   }
 
-  /** With `topic`, the line is only for the story of that topic. */
+  /**
+   * Puts a line on the timeline. With `topic`, the line appears only in the report of the drill that has that topic.
+   */
   note(text: string, topic?: string): void {
     this.cluster.report({ kind: "note", text, topic, node: "lab", time: this.cluster.env.clock.now() });
   }
