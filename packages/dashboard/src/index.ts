@@ -1,6 +1,6 @@
 export * from "./live/demo.ts";
 export * from "./live/live-view.ts";
-export * from "./live/sampler.ts";
+export * from "./sampling/sampler.ts";
 export * from "./model.ts";
 export * from "./page-data.ts";
 export * from "./picture/meaning.ts";

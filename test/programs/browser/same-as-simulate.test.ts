@@ -26,7 +26,7 @@ async function simulated(...drills: string[]) {
 async function addRunDrill(page: Page) {
   const contents = `
     import { proxy } from "comlink";
-    import { loadSimulator, startSimulator } from "./packages/dashboard/src/page/simulator.ts";
+    import { loadSimulator, startSimulator } from "./packages/dashboard/src/page/backends/simulator.ts";
     const simulator = loadSimulator().then(() => ({ worker: startSimulator() }));
     window.runDrill = async (request) => JSON.stringify(await (await simulator).worker.runDrill(request, proxy(() => {})));`;
   const { outputFiles } = await build({ stdin: { contents, resolveDir: process.cwd() }, bundle: true, write: false });

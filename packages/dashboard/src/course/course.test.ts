@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { readCourse } from "../node/course-files.ts";
 import { CAUSES, LOSSES } from "../page/course/cause-words.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
-import { SETTING_TERMS } from "../setting-terms.ts";
+import { SETTING_TERMS } from "../page/glossary/setting-terms.ts";
 import { checkScenes } from "./chapter-file.ts";
 import { causeOf, lesserVariants, variantsOf, verdictOf } from "./model.ts";
 import { runIncident, runLesson, settingsIn, turnOf } from "./run-chapter.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { GLOSSARY, termOfSetting } from "../glossary.ts";
+import { GLOSSARY, termOfSetting } from "../page/glossary/glossary.ts";
 import { readCourse } from "../node/course-files.ts";
 
 const files = readCourse();

@@ -3,7 +3,7 @@ import type { Cluster } from "@tidemark/cluster";
 import type { Settings } from "@tidemark/metadata";
 import { background, every, type Timer } from "@tidemark/runtime";
 import type { Sender } from "./marked-writer.ts";
-import type { PartitionMoment } from "./moment.ts";
+import type { PartitionMoment } from "../sampling/moment.ts";
 import { PageWrites } from "./page-writes.ts";
 
 const INTERVAL_MS = 1000;

@@ -4,13 +4,13 @@ import { checkSettings, topicConfigs, type ClusterEvent, type Settings } from "@
 import { partitionName } from "@tidemark/protocol";
 import { background, BadInputError, ExplainedError } from "@tidemark/runtime";
 import type { Focus, LiveState, MomentView, ProduceAnswer, ProduceRequest } from "../model.ts";
-import { ClusterView } from "./cluster-view.ts";
+import { ClusterView } from "../sampling/cluster-view.ts";
 import { DemoTraffic } from "./demo-traffic.ts";
 import { createDemoTopic, DEMO_TOPIC } from "./demo.ts";
-import { describeAnswer } from "./ledger-so-far.ts";
-import type { Moment } from "./moment.ts";
+import { describeAnswer } from "../ledger/ledger-so-far.ts";
+import type { Moment } from "../sampling/moment.ts";
 import { PageWrites } from "./page-writes.ts";
-import type { Watcher } from "./watcher.ts";
+import type { Watcher } from "../sampling/watcher.ts";
 
 /** With no page open and no demo, only events cause samples, so an idle cluster stays idle. */
 const [WATCHED_MS, DEMO_MS] = [200, 1000];

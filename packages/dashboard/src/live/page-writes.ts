@@ -4,9 +4,9 @@ import { TopicLedger } from "@tidemark/drills";
 import { isAboutLeaders, type AuditResult } from "@tidemark/ledger";
 import type { ClusterEvent } from "@tidemark/metadata";
 import type { LedgerView } from "../model.ts";
-import { addUp, followLeaders } from "./ledger-so-far.ts";
+import { addUp, followLeaders } from "../ledger/ledger-so-far.ts";
 import { MarkedWriter, type Sender } from "./marked-writer.ts";
-import type { Moment, PartitionMoment } from "./moment.ts";
+import type { Moment, PartitionMoment } from "../sampling/moment.ts";
 
 interface Account {
   readonly writer: MarkedWriter;

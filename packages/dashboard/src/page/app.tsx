@@ -3,7 +3,7 @@ import type { PageData } from "../page-data.ts";
 import { CoursePage } from "./course/course-page.tsx";
 import { LivePage } from "./live/live-page.tsx";
 import { Masthead, Tabs } from "./masthead.tsx";
-import { useRoute } from "./route.ts";
+import { useRoute } from "./browser/route.ts";
 import { isSimulatorTab, SimulatorTab } from "./simulator-tabs.tsx";
 import { Matrix } from "./story/matrix.tsx";
 import { StoryPlayer } from "./story/story-player.tsx";

@@ -1,10 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { useWords } from "./language.ts";
-import { useScrollSigns } from "./scroll.ts";
-import { useStored } from "./stored.ts";
+import { useScrollSigns } from "./browser/scroll.ts";
+import { useStored } from "./browser/use-stored-state.ts";
 import { drillAddress } from "./story/drill-address.ts";
-import { Glossary } from "./terms/terms.tsx";
+import { Glossary } from "./glossary/terms.tsx";
 
 export const TABS = {
   en: { sandbox: "Sandbox", drills: "Drills", matrix: "Loss matrix" },

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { partingOffset } from "../live/epochs.ts";
-import { History } from "../live/history.ts";
+import { partingOffset } from "../sampling/epochs.ts";
+import { History } from "../sampling/history.ts";
 import { chooseColumns, MAX_COLUMNS } from "./columns.ts";
 
 const drawn = (columns) => columns.filter(({ from, to }) => to - from === 1).map(({ from }) => from);

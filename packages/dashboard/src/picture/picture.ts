@@ -1,7 +1,7 @@
-import { epochAt, hasRecord, partingOffset } from "../live/epochs.ts";
-import { highWatermarkOf, isCompacted, leaderOf, ownHighWatermark, serves } from "../live/moment.ts";
-import type { PartitionMoment, ReplicaMoment } from "../live/moment.ts";
-import { awaitedIn, roleOf, situationOf } from "../live/situation.ts";
+import { epochAt, hasRecord, partingOffset } from "../sampling/epochs.ts";
+import { highWatermarkOf, isCompacted, leaderOf, ownHighWatermark, serves } from "../sampling/moment.ts";
+import type { PartitionMoment, ReplicaMoment } from "../sampling/moment.ts";
+import { awaitedIn, roleOf, situationOf } from "../sampling/situation.ts";
 import type { Picture, RecordCell, ReplicaRow, Span } from "../model.ts";
 import { chooseColumns } from "./columns.ts";
 import { transactionPart } from "./read-records.ts";

@@ -1,6 +1,6 @@
 import { Observer, unlessUnreadable } from "@tidemark/cluster";
-import { epochAt, type LogShape } from "../live/epochs.ts";
-import type { PartitionMoment, ReplicaMoment } from "../live/moment.ts";
+import { epochAt, type LogShape } from "../sampling/epochs.ts";
+import type { PartitionMoment, ReplicaMoment } from "../sampling/moment.ts";
 import type { Span } from "../model.ts";
 import { readRecords, type Decision, type PlacedRecord } from "./read-records.ts";
 import { showBytes } from "./shown-bytes.ts";

@@ -4,10 +4,10 @@ import { MetadataImage, type Acks } from "@tidemark/metadata";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import { Simulation, START_OF_TIME, Wiretap, type SimulatedCluster } from "@tidemark/simulator";
 import { eventInChinese } from "../chinese/events.ts";
-import { ClusterView } from "../live/cluster-view.ts";
-import { addUp, describeAnswer, followLeaders } from "../live/ledger-so-far.ts";
-import type { Moment } from "../live/moment.ts";
-import { waitingAnswer } from "../live/waiting-answer.ts";
+import { ClusterView } from "../sampling/cluster-view.ts";
+import { addUp, describeAnswer, followLeaders } from "../ledger/ledger-so-far.ts";
+import type { Moment } from "../sampling/moment.ts";
+import { waitingAnswer } from "../ledger/produce-answer.ts";
 import type { LastWrite, LedgerView } from "../model.ts";
 import { MessageLog } from "./messages/message-log.ts";
 

@@ -1,7 +1,7 @@
 import { describeHoldsFor, describeRemedy, describeSearch, settingList, unmetExpectations } from "@tidemark/drills";
 import type { DrillReport, HarmDone } from "@tidemark/drills";
 import { remedyInChinese, searchInChinese } from "../chinese/remedies.ts";
-import { appViewOf, explanationsOf, transactionExplanations } from "../explanations.ts";
+import { appViewOf, explanationsOf, transactionExplanations } from "../ledger/explanations.ts";
 import type { RemediesView, StoryEnding } from "./model.ts";
 import { verdictOf } from "./verdict.ts";
 

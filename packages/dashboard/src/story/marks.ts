@@ -1,7 +1,7 @@
 import type { GroupRead } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
-import { hasRecord } from "../live/epochs.ts";
-import type { Moment } from "../live/moment.ts";
+import { hasRecord } from "../sampling/epochs.ts";
+import type { Moment } from "../sampling/moment.ts";
 import type { Explanation, Picture, RecordCell, RecordMark } from "../model.ts";
 
 const MAX_READS = 100_000;

@@ -1,7 +1,7 @@
 // Which of a drill's partitions a recording has, and which of those its story shows.
 import { assignmentsOf, listed, topicsOf, type Drill } from "@tidemark/drills";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
-import type { Moment } from "../live/moment.ts";
+import type { Moment } from "../sampling/moment.ts";
 import type { Explanation } from "../model.ts";
 import type { Story } from "./model.ts";
 

@@ -1,10 +1,10 @@
 import type { Cluster } from "@tidemark/cluster";
 import { timeOf, type Drill, type DrillReport, type GroupRead, type Step } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
-import { explanationsOf } from "../explanations.ts";
-import { History } from "../live/history.ts";
-import { differs, type Moment } from "../live/moment.ts";
-import { Watcher } from "../live/watcher.ts";
+import { explanationsOf } from "../ledger/explanations.ts";
+import { History } from "../sampling/history.ts";
+import { differs, type Moment } from "../sampling/moment.ts";
+import { Watcher } from "../sampling/watcher.ts";
 import type { Explanation, Frame, Picture } from "../model.ts";
 import type { Story } from "./model.ts";
 import { endingOf } from "./ending.ts";

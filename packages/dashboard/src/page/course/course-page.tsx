@@ -5,7 +5,7 @@ import type { Catalogue } from "../../model.ts";
 import { LanguageContext } from "../language.ts";
 import { Masthead, Tabs } from "../masthead.tsx";
 import { isSimulatorTab, SimulatorTab } from "../simulator-tabs.tsx";
-import { useStored } from "../stored.ts";
+import { useStored } from "../browser/use-stored-state.ts";
 import { Contents } from "./contents.tsx";
 import { IncidentPage } from "./incident-page.tsx";
 import { LessonPage, startLesson } from "./lesson-page.tsx";

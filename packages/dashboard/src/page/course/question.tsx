@@ -6,7 +6,7 @@ import { STALL_MS, type Answer } from "../../course/measures.ts";
 import type { Finding, Run } from "../../course/model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { LEDGER_WORDS } from "../ledger-words.ts";
+import { LEDGER_WORDS } from "../ledger/words.ts";
 import { LOSSES } from "./cause-words.ts";
 import { Marked } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";

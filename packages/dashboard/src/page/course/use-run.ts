@@ -2,7 +2,7 @@ import type { Remote } from "comlink";
 import { useEffect, useState } from "preact/hooks";
 import type { Run } from "../../course/model.ts";
 import type { Simulator } from "../../worker/main.ts";
-import { startSimulator } from "../simulator.ts";
+import { startSimulator } from "../backends/simulator.ts";
 
 /** One worker serves the whole course, since each run is short. */
 let simulator: Remote<Simulator> | undefined;

@@ -3,13 +3,13 @@ import { useEffect, useState } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { Catalogue, LiveSetup } from "../../model.ts";
 import { ClusterPanel } from "../cluster/cluster-panel.tsx";
-import { Card, Problem } from "../controls.tsx";
+import { Card, Problem } from "../controls/controls.tsx";
 import { classes, clockTime } from "../format.ts";
-import { Timeline } from "../timeline.tsx";
-import { LabProblem, PictureCard, RunningLedger, TrafficButton } from "./lab-parts.tsx";
+import { Timeline } from "../controls/timeline.tsx";
+import { LabProblem, PictureCard, RunningLedger, TrafficButton } from "./shared-parts.tsx";
 import { Partitions } from "./overview.tsx";
-import { serverLab } from "./server-lab.ts";
-import { useLab } from "./use-lab.ts";
+import { serverLab } from "../backends/up-backend.ts";
+import { useLab } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const TIP =

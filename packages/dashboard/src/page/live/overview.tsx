@@ -2,14 +2,14 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { MomentView, PartitionTile } from "../../model.ts";
-import { Card } from "../controls.tsx";
+import { Card } from "../controls/controls.tsx";
 import { number } from "../format.ts";
 import { useWords } from "../language.ts";
 import { HEADLINES } from "../picture/headline-words.ts";
-import { SITUATIONS } from "../picture/headline.ts";
+import { SITUATIONS } from "../picture/situations.ts";
 import { PICTURE_WORDS } from "../picture/words.ts";
-import { rove } from "../roving.ts";
-import { Term } from "../terms/terms.tsx";
+import { rove } from "../browser/roving-focus.ts";
+import { Term } from "../glossary/terms.tsx";
 import { LIVE_WORDS } from "./words.ts";
 
 type Choose = (partition: string) => void;

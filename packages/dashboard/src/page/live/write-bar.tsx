@@ -2,13 +2,13 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Acks } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import type { TermId } from "../../glossary.ts";
-import { waitingAnswer } from "../../live/waiting-answer.ts";
+import type { TermId } from "../glossary/glossary.ts";
+import { waitingAnswer } from "../../ledger/produce-answer.ts";
 import type { LastWrite, Picture, ProduceAnswer } from "../../model.ts";
-import { Choice, pressedOnce } from "../controls.tsx";
-import { useKeys } from "../keys.ts";
+import { Choice, pressedOnce } from "../controls/controls.tsx";
+import { useKeys } from "../browser/keys.ts";
 import { useTelling, useWords } from "../language.ts";
-import type { LabView } from "./use-lab.ts";
+import type { LabView } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const SIGNS = { acked: "✓", refused: "✕", unknown: "?", waiting: "…" };

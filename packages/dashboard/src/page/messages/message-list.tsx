@@ -3,8 +3,8 @@ import type { Message } from "../../model.ts";
 import type { MessageSelection } from "../cluster/map-messages.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { rove } from "../roving.ts";
-import { useCurrentInSight } from "../scroll.ts";
+import { rove } from "../browser/roving-focus.ts";
+import { useCurrentInSight } from "../browser/scroll.ts";
 import { MESSAGE_WORDS } from "./words.ts";
 
 const SIGNS = { travelling: "…", arrived: "", dropped: "✕" };

@@ -3,7 +3,7 @@ import type { Picture, RecordCell, RecordMark, ReplicaRow } from "../../model.ts
 import { meaningOf } from "../../picture/meaning.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { Term } from "../terms/terms.tsx";
+import { Term } from "../glossary/terms.tsx";
 import { absenceOf, isLong, visible } from "./box-text.ts";
 import { LOG_WORDS } from "./log-words.ts";
 import { PICTURE_WORDS } from "./words.ts";

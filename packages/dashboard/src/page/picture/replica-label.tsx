@@ -2,11 +2,11 @@ import type { JSX } from "preact";
 import { seconds } from "@tidemark/wording";
 import type { Picture, ReplicaRow } from "../../model.ts";
 import { MAP_WORDS } from "../cluster/words.ts";
-import { pressedOnce } from "../controls.tsx";
+import { pressedOnce } from "../controls/controls.tsx";
 import { capitalised } from "../format.ts";
 import { useWords } from "../language.ts";
-import type { Act } from "../live/lab.ts";
-import { Term } from "../terms/terms.tsx";
+import type { Act } from "../backends/backend.ts";
+import { Term } from "../glossary/terms.tsx";
 import { PICTURE_WORDS } from "./words.ts";
 
 const SETS: Record<ReplicaRow["set"], string> = { isr: "ISR", elr: "OSR · ELR", osr: "OSR" };

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { RecordCell, ReplicaRow, Span } from "../../model.ts";
 import { compact, number } from "../format.ts";
 import { useWords } from "../language.ts";
-import { rove } from "../roving.ts";
+import { rove } from "../browser/roving-focus.ts";
 import { RecordBox, type Selection } from "./record.tsx";
 import { isFold, type Scale } from "./scale.ts";
 import { PICTURE_WORDS } from "./words.ts";

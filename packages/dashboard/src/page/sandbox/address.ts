@@ -1,6 +1,6 @@
 // A sandbox's drill in the address.
 import { MAX_DRILL_BYTES } from "../../story/model.ts";
-import { pack, unpack } from "../packed-text.ts";
+import { pack, unpack } from "../browser/packed-text.ts";
 
 /** A drill at its limit needs far less. */
 const MAX_ADDRESS_LENGTH = MAX_DRILL_BYTES;

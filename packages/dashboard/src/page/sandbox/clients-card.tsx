@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import { Card, pressedOnce } from "../controls.tsx";
+import { Card, pressedOnce } from "../controls/controls.tsx";
 import { useWords } from "../language.ts";
-import { partitionForClients } from "../live/lab-parts.tsx";
+import { partitionForClients } from "../live/shared-parts.tsx";
 import type { SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 

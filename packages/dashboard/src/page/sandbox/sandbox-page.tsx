@@ -5,14 +5,14 @@ import type { Catalogue } from "../../model.ts";
 import { CHALLENGE_STEPS, type SandboxEnding, type SandboxSource } from "../../sandbox/model.ts";
 import type { Simulator } from "../../worker/main.ts";
 import { useWords } from "../language.ts";
-import { useLab } from "../live/use-lab.ts";
-import { parameter } from "../route.ts";
-import { startSimulator } from "../simulator.ts";
+import { useLab } from "../backends/use-backend.ts";
+import { parameter } from "../browser/route.ts";
+import { startSimulator } from "../backends/simulator.ts";
 import { AddressError, sandboxAddress, unpackDrill } from "./address.ts";
 import { SandboxBoard } from "./sandbox-board.tsx";
 import type { SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
-import { WorkerLab } from "./worker-lab.ts";
+import { WorkerLab } from "../backends/sandbox-backend.ts";
 
 /** Browsers limit how often a page may change its address. */
 const ADDRESS_DELAY_MS = 250;

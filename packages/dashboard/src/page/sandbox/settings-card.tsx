@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { Card } from "../controls.tsx";
+import { Card } from "../controls/controls.tsx";
 import { useWords } from "../language.ts";
 import type { SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";

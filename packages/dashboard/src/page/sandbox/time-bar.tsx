@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { INSTANT_MS, SPEEDS, type Speed } from "../../sandbox/model.ts";
-import { Choice } from "../controls.tsx";
+import { Choice } from "../controls/controls.tsx";
 import { useWords } from "../language.ts";
 import { useArrowKeys } from "../story/use-player.ts";
 import { exactSeconds, type SandboxView } from "./view.ts";

@@ -1,6 +1,6 @@
 import type { ShownSandbox } from "../../sandbox/model.ts";
-import type { LabView } from "../live/use-lab.ts";
-import type { WorkerLab } from "./worker-lab.ts";
+import type { LabView } from "../backends/use-backend.ts";
+import type { WorkerLab } from "../backends/sandbox-backend.ts";
 
 /** A sandbox whose first state has come. */
 export interface SandboxView extends LabView<ShownSandbox> {

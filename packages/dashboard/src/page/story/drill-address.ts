@@ -1,4 +1,4 @@
-import { parameter } from "../route.ts";
+import { parameter } from "../browser/route.ts";
 
 export const isSimulated = (): boolean => parameter("on") === "simulator";
 

@@ -2,8 +2,8 @@ import { proxy } from "comlink";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { DrillProgress, DrillRequest, Story } from "../../story/model.ts";
-import { follow } from "../server.ts";
-import { startSimulator } from "../simulator.ts";
+import { follow } from "../backends/server.ts";
+import { startSimulator } from "../backends/simulator.ts";
 import { drillAddress } from "./drill-address.ts";
 import { StoryPlayer } from "./story-player.tsx";
 

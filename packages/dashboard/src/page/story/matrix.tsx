@@ -3,10 +3,10 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { seconds } from "@tidemark/wording";
 import type { MatrixCellView, MatrixView } from "../../story/model.ts";
-import { Problem } from "../controls.tsx";
+import { Problem } from "../controls/controls.tsx";
 import { number } from "../format.ts";
-import { startSimulator } from "../simulator.ts";
-import { Term } from "../terms/terms.tsx";
+import { startSimulator } from "../backends/simulator.ts";
+import { Term } from "../glossary/terms.tsx";
 import { StoryPlayer } from "./story-player.tsx";
 
 const settingOf = (cell: MatrixCellView): string => `${cell.acks}.${cell.minInsyncReplicas}.${cell.unclean}`;

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { Story } from "../../story/model.ts";
-import { Card } from "../controls.tsx";
+import { Card } from "../controls/controls.tsx";
 import { capitalised, classes } from "../format.ts";
-import { rove } from "../roving.ts";
-import { useCurrentInSight } from "../scroll.ts";
+import { rove } from "../browser/roving-focus.ts";
+import { useCurrentInSight } from "../browser/scroll.ts";
 
 export interface StepsProps {
   readonly story: Story;

@@ -3,11 +3,11 @@ import { partitionName } from "@tidemark/protocol";
 import { seconds } from "@tidemark/wording";
 import type { Story } from "../../story/model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
-import { Card, Choice } from "../controls.tsx";
-import { AppLedger, Ledger, Remedies } from "../ledger.tsx";
+import { Card, Choice } from "../controls/controls.tsx";
+import { AppLedger, Ledger, Remedies } from "../ledger/ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
-import { parameter, setParameter } from "../route.ts";
-import { Scrubber, Timeline } from "../timeline.tsx";
+import { parameter, setParameter } from "../browser/route.ts";
+import { Scrubber, Timeline } from "../controls/timeline.tsx";
 import { StepList, Stepper } from "./steps.tsx";
 import { frameIndexAt, useArrowKeys, usePlayer } from "./use-player.ts";
 

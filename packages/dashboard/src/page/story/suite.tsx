@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Suite as SuiteView } from "../../story/model.ts";
-import { Cause } from "../ledger.tsx";
+import { Cause } from "../ledger/ledger.tsx";
 import { StoryPlayer } from "./story-player.tsx";
 
 const SIGNS = { good: "✓", warning: "!", bad: "✕" };

@@ -1,8 +1,8 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Frame } from "../../model.ts";
 import type { Story } from "../../story/model.ts";
-import { useKeys } from "../keys.ts";
-import { parameter, setParameter } from "../route.ts";
+import { useKeys } from "../browser/keys.ts";
+import { parameter, setParameter } from "../browser/route.ts";
 
 /** A step is played as a short film of its frames. */
 const [FRAME_MS, FILM_MS] = [350, 2500];

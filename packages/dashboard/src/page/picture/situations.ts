@@ -1,4 +1,4 @@
-import type { TermId } from "../../glossary.ts";
+import type { TermId } from "../glossary/glossary.ts";
 import type { Situation } from "../../model.ts";
 
 /** How bad each is, the term that explains it, and its sign on a tile. */

@@ -1,6 +1,6 @@
 import type { LiveSetup, LiveState, MomentView, ProduceAnswer } from "../../model.ts";
-import { get, post } from "../server.ts";
-import type { Lab } from "./lab.ts";
+import { get, post } from "./server.ts";
+import type { Lab } from "./backend.ts";
 
 const RETRY_MS = 1000;
 /** The server sends at least every few seconds. A picture older than this must not pass for live. */

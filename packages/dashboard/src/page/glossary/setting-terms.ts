@@ -1,4 +1,4 @@
-import type { Translated } from "./model.ts";
+import type { Translated } from "../../model.ts";
 
 /** The glossary's terms for settings. Each has its setting's name, by which `termOfSetting` finds it. */
 export const SETTING_TERMS = {

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
-import { GLOSSARY, type TermId } from "../../glossary.ts";
+import { GLOSSARY, type TermId } from "./glossary.ts";
 import { classes } from "../format.ts";
 import type { Language } from "../../model.ts";
 import { LanguageContext, useWords } from "../language.ts";

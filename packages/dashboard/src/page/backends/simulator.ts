@@ -1,6 +1,6 @@
 import { wrap, type Remote } from "comlink";
-import type { Simulator } from "../worker/main.ts";
-import { unpack } from "./packed-text.ts";
+import type { Simulator } from "../../worker/main.ts";
+import { unpack } from "../browser/packed-text.ts";
 
 let script: string;
 

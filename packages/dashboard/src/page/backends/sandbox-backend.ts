@@ -5,7 +5,7 @@ import type { Playback, SandboxPast, SandboxSource, ShownSandbox } from "../../s
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Simulator } from "../../worker/main.ts";
 import type { Command, SandboxPlayer } from "../../worker/sandbox-player.ts";
-import type { Lab } from "../live/lab.ts";
+import type { Lab } from "./backend.ts";
 
 /** A simulated cluster in the page's worker. */
 export class WorkerLab implements Lab<ShownSandbox> {

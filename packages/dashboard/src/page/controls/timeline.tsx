@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
-import type { TimelineEntry } from "../model.ts";
+import type { TimelineEntry } from "../../model.ts";
 import { Card } from "./controls.tsx";
-import { capitalised, classes } from "./format.ts";
-import { useTelling, useWords } from "./language.ts";
-import { LIVE_WORDS } from "./live/words.ts";
-import { rove } from "./roving.ts";
-import { useCurrentInSight } from "./scroll.ts";
+import { capitalised, classes } from "../format.ts";
+import { useTelling, useWords } from "../language.ts";
+import { LIVE_WORDS } from "../live/words.ts";
+import { rove } from "../browser/roving-focus.ts";
+import { useCurrentInSight } from "../browser/scroll.ts";
 
 const SIGNS: Record<TimelineEntry["tone"], string> = {
   action: "▶",

@@ -1,12 +1,12 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { Settings } from "@tidemark/metadata";
-import type { Explanation, LedgerView } from "../model.ts";
-import type { AppView, CauseView, RemediesView } from "../story/model.ts";
-import { Marked } from "./course/prose.tsx";
-import { classes, compact, counted, number } from "./format.ts";
-import { useTelling, useWords } from "./language.ts";
-import { LEDGER_WORDS } from "./ledger-words.ts";
-import { Term } from "./terms/terms.tsx";
+import type { Explanation, LedgerView } from "../../model.ts";
+import type { AppView, CauseView, RemediesView } from "../../story/model.ts";
+import { Marked } from "../course/prose.tsx";
+import { classes, compact, counted, number } from "../format.ts";
+import { useTelling, useWords } from "../language.ts";
+import { LEDGER_WORDS } from "./words.ts";
+import { Term } from "../glossary/terms.tsx";
 
 const FIGURES = ["sent", "acked", "refused", "unknown", "lost", "duplicated"] as const;
 

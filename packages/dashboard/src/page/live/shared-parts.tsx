@@ -3,13 +3,13 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isInternalTopic } from "@tidemark/protocol";
 import type { LiveState } from "../../model.ts";
-import { pressedOnce, Problem } from "../controls.tsx";
+import { pressedOnce, Problem } from "../controls/controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { Ledger } from "../ledger.tsx";
+import { Ledger } from "../ledger/ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { Rewind, type RewindProps } from "./rewind.tsx";
-import type { LabView } from "./use-lab.ts";
+import type { LabView } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 import { ProduceForm, TopicSettings, type ProduceFormProps } from "./write-bar.tsx";
 

@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { TermId } from "../glossary.ts";
-import { classes } from "./format.ts";
+import type { TermId } from "../glossary/glossary.ts";
+import { classes } from "../format.ts";
 import { LongName } from "./long-name.tsx";
-import { useRoving } from "./roving.ts";
-import { Term } from "./terms/terms.tsx";
+import { useRoving } from "../browser/roving-focus.ts";
+import { Term } from "../glossary/terms.tsx";
 
 export function Card(props: {
   title: string;

@@ -3,9 +3,9 @@ import { ProduceError, type RecordMetadata } from "@tidemark/client";
 import type { TopicLedger } from "@tidemark/drills";
 import type { AuditResult } from "@tidemark/ledger";
 import type { Acks } from "@tidemark/metadata";
-import { explanationsOf } from "../explanations.ts";
+import { explanationsOf } from "./explanations.ts";
 import type { LedgerView, ProduceAnswer } from "../model.ts";
-import { leaderOf, type Moment, type PartitionMoment } from "./moment.ts";
+import { leaderOf, type Moment, type PartitionMoment } from "../sampling/moment.ts";
 
 /** A sample takes time, and an acks=0 write is acknowledged before it arrives. */
 const SETTLING_MS = 1200;

@@ -1,4 +1,4 @@
-import type { Translated } from "./model.ts";
+import type { Translated } from "../../model.ts";
 import { SETTING_TERMS } from "./setting-terms.ts";
 
 /** Each term's name and its meaning. */

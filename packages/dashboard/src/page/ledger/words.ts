@@ -1,8 +1,8 @@
 import { seconds } from "@tidemark/wording";
-import type { Explanation, LedgerView, Translated } from "../model.ts";
-import type { RemediesView } from "../story/model.ts";
-import { LOSSES } from "./course/cause-words.ts";
-import { counted, number, offsets } from "./format.ts";
+import type { Explanation, LedgerView, Translated } from "../../model.ts";
+import type { RemediesView } from "../../story/model.ts";
+import { LOSSES } from "../course/cause-words.ts";
+import { counted, number, offsets } from "../format.ts";
 
 type Count = {
   [Name in keyof LedgerView]-?: LedgerView[Name] extends number | null | undefined ? Name : never;

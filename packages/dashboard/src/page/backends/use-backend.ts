@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Focus, LiveState, MomentView } from "../../model.ts";
-import type { Act, Lab } from "./lab.ts";
+import type { Act, Lab } from "./backend.ts";
 
 /** What the page shows of a lab, and where in its past and in its logs the user is looking. */
 export interface LabView<State extends LiveState = LiveState> {
