@@ -5,7 +5,7 @@ import type { Focus, LiveState, MomentView, ProduceAnswer, ProduceRequest } from
 export type Act = (action: string, ...args: Argument[]) => void;
 
 /** A cluster to watch and to break: the real processes of `tidemark up`, or a simulated one in the page's worker. */
-export interface Lab<State extends LiveState = LiveState> {
+export interface Backend<State extends LiveState = LiveState> {
   /** Calls `show` with the parts of the state that have changed, until the function that it returns is called. */
   watch(focus: Focus, show: (parts: Partial<State>) => void, setConnected: (isConnected: boolean) => void): () => void;
   pastAt(time: number, focus: Focus): Promise<MomentView & Partial<State>>;

@@ -5,10 +5,10 @@ import type { Playback, SandboxPast, SandboxSource, ShownSandbox } from "../../s
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Simulator } from "../../worker/main.ts";
 import type { Command, SandboxPlayer } from "../../worker/sandbox-player.ts";
-import type { Lab } from "./backend.ts";
+import type { Backend } from "./backend.ts";
 
 /** A simulated cluster in the page's worker. */
-export class WorkerLab implements Lab<ShownSandbox> {
+export class SandboxBackend implements Backend<ShownSandbox> {
   player!: Remote<SandboxPlayer>;
   /** Told whether the worker has commands to finish, and of its own failures. */
   listener: { busy(isBusy: boolean): void; fail(message: string): void } | undefined;
@@ -16,12 +16,12 @@ export class WorkerLab implements Lab<ShownSandbox> {
   private startedAt = 0;
   private commands = 0;
 
-  static async open(simulator: Remote<Simulator>, source: SandboxSource): Promise<WorkerLab> {
-    const lab = new WorkerLab();
-    const show = (state: ShownSandbox): void => ((lab.startedAt = state.startedAt), lab.show?.(state));
-    const fail = (message: string): void => lab.listener?.fail(message);
-    lab.player = await simulator.openSandbox(source, proxy(show), proxy(fail));
-    return lab;
+  static async open(simulator: Remote<Simulator>, source: SandboxSource): Promise<SandboxBackend> {
+    const backend = new SandboxBackend();
+    const show = (state: ShownSandbox): void => ((backend.startedAt = state.startedAt), backend.show?.(state));
+    const fail = (message: string): void => backend.listener?.fail(message);
+    backend.player = await simulator.openSandbox(source, proxy(show), proxy(fail));
+    return backend;
   }
 
   watch(focus: Focus, show: (state: ShownSandbox) => void): () => void {

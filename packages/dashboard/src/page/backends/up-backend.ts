@@ -1,6 +1,6 @@
 import type { LiveSetup, LiveState, MomentView, ProduceAnswer } from "../../model.ts";
 import { get, post } from "./server.ts";
-import type { Lab } from "./backend.ts";
+import type { Backend } from "./backend.ts";
 
 const RETRY_MS = 1000;
 /** The server sends at least every few seconds. A picture older than this must not pass for live. */
@@ -11,7 +11,7 @@ function queryOf(values: object): string {
 }
 
 /** The cluster of the run of `tidemark up` that served the page. */
-export const serverLab = (setup: LiveSetup): Lab => ({
+export const upBackend = (setup: LiveSetup): Backend => ({
   // A hidden tab lets go of its stream, as a browser allows only six to one server.
   watch(focus, show, setConnected) {
     let source: EventSource | undefined;

@@ -1,10 +1,10 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Focus, LiveState, MomentView } from "../../model.ts";
-import type { Act, Lab } from "./backend.ts";
+import type { Act, Backend } from "./backend.ts";
 
-/** What the page shows of a lab, and where in its past and in its logs the user is looking. */
-export interface LabView<State extends LiveState = LiveState> {
-  readonly lab: Lab<State>;
+/** What the page shows of a backend, and where in its past and in its logs the user is looking. */
+export interface BackendView<State extends LiveState = LiveState> {
+  readonly backend: Backend<State>;
   /** The present. */
   readonly state: State | undefined;
   /** The same, with all that is kept of a past moment in its place while one is on show. */
@@ -19,13 +19,13 @@ export interface LabView<State extends LiveState = LiveState> {
   readonly setTime: (time?: number) => void;
   readonly setAround: (offset?: number) => void;
   readonly setProblem: (problem?: string) => void;
-  /** Does something, from the moment on show if the lab can go back to it. If that fails, the page says why. */
+  /** Does something, from the moment on show if the backend can go back to it. If that fails, the page says why. */
   readonly attempt: (work: () => Promise<unknown>) => void;
   readonly act: Act;
 }
 
 /** What was so at `time`. While the timeline is dragged, one request is out at a time, and the last place wins. */
-function usePast(lab: Lab, focus: Focus, time: number | undefined): MomentView | undefined {
+function usePast(backend: Backend, focus: Focus, time: number | undefined): MomentView | undefined {
   const [past, setPast] = useState<MomentView>();
   const requests = useRef(Promise.resolve());
   useEffect(() => {
@@ -33,38 +33,41 @@ function usePast(lab: Lab, focus: Focus, time: number | undefined): MomentView |
     let isWanted = true;
     requests.current = requests.current.then(async () => {
       // A failure here is a lost connection, which the stream reports.
-      if (isWanted) await lab.pastAt(time, focus).then(setPast, () => {});
+      if (isWanted) await backend.pastAt(time, focus).then(setPast, () => {});
     });
     return () => void (isWanted = false);
   }, [focus.partition, focus.around, time]);
   return time === undefined ? undefined : past;
 }
 
-export function useLab<State extends LiveState>(lab: Lab<State>, partition: string | undefined): LabView<State> {
+export function useBackend<State extends LiveState>(
+  backend: Backend<State>,
+  partition: string | undefined,
+): BackendView<State> {
   const [state, setState] = useState<State>();
   const [isConnected, setConnected] = useState(true);
   const [time, setTime] = useState<number>();
   const [around, setAround] = useState<number>();
   const [problem, setProblem] = useState<string>();
   const focus = { partition, around };
-  const past = usePast(lab, focus, time);
+  const past = usePast(backend, focus, time);
   useEffect(() => setAround(undefined), [partition]);
   useEffect(() => setProblem(undefined), [isConnected]);
   useEffect(
-    () => lab.watch(focus, (parts) => setState((before) => ({ ...before, ...parts }) as State), setConnected),
+    () => backend.watch(focus, (parts) => setState((before) => ({ ...before, ...parts }) as State), setConnected),
     [partition, around],
   );
-  const attempt: LabView["attempt"] = (work) => {
+  const attempt: BackendView["attempt"] = (work) => {
     setTime(undefined);
     setProblem(undefined);
-    const ready = time !== undefined && past && lab.goBackTo?.(past.frame.time);
+    const ready = time !== undefined && past && backend.goBackTo?.(past.frame.time);
     (ready ? ready.then(work) : work()).catch((error: Error) => setProblem(error.message));
   };
-  const act: Act = (name, ...args) => attempt(() => lab.act(name, args));
+  const act: Act = (name, ...args) => attempt(() => backend.act(name, args));
   const shown = state && past ? { ...state, ...past } : state;
-  const canAct = isConnected && (time === undefined || lab.goBackTo !== undefined);
+  const canAct = isConnected && (time === undefined || backend.goBackTo !== undefined);
   return {
-    lab,
+    backend,
     state,
     shown,
     isConnected,

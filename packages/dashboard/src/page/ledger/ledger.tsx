@@ -114,7 +114,7 @@ export function AppLedger({ app }: { app: AppView }): JSX.Element {
         ))}
       </dl>
       {shortenedWaits > 0 && (
-        <p class="hint">The lab shortened {counted(shortenedWaits, "wait")} for a dead or paused member's session.</p>
+        <p class="hint">tidemark shortened {counted(shortenedWaits, "wait")} for a dead or paused member's session.</p>
       )}
       {deadLettered > 0 && <p class="hint">It dead-lettered {counted(deadLettered, "record")}.</p>}
       {causes.length > 0 && (

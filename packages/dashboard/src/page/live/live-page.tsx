@@ -6,10 +6,10 @@ import { ClusterPanel } from "../cluster/cluster-panel.tsx";
 import { Card, Problem } from "../controls/controls.tsx";
 import { classes, clockTime } from "../format.ts";
 import { Timeline } from "../controls/timeline.tsx";
-import { LabProblem, PictureCard, RunningLedger, TrafficButton } from "./shared-parts.tsx";
+import { ProblemBanner, PictureCard, RunningLedger, TrafficButton } from "./shared-parts.tsx";
 import { Partitions } from "./overview.tsx";
-import { serverLab } from "../backends/up-backend.ts";
-import { useLab } from "../backends/use-backend.ts";
+import { upBackend } from "../backends/up-backend.ts";
+import { useBackend } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const TIP =
@@ -21,8 +21,8 @@ export function LivePage(props: {
   partition: string | undefined;
 }): JSX.Element {
   const { setup, catalogue, partition } = props;
-  const [lab] = useState(() => serverLab(setup));
-  const view = useLab(lab, partition);
+  const [backend] = useState(() => upBackend(setup));
+  const view = useBackend(backend, partition);
   const { state, shown, isConnected, canAct, time } = view;
   // The first partition to be shown goes into the address, so that a new topic does not take its place.
   // That happens once: another update may arrive before the page has heard of its new address.
@@ -36,7 +36,7 @@ export function LivePage(props: {
   const hasTopics = state.overview.partitions > 0;
   return (
     <main class={classes("live", !isConnected && "disconnected")}>
-      {lost || <LabProblem view={view} />}
+      {lost || <ProblemBanner view={view} />}
       <div class="column">
         <PictureCard view={view} rewind={{ stamp: clockTime }}>
           <h2>{hasTopics ? LIVE_WORDS.en.noSuch(partition) : "There is no topic yet"}</h2>

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { useWords } from "../language.ts";
 import { Scrubber } from "../controls/timeline.tsx";
-import type { LabView } from "../backends/use-backend.ts";
+import type { BackendView } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const SCRUB_STEP_MS = 250;
@@ -10,7 +10,7 @@ const SCRUB_STEP_MS = 250;
 const SCRUB_SPAN_MS = 180_000;
 
 export interface RewindProps {
-  readonly view: LabView;
+  readonly view: BackendView;
   readonly stamp: (time: number) => string;
   /** Stands in the place of the sign that says "Live". */
   readonly children?: ComponentChildren;

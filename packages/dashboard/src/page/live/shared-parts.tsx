@@ -9,7 +9,7 @@ import { useWords } from "../language.ts";
 import { Ledger } from "../ledger/ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { Rewind, type RewindProps } from "./rewind.tsx";
-import type { LabView } from "../backends/use-backend.ts";
+import type { BackendView } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 import { ProduceForm, TopicSettings, type ProduceFormProps } from "./write-bar.tsx";
 
@@ -37,7 +37,7 @@ function Browsing({ around, setAround }: { around: number; setAround: (offset?: 
   );
 }
 
-export function LabProblem({ view: { problem, setProblem } }: { view: LabView }): JSX.Element | null {
+export function ProblemBanner({ view: { problem, setProblem } }: { view: BackendView }): JSX.Element | null {
   const words = useWords(LIVE_WORDS);
   if (problem === undefined) return null;
   return (
@@ -55,9 +55,9 @@ export function partitionForClients({ frame, overview }: LiveState): { topic: st
   return [...frame.pictures, ...overview.tiles].find(({ topic }) => !isInternalTopic(topic));
 }
 
-export function TrafficButton({ view: { lab, state, canAct, attempt } }: { view: LabView }): JSX.Element {
+export function TrafficButton({ view: { backend, state, canAct, attempt } }: { view: BackendView }): JSX.Element {
   const { traffic } = state!;
-  const toggle = (): void => attempt(() => lab.setTraffic(!traffic, partitionForClients(state!)?.topic));
+  const toggle = (): void => attempt(() => backend.setTraffic(!traffic, partitionForClients(state!)?.topic));
   return (
     <button disabled={!canAct} {...pressedOnce(toggle)}>
       {useWords(LIVE_WORDS).traffic(traffic)}
@@ -66,7 +66,7 @@ export function TrafficButton({ view: { lab, state, canAct, attempt } }: { view:
 }
 
 /** The ledger is not kept for each moment, so beside a past one it says that it is of the present. */
-export function RunningLedger({ view }: { view: LabView }): JSX.Element {
+export function RunningLedger({ view }: { view: BackendView }): JSX.Element {
   const words = useWords(LIVE_WORDS);
   return (
     <>
@@ -78,7 +78,7 @@ export function RunningLedger({ view }: { view: LabView }): JSX.Element {
 
 /** One partition's replicas, the way into their past, and the controls that write to it. */
 export function PictureCard(props: {
-  view: LabView;
+  view: BackendView;
   rewind: Pick<RewindProps, "stamp" | "children">;
   form?: Pick<ProduceFormProps, "answer" | "ownAcks" | "isAcksFixed">;
   hasFixedSettings?: boolean;
@@ -86,14 +86,15 @@ export function PictureCard(props: {
   children: ComponentChildren;
 }): JSX.Element {
   const { view } = props;
-  const { lab, canAct, around, setAround, attempt } = view;
+  const { backend, canAct, around, setAround, attempt } = view;
   const words = useWords(LIVE_WORDS);
   const [state, { frame }] = [view.state!, view.shown!];
   const [picture, present] = [frame.pictures[0], state.frame.pictures[0]];
   const isInternal = present !== undefined && isInternalTopic(present.topic);
   // What is done in the sandbox becomes a drill, whose steps can name only the drill's own topics.
-  const canConfigure = canAct && !props.hasFixedSettings && !(isInternal && lab.goBackTo);
-  const configure = (name: string, value: string): void => attempt(() => lab.configure(picture!.topic, name, value));
+  const canConfigure = canAct && !props.hasFixedSettings && !(isInternal && backend.goBackTo);
+  const configure = (name: string, value: string): void =>
+    attempt(() => backend.configure(picture!.topic, name, value));
   return (
     <section class={classes("card picture", view.time !== undefined && "past")} aria-label={words.replicas}>
       {picture ? (

@@ -8,15 +8,15 @@ import type { LastWrite, Picture, ProduceAnswer } from "../../model.ts";
 import { Choice, pressedOnce } from "../controls/controls.tsx";
 import { useKeys } from "../browser/keys.ts";
 import { useTelling, useWords } from "../language.ts";
-import type { LabView } from "../backends/use-backend.ts";
+import type { BackendView } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const SIGNS = { acked: "✓", refused: "✕", unknown: "?", waiting: "…" };
 
 export interface ProduceFormProps {
   readonly picture: Picture;
-  readonly view: LabView;
-  /** Given where the lab's state carries the answer. */
+  readonly view: BackendView;
+  /** Given where the backend's state carries the answer. */
   readonly answer?: LastWrite;
   /** What the form begins with. */
   readonly ownAcks?: Acks;
@@ -39,7 +39,7 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
       if (turn === latest.current) setAnswer(result ? { ...result, partition: name } : undefined);
     };
     setValue("");
-    const write = (): Promise<ProduceAnswer | void> => (show(waitingAnswer(acks)), view.lab.produce(request));
+    const write = (): Promise<ProduceAnswer | void> => (show(waitingAnswer(acks)), view.backend.produce(request));
     // A failure here is the page's own. It is no answer from the producer, and does not say what became of the record.
     view.attempt(() => write().then(show, (error: unknown) => (show(), Promise.reject(error))));
   };

@@ -18,12 +18,12 @@ function freeName({ story }: SandboxView["state"]): string {
 
 /** The members of a consumer group, and the transactional producers. */
 export function ClientsCard({ view, hasTransactions }: { view: SandboxView; hasTransactions: boolean }): JSX.Element {
-  const { lab, shown: state, attempt } = view;
+  const { backend, shown: state, attempt } = view;
   const words = useWords(SANDBOX_WORDS);
   const place = partitionForClients(state);
   const run = (deed: Deed, name: string): Promise<void> => {
-    if (deed !== "produce") return lab.act(deed, [name]);
-    return lab.do("produce", { topic: place!.topic, partition: place!.partition, acks: "all", value: "" }, name);
+    if (deed !== "produce") return backend.act(deed, [name]);
+    return backend.do("produce", { topic: place!.topic, partition: place!.partition, acks: "all", value: "" }, name);
   };
   const row = (label: string, name: string, deeds: readonly Deed[]): JSX.Element => (
     <div key={label} class="tools" role="group" aria-label={label}>
@@ -37,11 +37,11 @@ export function ClientsCard({ view, hasTransactions }: { view: SandboxView; hasT
   );
   const adders = (
     <div class="tools">
-      <button {...pressedOnce(() => attempt(() => lab.do("join", freeName(state), place?.topic)))}>
+      <button {...pressedOnce(() => attempt(() => backend.do("join", freeName(state), place?.topic)))}>
         {words.addMember}
       </button>
       {hasTransactions && state.transactions.length === 0 && (
-        <button {...pressedOnce(() => attempt(() => lab.do("beginTransaction")))}>{words.addTransaction}</button>
+        <button {...pressedOnce(() => attempt(() => backend.do("beginTransaction")))}>{words.addTransaction}</button>
       )}
     </div>
   );

@@ -9,7 +9,7 @@ import { ClusterPanel } from "../cluster/cluster-panel.tsx";
 import { Card, pressedOnce } from "../controls/controls.tsx";
 import { useWords } from "../language.ts";
 import { Remedies } from "../ledger/ledger.tsx";
-import { LabProblem, PictureCard, RunningLedger, TrafficButton } from "../live/shared-parts.tsx";
+import { ProblemBanner, PictureCard, RunningLedger, TrafficButton } from "../live/shared-parts.tsx";
 import { Partitions } from "../live/overview.tsx";
 import { LIVE_WORDS } from "../live/words.ts";
 import { MessageDetail } from "../messages/message-detail.tsx";
@@ -24,13 +24,13 @@ import { exactSeconds, type SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 
 function LedgerCard({ view }: { view: SandboxView }): JSX.Element {
-  const { lab, attempt } = view;
+  const { backend, attempt } = view;
   const { ledger, ending, atMs } = view.state;
   const words = useWords(SANDBOX_WORDS);
-  const toggle = (): void => attempt(() => (ending ? lab.do("goBackTo", atMs) : lab.do("count")));
+  const toggle = (): void => attempt(() => (ending ? backend.do("goBackTo", atMs) : backend.do("count")));
   // At an address of its own, so that the browser's Back returns to the loss and to the other remedies.
   const tryIt = (set: Settings): void =>
-    attempt(async () => location.assign(await sandboxAddress("sandbox", await lab.player.file(set), true)));
+    attempt(async () => location.assign(await sandboxAddress("sandbox", await backend.player.file(set), true)));
   const aside = (
     <button class={ending ? "" : "primary"} {...pressedOnce(toggle)}>
       {ending ? words.uncount : words.count}
@@ -73,7 +73,7 @@ export function SandboxBoard(props: {
   children: ComponentChildren;
 }): JSX.Element {
   const { view, catalogue, isChallenge } = props;
-  const { lab, state, shown, time, attempt } = view;
+  const { backend, state, shown, time, attempt } = view;
   const [words, liveWords, messageWords] = [useWords(SANDBOX_WORDS), useWords(LIVE_WORDS), useWords(MESSAGE_WORDS)];
   const messages = [...state.messages, ...state.frame.messages!.filter(({ fate }) => fate === "travelling")];
   const [picked, select] = useSelection(view, messages);
@@ -85,7 +85,7 @@ export function SandboxBoard(props: {
       <input
         type="checkbox"
         checked={state.playback.showsRoutine}
-        onChange={({ currentTarget: { checked } }) => void lab.play({ showsRoutine: checked })}
+        onChange={({ currentTarget: { checked } }) => void backend.play({ showsRoutine: checked })}
       />{" "}
       {words.routine}
     </label>
@@ -93,7 +93,7 @@ export function SandboxBoard(props: {
   const fromHere = time !== undefined && <button onClick={() => attempt(async () => {})}>{words.fromHere}</button>;
   return (
     <main class="live sandbox" aria-busy={props.isBusy}>
-      <LabProblem view={view} />
+      <ProblemBanner view={view} />
       {props.children}
       <TimeBar view={view} isBusy={props.isBusy} />
       <div class="column">
@@ -108,7 +108,7 @@ export function SandboxBoard(props: {
         <ClusterPanel frame={shown.frame} catalogue={catalogue} act={view.act} selection={{ selected, select }}>
           <MessageDetail message={selected}>
             {selected?.fate === "arrived" && selected.endedAt! <= state.atMs && (
-              <button onClick={() => attempt(() => lab.do("goBackTo", selected.endedAt! - INSTANT_MS))}>
+              <button onClick={() => attempt(() => backend.do("goBackTo", selected.endedAt! - INSTANT_MS))}>
                 {words.beforeIt}
               </button>
             )}

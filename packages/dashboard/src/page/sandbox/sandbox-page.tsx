@@ -5,14 +5,14 @@ import type { Catalogue } from "../../model.ts";
 import { CHALLENGE_STEPS, type SandboxEnding, type SandboxSource } from "../../sandbox/model.ts";
 import type { Simulator } from "../../worker/main.ts";
 import { useWords } from "../language.ts";
-import { useLab } from "../backends/use-backend.ts";
+import { useBackend } from "../backends/use-backend.ts";
 import { parameter } from "../browser/route.ts";
 import { startSimulator } from "../backends/simulator.ts";
 import { AddressError, sandboxAddress, unpackDrill } from "./address.ts";
 import { SandboxBoard } from "./sandbox-board.tsx";
 import type { SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
-import { WorkerLab } from "../backends/sandbox-backend.ts";
+import { SandboxBackend } from "../backends/sandbox-backend.ts";
 
 /** Browsers limit how often a page may change its address. */
 const ADDRESS_DELAY_MS = 250;
@@ -35,12 +35,12 @@ export interface SandboxProps {
   readonly task?: (ending: SandboxEnding | undefined) => ComponentChildren;
 }
 
-async function open({ firstDrill, challenge }: SandboxProps, signal: AbortSignal): Promise<WorkerLab> {
+async function open({ firstDrill, challenge }: SandboxProps, signal: AbortSignal): Promise<SandboxBackend> {
   const [simulator, packed, isCounted] = [startSimulator(signal), parameter("drill"), parameter("counted") !== null];
   const text = packed === null ? ((await firstDrill?.(simulator)) ?? NEW_CLUSTER) : await unpackDrill(packed);
-  const lab = await WorkerLab.open(simulator, { name: "The link's drill", text, challenge });
-  if (isCounted) await lab.do("count");
-  return lab;
+  const backend = await SandboxBackend.open(simulator, { name: "The link's drill", text, challenge });
+  if (isCounted) await backend.do("count");
+  return backend;
 }
 
 /** While time runs, the address holds the story as of the last step. Once it stands still, it holds the moment too. */
@@ -60,24 +60,24 @@ function useAddress(path: string, state: SandboxView["state"] | undefined, parti
   }, [text, ending !== undefined, partition]);
 }
 
-async function save(lab: WorkerLab): Promise<void> {
+async function save(backend: SandboxBackend): Promise<void> {
   const link = document.createElement("a");
-  link.href = `data:application/yaml;charset=utf-8,${encodeURIComponent(await lab.player.file())}`;
+  link.href = `data:application/yaml;charset=utf-8,${encodeURIComponent(await backend.player.file())}`;
   link.download = "sandbox.yaml";
   link.click();
 }
 
 function OpenSandbox({
-  lab,
+  backend,
   restart,
   ...props
-}: SandboxProps & { lab: WorkerLab; restart: () => void }): JSX.Element | null {
+}: SandboxProps & { backend: SandboxBackend; restart: () => void }): JSX.Element | null {
   const { catalogue, challenge, task } = props;
   const words = useWords(SANDBOX_WORDS);
   const [partition, choose] = useState(parameter("partition") ?? undefined);
   const [isBusy, busy] = useState(false);
-  const view = useLab(lab, partition) as SandboxView;
-  lab.listener = { busy, fail: view.setProblem };
+  const view = useBackend(backend, partition) as SandboxView;
+  backend.listener = { busy, fail: view.setProblem };
   useAddress(props.path, view.state, partition);
   if (!view.state) return null;
   const actions = catalogue.actions.filter(({ name }) => !challenge || CHALLENGE_STEPS.includes(name));
@@ -92,7 +92,7 @@ function OpenSandbox({
       <header class="title">
         <div>{task ? task(view.state.ending) : <p>{words.welcome}</p>}</div>
         <div class="tools">
-          <button onClick={() => void save(lab)}>{words.save}</button>
+          <button onClick={() => void save(backend)}>{words.save}</button>
           <button onClick={restart}>{words.restart}</button>
         </div>
       </header>
@@ -103,7 +103,7 @@ function OpenSandbox({
 /** The live view on a simulated cluster. Another address, or a new start, gives it a new worker. */
 export function SandboxPage(props: SandboxProps): JSX.Element {
   const words = useWords(SANDBOX_WORDS);
-  const [lab, setLab] = useState<WorkerLab | Error>();
+  const [backend, setLab] = useState<SandboxBackend | Error>();
   const [visit, setVisit] = useState(0);
   const reopen = (): void => {
     setLab(undefined);
@@ -111,7 +111,7 @@ export function SandboxPage(props: SandboxProps): JSX.Element {
   };
   useEffect(() => {
     const leaving = new AbortController();
-    const take = (opened: WorkerLab | Error): void => {
+    const take = (opened: SandboxBackend | Error): void => {
       if (!leaving.signal.aborted) setLab(opened);
     };
     open(props, leaving.signal).then(take, take);
@@ -120,15 +120,16 @@ export function SandboxPage(props: SandboxProps): JSX.Element {
   }, [visit]);
   // The story stays in the browser's history, so Back undoes a new start.
   const restart = (): void => (parameter("drill") === null ? reopen() : location.assign(`#${props.path}`));
-  if (lab instanceof WorkerLab) return <OpenSandbox key={lab} lab={lab} restart={restart} {...props} />;
+  if (backend instanceof SandboxBackend)
+    return <OpenSandbox key={backend} backend={backend} restart={restart} {...props} />;
   return (
     <main class="empty">
       <h2>{words.sandbox}</h2>
-      {lab === undefined ? (
+      {backend === undefined ? (
         <p role="status">{words.starting}</p>
       ) : (
         <p class="failure" role="alert">
-          {lab instanceof AddressError ? words.address[lab.problem] : lab.message}
+          {backend instanceof AddressError ? words.address[backend.problem] : backend.message}
         </p>
       )}
       {parameter("drill") !== null && <a href={`#${props.path}`}>{words.afresh}</a>}

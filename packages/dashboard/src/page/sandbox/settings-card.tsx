@@ -9,16 +9,16 @@ const submitting =
   (work: () => void) =>
   (event: Event): void => (event.preventDefault(), work());
 
-function DrillEditor({ view: { lab, attempt } }: { view: SandboxView }): JSX.Element {
+function DrillEditor({ view: { backend, attempt } }: { view: SandboxView }): JSX.Element {
   const words = useWords(SANDBOX_WORDS);
   const [text, setText] = useState("");
   return (
     <details
       class="drill-editor"
-      onToggle={({ currentTarget: { open } }) => open && void lab.player.file().then(setText)}
+      onToggle={({ currentTarget: { open } }) => open && void backend.player.file().then(setText)}
     >
       <summary>{words.edit}</summary>
-      <form onSubmit={submitting(() => attempt(() => lab.do("load", { name: "sandbox.yaml", text })))}>
+      <form onSubmit={submitting(() => attempt(() => backend.do("load", { name: "sandbox.yaml", text })))}>
         <textarea
           aria-label={words.drill}
           rows={14}
@@ -40,13 +40,13 @@ export function SettingsCard({
   view: SandboxView;
   names: readonly string[] | undefined;
 }): JSX.Element {
-  const { lab, state, attempt, setProblem } = view;
+  const { backend, state, attempt, setProblem } = view;
   const words = useWords(SANDBOX_WORDS);
   const [typed, type] = useState("");
   const apply = (): void => {
     const [, name, value] = /^\s*([^=\s]+)\s*=\s*(\S.*?)\s*$/.exec(typed) ?? [];
     if (name === undefined) return setProblem(words.notASetting);
-    attempt(() => lab.do("changeSettings", { [name]: value! }).then(() => type("")));
+    attempt(() => backend.do("changeSettings", { [name]: value! }).then(() => type("")));
   };
   return (
     <Card

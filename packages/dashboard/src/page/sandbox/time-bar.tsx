@@ -22,21 +22,21 @@ function useLasting(isOn: boolean): boolean {
 
 /** What only virtual time can do: stand still, slow down, and go a message at a time in either direction. */
 export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }): JSX.Element {
-  const { lab, state, attempt } = view;
+  const { backend, state, attempt } = view;
   const { playback, atMs, ending, stepsAhead, messages } = state;
   const words = useWords(SANDBOX_WORDS);
   // Playing goes on from the moment on show. Pausing leaves that as it is.
   const toggle = (): void => {
-    if (playback.isPlaying) void lab.play({ isPlaying: false });
-    else if (!isOver) attempt(() => lab.play({ isPlaying: true }));
+    if (playback.isPlaying) void backend.play({ isPlaying: false });
+    else if (!isOver) attempt(() => backend.play({ isPlaying: true }));
   };
   const earlier = messages.findLast(({ fate, endedAt }) => fate === "arrived" && endedAt! < atMs - INSTANT_MS);
   const back = (): void => {
-    if (atMs > 0 && !isBusy) attempt(() => lab.do("goBackTo", earlier?.endedAt ?? 0));
+    if (atMs > 0 && !isBusy) attempt(() => backend.do("goBackTo", earlier?.endedAt ?? 0));
   };
   const isOver = ending !== undefined && view.time === undefined;
   const next = (): void => {
-    if (!isOver) attempt(() => lab.nextMessage());
+    if (!isOver) attempt(() => backend.nextMessage());
   };
   useArrowKeys(back, next);
   const notes = [
@@ -65,7 +65,7 @@ export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }
         options={Object.keys(SPEEDS) as Speed[]}
         labelOf={words.speedOf}
         value={playback.speed}
-        onChange={(speed) => void lab.play({ speed })}
+        onChange={(speed) => void backend.play({ speed })}
       />
       <time role="timer" data-ms={view.shown.atMs}>
         {exactSeconds(view.shown.atMs)}

@@ -1,10 +1,10 @@
 import type { ShownSandbox } from "../../sandbox/model.ts";
-import type { LabView } from "../backends/use-backend.ts";
-import type { WorkerLab } from "../backends/sandbox-backend.ts";
+import type { BackendView } from "../backends/use-backend.ts";
+import type { SandboxBackend } from "../backends/sandbox-backend.ts";
 
 /** A sandbox whose first state has come. */
-export interface SandboxView extends LabView<ShownSandbox> {
-  readonly lab: WorkerLab;
+export interface SandboxView extends BackendView<ShownSandbox> {
+  readonly backend: SandboxBackend;
   readonly state: ShownSandbox;
   readonly shown: ShownSandbox;
 }
