@@ -9,7 +9,7 @@ export type Language = "en" | "zh";
 export type Translated<T = string> = Readonly<Record<Language, T>>;
 
 /** The offsets in [`from`, `to`). */
-export interface Span {
+export interface OffsetRange {
   readonly from: number;
   readonly to: number;
 }
@@ -40,7 +40,7 @@ export interface RecordCell {
   readonly isFateUnknown?: true;
 }
 
-export interface Removal extends Span {
+export interface Removal extends OffsetRange {
   readonly cause: "truncation" | "disk";
   readonly records: readonly RecordCell[];
 }
@@ -108,7 +108,7 @@ export interface Picture extends TopicPartition {
   /** That of the broker which serves or, while none does, the last one known. */
   readonly highWatermark: number;
   /** Each is one offset, or a folded run of offsets. */
-  readonly columns: readonly Span[];
+  readonly columns: readonly OffsetRange[];
   readonly rows: readonly ReplicaRow[];
 }
 
@@ -164,7 +164,7 @@ export interface Frame {
   readonly messages?: readonly Message[];
 }
 
-export interface TimelineEntry {
+export interface TimelineLine {
   readonly id: number;
   readonly kind: ClusterEvent["kind"];
   readonly time: number;
@@ -249,7 +249,7 @@ export interface MomentView {
 export interface LiveState extends MomentView {
   /** How far back the timeline can be dragged. */
   readonly historyFrom: number;
-  readonly timeline: readonly TimelineEntry[];
+  readonly timeline: readonly TimelineLine[];
   readonly ledger: LedgerView;
   readonly traffic: boolean;
 }
@@ -261,7 +261,7 @@ export interface Focus {
   readonly around?: number;
 }
 
-export interface ProduceRequest extends TopicPartition {
+export interface RecordToWrite extends TopicPartition {
   readonly acks: Acks;
   /** Empty for a numbered one. */
   readonly value: string;

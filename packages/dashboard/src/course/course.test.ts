@@ -7,7 +7,7 @@ import { CAUSES, LOSSES } from "../page/course/cause-words.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { SETTING_TERMS } from "../page/glossary/setting-terms.ts";
 import { checkScenes } from "./chapter-file.ts";
-import { causeOf, lesserVariants, variantsOf, verdictOf } from "./model.ts";
+import { causeOf, lesserVariants, variantsOf, judgeReplay } from "./model.ts";
 import { runIncident, runLesson, settingsIn, turnOf } from "./run-chapter.ts";
 
 const files = readCourse();
@@ -143,7 +143,7 @@ describe.each(files.incidents)("the incident $id", (file) => {
     runs = await Promise.all(variantsOf(file).map((_, variant) => runIncident(file, variant)));
   });
   const verdictOn = (variant) =>
-    verdictOf(
+    judgeReplay(
       runs[variant],
       lesserVariants(file, variant).map((lesser) => runs[lesser]),
     );

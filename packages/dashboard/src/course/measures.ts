@@ -1,12 +1,12 @@
 import type { LedgerCounts } from "@tidemark/ledger";
 import type { Picture } from "../model.ts";
 
-export type Answer = string | number | boolean;
+export type QuizAnswer = string | number | boolean;
 
 export const STALL_MS = 1000;
 
 /** What a question may ask of the picture at the end of the last scene. */
-export const OF_PICTURE: Record<string, (picture: Picture) => Answer> = {
+export const OF_PICTURE: Record<string, (picture: Picture) => QuizAnswer> = {
   leo: ({ rows }) => rows.find(({ role }) => role === "leader")!.leo,
   isr: ({ isr }) => isr.toSorted((a, b) => a - b).join(", "),
   highWatermark: ({ highWatermark }) => highWatermark,
@@ -14,7 +14,7 @@ export const OF_PICTURE: Record<string, (picture: Picture) => Answer> = {
 };
 
 /** What it may ask of the ledger, once everything is mended. */
-export const OF_LEDGER: Record<string, (ledger: LedgerCounts) => Answer> = {
+export const OF_LEDGER: Record<string, (ledger: LedgerCounts) => QuizAnswer> = {
   lost: ({ lost }) => lost,
   duplicated: ({ duplicated }) => duplicated,
   readTwice: ({ readTwice }) => readTwice!,

@@ -3,27 +3,27 @@ import type { LedgerCounts, LossCause } from "@tidemark/ledger";
 import type { Settings } from "@tidemark/metadata";
 import type { Explanation, Frame, Language } from "../model.ts";
 import type { CourseFiles, IncidentFile } from "./chapter-file.ts";
-import type { Answer } from "./measures.ts";
+import type { QuizAnswer } from "./measures.ts";
 
 /** Records that met the same harm for the same reason. */
-export type Finding = { readonly count: number } & (
+export type HarmedRecords = { readonly count: number } & (
   | { readonly fate: "lost"; readonly cause: LossCause; readonly values: Explanation["values"] }
   | { readonly fate: "duplicated" | "reordered" }
 );
 
-export interface Run {
+export interface ChapterRun {
   /** What differs from the first run. */
   readonly set: Settings;
   readonly frames: readonly Frame[];
   /** The start, the end of each scene, and the mended cluster if the answer is counted there. */
   readonly stepEnds: readonly number[];
   readonly ledger: LedgerCounts;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly HarmedRecords[];
 }
 
-export interface Round extends Run {
+export interface Round extends ChapterRun {
   /** Measured in this run. */
-  readonly answer: Answer;
+  readonly answer: QuizAnswer;
   /** The values that this run had for the settings that the answer depends on. */
   readonly settings: Settings;
 }
@@ -49,19 +49,20 @@ export function lesserVariants(incident: IncidentFile, variant: number): number[
   return sets.flatMap((set, index) => (index !== variant && isPart(set) ? [index] : []));
 }
 
-export type Verdict = "harmed" | "writes-failed" | "overdone" | "mended";
+export type ReplayOutcome = "harmed" | "writes-failed" | "overdone" | "mended";
 
 /** A service whose writes fail has nothing to lose, so doing no harm is not enough. */
-function outcomeOf({ findings, ledger }: Run): Verdict {
+function outcomeOf({ findings, ledger }: ChapterRun): ReplayOutcome {
   if (findings.length > 0) return "harmed";
   return ledger.acked < ledger.sent ? "writes-failed" : "mended";
 }
 
 /** `lesser` are the runs of the replay's `lesserVariants`. If one of them does as well, a change was needless. */
-export function verdictOf(replay: Run, lesser: readonly Run[]): Verdict {
+export function judgeReplay(replay: ChapterRun, lesser: readonly ChapterRun[]): ReplayOutcome {
   const outcome = outcomeOf(replay);
   return outcome === "mended" && lesser.some((run) => outcomeOf(run) === "mended") ? "overdone" : outcome;
 }
 
 /** What a diagnosis names. */
-export const causeOf = (finding: Finding): string => (finding.fate === "lost" ? finding.cause.kind : finding.fate);
+export const causeOf = (finding: HarmedRecords): string =>
+  finding.fate === "lost" ? finding.cause.kind : finding.fate;

@@ -10,12 +10,12 @@ import { SEED } from "../sandbox/session.ts";
 import { ranOn, recordDrills } from "../story/record-drills.ts";
 import type { ChapterFile, IncidentFile, LessonFile } from "./chapter-file.ts";
 import { OF_LEDGER, OF_PICTURE } from "./measures.ts";
-import { variantsOf, type Finding, type Round, type Run } from "./model.ts";
+import { variantsOf, type HarmedRecords, type Round, type ChapterRun } from "./model.ts";
 
 /** A scene's message comes within this many others. */
 const MAX_SKIPPED_MESSAGES = 20;
 
-function findingsOf({ lostRuns, ledger }: DrillReport): Finding[] {
+function findingsOf({ lostRuns, ledger }: DrillReport): HarmedRecords[] {
   const others = (["duplicated", "reordered"] as const).map((fate) => ({ fate, count: ledger[fate] }));
   const losses = lostRuns.map(({ count, cause, value, lastValue }) => ({
     fate: "lost" as const,
@@ -38,7 +38,7 @@ export function settingsIn(drill: Drill, names: readonly string[]): Settings {
   return Object.fromEntries(names.map((name) => [name, formatConfigValue(given[name] ?? allConfigs[name]!.default)]));
 }
 
-async function runSteps(file: ChapterFile, init: ChapterFile["set"], endsMended: boolean): Promise<Run> {
+async function runSteps(file: ChapterFile, init: ChapterFile["set"], endsMended: boolean): Promise<ChapterRun> {
   const set = Object.fromEntries(Object.entries(init).map(([name, value]) => [name, String(value)]));
   const drill = withSettings(file.drill, { ...file.set, ...set });
   const options = { ranOn: ranOn(true), lenient: Object.keys(set).length > 0 };
@@ -52,7 +52,7 @@ async function runSteps(file: ChapterFile, init: ChapterFile["set"], endsMended:
 }
 
 /** Does the drill's steps in a sandbox, and then takes a frame as each scene's message arrives. */
-async function followMessages({ id, drill, scenes }: ChapterFile): Promise<Run> {
+async function followMessages({ id, drill, scenes }: ChapterFile): Promise<ChapterRun> {
   const sandbox = await Sandbox.open({ name: id, text: formatDrill(drill) });
   const frames: Frame[] = [{ ...(await sandbox.state()).frame, messages: [] }];
   for (const { name, from, to } of scenes.map(({ message }) => message!)) {
@@ -88,7 +88,7 @@ export async function runLesson(file: LessonFile, round: number): Promise<Round>
   return { ...run, settings, answer: ofLedger ? ofLedger(run.ledger) : OF_PICTURE[measure]!(pictures[0]!) };
 }
 
-export function runIncident(file: IncidentFile, variant: number): Promise<Run> {
+export function runIncident(file: IncidentFile, variant: number): Promise<ChapterRun> {
   const asItWas = Object.fromEntries(Object.entries(file.knobs).map(([name, [value]]) => [name, value!]));
   return runSteps({ ...file, set: { ...file.set, ...asItWas } }, variantsOf(file)[variant]!, true);
 }

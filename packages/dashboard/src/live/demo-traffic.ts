@@ -2,7 +2,7 @@ import { Producer, resolveProducerConfig } from "@tidemark/client";
 import type { Cluster } from "@tidemark/cluster";
 import type { Settings } from "@tidemark/metadata";
 import { background, every, type Timer } from "@tidemark/runtime";
-import type { Sender } from "./marked-writer.ts";
+import type { PageProducer } from "./marked-writer.ts";
 import type { PartitionMoment } from "../sampling/moment.ts";
 import { PageWrites } from "./page-writes.ts";
 
@@ -12,7 +12,7 @@ const REQUEST_TIMEOUT_MS = "8000";
 
 /** Light traffic: the values d0, d1 and so on, one a second, which is slow enough to follow by eye. */
 export class DemoTraffic {
-  private readonly sender: Sender;
+  private readonly pageProducer: PageProducer;
   private timer: Timer | undefined;
   private sent = 0;
 
@@ -23,7 +23,7 @@ export class DemoTraffic {
   ) {
     const settings = "delivery.timeout.ms" in given ? given : { "request.timeout.ms": REQUEST_TIMEOUT_MS, ...given };
     const producer = new Producer(cluster.env, { ...settings, bootstrapServers: cluster.bootstrapServers });
-    this.sender = { producer, acks: resolveProducerConfig(settings).acks };
+    this.pageProducer = { producer, acks: resolveProducerConfig(settings).acks };
   }
 
   get isOn(): boolean {
@@ -35,7 +35,7 @@ export class DemoTraffic {
     const { env } = this.cluster;
     this.timer ??= every(env.clock, INTERVAL_MS, () => {
       const to = partition();
-      if (to) background(env, this.writes.send(this.sender, to, `d${this.sent++}`));
+      if (to) background(env, this.writes.send(this.pageProducer, to, `d${this.sent++}`));
     });
   }
 
@@ -46,6 +46,6 @@ export class DemoTraffic {
 
   close(): Promise<void> {
     this.pause();
-    return this.sender.producer.close({ force: true });
+    return this.pageProducer.producer.close({ force: true });
   }
 }

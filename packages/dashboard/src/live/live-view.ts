@@ -3,7 +3,7 @@ import type { Cluster } from "@tidemark/cluster";
 import { checkSettings, topicConfigs, type ClusterEvent, type Settings } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { background, BadInputError, ExplainedError } from "@tidemark/runtime";
-import type { Focus, LiveState, MomentView, ProduceAnswer, ProduceRequest } from "../model.ts";
+import type { Focus, LiveState, MomentView, ProduceAnswer, RecordToWrite } from "../model.ts";
 import { ClusterView } from "../sampling/cluster-view.ts";
 import { DemoTraffic } from "./demo-traffic.ts";
 import { createDemoTopic, DEMO_TOPIC } from "./demo.ts";
@@ -79,7 +79,7 @@ export class LiveView {
     await this.admin.alterConfig(topic, settings);
   }
 
-  async produce({ acks, value, ...partition }: ProduceRequest): Promise<ProduceAnswer> {
+  async produce({ acks, value, ...partition }: RecordToWrite): Promise<ProduceAnswer> {
     const { env, bootstrapServers } = this.cluster;
     const to = (await this.watcher.sample()).partitions.get(partitionName(partition));
     if (!to) throw new BadInputError(`There is no partition ${JSON.stringify(partitionName(partition))}.`);
@@ -108,9 +108,9 @@ export class LiveView {
     await Promise.all([this.admin.close(), this.demo.close(), ...producers]);
   }
 
-  private needController(deed: string): void {
+  private needController(action: string): void {
     if (this.cluster.state("controller") === "up") return;
-    throw new ExplainedError(`Only the controller can ${deed}. Bring it back first.`);
+    throw new ExplainedError(`Only the controller can ${action}. Bring it back first.`);
   }
 
   private publish(moment: Moment): void {

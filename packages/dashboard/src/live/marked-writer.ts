@@ -7,7 +7,7 @@ import { shorten } from "../picture/shown-bytes.ts";
 
 const ACKS = ["0", "1", "all"] as const;
 
-export interface Sender {
+export interface PageProducer {
   readonly producer: Producer;
   readonly acks: Acks;
   /** It sends one record and no other, so it has no order to keep. */
@@ -27,7 +27,7 @@ export class MarkedWriter extends OwnWriter {
   }
 
   send(
-    { producer, acks, isForOneRecord }: Sender,
+    { producer, acks, isForOneRecord }: PageProducer,
     to: TopicPartition,
     value: string,
   ): Promise<RecordMetadata | ProduceError> {

@@ -5,7 +5,7 @@ import { isAboutLeaders, type AuditResult } from "@tidemark/ledger";
 import type { ClusterEvent } from "@tidemark/metadata";
 import type { LedgerView } from "../model.ts";
 import { addUp, followLeaders } from "../ledger/ledger-so-far.ts";
-import { MarkedWriter, type Sender } from "./marked-writer.ts";
+import { MarkedWriter, type PageProducer } from "./marked-writer.ts";
 import type { Moment, PartitionMoment } from "../sampling/moment.ts";
 
 interface Account {
@@ -31,14 +31,18 @@ export class PageWrites {
     this.unsubscribe = cluster.onEvent((event) => this.hear(event));
   }
 
-  send(sender: Sender, { state, topicId }: PartitionMoment, value: string): Promise<RecordMetadata | ProduceError> {
+  send(
+    pageProducer: PageProducer,
+    { state, topicId }: PartitionMoment,
+    value: string,
+  ): Promise<RecordMetadata | ProduceError> {
     if (!this.accounts.has(topicId)) {
       const writer = new MarkedWriter(this.cluster.env);
       this.accounts.set(topicId, { writer, ledger: new TopicLedger(this.cluster, state.topic, writer) });
     }
     const { writer, ledger } = this.accounts.get(topicId)!;
     ledger.open(state.partition);
-    return writer.send(sender, state, value);
+    return writer.send(pageProducer, state, value);
   }
 
   check(moment: Moment): void {

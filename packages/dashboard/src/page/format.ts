@@ -1,11 +1,12 @@
-import type { Span } from "../model.ts";
+import type { OffsetRange } from "../model.ts";
 
 const PLAIN = new Intl.NumberFormat("en-US");
-export const number = (value: number): string => PLAIN.format(value);
+export const formatNumber = (value: number): string => PLAIN.format(value);
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact" });
 export const compact = (value: number): string => COMPACT.format(value);
 export const clockTime = (time: number): string => new Date(time).toTimeString().slice(0, 8);
-export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const formatCount = (count: number, noun: string): string =>
+  `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 /** A sentence that begins with a topic's name, as "orders: …" does, keeps that name as it is. */
 export const capitalised = (text: string): string =>
   /^\S*(:|[._\d]\w)/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
@@ -14,8 +15,8 @@ export function brokers(ids: readonly number[]): string {
   return `${ids.length === 1 ? "broker" : "brokers"} ${new Intl.ListFormat("en-GB").format(ids.map(String))}`;
 }
 
-export function offsets({ from, to }: Span): string {
-  return to - from === 1 ? `offset ${number(from)}` : `offsets ${number(from)}–${number(to - 1)}`;
+export function offsets({ from, to }: OffsetRange): string {
+  return to - from === 1 ? `offset ${formatNumber(from)}` : `offsets ${formatNumber(from)}–${formatNumber(to - 1)}`;
 }
 
 export function classes(...names: (string | false | null | undefined)[]): string {

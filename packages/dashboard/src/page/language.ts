@@ -11,7 +11,7 @@ export function useWords<T>(words: { readonly en: T; readonly zh: NoInfer<T> }):
 }
 
 /** For sentences that come in English, and some of them in Chinese too. */
-export function useTelling(): (sentence: { readonly text: string; readonly zh?: string | undefined }) => string {
+export function useTranslation(): (sentence: { readonly text: string; readonly zh?: string | undefined }) => string {
   const language = useContext(LanguageContext);
   return ({ text, zh }) => (language === "zh" ? (zh ?? text) : text);
 }

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { useWords } from "./language.ts";
 import { useScrollSigns } from "./browser/scroll.ts";
-import { useStored } from "./browser/use-stored-state.ts";
+import { useStoredState } from "./browser/use-stored-state.ts";
 import { drillAddress } from "./story/drill-address.ts";
 import { Glossary } from "./glossary/terms.tsx";
 
@@ -39,7 +39,7 @@ export function Tabs({
 }
 
 function ThemeSwitch(): JSX.Element {
-  const [theme, setTheme] = useStored<"light" | "dark" | "">("theme", "");
+  const [theme, setTheme] = useStoredState<"light" | "dark" | "">("theme", "");
   useLayoutEffect(() => void (document.documentElement.style.colorScheme = theme), [theme]);
   const label = useWords({ en: "Switch between light and dark", zh: "切换浅色或深色" });
   const isDark = (): boolean => (theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { partingOffset } from "../sampling/epochs.ts";
-import { History } from "../sampling/history.ts";
+import { BoundedHistory } from "../sampling/history.ts";
 import { chooseColumns, MAX_COLUMNS } from "./columns.ts";
 
 const drawn = (columns) => columns.filter(({ from, to }) => to - from === 1).map(({ from }) => from);
@@ -38,7 +38,7 @@ test("two logs part where their epochs first differ, or else where the shorter e
 });
 
 test("history stays within its limit, and keeps its ends and the moments of events", () => {
-  const history = new History();
+  const history = new BoundedHistory();
   for (let time = 0; time < 10_000; time++) history.add({ time }, time % 1000 === 7, 100);
   const times = history.all().map(({ time }) => time);
   expect(times.length).toBeLessThanOrEqual(100);

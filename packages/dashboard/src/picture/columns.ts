@@ -1,9 +1,9 @@
-import type { Span } from "../model.ts";
+import type { OffsetRange } from "../model.ts";
 
 export const MAX_COLUMNS = 16;
 
-function fold(offsets: ReadonlySet<number>, log: Span): Span[] {
-  const columns: Span[] = [];
+function fold(offsets: ReadonlySet<number>, log: OffsetRange): OffsetRange[] {
+  const columns: OffsetRange[] = [];
   let next = log.from;
   for (const offset of [...offsets].sort((a, b) => a - b)) {
     if (offset > next) columns.push({ from: next, to: offset });
@@ -16,7 +16,7 @@ function fold(offsets: ReadonlySet<number>, log: Span): Span[] {
  * Picks the offsets to draw: those around each landmark, with the runs between them folded into one column each.
  * A landmark is a boundary, such as an LEO, and the earlier ones in the list get room first.
  */
-export function chooseColumns(log: Span, landmarks: readonly number[]): Span[] {
+export function chooseColumns(log: OffsetRange, landmarks: readonly number[]): OffsetRange[] {
   const shown = new Set<number>();
   const show = (offset: number): void => {
     if (offset < log.from || offset >= log.to || shown.has(offset)) return;

@@ -2,7 +2,7 @@ import { epochAt, hasRecord, partingOffset } from "../sampling/epochs.ts";
 import { highWatermarkOf, isCompacted, leaderOf, ownHighWatermark, serves } from "../sampling/moment.ts";
 import type { PartitionMoment, ReplicaMoment } from "../sampling/moment.ts";
 import { awaitedIn, roleOf, situationOf } from "../sampling/situation.ts";
-import type { Picture, RecordCell, ReplicaRow, Span } from "../model.ts";
+import type { Picture, RecordCell, ReplicaRow, OffsetRange } from "../model.ts";
 import { chooseColumns } from "./columns.ts";
 import { transactionPart } from "./read-records.ts";
 import type { Recalled, RecordStore } from "./record-store.ts";
@@ -18,7 +18,7 @@ export interface Viewpoint {
   readonly landmark?: number;
 }
 
-type Held = Map<number, Recalled>;
+type RecordsByOffset = Map<number, Recalled>;
 
 function landmarks(partition: PartitionMoment, end: number, { since, around, landmark }: Viewpoint): number[] {
   if (around !== undefined) return [Math.min(around, end)];
@@ -38,7 +38,7 @@ function landmarks(partition: PartitionMoment, end: number, { since, around, lan
 }
 
 /** Joins neighbouring offsets, so that each run costs one read. */
-function runsOf(offsets: readonly number[]): Span[] {
+function runsOf(offsets: readonly number[]): OffsetRange[] {
   const runs: { from: number; to: number }[] = [];
   for (const offset of offsets) {
     if (runs.at(-1)?.to === offset) runs.at(-1)!.to++;
@@ -54,14 +54,14 @@ function heldBy(
   replica: ReplicaMoment,
   offsets: number[],
   isPast: boolean,
-): Held {
+): RecordsByOffset {
   const { broker, logStartOffset, leo, epochs } = replica;
   const own = offsets.filter((one) => one >= logStartOffset && one < leo);
   const lacksLast = isPast && own.length > 0 && own.at(-1) !== leo - 1;
   const files = store.read(partition, broker, runsOf(lacksLast ? [...own, leo - 1] : own));
   // A log that still has its last record has all that came before, and so the same markers.
   const isIntact = !isPast || files.get(leo - 1)?.epoch === epochAt(epochs, leo - 1);
-  const held: Held = new Map();
+  const held: RecordsByOffset = new Map();
   const seen = isCompacted(partition) ? store.seenIn(replica) : undefined;
   if (!isPast) for (const offset of own) seen?.set(offset, files.has(offset));
   for (const offset of own) {

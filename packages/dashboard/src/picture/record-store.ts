@@ -1,7 +1,7 @@
 import { Observer, unlessUnreadable } from "@tidemark/cluster";
 import { epochAt, type LogShape } from "../sampling/epochs.ts";
 import type { PartitionMoment, ReplicaMoment } from "../sampling/moment.ts";
-import type { Span } from "../model.ts";
+import type { OffsetRange } from "../model.ts";
 import { readRecords, type Decision, type PlacedRecord } from "./read-records.ts";
 import { showBytes } from "./shown-bytes.ts";
 
@@ -25,7 +25,7 @@ export class RecordStore {
   constructor(private readonly observer: Observer) {}
 
   /** What one replica holds now, by offset. */
-  read(partition: PartitionMoment, broker: number, spans: readonly Span[]): Map<number, Content> {
+  read(partition: PartitionMoment, broker: number, spans: readonly OffsetRange[]): Map<number, Content> {
     const held = new Map<number, Content>();
     unlessUnreadable(() => {
       const files = this.observer.files(broker, partition.state);

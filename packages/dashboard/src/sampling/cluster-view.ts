@@ -4,14 +4,14 @@ import { partitionName } from "@tidemark/protocol";
 import { ExplainedError } from "@tidemark/runtime";
 import type { Focus, LiveState, MomentView } from "../model.ts";
 import type { Viewpoint } from "../picture/picture.ts";
-import { History } from "./history.ts";
+import { BoundedHistory } from "./history.ts";
 import { differs, highWatermarkOf, type Moment } from "./moment.ts";
 import { overviewOf } from "./overview.ts";
 import { Watcher, type WatcherOptions } from "./watcher.ts";
 
 const TIMELINE_LINES = 200;
 const IN_SIGHT_MS = 60_000;
-/** History is as long as this many partition states allow, within the bounds on its moments. */
+/** BoundedHistory is as long as this many partition states allow, within the bounds on its moments. */
 const [HISTORY_PARTITIONS, MIN_MOMENTS, MAX_MOMENTS] = [40_000, 60, 3000];
 
 const viewpoint = ({ time }: Moment, { around }: Focus, isPast: boolean): Viewpoint => ({
@@ -32,7 +32,7 @@ const summaryOf = (moment: Moment): Summary => ({
 export class ClusterView {
   readonly watcher: Watcher;
   latest: Moment | undefined;
-  private readonly history = new History<Moment>();
+  private readonly history = new BoundedHistory<Moment>();
   /** The parts of the latest state that are the same for every focus. */
   private summary: Summary | undefined;
 

@@ -2,7 +2,7 @@
  * Past moments, within a limit. Past it, the older half is thinned out, and the moments that show an event go last.
  * The oldest and the newest always stay.
  */
-export class History<T extends { readonly time: number }> {
+export class BoundedHistory<T extends { readonly time: number }> {
   private entries: { readonly item: T; readonly isEventful: boolean }[] = [];
 
   add(item: T, isEventful: boolean, limit: number): void {

@@ -7,7 +7,7 @@ import { reuse, type RemovedRun, type ReplicaMoment } from "./moment.ts";
 
 const REMOVALS_KEPT = 3;
 
-type Place = Pick<ReplicaView, "topic" | "partition" | "topicId" | "broker">;
+type ReplicaId = Pick<ReplicaView, "topic" | "partition" | "topicId" | "broker">;
 
 /** Says how one replica stands. What its broker last said, its events and its files stand in for a missing answer. */
 export class ReplicaSampler {
@@ -42,12 +42,16 @@ export class ReplicaSampler {
   }
 
   /** `answer` is "silent" if the broker should have given one, and undefined if it is away or lacks the replica. */
-  take(place: Place, answer: ReplicaView | "silent" | undefined, earlier: ReplicaMoment | undefined): ReplicaMoment {
+  take(
+    replica: ReplicaId,
+    answer: ReplicaView | "silent" | undefined,
+    earlier: ReplicaMoment | undefined,
+  ): ReplicaMoment {
     const now =
       typeof answer === "object"
         ? this.reported(answer, earlier)
-        : this.unreported(place, earlier, answer === "silent");
-    const removed = [...now.removed, ...this.removals(place, now, earlier)].slice(-REMOVALS_KEPT);
+        : this.unreported(replica, earlier, answer === "silent");
+    const removed = [...now.removed, ...this.removals(replica, now, earlier)].slice(-REMOVALS_KEPT);
     return reuse(earlier, { ...now, removed });
   }
 
@@ -78,15 +82,15 @@ export class ReplicaSampler {
     };
   }
 
-  private unreported(place: Place, earlier: ReplicaMoment | undefined, isSilent: boolean): ReplicaMoment {
-    const { broker, topicId } = place;
+  private unreported(replica: ReplicaId, earlier: ReplicaMoment | undefined, isSilent: boolean): ReplicaMoment {
+    const { broker, topicId } = replica;
     const state = isSilent ? "silent" : this.observer.cluster.state(broker);
-    const [key, isTouched] = [keyOf(place, broker), this.touched.has(broker)];
+    const [key, isTouched] = [keyOf(replica, broker), this.touched.has(broker)];
     const taken = state === "up" ? undefined : this.roles.get(key);
     // One that runs may have changed its files without a word.
     if (earlier?.state === state && !isTouched && !taken && (state === "down" || state === "paused")) return earlier;
     const files = unlessUnreadable(() => {
-      const own = this.observer.files(broker, place);
+      const own = this.observer.files(broker, replica);
       return own.areOfAnotherTopic(topicId) ? undefined : shapeInFiles(own, earlier, this.holes.get(key));
     });
     const { logStartOffset = 0, leo = 0, epochs = [] } = files ?? earlier ?? {};

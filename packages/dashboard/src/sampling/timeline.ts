@@ -1,11 +1,11 @@
 import type { ClusterEvent } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { describeEvent, isRoutine } from "@tidemark/wording";
-import type { TimelineEntry } from "../model.ts";
+import type { TimelineLine } from "../model.ts";
 
 const MAX_EVENTS = 20_000;
 
-const TONES: Partial<Record<ClusterEvent["kind"], TimelineEntry["tone"]>> = {
+const TONES: Partial<Record<ClusterEvent["kind"], TimelineLine["tone"]>> = {
   action: "action",
   note: "note",
   "partition-offline": "bad",
@@ -26,13 +26,13 @@ const TONES: Partial<Record<ClusterEvent["kind"], TimelineEntry["tone"]>> = {
   "isr-grown": "good",
 };
 
-type Entry = { -readonly [K in keyof TimelineEntry]: TimelineEntry[K] };
+type MutableLine = { -readonly [K in keyof TimelineLine]: TimelineLine[K] };
 
 /** The latest events, as sentences. */
 export class Timeline {
-  private readonly entries: Entry[] = [];
-  private readonly lastRefusals = new Map<string | undefined, Entry>();
-  private unshown: Entry[] = [];
+  private readonly entries: MutableLine[] = [];
+  private readonly lastRefusals = new Map<string | undefined, MutableLine>();
+  private unshown: MutableLine[] = [];
   private nextId = 0;
 
   constructor(private readonly inChinese?: (event: ClusterEvent) => string | undefined) {}
@@ -80,7 +80,7 @@ export class Timeline {
   }
 
   /** The latest entries about the whole cluster or these partitions, oldest first. */
-  about(partitions: readonly string[], limit: number): TimelineEntry[] {
+  about(partitions: readonly string[], limit: number): TimelineLine[] {
     return this.entries
       .filter(({ topic }) => !topic || partitions.some((name) => name.replace(/-\d+$/, "") === topic))
       .filter(({ partition, shownAt }) => shownAt < Infinity && (!partition || partitions.includes(partition)))

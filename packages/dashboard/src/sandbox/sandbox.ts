@@ -3,7 +3,7 @@ import { transactionalProducers, withSettings, type Drill, type DrillReport, typ
 import type { SettingsInit } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { replayer } from "@tidemark/simulator";
-import type { Focus, ProduceRequest } from "../model.ts";
+import type { Focus, RecordToWrite } from "../model.ts";
 import type { RemediesView } from "../story/model.ts";
 import { endingOf, remediesOf } from "../story/ending.ts";
 import { settingsOf } from "../story/outline.ts";
@@ -24,7 +24,7 @@ import { SEED, Session } from "./session.ts";
 const MESSAGE_WAIT_MS = 10_000;
 const LISTED_MESSAGES = 60;
 
-type Deed = Exclude<Step, string>;
+type UntimedStep = Exclude<Step, string>;
 
 /**
  * A simulated cluster that someone plays with. All that they do becomes a step with a time. Going back, or changing a
@@ -98,16 +98,16 @@ export class Sandbox {
   }
 
   /** Does a step now, in the place of any that lay ahead. `drill` may have gained a producer for it. */
-  async act(deed: Deed, drill = this.session.drill, before?: (session: Session) => void): Promise<void> {
+  async act(action: UntimedStep, drill = this.session.drill, before?: (session: Session) => void): Promise<void> {
     const steps = this.session.stepsBegun();
-    checkSandboxDrill({ ...drill, steps: [...steps, { at: this.atMs, ...deed }] }, this.challenge);
+    checkSandboxDrill({ ...drill, steps: [...steps, { at: this.atMs, ...action }] }, this.challenge);
     await this.branch(drill);
     before?.(this.session);
-    await this.session.add(deed);
+    await this.session.add(action);
   }
 
   /** `producer` names one that has a transaction open. */
-  async produce({ topic, partition, acks, value }: ProduceRequest, producer?: string): Promise<void> {
+  async produce({ topic, partition, acks, value }: RecordToWrite, producer?: string): Promise<void> {
     const chosen = producer ? { drill: this.session.drill, producer } : producerWith(this.session.drill, acks);
     const { drill } = chosen;
     if (this.challenge && drill !== this.session.drill) {
@@ -119,8 +119,10 @@ export class Sandbox {
       ...(hasSeveral && { partition }),
       ...this.place(drill, topic, chosen.producer),
     };
-    const deed = { produce: Object.keys(order).length > 0 ? { count: 1, ...order } : 1 };
-    await this.act(deed, drill, (session) => session.awaitAnswer({ topic, partition }, acksOf(drill, chosen.producer)));
+    const action = { produce: Object.keys(order).length > 0 ? { count: 1, ...order } : 1 };
+    await this.act(action, drill, (session) =>
+      session.awaitAnswer({ topic, partition }, acksOf(drill, chosen.producer)),
+    );
   }
 
   configure(topic: string, name: string, value: string): Promise<void> {

@@ -121,8 +121,8 @@ export class Session {
   }
 
   /** Does a step now. The caller has checked it, and no step lies ahead. */
-  async add(deed: Exclude<Step, string>): Promise<void> {
-    const step = { at: this.atMs, ...deed };
+  async add(action: Exclude<Step, string>): Promise<void> {
+    const step = { at: this.atMs, ...action };
     void this.running!.timed.add(step, this.steps.push(step));
     await this.runTo(this.atMs);
   }

@@ -3,7 +3,7 @@ import type { DrillReport, HarmDone } from "@tidemark/drills";
 import { remedyInChinese, searchInChinese } from "../chinese/remedies.ts";
 import { appViewOf, explanationsOf, transactionExplanations } from "../ledger/explanations.ts";
 import type { RemediesView, StoryEnding } from "./model.ts";
-import { verdictOf } from "./verdict.ts";
+import { storyVerdictOf } from "./verdict.ts";
 
 export function remediesOf({ remedies, remedySearch }: HarmDone, apps: DrillReport["apps"] = {}): RemediesView {
   return {
@@ -30,7 +30,7 @@ export function endingOf(report: DrillReport): StoryEnding {
   };
   return {
     ...outcome,
-    verdict: verdictOf(outcome),
+    verdict: storyVerdictOf(outcome),
     rules: report.rules,
     holdsFor: describeHoldsFor(report.holdsFor),
     isCommand: report.producer === "command",

@@ -1,7 +1,7 @@
 // What the page is sent of a recorded drill, and what it sends to have one run.
 import type { HarmDone } from "@tidemark/drills";
 import type { Acks, Settings } from "@tidemark/metadata";
-import type { Explanation, Frame, LedgerView, TimelineEntry } from "../model.ts";
+import type { Explanation, Frame, LedgerView, TimelineLine } from "../model.ts";
 
 export const MAX_DRILL_BYTES = 256 << 10;
 
@@ -69,13 +69,13 @@ export interface RemediesView {
 }
 
 /** The worst that a run did. It is good only if the run is whole and did no harm. */
-export interface Verdict {
+export interface StoryVerdict {
   readonly text: string;
   readonly tone: "good" | "warning" | "bad";
 }
 
 export interface StoryEnding extends RemediesView {
-  readonly verdict: Verdict;
+  readonly verdict: StoryVerdict;
   readonly apps: readonly AppView[];
   readonly ledger: LedgerView;
   readonly rules: string;
@@ -93,7 +93,7 @@ export interface Story extends StoryOutline {
   readonly stepEnds: readonly number[];
   /** Where the times in an app's causes count from. Without it, the page counts from the first frame. */
   readonly startedAt?: number | undefined;
-  readonly timeline: readonly TimelineEntry[];
+  readonly timeline: readonly TimelineLine[];
   /** The names of those that its frames may have, the apps' outputs apart, and how many the drill's topics have in all. */
   readonly partitions: {
     readonly inputs: readonly string[];
@@ -129,6 +129,6 @@ export interface Suite {
   readonly rows: readonly {
     readonly story: Story;
     readonly outcome: string;
-    readonly tone: Verdict["tone"];
+    readonly tone: StoryVerdict["tone"];
   }[];
 }

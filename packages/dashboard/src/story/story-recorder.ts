@@ -2,7 +2,7 @@ import type { Cluster } from "@tidemark/cluster";
 import { timeOf, type Drill, type DrillReport, type GroupRead, type Step } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
 import { explanationsOf } from "../ledger/explanations.ts";
-import { History } from "../sampling/history.ts";
+import { BoundedHistory } from "../sampling/history.ts";
 import { differs, type Moment } from "../sampling/moment.ts";
 import { Watcher } from "../sampling/watcher.ts";
 import type { Explanation, Frame, Picture } from "../model.ts";
@@ -26,7 +26,7 @@ const MAX_UNFOLDED = 2000;
  * as pausing a real cluster between two steps would. Drills that run together are recorded together.
  */
 export class StoryRecorder {
-  private readonly frames = new History<Frame>();
+  private readonly frames = new BoundedHistory<Frame>();
   private readonly stepEnds: Frame[] = [];
   private readonly marks = new Marks();
   /** A step without a time is known by its index, since the steps of a `repeat` are one object. */

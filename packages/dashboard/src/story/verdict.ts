@@ -1,10 +1,14 @@
 import { counted } from "@tidemark/wording";
-import type { AppView, StoryEnding, Verdict } from "./model.ts";
+import type { AppView, StoryEnding, StoryVerdict } from "./model.ts";
 
-export function verdictOf({ ledger, apps, problems }: Pick<StoryEnding, "ledger" | "apps" | "problems">): Verdict {
+export function storyVerdictOf({
+  ledger,
+  apps,
+  problems,
+}: Pick<StoryEnding, "ledger" | "apps" | "problems">): StoryVerdict {
   if (problems.length > 0) return { text: "failed", tone: "bad" };
   const ofApps = (name: keyof AppView["counts"]): number => apps.reduce((sum, { counts }) => sum + counts[name], 0);
-  const harms: [count: number | null | undefined, noun: string, fate: string, tone: Verdict["tone"]][] = [
+  const harms: [count: number | null | undefined, noun: string, fate: string, tone: StoryVerdict["tone"]][] = [
     [ofApps("missed"), "record", "missed", "bad"],
     [ledger.lost, "record", `lost, of ${ledger.acked.toLocaleString("en-US")} acknowledged`, "bad"],
     [ledger.torn, "transaction", "torn", "bad"],

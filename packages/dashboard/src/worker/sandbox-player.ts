@@ -9,7 +9,7 @@ const TICK_MS = 100;
 const MESSAGE_MS = 1400;
 
 /** What the page may ask of its sandbox. */
-export type Command = keyof Pick<
+export type SandboxCommand = keyof Pick<
   Sandbox,
   | "act"
   | "produce"
@@ -41,7 +41,7 @@ export class SandboxPlayer {
     return this.inTurn(() => (this.sandbox.focus = focus));
   }
 
-  do(command: Command, args: unknown[]): Promise<void> {
+  do(command: SandboxCommand, args: unknown[]): Promise<void> {
     return this.inTurn(async () => {
       const jumps = command === "goBackTo" || command === "load" || command === "changeSettings";
       await (this.sandbox[command] as (...given: unknown[]) => Promise<unknown>)(...args);

@@ -1,5 +1,5 @@
 import type { Argument } from "@tidemark/cluster";
-import type { Focus, LiveState, MomentView, ProduceAnswer, ProduceRequest } from "../../model.ts";
+import type { Focus, LiveState, MomentView, ProduceAnswer, RecordToWrite } from "../../model.ts";
 
 /** Does an action of the command line. If that fails, the page says why. */
 export type Act = (action: string, ...args: Argument[]) => void;
@@ -11,7 +11,7 @@ export interface Backend<State extends LiveState = LiveState> {
   pastAt(time: number, focus: Focus): Promise<MomentView & Partial<State>>;
   act(action: string, args: readonly Argument[]): Promise<unknown>;
   /** Resolves with the producer's answer, unless that comes as a part of the state. */
-  produce(request: ProduceRequest): Promise<ProduceAnswer | void>;
+  produce(request: RecordToWrite): Promise<ProduceAnswer | void>;
   configure(topic: string, name: string, value: string): Promise<unknown>;
   setTraffic(isOn: boolean, topic: string | undefined): Promise<unknown>;
   /** Only virtual time can do this. */

@@ -1,10 +1,10 @@
 import { proxy, type Remote } from "comlink";
 import type { Argument } from "@tidemark/cluster";
-import type { Focus, ProduceRequest } from "../../model.ts";
+import type { Focus, RecordToWrite } from "../../model.ts";
 import type { Playback, SandboxPast, SandboxSource, ShownSandbox } from "../../sandbox/model.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Simulator } from "../../worker/main.ts";
-import type { Command, SandboxPlayer } from "../../worker/sandbox-player.ts";
+import type { SandboxCommand, SandboxPlayer } from "../../worker/sandbox-player.ts";
 import type { Backend } from "./backend.ts";
 
 /** A simulated cluster in the page's worker. */
@@ -39,7 +39,7 @@ export class SandboxBackend implements Backend<ShownSandbox> {
     return this.do("act", { [action]: args.length > 1 ? args : (args[0] ?? true) } as never);
   }
 
-  produce(request: ProduceRequest): Promise<void> {
+  produce(request: RecordToWrite): Promise<void> {
     return this.do("produce", request);
   }
 
@@ -56,7 +56,7 @@ export class SandboxBackend implements Backend<ShownSandbox> {
     return this.do("goBackTo", time - this.startedAt + 0.0005);
   }
 
-  do<Name extends Command>(command: Name, ...args: Parameters<Sandbox[Name]>): Promise<void> {
+  do<Name extends SandboxCommand>(command: Name, ...args: Parameters<Sandbox[Name]>): Promise<void> {
     return this.whileBusy(this.player.do(command, args));
   }
 

@@ -22,7 +22,7 @@ function write(key: string, value: unknown): boolean {
  * State that survives a reload, and that all tabs share. A change is applied to what is stored at that moment, and not
  * to what this tab last saw, so it cannot erase what another tab has added.
  */
-export function useStored<T>(name: string, initial: T): [T, (change: (current: T) => T) => void] {
+export function useStoredState<T>(name: string, initial: T): [T, (change: (current: T) => T) => void] {
   const key = `tidemark.${name}`;
   /** What the storage has refused to take. */
   const unstored = useRef<T>(undefined);

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
-import type { TimelineEntry } from "../../model.ts";
+import type { TimelineLine } from "../../model.ts";
 import { Card } from "./controls.tsx";
 import { capitalised, classes } from "../format.ts";
-import { useTelling, useWords } from "../language.ts";
+import { useTranslation, useWords } from "../language.ts";
 import { LIVE_WORDS } from "../live/words.ts";
 import { rove } from "../browser/roving-focus.ts";
 import { useCurrentInSight } from "../browser/scroll.ts";
 
-const SIGNS: Record<TimelineEntry["tone"], string> = {
+const SIGNS: Record<TimelineLine["tone"], string> = {
   action: "▶",
   note: "❝",
   bad: "✕",
@@ -20,7 +20,7 @@ const SIGNS: Record<TimelineEntry["tone"], string> = {
 const unbroken = (text: string): string => text.replace(/(?<=\d,) (?=\d)|(?<=\d) (?=m?s\b)/g, "\u00a0");
 
 export interface TimelineProps {
-  readonly entries: readonly TimelineEntry[];
+  readonly entries: readonly TimelineLine[];
   /** The time of the picture. Later entries are dimmed. */
   readonly shown: number;
   readonly stamp: (time: number) => string;
@@ -29,7 +29,7 @@ export interface TimelineProps {
 }
 
 export function Timeline({ entries, shown, stamp, show, tip }: TimelineProps): JSX.Element {
-  const [words, tell] = [useWords(LIVE_WORDS), useTelling()];
+  const [words, tell] = [useWords(LIVE_WORDS), useTranslation()];
   const current = entries.findLast(({ shownAt }) => shownAt <= shown);
   const list = useCurrentInSight(current?.id);
   return (
@@ -62,7 +62,7 @@ export interface ScrubberProps {
   readonly step: number;
   readonly value: number;
   readonly valueText: string;
-  readonly marks: readonly { readonly at: number; readonly tone: TimelineEntry["tone"] }[];
+  readonly marks: readonly { readonly at: number; readonly tone: TimelineLine["tone"] }[];
   readonly onChange: (value: number) => void;
 }
 

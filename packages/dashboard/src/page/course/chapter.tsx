@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { LedgerCounts } from "@tidemark/ledger";
 import type { Settings } from "@tidemark/metadata";
 import type { ChapterFile } from "../../course/chapter-file.ts";
-import type { Run } from "../../course/model.ts";
+import type { ChapterRun } from "../../course/model.ts";
 import { termOfSetting } from "../glossary/glossary.ts";
 import type { Message, Picture } from "../../model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
@@ -92,7 +92,7 @@ export function ChapterLayout(props: {
   label: string;
   player: Player;
   /** Given once its counts may be seen. */
-  counted: Run | false;
+  counted: ChapterRun | false;
   children: ComponentChildren;
 }): JSX.Element {
   const { chapter, player, counted } = props;
@@ -123,7 +123,7 @@ export function ChapterLayout(props: {
 }
 
 /** The scene on show, and the way to its neighbours. It goes no further than the step `limit`. */
-export function Scenes(props: { chapter: ChapterFile; run: Run; player: Player; limit: number }): JSX.Element {
+export function Scenes(props: { chapter: ChapterFile; run: ChapterRun; player: Player; limit: number }): JSX.Element {
   const { chapter, run, player, limit } = props;
   const { step, isPlaying } = player;
   const words = useWords(COURSE_WORDS);

@@ -5,7 +5,7 @@ import type { Catalogue } from "../../model.ts";
 import { LanguageContext } from "../language.ts";
 import { Masthead, Tabs } from "../masthead.tsx";
 import { isSimulatorTab, SimulatorTab } from "../simulator-tabs.tsx";
-import { useStored } from "../browser/use-stored-state.ts";
+import { useStoredState } from "../browser/use-stored-state.ts";
 import { Contents } from "./contents.tsx";
 import { IncidentPage } from "./incident-page.tsx";
 import { LessonPage, startLesson } from "./lesson-page.tsx";
@@ -25,8 +25,8 @@ export function CoursePage(props: { course: Course; catalogue: Catalogue; route:
   const isTurn = route[0] === "sandbox" && lessons.some((lesson) => lesson.id === route[1]);
   const [id, wanted] = isTurn ? route.slice(1) : route;
   // Stored for each --lang, so that a choice made under one does not override the other.
-  const [language, setLanguage] = useStored(`language.${course.language}`, course.language);
-  const [progress, changeProgress] = useStored<Record<string, Progress>>("course", {});
+  const [language, setLanguage] = useStoredState(`language.${course.language}`, course.language);
+  const [progress, changeProgress] = useStoredState<Record<string, Progress>>("course", {});
   const [words, other] = [COURSE_WORDS[language], language === "en" ? "zh" : "en"] as const;
   useLayoutEffect(() => void (document.documentElement.lang = TAGS[language]), [language]);
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { IncidentFile } from "../../course/chapter-file.ts";
-import { causeOf, lesserVariants, variantsOf, verdictOf, type Run } from "../../course/model.ts";
+import { causeOf, lesserVariants, variantsOf, judgeReplay, type ChapterRun } from "../../course/model.ts";
 import { termOfSetting } from "../glossary/glossary.ts";
 import { Choice } from "../controls/controls.tsx";
 import { useWords } from "../language.ts";
@@ -16,12 +16,12 @@ import { COURSE_WORDS } from "./words.ts";
 
 type IncidentProps = ChapterProps & { readonly incident: IncidentFile };
 
-function Knobs({ incident, shown }: { incident: IncidentFile; shown: Run }): JSX.Element {
+function Knobs({ incident, shown }: { incident: IncidentFile; shown: ChapterRun }): JSX.Element {
   const { id, knobs } = incident;
   const words = useWords(COURSE_WORDS);
   const [chosen, choose] = useState(shown.set);
-  const valueIn = (set: Run["set"], name: string): string => set[name] ?? knobs[name]![0]!;
-  const isChosen = (set: Run["set"]): boolean =>
+  const valueIn = (set: ChapterRun["set"], name: string): string => set[name] ?? knobs[name]![0]!;
+  const isChosen = (set: ChapterRun["set"]): boolean =>
     Object.keys(knobs).every((name) => valueIn(set, name) === valueIn(chosen, name));
   const [index, isNew] = [variantsOf(incident).findIndex(isChosen), !isChosen(shown.set)];
   const replay = (): void => location.assign(`#${id}/${index}?step=${shown.stepEnds.length - 1}`);
@@ -47,7 +47,7 @@ function Knobs({ incident, shown }: { incident: IncidentFile; shown: Run }): JSX
 
 export function IncidentPage(props: IncidentProps): JSX.Element {
   const { incident, variant } = props;
-  const start = (index: number): Promise<Run> =>
+  const start = (index: number): Promise<ChapterRun> =>
     startRun(`${incident.id}/${index}`, (simulator) => simulator.runIncident(incident, index));
   const runs = useRun(() => Promise.all([...lesserVariants(incident, variant), variant].map(start)));
   if (!Array.isArray(runs)) return <Pending chapter={incident} label={props.label} failure={runs} />;
@@ -55,7 +55,9 @@ export function IncidentPage(props: IncidentProps): JSX.Element {
 }
 
 /** Look at the evidence, name the cause, and find settings under which the same failures do no harm. */
-function IncidentRun(props: IncidentProps & { original: Run; lesser: Run[]; replay: Run }): JSX.Element {
+function IncidentRun(
+  props: IncidentProps & { original: ChapterRun; lesser: ChapterRun[]; replay: ChapterRun },
+): JSX.Element {
   const { incident, original, lesser, replay, progress, saveGuess, markDone, onward } = props;
   const [words, causes] = [useWords(COURSE_WORDS), useWords(CAUSES)];
   const diagnosis = progress.guesses?.[0];
@@ -65,7 +67,7 @@ function IncidentRun(props: IncidentProps & { original: Run; lesser: Run[]; repl
   const last = run.stepEnds.length - 1;
   const player = usePlayer(run, last);
   const isOver = player.step === last && !player.isPlaying;
-  const verdict = isReplay && verdictOf(replay, lesser);
+  const verdict = isReplay && judgeReplay(replay, lesser);
   const isSolved = isOver && verdict === "mended";
   useEffect(() => {
     if (isSolved) markDone();

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { LessonFile } from "../../course/chapter-file.ts";
-import type { Answer } from "../../course/measures.ts";
+import type { QuizAnswer } from "../../course/measures.ts";
 import type { Round } from "../../course/model.ts";
 import { useWords } from "../language.ts";
 import { usePlayer } from "../story/use-player.ts";
@@ -77,7 +77,7 @@ function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
     if (player.step > limit) player.jump(limit);
   }, [limit]);
 
-  const predict = (answer: Answer): void => {
+  const predict = (answer: QuizAnswer): void => {
     saveGuess(variant, answer);
     player.next();
     focusOnNext();

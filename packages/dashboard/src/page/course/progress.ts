@@ -1,9 +1,9 @@
-import type { Answer } from "../../course/measures.ts";
+import type { QuizAnswer } from "../../course/measures.ts";
 
 /** What a learner has done in one lesson or incident. */
 export interface Progress {
   /** By round. An incident has one: its diagnosis. */
-  readonly guesses?: Readonly<Record<number, Answer | undefined>>;
+  readonly guesses?: Readonly<Record<number, QuizAnswer | undefined>>;
   readonly isDone?: boolean;
 }
 
@@ -14,7 +14,7 @@ export interface ChapterProps {
   readonly variant: number;
   readonly progress: Progress;
   /** Undefined takes the round's guess back. */
-  readonly saveGuess: (round: number, guess: Answer | undefined) => void;
+  readonly saveGuess: (round: number, guess: QuizAnswer | undefined) => void;
   readonly markDone: () => void;
   /** The link to what follows. */
   readonly onward: { readonly href: string; readonly text: string };

@@ -2,8 +2,8 @@
 import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { seconds } from "@tidemark/wording";
-import { STALL_MS, type Answer } from "../../course/measures.ts";
-import type { Finding, Run } from "../../course/model.ts";
+import { STALL_MS, type QuizAnswer } from "../../course/measures.ts";
+import type { HarmedRecords, ChapterRun } from "../../course/model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { LEDGER_WORDS } from "../ledger/words.ts";
@@ -20,12 +20,12 @@ function useArrival<T extends HTMLElement>(): RefObject<T | null> {
 
 export function Question(props: {
   kind: string;
-  options: readonly (readonly [Answer, label: string])[];
+  options: readonly (readonly [QuizAnswer, label: string])[];
   action: string;
-  answer: (chosen: Answer) => void;
+  answer: (chosen: QuizAnswer) => void;
   children: ComponentChildren;
 }): JSX.Element {
-  const [chosen, choose] = useState<Answer>();
+  const [chosen, choose] = useState<QuizAnswer>();
   const submit = (event: Event): void => {
     event.preventDefault();
     if (chosen !== undefined) props.answer(chosen);
@@ -63,9 +63,9 @@ export function Result(props: { isGood: boolean; headline: string; children?: Co
 }
 
 /** The harm that a run did, with the cause that its ledger found. */
-export function Findings({ findings }: { findings: readonly Finding[] }): JSX.Element {
+export function Findings({ findings }: { findings: readonly HarmedRecords[] }): JSX.Element {
   const [words, losses, { values }] = [useWords(COURSE_WORDS), useWords(LOSSES), useWords(LEDGER_WORDS)];
-  const why = (one: Finding): string =>
+  const why = (one: HarmedRecords): string =>
     one.fate === "lost" ? (losses[one.cause.kind]?.(one.cause) ?? "") : words.retried[one.fate];
   return (
     <ul class="explanations">
@@ -86,7 +86,7 @@ export function Findings({ findings }: { findings: readonly Finding[] }): JSX.El
 }
 
 /** What a run cost its producer. The stall may have ended in a failure, so its words speak of no success. */
-export function Price({ ledger: { refused, unknown, unavailableMs } }: Run): JSX.Element {
+export function Price({ ledger: { refused, unknown, unavailableMs } }: ChapterRun): JSX.Element {
   const words = useWords(COURSE_WORDS);
   const costs = [
     refused + unknown > 0 && words.failedWrites(refused + unknown),

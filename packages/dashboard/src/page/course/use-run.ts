@@ -1,15 +1,18 @@
 import type { Remote } from "comlink";
 import { useEffect, useState } from "preact/hooks";
-import type { Run } from "../../course/model.ts";
+import type { ChapterRun } from "../../course/model.ts";
 import type { Simulator } from "../../worker/main.ts";
 import { startSimulator } from "../backends/simulator.ts";
 
 /** One worker serves the whole course, since each run is short. */
 let simulator: Remote<Simulator> | undefined;
-const runs = new Map<string, Promise<Run>>();
+const runs = new Map<string, Promise<ChapterRun>>();
 
 /** Starts a run, unless one with this key has been started before. */
-export function startRun<T extends Run>(key: string, run: (simulator: Remote<Simulator>) => Promise<T>): Promise<T> {
+export function startRun<T extends ChapterRun>(
+  key: string,
+  run: (simulator: Remote<Simulator>) => Promise<T>,
+): Promise<T> {
   if (!runs.has(key)) runs.set(key, run((simulator ??= startSimulator())));
   return runs.get(key) as Promise<T>;
 }

@@ -1,6 +1,6 @@
-import type { Answer } from "../../course/measures.ts";
-import type { Verdict } from "../../course/model.ts";
-import { counted } from "../format.ts";
+import type { QuizAnswer } from "../../course/measures.ts";
+import type { ReplayOutcome } from "../../course/model.ts";
+import { formatCount } from "../format.ts";
 
 const en = {
   heading: "How Kafka keeps a record, and how it loses one",
@@ -48,7 +48,7 @@ const en = {
   predict: "Predict",
   predictAgain: "Predict again",
   run: "Run it",
-  answer: (answer: Answer) => (answer === true ? "Yes" : answer === false ? "No" : String(answer)),
+  answer: (answer: QuizAnswer) => (answer === true ? "Yes" : answer === false ? "No" : String(answer)),
   predicted: (answer: string) => `Your prediction: ${answer}`,
   agrees: (answer: string) => `✓ The run agrees with you: ${answer}`,
   differs: (guess: string, answer: string) => `You said ${guess}. The run says ${answer}.`,
@@ -75,16 +75,16 @@ const en = {
       "No harm is done, but a replay with only some of these changes does as well. Take a change back, and find the one that matters.",
     ],
     mended: ["✓ Mended: nothing is lost, doubled or out of order, and every write succeeds."],
-  } as Record<Verdict, [headline: string, advice?: string]>,
-  failedWrites: (count: number) => `${counted(count, "write")} failed with an error.`,
+  } as Record<ReplayOutcome, [headline: string, advice?: string]>,
+  failedWrites: (count: number) => `${formatCount(count, "write")} failed with an error.`,
   stall: (time: string) => `There was a stretch of ${time} in which writes were tried and none succeeded.`,
   noPrice: (time: string) => `No write failed, and the producer never waited as long as ${time} for an answer.`,
-  readTwice: (count: number) => `The group read ${counted(count, "record")} [twice](read-twice).`,
+  readTwice: (count: number) => `The group read ${formatCount(count, "record")} [twice](read-twice).`,
   abortedRead: (read: number, aborted: number) =>
-    `The log holds ${counted(aborted, "[aborted](aborted) record")}. The consumer [read](aborted-read) ${read} of them, and left out ${aborted - read}.`,
+    `The log holds ${formatCount(aborted, "[aborted](aborted) record")}. The consumer [read](aborted-read) ${read} of them, and left out ${aborted - read}.`,
   fates: { lost: "lost", duplicated: "duplicated", reordered: "out of order" },
   harm: (count: number, fate: string, values?: string) =>
-    `${counted(count, "record")} ${fate}${values ? `: ${values}` : ""}.`,
+    `${formatCount(count, "record")} ${fate}${values ? `: ${values}` : ""}.`,
   retried: {
     duplicated: "The first attempt was stored, the producer was not told, and its retry was stored too.",
     reordered: "It was stored ahead of a record that had been sent earlier.",

@@ -3,8 +3,8 @@ import type { Settings } from "@tidemark/metadata";
 import type { Explanation, LedgerView } from "../../model.ts";
 import type { AppView, CauseView, RemediesView } from "../../story/model.ts";
 import { Marked } from "../course/prose.tsx";
-import { classes, compact, counted, number } from "../format.ts";
-import { useTelling, useWords } from "../language.ts";
+import { classes, compact, formatCount, formatNumber } from "../format.ts";
+import { useTranslation, useWords } from "../language.ts";
 import { LEDGER_WORDS } from "./words.ts";
 import { Term } from "../glossary/terms.tsx";
 
@@ -67,7 +67,7 @@ export function Figures({
           <dt>
             <Term id={name} />
           </dt>
-          <dd>{ledger[name] < 100_000 ? number(ledger[name]) : compact(ledger[name])}</dd>
+          <dd>{ledger[name] < 100_000 ? formatNumber(ledger[name]) : compact(ledger[name])}</dd>
         </div>
       ))}
     </dl>
@@ -90,7 +90,7 @@ export function Cause({ cause, children }: { cause: CauseView; children?: Compon
   return (
     <li class={LOOKS[cause.fate]}>
       <b>
-        {counted(cause.count, "record")} {cause.fate}
+        {formatCount(cause.count, "record")} {cause.fate}
       </b>
       {children}. {cause.why}
       <p>
@@ -109,14 +109,16 @@ export function AppLedger({ app }: { app: AppView }): JSX.Element {
         {Object.entries(counts).map(([count, value]) => (
           <div key={count} class={classes(LOOKS[count], value > 0 && "some")}>
             <dt>{count.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}</dt>
-            <dd>{number(value)}</dd>
+            <dd>{formatNumber(value)}</dd>
           </div>
         ))}
       </dl>
       {shortenedWaits > 0 && (
-        <p class="hint">tidemark shortened {counted(shortenedWaits, "wait")} for a dead or paused member's session.</p>
+        <p class="hint">
+          tidemark shortened {formatCount(shortenedWaits, "wait")} for a dead or paused member's session.
+        </p>
       )}
-      {deadLettered > 0 && <p class="hint">It dead-lettered {counted(deadLettered, "record")}.</p>}
+      {deadLettered > 0 && <p class="hint">It dead-lettered {formatCount(deadLettered, "record")}.</p>}
       {causes.length > 0 && (
         <ul class="explanations" tabIndex={0} aria-label="Why">
           {causes.map((cause, index) => (
@@ -131,7 +133,7 @@ export function AppLedger({ app }: { app: AppView }): JSX.Element {
 
 /** With `tryIt`, each remedy has a button. */
 export function Remedies({ ending, tryIt }: { ending: RemediesView; tryIt?: (set: Settings) => void }): JSX.Element {
-  const [words, tell] = [useWords(LEDGER_WORDS), useTelling()];
+  const [words, tell] = [useWords(LEDGER_WORDS), useTranslation()];
   return (
     <section class="remedies" aria-label={words.remedies}>
       <ul class="explanations">

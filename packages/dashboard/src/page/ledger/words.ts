@@ -2,7 +2,7 @@ import { seconds } from "@tidemark/wording";
 import type { Explanation, LedgerView, Translated } from "../../model.ts";
 import type { RemediesView } from "../../story/model.ts";
 import { LOSSES } from "../course/cause-words.ts";
-import { counted, number, offsets } from "../format.ts";
+import { formatCount, formatNumber, offsets } from "../format.ts";
 
 type Count = {
   [Name in keyof LedgerView]-?: LedgerView[Name] extends number | null | undefined ? Name : never;
@@ -10,26 +10,33 @@ type Count = {
 
 /** The lesser counts, in the order in which they are told. Each is told only if it is not zero. */
 const NOTES: Partial<Record<Count, Translated<(count: number, ledger: LedgerView) => string | false>>> = {
-  waiting: { en: (n) => `${number(n)} awaiting an answer`, zh: (n) => `${n} 条等待响应` },
-  writtenUnacked: { en: (n) => `${number(n)} written though never acknowledged`, zh: (n) => `${n} 条未获确认却已写入` },
-  unjudged: { en: (n) => `${number(n)} acknowledged and not judged yet`, zh: (n) => `${n} 条已确认，尚未判定` },
-  readThenLost: { en: (n) => `${number(n)} read by a consumer, then lost`, zh: (n) => `${n} 条被读到之后丢失` },
-  expired: { en: (n) => `${number(n)} expired`, zh: (n) => `${n} 条已过期` },
-  compacted: { en: (n) => `${number(n)} compacted away`, zh: (n) => `${n} 条被压实清除` },
-  resurrected: { en: (n) => `${counted(n, "deleted key")} back`, zh: (n) => `${n} 个已删除的 key 复活` },
-  torn: { en: (n) => `${counted(n, "transaction")} torn`, zh: (n) => `${n} 个事务只生效一半` },
-  abortedRead: { en: (n) => `${number(n)} read though aborted`, zh: (n) => `${n} 条已中止却被读到` },
-  hanging: { en: (n) => `${counted(n, "partition")} hanging`, zh: (n) => `${n} 个分区有悬挂的事务` },
-  reordered: { en: (n) => `${number(n)} out of order`, zh: (n) => `${n} 条乱序` },
-  diverged: { en: (n) => `replicas differ at ${counted(n, "offset")}`, zh: (n) => `副本在 ${n} 个 offset 上不一致` },
+  waiting: { en: (n) => `${formatNumber(n)} awaiting an answer`, zh: (n) => `${n} 条等待响应` },
+  writtenUnacked: {
+    en: (n) => `${formatNumber(n)} written though never acknowledged`,
+    zh: (n) => `${n} 条未获确认却已写入`,
+  },
+  unjudged: { en: (n) => `${formatNumber(n)} acknowledged and not judged yet`, zh: (n) => `${n} 条已确认，尚未判定` },
+  readThenLost: { en: (n) => `${formatNumber(n)} read by a consumer, then lost`, zh: (n) => `${n} 条被读到之后丢失` },
+  expired: { en: (n) => `${formatNumber(n)} expired`, zh: (n) => `${n} 条已过期` },
+  compacted: { en: (n) => `${formatNumber(n)} compacted away`, zh: (n) => `${n} 条被压实清除` },
+  resurrected: { en: (n) => `${formatCount(n, "deleted key")} back`, zh: (n) => `${n} 个已删除的 key 复活` },
+  torn: { en: (n) => `${formatCount(n, "transaction")} torn`, zh: (n) => `${n} 个事务只生效一半` },
+  abortedRead: { en: (n) => `${formatNumber(n)} read though aborted`, zh: (n) => `${n} 条已中止却被读到` },
+  hanging: { en: (n) => `${formatCount(n, "partition")} hanging`, zh: (n) => `${n} 个分区有悬挂的事务` },
+  reordered: { en: (n) => `${formatNumber(n)} out of order`, zh: (n) => `${n} 条乱序` },
+  diverged: {
+    en: (n) => `replicas differ at ${formatCount(n, "offset")}`,
+    zh: (n) => `副本在 ${n} 个 offset 上不一致`,
+  },
   unavailableMs: {
     en: (ms) => ms >= 100 && `${seconds(ms)} unavailable`,
     zh: (ms) => ms >= 100 && `${seconds(ms)} 不可用`,
   },
-  readTwice: { en: (n) => `${number(n)} read twice by the group`, zh: (n) => `${n} 条被重复消费` },
-  skipped: { en: (n) => `${number(n)} never read by the group`, zh: (n) => `${n} 条被漏消费` },
+  readTwice: { en: (n) => `${formatNumber(n)} read twice by the group`, zh: (n) => `${n} 条被重复消费` },
+  skipped: { en: (n) => `${formatNumber(n)} never read by the group`, zh: (n) => `${n} 条被漏消费` },
   revoked: {
-    en: (n, { stoppedMs = 0 }) => `${counted(n, "partition")} stopped by rebalances, for up to ${seconds(stoppedMs)}`,
+    en: (n, { stoppedMs = 0 }) =>
+      `${formatCount(n, "partition")} stopped by rebalances, for up to ${seconds(stoppedMs)}`,
     zh: (n, { stoppedMs = 0 }) => `${n} 个分区因 rebalance 停顿，最长 ${seconds(stoppedMs)}`,
   },
 };
@@ -38,7 +45,7 @@ function footnotes(ledger: LedgerView, language: keyof Translated): string {
   const notes = Object.entries(NOTES).map(
     ([name, tell]) => ledger[name as Count] && tell[language](ledger[name as Count]!, ledger),
   );
-  const errors = Object.entries(ledger.errors ?? {}).map(([name, count]) => `${name} ×${number(count)}`);
+  const errors = Object.entries(ledger.errors ?? {}).map(([name, count]) => `${name} ×${formatNumber(count)}`);
   return [...notes, ...errors].filter(Boolean).join(" · ");
 }
 
@@ -56,10 +63,10 @@ const en = {
   empty: "It counts what this page and the demo send.",
   footnotes: (ledger: LedgerView) => footnotes(ledger, "en"),
   values: (run: Named) => valuesOf(run, "to"),
-  harm: (run: Explanation) => `${number(run.count)} ${run.fate}: ${valuesOf(run, "to")} (${placeOf(run)}).`,
+  harm: (run: Explanation) => `${formatNumber(run.count)} ${run.fate}: ${valuesOf(run, "to")} (${placeOf(run)}).`,
   /** It may have the course's marks. Undefined where the run's own sentence stands. */
   why: (_run: Explanation): string | undefined => undefined,
-  moreLost: (count: number) => `${number(count)} more lost, past the end of this list.`,
+  moreLost: (count: number) => `${formatNumber(count)} more lost, past the end of this list.`,
   remedies: "Remedies",
   with: (settings: string) => `With ${settings}:`,
   search: ({ search }: RemediesView) => search,
@@ -80,9 +87,9 @@ const zh: typeof en = {
   footnotes: (ledger) => footnotes(ledger, "zh"),
   values: (run) => valuesOf(run, "到"),
   harm: (run) =>
-    `${number(run.count)} 条${FATES[run.fate]?.[0] ?? ` ${run.fate}`}：${valuesOf(run, "到")}（${placeOf(run).replace("offsets", "offset")}）。`,
+    `${formatNumber(run.count)} 条${FATES[run.fate]?.[0] ?? ` ${run.fate}`}：${valuesOf(run, "到")}（${placeOf(run).replace("offsets", "offset")}）。`,
   why: ({ cause, fate }) => (cause ? LOSSES.zh[cause.kind]?.(cause) : FATES[fate]?.[1]),
-  moreLost: (count) => `另有 ${number(count)} 条丢失，未列出。`,
+  moreLost: (count) => `另有 ${formatNumber(count)} 条丢失，未列出。`,
   remedies: "补救办法",
   with: (settings) => `改为 ${settings}：`,
   search: ({ search, searchZh }) => searchZh ?? search,

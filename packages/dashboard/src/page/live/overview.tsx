@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { MomentView, PartitionTile } from "../../model.ts";
 import { Card } from "../controls/controls.tsx";
-import { number } from "../format.ts";
+import { formatNumber } from "../format.ts";
 import { useWords } from "../language.ts";
 import { HEADLINES } from "../picture/headline-words.ts";
 import { SITUATIONS } from "../picture/situations.ts";
@@ -61,7 +61,7 @@ export function Partitions(props: { state: MomentView; chosen: string | undefine
     >
       <div class="tiles" onKeyDown={rove}>
         {topics}
-        {tiles.length < partitions && <p class="hint">and {number(partitions - tiles.length)} more</p>}
+        {tiles.length < partitions && <p class="hint">and {formatNumber(partitions - tiles.length)} more</p>}
       </div>
       {groups.length > 0 && (
         <ul class="groups" aria-label="Group lag">
@@ -72,7 +72,7 @@ export function Partitions(props: { state: MomentView; chosen: string | undefine
                 <Term id="group-protocol">{pictureWords.groupProtocol(protocol)}</Term>
               </span>
               <span>
-                <Term id="group-lag">{words.lag}</Term> {lag === null ? words.unknown : number(lag)}
+                <Term id="group-lag">{words.lag}</Term> {lag === null ? words.unknown : formatNumber(lag)}
               </span>
             </li>
           ))}

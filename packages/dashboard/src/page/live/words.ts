@@ -1,4 +1,4 @@
-import { counted, number } from "../format.ts";
+import { formatCount, formatNumber } from "../format.ts";
 
 const en = {
   replicas: "Replicas",
@@ -22,7 +22,7 @@ const en = {
   answer: "The producer's answer",
   partitions: "Partitions",
   health: (troubled: number, all: number, records: number) =>
-    `${troubled > 0 ? `${number(troubled)} of ${number(all)} in trouble` : `${number(all)} in sync`} · ${counted(records, "offset")} committed`,
+    `${troubled > 0 ? `${formatNumber(troubled)} of ${formatNumber(all)} in trouble` : `${formatNumber(all)} in sync`} · ${formatCount(records, "offset")} committed`,
   tile: (leader: number | null, isr: number, replicas: number) =>
     `${leader === null ? "no leader" : `leader ${leader}`}, ${isr} of ${replicas} replicas in the ISR`,
   onTopic: (topic: string) => `on ${topic},`,
@@ -52,7 +52,7 @@ const zh: typeof en = {
   answer: "生产者得到的结果",
   partitions: "分区",
   health: (troubled, all, records) =>
-    `${troubled > 0 ? `${number(all)} 个中有 ${number(troubled)} 个异常` : `${number(all)} 个已同步`} · 已提交 ${number(records)} 个 offset`,
+    `${troubled > 0 ? `${formatNumber(all)} 个中有 ${formatNumber(troubled)} 个异常` : `${formatNumber(all)} 个已同步`} · 已提交 ${formatNumber(records)} 个 offset`,
   tile: (leader, isr, replicas) =>
     `${leader === null ? "没有 leader" : `leader ${leader}`}，${replicas} 个副本中有 ${isr} 个在 ISR 中`,
   onTopic: (topic) => `消费 ${topic}，`,

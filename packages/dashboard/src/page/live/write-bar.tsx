@@ -7,7 +7,7 @@ import { waitingAnswer } from "../../ledger/produce-answer.ts";
 import type { LastWrite, Picture, ProduceAnswer } from "../../model.ts";
 import { Choice, pressedOnce } from "../controls/controls.tsx";
 import { useKeys } from "../browser/keys.ts";
-import { useTelling, useWords } from "../language.ts";
+import { useTranslation, useWords } from "../language.ts";
 import type { BackendView } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 
@@ -24,7 +24,7 @@ export interface ProduceFormProps {
 }
 
 export function ProduceForm({ picture: { topic, partition }, view, ...given }: ProduceFormProps): JSX.Element {
-  const [words, tell] = [useWords(LIVE_WORDS), useTelling()];
+  const [words, tell] = [useWords(LIVE_WORDS), useTranslation()];
   const [acks, setAcks] = useState<Acks>(given.ownAcks ?? "all");
   const [value, setValue] = useState("");
   const [own, setAnswer] = useState<LastWrite>();

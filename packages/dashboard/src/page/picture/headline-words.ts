@@ -1,5 +1,5 @@
 import type { Picture, ReplicaRow, Situation, Translated } from "../../model.ts";
-import { brokers, counted } from "../format.ts";
+import { brokers, formatCount } from "../format.ts";
 
 type Headlines = Record<Situation, [label: string, tell: (ids: readonly number[], picture: Picture) => string]>;
 
@@ -48,7 +48,7 @@ const en: Headlines = {
   waiting: [
     "Waiting",
     (ids, picture) =>
-      `${counted(waiting(picture), "record")} cannot be committed without ${brokers(ids)}, still in the ISR.`,
+      `${formatCount(waiting(picture), "record")} cannot be committed without ${brokers(ids)}, still in the ISR.`,
   ],
   underReplicated: [
     "Under-replicated",

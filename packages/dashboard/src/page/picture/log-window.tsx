@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Picture, Span } from "../../model.ts";
-import { number } from "../format.ts";
+import type { Picture, OffsetRange } from "../../model.ts";
+import { formatNumber } from "../format.ts";
 import { useWords } from "../language.ts";
 import { lettersFor } from "./box-text.ts";
 import { LOG_WORDS } from "./log-words.ts";
@@ -39,7 +39,7 @@ export function LogWindow({ picture, children }: { picture: Picture; children: C
     "--columns": columns.length,
     "--letters": Math.max(1, ...cells.map(lettersFor)),
     "--digits": String(end).length,
-    "--end-letters": `LEO ${number(end)}`.length,
+    "--end-letters": `LEO ${formatNumber(end)}`.length,
   };
   useLayoutEffect(() => {
     measure();
@@ -48,9 +48,9 @@ export function LogWindow({ picture, children }: { picture: Picture; children: C
     return () => resizes.disconnect();
   }, Object.values(sizes));
 
-  const recordsIn = (column: Span): number =>
+  const recordsIn = (column: OffsetRange): number =>
     isFold(column) ? column.to - column.from : Number(cells.some(({ offset }) => offset === column.from));
-  const sign = (hidden: readonly Span[], direction: -1 | 1): JSX.Element | false => {
+  const sign = (hidden: readonly OffsetRange[], direction: -1 | 1): JSX.Element | false => {
     const text = words.beyondEdge(hidden.reduce((sum, column) => sum + recordsIn(column), 0));
     const scroll = (): void => box.current!.scrollBy({ left: direction * box.current!.clientWidth * 0.6 });
     // The keyboard needs no stop here: the arrow keys bring each record of a row into sight.

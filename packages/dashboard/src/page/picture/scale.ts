@@ -1,12 +1,12 @@
-import type { Span } from "../../model.ts";
+import type { OffsetRange } from "../../model.ts";
 
-export const isFold = ({ from, to }: Span): boolean => to - from > 1;
+export const isFold = ({ from, to }: OffsetRange): boolean => to - from > 1;
 
 const widthOf = (columns: number): string => `calc(${columns} * var(--column))`;
 
 /** Where offsets lie across the picture. picture.css works out the width of a column. */
 export class Scale {
-  constructor(readonly columns: readonly Span[]) {}
+  constructor(readonly columns: readonly OffsetRange[]) {}
 
   column(offset: number): number {
     const index = this.columns.findIndex(({ to }) => offset < to);

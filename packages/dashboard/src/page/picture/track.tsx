@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { RecordCell, ReplicaRow, Span } from "../../model.ts";
-import { compact, number } from "../format.ts";
+import type { RecordCell, ReplicaRow, OffsetRange } from "../../model.ts";
+import { compact, formatNumber } from "../format.ts";
 import { useWords } from "../language.ts";
 import { rove } from "../browser/roving-focus.ts";
 import { RecordBox, type Selection } from "./record.tsx";
@@ -41,11 +41,11 @@ export function Track({
         {...selection}
       />
     ));
-  const folds = ({ from, to }: Span): (JSX.Element | null)[] =>
+  const folds = ({ from, to }: OffsetRange): (JSX.Element | null)[] =>
     scale.columns.map((column, index) => {
       const held = Math.min(column.to, to) - Math.max(column.from, from);
       return isFold(column) && held > 0 ? (
-        <span key={index} class="fold" style={{ gridColumn: index + 1 }} title={number(held)}>
+        <span key={index} class="fold" style={{ gridColumn: index + 1 }} title={formatNumber(held)}>
           {isCompacted && "≤"}
           {compact(held)}
           <small>{words.more}</small>
@@ -68,16 +68,16 @@ export function Track({
           <div style={{ minWidth: scale.edge(leo) }}>
             {highWatermark !== null && (
               <EndingAt offset={highWatermark} scale={scale}>
-                <span class="hw">HW {number(highWatermark)}</span>
+                <span class="hw">HW {formatNumber(highWatermark)}</span>
               </EndingAt>
             )}
           </div>
-          <span>LEO {number(leo)}</span>
+          <span>LEO {formatNumber(leo)}</span>
         </div>
         {lastStableOffset !== undefined && (
           <div class="mark-labels">
             <EndingAt offset={lastStableOffset} scale={scale}>
-              <span class="lso">LSO {number(lastStableOffset)}</span>
+              <span class="lso">LSO {formatNumber(lastStableOffset)}</span>
             </EndingAt>
           </div>
         )}

@@ -1,6 +1,6 @@
-import type { Span } from "../../model.ts";
+import type { OffsetRange } from "../../model.ts";
 import type { Meaning } from "../../picture/meaning.ts";
-import { counted, number, offsets } from "../format.ts";
+import { formatCount, formatNumber, offsets } from "../format.ts";
 
 const en = {
   states: { committed: "committed", uncommitted: "uncommitted", diverged: "diverged", truncated: "truncated" },
@@ -35,9 +35,9 @@ const en = {
   roles: { leader: "★ Leader", "stale-leader": "☆ Stale leader", follower: "Follower" },
   removals: { disk: "lost from disk", truncation: "✂ truncated" },
   offsets,
-  folded: (span: Span) => `${counted(span.to - span.from, "offset")} folded: ${offsets(span)}`,
+  folded: (span: OffsetRange) => `${formatCount(span.to - span.from, "offset")} folded: ${offsets(span)}`,
   replicaOn: (broker: number) => `Replica on broker ${broker}`,
-  place: (offset: number, broker: number) => `offset ${number(offset)} on broker ${broker}`,
+  place: (offset: number, broker: number) => `offset ${formatNumber(offset)} on broker ${broker}`,
   stillInEpoch: (epoch: number | null) => `still in epoch ${epoch}`,
   leftInIsr: (time: string) => `${time} left in ISR`,
   dueToLeave: "due to leave the ISR",
@@ -58,11 +58,12 @@ const en = {
   groupProtocol: (protocol: string) => `${protocol} protocol`,
   noMembers: "no members",
   readsHere: "reads this partition",
-  committedAt: (offset: number) => `committed ${number(offset)}`,
+  committedAt: (offset: number) => `committed ${formatNumber(offset)}`,
   noCommit: "nothing committed",
 };
 
-const span = ({ from, to }: Span): string => `offset ${number(from)}${to - from > 1 ? `–${number(to - 1)}` : ""}`;
+const span = ({ from, to }: OffsetRange): string =>
+  `offset ${formatNumber(from)}${to - from > 1 ? `–${formatNumber(to - 1)}` : ""}`;
 
 const zh: typeof en = {
   states: { committed: "已提交", uncommitted: "未提交", diverged: "分叉", truncated: "已截断" },
@@ -97,7 +98,7 @@ const zh: typeof en = {
   offsets: span,
   folded: (folded) => `已折叠：${span(folded)}`,
   replicaOn: (broker) => `Broker ${broker} 上的副本`,
-  place: (offset, broker) => `broker ${broker} 上的 offset ${number(offset)}`,
+  place: (offset, broker) => `broker ${broker} 上的 offset ${formatNumber(offset)}`,
   stillInEpoch: (epoch) => `仍停留在 epoch ${epoch}`,
   leftInIsr: (time) => `${time} 后移出 ISR`,
   dueToLeave: "即将移出 ISR",
@@ -118,7 +119,7 @@ const zh: typeof en = {
   groupProtocol: (protocol) => `${protocol} 协议`,
   noMembers: "没有成员",
   readsHere: "正在消费此分区",
-  committedAt: (offset) => `已提交位移 ${number(offset)}`,
+  committedAt: (offset) => `已提交位移 ${formatNumber(offset)}`,
   noCommit: "尚未提交位移",
 };
 

@@ -5,7 +5,7 @@ import { partitionForClients } from "../live/shared-parts.tsx";
 import type { SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 
-type Deed = keyof typeof SANDBOX_WORDS.en.deeds;
+type ClientAction = keyof typeof SANDBOX_WORDS.en.clientActions;
 
 /** "a" to "z", and then "m27" and on. A name that has been used is not given again, so the timeline stays clear. */
 function freeName({ story }: SandboxView["state"]): string {
@@ -21,16 +21,16 @@ export function ClientsCard({ view, hasTransactions }: { view: SandboxView; hasT
   const { backend, shown: state, attempt } = view;
   const words = useWords(SANDBOX_WORDS);
   const place = partitionForClients(state);
-  const run = (deed: Deed, name: string): Promise<void> => {
-    if (deed !== "produce") return backend.act(deed, [name]);
+  const run = (action: ClientAction, name: string): Promise<void> => {
+    if (action !== "produce") return backend.act(action, [name]);
     return backend.do("produce", { topic: place!.topic, partition: place!.partition, acks: "all", value: "" }, name);
   };
-  const row = (label: string, name: string, deeds: readonly Deed[]): JSX.Element => (
+  const row = (label: string, name: string, clientActions: readonly ClientAction[]): JSX.Element => (
     <div key={label} class="tools" role="group" aria-label={label}>
       <b>{label}</b>
-      {deeds.map((deed, index) => (
-        <button key={index} {...pressedOnce(() => attempt(() => run(deed, name)))}>
-          {words.deeds[deed]}
+      {clientActions.map((action, index) => (
+        <button key={index} {...pressedOnce(() => attempt(() => run(action, name)))}>
+          {words.clientActions[action]}
         </button>
       ))}
     </div>

@@ -1,4 +1,4 @@
-import { counted } from "../format.ts";
+import { formatCount } from "../format.ts";
 
 const en = {
   sandbox: "Sandbox",
@@ -24,7 +24,8 @@ const en = {
     "no-message": "Ten seconds passed with no message but routine ones.",
     "time-limit": "The sandbox runs for two hours of virtual time. Count, go back, or start again.",
   },
-  ahead: (steps: number) => `${counted(steps, "later step")} will happen again, unless you do something else first.`,
+  ahead: (steps: number) =>
+    `${formatCount(steps, "later step")} will happen again, unless you do something else first.`,
   standsStill: "Time stands still until you press Play or Next message.",
   fromHere: "Go on from here",
   inThePast: "This is a past moment. Whatever you do makes it the present.",
@@ -40,7 +41,7 @@ const en = {
   clients: "Group and transaction",
   addMember: "Add a member",
   member: (name: string) => `Member ${name}`,
-  deeds: {
+  clientActions: {
     commit: "commit",
     pause: "pause",
     resume: "resume",
@@ -101,7 +102,7 @@ const zh: typeof en = {
   clients: "消费者组与事务",
   addMember: "添加成员",
   member: (name) => `成员 ${name}`,
-  deeds: {
+  clientActions: {
     commit: "提交",
     pause: "卡住",
     resume: "恢复",

@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import { seconds } from "@tidemark/wording";
 import type { MatrixCellView, MatrixView } from "../../story/model.ts";
 import { Problem } from "../controls/controls.tsx";
-import { number } from "../format.ts";
+import { formatNumber } from "../format.ts";
 import { startSimulator } from "../backends/simulator.ts";
 import { Term } from "../glossary/terms.tsx";
 import { StoryPlayer } from "./story-player.tsx";
@@ -18,8 +18,8 @@ function Cell({ cell, worst }: { cell: MatrixCellView | undefined; worst: number
   const { lost, refused, unknown, unavailableMs } = ledger;
   const costs = [
     verdict.tone === "warning" && verdict.text,
-    refused > 0 && `${number(refused)} refused`,
-    unknown > 0 && `${number(unknown)} unknown`,
+    refused > 0 && `${formatNumber(refused)} refused`,
+    unknown > 0 && `${formatNumber(unknown)} unknown`,
     unavailableMs && unavailableMs >= 100 && `${seconds(unavailableMs)} unavailable`,
   ].filter(Boolean);
   return (
@@ -30,7 +30,9 @@ function Cell({ cell, worst }: { cell: MatrixCellView | undefined; worst: number
       style={{ "--heat": lost / worst }}
     >
       <a href={`#matrix/${idOf(cell)}`}>
-        <b>{lost > 0 ? `✕ ${number(lost)} lost` : verdict.tone === "bad" ? `✕ ${verdict.text}` : "✓ none lost"}</b>
+        <b>
+          {lost > 0 ? `✕ ${formatNumber(lost)} lost` : verdict.tone === "bad" ? `✕ ${verdict.text}` : "✓ none lost"}
+        </b>
         <span>{costs.join(" · ")}</span>
       </a>
     </td>

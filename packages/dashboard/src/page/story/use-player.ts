@@ -7,7 +7,7 @@ import { parameter, setParameter } from "../browser/route.ts";
 /** A step is played as a short film of its frames. */
 const [FRAME_MS, FILM_MS] = [350, 2500];
 
-interface Position {
+interface PlayerPosition {
   readonly step: number;
   /** The time of the frame on show. The default is the end of the step. */
   readonly time?: number;
@@ -42,8 +42,8 @@ export function usePlayer(
 ): Player {
   const written = parameter("step");
   const wanted = written === null ? usual : Math.max(0, Number.parseInt(written) || 0);
-  const [position, place] = useState<Position>({ step: Math.min(limit, wanted) });
-  const move = (to: Position): void => {
+  const [position, place] = useState<PlayerPosition>({ step: Math.min(limit, wanted) });
+  const move = (to: PlayerPosition): void => {
     place(to);
     if (to.step !== wanted) setParameter("step", String(to.step));
   };
@@ -62,7 +62,7 @@ export function usePlayer(
     const timer = setTimeout(() => place({ step, time: next, isPlaying: next < end }), wait);
     return () => clearTimeout(timer);
   }, [position]);
-  const go = (to: Position): void => {
+  const go = (to: PlayerPosition): void => {
     if (to.step in stepEnds) move(to);
   };
   return {

@@ -16,7 +16,7 @@ const SHORT_NAMES: Record<string, string> = {
   ConsumerGroupHeartbeat: "Heartbeat",
 };
 
-interface Entry {
+interface LoggedMessage {
   message: Message;
   isRoutine: boolean;
   partitions: readonly string[];
@@ -39,19 +39,19 @@ function clientOf({ clientId = "", from, to }: WireMessage): Message["client"] {
   return { kind, name: clientId.slice(prefix.length) };
 }
 
-const passes = ({ isRoutine, partitions }: Entry, { showsRoutine, partition }: MessageFilter): boolean =>
+const passes = ({ isRoutine, partitions }: LoggedMessage, { showsRoutine, partition }: MessageFilter): boolean =>
   showsRoutine || (!isRoutine && (partitions.length === 0 || partitions.includes(partition!)));
 
 /** The messages on their way, and the latest that have ended, each with the events that it caused. */
 export class MessageLog implements WireListener {
   /** Told of each message that has arrived, once its effects are known. */
   onArrival: ((passes: (filter: MessageFilter) => boolean) => void) | undefined;
-  private readonly travelling = new Map<WireMessage, Entry>();
-  private readonly ended = { news: [] as Entry[], routine: [] as Entry[] };
+  private readonly travelling = new Map<WireMessage, LoggedMessage>();
+  private readonly ended = { news: [] as LoggedMessage[], routine: [] as LoggedMessage[] };
   /** By connection: what it last said of each partition, in each direction. */
   private readonly lastSaid = new WeakMap<object, Map<string, string | undefined>>();
   /** The message that its receiver is handling in this step of the simulation. */
-  private handled: Entry | undefined;
+  private handled: LoggedMessage | undefined;
   private count = 0;
 
   constructor(private readonly source: { now(): number; image(): MetadataImage }) {}
@@ -142,20 +142,20 @@ export class MessageLog implements WireListener {
     return news.length > 0;
   }
 
-  private addEffect(entry: Entry, effect: () => Message["effects"][number]): void {
+  private addEffect(entry: LoggedMessage, effect: () => Message["effects"][number]): void {
     const { effects } = entry.message;
     if (effects.length < MAX_EFFECTS) entry.message = { ...entry.message, effects: [...effects, effect()] };
     entry.isRoutine = false;
   }
 
-  private end(wire: WireMessage, fate: Message["fate"]): Entry {
+  private end(wire: WireMessage, fate: Message["fate"]): LoggedMessage {
     const entry = this.travelling.get(wire)!;
     this.travelling.delete(wire);
     entry.message = { ...entry.message, fate, endedAt: this.source.now() };
     return entry;
   }
 
-  private keep(entry: Entry): void {
+  private keep(entry: LoggedMessage): void {
     const list = entry.isRoutine ? this.ended.routine : this.ended.news;
     if (list.push(entry) > KEPT) list.shift();
   }
