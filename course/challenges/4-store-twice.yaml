@@ -17,5 +17,5 @@ hint:
   en: "The producer sends a record again if it gets no answer. Let the write succeed, and keep the answer from arriving."
   zh: "收不到响应，生产者就会重发。让写入成功，但别让响应送达。"
 rule:
-  en: "A producer cannot tell a lost write from a lost answer. Only idempotence lets the leader tell."
-  zh: "生产者分不清丢的是写入还是响应。只有开启幂等性，leader 才分得清。"
+  en: "A producer cannot tell a lost write from a lost answer. Only with idempotence can the leader recognise the retry."
+  zh: "生产者分不清丢的是写入还是响应。只有开启幂等性，leader 才认得出重试。"

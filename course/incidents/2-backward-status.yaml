@@ -30,6 +30,6 @@ knobs:
 rule:
   en: >-
     With several requests on their way, a retry can land behind a later record. Either of two settings keeps the
-    order. Allowing one request at a time does, and slows a busy producer. [Idempotence](idempotence) does without
-    that price.
+    order. One allows only one request at a time, which slows a busy producer. The other is
+    [idempotence](idempotence), which has no such price.
   zh: 同时有多个请求在途时，重试的消息可能落到后发的消息之后。有两个配置都能保住顺序，任选其一即可：一次只发一个请求，但这会拖慢繁忙的生产者；或者开启[幂等性](idempotence)，它没有这个代价。

@@ -54,7 +54,7 @@ knobs:
   eligible.leader.replicas.enable: [false, true]
 rule:
   en: >-
-    It took three failures, and the stale broker's returning first. Forbidding [unclean elections](unclean) makes the
-    last order wait, and costs uptime only on such a night. A min ISR of 3 loses nothing either, but only by refusing
-    orders whenever one broker is down. `tidemark drill order-state-loss` runs this story at full size.
+    The loss took three failures, and the stale broker had to return first. Forbidding [unclean elections](unclean)
+    makes the last order wait, and costs uptime only on such a night. A min ISR of 3 loses nothing either, but only by
+    refusing orders whenever one broker is down. `tidemark drill order-state-loss` runs this story at full size.
   zh: 这次丢失需要三次故障，而且落后的 broker 恰好最先恢复。禁止 [unclean 选举](unclean)会让最后一个订单多等一会儿，而且只在这样的夜晚才牺牲可用性。最小 ISR 设为 3 也不会丢消息，但靠的是任何一个 broker 宕机就拒绝订单。`tidemark drill order-state-loss` 可以按完整规模重演这次事故。

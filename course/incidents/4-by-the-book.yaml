@@ -30,6 +30,6 @@ knobs:
 rule:
   en: >-
     Kafka acknowledges a write before it is [flushed](flush), and the classic rules trust the last ISR member even
-    when it returns with less. Either of two settings prevents the loss. Flushing each record does, and slows every
-    write. [Eligible leader replicas](elr) elect a broker that shut down cleanly instead.
+    when it returns with less. Either of two settings prevents the loss. One flushes each record, which slows
+    every write. The other turns on [eligible leader replicas](elr), so that a broker that shut down cleanly is elected.
   zh: Kafka 在[刷盘](flush)之前就确认写入，而经典规则总是信任 ISR 的最后一个成员，哪怕它回来时少了数据。有两个配置都能避免丢失，任选其一即可：每条消息都刷盘，但这会拖慢所有写入；[ELR](elr) 则改选一个正常关机的 broker。

@@ -34,7 +34,7 @@ question:
   choices: ["1, 2, 3", "1, 2", "1"]
 mistakes:
   1:
-    en: Each follower is judged alone, and broker 2 is well.
+    en: Each follower is judged alone, and broker 2 is healthy.
     zh: 每个 follower 是单独判断的，broker 2 一切正常。
   1, 2, 3:
     en: Having every record is not enough. Broker 3 was silent for longer than the session time-out, so it counts as dead.
@@ -52,7 +52,7 @@ tries:
       zh: 像 Kafka 默认的那样，等心跳九秒
     mistakes:
       1:
-        en: Each follower is judged alone, and broker 2 is well.
+        en: Each follower is judged alone, and broker 2 is healthy.
         zh: 每个 follower 是单独判断的，broker 2 一切正常。
       1, 2:
         en: Nobody sees a broker die. Its silence has to last for the whole session time-out, and three seconds fall short of that.

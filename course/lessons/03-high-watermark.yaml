@@ -3,8 +3,8 @@ idea:
   en: >-
     A record that only the leader has could vanish with it. So a [consumer](consumer) may read only up to the [high
     watermark](hw), drawn here as the edge of the water. Solid boxes lie below it and are [committed](committed).
-    Dashed ones are stored, and still [uncommitted](uncommitted). Each follower hears of the mark a moment late. One
-    that stays behind for longer than `replica.lag.time.max.ms` is dropped from the ISR.
+    Dashed ones are stored, and still [uncommitted](uncommitted). Each follower hears of the mark a moment late. A
+    follower that stays behind for longer than `replica.lag.time.max.ms` is dropped from the ISR.
   zh: >-
     只存在于 leader 上的消息，可能随 leader 一起消失。所以[消费者](consumer)只能读到[高水位](hw)为止，也就是图中水面的边缘。实心方块在水位之内，[已提交](committed)；虚线方块已经写入，但还[未提交](uncommitted)。follower 得知高水位总会稍晚一点；落后超过 `replica.lag.time.max.ms` 的 follower 会被移出 ISR。
 drill:

@@ -72,8 +72,8 @@ tries:
         en: Broker 1 acknowledged none of the four. The producer stopped waiting for it and turned to broker 2, which kept them all.
         zh: 这四条消息 broker 1 一条也没有确认。生产者等不到响应，转而发给 broker 2，四条都保住了。
     rule:
-      en: The old leader cannot get its followers' word, so it acknowledges nothing. The producer waits until its request times out, and tries again at the new leader.
-      zh: 旧 leader 等不到 follower 的回应，什么也确认不了。生产者等到请求超时，再向新 leader 重试。
+      en: No follower can copy from the old leader, so it acknowledges nothing. The producer waits until its request times out, and tries again at the new leader.
+      zh: 没有 follower 能从旧 leader 复制，所以它什么也确认不了。生产者等到请求超时，再向新 leader 重试。
 turn:
   en: "Broker 1 is cut off. Produce one record with each of the three values of [acks](acks), and let time run. Then heal all and count. Which of them are lost?"
   zh: "Broker 1 已经失联。用 [acks](acks) 的三种取值各写入一条消息，让时间走一会儿，然后全部修复并清点。哪几条丢了？"

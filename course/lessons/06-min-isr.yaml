@@ -39,7 +39,7 @@ mistakes:
     en: The first three are on every replica.
     zh: 前三条消息在每个副本上都有。
 rule:
-  en: Under `acks=all`, an acknowledged record is sure of only as many copies as the ISR had members. Only `min.insync.replicas` keeps that number above one.
+  en: Under `acks=all`, an acknowledged record may have only as many copies as the ISR had members. Only `min.insync.replicas` keeps that number above one.
   zh: "`acks=all` 时，一条已确认的消息保证有几份拷贝，取决于当时 ISR 有几个成员。只有 `min.insync.replicas` 能保证这个数大于 1。"
 tries:
   - set: { min.insync.replicas: 2 }
@@ -57,5 +57,5 @@ tries:
       en: A lone leader now answers with an error. You trade a silent loss for a failure that your program can see.
       zh: 只剩自己的 leader 现在会返回错误。悄无声息的丢失，换成了程序看得见的失败。
 turn:
-  en: "Raise `min.insync.replicas` to 2, and play until the [ISR](isr) has shrunk under a first write. Now produce with `acks=all`, and with `acks=1`. Which one does the setting protect?"
+  en: "Raise `min.insync.replicas` to 2, produce one record, and play until the [ISR](isr) has shrunk. Now produce with `acks=all`, and with `acks=1`. Which one does the setting protect?"
   zh: "把 `min.insync.replicas` 调到 2，先写入一条并播放，等 [ISR](isr) 收缩。再分别用 `acks=all` 和 `acks=1` 写入。这个配置保护的是哪一种？"

@@ -3,7 +3,7 @@ idea:
   en: >-
     By default, a broker acknowledges a record while it is only in the machine's memory. It reaches the disk with a
     later [flush](flush), because Kafka trusts copies on other machines more than a slow disk. A killed process loses
-    nothing that way, and a power cut can.
+    nothing that way, but a power cut can lose records.
   zh: >-
     默认情况下，broker 确认一条消息时，它还只在机器的内存里，要等之后[刷盘](flush)才会落到磁盘上：比起缓慢的磁盘，Kafka 更信任其他机器上的拷贝。进程被杀不会因此丢数据，断电却可能会。
 drill:

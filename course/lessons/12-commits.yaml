@@ -64,8 +64,8 @@ tries:
         en: The bookmark belongs to the group, and outlives the member.
         zh: 书签属于整个组，不会随成员一起消失。
     rule:
-      en: A timer narrows the window, and does not close it. A crash between a read and the next commit would still repeat that read.
-      zh: 定时提交只能缩小窗口，无法消除它。如果在读取之后、下次提交之前崩溃，仍然会重复消费。
+      en: A timer makes a repeat less likely, but cannot rule it out. A crash between a read and the next commit would still repeat that read.
+      zh: 定时提交只能降低重复的可能，无法完全避免。如果在读取之后、下次提交之前崩溃，仍然会重复消费。
 turn:
   en: "Produce two records, and play until member a has read them. Let it leave instead of crashing, and add another member. Is anything [read twice](read-twice) now?"
   zh: "写入两条消息，播放到成员 a 读完。这次让它正常退出而不是崩溃，再添加一个成员。现在还有[重复消费](read-twice)吗？"

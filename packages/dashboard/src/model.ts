@@ -97,7 +97,6 @@ export interface Picture extends TopicPartition {
   readonly leader: number | null;
   readonly leaderEpoch: number;
   readonly isr: readonly number[];
-  readonly elr: readonly number[];
   readonly elrEnabled: boolean;
   readonly minIsr: number;
   readonly unclean: boolean;

@@ -116,7 +116,7 @@ test.each([3, 20])("with %i brokers and messages on their way, every link can be
   });
 });
 
-test("short values are whole, a long one looks cut, and none passes for another", async () => {
+test("short values are whole, a long one looks cut, and no two values look alike", async () => {
   const values = ["d100", "d1000", "d10000", "a", "a]", "a ", "null", "", '{"order":"1041"}'];
   const tombstone = { produce: { count: 1, key: "k", tombstone: true } };
   const steps = [{ produce: 20 }, ...values.map((value) => ({ produce: { count: 1, value } })), tombstone];

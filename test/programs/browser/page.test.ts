@@ -7,15 +7,13 @@ import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratchFolder, tidemark, up } from "../../support/command.ts";
 import { launchBrowser } from "./support/launch.mjs";
-import { button, expectToFit, open, PHONE, region, replica } from "./support/open-page.ts";
+import { button, choice, expectToFit, figure, open, PHONE, region, replica } from "./support/open-page.ts";
 
 const MARKUP = `</script><script>document.title = "ran"</script><img src=x>`;
 
 let browser: Browser;
 beforeAll(async () => void (browser = await launchBrowser()));
 afterAll(() => browser?.close());
-
-const figure = (page: Page, name: string) => region(page, "Ledger").locator(`.${name} dd`).textContent();
 
 async function expectOnlyText(page: Page) {
   expect(await page.title()).toBe("tidemark");
@@ -107,19 +105,18 @@ test("on a phone, the live view keeps to its topic, its selected record and the 
   await page.getByRole("link", { name: /^alpha-0/ }).waitFor();
   expect(await page.locator(".headline h2").textContent()).toBe("orders-0");
 
-  const choice = (name: string, value: string) => button(page.getByRole("group", { name, exact: true }), value);
   await button(page, "Cut the link between broker 1 and broker 3").click();
-  await choice("acks", "1").click();
+  await choice(page, "acks", "1").click();
   await page.getByLabel("Record value").fill("订单已支付");
   await page.keyboard.press("Enter");
   await button(replica(page, 1), /committed: 订单已支付/).click();
   await page.locator(".inspector").getByText("committed", { exact: true }).waitFor();
   await expectToFit(page);
 
-  await choice("min.insync.replicas", "2").click();
-  await choice("min.insync.replicas", "2").and(page.locator('[aria-pressed="true"]')).waitFor();
+  await choice(page, "min.insync.replicas", "2").click();
+  await choice(page, "min.insync.replicas", "2").and(page.locator('[aria-pressed="true"]')).waitFor();
   await button(region(page, "Timeline"), /is cut/).click();
-  await choice("min.insync.replicas", "1").and(page.locator('[aria-pressed="true"]:disabled')).waitFor();
+  await choice(page, "min.insync.replicas", "1").and(page.locator('[aria-pressed="true"]:disabled')).waitFor();
   await button(page, "Back to now").click();
 
   await button(page, "Kill broker 2").click();

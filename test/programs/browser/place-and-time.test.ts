@@ -6,15 +6,12 @@ import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratchFolder, tidemark, up } from "../../support/command.ts";
 import { launchBrowser } from "./support/launch.mjs";
-import { button, courseFile, open, packed, region, replica } from "./support/open-page.ts";
+import { button, choice, courseFile, figure, open, packed, region, replica } from "./support/open-page.ts";
 
 let browser: Browser;
 beforeAll(async () => void (browser = await launchBrowser()));
 afterAll(() => browser?.close());
 
-const figure = (page: Page, name: string) => region(page, "Ledger").locator(`.${name} dd`).textContent();
-const choice = (page: Page, name: string, value: string) =>
-  button(page.getByRole("group", { name, exact: true }), value);
 const answer = (page: Page) => page.getByLabel("The producer's answer");
 const tile = (page: Page, name: string) => page.getByRole("link", { name: new RegExp(`^${name}`) });
 
@@ -113,7 +110,7 @@ test("a report opens at its outcome, and follows the step and the partition in i
   await page.getByText("Outcome", { exact: true }).waitFor();
 });
 
-test("a report of the user's own producer has neither the settings nor the lesson of the drill's", async () => {
+test("a report of the user's own producer shows neither the drill's producer settings nor its lesson", async () => {
   const page = await open(browser, await reportOf("isolated-leader", "--exec", "node examples/kafkajs/producer.mjs"));
   await page.getByText("This run had your command as its producer").waitFor();
   expect(await region(page, "Steps").textContent()).not.toMatch(/acks=|Produce \d/);

@@ -3,7 +3,18 @@ import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launch, PATIENTLY } from "../../support/command.ts";
 import { launchBrowser } from "./support/launch.mjs";
-import { button, courseFile, expectToFit, open, packed, PHONE, region, replica } from "./support/open-page.ts";
+import {
+  button,
+  choice,
+  courseFile,
+  expectToFit,
+  figure,
+  open,
+  packed,
+  PHONE,
+  region,
+  replica,
+} from "./support/open-page.ts";
 
 const MARKUP = `</script><img src=x onerror="document.title = 'ran'">`;
 
@@ -13,9 +24,6 @@ afterAll(() => browser?.close());
 
 const idle = (page: Page) => page.locator('main[aria-busy="false"]').waitFor();
 const detail = (page: Page) => page.locator(".message-detail");
-const figure = (page: Page, name: string) => region(page, "Ledger").locator(`.${name} dd`).textContent();
-const choice = (page: Page, name: string, value: string) =>
-  button(page.getByRole("group", { name, exact: true }), value);
 
 async function stepUntil(page: Page, text: string, step = () => page.keyboard.press("ArrowRight")) {
   for (let steps = 0; !(await detail(page).textContent()).includes(text); steps++) {
@@ -84,7 +92,7 @@ test("a loss is played, passed on as a link, and mended by a remedy's button", a
   expect(await region(page, "Timeline").textContent()).not.toContain("healed");
 });
 
-test("on a phone, a group, a transaction and any setting are had by touch", async () => {
+test("on a phone, a group, a transaction and any setting can be worked by touch", async () => {
   const page = await open(browser, `${await courseFile()}#sandbox`, { ...PHONE, hasTouch: true });
   // Firefox's driver cannot touch.
   const press = (target) => (process.env.TEST_BROWSER === "firefox" ? target.click() : target.tap());

@@ -88,7 +88,7 @@ test("two leaders both show; the loser's record is diverged, then truncated, and
     expect(view.pastAt(split.frame.time, {}).frame.pictures[0].rows.map(cells)).toEqual(split.picture.rows.map(cells));
   }));
 
-test("a write that a stale leader takes after the election is put down to that leader", () =>
+test("a write that a stale leader takes after the election is blamed on that leader", () =>
   watching(
     async ({ view, until, act, wait }) => {
       await view.startTraffic();
@@ -140,7 +140,7 @@ test("a write whose answer vanishes is unknown yet written, and a retry without 
     { topic: "demo", demo: { "enable.idempotence": "false" } },
   ));
 
-test("a write from the page may pass the demo's waiting writes, since it has a producer of its own", () =>
+test("a write from the page that overtakes the demo's writes is not out of order, since it has its own producer", () =>
   watching(
     async ({ view, until, act, produce }) => {
       await act("stop", 3);

@@ -4,10 +4,10 @@ import { replayDrill } from "@tidemark/simulator";
 import { beforeAll, describe, expect, test } from "vitest";
 import { readCourse } from "../node/course-files.ts";
 import { CAUSES, LOSSES } from "../page/course/cause-words.ts";
-import { Sandbox } from "../sandbox/sandbox.ts";
 import { SETTING_TERMS } from "../page/glossary/setting-terms.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
 import { checkScenes } from "./chapter-file.ts";
-import { causeOf, lesserVariants, variantsOf, judgeReplay } from "./model.ts";
+import { causeOf, judgeReplay, lesserVariants, variantsOf } from "./model.ts";
 import { runIncident, runLesson, settingsIn, turnOf } from "./run-chapter.ts";
 
 const files = readCourse();
@@ -80,12 +80,21 @@ function expectQuotesToHold(texts, drills) {
   }
 }
 
+const lessonRuns = new Map();
+
+/** Runs all the rounds of a lesson, and only once however many tests ask for them. */
+function roundsOf(file) {
+  if (!lessonRuns.has(file))
+    lessonRuns.set(file, Promise.all([file, ...file.tries].map((_, round) => runLesson(file, round))));
+  return lessonRuns.get(file);
+}
+
 const drillOf = (file, { set }) => withSettings(file.drill, { ...file.set, ...set });
 
 describe.each(files.lessons)("the lesson $id", (file) => {
   let rounds;
   beforeAll(async () => {
-    rounds = await Promise.all([file, ...file.tries].map((_, round) => runLesson(file, round)));
+    rounds = await roundsOf(file);
   });
 
   test("offers the answers that its runs give, and explains each round's wrong ones", () => {
@@ -131,6 +140,8 @@ describe.each(files.lessons)("the lesson $id", (file) => {
       const defaults = Object.entries(settingsIn(drillOf(file, round), hidden))
         .map(([name, value]) => [name, formatConfigValue(allConfigs[name].default), value])
         .filter(([, kafkas, value]) => kafkas !== value);
+      // A round that runs under the defaults already would only be run again.
+      if (defaults.length === 0) continue;
       const plain = { ...file, tries: [{ set: { ...round.set, ...Object.fromEntries(defaults) } }] };
       expect((await runLesson(plain, 1)).answer).toBe(round.answer);
     }
@@ -142,7 +153,7 @@ describe.each(files.incidents)("the incident $id", (file) => {
   beforeAll(async () => {
     runs = await Promise.all(variantsOf(file).map((_, variant) => runIncident(file, variant)));
   });
-  const verdictOn = (variant) =>
+  const outcomeOf = (variant) =>
     judgeReplay(
       runs[variant],
       lesserVariants(file, variant).map((lesser) => runs[lesser]),
@@ -151,16 +162,18 @@ describe.each(files.incidents)("the incident $id", (file) => {
   test("has one cause on offer, and is mended only by a setting that matters", () => {
     const causes = [...new Set(runs[0].findings.map(causeOf))];
     const mended = runs
-      .filter((_, variant) => verdictOn(variant) === "mended")
+      .filter((_, variant) => outcomeOf(variant) === "mended")
       .map(({ set }) => Object.keys(set).join());
-    expect([...causes, ...mended]).toEqual(SOLUTIONS[file.id]);
-    expect(CAUSES.en).toHaveProperty(causes[0]);
+    const [cause, ...settings] = SOLUTIONS[file.id];
+    expect(causes).toEqual([cause]);
+    expect(mended).toEqual(settings);
+    expect(CAUSES.en).toHaveProperty(cause);
     expectWordsFor(runs);
   });
 
   test("says why switching everything at once does not mend it", () => {
     const hasMinIsr = "min.insync.replicas" in file.knobs;
-    expect(verdictOn(runs.length - 1)).toBe(hasMinIsr ? "writes-failed" : "overdone");
+    expect(outcomeOf(runs.length - 1)).toBe(hasMinIsr ? "writes-failed" : "overdone");
   });
 
   test("has captions that hold in every replay", () => {
@@ -171,10 +184,7 @@ describe.each(files.incidents)("the incident $id", (file) => {
 const untranslated = ({ timeline }) => timeline.filter(({ zh }) => zh === undefined).map(({ text }) => text);
 
 test("the lesson on one record shows a follower's fetch as its acknowledgement", async () => {
-  const { frames } = await runLesson(
-    files.lessons.find(({ id }) => id === "one-record"),
-    0,
-  );
+  const [{ frames }] = await roundsOf(files.lessons.find(({ id }) => id === "one-record"));
   const effects = frames.slice(1).map(({ messages }) => messages[0].effects.map(({ text }) => text.en));
   expect(effects).toEqual([
     [
@@ -192,7 +202,7 @@ test("the lesson on one record shows a follower's fetch as its acknowledgement",
 
 test.each(files.lessons)("the learner's turn in $id begins at the lesson's own scene", async (file) => {
   const shape = ({ isr, rows }) => ({ isr, logs: rows.map(({ state, leo }) => [state, leo]) });
-  const { frames, stepEnds } = await runLesson(file, 0);
+  const [{ frames, stepEnds }] = await roundsOf(file);
   const scene = frames.findLast(({ time }) => time <= stepEnds[file.id === "one-record" ? 0 : file.question.after]);
   const state = await (await Sandbox.open({ name: file.id, text: formatDrill(turnOf(file)) })).state();
   expect(shape(state.frame.pictures[0])).toEqual(shape(scene.pictures[0]));
@@ -210,8 +220,9 @@ test.each(files.challenges)(
       return sandbox;
     };
     const solved = await play(steps);
-    expect((await solved.state()).ending.passed).toBe(true);
-    expect(untranslated(await solved.state())).toEqual([]);
+    const state = await solved.state();
+    expect(state.ending.passed).toBe(true);
+    expect(untranslated(state)).toEqual([]);
     expect((await replayDrill(parseDrill(solved.file(), id), 1)).passed).toBe(true);
     const harmless = await play([{ at: 0, join: "a" }, { at: 0, produce: 1 }, { at: 2000 }]);
     expect((await harmless.state()).ending.passed).toBe(false);
@@ -220,7 +231,7 @@ test.each(files.challenges)(
   },
 );
 
-test("the answer follows the drill, and the scenes must too", async () => {
+test("a lesson's answer changes with its drill, and scenes that do not match the drill are refused", async () => {
   const [log] = files.lessons;
   const longer = { ...log, drill: { ...log.drill, steps: [{ produce: 7 }, ...log.drill.steps.slice(1)] } };
   expect((await runLesson(longer, 0)).answer).toBe(9);

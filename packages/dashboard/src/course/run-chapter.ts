@@ -10,7 +10,7 @@ import { SEED } from "../sandbox/session.ts";
 import { ranOn, recordDrills } from "../story/record-drills.ts";
 import type { ChapterFile, IncidentFile, LessonFile } from "./chapter-file.ts";
 import { OF_LEDGER, OF_PICTURE } from "./measures.ts";
-import { variantsOf, type HarmedRecords, type Round, type ChapterRun } from "./model.ts";
+import { variantsOf, type ChapterRun, type HarmedRecords, type Round } from "./model.ts";
 
 /** A scene's message comes within this many others. */
 const MAX_SKIPPED_MESSAGES = 20;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { GLOSSARY, termOfSetting } from "../page/glossary/glossary.ts";
 import { readCourse } from "../node/course-files.ts";
+import { GLOSSARY, termOfSetting } from "../page/glossary/glossary.ts";
 
 const files = readCourse();
 const LINK = /\[([^\]]+)\]\(([\w-]+)\)/g;

@@ -2,8 +2,8 @@ import { groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
 import type { ExplainedRun, LossCause, AuditResult, TransactionRun } from "@tidemark/ledger";
 import { partitionName } from "@tidemark/protocol";
 import type { Explanation } from "../model.ts";
-import type { AppView, CauseView } from "../story/model.ts";
 import { shorten } from "../picture/shown-bytes.ts";
+import type { AppView, CauseView } from "../story/model.ts";
 
 /** Of each fate. */
 const MAX_EXPLANATIONS = 100;

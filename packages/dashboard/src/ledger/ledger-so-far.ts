@@ -1,11 +1,9 @@
 // The counts of a cluster that still runs, and may be broken.
-import { ProduceError, type RecordMetadata } from "@tidemark/client";
 import type { TopicLedger } from "@tidemark/drills";
 import type { AuditResult } from "@tidemark/ledger";
-import type { Acks } from "@tidemark/metadata";
-import { explanationsOf } from "./explanations.ts";
-import type { LedgerView, ProduceAnswer } from "../model.ts";
+import type { LedgerView } from "../model.ts";
 import { leaderOf, type Moment, type PartitionMoment } from "../sampling/moment.ts";
+import { explanationsOf } from "./explanations.ts";
 
 /** A sample takes time, and an acks=0 write is acknowledged before it arrives. */
 const SETTLING_MS = 1200;
@@ -41,24 +39,5 @@ export function addUp(accounts: readonly { topic: string; waiting: number; resul
     ...(Object.fromEntries(counts) as Record<(typeof SUMMED)[number], number>),
     waiting: sum(({ waiting }) => waiting),
     explanations: accounts.flatMap(({ topic, result }) => explanationsOf(topic, result, "latest")),
-  };
-}
-
-/** What a producer said of one record. */
-export function describeAnswer(answer: RecordMetadata | ProduceError, acks: Acks, tookMs: number): ProduceAnswer {
-  if (answer instanceof ProduceError) {
-    const [outcome, meaning] = answer.mayHaveBeenWritten
-      ? (["unknown", "无法确定消息是否已写入"] as const)
-      : (["refused", "消息没有写入"] as const);
-    return { outcome, text: answer.message, zh: `写入失败（${answer.code}），${meaning}。` };
-  }
-  if (acks === "0") {
-    return { outcome: "acked", text: "Sent. With acks=0 no answer comes.", zh: "已发出。acks=0 不会收到响应。" };
-  }
-  const [{ offset }, took] = [answer, `${Math.round(tookMs)} ms`];
-  return {
-    outcome: "acked",
-    text: `Acknowledged at offset ${offset} after ${took}, with acks=${acks}.`,
-    zh: `${took} 后得到确认，offset 为 ${offset}（acks=${acks}）。`,
   };
 }

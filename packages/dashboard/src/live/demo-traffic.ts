@@ -2,8 +2,8 @@ import { Producer, resolveProducerConfig } from "@tidemark/client";
 import type { Cluster } from "@tidemark/cluster";
 import type { Settings } from "@tidemark/metadata";
 import { background, every, type Timer } from "@tidemark/runtime";
-import type { PageProducer } from "./marked-writer.ts";
 import type { PartitionMoment } from "../sampling/moment.ts";
+import type { PageProducer } from "./marked-writer.ts";
 import { PageWrites } from "./page-writes.ts";
 
 const INTERVAL_MS = 1000;

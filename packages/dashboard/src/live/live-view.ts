@@ -3,17 +3,18 @@ import type { Cluster } from "@tidemark/cluster";
 import { checkSettings, topicConfigs, type ClusterEvent, type Settings } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { background, BadInputError, ExplainedError } from "@tidemark/runtime";
+import { describeAnswer } from "../ledger/produce-answer.ts";
 import type { Focus, LiveState, MomentView, ProduceAnswer, RecordToWrite } from "../model.ts";
 import { ClusterView } from "../sampling/cluster-view.ts";
+import type { Moment } from "../sampling/moment.ts";
+import type { Watcher } from "../sampling/watcher.ts";
 import { DemoTraffic } from "./demo-traffic.ts";
 import { createDemoTopic, DEMO_TOPIC } from "./demo.ts";
-import { describeAnswer } from "../ledger/ledger-so-far.ts";
-import type { Moment } from "../sampling/moment.ts";
 import { PageWrites } from "./page-writes.ts";
-import type { Watcher } from "../sampling/watcher.ts";
 
 /** With no page open and no demo, only events cause samples, so an idle cluster stays idle. */
-const [WATCHED_MS, DEMO_MS] = [200, 1000];
+const WATCHED_MS = 200;
+const DEMO_MS = 1000;
 /** The page shows the first answer as it is, so its producer never retries. */
 const PAGE_PRODUCER = { retries: 0, "request.timeout.ms": 10_000, "delivery.timeout.ms": 10_500, "max.block.ms": 5000 };
 

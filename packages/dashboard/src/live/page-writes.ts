@@ -3,10 +3,10 @@ import type { Cluster } from "@tidemark/cluster";
 import { TopicLedger } from "@tidemark/drills";
 import { isAboutLeaders, type AuditResult } from "@tidemark/ledger";
 import type { ClusterEvent } from "@tidemark/metadata";
-import type { LedgerView } from "../model.ts";
 import { addUp, followLeaders } from "../ledger/ledger-so-far.ts";
-import { MarkedWriter, type PageProducer } from "./marked-writer.ts";
+import type { LedgerView } from "../model.ts";
 import type { Moment, PartitionMoment } from "../sampling/moment.ts";
+import { MarkedWriter, type PageProducer } from "./marked-writer.ts";
 
 interface Account {
   readonly writer: MarkedWriter;

@@ -7,11 +7,11 @@ import { LiveView } from "../live/live-view.ts";
 import { addDrillRoute } from "./drill-route.ts";
 import { addLiveRoutes } from "./live-routes.ts";
 
-export interface UpServer {
+interface UpServer {
   close(): Promise<void>;
 }
 
-export interface UpServerOptions {
+interface UpServerOptions {
   /** Where commands look for the cluster. */
   readonly dir: string;
   /** Create `DEMO_TOPIC`, and give it light traffic. */

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { PageData } from "../page-data.ts";
+import { useRoute } from "./browser/route.ts";
 import { CoursePage } from "./course/course-page.tsx";
 import { LivePage } from "./live/live-page.tsx";
 import { Masthead, Tabs } from "./masthead.tsx";
-import { useRoute } from "./browser/route.ts";
 import { isSimulatorTab, SimulatorTab } from "./simulator-tabs.tsx";
 import { Matrix } from "./story/matrix.tsx";
 import { StoryPlayer } from "./story/story-player.tsx";

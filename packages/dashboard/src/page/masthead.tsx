@@ -1,10 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { useWords } from "./language.ts";
 import { useScrollSigns } from "./browser/scroll.ts";
 import { useStoredState } from "./browser/use-stored-state.ts";
-import { drillAddress } from "./story/drill-address.ts";
 import { Glossary } from "./glossary/terms.tsx";
+import { useWords } from "./language.ts";
+import { drillAddress } from "./story/drill-address.ts";
 
 export const TABS = {
   en: { sandbox: "Sandbox", drills: "Drills", matrix: "Loss matrix" },

@@ -1,8 +1,8 @@
+import type { OffsetRange, Picture, RecordCell, ReplicaRow } from "../model.ts";
 import { epochAt, hasRecord, partingOffset } from "../sampling/epochs.ts";
 import { highWatermarkOf, isCompacted, leaderOf, ownHighWatermark, serves } from "../sampling/moment.ts";
 import type { PartitionMoment, ReplicaMoment } from "../sampling/moment.ts";
 import { awaitedIn, roleOf, situationOf } from "../sampling/situation.ts";
-import type { Picture, RecordCell, ReplicaRow, OffsetRange } from "../model.ts";
 import { chooseColumns } from "./columns.ts";
 import { transactionPart } from "./read-records.ts";
 import type { Recalled, RecordStore } from "./record-store.ts";
@@ -158,7 +158,6 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
     leader: state.leader < 0 ? null : state.leader,
     leaderEpoch: state.leaderEpoch,
     isr: state.isr,
-    elr: state.elr,
     elrEnabled,
     minIsr: partition.minIsr,
     unclean: config["unclean.leader.election.enable"],

@@ -1,13 +1,13 @@
 import { Observer, unlessUnreadable } from "@tidemark/cluster";
+import type { OffsetRange } from "../model.ts";
 import { epochAt, type LogShape } from "../sampling/epochs.ts";
 import type { PartitionMoment, ReplicaMoment } from "../sampling/moment.ts";
-import type { OffsetRange } from "../model.ts";
 import { readRecords, type Decision, type PlacedRecord } from "./read-records.ts";
 import { showBytes } from "./shown-bytes.ts";
 
 const MAX_REMEMBERED = 20_000;
 
-export interface Content extends Pick<PlacedRecord, "marker" | "decidedBy"> {
+interface Content extends Pick<PlacedRecord, "marker" | "decidedBy"> {
   readonly epoch: number;
   readonly key: string | null;
   readonly value: string | null;

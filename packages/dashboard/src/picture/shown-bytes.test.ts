@@ -9,7 +9,7 @@ test("text is cut between characters, and other bytes are shown in hex", () => {
   expect(showBytes(null)).toBeNull();
 });
 
-test("no byte of a value goes unseen", () => {
+test("a value with a byte that would be invisible as text is shown in hex", () => {
   expect(showBytes(Buffer.from([0xc8]))).toBe("0xc8");
   expect(showBytes(Buffer.from("café", "latin1"))).toBe("0x636166e9");
   expect(showBytes(Buffer.from("\uFEFFa"))).toBe("0xefbbbf61");

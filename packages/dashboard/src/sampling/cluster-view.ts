@@ -12,7 +12,9 @@ import { Watcher, type WatcherOptions } from "./watcher.ts";
 const TIMELINE_LINES = 200;
 const IN_SIGHT_MS = 60_000;
 /** BoundedHistory is as long as this many partition states allow, within the bounds on its moments. */
-const [HISTORY_PARTITIONS, MIN_MOMENTS, MAX_MOMENTS] = [40_000, 60, 3000];
+const HISTORY_PARTITIONS = 40_000;
+const MIN_MOMENTS = 60;
+const MAX_MOMENTS = 3000;
 
 const viewpoint = ({ time }: Moment, { around }: Focus, isPast: boolean): Viewpoint => ({
   since: time - IN_SIGHT_MS,

@@ -48,9 +48,16 @@ export interface Moment {
   readonly lags: readonly GroupLag[];
 }
 
+/** Compares plain data deeply. Every sample compares every replica, and comparing their JSON would be much slower. */
+function isEqual(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  const keys = Object.keys(a) as (keyof typeof a)[];
+  return keys.length === Object.keys(b).length && keys.every((key) => key in b && isEqual(a[key], b[key]));
+}
+
 /** What has not changed stays the same object, so that moments share it and are quick to compare. */
-export const reuse = <T>(before: T | undefined, now: T): T =>
-  before !== undefined && JSON.stringify(before) === JSON.stringify(now) ? before : now;
+export const reuse = <T>(before: T | undefined, now: T): T => (isEqual(before, now) ? before! : now);
 
 /** The replica that the controller has made leader, once that broker has heard of it. */
 export function leaderOf({ state, replicas }: Pick<PartitionMoment, "state" | "replicas">): ReplicaMoment | undefined {

@@ -118,7 +118,7 @@ test("routine messages are hidden until they are asked for, and one that changes
   expect(told(await stepTo(sandbox, ({ name }) => name === "heartbeat"))).toBe("broker 3 is unfenced");
 });
 
-test("an answer shows the error that a fault has put in its place", async () => {
+test("an answer that a fault has turned into an error shows that error", async () => {
   const sandbox = await open();
   await sandbox.act({ fail: { request: "Produce", error: "INVALID_RECORD" } });
   await write(sandbox);
@@ -166,7 +166,7 @@ test("what cannot be done is refused, and leaves the story as it was", async () 
   expect(sandbox.file()).toBe(before);
 });
 
-test("each file that a message names is there, and reports the events that are put down to it", () => {
+test("each source file that a message names exists, and reports the events that are listed for it", () => {
   for (const [file, kinds] of Object.entries(DECIDED_IN)) {
     const source = readFileSync(new URL(file, PACKAGES), "utf8");
     expect(

@@ -4,11 +4,11 @@ import { MetadataImage, type Acks } from "@tidemark/metadata";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import { Simulation, START_OF_TIME, Wiretap, type SimulatedCluster } from "@tidemark/simulator";
 import { eventInChinese } from "../chinese/events.ts";
-import { ClusterView } from "../sampling/cluster-view.ts";
-import { addUp, describeAnswer, followLeaders } from "../ledger/ledger-so-far.ts";
-import type { Moment } from "../sampling/moment.ts";
-import { waitingAnswer } from "../ledger/produce-answer.ts";
+import { addUp, followLeaders } from "../ledger/ledger-so-far.ts";
+import { describeAnswer, waitingAnswer } from "../ledger/produce-answer.ts";
 import type { LastWrite, LedgerView } from "../model.ts";
+import { ClusterView } from "../sampling/cluster-view.ts";
+import type { Moment } from "../sampling/moment.ts";
 import { MessageLog } from "./messages/message-log.ts";
 
 /** The default of `tidemark drill --simulate`. */

@@ -1,8 +1,8 @@
 import type { GroupRead } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
+import type { Explanation, Picture, RecordCell, RecordMark } from "../model.ts";
 import { hasRecord } from "../sampling/epochs.ts";
 import type { Moment } from "../sampling/moment.ts";
-import type { Explanation, Picture, RecordCell, RecordMark } from "../model.ts";
 
 const MAX_READS = 100_000;
 /** A lost record has no mark: it shows as truncated or diverged. */

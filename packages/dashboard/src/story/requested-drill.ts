@@ -6,7 +6,7 @@ import { BadInputError } from "@tidemark/runtime";
 import { MAX_DRILL_BYTES, type DrillProgress, type DrillRequest } from "./model.ts";
 import { ranOn, recordDrills } from "./record-drills.ts";
 
-export interface RequestedDrill {
+interface RequestedDrill {
   readonly drill: Drill;
   readonly overrides: Settings;
 }

@@ -1,11 +1,12 @@
 // Which of a drill's partitions a recording has, and which of those its story shows.
 import { assignmentsOf, listed, topicsOf, type Drill } from "@tidemark/drills";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
-import type { Moment } from "../sampling/moment.ts";
 import type { Explanation } from "../model.ts";
+import type { Moment } from "../sampling/moment.ts";
 import type { Story } from "./model.ts";
 
-const [RECORDED, SHOWN] = [12, 3];
+const RECORDED = 12;
+const SHOWN = 3;
 
 /** The topics that apps write and none reads. */
 function outputTopicsOf({ apps = {} }: Drill): string[] {

@@ -2,13 +2,13 @@ import type { Cluster } from "@tidemark/cluster";
 import { timeOf, type Drill, type DrillReport, type GroupRead, type Step } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
 import { explanationsOf } from "../ledger/explanations.ts";
+import type { Explanation, Frame, Picture } from "../model.ts";
 import { BoundedHistory } from "../sampling/history.ts";
 import { differs, type Moment } from "../sampling/moment.ts";
 import { Watcher } from "../sampling/watcher.ts";
-import type { Explanation, Frame, Picture } from "../model.ts";
-import type { Story } from "./model.ts";
 import { endingOf } from "./ending.ts";
 import { firstMarked, Marks } from "./marks.ts";
+import type { Story } from "./model.ts";
 import { outlineOf, type Changes } from "./outline.ts";
 import { recordedPartitions, shownPartitions } from "./shown-partitions.ts";
 import { storySteps } from "./story-steps.ts";
@@ -16,7 +16,8 @@ import { storySteps } from "./story-steps.ts";
 const INTERVAL_MS = 250;
 /** Drills with apps are long, and the apps need the processor. */
 const BESIDE_APPS_MS = 2000;
-const [MAX_FRAMES, MAX_LINES] = [300, 500];
+const MAX_FRAMES = 300;
+const MAX_LINES = 500;
 /** One page holds some twenty parts. */
 const MAX_FRAMES_OF_PART = 8;
 const MAX_UNFOLDED = 2000;

@@ -2,7 +2,7 @@ import { splitStep, tellCommandStep, tellStep, topicsOf, unroll } from "@tidemar
 import { type Drill, type DrillReport, type Step } from "@tidemark/drills";
 import type { StoryStep } from "./model.ts";
 
-export interface StepsRun {
+interface StepsRun {
   /** How many the run got through, the one that stopped it included. */
   readonly count: number;
   readonly hasFailed: (step: Step, index: number) => boolean;
@@ -23,7 +23,7 @@ export function storySteps(drill: Drill, { count, hasFailed, report, isLaterPart
       const passedOver = report?.passedOver.find((one) => isIt(one.step));
       const text = isCommand ? tellCommandStep(step, drill) : tellStep(step, drill);
       return {
-        text: passedOver ? `${text}. That did not come: ${passedOver.saw}` : text,
+        text: passedOver ? `${text}. That did not happen: ${passedOver.saw}` : text,
         number,
         isRemark: splitStep(step)[0] === "say",
         hasFailed: hasFailed(step, index) || unmet.some(isIt),

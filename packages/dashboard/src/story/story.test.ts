@@ -41,14 +41,12 @@ test("the last picture of a recording shows a duplicate that later records had p
   expect(records.at(-1).offset).toBe(45);
 });
 
-test("what befell the records of a deleted topic does not mark those at their offsets in the new one", async () => {
+test("harm to a deleted topic's records does not mark the records at the same offsets in the new topic", async () => {
   const again = "join: a, produce: 1, until: { consumed: 1 }, crash: a, join: b, until: { consumed: 2 }, leave: b";
   const drill = parseDrill(`steps: [${again}, produce: 2, delete-topic, produce: 3, join: c]`, "again");
   const { story, report } = await record(drill);
-  expect([...report.readTwiceRuns, ...report.skippedRuns]).toMatchObject([
-    { offset: 0, life: 0 },
-    { offset: 1, count: 2, life: 0 },
-  ]);
+  expect(report.readTwiceRuns).toMatchObject([{ offset: 0, life: 0 }]);
+  expect(report.skippedRuns).toMatchObject([{ offset: 1, count: 2, life: 0 }]);
   const { records } = story.frames.at(-1).pictures[0].rows[0];
   expect(records.map(({ value, marks = [] }) => [value, ...marks])).toEqual([["3"], ["4"], ["5"]]);
 });
@@ -64,7 +62,7 @@ test("a recording of many topics has the group of each", async () => {
   expect(groups.flatMap(({ topics }) => topics).toSorted()).toEqual(names);
 });
 
-test("replicas that differ for good are never green, though nothing is lost", async () => {
+test("replicas that stay different get a bad verdict, though nothing is lost", async () => {
   const steps = `[produce: 1, until: { hw: 1 }, isolate: 1, produce: { count: 1, await: false }, until: { leo: 2 }, kill: 1,
     until: { leader: 2, pending: 0 }, produce: 1]`;
   const settings = "topic: { config: { replica.truncation.policy: leader-leo } }\nproducer: { acks: all, retries: 0 }";
@@ -78,11 +76,12 @@ test("a step that fails shows the cluster as its wait ended, and the drill's les
   const steps = [{ kill: 1 }, { until: { leader: 3, timeoutMs: 4000 } }, { produce: 1 }];
   const { story } = await record(checkDrill({ lesson: "Broker 3 takes over.", steps }));
   expect(story.steps.map(({ hasFailed }) => hasFailed)).toEqual([undefined, false, true, undefined]);
-  expect([1, 2].map((step) => pictureAfter(story, step).leader)).toEqual([1, 2]);
+  expect(pictureAfter(story, 1).leader).toBe(1);
+  expect(pictureAfter(story, 2).leader).toBe(2);
   expect(story).toMatchObject({ lesson: "", ending: { verdict: { text: "failed" } } });
 });
 
-test("a step with a time that fails is the one that is marked, and the later ones are told", async () => {
+test("when a timed step fails, only that step is marked, and the later steps are still listed", async () => {
   const steps = [
     { at: 0, until: { leader: 3, timeoutMs: 100 } },
     { at: 500, produce: 1 },
@@ -97,7 +96,7 @@ test("under other settings a story says so, and says which wait did not come tru
   const { story } = await record(withSettings(written, other), { overrides: other, isDemonstration: true });
   expect(story).toMatchObject({ lesson: "", caveat: expect.stringContaining("flush.messages=1") });
   expect(story.steps.map(({ text }) => text)).toContainEqual(
-    expect.stringMatching(/broker 3 leads. That did not come/),
+    expect.stringMatching(/broker 3 leads. That did not happen/),
   );
 });
 
@@ -105,7 +104,8 @@ test("partitions that steps add are shown, from the moment at which they exist",
   const steps = [{ produce: 1 }, { "add-partitions": 2 }, { produce: 6 }];
   const { story } = await record(checkDrill({ topic: { name: "t", partitions: 4 }, steps }));
   expect(story.partitions).toEqual({ inputs: ["t-0", "t-1", "t-2", "t-4", "t-5"], outputs: [], all: 6 });
-  expect([0, -1].map((at) => story.frames.at(at).pictures.length)).toEqual([3, 5]);
+  expect(story.frames[0].pictures).toHaveLength(3);
+  expect(story.frames.at(-1).pictures).toHaveLength(5);
 });
 
 test.each([

@@ -5,12 +5,12 @@ import { findRemedies, formatDrill, type DrillReport, type HarmDone } from "@tid
 import { replayer, simulate } from "@tidemark/simulator";
 import type { LessonFile } from "../course/chapter-file.ts";
 import { runIncident, runLesson, turnOf } from "../course/run-chapter.ts";
-import type { DrillProgress, DrillRequest, MatrixView, RemediesView } from "../story/model.ts";
 import type { SandboxSource, ShownSandbox } from "../sandbox/model.ts";
 import { checkRunsInPage } from "../sandbox/sandbox-drill.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { SEED } from "../sandbox/session.ts";
 import { remediesOf } from "../story/ending.ts";
+import type { DrillProgress, DrillRequest, MatrixView, RemediesView } from "../story/model.ts";
 import { ranOn, recordMatrix } from "../story/record-drills.ts";
 import { readRequest, recordRequested } from "../story/requested-drill.ts";
 import { SandboxPlayer } from "./sandbox-player.ts";

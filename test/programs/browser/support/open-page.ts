@@ -38,6 +38,10 @@ export const PHONE = { viewport: { width: 390, height: 844 }, colorScheme: "dark
 export const button = (within, name: string | RegExp) => within.getByRole("button", { name, exact: true });
 export const replica = (page: Page, broker: number) => page.getByRole("group", { name: `Replica on broker ${broker}` });
 export const region = (page: Page, name: string) => page.getByRole("region", { name });
+export const choice = (page: Page, name: string, value: string) =>
+  button(page.getByRole("group", { name, exact: true }), value);
+/** Reads one of the ledger's counts, such as "lost". */
+export const figure = (page: Page, name: string) => region(page, "Ledger").locator(`.${name} dd`).textContent();
 
 /** Nothing sticks out sideways, and no button is squeezed. */
 export async function expectToFit(page: Page) {

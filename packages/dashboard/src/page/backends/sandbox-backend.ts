@@ -18,7 +18,10 @@ export class SandboxBackend implements Backend<ShownSandbox> {
 
   static async open(simulator: Remote<Simulator>, source: SandboxSource): Promise<SandboxBackend> {
     const backend = new SandboxBackend();
-    const show = (state: ShownSandbox): void => ((backend.startedAt = state.startedAt), backend.show?.(state));
+    const show = (state: ShownSandbox): void => {
+      backend.startedAt = state.startedAt;
+      backend.show?.(state);
+    };
     const fail = (message: string): void => backend.listener?.fail(message);
     backend.player = await simulator.openSandbox(source, proxy(show), proxy(fail));
     return backend;

@@ -1,6 +1,6 @@
 import type { LiveSetup, LiveState, MomentView, ProduceAnswer } from "../../model.ts";
-import { get, post } from "./server.ts";
 import type { Backend } from "./backend.ts";
+import { get, post } from "./server.ts";
 
 const RETRY_MS = 1000;
 /** The server sends at least every few seconds. A picture older than this must not pass for live. */
@@ -26,13 +26,19 @@ export const upBackend = (setup: LiveSetup): Backend => ({
       source = new EventSource(`/api/live/stream?${queryOf(focus)}`);
       const retryIn = (ms: number): void => {
         clearTimeout(retry);
-        retry = window.setTimeout(() => (setConnected(false), connect()), ms);
+        retry = window.setTimeout(() => {
+          setConnected(false);
+          connect();
+        }, ms);
       };
       retryIn(SILENCE_MS);
       source.onmessage = ({ data }: MessageEvent<string>) => {
         const { runId = setup.runId, ...parts } = JSON.parse(data) as Partial<LiveState> & { runId?: string };
         // Another run has its own rules, addresses and past, so nothing that the page holds is true of it.
-        if (runId !== setup.runId) return (disconnect(), location.reload());
+        if (runId !== setup.runId) {
+          disconnect();
+          return location.reload();
+        }
         show(parts);
         setConnected(true);
         retryIn(SILENCE_MS);

@@ -1,14 +1,10 @@
-import { useEffect } from "preact/hooks";
+import { useWindowEvent } from "./use-window-event.ts";
 
-/** Runs a function for each of these keys, wherever the focus is, unless the key would be typed or is meant for a list. */
+/** Gives the whole page keyboard shortcuts. They are off while the focus is in a field, a slider or a select box. */
 export function useKeys(actions: Readonly<Record<string, (event: KeyboardEvent) => void>>): void {
-  useEffect(() => {
-    const onKey = (event: KeyboardEvent): void => {
-      const { key, target, altKey, ctrlKey, metaKey } = event;
-      const isTyped = (target as Element).matches?.("input:not([type=checkbox]), select, textarea");
-      if (!isTyped && !altKey && !ctrlKey && !metaKey && Object.hasOwn(actions, key)) actions[key]!(event);
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
+  useWindowEvent("keydown", (event) => {
+    const { key, target, altKey, ctrlKey, metaKey } = event;
+    const isTyped = (target as Element).matches?.("input:not([type=checkbox]), select, textarea");
+    if (!isTyped && !altKey && !ctrlKey && !metaKey && Object.hasOwn(actions, key)) actions[key]!(event);
   });
 }

@@ -1,4 +1,5 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
+import { useWindowEvent } from "./use-window-event.ts";
 
 /** The address after "#", such as "drills/lonely-leader?on=simulator&step=3". */
 function address(): { path: string; query: URLSearchParams } {
@@ -11,11 +12,7 @@ const currentRoute = (): string[] => address().path.split("/");
 /** The parts of the path, such as ["drills", "lonely-leader"]. Any change of the address draws the page again. */
 export function useRoute(): string[] {
   const [route, setRoute] = useState(currentRoute);
-  useEffect(() => {
-    const update = (): void => setRoute(currentRoute());
-    addEventListener("hashchange", update);
-    return () => removeEventListener("hashchange", update);
-  }, []);
+  useWindowEvent("hashchange", () => setRoute(currentRoute()));
   return route;
 }
 

@@ -1,4 +1,5 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
+import { useWindowEvent } from "./use-window-event.ts";
 
 // A browser may deny a page its storage. The value then lasts until the page is closed.
 function read(key: string): unknown {
@@ -28,11 +29,7 @@ export function useStoredState<T>(name: string, initial: T): [T, (change: (curre
   const unstored = useRef<T>(undefined);
   const current = (): T => unstored.current ?? (read(key) as T | null) ?? initial;
   const [value, setValue] = useState(current);
-  useEffect(() => {
-    const follow = (): void => setValue(current());
-    addEventListener("storage", follow);
-    return () => removeEventListener("storage", follow);
-  }, []);
+  useWindowEvent("storage", () => setValue(current()));
   const update = (change: (current: T) => T): void => {
     const next = change(current());
     unstored.current = write(key, next) ? undefined : next;

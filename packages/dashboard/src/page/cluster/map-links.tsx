@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { Faults, LinkEnd } from "@tidemark/runtime";
 import type { Picture } from "../../model.ts";
+import { useRoving } from "../browser/roving-focus.ts";
 import { pressedByKey } from "../controls/controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { useRoving } from "../browser/roving-focus.ts";
 import type { Link, MapLayout } from "./map-layout.ts";
 import { pointsAlong, type FreeRoom, type Point } from "./shapes.ts";
 import { MAP_WORDS } from "./words.ts";

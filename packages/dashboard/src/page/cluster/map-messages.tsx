@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { Message } from "../../model.ts";
+import { rove, useRoving } from "../browser/roving-focus.ts";
 import { pressedByKey } from "../controls/controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { MESSAGE_WORDS } from "../messages/words.ts";
-import { rove, useRoving } from "../browser/roving-focus.ts";
 import type { MapLayout } from "./map-layout.ts";
 import { pointsAlong, rectOf, shortened, textWidth, type Box, type FreeRoom, type Point } from "./shapes.ts";
 

@@ -1,6 +1,6 @@
 import type { NodeView } from "../../model.ts";
 
-export interface NodeGroup {
+interface NodeGroup {
   /** Undefined for the controller, and for the brokers of a cluster without racks. */
   readonly rack: string | undefined;
   readonly members: readonly NodeView[];

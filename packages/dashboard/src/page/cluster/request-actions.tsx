@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { RequestFault } from "@tidemark/runtime";
 import type { Catalogue } from "../../model.ts";
+import type { Act } from "../backends/backend.ts";
 import { pressedOnce } from "../controls/controls.tsx";
 import { useWords } from "../language.ts";
-import type { Act } from "../backends/backend.ts";
 import { MAP_WORDS } from "./words.ts";
 
 function Select(props: {

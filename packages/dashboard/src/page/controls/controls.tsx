@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { TermId } from "../glossary/glossary.ts";
-import { classes } from "../format.ts";
-import { LongName } from "./long-name.tsx";
 import { useRoving } from "../browser/roving-focus.ts";
+import { classes } from "../format.ts";
+import type { TermId } from "../glossary/glossary.ts";
 import { Term } from "../glossary/terms.tsx";
+import { LongName } from "./long-name.tsx";
 
 export function Card(props: {
   title: string;
@@ -77,9 +77,19 @@ export const pressedByKey =
     press();
   };
 
+/** A banner over the top of the page, which says what has just gone wrong. */
 export function Problem({ children }: { children: ComponentChildren }): JSX.Element {
   return (
     <p class="problem" role="alert">
+      {children}
+    </p>
+  );
+}
+
+/** Says why a run failed. Unlike a `Problem`, it stays in its place on the page. */
+export function Failure({ children }: { children: ComponentChildren }): JSX.Element {
+  return (
+    <p class="failure" role="alert">
       {children}
     </p>
   );

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import type { TimelineLine } from "../../model.ts";
-import { Card } from "./controls.tsx";
+import { rove } from "../browser/roving-focus.ts";
+import { useCurrentInSight } from "../browser/scroll.ts";
 import { capitalised, classes } from "../format.ts";
 import { useTranslation, useWords } from "../language.ts";
 import { LIVE_WORDS } from "../live/words.ts";
-import { rove } from "../browser/roving-focus.ts";
-import { useCurrentInSight } from "../browser/scroll.ts";
+import { Card } from "./controls.tsx";
 
 const SIGNS: Record<TimelineLine["tone"], string> = {
   action: "▶",
@@ -19,7 +19,7 @@ const SIGNS: Record<TimelineLine["tone"], string> = {
 /** Keeps "[1, 2]" and "3.0 s" on one line. */
 const unbroken = (text: string): string => text.replace(/(?<=\d,) (?=\d)|(?<=\d) (?=m?s\b)/g, "\u00a0");
 
-export interface TimelineProps {
+interface TimelineProps {
   readonly entries: readonly TimelineLine[];
   /** The time of the picture. Later entries are dimmed. */
   readonly shown: number;
@@ -56,7 +56,7 @@ export function Timeline({ entries, shown, stamp, show, tip }: TimelineProps): J
   );
 }
 
-export interface ScrubberProps {
+interface ScrubberProps {
   readonly min: number;
   readonly max: number;
   readonly step: number;

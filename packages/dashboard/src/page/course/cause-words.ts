@@ -47,3 +47,15 @@ export const LOSSES: Translated<Partial<Record<LossKind, (cause: LossCause) => s
     "never-arrived": () => "生产者发出消息就算作成功，但没有任何 broker 存下它。",
   },
 };
+
+/** How a retry does each harm. */
+export const RETRIES: Translated<Record<"duplicated" | "reordered", string>> = {
+  en: {
+    duplicated: "The first attempt was stored, the producer was not told, and its retry was stored too.",
+    reordered: "It was stored ahead of a record that had been sent earlier.",
+  },
+  zh: {
+    duplicated: "第一次发送已经写入，生产者却不知道，于是重试又写入了一次。",
+    reordered: "它排在了更早发送的消息之前。",
+  },
+};

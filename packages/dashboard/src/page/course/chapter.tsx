@@ -5,16 +5,16 @@ import type { LedgerCounts } from "@tidemark/ledger";
 import type { Settings } from "@tidemark/metadata";
 import type { ChapterFile } from "../../course/chapter-file.ts";
 import type { ChapterRun } from "../../course/model.ts";
-import { termOfSetting } from "../glossary/glossary.ts";
 import type { Message, Picture } from "../../model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
 import { classes } from "../format.ts";
+import { termOfSetting } from "../glossary/glossary.ts";
+import { Term } from "../glossary/terms.tsx";
 import { useWords } from "../language.ts";
 import { Figures } from "../ledger/ledger.tsx";
 import { MessageDetail } from "../messages/message-detail.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { useArrowKeys, type Player } from "../story/use-player.ts";
-import { Term } from "../glossary/terms.tsx";
 import { Marked, Prose } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
 
@@ -92,10 +92,10 @@ export function ChapterLayout(props: {
   label: string;
   player: Player;
   /** Given once its counts may be seen. */
-  counted: ChapterRun | false;
+  countedRun: ChapterRun | false;
   children: ComponentChildren;
 }): JSX.Element {
-  const { chapter, player, counted } = props;
+  const { chapter, player, countedRun } = props;
   const words = useWords(COURSE_WORDS);
   const { messages, pictures } = player.frame;
   const picture = pictures[0]!;
@@ -107,12 +107,12 @@ export function ChapterLayout(props: {
       <div class="stage">
         <section class="card picture" aria-label={words.picture}>
           <ReplicaLogs frame={player.frame} picture={picture} isBrief />
-          {counted && <Reads ledger={counted.ledger} picture={picture} />}
+          {countedRun && <Reads ledger={countedRun.ledger} picture={picture} />}
         </section>
         <section class={classes("card surroundings", messages && "with-messages")} aria-label={words.network}>
           <ClusterMap frame={player.frame} picture={picture} selection={messages && { selected, select }} />
           {selected && <MessageDetail message={selected} />}
-          {counted && <Figures ledger={counted.ledger} />}
+          {countedRun && <Figures ledger={countedRun.ledger} />}
         </section>
       </div>
       <section class="card guide" aria-label={words.guide}>

@@ -60,7 +60,7 @@ export function Contents(props: {
   return (
     <main class="contents">
       <h1>{words.heading}</h1>
-      <p class="welcome">{words.welcome}</p>
+      <p>{words.welcome}</p>
       {pending && (
         <a class="onward primary" href={`#${pending.id}`}>
           {hasBegun ? words.goOn : words.begin} →

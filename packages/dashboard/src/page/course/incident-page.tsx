@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { IncidentFile } from "../../course/chapter-file.ts";
-import { causeOf, lesserVariants, variantsOf, judgeReplay, type ChapterRun } from "../../course/model.ts";
-import { termOfSetting } from "../glossary/glossary.ts";
+import { causeOf, judgeReplay, lesserVariants, variantsOf, type ChapterRun } from "../../course/model.ts";
 import { Choice } from "../controls/controls.tsx";
+import { termOfSetting } from "../glossary/glossary.ts";
 import { useWords } from "../language.ts";
 import { usePlayer } from "../story/use-player.ts";
 import { CAUSES } from "./cause-words.ts";
@@ -79,7 +79,7 @@ function IncidentRun(
   };
   const [headline, advice] = verdict ? words.verdicts[verdict] : [words.diagnosed];
   return (
-    <ChapterLayout chapter={incident} label={props.label} player={player} counted={isOver && run}>
+    <ChapterLayout chapter={incident} label={props.label} player={player} countedRun={isOver && run}>
       {isReplay && (
         <RunSettings settings={run.set} changed={run.set}>
           {words.aboutReplay}

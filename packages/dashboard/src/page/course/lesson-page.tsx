@@ -25,7 +25,7 @@ function OtherRounds({ lesson, variant, progress }: LessonProps): JSX.Element {
       {[undefined, ...lesson.tries].map((change, index) =>
         index === variant ? null : (
           <a key={index} href={`#${lesson.id}/${index}?step=${lesson.question.after}`}>
-            {change ? <Prose text={change.hint} /> : words.asAtFirst}
+            {change ? <Prose text={change.hint} /> : words.originalSettings}
             {progress.guesses?.[index] !== undefined && " ✓"}
             {Object.entries(change?.set ?? {}).map(([name, value]) => (
               <code key={name}>{`${name}=${value}`}</code>
@@ -88,7 +88,7 @@ function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
   const [said, measured] = [words.answer(guess ?? ""), words.answer(round.answer)];
   const isCounted = isOver && last > lesson.scenes.length;
   return (
-    <ChapterLayout chapter={lesson} label={props.label} player={player} counted={isCounted && round}>
+    <ChapterLayout chapter={lesson} label={props.label} player={player} countedRun={isCounted && round}>
       <RunSettings settings={round.settings} changed={round.set}>
         {change ? <Prose text={change.hint} /> : words.settings}
       </RunSettings>

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
-import type { TermId } from "../glossary/glossary.ts";
 import type { Translated } from "../../model.ts";
-import { useWords } from "../language.ts";
+import type { TermId } from "../glossary/glossary.ts";
 import { Term } from "../glossary/terms.tsx";
+import { useWords } from "../language.ts";
 
 /** The course's two marks: `code`, and [words](term) for a term of the glossary. */
 export function Marked({ text }: { text: string }): JSX.Element {

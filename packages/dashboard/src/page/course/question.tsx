@@ -3,11 +3,11 @@ import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { seconds } from "@tidemark/wording";
 import { STALL_MS, type QuizAnswer } from "../../course/measures.ts";
-import type { HarmedRecords, ChapterRun } from "../../course/model.ts";
+import type { ChapterRun, HarmedRecords } from "../../course/model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { LEDGER_WORDS } from "../ledger/words.ts";
-import { LOSSES } from "./cause-words.ts";
+import { LOSSES, RETRIES } from "./cause-words.ts";
 import { Marked } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
 
@@ -64,9 +64,10 @@ export function Result(props: { isGood: boolean; headline: string; children?: Co
 
 /** The harm that a run did, with the cause that its ledger found. */
 export function Findings({ findings }: { findings: readonly HarmedRecords[] }): JSX.Element {
-  const [words, losses, { values }] = [useWords(COURSE_WORDS), useWords(LOSSES), useWords(LEDGER_WORDS)];
+  const [words, losses, retries] = [useWords(COURSE_WORDS), useWords(LOSSES), useWords(RETRIES)];
+  const { values } = useWords(LEDGER_WORDS);
   const why = (one: HarmedRecords): string =>
-    one.fate === "lost" ? (losses[one.cause.kind]?.(one.cause) ?? "") : words.retried[one.fate];
+    one.fate === "lost" ? (losses[one.cause.kind]?.(one.cause) ?? "") : retries[one.fate];
   return (
     <ul class="explanations">
       {findings.map((finding, index) => (

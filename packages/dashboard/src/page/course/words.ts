@@ -5,7 +5,7 @@ import { formatCount } from "../format.ts";
 const en = {
   heading: "How Kafka keeps a record, and how it loses one",
   welcome:
-    "Each lesson takes a few minutes, and assumes nothing. You watch a small cluster, predict what a failure will do, and see what it did. In most you then change one setting and try again, and at last the cluster is yours to break.",
+    "Each lesson takes a few minutes, and assumes nothing. You watch a small cluster, predict what a failure will do, and see what it did. In most lessons you then change one setting and try again. At the end, the cluster is yours to break.",
   colophon:
     "Every picture and answer comes from tidemark's own brokers, which run in this page, in virtual time and with short timers. Your progress stays in this browser. The Chinese text was written by a language model.",
   otherLanguage: "中文",
@@ -53,7 +53,7 @@ const en = {
   agrees: (answer: string) => `✓ The run agrees with you: ${answer}`,
   differs: (guess: string, answer: string) => `You said ${guess}. The run says ${answer}.`,
   tryAgain: "Change one setting, and try again",
-  asAtFirst: "As at first",
+  originalSettings: "The original settings",
   nextUp: (title: string) => `Next: ${title} →`,
   diagnose: "Diagnose",
   diagnoseAgain: "Diagnose again",
@@ -85,10 +85,6 @@ const en = {
   fates: { lost: "lost", duplicated: "duplicated", reordered: "out of order" },
   harm: (count: number, fate: string, values?: string) =>
     `${formatCount(count, "record")} ${fate}${values ? `: ${values}` : ""}.`,
-  retried: {
-    duplicated: "The first attempt was stored, the producer was not told, and its retry was stored too.",
-    reordered: "It was stored ahead of a record that had been sent earlier.",
-  },
 };
 
 const zh: typeof en = {
@@ -141,7 +137,7 @@ const zh: typeof en = {
   agrees: (answer) => `✓ 运行结果与你的预测一致：${answer}`,
   differs: (guess, answer) => `你的预测是“${guess}”，运行结果是“${answer}”。`,
   tryAgain: "改一个配置，再试一次",
-  asAtFirst: "最初的配置",
+  originalSettings: "最初的配置",
   nextUp: (title) => `接下来：${title} →`,
   diagnose: "诊断",
   diagnoseAgain: "重新诊断",
@@ -172,10 +168,6 @@ const zh: typeof en = {
     `日志里有 ${aborted} 条[已中止](aborted)的消息。消费者[读到](aborted-read)了其中 ${read} 条，跳过了 ${aborted - read} 条。`,
   fates: { lost: "丢失", duplicated: "重复", reordered: "乱序" },
   harm: (count, fate, values) => `${count} 条消息${fate}${values ? `：${values}` : ""}。`,
-  retried: {
-    duplicated: "第一次发送已经写入，生产者却不知道，于是重试又写入了一次。",
-    reordered: "它排在了更早发送的消息之前。",
-  },
 };
 
 export const COURSE_WORDS = { en, zh };

@@ -159,15 +159,15 @@ export const GLOSSARY = {
     zh: ["leader epoch", "每换一次 leader 就递增的编号，写在每条消息上，图中记作 e0、e1。"],
   },
   "stale-leader": {
-    en: ["stale leader", "A broker that has been replaced as leader, and has not heard."],
+    en: ["stale leader", "A broker that has been replaced as leader, and does not know it yet."],
     zh: ["过期 leader", "已被取代，却还以为自己是 leader 的 broker。"],
   },
   diverged: {
-    en: ["diverged", "Held by this replica, while the leader has another record at that offset, or none."],
+    en: ["diverged", "This replica holds the record, and the leader has another record at that offset, or none."],
     zh: ["分叉", "这个副本有这条消息，而 leader 在同一 offset 上是另一条消息，或者没有。"],
   },
   truncated: {
-    en: ["truncation", "A follower's deleting the end of its log, to agree with its leader."],
+    en: ["truncation", "What a follower does when it deletes the end of its log, to agree with its leader."],
     zh: ["日志截断", "follower 删除自己日志的末尾，以便与 leader 保持一致。"],
   },
   unclean: {
@@ -182,13 +182,13 @@ export const GLOSSARY = {
     zh: ["刷盘（flush）", "把内存中的消息强制写到磁盘；Kafka 默认不等待刷盘。"],
   },
   retention: {
-    en: ["retention", "The deleting of a log's oldest records, by age or by size."],
+    en: ["retention", "Deleting a log's oldest records, by age or by size."],
     zh: ["日志保留（retention）", "按时间或大小删除日志中最旧的消息。"],
   },
   idempotence: {
     en: [
       "idempotence",
-      "The producer numbers its batches, so that a leader can drop a repeat and refuse one that is out of turn.",
+      "The producer numbers its batches, so that a leader can drop a repeat and refuse one that is out of order.",
     ],
     zh: ["幂等性", "生产者给每个批次编上序列号，leader 据此丢弃重复批次、拒绝乱序批次。"],
   },
@@ -208,13 +208,13 @@ export const GLOSSARY = {
     zh: ["已提交位移", "消费者组在分区中的书签：接手的成员从这里开始读。"],
   },
   rebalance: {
-    en: ["rebalance", "The sharing out of a group's partitions after a member comes or goes."],
+    en: ["rebalance", "Dividing a group's partitions anew after a member comes or goes."],
     zh: ["rebalance（重平衡）", "成员加入或离开后，消费者组重新分配分区的过程。"],
   },
   "group-protocol": {
     en: [
       "group protocol",
-      "How a group rebalances. Under classic, every member stops, unless its assignor is cooperative. Under consumer, only the partitions that move do.",
+      "How a group rebalances. Under the classic protocol every member stops reading, unless its assignor is cooperative. Under the consumer protocol, reading stops only on the partitions that move.",
     ],
     zh: [
       "消费者组协议",

@@ -110,7 +110,7 @@ export const SETTING_TERMS = {
   "isolation-level": {
     en: [
       "isolation.level",
-      "Which records of transactions a consumer gets: all (read_uncommitted), or only those of committed ones (read_committed).",
+      "Which records of transactions a consumer gets: all of them (read_uncommitted), or only those of committed transactions (read_committed).",
     ],
     zh: [
       "isolation.level",

@@ -1,9 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
-import { GLOSSARY, type TermId } from "./glossary.ts";
-import { classes } from "../format.ts";
 import type { Language } from "../../model.ts";
+import { useWindowEvent } from "../browser/use-window-event.ts";
+import { classes } from "../format.ts";
 import { LanguageContext, useWords } from "../language.ts";
+import { GLOSSARY, type TermId } from "./glossary.ts";
 
 /**
  * The part of the page that is in sight, and the place in it where a word's definition should go: on the side of the
@@ -94,13 +95,10 @@ export function Glossary(): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const [isOpen, setOpen] = useState(false);
   useEffect(() => (isOpen ? dialog.current!.showModal() : dialog.current!.close()), [isOpen]);
-  useEffect(() => {
-    const onKey = ({ key, target }: KeyboardEvent): void => {
-      if (/^[?？]$/.test(key) && !["text", "textarea"].includes((target as HTMLInputElement).type)) setOpen(true);
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  }, []);
+  // Unlike the shortcuts of `useKeys`, "?" also works on a slider or a select box, and when typing it takes AltGr.
+  useWindowEvent("keydown", ({ key, target }) => {
+    if (/^[?？]$/.test(key) && !["text", "textarea"].includes((target as HTMLInputElement).type)) setOpen(true);
+  });
   return (
     <>
       <button aria-keyshortcuts="?" onClick={() => setOpen(true)}>

@@ -4,9 +4,9 @@ import type { Explanation, LedgerView } from "../../model.ts";
 import type { AppView, CauseView, RemediesView } from "../../story/model.ts";
 import { Marked } from "../course/prose.tsx";
 import { classes, compact, formatCount, formatNumber } from "../format.ts";
+import { Term } from "../glossary/terms.tsx";
 import { useTranslation, useWords } from "../language.ts";
 import { LEDGER_WORDS } from "./words.ts";
-import { Term } from "../glossary/terms.tsx";
 
 const FIGURES = ["sent", "acked", "refused", "unknown", "lost", "duplicated"] as const;
 
@@ -118,7 +118,7 @@ export function AppLedger({ app }: { app: AppView }): JSX.Element {
           tidemark shortened {formatCount(shortenedWaits, "wait")} for a dead or paused member's session.
         </p>
       )}
-      {deadLettered > 0 && <p class="hint">It dead-lettered {formatCount(deadLettered, "record")}.</p>}
+      {deadLettered > 0 && <p class="hint">The app dead-lettered {formatCount(deadLettered, "record")}.</p>}
       {causes.length > 0 && (
         <ul class="explanations" tabIndex={0} aria-label="Why">
           {causes.map((cause, index) => (

@@ -1,7 +1,7 @@
 import { seconds } from "@tidemark/wording";
 import type { Explanation, LedgerView, Translated } from "../../model.ts";
 import type { RemediesView } from "../../story/model.ts";
-import { LOSSES } from "../course/cause-words.ts";
+import { LOSSES, RETRIES } from "../course/cause-words.ts";
 import { formatCount, formatNumber, offsets } from "../format.ts";
 
 type Count = {
@@ -60,7 +60,7 @@ const valuesOf = ({ count, values: [first, last] }: Named, to: string): string =
   count === 1 ? `“${first}”` : `“${first}” ${to} “${last}”`;
 
 const en = {
-  empty: "It counts what this page and the demo send.",
+  empty: "The ledger counts the records that this page and the demo send.",
   footnotes: (ledger: LedgerView) => footnotes(ledger, "en"),
   values: (run: Named) => valuesOf(run, "to"),
   harm: (run: Explanation) => `${formatNumber(run.count)} ${run.fate}: ${valuesOf(run, "to")} (${placeOf(run)}).`,
@@ -75,8 +75,8 @@ const en = {
 
 const FATES: Partial<Record<Explanation["fate"], [name: string, why?: string]>> = {
   lost: ["丢失"],
-  duplicated: ["重复", "第一次发送已经写入，生产者却不知道，于是重试又写入了一次。"],
-  reordered: ["乱序", "它排在了更早发送的消息之前。"],
+  duplicated: ["重复", RETRIES.zh.duplicated],
+  reordered: ["乱序", RETRIES.zh.reordered],
   skipped: ["漏消费"],
   "read twice": ["重复消费"],
   "read though aborted": ["已中止却被读到"],

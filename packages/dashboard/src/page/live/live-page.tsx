@@ -2,14 +2,14 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { Catalogue, LiveSetup } from "../../model.ts";
-import { ClusterPanel } from "../cluster/cluster-panel.tsx";
-import { Card, Problem } from "../controls/controls.tsx";
-import { classes, clockTime } from "../format.ts";
-import { Timeline } from "../controls/timeline.tsx";
-import { ProblemBanner, PictureCard, RunningLedger, TrafficButton } from "./shared-parts.tsx";
-import { Partitions } from "./overview.tsx";
 import { upBackend } from "../backends/up-backend.ts";
 import { useBackend } from "../backends/use-backend.ts";
+import { ClusterPanel } from "../cluster/cluster-panel.tsx";
+import { Card, Problem } from "../controls/controls.tsx";
+import { Timeline } from "../controls/timeline.tsx";
+import { classes, clockTime } from "../format.ts";
+import { Partitions } from "./overview.tsx";
+import { PictureCard, ProblemBanner, RunningLedger, TrafficButton } from "./shared-parts.tsx";
 import { LIVE_WORDS } from "./words.ts";
 
 const TIP =

@@ -2,14 +2,14 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { MomentView, PartitionTile } from "../../model.ts";
+import { rove } from "../browser/roving-focus.ts";
 import { Card } from "../controls/controls.tsx";
 import { formatNumber } from "../format.ts";
+import { Term } from "../glossary/terms.tsx";
 import { useWords } from "../language.ts";
 import { HEADLINES } from "../picture/headline-words.ts";
 import { SITUATIONS } from "../picture/situations.ts";
 import { PICTURE_WORDS } from "../picture/words.ts";
-import { rove } from "../browser/roving-focus.ts";
-import { Term } from "../glossary/terms.tsx";
 import { LIVE_WORDS } from "./words.ts";
 
 type Choose = (partition: string) => void;
@@ -17,11 +17,15 @@ type Choose = (partition: string) => void;
 function Tile({ tile, isChosen, choose }: { tile: PartitionTile; isChosen: boolean; choose?: Choose }): JSX.Element {
   const [[tone, , sign], [situation]] = [SITUATIONS[tile.situation], useWords(HEADLINES)[tile.situation]];
   const label = `${partitionName(tile)}: ${situation}, ${useWords(LIVE_WORDS).tile(tile.leader, tile.isr, tile.replicas)}`;
+  const onClick = (event: MouseEvent): void => {
+    event.preventDefault();
+    choose?.(partitionName(tile));
+  };
   return (
     <a
       class={`tile ${tone} ${tile.situation}`}
       href={choose ? location.hash : `#live/${partitionName(tile)}`}
-      onClick={choose && ((event) => (event.preventDefault(), choose(partitionName(tile))))}
+      onClick={choose && onClick}
       title={label}
       aria-label={label}
       aria-current={isChosen}
@@ -54,11 +58,7 @@ export function Partitions(props: { state: MomentView; chosen: string | undefine
     ));
   }, [tiles, chosen]);
   return (
-    <Card
-      title={words.partitions}
-      class="partitions"
-      aside={<span class="hint">{words.health(troubled, partitions, records)}</span>}
-    >
+    <Card title={words.partitions} aside={<span class="hint">{words.health(troubled, partitions, records)}</span>}>
       <div class="tiles" onKeyDown={rove}>
         {topics}
         {tiles.length < partitions && <p class="hint">and {formatNumber(partitions - tiles.length)} more</p>}

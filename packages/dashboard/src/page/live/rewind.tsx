@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { useWords } from "../language.ts";
-import { Scrubber } from "../controls/timeline.tsx";
 import type { BackendView } from "../backends/use-backend.ts";
+import { Scrubber } from "../controls/timeline.tsx";
+import { useWords } from "../language.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const SCRUB_STEP_MS = 250;

@@ -3,13 +3,13 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isInternalTopic } from "@tidemark/protocol";
 import type { LiveState } from "../../model.ts";
+import type { BackendView } from "../backends/use-backend.ts";
 import { pressedOnce, Problem } from "../controls/controls.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
 import { Ledger } from "../ledger/ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { Rewind, type RewindProps } from "./rewind.tsx";
-import type { BackendView } from "../backends/use-backend.ts";
 import { LIVE_WORDS } from "./words.ts";
 import { ProduceForm, TopicSettings, type ProduceFormProps } from "./write-bar.tsx";
 
@@ -91,8 +91,7 @@ export function PictureCard(props: {
   const [state, { frame }] = [view.state!, view.shown!];
   const [picture, present] = [frame.pictures[0], state.frame.pictures[0]];
   const isInternal = present !== undefined && isInternalTopic(present.topic);
-  // What is done in the sandbox becomes a drill, whose steps can name only the drill's own topics.
-  const canConfigure = canAct && !props.hasFixedSettings && !(isInternal && backend.goBackTo);
+  const canConfigure = canAct && !props.hasFixedSettings;
   const configure = (name: string, value: string): void =>
     attempt(() => backend.configure(picture!.topic, name, value));
   return (

@@ -9,7 +9,7 @@ const en = {
   noSuch: (partition = "such partition") => `There is no ${partition}. Pick one under Partitions.`,
   traffic: (isOn: boolean) => `${isOn ? "Pause" : "Start"} demo traffic`,
   ledger: "Ledger",
-  ledgerIsNow: "These are the counts now, and not at the moment on show.",
+  ledgerIsNow: "These are the counts now, and not at the moment that is shown.",
   timeline: "Timeline",
   pickLine: "Pick a line to see that moment",
   drag: "Drag back in time",

@@ -2,13 +2,13 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Acks } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import type { TermId } from "../glossary/glossary.ts";
 import { waitingAnswer } from "../../ledger/produce-answer.ts";
 import type { LastWrite, Picture, ProduceAnswer } from "../../model.ts";
-import { Choice, pressedOnce } from "../controls/controls.tsx";
-import { useKeys } from "../browser/keys.ts";
-import { useTranslation, useWords } from "../language.ts";
 import type { BackendView } from "../backends/use-backend.ts";
+import { useKeys } from "../browser/keys.ts";
+import { Choice, pressedOnce } from "../controls/controls.tsx";
+import type { TermId } from "../glossary/glossary.ts";
+import { useTranslation, useWords } from "../language.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const SIGNS = { acked: "✓", refused: "✕", unknown: "?", waiting: "…" };
@@ -39,9 +39,16 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
       if (turn === latest.current) setAnswer(result ? { ...result, partition: name } : undefined);
     };
     setValue("");
-    const write = (): Promise<ProduceAnswer | void> => (show(waitingAnswer(acks)), view.backend.produce(request));
-    // A failure here is the page's own. It is no answer from the producer, and does not say what became of the record.
-    view.attempt(() => write().then(show, (error: unknown) => (show(), Promise.reject(error))));
+    view.attempt(async () => {
+      show(waitingAnswer(acks));
+      try {
+        show(await view.backend.produce(request));
+      } catch (error) {
+        // The request itself failed. That says nothing of the record, so it must not pass for the producer's answer.
+        show();
+        throw error;
+      }
+    });
   };
   // An election leaves too little time to get here from another button with Tab.
   const sendOnce = ({ repeat }: KeyboardEvent): void => (repeat ? undefined : send());
@@ -68,7 +75,7 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
       <button class="primary" disabled={!view.canAct} aria-keyshortcuts="P" {...pressedOnce(send)}>
         {words.produce} <kbd aria-hidden="true">P</kbd>
       </button>
-      <output class={answer ? answer.outcome : undefined} aria-label={words.answer}>
+      <output class={answer?.outcome} aria-label={words.answer}>
         {answer ? `${SIGNS[answer.outcome]} ${tell(answer)}` : ""}
       </output>
     </div>

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { Message } from "../../model.ts";
+import { rove } from "../browser/roving-focus.ts";
+import { useCurrentInSight } from "../browser/scroll.ts";
 import type { MessageSelection } from "../cluster/map-messages.tsx";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { rove } from "../browser/roving-focus.ts";
-import { useCurrentInSight } from "../browser/scroll.ts";
 import { MESSAGE_WORDS } from "./words.ts";
 
 const SIGNS = { travelling: "…", arrived: "", dropped: "✕" };

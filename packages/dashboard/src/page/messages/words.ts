@@ -50,7 +50,7 @@ const en = {
       "The controller tells the broker what has changed.",
     ],
     "alter-partition": [
-      "A leader proposes a new ISR. Only the controller can make it so.",
+      "A leader proposes a new ISR. It takes effect only if the controller accepts it.",
       "The controller gives its decision on the ISR.",
     ],
     "register-broker": [

@@ -1,10 +1,11 @@
 import type { RecordCell } from "../../model.ts";
-import { LOG_WORDS } from "./log-words.ts";
+import { PICTURE_WORDS } from "./words.ts";
 
 /** A value of up to this many letters is always shown whole. A longer one is sure of fewer, and keeps its end. */
-const [WHOLE_LETTERS, CUT_LETTERS] = [8, 6];
+const WHOLE_LETTERS = 8;
+const CUT_LETTERS = 6;
 
-type Absence = keyof typeof LOG_WORDS.en.standIns;
+type Absence = keyof typeof PICTURE_WORDS.en.standIns;
 
 /** Why a record has no text to show, if it has none. */
 export const absenceOf = (value: RecordCell["value"]): Absence | undefined =>
@@ -21,6 +22,6 @@ export const isLong = (value: string): boolean => widthOf(visible(value)) > WHOL
 /** How many letters a record's box must have room for. A marker needs none, since it falls back on a sign. */
 export function lettersFor({ value, marks }: RecordCell): number {
   if (marks?.includes("marker")) return 0;
-  if (!value) return LOG_WORDS.en.standIns[absenceOf(value)!].length + 1;
+  if (!value) return PICTURE_WORDS.en.standIns[absenceOf(value)!].length + 1;
   return isLong(value) ? CUT_LETTERS : widthOf(visible(value));
 }

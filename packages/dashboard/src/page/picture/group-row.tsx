@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { GroupView } from "../../model.ts";
-import { classes } from "../format.ts";
-import { useWords } from "../language.ts";
 import { LongName } from "../controls/long-name.tsx";
+import { classes } from "../format.ts";
 import { Term } from "../glossary/terms.tsx";
+import { useWords } from "../language.ts";
 import type { Scale } from "./scale.ts";
 import { EndingAt } from "./track.tsx";
 import { PICTURE_WORDS } from "./words.ts";

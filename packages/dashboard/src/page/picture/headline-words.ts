@@ -10,7 +10,7 @@ const en: Headlines = {
   unconfirmed: [
     "Unconfirmed leader",
     (ids) =>
-      `by the controller's account the partition has no leader. That news has not reached ${brokers(ids)}, where reads and writes go on.`,
+      `the controller says that the partition has no leader. That news has not reached ${brokers(ids)}, where reads and writes go on.`,
   ],
   offline: [
     "Offline",
@@ -28,13 +28,13 @@ const en: Headlines = {
     "Not heard yet",
     (ids, picture) =>
       leading(picture).serves
-        ? `the controller has changed the partition, and ${brokers(ids)} leads by what it knew before.`
+        ? `the controller has changed the partition, and ${brokers(ids)} still acts on its earlier state.`
         : `the controller has made ${brokers(ids)} the leader, and that broker has not begun to lead.`,
   ],
   twoLeaders: [
     "Two leaders",
     (ids, { leader }) =>
-      `${brokers(ids)} ${ids.length === 1 ? "has" : "have"} not heard that broker ${leader} took over, and will then truncate what is written there now.`,
+      `${brokers(ids)} ${ids.length === 1 ? "has" : "have"} not heard that broker ${leader} took over. Whatever is written there now will be truncated.`,
   ],
   diverged: ["Diverged", (ids, { leader }) => `leader ${leader} does not have the striped records on ${brokers(ids)}.`],
   belowMinIsr: [
@@ -48,7 +48,7 @@ const en: Headlines = {
   waiting: [
     "Waiting",
     (ids, picture) =>
-      `${formatCount(waiting(picture), "record")} cannot be committed without ${brokers(ids)}, still in the ISR.`,
+      `${formatCount(waiting(picture), "record")} cannot be committed without ${brokers(ids)}, which the ISR still lists.`,
   ],
   underReplicated: [
     "Under-replicated",

@@ -1,12 +1,12 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Picture, OffsetRange } from "../../model.ts";
+import type { OffsetRange, Picture } from "../../model.ts";
 import { formatNumber } from "../format.ts";
 import { useWords } from "../language.ts";
 import { lettersFor } from "./box-text.ts";
-import { LOG_WORDS } from "./log-words.ts";
 import { cellsOf } from "./record.tsx";
 import { isFold } from "./scale.ts";
+import { PICTURE_WORDS } from "./words.ts";
 
 /** A column that has lost no more than its margin still counts as in sight. */
 const MARGIN_PX = 2;
@@ -26,7 +26,7 @@ function hiddenColumns(box: Element): [left: number, right: number] {
 /** Makes the columns wide enough for what they hold. If they then do not fit, it scrolls, and says what is hidden. */
 export function LogWindow({ picture, children }: { picture: Picture; children: ComponentChildren }): JSX.Element {
   const { columns } = picture;
-  const words = useWords(LOG_WORDS);
+  const words = useWords(PICTURE_WORDS);
   const box = useRef<HTMLDivElement>(null);
   const [[left, right], setHidden] = useState([0, 0] as [number, number]);
   const measure = (): void => {

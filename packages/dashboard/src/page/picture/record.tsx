@@ -2,10 +2,9 @@ import type { JSX } from "preact";
 import type { Picture, RecordCell, RecordMark, ReplicaRow } from "../../model.ts";
 import { meaningOf } from "../../picture/meaning.ts";
 import { classes } from "../format.ts";
-import { useWords } from "../language.ts";
 import { Term } from "../glossary/terms.tsx";
+import { useWords } from "../language.ts";
 import { absenceOf, isLong, visible } from "./box-text.ts";
-import { LOG_WORDS } from "./log-words.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
 const EPOCH_COLOURS = 6;
@@ -35,7 +34,7 @@ const recordClass = ({ epoch, state }: Pick<RecordCell, "epoch" | "state">): str
 
 /** A key or a value in full, or words for why there is none. */
 function useInFull(): (value: RecordCell["value"]) => string {
-  const absences = { ...useWords(LOG_WORDS).absences, unread: useWords(PICTURE_WORDS).unread };
+  const { absences } = useWords(PICTURE_WORDS);
   return (value) => value || absences[absenceOf(value)!];
 }
 
@@ -54,7 +53,6 @@ const isSame = (a: RecordCell, b: RecordCell): boolean => a.offset === b.offset 
 export function RecordBox(props: Inspected & Selection & { column: number; isTabStop: boolean }): JSX.Element {
   const { broker, record, inspected, inspect } = props;
   const words = useWords(PICTURE_WORDS);
-  const { standIns } = useWords(LOG_WORDS);
   const value = useInFull()(record.value);
   const absence = absenceOf(record.value);
   const marks = record.marks ?? [];
@@ -71,7 +69,7 @@ export function RecordBox(props: Inspected & Selection & { column: number; isTab
       onClick={() => inspect({ broker, record })}
     >
       {absence ? (
-        <b class="absent">{standIns[absence]}</b>
+        <b class="absent">{words.standIns[absence]}</b>
       ) : (
         <b data-sign={markerSign}>
           <bdi>{visible(value)}</bdi>

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { seconds } from "@tidemark/wording";
 import type { Picture, ReplicaRow } from "../../model.ts";
+import type { Act } from "../backends/backend.ts";
 import { MAP_WORDS } from "../cluster/words.ts";
 import { pressedOnce } from "../controls/controls.tsx";
 import { capitalised } from "../format.ts";
-import { useWords } from "../language.ts";
-import type { Act } from "../backends/backend.ts";
 import { Term } from "../glossary/terms.tsx";
+import { useWords } from "../language.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
 const SETS: Record<ReplicaRow["set"], string> = { isr: "ISR", elr: "OSR · ELR", osr: "OSR" };

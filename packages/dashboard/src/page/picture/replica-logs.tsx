@@ -2,18 +2,18 @@ import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { Frame, Picture } from "../../model.ts";
-import { capitalised, classes } from "../format.ts";
-import { useWords } from "../language.ts";
 import type { Act } from "../backends/backend.ts";
 import { LongName } from "../controls/long-name.tsx";
+import { capitalised, classes } from "../format.ts";
 import { Term } from "../glossary/terms.tsx";
+import { useWords } from "../language.ts";
 import { GroupRow } from "./group-row.tsx";
 import { HEADLINES } from "./headline-words.ts";
-import { SITUATIONS } from "./situations.ts";
 import { LogWindow } from "./log-window.tsx";
 import { Inspector, Legend, type Inspected } from "./record.tsx";
 import { ReplicaLabel } from "./replica-label.tsx";
 import { isFold, Scale } from "./scale.ts";
+import { SITUATIONS } from "./situations.ts";
 import { Track } from "./track.tsx";
 import { PICTURE_WORDS } from "./words.ts";
 
@@ -49,7 +49,7 @@ function Axis({ scale, browse }: { scale: Scale; browse?: (offset: number) => vo
   );
 }
 
-export interface ReplicaLogsProps {
+interface ReplicaLogsProps {
   readonly picture: Picture;
   readonly frame: Frame;
   /** The legend explains only what is drawn. */

@@ -1,5 +1,5 @@
-import type { TermId } from "../glossary/glossary.ts";
 import type { Situation } from "../../model.ts";
+import type { TermId } from "../glossary/glossary.ts";
 
 /** How bad each is, the term that explains it, and its sign on a tile. */
 export const SITUATIONS: Record<Situation, [tone: "good" | "warning" | "bad", term: TermId, sign: string]> = {

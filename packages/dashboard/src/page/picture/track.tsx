@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { RecordCell, ReplicaRow, OffsetRange } from "../../model.ts";
+import type { OffsetRange, RecordCell, ReplicaRow } from "../../model.ts";
+import { rove } from "../browser/roving-focus.ts";
 import { compact, formatNumber } from "../format.ts";
 import { useWords } from "../language.ts";
-import { rove } from "../browser/roving-focus.ts";
 import { RecordBox, type Selection } from "./record.tsx";
 import { isFold, type Scale } from "./scale.ts";
 import { PICTURE_WORDS } from "./words.ts";

@@ -1,21 +1,21 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Settings } from "@tidemark/metadata";
-import { partitionName } from "@tidemark/protocol";
+import { isInternalTopic, partitionName } from "@tidemark/protocol";
 import { seconds } from "@tidemark/wording";
 import type { Catalogue, Message } from "../../model.ts";
 import { INSTANT_MS } from "../../sandbox/model.ts";
 import { ClusterPanel } from "../cluster/cluster-panel.tsx";
-import { Card, pressedOnce } from "../controls/controls.tsx";
+import { Card, Failure, pressedOnce } from "../controls/controls.tsx";
+import { Timeline } from "../controls/timeline.tsx";
 import { useWords } from "../language.ts";
 import { Remedies } from "../ledger/ledger.tsx";
-import { ProblemBanner, PictureCard, RunningLedger, TrafficButton } from "../live/shared-parts.tsx";
 import { Partitions } from "../live/overview.tsx";
+import { PictureCard, ProblemBanner, RunningLedger, TrafficButton } from "../live/shared-parts.tsx";
 import { LIVE_WORDS } from "../live/words.ts";
 import { MessageDetail } from "../messages/message-detail.tsx";
 import { MessageList } from "../messages/message-list.tsx";
 import { MESSAGE_WORDS } from "../messages/words.ts";
-import { Timeline } from "../controls/timeline.tsx";
 import { sandboxAddress } from "./address.ts";
 import { ClientsCard } from "./clients-card.tsx";
 import { SettingsCard } from "./settings-card.tsx";
@@ -41,9 +41,7 @@ function LedgerCard({ view }: { view: SandboxView }): JSX.Element {
       <RunningLedger view={view} />
       {!ending && ledger.lost + ledger.duplicated > 0 && <p class="hint">{words.countForRemedies}</p>}
       {ending?.accidents.map((problem) => (
-        <p key={problem} class="failure" role="alert">
-          {problem}
-        </p>
+        <Failure key={problem}>{problem}</Failure>
       ))}
       {ending?.isSearching ? (
         <p class="hint">{words.searching}</p>
@@ -80,6 +78,8 @@ export function SandboxBoard(props: {
   const selected = time === undefined ? picked : undefined;
   const stamp = (at: number): string => seconds(Math.max(0, at - state.startedAt));
   const picture = state.frame.pictures[0];
+  // What is done in the sandbox becomes a drill, and a drill's steps cannot change the settings of Kafka's own topics.
+  const isInternal = picture !== undefined && isInternalTopic(picture.topic);
   const routine = (
     <label class="hint">
       <input
@@ -101,7 +101,7 @@ export function SandboxBoard(props: {
           view={view}
           rewind={{ stamp, children: fromHere || <TrafficButton view={view} /> }}
           form={{ answer: state.answer, ownAcks: state.acks, isAcksFixed: isChallenge }}
-          hasFixedSettings={isChallenge}
+          hasFixedSettings={isChallenge || isInternal}
         >
           <h2>{liveWords.noSuch()}</h2>
         </PictureCard>

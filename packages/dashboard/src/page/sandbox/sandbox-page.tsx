@@ -4,15 +4,17 @@ import { useEffect, useState } from "preact/hooks";
 import type { Catalogue } from "../../model.ts";
 import { CHALLENGE_STEPS, type SandboxEnding, type SandboxSource } from "../../sandbox/model.ts";
 import type { Simulator } from "../../worker/main.ts";
-import { useWords } from "../language.ts";
+import { SandboxBackend } from "../backends/sandbox-backend.ts";
+import { startSimulator } from "../backends/simulator.ts";
 import { useBackend } from "../backends/use-backend.ts";
 import { parameter } from "../browser/route.ts";
-import { startSimulator } from "../backends/simulator.ts";
+import { useWindowEvent } from "../browser/use-window-event.ts";
+import { Failure } from "../controls/controls.tsx";
+import { useWords } from "../language.ts";
 import { AddressError, sandboxAddress, unpackDrill } from "./address.ts";
 import { SandboxBoard } from "./sandbox-board.tsx";
 import type { SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
-import { SandboxBackend } from "../backends/sandbox-backend.ts";
 
 /** Browsers limit how often a page may change its address. */
 const ADDRESS_DELAY_MS = 250;
@@ -24,7 +26,7 @@ const NEW_CLUSTER = JSON.stringify({
   steps: [{ at: 0 }],
 });
 
-export interface SandboxProps {
+interface SandboxProps {
   readonly catalogue: Catalogue;
   /** Its address without a drill, such as "sandbox/acks". */
   readonly path: string;
@@ -56,7 +58,10 @@ function useAddress(path: string, state: SandboxView["state"] | undefined, parti
       const address = await sandboxAddress(path, JSON.stringify(story), ending !== undefined, partition);
       if (isWanted) history.replaceState(null, "", address);
     }, ADDRESS_DELAY_MS);
-    return () => ((isWanted = false), clearTimeout(timer));
+    return () => {
+      isWanted = false;
+      clearTimeout(timer);
+    };
   }, [text, ending !== undefined, partition]);
 }
 
@@ -115,9 +120,9 @@ export function SandboxPage(props: SandboxProps): JSX.Element {
       if (!leaving.signal.aborted) setLab(opened);
     };
     open(props, leaving.signal).then(take, take);
-    addEventListener("hashchange", reopen);
-    return () => (leaving.abort(), removeEventListener("hashchange", reopen));
+    return () => leaving.abort();
   }, [visit]);
+  useWindowEvent("hashchange", reopen);
   // The story stays in the browser's history, so Back undoes a new start.
   const restart = (): void => (parameter("drill") === null ? reopen() : location.assign(`#${props.path}`));
   if (backend instanceof SandboxBackend)
@@ -128,9 +133,7 @@ export function SandboxPage(props: SandboxProps): JSX.Element {
       {backend === undefined ? (
         <p role="status">{words.starting}</p>
       ) : (
-        <p class="failure" role="alert">
-          {backend instanceof AddressError ? words.address[backend.problem] : backend.message}
-        </p>
+        <Failure>{backend instanceof AddressError ? words.address[backend.problem] : backend.message}</Failure>
       )}
       {parameter("drill") !== null && <a href={`#${props.path}`}>{words.afresh}</a>}
     </main>

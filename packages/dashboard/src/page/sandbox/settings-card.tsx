@@ -7,7 +7,10 @@ import { SANDBOX_WORDS } from "./words.ts";
 
 const submitting =
   (work: () => void) =>
-  (event: Event): void => (event.preventDefault(), work());
+  (event: Event): void => {
+    event.preventDefault();
+    work();
+  };
 
 function DrillEditor({ view: { backend, attempt } }: { view: SandboxView }): JSX.Element {
   const words = useWords(SANDBOX_WORDS);

@@ -1,6 +1,6 @@
 import type { ShownSandbox } from "../../sandbox/model.ts";
-import type { BackendView } from "../backends/use-backend.ts";
 import type { SandboxBackend } from "../backends/sandbox-backend.ts";
+import type { BackendView } from "../backends/use-backend.ts";
 
 /** A sandbox whose first state has come. */
 export interface SandboxView extends BackendView<ShownSandbox> {

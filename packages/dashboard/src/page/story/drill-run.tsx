@@ -4,6 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { DrillProgress, DrillRequest, Story } from "../../story/model.ts";
 import { follow } from "../backends/server.ts";
 import { startSimulator } from "../backends/simulator.ts";
+import { Failure } from "../controls/controls.tsx";
 import { drillAddress } from "./drill-address.ts";
 import { StoryPlayer } from "./story-player.tsx";
 
@@ -44,9 +45,7 @@ export function DrillRun(props: { request: DrillRequest; simulate: boolean; asid
         <p role="status">Starting a cluster for this drill…</p>
       ) : (
         <>
-          <p class="failure" role="alert">
-            {failure}
-          </p>
+          <Failure>{failure}</Failure>
           <a href={drillAddress()}>All drills</a>
         </>
       )}

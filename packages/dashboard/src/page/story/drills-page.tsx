@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Catalogue } from "../../model.ts";
 import { MAX_DRILL_BYTES, type DrillRequest } from "../../story/model.ts";
+import { startSimulator } from "../backends/simulator.ts";
 import { Choice, Problem } from "../controls/controls.tsx";
 import { sandboxAddress } from "../sandbox/address.ts";
-import { startSimulator } from "../backends/simulator.ts";
 import { drillAddress, isSimulated } from "./drill-address.ts";
 import { DrillRun } from "./drill-run.tsx";
 import { isFileId, keepFile, keptFile, type DrillFile } from "./opened-files.ts";
@@ -108,7 +108,7 @@ export function DrillsPage(props: {
         <div>
           <h1>Drills</h1>
           <p>
-            Each tells one failure, step by step, on a cluster of its own. A good first one is{" "}
+            Each drill shows one failure, step by step, on a cluster of its own. A good first one is{" "}
             <a href={drillAddress(["lonely-leader"])}>lonely-leader</a>.
           </p>
         </div>

@@ -3,9 +3,9 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { seconds } from "@tidemark/wording";
 import type { MatrixCellView, MatrixView } from "../../story/model.ts";
+import { startSimulator } from "../backends/simulator.ts";
 import { Problem } from "../controls/controls.tsx";
 import { formatNumber } from "../format.ts";
-import { startSimulator } from "../backends/simulator.ts";
 import { Term } from "../glossary/terms.tsx";
 import { StoryPlayer } from "./story-player.tsx";
 
@@ -13,7 +13,7 @@ const settingOf = (cell: MatrixCellView): string => `${cell.acks}.${cell.minInsy
 const idOf = (cell: MatrixCellView): string => `${cell.scenario}.${settingOf(cell)}`;
 
 function Cell({ cell, worst }: { cell: MatrixCellView | undefined; worst: number }): JSX.Element {
-  if (!cell?.story.ending) return <td class="pending" />;
+  if (!cell?.story.ending) return <td />;
   const { ledger, verdict } = cell.story.ending;
   const { lost, refused, unknown, unavailableMs } = ledger;
   const costs = [

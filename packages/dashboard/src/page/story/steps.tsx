@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import type { Story } from "../../story/model.ts";
-import { Card } from "../controls/controls.tsx";
-import { capitalised, classes } from "../format.ts";
 import { rove } from "../browser/roving-focus.ts";
 import { useCurrentInSight } from "../browser/scroll.ts";
+import { Card } from "../controls/controls.tsx";
+import { capitalised, classes } from "../format.ts";
 
-export interface StepsProps {
+interface StepsProps {
   readonly story: Story;
   readonly step: number;
   readonly jump: (step: number) => void;

@@ -2,16 +2,16 @@ import type { ComponentChildren, JSX } from "preact";
 import { partitionName } from "@tidemark/protocol";
 import { seconds } from "@tidemark/wording";
 import type { Story } from "../../story/model.ts";
+import { parameter, setParameter } from "../browser/route.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
-import { Card, Choice } from "../controls/controls.tsx";
+import { Card, Choice, Failure } from "../controls/controls.tsx";
+import { Scrubber, Timeline } from "../controls/timeline.tsx";
 import { AppLedger, Ledger, Remedies } from "../ledger/ledger.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
-import { parameter, setParameter } from "../browser/route.ts";
-import { Scrubber, Timeline } from "../controls/timeline.tsx";
 import { StepList, Stepper } from "./steps.tsx";
 import { frameIndexAt, useArrowKeys, usePlayer } from "./use-player.ts";
 
-export interface StoryPlayerProps {
+interface StoryPlayerProps {
   /** It may still be growing. */
   readonly story: Story;
   /** Why it will grow no more. */
@@ -64,9 +64,7 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
           <p>{story.caveat && story.about ? `As written: ${story.about}` : story.about}</p>
           {story.caveat && <p class="caveat">{story.caveat}</p>}
           {problems.map((problem) => (
-            <p key={problem} class="failure" role="alert">
-              {problem}
-            </p>
+            <Failure key={problem}>{problem}</Failure>
           ))}
         </div>
         {aside}
@@ -112,7 +110,7 @@ export function StoryPlayer({ story, failure, isLesson = false, aside }: StoryPl
           {showsOutcome ? (
             <Card title="Ledger" aside={<span class="hint">Rules: {ending.rules}</span>}>
               {frame !== frames.at(-1) && (
-                <p class="caveat">These are the counts at the end of the run, and not at the moment on show.</p>
+                <p class="caveat">These are the counts at the end of the run, and not at the moment that is shown.</p>
               )}
               {ending.apps.map((app) => (
                 <AppLedger key={app.name} app={app} />

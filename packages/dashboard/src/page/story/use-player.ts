@@ -5,7 +5,8 @@ import { useKeys } from "../browser/keys.ts";
 import { parameter, setParameter } from "../browser/route.ts";
 
 /** A step is played as a short film of its frames. */
-const [FRAME_MS, FILM_MS] = [350, 2500];
+const FRAME_MS = 350;
+const FILM_MS = 2500;
 
 interface PlayerPosition {
   readonly step: number;

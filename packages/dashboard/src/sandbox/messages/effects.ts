@@ -82,7 +82,7 @@ function describeTrace(broker: number, event: TraceEvent): string {
       return `broker ${follower} asks for offset ${offset}, so it holds ${held}`;
     }
     case "follower-diverged":
-      return `broker ${event.follower} asks for offset ${event.offset}, but its log has left the leader's, where epoch ${event.epoch} ends at ${event.endOffset}`;
+      return `broker ${event.follower} asks for offset ${event.offset}, but its log has diverged: on the leader, epoch ${event.epoch} ends at offset ${event.endOffset}`;
     case "high-watermark-moved":
       return `the high watermark moves from ${event.from} to ${event.to}`;
     case "records-copied":

@@ -8,7 +8,9 @@ import { readMessage, type Contents } from "./read-message.ts";
 
 /** Of news and of routine messages each, so that heartbeats do not push a write out. */
 const KEPT = 150;
-const [MAX_FIELDS, MAX_EFFECTS, MAX_TRAVELLING] = [24, 12, 60];
+const MAX_FIELDS = 24;
+const MAX_EFFECTS = 12;
+const MAX_TRAVELLING = 60;
 const SHORT_NAMES: Record<string, string> = {
   "fetch-metadata": "changes",
   "alter-partition": "ISR",
@@ -164,6 +166,9 @@ export class MessageLog implements WireListener {
 function shown(name: string, { gist, fields }: Contents): Pick<Message, "label" | "fields"> {
   return {
     label: [SHORT_NAMES[name] ?? name, gist].filter(Boolean).join(" "),
-    fields: fields.flatMap((field) => (field ? [[field[0], String(field[1])] as const] : [])).slice(0, MAX_FIELDS),
+    fields: fields
+      .filter((field) => !!field)
+      .slice(0, MAX_FIELDS)
+      .map(([field, value]) => [field, String(value)]),
   };
 }

@@ -154,17 +154,17 @@ function isrDecisions({ errorCode, results = [] }: ControlResponse<"alter-partit
 }
 
 /** The plain values of any other message, those of its lists included. */
-function plainFields(body: unknown): Field[] {
-  return Object.entries(body ?? {}).flatMap(([name, value]: [string, unknown]): Field[] => {
-    if (name === "errorCode") return [errorField(value as number)];
-    if (DULL_FIELDS.test(name) || value === null || value === undefined || value === "" || Buffer.isBuffer(value))
-      return [];
-    if (typeof value !== "object") return [[name, value]];
-    if (!Array.isArray(value)) return plainFields(value);
-    return value.every((item) => typeof item !== "object")
-      ? [value.length > 0 && [name, value.join(", ")]]
-      : value.flatMap(plainFields);
-  });
+function plainFields(body: unknown, fields: Field[] = []): Field[] {
+  for (const [name, value] of Object.entries((body ?? {}) as Record<string, unknown>)) {
+    if (value === null || value === undefined || value === "" || Buffer.isBuffer(value) || DULL_FIELDS.test(name))
+      continue;
+    if (name === "errorCode") fields.push(errorField(value as number));
+    else if (typeof value !== "object") fields.push([name, value]);
+    else if (!Array.isArray(value)) plainFields(value, fields);
+    else if (value.some((item) => typeof item === "object")) for (const item of value) plainFields(item, fields);
+    else if (value.length > 0) fields.push([name, value.join(", ")]);
+  }
+  return fields;
 }
 
 type Reader = (body: never, image: MetadataImage) => Contents;
