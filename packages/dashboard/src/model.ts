@@ -1,4 +1,4 @@
-// What the page is sent. It does no judging of its own, so that the live view, a drill and a report show one picture.
+// What the page is sent. All judging is done before that, so the live view, a drill and a report draw alike.
 import type { ArgumentKind, NodeState } from "@tidemark/cluster";
 import type { LedgerCounts, LossCause } from "@tidemark/ledger";
 import type { Acks, ClusterEvent } from "@tidemark/metadata";
@@ -26,20 +26,22 @@ export type RecordMark =
   | "aborted"
   | "aborted-read";
 
+/** One record in one replica, which the page draws as a box. */
 export interface RecordCell {
   readonly offset: number;
   readonly epoch: number;
   /** "diverged": the leader's log does not have it. "truncated": this replica has deleted it. */
   readonly state: "committed" | "uncommitted" | "diverged" | "truncated";
-  /** Shortened. Left out if the record was gone before the view had read it. */
+  /** The key and the value are shortened. Both are left out if the record was deleted before it could be read. */
   readonly key?: string | null;
   readonly value?: string | null;
-  /** Its part in a transaction, and what a drill found. */
+  /** The record's part in a transaction, and any harm that a drill found it to have met. */
   readonly marks?: readonly RecordMark[];
-  /** It is in a transaction, and the view has not seen what became of that. */
+  /** Set if the record is in a transaction, and no marker has been found that says how the transaction ended. */
   readonly isFateUnknown?: true;
 }
 
+/** Records that a replica once held, and has truncated or lost with its disk. */
 export interface Removal extends OffsetRange {
   readonly cause: "truncation" | "disk";
   readonly records: readonly RecordCell[];
@@ -47,20 +49,20 @@ export interface Removal extends OffsetRange {
 
 export interface ReplicaRow {
   readonly broker: number;
-  /** "silent": it runs, and does not answer. */
+  /** "silent" means that the broker runs, but did not answer the last sample. */
   readonly state: NodeState | "silent";
   /** A stale leader believes that it leads, and the controller knows better. */
   readonly role: "leader" | "stale-leader" | "follower";
-  /** It runs and acts as a leader, whatever the controller says. */
+  /** True if the broker runs and acts as the leader, whatever the controller says. */
   readonly serves: boolean;
   readonly set: "isr" | "elr" | "osr";
   /** The leader epoch that this broker believes in. */
   readonly leaderEpoch: number | null;
   readonly logStartOffset: number;
   readonly leo: number;
-  /** Its own, as it last reported it. */
+  /** The replica's own high watermark, as its broker last reported it. */
   readonly highWatermark: number | null;
-  /** There while an open transaction holds it below the high watermark. */
+  /** Set only while an open transaction keeps the last stable offset below the high watermark. */
   readonly lastStableOffset?: number;
   readonly msLeftInIsr: number | null;
   readonly holdsBackHighWatermark: boolean;
@@ -68,7 +70,7 @@ export interface ReplicaRow {
   readonly removals: readonly Removal[];
 }
 
-/** The one thing to know about a partition. `situationOf` says when each applies. */
+/** The most important thing to know about a partition. `situationOf` says when each applies. */
 export type Situation =
   | "unconfirmed"
   | "offline"
@@ -85,13 +87,13 @@ export type Situation =
 
 export interface Headline {
   readonly situation: Situation;
-  /** Those that it concerns. */
+  /** The brokers that the situation is about. */
   readonly brokers: readonly number[];
 }
 
-/** One partition's replicas side by side. */
+/** The drawing at the centre of every page: one partition's replicas, side by side and aligned by offset. */
 export interface Picture extends TopicPartition {
-  /** A topic that is made again has another id, and gives the same offsets and epochs to other records. */
+  /** A topic that is deleted and created again has a new id. Its records reuse the old offsets and epochs. */
   readonly topicId: string;
   readonly headline: Headline;
   readonly leader: number | null;
@@ -101,12 +103,12 @@ export interface Picture extends TopicPartition {
   readonly minIsr: number;
   readonly unclean: boolean;
   readonly truncationPolicy: string;
-  /** Some of its offsets may then hold no record. */
+  /** In a compacted log, some offsets may hold no record. */
   readonly isCompacted: boolean;
   readonly lagLimitMs: number;
-  /** That of the broker which serves or, while none does, the last one known. */
+  /** The high watermark of the broker that acts as leader. While there is none, it is the last one known. */
   readonly highWatermark: number;
-  /** Each is one offset, or a folded run of offsets. */
+  /** A column is one offset, or a fold: a range of offsets that is drawn as one box. */
   readonly columns: readonly OffsetRange[];
   readonly rows: readonly ReplicaRow[];
 }
@@ -124,42 +126,42 @@ export interface GroupView {
   readonly topics: readonly string[];
   readonly coordinator: number | null;
   readonly members: readonly { readonly name: string; readonly partitions: readonly string[] }[];
-  /** By the partition's name. */
+  /** The committed offsets, by the partition's name. */
   readonly commits: Readonly<Record<string, number>>;
 }
 
 /** A request or an answer in a simulated cluster. */
 export interface Message {
   readonly id: number;
-  /** Such as "Fetch", or "alter-partition" for a call to the controller. */
+  /** The request's name, such as "Fetch", or "alter-partition" for a call to the controller. */
   readonly name: string;
   readonly isAnswer: boolean;
   readonly from: LinkEnd;
   readonly to: LinkEnd;
-  /** Which of the clients sends or gets it. */
+  /** The client that sends or gets the message, if one end is "clients". */
   readonly client?: { readonly kind: "producer" | "member" | "admin"; readonly name: string };
   /** A few characters for the map, such as "Fetch 5". */
   readonly label: string;
   readonly fate: "travelling" | "arrived" | "dropped";
-  /** When it arrived or was dropped, in milliseconds since the drill's first step. */
+  /** When the message arrived or was dropped, in milliseconds since the drill's first step. */
   readonly endedAt?: number;
-  /** Those of the fields that matter, under their names in Kafka's protocol. */
+  /** The fields that matter to a learner, under their names in Kafka's protocol. */
   readonly fields: readonly (readonly [name: string, value: string])[];
-  /** The events that its arrival caused at once, each with the file that decided it. */
+  /** The events that the message caused as it arrived, each with the source file that decided it. */
   readonly effects: readonly { readonly text: Translated; readonly file: string }[];
-  /** The file that handles it. */
+  /** The source file that handles a request. An answer has none. */
   readonly file: string | undefined;
 }
 
-/** The cluster at one moment. Times are milliseconds since 1970. */
+/** All that the page draws of the cluster at one moment. Times are milliseconds since 1970. */
 export interface Frame {
   readonly time: number;
   readonly nodes: readonly NodeView[];
   readonly faults: Faults;
   readonly pictures: readonly Picture[];
-  /** Those that read a pictured topic. */
+  /** The groups that read the topic of one of the `pictures`. */
   readonly groups: readonly GroupView[];
-  /** Only a simulated cluster shows these: what is on its way, and what has just arrived. */
+  /** The messages that are on their way or have just arrived. Only the sandbox can see them. */
   readonly messages?: readonly Message[];
 }
 
@@ -167,14 +169,14 @@ export interface TimelineLine {
   readonly id: number;
   readonly kind: ClusterEvent["kind"];
   readonly time: number;
-  /** The time of the first frame that shows its effect. */
+  /** The time of the first frame that shows the event's effect. */
   readonly shownAt: number;
   readonly tone: "action" | "note" | "bad" | "warning" | "good" | "plain";
   readonly text: string;
-  /** The same in Chinese, in the sandbox. */
+  /** The `text` in Chinese. Only the sandbox has it. */
   readonly zh?: string;
   readonly repeats: number;
-  /** Set if it concerns one topic, or one partition. */
+  /** These are set if the line is about one topic, or one partition. */
   readonly topic?: string;
   readonly partition?: string;
 }
@@ -196,7 +198,7 @@ export interface GroupLag {
   readonly group: string;
   readonly protocol: GroupProtocol;
   readonly topic: string;
-  /** Null while the leader of one of its partitions does not answer. */
+  /** Null while the leader of one of the topic's partitions does not answer. */
   readonly lag: number | null;
 }
 
@@ -217,12 +219,12 @@ export interface Explanation {
   readonly partition: string;
   readonly offset: number | null;
   readonly count: number;
-  /** The shortened values of the first and the last. An offset alone soon names another record. */
+  /** The shortened values of the first and the last record. After a truncation, their offsets name other records. */
   readonly values: readonly [first: string, last: string];
   readonly why: string;
-  /** Of a loss, so that the page can tell it in another language. */
+  /** For a loss, the cause as data, so that the page can tell it in another language. */
   readonly cause?: LossCause;
-  /** Its topic was deleted later, and the offsets now hold other records. */
+  /** True if the topic was deleted later, so that these offsets now hold other records. */
   readonly isOfDeletedTopic?: boolean;
 }
 
@@ -230,21 +232,21 @@ type Kept = "sent" | "acked" | "refused" | "unknown" | "lost" | "duplicated" | "
 
 /** The live view has no consumer and no end, so it lacks some of the counts of a drill. */
 export interface LedgerView extends Pick<LedgerCounts, Kept>, Partial<Omit<LedgerCounts, Kept>> {
-  /** Sent, with no answer yet. Only a cluster that still runs has this. */
+  /** The records that have been sent and have no answer yet. Only a cluster that still runs has this count. */
   readonly waiting?: number;
   readonly explanations: readonly Explanation[];
 }
 
-/** All that is kept of each moment of a running cluster. */
+/** What the page can show of any moment of a running cluster, past or present. */
 export interface MomentView {
   readonly frame: Frame;
   readonly overview: Overview;
-  /** The sum of the high watermarks. It is apart from the overview, which changes far less often. */
+  /** The sum of the high watermarks. Inside the overview, it would have every tile sent again after each write. */
   readonly records: number;
   readonly groups: readonly GroupLag[];
 }
 
-/** The stream sends each part when it has changed. */
+/** The present state of a running cluster. `tidemark up` sends each field to the page only when it has changed. */
 export interface LiveState extends MomentView {
   /** How far back the timeline can be dragged. */
   readonly historyFrom: number;
@@ -253,16 +255,17 @@ export interface LiveState extends MomentView {
   readonly traffic: boolean;
 }
 
-/** What of a cluster a page wants to see. */
+/** The part of a cluster that a page wants to see. */
 export interface Focus {
-  /** Such as "orders-0". The default is the first partition. */
+  /** The partition to draw, such as "orders-0". The default is the first partition. */
   readonly partition?: string;
+  /** The offset around which to draw the log. By default the picture shows where something is happening. */
   readonly around?: number;
 }
 
 export interface RecordToWrite extends TopicPartition {
   readonly acks: Acks;
-  /** Empty for a numbered one. */
+  /** If the value is empty, the record gets a numbered one. */
   readonly value: string;
 }
 
@@ -272,7 +275,9 @@ export interface ProduceAnswer {
   readonly zh?: string;
 }
 
-/** An answer belongs under the partition that was written to, such as "orders-0", and under no other. */
+/**
+ * The answer to the latest write. The page shows it only under the partition that was written to, such as "orders-0".
+ */
 export interface LastWrite extends ProduceAnswer {
   readonly partition: string;
 }
@@ -287,7 +292,7 @@ export interface LiveSetup {
 /** What the page offers wherever it can run a cluster. */
 export interface Catalogue {
   readonly actions: readonly { name: string; takes: readonly ArgumentKind[]; about: string }[];
-  /** What `hold` and `fail` may name. */
+  /** The requests and the errors that the actions `hold` and `fail` may name. */
   readonly requests: readonly string[];
   readonly errors: readonly string[];
   /** `contrasts` are other settings that a drill is worth running with. */

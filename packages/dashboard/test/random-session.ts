@@ -1,4 +1,4 @@
-// Someone who presses the sandbox's buttons at random.
+// Plays the part of a user who presses the sandbox's buttons at random.
 import { Dice } from "@tidemark/simulator";
 import { Sandbox } from "../src/sandbox/sandbox.ts";
 

@@ -60,7 +60,7 @@ test("long names stay inside their cards, and a partition's number stays in sigh
     producers: { [longName("producer")]: { acks: 1 } },
     steps: [{ join: member }, { produce: 4 }, { commit: member }],
   };
-  /** Where the last digit of each partition's name is, it must be the name that one sees. */
+  /** Lists the partition names whose last digit is covered by something else. */
   const hiddenNumbers = (page: Page) =>
     page.locator(".headline h2, .headline .choice button").evaluateAll((all) =>
       all.flatMap((name) => {

@@ -1,4 +1,4 @@
-// The page keeps to the moment, the partition, the file and the run that it is showing.
+// The page must not mix up moments, partitions, drill files or runs of `up`.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";

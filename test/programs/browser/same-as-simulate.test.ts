@@ -47,7 +47,7 @@ test("every built-in drill without apps gives the same report in the browser", {
   for (const [index, report] of (await expected).entries()) expect(reports[index], report.drill).toEqual(report);
 });
 
-/** Each kind of control, as often as it should be picked. */
+/** The selectors of the controls. One that is listed more often is picked more often. */
 const CONTROLS = [
   ...Array(5).fill(".produce > .primary"),
   ...Array(6).fill(".time-bar .primary"),

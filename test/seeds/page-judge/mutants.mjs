@@ -1,4 +1,4 @@
-// Falsehoods to put into the page's code, one at a time, to show that its judge notices.
+// Bugs to put into the dashboard's code, one at a time, to show that the page's judge notices each.
 export const MUTANTS = {
   "only-the-controllers-leader-commits": {
     seenIn: "recording",
@@ -16,7 +16,7 @@ export const MUTANTS = {
   },
   "all-are-one-producer": {
     seenIn: "liveView",
-    about: "a write from the page that passes the demo's counts as out of order",
+    about: "a write from the page that overtakes the demo's writes counts as out of order",
     file: "dashboard/src/live/marked-writer.ts",
     guard: "this.sentAlone.has(id) ? null : 0",
     without: "0",

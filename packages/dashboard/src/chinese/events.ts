@@ -27,7 +27,7 @@ const ACTIONS: Record<string, (targets: string) => string> = {
   heal: () => "所有网络和磁盘都已修复",
 };
 
-/** A drill's notes are sentences already, so they are known by their wording. */
+/** A drill's notes arrive as English sentences and not as data, so a pattern has to recognise each one. */
 const NOTES: readonly (readonly [RegExp, string])[] = [
   [/^(?:the producer|producer (\S+)) sends records? (\S+), and does not wait$/, "生产者 $1 发出第 $2 号消息"],
   [/^records? (\S+) acknowledged \((.*)\)$/, "第 $1 号消息已确认（$2）"],
@@ -119,7 +119,7 @@ const EVENTS: { [Kind in ClusterEvent["kind"]]?: (event: EventOf<Kind>, self: st
     `${self} 在 offset ${offset} 写入${type === "commit" ? "提交" : "中止"}标记`,
 };
 
-/** Without the name of the event's partition. */
+/** The event as a Chinese sentence that leaves out the partition's name, or undefined if it has no translation. */
 export const eventInChinese = (event: ClusterEvent): string | undefined =>
   EVENTS[event.kind]?.(event as never, nodeInChinese(event.node));
 

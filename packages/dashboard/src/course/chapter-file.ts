@@ -1,4 +1,5 @@
-// The files in course/. They hold words, steps and choices, and have no place for an answer.
+// The format of the lessons, incidents and challenges in the repository's course/ folder. A file holds words, steps and
+// choices. It has no place for the right answer, which always comes from running its drill.
 import * as z from "zod";
 import { settingsSchema, splitStep, stepsOf, type Drill } from "@tidemark/drills";
 import { OF_LEDGER, OF_PICTURE } from "./measures.ts";
@@ -10,7 +11,7 @@ const end = z.union([z.int(), z.enum(["clients", "controller"])]);
 
 const byBroker = z.record(z.string(), z.int());
 
-/** What a caption takes for granted about the picture at its end. A test holds every run to it. */
+/** What a scene's caption assumes about the picture at the scene's end. course.test.ts checks it in every run. */
 const shows = z
   .strictObject({
     leader: z.int().nullable(),
@@ -31,7 +32,10 @@ const shows = z
   })
   .partial();
 
-/** A scene tells of some of the drill's steps or, in a lesson that begins where those are over, of one message. */
+/**
+ * A scene is a caption for some of the drill's steps. In a lesson that follows messages, the steps are done first, and
+ * each scene is a caption for one message.
+ */
 const scene = translated.extend({
   steps: z.array(z.string()).default([]),
   message: z.strictObject({ name: z.string(), from: end, to: end }).optional(),
@@ -48,7 +52,7 @@ const task = z.strictObject({
 
 const chapter = task.extend({ set: settingsSchema.default({}), scenes: z.array(scene) });
 
-/** Why each wrong choice is wrong. Each round has its own, since the reason differs with the settings. */
+/** Explains each wrong choice. Every round has its own explanations, since the reason depends on the settings. */
 const mistakes = z.record(z.string(), translated);
 
 export const lessonSchema = chapter.extend({
@@ -56,20 +60,20 @@ export const lessonSchema = chapter.extend({
   dependsOn: z.array(z.string()),
   question: translated.extend({
     after: z.int().min(0),
-    /** The scene at whose end the picture is measured. The default is the last. */
+    /** The scene at whose end the picture gives the answer. The default is the last scene. */
     measuredAfter: z.int().min(1).optional(),
     measure: z.enum(Object.keys({ ...OF_PICTURE, ...OF_LEDGER })),
     choices: z.array(value),
   }),
   mistakes,
   tries: z.array(z.strictObject({ set: settingsSchema, hint: translated, mistakes, rule: translated })).default([]),
-  /** What to try in the sandbox, which opens after this scene. The default is the scene before the question. */
+  /** A task for the sandbox, which opens after scene `after`. The default is the scene before the question. */
   turn: translated.extend({ after: z.int().min(0).optional() }),
 });
 
 export const incidentSchema = chapter.extend({ knobs: z.record(z.string(), z.array(value.transform(String)).min(2)) });
 
-/** Its drill's `expect` is the goal, and its drill's steps are one way to reach it. */
+/** In a challenge, the drill's `expect` is the learner's goal, and the drill's steps are one way to reach it. */
 export const challengeSchema = task.extend({ hint: translated });
 
 type Loaded<Schema extends z.ZodType> = Omit<z.infer<Schema>, "drill"> & { readonly id: string; readonly drill: Drill };
@@ -85,7 +89,9 @@ export interface CourseFiles {
   readonly challenges: readonly ChallengeFile[];
 }
 
-/** Scenes name the steps that they tell of, so a drill cannot change under its captions unnoticed. */
+/**
+ * Checks that the scenes list exactly the drill's steps, so that a drill cannot change under its captions unnoticed.
+ */
 export function checkScenes({ id, drill, scenes }: ChapterFile): void {
   if (scenes.every(({ message }) => message)) return;
   const told = scenes.flatMap(({ steps }) => steps).join(", ");

@@ -12,7 +12,7 @@ import { runIncident, runLesson, settingsIn, turnOf } from "./run-chapter.ts";
 
 const files = readCourse();
 
-/** What each round's prose takes for granted. If a run changes, so must the lesson's words. */
+/** The answer of each round, which the lesson's texts assume. If a run gives another, the texts must change too. */
 const ANSWERS = {
   log: [5, 5],
   replicas: ["1, 2", "1, 2, 3"],
@@ -29,7 +29,7 @@ const ANSWERS = {
   transactions: [2, 0],
 };
 
-/** The cause, and the settings that mend it. */
+/** For each incident: its cause, and then each setting that mends it. */
 const SOLUTIONS = {
   "missing-payments": ["unreplicated", "acks"],
   "backward-status": ["reordered", "enable.idempotence", "max.in.flight.requests.per.connection"],
@@ -42,7 +42,7 @@ function expectWordsFor(runs) {
   expect(findings.filter(({ fate, cause }) => fate === "lost" && !(cause.kind in LOSSES.zh))).toEqual([]);
 }
 
-/** What a frame shows, in the terms of a scene's `shows`. */
+/** Describes a frame with the keys of a scene's `shows`. */
 function shownIn({ pictures: [{ leader, isr, highWatermark, rows }], groups: [group] }) {
   const brokers = (isIt) => rows.filter(isIt).map(({ broker }) => broker);
   const byBroker = (key) => Object.fromEntries(rows.map((row) => [row.broker, row[key]]));
@@ -71,7 +71,7 @@ function expectCaptionsToHold({ scenes }, { frames, stepEnds, set }) {
   for (const counted of ends.slice(scenes.length)) expect(counted.down, "Every node is up at the end.").toEqual([]);
 }
 
-/** A text that quotes a setting's value stands above every round, so it must quote the value of each. */
+/** These texts are shown in every round. If they quote a setting, they must quote the value of every round. */
 function expectQuotesToHold(texts, drills) {
   const quotes = texts.flatMap(({ en }) => [...en.matchAll(/`([\w.]+)=(\w+)`/g)]);
   for (const [, name] of quotes) {

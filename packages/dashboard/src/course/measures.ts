@@ -1,11 +1,13 @@
+// What a lesson's question can ask. Each measure reads the right answer from a run of the lesson's drill.
 import type { LedgerCounts } from "@tidemark/ledger";
 import type { Picture } from "../model.ts";
 
 export type QuizAnswer = string | number | boolean;
 
+/** The course calls it a stall when no write succeeds for this long. */
 export const STALL_MS = 1000;
 
-/** What a question may ask of the picture at the end of the last scene. */
+/** The measures that read the picture at the end of a scene. */
 export const OF_PICTURE: Record<string, (picture: Picture) => QuizAnswer> = {
   leo: ({ rows }) => rows.find(({ role }) => role === "leader")!.leo,
   isr: ({ isr }) => isr.toSorted((a, b) => a - b).join(", "),
@@ -13,7 +15,7 @@ export const OF_PICTURE: Record<string, (picture: Picture) => QuizAnswer> = {
   truncated: ({ rows }) => rows.flatMap(({ removals }) => removals).reduce((sum, { from, to }) => sum + to - from, 0),
 };
 
-/** What it may ask of the ledger, once everything is mended. */
+/** The measures that read the ledger, once every fault has been healed. */
 export const OF_LEDGER: Record<string, (ledger: LedgerCounts) => QuizAnswer> = {
   lost: ({ lost }) => lost,
   duplicated: ({ duplicated }) => duplicated,

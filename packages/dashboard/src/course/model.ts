@@ -11,18 +11,23 @@ export type HarmedRecords = { readonly count: number } & (
   | { readonly fate: "duplicated" | "reordered" }
 );
 
+/** One run of a lesson's or an incident's drill. */
 export interface ChapterRun {
-  /** What differs from the first run. */
+  /** The settings that differ from those of the chapter's first run. */
   readonly set: Settings;
   readonly frames: readonly Frame[];
-  /** The start, the end of each scene, and the mended cluster if the answer is counted there. */
+  /**
+   * The times at which the player can stop: the start, the end of each scene and, if the answer is read from the
+   * ledger, the time after the healing.
+   */
   readonly stepEnds: readonly number[];
   readonly ledger: LedgerCounts;
   readonly findings: readonly HarmedRecords[];
 }
 
+/** A run of a lesson, under its own settings or under one of its `tries`. */
 export interface Round extends ChapterRun {
-  /** Measured in this run. */
+  /** The right answer to the lesson's question, as measured in this run. */
   readonly answer: QuizAnswer;
   /** The values that this run had for the settings that the answer depends on. */
   readonly settings: Settings;
@@ -32,7 +37,10 @@ export interface Course extends CourseFiles {
   readonly language: Language;
 }
 
-/** The settings of each combination of an incident's knobs that differ from its own, beginning with none. */
+/**
+ * Lists every combination of an incident's knobs, the settings that a learner can change. Each combination holds only
+ * the settings that differ from the incident's own, so the first is empty.
+ */
 export function variantsOf({ knobs }: IncidentFile): Settings[] {
   let sets: Settings[] = [{}];
   for (const [name, [, ...others]] of Object.entries(knobs)) {
@@ -41,7 +49,7 @@ export function variantsOf({ knobs }: IncidentFile): Settings[] {
   return sets;
 }
 
-/** The variants that make only some of this one's changes, beginning with the one that makes none. */
+/** The numbers of the variants that make only some of the changes of `variant`. The first makes no change. */
 export function lesserVariants(incident: IncidentFile, variant: number): number[] {
   const sets = variantsOf(incident);
   const isPart = (set: Settings): boolean =>
@@ -57,12 +65,15 @@ function outcomeOf({ findings, ledger }: ChapterRun): ReplayOutcome {
   return ledger.acked < ledger.sent ? "writes-failed" : "mended";
 }
 
-/** `lesser` are the runs of the replay's `lesserVariants`. If one of them does as well, a change was needless. */
+/**
+ * Says whether a learner's settings have mended an incident. `lesser` are the runs of the replay's `lesserVariants`. If
+ * one of them does as well, the learner has changed more than is needed.
+ */
 export function judgeReplay(replay: ChapterRun, lesser: readonly ChapterRun[]): ReplayOutcome {
   const outcome = outcomeOf(replay);
   return outcome === "mended" && lesser.some((run) => outcomeOf(run) === "mended") ? "overdone" : outcome;
 }
 
-/** What a diagnosis names. */
+/** The cause that a learner must pick to diagnose this harm. */
 export const causeOf = (finding: HarmedRecords): string =>
   finding.fate === "lost" ? finding.cause.kind : finding.fate;

@@ -12,7 +12,7 @@ import type { ChapterFile, IncidentFile, LessonFile } from "./chapter-file.ts";
 import { OF_LEDGER, OF_PICTURE } from "./measures.ts";
 import { variantsOf, type ChapterRun, type HarmedRecords, type Round } from "./model.ts";
 
-/** A scene's message comes within this many others. */
+/** A scene fails if its message has not come after this many other messages. */
 const MAX_SKIPPED_MESSAGES = 20;
 
 function findingsOf({ lostRuns, ledger }: DrillReport): HarmedRecords[] {
@@ -26,7 +26,7 @@ function findingsOf({ lostRuns, ledger }: DrillReport): HarmedRecords[] {
   return [...losses, ...others].filter(({ count }) => count > 0);
 }
 
-/** The values that a drill runs with, whether it sets them or leaves them to the lab's or Kafka's defaults. */
+/** The values that a drill runs with, whether it sets them or leaves them to tidemark's timers or Kafka's defaults. */
 export function settingsIn(drill: Drill, names: readonly string[]): Settings {
   const given: SettingsInit = {
     ...BASE_SETTINGS,
@@ -76,7 +76,7 @@ async function followMessages({ id, drill, scenes }: ChapterFile): Promise<Chapt
   };
 }
 
-/** Round 0 changes nothing, and each other is one of the lesson's `tries`. */
+/** Round 0 runs under the lesson's own settings. Each later round runs under one of the lesson's `tries`. */
 export async function runLesson(file: LessonFile, round: number): Promise<Round> {
   const { measure, measuredAfter = file.scenes.length } = file.question;
   const ofLedger = OF_LEDGER[measure];

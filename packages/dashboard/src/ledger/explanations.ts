@@ -1,3 +1,4 @@
+// Turns what a ledger says of harmed records into the explanations that the page lists.
 import { groupCauses, type AdvisedRun, type AppReport } from "@tidemark/drills";
 import type { ExplainedRun, LossCause, AuditResult, TransactionRun } from "@tidemark/ledger";
 import { partitionName } from "@tidemark/protocol";
@@ -5,7 +6,7 @@ import type { Explanation } from "../model.ts";
 import { shorten } from "../picture/shown-bytes.ts";
 import type { AppView, CauseView } from "../story/model.ts";
 
-/** Of each fate. */
+/** The page lists at most this many explanations for each fate. */
 const MAX_EXPLANATIONS = 100;
 
 function explain(
@@ -57,7 +58,7 @@ export const transactionExplanations = (runs: readonly TransactionRun[]): Explan
     .slice(0, MAX_EXPLANATIONS)
     .flatMap((run) => explain(run.topic, run.harm === "abortedRead" ? "read though aborted" : run.harm, [run]));
 
-/** A topic's runs of harmed records for the page, beginning with the earliest or the latest. */
+/** Explains each run of harmed records in a topic. `first` says which end of a long list is kept. */
 export function explanationsOf(topic: string, result: AuditResult, first: "earliest" | "latest"): Explanation[] {
   const told = (fate: Explanation["fate"], runs: readonly ExplainedRun[]): Explanation[] =>
     explain(topic, fate, first === "latest" ? runs.toReversed() : runs);

@@ -1,13 +1,17 @@
-// The counts of a cluster that still runs, and may be broken.
+// A drill counts once, after it has healed the cluster. The live view and the sandbox need counts while the cluster
+// still runs and may be broken, and this file keeps those up to date.
 import type { TopicLedger } from "@tidemark/drills";
 import type { AuditResult } from "@tidemark/ledger";
 import type { LedgerView } from "../model.ts";
 import { leaderOf, type Moment, type PartitionMoment } from "../sampling/moment.ts";
 import { explanationsOf } from "./explanations.ts";
 
-/** A sample takes time, and an acks=0 write is acknowledged before it arrives. */
+/**
+ * A write is judged only this long after its answer, because a sample takes time, and an acks=0 write is acknowledged
+ * before it arrives.
+ */
 const SETTLING_MS = 1200;
-/** Other clients may write far more to a partition. Reading is spread over as many turns as that takes. */
+/** Other clients may write a great deal to a partition, so each update reads only this much and leaves the rest. */
 const READ_BYTES_PER_TURN = 4 << 20;
 const SUMMED = [
   "sent",
@@ -22,7 +26,9 @@ const SUMMED = [
   "unjudged",
 ] as const;
 
-/** Brings each of the ledger's partitions that has a leader up to date. The others stay as they were last judged. */
+/**
+ * Judges the ledger's records against each partition's leader. A partition whose leader is away keeps its last counts.
+ */
 export function followLeaders(ledger: TopicLedger, moment: Moment, isOwn: (one: PartitionMoment) => boolean): void {
   if (!ledger.read(READ_BYTES_PER_TURN)) return;
   for (const partition of moment.partitions.values()) {
@@ -31,6 +37,7 @@ export function followLeaders(ledger: TopicLedger, moment: Moment, isOwn: (one: 
   }
 }
 
+/** Adds up the ledgers of several topics. */
 export function addUp(accounts: readonly { topic: string; waiting: number; result: AuditResult }[]): LedgerView {
   const sum = (count: (account: (typeof accounts)[number]) => number): number =>
     accounts.reduce((total, account) => total + count(account), 0);

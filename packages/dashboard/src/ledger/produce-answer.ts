@@ -9,7 +9,7 @@ export const waitingAnswer = (acks: Acks): ProduceAnswer => ({
   zh: `正在等待响应（acks=${acks}）`,
 });
 
-/** What a producer said of one record. */
+/** Puts a producer's answer for one record into words. */
 export function describeAnswer(answer: RecordMetadata | ProduceError, acks: Acks, tookMs: number): ProduceAnswer {
   if (answer instanceof ProduceError) {
     const [outcome, meaning] = answer.mayHaveBeenWritten

@@ -7,10 +7,10 @@ import type { PageProducer } from "./marked-writer.ts";
 import { PageWrites } from "./page-writes.ts";
 
 const INTERVAL_MS = 1000;
-/** Longer than the lab takes to drop a follower, and far shorter than Kafka's 30 s. */
+/** This is longer than a leader takes to drop a follower under tidemark's timers, and far shorter than Kafka's 30 s. */
 const REQUEST_TIMEOUT_MS = "8000";
 
-/** Light traffic: the values d0, d1 and so on, one a second, which is slow enough to follow by eye. */
+/** The demo's producer. It sends the values d0, d1 and so on, one a second, which is slow enough to follow by eye. */
 export class DemoTraffic {
   private readonly pageProducer: PageProducer;
   private timer: Timer | undefined;
@@ -30,7 +30,7 @@ export class DemoTraffic {
     return this.timer !== undefined;
   }
 
-  /** Nothing is sent while `partition` gives undefined. */
+  /** Nothing is sent while `partition` returns undefined, as it does while the demo's topic does not exist. */
   start(partition: () => PartitionMoment | undefined): void {
     const { env } = this.cluster;
     this.timer ??= every(env.clock, INTERVAL_MS, () => {

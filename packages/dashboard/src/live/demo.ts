@@ -3,10 +3,13 @@ import type { Cluster } from "@tidemark/cluster";
 
 export const DEMO_TOPIC = "demo";
 
-/** One partition on up to three brokers, which survives the loss of any one. An earlier run's topic is kept. */
+/**
+ * Creates a topic with one partition on up to three brokers, which survives the loss of any one of them. If an earlier
+ * run has left the topic, it stays as it is.
+ */
 export async function createDemoTopic(cluster: Cluster): Promise<void> {
   const replicas = cluster.brokerIds.slice(0, 3);
-  // A value of the topic's own would hide the cluster's, also when a later start changes that.
+  // If the cluster sets a min ISR, the topic must set none. Its own would override the cluster's, in later runs too.
   const config =
     "min.insync.replicas" in cluster.settings ? {} : { "min.insync.replicas": Math.max(1, replicas.length - 1) };
   const admin = new Admin(cluster.env, { bootstrapServers: cluster.bootstrapServers });

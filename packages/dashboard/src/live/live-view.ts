@@ -12,10 +12,11 @@ import { DemoTraffic } from "./demo-traffic.ts";
 import { createDemoTopic, DEMO_TOPIC } from "./demo.ts";
 import { PageWrites } from "./page-writes.ts";
 
-/** With no page open and no demo, only events cause samples, so an idle cluster stays idle. */
+/** The time between samples while a page is open. */
 const WATCHED_MS = 200;
+/** The time between samples while only the demo runs. Without it, only events cause samples, so a cluster can idle. */
 const DEMO_MS = 1000;
-/** The page shows the first answer as it is, so its producer never retries. */
+/** The page is meant to show the broker's first answer, so its producer never retries. */
 const PAGE_PRODUCER = { retries: 0, "request.timeout.ms": 10_000, "delivery.timeout.ms": 10_500, "max.block.ms": 5000 };
 
 interface Viewer {
@@ -23,7 +24,10 @@ interface Viewer {
   show(state: LiveState): void;
 }
 
-/** The live view of one cluster: what it shows, and what can be done from it besides the actions. */
+/**
+ * The server's side of the live view. It sends each open page the cluster's state, and does the page's writes, config
+ * changes and demo traffic. Faults do not pass through here: the page uses the command line's route for them.
+ */
 export class LiveView {
   private readonly watcher: Watcher;
   private readonly view: ClusterView;
@@ -84,7 +88,7 @@ export class LiveView {
     const { env, bootstrapServers } = this.cluster;
     const to = (await this.watcher.sample()).partitions.get(partitionName(partition));
     if (!to) throw new BadInputError(`There is no partition ${JSON.stringify(partitionName(partition))}.`);
-    // A new producer each time, so that no answer comes of metadata from before the last failure.
+    // Each write gets a new producer, so that its answer never depends on metadata from before the last failure.
     const producer = new Producer(env, { bootstrapServers, acks, ...PAGE_PRODUCER });
     this.producers.add(producer);
     const began = env.clock.monotonic();

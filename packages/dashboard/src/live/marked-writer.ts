@@ -10,11 +10,14 @@ const ACKS = ["0", "1", "all"] as const;
 export interface PageProducer {
   readonly producer: Producer;
   readonly acks: Acks;
-  /** It sends one record and no other, so it has no order to keep. */
+  /** True if the producer sends only this record, which therefore cannot be out of order. */
   readonly isForOneRecord?: boolean;
 }
 
-/** Writes among other people's records, and those of earlier runs. Its own carry their number in a header. */
+/**
+ * Writes the page's and the demo's records. Their topic may also hold records of other clients and of earlier runs, so
+ * each record is marked with a header that holds its number in the ledger.
+ */
 export class MarkedWriter extends OwnWriter {
   private readonly headerKey: string;
   private readonly acks = new Column(Uint8Array);
@@ -44,7 +47,7 @@ export class MarkedWriter extends OwnWriter {
     return ACKS[this.acks.get(id)]!;
   }
 
-  /** Only the demo's producer sends more than one. */
+  /** Order is judged only for the demo's producer, number 0, since every other producer sends a single record. */
   senderOf(id: number): number | null {
     return this.sentAlone.has(id) ? null : 0;
   }

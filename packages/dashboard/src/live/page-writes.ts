@@ -11,18 +11,18 @@ import { MarkedWriter, type PageProducer } from "./marked-writer.ts";
 interface Account {
   readonly writer: MarkedWriter;
   readonly ledger: TopicLedger;
-  /** Set once the topic has been deleted. */
+  /** The last counts, which are kept once the topic has been deleted. */
   final?: AuditResult;
 }
 
 /** What the page and the demo have written, with a ledger for each topic. */
 export class PageWrites {
-  /** By topic id. */
+  /** The key is the topic's id, since a deleted topic's name can be used again. */
   private readonly accounts = new Map<string, Account>();
   private events: ClusterEvent[];
   private readonly unsubscribe: () => void;
 
-  /** Explaining a loss needs to know who led first, which `earlierEvents` tell. */
+  /** To explain a loss, the ledger must know each partition's earlier leaders. `earlierEvents` name them. */
   constructor(
     private readonly cluster: Cluster,
     earlierEvents: readonly ClusterEvent[],
@@ -73,7 +73,7 @@ export class PageWrites {
       account.final = account.ledger.result(this.events);
       account.ledger.close();
     }
-    // A topic made again counts its epochs from 0.
+    // A new topic of the same name counts its epochs from 0 again, so the old topic's elections would mislead.
     this.events = this.events.filter((kept) => "topic" in kept && kept.topic !== event.topic);
   }
 

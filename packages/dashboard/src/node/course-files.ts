@@ -12,7 +12,7 @@ import {
 
 const COURSE = new URL(import.meta.url.endsWith(".ts") ? "../../../../course/" : "../course/", import.meta.url);
 
-/** In the order of the numbers that begin their names. */
+/** Reads a folder's chapters, in the order of the numbers that begin their file names. */
 function readFolder<T extends { drill: unknown }>(
   folder: string,
   schema: { parse(data: unknown): T },

@@ -4,7 +4,7 @@ import { parseBody, processClusters } from "@tidemark/cluster/node";
 import { ExplainedError, messageOf } from "@tidemark/runtime";
 import { MAX_DRILL_BYTES } from "../story/model.ts";
 
-/** Each run is a cluster of real processes. */
+/** Each run starts a cluster of real processes, so only a few may run at a time. */
 const MAX_RUNS = 3;
 
 const requestSchema = z.object({
@@ -14,8 +14,8 @@ const requestSchema = z.object({
 });
 
 /**
- * Runs a drill on real processes for the page, which simulates by itself. The answer has a line of JSON for each piece
- * of progress, and the run stops when the page goes away.
+ * Lets the page run a drill on real processes; it needs no server to simulate one. The response has a line of JSON for
+ * each piece of progress, and the run stops when the page goes away.
  */
 export function addDrillRoute(app: FastifyInstance): void {
   const runs = new Set<Promise<unknown>>();

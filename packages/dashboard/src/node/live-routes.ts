@@ -33,7 +33,7 @@ function changeFinder(): (state: object) => string {
   };
 }
 
-/** The page, and what it asks for. These routes serve that page alone, and change with it. */
+/** Serves the live view's page and its requests. These routes are no public API: they change with the page. */
 export function addLiveRoutes(app: FastifyInstance, cluster: Cluster, view: LiveView, runId: string): void {
   const setup = { runId, bootstrapServers: cluster.bootstrapServers, rules: describeRules(cluster.settings) };
   app.get("/", async (_request, reply) =>
@@ -52,7 +52,7 @@ export function addLiveRoutes(app: FastifyInstance, cluster: Cluster, view: Live
     const { raw } = reply.hijack();
     raw.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-store" });
     const changesIn = changeFinder();
-    // A page that reads slowly misses states. Nothing queues up for it.
+    // A page that reads slowly misses some states, so that nothing queues up for it.
     const stop = view.watch(
       focus,
       (state) => raw.writableNeedDrain || raw.write(`data: ${changesIn({ ...state, runId })}\n\n`),

@@ -16,13 +16,13 @@ interface UpServerOptions {
   readonly dir: string;
   /** Create `DEMO_TOPIC`, and give it light traffic. */
   readonly demo: boolean;
-  /** For the demo's producer. */
+  /** The settings of the producer that writes the demo's traffic. */
   readonly producerSettings: Settings;
   /** What has happened since the cluster began to start. */
   readonly earlierEvents: readonly ClusterEvent[];
 }
 
-/** Serves the commands and the live view. It lives in the supervisor, so it outlives any node. */
+/** Serves the commands and the live view. It runs in the process of `tidemark up` itself, so it outlives any node. */
 export async function serveUp(cluster: ProcessCluster, options: UpServerOptions): Promise<UpServer> {
   const runId = randomUUID();
   if (options.demo) await createDemoTopic(cluster);

@@ -5,9 +5,10 @@ export const formatNumber = (value: number): string => PLAIN.format(value);
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact" });
 export const compact = (value: number): string => COMPACT.format(value);
 export const clockTime = (time: number): string => new Date(time).toTimeString().slice(0, 8);
+/** Such as "1 record" or "1,200 records". */
 export const formatCount = (count: number, noun: string): string =>
   `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
-/** A sentence that begins with a topic's name, as "orders: …" does, keeps that name as it is. */
+/** Capitalises a sentence, unless it begins with a topic's name, as "orders: …" does. */
 export const capitalised = (text: string): string =>
   /^\S*(:|[._\d]\w)/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -12,7 +12,7 @@ export const TABS = {
 };
 export type Tab = keyof typeof TABS.en;
 
-/** `first` is the page's own view, which is on show unless another is `current`. */
+/** `first` is the tab of the page's own view. It is the selected tab unless `current` names another. */
 export function Tabs({
   first,
   current,
@@ -55,7 +55,7 @@ function ThemeSwitch(): JSX.Element {
   );
 }
 
-/** Every page has one, so it also starts what the whole page shares. */
+/** The bar at the top. Every view has it, so it also starts the scroll signs, which serve the whole page. */
 export function Masthead({ children }: { children: ComponentChildren }): JSX.Element {
   useScrollSigns();
   return (

@@ -1,4 +1,5 @@
-// The views that the page's own worker makes possible, behind `up` and in the course's file alike.
+// The tabs that run on the page's own worker: the sandbox, the drills and the matrix. `up` and the course both have
+// them.
 import type { JSX } from "preact";
 import type { Catalogue } from "../model.ts";
 import { LanguageContext } from "./language.ts";

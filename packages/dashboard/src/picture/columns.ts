@@ -1,3 +1,4 @@
+// A picture has room for only a few columns. This file chooses which offsets get one, and folds the rest together.
 import type { OffsetRange } from "../model.ts";
 
 export const MAX_COLUMNS = 16;
@@ -13,8 +14,8 @@ function fold(offsets: ReadonlySet<number>, log: OffsetRange): OffsetRange[] {
 }
 
 /**
- * Picks the offsets to draw: those around each landmark, with the runs between them folded into one column each.
- * A landmark is a boundary, such as an LEO, and the earlier ones in the list get room first.
+ * Picks the offsets to draw: those around each landmark, with the runs between them folded into one column each. A
+ * landmark is a boundary, such as an LEO. Landmarks that come earlier in the list get room first.
  */
 export function chooseColumns(log: OffsetRange, landmarks: readonly number[]): OffsetRange[] {
   const shown = new Set<number>();

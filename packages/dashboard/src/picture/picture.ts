@@ -1,3 +1,5 @@
+// Turns one partition of a sampled moment into the `Picture` that the page draws: reads the records of the offsets in
+// sight, and decides whether each is committed, uncommitted, diverged or truncated.
 import type { OffsetRange, Picture, RecordCell, ReplicaRow } from "../model.ts";
 import { epochAt, hasRecord, partingOffset } from "../sampling/epochs.ts";
 import { highWatermarkOf, isCompacted, leaderOf, ownHighWatermark, serves } from "../sampling/moment.ts";
@@ -7,14 +9,15 @@ import { chooseColumns } from "./columns.ts";
 import { transactionPart } from "./read-records.ts";
 import type { Recalled, RecordStore } from "./record-store.ts";
 
+/** Which part of a log to draw, and whether the moment is the present one. */
 export interface Viewpoint {
   /** Elections and truncations since this time stay in sight while the log grows. */
   readonly since: number;
-  /** The files have moved on since a past moment, so its records are looked up by epoch and offset. */
+  /** The files have changed since a past moment, so its records have to be looked up by epoch and offset. */
   readonly isPast: boolean;
   /** Draw the offsets around this one, and not those where something is happening. */
   readonly around?: number;
-  /** One more offset to keep out of the folds. */
+  /** One more offset that must get a column of its own. */
   readonly landmark?: number;
 }
 
@@ -47,7 +50,7 @@ function runsOf(offsets: readonly number[]): OffsetRange[] {
   return runs;
 }
 
-/** What a replica held at these offsets at the moment of the sample. Its files may have moved on since. */
+/** What a replica held at these offsets when it was sampled. Its files may have changed since. */
 function heldBy(
   store: RecordStore,
   partition: PartitionMoment,
@@ -59,17 +62,17 @@ function heldBy(
   const own = offsets.filter((one) => one >= logStartOffset && one < leo);
   const lacksLast = isPast && own.length > 0 && own.at(-1) !== leo - 1;
   const files = store.read(partition, broker, runsOf(lacksLast ? [...own, leo - 1] : own));
-  // A log that still has its last record has all that came before, and so the same markers.
+  // A log that still has what was then its last record has all the earlier ones too, and so the same markers.
   const isIntact = !isPast || files.get(leo - 1)?.epoch === epochAt(epochs, leo - 1);
   const held: RecordsByOffset = new Map();
   const seen = isCompacted(partition) ? store.seenIn(replica) : undefined;
   if (!isPast) for (const offset of own) seen?.set(offset, files.has(offset));
   for (const offset of own) {
     const [onDisk, recalled] = [files.get(offset), store.recall(partition, replica, offset)];
-    // The old truncation policies break that rule, so the record's own epoch must match as well.
+    // The old truncation policies can leave a wrong record before a right one, so each record's epoch must match too.
     const isSame = isIntact && (!isPast || onDisk?.epoch === recalled?.epoch);
     const content = isSame ? (onDisk ?? recalled) : (recalled ?? onDisk);
-    // Compaction leaves gaps. Elsewhere a missing record has been cut off since the sample, and is drawn as it was.
+    // Compaction leaves real gaps. In any other log, a missing record was truncated after the sample, and is drawn.
     const isGap = seen && !(seen.get(offset) ?? (isSame && onDisk));
     if (content && !isGap) held.set(offset, content);
   }
@@ -98,16 +101,17 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
   const leaders = leader && held[replicas.indexOf(leader)]!;
 
   const awaited = awaitedIn(partition);
-  // A follower may have heard of a high watermark that its leader did not live to show us.
+  // A follower may have heard of a high watermark from a leader that died before the next sample.
   const passed = [committed, ...replicas.map((one) => ({ ...one, leo: ownHighWatermark(one) }))];
 
   const stateOf = (replica: ReplicaMoment, offset: number, epoch: number): RecordCell["state"] => {
     const isReplaced = offset < committed.leo && (epochAt(committed.epochs, offset) ?? epoch) !== epoch;
     if (!leader && isReplaced && !serves(replica)) return "diverged";
     if (leader && replica !== leader) {
-      // Where the leader has compacted, only its epochs tell. They are not exact there, so they need other evidence.
+      // Where the leader has compacted its record away, only its epochs are left to compare. They are not exact in a
+      // gap, so they count only for a replica that is already known to have diverged.
       const inGap = partition.diverged.includes(replica.broker) ? epochAt(leader.epochs, offset) : undefined;
-      // Past the leader's end, a record of its own epoch is only newer than our look at the leader.
+      // Past the leader's end, a record of the current epoch has not diverged: the leader was only sampled earlier.
       const isForeign =
         offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? inGap ?? epoch) !== epoch;
       if (isForeign) return "diverged";

@@ -13,6 +13,7 @@ interface Content extends Pick<PlacedRecord, "marker" | "decidedBy"> {
   readonly value: string | null;
 }
 
+/** A record from memory. If it was never read, only its epoch is known. */
 export type Recalled = Partial<Content> & { readonly epoch: number };
 
 const isDecision = (one: Content["decidedBy"]): one is Decision => typeof one === "object" && one !== null;
@@ -47,7 +48,7 @@ export class RecordStore {
     return held;
   }
 
-  /** The record that this log had at `offset`, if it was ever read. */
+  /** The record that a log with these epochs had at `offset`. If it was never read, only its epoch is returned. */
   recall(
     partition: PartitionMoment,
     { epochs, leo }: Omit<LogShape, "logStartOffset">,
@@ -57,14 +58,18 @@ export class RecordStore {
     if (epoch === undefined) return undefined;
     const content = this.seen.get(nameOf(partition, epoch, offset));
     if (content?.decidedBy === undefined) return content ?? { epoch, decidedBy: "unknown" };
-    // It was read in some replica's log, at some time. A marker from there counts only if this log has it too.
+    // The record may have been read in another replica, or at another time. The marker that followed it there counts
+    // only if this log has that marker too.
     const { decidedBy } = content;
     const isHere =
       isDecision(decidedBy) && decidedBy.offset < leo && epochAt(epochs, decidedBy.offset) === decidedBy.epoch;
     return isHere ? content : { ...content, decidedBy: "unknown" };
   }
 
-  /** By offset, whether a compacted replica was seen to hold a record while it stood so. Its files no longer tell. */
+  /**
+   * Remembers, by offset, whether a compacted replica held a record at the time of this sample. Once compaction has run
+   * again, the files can no longer say.
+   */
   seenIn(replica: ReplicaMoment): Map<number, boolean> {
     if (!this.uncleaned.has(replica)) this.uncleaned.set(replica, new Map());
     return this.uncleaned.get(replica)!;

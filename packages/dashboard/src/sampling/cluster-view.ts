@@ -10,8 +10,9 @@ import { overviewOf } from "./overview.ts";
 import { Watcher, type WatcherOptions } from "./watcher.ts";
 
 const TIMELINE_LINES = 200;
+/** An election or a truncation stays in the picture for this long. */
 const IN_SIGHT_MS = 60_000;
-/** BoundedHistory is as long as this many partition states allow, within the bounds on its moments. */
+/** The history holds about this many states of partitions, so a larger cluster keeps fewer moments. */
 const HISTORY_PARTITIONS = 40_000;
 const MIN_MOMENTS = 60;
 const MAX_MOMENTS = 3000;
@@ -46,7 +47,7 @@ export class ClusterView {
       options.onMoment(moment, isEventful);
     };
     this.watcher = new Watcher(cluster, { ...options, onMoment });
-    // The nodes' start is no part of the story.
+    // Of the earlier events, the timeline takes only those about topics. The nodes' start would only be noise.
     for (const event of earlierEvents) if ("topic" in event) this.watcher.timeline.add(event);
   }
 
@@ -59,7 +60,7 @@ export class ClusterView {
     };
   }
 
-  /** As of the latest sample. */
+  /** The cluster's state at the latest sample. */
   state(focus: Focus): Omit<LiveState, "ledger" | "traffic"> {
     const [moment, names] = [this.latest!, this.shown(focus)];
     return {

@@ -24,12 +24,13 @@ export function divergedIn(
   const leader = leaderOf(partition);
   const hasDiverged = (replica: ReplicaMoment): boolean => {
     const { broker, epochs, logStartOffset, leo } = replica;
-    // Past the leader's end, a record of its own epoch is only newer than our look at the leader.
+    // Past the leader's end, a record of the current epoch has not diverged: the leader was only sampled earlier.
     const past = Math.max(leader!.leo, logStartOffset);
     if (past < leo && (epochAt(epochs, past) ?? Infinity) < state.leaderEpoch) return true;
     const parting = partingOffset(replica, leader!);
     if (parting >= Math.min(leo, leader!.leo)) return false;
-    // A replica that has copied a compacted log does not know where in a gap an epoch began.
+    // A replica that has copied a compacted log does not know where in a gap an epoch began. Its epochs may then differ
+    // from the leader's though its records do not, so the files decide.
     const files = (id: number): ReplicaFiles => observer.files(id, state);
     const differ = (): boolean => differInFiles(files(broker), files(leader!.broker), parting);
     return !isCompacted(partition) || (unlessUnreadable(differ) ?? false);

@@ -13,7 +13,10 @@ export function epochAt(epochs: Epochs, offset: number): number | undefined {
   return epochs.findLast(({ startOffset }) => startOffset <= offset)?.epoch;
 }
 
-/** A log forgets the epochs of what retention has deleted. Any earlier log that had its first epoch had the same past. */
+/**
+ * A log forgets the epochs of the records that retention has deleted. This puts them back from an `earlier` log, if
+ * that had the same first epoch: two logs that share an epoch share all that came before it.
+ */
 export function withPast(epochs: Epochs, earlier: Epochs): Epochs {
   const shared = earlier.findIndex(
     ({ epoch, startOffset }) => epoch === epochs[0]?.epoch && startOffset < epochs[0].startOffset,

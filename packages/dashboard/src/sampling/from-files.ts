@@ -1,4 +1,4 @@
-// What a replica's files tell, where its broker does not answer.
+// Reads a replica's offsets and epochs from its files, for when its broker does not answer.
 import type { ReplicaFiles } from "@tidemark/cluster";
 import { epochAt, type Epochs, type LogShape } from "./epochs.ts";
 
@@ -10,7 +10,7 @@ function epochsBetween(epochOf: (offset: number) => number, from: number, to: nu
   return [...epochsBetween(epochOf, from, middle), ...epochsBetween(epochOf, middle, to)];
 }
 
-/** A broker may have appended or truncated after it last answered, so `earlier` stands only if the files bear it out. */
+/** A broker may have appended or truncated after it last answered, so `earlier` is used only if the files agree. */
 export function shapeInFiles(files: ReplicaFiles, earlier: LogShape | undefined, end = Infinity): LogShape {
   const leo = Math.min(files.leo(), end);
   // DeleteRecords moves the start of a log into a segment, which the files do not show.

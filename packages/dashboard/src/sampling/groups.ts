@@ -13,7 +13,10 @@ import type { Moment } from "./moment.ts";
 
 const MAX_GROUPS = 50;
 
-/** An app's instances share a client id. They get the start of their member id, which the timeline has in full. */
+/**
+ * Names a member by its client id. An app's instances share one, so they are named by the start of their member id,
+ * which the timeline shows in full.
+ */
 function nameOf({ clientId, memberId }: MemberView, members: readonly MemberView[]): string {
   const isShared = members.filter((other) => other.clientId === clientId).length > 1;
   return (isShared ? memberId.slice(0, clientId.length + 5) : clientId).replace(DRILL_MEMBER_PREFIX, "");

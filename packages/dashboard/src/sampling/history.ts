@@ -1,6 +1,6 @@
 /**
- * Past moments, within a limit. Past it, the older half is thinned out, and the moments that show an event go last.
- * The oldest and the newest always stay.
+ * Keeps a limited number of past moments. When it is full it thins out the older half, and drops the moments that show
+ * an event last. The oldest and the newest always stay.
  */
 export class BoundedHistory<T extends { readonly time: number }> {
   private entries: { readonly item: T; readonly isEventful: boolean }[] = [];
@@ -18,7 +18,7 @@ export class BoundedHistory<T extends { readonly time: number }> {
     return this.entries.map(({ item }) => item);
   }
 
-  /** What was so at `time`. */
+  /** The latest item at or before `time`, or else the oldest. */
   at(time: number): T | undefined {
     return (this.entries.findLast(({ item }) => item.time <= time) ?? this.entries[0])?.item;
   }

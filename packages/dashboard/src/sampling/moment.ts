@@ -1,3 +1,5 @@
+// A moment is the result of one sample: how every node, partition and replica stood at one time. It holds offsets and
+// epochs but no records, so thousands of moments can be kept, and any of them can be drawn later.
 import type { PartitionState, ReplicaView, TopicConfig } from "@tidemark/metadata";
 import type { Faults } from "@tidemark/runtime";
 import type { GroupLag, GroupView, NodeView, Removal, ReplicaRow } from "../model.ts";
@@ -12,7 +14,7 @@ export interface RemovedRun extends Omit<Removal, "records"> {
 export interface ReplicaMoment extends LogShape {
   readonly broker: number;
   readonly state: ReplicaRow["state"];
-  /** Compaction changes nothing else. */
+  /** Only the size shows that a replica has been compacted, so that it must be drawn again. */
   readonly sizeBytes?: number;
   /** What the broker last said of itself. Undefined if it has never answered. */
   readonly claim:
@@ -29,12 +31,14 @@ export interface PartitionMoment {
   readonly minIsr: number;
   /** The brokers that hold a record which the leader does not. */
   readonly diverged: readonly number[];
-  /** Whether a follower that is behind is worth pointing out. A healthy one is, for a moment after every write. */
+  /**
+   * Whether a follower that is behind is worth pointing out. Even a healthy one is briefly behind after every write.
+   */
   readonly isHeldUp: boolean;
   readonly replicas: readonly ReplicaMoment[];
-  /** The part of the log that a high watermark has passed. It outlasts the leader that knew it. */
+  /** The part of the log that a high watermark has passed. It is remembered after the leader that knew it is gone. */
   readonly committed: LogShape;
-  /** When the view saw the leader epoch change. */
+  /** The time of the sample that first showed the current leader epoch. */
   readonly electedAt: number;
 }
 
@@ -56,7 +60,7 @@ function isEqual(a: unknown, b: unknown): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => key in b && isEqual(a[key], b[key]));
 }
 
-/** What has not changed stays the same object, so that moments share it and are quick to compare. */
+/** Returns `before` if `now` equals it. Moments then share what has not changed, and are quick to compare. */
 export const reuse = <T>(before: T | undefined, now: T): T => (isEqual(before, now) ? before! : now);
 
 /** The replica that the controller has made leader, once that broker has heard of it. */
@@ -70,11 +74,12 @@ export function leaderOf({ state, replicas }: Pick<PartitionMoment, "state" | "r
 export const isCompacted = ({ config }: Pick<PartitionMoment, "config">): boolean =>
   config["cleanup.policy"].includes("compact");
 
+/** Whether the broker runs and acts as the leader, whatever the controller says. */
 export const serves = ({ state, claim }: ReplicaMoment): boolean => state === "up" && claim?.role === "leader";
 
 /**
- * The broker whose high watermark counts. One that the controller has fenced goes on committing until it hears so, and
- * counts until a later leader has begun.
+ * The replica whose high watermark counts. A leader that the controller has fenced goes on committing until it hears of
+ * that, so it counts until a later leader has begun.
  */
 function servingOf(replicas: readonly ReplicaMoment[], committed: LogShape | undefined): ReplicaMoment | undefined {
   const epochs = [committed, ...replicas].map((log) => log?.epochs.at(-1)?.epoch ?? 0);
@@ -87,7 +92,10 @@ export const highWatermarkOf = ({ replicas, committed }: PartitionMoment): numbe
 
 export const ownHighWatermark = ({ claim, leo }: ReplicaMoment): number => Math.min(claim?.highWatermark ?? 0, leo);
 
-/** A new leader's high watermark may be stale. What was committed stays so, as far as that leader has it. */
+/**
+ * Works out which part of the log is committed. A new leader's high watermark may be stale, so what was committed
+ * `before` stays committed, as far as the new leader has it.
+ */
 export function committedOf(replicas: readonly ReplicaMoment[], before?: LogShape): LogShape {
   const leader = servingOf(replicas, before);
   if (before && !leader) return before;

@@ -10,7 +10,7 @@ function inOrder(a: PartitionTile, b: PartitionTile): number {
   return internal || (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1);
 }
 
-/** A tile for each partition. Past the limit, the healthy ones are the first to be left out. */
+/** Makes a tile for each partition. If there are too many, healthy partitions are the first to be left out. */
 export function overviewOf(moment: Moment): Overview {
   const partitions = [...moment.partitions.values()];
   const tiles = partitions

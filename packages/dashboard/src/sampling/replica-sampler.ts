@@ -9,14 +9,19 @@ const REMOVALS_KEPT = 3;
 
 type ReplicaId = Pick<ReplicaView, "topic" | "partition" | "topicId" | "broker">;
 
-/** Says how one replica stands. What its broker last said, its events and its files stand in for a missing answer. */
+/**
+ * Works out how each replica stands. If its broker does not answer, the broker's last answer, its events and its files
+ * take the answer's place.
+ */
 export class ReplicaSampler {
   private readonly truncations = new Map<string, EventOf<"log-truncated">[]>();
   /** The brokers that have exited, or whose disks were hit, since the last moment. */
   private readonly touched = new Set<unknown>();
-  /** By replica, the role that it has taken since the last moment. It may be paused before it can tell us. */
+  /** The role that each replica has taken since the last moment. Its broker may be paused before a sample asks it. */
   private readonly roles = new Map<string, EventOf<"became-leader" | "became-follower">>();
-  /** By replica, where a power cut has ended its log. Later segments may be left, until its broker recovers. */
+  /**
+   * The offset at which a power cut has ended each replica's log. Later segments may remain until its broker recovers.
+   */
   private readonly holes = new Map<string, number>();
 
   constructor(private readonly observer: Observer) {}
@@ -41,7 +46,10 @@ export class ReplicaSampler {
     }
   }
 
-  /** `answer` is "silent" if the broker should have given one, and undefined if it is away or lacks the replica. */
+  /**
+   * `answer` is "silent" if the broker runs and did not answer. It is undefined if the broker is down or paused, or
+   * lacks the replica.
+   */
   take(
     replica: ReplicaId,
     answer: ReplicaView | "silent" | undefined,
@@ -55,7 +63,7 @@ export class ReplicaSampler {
     return reuse(earlier, { ...now, removed });
   }
 
-  /** Call this once every replica has been taken. */
+  /** Call this once `take` has been called for every replica. */
   endMoment(): void {
     this.truncations.clear();
     this.touched.clear();
@@ -87,7 +95,7 @@ export class ReplicaSampler {
     const state = isSilent ? "silent" : this.observer.cluster.state(broker);
     const [key, isTouched] = [keyOf(replica, broker), this.touched.has(broker)];
     const taken = state === "up" ? undefined : this.roles.get(key);
-    // One that runs may have changed its files without a word.
+    // A broker that is down or paused cannot change its files. One that runs can, so its files are read each time.
     if (earlier?.state === state && !isTouched && !taken && (state === "down" || state === "paused")) return earlier;
     const files = unlessUnreadable(() => {
       const own = this.observer.files(broker, replica);
@@ -95,7 +103,7 @@ export class ReplicaSampler {
     });
     const { logStartOffset = 0, leo = 0, epochs = [] } = files ?? earlier ?? {};
     const shape = { logStartOffset, leo, epochs };
-    // A process that has been started again, or that answers and lacks the replica, leads nothing.
+    // A broker no longer leads if it has been started again, or if it answers and lacks the replica.
     const hasResigned = state === "up" || (state !== "down" && (isTouched || earlier?.state === "down"));
     const claim = taken
       ? claimIn(taken)

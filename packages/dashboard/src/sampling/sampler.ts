@@ -7,7 +7,10 @@ import { ReplicaSampler } from "./replica-sampler.ts";
 
 type Heard = Pick<ReplicaView, keyof ReplicaView & keyof PartitionState>;
 
-/** The controller may have answered us, or have died, before a change that a broker has already heard of. */
+/**
+ * Takes a partition's state from whichever node knows the newest. A broker may have heard of a change that the
+ * controller made after it answered the sample, or just before it died.
+ */
 function newest(state: PartitionState, logs: readonly ReplicaView[]): PartitionState {
   const view = logs.reduce((a, b) => (b.partitionEpoch > a.partitionEpoch ? b : a), state as Heard);
   if (view === state) return state;
@@ -16,7 +19,7 @@ function newest(state: PartitionState, logs: readonly ReplicaView[]): PartitionS
   return { ...state, leader, leaderEpoch, partitionEpoch, replicas, adding, isr, elr };
 }
 
-/** Turns surveys into moments. */
+/** Turns a survey, which holds the nodes' answers, into a `Moment`. Earlier moments fill in for nodes that are away. */
 export class Sampler {
   private last: Moment | undefined;
   private readonly replicas: ReplicaSampler;
@@ -96,7 +99,10 @@ export class Sampler {
     };
   }
 
-  /** Either a fault is in the way, or records that were waiting at the last sample are waiting still. */
+  /**
+   * A partition is held up if a fault hinders a member of its ISR, or if its high watermark has not moved since the
+   * last sample though records were waiting then.
+   */
   private isHeldUp({ leader, isr }: PartitionState, replicas: ReplicaMoment[], before?: PartitionMoment): boolean {
     const [now, earlier] = [replicas, before?.replicas].map((all) => all?.find(({ broker }) => broker === leader));
     if (!now?.claim) return false;

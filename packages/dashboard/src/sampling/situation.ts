@@ -1,4 +1,4 @@
-// What a partition's headline and its tile say of it.
+// Sums a partition up in one word, such as "offline" or "underReplicated", for its headline and its tile.
 import type { Headline, ReplicaRow, Situation } from "../model.ts";
 import { leaderOf, serves, type PartitionMoment, type ReplicaMoment } from "./moment.ts";
 
@@ -16,13 +16,13 @@ export function awaitedIn(partition: PartitionMoment): number[] {
   return highWatermark < leader.leo ? lacking.map(({ id }) => id).sort((a, b) => a - b) : [];
 }
 
-/** A leader acts on what it has heard, so until then nothing follows from the controller's ISR and min ISR. */
+/** Whether the leader knows the controller's ISR and min ISR. Until it does, they say nothing about what it will do. */
 function hasHeard(partition: PartitionMoment): boolean {
   const claim = leaderOf(partition)?.claim;
   return claim?.minIsr === partition.minIsr && claim.isr.join() === partition.state.isr.join();
 }
 
-/** The worst that is true of a partition. */
+/** The worst situation that applies to a partition, and the brokers that it is about. */
 export function situationOf(partition: PartitionMoment): Headline {
   const { leader, isr, elr, adding } = partition.state;
   const those = (test: (replica: ReplicaMoment) => boolean): number[] =>

@@ -67,11 +67,14 @@ export class Timeline {
     this.unshown.push(entry);
   }
 
-  /** Call this as a sample begins, and what it returns with that sample's time. That tells if there was any news. */
+  /**
+   * Ties each line to the first sample that shows its effect. Call this as a sample begins, and then call the result
+   * with the sample's time. The result returns whether the sample shows any new line.
+   */
   beginSample(): (time: number) => boolean {
     const firstUnheard = this.nextId;
     return (time) => {
-      // The sampler draws a truncation from its event, even one that is heard while the nodes are being asked.
+      // A truncation is drawn from its event, so the sample shows it even if the event came during the sample.
       const shown = this.unshown.filter(({ id, kind }) => id < firstUnheard || kind === "log-truncated");
       for (const entry of shown) entry.shownAt = time;
       this.unshown = this.unshown.filter(({ shownAt }) => shownAt === Infinity);
@@ -79,7 +82,7 @@ export class Timeline {
     };
   }
 
-  /** The latest entries about the whole cluster or these partitions, oldest first. */
+  /** The latest lines about the whole cluster or these partitions, oldest first. */
   about(partitions: readonly string[], limit: number): TimelineLine[] {
     return this.entries
       .filter(({ topic }) => !topic || partitions.some((name) => name.replace(/-\d+$/, "") === topic))

@@ -11,13 +11,15 @@ import type { Moment, PartitionMoment } from "./moment.ts";
 import { Sampler } from "./sampler.ts";
 import { Timeline } from "./timeline.ts";
 
-/** An event is reported before it takes effect. */
+/** An event is reported before it takes effect, so its sample waits this long. */
 const EFFECT_MS = 25;
-/** After each sample the watcher rests this many times as long, so a large cluster is looked at less often. */
+/**
+ * After a sample, the watcher rests this many times the sample's duration. Large clusters get fewer samples.
+ */
 const REST_FACTOR = 4;
 const MAX_REST_MS = 1000;
 const MAX_GROUP_ROWS = 5;
-/** A client can cause these by the thousand, and none changes the picture. */
+/** These events cause no sample. A client can cause thousands of them, and none changes the picture. */
 const FREQUENT = new Set<ClusterEvent["kind"]>([
   "write-refused",
   "connection-closed",
@@ -31,15 +33,18 @@ export interface WatcherOptions {
   /** The time between samples while no event calls for one. It may be Infinity. */
   intervalMs(): number;
   onMoment(moment: Moment, isEventful: boolean): void;
-  /** For virtual time, in which much happens within a millisecond. */
+  /** Gives moments a time finer than a millisecond. The sandbox needs that, since it stops at every message. */
   readonly exactTime?: () => number;
-  /** In the place of the controller's own word, which it may not live to give. */
+  /** Reads the metadata without asking the controller, which may be killed before it can answer. */
   readonly readMetadata?: Cluster["metadata"];
   /** Gives the timeline a second language. */
   readonly inChinese?: (event: ClusterEvent) => string | undefined;
 }
 
-/** Surveys a cluster after each event and at intervals, and draws what it saw. */
+/**
+ * Decides when to sample a cluster: after each event, and at intervals. It also keeps the timeline, and draws any
+ * moment as a `Frame`.
+ */
 export class Watcher {
   readonly timeline: Timeline;
   private readonly groups: GroupWatch;
@@ -117,7 +122,8 @@ export class Watcher {
     this.timeline.add(event);
     this.sampler.note(event);
     if (event.kind === "leader-elected") this.endangered.add(partitionName(event));
-    // An action is reported before it is done, so this is the last chance to learn what the controller has just decided.
+    // An action is reported before it is done. One that hits the controller may take it away, so this is the last
+    // chance to learn what it has just decided.
     if (event.kind === "action" && event.targets.includes("controller"))
       background(this.cluster.env, this.observer.refresh());
     if (!FREQUENT.has(event.kind)) this.wake();
@@ -135,7 +141,10 @@ export class Watcher {
     }
   }
 
-  /** After an election, what only the losers hold is about to be truncated. This is the last chance to read it. */
+  /**
+   * After an election, the records that the new leader lacks are about to be truncated. They are read now, so that the
+   * picture can still show them afterwards.
+   */
   private readEndangered({ partitions }: Moment): void {
     for (const partition of [...this.endangered].flatMap((name) => partitions.get(name) ?? [])) {
       const from = partition.replicas.find(({ broker }) => broker === partition.state.leader)?.leo ?? Infinity;

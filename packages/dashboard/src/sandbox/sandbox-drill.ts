@@ -1,4 +1,4 @@
-// The drill behind a sandbox: how one is made fit for it, and what its steps so far have set up.
+// Every sandbox is a drill. This file adapts and checks that drill, and works out which clients its steps have set up.
 import { resolveProducerConfig } from "@tidemark/client";
 import { checkDrill, endOrder, joinOrder, producerNames, producerSettingsOf, splitStep } from "@tidemark/drills";
 import { stepsOf, transactionalProducers, type Drill, type Step, type StepValues } from "@tidemark/drills";
@@ -6,11 +6,11 @@ import { formatConfigValue, producerConfigs, type Acks } from "@tidemark/metadat
 import { BadInputError } from "@tidemark/runtime";
 import { CHALLENGE_STEPS, type SandboxSource, type SandboxState } from "./model.ts";
 
-/** Few enough that the drill fits into an address and a file. */
+/** The limit keeps the drill small enough for the page's address, and for a file that the page can open. */
 const MAX_SANDBOX_STEPS = 2000;
 const OWN_TRANSACTIONAL_PRODUCER = "tx";
 
-/** The page has none of the codecs, which are native code. */
+/** Refuses a drill that compresses. The codecs are native code, which the page cannot run. */
 export function checkRunsInPage(drill: Drill): Drill {
   const [, codec] = /compression\.type":"\s*(gzip|snappy|lz4|zstd)/i.exec(JSON.stringify(drill)) ?? [];
   if (codec === undefined) return drill;
@@ -28,8 +28,8 @@ export function checkSandboxDrill(drill: Drill, challenge: SandboxSource["challe
 }
 
 /**
- * Whoever plays with a drill takes it off its course. So its expectations go, and an `until` that no longer comes true
- * is passed over.
+ * Adapts a drill for the sandbox. The user will take it off its course, so its expectations are dropped, and an `until`
+ * that no longer comes true is passed over.
  */
 export function forSandbox(written: Drill, challenge: SandboxSource["challenge"]): Drill {
   const { expect: _expect, contrasts: _contrasts, lesson: _lesson, about: _about, steps: _steps, ...own } = written;
@@ -52,7 +52,7 @@ function withProducer(drill: Drill, wanted: string, settings: Drill["producer"])
   return { drill: { ...rest, producers: { ...producers, [producer]: settings! }, steps }, producer };
 }
 
-/** A producer outside any transaction that writes with `acks`. The drill gains one if it has none. */
+/** Finds a producer that writes with `acks` and uses no transactions. If the drill has none, one is added. */
 export function producerWith(drill: Drill, acks: Acks): { drill: Drill; producer: string } {
   const transactional = transactionalProducers(drill);
   const producer = producerNames(drill).find((name) => !transactional.includes(name) && acksOf(drill, name) === acks);
@@ -69,7 +69,7 @@ export function producerWith(drill: Drill, acks: Acks): { drill: Drill; producer
 export function transactionalProducer(drill: Drill): { drill: Drill; producer: string } {
   const [producer] = transactionalProducers(drill);
   if (producer) return { drill, producer };
-  // The drill's shared settings may be such that no transaction is possible, and Kafka's defaults then replace them.
+  // The drill's shared producer settings may rule out transactions, so the new producer takes Kafka's defaults.
   const needed = (["acks", "enable.idempotence", "retries", "max.in.flight.requests.per.connection"] as const)
     .filter((name) => name in (drill.producer ?? {}))
     .map((name) => [name, formatConfigValue(producerConfigs[name].default)]);

@@ -20,16 +20,16 @@ import {
 } from "./sandbox-drill.ts";
 import { SEED, Session } from "./session.ts";
 
-/** A step to the next message gives up after this long. */
+/** `nextMessage` gives up after this much virtual time. */
 const MESSAGE_WAIT_MS = 10_000;
 const LISTED_MESSAGES = 60;
 
 type UntimedStep = Exclude<Step, string>;
 
 /**
- * A simulated cluster that someone plays with. All that they do becomes a step with a time. Going back, or changing a
- * setting, runs the steps again from the start, which leads to the same moment because the simulator is deterministic.
- * Call one method at a time.
+ * A simulated cluster that the user plays with. All that they do becomes a timed step of a drill. Going back, or
+ * changing a setting, runs the steps again from the start, which leads to the same moment because the simulator is
+ * deterministic. Call one method at a time.
  */
 export class Sandbox {
   focus: Focus = {};
@@ -55,7 +55,7 @@ export class Sandbox {
     return this.session.isOpen && this.atMs < MAX_AT_MS;
   }
 
-  /** What has been done so far. Its last step lets time pass until now. */
+  /** What has been done so far, as a drill. Its last step lets time pass until now. */
   story(): Drill {
     const { drill, atMs } = this.session;
     return { ...drill, steps: [...this.session.stepsBegun(), { at: atMs }] };
@@ -75,7 +75,7 @@ export class Sandbox {
     else await this.replay(drill, 0, "done");
   }
 
-  /** Lets time pass, or with `stopsAtMessage` only until one arrives. Resolves with whether one did. */
+  /** Lets `ms` pass. With `stopsAtMessage` it stops early when a message arrives, and resolves with whether one did. */
   async run(ms: number, { stopsAtMessage = false, isEnough = (): boolean => false } = {}): Promise<boolean> {
     const { session } = this;
     if (!session.isOpen) return false;
@@ -91,13 +91,13 @@ export class Sandbox {
     return this.run(MESSAGE_WAIT_MS, { stopsAtMessage: true });
   }
 
-  /** The later steps stay ahead, until something else is done. */
+  /** Goes back in time. The later steps will happen again, unless the user does something else first. */
   async goBackTo(ms: number): Promise<void> {
     const { drill, steps, atMs } = this.session;
     await this.replay({ ...drill, steps }, Math.max(0, Math.min(ms, atMs)));
   }
 
-  /** Does a step now, in the place of any that lay ahead. `drill` may have gained a producer for it. */
+  /** Does a step now, and drops any steps that lay ahead. Pass a `drill` if the step needs a producer added to it. */
   async act(action: UntimedStep, drill = this.session.drill, before?: (session: Session) => void): Promise<void> {
     const steps = this.session.stepsBegun();
     checkSandboxDrill({ ...drill, steps: [...steps, { at: this.atMs, ...action }] }, this.challenge);
@@ -106,7 +106,7 @@ export class Sandbox {
     await this.session.add(action);
   }
 
-  /** `producer` names one that has a transaction open. */
+  /** Writes one record. To write it inside an open transaction, name that transaction's `producer`. */
   async produce({ topic, partition, acks, value }: RecordToWrite, producer?: string): Promise<void> {
     const chosen = producer ? { drill: this.session.drill, producer } : producerWith(this.session.drill, acks);
     const { drill } = chosen;
@@ -129,7 +129,7 @@ export class Sandbox {
     return this.act({ set: { [name]: value, ...this.place(this.session.drill, topic) } });
   }
 
-  /** One record a second, as the live view's demo sends. */
+  /** Starts or stops traffic of one record a second, like that of the live view's demo. */
   traffic(isOn: boolean, topic?: string): Promise<void> {
     if (!isOn) return this.act({ traffic: "stop" });
     const own = this.session.drill;
@@ -163,7 +163,7 @@ export class Sandbox {
     return this.session.finish();
   }
 
-  /** It may run beside the other methods, and gives up once the story changes. */
+  /** Unlike the other methods, this one may run while they do. It gives up once the story is run again. */
   async searchRemedies(): Promise<void> {
     const [{ report }, search] = [this.session, this.search];
     if (report?.remedySearch.outcome !== "not-run" || this.remedies) return;
@@ -221,7 +221,7 @@ export class Sandbox {
     return { showsRoutine: this.showsRoutine, partition: this.session.view.shown(this.focus)[0] };
   }
 
-  /** Leaves out what a step takes for granted, to keep the drill short. */
+  /** A step's `topic` and `producer` keys. Each is left out if it has its default value, to keep the drill short. */
   private place(drill: Drill, topic?: string, producer?: string): { topic?: string; producer?: string } {
     return {
       ...(topic !== undefined && topic !== topicsOf(drill)[0]!.name && { topic }),
@@ -229,7 +229,7 @@ export class Sandbox {
     };
   }
 
-  /** Makes sure that the session runs `drill`, stands open at this moment, and has no step ahead. */
+  /** Prepares for a new step: the session must run `drill`, be open at this moment, and have no step ahead. */
   private async branch(drill: Drill): Promise<void> {
     const { session } = this;
     const steps = session.stepsBegun();
@@ -238,7 +238,10 @@ export class Sandbox {
     if (!this.session.isOpen) throw new BadInputError("A step has failed, which ends the drill. Go back to before it.");
   }
 
-  /** Runs a drill for `ms`, and perhaps on until all its steps are begun or done. If that fails, the old session stands. */
+  /**
+   * Replaces the session with one that has run `drill` for `ms`. With `stepsAre`, it runs on until all the steps are
+   * begun or done. If that fails, the old session stays.
+   */
   private async replay(drill: Drill, ms: number, stepsAre?: "begun" | "done"): Promise<void> {
     checkSandboxDrill(drill, this.challenge);
     const session = await Session.start(drill);

@@ -11,13 +11,13 @@ import { ClusterView } from "../sampling/cluster-view.ts";
 import type { Moment } from "../sampling/moment.ts";
 import { MessageLog } from "./messages/message-log.ts";
 
-/** The default of `tidemark drill --simulate`. */
+/** The default seed of `tidemark drill --simulate`, so that a saved sandbox runs the same there. */
 export const SEED = 1;
 const SAMPLE_MS = 200;
-/** In microseconds. Without it, rounding a time twice could move it. */
+/** A tolerance in microseconds. Without it, rounding up a time that is already rounded could move it. */
 const ROUNDING_ERROR = 1e-4;
 
-/** Steps are timed to the microsecond, since a message takes only a few hundred. */
+/** Rounds up to a whole microsecond. Steps need that precision, since a message takes only a few hundred. */
 const roundUp = (ms: number): number => Math.ceil(ms * 1000 - ROUNDING_ERROR) / 1000;
 
 /**
@@ -80,7 +80,7 @@ export class Session {
     return START_OF_TIME + this.running!.timed.origin;
   }
 
-  /** False once the drill is being healed and counted, which a step that fails brings about too. */
+  /** Whether steps can still be added. That ends when the drill is healed and counted, or when a step fails. */
   get isOpen(): boolean {
     return this.close !== undefined && !this.running!.timed.isCancelled;
   }
@@ -89,14 +89,16 @@ export class Session {
     return this.running!.loads.some(({ flowing }) => flowing);
   }
 
-  /** A step with a time is left out of "begun", since its time says that. */
+  /**
+   * Whether all the drill's steps have begun, or are done. "begun" ignores timed steps, since the clock starts those.
+   */
   haveItsSteps(reached: "begun" | "done"): boolean {
     const { progress, drill } = this;
     if (reached === "done") return progress.ended === drill.steps.length;
     return drill.steps.findLastIndex((step) => timeOf(step) === undefined) < progress.begunAt.length;
   }
 
-  /** The steps that the story depends on so far, or up to an earlier time. */
+  /** The steps that have begun by now, or by the earlier time `byMs`. */
   stepsBegun(byMs = Infinity): Step[] {
     return this.steps.filter((step, index) => {
       const [time, begunAt] = [timeOf(step), this.progress.begunAt[index]];
@@ -104,7 +106,7 @@ export class Session {
     });
   }
 
-  /** Lets time pass until `ms`, or only until `isEnough`, which is asked after each event. */
+  /** Lets time pass until `ms`. It stops sooner once `isEnough` returns true, which is asked after each event. */
   async runTo(ms: number, isEnough: () => boolean = () => false): Promise<void> {
     const { scheduler } = this.world;
     const { origin } = this.running!.timed;
@@ -160,7 +162,7 @@ export class Session {
     return { ...addUp(accounts), readTwice };
   }
 
-  /** The first sample comes before the first step, which may kill the controller. */
+  /** Starts sampling. The first sample is taken before the first step, because that step may kill the controller. */
   private async watch(cluster: SimulatedCluster): Promise<void> {
     this.cluster = cluster;
     cluster.onEvent((event) => this.messages.hear(event));
@@ -176,7 +178,7 @@ export class Session {
   }
 
   private follow(moment: Moment): void {
-    // The drill counts for itself at its end, and before it deletes a topic. Its ledgers must then be left alone.
+    // The drill does its own count at its end, and before it deletes a topic. Its ledgers must then be left alone.
     const isDeleting = this.drill.steps
       .slice(this.progress.ended)
       .some((step) => splitStep(step)[0] === "delete-topic");

@@ -1,3 +1,4 @@
+// Marks the records in a story's pictures with what the drill found: duplicated, skipped, read twice and so on.
 import type { GroupRead } from "@tidemark/drills";
 import { partitionName } from "@tidemark/protocol";
 import type { Explanation, Picture, RecordCell, RecordMark } from "../model.ts";
@@ -21,14 +22,13 @@ const runsIn = (findings: readonly Explanation[], name: string): Explanation[] =
 export const firstMarked = (findings: readonly Explanation[], name: string): number | undefined =>
   runsIn(findings, name).find(({ fate }) => fate in MARKS)?.offset ?? undefined;
 
-/** Puts what a drill found onto the records of its pictures. */
 export class Marks {
   /** When a group first read each record, and when it read one for the second time. */
   private readonly reads = { first: new Map<string, number>(), second: new Map<string, number>() };
   /** The id that each topic had when it was last seen. */
   private readonly topicIds = new Map<string, string>();
 
-  /** A step that makes a topic again ends with a moment, so that is seen before any record of it is read. */
+  /** Notes the topics' ids. Every step ends with a sample, so a new topic is seen before any of its records is read. */
   see({ partitions }: Moment): void {
     for (const { state, topicId } of partitions.values()) this.topicIds.set(state.topic, topicId);
   }
@@ -40,7 +40,10 @@ export class Marks {
     }
   }
 
-  /** `findings` hold for the log as it is at the `end`. Earlier, another record may have had the same offset. */
+  /**
+   * Marks a picture's records. `findings` name offsets in the log as it is at the `end`. An earlier picture may have
+   * another record at such an offset, and that record gets no mark.
+   */
   put(picture: Picture, time: number, findings: readonly Explanation[], end: Moment): Picture {
     const name = partitionName(picture);
     const surviving = end.partitions.get(name)?.committed;

@@ -6,7 +6,7 @@ import type { Explanation, Frame, LedgerView, TimelineLine } from "../model.ts";
 export const MAX_DRILL_BYTES = 256 << 10;
 
 export interface DrillRequest {
-  /** Of the drill's file, for messages. */
+  /** The name of the drill's file, for error messages. */
   readonly name: string;
   readonly text: string;
   readonly contrast?: number;
@@ -14,34 +14,37 @@ export interface DrillRequest {
 
 export interface DrillProgress {
   readonly story: Story;
-  /** There once the story has its ending. */
+  /** What a search for remedies needs. It is set once the story has its ending. */
   readonly harm?: HarmDone;
 }
 
 export interface StoryStep {
   readonly text: string;
-  /** Its place in the drill's file, from 1. The steps of a `repeat` share one. The start and the outcome have none. */
+  /**
+   * The step's number in the drill's file, from 1. The steps of a `repeat` share one. The start and the outcome have
+   * none.
+   */
   readonly number?: number;
-  /** A `say` step: words for the reader, and nothing done. */
+  /** True for a `say` step, which only has words for the reader. */
   readonly isRemark: boolean;
-  /** The drill got no further, or the counts were not as this step expected. */
+  /** True if the drill got no further, or the counts were not as this step expected. */
   readonly hasFailed?: boolean;
 }
 
 export interface StoryOutline {
   readonly name: string;
   readonly about: string;
-  /** Empty unless the run bears it out. */
+  /** What the drill teaches. It is empty unless this run confirms it. */
   readonly lesson: string;
   /** Set if the drill did not run as written, so that its own words may not hold. */
   readonly caveat?: string | undefined;
   readonly ranOn: string;
   readonly settings: readonly string[];
-  /** The first sets the scene, and the last is the cluster's recovery. */
+  /** The drill's steps, after one entry for the start and before one for the final healing and count. */
   readonly steps: readonly StoryStep[];
 }
 
-/** Records that an app harmed for equal causes. `why` tells of the first. */
+/** Records that an app harmed for the same cause. `why` explains the first of them. */
 export interface CauseView {
   readonly fate: string;
   readonly count: number;
@@ -55,9 +58,9 @@ export interface AppView {
   readonly deadLettered: number;
   readonly shortenedWaits: number;
   readonly causes: readonly CauseView[];
-  /** For the marks on its input. */
+  /** The harmed records, which are marked in the picture of the app's input topic. */
   readonly explanations: readonly Explanation[];
-  /** Empty unless the drill had a problem. */
+  /** The app's last printed lines. They are left out unless the drill had a problem. */
   readonly lastOutput: string;
 }
 
@@ -68,7 +71,7 @@ export interface RemediesView {
   readonly remedies: readonly { set: Settings; settings: string; text: string; zh: string }[];
 }
 
-/** The worst that a run did. It is good only if the run is whole and did no harm. */
+/** The worst that happened in a run. The tone is good only if no step failed and no harm was done. */
 export interface StoryVerdict {
   readonly text: string;
   readonly tone: "good" | "warning" | "bad";
@@ -94,7 +97,10 @@ export interface Story extends StoryOutline {
   /** Where the times in an app's causes count from. Without it, the page counts from the first frame. */
   readonly startedAt?: number | undefined;
   readonly timeline: readonly TimelineLine[];
-  /** The names of those that its frames may have, the apps' outputs apart, and how many the drill's topics have in all. */
+  /**
+   * The names of the partitions that the frames may show, with the apps' outputs listed apart. `all` is the number of
+   * partitions that the drill's topics have.
+   */
   readonly partitions: {
     readonly inputs: readonly string[];
     readonly outputs: readonly string[];
@@ -122,9 +128,9 @@ export interface MatrixView {
 export interface Suite {
   readonly title: string;
   readonly result?: { readonly text: string; readonly passed: boolean };
-  /** Paragraphs. */
+  /** Paragraphs that stand under the title. */
   readonly about?: readonly string[];
-  /** Each with the drills that showed it. */
+  /** The causes of harm. Each has the names of the drills that showed it as its `failures`. */
   readonly findings?: readonly (CauseView & { readonly failures: readonly string[] })[];
   readonly rows: readonly {
     readonly story: Story;

@@ -15,7 +15,7 @@ interface Recording<Progress> {
 export interface Recorded {
   readonly report: DrillReport;
   readonly story: Story;
-  /** The story of some of the steps, with a report that is theirs alone. */
+  /** Cuts out the story of some of the steps. `report` must cover only those steps. */
   part(report: DrillReport, steps: readonly [from: number, to: number]): Story;
 }
 
@@ -62,7 +62,7 @@ export async function recordMatrix(
     ...options,
     runScenario: async (_, drills, drillOptions) => {
       const runs = await recordDrills(startCluster, drills, { ...drillOptions, ranOn });
-      // The matrix is its own experiment, so its stories search for no remedies.
+      // The matrix already compares settings, so its stories say nothing of a search for remedies.
       const fresh = runs.map(({ story }, index) => ({
         scenario: story.name,
         ...MATRIX_SETTINGS[index]!,

@@ -11,7 +11,7 @@ interface RequestedDrill {
   readonly overrides: Settings;
 }
 
-/** The page sends a drill's text. It may have no file read, and no command run. */
+/** Parses and checks the drill's text. Nothing that the page sends may cause a file to be read or a command to run. */
 export function readRequest({ name, text, contrast }: DrillRequest): RequestedDrill {
   if (new TextEncoder().encode(text).length > MAX_DRILL_BYTES) {
     throw new BadInputError(`${name} is larger than ${MAX_DRILL_BYTES >> 10} KiB, the limit for a drill.`);
@@ -28,7 +28,7 @@ export function readRequest({ name, text, contrast }: DrillRequest): RequestedDr
   return { drill: withSettings(written, overrides), overrides };
 }
 
-/** Tells of the story as it grows. The last progress has its ending, and what a search for remedies needs. */
+/** Runs the drill, and calls `tell` as its story grows. The last call has the ending, and the harm that was done. */
 export async function recordRequested(
   startCluster: ClusterFactory,
   { drill, overrides }: RequestedDrill,

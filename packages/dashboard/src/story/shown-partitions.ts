@@ -1,4 +1,4 @@
-// Which of a drill's partitions a recording has, and which of those its story shows.
+// A drill may have many partitions. This file chooses which of them are recorded, and which of those its story shows.
 import { assignmentsOf, listed, topicsOf, type Drill } from "@tidemark/drills";
 import { partitionName, type TopicPartition } from "@tidemark/protocol";
 import type { Explanation } from "../model.ts";
@@ -14,10 +14,10 @@ function outputTopicsOf({ apps = {} }: Drill): string[] {
   return written.filter((topic) => !Object.values(apps).some(({ reads }) => reads === topic));
 }
 
-/** Those that the drill begins with, and those that its steps have added. */
+/** The partitions that the drill begins with, and those that its steps have added. */
 type Partitions = Record<"first" | "added", TopicPartition[]>;
 
-/** The first of every topic come first, so that each topic is shown. */
+/** Partition 0 of every topic comes before any partition 1, so that each topic is shown. */
 function partitionsOf(drill: Drill, moment: Moment): Partitions {
   const [first, added]: [TopicPartition[], TopicPartition[]] = [[], []];
   for (const spec of topicsOf(drill)) {
@@ -34,7 +34,9 @@ const recordedOf = ({ first, added }: Partitions): string[] =>
 
 export const recordedPartitions = (drill: Drill, moment: Moment): string[] => recordedOf(partitionsOf(drill, moment));
 
-/** A few partitions, those with harm first. As many again are shown of those that steps add, and of the apps' outputs. */
+/**
+ * Chooses a few of the first partitions, a few that steps added, and a few of the apps' outputs. Harmed ones go first.
+ */
 export function shownPartitions(drill: Drill, end: Moment, findings: readonly Explanation[]): Story["partitions"] {
   const { first, added } = partitionsOf(drill, end);
   const [recorded, outputs] = [recordedOf({ first, added }), outputTopicsOf(drill)];

@@ -14,12 +14,13 @@ import { recordedPartitions, shownPartitions } from "./shown-partitions.ts";
 import { storySteps } from "./story-steps.ts";
 
 const INTERVAL_MS = 250;
-/** Drills with apps are long, and the apps need the processor. */
+/** Sample less often while apps run: such drills are long, and the apps need the CPU. */
 const BESIDE_APPS_MS = 2000;
 const MAX_FRAMES = 300;
 const MAX_LINES = 500;
-/** One page holds some twenty parts. */
+/** A grade's report holds some twenty parts of stories in one page, so each part keeps only a few frames. */
 const MAX_FRAMES_OF_PART = 8;
+/** At most this many runs of harmed records are read at the end, for `unfoldHarm`. */
 const MAX_UNFOLDED = 2000;
 
 /**
@@ -30,13 +31,13 @@ export class StoryRecorder {
   private readonly frames = new BoundedHistory<Frame>();
   private readonly stepEnds: Frame[] = [];
   private readonly marks = new Marks();
-  /** A step without a time is known by its index, since the steps of a `repeat` are one object. */
+  /** The steps that failed. One without a time is held as its index, since all turns of a `repeat` share one object. */
   private readonly failed = new Set<Step | number>();
   private watcher: Watcher | undefined;
   private startedAt = 0;
   private last: Moment | undefined;
 
-  /** `drills` have their final settings. */
+  /** `drills` must already hold the settings that they run with. */
   constructor(
     private readonly drills: readonly Drill[],
     private readonly run: Changes & { readonly ranOn: string },
@@ -53,7 +54,7 @@ export class StoryRecorder {
     });
   }
 
-  /** It shows from the next sample on. */
+  /** Notes that a group has read a record. The pictures show that from the next sample on. */
   readonly noteRead = (record: GroupRead, isRepeat: boolean): void =>
     this.marks.noteRead(record, isRepeat, (this.last?.time ?? 0) + 1);
 
@@ -61,14 +62,14 @@ export class StoryRecorder {
     this.stepEnds.push(this.draw(await this.watcher!.sample()));
   }
 
-  /** A step with a time ends later all the same, in the order of the file. Any other ends here. */
+  /** A timed step that fails still gets its `endStep` later, in the order of the file. Any other step ends here. */
   async failStep(step: Step): Promise<void> {
     if (timeOf(step) !== undefined) return void this.failed.add(step);
     this.failed.add(this.stepEnds.length - 1);
     await this.endStep();
   }
 
-  /** The files go with the cluster, so the records that `unfoldHarm` may want are read now. */
+  /** The replicas' files are deleted with the cluster, so the records that `unfoldHarm` may need are read now. */
   async end(reports: readonly DrillReport[]): Promise<void> {
     await this.endStep();
     for (const { partition, offset } of reports.flatMap(harmedPlacesOf).slice(0, MAX_UNFOLDED)) {
@@ -84,7 +85,7 @@ export class StoryRecorder {
     const findings = ending ? [ending.ledger, ...ending.apps].flatMap(({ explanations }) => explanations) : [];
     const partitions = shownPartitions(drill, this.last!, findings);
     const names = [...partitions.inputs, ...partitions.outputs];
-    // The last of all is the end of the drill, which belongs to each part of it.
+    // The last frame is the end of the whole drill, and every part of the story includes it.
     const ends = this.stepEnds.filter((_, at, { length }) => (at >= from && at <= to) || at === length - 1);
     const [since, until] = [
       from === 0 ? 0 : ends[0]!.time,
@@ -129,7 +130,10 @@ export class StoryRecorder {
     this.watcher?.close();
   }
 
-  /** Harm is known only at the end, by when its records may lie in a fold. The last picture is then drawn again. */
+  /**
+   * Harm is known only at the end, when the harmed records may be inside a fold. If so, this draws the last picture
+   * again with the first of them in sight.
+   */
   private unfoldHarm(picture: Picture, findings: readonly Explanation[]): Picture {
     const name = partitionName(picture);
     const landmark = firstMarked(findings, name);
@@ -149,7 +153,7 @@ export class StoryRecorder {
   }
 }
 
-/** Where runs of harmed records begin. Any of an app's may be the first in a part of the story. */
+/** Where each run of harmed records begins. All of an app's runs are listed, since any may be the first in a part. */
 function harmedPlacesOf(report: DrillReport): Pick<Explanation, "partition" | "offset">[] {
   const ofApps = Object.values(report.apps).flatMap(({ reads, missedRuns, repeatedRuns }) =>
     [...missedRuns, ...repeatedRuns].map(({ partition, offset }) => ({

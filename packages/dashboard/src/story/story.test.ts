@@ -1,4 +1,5 @@
-// What a recording of a drill shows. test/seeds/page-judge does the same for random drills, and test/programs/browser has the page.
+// What a recording of a drill shows. test/seeds/page-judge checks the same for random drills, and test/programs/browser
+// tests the page itself.
 import { checkDrill, parseDrill, runDrill, withSettings } from "@tidemark/drills";
 import { loadDrill } from "@tidemark/drills/node";
 import { simulate } from "@tidemark/simulator";

@@ -1,4 +1,4 @@
-// The page's Web Worker. It runs the real controller, brokers and clients in the simulator, so the page stays free.
+// The page's Web Worker. It runs the real controller, brokers and clients in the simulator, off the page's own thread.
 import "./without-eval.ts";
 import { expose, proxy, type ProxyMarked } from "comlink";
 import { findRemedies, formatDrill, type DrillReport, type HarmDone } from "@tidemark/drills";
@@ -15,7 +15,7 @@ import { ranOn, recordMatrix } from "../story/record-drills.ts";
 import { readRequest, recordRequested } from "../story/requested-drill.ts";
 import { SandboxPlayer } from "./sandbox-player.ts";
 
-/** Every wait in a drill has a deadline of its own. */
+/** The simulation needs no time limit, since every wait in a drill has a deadline of its own. */
 const UNLIMITED = { limitMs: Infinity };
 
 const simulator = {
@@ -23,7 +23,7 @@ const simulator = {
   runIncident,
   turnOf: (lesson: LessonFile): string => formatDrill(turnOf(lesson)),
 
-  /** The drill with its contrast's settings in it. */
+  /** The drill's text, with the settings of the requested contrast in it. */
   textOf: (request: DrillRequest): string => JSON.stringify(readRequest(request).drill),
 
   runDrill(request: DrillRequest, tell: (progress: DrillProgress) => void): Promise<DrillReport> {

@@ -33,7 +33,7 @@ export class SandboxPlayer {
   constructor(
     private readonly sandbox: Sandbox,
     private readonly show: (state: ShownSandbox) => unknown,
-    /** Told of an error in work that the page does not wait for. */
+    /** Reports an error in work that the page is not waiting for. */
     private readonly fail: (message: string) => unknown,
   ) {}
 
@@ -94,7 +94,7 @@ export class SandboxPlayer {
     return done;
   }
 
-  /** It waits for the page to take the state, so that none piles up for a page that is slow. */
+  /** Sends the state, and waits until the page has taken it, so that states do not pile up for a slow page. */
   private async publish(): Promise<void> {
     const state = await this.sandbox.state();
     if (!this.sandbox.canGoOn) {

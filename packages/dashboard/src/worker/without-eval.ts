@@ -1,4 +1,4 @@
-// zod would try to make code from text as its first schema is defined, which the page's policy forbids.
+// By default zod compiles code from text when its first schema is defined, which the page's security policy forbids.
 import * as z from "zod";
 
 z.config({ jitless: true });

@@ -1,4 +1,4 @@
-// What a reader would see wrong on a page, measured. Each function returns the faults, so none is an empty list.
+// Measures what a reader would see wrong on a page. Most functions return a list of faults, which should be empty.
 import type { Page } from "playwright-core";
 
 /** Waits until the page has drawn itself at this width. */
@@ -41,7 +41,7 @@ export const overlaps = (page: Page, scope: string, shapes: string) =>
     );
   }, shapes);
 
-/** Those of `inner` that reach out of the sides of the nearest `outer`. */
+/** The `inner` elements that reach out of the sides of their nearest `outer` element. */
 export const stickingOut = (page: Page, inner: string, outer: string) =>
   page.locator(inner).evaluateAll(
     (all, outer) =>
@@ -54,7 +54,7 @@ export const stickingOut = (page: Page, inner: string, outer: string) =>
     outer,
   );
 
-/** Those whose contents are wider than they are. */
+/** The elements whose contents are wider than they are. */
 export const cutShort = (page: Page, selector: string) =>
   page.locator(selector).evaluateAll((all) =>
     all
@@ -66,7 +66,7 @@ export const cutShort = (page: Page, selector: string) =>
       .map((one) => one.textContent.slice(0, 40)),
   );
 
-/** In pixels on the screen, however a drawing is scaled. */
+/** The smallest font size among these elements, in pixels on the screen, however their drawing is scaled. */
 export const smallestText = (page: Page, selector: string) =>
   page.locator(selector).evaluateAll((all) =>
     Math.min(
@@ -77,7 +77,7 @@ export const smallestText = (page: Page, selector: string) =>
     ),
   );
 
-/** Those that a click on their middle would miss, or that are smaller than `pixels`. */
+/** The elements that a click on their middle would miss, or that are narrower than `pixels`. */
 export const hardToClick = (page: Page, selector: string, pixels: number) =>
   page.locator(selector).evaluateAll(
     (all, pixels) =>

@@ -1,10 +1,12 @@
 import type { Argument } from "@tidemark/cluster";
 import type { Focus, LiveState, MomentView, ProduceAnswer, RecordToWrite } from "../../model.ts";
 
-/** Does an action of the command line. If that fails, the page says why. */
+/** Does one of the command line's actions, such as "kill". If that fails, the page says why. */
 export type Act = (action: string, ...args: Argument[]) => void;
 
-/** A cluster to watch and to break: the real processes of `tidemark up`, or a simulated one in the page's worker. */
+/**
+ * The cluster that the page watches and breaks: the processes of `tidemark up`, or a simulation in the page's worker.
+ */
 export interface Backend<State extends LiveState = LiveState> {
   /** Calls `show` with the parts of the state that have changed, until the function that it returns is called. */
   watch(focus: Focus, show: (parts: Partial<State>) => void, setConnected: (isConnected: boolean) => void): () => void;
@@ -14,6 +16,6 @@ export interface Backend<State extends LiveState = LiveState> {
   produce(request: RecordToWrite): Promise<ProduceAnswer | void>;
   configure(topic: string, name: string, value: string): Promise<unknown>;
   setTraffic(isOn: boolean, topic: string | undefined): Promise<unknown>;
-  /** Only virtual time can do this. */
+  /** Makes a past moment the present. Only a simulated cluster can do this. */
   goBackTo?(time: number): Promise<unknown>;
 }

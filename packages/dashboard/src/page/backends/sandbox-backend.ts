@@ -10,7 +10,7 @@ import type { Backend } from "./backend.ts";
 /** A simulated cluster in the page's worker. */
 export class SandboxBackend implements Backend<ShownSandbox> {
   player!: Remote<SandboxPlayer>;
-  /** Told whether the worker has commands to finish, and of its own failures. */
+  /** Hears whether the worker still has commands to finish, and of failures that no command is waiting for. */
   listener: { busy(isBusy: boolean): void; fail(message: string): void } | undefined;
   private show: ((state: ShownSandbox) => void) | undefined;
   private startedAt = 0;
@@ -55,7 +55,7 @@ export class SandboxBackend implements Backend<ShownSandbox> {
   }
 
   goBackTo(time: number): Promise<void> {
-    // A time since 1970 is not exact to the last digit, and the moment itself must be kept.
+    // A time since 1970 loses its last digits to rounding. Half a microsecond more makes sure to include that moment.
     return this.do("goBackTo", time - this.startedAt + 0.0005);
   }
 

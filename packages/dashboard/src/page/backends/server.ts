@@ -1,3 +1,5 @@
+// Requests to the server of `tidemark up`.
+
 const SILENT = 'The cluster does not answer. Is "tidemark up" still running?';
 
 async function request(path: string, init?: RequestInit): Promise<Response> {
@@ -23,8 +25,8 @@ export async function post<T>(path: string, body: object): Promise<T> {
 }
 
 /**
- * Starts long work, which answers with a line of JSON for each piece of progress and an empty one at its end.
- * Aborting ends the work.
+ * Starts long work on the server, which answers with a line of JSON for each piece of progress and an empty object at
+ * the end. Aborting the signal ends the work.
  */
 export async function follow<T>(
   path: string,

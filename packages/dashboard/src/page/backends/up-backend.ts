@@ -3,7 +3,9 @@ import type { Backend } from "./backend.ts";
 import { get, post } from "./server.ts";
 
 const RETRY_MS = 1000;
-/** The server sends at least every few seconds. A picture older than this must not pass for live. */
+/**
+ * The server sends at least every few seconds. After this long a silence, the page no longer calls its picture live.
+ */
 const SILENCE_MS = 8000;
 
 function queryOf(values: object): string {
@@ -12,7 +14,7 @@ function queryOf(values: object): string {
 
 /** The cluster of the run of `tidemark up` that served the page. */
 export const upBackend = (setup: LiveSetup): Backend => ({
-  // A hidden tab lets go of its stream, as a browser allows only six to one server.
+  // A hidden tab closes its stream, because a browser allows only six connections to one server.
   watch(focus, show, setConnected) {
     let source: EventSource | undefined;
     let retry: number | undefined;
@@ -34,7 +36,7 @@ export const upBackend = (setup: LiveSetup): Backend => ({
       retryIn(SILENCE_MS);
       source.onmessage = ({ data }: MessageEvent<string>) => {
         const { runId = setup.runId, ...parts } = JSON.parse(data) as Partial<LiveState> & { runId?: string };
-        // Another run has its own rules, addresses and past, so nothing that the page holds is true of it.
+        // `up` has been restarted. The new run has its own rules, addresses and past, so the page starts afresh.
         if (runId !== setup.runId) {
           disconnect();
           return location.reload();

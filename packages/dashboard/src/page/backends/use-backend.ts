@@ -2,29 +2,31 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Focus, LiveState, MomentView } from "../../model.ts";
 import type { Act, Backend } from "./backend.ts";
 
-/** What the page shows of a backend, and where in its past and in its logs the user is looking. */
+/** What the page shows of a backend, and which moment and offsets the user is looking at. */
 export interface BackendView<State extends LiveState = LiveState> {
   readonly backend: Backend<State>;
-  /** The present. */
+  /** The cluster's present state. */
   readonly state: State | undefined;
-  /** The same, with all that is kept of a past moment in its place while one is on show. */
+  /** The state to draw. While the user looks at a past moment, that moment's parts replace those of the present. */
   readonly shown: State | undefined;
   readonly isConnected: boolean;
-  /** False where a button would act on another cluster than the one on show. */
+  /** False while the page is disconnected, or shows a past moment that the backend cannot go back to. */
   readonly canAct: boolean;
-  /** Set while a past moment is on show. */
+  /** The time of the past moment that the user is looking at, if any. */
   readonly time: number | undefined;
   readonly around: number | undefined;
   readonly problem: string | undefined;
   readonly setTime: (time?: number) => void;
   readonly setAround: (offset?: number) => void;
   readonly setProblem: (problem?: string) => void;
-  /** Does something, from the moment on show if the backend can go back to it. If that fails, the page says why. */
+  /** Runs `work`, after going back to the moment that is shown if the backend can. If it fails, the page says why. */
   readonly attempt: (work: () => Promise<unknown>) => void;
   readonly act: Act;
 }
 
-/** What was so at `time`. While the timeline is dragged, one request is out at a time, and the last place wins. */
+/**
+ * Fetches the moment at `time`. While the slider is dragged, only one request is out at a time, and the last one wins.
+ */
 function usePast(backend: Backend, focus: Focus, time: number | undefined): MomentView | undefined {
   const [past, setPast] = useState<MomentView>();
   const requests = useRef(Promise.resolve());

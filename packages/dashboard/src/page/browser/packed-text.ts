@@ -1,4 +1,5 @@
-// Text that is deflated and then written in base64url, as the worker's script is in the page and a drill in an address.
+// Packed text is deflated and then written in base64url. The page carries its worker's script in this form, and the
+// sandbox's address carries a drill.
 
 export async function pack(text: string): Promise<string> {
   const deflated = await new Response(

@@ -18,7 +18,7 @@ export function useRoute(): string[] {
 
 export const parameter = (name: string): string | null => address().query.get(name);
 
-/** Leaves no entry in the browser's history. */
+/** Changes one parameter of the address, without adding an entry to the browser's history. */
 export function setParameter(name: string, value: string): void {
   const { path, query } = address();
   query.set(name, value);

@@ -1,3 +1,4 @@
+// Roving focus: a group of buttons takes one press of Tab, and the arrow keys move the focus within the group.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
@@ -15,10 +16,7 @@ function moveTo(item: HTMLElement | undefined, event: KeyboardEvent): HTMLElemen
   return item;
 }
 
-/**
- * Arrow keys, Home and End move among a group's buttons and links, so that a long group takes one press of Tab.
- * Returns the one that it moved to.
- */
+/** Handles the arrow keys, Home and End for a group of buttons and links. Returns the item that got the focus. */
 export function rove(event: KeyboardEvent): HTMLElement | undefined {
   const items = itemsIn(event.currentTarget as Element);
   const at = items.indexOf(document.activeElement as HTMLElement);
@@ -26,7 +24,7 @@ export function rove(event: KeyboardEvent): HTMLElement | undefined {
   return Number.isNaN(to) || event.altKey || event.metaKey ? undefined : moveTo(items[to], event);
 }
 
-/** For a group whose children are rows. Up and down keep to the column, as far as the next row has a button there. */
+/** Like `rove`, for a group whose children are rows. Up and down stay in the same column, or as near it as they can. */
 export function roveInGrid(event: KeyboardEvent): void {
   if (!["ArrowUp", "ArrowDown"].includes(event.key)) return void rove(event);
   const from = event.target as Element;
@@ -43,8 +41,9 @@ interface RovingProps<T> {
 }
 
 /**
- * The props that make a group one stop of Tab: at the item that last had the focus, or else at the pressed one.
- * A group in a drawing also needs a tabindex of -1, since Chromium stops at any shape that listens for the focus.
+ * Returns the props that make a group one stop of Tab. The stop is the item that last had the focus, or else the
+ * pressed one. A group in an SVG also needs a tabindex of -1, since Chromium stops at any shape that listens for the
+ * focus.
  */
 export function useRoving<T extends Element>(onKeyDown: (event: KeyboardEvent) => void = rove): RovingProps<T> {
   const [ref, last] = [useRef<T>(null), useRef<EventTarget>(null)];

@@ -1,10 +1,10 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 
-/** The boxes that may scroll. The log is not among them, since it counts what is out of sight. */
+/** The boxes that may scroll. The picture's log is not among them, since it has signs of its own in log-window.tsx. */
 const BOXES = ".lines, .explanations, .tiles, .groups, .message-detail, .glossary, .card:has(> .matrix), textarea";
 
-/** For a list that scrolls: brings its `.current` item into sight when `key` changes. The page itself never moves. */
+/** Scrolls a list's `.current` item into sight whenever `key` changes. The page itself never moves. */
 export function useCurrentInSight(key: unknown): RefObject<HTMLOListElement | null> {
   const list = useRef<HTMLOListElement>(null);
   useLayoutEffect(() => {
@@ -34,14 +34,14 @@ function sidesWithMore(box: Element): string {
 }
 
 function markBoxes(): void {
-  // All are measured before any is marked, or each would make the browser lay the page out again.
+  // All boxes are measured before any is marked. Otherwise each mark would make the browser lay the page out again.
   const measured = [...document.querySelectorAll<HTMLElement>(BOXES)].map((box) => [box, sidesWithMore(box)] as const);
   for (const [box, sides] of measured) if (box.dataset.more !== sides) box.dataset.more = sides;
 }
 
 /**
- * Keeps `data-more` of every box that scrolls at the sides on which it has more, and scroll.css draws a sign there.
- * A scrollbar would not do: phones and macOS hide it.
+ * Keeps each scrolling box's `data-more` attribute set to the sides on which it has more to show. scroll.css draws a
+ * sign there. A scrollbar would not do, since phones and macOS hide it.
  */
 export function useScrollSigns(): void {
   useEffect(() => {

@@ -20,12 +20,12 @@ function write(key: string, value: unknown): boolean {
 }
 
 /**
- * State that survives a reload, and that all tabs share. A change is applied to what is stored at that moment, and not
- * to what this tab last saw, so it cannot erase what another tab has added.
+ * Like `useState`, but kept in localStorage, so it survives a reload and all tabs share it. A change is applied to what
+ * is stored at that moment, and not to what this tab last saw, so it cannot erase what another tab has added.
  */
 export function useStoredState<T>(name: string, initial: T): [T, (change: (current: T) => T) => void] {
   const key = `tidemark.${name}`;
-  /** What the storage has refused to take. */
+  /** Holds the value if the browser has refused to store it. */
   const unstored = useRef<T>(undefined);
   const current = (): T => unstored.current ?? (read(key) as T | null) ?? initial;
   const [value, setValue] = useState(current);

@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 
-/** Listens to an event of the window while the component is on the page. The listener of the latest render is called. */
+/** Listens to an event of the window while the component is on the page. It calls the latest render's listener. */
 export function useWindowEvent<Type extends keyof WindowEventMap>(
   type: Type,
   listener: (event: WindowEventMap[Type]) => void,

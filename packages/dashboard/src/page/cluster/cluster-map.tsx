@@ -1,3 +1,4 @@
+// The map: an SVG drawing of the nodes, their links and faults and, in the sandbox, the messages on those links.
 import type { JSX, RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Faults, LinkEnd } from "@tidemark/runtime";
@@ -11,7 +12,7 @@ import { byRack } from "./racks.ts";
 import { FreeRoom, rectOf, shortened } from "./shapes.ts";
 import { MAP_WORDS } from "./words.ts";
 
-/** A unit of the map is a pixel, and grows with the page's text where that is larger than this. */
+/** One unit of the map is a pixel. If the page's text is larger than this size, the unit grows with it. */
 const USUAL_TEXT_PX = 14;
 
 type Trouble = keyof typeof MAP_WORDS.en.troubles;
@@ -71,7 +72,7 @@ function NodeBox({
   );
 }
 
-/** The width of an element in units of the map, and the pixels to a unit. */
+/** Measures the width of an element in units of the map, and how many pixels one unit takes. */
 function useRoom(): [RefObject<HTMLDivElement | null>, { width: number; unit: number } | undefined] {
   const element = useRef<HTMLDivElement>(null);
   const [room, setRoom] = useState<{ width: number; unit: number }>();

@@ -17,7 +17,7 @@ import { MAP_WORDS } from "./words.ts";
 
 type Action = Catalogue["actions"][number];
 
-/** Each of these takes the place of its opposite while the node is in that state. */
+/** The button of each of these actions replaces its opposite's while the node is in the given state. */
 const UNDOES: Record<string, [state: NodeView["state"], opposite: string]> = {
   start: ["down", "kill"],
   resume: ["paused", "pause"],
@@ -49,9 +49,9 @@ function isInForce(name: string, members: readonly NodeView[], { faults, nodes }
 export function ClusterPanel(props: {
   frame: Frame;
   catalogue: Catalogue;
-  /** Without it the panel only shows how things stood. */
+  /** Without `act`, the panel's buttons are disabled. */
   act: Act | undefined;
-  /** Given where the map shows messages. `children` then stand beside it. */
+  /** Set if the map shows messages. `children` then stand beside the map. */
   selection?: MessageSelection;
   children?: ComponentChildren;
 }): JSX.Element {

@@ -8,15 +8,15 @@ export const LINE = 12;
 /** The room between two brokers, for the handle of their link. */
 const GAP = 22;
 const RACK_MARGIN = 3;
-/** It has room for "★ Broker 20". */
+/** A node's box is wide enough for "★ Broker 20". */
 const NODE_WIDTH = 80;
 
 export interface MapContents {
-  /** In their order on the map, with each rack's side by side. */
+  /** The brokers in their order on the map, with those of each rack side by side. */
   readonly brokers: readonly number[];
   readonly racks: readonly { readonly name: string; readonly brokers: readonly number[] }[];
   readonly troubles: ReadonlyMap<LinkEnd, readonly string[]>;
-  /** Messages need longer links. */
+  /** A map with messages needs longer links. */
   readonly hasMessages: boolean;
 }
 
@@ -124,7 +124,7 @@ class RowLayout extends MapLayout {
 
 const RAIL_INSET = 8;
 
-/** The brokers one below the other, between a rail of the controller on the left and one of the clients on the right. */
+/** The brokers in a column, between the controller's rail on the left and the clients' rail on the right. */
 class ColumnLayout extends MapLayout {
   readonly width: number;
   readonly height: number;
@@ -163,7 +163,7 @@ class ColumnLayout extends MapLayout {
     }
     const [start, end, leaps] = [this.middle(from)[1], this.middle(to)[1], this.leaps(link)];
     if (leaps === 0) return `M${this.width / 2},${start} V${end}`;
-    // The further a link leaps, the wider its bow. Bows of odd and even leaps take a side each.
+    // The more brokers a link passes, the wider it curves. Odd numbers curve to the left, and even ones to the right.
     const bow = 20 + (side - 20) * Math.sqrt(leaps / this.contents.brokers.length);
     const [x, bend] = leaps % 2 === 1 ? [side, side - bow] : [this.width - side, this.width - side + bow];
     return `M${x},${start} C${bend},${start} ${bend},${end} ${x},${end}`;

@@ -9,11 +9,11 @@ import type { Link, MapLayout } from "./map-layout.ts";
 import { pointsAlong, type FreeRoom, type Point } from "./shapes.ts";
 import { MAP_WORDS } from "./words.ts";
 
-/** Up to this many brokers, or replicas, have all their links to each other drawn. */
+/** With up to this many brokers, or replicas, every link between them is drawn. */
 const MAX_MESH = 5;
-/** On a phone. A pointer needs less. */
+/** A handle is the circle on a link that can be clicked. It has this radius on a phone, and is smaller elsewhere. */
 const HANDLE_RADIUS = 9;
-/** How far a handle may move along its link, as a share of its length. */
+/** The distances by which a handle may move along its link to find room, as shares of the link's length. */
 const SHIFTS = Array.from({ length: 41 }, (_, index) => Math.ceil(index / 2) * (index % 2 ? -0.03 : 0.03));
 
 /** What a click on a link does. */
@@ -30,7 +30,10 @@ interface DrawnLink {
   handle?: Point | undefined;
 }
 
-/** In a large cluster: the links to the controller and the clients, of neighbours, of replicas, and with faults. */
+/**
+ * Chooses the links to draw. A large cluster shows only those to the controller and the clients, those between
+ * neighbours or between replicas, and those with a fault.
+ */
 export function linksToDraw(layout: MapLayout, { cuts, delays }: Faults, picture: Picture | undefined): DrawnLink[] {
   const replicas = picture?.rows.map(({ broker }) => broker) ?? [];
   const carriesRecords = (link: Link): boolean =>
@@ -51,11 +54,14 @@ function* placesOn(path: string, best: number): Generator<Point> {
   for (const shift of SHIFTS) yield pointAt(best + shift);
 }
 
-/** Straight links have the least room, and choose first. A cut link that leaps is last: its dashes show the cut too. */
+/**
+ * Finds a free place for each link's handle. Straight links have the least room, so they choose first. Curved links
+ * that are cut choose last, since their dashes show the cut even without a handle.
+ */
 export function placeHandles(links: readonly DrawnLink[], layout: MapLayout, room: FreeRoom): void {
   const turn = ({ link, isCut }: DrawnLink): number => (layout.leaps(link) === 0 ? 0 : isCut ? 2 : 1);
   const linksAt = (end: LinkEnd): number => links.filter(({ link }) => link.includes(end)).length;
-  // Links that leap run together at a busy broker, and cross others at their middle, so their handles avoid both.
+  // Curved links bunch up at a broker that has many, and cross each other in the middle. Handles avoid both places.
   const bestShare = (link: Link): number => {
     if (layout.leaps(link) === 0) return 0.5;
     const busier = linksAt(link[0]) - linksAt(link[1]);
@@ -71,7 +77,7 @@ interface Props {
   readonly tool: LinkTool | undefined;
 }
 
-/** How a link looks and what a click does, alike on its line and on its handle. */
+/** Works out how a link looks and what a click does. Its line and its handle share both. */
 function useLook(tool: LinkTool | undefined): (drawn: DrawnLink) => { look: string; label: string; use: () => void } {
   const words = useWords(MAP_WORDS);
   return ({ link, isCut, delayMs }) => {
@@ -102,7 +108,7 @@ export function LinkLines({ links, tool }: Props): JSX.Element {
   );
 }
 
-/** They are drawn after all the lines, so that no line takes a click that was meant for a handle. */
+/** The handles are drawn after all the lines, so that no line takes a click that was meant for a handle. */
 export function LinkHandles({ links, tool }: Props): JSX.Element {
   const lookOf = useLook(tool);
   return (

@@ -9,9 +9,11 @@ import type { MapLayout } from "./map-layout.ts";
 import { pointsAlong, rectOf, shortened, textWidth, type Box, type FreeRoom, type Point } from "./shapes.ts";
 
 const LABEL = { height: 17, padding: 5, maxText: 110 };
-/** How far along its link a message is: near its sender while it travels, and near its receiver once it has arrived. */
+/**
+ * How far along its link a message is drawn: near its sender while it travels, and near its receiver once it arrives.
+ */
 const ALONG = { travelling: 0.36, dropped: 0.36, arrived: 0.64 };
-/** The steps by which a label may give way, the shortest first. */
+/** The distances by which a label may move to find room, shortest first. */
 const SHIFTS = Array.from({ length: 41 * 41 }, (_, index): Point => [
   ((index % 41) - 20) * 8,
   (Math.floor(index / 41) - 20) * 6,
@@ -31,7 +33,7 @@ interface PlacedMessage {
   readonly label: Box | undefined;
 }
 
-/** Messages that would cover each other are drawn as the first of them. One that has arrived comes first. */
+/** Groups the messages that would cover each other. Only the first of each group is drawn, with a count of the rest. */
 function stacksOf(messages: readonly Message[]): [first: Message, ...behind: Message[]][] {
   const placeOf = ({ from, to, fate }: Message): string => `${from} ${to} ${fate}`;
   const places = [...new Set(messages.map(placeOf))];
@@ -54,7 +56,7 @@ export function placeMessages(messages: readonly Message[], layout: MapLayout, r
   });
 }
 
-/** The way that each message has come, and a thread from there to its label. They are drawn beneath all else. */
+/** Draws the way that each message has come, and a line from there to its label. Both lie beneath all else. */
 export function MessageTrails({ messages }: { messages: readonly PlacedMessage[] }): JSX.Element {
   return (
     <g class="trails">
@@ -71,7 +73,7 @@ export function MessageTrails({ messages }: { messages: readonly PlacedMessage[]
   );
 }
 
-/** Left and right go on stepping from one message to the next in time. */
+/** Only up and down move between labels. Left and right keep their job of stepping through time. */
 function roveUpAndDown(event: KeyboardEvent): void {
   if (!["ArrowLeft", "ArrowRight"].includes(event.key)) rove(event);
 }

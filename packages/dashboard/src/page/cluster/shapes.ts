@@ -1,4 +1,4 @@
-// What the map needs to know of its shapes before it draws them.
+// Measures texts, paths and boxes, so that the map can place them before it draws them.
 
 export type Point = readonly [x: number, y: number];
 
@@ -26,7 +26,7 @@ export function textWidth(text: string): number {
   return ruler.measureText(text).width;
 }
 
-/** `text` without as much of its middle as does not fit. */
+/** Cuts out the middle of `text` until it fits into `width`. */
 export function shortened(text: string, width: number): string {
   const letters = Array.from(text);
   let shown = text;

@@ -22,14 +22,16 @@ export function Card(props: {
   );
 }
 
-/** The arrow keys move the focus and choose nothing, since a choice may change the cluster. */
+/**
+ * A row of buttons, of which one is chosen. The arrow keys only move the focus, since choosing may change the cluster.
+ */
 export function Choice<T extends string>(props: {
   label: string;
   term?: TermId;
   disabled?: boolean;
   options: readonly T[];
   value: T;
-  /** The default is the option itself. */
+  /** Gives an option's label. By default the option is its own label. */
   labelOf?: (option: T) => string;
   onChange: (value: NoInfer<T>) => void;
 }): JSX.Element {
@@ -53,7 +55,10 @@ export function Choice<T extends string>(props: {
   );
 }
 
-/** For a button whose second press does more: Kill turns into Start, and Produce writes again. A double click or a held key presses it once. */
+/**
+ * Makes a double click or a held key press a button only once. A second press would do harm: Kill has turned into Start
+ * by then, and Produce would write again.
+ */
 export function pressedOnce(press: () => void): {
   onClick(event: MouseEvent): void;
   onKeyDown(event: KeyboardEvent): void;
@@ -68,7 +73,7 @@ export function pressedOnce(press: () => void): {
   };
 }
 
-/** Enter and the space bar press a shape in a drawing, as they would a button. */
+/** Lets Enter and the space bar press a shape in a drawing, as they would a button. */
 export const pressedByKey =
   (press: () => void) =>
   (event: KeyboardEvent): void => {

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 
 /** A name of up to this many letters has room everywhere. */
 const SHORT_LETTERS = 16;
-/** This much of a name's end is always shown. It holds a partition's number, and what tells similar names apart. */
+/** This many letters at a name's end are always shown. They hold a partition's number, and tell similar names apart. */
 const KEPT_LETTERS = 8;
 
 /** A name that loses its middle where it does not fit. */

@@ -21,7 +21,7 @@ const unbroken = (text: string): string => text.replace(/(?<=\d,) (?=\d)|(?<=\d)
 
 interface TimelineProps {
   readonly entries: readonly TimelineLine[];
-  /** The time of the picture. Later entries are dimmed. */
+  /** The time of the picture. Later lines are dimmed. */
   readonly shown: number;
   readonly stamp: (time: number) => string;
   readonly show: (time: number) => void;
@@ -66,6 +66,7 @@ interface ScrubberProps {
   readonly onChange: (value: number) => void;
 }
 
+/** A slider through time, with a tick for each notable event. */
 export function Scrubber({ min, max, step, value, valueText, marks, onChange }: ScrubberProps): JSX.Element {
   return (
     <div class="scrubber">

@@ -1,4 +1,4 @@
-// Causes for a beginner. A run gives them as data, so they can be told in either language.
+// The causes of harm, in words for a beginner. A run gives them as data, so they can be told in either language.
 import type { LossCause, LossKind } from "@tidemark/ledger";
 import type { Translated } from "../../model.ts";
 import { brokers } from "../format.ts";
@@ -11,7 +11,7 @@ const causes = {
   reordered: "A retry landed behind a later record",
 };
 
-/** What a learner may diagnose. */
+/** The causes from which a learner picks when diagnosing an incident. */
 export const CAUSES: Translated<typeof causes> = {
   en: causes,
   zh: {

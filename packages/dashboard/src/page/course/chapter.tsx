@@ -1,4 +1,4 @@
-// The frame of a lesson or an incident, and its scenes.
+// The layout that lessons and incidents share, and the controls that step through their scenes.
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { LedgerCounts } from "@tidemark/ledger";
@@ -20,7 +20,9 @@ import { COURSE_WORDS } from "./words.ts";
 
 export const focusOnNext = (): void => document.querySelector<HTMLElement>(".scenes .next")?.focus();
 
-/** The settings of the run on show, under the words that are its `children`. Each name explains itself. */
+/**
+ * Lists the settings of the run that is shown, with `children` as the heading. Pressing a name explains the setting.
+ */
 export function RunSettings(props: {
   settings: Settings;
   changed: Settings;
@@ -41,7 +43,7 @@ export function RunSettings(props: {
   );
 }
 
-/** What the drill's consumers read, which the logs alone do not tell. */
+/** Says what the drill's consumers read, which the logs alone do not show. */
 function Reads({
   ledger: { abortedRead, readTwice },
   picture,
@@ -72,7 +74,7 @@ function Idea({ chapter, label }: { chapter: ChapterFile; label: string }): JSX.
   );
 }
 
-/** A chapter whose run is not there yet. Its idea can be read meanwhile. */
+/** Shows a chapter while its run is still being simulated, so that its opening text can be read meanwhile. */
 export function Pending(props: { chapter: ChapterFile; label: string; failure: Error | undefined }): JSX.Element {
   const { failure } = props;
   const words = useWords(COURSE_WORDS);
@@ -86,12 +88,12 @@ export function Pending(props: { chapter: ChapterFile; label: string; failure: E
   );
 }
 
-/** The idea and the picture, with `children` as the guide beside them. */
+/** Lays out the chapter's opening text and the picture, with `children` as the guide beside them. */
 export function ChapterLayout(props: {
   chapter: ChapterFile;
   label: string;
   player: Player;
-  /** Given once its counts may be seen. */
+  /** The run, from the time at which the learner may see its counts. */
   countedRun: ChapterRun | false;
   children: ComponentChildren;
 }): JSX.Element {
@@ -122,7 +124,7 @@ export function ChapterLayout(props: {
   );
 }
 
-/** The scene on show, and the way to its neighbours. It goes no further than the step `limit`. */
+/** Shows the current scene's caption, with Back and Next. Next goes no further than the step `limit`. */
 export function Scenes(props: { chapter: ChapterFile; run: ChapterRun; player: Player; limit: number }): JSX.Element {
   const { chapter, run, player, limit } = props;
   const { step, isPlaying } = player;

@@ -10,7 +10,7 @@ import { COURSE_WORDS } from "./words.ts";
 
 type Listed = Pick<ChapterFile, "id" | "title">;
 
-/** The first button stays where it is and becomes the way out, so that a double click clears nothing. */
+/** Clears the progress, after asking. The first button turns into Keep, so that a double click clears nothing. */
 function Forget({ forget }: { forget: () => void }): JSX.Element {
   const words = useWords(COURSE_WORDS);
   const [isAsking, setAsking] = useState(false);

@@ -16,15 +16,15 @@ import { COURSE_WORDS } from "./words.ts";
 const TAGS = { en: "en", zh: "zh-Hans" };
 
 /**
- * The address is a chapter's id and a variant's number, such as "acks/1", or a lesson's turn, such as "sandbox/acks",
- * or a tab. Any other shows the contents.
+ * Shows the part of the course that the address names: a chapter and the number of its variant, such as "acks/1", a
+ * lesson's task in the sandbox, such as "sandbox/acks", or a tab. Any other address shows the contents.
  */
 export function CoursePage(props: { course: Course; catalogue: Catalogue; route: string[] }): JSX.Element {
   const { course, catalogue, route } = props;
   const { lessons, incidents, challenges } = course;
   const isTurn = route[0] === "sandbox" && lessons.some((lesson) => lesson.id === route[1]);
   const [id, wanted] = isTurn ? route.slice(1) : route;
-  // Stored for each --lang, so that a choice made under one does not override the other.
+  // The language is stored apart for each value of --lang, so that a choice under one does not override the other.
   const [language, setLanguage] = useStoredState(`language.${course.language}`, course.language);
   const [progress, changeProgress] = useStoredState<Record<string, Progress>>("course", {});
   const [words, other] = [COURSE_WORDS[language], language === "en" ? "zh" : "en"] as const;

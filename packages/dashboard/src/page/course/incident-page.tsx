@@ -16,6 +16,7 @@ import { COURSE_WORDS } from "./words.ts";
 
 type IncidentProps = ChapterProps & { readonly incident: IncidentFile };
 
+/** The settings that the learner can change before a replay. */
 function Knobs({ incident, shown }: { incident: IncidentFile; shown: ChapterRun }): JSX.Element {
   const { id, knobs } = incident;
   const words = useWords(COURSE_WORDS);
@@ -54,7 +55,7 @@ export function IncidentPage(props: IncidentProps): JSX.Element {
   return <IncidentRun {...props} original={runs[0]!} lesser={runs.slice(0, -1)} replay={runs.at(-1)!} />;
 }
 
-/** Look at the evidence, name the cause, and find settings under which the same failures do no harm. */
+/** The learner looks at the evidence, names the cause, and finds settings under which the same failures do no harm. */
 function IncidentRun(
   props: IncidentProps & { original: ChapterRun; lesser: ChapterRun[]; replay: ChapterRun },
 ): JSX.Element {

@@ -58,7 +58,7 @@ export function LessonPage(props: LessonProps): JSX.Element {
   return <LessonRound {...props} round={round} />;
 }
 
-/** Watch, predict, watch the rest, and compare. */
+/** The learner watches some scenes, makes a prediction, watches the rest, and compares. */
 function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
   const { lesson, round, variant, progress, saveGuess, markDone, onward } = props;
   const words = useWords(COURSE_WORDS);

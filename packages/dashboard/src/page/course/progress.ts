@@ -2,7 +2,7 @@ import type { QuizAnswer } from "../../course/measures.ts";
 
 /** What a learner has done in one lesson or incident. */
 export interface Progress {
-  /** By round. An incident has one: its diagnosis. */
+  /** The learner's answer in each round. An incident has only one, the diagnosis. */
   readonly guesses?: Readonly<Record<number, QuizAnswer | undefined>>;
   readonly isDone?: boolean;
 }
@@ -10,7 +10,7 @@ export interface Progress {
 export interface ChapterProps {
   /** Such as "Lesson 3". */
   readonly label: string;
-  /** From the address. 0 is the run with nothing changed. */
+  /** The number of the round or replay in the address. 0 is the run with no setting changed. */
   readonly variant: number;
   readonly progress: Progress;
   /** Undefined takes the round's guess back. */

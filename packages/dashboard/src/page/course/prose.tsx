@@ -4,7 +4,7 @@ import type { TermId } from "../glossary/glossary.ts";
 import { Term } from "../glossary/terms.tsx";
 import { useWords } from "../language.ts";
 
-/** The course's two marks: `code`, and [words](term) for a term of the glossary. */
+/** Draws text with the course's two kinds of markup: `code`, and [words](term) for a term of the glossary. */
 export function Marked({ text }: { text: string }): JSX.Element {
   const parts = text.split(/(`[^`]+`|\[[^\]]+\]\([\w-]+\))/).map((part, index) => {
     if (index % 2 === 0) return part;

@@ -11,7 +11,9 @@ import { LOSSES, RETRIES } from "./cause-words.ts";
 import { Marked } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
 
-/** For what appears in place of the button that was just pressed. It takes the keyboard's focus, and comes into sight. */
+/**
+ * Gives an element the focus as it appears, which also scrolls it into sight. The button that had the focus is gone.
+ */
 function useArrival<T extends HTMLElement>(): RefObject<T | null> {
   const element = useRef<T>(null);
   useEffect(() => element.current!.focus(), []);
@@ -86,7 +88,7 @@ export function Findings({ findings }: { findings: readonly HarmedRecords[] }): 
   );
 }
 
-/** What a run cost its producer. The stall may have ended in a failure, so its words speak of no success. */
+/** Says what a run cost its producer. A stall may have ended in a failure, so its sentence claims no success. */
 export function Price({ ledger: { refused, unknown, unavailableMs } }: ChapterRun): JSX.Element {
   const words = useWords(COURSE_WORDS);
   const costs = [

@@ -17,7 +17,10 @@ export function startRun<T extends ChapterRun>(
   return runs.get(key) as Promise<T>;
 }
 
-/** Undefined while the worker is at it. The component that calls this is made anew for another run. */
+/**
+ * Returns the run's result, or undefined until the worker has it. `start` is called only once, so another run needs a
+ * new component.
+ */
 export function useRun<T>(start: () => Promise<T>): T | Error | undefined {
   const [result, setResult] = useState<T | Error>();
   const [running] = useState(start);

@@ -1,7 +1,7 @@
 import type { Translated } from "../../model.ts";
 import { SETTING_TERMS } from "./setting-terms.ts";
 
-/** Each term's name and its meaning. */
+/** The terms that the page explains, each with its name and its meaning in both languages. */
 export const GLOSSARY = {
   ...SETTING_TERMS,
   record: {

@@ -1,6 +1,6 @@
 import type { Translated } from "../../model.ts";
 
-/** The glossary's terms for settings. Each has its setting's name, by which `termOfSetting` finds it. */
+/** The glossary's terms for settings. Each term's name is its setting's name, by which `termOfSetting` finds it. */
 export const SETTING_TERMS = {
   acks: {
     en: [

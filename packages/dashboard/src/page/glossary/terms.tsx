@@ -7,8 +7,8 @@ import { LanguageContext, useWords } from "../language.ts";
 import { GLOSSARY, type TermId } from "./glossary.ts";
 
 /**
- * The part of the page that is in sight, and the place in it where a word's definition should go: on the side of the
- * word that has more room. The styles move it from there as far as it takes to keep all of it in sight.
+ * Places a word's definition above or below the word, wherever there is more room. It also passes on which part of the
+ * page is in sight, and terms.css shifts the definition as far as it takes to keep all of it there.
  */
 function placeBeside(word: HTMLElement): Record<string, string> {
   const { pageLeft, pageTop, offsetLeft, offsetTop, width, height } = visualViewport!;
@@ -53,7 +53,9 @@ const GLOSSARY_WORDS = {
   zh: { title: "术语", close: "关闭", search: "搜索术语", none: "没有匹配的术语。" },
 };
 
-/** In alphabetical order, but a term whose name matches, in either language, precedes one whose meaning does. */
+/**
+ * Finds the terms whose name matches in either language, and then those whose meaning does, each in alphabetical order.
+ */
 function findTerms(query: string, language: Language): [name: string, meaning: string][] {
   const matches = (text: string): boolean => text.toLowerCase().includes(query.trim().toLowerCase());
   const terms = Object.values(GLOSSARY).sort((a, b) => a[language][0].localeCompare(b[language][0], language));
@@ -89,13 +91,13 @@ function TermList(): JSX.Element {
   );
 }
 
-/** Every term, behind a button and the key "?". */
+/** A dialog with every term, which a button or the key "?" opens. */
 export function Glossary(): JSX.Element {
   const words = useWords(GLOSSARY_WORDS);
   const dialog = useRef<HTMLDialogElement>(null);
   const [isOpen, setOpen] = useState(false);
   useEffect(() => (isOpen ? dialog.current!.showModal() : dialog.current!.close()), [isOpen]);
-  // Unlike the shortcuts of `useKeys`, "?" also works on a slider or a select box, and when typing it takes AltGr.
+  // Unlike the shortcuts of `useKeys`, "?" also works on a slider or a select box, and together with AltGr.
   useWindowEvent("keydown", ({ key, target }) => {
     if (/^[?？]$/.test(key) && !["text", "textarea"].includes((target as HTMLInputElement).type)) setOpen(true);
   });

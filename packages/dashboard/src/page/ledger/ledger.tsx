@@ -12,10 +12,10 @@ const FIGURES = ["sent", "acked", "refused", "unknown", "lost", "duplicated"] as
 
 type Figure = (typeof FIGURES)[number];
 
-/** Another program does not tell of the writes that failed. */
+/** These counts are hidden when the user's own command produced, since it does not report its failed writes. */
 const UNSEEN: readonly Figure[] = ["sent", "refused", "unknown"];
 
-/** An app's harms are coloured as the cluster's are. */
+/** The harms that have no colour of their own, each with the harm whose colour it takes. */
 const LOOKS: Record<string, string> = {
   torn: "lost",
   hanging: "lost",
@@ -85,7 +85,7 @@ export function Ledger({ ledger, isCommand }: { ledger: LedgerView; isCommand?: 
   );
 }
 
-/** `children` stand after the count. */
+/** One cause of an app's harm, with advice. `children` stand after the number of records. */
 export function Cause({ cause, children }: { cause: CauseView; children?: ComponentChildren }): JSX.Element {
   return (
     <li class={LOOKS[cause.fate]}>

@@ -8,7 +8,7 @@ type Count = {
   [Name in keyof LedgerView]-?: LedgerView[Name] extends number | null | undefined ? Name : never;
 }[keyof LedgerView];
 
-/** The lesser counts, in the order in which they are told. Each is told only if it is not zero. */
+/** The counts that stand in small print under the main figures, in this order. A count of zero is left out. */
 const NOTES: Partial<Record<Count, Translated<(count: number, ledger: LedgerView) => string | false>>> = {
   waiting: { en: (n) => `${formatNumber(n)} awaiting an answer`, zh: (n) => `${n} 条等待响应` },
   writtenUnacked: {
@@ -64,7 +64,7 @@ const en = {
   footnotes: (ledger: LedgerView) => footnotes(ledger, "en"),
   values: (run: Named) => valuesOf(run, "to"),
   harm: (run: Explanation) => `${formatNumber(run.count)} ${run.fate}: ${valuesOf(run, "to")} (${placeOf(run)}).`,
-  /** It may have the course's marks. Undefined where the run's own sentence stands. */
+  /** A translation of `run.why`, which may use the course's markup. If it is undefined, `run.why` itself is shown. */
   why: (_run: Explanation): string | undefined => undefined,
   moreLost: (count: number) => `${formatNumber(count)} more lost, past the end of this list.`,
   remedies: "Remedies",

@@ -24,8 +24,8 @@ export function LivePage(props: {
   const [backend] = useState(() => upBackend(setup));
   const view = useBackend(backend, partition);
   const { state, shown, isConnected, canAct, time } = view;
-  // The first partition to be shown goes into the address, so that a new topic does not take its place.
-  // That happens once: another update may arrive before the page has heard of its new address.
+  // The first partition to be shown goes into the address, so that a new topic does not take its place. The effect must
+  // run only once, since another update may arrive before the page has heard of its new address.
   const first = state?.frame.pictures[0];
   useEffect(() => {
     if (!partition && first) location.replace(`#live/${partitionName(first)}`);

@@ -37,7 +37,7 @@ function Tile({ tile, isChosen, choose }: { tile: PartitionTile; isChosen: boole
   );
 }
 
-/** Without `choose`, the choice goes into the address. */
+/** A tile for each partition, and the groups' lag. Without `choose`, a click on a tile puts it into the address. */
 export function Partitions(props: { state: MomentView; chosen: string | undefined; choose?: Choose }): JSX.Element {
   const { state, chosen, choose } = props;
   const [words, pictureWords] = [useWords(LIVE_WORDS), useWords(PICTURE_WORDS)];

@@ -12,7 +12,7 @@ const SCRUB_SPAN_MS = 180_000;
 export interface RewindProps {
   readonly view: BackendView;
   readonly stamp: (time: number) => string;
-  /** Stands in the place of the sign that says "Live". */
+  /** If given, these replace the sign that says "Live". */
   readonly children?: ComponentChildren;
 }
 
@@ -21,12 +21,12 @@ export function Rewind(props: RewindProps): JSX.Element {
   const { view, children } = props;
   const [state, { time, setTime, isConnected }] = [view.state!, view];
   const words = useWords(LIVE_WORDS);
-  // The range stands still during a look back, or the handle would creep under the pointer.
+  // The slider's range is frozen while the user looks back. Otherwise its handle would creep away under the pointer.
   const [heldAt, hold] = useState(state.frame.time);
   useEffect(() => hold(state.frame.time), [time === undefined]);
   const max = Math.ceil(time === undefined ? state.frame.time : Math.max(heldAt, time));
   const from = Math.min(time ?? max, Math.max(state.historyFrom, max - SCRUB_SPAN_MS));
-  // Not every moment is kept, so the one on show may be earlier than the one that was asked for.
+  // Not every moment is kept, so the one that is shown may be earlier than the one that was asked for.
   const label = time === undefined && isConnected ? words.now : props.stamp(view.shown!.frame.time);
   return (
     <div class="tools rewind">

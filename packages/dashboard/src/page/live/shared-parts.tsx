@@ -50,7 +50,10 @@ export function ProblemBanner({ view: { problem, setProblem } }: { view: Backend
   );
 }
 
-/** Where a client that is started now writes or reads: the partition in the picture, unless that is Kafka's own. */
+/**
+ * The partition that a new client uses: the one in the picture or, if that belongs to Kafka's own topics, the first
+ * other.
+ */
 export function partitionForClients({ frame, overview }: LiveState): { topic: string; partition: number } | undefined {
   return [...frame.pictures, ...overview.tiles].find(({ topic }) => !isInternalTopic(topic));
 }
@@ -65,7 +68,7 @@ export function TrafficButton({ view: { backend, state, canAct, attempt } }: { v
   );
 }
 
-/** The ledger is not kept for each moment, so beside a past one it says that it is of the present. */
+/** Past moments have no ledger. While one is shown, this says that the counts are those of the present. */
 export function RunningLedger({ view }: { view: BackendView }): JSX.Element {
   const words = useWords(LIVE_WORDS);
   return (
@@ -76,7 +79,7 @@ export function RunningLedger({ view }: { view: BackendView }): JSX.Element {
   );
 }
 
-/** One partition's replicas, the way into their past, and the controls that write to it. */
+/** One partition's picture, the slider into its past, and the controls that write to it. */
 export function PictureCard(props: {
   view: BackendView;
   rewind: Pick<RewindProps, "stamp" | "children">;

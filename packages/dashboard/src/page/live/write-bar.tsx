@@ -16,9 +16,9 @@ const SIGNS = { acked: "✓", refused: "✕", unknown: "?", waiting: "…" };
 export interface ProduceFormProps {
   readonly picture: Picture;
   readonly view: BackendView;
-  /** Given where the backend's state carries the answer. */
+  /** The sandbox passes the producer's answer here, since it comes with the state and not from `produce`. */
   readonly answer?: LastWrite;
-  /** What the form begins with. */
+  /** The acks that is chosen at first. */
   readonly ownAcks?: Acks;
   readonly isAcksFixed?: boolean;
 }
@@ -50,7 +50,7 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
       }
     });
   };
-  // An election leaves too little time to get here from another button with Tab.
+  // The key P produces from anywhere. After isolating a leader, there is no time to reach the button with Tab.
   const sendOnce = ({ repeat }: KeyboardEvent): void => (repeat ? undefined : send());
   useKeys({ p: sendOnce, P: sendOnce });
   return (
@@ -82,7 +82,7 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
   );
 }
 
-/** Without `configure` the switches only show how they stood. */
+/** The switches for a topic's settings. Without `configure` they only show the values. */
 export function TopicSettings(props: {
   picture: Picture;
   configure?: (name: string, value: string) => void;

@@ -1,7 +1,9 @@
 import type { LinkEnd } from "@tidemark/runtime";
 import type { Message } from "../../model.ts";
 
-/** What a request, and then its answer, is for. What one of them did comes from the cluster's events. */
+/**
+ * The purpose of each kind of request, and of its answer. What a single message did comes from the cluster's events.
+ */
 type Purposes = Record<string, readonly [request: string, answer: string]>;
 
 const en = {

@@ -1,8 +1,9 @@
 import type { RecordCell } from "../../model.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
-/** A value of up to this many letters is always shown whole. A longer one is sure of fewer, and keeps its end. */
+/** A value of up to this many letters is always shown whole. */
 const WHOLE_LETTERS = 8;
+/** A longer value loses its start, and its box has room for at least this many letters. */
 const CUT_LETTERS = 6;
 
 type Absence = keyof typeof PICTURE_WORDS.en.standIns;
@@ -14,7 +15,7 @@ export const absenceOf = (value: RecordCell["value"]): Absence | undefined =>
 /** White space that would not be seen gets a sign, or "a " would pass for "a". */
 export const visible = (value: string): string => value.replace(/^\s|\s$|[^\S ]/g, "␣");
 
-/** In letters of a monospaced font. Any but ASCII may be twice as wide, as Chinese is. */
+/** A text's width in letters of a monospaced font. A letter outside ASCII counts twice, since Chinese is that wide. */
 const widthOf = (text: string): number => text.replace(/[^ -~]/gu, "xx").length;
 
 export const isLong = (value: string): boolean => widthOf(visible(value)) > WHOLE_LETTERS;

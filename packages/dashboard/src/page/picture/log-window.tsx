@@ -13,7 +13,7 @@ const MARGIN_PX = 2;
 
 /** How many columns are not wholly in sight on the left, and on the right. */
 function hiddenColumns(box: Element): [left: number, right: number] {
-  // The axis has a corner that stays put as the replicas' labels do, and hides as much.
+  // The replicas' labels stay put and cover the columns under them. The corner of the axis is just as wide.
   const [corner, lane] = box.querySelector(".axis")!.children;
   const [left, right] = [corner!.getBoundingClientRect().right, box.getBoundingClientRect().right];
   const columns = [...lane!.children].map((column) => column.getBoundingClientRect());
@@ -23,7 +23,9 @@ function hiddenColumns(box: Element): [left: number, right: number] {
   ];
 }
 
-/** Makes the columns wide enough for what they hold. If they then do not fit, it scrolls, and says what is hidden. */
+/**
+ * Makes the columns wide enough for their values. If they then do not fit, it scrolls and counts the hidden records.
+ */
 export function LogWindow({ picture, children }: { picture: Picture; children: ComponentChildren }): JSX.Element {
   const { columns } = picture;
   const words = useWords(PICTURE_WORDS);
@@ -53,7 +55,7 @@ export function LogWindow({ picture, children }: { picture: Picture; children: C
   const sign = (hidden: readonly OffsetRange[], direction: -1 | 1): JSX.Element | false => {
     const text = words.beyondEdge(hidden.reduce((sum, column) => sum + recordsIn(column), 0));
     const scroll = (): void => box.current!.scrollBy({ left: direction * box.current!.clientWidth * 0.6 });
-    // The keyboard needs no stop here: the arrow keys bring each record of a row into sight.
+    // Tab skips this button, since the arrow keys already bring each record of a row into sight.
     return (
       hidden.length > 0 && (
         <button class={direction < 0 ? "earlier" : "later"} tabIndex={-1} onClick={scroll}>

@@ -21,7 +21,7 @@ const SIGNS: Record<RecordMark, string> = {
   aborted: "✗",
   "aborted-read": "1×",
 };
-/** For a box that is too narrow for a marker's word. */
+/** These signs stand in for a marker's word when its box is too narrow. */
 const MARKER_SIGNS: Record<string, string> = { COMMIT: "✓", ABORT: "✗" };
 
 export interface Inspected {
@@ -88,7 +88,7 @@ export function RecordBox(props: Inspected & Selection & { column: number; isTab
   );
 }
 
-/** Looks the record up in each new picture, so that it tells what has become of it. */
+/** Describes the selected record. It looks the record up in each new picture, to say what has become of it. */
 export function Inspector(props: Inspected & { picture: Picture; close: () => void }): JSX.Element {
   const { broker, record, picture } = props;
   const words = useWords(PICTURE_WORDS);
@@ -120,7 +120,7 @@ export function Inspector(props: Inspected & { picture: Picture; close: () => vo
   );
 }
 
-/** `isBrief` leaves out what the picture does not show. */
+/** With `isBrief`, the legend leaves out the states that no record in the picture has. */
 export function Legend({ picture, isBrief }: { picture: Picture; isBrief?: boolean }): JSX.Element {
   const words = useWords(PICTURE_WORDS);
   const cells = picture.rows.flatMap(cellsOf);

@@ -27,7 +27,7 @@ function Axis({ scale, browse }: { scale: Scale; browse?: (offset: number) => vo
       <div class="lane">
         {scale.columns.map((column, index) => {
           const { from, to } = column;
-          // Long offsets are given in full only where the count starts or resumes.
+          // A long offset is written in full only in the first column, and after a fold.
           const isShort = from >= 10_000 && index > 0 && !isFold(scale.columns[index - 1]!);
           if (!isFold(column)) return <span key={from}>{isShort ? `…${String(from).slice(-3)}` : from}</span>;
           const label = words.folded(column);
@@ -52,11 +52,11 @@ function Axis({ scale, browse }: { scale: Scale; browse?: (offset: number) => vo
 interface ReplicaLogsProps {
   readonly picture: Picture;
   readonly frame: Frame;
-  /** The legend explains only what is drawn. */
+  /** If true, the legend explains only what is drawn. */
   readonly isBrief?: boolean;
   readonly aside?: ComponentChildren;
   readonly act?: Act;
-  /** Unfolds the offsets around one. */
+  /** Called when a fold is pressed, to draw the log around `offset`. */
   readonly browse?: (offset: number) => void;
 }
 

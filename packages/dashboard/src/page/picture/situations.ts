@@ -1,7 +1,7 @@
 import type { Situation } from "../../model.ts";
 import type { TermId } from "../glossary/glossary.ts";
 
-/** How bad each is, the term that explains it, and its sign on a tile. */
+/** For each situation: how bad it is, the glossary's term that explains it, and its sign on a tile. */
 export const SITUATIONS: Record<Situation, [tone: "good" | "warning" | "bad", term: TermId, sign: string]> = {
   unconfirmed: ["bad", "fenced", "?"],
   offline: ["bad", "offline", "✕"],

@@ -7,12 +7,12 @@ import { RecordBox, type Selection } from "./record.tsx";
 import { isFold, type Scale } from "./scale.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
-/** A line across the row. Its label lies below the records, in a line of text, where labels cannot cover each other. */
+/** A vertical line at an offset. Its label is drawn apart, below the records, where labels cannot cover each other. */
 function Mark({ kind, offset, scale }: { kind: string; offset: number; scale: Scale }): JSX.Element {
   return <i class={`mark ${kind}`} style={{ left: scale.edge(offset) }} />;
 }
 
-/** A label that ends at an offset, or further on if there is no room for it before. */
+/** A label whose right edge lies at an offset, or further right if the label does not fit before it. */
 export function EndingAt(props: { offset: number; scale: Scale; children: ComponentChildren }): JSX.Element {
   return (
     <div class="ending-at" style={{ minWidth: props.scale.edge(props.offset) }}>

@@ -1,8 +1,8 @@
-// A sandbox's drill in the address.
+// The sandbox keeps its drill in the page's address, so that a link or a reload leads to the same moment.
 import { MAX_DRILL_BYTES } from "../../story/model.ts";
 import { pack, unpack } from "../browser/packed-text.ts";
 
-/** A drill at its limit needs far less. */
+/** Even the largest drill packs into a far shorter address than this. */
 const MAX_ADDRESS_LENGTH = MAX_DRILL_BYTES;
 
 export class AddressError extends Error {
@@ -21,7 +21,7 @@ export async function sandboxAddress(
   return `#${path}?${isCounted ? "counted&" : ""}${shown}drill=${await pack(text)}`;
 }
 
-/** Stops at the limit, so that a small address cannot unpack into a vast text. */
+/** Unpacks an address's drill. It stops at the size limit, so that a small address cannot unpack into a vast text. */
 export async function unpackDrill(drill: string): Promise<string> {
   if (drill.length > MAX_ADDRESS_LENGTH) throw new AddressError("too-large");
   try {

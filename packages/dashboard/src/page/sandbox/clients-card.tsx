@@ -7,7 +7,7 @@ import { SANDBOX_WORDS } from "./words.ts";
 
 type ClientAction = keyof typeof SANDBOX_WORDS.en.clientActions;
 
-/** "a" to "z", and then "m27" and on. A name that has been used is not given again, so the timeline stays clear. */
+/** Names a new member "a" to "z", and then "m27" and on. No name is used twice, so that the timeline stays clear. */
 function freeName({ story }: SandboxView["state"]): string {
   const used = JSON.stringify(story);
   for (let index = 0; ; index++) {

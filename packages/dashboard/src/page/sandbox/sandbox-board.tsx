@@ -28,7 +28,7 @@ function LedgerCard({ view }: { view: SandboxView }): JSX.Element {
   const { ledger, ending, atMs } = view.state;
   const words = useWords(SANDBOX_WORDS);
   const toggle = (): void => attempt(() => (ending ? backend.do("goBackTo", atMs) : backend.do("count")));
-  // At an address of its own, so that the browser's Back returns to the loss and to the other remedies.
+  // A remedy is tried at a new address, so that the browser's Back returns to the loss and to the other remedies.
   const tryIt = (set: Settings): void =>
     attempt(async () => location.assign(await sandboxAddress("sandbox", await backend.player.file(set), true)));
   const aside = (
@@ -52,7 +52,10 @@ function LedgerCard({ view }: { view: SandboxView }): JSX.Element {
   );
 }
 
-/** The message that was picked, until time stops at another. It is looked up anew, since its fate may have changed. */
+/**
+ * The selected message is the one that the user picked, until time stops at another. It is looked up anew on each
+ * render, since it may have arrived meanwhile.
+ */
 function useSelection({ state }: SandboxView, all: readonly Message[]): [Message | undefined, (one: Message) => void] {
   const [picked, pick] = useState<Message>();
   const arrived = state.frame.messages?.find(({ fate }) => fate === "arrived");
@@ -67,7 +70,7 @@ export function SandboxBoard(props: {
   isChallenge: boolean;
   isBusy: boolean;
   choose: (partition: string) => void;
-  /** Stands above it all. */
+  /** The header, which stands above the whole board. */
   children: ComponentChildren;
 }): JSX.Element {
   const { view, catalogue, isChallenge } = props;

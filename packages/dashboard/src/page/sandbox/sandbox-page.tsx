@@ -28,12 +28,12 @@ const NEW_CLUSTER = JSON.stringify({
 
 interface SandboxProps {
   readonly catalogue: Catalogue;
-  /** Its address without a drill, such as "sandbox/acks". */
+  /** The sandbox's address without a drill, such as "sandbox/acks". */
   readonly path: string;
-  /** The text of the drill that it begins with, unless the address has one. */
+  /** Gives the text of the drill to begin with, if the address has none. */
   readonly firstDrill?: (simulator: Remote<Simulator>) => Promise<string>;
   readonly challenge?: SandboxSource["challenge"];
-  /** What stands above the cluster. */
+  /** Draws the lesson's or the challenge's task, above the cluster. */
   readonly task?: (ending: SandboxEnding | undefined) => ComponentChildren;
 }
 
@@ -45,7 +45,9 @@ async function open({ firstDrill, challenge }: SandboxProps, signal: AbortSignal
   return backend;
 }
 
-/** While time runs, the address holds the story as of the last step. Once it stands still, it holds the moment too. */
+/**
+ * Keeps the drill in the address. While time runs, only a new step changes it. A pause also stores the exact moment.
+ */
 function useAddress(path: string, state: SandboxView["state"] | undefined, partition: string | undefined): void {
   const { story, playback, ending } = state ?? {};
   const [hasPassedFirst, pass] = useState(false);

@@ -35,7 +35,7 @@ function DrillEditor({ view: { backend, attempt } }: { view: SandboxView }): JSX
   );
 }
 
-/** The settings in force. `names` are those that may be changed, and a challenge has none. */
+/** Shows the settings in force. `names` lists those that may be changed, and is undefined in a challenge. */
 export function SettingsCard({
   view,
   names,

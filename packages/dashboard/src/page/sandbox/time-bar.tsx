@@ -7,7 +7,7 @@ import { useArrowKeys } from "../story/use-player.ts";
 import { exactSeconds, type SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 
-/** Most commands are done before a notice could be read. */
+/** The notice that the worker is busy waits this long, since most commands are done before it could be read. */
 const NOTICE_AFTER_MS = 200;
 
 function useLasting(isOn: boolean): boolean {
@@ -20,12 +20,12 @@ function useLasting(isOn: boolean): boolean {
   return hasLasted;
 }
 
-/** What only virtual time can do: stand still, slow down, and go a message at a time in either direction. */
+/** The controls of virtual time: pause, change the speed, and go forwards or back by one message. */
 export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }): JSX.Element {
   const { backend, state, attempt } = view;
   const { playback, atMs, ending, stepsAhead, messages } = state;
   const words = useWords(SANDBOX_WORDS);
-  // Playing goes on from the moment on show. Pausing leaves that as it is.
+  // Play goes on from the moment that is shown, even a past one. Pause leaves the shown moment as it is.
   const toggle = (): void => {
     if (playback.isPlaying) void backend.play({ isPlaying: false });
     else if (!isOver) attempt(() => backend.play({ isPlaying: true }));

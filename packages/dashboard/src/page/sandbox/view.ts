@@ -9,5 +9,5 @@ export interface SandboxView extends BackendView<ShownSandbox> {
   readonly shown: ShownSandbox;
 }
 
-/** Messages are a few tenths of a millisecond apart. */
+/** Four decimals are needed, since messages are only a few tenths of a millisecond apart. */
 export const exactSeconds = (ms: number): string => `${(Math.max(0, ms) / 1000).toFixed(4)} s`;

@@ -40,7 +40,7 @@ function OpenFile({ open }: { open: (file: DrillFile) => void }): JSX.Element {
   );
 }
 
-/** The worker puts a contrast's settings into the drill. */
+/** Opens a drill in the sandbox. Only the worker has the code that puts a contrast's settings into a drill. */
 async function toSandbox(request: DrillRequest): Promise<void> {
   const done = new AbortController();
   const text = request.contrast === undefined ? request.text : await startSimulator(done.signal).textOf(request);
@@ -48,7 +48,9 @@ async function toSandbox(request: DrillRequest): Promise<void> {
   location.assign(await sandboxAddress("sandbox", text));
 }
 
-/** Only `up` has real processes to offer. */
+/**
+ * Lists the drills, or runs the one in the address. `hasProcesses` is true under `up`, which can run real processes.
+ */
 export function DrillsPage(props: {
   drills: Catalogue["drills"];
   route: string[];

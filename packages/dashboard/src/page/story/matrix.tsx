@@ -101,7 +101,7 @@ export function Matrix(props: { matrix: MatrixView; cell: string | undefined; ha
   );
 }
 
-/** Kept while other tabs of the page are open. */
+/** The finished matrix is kept here, so that it does not run again after a visit to another tab. */
 let finished: MatrixView | undefined;
 
 export function MatrixPage({ cell }: { cell: string | undefined }): JSX.Element {

@@ -8,7 +8,7 @@ const opened = new Map<string, DrillFile>();
 
 export const isFileId = (id: string): boolean => id.startsWith(PREFIX);
 
-/** Returns what stands for the file in the address. Where the browser denies its storage, it lasts until a reload. */
+/** Keeps a file, and returns its id for the address. If the browser denies storage, the file lasts until a reload. */
 export function keepFile(file: DrillFile): string {
   const id = PREFIX + Math.random().toString(36).slice(2, 10);
   opened.set(id, file);

@@ -12,16 +12,16 @@ import { StepList, Stepper } from "./steps.tsx";
 import { frameIndexAt, useArrowKeys, usePlayer } from "./use-player.ts";
 
 interface StoryPlayerProps {
-  /** It may still be growing. */
+  /** The story may still be growing. */
   readonly story: Story;
-  /** Why it will grow no more. */
+  /** Why the run was broken off, if it was. */
   readonly failure?: string;
-  /** Begin at the start, and keep the outcome for the last step. */
+  /** If true, the player begins at the start, and hides the outcome until the last step. */
   readonly isLesson?: boolean;
   readonly aside?: ComponentChildren;
 }
 
-/** The one of `names` that the address has under `key`, and the control that chooses it where there are several. */
+/** Returns the partition that the address names under `key` and, if there are several, the control that chooses one. */
 function choosePartition(
   label: string,
   key: string,

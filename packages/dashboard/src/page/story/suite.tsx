@@ -5,7 +5,7 @@ import { StoryPlayer } from "./story-player.tsx";
 
 const SIGNS = { good: "✓", warning: "!", bad: "✕" };
 
-/** Several recorded drills. `opened` is the place of the one on show. */
+/** A report of several drills. `opened` is the index of the drill whose story is shown. */
 export function Suite({ suite, opened }: { suite: SuiteView; opened: string | undefined }): JSX.Element {
   const { title, result, about = [], findings = [], rows } = suite;
   const story = rows.find((_, index) => String(index) === opened)?.story;

@@ -4,13 +4,14 @@ import type { Story } from "../../story/model.ts";
 import { useKeys } from "../browser/keys.ts";
 import { parameter, setParameter } from "../browser/route.ts";
 
-/** A step is played as a short film of its frames. */
+/** A step is played as a short film, which shows each frame for this long. */
 const FRAME_MS = 350;
+/** Frames are skipped to keep the film to about this length. */
 const FILM_MS = 2500;
 
 interface PlayerPosition {
   readonly step: number;
-  /** The time of the frame on show. The default is the end of the step. */
+  /** The time of the frame that is shown. The default is the end of the step. */
   readonly time?: number;
   readonly isPlaying?: boolean;
 }
@@ -33,8 +34,9 @@ export const frameIndexAt = (frames: readonly Frame[], time: number): number =>
   );
 
 /**
- * A place in a recording, whose step is kept in the address and follows it, as far as `limit`. Without one there, it is
- * at the step `usual`. If the recording is still growing, the player follows it that far.
+ * Keeps the user's place in a recording. The step is stored in the address, and a changed address moves the player, no
+ * further than `limit`. If the address has no step, the player is at the step `usual`. If the recording has not reached
+ * the wanted step yet, the player follows as it grows.
  */
 export function usePlayer(
   { frames, stepEnds }: Pick<Story, "frames" | "stepEnds">,

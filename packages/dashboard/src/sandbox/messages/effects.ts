@@ -7,7 +7,7 @@ import type { Message } from "../../model.ts";
 
 type Kind = (ClusterEvent | TraceEvent)["kind"];
 
-/** By file, under packages/. A test holds this against the source. */
+/** The events that each source file under packages/ reports. sandbox.test.ts checks this list against the source. */
 export const DECIDED_IN: Record<string, readonly Kind[]> = {
   "broker/src/replication/leader.ts": [
     "records-appended",
@@ -57,14 +57,14 @@ export const DECIDED_IN: Record<string, readonly Kind[]> = {
   "controller/src/decisions/topics.ts": ["topic-created", "topic-deleted", "partitions-added", "config-changed"],
 };
 
-/** Each group protocol has its own file for the events that the two share. */
+/** The source file that reports an event. Both group protocols report some events, each from its own file. */
 function fileOf(event: ClusterEvent | TraceEvent): string {
   const files = Object.keys(DECIDED_IN).filter((file) => DECIDED_IN[file]!.includes(event.kind));
   const isOfConsumerProtocol = "protocol" in event ? event.protocol === "consumer" : "clientId" in event;
   return (isOfConsumerProtocol ? files.at(-1) : files[0]) ?? "";
 }
 
-/** The file that handles a request. An answer goes back to whoever asked. */
+/** The source file that handles a request. The names of calls to the controller begin with a small letter. */
 export function handlerOf(name: string): string {
   if (/^[a-z]/.test(name)) return "controller/src/controller.ts";
   return `broker/src/requests/${name.replace(/(?<=.)[A-Z]/g, "-$&").toLowerCase()}.ts`;
@@ -94,7 +94,7 @@ function describeTrace(broker: number, event: TraceEvent): string {
 
 type Effect = Message["effects"][number];
 
-/** A sentence names its partition only if that is not the one that the message is about. */
+/** The sentence names the partition only if `isElsewhere`: if the message is not about that partition alone. */
 export function effectOfTrace(broker: number, event: TraceEvent, isElsewhere: boolean): Effect {
   const where = isElsewhere ? `${partitionName(event)}: ` : "";
   const text = { en: where + describeTrace(broker, event), zh: where + traceInChinese(broker, event) };

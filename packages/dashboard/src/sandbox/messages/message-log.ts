@@ -6,7 +6,7 @@ import type { Message } from "../../model.ts";
 import { effectOfEvent, effectOfTrace, handlerOf } from "./effects.ts";
 import { readMessage, type Contents } from "./read-message.ts";
 
-/** Of news and of routine messages each, so that heartbeats do not push a write out. */
+/** The log keeps this many routine messages and as many others, so that heartbeats cannot push a write out. */
 const KEPT = 150;
 const MAX_FIELDS = 24;
 const MAX_EFFECTS = 12;
@@ -26,7 +26,7 @@ interface LoggedMessage {
 
 /** Which messages someone wants to see. */
 export interface MessageFilter {
-  /** Heartbeats, handshakes, fetches that bring no news, and whatever concerns only other partitions. */
+  /** Also shows heartbeats, handshakes, fetches that bring no news, and messages about other partitions. */
   readonly showsRoutine: boolean;
   readonly partition: string | undefined;
 }
@@ -46,11 +46,11 @@ const passes = ({ isRoutine, partitions }: LoggedMessage, { showsRoutine, partit
 
 /** The messages on their way, and the latest that have ended, each with the events that it caused. */
 export class MessageLog implements WireListener {
-  /** Told of each message that has arrived, once its effects are known. */
+  /** Called for each message that has arrived, once its effects are known. */
   onArrival: ((passes: (filter: MessageFilter) => boolean) => void) | undefined;
   private readonly travelling = new Map<WireMessage, LoggedMessage>();
   private readonly ended = { news: [] as LoggedMessage[], routine: [] as LoggedMessage[] };
-  /** By connection: what it last said of each partition, in each direction. */
+  /** What each connection last said of each partition, in each direction. A message that repeats it is routine. */
   private readonly lastSaid = new WeakMap<object, Map<string, string | undefined>>();
   /** The message that its receiver is handling in this step of the simulation. */
   private handled: LoggedMessage | undefined;
@@ -103,7 +103,7 @@ export class MessageLog implements WireListener {
     if (this.handled?.message.to === event.node) this.addEffect(this.handled, () => effectOfEvent(event));
   }
 
-  /** Call this after each step of the simulation. What happens later has some other cause. */
+  /** Call this after each step of the simulation, so that later events are not taken for the last message's effects. */
   readonly endStep = (): void => {
     const { handled } = this;
     if (handled === undefined) return;
@@ -122,7 +122,7 @@ export class MessageLog implements WireListener {
     return entries.slice(0, MAX_TRAVELLING).map(({ message }) => message);
   }
 
-  /** The latest that have arrived or been dropped, oldest first. */
+  /** The latest messages that have arrived or been dropped, oldest first. */
   latest(filter: MessageFilter, limit: number): Message[] {
     return [...this.ended.news, ...this.ended.routine]
       .filter((entry) => passes(entry, filter))

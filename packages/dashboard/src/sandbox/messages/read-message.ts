@@ -1,4 +1,4 @@
-// What a learner needs to see of a message. It is all read from the message itself.
+// Picks out of a message what a learner needs to see. Everything is read from the message itself.
 import type { ControlCall, ControlRequest, ControlResponse, MetadataImage, MetadataRecord } from "@tidemark/metadata";
 import {
   ACKS_ALL,
@@ -17,17 +17,20 @@ import { idList } from "@tidemark/wording";
 type Field = readonly [name: string, value: unknown] | false | undefined;
 
 export interface Contents {
-  /** Follows the message's name on the map. */
+  /** A few characters that follow the message's name on the map, such as the 5 of "Fetch 5". */
   readonly gist?: string;
   readonly fields: readonly Field[];
-  /** For a message that is about partitions: what it says of each. If that is what it said last time, it is no news. */
+  /**
+   * The partitions that the message is about, and what it says of each. Saying the same as last time is no news, and
+   * undefined always counts as news.
+   */
   readonly partitions?: readonly (readonly [name: string, says: string | undefined])[];
   readonly isRoutine?: boolean;
 }
 
 type Topics<Part> = readonly (TopicNameOrId & { readonly partitions: readonly Part[] })[];
 
-/** Requests that keep a session or a connection going. Any that causes an event is shown all the same. */
+/** These requests only keep a session or a connection going. They are hidden unless they cause an event. */
 const ROUTINE = ["ApiVersions", "Heartbeat", "ConsumerGroupHeartbeat", "heartbeat", "allocate-producer-ids"];
 const DULL_FIELDS = /^(throttleTimeMs|errorMessage|authorizedOperations|include.*|allowAuto.*|id|type)$/;
 
@@ -153,7 +156,7 @@ function isrDecisions({ errorCode, results = [] }: ControlResponse<"alter-partit
   return { gist: isRefused ? "✕" : "✓", fields: [errorField(errorCode), ...fields] };
 }
 
-/** The plain values of any other message, those of its lists included. */
+/** Lists the plain values of a message that has no reader of its own, including those inside its lists. */
 function plainFields(body: unknown, fields: Field[] = []): Field[] {
   for (const [name, value] of Object.entries((body ?? {}) as Record<string, unknown>)) {
     if (value === null || value === undefined || value === "" || Buffer.isBuffer(value) || DULL_FIELDS.test(name))

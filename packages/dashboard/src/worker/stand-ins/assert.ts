@@ -1,3 +1,5 @@
+// Stands in for node:assert/strict.
+
 export default function assert(holds: unknown, invariant: string): asserts holds {
   if (!holds) throw new Error(`An invariant does not hold: ${invariant}.`);
 }

@@ -1,8 +1,8 @@
-// The three of Node's globals that the simulator and the code in it use. The bundler puts these in their place.
+// Stand-ins for the three globals of Node that the simulated code uses: Buffer, setImmediate and process.
 import { Buffer as Bytes } from "buffer/index.js";
 
-// The package lacks base64url, in which Kafka writes its ids. It reads that as base64 all the same.
-// oxlint-disable-next-line typescript/unbound-method -- The first needs no `this`, and the second is given one.
+// The buffer package lacks base64url, in which Kafka writes its ids. Its base64 decoder accepts that form, though.
+// oxlint-disable-next-line typescript/unbound-method -- `from` needs no `this`, and `toString` is given one.
 const [from, toString] = [Bytes.from, Bytes.prototype.toString] as [
   (...args: unknown[]) => Bytes,
   (...args: unknown[]) => string,
@@ -14,7 +14,9 @@ Bytes.prototype.toString = function (encoding?: string, start?: number, end?: nu
   return toString.call(this, "base64", start, end).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 };
 
-/** A browser runs every pending promise after each listener, so one message pays for this many steps. */
+/**
+ * A browser settles all pending promises after each listener, so one message to this many listeners runs as many steps.
+ */
 const STEPS_PER_MESSAGE = 200;
 
 const { port1, port2 } = new MessageChannel();
@@ -30,7 +32,7 @@ for (let count = 0; count < STEPS_PER_MESSAGE; count++) port1.addEventListener("
 port1.addEventListener("message", post);
 port1.start();
 
-/** Calls back once all promises have settled, which is what the scheduler needs of both `nextTick` and this. */
+/** Calls back once all promises have settled. The scheduler needs no more than that of `setImmediate` or `nextTick`. */
 export function setImmediate(callback: () => void): void {
   waiting.push(callback);
   if (!isPosted) post();

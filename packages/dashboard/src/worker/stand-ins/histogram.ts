@@ -2,7 +2,7 @@
 import type { Histogram } from "hdr-histogram-js";
 import histograms from "hdr-histogram-js/dist/JsHistogramFactory.js";
 
-/** With the defaults of the package's own `build`. */
+/** Builds a histogram with the same defaults as the package's own `build`. */
 export function build({
   numberOfSignificantValueDigits: digits,
 }: {
