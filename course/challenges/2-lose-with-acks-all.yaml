@@ -21,5 +21,5 @@ hint:
   en: '"All" is the [ISR](isr), and that can shrink. Keep the leader in touch with the controller meanwhile.'
   zh: "“all”指的是 [ISR](isr)，而它是会收缩的。在此期间，要让 leader 和 controller 保持联系。"
 rule:
-  en: "How safe `acks=all` is depends on the size of the ISR, and on whether the next election is clean."
+  en: "The safety of `acks=all` depends on the size of the ISR, and on whether the next election is clean."
   zh: "`acks=all` 有多可靠，取决于 ISR 有多大，以及下一次选举是否正常。"

@@ -14,7 +14,7 @@ import { PageWrites } from "./page-writes.ts";
 
 /** The time between samples while a page is open. */
 const WATCHED_MS = 200;
-/** The time between samples while only the demo runs. Without it, only events cause samples, so a cluster can idle. */
+/** The time between samples while only the demo runs. With no page and no demo, only events cause samples. */
 const DEMO_MS = 1000;
 /** The page is meant to show the broker's first answer, so its producer never retries. */
 const PAGE_PRODUCER = { retries: 0, "request.timeout.ms": 10_000, "delivery.timeout.ms": 10_500, "max.block.ms": 5000 };

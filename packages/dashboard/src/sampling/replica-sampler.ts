@@ -7,7 +7,7 @@ import { reuse, type RemovedRun, type ReplicaMoment } from "./moment.ts";
 
 const REMOVALS_KEPT = 3;
 
-type ReplicaId = Pick<ReplicaView, "topic" | "partition" | "topicId" | "broker">;
+type ReplicaIdentity = Pick<ReplicaView, "topic" | "partition" | "topicId" | "broker">;
 
 /**
  * Works out how each replica stands. If its broker does not answer, the broker's last answer, its events and its files
@@ -51,7 +51,7 @@ export class ReplicaSampler {
    * lacks the replica.
    */
   take(
-    replica: ReplicaId,
+    replica: ReplicaIdentity,
     answer: ReplicaView | "silent" | undefined,
     earlier: ReplicaMoment | undefined,
   ): ReplicaMoment {
@@ -90,7 +90,7 @@ export class ReplicaSampler {
     };
   }
 
-  private unreported(replica: ReplicaId, earlier: ReplicaMoment | undefined, isSilent: boolean): ReplicaMoment {
+  private unreported(replica: ReplicaIdentity, earlier: ReplicaMoment | undefined, isSilent: boolean): ReplicaMoment {
     const { broker, topicId } = replica;
     const state = isSilent ? "silent" : this.observer.cluster.state(broker);
     const [key, isTouched] = [keyOf(replica, broker), this.touched.has(broker)];
