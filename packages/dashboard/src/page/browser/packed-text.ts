@@ -9,7 +9,7 @@ export async function pack(text: string): Promise<string> {
   return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
-/** It throws, or the stream fails, if the text is damaged. */
+/** If the packed text is damaged, either this call throws or the stream fails. */
 export function unpack(packed: string): ReadableStream<Uint8Array<ArrayBuffer>> {
   const binary = atob(packed.replaceAll("-", "+").replaceAll("_", "/"));
   const bytes = new Uint8Array(binary.length);
