@@ -60,7 +60,7 @@ test("long names stay inside their cards, and a partition's number stays in sigh
     producers: { [longName("producer")]: { acks: 1 } },
     steps: [{ join: member }, { produce: 4 }, { commit: member }],
   };
-  /** Where the last digit of each partition's name is, it must be the name that one sees. */
+  /** Lists the partition names whose last digit is covered by something else. */
   const hiddenNumbers = (page: Page) =>
     page.locator(".headline h2, .headline .choice button").evaluateAll((all) =>
       all.flatMap((name) => {
@@ -116,7 +116,7 @@ test.each([3, 20])("with %i brokers and messages on their way, every link can be
   });
 });
 
-test("short values are whole, a long one looks cut, and none passes for another", async () => {
+test("short values are whole, a long one looks cut, and no two values look alike", async () => {
   const values = ["d100", "d1000", "d10000", "a", "a]", "a ", "null", "", '{"order":"1041"}'];
   const tombstone = { produce: { count: 1, key: "k", tombstone: true } };
   const steps = [{ produce: 20 }, ...values.map((value) => ({ produce: { count: 1, value } })), tombstone];

@@ -26,7 +26,7 @@ async function simulated(...drills: string[]) {
 async function addRunDrill(page: Page) {
   const contents = `
     import { proxy } from "comlink";
-    import { loadSimulator, startSimulator } from "./packages/dashboard/src/page/simulator.ts";
+    import { loadSimulator, startSimulator } from "./packages/dashboard/src/page/backends/simulator.ts";
     const simulator = loadSimulator().then(() => ({ worker: startSimulator() }));
     window.runDrill = async (request) => JSON.stringify(await (await simulator).worker.runDrill(request, proxy(() => {})));`;
   const { outputFiles } = await build({ stdin: { contents, resolveDir: process.cwd() }, bundle: true, write: false });
@@ -47,7 +47,7 @@ test("every built-in drill without apps gives the same report in the browser", {
   for (const [index, report] of (await expected).entries()) expect(reports[index], report.drill).toEqual(report);
 });
 
-/** Each kind of control, as often as it should be picked. */
+/** The selectors of the controls. One that is listed more often is picked more often. */
 const CONTROLS = [
   ...Array(5).fill(".produce > .primary"),
   ...Array(6).fill(".time-bar .primary"),

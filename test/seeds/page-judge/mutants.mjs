@@ -1,4 +1,4 @@
-// Falsehoods to put into the page's code, one at a time, to show that its judge notices.
+// Bugs to put into the dashboard's code, one at a time, to show that the page's judge notices each.
 export const MUTANTS = {
   "only-the-controllers-leader-commits": {
     seenIn: "recording",
@@ -16,7 +16,7 @@ export const MUTANTS = {
   },
   "all-are-one-producer": {
     seenIn: "liveView",
-    about: "a write from the page that passes the demo's counts as out of order",
+    about: "a write from the page that overtakes the demo's writes counts as out of order",
     file: "dashboard/src/live/marked-writer.ts",
     guard: "this.sentAlone.has(id) ? null : 0",
     without: "0",
@@ -31,21 +31,21 @@ export const MUTANTS = {
   "tiles-of-the-present": {
     seenIn: "liveView",
     about: "a past moment has the tiles of the present",
-    file: "dashboard/src/live/cluster-view.ts",
+    file: "dashboard/src/sampling/cluster-view.ts",
     guard: "...summaryOf(moment),",
     without: "...this.latestSummary(),",
   },
   "divergence-is-green": {
     seenIn: "recording",
     about: "replicas that differ are called in sync",
-    file: "dashboard/src/live/situation.ts",
+    file: "dashboard/src/sampling/situation.ts",
     guard: '["diverged", partition.diverged],',
     without: "",
   },
   "news-travels-at-once": {
     seenIn: "sandbox",
     about: "a leader is said to act on what it has not heard",
-    file: "dashboard/src/live/situation.ts",
+    file: "dashboard/src/sampling/situation.ts",
     guard: '["unheard", hasHeard(partition) ? [] : [leader]],',
     without: "",
   },

@@ -3,18 +3,20 @@ import type { Cluster } from "@tidemark/cluster";
 import { checkSettings, topicConfigs, type ClusterEvent, type Settings } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
 import { background, BadInputError, ExplainedError } from "@tidemark/runtime";
-import type { Focus, LiveState, MomentView, ProduceAnswer, ProduceRequest } from "../model.ts";
-import { ClusterView } from "./cluster-view.ts";
+import { describeAnswer } from "../ledger/produce-answer.ts";
+import type { Focus, LiveState, MomentView, ProduceAnswer, RecordToWrite } from "../model.ts";
+import { ClusterView } from "../sampling/cluster-view.ts";
+import type { Moment } from "../sampling/moment.ts";
+import type { Watcher } from "../sampling/watcher.ts";
 import { DemoTraffic } from "./demo-traffic.ts";
 import { createDemoTopic, DEMO_TOPIC } from "./demo.ts";
-import { describeAnswer } from "./ledger-so-far.ts";
-import type { Moment } from "./moment.ts";
 import { PageWrites } from "./page-writes.ts";
-import type { Watcher } from "./watcher.ts";
 
-/** With no page open and no demo, only events cause samples, so an idle cluster stays idle. */
-const [WATCHED_MS, DEMO_MS] = [200, 1000];
-/** The page shows the first answer as it is, so its producer never retries. */
+/** The time between samples while a page is open. */
+const WATCHED_MS = 200;
+/** The time between samples while only the demo runs. With no page and no demo, only events cause samples. */
+const DEMO_MS = 1000;
+/** The page is meant to show the broker's first answer, so its producer never retries. */
 const PAGE_PRODUCER = { retries: 0, "request.timeout.ms": 10_000, "delivery.timeout.ms": 10_500, "max.block.ms": 5000 };
 
 interface Viewer {
@@ -22,7 +24,10 @@ interface Viewer {
   show(state: LiveState): void;
 }
 
-/** The live view of one cluster: what it shows, and what can be done from it besides the actions. */
+/**
+ * The server's side of the live view. It sends each open page the cluster's state, and does the page's writes, config
+ * changes and demo traffic. Faults do not pass through here: the page uses the command line's route for them.
+ */
 export class LiveView {
   private readonly watcher: Watcher;
   private readonly view: ClusterView;
@@ -79,11 +84,11 @@ export class LiveView {
     await this.admin.alterConfig(topic, settings);
   }
 
-  async produce({ acks, value, ...partition }: ProduceRequest): Promise<ProduceAnswer> {
+  async produce({ acks, value, ...partition }: RecordToWrite): Promise<ProduceAnswer> {
     const { env, bootstrapServers } = this.cluster;
     const to = (await this.watcher.sample()).partitions.get(partitionName(partition));
     if (!to) throw new BadInputError(`There is no partition ${JSON.stringify(partitionName(partition))}.`);
-    // A new producer each time, so that no answer comes of metadata from before the last failure.
+    // Each write gets a new producer, so that its answer never depends on metadata from before the last failure.
     const producer = new Producer(env, { bootstrapServers, acks, ...PAGE_PRODUCER });
     this.producers.add(producer);
     const began = env.clock.monotonic();
@@ -108,9 +113,9 @@ export class LiveView {
     await Promise.all([this.admin.close(), this.demo.close(), ...producers]);
   }
 
-  private needController(deed: string): void {
+  private needController(action: string): void {
     if (this.cluster.state("controller") === "up") return;
-    throw new ExplainedError(`Only the controller can ${deed}. Bring it back first.`);
+    throw new ExplainedError(`Only the controller can ${action}. Bring it back first.`);
   }
 
   private publish(moment: Moment): void {

@@ -3,26 +3,26 @@ import type { Cluster } from "@tidemark/cluster";
 import { TopicLedger } from "@tidemark/drills";
 import { isAboutLeaders, type AuditResult } from "@tidemark/ledger";
 import type { ClusterEvent } from "@tidemark/metadata";
+import { addUp, followLeaders } from "../ledger/ledger-so-far.ts";
 import type { LedgerView } from "../model.ts";
-import { addUp, followLeaders } from "./ledger-so-far.ts";
-import { MarkedWriter, type Sender } from "./marked-writer.ts";
-import type { Moment, PartitionMoment } from "./moment.ts";
+import type { Moment, PartitionMoment } from "../sampling/moment.ts";
+import { MarkedWriter, type PageProducer } from "./marked-writer.ts";
 
 interface Account {
   readonly writer: MarkedWriter;
   readonly ledger: TopicLedger;
-  /** Set once the topic has been deleted. */
+  /** The last counts, which are kept once the topic has been deleted. */
   final?: AuditResult;
 }
 
 /** What the page and the demo have written, with a ledger for each topic. */
 export class PageWrites {
-  /** By topic id. */
+  /** The key is the topic's id, since a deleted topic's name can be used again. */
   private readonly accounts = new Map<string, Account>();
   private events: ClusterEvent[];
   private readonly unsubscribe: () => void;
 
-  /** Explaining a loss needs to know who led first, which `earlierEvents` tell. */
+  /** To explain a loss, the ledger must know each partition's earlier leaders. `earlierEvents` name them. */
   constructor(
     private readonly cluster: Cluster,
     earlierEvents: readonly ClusterEvent[],
@@ -31,14 +31,18 @@ export class PageWrites {
     this.unsubscribe = cluster.onEvent((event) => this.hear(event));
   }
 
-  send(sender: Sender, { state, topicId }: PartitionMoment, value: string): Promise<RecordMetadata | ProduceError> {
+  send(
+    pageProducer: PageProducer,
+    { state, topicId }: PartitionMoment,
+    value: string,
+  ): Promise<RecordMetadata | ProduceError> {
     if (!this.accounts.has(topicId)) {
       const writer = new MarkedWriter(this.cluster.env);
       this.accounts.set(topicId, { writer, ledger: new TopicLedger(this.cluster, state.topic, writer) });
     }
     const { writer, ledger } = this.accounts.get(topicId)!;
     ledger.open(state.partition);
-    return writer.send(sender, state, value);
+    return writer.send(pageProducer, state, value);
   }
 
   check(moment: Moment): void {
@@ -69,7 +73,7 @@ export class PageWrites {
       account.final = account.ledger.result(this.events);
       account.ledger.close();
     }
-    // A topic made again counts its epochs from 0.
+    // A new topic of the same name counts its epochs from 0 again, so the old topic's elections would mislead.
     this.events = this.events.filter((kept) => "topic" in kept && kept.topic !== event.topic);
   }
 

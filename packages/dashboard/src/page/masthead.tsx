@@ -1,10 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import { useScrollSigns } from "./browser/scroll.ts";
+import { useStoredState } from "./browser/use-stored-state.ts";
+import { Glossary } from "./glossary/terms.tsx";
 import { useWords } from "./language.ts";
-import { useScrollSigns } from "./scroll.ts";
-import { useStored } from "./stored.ts";
 import { drillAddress } from "./story/drill-address.ts";
-import { Glossary } from "./terms/terms.tsx";
 
 export const TABS = {
   en: { sandbox: "Sandbox", drills: "Drills", matrix: "Loss matrix" },
@@ -12,7 +12,7 @@ export const TABS = {
 };
 export type Tab = keyof typeof TABS.en;
 
-/** `first` is the page's own view, which is on show unless another is `current`. */
+/** `first` is the tab of the page's own view. It is the selected tab unless `current` names another. */
 export function Tabs({
   first,
   current,
@@ -39,7 +39,7 @@ export function Tabs({
 }
 
 function ThemeSwitch(): JSX.Element {
-  const [theme, setTheme] = useStored<"light" | "dark" | "">("theme", "");
+  const [theme, setTheme] = useStoredState<"light" | "dark" | "">("theme", "");
   useLayoutEffect(() => void (document.documentElement.style.colorScheme = theme), [theme]);
   const label = useWords({ en: "Switch between light and dark", zh: "切换浅色或深色" });
   const isDark = (): boolean => (theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
@@ -55,7 +55,7 @@ function ThemeSwitch(): JSX.Element {
   );
 }
 
-/** Every page has one, so it also starts what the whole page shares. */
+/** The bar at the top. Every view has it, so it also starts the scroll signs, which serve the whole page. */
 export function Masthead({ children }: { children: ComponentChildren }): JSX.Element {
   useScrollSigns();
   return (

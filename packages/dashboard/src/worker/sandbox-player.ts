@@ -9,7 +9,7 @@ const TICK_MS = 100;
 const MESSAGE_MS = 1400;
 
 /** What the page may ask of its sandbox. */
-export type Command = keyof Pick<
+export type SandboxCommand = keyof Pick<
   Sandbox,
   | "act"
   | "produce"
@@ -33,7 +33,7 @@ export class SandboxPlayer {
   constructor(
     private readonly sandbox: Sandbox,
     private readonly show: (state: ShownSandbox) => unknown,
-    /** Told of an error in work that the page does not wait for. */
+    /** Reports an error in work that the page is not waiting for. */
     private readonly fail: (message: string) => unknown,
   ) {}
 
@@ -41,7 +41,7 @@ export class SandboxPlayer {
     return this.inTurn(() => (this.sandbox.focus = focus));
   }
 
-  do(command: Command, args: unknown[]): Promise<void> {
+  do(command: SandboxCommand, args: unknown[]): Promise<void> {
     return this.inTurn(async () => {
       const jumps = command === "goBackTo" || command === "load" || command === "changeSettings";
       await (this.sandbox[command] as (...given: unknown[]) => Promise<unknown>)(...args);
@@ -94,7 +94,7 @@ export class SandboxPlayer {
     return done;
   }
 
-  /** It waits for the page to take the state, so that none piles up for a page that is slow. */
+  /** Sends the state, and waits until the page has taken it, so that states do not pile up for a slow page. */
   private async publish(): Promise<void> {
     const state = await this.sandbox.state();
     if (!this.sandbox.canGoOn) {

@@ -3,21 +3,21 @@ import { useState } from "preact/hooks";
 import type { LinkEnd } from "@tidemark/runtime";
 import { nodeInSentence } from "@tidemark/wording";
 import type { Catalogue, Frame, NodeView } from "../../model.ts";
-import { Card, Choice, pressedOnce } from "../controls.tsx";
+import type { Act } from "../backends/backend.ts";
+import { roveInGrid, useRoving } from "../browser/roving-focus.ts";
+import { Card, Choice, pressedOnce } from "../controls/controls.tsx";
+import { LongName } from "../controls/long-name.tsx";
 import { capitalised, classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import type { Act } from "../live/lab.ts";
-import { LongName } from "../long-name.tsx";
-import { roveInGrid, useRoving } from "../roving.ts";
 import { ClusterMap } from "./cluster-map.tsx";
-import { byRack } from "./racks.ts";
 import type { MessageSelection } from "./map-messages.tsx";
+import { byRack } from "./racks.ts";
 import { RequestActions } from "./request-actions.tsx";
 import { MAP_WORDS } from "./words.ts";
 
 type Action = Catalogue["actions"][number];
 
-/** Each of these takes the place of its opposite while the node is in that state. */
+/** The button of each of these actions replaces its opposite's while the node is in the given state. */
 const UNDOES: Record<string, [state: NodeView["state"], opposite: string]> = {
   start: ["down", "kill"],
   resume: ["paused", "pause"],
@@ -49,9 +49,9 @@ function isInForce(name: string, members: readonly NodeView[], { faults, nodes }
 export function ClusterPanel(props: {
   frame: Frame;
   catalogue: Catalogue;
-  /** Without it the panel only shows how things stood. */
+  /** Without `act`, the panel's buttons are disabled. */
   act: Act | undefined;
-  /** Given where the map shows messages. `children` then stand beside it. */
+  /** Set if the map shows messages. `children` then stand beside the map. */
   selection?: MessageSelection;
   children?: ComponentChildren;
 }): JSX.Element {

@@ -1,4 +1,4 @@
-// Causes for a beginner. A run gives them as data, so they can be told in either language.
+// The causes of harm, in words for a beginner. A run gives them as data, so they can be told in either language.
 import type { LossCause, LossKind } from "@tidemark/ledger";
 import type { Translated } from "../../model.ts";
 import { brokers } from "../format.ts";
@@ -11,7 +11,7 @@ const causes = {
   reordered: "A retry landed behind a later record",
 };
 
-/** What a learner may diagnose. */
+/** The causes from which a learner picks when diagnosing an incident. */
 export const CAUSES: Translated<typeof causes> = {
   en: causes,
   zh: {
@@ -45,5 +45,17 @@ export const LOSSES: Translated<Partial<Record<LossKind, (cause: LossCause) => s
     "power-cut": ({ successor }) =>
       `Broker ${successor!.broker} 还没[刷盘](flush)就断电了。它照样当选，其他副本也跟着它截断。`,
     "never-arrived": () => "生产者发出消息就算作成功，但没有任何 broker 存下它。",
+  },
+};
+
+/** How a retry does each harm. */
+export const RETRIES: Translated<Record<"duplicated" | "reordered", string>> = {
+  en: {
+    duplicated: "The first attempt was stored, the producer was not told, and its retry was stored too.",
+    reordered: "It was stored ahead of a record that had been sent earlier.",
+  },
+  zh: {
+    duplicated: "第一次发送已经写入，生产者却不知道，于是重试又写入了一次。",
+    reordered: "它排在了更早发送的消息之前。",
   },
 };

@@ -1,26 +1,28 @@
-// The frame of a lesson or an incident, and its scenes.
+// The layout that lessons and incidents share, and the controls that step through their scenes.
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { LedgerCounts } from "@tidemark/ledger";
 import type { Settings } from "@tidemark/metadata";
 import type { ChapterFile } from "../../course/chapter-file.ts";
-import type { Run } from "../../course/model.ts";
-import { termOfSetting } from "../../glossary.ts";
+import type { ChapterRun } from "../../course/model.ts";
 import type { Message, Picture } from "../../model.ts";
 import { ClusterMap } from "../cluster/cluster-map.tsx";
 import { classes } from "../format.ts";
+import { termOfSetting } from "../glossary/glossary.ts";
+import { Term } from "../glossary/terms.tsx";
 import { useWords } from "../language.ts";
-import { Figures } from "../ledger.tsx";
+import { Figures } from "../ledger/ledger.tsx";
 import { MessageDetail } from "../messages/message-detail.tsx";
 import { ReplicaLogs } from "../picture/replica-logs.tsx";
 import { useArrowKeys, type Player } from "../story/use-player.ts";
-import { Term } from "../terms/terms.tsx";
 import { Marked, Prose } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
 
 export const focusOnNext = (): void => document.querySelector<HTMLElement>(".scenes .next")?.focus();
 
-/** The settings of the run on show, under the words that are its `children`. Each name explains itself. */
+/**
+ * Lists the settings of the run that is shown, with `children` as the heading. Pressing a name explains the setting.
+ */
 export function RunSettings(props: {
   settings: Settings;
   changed: Settings;
@@ -41,7 +43,7 @@ export function RunSettings(props: {
   );
 }
 
-/** What the drill's consumers read, which the logs alone do not tell. */
+/** Says what the drill's consumers read, which the logs alone do not show. */
 function Reads({
   ledger: { abortedRead, readTwice },
   picture,
@@ -72,7 +74,7 @@ function Idea({ chapter, label }: { chapter: ChapterFile; label: string }): JSX.
   );
 }
 
-/** A chapter whose run is not there yet. Its idea can be read meanwhile. */
+/** Shows a chapter while its run is still being simulated, so that its opening text can be read meanwhile. */
 export function Pending(props: { chapter: ChapterFile; label: string; failure: Error | undefined }): JSX.Element {
   const { failure } = props;
   const words = useWords(COURSE_WORDS);
@@ -86,16 +88,16 @@ export function Pending(props: { chapter: ChapterFile; label: string; failure: E
   );
 }
 
-/** The idea and the picture, with `children` as the guide beside them. */
+/** Lays out the chapter's opening text and the picture, with `children` as the guide beside them. */
 export function ChapterLayout(props: {
   chapter: ChapterFile;
   label: string;
   player: Player;
-  /** Given once its counts may be seen. */
-  counted: Run | false;
+  /** The run, from the time at which the learner may see its counts. */
+  countedRun: ChapterRun | false;
   children: ComponentChildren;
 }): JSX.Element {
-  const { chapter, player, counted } = props;
+  const { chapter, player, countedRun } = props;
   const words = useWords(COURSE_WORDS);
   const { messages, pictures } = player.frame;
   const picture = pictures[0]!;
@@ -107,12 +109,12 @@ export function ChapterLayout(props: {
       <div class="stage">
         <section class="card picture" aria-label={words.picture}>
           <ReplicaLogs frame={player.frame} picture={picture} isBrief />
-          {counted && <Reads ledger={counted.ledger} picture={picture} />}
+          {countedRun && <Reads ledger={countedRun.ledger} picture={picture} />}
         </section>
         <section class={classes("card surroundings", messages && "with-messages")} aria-label={words.network}>
           <ClusterMap frame={player.frame} picture={picture} selection={messages && { selected, select }} />
           {selected && <MessageDetail message={selected} />}
-          {counted && <Figures ledger={counted.ledger} />}
+          {countedRun && <Figures ledger={countedRun.ledger} />}
         </section>
       </div>
       <section class="card guide" aria-label={words.guide}>
@@ -122,8 +124,8 @@ export function ChapterLayout(props: {
   );
 }
 
-/** The scene on show, and the way to its neighbours. It goes no further than the step `limit`. */
-export function Scenes(props: { chapter: ChapterFile; run: Run; player: Player; limit: number }): JSX.Element {
+/** Shows the current scene's caption, with Back and Next. Next goes no further than the step `limit`. */
+export function Scenes(props: { chapter: ChapterFile; run: ChapterRun; player: Player; limit: number }): JSX.Element {
   const { chapter, run, player, limit } = props;
   const { step, isPlaying } = player;
   const words = useWords(COURSE_WORDS);

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { IncidentFile } from "../../course/chapter-file.ts";
-import { causeOf, lesserVariants, variantsOf, verdictOf, type Run } from "../../course/model.ts";
-import { termOfSetting } from "../../glossary.ts";
-import { Choice } from "../controls.tsx";
+import { causeOf, judgeReplay, lesserVariants, variantsOf, type ChapterRun } from "../../course/model.ts";
+import { Choice } from "../controls/controls.tsx";
+import { termOfSetting } from "../glossary/glossary.ts";
 import { useWords } from "../language.ts";
 import { usePlayer } from "../story/use-player.ts";
 import { CAUSES } from "./cause-words.ts";
@@ -16,12 +16,13 @@ import { COURSE_WORDS } from "./words.ts";
 
 type IncidentProps = ChapterProps & { readonly incident: IncidentFile };
 
-function Knobs({ incident, shown }: { incident: IncidentFile; shown: Run }): JSX.Element {
+/** The settings that the learner can change before a replay. */
+function Knobs({ incident, shown }: { incident: IncidentFile; shown: ChapterRun }): JSX.Element {
   const { id, knobs } = incident;
   const words = useWords(COURSE_WORDS);
   const [chosen, choose] = useState(shown.set);
-  const valueIn = (set: Run["set"], name: string): string => set[name] ?? knobs[name]![0]!;
-  const isChosen = (set: Run["set"]): boolean =>
+  const valueIn = (set: ChapterRun["set"], name: string): string => set[name] ?? knobs[name]![0]!;
+  const isChosen = (set: ChapterRun["set"]): boolean =>
     Object.keys(knobs).every((name) => valueIn(set, name) === valueIn(chosen, name));
   const [index, isNew] = [variantsOf(incident).findIndex(isChosen), !isChosen(shown.set)];
   const replay = (): void => location.assign(`#${id}/${index}?step=${shown.stepEnds.length - 1}`);
@@ -47,15 +48,17 @@ function Knobs({ incident, shown }: { incident: IncidentFile; shown: Run }): JSX
 
 export function IncidentPage(props: IncidentProps): JSX.Element {
   const { incident, variant } = props;
-  const start = (index: number): Promise<Run> =>
+  const start = (index: number): Promise<ChapterRun> =>
     startRun(`${incident.id}/${index}`, (simulator) => simulator.runIncident(incident, index));
   const runs = useRun(() => Promise.all([...lesserVariants(incident, variant), variant].map(start)));
   if (!Array.isArray(runs)) return <Pending chapter={incident} label={props.label} failure={runs} />;
   return <IncidentRun {...props} original={runs[0]!} lesser={runs.slice(0, -1)} replay={runs.at(-1)!} />;
 }
 
-/** Look at the evidence, name the cause, and find settings under which the same failures do no harm. */
-function IncidentRun(props: IncidentProps & { original: Run; lesser: Run[]; replay: Run }): JSX.Element {
+/** The learner looks at the evidence, names the cause, and finds settings under which the same failures do no harm. */
+function IncidentRun(
+  props: IncidentProps & { original: ChapterRun; lesser: ChapterRun[]; replay: ChapterRun },
+): JSX.Element {
   const { incident, original, lesser, replay, progress, saveGuess, markDone, onward } = props;
   const [words, causes] = [useWords(COURSE_WORDS), useWords(CAUSES)];
   const diagnosis = progress.guesses?.[0];
@@ -65,7 +68,7 @@ function IncidentRun(props: IncidentProps & { original: Run; lesser: Run[]; repl
   const last = run.stepEnds.length - 1;
   const player = usePlayer(run, last);
   const isOver = player.step === last && !player.isPlaying;
-  const verdict = isReplay && verdictOf(replay, lesser);
+  const verdict = isReplay && judgeReplay(replay, lesser);
   const isSolved = isOver && verdict === "mended";
   useEffect(() => {
     if (isSolved) markDone();
@@ -77,7 +80,7 @@ function IncidentRun(props: IncidentProps & { original: Run; lesser: Run[]; repl
   };
   const [headline, advice] = verdict ? words.verdicts[verdict] : [words.diagnosed];
   return (
-    <ChapterLayout chapter={incident} label={props.label} player={player} counted={isOver && run}>
+    <ChapterLayout chapter={incident} label={props.label} player={player} countedRun={isOver && run}>
       {isReplay && (
         <RunSettings settings={run.set} changed={run.set}>
           {words.aboutReplay}

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { LessonFile } from "../../course/chapter-file.ts";
-import type { Answer } from "../../course/measures.ts";
+import type { QuizAnswer } from "../../course/measures.ts";
 import type { Round } from "../../course/model.ts";
 import { useWords } from "../language.ts";
 import { usePlayer } from "../story/use-player.ts";
@@ -25,7 +25,7 @@ function OtherRounds({ lesson, variant, progress }: LessonProps): JSX.Element {
       {[undefined, ...lesson.tries].map((change, index) =>
         index === variant ? null : (
           <a key={index} href={`#${lesson.id}/${index}?step=${lesson.question.after}`}>
-            {change ? <Prose text={change.hint} /> : words.asAtFirst}
+            {change ? <Prose text={change.hint} /> : words.originalSettings}
             {progress.guesses?.[index] !== undefined && " ✓"}
             {Object.entries(change?.set ?? {}).map(([name, value]) => (
               <code key={name}>{`${name}=${value}`}</code>
@@ -58,7 +58,7 @@ export function LessonPage(props: LessonProps): JSX.Element {
   return <LessonRound {...props} round={round} />;
 }
 
-/** Watch, predict, watch the rest, and compare. */
+/** The learner watches some scenes, makes a prediction, watches the rest, and compares. */
 function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
   const { lesson, round, variant, progress, saveGuess, markDone, onward } = props;
   const words = useWords(COURSE_WORDS);
@@ -77,7 +77,7 @@ function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
     if (player.step > limit) player.jump(limit);
   }, [limit]);
 
-  const predict = (answer: Answer): void => {
+  const predict = (answer: QuizAnswer): void => {
     saveGuess(variant, answer);
     player.next();
     focusOnNext();
@@ -88,7 +88,7 @@ function LessonRound(props: LessonProps & { round: Round }): JSX.Element {
   const [said, measured] = [words.answer(guess ?? ""), words.answer(round.answer)];
   const isCounted = isOver && last > lesson.scenes.length;
   return (
-    <ChapterLayout chapter={lesson} label={props.label} player={player} counted={isCounted && round}>
+    <ChapterLayout chapter={lesson} label={props.label} player={player} countedRun={isCounted && round}>
       <RunSettings settings={round.settings} changed={round.set}>
         {change ? <Prose text={change.hint} /> : words.settings}
       </RunSettings>

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
-import type { TermId } from "../../glossary.ts";
 import type { Translated } from "../../model.ts";
+import type { TermId } from "../glossary/glossary.ts";
+import { Term } from "../glossary/terms.tsx";
 import { useWords } from "../language.ts";
-import { Term } from "../terms/terms.tsx";
 
-/** The course's two marks: `code`, and [words](term) for a term of the glossary. */
+/** Draws text with the course's two kinds of markup: `code`, and [words](term) for a term of the glossary. */
 export function Marked({ text }: { text: string }): JSX.Element {
   const parts = text.split(/(`[^`]+`|\[[^\]]+\]\([\w-]+\))/).map((part, index) => {
     if (index % 2 === 0) return part;

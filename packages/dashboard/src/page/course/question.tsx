@@ -2,16 +2,18 @@
 import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { seconds } from "@tidemark/wording";
-import { STALL_MS, type Answer } from "../../course/measures.ts";
-import type { Finding, Run } from "../../course/model.ts";
+import { STALL_MS, type QuizAnswer } from "../../course/measures.ts";
+import type { ChapterRun, HarmedRecords } from "../../course/model.ts";
 import { classes } from "../format.ts";
 import { useWords } from "../language.ts";
-import { LEDGER_WORDS } from "../ledger-words.ts";
-import { LOSSES } from "./cause-words.ts";
+import { LEDGER_WORDS } from "../ledger/words.ts";
+import { LOSSES, RETRIES } from "./cause-words.ts";
 import { Marked } from "./prose.tsx";
 import { COURSE_WORDS } from "./words.ts";
 
-/** For what appears in place of the button that was just pressed. It takes the keyboard's focus, and comes into sight. */
+/**
+ * Gives an element the focus as it appears, which also scrolls it into sight. The button that had the focus is gone.
+ */
 function useArrival<T extends HTMLElement>(): RefObject<T | null> {
   const element = useRef<T>(null);
   useEffect(() => element.current!.focus(), []);
@@ -20,12 +22,12 @@ function useArrival<T extends HTMLElement>(): RefObject<T | null> {
 
 export function Question(props: {
   kind: string;
-  options: readonly (readonly [Answer, label: string])[];
+  options: readonly (readonly [QuizAnswer, label: string])[];
   action: string;
-  answer: (chosen: Answer) => void;
+  answer: (chosen: QuizAnswer) => void;
   children: ComponentChildren;
 }): JSX.Element {
-  const [chosen, choose] = useState<Answer>();
+  const [chosen, choose] = useState<QuizAnswer>();
   const submit = (event: Event): void => {
     event.preventDefault();
     if (chosen !== undefined) props.answer(chosen);
@@ -63,10 +65,11 @@ export function Result(props: { isGood: boolean; headline: string; children?: Co
 }
 
 /** The harm that a run did, with the cause that its ledger found. */
-export function Findings({ findings }: { findings: readonly Finding[] }): JSX.Element {
-  const [words, losses, { values }] = [useWords(COURSE_WORDS), useWords(LOSSES), useWords(LEDGER_WORDS)];
-  const why = (one: Finding): string =>
-    one.fate === "lost" ? (losses[one.cause.kind]?.(one.cause) ?? "") : words.retried[one.fate];
+export function Findings({ findings }: { findings: readonly HarmedRecords[] }): JSX.Element {
+  const [words, losses, retries] = [useWords(COURSE_WORDS), useWords(LOSSES), useWords(RETRIES)];
+  const { values } = useWords(LEDGER_WORDS);
+  const why = (one: HarmedRecords): string =>
+    one.fate === "lost" ? (losses[one.cause.kind]?.(one.cause) ?? "") : retries[one.fate];
   return (
     <ul class="explanations">
       {findings.map((finding, index) => (
@@ -85,8 +88,8 @@ export function Findings({ findings }: { findings: readonly Finding[] }): JSX.El
   );
 }
 
-/** What a run cost its producer. The stall may have ended in a failure, so its words speak of no success. */
-export function Price({ ledger: { refused, unknown, unavailableMs } }: Run): JSX.Element {
+/** Says what a run cost its producer. A stall may have ended in a failure, so its sentence claims no success. */
+export function Price({ ledger: { refused, unknown, unavailableMs } }: ChapterRun): JSX.Element {
   const words = useWords(COURSE_WORDS);
   const costs = [
     refused + unknown > 0 && words.failedWrites(refused + unknown),

@@ -1,11 +1,11 @@
-import type { Answer } from "../../course/measures.ts";
-import type { Verdict } from "../../course/model.ts";
-import { counted } from "../format.ts";
+import type { QuizAnswer } from "../../course/measures.ts";
+import type { ReplayOutcome } from "../../course/model.ts";
+import { formatCount } from "../format.ts";
 
 const en = {
   heading: "How Kafka keeps a record, and how it loses one",
   welcome:
-    "Each lesson takes a few minutes, and assumes nothing. You watch a small cluster, predict what a failure will do, and see what it did. In most you then change one setting and try again, and at last the cluster is yours to break.",
+    "Each lesson takes a few minutes, and assumes nothing. You watch a small cluster, predict what a failure will do, and see what it did. In most lessons you then change one setting and try again. At the end, the cluster is yours to break.",
   colophon:
     "Every picture and answer comes from tidemark's own brokers, which run in this page, in virtual time and with short timers. Your progress stays in this browser. The Chinese text was written by a language model.",
   otherLanguage: "中文",
@@ -48,12 +48,12 @@ const en = {
   predict: "Predict",
   predictAgain: "Predict again",
   run: "Run it",
-  answer: (answer: Answer) => (answer === true ? "Yes" : answer === false ? "No" : String(answer)),
+  answer: (answer: QuizAnswer) => (answer === true ? "Yes" : answer === false ? "No" : String(answer)),
   predicted: (answer: string) => `Your prediction: ${answer}`,
   agrees: (answer: string) => `✓ The run agrees with you: ${answer}`,
   differs: (guess: string, answer: string) => `You said ${guess}. The run says ${answer}.`,
   tryAgain: "Change one setting, and try again",
-  asAtFirst: "As at first",
+  originalSettings: "The original settings",
   nextUp: (title: string) => `Next: ${title} →`,
   diagnose: "Diagnose",
   diagnoseAgain: "Diagnose again",
@@ -75,20 +75,16 @@ const en = {
       "No harm is done, but a replay with only some of these changes does as well. Take a change back, and find the one that matters.",
     ],
     mended: ["✓ Mended: nothing is lost, doubled or out of order, and every write succeeds."],
-  } as Record<Verdict, [headline: string, advice?: string]>,
-  failedWrites: (count: number) => `${counted(count, "write")} failed with an error.`,
+  } as Record<ReplayOutcome, [headline: string, advice?: string]>,
+  failedWrites: (count: number) => `${formatCount(count, "write")} failed with an error.`,
   stall: (time: string) => `There was a stretch of ${time} in which writes were tried and none succeeded.`,
   noPrice: (time: string) => `No write failed, and the producer never waited as long as ${time} for an answer.`,
-  readTwice: (count: number) => `The group read ${counted(count, "record")} [twice](read-twice).`,
+  readTwice: (count: number) => `The group read ${formatCount(count, "record")} [twice](read-twice).`,
   abortedRead: (read: number, aborted: number) =>
-    `The log holds ${counted(aborted, "[aborted](aborted) record")}. The consumer [read](aborted-read) ${read} of them, and left out ${aborted - read}.`,
+    `The log holds ${formatCount(aborted, "[aborted](aborted) record")}. The consumer [read](aborted-read) ${read} of them, and left out ${aborted - read}.`,
   fates: { lost: "lost", duplicated: "duplicated", reordered: "out of order" },
   harm: (count: number, fate: string, values?: string) =>
-    `${counted(count, "record")} ${fate}${values ? `: ${values}` : ""}.`,
-  retried: {
-    duplicated: "The first attempt was stored, the producer was not told, and its retry was stored too.",
-    reordered: "It was stored ahead of a record that had been sent earlier.",
-  },
+    `${formatCount(count, "record")} ${fate}${values ? `: ${values}` : ""}.`,
 };
 
 const zh: typeof en = {
@@ -141,7 +137,7 @@ const zh: typeof en = {
   agrees: (answer) => `✓ 运行结果与你的预测一致：${answer}`,
   differs: (guess, answer) => `你的预测是“${guess}”，运行结果是“${answer}”。`,
   tryAgain: "改一个配置，再试一次",
-  asAtFirst: "最初的配置",
+  originalSettings: "最初的配置",
   nextUp: (title) => `接下来：${title} →`,
   diagnose: "诊断",
   diagnoseAgain: "重新诊断",
@@ -172,10 +168,6 @@ const zh: typeof en = {
     `日志里有 ${aborted} 条[已中止](aborted)的消息。消费者[读到](aborted-read)了其中 ${read} 条，跳过了 ${aborted - read} 条。`,
   fates: { lost: "丢失", duplicated: "重复", reordered: "乱序" },
   harm: (count, fate, values) => `${count} 条消息${fate}${values ? `：${values}` : ""}。`,
-  retried: {
-    duplicated: "第一次发送已经写入，生产者却不知道，于是重试又写入了一次。",
-    reordered: "它排在了更早发送的消息之前。",
-  },
 };
 
 export const COURSE_WORDS = { en, zh };

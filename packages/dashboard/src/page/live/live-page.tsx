@@ -2,14 +2,14 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { Catalogue, LiveSetup } from "../../model.ts";
+import { upBackend } from "../backends/up-backend.ts";
+import { useBackend } from "../backends/use-backend.ts";
 import { ClusterPanel } from "../cluster/cluster-panel.tsx";
-import { Card, Problem } from "../controls.tsx";
+import { Card, Problem } from "../controls/controls.tsx";
+import { Timeline } from "../controls/timeline.tsx";
 import { classes, clockTime } from "../format.ts";
-import { Timeline } from "../timeline.tsx";
-import { LabProblem, PictureCard, RunningLedger, TrafficButton } from "./lab-parts.tsx";
 import { Partitions } from "./overview.tsx";
-import { serverLab } from "./server-lab.ts";
-import { useLab } from "./use-lab.ts";
+import { PictureCard, ProblemBanner, RunningLedger, TrafficButton } from "./shared-parts.tsx";
 import { LIVE_WORDS } from "./words.ts";
 
 const TIP =
@@ -21,11 +21,11 @@ export function LivePage(props: {
   partition: string | undefined;
 }): JSX.Element {
   const { setup, catalogue, partition } = props;
-  const [lab] = useState(() => serverLab(setup));
-  const view = useLab(lab, partition);
+  const [backend] = useState(() => upBackend(setup));
+  const view = useBackend(backend, partition);
   const { state, shown, isConnected, canAct, time } = view;
-  // The first partition to be shown goes into the address, so that a new topic does not take its place.
-  // That happens once: another update may arrive before the page has heard of its new address.
+  // The first partition to be shown goes into the address, so that a new topic does not take its place. The effect must
+  // run only once, since another update may arrive before the page has heard of its new address.
   const first = state?.frame.pictures[0];
   useEffect(() => {
     if (!partition && first) location.replace(`#live/${partitionName(first)}`);
@@ -36,7 +36,7 @@ export function LivePage(props: {
   const hasTopics = state.overview.partitions > 0;
   return (
     <main class={classes("live", !isConnected && "disconnected")}>
-      {lost || <LabProblem view={view} />}
+      {lost || <ProblemBanner view={view} />}
       <div class="column">
         <PictureCard view={view} rewind={{ stamp: clockTime }}>
           <h2>{hasTopics ? LIVE_WORDS.en.noSuch(partition) : "There is no topic yet"}</h2>

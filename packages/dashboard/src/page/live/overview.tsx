@@ -2,14 +2,14 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { MomentView, PartitionTile } from "../../model.ts";
-import { Card } from "../controls.tsx";
-import { number } from "../format.ts";
+import { rove } from "../browser/roving-focus.ts";
+import { Card } from "../controls/controls.tsx";
+import { formatNumber } from "../format.ts";
+import { Term } from "../glossary/terms.tsx";
 import { useWords } from "../language.ts";
 import { HEADLINES } from "../picture/headline-words.ts";
-import { SITUATIONS } from "../picture/headline.ts";
+import { SITUATIONS } from "../picture/situations.ts";
 import { PICTURE_WORDS } from "../picture/words.ts";
-import { rove } from "../roving.ts";
-import { Term } from "../terms/terms.tsx";
 import { LIVE_WORDS } from "./words.ts";
 
 type Choose = (partition: string) => void;
@@ -17,11 +17,15 @@ type Choose = (partition: string) => void;
 function Tile({ tile, isChosen, choose }: { tile: PartitionTile; isChosen: boolean; choose?: Choose }): JSX.Element {
   const [[tone, , sign], [situation]] = [SITUATIONS[tile.situation], useWords(HEADLINES)[tile.situation]];
   const label = `${partitionName(tile)}: ${situation}, ${useWords(LIVE_WORDS).tile(tile.leader, tile.isr, tile.replicas)}`;
+  const onClick = (event: MouseEvent): void => {
+    event.preventDefault();
+    choose?.(partitionName(tile));
+  };
   return (
     <a
       class={`tile ${tone} ${tile.situation}`}
       href={choose ? location.hash : `#live/${partitionName(tile)}`}
-      onClick={choose && ((event) => (event.preventDefault(), choose(partitionName(tile))))}
+      onClick={choose && onClick}
       title={label}
       aria-label={label}
       aria-current={isChosen}
@@ -33,7 +37,7 @@ function Tile({ tile, isChosen, choose }: { tile: PartitionTile; isChosen: boole
   );
 }
 
-/** Without `choose`, the choice goes into the address. */
+/** A tile for each partition, and the groups' lag. Without `choose`, a click on a tile puts it into the address. */
 export function Partitions(props: { state: MomentView; chosen: string | undefined; choose?: Choose }): JSX.Element {
   const { state, chosen, choose } = props;
   const [words, pictureWords] = [useWords(LIVE_WORDS), useWords(PICTURE_WORDS)];
@@ -54,14 +58,10 @@ export function Partitions(props: { state: MomentView; chosen: string | undefine
     ));
   }, [tiles, chosen]);
   return (
-    <Card
-      title={words.partitions}
-      class="partitions"
-      aside={<span class="hint">{words.health(troubled, partitions, records)}</span>}
-    >
+    <Card title={words.partitions} aside={<span class="hint">{words.health(troubled, partitions, records)}</span>}>
       <div class="tiles" onKeyDown={rove}>
         {topics}
-        {tiles.length < partitions && <p class="hint">and {number(partitions - tiles.length)} more</p>}
+        {tiles.length < partitions && <p class="hint">and {formatNumber(partitions - tiles.length)} more</p>}
       </div>
       {groups.length > 0 && (
         <ul class="groups" aria-label="Group lag">
@@ -72,7 +72,7 @@ export function Partitions(props: { state: MomentView; chosen: string | undefine
                 <Term id="group-protocol">{pictureWords.groupProtocol(protocol)}</Term>
               </span>
               <span>
-                <Term id="group-lag">{words.lag}</Term> {lag === null ? words.unknown : number(lag)}
+                <Term id="group-lag">{words.lag}</Term> {lag === null ? words.unknown : formatNumber(lag)}
               </span>
             </li>
           ))}

@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { BackendView } from "../backends/use-backend.ts";
+import { Scrubber } from "../controls/timeline.tsx";
 import { useWords } from "../language.ts";
-import { Scrubber } from "../timeline.tsx";
-import type { LabView } from "./use-lab.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const SCRUB_STEP_MS = 250;
@@ -10,9 +10,9 @@ const SCRUB_STEP_MS = 250;
 const SCRUB_SPAN_MS = 180_000;
 
 export interface RewindProps {
-  readonly view: LabView;
+  readonly view: BackendView;
   readonly stamp: (time: number) => string;
-  /** Stands in the place of the sign that says "Live". */
+  /** If given, these replace the sign that says "Live". */
   readonly children?: ComponentChildren;
 }
 
@@ -21,12 +21,12 @@ export function Rewind(props: RewindProps): JSX.Element {
   const { view, children } = props;
   const [state, { time, setTime, isConnected }] = [view.state!, view];
   const words = useWords(LIVE_WORDS);
-  // The range stands still during a look back, or the handle would creep under the pointer.
+  // The slider's range is frozen while the user looks back. Otherwise its handle would creep away under the pointer.
   const [heldAt, hold] = useState(state.frame.time);
   useEffect(() => hold(state.frame.time), [time === undefined]);
   const max = Math.ceil(time === undefined ? state.frame.time : Math.max(heldAt, time));
   const from = Math.min(time ?? max, Math.max(state.historyFrom, max - SCRUB_SPAN_MS));
-  // Not every moment is kept, so the one on show may be earlier than the one that was asked for.
+  // Not every moment is kept, so the one that is shown may be earlier than the one that was asked for.
   const label = time === undefined && isConnected ? words.now : props.stamp(view.shown!.frame.time);
   return (
     <div class="tools rewind">

@@ -2,29 +2,29 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Acks } from "@tidemark/metadata";
 import { partitionName } from "@tidemark/protocol";
-import type { TermId } from "../../glossary.ts";
-import { waitingAnswer } from "../../live/waiting-answer.ts";
+import { waitingAnswer } from "../../ledger/produce-answer.ts";
 import type { LastWrite, Picture, ProduceAnswer } from "../../model.ts";
-import { Choice, pressedOnce } from "../controls.tsx";
-import { useKeys } from "../keys.ts";
-import { useTelling, useWords } from "../language.ts";
-import type { LabView } from "./use-lab.ts";
+import type { BackendView } from "../backends/use-backend.ts";
+import { useKeys } from "../browser/keys.ts";
+import { Choice, pressedOnce } from "../controls/controls.tsx";
+import type { TermId } from "../glossary/glossary.ts";
+import { useTranslation, useWords } from "../language.ts";
 import { LIVE_WORDS } from "./words.ts";
 
 const SIGNS = { acked: "✓", refused: "✕", unknown: "?", waiting: "…" };
 
 export interface ProduceFormProps {
   readonly picture: Picture;
-  readonly view: LabView;
-  /** Given where the lab's state carries the answer. */
+  readonly view: BackendView;
+  /** The sandbox passes the producer's answer here, since it comes with the state and not from `produce`. */
   readonly answer?: LastWrite;
-  /** What the form begins with. */
+  /** The acks that is chosen at first. */
   readonly ownAcks?: Acks;
   readonly isAcksFixed?: boolean;
 }
 
 export function ProduceForm({ picture: { topic, partition }, view, ...given }: ProduceFormProps): JSX.Element {
-  const [words, tell] = [useWords(LIVE_WORDS), useTelling()];
+  const [words, tell] = [useWords(LIVE_WORDS), useTranslation()];
   const [acks, setAcks] = useState<Acks>(given.ownAcks ?? "all");
   const [value, setValue] = useState("");
   const [own, setAnswer] = useState<LastWrite>();
@@ -39,11 +39,18 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
       if (turn === latest.current) setAnswer(result ? { ...result, partition: name } : undefined);
     };
     setValue("");
-    const write = (): Promise<ProduceAnswer | void> => (show(waitingAnswer(acks)), view.lab.produce(request));
-    // A failure here is the page's own. It is no answer from the producer, and does not say what became of the record.
-    view.attempt(() => write().then(show, (error: unknown) => (show(), Promise.reject(error))));
+    view.attempt(async () => {
+      show(waitingAnswer(acks));
+      try {
+        show(await view.backend.produce(request));
+      } catch (error) {
+        // The request itself failed. That says nothing of the record, so it must not pass for the producer's answer.
+        show();
+        throw error;
+      }
+    });
   };
-  // An election leaves too little time to get here from another button with Tab.
+  // The key P produces from anywhere. After isolating a leader, there is no time to reach the button with Tab.
   const sendOnce = ({ repeat }: KeyboardEvent): void => (repeat ? undefined : send());
   useKeys({ p: sendOnce, P: sendOnce });
   return (
@@ -68,14 +75,14 @@ export function ProduceForm({ picture: { topic, partition }, view, ...given }: P
       <button class="primary" disabled={!view.canAct} aria-keyshortcuts="P" {...pressedOnce(send)}>
         {words.produce} <kbd aria-hidden="true">P</kbd>
       </button>
-      <output class={answer ? answer.outcome : undefined} aria-label={words.answer}>
+      <output class={answer?.outcome} aria-label={words.answer}>
         {answer ? `${SIGNS[answer.outcome]} ${tell(answer)}` : ""}
       </output>
     </div>
   );
 }
 
-/** Without `configure` the switches only show how they stood. */
+/** The switches for a topic's settings. Without `configure` they only show the values. */
 export function TopicSettings(props: {
   picture: Picture;
   configure?: (name: string, value: string) => void;

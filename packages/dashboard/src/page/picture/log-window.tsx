@@ -1,19 +1,19 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Picture, Span } from "../../model.ts";
-import { number } from "../format.ts";
+import type { OffsetRange, Picture } from "../../model.ts";
+import { formatNumber } from "../format.ts";
 import { useWords } from "../language.ts";
 import { lettersFor } from "./box-text.ts";
-import { LOG_WORDS } from "./log-words.ts";
 import { cellsOf } from "./record.tsx";
 import { isFold } from "./scale.ts";
+import { PICTURE_WORDS } from "./words.ts";
 
 /** A column that has lost no more than its margin still counts as in sight. */
 const MARGIN_PX = 2;
 
 /** How many columns are not wholly in sight on the left, and on the right. */
 function hiddenColumns(box: Element): [left: number, right: number] {
-  // The axis has a corner that stays put as the replicas' labels do, and hides as much.
+  // The replicas' labels stay put and cover the columns under them. The corner of the axis is just as wide.
   const [corner, lane] = box.querySelector(".axis")!.children;
   const [left, right] = [corner!.getBoundingClientRect().right, box.getBoundingClientRect().right];
   const columns = [...lane!.children].map((column) => column.getBoundingClientRect());
@@ -23,10 +23,12 @@ function hiddenColumns(box: Element): [left: number, right: number] {
   ];
 }
 
-/** Makes the columns wide enough for what they hold. If they then do not fit, it scrolls, and says what is hidden. */
+/**
+ * Makes the columns wide enough for their values. If they then do not fit, it scrolls and counts the hidden records.
+ */
 export function LogWindow({ picture, children }: { picture: Picture; children: ComponentChildren }): JSX.Element {
   const { columns } = picture;
-  const words = useWords(LOG_WORDS);
+  const words = useWords(PICTURE_WORDS);
   const box = useRef<HTMLDivElement>(null);
   const [[left, right], setHidden] = useState([0, 0] as [number, number]);
   const measure = (): void => {
@@ -39,7 +41,7 @@ export function LogWindow({ picture, children }: { picture: Picture; children: C
     "--columns": columns.length,
     "--letters": Math.max(1, ...cells.map(lettersFor)),
     "--digits": String(end).length,
-    "--end-letters": `LEO ${number(end)}`.length,
+    "--end-letters": `LEO ${formatNumber(end)}`.length,
   };
   useLayoutEffect(() => {
     measure();
@@ -48,12 +50,12 @@ export function LogWindow({ picture, children }: { picture: Picture; children: C
     return () => resizes.disconnect();
   }, Object.values(sizes));
 
-  const recordsIn = (column: Span): number =>
+  const recordsIn = (column: OffsetRange): number =>
     isFold(column) ? column.to - column.from : Number(cells.some(({ offset }) => offset === column.from));
-  const sign = (hidden: readonly Span[], direction: -1 | 1): JSX.Element | false => {
+  const sign = (hidden: readonly OffsetRange[], direction: -1 | 1): JSX.Element | false => {
     const text = words.beyondEdge(hidden.reduce((sum, column) => sum + recordsIn(column), 0));
     const scroll = (): void => box.current!.scrollBy({ left: direction * box.current!.clientWidth * 0.6 });
-    // The keyboard needs no stop here: the arrow keys bring each record of a row into sight.
+    // Tab skips this button, since the arrow keys already bring each record of a row into sight.
     return (
       hidden.length > 0 && (
         <button class={direction < 0 ? "earlier" : "later"} tabIndex={-1} onClick={scroll}>

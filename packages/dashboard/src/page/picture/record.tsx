@@ -2,10 +2,9 @@ import type { JSX } from "preact";
 import type { Picture, RecordCell, RecordMark, ReplicaRow } from "../../model.ts";
 import { meaningOf } from "../../picture/meaning.ts";
 import { classes } from "../format.ts";
+import { Term } from "../glossary/terms.tsx";
 import { useWords } from "../language.ts";
-import { Term } from "../terms/terms.tsx";
 import { absenceOf, isLong, visible } from "./box-text.ts";
-import { LOG_WORDS } from "./log-words.ts";
 import { PICTURE_WORDS } from "./words.ts";
 
 const EPOCH_COLOURS = 6;
@@ -22,7 +21,7 @@ const SIGNS: Record<RecordMark, string> = {
   aborted: "✗",
   "aborted-read": "1×",
 };
-/** For a box that is too narrow for a marker's word. */
+/** These signs stand in for a marker's word when its box is too narrow. */
 const MARKER_SIGNS: Record<string, string> = { COMMIT: "✓", ABORT: "✗" };
 
 export interface Inspected {
@@ -35,7 +34,7 @@ const recordClass = ({ epoch, state }: Pick<RecordCell, "epoch" | "state">): str
 
 /** A key or a value in full, or words for why there is none. */
 function useInFull(): (value: RecordCell["value"]) => string {
-  const absences = { ...useWords(LOG_WORDS).absences, unread: useWords(PICTURE_WORDS).unread };
+  const { absences } = useWords(PICTURE_WORDS);
   return (value) => value || absences[absenceOf(value)!];
 }
 
@@ -54,7 +53,6 @@ const isSame = (a: RecordCell, b: RecordCell): boolean => a.offset === b.offset 
 export function RecordBox(props: Inspected & Selection & { column: number; isTabStop: boolean }): JSX.Element {
   const { broker, record, inspected, inspect } = props;
   const words = useWords(PICTURE_WORDS);
-  const { standIns } = useWords(LOG_WORDS);
   const value = useInFull()(record.value);
   const absence = absenceOf(record.value);
   const marks = record.marks ?? [];
@@ -71,7 +69,7 @@ export function RecordBox(props: Inspected & Selection & { column: number; isTab
       onClick={() => inspect({ broker, record })}
     >
       {absence ? (
-        <b class="absent">{standIns[absence]}</b>
+        <b class="absent">{words.standIns[absence]}</b>
       ) : (
         <b data-sign={markerSign}>
           <bdi>{visible(value)}</bdi>
@@ -90,7 +88,7 @@ export function RecordBox(props: Inspected & Selection & { column: number; isTab
   );
 }
 
-/** Looks the record up in each new picture, so that it tells what has become of it. */
+/** Describes the selected record. It looks the record up in each new picture, to say what has become of it. */
 export function Inspector(props: Inspected & { picture: Picture; close: () => void }): JSX.Element {
   const { broker, record, picture } = props;
   const words = useWords(PICTURE_WORDS);
@@ -122,7 +120,7 @@ export function Inspector(props: Inspected & { picture: Picture; close: () => vo
   );
 }
 
-/** `isBrief` leaves out what the picture does not show. */
+/** With `isBrief`, the legend leaves out the states that no record in the picture has. */
 export function Legend({ picture, isBrief }: { picture: Picture; isBrief?: boolean }): JSX.Element {
   const words = useWords(PICTURE_WORDS);
   const cells = picture.rows.flatMap(cellsOf);

@@ -2,18 +2,18 @@ import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { partitionName } from "@tidemark/protocol";
 import type { Frame, Picture } from "../../model.ts";
+import type { Act } from "../backends/backend.ts";
+import { LongName } from "../controls/long-name.tsx";
 import { capitalised, classes } from "../format.ts";
+import { Term } from "../glossary/terms.tsx";
 import { useWords } from "../language.ts";
-import type { Act } from "../live/lab.ts";
-import { LongName } from "../long-name.tsx";
-import { Term } from "../terms/terms.tsx";
 import { GroupRow } from "./group-row.tsx";
 import { HEADLINES } from "./headline-words.ts";
-import { SITUATIONS } from "./headline.ts";
 import { LogWindow } from "./log-window.tsx";
 import { Inspector, Legend, type Inspected } from "./record.tsx";
 import { ReplicaLabel } from "./replica-label.tsx";
 import { isFold, Scale } from "./scale.ts";
+import { SITUATIONS } from "./situations.ts";
 import { Track } from "./track.tsx";
 import { PICTURE_WORDS } from "./words.ts";
 
@@ -27,7 +27,7 @@ function Axis({ scale, browse }: { scale: Scale; browse?: (offset: number) => vo
       <div class="lane">
         {scale.columns.map((column, index) => {
           const { from, to } = column;
-          // Long offsets are given in full only where the count starts or resumes.
+          // A long offset is written in full only in the first column, and after a fold.
           const isShort = from >= 10_000 && index > 0 && !isFold(scale.columns[index - 1]!);
           if (!isFold(column)) return <span key={from}>{isShort ? `…${String(from).slice(-3)}` : from}</span>;
           const label = words.folded(column);
@@ -49,14 +49,14 @@ function Axis({ scale, browse }: { scale: Scale; browse?: (offset: number) => vo
   );
 }
 
-export interface ReplicaLogsProps {
+interface ReplicaLogsProps {
   readonly picture: Picture;
   readonly frame: Frame;
-  /** The legend explains only what is drawn. */
+  /** If true, the legend explains only what is drawn. */
   readonly isBrief?: boolean;
   readonly aside?: ComponentChildren;
   readonly act?: Act;
-  /** Unfolds the offsets around one. */
+  /** Called when a fold is pressed, to draw the log around `offset`. */
   readonly browse?: (offset: number) => void;
 }
 

@@ -1,6 +1,6 @@
-import type { Span } from "../../model.ts";
+import type { OffsetRange } from "../../model.ts";
 import type { Meaning } from "../../picture/meaning.ts";
-import { counted, number, offsets } from "../format.ts";
+import { formatCount, formatNumber, offsets } from "../format.ts";
 
 const en = {
   states: { committed: "committed", uncommitted: "uncommitted", diverged: "diverged", truncated: "truncated" },
@@ -10,13 +10,13 @@ const en = {
       "the high watermark has passed it, but its transaction was aborted, so only a read_uncommitted consumer is given it",
     unstable: "it is not below the LSO, so for now only a read_uncommitted consumer is given it",
     inTransaction:
-      "a read_committed consumer is given it unless its transaction was aborted, which the view has not seen",
+      "a read_committed consumer is given it unless its transaction was aborted, and the page has not seen how that ended",
     marker: "the high watermark has passed it, and a consumer never hands a marker to its program",
     unserved: "a high watermark has passed it, but at this moment no leader offers it to consumers",
     uncommitted: "the high watermark has not passed it, so no consumer can read it",
     unseen: "no leader was seen to commit it, and none offers it to consumers",
     passed: "a high watermark has passed it",
-    diverged: "the log of the last leader to begin does not have it",
+    diverged: "the latest leader does not have it in its log",
     truncated: "this replica has deleted it",
   } satisfies Record<Meaning, string>,
   marks: {
@@ -31,20 +31,24 @@ const en = {
     aborted: "aborted",
     "aborted-read": "read all the same",
   },
-  nodeStates: { up: "up", down: "down", paused: "paused", silent: "no answer" },
+  nodeStates: { down: "down", paused: "paused", silent: "no answer" },
   roles: { leader: "★ Leader", "stale-leader": "☆ Stale leader", follower: "Follower" },
   removals: { disk: "lost from disk", truncation: "✂ truncated" },
   offsets,
-  folded: (span: Span) => `${counted(span.to - span.from, "offset")} folded: ${offsets(span)}`,
+  folded: (span: OffsetRange) => `${formatCount(span.to - span.from, "offset")} folded: ${offsets(span)}`,
   replicaOn: (broker: number) => `Replica on broker ${broker}`,
-  place: (offset: number, broker: number) => `offset ${number(offset)} on broker ${broker}`,
+  place: (offset: number, broker: number) => `offset ${formatNumber(offset)} on broker ${broker}`,
   stillInEpoch: (epoch: number | null) => `still in epoch ${epoch}`,
   leftInIsr: (time: string) => `${time} left in ISR`,
   dueToLeave: "due to leave the ISR",
   safeToElect: "ELR: may be elected",
   holdsBack: "◀ holds back the HW",
   more: "more",
-  unread: "(gone before it could be read)",
+  /** What a record's box shows in place of a value that has no text. */
+  standIns: { null: "null", empty: "empty", unread: "?" },
+  /** The longer forms of the `standIns`, for the inspector and for screen readers. */
+  absences: { null: "(null: no value at all)", empty: "(empty: 0 bytes)", unread: "(gone before it could be read)" },
+  beyondEdge: (count: number) => formatCount(count, "more record"),
   outOfSight: "not in the picture at this moment",
   legend: "Legend",
   backToLegend: "Back to the legend",
@@ -58,11 +62,12 @@ const en = {
   groupProtocol: (protocol: string) => `${protocol} protocol`,
   noMembers: "no members",
   readsHere: "reads this partition",
-  committedAt: (offset: number) => `committed ${number(offset)}`,
+  committedAt: (offset: number) => `committed ${formatNumber(offset)}`,
   noCommit: "nothing committed",
 };
 
-const span = ({ from, to }: Span): string => `offset ${number(from)}${to - from > 1 ? `–${number(to - 1)}` : ""}`;
+const span = ({ from, to }: OffsetRange): string =>
+  `offset ${formatNumber(from)}${to - from > 1 ? `–${formatNumber(to - 1)}` : ""}`;
 
 const zh: typeof en = {
   states: { committed: "已提交", uncommitted: "未提交", diverged: "分叉", truncated: "已截断" },
@@ -91,20 +96,22 @@ const zh: typeof en = {
     aborted: "已中止",
     "aborted-read": "仍被读到",
   },
-  nodeStates: { up: "运行中", down: "宕机", paused: "已暂停", silent: "无响应" },
+  nodeStates: { down: "宕机", paused: "已暂停", silent: "无响应" },
   roles: { leader: "★ Leader", "stale-leader": "☆ 过期 leader", follower: "Follower" },
   removals: { disk: "从磁盘丢失", truncation: "✂ 已截断" },
   offsets: span,
   folded: (folded) => `已折叠：${span(folded)}`,
   replicaOn: (broker) => `Broker ${broker} 上的副本`,
-  place: (offset, broker) => `broker ${broker} 上的 offset ${number(offset)}`,
+  place: (offset, broker) => `broker ${broker} 上的 offset ${formatNumber(offset)}`,
   stillInEpoch: (epoch) => `仍停留在 epoch ${epoch}`,
   leftInIsr: (time) => `${time} 后移出 ISR`,
   dueToLeave: "即将移出 ISR",
   safeToElect: "ELR：有资格当选",
   holdsBack: "◀ 拖住了高水位",
   more: "条",
-  unread: "（读取之前已被删除）",
+  standIns: { null: "null", empty: "空", unread: "?" },
+  absences: { null: "（null：没有值）", empty: "（空：0 字节）", unread: "（读取之前已被删除）" },
+  beyondEdge: (count) => `还有 ${formatNumber(count)} 条`,
   outOfSight: "此刻不在图中",
   legend: "图例",
   backToLegend: "返回图例",
@@ -118,7 +125,7 @@ const zh: typeof en = {
   groupProtocol: (protocol) => `${protocol} 协议`,
   noMembers: "没有成员",
   readsHere: "正在消费此分区",
-  committedAt: (offset) => `已提交位移 ${number(offset)}`,
+  committedAt: (offset) => `已提交位移 ${formatNumber(offset)}`,
   noCommit: "尚未提交位移",
 };
 

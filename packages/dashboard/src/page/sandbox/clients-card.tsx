@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
-import { Card, pressedOnce } from "../controls.tsx";
+import { Card, pressedOnce } from "../controls/controls.tsx";
 import { useWords } from "../language.ts";
-import { partitionForClients } from "../live/lab-parts.tsx";
+import { partitionForClients } from "../live/shared-parts.tsx";
 import type { SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 
-type Deed = keyof typeof SANDBOX_WORDS.en.deeds;
+type ClientAction = keyof typeof SANDBOX_WORDS.en.clientActions;
 
-/** "a" to "z", and then "m27" and on. A name that has been used is not given again, so the timeline stays clear. */
+/** Names a new member "a" to "z", and then "m27" and on. No name is used twice, so that the timeline stays clear. */
 function freeName({ story }: SandboxView["state"]): string {
   const used = JSON.stringify(story);
   for (let index = 0; ; index++) {
@@ -18,30 +18,30 @@ function freeName({ story }: SandboxView["state"]): string {
 
 /** The members of a consumer group, and the transactional producers. */
 export function ClientsCard({ view, hasTransactions }: { view: SandboxView; hasTransactions: boolean }): JSX.Element {
-  const { lab, shown: state, attempt } = view;
+  const { backend, shown: state, attempt } = view;
   const words = useWords(SANDBOX_WORDS);
   const place = partitionForClients(state);
-  const run = (deed: Deed, name: string): Promise<void> => {
-    if (deed !== "produce") return lab.act(deed, [name]);
-    return lab.do("produce", { topic: place!.topic, partition: place!.partition, acks: "all", value: "" }, name);
+  const run = (action: ClientAction, name: string): Promise<void> => {
+    if (action !== "produce") return backend.act(action, [name]);
+    return backend.do("produce", { topic: place!.topic, partition: place!.partition, acks: "all", value: "" }, name);
   };
-  const row = (label: string, name: string, deeds: readonly Deed[]): JSX.Element => (
+  const row = (label: string, name: string, clientActions: readonly ClientAction[]): JSX.Element => (
     <div key={label} class="tools" role="group" aria-label={label}>
       <b>{label}</b>
-      {deeds.map((deed, index) => (
-        <button key={index} {...pressedOnce(() => attempt(() => run(deed, name)))}>
-          {words.deeds[deed]}
+      {clientActions.map((action, index) => (
+        <button key={index} {...pressedOnce(() => attempt(() => run(action, name)))}>
+          {words.clientActions[action]}
         </button>
       ))}
     </div>
   );
   const adders = (
     <div class="tools">
-      <button {...pressedOnce(() => attempt(() => lab.do("join", freeName(state), place?.topic)))}>
+      <button {...pressedOnce(() => attempt(() => backend.do("join", freeName(state), place?.topic)))}>
         {words.addMember}
       </button>
       {hasTransactions && state.transactions.length === 0 && (
-        <button {...pressedOnce(() => attempt(() => lab.do("beginTransaction")))}>{words.addTransaction}</button>
+        <button {...pressedOnce(() => attempt(() => backend.do("beginTransaction")))}>{words.addTransaction}</button>
       )}
     </div>
   );

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { INSTANT_MS, SPEEDS, type Speed } from "../../sandbox/model.ts";
-import { Choice } from "../controls.tsx";
+import { Choice } from "../controls/controls.tsx";
 import { useWords } from "../language.ts";
 import { useArrowKeys } from "../story/use-player.ts";
 import { exactSeconds, type SandboxView } from "./view.ts";
 import { SANDBOX_WORDS } from "./words.ts";
 
-/** Most commands are done before a notice could be read. */
+/** The notice that the worker is busy waits this long, since most commands are done before it could be read. */
 const NOTICE_AFTER_MS = 200;
 
 function useLasting(isOn: boolean): boolean {
@@ -20,23 +20,23 @@ function useLasting(isOn: boolean): boolean {
   return hasLasted;
 }
 
-/** What only virtual time can do: stand still, slow down, and go a message at a time in either direction. */
+/** The controls of virtual time: pause, change the speed, and go forwards or back by one message. */
 export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }): JSX.Element {
-  const { lab, state, attempt } = view;
+  const { backend, state, attempt } = view;
   const { playback, atMs, ending, stepsAhead, messages } = state;
   const words = useWords(SANDBOX_WORDS);
-  // Playing goes on from the moment on show. Pausing leaves that as it is.
+  // Play goes on from the moment that is shown, even a past one. Pause leaves the shown moment as it is.
   const toggle = (): void => {
-    if (playback.isPlaying) void lab.play({ isPlaying: false });
-    else if (!isOver) attempt(() => lab.play({ isPlaying: true }));
+    if (playback.isPlaying) void backend.play({ isPlaying: false });
+    else if (!isOver) attempt(() => backend.play({ isPlaying: true }));
   };
   const earlier = messages.findLast(({ fate, endedAt }) => fate === "arrived" && endedAt! < atMs - INSTANT_MS);
   const back = (): void => {
-    if (atMs > 0 && !isBusy) attempt(() => lab.do("goBackTo", earlier?.endedAt ?? 0));
+    if (atMs > 0 && !isBusy) attempt(() => backend.do("goBackTo", earlier?.endedAt ?? 0));
   };
   const isOver = ending !== undefined && view.time === undefined;
   const next = (): void => {
-    if (!isOver) attempt(() => lab.nextMessage());
+    if (!isOver) attempt(() => backend.nextMessage());
   };
   useArrowKeys(back, next);
   const notes = [
@@ -65,7 +65,7 @@ export function TimeBar({ view, isBusy }: { view: SandboxView; isBusy: boolean }
         options={Object.keys(SPEEDS) as Speed[]}
         labelOf={words.speedOf}
         value={playback.speed}
-        onChange={(speed) => void lab.play({ speed })}
+        onChange={(speed) => void backend.play({ speed })}
       />
       <time role="timer" data-ms={view.shown.atMs}>
         {exactSeconds(view.shown.atMs)}

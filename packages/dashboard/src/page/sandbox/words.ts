@@ -1,4 +1,4 @@
-import { counted } from "../format.ts";
+import { formatCount } from "../format.ts";
 
 const en = {
   sandbox: "Sandbox",
@@ -21,26 +21,27 @@ const en = {
   routine: "Heartbeats and empty fetches",
   busy: "Running…",
   stops: {
-    "no-message": "Ten seconds passed with no message but routine ones.",
+    "no-message": "Ten seconds passed with only routine messages, such as heartbeats.",
     "time-limit": "The sandbox runs for two hours of virtual time. Count, go back, or start again.",
   },
-  ahead: (steps: number) => `${counted(steps, "later step")} will happen again, unless you do something else first.`,
+  ahead: (steps: number) =>
+    `${formatCount(steps, "later step")} will happen again, unless you do something else first.`,
   standsStill: "Time stands still until you press Play or Next message.",
   fromHere: "Go on from here",
-  inThePast: "This is a past moment. Whatever you do makes it the present.",
+  inThePast: "This is a past moment. If you do something now, the run goes on from here.",
   noPastMessages: "The messages of a past moment show once you go on from it.",
   beforeIt: "Go back to just before it arrived",
   count: "Heal all, and count",
   uncount: "Back to before the healing",
   counted: "Everything has been healed, and this is the final count.",
-  countForRemedies: "Count, and the page will search for settings that prevent this.",
+  countForRemedies: "Press “Heal all, and count”, and the page will search for settings that prevent this.",
   searching: "Trying other settings…",
   save: "Save as a drill",
   restart: "Start again",
   clients: "Group and transaction",
   addMember: "Add a member",
   member: (name: string) => `Member ${name}`,
-  deeds: {
+  clientActions: {
     commit: "commit",
     pause: "pause",
     resume: "resume",
@@ -101,7 +102,7 @@ const zh: typeof en = {
   clients: "消费者组与事务",
   addMember: "添加成员",
   member: (name) => `成员 ${name}`,
-  deeds: {
+  clientActions: {
     commit: "提交",
     pause: "卡住",
     resume: "恢复",

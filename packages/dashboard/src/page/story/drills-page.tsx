@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Catalogue } from "../../model.ts";
 import { MAX_DRILL_BYTES, type DrillRequest } from "../../story/model.ts";
-import { Choice, Problem } from "../controls.tsx";
+import { startSimulator } from "../backends/simulator.ts";
+import { Choice, Problem } from "../controls/controls.tsx";
 import { sandboxAddress } from "../sandbox/address.ts";
-import { startSimulator } from "../simulator.ts";
 import { drillAddress, isSimulated } from "./drill-address.ts";
 import { DrillRun } from "./drill-run.tsx";
 import { isFileId, keepFile, keptFile, type DrillFile } from "./opened-files.ts";
@@ -40,7 +40,7 @@ function OpenFile({ open }: { open: (file: DrillFile) => void }): JSX.Element {
   );
 }
 
-/** The worker puts a contrast's settings into the drill. */
+/** Opens a drill in the sandbox. Only the worker has the code that puts a contrast's settings into a drill. */
 async function toSandbox(request: DrillRequest): Promise<void> {
   const done = new AbortController();
   const text = request.contrast === undefined ? request.text : await startSimulator(done.signal).textOf(request);
@@ -48,7 +48,9 @@ async function toSandbox(request: DrillRequest): Promise<void> {
   location.assign(await sandboxAddress("sandbox", text));
 }
 
-/** Only `up` has real processes to offer. */
+/**
+ * Lists the drills, or runs the one in the address. `hasProcesses` is true under `up`, which can run real processes.
+ */
 export function DrillsPage(props: {
   drills: Catalogue["drills"];
   route: string[];
@@ -108,7 +110,7 @@ export function DrillsPage(props: {
         <div>
           <h1>Drills</h1>
           <p>
-            Each tells one failure, step by step, on a cluster of its own. A good first one is{" "}
+            Each drill shows one failure, step by step, on a cluster of its own. A good first one is{" "}
             <a href={drillAddress(["lonely-leader"])}>lonely-leader</a>.
           </p>
         </div>

@@ -3,23 +3,23 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { seconds } from "@tidemark/wording";
 import type { MatrixCellView, MatrixView } from "../../story/model.ts";
-import { Problem } from "../controls.tsx";
-import { number } from "../format.ts";
-import { startSimulator } from "../simulator.ts";
-import { Term } from "../terms/terms.tsx";
+import { startSimulator } from "../backends/simulator.ts";
+import { Problem } from "../controls/controls.tsx";
+import { formatNumber } from "../format.ts";
+import { Term } from "../glossary/terms.tsx";
 import { StoryPlayer } from "./story-player.tsx";
 
 const settingOf = (cell: MatrixCellView): string => `${cell.acks}.${cell.minInsyncReplicas}.${cell.unclean}`;
 const idOf = (cell: MatrixCellView): string => `${cell.scenario}.${settingOf(cell)}`;
 
 function Cell({ cell, worst }: { cell: MatrixCellView | undefined; worst: number }): JSX.Element {
-  if (!cell?.story.ending) return <td class="pending" />;
+  if (!cell?.story.ending) return <td />;
   const { ledger, verdict } = cell.story.ending;
   const { lost, refused, unknown, unavailableMs } = ledger;
   const costs = [
     verdict.tone === "warning" && verdict.text,
-    refused > 0 && `${number(refused)} refused`,
-    unknown > 0 && `${number(unknown)} unknown`,
+    refused > 0 && `${formatNumber(refused)} refused`,
+    unknown > 0 && `${formatNumber(unknown)} unknown`,
     unavailableMs && unavailableMs >= 100 && `${seconds(unavailableMs)} unavailable`,
   ].filter(Boolean);
   return (
@@ -30,7 +30,9 @@ function Cell({ cell, worst }: { cell: MatrixCellView | undefined; worst: number
       style={{ "--heat": lost / worst }}
     >
       <a href={`#matrix/${idOf(cell)}`}>
-        <b>{lost > 0 ? `✕ ${number(lost)} lost` : verdict.tone === "bad" ? `✕ ${verdict.text}` : "✓ none lost"}</b>
+        <b>
+          {lost > 0 ? `✕ ${formatNumber(lost)} lost` : verdict.tone === "bad" ? `✕ ${verdict.text}` : "✓ none lost"}
+        </b>
         <span>{costs.join(" · ")}</span>
       </a>
     </td>
@@ -99,7 +101,7 @@ export function Matrix(props: { matrix: MatrixView; cell: string | undefined; ha
   );
 }
 
-/** Kept while other tabs of the page are open. */
+/** The finished matrix is kept here, so that it does not run again after a visit to another tab. */
 let finished: MatrixView | undefined;
 
 export function MatrixPage({ cell }: { cell: string | undefined }): JSX.Element {

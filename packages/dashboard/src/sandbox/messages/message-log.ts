@@ -6,9 +6,11 @@ import type { Message } from "../../model.ts";
 import { effectOfEvent, effectOfTrace, handlerOf } from "./effects.ts";
 import { readMessage, type Contents } from "./read-message.ts";
 
-/** Of news and of routine messages each, so that heartbeats do not push a write out. */
+/** The log keeps this many routine messages and as many others, so that heartbeats cannot push a write out. */
 const KEPT = 150;
-const [MAX_FIELDS, MAX_EFFECTS, MAX_TRAVELLING] = [24, 12, 60];
+const MAX_FIELDS = 24;
+const MAX_EFFECTS = 12;
+const MAX_TRAVELLING = 60;
 const SHORT_NAMES: Record<string, string> = {
   "fetch-metadata": "changes",
   "alter-partition": "ISR",
@@ -16,7 +18,7 @@ const SHORT_NAMES: Record<string, string> = {
   ConsumerGroupHeartbeat: "Heartbeat",
 };
 
-interface Entry {
+interface LoggedMessage {
   message: Message;
   isRoutine: boolean;
   partitions: readonly string[];
@@ -24,7 +26,7 @@ interface Entry {
 
 /** Which messages someone wants to see. */
 export interface MessageFilter {
-  /** Heartbeats, handshakes, fetches that bring no news, and whatever concerns only other partitions. */
+  /** Also shows heartbeats, handshakes, fetches that bring no news, and messages about other partitions. */
   readonly showsRoutine: boolean;
   readonly partition: string | undefined;
 }
@@ -39,19 +41,19 @@ function clientOf({ clientId = "", from, to }: WireMessage): Message["client"] {
   return { kind, name: clientId.slice(prefix.length) };
 }
 
-const passes = ({ isRoutine, partitions }: Entry, { showsRoutine, partition }: MessageFilter): boolean =>
+const passes = ({ isRoutine, partitions }: LoggedMessage, { showsRoutine, partition }: MessageFilter): boolean =>
   showsRoutine || (!isRoutine && (partitions.length === 0 || partitions.includes(partition!)));
 
 /** The messages on their way, and the latest that have ended, each with the events that it caused. */
 export class MessageLog implements WireListener {
-  /** Told of each message that has arrived, once its effects are known. */
+  /** Called for each message that has arrived, once its effects are known. */
   onArrival: ((passes: (filter: MessageFilter) => boolean) => void) | undefined;
-  private readonly travelling = new Map<WireMessage, Entry>();
-  private readonly ended = { news: [] as Entry[], routine: [] as Entry[] };
-  /** By connection: what it last said of each partition, in each direction. */
+  private readonly travelling = new Map<WireMessage, LoggedMessage>();
+  private readonly ended = { news: [] as LoggedMessage[], routine: [] as LoggedMessage[] };
+  /** What each connection last said of each partition, in each direction. A message that repeats it is routine. */
   private readonly lastSaid = new WeakMap<object, Map<string, string | undefined>>();
   /** The message that its receiver is handling in this step of the simulation. */
-  private handled: Entry | undefined;
+  private handled: LoggedMessage | undefined;
   private count = 0;
 
   constructor(private readonly source: { now(): number; image(): MetadataImage }) {}
@@ -101,7 +103,7 @@ export class MessageLog implements WireListener {
     if (this.handled?.message.to === event.node) this.addEffect(this.handled, () => effectOfEvent(event));
   }
 
-  /** Call this after each step of the simulation. What happens later has some other cause. */
+  /** Call this after each step of the simulation, so that later events are not taken for the last message's effects. */
   readonly endStep = (): void => {
     const { handled } = this;
     if (handled === undefined) return;
@@ -120,7 +122,7 @@ export class MessageLog implements WireListener {
     return entries.slice(0, MAX_TRAVELLING).map(({ message }) => message);
   }
 
-  /** The latest that have arrived or been dropped, oldest first. */
+  /** The latest messages that have arrived or been dropped, oldest first. */
   latest(filter: MessageFilter, limit: number): Message[] {
     return [...this.ended.news, ...this.ended.routine]
       .filter((entry) => passes(entry, filter))
@@ -142,20 +144,20 @@ export class MessageLog implements WireListener {
     return news.length > 0;
   }
 
-  private addEffect(entry: Entry, effect: () => Message["effects"][number]): void {
+  private addEffect(entry: LoggedMessage, effect: () => Message["effects"][number]): void {
     const { effects } = entry.message;
     if (effects.length < MAX_EFFECTS) entry.message = { ...entry.message, effects: [...effects, effect()] };
     entry.isRoutine = false;
   }
 
-  private end(wire: WireMessage, fate: Message["fate"]): Entry {
+  private end(wire: WireMessage, fate: Message["fate"]): LoggedMessage {
     const entry = this.travelling.get(wire)!;
     this.travelling.delete(wire);
     entry.message = { ...entry.message, fate, endedAt: this.source.now() };
     return entry;
   }
 
-  private keep(entry: Entry): void {
+  private keep(entry: LoggedMessage): void {
     const list = entry.isRoutine ? this.ended.routine : this.ended.news;
     if (list.push(entry) > KEPT) list.shift();
   }
@@ -164,6 +166,9 @@ export class MessageLog implements WireListener {
 function shown(name: string, { gist, fields }: Contents): Pick<Message, "label" | "fields"> {
   return {
     label: [SHORT_NAMES[name] ?? name, gist].filter(Boolean).join(" "),
-    fields: fields.flatMap((field) => (field ? [[field[0], String(field[1])] as const] : [])).slice(0, MAX_FIELDS),
+    fields: fields
+      .filter((field) => !!field)
+      .slice(0, MAX_FIELDS)
+      .map(([field, value]) => [field, String(value)]),
   };
 }
