@@ -4,7 +4,7 @@ import { hideBin } from "yargs/helpers";
 import manifest from "../../../package.json" with { type: "json" };
 import { commands } from "./commands/index.ts";
 import { exitWith } from "./exit.ts";
-import { checkValues, usageError, type Declared } from "./usage.ts";
+import { checkValues, usageError, type Declared } from "./arguments/usage.ts";
 
 // The reader has all that it wants, as in `tidemark consume | head`.
 process.stdout.on("error", (error: NodeJS.ErrnoException) =>

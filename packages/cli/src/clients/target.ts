@@ -7,7 +7,7 @@ import { nodeEnvironment } from "@tidemark/runtime/node";
 import { counted } from "@tidemark/wording";
 import { readProperties, type Properties } from "../config/properties-file.ts";
 import { exitWith } from "../exit.ts";
-import { findBootstrapServers } from "../options.ts";
+import { findBootstrapServers } from "../arguments/options.ts";
 
 /** Java's name, then librdkafka's other one. */
 const SERVER_LISTS = ["bootstrap.servers", "metadata.broker.list"];

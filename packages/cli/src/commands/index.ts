@@ -1,21 +1,21 @@
 import type { CommandModule } from "yargs";
-import { actionCommands } from "./actions.ts";
-import { brokerCommand } from "./broker.ts";
-import { checkCommand } from "./check.ts";
-import { consumeCommand } from "./consume.ts";
-import { controllerCommand } from "./controller.ts";
-import { drillCommand } from "./drill.ts";
-import { electCommand } from "./elect.ts";
-import { exploreCommand } from "./explore.ts";
-import { gradeCommand } from "./grade.ts";
-import { learnCommand } from "./learn.ts";
-import { logsCommand } from "./logs.ts";
-import { matrixCommand } from "./matrix.ts";
-import { produceCommand } from "./produce.ts";
-import { reassignCommand } from "./reassign.ts";
-import { statusCommand } from "./status.ts";
-import { topicsCommand } from "./topics.ts";
-import { upCommand } from "./up.ts";
+import { actionCommands } from "./actions/command.ts";
+import { brokerCommand } from "./broker/command.ts";
+import { checkCommand } from "./check/command.ts";
+import { consumeCommand } from "./consume/command.ts";
+import { controllerCommand } from "./controller/command.ts";
+import { drillCommand } from "./drill/command.ts";
+import { electCommand } from "./elect/command.ts";
+import { exploreCommand } from "./explore/command.ts";
+import { gradeCommand } from "./grade/command.ts";
+import { learnCommand } from "./learn/command.ts";
+import { logsCommand } from "./logs/command.ts";
+import { matrixCommand } from "./matrix/command.ts";
+import { produceCommand } from "./produce/command.ts";
+import { reassignCommand } from "./reassign/command.ts";
+import { statusCommand } from "./status/command.ts";
+import { topicsCommand } from "./topics/command.ts";
+import { upCommand } from "./up/command.ts";
 
 /** In the order of the help. Each loads its work only when it runs. */
 export const commands = [

@@ -5,7 +5,7 @@ import { appHost, openDrill, shellProgram } from "@tidemark/drills/node";
 import { allConfigs, checkSettings, type SettingsInit } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { replayDrill, replayer } from "@tidemark/simulator";
-import { checkRun } from "../drill/check-run.ts";
+import { checkRun } from "../drill-runs/check-run.ts";
 
 export type DrillSource = string | URL | (Omit<Drill, "name"> & { name?: string });
 

@@ -1,0 +1,54 @@
+import { appOf, describeGrade, describeResult, findingsOf } from "@tidemark/grade";
+import type { Finding, Grade, GradedDrill, Service } from "@tidemark/grade";
+import { counted } from "@tidemark/wording";
+import { formatLastOutputs } from "../../reports/format-apps.ts";
+import { columns, number, paragraph } from "../../output/text.ts";
+
+const COLUMNS = {
+  inputs: "RECORDS",
+  missed: "MISSED",
+  handledTwice: "HANDLED TWICE",
+  deadLettered: "DEAD-LETTERED",
+  outOfOrder: "OUT OF ORDER",
+  restarts: "EXITED UNASKED",
+} as const;
+
+function formatTable({ deadLetter = [] }: Service, drills: readonly GradedDrill[]): string {
+  const counts = (Object.keys(COLUMNS) as (keyof typeof COLUMNS)[]).filter(
+    (count) => count !== "deadLettered" || deadLetter.length > 0,
+  );
+  const rows = drills.map((report) => [
+    report.drill,
+    ...(report.tried ? counts.map((count) => number(appOf(report)[count])) : ["not tried"]),
+  ]);
+  return columns([["FAILURE", ...counts.map((count) => COLUMNS[count])], ...rows]);
+}
+
+const formatFinding = ({ fate, count, failures, why, advice }: Finding): string =>
+  [
+    paragraph(`${counted(count, "record")} ${fate}, under ${failures.join(", ")}`),
+    paragraph(why, "  "),
+    paragraph(`To change: ${advice}`, "  "),
+  ].join("\n");
+
+/** Why a failure was not tried. */
+export function formatProblems(report: GradedDrill): string {
+  const told = [...report.problems.map((problem) => paragraph(problem)), ...formatLastOutputs(report)];
+  return [paragraph(`${report.drill}: ${report.about}`), ...told.map((text) => text.replace(/^/gm, "  "))].join("\n");
+}
+
+/** `afterword` comes before the last lines. */
+export function formatGrade(service: Service, grade: Grade, afterword: readonly string[]): string {
+  // Without a sound run to hold them against, the counts have no causes worth telling.
+  const findings = grade.judged.length > 0 ? findingsOf(service, grade) : [];
+  return [
+    formatTable(service, grade.drills),
+    ...findings.map(formatFinding),
+    ...grade.drills.filter(({ tried }) => !tried).map(formatProblems),
+    ...afterword,
+    describeGrade(service, grade)
+      .map((sentences) => paragraph(sentences))
+      .join("\n"),
+    describeResult(service, grade),
+  ].join("\n\n");
+}

@@ -1,0 +1,15 @@
+import { defineCommand, dirOption, jsonOption } from "../../arguments/options.ts";
+
+export const logsCommand = defineCommand({
+  command: "logs",
+  describe: "Show the replicas' records side by side, read from disk",
+  options: {
+    topic: { type: "string", demandOption: true, requiresArg: true, describe: "The topic" },
+    partition: { type: "number", default: 0, requiresArg: true, describe: "The partition" },
+    from: { type: "number", requiresArg: true, defaultDescription: "near the end", describe: "The first offset" },
+    limit: { type: "number", default: 100, requiresArg: true, describe: "How many offsets" },
+    ...dirOption,
+    ...jsonOption,
+  },
+  handler: async (argv) => (await import("./run.ts")).runLogsCommand(argv),
+});

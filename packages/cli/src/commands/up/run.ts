@@ -1,0 +1,88 @@
+import { describeTooFewBrokers, withPairedTimeouts } from "@tidemark/cluster";
+import { ProcessCluster } from "@tidemark/cluster/node";
+import {
+  actingConfigs,
+  formatConfigValue,
+  pickSettings,
+  producerConfigs,
+  serverAndProducerConfigs,
+  serverConfigs,
+  type ClusterEvent,
+} from "@tidemark/metadata";
+import { brokerList } from "@tidemark/wording";
+import { printNotes, readClusterSettings, type SettingArguments } from "../../config/read-settings.ts";
+import { parseRacks } from "../../arguments/options.ts";
+import { stopOnSignal } from "../../signals.ts";
+import { isHarm, narrator } from "./narration.ts";
+
+const KAFKA_PORT = 9092;
+
+interface UpOptions extends SettingArguments {
+  readonly brokers?: number;
+  readonly racks?: string;
+  readonly dir: string;
+  readonly port?: number;
+  readonly demo: boolean;
+  readonly json: boolean;
+}
+
+function banner(cluster: ProcessCluster): string {
+  const { bootstrapServers, dashboard, controller, brokers } = cluster.status();
+  const configs = Object.keys(pickSettings(actingConfigs(serverConfigs), cluster.settings)).map((name) => {
+    const kafkaDefault = formatConfigValue(serverConfigs[name as keyof typeof serverConfigs].default);
+    return `  ${name}=${cluster.settings[name]}  (Kafka's default: ${kafkaDefault})`;
+  });
+  const racks = Object.entries(cluster.racks).map(([name, ids]) => `${name}: ${brokerList(ids)}`);
+  const elr = cluster.settings["eligible.leader.replicas.enable"] === "true";
+  return [
+    `Bootstrap servers  ${bootstrapServers}`,
+    `Live view          ${dashboard}`,
+    `Processes          controller: pid ${controller.pid}; ${brokers.map(({ id, pid }) => `broker ${id}: pid ${pid}`).join("; ")}`,
+    ...(racks.length > 0 ? [`Racks              ${racks.join("; ")}`] : []),
+    `Rules              ${elr ? "Kafka 4.1 and later, with eligible leader replicas" : "the classic ISR of Kafka 3.5"}`,
+    ...configs,
+    "Ctrl-C stops the cluster and keeps its data.\n",
+  ].join("\n");
+}
+
+export async function runUp({ brokers, racks, dir, port, demo, json, ...given }: UpOptions): Promise<void> {
+  const { file, set, notes } = await readClusterSettings(given, serverAndProducerConfigs);
+  const producerSettings = pickSettings(producerConfigs, set);
+  const print = json ? console.error : console.log;
+
+  const cluster = await ProcessCluster.open({
+    dir,
+    brokers,
+    racks: parseRacks(racks),
+    port,
+    defaultPort: KAFKA_PORT,
+    warn: console.error,
+    settings: { ...withPairedTimeouts(file ?? {}), ...pickSettings(serverConfigs, set) },
+    // A line that was taken out of the file must not live on in the folder.
+    forgetSettings: file !== undefined,
+  });
+  const parts: { close(): Promise<void> }[] = [cluster];
+  const close = async (): Promise<void> => {
+    for (const part of parts.toReversed()) await part.close();
+  };
+  stopOnSignal(close);
+  const early: ClusterEvent[] = [];
+  const stopHolding = cluster.onEvent((event) => early.push(event));
+  try {
+    // The children load their code while this process loads the rest of its own.
+    const [, { serveUp }] = await Promise.all([cluster.startAll(), import("@tidemark/dashboard/node")]);
+    parts.push(await serveUp(cluster, { dir, demo, producerSettings, earlierEvents: early }));
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  printNotes([...notes, ...describeTooFewBrokers(cluster.settings, cluster.brokerIds.length, "Add --brokers")]);
+  if (json) console.log(JSON.stringify(cluster.status()));
+  print(banner(cluster));
+  if (demo) print(await (await import("./demo-hint.ts")).demoHint(cluster, dir));
+  const narrate = narrator(print);
+  stopHolding();
+  for (const event of early) if (isHarm(event)) narrate(event);
+  cluster.onEvent(narrate);
+}
