@@ -4,14 +4,14 @@ import type { Arguments } from "yargs";
 import { wordList } from "@tidemark/wording";
 
 /** The names of the options that yargs knows for the command at hand. */
-export interface Declared {
+export interface DeclaredOptions {
   readonly key: object;
   readonly array: readonly string[];
   readonly string: readonly string[];
 }
 
 /** yargs reads a repeated option as a list, and a word where a number belongs as NaN. */
-export function checkValues(argv: Arguments, { key, array, string }: Declared): true {
+export function checkValues(argv: Arguments, { key, array, string }: DeclaredOptions): true {
   for (const name of Object.keys(key)) {
     const value = argv[name];
     if (Array.isArray(value) && !array.includes(name)) throw new BadInputError(`Give --${name} only once.`);
@@ -22,7 +22,12 @@ export function checkValues(argv: Arguments, { key, array, string }: Declared): 
 }
 
 /** Puts yargs's complaint about `words` in plain terms. `usages` are the commands' forms, such as "cut <a> <b>". */
-export function usageError(complaint: string, words: string[], usages: string[], declared: Declared): BadInputError {
+export function usageError(
+  complaint: string,
+  words: string[],
+  usages: string[],
+  declared: DeclaredOptions,
+): BadInputError {
   const names = usages.map((usage) => usage.split(" ")[0]!);
   const command = words.find((word) => names.includes(word));
   if (command === undefined) {

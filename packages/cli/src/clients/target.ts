@@ -1,5 +1,7 @@
 // Which cluster a command speaks to, and how it logs in.
 import { isLoginConfig, withLogin } from "@tidemark/client/node";
+import type { ClusterStatus } from "@tidemark/cluster";
+import { askRunningCluster } from "@tidemark/cluster/node";
 import { checkSettings, ConfigError, connectionConfigs, filterSettings, findConfig } from "@tidemark/metadata";
 import type { ConfigDefinitions, Settings } from "@tidemark/metadata";
 import type { Environment } from "@tidemark/runtime";
@@ -7,7 +9,6 @@ import { nodeEnvironment } from "@tidemark/runtime/node";
 import { counted } from "@tidemark/wording";
 import { readProperties, type Properties } from "../config/properties-file.ts";
 import { exitWith } from "../exit.ts";
-import { findBootstrapServers } from "../arguments/options.ts";
 
 /** Java's name, then librdkafka's other one. */
 const SERVER_LISTS = ["bootstrap.servers", "metadata.broker.list"];
@@ -49,7 +50,8 @@ export async function findTarget(
   );
   const unused = only((name) => !findConfig(definitions, name) && !isLoginConfig(name) && !SERVER_LISTS.includes(name));
   const listed = SERVER_LISTS.map((name) => values[name]?.trim()).find(Boolean);
-  const bootstrapServers = await findBootstrapServers({ ...argv, bootstrapServer: argv.bootstrapServer ?? listed });
+  const bootstrapServers =
+    argv.bootstrapServer ?? listed ?? (await askRunningCluster<ClusterStatus>(argv.dir, "status")).bootstrapServers;
   if (Object.keys(unused).length > 0) console.error(describeUnused(argv.commandConfig!, Object.keys(unused), file));
   try {
     const [env] = withLogin(nodeEnvironment(exitWith), { ...settings, ...only(isLoginConfig), bootstrapServers });

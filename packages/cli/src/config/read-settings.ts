@@ -8,7 +8,7 @@ import {
 } from "@tidemark/metadata";
 import { serverConfigs, type ConfigDefinitions, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
-import { parsePairs } from "../arguments/options.ts";
+import { parsePairs } from "../arguments/values.ts";
 import { readProperties } from "./properties-file.ts";
 import { NODE_CONFIGS, type ServerFile } from "./server-file.ts";
 import { findUnusedNames } from "./unused-names.ts";

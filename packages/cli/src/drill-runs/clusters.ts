@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import type { ClusterFactory } from "@tidemark/cluster";
 import { ProcessCluster } from "@tidemark/cluster/node";
 import { BadInputError } from "@tidemark/runtime";
-import { checkWholeNumber } from "../arguments/options.ts";
+import { checkWholeNumber } from "../arguments/values.ts";
 
 export interface SimulateArguments {
   readonly simulate: boolean;

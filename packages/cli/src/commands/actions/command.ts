@@ -1,7 +1,6 @@
-import type { CommandModule } from "yargs";
-import { ACTION_NAMES, ACTIONS, argumentNames, namesRequests, REQUEST_NAMES, type ActionName } from "@tidemark/cluster";
-import { askRunningCluster } from "@tidemark/cluster/node";
-import { examplesOf } from "../../examples.ts";
+// Every action, such as `kill` or `cut`, is a command. They are all made from the table `ACTIONS`.
+import { ACTIONS, argumentNames, namesRequests, REQUEST_NAMES, type ActionName } from "@tidemark/cluster";
+import type { ArgumentsOf, Command } from "../../arguments/command.ts";
 import { dirOption, jsonOption } from "../../arguments/options.ts";
 
 const ARGUMENT_HELP = {
@@ -26,33 +25,40 @@ const failureOptions = {
   "one-partition": { type: "boolean", describe: "Refuse only the first partition of a Produce request" },
 } as const;
 
-function actionCommand(name: ActionName): CommandModule<object, { dir: string; json: boolean }> {
+const commonOptions = { ...dirOption, ...jsonOption } as const;
+
+const EXAMPLES: Partial<Record<ActionName, Command["examples"]>> = {
+  kill: [
+    ["kill east", "Kill every broker of a rack, at once"],
+    ["kill 2 3", "Kill two brokers, in turn"],
+  ],
+  cut: [["cut 1 controller", "Broker 1 is fenced, and does not hear of it"]],
+  delay: [["delay 1 2 500", "A round trip takes a second longer"]],
+  "slow-disk": [["slow-disk 2 5000", "Broker 2 falls behind, and is not fenced"]],
+  hold: [["hold OffsetCommit", "Consumers read on, and their commits wait"]],
+  fail: [["fail Produce --error NOT_ENOUGH_REPLICAS --topic orders --times 2", "Refuse two writes"]],
+};
+
+/** The other arguments differ from one action to the next, and the running cluster checks them. */
+export type ActionCommandArguments = ArgumentsOf<{ usage: string; describe: string; options: typeof commonOptions }>;
+
+/** An action that takes one argument may be given several, as in `kill 2 3`. */
+export const takesSeveral = (name: ActionName): boolean => ACTIONS[name].takes.length === 1;
+
+export function actionCommand(name: ActionName): Command & { options: typeof commonOptions } {
   const { takes, about } = ACTIONS[name];
   const words = argumentNames(name);
-  // An action on one node may name several, and is done to each in turn.
-  const repeats = takes.length === 1;
   return {
-    command: [name, ...words.map((word) => (repeats ? `<${word}..>` : `<${word}>`))].join(" "),
+    usage: [name, ...words.map((word) => (takesSeveral(name) ? `<${word}..>` : `<${word}>`))].join(" "),
     describe: about,
-    builder(yargs) {
-      takes.forEach((kind, at) =>
-        yargs.positional(words[at]!, { type: "string", default: undefined, describe: ARGUMENT_HELP[kind] }),
-      );
-      if (namesRequests(takes[0])) yargs.options({ ...(takes[0] === "failure" && failureOptions), ...requestOptions });
-      return yargs.options({ ...dirOption, ...jsonOption }).epilogue(examplesOf(name));
+    positionals: Object.fromEntries(
+      takes.map((kind, at) => [words[at], { type: "string", default: undefined, describe: ARGUMENT_HELP[kind] }]),
+    ),
+    options: {
+      ...(takes[0] === "failure" && failureOptions),
+      ...(namesRequests(takes[0]) && requestOptions),
+      ...commonOptions,
     },
-    async handler(argv) {
-      const given = words.flatMap((word) => argv[word]);
-      const { topic, broker, times, after, error, carriedOut, onePartition } = argv;
-      const each = repeats ? given.map((node) => [node]) : [given];
-      const uses = namesRequests(takes[0])
-        ? [[{ request: given, topic, broker, times, after, error, carriedOut, onePartition }]]
-        : each;
-      const actions = uses.map((args) => ({ name, args }));
-      const answer = await askRunningCluster<{ done: string[] }>(argv.dir, "actions", { actions });
-      console.log(argv.json ? JSON.stringify(answer) : answer.done.join("\n"));
-    },
+    examples: EXAMPLES[name],
   };
 }
-
-export const actionCommands = ACTION_NAMES.map(actionCommand);

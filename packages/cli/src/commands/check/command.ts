@@ -1,7 +1,8 @@
-import { clusterOptions, defineCommand, forceOption, jsonOption } from "../../arguments/options.ts";
+import type { ArgumentsOf, Command } from "../../arguments/command.ts";
+import { clusterOptions, forceOption, jsonOption } from "../../arguments/options.ts";
 
-export const checkCommand = defineCommand({
-  command: "check",
+export const check = {
+  usage: "check",
   describe: "Audit topics, here or on any Kafka cluster, for settings that lose data or stop writes",
   options: {
     topic: { type: "string", requiresArg: true, describe: "Check only this topic" },
@@ -10,5 +11,13 @@ export const checkCommand = defineCommand({
     ...clusterOptions,
     ...jsonOption,
   },
-  handler: async (argv) => (await import("./run.ts")).runCheck(argv),
-});
+  examples: [
+    [
+      "check --bootstrap-server kafka:9093 --command-config client.properties",
+      "Log in to a real cluster, and only read",
+    ],
+    ["check --topic orders --out orders.yaml", "Turn a finding into a drill"],
+  ],
+} as const satisfies Command;
+
+export type CheckArguments = ArgumentsOf<typeof check>;

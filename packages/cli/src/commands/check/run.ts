@@ -9,17 +9,11 @@ import {
 import { formatDrill } from "@tidemark/drills";
 import { adminConfigs } from "@tidemark/metadata";
 import { BadInputError, ExplainedError } from "@tidemark/runtime";
+import { checkTopic, withAdmin } from "../../clients/admin.ts";
+import { findTarget } from "../../clients/target.ts";
 import { drillWriter } from "../../output/out-file.ts";
 import { printable } from "../../output/text.ts";
-import { findTarget, type TargetArguments } from "../../clients/target.ts";
-import { checkTopic, withAdmin } from "../../clients/admin.ts";
-
-interface CheckArguments extends TargetArguments {
-  readonly topic?: string;
-  readonly out?: string;
-  readonly force: boolean;
-  readonly json: boolean;
-}
+import type { CheckArguments } from "./command.ts";
 
 /** Resolves with what to tell the user. */
 async function writeProof(
@@ -36,7 +30,7 @@ async function writeProof(
   return `\nWrote a drill: ${drill.about}${caveat}\nSee it on real processes: tidemark drill ${out}`;
 }
 
-export async function runCheck({ topic, out, force, json, ...where }: CheckArguments): Promise<void> {
+export async function run({ topic, out, force, json, ...where }: CheckArguments): Promise<void> {
   checkTopic(topic);
   if (out !== undefined && topic === undefined)
     throw new BadInputError("--out needs a --topic to write the drill for.");

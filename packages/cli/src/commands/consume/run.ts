@@ -1,11 +1,11 @@
 import { Consumer, describeTruncation, type ConsumerRecord, type GroupDescription } from "@tidemark/client";
 import { consumerConfigs, INT_MAX, resolveConfig } from "@tidemark/metadata";
 import { sleep } from "@tidemark/runtime";
-import type { ConsumeArguments } from "./command.ts";
-import { checkWholeNumber, parseSettings } from "../../arguments/options.ts";
-import { stopOnSignal } from "../../signals.ts";
-import { findTarget } from "../../clients/target.ts";
+import { checkWholeNumber, parseSettings } from "../../arguments/values.ts";
 import { checkPartition, checkTopic, withAdmin } from "../../clients/admin.ts";
+import { findTarget } from "../../clients/target.ts";
+import { stopOnSignal } from "../../signals.ts";
+import type { ConsumeArguments } from "./command.ts";
 
 const POLL_MS = 100;
 const EMPTY_POLLS_BEFORE_DOUBT = 20;
@@ -28,7 +28,7 @@ function print(records: ConsumerRecord[], json: boolean): Promise<void> {
   return new Promise((resolve) => process.stdout.write(output, (error) => error ?? resolve()));
 }
 
-export async function runConsume(argv: ConsumeArguments): Promise<void> {
+export async function run(argv: ConsumeArguments): Promise<void> {
   const { topic, partition, group } = argv;
   const settings = parseSettings(consumerConfigs, [
     ...(argv.set ?? []),

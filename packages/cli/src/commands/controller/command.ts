@@ -1,30 +1,11 @@
-import type { EtcdOptions } from "@tidemark/controller/node";
-import { BadInputError, parseAddress } from "@tidemark/runtime";
-import { checkWholeNumber, defineCommand, parseUrls, serverOptions } from "../../arguments/options.ts";
-import { stopOnSignal } from "../../signals.ts";
+import type { ArgumentsOf, Command } from "../../arguments/command.ts";
+import { serverOptions } from "../../arguments/options.ts";
 
-const PREFIX = "tidemark";
-const LEASE_SECONDS = 3;
+export const DEFAULT_PREFIX = "tidemark";
+export const DEFAULT_LEASE_SECONDS = 3;
 
-function etcdOptions(argv: {
-  etcd?: string;
-  etcdPrefix?: string;
-  etcdLease?: number;
-  migrate?: boolean;
-}): EtcdOptions | undefined {
-  const { etcd, etcdPrefix: prefix = PREFIX, etcdLease = LEASE_SECONDS, migrate = false } = argv;
-  if (etcd === undefined) {
-    if ((argv.etcdPrefix ?? argv.etcdLease ?? argv.migrate) === undefined) return undefined;
-    throw new BadInputError("--etcd-prefix, --etcd-lease and --migrate need --etcd.");
-  }
-  if (!/^[\w.-]{1,100}$/.test(prefix))
-    throw new BadInputError('--etcd-prefix must be 1 to 100 letters, digits, ".", "_" and "-".');
-  const leaseSeconds = checkWholeNumber("etcd-lease", etcdLease, [2, 3600]);
-  return { urls: parseUrls("etcd", etcd, { https: true }), prefix, leaseSeconds, migrate };
-}
-
-export const controllerCommand = defineCommand({
-  command: "controller",
+export const controller = {
+  usage: "controller",
   describe: "Run a controller by itself, with Kafka's defaults",
   options: {
     ...serverOptions,
@@ -36,28 +17,18 @@ export const controllerCommand = defineCommand({
     "etcd-prefix": {
       type: "string",
       requiresArg: true,
-      defaultDescription: PREFIX,
+      defaultDescription: DEFAULT_PREFIX,
       describe: "This cluster's name in etcd",
     },
     "etcd-lease": {
       type: "number",
       requiresArg: true,
-      defaultDescription: `${LEASE_SECONDS}`,
+      defaultDescription: `${DEFAULT_LEASE_SECONDS}`,
       describe: "Seconds of silence before a standby takes over",
     },
     migrate: { type: "boolean", describe: "Move the metadata in --dir to --etcd, then carry on" },
   },
-  async handler(argv) {
-    const { readServerOptions } = await import("../../config/server-options.ts");
-    const options = {
-      dir: argv.dir,
-      listen: parseAddress(argv.listen),
-      etcd: etcdOptions(argv),
-      ...(await readServerOptions(argv)),
-    };
-    const { runController } = await import("@tidemark/controller/node");
-    const controller = await runController(options);
-    stopOnSignal(() => controller.stop());
-    console.error(`The controller listens on ${controller.url}`);
-  },
-});
+  examples: [["controller --dir data/controller --listen 127.0.0.1:9091", "The first process of a cluster"]],
+} as const satisfies Command;
+
+export type ControllerArguments = ArgumentsOf<typeof controller>;

@@ -5,18 +5,18 @@ import { appHost, builtInDrills, openDrill, shellProgram, type OpenedDrill } fro
 import { allConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { seconds } from "@tidemark/wording";
-import type { DrillArguments } from "./command.ts";
 import { printNotes, readClusterSettings } from "../../config/read-settings.ts";
-import { columns, paragraph } from "../../output/text.ts";
 import { checkRun } from "../../drill-runs/check-run.ts";
 import { withClusters } from "../../drill-runs/clusters.ts";
+import { runAndRecord } from "../../drill-runs/run-and-record.ts";
+import { tryRemedies } from "../../drill-runs/try-remedies.ts";
+import { columns, paragraph } from "../../output/text.ts";
 import { formatLastOutputs } from "../../reports/format-apps.ts";
 import { formatReport, setFlags, summaryOf, verdictOf } from "../../reports/format-report.ts";
 import { junitWriter } from "../../reports/junit.ts";
 import { pageWriter } from "../../reports/page-writer.ts";
-import { runAndRecord } from "../../drill-runs/run-and-record.ts";
 import { TimelinePrinter } from "../../reports/timeline-printer.ts";
-import { tryRemedies } from "../../drill-runs/try-remedies.ts";
+import type { DrillArguments } from "./command.ts";
 
 function listDrills(json: boolean): void {
   const drills = builtInDrills().map(({ name, about = "" }) => ({ name, about }));
@@ -89,7 +89,7 @@ async function runOne(argv: DrillArguments, { drill, origin, folder, overrides, 
   return { report, story: story && { ...story, ending: endingOf(report) } };
 }
 
-export async function runDrillCommand(argv: DrillArguments): Promise<void> {
+export async function run(argv: DrillArguments): Promise<void> {
   if (argv.schema) return console.log(JSON.stringify(drillJsonSchema(), null, 2));
   const sources = argv.drill;
   if (sources.length === 0) {

@@ -1,8 +1,8 @@
-import { defineCommand, forceOption, jsonOption, settingOptions } from "../../arguments/options.ts";
-import { remediesOption } from "../drill/command.ts";
+import type { ArgumentsOf, Command } from "../../arguments/command.ts";
+import { forceOption, jsonOption, remediesOption, settingOptions } from "../../arguments/options.ts";
 
-export const exploreCommand = defineCommand({
-  command: "explore",
+export const explore = {
+  usage: "explore",
   describe: "Search the simulator for a short story in which your settings lose or double a record, or stop writes",
   options: {
     ...settingOptions,
@@ -33,5 +33,10 @@ export const exploreCommand = defineCommand({
     ...remediesOption,
     ...jsonOption,
   },
-  handler: async (argv) => (await import("./run.ts")).runExploreCommand(argv),
-});
+  examples: [
+    ["explore --set acks=1 --out found.yaml", "Find a story of loss, and keep it as a drill"],
+    ["explore --racks a,a,b --max-down 1 --goal outage --set min.insync.replicas=2", "Can one zone stop writes?"],
+  ],
+} as const satisfies Command;
+
+export type ExploreArguments = ArgumentsOf<typeof explore>;

@@ -2,30 +2,17 @@ import { availableParallelism } from "node:os";
 import { SingleBar } from "cli-progress";
 import { describeHoldsFor, describeStep, formatDrill, type Step } from "@tidemark/drills";
 import { allConfigs } from "@tidemark/metadata";
-import { explore, parseFaults, type Exploration, type Finding, type Goal } from "@tidemark/simulator";
+import { explore, parseFaults, type Exploration, type Finding } from "@tidemark/simulator";
 import { counted } from "@tidemark/wording";
-import { printNotes, readClusterSettings, type SettingArguments } from "../../config/read-settings.ts";
-import { checkWholeNumber, parseRacks } from "../../arguments/options.ts";
+import { checkWholeNumber, parseRacks } from "../../arguments/values.ts";
+import { printNotes, readClusterSettings } from "../../config/read-settings.ts";
+import { tryRemedies } from "../../drill-runs/try-remedies.ts";
 import { drillWriter } from "../../output/out-file.ts";
 import { number, paragraph } from "../../output/text.ts";
 import { formatReport } from "../../reports/format-report.ts";
-import { replayThreads } from "./replay-threads.ts";
 import { TimelinePrinter } from "../../reports/timeline-printer.ts";
-import { tryRemedies } from "../../drill-runs/try-remedies.ts";
-
-interface ExploreArguments extends SettingArguments {
-  readonly goal: Goal;
-  readonly racks?: string;
-  readonly maxDown?: number;
-  readonly faults: string;
-  readonly seed: number;
-  readonly seconds: number;
-  readonly jobs?: number;
-  readonly out?: string;
-  readonly force: boolean;
-  readonly remedies: boolean;
-  readonly json: boolean;
-}
+import type { ExploreArguments } from "./command.ts";
+import { replayThreads } from "./replay-threads.ts";
 
 const UNJUDGED_SHOWN = 5;
 
@@ -79,7 +66,7 @@ function formatNothing(
   );
 }
 
-export async function runExploreCommand(argv: ExploreArguments): Promise<void> {
+export async function run(argv: ExploreArguments): Promise<void> {
   const { file, set, notes } = await readClusterSettings(argv, allConfigs);
   const faults = parseFaults(argv.faults.split(","));
   const seed = checkWholeNumber("seed", argv.seed, [0, 2 ** 31 - 1]);

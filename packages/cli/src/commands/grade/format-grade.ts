@@ -1,8 +1,8 @@
 import { appOf, describeGrade, describeResult, findingsOf } from "@tidemark/grade";
 import type { Finding, Grade, GradedDrill, Service } from "@tidemark/grade";
 import { counted } from "@tidemark/wording";
-import { formatLastOutputs } from "../../reports/format-apps.ts";
 import { columns, number, paragraph } from "../../output/text.ts";
+import { formatLastOutputs } from "../../reports/format-apps.ts";
 
 const COLUMNS = {
   inputs: "RECORDS",

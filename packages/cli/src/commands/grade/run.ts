@@ -21,13 +21,13 @@ import {
 } from "@tidemark/grade";
 import { serverConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
-import type { GradeArguments } from "./command.ts";
+import { checkWholeNumber } from "../../arguments/values.ts";
 import { printNotes, readClusterSettings } from "../../config/read-settings.ts";
 import { withClusters } from "../../drill-runs/clusters.ts";
+import { runAndRecord } from "../../drill-runs/run-and-record.ts";
 import { junitWriter } from "../../reports/junit.ts";
 import { pageWriter } from "../../reports/page-writer.ts";
-import { runAndRecord } from "../../drill-runs/run-and-record.ts";
-import { checkWholeNumber } from "../../arguments/options.ts";
+import type { GradeArguments } from "./command.ts";
 import { openFolder, shareable, writeDrills, writeNewDrill } from "./drill-folder.ts";
 import { formatGrade, formatProblems } from "./format-grade.ts";
 import { suiteOf } from "./grade-page.ts";
@@ -41,7 +41,7 @@ function readGuarantee(given: string): Guarantee {
 
 function readService(argv: GradeArguments): Service {
   const { exec: run, reads, prints, ordered, key, reset, inputs, header: headers } = argv;
-  const lists = [argv.writes, argv.outputs, argv.calls, argv.depends, argv["dead-letter"], argv.ignore, argv.value];
+  const lists = [argv.writes, argv.outputs, argv.calls, argv.depends, argv.deadLetter, argv.ignore, argv.value];
   const [writes, outputs, calls, depends, deadLetter, ignore, values] = lists.map((given) => [...new Set(given)]);
   if (![writes, outputs, calls].some((given) => given!.length > 0) && !prints) {
     throw new BadInputError(
@@ -70,7 +70,7 @@ function readFurther({ seconds, seed, print }: GradeArguments): GradeOptions["fu
   return { seed, begin };
 }
 
-export async function runGradeCommand(argv: GradeArguments): Promise<void> {
+export async function run(argv: GradeArguments): Promise<void> {
   const [service, expected, further] = [readService(argv), readGuarantee(argv.expect), readFurther(argv)];
   const [wantedJobs, only] = [checkWholeNumber("jobs", argv.jobs, [1, 16]), argv.only?.map(parseFailure)];
   // One drill's reset would clear what another is about to count.
@@ -96,13 +96,13 @@ export async function runGradeCommand(argv: GradeArguments): Promise<void> {
   const recordings = new Map<object, Partial<Recorded>>();
   const progress = progressPrinter();
   const { grade: result, shortest } = await withClusters({ simulate: false }, (startCluster) => {
-    const run: GradeOptions["run"] = async (drill, hooks) => {
+    const runOne: GradeOptions["run"] = async (drill, hooks) => {
       const how = { ...hooks, host: appHost(), records: writeReport !== undefined, simulate: false };
       const recorded = await runAndRecord(startCluster, configured(drill), how);
       if (how.records) recordings.set(recorded.report.ledger, recorded);
       return recorded.report;
     };
-    return grade(service, { expected, jobs, only, further, failFast: argv["fail-fast"], run, ...progress });
+    return grade(service, { expected, jobs, only, further, failFast: argv.failFast, run: runOne, ...progress });
   }).finally(() => progress.stop());
 
   const drillFile = shortest && writeNewDrill(folder, shareable([configured(shortest)])[0]!);

@@ -1,7 +1,7 @@
-import { defineCommand } from "../../arguments/options.ts";
+import type { ArgumentsOf, Command } from "../../arguments/command.ts";
 
-export const learnCommand = defineCommand({
-  command: "learn",
+export const learn = {
+  usage: "learn",
   describe: "Take a short course on replication, in the browser",
   options: {
     lang: { choices: ["en", "zh"], default: "en", requiresArg: true, describe: "English, or Simplified Chinese" },
@@ -14,5 +14,7 @@ export const learnCommand = defineCommand({
       describe: "0 picks a free port",
     },
   },
-  handler: async (argv) => (await import("./run.ts")).runLearn(argv),
-});
+  examples: [["learn --lang zh --out course.html", "The course in Chinese, as one file to hand out"]],
+} as const satisfies Command;
+
+export type LearnArguments = ArgumentsOf<typeof learn>;

@@ -1,14 +1,14 @@
-import type { Language } from "@tidemark/dashboard";
 import { readCatalogue, readCourse, renderPage, serveCourse } from "@tidemark/dashboard/node";
-import { checkWholeNumber } from "../../arguments/options.ts";
+import { checkWholeNumber } from "../../arguments/values.ts";
 import { reportWriter } from "../../output/out-file.ts";
 import { stopOnSignal } from "../../signals.ts";
+import type { LearnArguments } from "./command.ts";
 
 /** A browser keeps progress by address, so the address stays the same from one day to the next. */
 const COURSE_PORT = 9080;
 const COURSE_FILE = { option: "--out", noun: "course", what: "The course is a web page", endings: [".html", ".htm"] };
 
-export async function runLearn({ lang, out, port }: { lang: Language; out?: string; port?: number }): Promise<void> {
+export async function run({ lang, out, port }: LearnArguments): Promise<void> {
   const write = out === undefined ? undefined : reportWriter(out, COURSE_FILE);
   const checkedPort = checkWholeNumber("port", port ?? COURSE_PORT, [0, 65_535]);
   const page = renderPage({

@@ -1,7 +1,8 @@
-import { defineCommand, dirOption, jsonOption } from "../../arguments/options.ts";
+import type { ArgumentsOf, Command } from "../../arguments/command.ts";
+import { dirOption, jsonOption } from "../../arguments/options.ts";
 
-export const logsCommand = defineCommand({
-  command: "logs",
+export const logs = {
+  usage: "logs",
   describe: "Show the replicas' records side by side, read from disk",
   options: {
     topic: { type: "string", demandOption: true, requiresArg: true, describe: "The topic" },
@@ -11,5 +12,6 @@ export const logsCommand = defineCommand({
     ...dirOption,
     ...jsonOption,
   },
-  handler: async (argv) => (await import("./run.ts")).runLogsCommand(argv),
-});
+} as const satisfies Command;
+
+export type LogsArguments = ArgumentsOf<typeof logs>;

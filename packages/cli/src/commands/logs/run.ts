@@ -1,23 +1,17 @@
 import { join } from "node:path";
 import { readLogWindow } from "@tidemark/cluster";
 import { nearest } from "@tidemark/metadata";
-import { partitionName, topicNameProblem, type TopicPartition } from "@tidemark/protocol";
+import { partitionName, topicNameProblem } from "@tidemark/protocol";
 import { BadInputError, ExplainedError } from "@tidemark/runtime";
 import { nodeDisk } from "@tidemark/runtime/node";
-import { checkWholeNumber } from "../../arguments/options.ts";
+import { checkWholeNumber } from "../../arguments/values.ts";
 import { formatLogs } from "../../reports/format-logs.ts";
+import type { LogsArguments } from "./command.ts";
 
 const MAX_LIMIT = 100_000;
 
-interface LogsArguments extends TopicPartition {
-  readonly dir: string;
-  readonly from?: number;
-  readonly limit: number;
-  readonly json: boolean;
-}
-
 /** Needs only the folder, so it also works on a cluster that is not running. */
-export function runLogsCommand({ dir, topic, partition, from, limit, json }: LogsArguments): void {
+export function run({ dir, topic, partition, from, limit, json }: LogsArguments): void {
   const problem = topicNameProblem(topic);
   if (problem) throw new BadInputError(problem);
   checkWholeNumber("partition", partition, [0, 2 ** 31 - 1]);

@@ -1,8 +1,8 @@
-import { defineCommand, jsonOption, settingOptions } from "../../arguments/options.ts";
-import { reportOption, simulateOptions } from "../drill/command.ts";
+import type { ArgumentsOf, Command } from "../../arguments/command.ts";
+import { jsonOption, reportOption, settingOptions, simulateOptions } from "../../arguments/options.ts";
 
-export const matrixCommand = defineCommand({
-  command: "matrix",
+export const matrix = {
+  usage: "matrix",
   describe: "Measure what each mix of acks, min ISR and unclean election loses, under five failures",
   options: {
     ...settingOptions,
@@ -11,5 +11,6 @@ export const matrixCommand = defineCommand({
     markdown: { type: "boolean", describe: "Print a Markdown table" },
     ...jsonOption,
   },
-  handler: async (argv) => (await import("./run.ts")).runMatrixCommand(argv),
-});
+} as const satisfies Command;
+
+export type MatrixArguments = ArgumentsOf<typeof matrix>;

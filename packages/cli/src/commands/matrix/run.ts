@@ -3,22 +3,17 @@ import { ranOn, recordMatrix, type MatrixView } from "@tidemark/dashboard";
 import { resolveSettings, runMatrix, SCENARIOS, type MatrixReport } from "@tidemark/drills";
 import { serverConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
-import { printNotes, readClusterSettings, type SettingArguments } from "../../config/read-settings.ts";
-import { parsePairs } from "../../arguments/options.ts";
-import { withClusters, type SimulateArguments } from "../../drill-runs/clusters.ts";
-import { formatMatrix, formatMatrixAsMarkdown } from "./format-matrix.ts";
+import { parsePairs } from "../../arguments/values.ts";
+import { printNotes, readClusterSettings } from "../../config/read-settings.ts";
+import { withClusters } from "../../drill-runs/clusters.ts";
 import { pageWriter } from "../../reports/page-writer.ts";
+import type { MatrixArguments } from "./command.ts";
+import { formatMatrix, formatMatrixAsMarkdown } from "./format-matrix.ts";
 
 const AXES = ["acks", "min.insync.replicas", "unclean.leader.election.enable"];
 const SHAPE = { "default.replication.factor": "3", "num.partitions": "1" };
 
-interface MatrixArguments extends SimulateArguments, SettingArguments {
-  readonly markdown?: boolean | undefined;
-  readonly report?: string | undefined;
-  readonly json: boolean;
-}
-
-export async function runMatrixCommand(argv: MatrixArguments): Promise<void> {
+export async function run(argv: MatrixArguments): Promise<void> {
   if (argv.json && argv.markdown) throw new BadInputError("Give --json or --markdown, not both.");
   const axis = AXES.find((name) => name in parsePairs(argv.set));
   if (axis) throw new BadInputError(`The matrix itself varies ${axis}. Leave it out.`);
@@ -47,10 +42,10 @@ export async function runMatrixCommand(argv: MatrixArguments): Promise<void> {
   const { report, matrix } = await withClusters<{ report: MatrixReport; matrix?: MatrixView }>(argv, (startCluster) => {
     bar.start(stepScenarios.length, 0, { scenario: stepScenarios[0] });
     const afterStep = (): void => bar.update(++done, { scenario: stepScenarios[done - 1] });
-    const run = writeReport
+    const running = writeReport
       ? recordMatrix(startCluster, { cluster, afterStep, ranOn: ranOn(argv.simulate, argv.seed) })
       : runMatrix(startCluster, { cluster, afterStep }).then((report) => ({ report }));
-    return run.finally(() => bar.stop());
+    return running.finally(() => bar.stop());
   });
   console.log(
     argv.json ? JSON.stringify(report) : argv.markdown ? formatMatrixAsMarkdown(report) : formatMatrix(report),

@@ -2,11 +2,11 @@ import { KafkaError, Producer, resolveProducerConfig, TransactionError } from "@
 import type { ProduceError, ProducerRecord } from "@tidemark/client";
 import { INT_MAX, producerConfigs, type Settings } from "@tidemark/metadata";
 import { counted } from "@tidemark/wording";
-import type { ProduceArguments } from "./command.ts";
-import { checkWholeNumber, parseSettings } from "../../arguments/options.ts";
-import { readLines } from "./lines.ts";
-import { findTarget } from "../../clients/target.ts";
+import { checkWholeNumber, parseSettings } from "../../arguments/values.ts";
 import { checkPartition, checkTopic, withAdmin } from "../../clients/admin.ts";
+import { findTarget } from "../../clients/target.ts";
+import type { ProduceArguments } from "./command.ts";
+import { readLines } from "./lines.ts";
 
 // buffer.memory counts bytes, and would let millions of short lines wait, each with a promise.
 const MAX_UNANSWERED = 50_000;
@@ -43,7 +43,7 @@ async function endTransaction(producer: Producer): Promise<void> {
   }
 }
 
-export async function runProduce(argv: ProduceArguments): Promise<void> {
+export async function run(argv: ProduceArguments): Promise<void> {
   const pairs = [...(argv.set ?? []), ...(argv.acks === undefined ? [] : [`acks=${argv.acks}`])];
   const given = parseSettings(producerConfigs, pairs);
   // Bad input is told before a cluster is looked for.

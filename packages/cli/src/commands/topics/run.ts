@@ -2,10 +2,10 @@ import { KafkaError, type Admin, type TopicDescription } from "@tidemark/client"
 import { adminConfigs, INT_MAX } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { counted } from "@tidemark/wording";
-import type { TopicsArguments } from "./command.ts";
-import { checkWholeNumber, parsePairs } from "../../arguments/options.ts";
-import { findTarget } from "../../clients/target.ts";
+import { checkWholeNumber, parsePairs } from "../../arguments/values.ts";
 import { checkTopic, mapInGroups, withAdmin } from "../../clients/admin.ts";
+import { findTarget } from "../../clients/target.ts";
+import type { TopicsArguments } from "./command.ts";
 
 /** Each verb, with the options that it takes besides --topic. */
 const VERBS = {
@@ -129,7 +129,7 @@ function plan(verb: Verb, argv: TopicsArguments): (admin: Admin) => Promise<Resu
   }[verb];
 }
 
-export async function runTopics(argv: TopicsArguments): Promise<void> {
+export async function run(argv: TopicsArguments): Promise<void> {
   const action = plan(chooseVerb(argv), argv);
   try {
     const { json, text } = await withAdmin<Result>(await findTarget(argv, adminConfigs), action);

@@ -1,7 +1,8 @@
-import { defineCommand, dirOption, jsonOption, settingOptions } from "../../arguments/options.ts";
+import type { ArgumentsOf, Command } from "../../arguments/command.ts";
+import { dirOption, jsonOption, settingOptions } from "../../arguments/options.ts";
 
-export const upCommand = defineCommand({
-  command: "up",
+export const up = {
+  usage: "up",
   describe: "Run a cluster in the foreground, and tell what happens to it",
   options: {
     brokers: { type: "number", requiresArg: true, defaultDescription: "3", describe: "How many brokers" },
@@ -17,5 +18,11 @@ export const upCommand = defineCommand({
     demo: { type: "boolean", default: false, describe: "Create a topic, and keep light traffic on it" },
     ...jsonOption,
   },
-  handler: async (argv) => (await import("./run.ts")).runUp(argv),
-});
+  examples: [
+    ["up --demo", "Three brokers and a busy topic to break"],
+    ["up --port 0 --set min.insync.replicas=2", "On free ports, with a stricter default for topics"],
+    ["up --racks east,west,north", "One broker in each of three racks"],
+  ],
+} as const satisfies Command;
+
+export type UpArguments = ArgumentsOf<typeof up>;

@@ -10,21 +10,13 @@ import {
   type ClusterEvent,
 } from "@tidemark/metadata";
 import { brokerList } from "@tidemark/wording";
-import { printNotes, readClusterSettings, type SettingArguments } from "../../config/read-settings.ts";
-import { parseRacks } from "../../arguments/options.ts";
+import { parseRacks } from "../../arguments/values.ts";
+import { printNotes, readClusterSettings } from "../../config/read-settings.ts";
 import { stopOnSignal } from "../../signals.ts";
+import type { UpArguments } from "./command.ts";
 import { isHarm, narrator } from "./narration.ts";
 
 const KAFKA_PORT = 9092;
-
-interface UpOptions extends SettingArguments {
-  readonly brokers?: number;
-  readonly racks?: string;
-  readonly dir: string;
-  readonly port?: number;
-  readonly demo: boolean;
-  readonly json: boolean;
-}
 
 function banner(cluster: ProcessCluster): string {
   const { bootstrapServers, dashboard, controller, brokers } = cluster.status();
@@ -45,7 +37,7 @@ function banner(cluster: ProcessCluster): string {
   ].join("\n");
 }
 
-export async function runUp({ brokers, racks, dir, port, demo, json, ...given }: UpOptions): Promise<void> {
+export async function run({ brokers, racks, dir, port, demo, json, ...given }: UpArguments): Promise<void> {
   const { file, set, notes } = await readClusterSettings(given, serverAndProducerConfigs);
   const producerSettings = pickSettings(producerConfigs, set);
   const print = json ? console.error : console.log;
