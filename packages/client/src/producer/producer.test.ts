@@ -183,8 +183,8 @@ describe("idempotence", () => {
       await scene.act("heal");
       expect((await results).map(({ offset }) => offset)).toEqual(idempotent ? [1, 2] : [3, 4]);
       expect(errors).toEqual([
-        ["REQUEST_TIMED_OUT", 1],
-        ["REQUEST_TIMED_OUT", 1],
+        ["REQUEST_TIMED_OUT", 1, "t"],
+        ["REQUEST_TIMED_OUT", 1, "t"],
       ]);
       expect((await scene.log()).join("")).toBe(log);
     })(),

@@ -22,9 +22,7 @@ import { WaitingRoom, type WaitingSend } from "./waiting-room.ts";
 export type ProducerOptions = Omit<ClientOptions<typeof producerConfigs>, "acks"> & {
   readonly acks?: 0 | 1 | -1 | "all" | (string & {});
   /** Told of each failed attempt at a batch, by Kafka's name for the error, whether or not a retry follows. */
-  readonly onAttemptError?: (errorName: string, recordCount: number) => void;
-  /** The same with the batch's topic, in place of `onAttemptError`. */
-  readonly onTopicError?: (errorName: string, recordCount: number, topic: string) => void;
+  readonly onAttemptError?: (errorName: string, recordCount: number, topic: string) => void;
   /**
    * Kafka's time-outs run from the send, so a backlog for a slow or throttling leader fails though nothing is wrong.
    * With this, `delivery.timeout.ms` starts again whenever the leader takes a request and the partition has no error,
@@ -53,7 +51,7 @@ export class Producer {
 
   constructor(
     private readonly env: Environment,
-    { bootstrapServers, onAttemptError, onTopicError, excuseQueueing = false, ...settings }: ProducerOptions,
+    { bootstrapServers, onAttemptError, excuseQueueing = false, ...settings }: ProducerOptions,
   ) {
     const wake = (): void => this.wake();
     const config = (this.config = resolveProducerConfig(settings));
@@ -79,7 +77,7 @@ export class Producer {
       produceApi: () => this.transactions?.calls.inVersion(Produce) ?? Produce,
       onServed,
       onRefused,
-      onAttemptError: onTopicError ?? ((name, count) => onAttemptError?.(name, count)),
+      onAttemptError,
     });
     this.progress = new Signal(env.clock);
     this.maxRecordSize = Math.min(config["max.request.size"], config["buffer.memory"]);

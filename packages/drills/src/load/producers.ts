@@ -37,7 +37,7 @@ export class Producers {
         ...settings,
         "client.id": drillProducerClientId(name),
         bootstrapServers,
-        onTopicError: (error, count, topic) => this.listeners.get(topic)?.(error, count, index),
+        onAttemptError: (error, count, topic) => this.listeners.get(topic)?.(error, count, index),
       });
       return { name, index, acks, deliveryTimeoutMs, transactionalId, client };
     });
