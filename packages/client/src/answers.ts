@@ -1,6 +1,6 @@
 import type { TopicPartition } from "@tidemark/protocol";
 
-/** Undoes the nesting by topic of Kafka's responses. */
+/** Kafka's responses nest partitions under topics. This returns one flat list, in which each entry names its topic. */
 export function byPartition<P extends { index: number }>(response: {
   topics: { name: string; partitions: P[] }[];
 }): (P & TopicPartition)[] {

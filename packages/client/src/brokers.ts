@@ -7,27 +7,31 @@ import { check, closedError, isSecurityRefusal, isTransient, KafkaError } from "
 import type { ConnectionConfig } from "./options.ts";
 import { KnownVersions } from "./versions.ts";
 
-// A paused broker accepts connections and answers nothing, so a question that any broker can answer soon moves on.
+// A paused broker accepts connections and answers nothing. So a request that any broker can answer waits only this long
+// at first, and then goes to the next broker.
 const FIRST_PATIENCE_MS = 1000;
 
 type Answered<T> = T & { readonly from: Address };
 
-/** Also takes an address as Kafka's `listeners` write it, which is how people copy it. */
+/** Accepts `PLAINTEXT://HOST:PORT` too, since people copy addresses from Kafka's `listeners`. */
 const parseServer = (text: string): Address => parseAddress(text.replace(/^\s*[\w-]+:\/\//, ""));
 
-/** The brokers that a client knows of, and the questions that any of them can answer. */
+/** The brokers that a client knows of, and the requests that any of them can answer, such as Metadata. */
 export class Brokers {
   closed = false;
   /** Whether any broker has ever answered. */
   reached = false;
-  /** By broker id. One that has left the metadata stays here, since the answer may have been a stale one. */
+  /**
+   * The address of each broker, by id. A broker that is missing from an answer stays here, since the answer may be
+   * stale.
+   */
   readonly addresses = new Map<number, Address>();
   readonly bootstrap: readonly Address[];
   readonly versions = new KnownVersions();
   private candidates: readonly Address[];
   private turn = 0;
   private patienceMs = FIRST_PATIENCE_MS;
-  /** Apart from the others, so that these questions never queue behind a request that waits. */
+  /** These connections are not shared with fetches or writes, so that a request here never queues behind a slow one. */
   private readonly connections: ConnectionPool;
   private readonly closing: Signal;
 
@@ -53,7 +57,10 @@ export class Brokers {
     this.turn++;
   }
 
-  /** Tries each broker once, and throws the last failure if none answers. `from` is the one that did. */
+  /**
+   * Tries each broker once, and throws the last failure if none answers. In the result, `from` is the broker that
+   * answered.
+   */
   async ask<Req extends Fields, Res extends Fields>(
     api: Api<Req, Res>,
     request: Encodable<Req>,
@@ -69,7 +76,7 @@ export class Brokers {
         this.reached = true;
         return { ...response, from: current };
       } catch (error) {
-        // Once one broker has let us in, another's refusal is that broker's own trouble.
+        // If another broker has already accepted the login, the fault lies with this broker, so the next one is tried.
         const isRefusal = this.reached && error instanceof KafkaError && isSecurityRefusal(error);
         if (!isRefusal && !(error instanceof ConnectionError)) throw error;
         if (this.turn === turn) this.moveOn();
@@ -82,7 +89,7 @@ export class Brokers {
     }
   }
 
-  /** Of every topic if none are named. */
+  /** Reads the metadata of the named topics, or else of every topic. */
   async metadata(
     topics?: readonly string[],
     allowAutoTopicCreation = false,

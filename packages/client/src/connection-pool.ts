@@ -4,7 +4,7 @@ import { Connection, ConnectionError } from "./connection.ts";
 import type { ConnectionConfig } from "./options.ts";
 import type { KnownVersions } from "./versions.ts";
 
-// Kafka's socket.connection.setup.timeout.ms.
+// This is the default of Kafka's socket.connection.setup.timeout.ms.
 const CONNECT_TIMEOUT_MS = 10_000;
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
@@ -53,9 +53,10 @@ export class ConnectionPool {
   }
 
   /**
-   * Each connection asks, since a broker may have been upgraded, but only a client's first waits for the answer. The
-   * others start with what is known. A broker that lacks such a version answers this first and then hangs up, so the
-   * retry has it right.
+   * Asks the broker which versions of each request it serves. Every new connection asks, since the broker may have been
+   * upgraded, but only a client's first connection waits for the answer. Later ones use the versions that are already
+   * known. If those are wrong, the broker still answers this request before it hangs up, so the retry uses the right
+   * versions.
    */
   private async negotiate(name: string, connection: Connection, timeoutMs: number): Promise<void> {
     const mustWait = this.versions.of(name) === undefined;

@@ -29,9 +29,12 @@ export class Connection {
   closed = false;
   /** Called when the connection has closed, or is no longer congested. */
   onChange: (() => void) | undefined;
-  /** Between tidemark's own nodes there is nothing to negotiate. A client's `ConnectionPool` replaces this. */
+  /**
+   * By default the newest version is sent, which is right between tidemark's own nodes. A client's `ConnectionPool`
+   * replaces this with what it has negotiated.
+   */
   chooseVersion: ChooseVersion = ({ sends }) => sends[1];
-  /** A broker that enforces a quota reads nothing more from this connection until then. */
+  /** The time until which a broker that enforces a quota reads nothing more from this connection. */
   throttledUntil = 0;
   private readonly inFlight: InFlight[] = [];
   private nextCorrelationId = 0;
@@ -43,7 +46,7 @@ export class Connection {
   ): Promise<Connection> {
     const name = formatAddress(address);
     const socket = await env.network.connect(address, options).catch((error: unknown) => {
-      // A network that logs in has judged its own failures.
+      // A network that logs in has already turned its failures into errors with a clear message.
       if (error instanceof ExplainedError || error instanceof ConnectionError) throw error;
       throw new ConnectionError(`Cannot connect to ${name}: ${messageOf(error)}`, "not-sent");
     });
@@ -63,7 +66,10 @@ export class Connection {
     });
   }
 
-  /** A time-out closes the connection. The time for which the broker says that it throttles us does not count. */
+  /**
+   * Sends a request, and resolves with the response. A time-out closes the connection. Time in which the broker
+   * throttles the connection does not count towards the time-out.
+   */
   request<Req extends Fields, Res extends Fields>(
     api: Api<Req, Res>,
     request: Encodable<Req>,

@@ -5,7 +5,10 @@ import { ConnectionPool } from "./connection-pool.ts";
 import { hasCode, isTransient } from "./errors.ts";
 import type { ConnectionConfig } from "./options.ts";
 
-/** The way to the coordinator of a group or a transactional id, which is looked up again after a transient failure. */
+/**
+ * Sends requests to the coordinator of a group or a transactional id. After a transient failure it looks the
+ * coordinator up again.
+ */
 export class CoordinatorLink {
   private address: Address | undefined;
   private readonly pool: ConnectionPool;
@@ -20,7 +23,7 @@ export class CoordinatorLink {
     this.pool = new ConnectionPool(env, config, brokers.versions);
   }
 
-  /** One attempt. `read` turns the answer into a result, or throws. */
+  /** Makes one attempt. `read` turns the response into a result, or throws. */
   async call<Req extends Fields, Res extends Fields, T>(
     api: Api<Req, Res>,
     request: Encodable<Req>,

@@ -15,27 +15,27 @@ export class KafkaError extends ExplainedError {
   }
 }
 
-interface Answer {
+interface ErrorFields {
   readonly errorCode: number;
   readonly errorMessage?: string | null;
 }
 
 /** `what` finishes the sentence "Cannot ...". */
-export function errorOf({ errorCode, errorMessage }: Answer, what: string): KafkaError {
+export function errorOf({ errorCode, errorMessage }: ErrorFields, what: string): KafkaError {
   const code = errorName(errorCode);
   const why = code.endsWith("_AUTHORIZATION_FAILED") ? "This user lacks the ACL for it." : (errorMessage ?? "");
   return new KafkaError(code, `Cannot ${what} (${code}). ${why}`.trim());
 }
 
 /** Throws a `KafkaError` unless the broker's answer is a success. */
-export function check(answer: Answer, what: string): void {
+export function check(answer: ErrorFields, what: string): void {
   if (answer.errorCode !== ErrorCode.NONE) throw errorOf(answer, what);
 }
 
 export const hasCode = (error: unknown, ...codes: string[]): boolean =>
   error instanceof KafkaError && codes.includes(error.code);
 
-/** A failed login, or a missing ACL. */
+/** Whether the error is a failed login or a missing ACL. */
 export const isSecurityRefusal = ({ code }: KafkaError): boolean => /SASL|SECURITY|AUTH/.test(code);
 
 /** Whether trying again may help. */

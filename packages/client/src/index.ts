@@ -12,6 +12,6 @@ export { assignRanges } from "./consumer/range-assignor.ts";
 export { KafkaError } from "./errors.ts";
 export { resolveProducerConfig } from "./producer/config.ts";
 export * from "./producer/errors.ts";
-export * from "./producer/murmur2.ts";
+export { partitionForKey } from "./producer/murmur2.ts";
 export * from "./producer/producer.ts";
 export type { ProducerRecord, RecordMetadata } from "./producer/record.ts";

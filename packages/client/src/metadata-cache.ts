@@ -5,7 +5,7 @@ import { ConnectionError } from "./connection.ts";
 import { errorOf, KafkaError } from "./errors.ts";
 import type { ConnectionConfig } from "./options.ts";
 
-export interface Leader {
+export interface KnownLeader {
   readonly id: number;
   readonly epoch: number;
   readonly address: Address;
@@ -14,20 +14,26 @@ export interface Leader {
 type TopicAnswer = Response<typeof Metadata>["topics"][number];
 
 interface CachedTopic {
-  /** Zero until a broker gives one, which none did before Kafka 2.8. */
+  /** The topic's id. It is zero until a broker gives one, and brokers before Kafka 2.8 never do. */
   id: string;
-  /** By partition. Empty until the topic is known. */
+  /** The partitions, by index. The list is empty until the topic is known. */
   partitions: TopicAnswer["partitions"];
   errorCode: number;
-  /** By partition, the newest leader epoch that this client has heard of. */
+  /** For each partition, the newest leader epoch that this client has heard of. */
   epochs: number[];
-  /** The addresses of the brokers that have answered with an older one, since the last answer that had none. */
+  /**
+   * The addresses of the brokers that have answered with an epoch older than that in `epochs`. An answer that is up to
+   * date empties this set.
+   */
   readonly behind: Set<string>;
 }
 
-/** Who leads the partitions of the topics that a client uses. It asks again only when someone needs it to. */
+/**
+ * Remembers who leads the partitions of the topics that a client uses. It has no timer, and asks the brokers only when
+ * the client calls for that.
+ */
 export class MetadataCache {
-  /** Why the broker that was last asked cannot be spoken to at all. Waiting will not help. */
+  /** The error of the last refresh if waiting will not mend it, such as a failed login or a broker that is too old. */
   private refusal: KafkaError | undefined;
   private readonly topics = new Map<string, CachedTopic>();
   private refreshing = false;
@@ -42,7 +48,7 @@ export class MetadataCache {
     private readonly onUpdate: () => void,
   ) {}
 
-  /** Zero while the topic is unknown. From the first call on, the topic is kept track of. */
+  /** Returns zero while the topic is unknown. The first call for a topic makes the cache keep track of it. */
   partitionCount(topic: string): number {
     const cached = this.topics.get(topic);
     if (cached) return cached.partitions.length;
@@ -51,13 +57,13 @@ export class MetadataCache {
     return 0;
   }
 
-  /** Undefined unless one of the topics that are kept track of has this id. */
+  /** Returns undefined unless the cache keeps track of a topic with this id. */
   nameOf(topicId: string): string | undefined {
     for (const [name, { id }] of this.topics) if (id === topicId) return name;
     return undefined;
   }
 
-  leader({ topic, partition }: TopicPartition): Leader | undefined {
+  leader({ topic, partition }: TopicPartition): KnownLeader | undefined {
     const cached = this.topics.get(topic);
     const known = cached?.partitions[partition];
     if (!known || known.leaderEpoch < cached.epochs[partition]!) return undefined;
@@ -65,7 +71,10 @@ export class MetadataCache {
     return address && { id: known.leader, epoch: known.leaderEpoch, address };
   }
 
-  /** From now on, the leader of an older epoch is taken for a deposed one. The topic must be kept track of. */
+  /**
+   * Notes that this leader epoch exists. From now on, a leader of an older epoch counts as deposed. The cache must
+   * already keep track of the topic.
+   */
   noteEpoch({ topic, partition }: TopicPartition, leaderEpoch: number): void {
     const { epochs, behind } = this.topics.get(topic)!;
     if (leaderEpoch <= (epochs[partition] ?? -Infinity)) return;
@@ -73,14 +82,14 @@ export class MetadataCache {
     behind.clear();
   }
 
-  /** Why a topic cannot be used, however long one waits. */
+  /** Returns the error that keeps the client from using a topic however long it waits, if there is one. */
   refusalOf(topic: string): KafkaError | undefined {
     const errorCode = this.topics.get(topic)?.errorCode;
     if (errorCode !== ErrorCode.TOPIC_AUTHORIZATION_FAILED) return this.refusal;
     return errorOf({ errorCode }, `describe topic ${topic}`);
   }
 
-  /** Why a topic is unknown, or a partition of it has no leader. */
+  /** Returns a sentence for an error message, on why a topic is unknown or who leads one of its partitions. */
   explain(topic: string, partition = 0): string {
     const refusal = this.refusalOf(topic);
     if (refusal) return refusal.message;
@@ -102,7 +111,10 @@ export class MetadataCache {
     if (!this.refreshing && now >= this.oldAt) this.refresh();
   }
 
-  /** Calls `onUpdate` when it has an answer, or none. Requests are at least `retry.backoff.ms` apart. */
+  /**
+   * Asks for fresh metadata, and calls `onUpdate` when the request has succeeded or failed. Requests are at least
+   * `retry.backoff.ms` apart.
+   */
   refresh(): void {
     this.wanted = true;
     if (!this.refreshing) background(this.env, this.refreshWhileWanted());
@@ -118,7 +130,8 @@ export class MetadataCache {
         for (const topic of topics) this.update(topic, from);
         this.refreshedAt = this.env.clock.monotonic();
         this.unreachable = this.refusal = undefined;
-        // A broker that is cut off from the controller would give the same old answer for ever.
+        // Ask another broker next time. One that is cut off from the controller would give the same old answer for
+        // ever.
         this.brokers.moveOn();
       } catch (error) {
         if (error instanceof KafkaError) this.refusal = error;
@@ -140,8 +153,9 @@ export class MetadataCache {
     if (cached.epochs.some(lacks)) cached.behind.add(formatAddress(from));
     else cached.behind.clear();
 
-    // An older epoch comes from a broker that is behind, however often it says so, unless the topic was deleted or
-    // made anew. A new id shows that, and so does the same answer from every broker.
+    // An older epoch usually means that the broker is behind, so the cache keeps what it had. But epochs start again
+    // when a topic is deleted or made anew. A new topic id shows that this has happened, and so does an older epoch
+    // from every broker.
     const hasNewId = id !== cached.id && id !== ZERO_UUID && cached.id !== ZERO_UUID;
     if (hasNewId || [...this.brokers.addresses.values()].every((one) => cached.behind.has(formatAddress(one)))) {
       cached.epochs = [];

@@ -7,7 +7,10 @@ import { Admin } from "./admin/admin.ts";
 import { KafkaError } from "./errors.ts";
 import { Producer } from "./producer/producer.ts";
 
-/** Edits the answers to `api` that the scene's clients get. An edit that sets `throttleTimeMs` mutes the connection. */
+/**
+ * Edits the answers to `api` that the scene's clients get. If an edit sets `throttleTimeMs`, the connection delivers
+ * nothing for that long.
+ */
 function editAnswers(scene: Scene, api, edit: (answer, port: number) => void) {
   const { network } = scene.env;
   const connect = network.connect.bind(network);
@@ -61,8 +64,10 @@ describe("versions", () => {
       serveOnly(scene, Fetch, 0, 99);
       await scene.producer().send({ topic: "t", value: "a" });
       expect(await drain(scene.consumer({ "group.id": "g" }))).toEqual(["a"]);
-      const sent = [Produce, ListOffsets, Metadata, Fetch].map((api) => versionsSent(scene, api));
-      expect(sent).toEqual([[3], [2], [4], [Fetch.sends[1]]]);
+      expect(versionsSent(scene, Produce)).toEqual([3]);
+      expect(versionsSent(scene, ListOffsets)).toEqual([2]);
+      expect(versionsSent(scene, Metadata)).toEqual([4]);
+      expect(versionsSent(scene, Fetch)).toEqual([Fetch.sends[1]]);
     }),
   );
 
@@ -87,7 +92,7 @@ describe("versions", () => {
   );
 
   test(
-    "so does one that has dropped every version that the client knows",
+    "a broker that has dropped every version that the client knows fails the client with the reason",
     story(async (scene) => {
       await scene.topic();
       serveOnly(scene, Fetch, 90, 99);
@@ -138,7 +143,8 @@ test.each(CODECS.slice(1))("compression.type=%s shrinks the batch, and the recor
     const producer = scene.producer({ "compression.type": codec });
     await Promise.all(values.map((value) => producer.send({ topic: "t", value })));
     const [{ attributes, size, recordCount }] = scene.batches();
-    expect([CODECS[attributes & BatchAttribute.codec], recordCount]).toEqual([codec, 100]);
+    expect(CODECS[attributes & BatchAttribute.codec]).toBe(codec);
+    expect(recordCount).toBe(100);
     expect(size).toBeLessThan(3000);
     expect(await scene.log()).toEqual(values);
   })(),

@@ -2,7 +2,7 @@ import type { ApiVersions, Response } from "@tidemark/protocol";
 import type { ChooseVersion } from "./connection.ts";
 import { KafkaError } from "./errors.ts";
 
-/** The newest version of each request that both sides know. */
+/** Returns a function that chooses the newest version of a request that both the client and the broker know. */
 function commonVersions(broker: string, { apiKeys }: Response<typeof ApiVersions>): ChooseVersion {
   const served = new Map(apiKeys.map((range) => [range.apiKey, range]));
   return ({ key, name, sends: [min, max] }) => {
@@ -22,7 +22,7 @@ export class KnownVersions {
   private readonly byBroker = new Map<string, ChooseVersion>();
   private latest: ChooseVersion | undefined;
 
-  /** A broker that has yet to answer most likely runs the same release as the others. */
+  /** A broker that has not answered yet is taken to have the versions of the last one that did. */
   of(broker: string): ChooseVersion | undefined {
     return this.byBroker.get(broker) ?? this.latest;
   }

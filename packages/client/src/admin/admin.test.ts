@@ -76,7 +76,7 @@ test(
 );
 
 test(
-  "a call gets round a broker that is cut off, and times out without a controller",
+  "a call avoids a broker that is cut off, and times out without a controller",
   story(async (scene) => {
     await scene.act("isolate", 1);
     await scene.topic({}, [[2]]);

@@ -72,12 +72,12 @@ export class Admin {
     await this.calls.untilTopic(name, (known) => known.length === 0);
   }
 
-  /** Sorted, and without Kafka's internal topics. */
+  /** Returns the topics' names in order, without Kafka's internal topics. */
   async listTopics(): Promise<string[]> {
     return (await this.describeTopics()).filter((topic) => !topic.internal).map((topic) => topic.name);
   }
 
-  /** Of every topic, internal ones included, if none are named. */
+  /** Describes the named topics. Without names it describes every topic, internal ones included. */
   async describeTopics(names?: readonly string[]): Promise<TopicDescription[]> {
     names?.forEach(checkTopicName);
     const { topics } = await this.calls.metadata(names);
@@ -101,12 +101,12 @@ export class Admin {
       }));
   }
 
-  /** The brokers that are alive. */
+  /** Lists the brokers that are alive. */
   async listBrokers(): Promise<BrokerDescription[]> {
     return describeBrokers((await this.calls.metadata([])).brokers);
   }
 
-  /** The brokers that have registered and are down. Before Kafka 4.0 a cluster does not tell. */
+  /** Lists the brokers that have registered and are now down. Kafka before 4.0 does not list them. */
   async listFencedBrokers(): Promise<BrokerDescription[]> {
     const answer = await this.calls.broker(undefined, (send) =>
       send(kafka.DescribeCluster, { includeFencedBrokers: true }),
@@ -122,7 +122,8 @@ export class Admin {
     const before = (await this.describeTopics([name]))[0]!.partitions.length;
     let attempts = 0;
     await this.calls.controller(async (send, timeoutMs) => {
-      // INVALID_PARTITIONS has other causes too, so only the count shows that an attempt without an answer worked.
+      // An earlier attempt may have worked and lost its answer. The retry would then get INVALID_PARTITIONS, but that
+      // error has other causes too, so the number of partitions is checked instead.
       if (attempts++ > 0 && before < count && (await this.calls.partitionsOf(name)).length === count) return;
       const request = {
         topics: [{ name, count, assignments: assignment?.map((replicas) => ({ replicas })) }],
@@ -133,7 +134,7 @@ export class Admin {
     await this.calls.untilTopic(name, (known) => known.length >= count);
   }
 
-  /** Every config in force for a topic, given its name, or for a broker, given its id. */
+  /** Returns every config that is in force for a topic, given its name, or for a broker, given its id. */
   async describeConfig(resource: string | number): Promise<Record<string, ConfigEntry>> {
     const isTopic = typeof resource === "string";
     if (isTopic) await this.describeTopics([resource]);
@@ -148,8 +149,9 @@ export class Admin {
   }
 
   /**
-   * Some configs of many topics, in few requests. A topic whose configs cannot be read has the reason instead. What a
-   * topic does not set is the default of the broker that answers: `broker`, or else any.
+   * Reads the configs in `keys` of many topics, in few requests. A topic whose configs cannot be read gets the error in
+   * their place. Where a topic sets no value, the default comes from the broker that answers, which is `broker` if that
+   * is given.
    */
   async describeTopicConfigs(
     topics: readonly string[],
@@ -186,7 +188,10 @@ export class Admin {
     });
   }
 
-  /** In every partition if none are named. A partition that gets no new leader has an `error` in the result. */
+  /**
+   * Holds elections in the named partitions, or else in all. A partition that gets no new leader has an `error` in the
+   * result.
+   */
   electLeaders(type: "preferred" | "unclean", partitions?: readonly TopicPartition[]): Promise<ElectionResult[]> {
     const topics = partitions ? groupByTopic(partitions, (one) => one.partition) : null;
     return this.calls.controller(async (send, timeoutMs) => {
@@ -228,7 +233,10 @@ export class Admin {
     });
   }
 
-  /** For each partition, or `only` some: its log start, its high watermark, or the first offset at a time (-1 if there is none). */
+  /**
+   * Returns an offset for each partition, or for those in `only`. "earliest" gives the log start, and "latest" the high
+   * watermark. A timestamp gives the first offset at or after that time, or -1 if there is none.
+   */
   async listOffsets(
     topic: string,
     at: "earliest" | "latest" | number = "latest",
@@ -298,7 +306,7 @@ export class Admin {
     );
   }
 
-  /** What a group has committed: for each partition, the next offset that it will read. */
+  /** Returns what a group has committed: for each partition, the next offset that the group will read. */
   groupOffsets(groupId: string): Promise<PartitionOffset[]> {
     return this.calls.coordinator(groupId, async (send) => {
       const response = await send(kafka.OffsetFetch, { groupId, topics: null });
@@ -316,7 +324,7 @@ export class Admin {
     });
   }
 
-  /** Calls that are under way fail. */
+  /** Closes the connections. Calls that are under way fail. */
   async close(): Promise<void> {
     this.calls.close();
   }

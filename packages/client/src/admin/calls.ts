@@ -30,7 +30,7 @@ export class AdminCalls {
     this.pool = new ConnectionPool(env, config, this.brokers.versions);
   }
 
-  /** Fails at once for a topic that does not exist. */
+  /** Reads the cluster's metadata. If a named topic does not exist, it fails without a retry. */
   async metadata(topics?: readonly string[]): Promise<ClusterMetadata> {
     const metadata = await this.retry(() => this.brokers.metadata(topics));
     for (const topic of metadata.topics) {
@@ -43,12 +43,14 @@ export class AdminCalls {
     return metadata;
   }
 
-  /** None for a topic that does not exist. */
+  /** Returns an empty list for a topic that does not exist. */
   partitionsOf(name: string): Promise<Partitions> {
     return this.retry(async () => (await this.brokers.metadata([name])).topics[0]?.partitions ?? []);
   }
 
-  /** Brokers hear of a change a moment after the controller has made it. */
+  /**
+   * Waits until a topic's metadata shows a change. Brokers hear of a change a moment after the controller has made it.
+   */
   untilTopic(name: string, shows: (partitions: Partitions) => boolean): Promise<void> {
     return this.retry(async () => {
       if (shows((await this.brokers.metadata([name])).topics[0]?.partitions ?? [])) return;
@@ -56,7 +58,10 @@ export class AdminCalls {
     });
   }
 
-  /** Metadata names the broker that takes changes. Only under ZooKeeper do the others refuse them. */
+  /**
+   * Sends a change to the broker that the metadata names as the controller. Only a cluster with ZooKeeper needs that,
+   * since its other brokers refuse changes.
+   */
   controller<T>(call: (send: Send, timeoutMs: number) => Promise<T>): Promise<T> {
     return this.retry(async () => {
       const { brokers, controllerId } = await this.brokers.metadata([]);
@@ -65,7 +70,10 @@ export class AdminCalls {
     });
   }
 
-  /** An attempt that got no answer may have worked. Its retry is then refused with `doneAlready`, which is a success. */
+  /**
+   * Makes a change that cannot be made twice, such as creating a topic. An attempt that got no answer may have worked,
+   * so a retry that is refused with the error `doneAlready` counts as a success.
+   */
   once(doneAlready: string | undefined, call: (send: Send, timeoutMs: number) => Promise<void>): Promise<void> {
     let attempts = 0;
     return this.controller(async (send, timeoutMs) => {
@@ -127,7 +135,7 @@ export class AdminCalls {
     this.pool.close();
   }
 
-  /** The broker gives up a little before we would, so that its reason reaches us. */
+  /** The broker is told to give up a little before the client would, so that the broker's reason still arrives. */
   private get brokerTimeoutMs(): number {
     return Math.ceil(0.9 * this.timeoutMs);
   }

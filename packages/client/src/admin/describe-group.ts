@@ -5,7 +5,10 @@ import { check, hasCode } from "../errors.ts";
 import type { Send } from "./calls.ts";
 import type { GroupDescription } from "./types.ts";
 
-/** Asks a group's coordinator. Each protocol has a request of its own, which does not see the other's groups. */
+/**
+ * Asks a group's coordinator to describe the group. Each of the two group protocols has its own request for that, and
+ * the classic request reports a group of the other protocol as "Dead".
+ */
 export async function describeGroup(send: Send, groupId: string): Promise<GroupDescription> {
   const classic = await describeClassicGroup(send, groupId);
   return (classic.state === "Dead" && (await describeConsumerGroup(send, groupId))) || classic;
@@ -25,7 +28,7 @@ async function describeClassicGroup(send: Send, groupId: string): Promise<GroupD
   return { groupId, type: "classic", state: group.state, protocol: group.protocolName, members };
 }
 
-/** An assignment is whatever bytes the group's leader sent. */
+/** An assignment is whatever bytes the group's leader sent, so one that cannot be decoded counts as empty. */
 export function readAssignment(assignment: Buffer): TopicPartition[] {
   try {
     return decodeAssignment(assignment);
@@ -35,7 +38,7 @@ export function readAssignment(assignment: Buffer): TopicPartition[] {
   }
 }
 
-/** Undefined if there is no such group, as there never is before Kafka 4.0. */
+/** Returns undefined if the broker has no such group, or is older than Kafka 4.0 and lacks the request. */
 async function describeConsumerGroup(send: Send, groupId: string): Promise<GroupDescription | undefined> {
   try {
     const group = (await send(ConsumerGroupDescribe, { groups: [groupId] })).groups[0]!;

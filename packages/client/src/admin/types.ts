@@ -2,7 +2,7 @@ import type { SettingsInit } from "@tidemark/metadata";
 import type { GroupProtocol, TopicPartition } from "@tidemark/protocol";
 
 export interface NewTopic {
-  /** The broker's defaults apply to these two, unless `assignment` decides both. */
+  /** `partitions` and `replicationFactor` default to the broker's settings. Leave both out if you give `assignment`. */
   readonly partitions?: number;
   readonly replicationFactor?: number;
   /** The replicas of each partition, with the preferred leader first. */
@@ -27,7 +27,7 @@ export interface PartitionDescription {
   readonly offlineReplicas: number[];
 }
 
-/** A move that is under way. `replicas` holds the old and the new. */
+/** A move that is under way. `replicas` holds both the old and the new replicas. */
 export interface Reassignment {
   readonly topic: string;
   readonly partition: number;
@@ -58,7 +58,7 @@ export interface ElectionResult extends TopicPartition {
 
 export interface GroupDescription {
   readonly groupId: string;
-  /** Its members' `group.protocol`. */
+  /** The `group.protocol` of the group's members. */
   readonly type: GroupProtocol;
   /** Kafka's name, such as `Stable` or `Empty`. A group that does not exist is `Dead`. */
   readonly state: string;

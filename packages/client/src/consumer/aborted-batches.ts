@@ -6,8 +6,8 @@ export interface AbortedTransaction {
 }
 
 /**
- * Finds the batches of one fetch that were aborted. A leader sends them like any others, and says where each aborted
- * transaction starts. It ends at its producer's next abort marker.
+ * Finds the aborted batches in one fetch response. A leader sends them like any others, and adds the offset at which
+ * each aborted transaction starts. The transaction ends at its producer's next abort marker.
  */
 export function abortedBatches(batches: readonly Buffer[], aborted: readonly AbortedTransaction[]): Set<Buffer> {
   const ahead = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);

@@ -4,7 +4,13 @@ import type { RequestInit, Response, TopicPartition } from "@tidemark/protocol";
 import { background, type Environment, type Timer } from "@tidemark/runtime";
 import { check, closedError, hasCode, isTransient } from "../errors.ts";
 import { NO_GENERATION, type Generation } from "./coordinator.ts";
-import { isRebalance, isUnknown, type Membership, type MembershipHooks, type MembershipPeers } from "./membership.ts";
+import {
+  isRebalance,
+  isUnknownMember,
+  type GroupMembership,
+  type MembershipHooks,
+  type MembershipPeers,
+} from "./membership.ts";
 import { decodeAssignment, decodeSubscription, encodeAssignment, encodeSubscription } from "./protocol.ts";
 import { assignRanges } from "./range-assignor.ts";
 
@@ -15,12 +21,13 @@ const INCONSISTENT = "Its members have another group.protocol, or do not offer t
 const JOIN_GRACE_MS = 5000;
 
 /** One member's side of the classic group protocol: join, sync, heartbeat, leave. */
-export class ClassicMembership implements Membership {
+export class ClassicMembership implements GroupMembership {
   generation: Generation = NO_GENERATION;
   joining = false;
+  /** Whether the assignment is out of date, so that the member must join again. */
   private stale = true;
   private left = false;
-  /** If this member made the assignment: the partition counts that it used. */
+  /** If this member made the group's assignment, the number of partitions that each topic had at the time. */
   private assignedFor = new Map<string, number>();
   private heartbeatTimer: Timer | undefined;
 
@@ -36,12 +43,15 @@ export class ClassicMembership implements Membership {
     return this.stale;
   }
 
-  /** Every member gives up all its partitions, so that the group's leader can assign them anew. */
+  /**
+   * Keeps nothing. Under the classic protocol every member gives up all its partitions, and the group's leader assigns
+   * them anew.
+   */
   revoke(): TopicPartition[] {
     return [];
   }
 
-  /** Only the member that assigns can notice that a topic has appeared or grown. */
+  /** Only the member that made the assignment can notice that a topic has appeared or grown since. */
   noticeNewPartitions(): void {
     for (const [topic, count] of this.assignedFor)
       if (this.peers.metadata.partitionCount(topic) > count) this.stale = true;
@@ -49,7 +59,7 @@ export class ClassicMembership implements Membership {
 
   noticeError(error: unknown, generation: Generation): void {
     if (generation !== this.generation || !isRebalance(error)) return;
-    if (isUnknown(error)) this.generation = NO_GENERATION;
+    if (isUnknownMember(error)) this.generation = NO_GENERATION;
     this.stale = true;
     this.hooks.wake();
   }
@@ -159,7 +169,7 @@ export class ClassicMembership implements Membership {
     const { generation } = this;
     const { coordinator, brokers } = this.peers;
     const { groupId } = coordinator;
-    // A silent coordinator must leave time to find the next one within the session.
+    // If the coordinator is silent, the member needs the other half of its session to find the next one.
     const timeoutMs = Math.min(this.config["request.timeout.ms"], Math.ceil(this.config["session.timeout.ms"] / 2));
     let delayMs = this.config["heartbeat.interval.ms"];
     try {
@@ -175,7 +185,7 @@ export class ClassicMembership implements Membership {
         delayMs = Math.max(1, this.config["retry.backoff.ms"]);
       } else if (generation === this.generation) {
         this.noticeError(error, generation);
-        // If the error lasts, the join will meet it too, and report it.
+        // A heartbeat reports no error to the application. If the error lasts, the join will get it too, and report it.
         this.stale = true;
         this.hooks.wake();
       }

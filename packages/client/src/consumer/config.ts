@@ -1,7 +1,7 @@
 import { checkSettings, ConfigError, consumerConfigs, resolveConfig } from "@tidemark/metadata";
 import type { ConsumerConfig, SettingsInit } from "@tidemark/metadata";
 
-/** As in Kafka's client, each of these belongs to one group protocol, and is refused under the other. */
+/** As in Kafka's client, each of these configs belongs to one group protocol, and is refused under the other. */
 const ONLY_UNDER = {
   "session.timeout.ms": ["classic", "Leave it out, and set the broker's group.consumer.session.timeout.ms."],
   "heartbeat.interval.ms": ["classic", "Leave it out, and set the broker's group.consumer.heartbeat.interval.ms."],

@@ -4,32 +4,43 @@ import { ungroup, type Response, type TopicPartition } from "@tidemark/protocol"
 import { background, randomId, Signal, type Environment } from "@tidemark/runtime";
 import { check, closedError, isTransient } from "../errors.ts";
 import { NO_GENERATION, type Generation } from "./coordinator.ts";
-import { isUnknown, type Membership, type MembershipHooks, type MembershipPeers } from "./membership.ts";
+import { isUnknownMember, type GroupMembership, type MembershipHooks, type MembershipPeers } from "./membership.ts";
 
-/** Only the broker knows the session. A coordinator that is silent for this many intervals must leave time in it. */
+/**
+ * A heartbeat times out after this many heartbeat intervals, to leave time to find the next coordinator. Under this
+ * protocol the member is not told how long its session is.
+ */
 const PATIENCE_IN_INTERVALS = 5;
 const MIN_PATIENCE_MS = 1000;
 
-type Answer = Response<typeof ConsumerGroupHeartbeat>;
+type HeartbeatResponse = Response<typeof ConsumerGroupHeartbeat>;
 
-/** Partitions under the names that this protocol gives them, in which the topic is an id. */
+/** A set of partitions in which `topic` is the topic's id and not its name, as this protocol sends them. */
 type ById = ReadonlyMap<string, TopicPartition>;
 
 /** One member's side of the consumer protocol (KIP-848). It sends only heartbeats, whose answers name its partitions. */
-export class ConsumerMembership implements Membership {
+export class ConsumerMembership implements GroupMembership {
   generation: Generation = NO_GENERATION;
   mustJoin = true;
   readonly joining = false;
   private readonly memberId: string;
-  /** What the coordinator last said that this member should have. */
+  /** The partitions that the coordinator last assigned to this member. */
   private assigned: ById = new Map();
-  /** What the consumer has taken, and has not yet both stopped reading and committed. */
+  /**
+   * The partitions that the consumer has taken. One leaves this set once the consumer has stopped reading it and has
+   * committed.
+   */
   private owned: ById = new Map();
+  /** The owned partitions that the consumer goes on reading during a rebalance. */
   private kept: ById = new Map();
   private intervalMs = Infinity;
+  /** Whether the consumer has given up a partition since the last heartbeat. */
   private hasGivenUp = false;
   private hasLeft = true;
-  /** Stands for the heartbeats of one stay in the group. */
+  /**
+   * A new object for each stay in the group. A loop of heartbeats ends when this is no longer the object that it began
+   * with.
+   */
   private stay: object | undefined;
   private readonly changed: Signal;
 
@@ -63,14 +74,14 @@ export class ConsumerMembership implements Membership {
 
   noticeNewPartitions(): void {
     const wanted = this.wanted();
-    // The coordinator has heard of a topic before this consumer has.
+    // The coordinator has assigned a topic id that this consumer's metadata does not have yet.
     if (wanted.size < this.assigned.size) this.peers.metadata.refresh();
     const isSame = wanted.size === this.owned.size && [...wanted.keys()].every((name) => this.owned.has(name));
     this.mustJoin = this.generation === NO_GENERATION || !isSame;
   }
 
   noticeError(error: unknown, generation: Generation): void {
-    if (generation === this.generation && isUnknown(error)) this.loseAll();
+    if (generation === this.generation && isUnknownMember(error)) this.loseAll();
   }
 
   async leave(): Promise<void> {
@@ -87,7 +98,8 @@ export class ConsumerMembership implements Membership {
 
   private async enter(): Promise<void> {
     [this.owned, this.hasLeft] = [new Map(), false];
-    const send = (): Promise<Answer> => (this.hasLeft ? Promise.reject(closedError()) : this.send(JOIN_EPOCH));
+    const send = (): Promise<HeartbeatResponse> =>
+      this.hasLeft ? Promise.reject(closedError()) : this.send(JOIN_EPOCH);
     const answer = await this.peers.brokers.retry(Infinity, send);
     if (this.hasLeft || this.peers.brokers.closed) throw closedError();
     this.take(answer);
@@ -96,7 +108,8 @@ export class ConsumerMembership implements Membership {
 
   private async heartbeats(stay: object): Promise<void> {
     for (let delayMs = this.intervalMs; ;) {
-      // The next owner of a partition waits for the word that it has been given up, so that is sent at once.
+      // A partition's next owner waits until this member reports that it has given the partition up, so that heartbeat
+      // goes at once.
       await this.changed.until(() => this.stay !== stay || this.hasGivenUp, delayMs);
       if (this.stay !== stay) return;
       if (this.hooks.isStuck()) return this.leave();
@@ -107,7 +120,7 @@ export class ConsumerMembership implements Membership {
         delayMs = this.intervalMs;
       } catch (error) {
         if (this.stay !== stay) return;
-        // If the error lasts, the join will meet it too, and report it.
+        // A heartbeat reports no error to the application. If the error lasts, the join will get it too, and report it.
         if (!isTransient(error)) return this.loseAll();
         this.peers.brokers.moveOn();
         delayMs = Math.max(1, this.config["retry.backoff.ms"]);
@@ -115,8 +128,10 @@ export class ConsumerMembership implements Membership {
     }
   }
 
-  /** Every heartbeat says all that there is to say, so that one whose answer is lost needs no special care. */
-  private send(memberEpoch: number): Promise<Answer> {
+  /**
+   * Every heartbeat carries the member's whole state and not only what changed, so a lost answer needs no special care.
+   */
+  private send(memberEpoch: number): Promise<HeartbeatResponse> {
     const { coordinator } = this.peers;
     const { groupId } = coordinator;
     // The consumer may take an assigned partition at any moment, so the coordinator must count that as owned too.
@@ -130,7 +145,7 @@ export class ConsumerMembership implements Membership {
       assignor: this.config["group.remote.assignor"] || null,
       owned: owned.map(({ name, partitions }) => ({ topicId: name, partitions })),
     };
-    const read = (answer: Answer): Answer => (check(answer, `join group ${groupId}`), answer);
+    const read = (answer: HeartbeatResponse): HeartbeatResponse => (check(answer, `join group ${groupId}`), answer);
     const patienceMs = Math.max(MIN_PATIENCE_MS, PATIENCE_IN_INTERVALS * this.intervalMs);
     return coordinator.call(
       ConsumerGroupHeartbeat,
@@ -140,7 +155,7 @@ export class ConsumerMembership implements Membership {
     );
   }
 
-  private take({ memberEpoch, heartbeatIntervalMs, assignment }: Answer): void {
+  private take({ memberEpoch, heartbeatIntervalMs, assignment }: HeartbeatResponse): void {
     if (memberEpoch !== this.generation.generationId) {
       this.generation = { generationId: memberEpoch, memberId: this.memberId };
     }
@@ -152,7 +167,10 @@ export class ConsumerMembership implements Membership {
     if (this.mustJoin) this.hooks.wake();
   }
 
-  /** Others may have the partitions already. The member joins again only once the consumer has dropped them. */
+  /**
+   * Forgets the assignment, since other members may have those partitions already. The member joins again only after
+   * the consumer has dropped them.
+   */
   private loseAll(): void {
     this.stopHeartbeats();
     [this.generation, this.assigned, this.mustJoin] = [NO_GENERATION, new Map(), true];

@@ -101,7 +101,7 @@ describe("reading", () => {
   );
 
   test(
-    "it follows the leader, with no gap and no repeat",
+    "a consumer follows the leader, with no gap and no repeat",
     story(async (scene) => {
       await scene.topic();
       const { values } = follow(scene.consumer());
@@ -115,7 +115,7 @@ describe("reading", () => {
     }),
   );
 
-  test.each([{}, GROUP])("it notices a topic that appears, and grows (%o)", (group) =>
+  test.each([{}, GROUP])("a consumer notices a topic that appears, and grows (%o)", (group) =>
     story(async (scene) => {
       const { values } = follow(
         scene.consumer({ ...group, "allow.auto.create.topics": false, "metadata.max.age.ms": 2000 }),
@@ -144,7 +144,7 @@ describe("reading", () => {
   });
 });
 
-describe("truncation beneath a consumer", () => {
+describe("the loss of records that a consumer has read", () => {
   /** Broker 1 alone holds b and c. Broker 2 then leads, and writes `rewritten` in their place. */
   async function loseTail(scene: Scene, read: () => Promise<unknown>, rewritten: string) {
     await scene.topic(UNCLEAN, [[1, 2]]);
@@ -157,7 +157,7 @@ describe("truncation beneath a consumer", () => {
     await scene.write(rewritten);
   }
 
-  test.each(["x", "xy", "xyz"])("is an error, after which it reads %s", (rewritten) =>
+  test.each(["x", "xy", "xyz"])("is an error, after which the consumer reads %s", (rewritten) =>
     story(async (scene) => {
       const consumer = scene.consumer();
       await loseTail(scene, async () => expect(await drain(consumer)).toEqual(["a", "b", "c"]), rewritten);
@@ -208,7 +208,7 @@ describe("a deposed leader that is cut off, and still answers clients", () => {
   }
 
   test(
-    "is not believed, though no other broker answers",
+    "is not believed, even when no other broker answers",
     story(async (scene) => {
       await depose(scene);
       const consumer = scene.consumer({ "metadata.max.age.ms": 1000 });

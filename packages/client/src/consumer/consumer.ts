@@ -13,22 +13,28 @@ import { Cursor, type ConsumerRecord } from "./cursor.ts";
 import { LogTruncationError, type Truncation } from "./errors.ts";
 import type { ConsumerEvent } from "./events.ts";
 import { Fetcher } from "./fetcher.ts";
-import { isRebalance, type Membership } from "./membership.ts";
+import { isRebalance, type GroupMembership } from "./membership.ts";
 
 type Start = number | "earliest" | "latest";
 
 export type ConsumerOptions = ClientOptions<typeof consumerConfigs> & {
-  /** Reads all of these topics' partitions or, with a `group.id`, those that the group assigns. */
+  /**
+   * The topics to read. Without a `group.id` the consumer reads all their partitions, and with one those that the group
+   * assigns.
+   */
   readonly topics?: readonly string[];
-  /** Reads exactly these. A `group.id` then only keeps the offsets. */
+  /**
+   * The exact partitions to read. With a `group.id` the consumer commits its offsets to that group, but does not join
+   * it.
+   */
   readonly partitions?: readonly (TopicPartition & { readonly offset?: Start })[];
-  /** Takes the place of a `LogTruncationError`. */
+  /** If this is given, it is called in place of throwing a `LogTruncationError`. */
   readonly onTruncation?: (truncation: Truncation) => void;
-  /** Hears of rebalances, commits and resets. An error that it throws comes out of the next poll. */
+  /** Called for each rebalance, commit and offset reset. An error that it throws comes out of the next poll. */
   readonly onEvent?: (event: ConsumerEvent) => void;
 };
 
-function checkPlace({ topic, partition }: TopicPartition, offset: Start = 0): void {
+function checkPosition({ topic, partition }: TopicPartition, offset: Start = 0): void {
   checkTopicName(topic);
   checkWhole("A partition", partition);
   if (offset !== "earliest" && offset !== "latest") checkWhole("An offset", offset, Number.MAX_SAFE_INTEGER);
@@ -40,8 +46,8 @@ const positionsOf = (cursors: Iterable<Cursor>): Commit[] =>
   );
 
 /**
- * Reads records. Partitions change hands and offsets are committed only while the application asks for more, which
- * shows that it has dealt with those it had.
+ * Reads records. The consumer gives up partitions and commits automatically only while the application asks for more
+ * records, since asking shows that the application has finished with the earlier ones.
  */
 export class Consumer implements AsyncIterable<ConsumerRecord> {
   private readonly config: ConsumerConfig;
@@ -51,7 +57,7 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
   private readonly metadata: MetadataCache;
   private readonly fetcher: Fetcher;
   private readonly coordinator: Coordinator | undefined;
-  private readonly membership: Membership | undefined;
+  private readonly membership: GroupMembership | undefined;
   private readonly changed: Signal;
   private readonly failures: unknown[] = [];
   private readonly seeks = new Map<string, Start>();
@@ -73,7 +79,7 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
       throw new BadInputError("Give a consumer either a list of topics or a list of partitions.");
     }
     topics?.forEach(checkTopicName);
-    for (const one of partitions ?? []) checkPlace(one, one.offset);
+    for (const one of partitions ?? []) checkPosition(one, one.offset);
     for (const one of partitions ?? []) if (one.offset !== undefined) this.seeks.set(partitionName(one), one.offset);
     this.chosen = partitions;
     this.onEvent = onEvent;
@@ -98,7 +104,10 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     this.membership = new Protocol(env, config, this.topics, { brokers, metadata, coordinator }, { wake, isStuck });
   }
 
-  /** Up to `max.poll.records`, as soon as there are any. None after the time-out, or once the consumer is closed. */
+  /**
+   * Resolves with up to `max.poll.records` records, as soon as there are any. The list is empty after the time-out, or
+   * once the consumer is closed.
+   */
   async poll(timeoutMs = Infinity): Promise<ConsumerRecord[]> {
     const records: ConsumerRecord[] = [];
     let record = this.takeNow() ?? (await this.takeWithin(timeoutMs));
@@ -107,12 +116,15 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     } catch (error) {
       this.fail(error);
     }
-    // The next fetch travels while the application works.
+    // Send the next fetch now, so that it is under way while the application handles these records.
     if (records.length > 0 && !this.closing) this.fetcher.request(this.env.clock.monotonic());
     return records;
   }
 
-  /** Ends when the consumer is closed. Leaving the loop early loses no record, and does not close the consumer. */
+  /**
+   * Yields records until the consumer is closed. Leaving the loop early loses no record, and does not close the
+   * consumer.
+   */
   [Symbol.asyncIterator](): AsyncIterator<ConsumerRecord, undefined> {
     return {
       next: async () => {
@@ -123,8 +135,9 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
   }
 
   /**
-   * The next offset to be handed out in each of its partitions. Undefined until it knows them all. Under the consumer
-   * protocol it is given partitions while it reads others, and those are left out until it knows them.
+   * Returns the next offset to read in each of the consumer's partitions, or undefined until all are known. Under the
+   * consumer protocol a member gains partitions while it reads others, so there the list has those that are known so
+   * far.
    */
   positions(): (TopicPartition & { offset: number })[] | undefined {
     const known = positionsOf(this.fetcher.cursors.values());
@@ -137,18 +150,22 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     );
   }
 
-  /** For `Producer.sendOffsetsToTransaction`. */
+  /** Identifies this member, for `Producer.sendOffsetsToTransaction`. */
   groupMetadata(): GroupMetadata {
     if (!this.coordinator) throw new BadInputError("Only a consumer with a group.id has a group.");
-    // Between two generations it must not pass for a consumer outside the group, whose commits nobody checks.
+    // Generation -1 means a consumer outside the group, whose commits the coordinator does not check. So a member that
+    // is between two generations gives 0, which is checked.
     const { generationId, memberId } = this.membership?.generation ?? NO_GENERATION;
     const isBetween = this.membership !== undefined && generationId < 0;
     return { groupId: this.coordinator.groupId, generationId: isBetween ? 0 : generationId, memberId };
   }
 
-  /** For a partition that the consumer does not have yet, it takes effect when that is assigned. */
+  /**
+   * Moves the position in a partition. If the consumer does not have the partition yet, this takes effect when it is
+   * assigned.
+   */
   seek(partition: TopicPartition, offset: Start): void {
-    checkPlace(partition, offset);
+    checkPosition(partition, offset);
     if (!this.topics.includes(partition.topic))
       throw new BadInputError(`The consumer does not read ${partition.topic}.`);
     const cursor = this.fetcher.cursors.get(partitionName(partition));
@@ -157,10 +174,13 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     this.changed.notify();
   }
 
-  /** Commits the position after all that was handed out, or else `offsets`: the next to read in each partition. */
+  /**
+   * Commits the position after the records that were handed out. If `offsets` is given, it commits those instead: each
+   * is the next offset to read.
+   */
   async commit(offsets: readonly Commit[] = this.commits()): Promise<void> {
     if (!this.coordinator) throw new BadInputError("Only a consumer with a group.id can commit.");
-    for (const one of offsets) checkPlace(one, one.offset);
+    for (const one of offsets) checkPosition(one, one.offset);
     await this.commitWithin(this.config["default.api.timeout.ms"], offsets);
   }
 
@@ -205,7 +225,8 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
         const record = this.takeNow();
         if (record) return record;
         const retryAt = this.fetcher.request(now);
-        // No fetch wakes a member that has no partition, and it may be the one that must notice a new partition.
+        // Wake up for the next metadata refresh too. A member without partitions has no fetch to wake it, and it may be
+        // the member that must notice a new partition.
         const refreshAt = Math.max(this.metadata.oldAt, now + Math.max(1, this.config["retry.backoff.ms"]));
         await this.changed.wait(Math.ceil(Math.min(deadline, retryAt, refreshAt, this.commitAt) - now));
         if (this.env.clock.monotonic() >= deadline) return this.takeNow();
@@ -223,7 +244,7 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     for (const topic of this.topics) {
       const refusal = this.metadata.refusalOf(topic);
       if (!refusal) continue;
-      // So that a later poll can find it lifted.
+      // Ask again, so that a later poll notices if the refusal has ended.
       this.metadata.refresh();
       throw refusal;
     }
@@ -273,13 +294,14 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
   private addCursor({ topic, partition }: TopicPartition, commit?: Commit): void {
     const name = partitionName({ topic, partition });
     if (this.fetcher.cursors.has(name)) return;
+    // This call makes the cache keep track of the topic, which `noteEpoch` needs.
     this.metadata.partitionCount(topic);
     const cursor = new Cursor(topic, partition);
     const sought = this.seeks.get(name);
     if (sought !== undefined) cursor.seek(sought);
     else if (commit) cursor.seek(commit.offset, commit.leaderEpoch);
     else cursor.reset(this.config["auto.offset.reset"]);
-    // A commit may tell of an election that the brokers asked so far have missed.
+    // The commit's leader epoch may come from an election that the brokers asked so far have not heard of.
     if (cursor.lastEpoch >= 0) this.metadata.noteEpoch(cursor, cursor.lastEpoch);
     this.seeks.delete(name);
     this.fetcher.cursors.set(name, cursor);
@@ -294,7 +316,10 @@ export class Consumer implements AsyncIterable<ConsumerRecord> {
     this.commitAt = this.env.clock.monotonic() + Math.max(1, this.config["auto.commit.interval.ms"]);
   }
 
-  /** A failure is no error: the records are read again by whoever gets the partition, unless a later commit succeeds. */
+  /**
+   * A failed automatic commit is not reported. Unless a later commit succeeds, the partition's next owner reads those
+   * records again.
+   */
   private async autoCommit(timeoutMs: number): Promise<void> {
     if (!this.coordinator || !this.config["enable.auto.commit"]) return;
     this.scheduleCommit();

@@ -13,7 +13,9 @@ export interface Commit extends TopicPartition {
   readonly leaderEpoch?: number;
 }
 
-/** Who commits. A consumer that chose its own partitions is no member. */
+/**
+ * The member and the generation that a commit comes from. A consumer that chose its own partitions has `NO_GENERATION`.
+ */
 export interface Generation {
   readonly generationId: number;
   readonly memberId: string;
@@ -21,7 +23,10 @@ export interface Generation {
 
 export const NO_GENERATION: Generation = { generationId: -1, memberId: "" };
 
-/** Names the member for which a producer commits offsets, so that one which has been replaced is refused. */
+/**
+ * Names the member for which a producer commits offsets, so that the coordinator can refuse a member that has been
+ * replaced.
+ */
 export interface GroupMetadata extends Partial<Generation> {
   readonly groupId: string;
 }
@@ -47,10 +52,11 @@ export class Coordinator extends CoordinatorLink {
     });
   }
 
-  /** Leaves out the partitions that have no commit. */
+  /** Reads the group's committed offsets. A partition that has no commit is left out. */
   committed(partitions: readonly TopicPartition[]): Promise<Commit[]> {
     const { groupId } = this;
-    // An open transaction may be about to move a commit. The coordinator then refuses, until that is decided.
+    // An open transaction may be about to move a committed offset. With requireStable, the coordinator refuses to
+    // answer until that transaction has ended.
     const request = { groupId, topics: groupByTopic(partitions, (one) => one.partition), requireStable: true };
     return this.call(OffsetFetch, request, (response) => {
       const answers = byPartition(response);

@@ -13,23 +13,29 @@ import { abortedBatches, type AbortedTransaction } from "./aborted-batches.ts";
 
 export interface ConsumerRecord extends TopicPartition, StoredRecord {}
 
-/** An offset, or the end of the log that the leader will be asked for. "none" is a place that nobody has given. */
-export type Place = number | "earliest" | "latest" | "none";
+/**
+ * An offset, or an end of the log whose offset the leader must still be asked for. "none" means that nobody has given a
+ * position.
+ */
+export type Position = number | "earliest" | "latest" | "none";
 
 /** Where a consumer is in one partition, and the fetched records that it has yet to hand out. It does no I/O. */
 export class Cursor {
   /** The next offset to hand out. */
-  position: Place = "none";
-  /** The leader epoch under which the position was last found to be good. */
+  position: Position = "none";
+  /** The leader epoch in which the position was last checked against the leader's log. */
   validatedIn = -1;
-  /** Rises with each request and seek, so that a late answer is known for one. */
+  /** This number rises with each request and each seek, so that the answer to an older request can be ignored. */
   version = 0;
   retryAt = 0;
-  /** Set while `auto.offset.reset` decides the position: to the position that was no good, or to null if it had none. */
+  /**
+   * This is set while `auto.offset.reset` decides the position. It holds the offset that was outside the log, or null
+   * if there was no offset.
+   */
   resetFrom: number | null | undefined;
-  /** The leader epochs of the records behind the position, and the first offset seen of each. */
+  /** The leader epochs of the records before the position, each with the first offset that was seen in it. */
   private epochs: { epoch: number; startOffset: number }[] = [];
-  /** Newest first, to be popped. They are decoded one at a time. */
+  /** The fetched batches that are not yet decoded. The oldest is last, so that `pop` takes it. */
   private batches: Buffer[] = [];
   private aborted = new Set<Buffer>();
   private records: StoredRecord[] = [];
@@ -41,7 +47,7 @@ export class Cursor {
     readonly partition: number,
   ) {}
 
-  /** The leader epoch of the last record handed out or passed over, or -1. */
+  /** The leader epoch of the last record that was handed out or skipped, or -1. */
   get lastEpoch(): number {
     return this.epochs.at(-1)?.epoch ?? -1;
   }
@@ -50,7 +56,7 @@ export class Cursor {
     return this.index < this.records.length || this.batches.length > 0;
   }
 
-  seek(position: Place, lastEpoch = -1): void {
+  seek(position: Position, lastEpoch = -1): void {
     this.position = position;
     this.resetFrom = undefined;
     this.epochs =
@@ -63,7 +69,7 @@ export class Cursor {
     this.records = [];
   }
 
-  reset(policy: Exclude<Place, number>): void {
+  reset(policy: Exclude<Position, number>): void {
     const from = typeof this.position === "number" ? this.position : null;
     this.seek(policy);
     this.resetFrom = from;
@@ -79,7 +85,8 @@ export class Cursor {
       );
     }
     const batches = splitBatches(bytes);
-    // The records before an old message are handed out first. The next fetch then starts with it.
+    // If a message in the old format follows, the batches before it are still handed out. The next fetch then starts
+    // with that message, and fails above.
     const firstOld = batches.findIndex((batch) => batch[BatchField.magic]! < BATCH_MAGIC);
     this.batches = firstOld < 0 ? batches : batches.slice(0, firstOld);
     this.aborted = abortedBatches(this.batches, aborted);
@@ -95,8 +102,9 @@ export class Cursor {
   }
 
   /**
-   * Takes the leader's word that its newest epoch up to `lastEpoch` is `epoch`, ending at `endOffset`. Moves back and
-   * returns true if we have read past the point where the two histories part. A long log proves nothing:
+   * The leader says that `epoch` is its newest epoch up to `lastEpoch`, and ends at `endOffset`. If the consumer has read
+   * past the point where its records and the leader's part, this moves back there and returns true. Comparing end offsets
+   * is not enough: here the leader's log is longer than what was read, and still differs at offset 2.
    *   read     0:a 1:b | epoch 1: 2:x
    *   leader   0:a 1:b 2:c 3:d | epoch 2: 4:e
    */
@@ -129,7 +137,8 @@ export class Cursor {
     this.index = 0;
     this.batchEnd = Math.max(position, header.lastOffset + 1);
     if (this.records.length > 0) return true;
-    // A position past the end of its last known epoch would look like a truncation to the next leader.
+    // The batch has nothing to hand out, but its epoch must be noted. To the next leader, a position past the end of
+    // the last known epoch would look like a truncation.
     if (this.batchEnd > position) this.noteEpoch(header.leaderEpoch, Math.max(position, header.baseOffset));
     this.position = this.batchEnd;
     return true;

@@ -1,6 +1,6 @@
 import type { TopicPartition } from "@tidemark/protocol";
 
-/** The consumer has gone where `auto.offset.reset` says. */
+/** The consumer has moved to the offset that `auto.offset.reset` chooses. */
 export interface OffsetReset extends TopicPartition {
   readonly kind: "reset";
   readonly policy: "earliest" | "latest";
@@ -12,11 +12,11 @@ export interface OffsetReset extends TopicPartition {
   readonly leaderEpoch: number;
 }
 
-/** All that moves a consumer's position, or its group's, other than reading and seeking. */
+/** An event that moves a consumer's position or its group's commit, other than reading and seeking. */
 export type ConsumerEvent =
   /** `committed` is the group's commit, at which the consumer starts. */
   | { readonly kind: "assigned"; readonly partitions: readonly (TopicPartition & { committed: number | null })[] }
   | { readonly kind: "revoked"; readonly partitions: readonly TopicPartition[] }
-  /** The coordinator has acknowledged these. */
+  /** The coordinator has acknowledged the commit of these offsets. */
   | { readonly kind: "committed"; readonly partitions: readonly (TopicPartition & { offset: number })[] }
   | OffsetReset;

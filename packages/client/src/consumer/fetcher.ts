@@ -7,14 +7,14 @@ import { byPartition } from "../answers.ts";
 import { ConnectionPool } from "../connection-pool.ts";
 import { ConnectionError, type Connection } from "../connection.ts";
 import { check, isTransient, KafkaError } from "../errors.ts";
-import type { Leader, MetadataCache } from "../metadata-cache.ts";
+import type { KnownLeader, MetadataCache } from "../metadata-cache.ts";
 import type { KnownVersions } from "../versions.ts";
 import type { ConsumerRecord, Cursor } from "./cursor.ts";
 import type { Truncation } from "./errors.ts";
 import type { OffsetReset } from "./events.ts";
 
 /** A cursor as it stood when a request was made for it. */
-interface Asked extends TopicPartition {
+interface AskedCursor extends TopicPartition {
   readonly cursor: Cursor;
   readonly version: number;
   readonly leaderEpoch: number;
@@ -27,7 +27,10 @@ export interface FetcherHooks {
   reset(reset: OffsetReset): void;
 }
 
-/** Keeps one request going to each leader: to find a position, to check it after a leader change, or to fetch. */
+/**
+ * Keeps one request in flight to each leader. The request finds a position, checks a position after a leader change, or
+ * fetches.
+ */
 export class Fetcher {
   readonly cursors = new Map<string, Cursor>();
   private readonly withRecords = new Set<Cursor>();
@@ -66,7 +69,7 @@ export class Fetcher {
   /** Starts the requests that are needed. Returns the time at which a back-off ends. */
   request(now: number): number {
     let nextRetry = Infinity;
-    const byLeader = new Map<number, { leader: Leader; cursors: { cursor: Cursor; leaderEpoch: number }[] }>();
+    const byLeader = new Map<number, { leader: KnownLeader; cursors: { cursor: Cursor; leaderEpoch: number }[] }>();
     for (const cursor of this.cursors.values()) {
       const leader = this.metadata.leader(cursor);
       if (cursor.retryAt > now) nextRetry = Math.min(nextRetry, cursor.retryAt);
@@ -77,7 +80,8 @@ export class Fetcher {
       }
     }
     for (const { leader, cursors } of byLeader.values()) {
-      // A fetch for the quiet partitions alone would be parked, and the busy one would wait behind it.
+      // Wait until all of this leader's fetched records are handed out. The leader would hold a fetch for only the
+      // quiet partitions until its time-out, and the next fetch for a busy partition would wait behind it.
       if (cursors.some(({ cursor }) => cursor.hasRecords)) continue;
       const asked = cursors.map(({ cursor, leaderEpoch }) => {
         return { topic: cursor.topic, partition: cursor.partition, cursor, leaderEpoch, version: ++cursor.version };
@@ -91,7 +95,7 @@ export class Fetcher {
     this.pool.close();
   }
 
-  private async ask(leader: Leader, all: Asked[]): Promise<void> {
+  private async ask(leader: KnownLeader, all: AskedCursor[]): Promise<void> {
     this.busyLeaders.add(leader.id);
     try {
       const connection = await this.pool.get(leader.address);
@@ -112,7 +116,7 @@ export class Fetcher {
     this.hooks.wake();
   }
 
-  private async findPositions(connection: Connection, leader: number, asked: Asked[]): Promise<void> {
+  private async findPositions(connection: Connection, leader: number, asked: AskedCursor[]): Promise<void> {
     const topics = groupByTopic(asked, ({ cursor, leaderEpoch }) => ({
       index: cursor.partition,
       currentLeaderEpoch: leaderEpoch,
@@ -137,8 +141,11 @@ export class Fetcher {
     });
   }
 
-  /** A new leader may have other records at offsets that we have read, and a fetch alone would never show it. */
-  private async validatePositions(connection: Connection, asked: Asked[]): Promise<void> {
+  /**
+   * Checks the positions after a leader change. The new leader may have other records at offsets that the consumer has
+   * read, and a fetch alone would never show that.
+   */
+  private async validatePositions(connection: Connection, asked: AskedCursor[]): Promise<void> {
     const topics = groupByTopic(asked, ({ cursor, leaderEpoch }) => ({
       index: cursor.partition,
       currentLeaderEpoch: leaderEpoch,
@@ -154,7 +161,7 @@ export class Fetcher {
     });
   }
 
-  private async fetch(connection: Connection, asked: Asked[]): Promise<void> {
+  private async fetch(connection: Connection, asked: AskedCursor[]): Promise<void> {
     const topics = groupByTopic(asked, ({ cursor, leaderEpoch }) => ({
       index: cursor.partition,
       currentLeaderEpoch: leaderEpoch,
@@ -172,13 +179,18 @@ export class Fetcher {
       cursor.receive(answer.records, answer.abortedTransactions ?? []);
       if (!cursor.hasRecords) return;
       this.withRecords.add(cursor);
-      // A leader fills its answer in the order asked, so those that were served go to the back.
+      // A leader fills its answer in the order of the request. So a partition that got records moves to the back, and
+      // none starves.
       this.cursors.delete(partitionName(cursor));
       this.cursors.set(partitionName(cursor), cursor);
     });
   }
 
-  private handle<A extends TopicPartition>(asked: Asked[], answers: A[], use: (asked: Asked, answer: A) => void): void {
+  private handle<A extends TopicPartition>(
+    asked: AskedCursor[],
+    answers: A[],
+    use: (asked: AskedCursor, answer: A) => void,
+  ): void {
     const byName = new Map(answers.map((answer) => [partitionName(answer), answer]));
     for (const one of asked) {
       if (one.cursor.version !== one.version) continue;

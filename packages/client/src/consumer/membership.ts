@@ -5,10 +5,13 @@ import type { MetadataCache } from "../metadata-cache.ts";
 import type { Coordinator, Generation } from "./coordinator.ts";
 
 /** One member's side of a group protocol. When `mustJoin` is set, the consumer calls `revoke`, commits, and joins. */
-export interface Membership {
+export interface GroupMembership {
   readonly generation: Generation;
   readonly mustJoin: boolean;
-  /** A join is under way, and its answer holds up every other request to the coordinator. */
+  /**
+   * Whether a join is under way. The coordinator answers no other request on that connection until it has answered the
+   * join.
+   */
   readonly joining: boolean;
   /** Begins a rebalance. Returns the partitions that the consumer keeps, and goes on reading meanwhile. */
   revoke(): readonly TopicPartition[];
@@ -18,7 +21,9 @@ export interface Membership {
   noticeNewPartitions(): void;
   /** Takes note of an error that the coordinator gave to `generation`. */
   noticeError(error: unknown, generation: Generation): void;
-  /** Spares the others the wait for this member's session to end. If it fails, they wait. */
+  /**
+   * Leaves the group, so that the other members need not wait for this member's session to end. A failure is ignored.
+   */
   leave(): Promise<void>;
   stopHeartbeats(): void;
 }
@@ -31,13 +36,16 @@ export interface MembershipPeers {
 
 export interface MembershipHooks {
   wake(): void;
-  /** Heartbeats go on by themselves, so an application that is stuck would otherwise keep its partitions for ever. */
+  /**
+   * Whether the application has asked for nothing during `max.poll.interval.ms`. Heartbeats go on by themselves, so
+   * without this check a stuck application would keep its partitions for ever.
+   */
   isStuck(): boolean;
 }
 
-/** The coordinator does not know this member, or its group. */
-export const isUnknown = (error: unknown): boolean => hasCode(error, "UNKNOWN_MEMBER_ID", "GROUP_ID_NOT_FOUND");
+/** Whether the error says that the coordinator does not know this member, or its group. */
+export const isUnknownMember = (error: unknown): boolean => hasCode(error, "UNKNOWN_MEMBER_ID", "GROUP_ID_NOT_FOUND");
 
-/** The group has moved on without this member, or with it. */
+/** Whether the error says that the group is rebalancing, or has rebalanced without this member. */
 export const isRebalance = (error: unknown): boolean =>
-  isUnknown(error) || hasCode(error, "REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "STALE_MEMBER_EPOCH");
+  isUnknownMember(error) || hasCode(error, "REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "STALE_MEMBER_EPOCH");

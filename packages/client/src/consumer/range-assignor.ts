@@ -1,6 +1,9 @@
 import type { TopicPartition } from "@tidemark/protocol";
 
-/** Kafka's "range": each topic's partitions go in runs to its subscribers, in their order. The first ones get the extras. */
+/**
+ * Kafka's "range" assignor. It splits each topic's partitions into consecutive ranges, one for each subscriber in
+ * order. If they do not divide evenly, the first subscribers get one more.
+ */
 export function assignRanges(
   subscriptions: ReadonlyMap<string, ReadonlySet<string>>,
   partitionCounts: ReadonlyMap<string, number>,

@@ -3,7 +3,7 @@ import type { NewRecord, TopicPartition } from "@tidemark/protocol";
 import type { Environment } from "@tidemark/runtime";
 import { checkTopicName } from "../errors.ts";
 import type { MetadataCache } from "../metadata-cache.ts";
-import { Batch } from "./batch.ts";
+import { ProducerBatch } from "./batch.ts";
 import { partitionForKey } from "./murmur2.ts";
 import { PartitionQueue } from "./partition-queue.ts";
 import type { ProducerRecord, RecordMetadata } from "./record.ts";
@@ -38,7 +38,10 @@ export class Accumulator {
     return partition < this.metadata.partitionCount(topic);
   }
 
-  /** Undefined if the record must wait for metadata or for room. `size` is an upper bound. */
+  /**
+   * Adds a record to its partition's batch. Returns undefined if the record must wait for metadata or for buffer space.
+   * `size` is an upper bound on the record's size.
+   */
   append(record: ProducerRecord, size: number): Promise<RecordMetadata> | undefined {
     const topic = this.topics.get(record.topic) ?? this.addTopic(record.topic);
     if (!this.knowsPartition(record) || this.usedBytes + size > this.config["buffer.memory"]) return undefined;
@@ -50,9 +53,9 @@ export class Accumulator {
     let batch = queue.unsent.at(-1);
     let sizeBefore = batch?.records.size ?? 0;
     if (!batch?.records.add(fields, this.batchSize)) {
-      // After a full batch, the next is likely to fill too.
+      // If the last batch filled up, this one is likely to fill too, so it gets its full size at once.
       const capacity = Math.max(size, sizeBefore > 0 ? this.batchSize : 0);
-      batch = new Batch(queue, this.env.clock.monotonic(), capacity, this.config["compression.type"]);
+      batch = new ProducerBatch(queue, this.env.clock.monotonic(), capacity, this.config["compression.type"]);
       batch.records.add(fields);
       sizeBefore = 0;
       queue.unsent.push(batch);

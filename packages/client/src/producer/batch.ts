@@ -4,18 +4,18 @@ import type { ProduceError } from "./errors.ts";
 import type { RecordMetadata } from "./record.ts";
 
 /** Records for one partition that are sent, retried and answered together. */
-export class Batch {
+export class ProducerBatch {
   readonly records: BatchBuilder;
-  /** Set when it is first sent. */
+  /** The encoded batch. It is set when the batch is first sent. */
   bytes: Buffer | undefined;
   sequence = NOT_IDEMPOTENT;
   attempts = 0;
   inFlight = false;
   retryAt = 0;
   lastError: string | undefined;
-  /** Once an attempt has ended in doubt, no later refusal can take that back. */
+  /** Whether any attempt may have been appended. It stays true even if a later attempt is refused. */
   inDoubt = false;
-  /** The application has its answer. An attempt may still be in flight. */
+  /** Whether the application has been given its result. An attempt may still be in flight. */
   settled = false;
   readonly baseOffset: Promise<number>;
   private resolve!: (baseOffset: number) => void;
@@ -33,7 +33,8 @@ export class Batch {
       this.resolve = resolve;
       this.reject = reject;
     });
-    // Callbacks run in the order in which they were added, so all the records can share one that counts.
+    // A promise runs its callbacks in the order in which they were added. So all the records can share one callback,
+    // which counts up to give each its offset.
     let index = 0;
     this.nextResult = (baseOffset) => ({ topic, partition, offset: baseOffset < 0 ? -1 : baseOffset + index++ });
   }
@@ -42,15 +43,16 @@ export class Batch {
     return this.inDoubt || this.inFlight;
   }
 
-  /** The result of the record that was added last. */
+  /** Returns the result of the record that was added last. Call it once for each record. */
   result(): Promise<RecordMetadata> {
     return this.baseOffset.then(this.nextResult);
   }
 
+  /** Encodes the batch with this producer id, epoch and sequence number, or gives the encoded batch new ones. */
   number(sequence: ProducerSequence): void {
     this.sequence = sequence;
     if (this.bytes === undefined) return void (this.bytes = this.records.finish(sequence, this.codec));
-    // A socket may still hold the old bytes.
+    // Change a copy, since a socket may still hold the old bytes.
     this.bytes = Buffer.from(this.bytes);
     setProducerSequence(this.bytes, sequence);
   }

@@ -11,7 +11,10 @@ function conflictWithIdempotence(config: ProducerConfig): string | undefined {
   return `max.in.flight.requests.per.connection of at most ${DEDUPLICATION_WINDOW}`;
 }
 
-/** The config in force. As in Kafka, a default gives way to what was set, and two settings that conflict are an error. */
+/**
+ * Returns the config that is in force. As in Kafka, a default gives way to a setting that conflicts with it, and two
+ * settings that conflict are an error.
+ */
 export function resolveProducerConfig(settings: SettingsInit): ProducerConfig {
   const given = checkSettings(producerConfigs, settings);
   const config = resolveConfig(producerConfigs, given);

@@ -45,7 +45,7 @@ export class DeliveryTimeoutError extends ProduceError {
   override readonly name = "DeliveryTimeoutError";
 }
 
-/** Past `max.request.size`, `buffer.memory` or the topic's `max.message.bytes`. */
+/** The record or its batch is larger than `max.request.size`, `buffer.memory` or the topic's `max.message.bytes`. */
 export class RecordTooLargeError extends ProduceError {
   override readonly name = "RecordTooLargeError";
 }
@@ -92,7 +92,8 @@ export function attemptError(code: string, partition: string, mayHaveBeenWritten
   return new Named(code, `Cannot write to ${partition}: ${why} (${code}).`, mayHaveBeenWritten);
 }
 
-// Any other error can come after the append, even NOT_LEADER_OR_FOLLOWER, and no error undoes an append.
+// Only these errors prove that the batch was not appended. Any other, even NOT_LEADER_OR_FOLLOWER, can come after the
+// append, and the batch then stays in the log.
 const REFUSED_BEFORE_APPEND = new Set<string>([
   "NOT_ENOUGH_REPLICAS",
   "MESSAGE_TOO_LARGE",

@@ -1,6 +1,6 @@
 import { ErrorCode } from "@tidemark/protocol";
 import { expect, test } from "vitest";
-import { Batch } from "./batch.ts";
+import { ProducerBatch } from "./batch.ts";
 import { resolveProducerConfig } from "./config.ts";
 import { PartitionQueue } from "./partition-queue.ts";
 import { Sequencer } from "./sequencer.ts";
@@ -10,7 +10,7 @@ function queueOf(settings = {}) {
   const sequencer = config["enable.idempotence"] ? new Sequencer({ get: (spent) => spent + 1 }) : undefined;
   const queue = new PartitionQueue("t", 0, config, sequencer, () => {});
   const add = () => {
-    const batch = new Batch(queue, 0, 0);
+    const batch = new ProducerBatch(queue, 0, 0);
     batch.records.add({ timestamp: 0, value: "x" });
     batch.baseOffset.catch(() => {});
     queue.unsent.push(batch);

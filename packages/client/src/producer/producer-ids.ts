@@ -5,7 +5,7 @@ import { check, isSecurityRefusal, KafkaError } from "../errors.ts";
 import { ConnectionError } from "../connection.ts";
 import type { ProducerIds } from "./sequencer.ts";
 
-/** Fetches a producer id from any broker, for as long as a batch asks for one. */
+/** Fetches a producer id from any broker. After a failure it tries again when a batch next asks for the id. */
 export class ProducerIdSource implements ProducerIds {
   /** Why the last request for an id failed. */
   problem: string | undefined;

@@ -117,9 +117,10 @@ describe("batching", () => {
       await scene.topic();
       await send(scene.producer(), "a");
       await scene.sleep(1000);
-      const before = [scene.timersSet, scene.requests.length];
+      const [timersBefore, requestsBefore] = [scene.timersSet, scene.requests.length];
       await scene.sleep(60_000);
-      expect([scene.timersSet, scene.requests.length]).toEqual(before);
+      expect(scene.timersSet).toBe(timersBefore);
+      expect(scene.requests).toHaveLength(requestsBefore);
       expect(scene.liveTimers.size).toBe(0);
     }),
   );
@@ -207,7 +208,7 @@ describe("idempotence", () => {
   );
 
   test(
-    "a leader that lacks acknowledged batches gets a higher epoch, and the application hears nothing",
+    "if the leader lacks acknowledged batches, the producer raises its epoch and the application hears nothing",
     story(async (scene) => {
       await scene.topic({ "unclean.leader.election.enable": true }, [[1, 2]]);
       const producer = scene.producer();
@@ -316,7 +317,7 @@ describe("idempotence", () => {
 
 describe("whether a failed write may have happened", () => {
   test(
-    "not if the leader refused it before the append",
+    "it has not if the leader refused it before the append",
     story(async (scene) => {
       await scene.topic({ "min.insync.replicas": 2 });
       await loseFollowers(scene);
@@ -333,7 +334,7 @@ describe("whether a failed write may have happened", () => {
   test.each([
     [0, "NotEnoughReplicasAfterAppendError"],
     [1, "NotEnoughReplicasError"],
-  ])("it may if any attempt was appended, whatever the last was told (%i retries)", (retries, name) =>
+  ])("it may have if any attempt was appended, whatever error the last attempt got (%i retries)", (retries, name) =>
     story(async (scene) => {
       await scene.topic({ "min.insync.replicas": 2 });
       await scene.act("kill", 2);
@@ -346,7 +347,7 @@ describe("whether a failed write may have happened", () => {
   test.each([
     ["RequestTimeoutError", () => {}],
     ["NetworkError", (scene: Scene) => scene.act("kill", 1)],
-  ])("it may after a %s", (name, then) =>
+  ])("it may have after a %s", (name, then) =>
     story(async (scene) => {
       await scene.topic();
       await scene.act("drop-acks", 1);
@@ -358,7 +359,7 @@ describe("whether a failed write may have happened", () => {
   );
 
   test(
-    "not if it was never sent, and it fails on time",
+    "it has not if it was never sent, and such a send fails on time",
     story(async (scene) => {
       await scene.topic({}, [[1]]);
       await scene.act("kill", 1);
@@ -372,7 +373,7 @@ describe("whether a failed write may have happened", () => {
   );
 
   test(
-    "a forced close tells each send which it was, and leaves no timer",
+    "a forced close tells each send whether it may have been written, and leaves no timer",
     story(async (scene) => {
       await scene.topic();
       await scene.act("drop-acks", 1);

@@ -21,12 +21,16 @@ import { WaitingRoom, type WaitingSend } from "./waiting-room.ts";
 
 export type ProducerOptions = Omit<ClientOptions<typeof producerConfigs>, "acks"> & {
   readonly acks?: 0 | 1 | -1 | "all" | (string & {});
-  /** Told of each failed attempt at a batch, by Kafka's name for the error, whether or not a retry follows. */
+  /**
+   * Called for each failed attempt at a batch, whether or not a retry follows. `errorName` is Kafka's name for the
+   * error.
+   */
   readonly onAttemptError?: (errorName: string, recordCount: number, topic: string) => void;
   /**
-   * Kafka's time-outs run from the send, so a backlog for a slow or throttling leader fails though nothing is wrong.
-   * With this, `delivery.timeout.ms` starts again whenever the leader takes a request and the partition has no error,
-   * and `max.block.ms` limits only the wait for metadata.
+   * Keeps records from timing out while they only wait in line. Kafka's time-outs run from the send, so the backlog for
+   * a slow or throttling leader fails although nothing is wrong. With this option, `delivery.timeout.ms` starts again
+   * whenever the leader takes a request and the partition has no error, and `max.block.ms` limits only the wait for
+   * metadata.
    */
   readonly excuseQueueing?: boolean;
 };
@@ -94,7 +98,10 @@ export class Producer {
     }
   }
 
-  /** Takes the `transactional.id`. Any earlier producer with it is fenced, and what that left open is aborted. */
+  /**
+   * Takes over the `transactional.id`. Any earlier producer with that id is fenced, and its open transaction is
+   * aborted.
+   */
   async initTransactions(): Promise<void> {
     await this.transactional.init();
   }
@@ -121,7 +128,7 @@ export class Producer {
     await this.transactional.commit();
   }
 
-  /** Sends that have not gone out yet fail. Rejects with a `TransactionError`. */
+  /** Aborts the transaction. Sends that have not gone out yet fail. Rejects with a `TransactionError`. */
   async abortTransaction(): Promise<void> {
     await this.transactional.abort();
   }
@@ -141,7 +148,7 @@ export class Producer {
     this.flushes--;
   }
 
-  /** Flushes first. With `force`, unanswered sends fail at once instead. */
+  /** Waits for the earlier sends, and closes the connections. With `force`, unanswered sends fail at once instead. */
   async close({ force = false } = {}): Promise<void> {
     this.closing = true;
     if (!force) {
@@ -193,11 +200,18 @@ export class Producer {
     await this.progress.until(() => active.size === 0 || this.brokers.closed);
   }
 
-  /** Runs after the current turn, so that the records sent in one turn share batches even without `linger.ms`. */
+  /**
+   * Schedules `run` for after the current turn of the event loop, so that the records sent in one turn share batches
+   * even without `linger.ms`.
+   */
   private wake(): void {
     if (!this.brokers.closed) this.soon ??= this.env.clock.setTimer(0, () => this.run());
   }
 
+  /**
+   * Fails the batches that have timed out, admits waiting sends, sends what is due, and sets the timer for the next
+   * run.
+   */
   private run(): void {
     const now = this.env.clock.monotonic();
     const { active } = this.accumulator;
@@ -211,7 +225,10 @@ export class Producer {
     this.progress.notify();
   }
 
-  /** An alarm that rings too early does no harm, so one is replaced only by an earlier one. An idle producer has none. */
+  /**
+   * Sets the timer for the next `run`. Running too early does no harm, so a timer is replaced only by an earlier one.
+   * An idle producer has no timer.
+   */
   private setAlarm(at: number, now: number): void {
     if (this.alarm && this.alarm.at <= at && at !== Infinity) return;
     this.alarm?.timer.cancel();
@@ -226,13 +243,14 @@ export class Producer {
     return Math.max(queue.oldest()?.createdAt ?? Infinity, queue.queuedUntil) + this.config["delivery.timeout.ms"];
   }
 
+  /** Restarts the delivery time-out of the partitions that this broker leads and that have no error. */
   private excuse(broker: number, until: number): void {
     for (const queue of this.accumulator.active) {
       if (this.metadata.leader(queue)?.id === broker && !queue.isFailing) queue.queuedUntil = until;
     }
   }
 
-  /** Fails what waits for one broker, or for any. */
+  /** Fails the batches of the partitions that `broker` leads, or all batches if no broker is given. */
   private giveUp({ code, message }: KafkaError, broker?: number): void {
     for (const queue of this.accumulator.active) {
       if (broker !== undefined && this.metadata.leader(queue)?.id !== broker) continue;
@@ -254,7 +272,7 @@ export class Producer {
     if (queue.sent.length + queue.unsent.length === 0) this.accumulator.active.delete(queue);
   }
 
-  /** False if the send must go on waiting. */
+  /** Moves a waiting send into a batch, or fails it. Returns false if the send must go on waiting. */
   private admit(send: WaitingSend, now: number): boolean {
     const { record, size, resolve, reject } = send;
     const result = this.accumulator.append(record, size);
@@ -264,7 +282,7 @@ export class Producer {
     }
     const known = this.accumulator.knowsPartition(record);
     if (!known) this.metadata.refresh();
-    // Room comes either way: what fills the buffer succeeds or times out.
+    // The wait for buffer space needs no limit, since the batches that fill the buffer will succeed or time out.
     if (known && this.excuseQueueing) send.deadline = now + this.config["delivery.timeout.ms"];
     const refusal = this.metadata.refusalOf(record.topic);
     if (!known && refusal) {

@@ -4,10 +4,12 @@ import { checkWhole } from "../errors.ts";
 
 type Data = Uint8Array | string | null;
 
-/** Strings are sent as UTF-8. */
+/** A record to write. Strings are sent as UTF-8. */
 export interface ProducerRecord {
   readonly topic: string;
-  /** Otherwise chosen by the key's hash or, without a key, batch by batch. */
+  /**
+   * By default the key's hash chooses the partition. Records without a key go to a random partition, a batch at a time.
+   */
   readonly partition?: number;
   readonly key?: Data;
   readonly value: Data;
@@ -16,11 +18,11 @@ export interface ProducerRecord {
 }
 
 export interface RecordMetadata extends TopicPartition {
-  /** -1 with acks=0, which gets no answer. */
+  /** The offset is -1 with acks=0, which gets no answer. */
   readonly offset: number;
 }
 
-// The most that lengths, deltas and attributes can add to a record, and to a header.
+// The most bytes that lengths, deltas and attributes can add to a record, and to a header.
 const RECORD_OVERHEAD = 36;
 const HEADER_OVERHEAD = 10;
 const MAX_TIMESTAMP = 2 ** 51;

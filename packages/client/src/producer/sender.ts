@@ -5,13 +5,14 @@ import type { Brokers } from "../brokers.ts";
 import { ConnectionPool } from "../connection-pool.ts";
 import { ConnectionError, type Connection } from "../connection.ts";
 import { hasCode, KafkaError } from "../errors.ts";
-import type { Leader, MetadataCache } from "../metadata-cache.ts";
-import type { Batch } from "./batch.ts";
+import type { KnownLeader, MetadataCache } from "../metadata-cache.ts";
+import type { ProducerBatch } from "./batch.ts";
 import type { PartitionQueue } from "./partition-queue.ts";
 
 const WIRE_ACKS = { all: -1, "1": 1, "0": 0 };
 
-interface Link {
+/** The producer's connection to one leader, and how many requests are in flight on it. */
+interface LeaderLink {
   readonly broker: number;
   connection?: Connection;
   connecting: boolean;
@@ -22,24 +23,27 @@ interface Attempt {
   readonly topic: string;
   readonly partition: number;
   readonly queue: PartitionQueue;
-  readonly batch: Batch;
+  readonly batch: ProducerBatch;
 }
 
 export interface SenderHooks {
-  /** Something happened after which more may be sent. */
+  /** Called when something has happened that may let more batches go. */
   wake(): void;
-  /** Produce, in the versions to send. */
+  /** Returns the Produce request, limited to the versions that this producer may send. */
   produceApi(): typeof Produce;
-  /** A broker has taken a request, and will take more at `until`: now, unless it throttles us. */
+  /**
+   * Called when a broker has taken a request. The broker takes more at `until`, which is now unless it throttles the
+   * producer.
+   */
   onServed?(broker: number, until: number): void;
-  /** A broker will not have us, as after a failed login. */
+  /** Called when a broker refuses the producer for good, as after a failed login. */
   onRefused(broker: number, error: KafkaError): void;
   onAttemptError?(errorName: string, recordCount: number, topic: string): void;
 }
 
 /** Carries batches to their leaders, and hands each answer to the batch's queue. */
 export class Sender {
-  private readonly links = new Map<number, Link>();
+  private readonly links = new Map<number, LeaderLink>();
   private readonly pool: ConnectionPool;
 
   constructor(
@@ -55,9 +59,9 @@ export class Sender {
   /** Sends all that may go now. Returns the time at which a batch will next be due. */
   drain(queues: Set<PartitionQueue>, now: number, skipLinger: boolean): number {
     let nextDue = Infinity;
-    // A request holds one batch of a partition, so a backlog takes several rounds.
+    // A request holds at most one batch of each partition, so a backlog takes several rounds.
     for (let sentAny = true; sentAny;) {
-      const requests = new Map<Link, { attempts: Attempt[]; size: number }>();
+      const requests = new Map<LeaderLink, { attempts: Attempt[]; size: number }>();
       for (const queue of queues) {
         const leader = this.metadata.leader(queue);
         if (!leader) this.metadata.refresh();
@@ -77,7 +81,7 @@ export class Sender {
         requests.set(link, request);
       }
       for (const [link, { attempts }] of requests) {
-        // Those that were served go to the back, so that full requests starve no partition.
+        // The partitions that were served move to the back, so that none starves when requests are full.
         for (const { queue } of attempts) if (queues.delete(queue)) queues.add(queue);
         background(this.env, this.send(link, attempts));
       }
@@ -86,7 +90,10 @@ export class Sender {
     return nextDue;
   }
 
-  /** With acks=0, closing would drop what the socket still holds. An answer shows that the broker has read it all. */
+  /**
+   * Waits until the brokers have read all writes with acks=0, since closing would drop what a socket still holds. It
+   * sends one more request on each connection: the answer shows that all before it was read.
+   */
   async awaitUnacknowledged(): Promise<void> {
     if (this.config.acks !== "0") return;
     const timeoutMs = this.config["request.timeout.ms"];
@@ -98,7 +105,7 @@ export class Sender {
     this.pool.close();
   }
 
-  private linkWithRoom(leader: Leader): Link | undefined {
+  private linkWithRoom(leader: KnownLeader): LeaderLink | undefined {
     let link = this.links.get(leader.id);
     if (!link) this.links.set(leader.id, (link = { broker: leader.id, connecting: false, inFlight: 0 }));
     if (link.connection && !link.connection.closed) {
@@ -109,7 +116,7 @@ export class Sender {
     return undefined;
   }
 
-  private async connect(link: Link, leader: Leader): Promise<void> {
+  private async connect(link: LeaderLink, leader: KnownLeader): Promise<void> {
     link.connecting = true;
     try {
       const connection = (link.connection = await this.pool.get(leader.address));
@@ -128,7 +135,7 @@ export class Sender {
     this.hooks.wake();
   }
 
-  private async send(link: Link, attempts: Attempt[]): Promise<void> {
+  private async send(link: LeaderLink, attempts: Attempt[]): Promise<void> {
     const timeoutMs = this.config["request.timeout.ms"];
     const topics = groupByTopic(attempts, ({ partition, batch }) => ({ index: partition, records: batch.bytes! }));
     const transactionalId = this.config["transactional.id"] || null;
@@ -168,7 +175,7 @@ export class Sender {
     if (errorCode === ErrorCode.NONE || errorCode === ErrorCode.DUPLICATE_SEQUENCE_NUMBER) {
       return queue.acknowledge(batch, baseOffset);
     }
-    // Any error can come from a deposed leader that has not heard of it.
+    // Any error may come from a leader that has been replaced and does not know it yet, so look for the leader again.
     this.metadata.refresh();
     queue.failAttempt(batch, errorCode, this.env.clock.monotonic());
     this.hooks.onAttemptError?.(errorName(errorCode), batch.records.recordCount, queue.topic);

@@ -1,37 +1,51 @@
 import { addSequence } from "@tidemark/protocol";
-import type { Batch } from "./batch.ts";
+import type { ProducerBatch } from "./batch.ts";
 
 const MAX_EPOCH = 32_767;
 
 export interface ProducerIds {
-  /** The producer's id, unless it is `spent`. Undefined while a new one is being fetched. */
+  /**
+   * Returns the producer's id. If that is `spent`, whose epochs have run out, it fetches a new id, and returns
+   * undefined meanwhile.
+   */
   get(spent: number): number | undefined;
 }
 
 /** Numbers one partition's batches, so that the leader can tell a retry from a new batch, and notice a gap. */
 export interface Numbering {
-  /** Nothing may be in flight. False while no batch can be numbered. */
-  prepare(unanswered: readonly Batch[]): boolean;
-  number(batch: Batch): void;
-  acknowledge(batch: Batch): void;
-  /** The leader lacks batches from before the oldest unanswered one, which we no longer have. False if that is final. */
+  /**
+   * Gets ready to number batches, and returns false if that is not possible yet. Call it only while nothing is in
+   * flight.
+   */
+  prepare(unanswered: readonly ProducerBatch[]): boolean;
+  number(batch: ProducerBatch): void;
+  acknowledge(batch: ProducerBatch): void;
+  /**
+   * Called when the leader lacks earlier batches that the producer no longer has. Returns whether the numbering can
+   * start again, so that a retry may succeed.
+   */
   reportGap(): boolean;
 }
 
-/** Outside transactions a producer chooses its own epochs, one series for each partition. */
+/**
+ * Numbers the batches of an idempotent producer. Outside transactions the producer raises its own epoch, separately for
+ * each partition.
+ */
 export class Sequencer implements Numbering {
   private producerId = -1;
   private producerEpoch = MAX_EPOCH;
   private next = 0;
   private acknowledgedUpTo = 0;
-  /** The leader will not take these numbers, so they start again from 0 under a higher epoch. */
+  /** Whether the leader would refuse the next number. If so, the numbers start again from 0 under a higher epoch. */
   private broken = true;
 
   constructor(private readonly ids: ProducerIds) {}
 
-  /** Mends the numbering if it needs that. False while it waits for a producer id. */
-  prepare(unanswered: readonly Batch[]): boolean {
-    // A batch that failed for good may have left a hole, which the leader would never let us past.
+  /**
+   * Starts the numbers again under a higher epoch if that is needed. Returns false while it waits for a producer id.
+   */
+  prepare(unanswered: readonly ProducerBatch[]): boolean {
+    // A batch that failed for good may have left a gap in the numbers, and the leader refuses every batch after a gap.
     if (unanswered.length === 0 && this.acknowledgedUpTo !== this.next) this.broken = true;
     if (!this.broken) return true;
     if (this.producerEpoch < MAX_EPOCH) this.producerEpoch++;
@@ -47,13 +61,13 @@ export class Sequencer implements Numbering {
     return true;
   }
 
-  number(batch: Batch): void {
+  number(batch: ProducerBatch): void {
     batch.number({ producerId: this.producerId, producerEpoch: this.producerEpoch, baseSequence: this.next });
     this.next = addSequence(this.next, batch.records.recordCount);
   }
 
-  acknowledge({ sequence, records }: Batch): void {
-    // A retry can be acknowledged after a later batch was, and must not move the mark back.
+  acknowledge({ sequence, records }: ProducerBatch): void {
+    // A retry can be acknowledged after a later batch was, and must not move `acknowledgedUpTo` back.
     if (this.acknowledgedUpTo !== this.next) {
       this.acknowledgedUpTo = addSequence(sequence.baseSequence, records.recordCount);
     }

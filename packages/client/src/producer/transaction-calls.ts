@@ -10,26 +10,23 @@ import { toTopics, type Commit, type GroupMetadata } from "../consumer/coordinat
 import { CoordinatorLink } from "../coordinator-link.ts";
 import { check, hasCode } from "../errors.ts";
 
-// The last transaction's markers take a few milliseconds, which is far less than retry.backoff.ms.
+// The pauses after CONCURRENT_TRANSACTIONS, which means that the last transaction's markers are still being written.
+// That takes a few milliseconds, far less than retry.backoff.ms.
 const BUSY_PAUSES_MS = [2, 5, 10, 20, 40];
 
-export interface Identity {
+export interface ProducerIdAndEpoch {
   readonly producerId: number;
   readonly producerEpoch: number;
 }
 
-/** The same request, to be sent only in these versions. */
-export function inVersions<Req extends Fields, Res extends Fields>(
-  api: Api<Req, Res>,
-  min: number,
-  max = min,
-): Api<Req, Res> {
+/** Returns the same request, limited to these versions. */
+function inVersions<Req extends Fields, Res extends Fields>(api: Api<Req, Res>, min: number, max = min): Api<Req, Res> {
   return { ...api, sends: [min, max] };
 }
 
 /** A producer's requests to its coordinators. Each is retried for `max.block.ms`. */
 export class TransactionCalls {
-  /** Of the protocol. It is learnt with the first producer id. */
+  /** The version of the transaction protocol. `init` learns it from the coordinator. */
   version: 1 | 2 = 1;
   private readonly transactionalId: string;
   private readonly coordinator: CoordinatorLink;
@@ -45,7 +42,7 @@ export class TransactionCalls {
   }
 
   /** Fences whoever had the transactional id, and aborts what that producer left open. */
-  async init(): Promise<Identity> {
+  async init(): Promise<ProducerIdAndEpoch> {
     const { finalizedFeatures = [] } = await this.retry(() =>
       this.coordinator.call(
         inVersions(ApiVersions, 0, 3),
@@ -58,12 +55,15 @@ export class TransactionCalls {
     return this.askForEpoch(InitProducerId, {});
   }
 
-  /** Before v3 the request cannot say who asks, and a zombie would fence its successor with it. */
-  bumpEpoch(current: Identity): Promise<Identity> {
+  /**
+   * Asks for a higher epoch. It needs InitProducerId v3, which carries the current epoch. With an older version, a
+   * producer that has been replaced would fence the one that replaced it.
+   */
+  bumpEpoch(current: ProducerIdAndEpoch): Promise<ProducerIdAndEpoch> {
     return this.askForEpoch(inVersions(InitProducerId, 3, InitProducerId.maxVersion), current);
   }
 
-  addPartitions(identity: Identity, partitions: readonly TopicPartition[]): Promise<void> {
+  addPartitions(identity: ProducerIdAndEpoch, partitions: readonly TopicPartition[]): Promise<void> {
     const request = { ...this.named(identity), topics: groupByTopic(partitions, ({ partition }) => partition) };
     return this.retry(() =>
       this.coordinator.call(AddPartitionsToTxn, request, (response) => {
@@ -73,7 +73,7 @@ export class TransactionCalls {
     );
   }
 
-  async commitOffsets(identity: Identity, offsets: readonly Commit[], group: GroupMetadata): Promise<void> {
+  async commitOffsets(identity: ProducerIdAndEpoch, offsets: readonly Commit[], group: GroupMetadata): Promise<void> {
     const { groupId } = group;
     const what = `commit the offsets of group ${groupId} in the transaction`;
     const request = { ...group, ...this.named(identity), topics: toTopics(offsets) };
@@ -89,8 +89,11 @@ export class TransactionCalls {
     );
   }
 
-  /** Resolves with who the producer is from now on. `onDoubt` is told of each attempt that may have taken effect. */
-  end(identity: Identity, committed: boolean, onDoubt: () => void): Promise<Identity> {
+  /**
+   * Commits or aborts, and resolves with the producer's id and epoch from now on. `onDoubt` is called for each failed
+   * attempt that may have taken effect.
+   */
+  end(identity: ProducerIdAndEpoch, committed: boolean, onDoubt: () => void): Promise<ProducerIdAndEpoch> {
     return this.retry(async () => {
       try {
         return await this.coordinator.call(this.inVersion(EndTxn), { ...this.named(identity), committed }, (answer) => {
@@ -106,7 +109,10 @@ export class TransactionCalls {
     });
   }
 
-  /** A request's version tells the broker which version of the protocol it follows. */
+  /**
+   * Chooses a request's version, which is how the broker knows the version of the transaction protocol that the
+   * producer follows.
+   */
   inVersion<Req extends Fields, Res extends Fields>(api: Api<Req, Res>): Api<Req, Res> {
     return this.version === 2 ? inVersions(api, FIRST_IN_VERSION_2[api.name as keyof typeof FIRST_IN_VERSION_2]) : api;
   }
@@ -115,11 +121,11 @@ export class TransactionCalls {
     for (const link of [this.coordinator, ...this.groups.values()]) link.close();
   }
 
-  private named(identity: Identity): Identity & { transactionalId: string } {
+  private named(identity: ProducerIdAndEpoch): ProducerIdAndEpoch & { transactionalId: string } {
     return { ...identity, transactionalId: this.transactionalId };
   }
 
-  private askForEpoch(api: typeof InitProducerId, current: Partial<Identity>): Promise<Identity> {
+  private askForEpoch(api: typeof InitProducerId, current: Partial<ProducerIdAndEpoch>): Promise<ProducerIdAndEpoch> {
     const { transactionalId } = this;
     const request = { ...current, transactionalId, transactionTimeoutMs: this.config["transaction.timeout.ms"] };
     return this.retry(() =>

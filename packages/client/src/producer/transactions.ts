@@ -4,7 +4,7 @@ import type { Commit, GroupMetadata } from "../consumer/coordinator.ts";
 import { hasCode, KafkaError } from "../errors.ts";
 import { TransactionError } from "./errors.ts";
 import type { Numbering } from "./sequencer.ts";
-import type { Identity, TransactionCalls } from "./transaction-calls.ts";
+import type { ProducerIdAndEpoch, TransactionCalls } from "./transaction-calls.ts";
 
 type State = "new" | "ready" | "open" | "committing" | "aborting";
 
@@ -26,12 +26,15 @@ export interface TransactionHooks {
 }
 
 /** One transaction, from its begin to its end. */
-interface Current {
+interface TransactionProgress {
   readonly added: Set<string>;
   readonly toAdd: Map<string, TopicPartition>;
-  /** Sends and requests that have no result yet. */
+  /** How many sends and requests have no result yet. */
   waiting: number;
-  /** Batches that went out and were not acknowledged. One that stays so may have left a gap in the sequences. */
+  /**
+   * How many batches were sent and not acknowledged. One that is never acknowledged may have left a gap in the sequence
+   * numbers.
+   */
   unacknowledged: number;
   /** Whether the coordinator may know of the transaction. */
   isStarted: boolean;
@@ -39,7 +42,7 @@ interface Current {
   failure?: Error;
 }
 
-const newTransaction = (): Current => ({
+const newTransaction = (): TransactionProgress => ({
   added: new Set(),
   toAdd: new Map(),
   waiting: 0,
@@ -51,7 +54,7 @@ const newTransaction = (): Current => ({
 /** A producer's side of its transactions: new → ready → open → committing or aborting → ready. */
 export class Transactions {
   private state: State = "new";
-  private identity: Identity = { producerId: -1, producerEpoch: -1 };
+  private identity: ProducerIdAndEpoch = { producerId: -1, producerEpoch: -1 };
   private current = newTransaction();
   private fatal: TransactionError | undefined;
   private isCalling = false;
@@ -75,7 +78,7 @@ export class Transactions {
     this.state = "open";
   }
 
-  /** Makes `work` part of the open transaction, which cannot commit if that fails. */
+  /** Makes `work` part of the open transaction. If `work` fails, the transaction cannot commit. */
   include<T>(work: () => Promise<T>): Promise<T> {
     this.expect(["open"]);
     if (this.current.failure) throw this.mustAbort(this.current.failure);
@@ -110,12 +113,14 @@ export class Transactions {
       await this.hooks.dropUnsent();
       await this.settled.until(() => current.waiting === 0);
       if (this.fatal) throw this.fatal;
-      // In version 1 the epoch stays, so only a new one keeps a request that failed out of the next transaction.
+      // In version 1 of the protocol, an abort does not raise the epoch. A request that failed may still arrive, and
+      // only a new epoch keeps it out of the next transaction.
       const needsEpoch = this.calls.version === 1 && (current.unacknowledged > 0 || current.toAdd.size > 0);
       try {
         if (current.isStarted) this.identity = await this.calls.end(this.identity, false, () => {});
       } catch (error) {
-        // The request that would have opened the transaction never got through.
+        // INVALID_TXN_STATE after a failure means that the coordinator never heard of the transaction, so there is
+        // nothing to abort.
         if (!hasCode(error, "INVALID_TXN_STATE") || !current.failure) throw error;
       }
       current.isStarted = false;
@@ -123,7 +128,10 @@ export class Transactions {
     });
   }
 
-  /** Numbers one partition's batches. Only the coordinator gives epochs here, so a gap cannot be mended. */
+  /**
+   * Numbers one partition's batches. In transactions only the coordinator can raise the epoch, so a gap in the numbers
+   * cannot be mended.
+   */
   numbering({ topic, partition }: TopicPartition): Numbering {
     let [numberedFor, next] = [this.identity, 0];
     return {
@@ -140,7 +148,10 @@ export class Transactions {
     };
   }
 
-  /** True once the partition may be written to. In version 2 its leader adds it. */
+  /**
+   * Starts adding a partition to the transaction, and returns true once it may be written to. In version 2 of the
+   * protocol the partition's leader adds it.
+   */
   private add(partition: TopicPartition): boolean {
     const { current } = this;
     if (this.calls.version === 2 || current.added.has(partitionName(partition))) return true;
@@ -149,9 +160,9 @@ export class Transactions {
     return false;
   }
 
-  private async addWaiting(current: Current): Promise<void> {
+  private async addWaiting(current: TransactionProgress): Promise<void> {
     this.isAdding = current.isStarted = true;
-    // The other partitions of this turn join the same request.
+    // Wait a moment, so that the other partitions that need adding in this turn share the request.
     await Promise.resolve();
     const partitions = [...current.toAdd.values()];
     try {
@@ -180,8 +191,15 @@ export class Transactions {
     return work;
   }
 
-  /** Runs one of the calls that end in "ready". After a time-out the state stays, and the call may be repeated. */
-  private async call(from: State[], during: State, work: (current: Current) => Promise<void>): Promise<void> {
+  /**
+   * Runs an init, a commit or an abort, each of which ends in "ready". After a time-out the state stays `during`, and
+   * the call may be repeated.
+   */
+  private async call(
+    from: State[],
+    during: State,
+    work: (current: TransactionProgress) => Promise<void>,
+  ): Promise<void> {
     this.expect(from);
     if (this.isCalling) throw new BadInputError("An earlier call for this transaction has no result yet. Await it.");
     [this.state, this.isCalling] = [during, true];

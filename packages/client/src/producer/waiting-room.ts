@@ -10,7 +10,10 @@ export interface WaitingSend {
   next?: WaitingSend;
 }
 
-/** Sends that wait for metadata or buffer space, where Java would block the thread. Each topic's keep their order. */
+/**
+ * Holds the sends that wait for metadata or buffer space, where Java's producer would block the thread. The sends to
+ * one topic keep their order.
+ */
 export class WaitingRoom {
   private readonly lines = new Map<string, { first: WaitingSend; last: WaitingSend }>();
 
@@ -38,7 +41,10 @@ export class WaitingRoom {
     });
   }
 
-  /** Lets sends leave from the front of each line while `leaves` says so. Returns the nearest deadline of the rest. */
+  /**
+   * Removes sends from the front of each topic's line for as long as `leaves` returns true. Returns the nearest
+   * deadline of the sends that stay.
+   */
   release(leaves: (send: WaitingSend) => boolean): number {
     let deadline = Infinity;
     for (const [topic, line] of this.lines) {

@@ -12,13 +12,13 @@ const PROBE_TIMEOUT_MS = 2000;
 const TLS_FAILED = "SSL_AUTHENTICATION_FAILED";
 const CERTIFICATE_ALERT = /ALERT_.*(CERTIFICATE|UNKNOWN_CA|ACCESS_DENIED)/;
 
-export interface Login {
+interface Login {
   readonly clientId: string;
   readonly tls: TlsOptions | undefined;
   readonly sasl: Credentials | undefined;
 }
 
-/** `code` is OpenSSL's, for the alert with which the broker ended the handshake. */
+/** Explains the alert with which a broker ended the TLS handshake. `code` is OpenSSL's name for the alert. */
 function alertRefusal(name: string, code: string): KafkaError | undefined {
   if (!/^ERR_SSL_.*ALERT/.test(code)) return undefined;
   const wayOut = CERTIFICATE_ALERT.test(code)
@@ -45,9 +45,14 @@ function tlsFailure(name: string, { kind, code, message }: TlsError): Error {
   return alertRefusal(name, code) ?? new ConnectionError(`Cannot connect to ${name}: ${message}`, reason);
 }
 
-/** Opens connections that are ready for requests. What a retry cannot mend is a `KafkaError`. */
+/**
+ * Opens connections, with TLS and SASL where the login has them. A failure that a retry cannot mend is a `KafkaError`.
+ */
 export class Dialler {
-  /** Where the last attempt got no connection at all. Probes would only wait there again. */
+  /**
+   * The addresses at which the last attempt got no connection at all. They are not probed, since a probe would only
+   * wait again.
+   */
   private readonly unreachable = new Set<string>();
 
   constructor(
@@ -68,7 +73,10 @@ export class Dialler {
     }
   }
 
-  /** A listener of another protocol just hangs up. This tries the others, and sends no credentials. */
+  /**
+   * A listener that expects another security protocol just hangs up. This probes the listener, without sending
+   * credentials, and throws an error that names the protocol to use.
+   */
   async explainHangUp(address: Address): Promise<void> {
     if (this.unreachable.has(formatAddress(address))) return;
     const { tls, sasl } = this.login;
@@ -93,7 +101,7 @@ export class Dialler {
     );
   }
 
-  /** "tls" is a listener that speaks TLS, and did not get as far as Kafka's protocol with us. */
+  /** Finds out what a listener speaks. The result is "tls" if it speaks TLS but the handshake failed. */
   private async probe(
     address: Address,
     tls: TlsOptions | undefined,
@@ -101,7 +109,7 @@ export class Dialler {
     let socket: LoginSocket | undefined;
     try {
       ({ socket } = await this.greet(address, tls, PROBE_TIMEOUT_MS));
-      // A listener with SASL refuses an unknown mechanism with a list of its own.
+      // A listener with SASL refuses an unknown mechanism, and lists the mechanisms that it takes.
       const { errorCode, mechanisms } = await socket.ask(SaslHandshake, 1, { mechanism: "" }, PROBE_TIMEOUT_MS);
       return { kind: "kafka", mechanisms: errorCode === ErrorCode.UNSUPPORTED_SASL_MECHANISM ? mechanisms : [] };
     } catch (error) {
@@ -122,7 +130,10 @@ export class Dialler {
     });
   }
 
-  /** Every listener answers ApiVersions before a login, and its answer shows that TLS has accepted us. */
+  /**
+   * Connects and sends ApiVersions, which every listener answers before a login. An answer also shows that the broker
+   * has accepted the TLS handshake.
+   */
   private async greet(
     address: Address,
     tls: TlsOptions | undefined,

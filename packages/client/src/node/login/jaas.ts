@@ -1,3 +1,4 @@
+// Reads Java's `sasl.jaas.config`, which looks like: MODULE required username="..." password="...";
 import { ConfigError } from "@tidemark/metadata";
 
 export interface JaasEntry {
@@ -13,7 +14,7 @@ const OPTION = String.raw`([\w.$-]+)\s*=\s*(${VALUE})`;
 const ENTRY = new RegExp(String.raw`^([\w.$]+)\s+(?:required|requisite|sufficient|optional)\b(.*);$`, "is");
 const ESCAPES: Readonly<Record<string, string>> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
-/** As Java's StreamTokenizer reads a quoted string. */
+/** Reads a quoted string as Java's StreamTokenizer does. */
 function unquote(value: string): string {
   if (!/^["']/.test(value)) return value;
   return value

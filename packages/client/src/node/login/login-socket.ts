@@ -5,7 +5,8 @@ import { ConnectionError } from "../../connection.ts";
 
 // A `Connection` counts up from 0, so an answer with this id is the login's.
 const CORRELATION_ID = -1;
-// A broker hangs up on a request that it reads after the session's end, however early that was sent.
+// The login is renewed after this share of its session. It is early because a broker hangs up on any request that it
+// reads after the session has ended, however long before that the request was sent.
 const RENEW_AFTER = 0.5;
 
 export interface LoginContext {
@@ -15,17 +16,17 @@ export interface LoginContext {
   readonly clientId: string;
 }
 
-/** Resolves with how long the session lasts, where 0 is for ever. */
+/** Logs in, and resolves with the length of the session in milliseconds. Zero means that the session never ends. */
 type LogIn = (timeoutMs: number) => Promise<number>;
 
-/** A socket that can ask questions of its own between its user's requests, and so can log in again (KIP-368). */
+/** A socket that can send requests of its own between those of its user, so that it can log in again (KIP-368). */
 export class LoginSocket implements Socket {
-  /** Set once it has closed. */
+  /** Why the socket closed. It is undefined while the socket is open. */
   closeReason: string | undefined;
   private events: SocketEvents | undefined;
   private asking: { resolve(frame: Buffer): void; reject(error: Error): void } | undefined;
   private session: { renewAt: number; renew: () => Promise<void> } | undefined;
-  /** Frames that wait while it logs in again, when a broker takes nothing else. */
+  /** The frames that wait while the socket logs in again, since a broker takes no other request during a login. */
   private held: (readonly Buffer[])[] | undefined;
 
   constructor(
@@ -47,7 +48,7 @@ export class LoginSocket implements Socket {
     });
   }
 
-  /** One question at a time. Rejects with a `ConnectionError`. */
+  /** Sends a request of the socket's own. Only one may be under way at a time. Rejects with a `ConnectionError`. */
   async ask<Req extends Fields, Res extends Fields>(
     api: Api<Req, Res>,
     version: number,
@@ -72,7 +73,8 @@ export class LoginSocket implements Socket {
   async keepLoggedIn(logIn: LogIn, timeoutMs: number): Promise<void> {
     const startedAt = this.context.clock.monotonic();
     const lifetimeMs = await logIn(timeoutMs);
-    // A renewal queues behind requests that may be parked. The request that it holds up has a time-out of its own.
+    // A renewal has no time-out, since it may queue behind a request that the broker holds for long, such as a fetch.
+    // The request that waits for the renewal has a time-out of its own.
     const renew = (): Promise<void> => this.keepLoggedIn(logIn, Infinity);
     this.session = lifetimeMs > 0 ? { renewAt: startedAt + RENEW_AFTER * lifetimeMs, renew } : undefined;
   }
@@ -92,7 +94,7 @@ export class LoginSocket implements Socket {
         for (const frame of held) this.socket.send(frame);
         this.events?.drain?.();
       },
-      // The next connection meets the same refusal, and reports it.
+      // The renewal's error is not reported here. The next connection gets the same refusal, and reports it.
       (error: unknown) => this.fail(messageOf(error)),
     );
   }

@@ -56,7 +56,7 @@ test.for<[object, RegExp]>([
   [{ "security.protocol": "TLS" }, /must be PLAINTEXT or SSL/],
   [{ bootstrapServers: "a:1, sasl_ssl://b:1" }, /Set security.protocol=SASL_SSL/],
   [{ ...sasl, "sasl.mechanism": "GSSAPI" }, /Kerberos.*PLAIN or SCRAM user/],
-  [{ ...sasl, "sasl.mechanism": undefined }, /Left out, it means Kerberos/],
+  [{ ...sasl, "sasl.mechanism": undefined }, /Without it the mechanism is Kerberos/],
   [{ ...sasl, "sasl.jaas.config": `x.OAuthBearerLoginModule required clientSecret="${SECRET}";` }, /OAuth/],
   [{ ...sasl, "sasl.jaas.config": `x.PlainLoginModule required username="a" password="${SECRET}"` }, /semicolon/],
   [{ ...sasl, "sasl.jaas.config": `x.PlainLoginModule required username="a" password="${SECRET}"x";` }, /the form/],
@@ -69,12 +69,12 @@ test.for<[object, RegExp]>([
   [{ ...ssl, "ssl.key.pem": SECRET }, /needs its certificate/],
   [{ ...ssl, "ssl.keystore.location": `-----BEGIN PRIVATE KEY-----${SECRET}` }, /takes a file's path/],
   [{ ...ssl, "enable.ssl.certificate.verification": false }, /always verifies/],
-])("%j is refused with the way out, and without its secret", ([options, message]) => {
+])("%j is refused with a message that says what to do and shows no secret", ([options, message]) => {
   expect(() => login(options)).toThrow(message);
   expect(() => login(options)).not.toThrow(SECRET);
 });
 
-test("a JKS store is known without its type, as Java's default", () => {
+test("a JKS store is recognised even if its type is not given, since JKS is Java's default", () => {
   const dir = mkdtempSync(join(tmpdir(), "tidemark-test-"));
   onTestFinished(() => rmSync(dir, { recursive: true }));
   writeFileSync(join(dir, "store"), Buffer.from("feedfeed00000002", "hex"));

@@ -3,13 +3,13 @@ import { createHash, createHmac, pbkdf2, randomBytes } from "node:crypto";
 import { promisify } from "node:util";
 import type { Credentials } from "./sasl-config.ts";
 
-// Kafka's least, and a bound on the work that a server can ask for.
+// The minimum is Kafka's. The maximum limits the work that a server can ask of the client.
 const [MIN_ITERATIONS, MAX_ITERATIONS] = [4096, 1_000_000];
 
 /** Sends one message, and resolves with the server's reply. */
 export type Say = (message: string) => Promise<string>;
 
-/** Resolves with what is wrong with the server's side of the exchange, if anything is. */
+/** Proves who the user is. If the server's side of the exchange cannot be trusted, it resolves with the reason. */
 export async function prove(credentials: Credentials, say: Say): Promise<string | undefined> {
   if (credentials.mechanism !== "PLAIN") return scram(credentials, say, randomBytes(24).toString("hex"));
   await say(`\0${credentials.username}\0${credentials.password}`);
@@ -45,7 +45,8 @@ export async function scram(credentials: Credentials, say: Say, nonce: string): 
   const proof = Buffer.from(clientKey.map((byte, index) => byte ^ signature[index]!));
   const verdict = await say(`${final},p=${proof.toString("base64")}`);
 
-  // Any server can say yes. Only one that holds this user's credentials can sign.
+  // Check the server's signature. Any server can accept a login, but only one that holds this user's credentials can
+  // sign.
   const expected = hmac(hmac(salted, "Server Key"), transcript).toString("base64");
   return attribute(verdict, "v") === expected ? undefined : "its signature does not show that it knows this user";
 }

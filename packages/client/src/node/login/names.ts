@@ -27,7 +27,10 @@ const USED = [
   "enable.ssl.certificate.verification",
 ] as const;
 
-/** A file that works for another client may hold these. A PEM file has no use for a store's password. */
+/**
+ * These are accepted and ignored, since a file that works for another client may hold them. A PEM file needs no store
+ * password.
+ */
 const PASSED_OVER = ["ssl.protocol", "ssl.truststore.password", "ssl.keystore.password"] as const;
 
 export type LoginName = (typeof USED)[number];
@@ -35,13 +38,16 @@ export type LoginOptions = { readonly [Name in LoginName | (typeof PASSED_OVER)[
 
 export const isLoginConfig = (name: string): boolean => [...USED, ...PASSED_OVER].some((one) => one === name);
 
-export interface Given {
+export interface LoginSetting {
   readonly name: LoginName;
   readonly value: string;
 }
 
-/** Whichever of these names for one thing has a value. No message here quotes a value, which may be a secret. */
-export function oneOf(options: LoginOptions, ...names: LoginName[]): Given | undefined {
+/**
+ * Takes several names for one setting, and returns the one that has a value. Its error quotes no value, since a value
+ * may be a secret.
+ */
+export function oneOf(options: LoginOptions, ...names: LoginName[]): LoginSetting | undefined {
   const given = names.map((name) => ({ name, value: String(options[name] ?? "").trim() }));
   const [first, ...others] = given.filter(({ value }) => value !== "");
   const rival = others.find(({ value }) => value !== first!.value);

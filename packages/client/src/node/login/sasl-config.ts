@@ -8,11 +8,11 @@ export interface Credentials {
   readonly mechanism: (typeof MECHANISMS)[number];
   readonly username: string;
   readonly password: string;
-  /** The two are a delegation token's id and HMAC. */
+  /** Whether `username` and `password` are a delegation token's id and HMAC. */
   readonly isToken: boolean;
 }
 
-/** By a mechanism's name or a login module's. */
+/** The ways to log in that tidemark lacks. Each pattern matches a mechanism's name or a login module's name. */
 const LACKING: readonly [RegExp, string][] = [
   [/^(GSSAPI|Krb5LoginModule)$/i, "Kerberos"],
   [/^OAuthBearer/i, "OAuth"],
@@ -28,7 +28,7 @@ export function readCredentials(options: LoginOptions): Credentials {
   if (lacking) throw new ConfigError("sasl.mechanism", `tidemark cannot log in with ${lacking[1]}. ${WAY_OUT}`);
   const mechanism = MECHANISMS.find((one) => one === named?.value.toUpperCase());
   if (!mechanism) {
-    const why = named ? "" : " Left out, it means Kerberos, which tidemark lacks.";
+    const why = named ? "" : " Without it the mechanism is Kerberos, which tidemark lacks.";
     throw new ConfigError(
       "sasl.mechanism",
       `Set ${named?.name ?? "sasl.mechanism"} to ${MECHANISMS.join(" or ")}.${why}`,
@@ -37,7 +37,7 @@ export function readCredentials(options: LoginOptions): Credentials {
 
   const either = (field: "username" | "password"): string => {
     const name = `sasl.${field}` as const;
-    // Not trimmed: a password may end in a space.
+    // The value is not trimmed, since a password may end in a space.
     const [own, inJaas] = [String(options[name] ?? ""), jaas?.options.get(field) ?? ""];
     if (own && inJaas && own !== inJaas) throw new ConfigError(name, `${name} and sasl.jaas.config differ. Keep one.`);
     if (own || inJaas) return own || inJaas;

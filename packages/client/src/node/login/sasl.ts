@@ -13,12 +13,14 @@ function handshakeRefusal(name: string, wanted: string, offered: readonly string
   const wayOut =
     usable.length > 0
       ? `Set sasl.mechanism to ${usable.join(" or ")}`
-      : `Name one that takes ${MECHANISMS.join(" or ")}`;
+      : `Name a listener that takes ${MECHANISMS.join(" or ")}`;
   const message = `The listener at ${name} does not take ${wanted}, only ${offered.join(", ")}. ${wayOut}.`;
   return new KafkaError("UNSUPPORTED_SASL_MECHANISM", message);
 }
 
-/** Resolves with how long the session lasts. A refusal is a `KafkaError`, which no client retries. */
+/**
+ * Logs in with SASL, and resolves with the length of the session. A refusal is a `KafkaError`, which no client retries.
+ */
 export async function authenticate(
   socket: LoginSocket,
   { apiKeys }: Response<typeof ApiVersions>,
@@ -50,7 +52,7 @@ export async function authenticate(
   const doubt = await prove(credentials, async (message) => {
     const answer = await socket.ask(SaslAuthenticate, version, { authBytes: Buffer.from(message) }, timeoutMs);
     if (answer.errorCode !== ErrorCode.NONE) {
-      // A server's plug-in may repeat what it was sent.
+      // A server's plug-in may repeat what it was sent, so its message is shown only if the password is not in it.
       const said = answer.errorMessage?.includes(password) === false ? ` The broker says: ${answer.errorMessage}` : "";
       throw failure(`Check the user name and the password.${said}`);
     }

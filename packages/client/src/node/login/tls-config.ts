@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createSecureContext, type SecureContextOptions } from "node:tls";
 import { ConfigError } from "@tidemark/metadata";
 import type { TlsOptions } from "@tidemark/runtime/node";
-import { oneOf, type Given, type LoginOptions } from "./names.ts";
+import { oneOf, type LoginSetting, type LoginOptions } from "./names.ts";
 
 const MAX_PEM_BYTES = 4 << 20;
 const VERSIONS = ["TLSv1.2", "TLSv1.3"] as const;
@@ -22,9 +22,9 @@ type Store = keyof typeof CONVERT;
 const notPem = (name: string, what: string, store: Store): ConfigError =>
   new ConfigError(name, `${what}. tidemark reads PEM, and no JKS or PKCS12 store. Convert it: ${CONVERT[store]}.`);
 
-function readPemFiles({ name, value: path }: Given): string {
+function readPemFiles({ name, value: path }: LoginSetting): string {
   if (path.includes("-----"))
-    throw new ConfigError(name, `${name} takes a file's path, and holds the PEM text itself.`);
+    throw new ConfigError(name, `${name} takes a file's path, but it holds the PEM text itself.`);
   try {
     // librdkafka also takes a folder of certificates.
     const files = statSync(path).isDirectory() ? readdirSync(path).map((file) => join(path, file)) : [path];
@@ -40,8 +40,11 @@ function readPemFiles({ name, value: path }: Given): string {
   throw new ConfigError(name, `${path} is not a file of at most 4 MiB. Check ${name}.`);
 }
 
-/** A properties file joins continued lines, and OpenSSL wants the line breaks back. */
-function pemBlocks(given: Given, label: "CERTIFICATE" | "PRIVATE KEY", store: Store): string[] {
+/**
+ * Returns the PEM blocks that have this label. It puts their line breaks back, since a properties file joins continued
+ * lines and OpenSSL needs the breaks.
+ */
+function pemBlocks(given: LoginSetting, label: "CERTIFICATE" | "PRIVATE KEY", store: Store): string[] {
   const isFile = given.name.endsWith(".location");
   const blocks = [...(isFile ? readPemFiles(given) : given.value).matchAll(PEM_BLOCK)];
   const where = isFile ? `${given.value} (${given.name})` : given.name;
@@ -52,15 +55,16 @@ function pemBlocks(given: Given, label: "CERTIFICATE" | "PRIVATE KEY", store: St
     throw new ConfigError(given.name, `${where} holds no whole ${label} block. ${hint}`);
   }
   return wanted.map(([whole, found, body]) =>
-    // Only a key that is encrypted in OpenSSL's old way has headers, and it comes from a file.
+    // A block with headers is left as it is. Only a key that is encrypted in OpenSSL's old way has them, and such a key
+    // comes from a file.
     body!.includes(":")
       ? whole
       : `-----BEGIN ${found}-----\n${body!.replace(/\s/g, "").replace(/.{1,64}/g, "$&\n")}-----END ${found}-----\n`,
   );
 }
 
-/** Parsed one by one, since Node passes over a damaged authority in silence. */
-function certificates(given: Given, store: Store): X509Certificate[] {
+/** Parses each certificate, to report a damaged one. Node would skip a damaged authority without a word. */
+function certificates(given: LoginSetting, store: Store): X509Certificate[] {
   return pemBlocks(given, "CERTIFICATE", store).map((pem) => {
     try {
       return new X509Certificate(pem);
@@ -70,7 +74,7 @@ function certificates(given: Given, store: Store): X509Certificate[] {
   });
 }
 
-function privateKey(given: Given, passphrase: string): KeyObject {
+function privateKey(given: LoginSetting, passphrase: string): KeyObject {
   const key = pemBlocks(given, "PRIVATE KEY", "keystore")[0]!;
   try {
     return createPrivateKey({ key, passphrase });

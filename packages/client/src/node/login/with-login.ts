@@ -11,7 +11,7 @@ function readProtocol(options: LoginOptions, bootstrapServers: string): string {
   const name = "security.protocol";
   const protocol = oneOf(options, name)?.value.toUpperCase() ?? "PLAINTEXT";
   if (!PROTOCOLS.includes(protocol)) throw new ConfigError(name, `${name} must be ${PROTOCOLS.join(" or ")}.`);
-  // Whoever writes SSL://HOST:PORT must not be given a connection in the clear.
+  // An address such as SSL://HOST:PORT must never lead to a connection without encryption.
   for (const [, listener] of bootstrapServers.toUpperCase().matchAll(/(?:^|,)\s*(SSL|SASL_SSL|SASL_PLAINTEXT):\/\//g)) {
     if (listener === protocol) continue;
     const wayOut = `Set ${name}=${listener} in the client's properties (--command-config).`;
@@ -21,8 +21,8 @@ function readProtocol(options: LoginOptions, bootstrapServers: string): string {
 }
 
 /**
- * Takes the login out of a client's options, and puts it behind the network. The client itself then knows nothing of
- * TLS or SASL, and never holds a password. Throws a `ConfigError`.
+ * Takes the login out of a client's options, and returns an environment whose network logs in on each connection. The
+ * client itself then knows nothing of TLS or SASL, and never holds a password. Throws a `ConfigError` for a bad option.
  */
 export function withLogin<Options extends { readonly bootstrapServers: string; readonly "client.id"?: string }>(
   env: Environment,
