@@ -1,4 +1,4 @@
-// Everything that the package exports.
+// The library: everything that a program can import from "tidemark".
 export { Admin, Consumer, Producer } from "./library/clients.ts";
 export { runDrill } from "./library/run-drill.ts";
 export type { RunDrillOptions } from "./library/run-checked-drill.ts";

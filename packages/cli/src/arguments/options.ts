@@ -16,7 +16,7 @@ export const setOption = {
   set: { type: "string", array: true, requiresArg: true, describe: "A Kafka config as key=value; may be repeated" },
 } as const;
 
-/** For commands that run a cluster or a node. `readSettings` reads them. */
+/** The options of the commands that run a cluster or a node. `readSettings` reads them. */
 export const settingOptions = {
   config: {
     type: "string",
@@ -26,7 +26,7 @@ export const settingOptions = {
   ...setOption,
 } as const;
 
-/** For commands that work over the wire. `findTarget` reads them. */
+/** The options of the commands that speak Kafka's protocol to a cluster. `findTarget` reads them. */
 export const clusterOptions = {
   ...dirOption,
   "bootstrap-server": {
@@ -37,7 +37,7 @@ export const clusterOptions = {
   "command-config": { type: "string", requiresArg: true, describe: "A client's properties file, for TLS and SASL" },
 } as const;
 
-/** For a controller or a broker that runs by itself. `readServerOptions` reads them. */
+/** The options of a controller or a broker that runs by itself. `readServerOptions` reads its settings and token. */
 export const serverOptions = {
   dir: { type: "string", demandOption: true, requiresArg: true, describe: "This node's data folder" },
   listen: { type: "string", demandOption: true, requiresArg: true, describe: "HOST:PORT to serve on" },
@@ -55,7 +55,11 @@ export const simulateOptions = {
 } as const;
 
 export const remediesOption = {
-  remedies: { type: "boolean", default: true, describe: "After harm, try other settings; --no-remedies skips that" },
+  remedies: {
+    type: "boolean",
+    default: true,
+    describe: "If records come to harm, search for settings that prevent it; --no-remedies skips that",
+  },
 } as const;
 
 export const reportOption = {

@@ -1,3 +1,4 @@
+// Mistakes on the command line: those that yargs lets through, and plain messages for those that it finds.
 import { nearest } from "@tidemark/metadata";
 import { BadInputError, hidePasswords } from "@tidemark/runtime";
 import type { Arguments } from "yargs";
@@ -10,7 +11,7 @@ export interface DeclaredOptions {
   readonly string: readonly string[];
 }
 
-/** yargs reads a repeated option as a list, and a word where a number belongs as NaN. */
+/** Refuses what yargs accepts: a repeated option, an empty value, and a word where a number belongs. */
 export function checkValues(argv: Arguments, { key, array, string }: DeclaredOptions): true {
   for (const name of Object.keys(key)) {
     const value = argv[name];

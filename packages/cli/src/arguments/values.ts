@@ -2,13 +2,15 @@
 import { checkSettings, type ConfigDefinitions, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 
-/** Splits `key=value` arguments, without judging the names. The last value for a key wins. */
+/** Splits `key=value` arguments, without checking the names. The last value for a key wins. */
 export function parsePairs(pairs: readonly string[] = []): Settings {
   return Object.fromEntries(
     pairs.map((pair) => {
       const at = pair.indexOf("=");
       if (at > 0) return [pair.slice(0, at).trim(), pair.slice(at + 1).trim()];
-      throw new BadInputError(`${JSON.stringify(pair.slice(0, 100))} is not key=value, as min.insync.replicas=2 is.`);
+      throw new BadInputError(
+        `${JSON.stringify(pair.slice(0, 100))} is not key=value. Write it like min.insync.replicas=2.`,
+      );
     }),
   );
 }
@@ -26,12 +28,12 @@ export function checkWholeNumber(option: string, value: number, [min, max]: read
 export const parseRacks = (list: string | undefined): string[] | undefined =>
   list === "" ? [] : list?.split(",").map((name) => name.trim());
 
-/** A list of servers' URLs. `HOST:PORT` alone means HTTP. */
+/** Reads URLs that are separated by commas. `HOST:PORT` alone means HTTP. */
 export function parseUrls(option: string, list: string, { https = false } = {}): string[] {
   return list.split(",").map((given) => {
     const text = given.includes("://") ? given.trim() : `http://${given.trim()}`;
     const url = URL.canParse(text) ? new URL(text) : undefined;
-    // Not repeated in the message, which may end up in a log.
+    // The message leaves the URL out, so that its password cannot end up in a log.
     if (text.includes("@")) throw new BadInputError(`--${option} takes no user name or password. Leave them out.`);
     if (url?.protocol === "http:" || (https && url?.protocol === "https:")) return url.origin;
     throw new BadInputError(

@@ -1,3 +1,4 @@
+// The program of each broker process in a cluster that tidemark starts.
 import { runBroker } from "@tidemark/broker/node";
 import { faultyControllerLink, gatedEnvironment, kafkaFrameInspector, keepingDiscards } from "@tidemark/cluster";
 import type { BrokerLaunch } from "@tidemark/cluster/node";
@@ -7,7 +8,7 @@ import { askForTurn, runSupervised, tellSupervisor } from "./supervised.ts";
 
 let faults: FaultSwitch | undefined;
 
-// Only a broker that the lab starts is wrapped in faults; `tidemark broker` runs the same code bare.
+// Only this program wraps a broker in faults. `tidemark broker` runs the same broker code without them.
 runSupervised({
   async launch({ faults: initialFaults, flushNotes, ...options }: BrokerLaunch) {
     const faultSwitch = (faults = new FaultSwitch(options.id, initialFaults));

@@ -1,10 +1,10 @@
-// A thread of `explore`.
+// The program of each worker thread of `tidemark explore`. It runs one drill at a time in the simulator.
 import { DrillStoppedError, type DrillReport } from "@tidemark/drills";
 import { replayDrill, type Run } from "@tidemark/simulator";
 
 export type TimedRun = Run & { readonly untilUptime: number };
 
-/** Undefined if the time ran out, since an error loses its class on the way to another thread. */
+/** Resolves with undefined if the time ran out. A thrown error would lose its class on the way to the main thread. */
 export default function replay({ drill, seed, pauses, untilUptime }: TimedRun): Promise<DrillReport | undefined> {
   const signal = {
     get aborted(): boolean {

@@ -1,3 +1,4 @@
+// A node's side of the channel to its supervisor, which is the process that started the cluster.
 import type { FromChild, ToChild } from "@tidemark/cluster/node";
 import type { Faults } from "@tidemark/runtime";
 import { exitWith } from "../exit.ts";
@@ -9,6 +10,10 @@ export function tellSupervisor(message: FromChild): void {
 
 const awaitingTurns: ((isGiven: boolean) => void)[] = [];
 
+/**
+ * Asks whether a fault with a limit, such as `--times 2`, applies to one more request. Only the supervisor can count
+ * the requests of all brokers.
+ */
 export function askForTurn(fault: number): Promise<boolean> {
   tellSupervisor({ type: "wants-turn", fault });
   return new Promise((resolve) => awaitingTurns.push(resolve));
@@ -19,10 +24,11 @@ interface SupervisedNode<Launch> {
   setFaults?(faults: Faults): void;
 }
 
-/** Runs a node as the lab's supervisor directs. */
+/** Starts the node, sets its faults and stops it, as the supervisor's messages say. */
 export function runSupervised<Launch>(node: SupervisedNode<Launch>): void {
   let running: ReturnType<typeof node.launch> | undefined;
   const stop = async (controlled: boolean): Promise<void> => (await running)?.stop({ controlled });
+  // A node must not outlive its supervisor.
   process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
   stopOnSignal(() => stop(true));
   process.on("message", (message: ToChild<Launch>) => {

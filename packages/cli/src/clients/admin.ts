@@ -1,18 +1,18 @@
-// What the commands that work over Kafka's protocol have in common.
+// The admin client and the checks that the commands which speak Kafka's protocol share.
 import { Admin, type TopicDescription } from "@tidemark/client";
 import { adminConfigs, pickSettings } from "@tidemark/metadata";
 import { topicNameProblem } from "@tidemark/protocol";
 import { BadInputError } from "@tidemark/runtime";
 import { findTarget, type Target, type TargetArguments } from "./target.ts";
 
-/** With Kafka's time-outs, for a command that may have to wait. */
+/** Opens an admin client with Kafka's own long time-outs, for a command that may have to wait for the cluster. */
 export async function openAdmin(argv: TargetArguments): Promise<Admin & AsyncDisposable> {
   const { env, bootstrapServers, settings } = await findTarget(argv, adminConfigs);
   const admin = new Admin(env, { bootstrapServers, ...settings });
   return Object.assign(admin, { [Symbol.asyncDispose]: () => admin.close() });
 }
 
-/** Gives up sooner than Kafka's minute, since a person is waiting. */
+/** Calls `use` with an admin client that gives up after 10 s and not Kafka's minute, since a person is waiting. */
 export async function withAdmin<T>(
   { env, bootstrapServers, settings }: Target,
   use: (admin: Admin) => Promise<T>,
@@ -28,13 +28,6 @@ export async function withAdmin<T>(
   } finally {
     await admin.close();
   }
-}
-
-/** Overlaps the round trips, without so many at once that the last would time out in the queue. */
-export async function mapInGroups<T, R>(items: readonly T[], map: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  for (let at = 0; at < items.length; at += 20) results.push(...(await Promise.all(items.slice(at, at + 20).map(map))));
-  return results;
 }
 
 export function checkTopic(name: string | undefined): void {

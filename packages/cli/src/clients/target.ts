@@ -10,7 +10,7 @@ import { counted } from "@tidemark/wording";
 import { readProperties, type Properties } from "../config/properties-file.ts";
 import { exitWith } from "../exit.ts";
 
-/** Java's name, then librdkafka's other one. */
+/** The configs that can list the bootstrap servers: Java's name, and the other name that librdkafka has for it. */
 const SERVER_LISTS = ["bootstrap.servers", "metadata.broker.list"];
 const NO_FILE: Properties = { values: {}, placeOf: () => "", looksLikeName: () => false };
 
@@ -21,10 +21,10 @@ export interface TargetArguments {
 }
 
 export interface Target {
-  /** Its network logs in. */
+  /** The network of this environment logs in on each connection, as `--command-config` says. */
   readonly env: Environment;
   readonly bootstrapServers: string;
-  /** The file's configs for this command's kind of client. */
+  /** The configs in `--command-config` that this command's kind of client takes. */
   readonly settings: Settings;
 }
 
@@ -35,7 +35,11 @@ function describeUnused(path: string, names: readonly string[], { looksLikeName 
   return `Not used from ${path}: ${[...shown, ...others].join(", ")}.`;
 }
 
-/** One file often serves several programs, so a name that is not for this client is only mentioned. */
+/**
+ * Takes the servers from `--bootstrap-server`, else from `--command-config`, else from the cluster that runs in
+ * `--dir`. One properties file often serves several programs, so a config that this client does not take gets a note
+ * and not an error.
+ */
 export async function findTarget(
   argv: TargetArguments,
   definitions: ConfigDefinitions = connectionConfigs,

@@ -2,20 +2,32 @@
 import { brokerConfigs, controllerConfigs, filterSettings, findConfig, formatConfigValue } from "@tidemark/metadata";
 import { serverConfigs, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
-import { environmentOf, interpolate, shellVariables, type Service, type Variables } from "./compose-variables.ts";
+import {
+  environmentOf,
+  interpolate,
+  shellVariables,
+  type ComposeService,
+  type Variables,
+} from "./compose-variables.ts";
 import { NODE_CONFIGS, type ServerFile } from "./server-file.ts";
 
 interface KafkaService {
   readonly name: string;
-  readonly service: Service;
+  readonly service: ComposeService;
   readonly values: Settings;
-  /** An env_file that is not there. That matters only for a node: other services' often hold secrets. */
+  /**
+   * The path of an env_file that is missing. That is an error only for a Kafka node, since other services' files often
+   * hold secrets and are left out on purpose.
+   */
   readonly missingFile: string | undefined;
-  /** Configs whose variable lacks the prefix that Bitnami's image wants. Its releases differ on which of them count. */
+  /**
+   * The configs whose variable lacks the `CFG_` that Bitnami's image wants. Only some releases of that image read such
+   * a variable.
+   */
   readonly unprefixed: readonly string[];
 }
 
-/** As Kafka's images do it: one underscore is a dot, two are an underscore, and three are a dash. */
+/** Kafka's images read one underscore as a dot, two as an underscore, and three as a dash. */
 const configNameOf = (variable: string): string =>
   variable.toLowerCase().replace(/_{1,3}/g, ({ length }) => "._-"[length - 1]!);
 
@@ -34,20 +46,30 @@ function configsOf(image: string, variables: Variables): Pick<KafkaService, "val
   return { values: { ...others, ...prefixed }, unprefixed: image.includes("bitnami") ? Object.keys(others) : [] };
 }
 
-/** Tools and applications have KAFKA_* variables too. A job that only borrows Confluent's image says "ignored". */
+/**
+ * Finds the services that are Kafka nodes. Tools and applications have KAFKA_* variables too, so a node is known by a
+ * config that only nodes have, or else by its image. A job that only borrows Confluent's image sets such a config to
+ * "ignored".
+ */
 function findNodes(all: readonly KafkaService[]): KafkaService[] {
   const nodes = all.filter(({ values }) => NODE_CONFIGS.some((name) => name in values && values[name] !== "ignored"));
   if (nodes.length > 0) return nodes;
   const named = all.filter(({ service }) => /(^|\/)(cp-)?kafka(-native)?(:|@|$)/.test(String(service.image)));
-  return named.length > 0 ? named : all.filter(({ values }) => Object.keys(values).some(acts));
+  return named.length > 0 ? named : all.filter(({ values }) => Object.keys(values).some(takesEffect));
 }
 
-/** Each broker has a rack of its own, and a command that runs them all leaves it out. */
-const acts = (name: string): boolean =>
+/**
+ * Whether a config takes effect in tidemark. `broker.rack` does not count: it differs from broker to broker, and a
+ * command that runs all the brokers leaves it out.
+ */
+const takesEffect = (name: string): boolean =>
   name !== "broker.rack" && !(findConfig(serverConfigs, name) ?? { inert: true }).inert;
 
-/** A controller without a broker's role decides these. For all others the brokers' values count. */
-const isControllers = (name: string): boolean =>
+/**
+ * Whether a dedicated controller's value for this config is the one that counts. For other configs the brokers' value
+ * counts.
+ */
+const isDecidedByController = (name: string): boolean =>
   name === "unclean.leader.election.enable" || (name in controllerConfigs && !(name in brokerConfigs));
 
 function checkHasNoOtherConfigs(path: string, { name, service, missingFile }: KafkaService): void {
@@ -63,22 +85,25 @@ function checkHasNoOtherConfigs(path: string, { name, service, missingFile }: Ka
   if (other) throw new BadInputError(`${path}: The service ${name} gets configs through ${other}.`);
 }
 
-/** One cluster runs on one set of configs here, so a value on which the nodes differ cannot be taken from the file. */
+/**
+ * tidemark gives all nodes the same configs. This finds the configs for which the file gives no single, certain value,
+ * each with a sentence that says why.
+ */
 function doubtsOf(brokers: readonly KafkaService[], controllers: readonly KafkaService[]): Record<string, string> {
   const nodes = [...brokers, ...controllers];
   const doubts: Record<string, string> = {};
-  for (const name of new Set(nodes.flatMap(({ values }) => Object.keys(values).filter(acts)))) {
+  for (const name of new Set(nodes.flatMap(({ values }) => Object.keys(values).filter(takesEffect)))) {
     const unset = formatConfigValue(findConfig(serverConfigs, name)!.default);
     const setting = nodes.filter(({ values }) => name in values);
     // Files often give the controller's configs to the controllers alone, and the brokers' to the brokers alone.
-    const deciding = isControllers(name) && controllers.some((node) => name in node.values) ? setting : brokers;
+    const deciding = isDecidedByController(name) && controllers.some((node) => name in node.values) ? setting : brokers;
     const valueOn = ({ values }: KafkaService): string => (values[name] ?? unset).trim().toLowerCase();
     const other = deciding.find((node) => valueOn(node) !== valueOn(deciding[0]!));
-    const sloppy = setting.find(({ unprefixed }) => unprefixed.includes(name));
+    const withoutPrefix = setting.find(({ unprefixed }) => unprefixed.includes(name));
     if (other) doubts[name] = `The services ${deciding[0]!.name} and ${other.name} differ on ${name}.`;
-    if (sloppy)
+    if (withoutPrefix)
       doubts[name] =
-        `Bitnami's image may ignore KAFKA_${variableOf(name)} in the service ${sloppy.name}, as it lacks CFG_.`;
+        `Bitnami's image may ignore KAFKA_${variableOf(name)} in the service ${withoutPrefix.name}, as it lacks CFG_.`;
   }
   return doubts;
 }
@@ -86,7 +111,7 @@ function doubtsOf(brokers: readonly KafkaService[], controllers: readonly KafkaS
 export function readCompose(path: string, services: unknown): ServerFile {
   const shell = shellVariables(path);
   const all = Object.entries(Object(services) as Record<string, unknown>).map(([name, given]): KafkaService => {
-    const service: Service = Object(given);
+    const service: ComposeService = Object(given);
     const image = interpolate(String(service.image ?? ""), shell);
     const { variables, missingFile } = environmentOf(service, path, shell);
     return { name, service: { ...service, image }, missingFile, ...configsOf(image, variables) };
@@ -100,12 +125,12 @@ export function readCompose(path: string, services: unknown): ServerFile {
     );
   }
   for (const node of nodes) checkHasNoOtherConfigs(path, node);
-  const ofControllers = controllers.map(({ values }) => filterSettings(values, isControllers));
+  const ofControllers = controllers.map(({ values }) => filterSettings(values, isDecidedByController));
   return {
     values: Object.assign({}, ...ofControllers, ...brokers.map(({ values }) => values)),
     placeOf: (name) => `${path}: ${nodes.findLast(({ values }) => name in values)!.name}: `,
     looksLikeName: (name) => /^[\w.-]+$/.test(name),
-    isKafkas: true,
+    isReadByKafka: true,
     doubts: doubtsOf(brokers, controllers),
     notes: [`Read from ${path}: the KAFKA_* variables of ${nodes.map(({ name }) => JSON.stringify(name)).join(", ")}.`],
   };

@@ -6,7 +6,7 @@ import { readSmallFile } from "./properties-file.ts";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
-export interface Service {
+export interface ComposeService {
   readonly image?: string;
   readonly environment?: readonly unknown[] | Readonly<Record<string, unknown>>;
   readonly env_file?: unknown;
@@ -16,12 +16,15 @@ export interface Service {
   readonly volumes?: unknown;
 }
 
-/** A folder named `.env` is often a Python environment. */
+/** A folder does not count, since one named `.env` is often a Python environment. */
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
 const readEnvFile = (path: string): Variables => (isFile(path) ? (parseEnv(readSmallFile(path)) as Variables) : {});
 
-/** What `${NAME}` may stand for: the shell's variables, over those of the `.env` beside the file. */
+/**
+ * Returns the variables that `${NAME}` may stand for. The shell's variables win over those in the `.env` beside the
+ * file.
+ */
 export function shellVariables(composeFile: string): Variables {
   const path = resolve(dirname(composeFile), ".env");
   return { ...readEnvFile(path), ...process.env };
@@ -42,7 +45,7 @@ export function interpolate(text: string, shell: Variables): string {
 }
 
 export function environmentOf(
-  service: Service,
+  service: ComposeService,
   composeFile: string,
   shell: Variables,
 ): { variables: Variables; missingFile: string | undefined } {
@@ -53,7 +56,7 @@ export function environmentOf(
   const inFiles = files.flatMap(({ path }) => Object.entries(readEnvFile(path)));
   const given = service.environment || [];
   const own = Array.isArray(given) ? given.map((line) => String(line).split(/=(.*)/s)) : Object.entries(given);
-  // A name without a value takes the shell's.
+  // A variable that is listed without a value takes its value from the shell.
   const filled = [...inFiles, ...own].map(([name, value]) => [
     name,
     value && typeof value === "string" ? interpolate(value, shell) : shell[name!],

@@ -4,7 +4,10 @@ import { BadInputError } from "@tidemark/runtime";
 
 const MAX_FILE_BYTES = 1 << 20;
 
-/** Reads to the end, since a pipe gives only what has been written so far. */
+/**
+ * Reads a text file of at most 1 MiB. It reads in a loop, since one read of a pipe gives only what has been written so
+ * far.
+ */
 export function readSmallFile(path: string): string {
   const bytes = Buffer.allocUnsafe(MAX_FILE_BYTES + 1);
   let size = 0;
@@ -23,16 +26,19 @@ export function readSmallFile(path: string): string {
 
 export interface Properties {
   readonly values: Readonly<Record<string, string>>;
-  /** "FILE:LINE: ", to go before a message about that name. */
+  /** Returns "FILE:LINE: ", to go before a message about that name. */
   readonly placeOf: (name: string) => string;
   /**
-   * Whether a name may be shown although nobody knows it. A line of a key or a password that lacks its backslash reads
-   * as a name too.
+   * Whether an unknown name is safe to print. If a key or a password spans lines and a backslash is missing, its next
+   * line is read as a name, and must not be printed.
    */
   readonly looksLikeName: (name: string) => boolean;
 }
 
-/** Base64 has no dots, and one of its lines is hardly ever all in lower case and followed by a value. */
+/**
+ * This tells a config's name from a line of a key. Base64 has no dots, and a line of it is hardly ever both all in
+ * lower case and followed by a value.
+ */
 const NAME = /^([a-z][a-z\d_-]*(\.[\w-]+)+|[a-z]{1,20})$/;
 
 /** Reads a Java properties file, as Kafka does: the last line for a name wins. */

@@ -6,7 +6,7 @@ import { allConfigs, serverConfigs } from "@tidemark/metadata";
 import { scratchFolder } from "../../../../test/support/command.ts";
 import { readClusterSettings, readSettings } from "./read-settings.ts";
 
-/** The first of the files is the one that is given. */
+/** Writes the files into a folder, and gives the first of them as `--config`. */
 function readFiles(files: Record<string, string>, ...set: string[]) {
   const folder = scratchFolder();
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
@@ -46,7 +46,7 @@ test.each([
 });
 
 test.each(["ssl.keystore.key=", "listener.name.a.ssl.keystore.key=\n", ""])(
-  "no line of a key is shown that is pasted after %j without backslashes",
+  "a key that is pasted after %j without backslashes is not shown in the message",
   async (start) => {
     const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
     const pem = String(privateKey.export({ type: "pkcs8", format: "pem" }));
@@ -63,7 +63,7 @@ test("--set wins over the file under any synonym, and over a line that would be 
   expect(set).toMatchObject({ "retention.ms": "3600000" });
 });
 
-test("what does nothing is listed once, without its value", async () => {
+test("a config without effect is listed once, without its value", async () => {
   const lines = "num.io.threads=1\nlog.dirs=/a\nssl.key.password=hush\nnum.io.threads=2\nlog.preallocate=true";
   expect((await read(lines, "num.io.threads=3")).notes).toEqual([
     "Not used, as tidemark takes ids, addresses and folders from its own options: log.dirs.",
@@ -81,7 +81,7 @@ test("vendors' names and retired ones are listed, and the rest of the file acts"
   });
 });
 
-test("in a file that Kafka starts from, a topic's name or a client's does what it does there: nothing", async () => {
+test("in a file that Kafka starts from, a config under a topic's or a client's name is ignored, as on Kafka", async () => {
   const { file, notes } = await read("node.id=1\nflush.messages=1\nacks=all");
   expect(file).toEqual({});
   expect(notes.join()).toMatch(/--set.*: acks.*flush.messages \(write log.flush.interval.messages\)/);
@@ -114,7 +114,10 @@ describe("a Compose file", () => {
     ],
     ["a default", compose(node("a", 'KAFKA_MIN_INSYNC_REPLICAS: "${TIDEMARK_TEST_UNSET:-2}"'))],
     ["Bitnami's prefix", compose(node("a", "KAFKA_CFG_MIN_INSYNC_REPLICAS: 2", "image: bitnami/kafka:3.7"))],
-    ["that prefix where it does nothing", compose(node("a", `${TWO}, KAFKA_CFG_NUM_PARTITIONS: 9`))],
+    [
+      "Bitnami's prefix on another image, where it does nothing",
+      compose(node("a", `${TWO}, KAFKA_CFG_NUM_PARTITIONS: 9`)),
+    ],
     [
       "a controller of its own",
       compose(node("a", TWO), node("c", "KAFKA_PROCESS_ROLES: controller, KAFKA_NUM_PARTITIONS: 9")),

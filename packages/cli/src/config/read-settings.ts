@@ -1,3 +1,4 @@
+// Reads the Kafka configs that a command is given by --config and by --set.
 import {
   checkConflicts,
   checkSettings,
@@ -18,24 +19,27 @@ export interface SettingArguments {
   readonly set?: readonly string[] | undefined;
 }
 
-export interface ReadSettings {
-  /** Without what `--set` has replaced. Undefined without `--config`. */
+interface ReadSettings {
+  /** The configs of `--config` that `--set` has not replaced. It is undefined without `--config`. */
   readonly file?: Settings;
   readonly set: Settings;
-  /** Which of them do nothing. */
+  /** Sentences for the user, such as which of the given configs have no effect. */
   readonly notes: string[];
 }
 
 async function readServerFile(path: string): Promise<ServerFile> {
-  // Most commands start without the YAML parser.
+  // The YAML parser is loaded only when it is needed, so that most commands start sooner.
   if (/\.ya?ml$/i.test(path)) return (await import("./yaml-file.ts")).readYamlFile(path);
   const properties = readProperties(path);
-  return { ...properties, isKafkas: NODE_CONFIGS.some((name) => name in properties.values) };
+  return { ...properties, isReadByKafka: NODE_CONFIGS.some((name) => name in properties.values) };
 }
 
 const withoutSynonym = (name: string): string => findConfig(serverConfigs, name)?.synonym?.of ?? name;
 
-/** A line that `--set` replaces is not judged, so a refused one can be put right without editing the file. */
+/**
+ * Reads the lines of a file that `--set` does not replace. The others are not checked, so the user can override a line
+ * that would be refused without editing the file.
+ */
 async function readStandingLines(
   path: string,
   pairs: Settings,
@@ -46,7 +50,9 @@ async function readStandingLines(
   const standing = filterSettings(read.values, (name) => !unused.has(name) && !replaced.has(withoutSynonym(name)));
   const doubts = Object.entries(filterSettings(read.doubts ?? {}, (name) => name in standing));
   if (doubts.length > 0) {
-    const lines = doubts.map(([name, doubt]) => `${path}: ${doubt} Mend that, or choose with --set ${name}=VALUE.`);
+    const lines = doubts.map(
+      ([name, doubt]) => `${path}: ${doubt} Correct the file, or choose with --set ${name}=VALUE.`,
+    );
     throw new BadInputError(lines.join("\n"));
   }
   if (Object.keys(read.values).length === 0) notes.push(`${path} holds no configs.`);
@@ -64,7 +70,7 @@ export async function readSettings(argv: SettingArguments, definitions: ConfigDe
   return { file, set, notes: [...notes, ...describeInert(serverConfigs, [...names, ...inertInSet])] };
 }
 
-/** For a command that runs every broker. A file is one broker's, and its rack is not that of them all. */
+/** Reads the settings of a command that runs every broker. A file describes one broker, so its rack is left out. */
 export async function readClusterSettings(
   argv: SettingArguments,
   definitions: ConfigDefinitions,
@@ -75,7 +81,7 @@ export async function readClusterSettings(
   return { ...given, file: filterSettings(given.file, (name) => name !== "broker.rack") };
 }
 
-/** On standard error, so that JSON and a printed drill stay whole. Several drills may have the same note. */
+/** Prints each note once. Notes go to standard error, so that they do not get into JSON or a printed drill. */
 export function printNotes(notes: readonly string[]): void {
   for (const note of new Set(notes)) console.error(note);
 }

@@ -1,15 +1,18 @@
-// What every kind of file for --config comes down to.
+// The form into which every kind of file for --config is read: properties, Compose and Strimzi.
 import type { Properties } from "./properties-file.ts";
 
 export interface ServerFile extends Properties {
-  /** Apache Kafka itself starts from this file, so a name that Kafka passes over has no effect on the real cluster. */
-  readonly isKafkas: boolean;
-  /** By config, a sentence on why the file does not settle its value. */
+  /**
+   * Whether Apache Kafka itself starts from this file. If so, a name that Kafka ignores has no effect on the real
+   * cluster, and tidemark ignores it too.
+   */
+  readonly isReadByKafka: boolean;
+  /** For each config whose value the file leaves open, a sentence that says why. */
   readonly doubts?: Readonly<Record<string, string>>;
   readonly notes?: readonly string[];
 }
 
-/** Every Kafka node has some of these, and no client has any. */
+/** Every Kafka node's file has some of these configs, and no client's file has any. */
 export const NODE_CONFIGS = [
   "advertised.host.name",
   "advertised.listeners",

@@ -3,7 +3,7 @@ import { BadInputError } from "@tidemark/runtime";
 import { readSmallFile } from "./properties-file.ts";
 import { printNotes, readSettings, type SettingArguments } from "./read-settings.ts";
 
-/** The settings and the token of a standalone controller or broker. */
+/** Reads the settings and the token of a controller or a broker that runs by itself. */
 export async function readServerOptions(
   argv: SettingArguments & { tokenFile?: string },
 ): Promise<{ settings: Settings; token: string | undefined }> {

@@ -1,4 +1,5 @@
-// The judge of settings. It gives them as a user would, runs a drill, and looks at what the nodes then have in memory.
+// Checks that settings reach every node. Each test gives them as a user would, runs a drill in the simulator, and looks
+// at what the nodes then have in memory.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -16,13 +17,13 @@ import { readClusterSettings } from "./read-settings.ts";
 const [MIN_ISR, UNCLEAN] = ["min.insync.replicas", "unclean.leader.election.enable"];
 const TOPICS = ["a", "b", OFFSETS_TOPIC, TRANSACTION_TOPIC];
 
-/** From Kafka's source: what its coordinators set on their topics. */
+/** The configs that Kafka's coordinators set on their own topics, as read from Kafka's source. */
 const FIXED = {
   [OFFSETS_TOPIC]: ["cleanup.policy", "compression.type", "segment.bytes"],
   [TRANSACTION_TOPIC]: ["cleanup.policy", "compression.type", "segment.bytes", MIN_ISR, UNCLEAN],
 };
 
-/** It makes both internal topics exist. */
+/** This drill has a group and a transaction, so that both internal topics exist. */
 const DRILL = {
   name: "judged",
   topics: { a: {}, b: {} },
@@ -49,7 +50,7 @@ function give({ file, set = {}, kind = "server.properties" }) {
   return readClusterSettings({ config, set: pairsOf(set) }, allConfigs);
 }
 
-/** The value of a config wherever it is held, by place. */
+/** Runs a drill, and returns a config's value in each place that holds one, such as "a on broker 1". */
 async function valuesOf(name, written, given, origin = "file") {
   const { drill, overrides } = resolveSettings(written, await give(given), origin);
   const values = {};
@@ -84,12 +85,12 @@ const CHOSEN = {
   "transaction.state.log.replication.factor": 2,
 };
 
-/** A value that is neither Kafka's default nor the lab's, and under which the drill still runs. */
+/** Returns a value that differs from Kafka's default and from tidemark's, and under which the drill still runs. */
 function otherValue(name, { default: usual }) {
   return CHOSEN[name] ?? (typeof usual === "boolean" ? !usual : usual > 2 ** 53 ? 77_777 : usual + 1);
 }
 
-// A file is one broker's, so its rack is left out, and racks have a key of their own in a drill.
+// broker.rack is not tried: a file's rack is left out, and a drill gives its racks under a key of their own.
 const JUDGED = Object.entries(actingConfigs(serverConfigs)).filter(([name]) => name !== "broker.rack");
 
 test.for(
@@ -98,7 +99,7 @@ test.for(
   "%s=%s is the same on every topic and node, whether it comes by %s, by cluster or by --set",
   async ([name, value, kind]) => {
     const settings = { [name]: value };
-    // A drill's own session is too short for Kafka's heartbeats.
+    // A drill's default session is too short for a heartbeat interval near Kafka's.
     const cluster = name === "broker.heartbeat.interval.ms" ? { "broker.session.timeout.ms": 9000 } : {};
     const bySet = await valuesOf(name, { ...DRILL, cluster }, { set: settings });
     expect(await valuesOf(name, { ...DRILL, cluster }, { file: settings, kind })).toEqual(bySet);

@@ -1,24 +1,28 @@
-// Kafka starts whatever names its file holds. Those that it would not read are listed here, and left out.
+// Kafka ignores the names in its file that it does not know. tidemark leaves those names out too, and tells the user.
 import { allConfigs, ConfigError, findConfig, KAFKA_SYNONYMS, misspeltConfig } from "@tidemark/metadata";
 import { serverConfigs } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { counted } from "@tidemark/wording";
 import type { ServerFile } from "./server-file.ts";
 
-/** Each is compared with every config's name, and no broker's file has so many. */
+/** Each unknown name is compared with every config's name, which takes time. No real broker's file has this many. */
 const MAX_UNKNOWN = 1000;
-/** Every client's file has some of these, which tidemark's own clients take as options or do without. */
-const OF_CLIENTS = /^(bootstrap\.servers|security\.protocol|sasl\.mechanisms?|(key|value)\.(de)?serializer)$/;
+/**
+ * These names show that a file is a client's. They are not among the configs of tidemark's own clients, which take them
+ * as options or do without them.
+ */
+const CLIENT_ONLY_NAMES = /^(bootstrap\.servers|security\.protocol|sasl\.mechanisms?|(key|value)\.(de)?serializer)$/;
 
-const isClients = (name: string): boolean => OF_CLIENTS.test(name) || findConfig(allConfigs, name) !== undefined;
+const isClientConfig = (name: string): boolean =>
+  CLIENT_ONLY_NAMES.test(name) || findConfig(allConfigs, name) !== undefined;
 
 function checkAreNames(path: string, file: ServerFile, unknown: readonly string[]): void {
   if (unknown.length > MAX_UNKNOWN) {
     throw new BadInputError(
-      `${path} has ${unknown.length} unknown configs, so it is no broker's file. Check the path.`,
+      `${path} has ${unknown.length} unknown configs, so it cannot be a broker's file. Check the path.`,
     );
   }
-  // A line that is so close to a config's name is no secret.
+  // A line that is nearly a config's name is a misspelling and not a secret, so it may be printed.
   const strays = unknown.filter(
     (name) => !file.looksLikeName(name) && !(name.length > 10 && misspeltConfig(serverConfigs, name)),
   );
@@ -30,8 +34,8 @@ function checkAreNames(path: string, file: ServerFile, unknown: readonly string[
   );
 }
 
-function checkIsNoClients(file: ServerFile, ofClients: readonly string[]): void {
-  if (file.isKafkas || ofClients.length === 0) return;
+function checkIsNotClientFile(file: ServerFile, ofClients: readonly string[]): void {
+  if (file.isReadByKafka || ofClients.length === 0) return;
   const name = ofClients.find((one) => one === "acks") ?? ofClients[0]!;
   throw new ConfigError(
     name,
@@ -40,18 +44,20 @@ function checkIsNoClients(file: ServerFile, ofClients: readonly string[]): void 
   );
 }
 
-/** Sorts out the names that are not to be checked as configs. A likely misspelling stays, and is refused by that check. */
+/**
+ * Finds the names to leave out. A likely misspelling of a config is not left out, so that `checkSettings` refuses it.
+ */
 export function findUnusedNames(path: string, file: ServerFile): { unused: Set<string>; notes: string[] } {
   const names = Object.keys(file.values);
   const unknown = names.filter((name) => !findConfig(serverConfigs, name));
-  const ofClients = unknown.filter(isClients);
-  checkIsNoClients(file, ofClients);
-  const others = unknown.filter((name) => !isClients(name));
+  const ofClients = unknown.filter(isClientConfig);
+  checkIsNotClientFile(file, ofClients);
+  const others = unknown.filter((name) => !isClientConfig(name));
   checkAreNames(path, file, others);
   const foreign = others.filter((name) => !misspeltConfig(serverConfigs, name));
   const ofTopics = names.filter((name) => Object.hasOwn(KAFKA_SYNONYMS, name));
   const renamed = ofTopics.map((name) => `${name} (write ${KAFKA_SYNONYMS[name]![0]})`);
-  const topicHeading = file.isKafkas
+  const topicHeading = file.isReadByKafka
     ? "Not used, as Kafka ignores a topic's name for a config in a broker's file"
     : "These act here, but Kafka would ignore them in a broker's file";
   const lists: [string, readonly string[]][] = [
@@ -60,7 +66,7 @@ export function findUnusedNames(path: string, file: ServerFile): { unused: Set<s
     [topicHeading, renamed],
   ];
   return {
-    unused: new Set([...foreign, ...ofClients, ...(file.isKafkas ? ofTopics : [])]),
+    unused: new Set([...foreign, ...ofClients, ...(file.isReadByKafka ? ofTopics : [])]),
     notes: lists.flatMap(([heading, listed]) => (listed.length > 0 ? `${heading}: ${listed.join(", ")}.` : [])),
   };
 }

@@ -12,7 +12,10 @@ interface Resource {
   readonly services?: unknown;
 }
 
-/** Every value stays text, as in a properties file. A number would lose the last digits of Java's longest. */
+/**
+ * Every value stays text, as in a properties file. As a JavaScript number, Java's largest long would lose its last
+ * digits.
+ */
 function readDocuments(path: string): Resource[] {
   const lineCounter = new LineCounter();
   const text = readSmallFile(path).replace(/\r\n?/g, "\n");
@@ -36,14 +39,14 @@ function readStrimzi(path: string, { spec }: Resource, others: readonly Resource
   const config = spec!.kafka!.config || {};
   const isFlat = typeof config === "object" && Object.values(config).every((value) => typeof value === "string");
   if (!isFlat || Array.isArray(config)) {
-    throw new BadInputError(`${path}: spec.kafka.config must map names to values, as min.insync.replicas: 2 does.`);
+    throw new BadInputError(`${path}: spec.kafka.config must map names to values, such as min.insync.replicas: 2.`);
   }
   const topics = others.filter(({ kind }) => kind === "KafkaTopic").length;
   return {
     values: config as Record<string, string>,
     placeOf: () => `${path}: spec.kafka.config: `,
     looksLikeName: (name) => /^[\w.-]+$/.test(name),
-    isKafkas: true,
+    isReadByKafka: true,
     notes:
       topics > 0 ? [`The KafkaTopic resources in ${path} are not read. On Kafka their configs win over these.`] : [],
   };

@@ -2,10 +2,10 @@ import type { Drill, Expectations } from "@tidemark/drills";
 import { pickSettings, producerConfigs, topicConfigs, type Settings } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 
-/** Only the command knows these. */
+/** With `--exec`, only the user's command knows these counts. */
 const UNSEEN_COUNTS = ["sent", "refused", "unknown"];
 
-/** Refuses what cannot be done with this drill, before any process starts. */
+/** Refuses options that do not go with this drill, before any process starts. */
 export function checkRun(
   drill: Drill,
   { exec, simulate }: { exec?: string | undefined; simulate: boolean },

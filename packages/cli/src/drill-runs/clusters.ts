@@ -9,7 +9,10 @@ export interface SimulateArguments {
   readonly seed?: number | undefined;
 }
 
-/** Gives `work` throw-away clusters: simulated ones, or real ones that Ctrl-C closes. */
+/**
+ * Gives `work` a way to start temporary clusters. They are simulated with `--simulate`. Otherwise they are real
+ * processes, which Ctrl-C closes.
+ */
 export async function withClusters<T>(
   { simulate, seed }: SimulateArguments,
   work: (startCluster: ClusterFactory) => Promise<T>,
@@ -17,7 +20,7 @@ export async function withClusters<T>(
   if (simulate) {
     const simulator = await import("@tidemark/simulator");
     const checked = checkWholeNumber("seed", seed ?? 1, [0, 2 ** 32 - 1]);
-    // Every wait in a drill has a deadline of its own.
+    // The simulation needs no time limit, since every wait in a drill has a deadline of its own.
     return simulator.simulate(checked, (world) => work(world.startCluster), { limitMs: Infinity });
   }
   if (seed !== undefined) throw new BadInputError("--seed is for the simulator. Add --simulate.");

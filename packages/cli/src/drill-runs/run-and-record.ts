@@ -3,7 +3,7 @@ import { ranOn, recordDrills, type Recorded } from "@tidemark/dashboard";
 import { runDrill, type Drill, type DrillOptions, type DrillReport } from "@tidemark/drills";
 import type { SimulateArguments } from "./clusters.ts";
 
-/** With `records`, the run is also recorded for `--report`. */
+/** Runs a drill. If `records` is true, the run is also recorded for the page of `--report`. */
 export async function runAndRecord(
   startCluster: ClusterFactory,
   drill: Drill,

@@ -10,15 +10,18 @@ import { checkRun } from "../drill-runs/check-run.ts";
 export type DrillSource = string | URL | (Omit<Drill, "name"> & { name?: string });
 
 export interface RunDrillOptions {
-  /** As `--set`. A built-in drill's own expectations are then not enforced, and any other drill's are. */
+  /**
+   * Settings, as `--set` gives them. With these, a built-in drill's own expectations are not enforced. Any other
+   * drill's are.
+   */
   readonly set?: SettingsInit;
-  /** As a drill's `expect`. These are always enforced. */
+  /** Counts in the form of a drill's `expect`. These are always enforced. */
   readonly expect?: Expectations;
-  /** As `--exec`. */
+  /** A shell command that produces in place of the drill's producer, as with `--exec`. */
   readonly exec?: string;
   readonly simulate?: boolean;
   readonly seed?: number;
-  /** After harm, search for settings that prevent it. Off by default. */
+  /** Whether to search for settings that prevent the harm that the drill did. The default is false. */
   readonly remedies?: boolean;
   /** Stops the drill and its processes. The promise then rejects. */
   readonly signal?: AbortSignal;

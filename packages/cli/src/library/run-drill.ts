@@ -3,8 +3,8 @@ import type { DrillSource, RunDrillOptions } from "./run-checked-drill.ts";
 import { checkNames } from "./start-cluster.ts";
 
 /**
- * Runs a built-in drill, a file, or a drill as an object, whose apps then run in the current folder. Resolves with what
- * `tidemark drill --json` prints, whether or not the drill has `passed`.
+ * Runs a built-in drill, a drill file, or a drill that is given as an object. The apps of an object run in the current
+ * folder. Resolves with what `tidemark drill --json` prints, whether or not the drill has `passed`.
  */
 export async function runDrill(source: DrillSource, options: RunDrillOptions = {}): Promise<DrillReport> {
   checkNames(options, ["set", "expect", "exec", "simulate", "seed", "remedies", "signal"]);

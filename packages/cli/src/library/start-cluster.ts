@@ -19,11 +19,17 @@ import { Admin, Consumer, Producer } from "./clients.ts";
 const UNTIL_TIMEOUT_MS = 30_000;
 
 export interface ClusterOptions {
-  /** Their ids start at 1. Three by default. */
+  /** How many brokers to start, three by default. Their ids start at 1. */
   readonly brokers?: number;
-  /** Names to deal to the brokers in turn, or each rack's brokers. An action on a rack hits them all at once. */
+  /**
+   * Either rack names, which the brokers take in turn, or each rack's brokers. An action on a rack hits all its brokers
+   * at once.
+   */
   readonly racks?: readonly string[] | Readonly<Record<string, readonly number[]>>;
-  /** Keeps the data here, and brings back a cluster that is here already. By default it is deleted at the end. */
+  /**
+   * The folder in which to keep the data. A cluster that is there already starts again. Without `dir`, the data is
+   * deleted at the end.
+   */
   readonly dir?: string;
   /** The first broker's port. By default the ports are free ones. */
   readonly port?: number;
@@ -42,9 +48,10 @@ export interface Topic {
   until(condition: PartitionCondition & { partition?: number; timeoutMs?: number }): Promise<void>;
 }
 
-/** A line of the story that `tidemark up` tells. */
+/** Something that happened to the cluster, as `tidemark up` prints it. */
 export interface ClusterEvent {
   readonly time: number;
+  /** Where it happened: on a broker, on the controller, or "lab" for the process that started the cluster. */
   readonly node: number | "controller" | "lab";
   readonly kind: string;
   readonly text: string;
@@ -59,7 +66,7 @@ export interface Cluster extends Actions, AsyncDisposable {
   readonly bootstrapServers: string;
   status(): Omit<ClusterStatus, "dashboard">;
   createTopic(name: string, options?: TopicOptions): Promise<Topic>;
-  /** A topic that exists already. */
+  /** Returns a handle on a topic that exists already. */
   topic(name: string): Topic;
   /** These clients are closed with the cluster. */
   producer(options?: Local<ProducerOptions>): Producer;
@@ -70,7 +77,9 @@ export interface Cluster extends Actions, AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** A misspelt option would otherwise give a test another cluster than it believes it has. */
+/**
+ * Refuses an unknown option. If a misspelt option were ignored, a test would not have the cluster that it asked for.
+ */
 export function checkNames(options: object, known: string[]): void {
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown === undefined) return;

@@ -1,4 +1,5 @@
-// Files that a command writes. Each is checked before the work, so that neither its result nor a file is lost.
+// The files that a command writes. Each path is checked before the work starts, so that a long run does not lose its
+// result to a bad path, and no file of the user's is overwritten by mistake.
 import { accessSync, constants, statSync, writeFileSync, type BigIntStats } from "node:fs";
 import { dirname, extname } from "node:path";
 import { BadInputError } from "@tidemark/runtime";
@@ -19,8 +20,8 @@ function orExplain<T>(file: string, noun: string, attempt: () => T): T {
 
 const statOf = (path: string): BigIntStats | undefined => statSync(path, { bigint: true, throwIfNoEntry: false });
 
-/** Returns what is there now, if anything. A link to an input is that input. */
-function checkPlace(file: string, option: string, noun: string, inputs: Inputs): BigIntStats | undefined {
+/** Checks that `file` can be written and is not an input, even through a link. Returns its stats if it exists. */
+function checkPath(file: string, option: string, noun: string, inputs: Inputs): BigIntStats | undefined {
   const found = orExplain(file, noun, () => statOf(file));
   if (found?.isDirectory()) throw new BadInputError(`${file} is a folder. Name a file for ${option}.`);
   const isSame = (other?: BigIntStats): boolean => other?.dev === found!.dev && other.ino === found!.ino;
@@ -31,16 +32,18 @@ function checkPlace(file: string, option: string, noun: string, inputs: Inputs):
   return found;
 }
 
-/** For `--out`. People go on to edit a drill, so one that is there is not replaced unasked. */
+/**
+ * Writes the drill of `--out`. People edit their drills, so a file that is not empty is replaced only with `--force`.
+ */
 export function drillWriter(file: string, force: boolean, inputs: Inputs): (text: string) => void {
-  const found = checkPlace(file, "--out", "drill", inputs);
+  const found = checkPath(file, "--out", "drill", inputs);
   if (found?.isFile() && found.size > 0 && !force) {
     throw new BadInputError(`${file} is not empty. Name another file for --out, or add --force to replace it.`);
   }
   return (text) => orExplain(file, "drill", () => writeFileSync(file, text));
 }
 
-export interface ReportKind {
+interface ReportKind {
   readonly option: string;
   /** A clause that says what format the file has. */
   readonly what: string;
@@ -48,14 +51,15 @@ export interface ReportKind {
   readonly noun?: string;
 }
 
-/** A report is made anew by each run, so it replaces the last one. */
+/** Writes a report. Each run makes its report anew, so an earlier one is replaced without asking. */
 export function reportWriter(file: string, kind: ReportKind, inputs: Inputs = []): (text: string) => void {
   const { option, what, endings, noun = "report" } = kind;
-  // Also keeps `--report mine.yaml`, with the drill's name forgotten, from overwriting a drill.
+  // This check also protects a drill file from `tidemark drill --report mine.yaml`, where the report's name was
+  // forgotten.
   if (!endings.includes(extname(file).toLowerCase())) {
     throw new BadInputError(`${what}, so give ${option} a name that ends in ${endings[0]}.`);
   }
-  checkPlace(file, option, noun, inputs);
+  checkPath(file, option, noun, inputs);
   return (text) => {
     orExplain(file, noun, () => writeFileSync(file, text));
     console.error(`The ${noun} is in ${file}.`);

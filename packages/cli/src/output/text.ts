@@ -16,7 +16,7 @@ export function paragraph(text: string, indent = ""): string {
   return indented(wrapAnsi(words, Math.max(WIDTH - indent.length, 40)), indent);
 }
 
-/** Left-aligned columns with no borders. */
+/** Lays rows out in left-aligned columns, with no borders. */
 export function columns(rows: readonly (readonly (string | number)[])[], indent = ""): string {
   const length = rows.reduce((longest, row) => Math.max(longest, row.length), 0);
   const drawn = table(

@@ -1,3 +1,4 @@
+// The parts of a drill's printed report that are about its apps.
 import { groupCauses, type AdvisedRun, type DrillReport } from "@tidemark/drills";
 import { counted } from "@tidemark/wording";
 import { columns, number, paragraph, printable } from "../output/text.ts";
@@ -7,12 +8,12 @@ const MAX_LINE_CHARS = 200;
 const RUNS_OF_A_CAUSE = 3;
 
 const MEANINGS = {
-  handled: "different records that have their output",
-  missed: "stored, and passed without an output",
+  handled: "records for which the app gave its output",
+  missed: "stored records that the app moved past without an output",
   handledTwice: "records with more outputs than one handling gives",
   deadLettered: "written to a dead-letter topic",
   outOfOrder: "written ahead of an earlier record",
-  restarts: "exited unasked, and was started again",
+  restarts: "times that the app exited by itself and was started again",
 };
 
 export function formatAppCounts({ apps }: DrillReport): string[] {
@@ -22,7 +23,7 @@ export function formatAppCounts({ apps }: DrillReport): string[] {
       number(app[count as keyof typeof MEANINGS]),
       meaning,
     ]);
-    const shortened = `  The lab shortened ${counted(app.shortenedWaits, "wait")} for a dead or paused member's session.`;
+    const shortened = `  tidemark cut short ${counted(app.shortenedWaits, "wait")} for the session of a dead or paused member to end.`;
     return [
       `App ${name}, judged by ${Object.keys(app.destinations).join(", ")}`,
       columns(rows, "  "),
@@ -31,7 +32,7 @@ export function formatAppCounts({ apps }: DrillReport): string[] {
   });
 }
 
-/** Equal causes are told once, with what to change. */
+/** Lists the records that each app missed or handled twice. Each cause is given once, with what to change. */
 export function formatAppRuns({ apps }: DrillReport): string[] {
   return Object.entries(apps).flatMap(([name, { reads: topic, missedRuns, repeatedRuns }]) => {
     const told = (title: string, all: readonly AdvisedRun[]): string[] =>
@@ -47,7 +48,7 @@ export function formatAppRuns({ apps }: DrillReport): string[] {
   });
 }
 
-/** Only where something kept the drill from running as written. */
+/** Shows what each app printed last, but only if something kept the drill from running as written. */
 export function formatLastOutputs({ apps, problems }: DrillReport): string[] {
   return Object.entries(problems.length > 0 ? apps : {}).map(([name, { lastOutput }]) => {
     const lines = lastOutput

@@ -15,7 +15,7 @@ function cell(record: ShownRecord | undefined): string {
   return `${record.key === null ? "" : `${clip(record.key)}=`}${value} e${leaderEpoch}${fate}`;
 }
 
-/** A run of offsets that compaction has taken from every replica shares one row. */
+/** Returns a row for each offset. Consecutive offsets that compaction has removed from every replica share one row. */
 function offsetRows({ from, to, replicas, diverged }: LogWindow): string[][] {
   const held = replicas.map(({ records }) => new Map(records.map((record) => [record.offset, record])));
   const differing = new Set(diverged);
@@ -37,7 +37,7 @@ function offsetRows({ from, to, replicas, diverged }: LogWindow): string[][] {
   return rows;
 }
 
-/** One row for each offset, and one column for each replica. */
+/** Draws a partition's replicas side by side, with a row for each offset and a column for each replica. */
 export function formatLogs(window: LogWindow): string {
   const { from, to, replicas } = window;
   const gap = ["…", ...replicas.map(() => "")];

@@ -1,3 +1,4 @@
+// A drill's report as text for the terminal.
 import { describeBound, describeHoldsFor, describePassedOver, describeRemedy, describeSearch } from "@tidemark/drills";
 import { harmsIn, type AppReport, type Drill, type DrillReport } from "@tidemark/drills";
 import type { ExplainedRun } from "@tidemark/ledger";
@@ -13,14 +14,14 @@ const MEANINGS = {
   acked: "the producer reported success",
   refused: "certainly not written",
   unknown: "failed, but may have been written",
-  lost: "acknowledged, and not in the history that survived",
+  lost: "acknowledged, but not in the log that survived",
   duplicated: "extra copies",
   reordered: "stored ahead of a record sent earlier",
   writtenUnacked: "not acknowledged, yet stored",
-  readThenLost: "seen by a consumer, and not in that history",
+  readThenLost: "read by a consumer, but not in the log that survived",
   diverged: "offsets at which the replicas differ",
   expired: "deleted by retention, or on request",
-  compacted: "replaced by a newer record of the same key, or a spent tombstone",
+  compacted: "replaced by a newer record of the same key, or a tombstone that compaction removed",
   resurrected: "keys that were deleted, and have a value again",
   unjudged: "acknowledged, and nothing shows whether they survived",
   readTwice: "read more than once by the group",
@@ -32,9 +33,13 @@ const MEANINGS = {
 };
 type Count = keyof typeof MEANINGS;
 
+/** These counts are shown only if they are above zero. */
 const ONLY_IF_ANY: readonly string[] = ["expired", "compacted", "resurrected", "unjudged", "revoked"];
 
-/** Of a command, tidemark sees only the lines that it prints and the records that reach a log. */
+/**
+ * With `--exec`, tidemark sees only the lines that the command prints and the records that reach a log. Some counts
+ * then have another meaning, and those with null here are not shown.
+ */
 const COMMAND_MEANINGS: Partial<Record<Count, string | null>> = {
   sent: null,
   refused: null,
@@ -57,9 +62,10 @@ function formatLedger({ ledger, producer }: DrillReport): string {
     const isShown = count !== undefined && meaning !== null && (count > 0 || !ONLY_IF_ANY.includes(name));
     return isShown ? [[name, number(count), meaning]] : [];
   });
-  const wait = isCommand ? "the longest gap between its lines" : "the longest wait for any write to succeed";
+  const wait = isCommand ? "the longest gap between the command's lines" : "the longest wait for any write to succeed";
   if (unavailableMs !== null) rows.push(["unavailable", seconds(unavailableMs), wait]);
-  if (ledger.revoked) rows.push(["stopped", seconds(ledger.stoppedMs!), "the longest that one of those had no reader"]);
+  if (ledger.revoked)
+    rows.push(["stopped", seconds(ledger.stoppedMs!), "the longest time that a revoked partition had no reader"]);
   const lines = ["Ledger", columns(rows, "  ")];
   if (isCommand) lines.push("  How many writes the command tried, and how many failed, is not known.");
   if (latencyMs) lines.push(`  Latency of acknowledged writes: p50 ${latencyMs.p50} ms, p99 ${latencyMs.p99} ms`);
@@ -68,7 +74,7 @@ function formatLedger({ ledger, producer }: DrillReport): string {
   return lines.join("\n");
 }
 
-/** Every record that came to harm, and why. */
+/** Lists every record that came to harm, with the cause. */
 export function formatHarms(report: DrillReport): string[] {
   const isOneTopic = Object.keys(report.topics).length === 1;
   const told = (title: string, runs: readonly ExplainedRun[]): string[] =>
@@ -95,7 +101,7 @@ function formatRemedies(report: DrillReport): string | undefined {
   return search && ["Remedies", ...found, paragraph(search, "  ")].join("\n");
 }
 
-/** What is worst with an app comes first. */
+/** Sums up an app's counts. Those that break an expectation come first, and then those above zero. */
 function summaryOfApp(name: string, app: AppReport, { expectations }: DrillReport): string {
   const { missed, handledTwice, outOfOrder, deadLettered, restarts } = app;
   const clauses = {
@@ -114,7 +120,9 @@ function summaryOfApp(name: string, app: AppReport, { expectations }: DrillRepor
   return `${name} ${wordList(told.map((count) => clauses[count]))}`;
 }
 
-/** In a drill with apps they come first, unless only the cluster did harm. */
+/**
+ * Sums up a drill for its last line. The apps and the cluster each get a part, and the part most to blame comes first.
+ */
 export function summaryOf(report: DrillReport): string {
   const { ledger, apps, problems, expectations } = report;
   const lost = `${number(ledger.lost)} of ${number(ledger.acked)} acknowledged records lost`;
@@ -132,11 +140,13 @@ export function summaryOf(report: DrillReport): string {
     ] as const
   ).flatMap((name) => (ledger[name] ? `${number(ledger[name])} ${name}` : []));
   const hasFailed = (name: string): boolean => expectations.some((one) => !one.met && one.name.startsWith(`${name}.`));
+  // The order of blame: an app that broke an expectation, the cluster if it broke one, an app that missed records,
+  // the cluster if it did harm, any other app, and last a cluster that did no harm.
   const blame = ([name, app]: [string, AppReport]): number => (hasFailed(name) ? 4 : app.missed > 0 ? 2 : 1);
-  const isClusters = expectations.some(({ name, met }) => !met && !name.includes("."));
+  const hasClusterFailed = expectations.some(({ name, met }) => !met && !name.includes("."));
   const parts = [
     ...Object.entries(apps).map((entry) => ({ text: summaryOfApp(...entry, report), blame: blame(entry) })),
-    { text: [lost, ...others].join(", "), blame: isClusters ? 3 : harmsIn(ledger).length > 0 ? 1.5 : 0 },
+    { text: [lost, ...others].join(", "), blame: hasClusterFailed ? 3 : harmsIn(ledger).length > 0 ? 1.5 : 0 },
   ].sort((a, b) => b.blame - a.blame);
   const brokeOff = problems.length > 0 && parts.length > 1 && "the drill did not run as written";
   return [brokeOff, ...parts.map(({ text }) => text), describePassedOver(report)].filter(Boolean).join("; ");
@@ -161,7 +171,10 @@ function formatOutcome(report: DrillReport): string {
   ].join("\n");
 }
 
-/** All that follows the timeline. The lesson and the contrasts are told only where they hold: for the drill as written. */
+/**
+ * Formats all that follows the timeline. The lesson and the settings to try are shown only if the drill passed with its
+ * own settings and producer, since they were written for that run.
+ */
 export function formatReport(report: DrillReport, { contrasts = [] }: Drill): string {
   const asWritten = report.passed && report.producer === "drill" && Object.keys(report.overrides).length === 0;
   const isRemedy = (set: SettingsInit): boolean => report.remedies.some((one) => setFlags(one.set) === setFlags(set));

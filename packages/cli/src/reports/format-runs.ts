@@ -3,7 +3,10 @@ import { number, paragraph } from "../output/text.ts";
 
 const MAX_RUNS = 12;
 
-/** Each run with its place and its cause. Nothing if there are none. */
+/**
+ * Lists runs of consecutive records that came to the same harm, each with its offsets and its cause. It returns one
+ * paragraph, or none if there are no runs.
+ */
 export function formatRuns(
   title: string,
   runs: readonly (ExplainedRun & { topic?: string | undefined })[],

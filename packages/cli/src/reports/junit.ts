@@ -6,11 +6,14 @@ import { formatHarms, summaryOf } from "./format-report.ts";
 
 const inSeconds = (ms: number): string => (ms / 1000).toFixed(3);
 
-/** A run with the user's command is always judged, by whether it lost a record. */
+/**
+ * A drill counts as skipped if nothing was expected of it. A run with `--exec` never does, since it fails if it loses a
+ * record.
+ */
 const isSkipped = ({ passed, enforced, producer }: DrillReport): boolean => passed && !enforced && producer === "drill";
 
 /** A drill that could not run as written is an error, and one that did harm where none was expected is a failure. */
-export function formatJunit(name: string, reports: readonly DrillReport[], problem?: string): string {
+function formatJunit(name: string, reports: readonly DrillReport[], problem?: string): string {
   const failed = reports.filter(({ passed }) => !passed);
   const errors = failed.filter(({ problems }) => problems.length > 0).length;
   const time = inSeconds(reports.reduce((sum, { tookMs }) => sum + tookMs, 0));

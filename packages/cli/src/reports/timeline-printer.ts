@@ -7,8 +7,8 @@ const LINES_PER_KIND = 3;
 const line = (atMs: number, mark: string, text: string): string =>
   `${(atMs / 1000).toFixed(2).padStart(7)} s  ${mark} ${printable(text)}`;
 
-/** What happened to many partitions at once is told for the first, and counted for the others. */
-export function formatBurst(burst: readonly TimelineEntry[]): string[] {
+/** When the same thing happens to many partitions at once, the first gets a line and the others are counted. */
+function formatBurst(burst: readonly TimelineEntry[]): string[] {
   const entries = burst.toSorted((a, b) => a.atMs - b.atMs);
   return entries.flatMap((entry) => {
     const { atMs, node, kind, text } = entry;
@@ -18,12 +18,18 @@ export function formatBurst(burst: readonly TimelineEntry[]): string[] {
   });
 }
 
-/** Holds entries back for a moment, since those of different processes arrive out of order. */
+/**
+ * Prints a drill's timeline. It holds entries back for a moment to sort them, since those of different processes arrive
+ * out of order.
+ */
 export class TimelinePrinter {
   private burst: TimelineEntry[] = [];
   private timer: NodeJS.Timeout | undefined;
 
-  /** In virtual time only the entries' own times end a burst, so that one seed always prints the same. */
+  /**
+   * Without `realTime` no timer is used and only the entries' own times end a burst, so one seed always prints the same
+   * lines.
+   */
   constructor(private readonly realTime: boolean) {}
 
   readonly add = (entry: TimelineEntry): void => {

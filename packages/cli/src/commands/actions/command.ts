@@ -14,9 +14,9 @@ const ARGUMENT_HELP = {
 
 const requestOptions = {
   topic: { type: "string", requiresArg: true, describe: "Only requests that name this topic" },
-  broker: { type: "string", requiresArg: true, describe: "Only at this broker" },
-  times: { type: "number", requiresArg: true, describe: "Only this many, over all brokers" },
-  after: { type: "number", requiresArg: true, describe: "With --times: let this many pass first" },
+  broker: { type: "string", requiresArg: true, describe: "Only requests to this broker" },
+  times: { type: "number", requiresArg: true, describe: "Only this many requests, counted over all brokers" },
+  after: { type: "number", requiresArg: true, describe: "With --times: let this many requests pass first" },
 } as const;
 
 const failureOptions = {
@@ -30,7 +30,7 @@ const commonOptions = { ...dirOption, ...jsonOption } as const;
 const EXAMPLES: Partial<Record<ActionName, Command["examples"]>> = {
   kill: [
     ["kill east", "Kill every broker of a rack, at once"],
-    ["kill 2 3", "Kill two brokers, in turn"],
+    ["kill 2 3", "Kill two brokers, one after the other"],
   ],
   cut: [["cut 1 controller", "Broker 1 is fenced, and does not hear of it"]],
   delay: [["delay 1 2 500", "A round trip takes a second longer"]],

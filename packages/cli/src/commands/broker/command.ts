@@ -13,7 +13,11 @@ export const broker = {
       requiresArg: true,
       describe: "URL,... of the controller and its standbys",
     },
-    advertise: { type: "string", requiresArg: true, describe: "HOST:PORT that others dial, if it is not --listen" },
+    advertise: {
+      type: "string",
+      requiresArg: true,
+      describe: "The HOST:PORT that clients and other brokers connect to, if it is not --listen",
+    },
     "http-listen": {
       type: "string",
       default: "127.0.0.1:0",
@@ -22,7 +26,10 @@ export const broker = {
     },
   },
   examples: [
-    ["broker --id 1 --dir data/1 --listen 127.0.0.1:9092 --controller http://127.0.0.1:9091", "Joins that cluster"],
+    [
+      "broker --id 1 --dir data/1 --listen 127.0.0.1:9092 --controller http://127.0.0.1:9091",
+      "Join the cluster of that controller",
+    ],
   ],
 } as const satisfies Command;
 

@@ -6,7 +6,10 @@ import type { BrokerArguments } from "./command.ts";
 
 const isWildcard = ({ host }: Address): boolean => /^[0.:]+$/.test(host);
 
-/** Clients and followers dial the address that the broker registers, so it must be one that leads here. */
+/**
+ * Checks `--advertise`. Clients and followers dial the address that the broker registers, so that address cannot be a
+ * wildcard such as 0.0.0.0.
+ */
 function advertised(listen: Address, text: string | undefined): Address | undefined {
   const address = text === undefined ? undefined : parseAddress(text);
   if (address && (isWildcard(address) || address.port === 0)) {

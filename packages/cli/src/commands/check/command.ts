@@ -6,7 +6,7 @@ export const check = {
   describe: "Audit topics, here or on any Kafka cluster, for settings that lose data or stop writes",
   options: {
     topic: { type: "string", requiresArg: true, describe: "Check only this topic" },
-    out: { type: "string", requiresArg: true, describe: "Write a drill with the failure that hurts --topic most" },
+    out: { type: "string", requiresArg: true, describe: "Write a drill of the failure that would hurt --topic most" },
     ...forceOption,
     ...clusterOptions,
     ...jsonOption,
@@ -16,7 +16,7 @@ export const check = {
       "check --bootstrap-server kafka:9093 --command-config client.properties",
       "Log in to a real cluster, and only read",
     ],
-    ["check --topic orders --out orders.yaml", "Turn a finding into a drill"],
+    ["check --topic orders --out orders.yaml", "Write a drill that shows the topic's risk"],
   ],
 } as const satisfies Command;
 

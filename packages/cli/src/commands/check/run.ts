@@ -15,7 +15,7 @@ import { drillWriter } from "../../output/out-file.ts";
 import { printable } from "../../output/text.ts";
 import type { CheckArguments } from "./command.ts";
 
-/** Resolves with what to tell the user. */
+/** Writes the drill for `--out`, and resolves with the lines that tell the user about it. */
 async function writeProof(
   facts: ClusterFacts,
   audit: TopicAudit | undefined,

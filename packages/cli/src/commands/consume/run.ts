@@ -8,10 +8,11 @@ import { stopOnSignal } from "../../signals.ts";
 import type { ConsumeArguments } from "./command.ts";
 
 const POLL_MS = 100;
+// With --exit-at-end, the end offsets are read again after this many polls in a row have brought nothing.
 const EMPTY_POLLS_BEFORE_DOUBT = 20;
 const NEWLINE = Buffer.from("\n");
 const NULL = Buffer.from("null");
-// Shorter than Kafka's, so that a paused leader or a killed member does not hold a person up for most of a minute.
+// Kafka's own time-outs would let a paused leader or a killed member keep the user waiting for most of a minute.
 const SHORT_TIMEOUT_MS = 10_000;
 
 function toJson({ key, value, headers, ...place }: ConsumerRecord): string {
@@ -20,7 +21,7 @@ function toJson({ key, value, headers, ...place }: ConsumerRecord): string {
   return `${JSON.stringify({ ...place, key: text(key), value: text(value), headers: textHeaders })}\n`;
 }
 
-/** Resolves once the output has taken them, so that a group never commits what was not printed. */
+/** Resolves once standard output has taken the records, so that a group never commits what was not printed. */
 function print(records: ConsumerRecord[], json: boolean): Promise<void> {
   const output = json
     ? records.map(toJson).join("")
@@ -91,7 +92,7 @@ export async function run(argv: ConsumeArguments): Promise<void> {
     if (records.length > 0) await (printing = print(records, argv.json));
     emptyPolls = records.length > 0 ? 0 : emptyPolls + 1;
     if (!ends || emptyPolls % EMPTY_POLLS_BEFORE_DOUBT !== EMPTY_POLLS_BEFORE_DOUBT - 1) continue;
-    // After an unclean election, the end that we wait for may never come.
+    // An unclean election can shorten the log, and the end offset that was read at the start may then never come.
     for (const [index, end] of await findEnds()) ends.set(index, Math.min(end, ends.get(index) ?? 0));
   }
   await consumer.close();

@@ -26,9 +26,9 @@ export const controller = {
       defaultDescription: `${DEFAULT_LEASE_SECONDS}`,
       describe: "Seconds of silence before a standby takes over",
     },
-    migrate: { type: "boolean", describe: "Move the metadata in --dir to --etcd, then carry on" },
+    migrate: { type: "boolean", describe: "Move the metadata in --dir to --etcd, then run as usual" },
   },
-  examples: [["controller --dir data/controller --listen 127.0.0.1:9091", "The first process of a cluster"]],
+  examples: [["controller --dir data/controller --listen 127.0.0.1:9091", "Start a cluster, for brokers to join"]],
 } as const satisfies Command;
 
 export type ControllerArguments = ArgumentsOf<typeof controller>;

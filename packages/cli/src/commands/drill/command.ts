@@ -10,7 +10,7 @@ import {
 
 export const drill = {
   usage: "drill [drill..]",
-  describe: "Break a throw-away cluster by a script, and count what was lost; alone, list the drills",
+  describe: "Break a temporary cluster by a script, and count what was lost. With no drill named, list the drills",
   positionals: {
     drill: {
       type: "string",
@@ -22,12 +22,17 @@ export const drill = {
   },
   options: {
     ...settingOptions,
-    exec: { type: "string", requiresArg: true, describe: "A shell command: your producer, in place of the drill's" },
+    exec: {
+      type: "string",
+      requiresArg: true,
+      describe: "A shell command that runs your producer in place of the drill's",
+    },
     expect: {
       type: "string",
       array: true,
       requiresArg: true,
-      describe: "A count that must hold, in place of the file's: lost=0, duplicated=1.., unavailableMs=..5000",
+      describe:
+        "A count to expect, which replaces the file's value for it: lost=0, duplicated=1.., unavailableMs=..5000",
     },
     ...remediesOption,
     ...simulateOptions,
@@ -39,8 +44,8 @@ export const drill = {
   },
   examples: [
     ["drill unclean-election", "Lose three acknowledged records, and see why"],
-    ["drill unclean-election --simulate --set acks=1", "In virtual time, with another setting"],
-    ["drill drills/*.yaml --junit drills.xml", "Several files, for CI"],
+    ["drill unclean-election --simulate --set acks=1", "Run it in the simulator, with another setting"],
+    ["drill drills/*.yaml --junit drills.xml", "Run several files, and write the results for CI"],
   ],
 } as const satisfies Command;
 

@@ -27,29 +27,29 @@ function listDrills(json: boolean): void {
   );
 }
 
-interface Plan extends OpenedDrill, ResolvedDrill {
+interface PlannedDrill extends OpenedDrill, ResolvedDrill {
   readonly title: string;
   readonly expect: Expectations | undefined;
 }
 
-interface Run {
+interface FinishedDrill {
   readonly report: DrillReport;
-  /** There if a page is wanted. */
+  /** The recording for `--report`, if that was given. */
   readonly story?: Story;
 }
 
-function pageOf(title: string, runs: readonly Required<Run>[]): PageData {
+function pageOf(title: string, runs: readonly Required<FinishedDrill>[]): PageData {
   if (runs.length === 1) return { kind: "story", story: runs[0]!.story };
   const rows = runs.map(({ report, story }): Suite["rows"][number] => ({
     story,
     outcome: summaryOf(report),
-    // A drill may pass by doing the harm that it expects, and a harm is never green.
+    // A drill can pass by doing the harm that it expects. Its row is then a warning, and not green.
     tone: !report.passed ? "bad" : story.ending!.verdict.tone === "good" ? "good" : "warning",
   }));
   return { kind: "suite", suite: { title, rows } };
 }
 
-function plan(argv: DrillArguments, given: GivenSettings, source: string): Plan {
+function plan(argv: DrillArguments, given: GivenSettings, source: string): PlannedDrill {
   const opened = openDrill(source);
   const resolved = resolveSettings(opened.drill, given, opened.origin);
   const { drill } = resolved;
@@ -65,7 +65,10 @@ function plan(argv: DrillArguments, given: GivenSettings, source: string): Plan 
   return { ...opened, ...resolved, title: title.filter(Boolean).join(" "), expect };
 }
 
-async function runOne(argv: DrillArguments, { drill, origin, folder, overrides, title, expect }: Plan): Promise<Run> {
+async function runOne(
+  argv: DrillArguments,
+  { drill, origin, folder, overrides, title, expect }: PlannedDrill,
+): Promise<FinishedDrill> {
   const { simulate, seed } = argv;
   const program = argv.exec === undefined ? undefined : shellProgram(argv.exec);
   const timeline = new TimelinePrinter(!simulate);
@@ -93,21 +96,22 @@ export async function run(argv: DrillArguments): Promise<void> {
   if (argv.schema) return console.log(JSON.stringify(drillJsonSchema(), null, 2));
   const sources = argv.drill;
   if (sources.length === 0) {
-    if (!(
-      argv.set ??
-      argv.config ??
-      argv.exec ??
-      argv.expect ??
-      argv.report ??
-      argv.junit ??
-      (argv.print || argv.simulate)
-    ))
-      return listDrills(argv.json);
+    const needsDrill = [
+      argv.set,
+      argv.config,
+      argv.exec,
+      argv.expect,
+      argv.report,
+      argv.junit,
+      argv.print,
+      argv.simulate,
+    ];
+    if (!needsDrill.some(Boolean)) return listDrills(argv.json);
     throw new BadInputError('Name a drill or a file. "tidemark drill" alone lists the drills.');
   }
   if (argv.print && sources.length > 1) throw new BadInputError("--print takes one drill at a time.");
   const given = await readClusterSettings(argv, allConfigs);
-  // A mistake in the last file should not cost the time of all the others.
+  // Check every drill before any runs, so that a mistake in the last file does not show only after all the others.
   const plans = sources.map((source) => plan(argv, given, source));
   printNotes([given, ...plans].flatMap(({ notes }) => notes));
   if (argv.print)
@@ -131,6 +135,6 @@ export async function run(argv: DrillArguments): Promise<void> {
     console.log(`Summary\n${columns(rows, "  ")}\n${tally}.`);
   }
   writeJunit?.("tidemark drill", reports);
-  writeReport?.(pageOf(tally, runs as Required<Run>[]));
+  writeReport?.(pageOf(tally, runs as Required<FinishedDrill>[]));
   if (failed > 0) process.exitCode = 1;
 }

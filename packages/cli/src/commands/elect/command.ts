@@ -15,7 +15,7 @@ export const elect = {
     ...clusterOptions,
     ...jsonOption,
   },
-  examples: [["elect --topic orders --unclean", "Give up on the dead ISR"]],
+  examples: [["elect --topic orders --unclean", "Stop waiting for a dead ISR, and elect any live replica"]],
 } as const satisfies Command;
 
 export type ElectArguments = ArgumentsOf<typeof elect>;

@@ -3,7 +3,7 @@ import { forceOption, jsonOption, remediesOption, settingOptions } from "../../a
 
 export const explore = {
   usage: "explore",
-  describe: "Search the simulator for a short story in which your settings lose or double a record, or stop writes",
+  describe: "Search the simulator for a few faults that, under your settings, lose or double a record or stop writes",
   options: {
     ...settingOptions,
     goal: { choices: ["loss", "outage"], default: "loss", requiresArg: true, describe: "What to look for" },
@@ -12,21 +12,26 @@ export const explore = {
       type: "number",
       requiresArg: true,
       defaultDescription: "any",
-      describe: "How many brokers, or with --racks racks, may be down at once",
+      describe: "How many brokers may be down at once; with --racks, how many racks",
     },
     faults: {
       type: "string",
       default: "process,link",
       requiresArg: true,
-      describe: "Any of process, link, disk, power and wipe, or single actions such as kill",
+      describe: "The faults to try: any of process, link, disk, power and wipe, or single actions such as kill",
     },
-    seed: { type: "number", default: 1, requiresArg: true, describe: "Another seed tries other schedules" },
+    seed: {
+      type: "number",
+      default: 1,
+      requiresArg: true,
+      describe: "Chooses the random schedules of faults; another seed tries others",
+    },
     seconds: { type: "number", default: 28, requiresArg: true, describe: "How long to search at most" },
     jobs: {
       type: "number",
       requiresArg: true,
       defaultDescription: "one for each core",
-      describe: "How many threads search. A seed finds the same story with any number",
+      describe: "How many threads search. The number does not change what a seed finds",
     },
     out: { type: "string", requiresArg: true, describe: "Write what is found to this drill file" },
     ...forceOption,
@@ -34,7 +39,7 @@ export const explore = {
     ...jsonOption,
   },
   examples: [
-    ["explore --set acks=1 --out found.yaml", "Find a story of loss, and keep it as a drill"],
+    ["explore --set acks=1 --out found.yaml", "Find faults that lose a record, and keep them as a drill"],
     ["explore --racks a,a,b --max-down 1 --goal outage --set min.insync.replicas=2", "Can one zone stop writes?"],
   ],
 } as const satisfies Command;

@@ -9,7 +9,8 @@ export function replayThreads(jobs: number, untilUptime: number): Runner & { clo
     filename: new URL("replay-child.js", import.meta.url).href,
     minThreads: jobs,
     maxThreads: jobs,
-    // Nearly all that a drill allocates is soon garbage, so a large young generation saves copying it.
+    // Nearly all that a drill allocates is soon garbage. With a large young generation, the garbage collector runs less
+    // often and copies less of it.
     resourceLimits: { maxYoungGenerationSizeMb: 96 },
   });
   return {

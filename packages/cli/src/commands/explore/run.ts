@@ -24,11 +24,11 @@ function printUnjudged({ unjudged, unjudgedSchedules }: Exploration): void {
     console.log(`${heading}\n\n${formatSteps(steps)}\n`);
   }
   if (unjudged > UNJUDGED_SHOWN)
-    console.log(`Nor could ${number(unjudged - UNJUDGED_SHOWN)} more. --json lists them.\n`);
+    console.log(`${number(unjudged - UNJUDGED_SHOWN)} more could not be judged either. --json lists them.\n`);
 }
 
 function printFinding({ harm, drill, report, shrunk }: Finding, schedules: number, out: string | undefined): void {
-  const length = shrunk ? `in ${drill.steps.length} steps` : "in steps that there was no time to shorten or confirm";
+  const length = shrunk ? `in ${drill.steps.length} steps` : "but there was no time to shorten or confirm its steps";
   console.log(
     `Schedule ${number(schedules)} ${harm === "outage" ? "stops writes" : `ends with a record ${harm}`}, ${length}:\n`,
   );

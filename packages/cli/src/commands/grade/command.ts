@@ -11,26 +11,33 @@ export const grade = {
   describe: "Crash your own service at the worst moments, and tell which delivery guarantee it kept",
   options: {
     exec: { ...text, demandOption: true, describe: "The shell command that runs your service" },
-    reads: { ...text, demandOption: true, describe: "The topic that it reads" },
-    writes: { ...texts, describe: "A topic that it writes; may be repeated" },
+    reads: { ...text, demandOption: true, describe: "The topic that the service reads" },
+    writes: { ...texts, describe: "A topic that the service writes; may be repeated" },
     outputs: {
       ...texts,
-      describe: "A shell command that prints what it has stored, a line for each row; may be repeated",
+      describe: "A shell command that prints what the service has stored, a line for each row; may be repeated",
     },
-    calls: { ...texts, describe: "A variable that gets the URL of an HTTP API which tidemark plays; may be repeated" },
-    prints: { ...flag, describe: "Its lines on standard output are the work itself" },
+    calls: {
+      ...texts,
+      describe:
+        "The variable that holds the URL of an HTTP API that the service calls. tidemark stands in for that API; may be repeated",
+    },
+    prints: { ...flag, describe: "The service's lines on standard output are its work, and not a log of it" },
     depends: {
       ...texts,
-      describe: "NAME=ADDRESS: that variable leads to the address through a proxy; may be repeated",
+      describe: "NAME=ADDRESS: the service gets the variable NAME, with a proxy in front of ADDRESS; may be repeated",
     },
     reset: { ...text, describe: "A shell command to run before each drill; drills then run one at a time" },
-    "dead-letter": { ...texts, describe: "A topic where a record may end in place of its outputs; may be repeated" },
-    ignore: { ...texts, describe: "A topic that it writes and that is not to be judged; may be repeated" },
+    "dead-letter": {
+      ...texts,
+      describe: "A topic to which the service may send a record that it cannot handle; may be repeated",
+    },
+    ignore: { ...texts, describe: "A topic that the service writes and that is not to be judged; may be repeated" },
     value: {
       ...texts,
       defaultDescription: "{id}",
       describe:
-        "An input's value; {id} or {uuid} is its token, {n} its number, {now} the time; repeat it for each kind",
+        "The value of an input record. {id} or {uuid} becomes a token unique to the record, {n} its number and {now} the time; repeat it for each kind of input",
     },
     key: { ...text, describe: "Each input's key, with {id}, {uuid} or {n} in it" },
     header: { ...texts, describe: "NAME=TEMPLATE: a header of each input; may be repeated" },
@@ -38,13 +45,17 @@ export const grade = {
     expect: {
       ...text,
       default: "at-least-once",
-      describe: "Fail below this: exactly-once, at-least-once, at-most-once or none",
+      describe: "Fail if the guarantee is weaker than this: exactly-once, at-least-once, at-most-once or none",
     },
-    ordered: { ...flag, describe: "Repeat the keys, and fail if the outputs for one key leave their order" },
+    ordered: { ...flag, describe: "Use each key several times, and fail if one key's outputs are out of order" },
     only: { ...texts, describe: "Try only this failure, such as sigterm or backlog+write-held+kill; may be repeated" },
     "fail-fast": { ...flag, describe: "Stop at the first harm that breaks --expect" },
-    seconds: { ...count, describe: "Go on with other combinations for this long, and cut a harm down to a drill file" },
-    seed: { ...count, default: 1, describe: "Chooses the combinations of --seconds" },
+    seconds: {
+      ...count,
+      describe:
+        "Try further combinations of failures for this long, and write a short drill file for a harm that is found",
+    },
+    seed: { ...count, default: 1, describe: "Chooses the combinations that --seconds tries" },
     jobs: { ...count, default: 7, describe: "How many drills run at once" },
     ...settingOptions,
     ...junitOption,
@@ -52,18 +63,19 @@ export const grade = {
     print: { ...flag, describe: "Print the drills, and run nothing" },
     out: {
       ...text,
-      describe: "Write the drills into this folder, and run nothing; with --seconds, the drill that it finds",
+      describe:
+        "Write the drills into this folder, and run nothing; with --seconds, write the drill that is found there",
     },
     ...jsonOption,
   },
   examples: [
     [
       `grade --exec "python3 billing.py" --reads orders --value '{"order":"{uuid}"}' --depends DATABASE_URL=postgres://app@127.0.0.1:5432/shop --outputs 'psql "$DATABASE_URL" -Atc "select order_id from invoices"'`,
-      "Does it lose or double rows?",
+      "Does the service lose or double rows in its database?",
     ],
     [
       `grade --exec "python3 billing.py" --reads orders --writes invoices --value '{"order":"{id}"}'`,
-      "Is it at-least-once?",
+      "Does the service write its invoices at least once?",
     ],
   ],
 } as const satisfies Command;

@@ -14,26 +14,29 @@ function orExplain(folder: string, attempt: () => void): void {
   }
 }
 
-/** Makes the folder, and checks that it takes files. */
+/** Makes the folder, and checks that files can be written to it. */
 export function openFolder(folder: string): void {
   orExplain(folder, () => (mkdirSync(folder, { recursive: true }), accessSync(folder, constants.W_OK)));
 }
 
-/** The drills without their passwords. Standard error says where they look for them. */
+/** Replaces each password in the drills with an environment variable, and names those variables on standard error. */
 export function shareable(given: readonly Drill[]): Drill[] {
   const { drills, variables } = withoutPasswords(given);
   if (variables.length > 0) console.error(`No password is written. To run a drill, set ${wordList(variables)}.`);
   return drills;
 }
 
-/** A drill's commands run in its file's folder, and these were written for this one. */
+/**
+ * A drill's commands run in the folder of its file, but the user wrote them for the current folder. So each command
+ * gets a `cd` in front of it.
+ */
 function write(folder: string, file: string, drill: Drill): void {
   const back = relative(folder, ".");
   const cd = back === "" ? "" : `cd '${back.replaceAll("'", "'\\''")}' && `;
   orExplain(folder, () => writeFileSync(file, formatDrill(mapCommands(drill, (command) => cd + command))));
 }
 
-/** Writes all of them or none. */
+/** Writes no drill if the name of any of them is taken. */
 export function writeDrills(folder: string, drills: readonly Drill[]): void {
   const files = drills.map((drill) => ({ drill, file: join(folder, `${drill.name}.yaml`) }));
   const taken = files.find(({ file }) => existsSync(file));

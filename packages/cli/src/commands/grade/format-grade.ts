@@ -31,15 +31,15 @@ const formatFinding = ({ fate, count, failures, why, advice }: Finding): string 
     paragraph(`To change: ${advice}`, "  "),
   ].join("\n");
 
-/** Why a failure was not tried. */
+/** Says why a failure could not be tried. */
 export function formatProblems(report: GradedDrill): string {
   const told = [...report.problems.map((problem) => paragraph(problem)), ...formatLastOutputs(report)];
   return [paragraph(`${report.drill}: ${report.about}`), ...told.map((text) => text.replace(/^/gm, "  "))].join("\n");
 }
 
-/** `afterword` comes before the last lines. */
+/** The paragraphs of `afterword` are printed just before the grade itself. */
 export function formatGrade(service: Service, grade: Grade, afterword: readonly string[]): string {
-  // Without a sound run to hold them against, the counts have no causes worth telling.
+  // Causes are found by comparing with the run without faults. If that run failed, there are none to give.
   const findings = grade.judged.length > 0 ? findingsOf(service, grade) : [];
   return [
     formatTable(service, grade.drills),

@@ -2,13 +2,13 @@ import type { Story, Suite } from "@tidemark/dashboard";
 import { appOf, describeGrade, describeResult, findingsOf, headlineOf, outcomeOf } from "@tidemark/grade";
 import type { Grade, GradedDrill, Service } from "@tidemark/grade";
 
-/** A harm is never green, even one that `--expect` allows. */
+/** A failure that did harm is never shown in green, even if `--expect` allows that harm. */
 function toneOf(report: GradedDrill): Suite["rows"][number]["tone"] {
   const { missed, handledTwice, outOfOrder } = appOf(report);
   return !report.passed || missed > 0 ? "bad" : handledTwice + outOfOrder > 0 ? "warning" : "good";
 }
 
-/** What `--report` shows. */
+/** Turns a grade into the page that `--report` writes. */
 export function suiteOf(service: Service, grade: Grade, storyOf: (report: GradedDrill) => Story): Suite {
   return {
     title: headlineOf(service, grade),

@@ -7,10 +7,10 @@ const REMINDER_MS = 10_000;
 const STAGES = {
   failures: "trying the failures",
   search: "going on with other combinations",
-  "cut-down": "cutting the harm down to a short drill",
+  "cut-down": "looking for a short drill that shows the harm",
 };
 
-/** A line on standard error as each failure ends, and one now and then while none does. */
+/** Prints a line on standard error when a failure has been tried, and a reminder after every 10 s of silence. */
 export function progressPrinter(): Pick<GradeOptions, "onProgress" | "onStage"> & { stop(): void } {
   const [startedAt, running, done] = [performance.now(), new Set<string>(), new Set<string>()];
   let total: number | undefined;

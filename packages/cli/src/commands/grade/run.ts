@@ -58,6 +58,7 @@ function readService(argv: GradeArguments): Service {
   return service;
 }
 
+/** Reads `--seconds`, which makes the grade go on with further combinations of failures. */
 function readFurther({ seconds, seed, print }: GradeArguments): GradeOptions["further"] {
   checkWholeNumber("seed", seed, [0, 2 ** 31 - 1]);
   if (seconds === undefined) return undefined;
@@ -73,7 +74,7 @@ function readFurther({ seconds, seed, print }: GradeArguments): GradeOptions["fu
 export async function run(argv: GradeArguments): Promise<void> {
   const [service, expected, further] = [readService(argv), readGuarantee(argv.expect), readFurther(argv)];
   const [wantedJobs, only] = [checkWholeNumber("jobs", argv.jobs, [1, 16]), argv.only?.map(parseFailure)];
-  // One drill's reset would clear what another is about to count.
+  // With --reset, drills run one at a time: one drill's reset would clear the rows that another is about to count.
   const jobs = service.reset === undefined ? wantedJobs : 1;
   const given = await readClusterSettings(argv, serverConfigs);
   const configured = (drill: Drill): Drill => resolveSettings(drill, given, "grade").drill;
@@ -92,7 +93,8 @@ export async function run(argv: GradeArguments): Promise<void> {
   const writeReport = argv.report === undefined ? undefined : pageWriter(argv.report, [argv.config]);
   const writeJunit = argv.junit === undefined ? undefined : junitWriter(argv.junit, [argv.config]);
 
-  // By its ledger, which the reports of a drill's failures share.
+  // One drill can try several failures, and each failure gets a report. Those reports share the drill's ledger object,
+  // so the ledger is the key to the drill's recording.
   const recordings = new Map<object, Partial<Recorded>>();
   const progress = progressPrinter();
   const { grade: result, shortest } = await withClusters({ simulate: false }, (startCluster) => {
@@ -112,7 +114,7 @@ export async function run(argv: GradeArguments): Promise<void> {
       : [
           drillFile
             ? `This drill shows the harm again: tidemark drill ${drillFile}`
-            : "The harm did not come again in a drill of its own, so no file was written.",
+            : "The harm did not happen again in a drill of its own, so no file was written.",
         ];
   console.log(argv.json ? JSON.stringify({ ...result, drillFile }) : `\n${formatGrade(service, result, afterword)}`);
   if (argv.json && result.problem) {

@@ -11,7 +11,7 @@ export const learn = {
       requiresArg: true,
       conflicts: "out",
       defaultDescription: "9080",
-      describe: "0 picks a free port",
+      describe: "The port to serve the course on; 0 picks a free port",
     },
   },
   examples: [["learn --lang zh --out course.html", "The course in Chinese, as one file to hand out"]],

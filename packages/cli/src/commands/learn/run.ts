@@ -4,7 +4,7 @@ import { reportWriter } from "../../output/out-file.ts";
 import { stopOnSignal } from "../../signals.ts";
 import type { LearnArguments } from "./command.ts";
 
-/** A browser keeps progress by address, so the address stays the same from one day to the next. */
+/** The port is fixed because a browser stores the reader's progress under the page's address. */
 const COURSE_PORT = 9080;
 const COURSE_FILE = { option: "--out", noun: "course", what: "The course is a web page", endings: [".html", ".htm"] };
 

@@ -7,8 +7,13 @@ export const logs = {
   options: {
     topic: { type: "string", demandOption: true, requiresArg: true, describe: "The topic" },
     partition: { type: "number", default: 0, requiresArg: true, describe: "The partition" },
-    from: { type: "number", requiresArg: true, defaultDescription: "near the end", describe: "The first offset" },
-    limit: { type: "number", default: 100, requiresArg: true, describe: "How many offsets" },
+    from: {
+      type: "number",
+      requiresArg: true,
+      defaultDescription: "near the end",
+      describe: "The first offset to show",
+    },
+    limit: { type: "number", default: 100, requiresArg: true, describe: "How many offsets to show" },
     ...dirOption,
     ...jsonOption,
   },

@@ -10,7 +10,7 @@ import type { LogsArguments } from "./command.ts";
 
 const MAX_LIMIT = 100_000;
 
-/** Needs only the folder, so it also works on a cluster that is not running. */
+/** Reads the brokers' files and asks no process, so it also works on a cluster that is not running. */
 export function run({ dir, topic, partition, from, limit, json }: LogsArguments): void {
   const problem = topicNameProblem(topic);
   if (problem) throw new BadInputError(problem);

@@ -10,7 +10,9 @@ import { pageWriter } from "../../reports/page-writer.ts";
 import type { MatrixArguments } from "./command.ts";
 import { formatMatrix, formatMatrixAsMarkdown } from "./format-matrix.ts";
 
+/** The matrix varies these configs itself. */
 const AXES = ["acks", "min.insync.replicas", "unclean.leader.election.enable"];
+/** The matrix's failures are written for a topic of this shape. */
 const SHAPE = { "default.replication.factor": "3", "num.partitions": "1" };
 
 export async function run(argv: MatrixArguments): Promise<void> {

@@ -8,7 +8,11 @@ export const produce = {
     topic: { type: "string", demandOption: true, requiresArg: true, describe: "The topic to write to" },
     acks: { type: "string", requiresArg: true, defaultDescription: "all", describe: "0, 1 or all" },
     partition: { type: "number", requiresArg: true, describe: "Write to this partition only" },
-    "key-separator": { type: "string", requiresArg: true, describe: "What comes before this in a line is the key" },
+    "key-separator": {
+      type: "string",
+      requiresArg: true,
+      describe: "The text that separates the key from the value in each line",
+    },
     ...setOption,
     ...clusterOptions,
     ...jsonOption,

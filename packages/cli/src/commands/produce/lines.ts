@@ -4,7 +4,10 @@ const LF = 0x0a;
 const CR = 0x0d;
 const BYTE_ORDER_MARK = Buffer.from("\uFEFF");
 
-/** Yields the lines that each chunk completes, as bytes: readline would decode them, and has no limit on their length. */
+/**
+ * Yields the lines that each chunk completes, as bytes. Node's readline will not do, since it decodes the lines and has
+ * no limit on their length.
+ */
 export async function* readLines(input: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Buffer[]> {
   let count = 0;
   let held: Buffer[] = [];

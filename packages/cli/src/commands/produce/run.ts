@@ -8,10 +8,13 @@ import { findTarget } from "../../clients/target.ts";
 import type { ProduceArguments } from "./command.ts";
 import { readLines } from "./lines.ts";
 
-// buffer.memory counts bytes, and would let millions of short lines wait, each with a promise.
+// buffer.memory limits only bytes. Without this limit, millions of short lines could wait, each with a promise.
 const MAX_UNANSWERED = 50_000;
 
-/** Shorter than Kafka's two minutes, since a person is waiting. Whatever they set decides the rest. */
+/**
+ * Gives a record 20 s and not Kafka's two minutes, since a person is waiting. A time-out that the user has set stays,
+ * and the others are fitted to it.
+ */
 function withShortTimeouts(settings: Settings): Settings {
   const lingerMs = Number(settings["linger.ms"] ?? 0);
   const roomMs = Number(settings["delivery.timeout.ms"] ?? Infinity) - lingerMs;
@@ -46,7 +49,7 @@ async function endTransaction(producer: Producer): Promise<void> {
 export async function run(argv: ProduceArguments): Promise<void> {
   const pairs = [...(argv.set ?? []), ...(argv.acks === undefined ? [] : [`acks=${argv.acks}`])];
   const given = parseSettings(producerConfigs, pairs);
-  // Bad input is told before a cluster is looked for.
+  // Check the settings now if no file can add to them, so that a mistake is reported even when no cluster runs.
   if (argv.commandConfig === undefined) resolveProducerConfig(withShortTimeouts(given));
   checkTopic(argv.topic);
   if (argv.partition !== undefined) checkWholeNumber("partition", argv.partition, [0, INT_MAX]);
@@ -69,7 +72,8 @@ export async function run(argv: ProduceArguments): Promise<void> {
   const onAttemptError = (code: string): void => {
     if (config.retries > 0 && isNews(code)) console.error(`An attempt to write ended in ${code}.`);
   };
-  // A file is read far faster than a throttled cluster takes it, and that is no reason to fail its last lines.
+  // A file is read far faster than a throttled cluster takes records. Without excuseQueueing, the file's last lines
+  // would time out while they wait in the queue.
   const producer = new Producer(env, { bootstrapServers, ...settings, onAttemptError, excuseQueueing: true });
   const { isTTY } = process.stdin;
   const countAck = (): number => totals.acked++;
@@ -87,7 +91,8 @@ export async function run(argv: ProduceArguments): Promise<void> {
   try {
     if (isTransactional) await producer.initTransactions().then(() => producer.beginTransaction());
     for await (const lines of readLines(process.stdin, config["max.request.size"])) {
-      // Someone who types can break the cluster and try again. The rest of a file would only fail slowly.
+      // Piped input stops at the first failure, since each further line would only time out. Typed input goes on, since
+      // the user can repair the cluster and try again.
       if (!isTTY && totals.refused + totals.unknown > 0 && lines.length > 0) {
         console.error(`Stopped after line ${totals.sent}.`);
         break;

@@ -10,7 +10,7 @@ const POLL_MS = 100;
 
 function parseReplicas(text: string): number[] {
   if (/^\s*\d{1,9}(\s*[,:]\s*\d{1,9})*\s*$/.test(text)) return text.split(/[,:]/).map(Number);
-  throw new BadInputError(`${JSON.stringify(text.slice(0, 40))} is not a list of broker ids, as 2,3,4 is.`);
+  throw new BadInputError(`${JSON.stringify(text.slice(0, 40))} is not a list of broker ids, such as 2,3,4.`);
 }
 
 export async function run(argv: ReassignArguments): Promise<void> {

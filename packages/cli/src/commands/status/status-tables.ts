@@ -65,7 +65,7 @@ function partitionTable(partitions: readonly PartitionSurvey[]): string {
 }
 
 function groupTable(groups: NonNullable<StatusReport["groups"]>): string {
-  // A client chooses the name, and must not be able to steer the terminal with it.
+  // A client chooses a group's name, so the name is quoted in case it holds control characters for the terminal.
   const plain = (name: string): string => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name));
   return table(
     ["GROUP", "PARTITION", "COMMITTED", "LAG", "PROTOCOL"],
@@ -79,7 +79,7 @@ function groupTable(groups: NonNullable<StatusReport["groups"]>): string {
   );
 }
 
-/** Each fault as the command that causes it. */
+/** Writes each fault as the command that causes it. */
 function faultCommands({ cuts, delays, droppedAcks, slowDisks, fullDisks, requests }: Faults): string[] {
   return [
     ...cuts.map((link) => `cut ${link.join(" ")}`),

@@ -11,8 +11,8 @@ export const topics = {
     alter: { type: "boolean", describe: "Change the configs of --topic, or add partitions" },
     delete: { type: "boolean", describe: "Delete --topic and its records" },
     topic: { type: "string", requiresArg: true, describe: "The topic's name" },
-    partitions: { type: "number", requiresArg: true, describe: "How many partitions it is to have" },
-    "replication-factor": { type: "number", requiresArg: true, describe: "Replicas of each partition" },
+    partitions: { type: "number", requiresArg: true, describe: "How many partitions the topic is to have" },
+    "replication-factor": { type: "number", requiresArg: true, describe: "How many replicas each partition has" },
     "replica-assignment": { type: "string", requiresArg: true, describe: "Each partition's brokers, as 1:2:3,2:3:1" },
     config: {
       type: "string",
@@ -31,7 +31,7 @@ export const topics = {
   },
   examples: [
     ["topics --create --topic orders --replication-factor 3", "One partition on three brokers"],
-    ["topics --alter --topic orders --config min.insync.replicas=2", "Takes effect at once"],
+    ["topics --alter --topic orders --config min.insync.replicas=2", "Change a config, which takes effect at once"],
   ],
 } as const satisfies Command;
 

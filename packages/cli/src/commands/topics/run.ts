@@ -3,7 +3,7 @@ import { adminConfigs, INT_MAX } from "@tidemark/metadata";
 import { BadInputError } from "@tidemark/runtime";
 import { counted } from "@tidemark/wording";
 import { checkWholeNumber, parsePairs } from "../../arguments/values.ts";
-import { checkTopic, mapInGroups, withAdmin } from "../../clients/admin.ts";
+import { checkTopic, withAdmin } from "../../clients/admin.ts";
 import { findTarget } from "../../clients/target.ts";
 import type { TopicsArguments } from "./command.ts";
 
@@ -17,7 +17,7 @@ const VERBS = {
 } as const;
 type Verb = keyof typeof VERBS;
 
-interface Result {
+interface VerbOutput {
   readonly json: object;
   readonly text: string;
 }
@@ -47,8 +47,15 @@ function parseAssignment(text: string | undefined): number[][] | undefined {
   const assignment = text?.split(",").map((replicas) => replicas.split(":").map((id) => id.trim()));
   if (assignment?.flat().every((id) => /^\d+$/.test(id)) !== false) return assignment?.map((ids) => ids.map(Number));
   throw new BadInputError(
-    '--replica-assignment must be broker ids with ":" within a partition and "," between, as 1:2,2:3.',
+    '--replica-assignment must be broker ids with ":" between replicas and "," between partitions, such as 1:2,2:3.',
   );
+}
+
+/** Maps 20 items at a time. That overlaps the round trips, but sends too few requests for the last to time out. */
+async function mapInGroups<T, R>(items: readonly T[], map: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  for (let at = 0; at < items.length; at += 20) results.push(...(await Promise.all(items.slice(at, at + 20).map(map))));
+  return results;
 }
 
 function describe(admin: Admin, topics: TopicDescription[]): Promise<Described[]> {
@@ -59,7 +66,7 @@ function describe(admin: Admin, topics: TopicDescription[]): Promise<Described[]
   });
 }
 
-/** In the layout of Kafka's own kafka-topics. */
+/** Describes a topic in the layout of Kafka's own kafka-topics tool. */
 function render({ name, partitions, replicationFactor, config }: Described): string {
   const configs = Object.entries(config).map((pair) => pair.join("="));
   return [
@@ -77,8 +84,10 @@ function render({ name, partitions, replicationFactor, config }: Described): str
   ].join("\n");
 }
 
-/** Reads the arguments before any cluster is looked for, and returns what is to be done with one. */
-function plan(verb: Verb, argv: TopicsArguments): (admin: Admin) => Promise<Result> {
+/**
+ * Checks the arguments, and returns the work to do on a cluster. A mistake is thus reported even when no cluster runs.
+ */
+function plan(verb: Verb, argv: TopicsArguments): (admin: Admin) => Promise<VerbOutput> {
   const { partitions, replicationFactor, deleteConfig = [] } = argv;
   const topic = argv.topic!;
   const assignment = parseAssignment(argv.replicaAssignment);
@@ -113,7 +122,7 @@ function plan(verb: Verb, argv: TopicsArguments): (admin: Admin) => Promise<Resu
     async alter(admin: Admin) {
       const before = (await admin.describeTopics([topic]))[0]!.partitions.length;
       const count = partitions ?? assignment?.length;
-      // Found out first, so that a command that fails has not changed the configs.
+      // This is checked before the configs change, so that a refused command has changed nothing.
       if (count !== undefined && count <= before) {
         throw new BadInputError(`${topic} has ${counted(before, "partition")}, and their number can only grow.`);
       }
@@ -132,10 +141,11 @@ function plan(verb: Verb, argv: TopicsArguments): (admin: Admin) => Promise<Resu
 export async function run(argv: TopicsArguments): Promise<void> {
   const action = plan(chooseVerb(argv), argv);
   try {
-    const { json, text } = await withAdmin<Result>(await findTarget(argv, adminConfigs), action);
+    const { json, text } = await withAdmin<VerbOutput>(await findTarget(argv, adminConfigs), action);
     if (argv.json || text !== "") console.log(argv.json ? JSON.stringify(json) : text);
   } catch (error) {
-    // The broker judges configs and replicas, so that this works on any Kafka. Its refusal is still bad input.
+    // The broker checks configs and replicas, so that this command works on any Kafka. When the broker refuses them,
+    // the exit status is still that of bad input.
     throw error instanceof KafkaError && error.code.startsWith("INVALID_") ? new BadInputError(error.message) : error;
   }
 }

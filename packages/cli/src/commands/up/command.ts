@@ -3,10 +3,14 @@ import { dirOption, jsonOption, settingOptions } from "../../arguments/options.t
 
 export const up = {
   usage: "up",
-  describe: "Run a cluster in the foreground, and tell what happens to it",
+  describe: "Run a cluster in the foreground, and print what happens to it",
   options: {
     brokers: { type: "number", requiresArg: true, defaultDescription: "3", describe: "How many brokers" },
-    racks: { type: "string", requiresArg: true, describe: "Racks to deal to the brokers in turn, as east,west,north" },
+    racks: {
+      type: "string",
+      requiresArg: true,
+      describe: "Racks that the brokers take in turn, such as east,west,north",
+    },
     ...dirOption,
     port: {
       type: "number",

@@ -4,7 +4,7 @@ import { dirOption } from "../../arguments/options.ts";
 
 const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
-/** What to type next, in a form that works where `up` itself was typed. */
+/** Suggests commands to try next. They begin with `npm start --` or `npx tidemark` if `up` was started that way. */
 export async function demoHint(cluster: ProcessCluster, dir: string): Promise<string> {
   const leader = Math.max(1, (await cluster.metadata())?.partition(DEMO_TOPIC, 0)?.leader ?? 1);
   const { pid } = cluster.status().brokers[leader - 1]!;

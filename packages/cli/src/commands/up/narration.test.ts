@@ -13,13 +13,13 @@ function told(events) {
 
 const grown = { kind: "isr-grown", added: [2], isr: [1, 2] };
 
-test("a refusal that repeats is told once, and again after other news", () => {
+test("a refusal that repeats is printed once, and again after another event", () => {
   const refused = { kind: "write-refused", error: "NOT_ENOUGH_REPLICAS", isr: [1], minIsr: 3 };
   const lines = told([refused, refused, grown, refused, refused]);
   expect(lines.map((line) => line.includes("NOT_ENOUGH_REPLICAS"))).toEqual([true, false, true]);
 });
 
-test("what happens to a hundred partitions is told for a dozen, and counted for the rest", () => {
+test("what happens to a hundred partitions is printed for a dozen, and counted for the rest", () => {
   const lines = told(Array.from({ length: 100 }, (_, partition) => ({ ...grown, partition })));
   expect(lines.slice(11)).toEqual([
     "orders-11: the ISR gains broker 2; ISR [1, 2]",
@@ -27,7 +27,7 @@ test("what happens to a hundred partitions is told for a dozen, and counted for 
   ]);
 });
 
-test("the offsets topic is heard of only when it comes to harm", () => {
+test("an event of the offsets topic is printed only if it is harmful", () => {
   const topic = "__consumer_offsets";
   const lines = told([
     { ...grown, topic },

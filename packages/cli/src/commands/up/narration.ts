@@ -1,18 +1,25 @@
+// The lines that `tidemark up` prints as things happen to the cluster.
 import type { ClusterEvent } from "@tidemark/metadata";
 import { isInternalTopic } from "@tidemark/protocol";
 import { describeEvent, isRoutine } from "@tidemark/wording";
 
-// An event that hits every partition at once is told for the first few.
+// A failure can cause the same event on every partition at once. Only the first few of such a burst are printed.
 const LINES_PER_BURST = 12;
 const BURST_MS = 250;
 
-/** Worth telling even from a start, during which brokers are fenced and leaders change as a matter of course. */
+/**
+ * Whether an event may have cost records. Only these events are printed from the time in which the cluster starts,
+ * since fencing and elections are normal then.
+ */
 export function isHarm(event: ClusterEvent): boolean {
   if (event.kind === "leader-elected") return event.unclean;
   return ["log-truncated", "log-restarted", "log-recovered", "log-damaged", "elr-forfeited"].includes(event.kind);
 }
 
-/** The internal topics go through every failure too, and would drown the user's own topics. Their harm is still told. */
+/**
+ * The internal topics go through every failure too, and their elections and ISR changes would drown those of the user's
+ * topics. Harm to an internal topic is still printed.
+ */
 function isHousekeeping(event: ClusterEvent): boolean {
   if (!("topic" in event) || !isInternalTopic(event.topic ?? "")) return false;
   return event.kind === "leader-elected"
@@ -20,7 +27,7 @@ function isHousekeeping(event: ClusterEvent): boolean {
     : ["isr-shrunk", "isr-grown", "topic-created"].includes(event.kind);
 }
 
-/** Tells each event that a person would care about, in one plain line. */
+/** Returns a listener that prints one line for each event that a person would care about. */
 export function narrator(print: (line: string) => void): (event: ClusterEvent) => void {
   const bursts = new Map<ClusterEvent["kind"], number>();
   const refusalsTold = new Set<string>();
@@ -33,7 +40,8 @@ export function narrator(print: (line: string) => void): (event: ClusterEvent) =
   return (event) => {
     if (isRoutine(event) || isHousekeeping(event)) return;
     const text = describeEvent(event);
-    // A producer that retries would otherwise scroll the cause of its trouble off the screen.
+    // A repeated refusal is printed once. A producer that retries would otherwise scroll the cause of its trouble off
+    // the screen.
     if (event.kind !== "write-refused") refusalsTold.clear();
     else if (refusalsTold.has(text)) return;
     else refusalsTold.add(text);

@@ -50,7 +50,8 @@ export async function run({ brokers, racks, dir, port, demo, json, ...given }: U
     defaultPort: KAFKA_PORT,
     warn: console.error,
     settings: { ...withPairedTimeouts(file ?? {}), ...pickSettings(serverConfigs, set) },
-    // A line that was taken out of the file must not live on in the folder.
+    // The folder keeps the settings of the last run. A line that has since left the --config file must not stay in
+    // force.
     forgetSettings: file !== undefined,
   });
   const parts: { close(): Promise<void> }[] = [cluster];
@@ -61,7 +62,7 @@ export async function run({ brokers, racks, dir, port, demo, json, ...given }: U
   const early: ClusterEvent[] = [];
   const stopHolding = cluster.onEvent((event) => early.push(event));
   try {
-    // The children load their code while this process loads the rest of its own.
+    // The live view's code is loaded here, while the nodes start, so that neither waits for the other.
     const [, { serveUp }] = await Promise.all([cluster.startAll(), import("@tidemark/dashboard/node")]);
     parts.push(await serveUp(cluster, { dir, demo, producerSettings, earlierEvents: early }));
   } catch (error) {
