@@ -1,4 +1,4 @@
-// Runs the built command as a user does.
+// Runs tidemark's commands: the built ones as a user does, or their source within the test's own process.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -6,9 +6,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
+import { format } from "node:util";
+import { onTestFinished, vi } from "vitest";
 
-const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** For `expect.poll`. */
 export const PATIENTLY = { timeout: 45_000, interval: 100 };
@@ -35,6 +36,31 @@ export function launch(args: (string | number)[], input = "") {
 }
 
 export const tidemark = (...args: (string | number)[]) => launch(args).ended;
+
+/**
+ * Gives the same result as `tidemark` without the cost of starting a process. It suits a command that reads no standard
+ * input and waits for no signal. It borrows the console, so only one may run at a time.
+ */
+export async function inProcess(...args: (string | number)[]) {
+  const { describeFailure, parseCommandLine } = await import("@tidemark/cli/node");
+  const output = { stdout: "", stderr: "" };
+  const spies = [
+    vi.spyOn(process.stdout, "write").mockImplementation((text) => Boolean((output.stdout += text))),
+    vi.spyOn(console, "log").mockImplementation((...values) => (output.stdout += `${format(...values)}\n`)),
+    vi.spyOn(console, "error").mockImplementation((...values) => (output.stderr += `${format(...values)}\n`)),
+  ];
+  try {
+    const run = await parseCommandLine(args.map(String));
+    await run();
+    return { code: process.exitCode ?? 0, ...output };
+  } catch (error) {
+    const { message, exitCode } = describeFailure(error);
+    return { code: exitCode, stdout: output.stdout, stderr: `${output.stderr}${message}\n` };
+  } finally {
+    process.exitCode = undefined;
+    for (const spy of spies) spy.mockRestore();
+  }
+}
 
 /** Runs `tidemark up --json`, and resolves once it serves. */
 export async function up(dir: string, ...args: (string | number)[]) {
