@@ -1,4 +1,4 @@
-// Drills with apps, on real processes. test/programs/grades has the slower stories.
+// Drills with apps, on real processes. test/programs/grades has the slower tests of apps.
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { runDrill } from "@tidemark/cli";
 import { parseDrill } from "@tidemark/drills";
-import { launch, PATIENTLY, scratchFolder, tidemark } from "../support/command.ts";
+import { inProcess, launch, PATIENTLY, scratchFolder, tidemark } from "../support/command.ts";
 
 test("a crash before a commit repeats a record, and the next app is not blamed for getting it twice", async () => {
   const report = await runDrill(new URL("../support/apps/aimed.yaml", import.meta.url));
@@ -18,7 +18,7 @@ test("a crash before a commit repeats a record, and the next app is not blamed f
       shortenedWaits: 1,
       repeatedRuns: [{ partition: 0, offset: 2, cause: { kind: "not-committed", how: "killed" } }],
     },
-    // It lost the first copy to a commit that was released after its death, and printed the second.
+    // The mailer skipped the first copy, since a held commit went through after it died. It printed the second.
     mailer: { inputs: 7, handled: 7, missed: 0, handledTwice: 0 },
   });
 });
@@ -35,12 +35,13 @@ test("a report shows an app's group, and tells its instances apart", async () =>
   expect(new Set(members.map(({ name }) => name)).size).toBe(2);
 });
 
-test("several drills give a summary, JUnit XML and one page, in which people's text stays text", async () => {
+test("several drills give a summary, JUnit XML and one page, in which a drill's name is escaped", async () => {
   const dir = scratchFolder();
   const [file, xml, html] = ["mine.yaml", "out.xml", "out.html"].map((name) => join(dir, name));
   writeFileSync(file, 'name: "</script><b>&amp;\\e"\nsteps: [produce: 1]\nexpect: { lost: 1 }');
-  const { code, stdout } = await tidemark("drill", "min-isr", file, "--simulate", "--junit", xml, "--report", html);
-  expect([code, stdout.trimEnd().split("\n").at(-1)]).toEqual([1, "1 of 2 drills failed."]);
+  const { code, stdout } = await inProcess("drill", "min-isr", file, "--simulate", "--junit", xml, "--report", html);
+  expect(code).toBe(1);
+  expect(stdout.trimEnd().split("\n").at(-1)).toBe("1 of 2 drills failed.");
   const junit = readFileSync(xml, "utf8");
   expect(junit).toContain('tests="2" failures="1" errors="0"');
   expect(junit).toContain('<testcase name="&lt;/script>&lt;b>&amp;amp;\uFFFD"');
@@ -51,12 +52,13 @@ test("several drills give a summary, JUnit XML and one page, in which people's t
 test("a command that does not start gets a message with its output, and no grade", async () => {
   const args = ["--exec", "no-such-program", "--reads", "in", "--prints", "--json"];
   const { code, stdout, stderr } = await tidemark("grade", ...args);
-  expect([code, JSON.parse(stdout)]).toMatchObject([1, { guarantee: null, drills: [{ tried: false }] }]);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({ guarantee: null, drills: [{ tried: false }] });
   expect(stderr).toMatch(/service did not start: .* status 127[^]*no-such-program: .*not found/);
 });
 
 test("a grade needs to be told where the work goes", async () => {
-  const { code, stderr } = await tidemark("grade", "--exec", "true", "--reads", "in");
+  const { code, stderr } = await inProcess("grade", "--exec", "true", "--reads", "in");
   expect(code).toBe(2);
   expect(stderr).toMatch(/--writes TOPIC, --outputs COMMAND[^]*--calls NAME[^]*--prints/);
 });

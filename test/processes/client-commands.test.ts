@@ -1,8 +1,8 @@
-// topics, produce, consume and check, as real processes against a real cluster.
+// The commands topics, produce, consume and check, against a cluster of real processes.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster } from "@tidemark/cli";
 import type { Cluster } from "@tidemark/cluster";
-import { launch, PATIENTLY, scratchFolder, tidemark } from "../support/command.ts";
+import { inProcess, launch, PATIENTLY, scratchFolder, tidemark } from "../support/command.ts";
 
 let cluster: Cluster;
 beforeAll(async () => {
@@ -18,18 +18,19 @@ afterAll(() => cluster.close());
 const start = (words: string, input = "") =>
   launch([...words.split(" "), "--bootstrap-server", cluster.bootstrapServers], input);
 const run = (words: string, input = "") => start(words, input).ended;
-const json = async (words: string) => JSON.parse((await run(`${words} --json`)).stdout);
+const runHere = (words: string) => inProcess(...words.split(" "), "--bootstrap-server", cluster.bootstrapServers);
+const json = async (words: string) => JSON.parse((await runHere(`${words} --json`)).stdout);
 const lines = (first: number, end: number) =>
   Array.from({ length: end - first }, (_, index) => `${first + index}\n`).join("");
 const oneLine = (text: string) => expect.stringMatching(new RegExp(`^[^\\n]*${text}[^\\n]*\\n$`));
 
 test("a topic is created, altered, checked and deleted", async () => {
-  expect(await run("topics --create --topic a --replica-assignment 1:2:3,2:3:1 --config retention.ms=5")).toMatchObject(
-    {
-      code: 0,
-      stdout: "Created topic a with 2 partitions and replication factor 3.\n",
-    },
-  );
+  expect(
+    await runHere("topics --create --topic a --replica-assignment 1:2:3,2:3:1 --config retention.ms=5"),
+  ).toMatchObject({
+    code: 0,
+    stdout: "Created topic a with 2 partitions and replication factor 3.\n",
+  });
   expect(await run("check --topic a")).toMatchObject({
     code: 1,
     stdout: expect.stringContaining("tidemark drill lonely-leader"),
@@ -43,7 +44,7 @@ test("a topic is created, altered, checked and deleted", async () => {
     passed: true,
     topics: [{ topic: "a", survives: { writes: 1, data: 1 } }],
   });
-  expect((await run("topics --delete --topic a")).code).toBe(0);
+  expect((await runHere("topics --delete --topic a")).code).toBe(0);
   expect(await json("topics --list")).toEqual({ topics: [] });
 });
 
@@ -81,13 +82,13 @@ test.for([
   ["produce --topic x --acks 2", 2, "all or 1 or 0"],
   ["consume --topic x", 1, "does not exist"],
 ] as const)("%s exits %i with one line", async ([words, code, text]) => {
-  expect(await run(words)).toEqual({ code, stdout: "", stderr: oneLine(text) });
+  expect(await runHere(words)).toEqual({ code, stdout: "", stderr: oneLine(text) });
 });
 
 test("a node that others could not dial, or that lacks a token off loopback, does not start", async () => {
   const dir = scratchFolder();
   const broker = ["broker", "--id", 1, "--dir", dir, "--controller", cluster.status().controller.url];
-  expect(await tidemark(...broker, "--listen", "0.0.0.0:0")).toMatchObject({
+  expect(await inProcess(...broker, "--listen", "0.0.0.0:0")).toMatchObject({
     code: 2,
     stderr: oneLine("Add --advertise"),
   });
@@ -97,13 +98,13 @@ test("a node that others could not dial, or that lacks a token off loopback, doe
   });
 });
 
-test("check tells of a lone copy of the groups' offsets, and counts a move's replicas once", async () => {
+test("check reports that the groups' offsets have one replica, and does not count a moving partition's old and new replicas together", async () => {
   await using own = await startCluster({ brokers: 4, config: { "offsets.topic.replication.factor": 1 } });
   await own.createTopic("t", { replicas: [1, 2, 3], config: { "min.insync.replicas": 2 } });
   await own.admin().groupOffsets("g");
   await own.cut(1, 4);
   await own.admin().reassign([{ topic: "t", partition: 0, replicas: [1, 2, 4] }]);
-  const { code, stdout } = await tidemark("check", "--json", "--bootstrap-server", own.bootstrapServers);
+  const { code, stdout } = await inProcess("check", "--json", "--bootstrap-server", own.bootstrapServers);
   expect(code).toBe(1);
   expect(JSON.parse(stdout).topics).toMatchObject([
     { topic: "__consumer_offsets", risks: [{ kind: "single-replica" }] },

@@ -1,7 +1,7 @@
 // The library, on real processes.
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { BadInputError, ConfigError, NotEnoughReplicasError, startCluster } from "@tidemark/cli";
 import { FreePorts, processClusters } from "@tidemark/cluster/node";
 import { runDrill } from "@tidemark/drills";
@@ -50,18 +50,9 @@ test("a kill keeps what was not flushed, a power cut loses it, and a wiped disk 
   await flushed.until({ leader: 1, leo: 0 });
 });
 
-test("on Linux, the nodes' ports are none that the system gives to other programs", async ({ skip }) => {
-  skip(process.platform !== "linux");
-  await using cluster = await startCluster({ brokers: 2 });
-  const { controller, brokers } = cluster.status();
-  const urls = [controller.url, ...brokers.flatMap(({ address, metrics }) => [`tcp://${address}`, metrics])];
-  const USUAL_START_OF_EPHEMERAL_PORTS = 32_768;
-  for (const url of urls) expect(Number(new URL(url).port)).toBeLessThan(USUAL_START_OF_EPHEMERAL_PORTS);
-});
-
 test("on Linux, clusters get different ports although no node listens on them", async ({ skip }) => {
   skip(process.platform !== "linux");
-  // By chance alone, about eight pairs of these would meet.
+  // If each chose at random, about eight pairs of these clusters would get the same port.
   const clusters = Array.from({ length: 200 }, () => new FreePorts());
   const ports = new Set();
   for (const cluster of clusters) ports.add(await cluster.take());
@@ -107,28 +98,41 @@ test.for(["SIGKILL", "SIGTERM"])("a drill fails if someone else sends a broker %
   });
 });
 
-test("a broker that halts on a disk that the drill filled is part of the story", async () => {
+test("a broker that halts on a disk that the drill filled does not fail the drill", async () => {
   const steps = [{ "fill-disk": 2 }, { produce: 1 }, { until: { down: 2 } }, { "wipe-disk": 2 }, { start: 2 }];
   const report = await runDrill(processClusters, { name: "test", brokers: 2, steps });
   expect(report).toMatchObject({ passed: true, problems: [] });
   expect(report.timeline.filter(({ kind }) => kind === "process-exited")).toHaveLength(2);
 });
 
-test("a link fault set on a dead broker holds after its restart, until it is healed", async () => {
-  await using cluster = await startCluster({ brokers: 2, config: QUICK });
-  const story: string[] = [];
-  cluster.onEvent(({ text }) => story.push(text));
-  const orders = await cluster.createTopic("orders", { replicas: [1, 2] });
-  await cluster.stop(2);
-  await cluster.cut(1, 2);
-  await cluster.start(2);
-  await cluster.producer().send({ topic: "orders", value: "a" });
-  await orders.until({ isr: [1], hw: 1 });
-  await cluster.heal();
-  await orders.until({ isr: [1, 2] });
-  await expect
-    .poll(() => story.filter((line) => /healed|ISR gains/.test(line)), PATIENTLY)
-    .toEqual(["every link and disk is healed", "orders-0: the ISR gains broker 2; ISR [1, 2]"]);
+describe("a cluster of two brokers", () => {
+  let cluster;
+  beforeAll(async () => void (cluster = await startCluster({ brokers: 2, config: QUICK })));
+  afterAll(() => cluster.close());
+
+  test("on Linux, the nodes' ports are below those that the system gives to other programs", ({ skip }) => {
+    skip(process.platform !== "linux");
+    const { controller, brokers } = cluster.status();
+    const urls = [controller.url, ...brokers.flatMap(({ address, metrics }) => [`tcp://${address}`, metrics])];
+    const USUAL_START_OF_EPHEMERAL_PORTS = 32_768;
+    for (const url of urls) expect(Number(new URL(url).port)).toBeLessThan(USUAL_START_OF_EPHEMERAL_PORTS);
+  });
+
+  test("a link fault set on a dead broker holds after its restart, until it is healed", async () => {
+    const story: string[] = [];
+    cluster.onEvent(({ text }) => story.push(text));
+    const orders = await cluster.createTopic("orders", { replicas: [1, 2] });
+    await cluster.stop(2);
+    await cluster.cut(1, 2);
+    await cluster.start(2);
+    await cluster.producer().send({ topic: "orders", value: "a" });
+    await orders.until({ isr: [1], hw: 1 });
+    await cluster.heal();
+    await orders.until({ isr: [1, 2] });
+    await expect
+      .poll(() => story.filter((line) => /healed|ISR gains/.test(line)), PATIENTLY)
+      .toEqual(["every link and disk is healed", "orders-0: the ISR gains broker 2; ISR [1, 2]"]);
+  });
 });
 
 test("a mistake in the options is refused before anything starts", async () => {

@@ -3,9 +3,9 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Admin } from "@tidemark/cli";
-import { launch, scratchFolder, tidemark, up } from "../support/command.ts";
+import { inProcess, launch, scratchFolder, up } from "../support/command.ts";
 
-/** A node of the kind that Kafka's quick start sets up, in KRaft or with ZooKeeper. */
+/** The file of a node as Kafka's quick start sets one up, with the lines for both KRaft and ZooKeeper. */
 const STARTER = `
 process.roles=broker,controller
 node.id=1
@@ -39,9 +39,9 @@ offsets.topic.segment.bytes=104857600
 queued.max.request.bytes=-1
 `;
 
-test("up runs on a broker's file, without its place or its passwords, and forgets a line that has gone", async () => {
+test("up runs on a broker's file, without its rack, folders or passwords, and forgets a line that is taken out", async () => {
   const folder = scratchFolder();
-  const [dir, file, logs] = ["lab", "server.properties", "logs"].map((name) => join(folder, name));
+  const [dir, file, logs] = ["cluster", "server.properties", "logs"].map((name) => join(folder, name));
   writeFileSync(file, `${STARTER}${PRODUCTION}log.dirs=${logs}`);
   const describeOnce = async (...args) => {
     const { status, child, ended } = await up(dir, "--config", file, ...args);
@@ -69,10 +69,12 @@ test("up runs on a broker's file, without its place or its passwords, and forget
 
 test("a drill takes a file's rules from a slow pipe, and keeps its own timers, replicas and producer", async () => {
   const args = ["drill", "unclean-election", "--simulate", "--json", "--config", "/dev/stdin"];
-  // More than a pipe holds at once.
+  // The comments make the input larger than a pipe holds at once.
   const { code, stdout, stderr } = await launch(args, `${"#\n".repeat(200_000)}${PRODUCTION}`).ended;
   const { overrides, ledger, enforced } = JSON.parse(stdout);
-  expect({ code, lost: ledger.lost, enforced }).toEqual({ code: 0, lost: 0, enforced: false });
+  expect(code).toBe(0);
+  expect(ledger.lost).toBe(0);
+  expect(enforced).toBe(false);
   expect(overrides).toEqual({
     "min.insync.replicas": "2",
     "unclean.leader.election.enable": "false",
@@ -102,7 +104,7 @@ async function drill(files: Record<string, string>, words: string) {
   const folder = scratchFolder();
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
   const args = `drill --simulate --no-remedies --junit @/out.xml ${words}`.split(" ");
-  const { code, stdout } = await tidemark(...args.map((word) => word.replace("@", folder)));
+  const { code, stdout } = await inProcess(...args.map((word) => word.replace("@", folder)));
   return { code, stdout, last: stdout.trim().split("\n").at(-1), junit: readFileSync(join(folder, "out.xml"), "utf8") };
 }
 
@@ -116,7 +118,7 @@ test("a file's expect is enforced under a broker's file, and --expect replaces o
   expect((await drill(files, "@/gate.yaml --config @/server.properties --expect lost=2")).code).toBe(0);
 });
 
-test("the last line and JUnit tell of an until that was passed over", async () => {
+test("the last line and JUnit report an until that was passed over", async () => {
   const { code, last, junit } = await drill({ "gate.yaml": GATE }, "@/gate.yaml --set min.insync.replicas=2");
   expect(code).toBe(0);
   expect(last).toMatch(/^PASSED.*the until in step 7 was passed over/);

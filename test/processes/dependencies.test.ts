@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { parseDrill } from "@tidemark/drills";
 import { runDrill } from "../../dist/library.js";
-import { scratchFolder, tidemark } from "../support/command.ts";
+import { inProcess, scratchFolder, tidemark } from "../support/command.ts";
 
 const run = `node '${fileURLToPath(new URL("../support/apps/sink.mjs", import.meta.url))}'`;
 const PASSWORD = "hunter22";
@@ -24,7 +24,7 @@ async function lineStore() {
   return { file, address: `lines://app:${PASSWORD}@127.0.0.1:${server.address().port}`, server };
 }
 
-test("a store and an API are judged each by itself, through the faults that a drill gives them", async () => {
+test("a store and an API are judged separately, through the faults that a drill gives them", async () => {
   const { file, address } = await lineStore();
   const handled = [{ produce: 1 }, { until: { app: "a", lag: 0 } }];
   const app = { run, reads: "drill", outputs: `cat '${file}'`, depends: { STORE: address }, calls: "PAYMENTS" };
@@ -67,7 +67,8 @@ test.for([
   const { address } = await lineStore();
   const given = ["--calls", "PAYMENTS", "--depends", `STORE=${address}`, ...options];
   const { code, stdout, stderr } = await tidemark("grade", "--exec", run, "--reads", "in", "--json", ...given);
-  expect([code, JSON.parse(stdout).guarantee]).toEqual([1, null]);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).guarantee).toBeNull();
   expect(stderr.replace(/\s+/g, " ")).toMatch(message);
   expect(stdout + stderr).not.toContain(PASSWORD);
 });
@@ -83,7 +84,7 @@ test("a store that cannot be reached is named, without its password", async () =
 test("the drills that grade writes have a variable in place of a password", async () => {
   const [folder, address] = [join(scratchFolder(), "drills"), `postgres://app:${PASSWORD}@127.0.0.1:5432/shop`];
   const options = ["--depends", `DB=${address}`, "--outputs", `psql ${address}`, "--out", folder];
-  const { stderr } = await tidemark("grade", "--exec", "true", "--reads", "in", ...options);
+  const { stderr } = await inProcess("grade", "--exec", "true", "--reads", "in", ...options);
   expect(stderr).toContain("set TIDEMARK_PASSWORD");
   const texts = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
   expect(texts.join()).not.toContain(PASSWORD);
@@ -104,7 +105,7 @@ test.for<[string[], string]>([
   [["--header", "trace"], "Write a header as NAME=TEMPLATE"],
   [["--only", "write-lost@API"], "cannot be caused"],
 ])("%j is refused before anything runs", async ([options, message]) => {
-  const { code, stderr } = await tidemark(
+  const { code, stderr } = await inProcess(
     "grade",
     "--exec",
     "true",

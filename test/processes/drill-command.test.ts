@@ -1,9 +1,10 @@
-// The drill and logs commands as a user runs them. The built-in drills have `npm run suite -- drills`.
+// The drill and logs commands as a user runs them. `npm run suite -- drills` runs the built-in drills.
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { launch, PATIENTLY, scratchFolder, tidemark, up } from "../support/command.ts";
+import { Producer } from "@tidemark/cli";
+import { inProcess, launch, PATIENTLY, scratchFolder, tidemark, up } from "../support/command.ts";
 
 function drillFile(text) {
   const file = join(scratchFolder(), "mine.yaml");
@@ -20,15 +21,20 @@ const processes = () =>
     .map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
 
 test("a printed drill can be changed and run, and a failed expectation is exit status 1", async () => {
-  const { stdout } = await tidemark("drill", "lonely-leader", "--print");
-  const result = await tidemark("drill", drillFile(stdout.replace("lost: 2", "lost: 0")), "--simulate");
+  const { stdout } = await inProcess("drill", "lonely-leader", "--print");
+  const result = await tidemark(
+    "drill",
+    drillFile(stdout.replace("lost: 2", "lost: 0")),
+    "--simulate",
+    "--no-remedies",
+  );
   expect(result.code).toBe(1);
   expect(result.stdout).toMatch(/UNCLEAN election[^]*Rules: classic ISR[^]*lost 0 \(GOT 2\)/);
 });
 
 test("--expect is enforced under other settings, and --no-remedies tries none", async () => {
   const args = ["retry-duplicates", "--simulate", "--set", "acks=1", "--no-remedies", "--json"];
-  const { code, stdout } = await tidemark("drill", ...args, "--expect", "lost=..0", "--expect", "Duplicated = 0");
+  const { code, stdout } = await inProcess("drill", ...args, "--expect", "lost=..0", "--expect", "Duplicated = 0");
   expect(code).toBe(1);
   expect(JSON.parse(stdout)).toMatchObject({
     expectations: [
@@ -51,12 +57,10 @@ test.for<[string[], string]>([
   [["matrix", "--set", "acks=1"], "The matrix itself varies acks"],
   [["logs", "--topic", "../x"], "not a legal topic name"],
 ])("%j is refused in one line", async ([args, message]) => {
-  const { code, stdout, stderr } = await tidemark(...args);
-  expect({ code, stdout, lines: stderr.trim().split("\n") }).toEqual({
-    code: 2,
-    stdout: "",
-    lines: [expect.stringContaining(message)],
-  });
+  const { code, stdout, stderr } = await inProcess(...args);
+  expect(code).toBe(2);
+  expect(stdout).toBe("");
+  expect(stderr.trim().split("\n")).toEqual([expect.stringContaining(message)]);
 });
 
 test.for([
@@ -84,17 +88,18 @@ test.for(["SIGINT", "SIGKILL"])("%s leaves no process behind, not even a paused 
 test("logs shows what a dead replica lacks, also once the cluster has stopped", async () => {
   const dir = scratchFolder();
   const cluster = await up(dir, "--port", 0, "--brokers", 2);
-  await tidemark("topics", "--dir", dir, "--create", "--topic", "t", "--replica-assignment", "1:2");
-  await launch(["produce", "--dir", dir, "--topic", "t"], "a\n").ended;
-  await tidemark("stop", 2, "--dir", dir);
-  await launch(["produce", "--dir", dir, "--topic", "t"], "\u001b[2Jb\n").ended;
+  await inProcess("topics", "--dir", dir, "--create", "--topic", "t", "--replica-assignment", "1:2");
+  await using producer = new Producer({ bootstrapServers: cluster.status.bootstrapServers });
+  await producer.send({ topic: "t", value: "a" });
+  await inProcess("stop", 2, "--dir", dir);
+  await producer.send({ topic: "t", value: "\u001b[2Jb" });
   cluster.child.kill("SIGTERM");
   await cluster.ended;
 
-  const { replicas } = JSON.parse((await tidemark("logs", "--dir", dir, "--topic", "t", "--json")).stdout);
+  const { replicas } = JSON.parse((await inProcess("logs", "--dir", dir, "--topic", "t", "--json")).stdout);
   expect(replicas.map(({ records }) => records.map(({ value }) => value))).toEqual([["a", "\u001b[2Jb"], ["a"]]);
   expect((await tidemark("logs", "--dir", dir, "--topic", "t")).stdout).toMatch(/1 +"\\x1b\[2Jb" e0 +-\n +LEO +2 +1/);
-  expect(await tidemark("logs", "--dir", dir, "--topic", "u")).toMatchObject({
+  expect(await inProcess("logs", "--dir", dir, "--topic", "u")).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("t-0"),
   });

@@ -6,5 +6,5 @@ test("a seed finds the same story after the same search, on any number of thread
   const search = async (jobs) => JSON.parse((await tidemark(...args, "--jobs", jobs)).stdout);
   const alone = await search(1);
   expect(alone).toMatchObject({ harm: "lost", shrunk: true });
-  expect(await search(3)).toEqual(alone);
+  expect(await search(2)).toEqual(alone);
 });

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { Admin, Producer } from "@tidemark/client";
 import { nodeEnvironment } from "@tidemark/runtime/node";
 import { expect, onTestFinished, test } from "vitest";
-import { scratchFolder, tidemark } from "../support/command.ts";
+import { inProcess, scratchFolder } from "../support/command.ts";
 
 const PARTITIONS = 1100;
 
@@ -29,6 +29,6 @@ test("a broker writes to and flushes more partitions than it may open files", as
   );
   await Promise.all([admin.close(), producer.close()]);
 
-  expect(await tidemark("stop", 1, "--dir", dir)).toMatchObject({ code: 0 });
+  expect(await inProcess("stop", 1, "--dir", dir)).toMatchObject({ code: 0 });
   expect(readdirSync(join(dir, "broker-1"))).toContain("clean-shutdown");
 });

@@ -39,7 +39,7 @@ test("the metrics follow a partition from health through lag, refusal and offlin
     'kafka_network_requestmetrics_errors_total{request="Produce",error="NOT_ENOUGH_REPLICAS"}': 1,
     'tidemark_follower_lag_records{topic="orders",partition="0",follower="2"}': 1,
   });
-  // Only a leader counts, so a sum over the brokers counts each partition once.
+  // Only a partition's leader reports it, so a sum over the brokers counts each partition once.
   expect(await scrape(brokers[1].metrics)).toMatchObject(replicaManager({ underreplicatedpartitions: 0 }));
 
   await cluster.kill(1);

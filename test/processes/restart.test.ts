@@ -16,7 +16,8 @@ test("every leader comes back with all its records, though others are stale and 
   {
     await using cluster = await startCluster(options);
     for (const [name, replicas] of Object.entries(topics)) await cluster.createTopic(name, { replicas });
-    // Broker 3 is left out of the ISR of its own topic, and is dead. The other two are in sync in name only.
+    // Broker 3 stops, and so leaves the ISR of its own topic. The cut keeps brokers 1 and 2 from copying each other's
+    // records, although the long timers keep both in the ISR.
     await cluster.stop(3);
     await cluster.cut(1, 2);
     const producer = cluster.producer({ acks: "1" });
@@ -30,14 +31,14 @@ test("every leader comes back with all its records, though others are stale and 
   }
 });
 
-test("Ctrl-C waits for a slow flush, and tells of a broker that did not finish it", async () => {
+test("Ctrl-C waits for a slow flush, and names a broker that did not finish it", async () => {
   const folder = scratchFolder();
   const stuck = join(folder, "stuck.cjs");
   const onClose =
     'if (message?.type === "close") for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)';
   writeFileSync(stuck, `if (process.argv[2] === "1") process.on("message", (message) => { ${onClose}; });`);
   vi.stubEnv("NODE_OPTIONS", `--require "${stuck}"`);
-  const { child, status, output, ended } = await up(join(folder, "lab"), "--port", 0, "--brokers", 2).finally(() =>
+  const { child, status, output, ended } = await up(join(folder, "cluster"), "--port", 0, "--brokers", 2).finally(() =>
     vi.unstubAllEnvs(),
   );
   child.kill("SIGINT");

@@ -6,16 +6,16 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Admin, Consumer, Producer } from "@tidemark/cli";
-import { launch, PATIENTLY, scratchFolder, tidemark, up } from "../support/command.ts";
+import { inProcess, launch, PATIENTLY, scratchFolder, tidemark, up } from "../support/command.ts";
 
-/** A zombie has ended too: in a container, nobody may be there to collect it. */
+/** Returns those of `pids` that still run. A zombie counts as ended, since in a container nobody may collect it. */
 function living(pids: number[]): number[] {
   const rows = execFileSync("ps", ["-A", "-o", "pid=,stat="], { encoding: "utf8" }).trim().split("\n");
   const alive = rows.map((row) => row.trim().split(/\s+/)).filter(([, state]) => !state.startsWith("Z"));
   return pids.filter((pid) => alive.some(([found]) => Number(found) === pid));
 }
 
-const report = async (dir: string) => JSON.parse((await tidemark("status", "--json", "--dir", dir)).stdout);
+const report = async (dir: string) => JSON.parse((await inProcess("status", "--json", "--dir", dir)).stdout);
 
 test("everything acknowledged is there after kill -9 of every process and a new up", async () => {
   const dir = scratchFolder();
@@ -53,10 +53,12 @@ test("everything acknowledged is there after kill -9 of every process and a new 
 
   second.child.kill("SIGINT");
   const { code, stdout } = await second.ended;
-  expect([code, JSON.parse(stdout), living(second.pids)]).toEqual([0, second.status, []]);
+  expect(code).toBe(0);
+  expect(JSON.parse(stdout)).toEqual(second.status);
+  expect(living(second.pids)).toEqual([]);
 });
 
-test("a kill -9 from outside is told and shown, and no child outlives a killed up, even a paused one", async () => {
+test("a kill -9 from outside is printed and shown in status, and no child outlives a killed up, even a paused one", async () => {
   const dir = scratchFolder();
   const { child, status, pids, output } = await up(dir, "--port", 0, "--demo");
   process.kill(status.brokers[0].pid, "SIGKILL");
@@ -66,25 +68,25 @@ test("a kill -9 from outside is told and shown, and no child outlives a killed u
     partitions: [{ topic: "demo", leader: 2, isr: [2, 3], osr: [1] }],
   });
 
-  expect(await tidemark("start", 1, "--dir", dir)).toMatchObject({ code: 0, stdout: "broker 1 is started\n" });
+  expect(await inProcess("start", 1, "--dir", dir)).toMatchObject({ code: 0, stdout: "broker 1 is started\n" });
   await expect.poll(() => output.stderr, PATIENTLY).toContain("demo-0: the ISR gains broker 1");
   expect(await tidemark("elect", "--dir", dir)).toMatchObject({ code: 0, stdout: expect.stringContaining("demo-0") });
   await tidemark("reassign", "--topic", "demo", "--replicas", "1,3", "--wait", "--dir", dir);
   await expect.poll(() => output.stderr, PATIENTLY).toContain("demo-0: the ISR loses broker 2 (reassigned)");
-  expect((await tidemark("status", "--dir", dir)).stdout).toMatch(/demo-0 +1 +\d+ +1,3 +(1,3|3,1) +- +1:\d+\/\d+ +3:/);
+  expect((await inProcess("status", "--dir", dir)).stdout).toMatch(/demo-0 +1 +\d+ +1,3 +(1,3|3,1) +- +1:\d+\/\d+ +3:/);
 
-  expect(await tidemark("kill", 9, "--dir", dir)).toMatchObject({
+  expect(await inProcess("kill", 9, "--dir", dir)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("1, 2, 3"),
   });
   expect((await tidemark("up", "--dir", dir)).stderr).toContain("is locked by a running tidemark");
 
-  await tidemark("pause", 2, "controller", "--dir", dir);
+  await inProcess("pause", 2, "controller", "--dir", dir);
   pids.push((await report(dir)).brokers[0].pid);
   expect(living(pids)).toHaveLength(4);
   child.kill("SIGKILL");
   await expect.poll(() => living(pids), PATIENTLY).toEqual([]);
-  expect(await tidemark("status", "--dir", dir)).toMatchObject({
+  expect(await inProcess("status", "--dir", dir)).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/^No cluster/),
   });
@@ -144,7 +146,9 @@ test("bad input gets one line that names the cause", async () => {
     [1, ["up", "--dir", join(dir, "up"), "--port", port], `Port ${port}, for broker 1, is already in use`],
   ];
   for (const [code, args, cause] of cases) {
-    const result = await tidemark(...args);
+    // Once its arguments are checked, a command that runs nodes takes over the signals of its process.
+    const runsNodes = args.includes("--dir") && args[0] !== "kill";
+    const result = await (runsNodes ? tidemark : inProcess)(...args);
     expect(result).toMatchObject({ code, stderr: expect.stringContaining(cause) });
     expect(result.stderr.trim().split("\n")).toHaveLength(1);
   }

@@ -50,9 +50,14 @@ function give({ file, set = {}, kind = "server.properties" }) {
   return readClusterSettings({ config, set: pairsOf(set) }, allConfigs);
 }
 
+/** Different ways to give a setting often end in the very same drill, which the simulator would run alike each time. */
+const simulated = new Map();
+
 /** Runs a drill, and returns a config's value in each place that holds one, such as "a on broker 1". */
 async function valuesOf(name, written, given, origin = "file") {
   const { drill, overrides } = resolveSettings(written, await give(given), origin);
+  const key = JSON.stringify([name, drill]);
+  if (simulated.has(key)) return simulated.get(key);
   const values = {};
   const onEnd = ({ cluster }) => {
     const { image } = cluster.store;
@@ -68,6 +73,7 @@ async function valuesOf(name, written, given, origin = "file") {
   };
   const { problems } = await replayDrill(drill, 1, { overrides, onEnd });
   expect(problems).toEqual([]);
+  simulated.set(key, values);
   return values;
 }
 
@@ -155,7 +161,7 @@ test("on a built-in drill the file wins over all but the timers, and decides by 
   );
 });
 
-test("the check's interval is the default of flush.ms, and does not replace one that a weaker layer gives", async () => {
+test("log.flush.scheduler.interval.ms is the default of flush.ms, and does not replace one that a weaker layer gives", async () => {
   const set = { "log.flush.scheduler.interval.ms": 100 };
   expect((await valuesOf("flush.ms", DRILL, { set }))["a on broker 1"]).toBe(100);
   expect((await valuesOf("flush.ms", DRILL, { set, file: { "flush.ms": 5000 } }))["a on broker 1"]).toBe(5000);

@@ -69,7 +69,7 @@ export async function run(argv: ConsumeArguments): Promise<void> {
     const positions = ends && consumer.positions();
     if (!positions?.every((one) => one.offset >= (ends!.get(one.partition) ?? 0))) return false;
     if (config["group.protocol"] === "classic" || config["group.id"] === "" || partition !== undefined) return true;
-    // Under the consumer protocol a member gets its partitions bit by bit, and only the coordinator knows if more will come.
+    // Under the consumer protocol a member gets its partitions bit by bit. Only the coordinator knows if more come.
     const [{ state, members }] = (await withAdmin(target, (admin) => admin.describeGroups([config["group.id"]]))) as [
       GroupDescription,
     ];
