@@ -119,8 +119,11 @@ async function runSession() {
   return { dir, status, stdout };
 }
 
-/** Collects JSON from the commands and the library, and the keys that a drill file may have. */
-async function realObjects(dir: string, status): Promise<object[]> {
+const printedJson = async (words: string, input = "") =>
+  JSON.parse((await launch([...words.split(" "), "--json"], input).ended).stdout);
+
+/** Collects JSON from the session's cluster, and from a topic with one replica, in which `check` finds a risk. */
+async function liveJson(dir: string, status): Promise<object[]> {
   const real = [status];
   const stopListening = cluster.onEvent((event) => real.push(event));
   await cluster.createTopic("lone");
@@ -135,22 +138,27 @@ async function realObjects(dir: string, status): Promise<object[]> {
   ]) {
     real.push(JSON.parse((await inProcess(...words.split(" "), "--json")).stdout));
   }
-  const printed = async (words) => JSON.parse((await launch([...words.split(" "), "--json"], "a").ended).stdout);
-  real.push(await printed(`produce ${lone}`), await printed("matrix --simulate"));
+  real.push(await printedJson(`produce ${lone}`, "a"));
   real.push(await cluster.consumer({ topics: ["lone"], "auto.offset.reset": "earliest" }).poll());
-  // These drills lose a record, pass over a wait, and find a remedy.
-  real.push(await runDrill("lonely-leader", { simulate: true }));
-  real.push(await runDrill("lonely-leader", { simulate: true, set: { "unclean.leader.election.enable": false } }));
-  real.push(await runDrill("retry-duplicates", { simulate: true, remedies: true }));
-  return [...objectsIn(real), ...objectsAllowedBy(drillJsonSchema())];
+  return real;
+}
+
+/** Collects the JSON that needs no cluster. The three drills lose a record, pass over a wait, and find a remedy. */
+async function simulatedJson(): Promise<object[]> {
+  return [
+    await runDrill("lonely-leader", { simulate: true }),
+    await runDrill("lonely-leader", { simulate: true, set: { "unclean.leader.election.enable": false } }),
+    await runDrill("retry-duplicates", { simulate: true, remedies: true }),
+    await printedJson("matrix --simulate"),
+  ];
 }
 
 test("the README's session works, and tidemark gives every key and name that the manual shows", async () => {
-  const { dir, status, stdout } = await runSession();
+  const [{ dir, status, stdout }, simulated] = await Promise.all([runSession(), simulatedJson()]);
   expect(stdout).toContain("broker 1 is killed\n1\n2\n3\n4\n5\n");
   expect(stdout).toMatch(/^broker 1 +down/m);
 
-  const real = await realObjects(dir, status);
+  const real = [...objectsIn([simulated, await liveJson(dir, status)]), ...objectsAllowedBy(drillJsonSchema())];
   const isReal = (shape) =>
     Object.keys(shape).some((key) => key in NOT_SEEN_HERE) || real.some((one) => fits(one, shape));
   const shapes = found(INLINE.filter(({ code }) => shapeOf(code)));

@@ -20,7 +20,7 @@ interface AskedCursor extends TopicPartition {
   readonly leaderEpoch: number;
 }
 
-export interface FetcherHooks {
+interface FetcherHooks {
   wake(): void;
   fail(error: unknown): void;
   truncated(truncation: Truncation): void;

@@ -26,7 +26,7 @@ interface Attempt {
   readonly batch: ProducerBatch;
 }
 
-export interface SenderHooks {
+interface SenderHooks {
   /** Called when something has happened that may let more batches go. */
   wake(): void;
   /** Returns the Produce request, limited to the versions that this producer may send. */

@@ -17,7 +17,7 @@ const NEXT_STEP: Record<State, string> = {
 };
 
 /** What the transactions need of the producer's queues. */
-export interface TransactionHooks {
+interface TransactionHooks {
   wake(): void;
   flush(): Promise<void>;
   /** Fails the sends that have not gone out, and resolves once no other is in flight. */

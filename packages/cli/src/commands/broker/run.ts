@@ -31,6 +31,7 @@ export async function run(argv: BrokerArguments): Promise<void> {
     controllers: parseUrls("controller", argv.controller),
     ...(await readServerOptions(argv)),
   };
+  // The server's code is loaded last, so that a mistake in the arguments is reported at once.
   const { runBroker } = await import("@tidemark/broker/node");
   const broker = await runBroker(options);
   stopOnSignal(() => broker.stop({ controlled: true }));

@@ -24,6 +24,7 @@ export async function run(argv: ControllerArguments): Promise<void> {
     etcd: etcdOptions(argv),
     ...(await readServerOptions(argv)),
   };
+  // The server's code is loaded last, so that a mistake in the arguments is reported at once.
   const { runController } = await import("@tidemark/controller/node");
   const controller = await runController(options);
   stopOnSignal(() => controller.stop());

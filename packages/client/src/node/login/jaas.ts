@@ -1,7 +1,7 @@
 // Reads Java's `sasl.jaas.config`, which looks like: MODULE required username="..." password="...";
 import { ConfigError } from "@tidemark/metadata";
 
-export interface JaasEntry {
+interface JaasEntry {
   /** The login module's class, without its package. */
   readonly module: string;
   readonly options: ReadonlyMap<string, string>;

@@ -9,7 +9,7 @@ const CORRELATION_ID = -1;
 // reads after the session has ended, however long before that the request was sent.
 const RENEW_AFTER = 0.5;
 
-export interface LoginContext {
+interface LoginContext {
   readonly clock: Clock;
   /** HOST:PORT, for messages. */
   readonly name: string;

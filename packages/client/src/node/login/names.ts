@@ -33,7 +33,7 @@ const USED = [
  */
 const PASSED_OVER = ["ssl.protocol", "ssl.truststore.password", "ssl.keystore.password"] as const;
 
-export type LoginName = (typeof USED)[number];
+type LoginName = (typeof USED)[number];
 export type LoginOptions = { readonly [Name in LoginName | (typeof PASSED_OVER)[number]]?: string | boolean };
 
 export const isLoginConfig = (name: string): boolean => [...USED, ...PASSED_OVER].some((one) => one === name);
