@@ -78,7 +78,7 @@ test.for(found(BLOCKS).map((block) => [block.where, block]))("the example at %s 
 );
 
 test("the parser takes every command that a sentence shows", async () => {
-  const isMention = ({ code }) => /^tidemark /.test(code) || commandNamed(/^([a-z-]+) --/.exec(code)?.[1]);
+  const isMention = ({ code }) => code.startsWith("tidemark ") || commandNamed(/^([a-z-]+) --/.exec(code)?.[1]);
   for (const { where, code } of found(INLINE.filter(isMention))) {
     await expect.soft(checkMention(code), `${where}: ${code}`).resolves.toBeUndefined();
   }

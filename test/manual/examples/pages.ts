@@ -22,7 +22,9 @@ export function examplesIn(page: string, text: string): Example[] {
   }));
 }
 
-const docs = readdirSync(new URL("docs", ROOT), { recursive: true }).filter((name) => name.endsWith(".md"));
+const docs = readdirSync(new URL("docs", ROOT), { recursive: true, encoding: "utf8" }).filter((name) =>
+  name.endsWith(".md"),
+);
 
 export const PAGES = ["README.md", ...docs.map((name) => `docs/${name}`)].map((page) => ({
   page,

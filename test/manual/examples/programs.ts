@@ -28,9 +28,10 @@ function preludeOf(cluster) {
  */
 function libraryForExample() {
   const closeLater = (made) => (onTestFinished(() => made.close({ force: true })), made);
-  const clients = ["Producer", "Consumer", "Admin"].map((name) => [
+  const { Producer, Consumer, Admin } = library;
+  const clients = Object.entries({ Producer, Consumer, Admin }).map(([name, Client]) => [
     name,
-    new Proxy(library[name], { construct: (Client, [options]) => closeLater(new Client(options)) }),
+    new Proxy(Client, { construct: (_, [options]) => closeLater(new Client(options)) }),
   ]);
   const startCluster = async (options) => closeLater(await library.startCluster(options));
   const runDrill = (drill, options) => library.runDrill(drill, { simulate: true, ...options });
