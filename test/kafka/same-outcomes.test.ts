@@ -36,7 +36,9 @@ const LEFT_OUT: Record<string, string> = {
   "current retention-overrun": "Kafka 4 allows no segment below 1 MiB",
 };
 
-/** Waits for the first writes, as acks=0 does not, and has brokers fenced one by one: the order decides who is eligible. */
+/**
+ * Waits for the first writes, as acks=0 does not, and has brokers fenced one by one: the order decides who is eligible.
+ */
 function withoutRaces(scenario: Scenario): Scenario {
   const steps = scenario.steps.flatMap((step, index) => {
     if (index === 0) return [step, { until: { hw: 3 } }];

@@ -11,7 +11,9 @@ function expectedOf({ scenario, acks, minInsyncReplicas, unclean }: MatrixCell) 
   return { lost: unclean ? 3 : 0 };
 }
 
-/** One assertion shows every wrong cell. `expect.soft` would too, but it loses track of a test that runs beside others. */
+/**
+ * One assertion shows every wrong cell. `expect.soft` would too, but it loses track of a test that runs beside others.
+ */
 export function checkMatrix(cells: MatrixCell[]) {
   const [seen, expected] = [{}, {}];
   for (const cell of cells) {

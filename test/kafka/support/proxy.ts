@@ -7,7 +7,10 @@ import { CONTROLLER_ID } from "./flavours.ts";
 
 const LIMITS = { maxFrameBytes: 128 << 20, maxPartialBytes: Infinity, maxConnections: 10_000 };
 
-/** Kafka's servers put their node id in the client id: followers, coordinators, the raft client, and the control channels. */
+/**
+ * Kafka's servers put their node id in the client id: followers, coordinators, the raft client, and the control
+ * channels.
+ */
 const SERVER_CLIENT_ID =
   /^(?:broker-(\d+)-(?:fetcher-\d+|txn-marker-sender)|AddPartitionsManager-client-(\d+)|raft-client-(\d+)|(\d+))$/;
 

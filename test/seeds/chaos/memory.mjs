@@ -4,7 +4,9 @@ import { execFileSync } from "node:child_process";
 const SAMPLE_MS = 2000;
 const PARTS = 10;
 
-/** Samples the child of `parent` whose command ends in `ending`. `stop` gives its peak in each tenth of the run, in MiB. */
+/**
+ * Samples the child of `parent` whose command ends in `ending`. `stop` gives its peak in each tenth of the run, in MiB.
+ */
 export function watchMemory(parent, ending) {
   const samples = [];
   const timer = setInterval(() => {

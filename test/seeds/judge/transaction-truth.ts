@@ -48,7 +48,9 @@ export class TransactionTruth {
     }
   }
 
-  /** `standings` has, for each record of a transaction that was stored or acknowledged, its transaction and its state. */
+  /**
+   * `standings` has, for each record of a transaction that was stored or acknowledged, its transaction and its state.
+   */
   counts(standings, wasRead) {
     const counts = { torn: 0, abortedRead: 0 };
     for (const transaction of this.all) {
@@ -77,7 +79,10 @@ export class TransactionTruth {
     );
   }
 
-  /** The last thing that a coordinator had committed of the copy's transaction, if a later coordinator lacked it for good. */
+  /**
+   * The last thing that a coordinator had committed of the copy's transaction, if a later coordinator lacked it for
+   * good.
+   */
   #forgotten(copy, place, marker) {
     const covers = ({ state }) =>
       state.producerId === copy.producerId &&

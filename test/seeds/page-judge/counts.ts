@@ -5,7 +5,9 @@ import { hasBegun } from "./headlines.ts";
 /** The manual's wait before a missing record counts as lost. */
 const SETTLING_MS = 1200;
 
-/** `isOwn` picks the writes that this ledger follows. With `isPlain`, none is in a transaction and no topic is deleted. */
+/**
+ * `isOwn` picks the writes that this ledger follows. With `isPlain`, none is in a transaction and no topic is deleted.
+ */
 export function judgeLedger(ledger, truth, { isOwn, isPlain, count }) {
   const writes = truth.writes().filter(isOwn);
   demand(ledger.sent === writes.length, `${writes.length} were sent, not ${ledger.sent}`);

@@ -6,7 +6,9 @@ const leaderOf = ({ state, replicas }) => replicas.find(({ broker }) => broker =
 /** The controller's leader runs, and knows that it leads in this epoch. */
 export const hasBegun = (truth) => leaderOf(truth)?.leader.epoch === truth.state.leaderEpoch;
 
-/** Whether the leader has another record at this offset, or ends before it. Of a record that it has cleaned, neither. */
+/**
+ * Whether the leader has another record at this offset, or ends before it. Of a record that it has cleaned, neither.
+ */
 export function lacks(leader, { offset, epoch }) {
   const own = leader.records.find((one) => one.offset === offset && !(offset < leader.logStartOffset));
   return own ? own.epoch !== epoch : offset >= leader.leo;

@@ -114,7 +114,10 @@ class Onlooker {
     this.#samples++;
   }
 
-  /** A controller reports a decision a moment before its store has it. The sandbox, which can stop between the two, shows the store. */
+  /**
+   * A controller reports a decision a moment before its store has it. The sandbox, which can stop between the two,
+   * shows the store.
+   */
   #image() {
     const run = this.cluster.runs.get("controller");
     if (run.serving) this.#decided = run.controller.image;

@@ -1,5 +1,6 @@
-// Why a group skips records or reads them again, and which settings prevent that. test/seeds/judge does the same for random
-// drills. The drills that search for remedies have one broker, since replication plays no part and makes the search slow.
+// Why a group skips records or reads them again, and which settings prevent that. test/seeds/judge does the same for
+// random drills. The drills that search for remedies have one broker, since replication plays no part and makes the
+// search slow.
 import { expect, test } from "vitest";
 import { findRemedies, parseDrill, runDrill, withSettings } from "@tidemark/drills";
 import { replayer, simulate } from "@tidemark/simulator";

@@ -1,4 +1,5 @@
-// Random drills with transactions. The ledger reads the replicas' files, and this test checks it against a real consumer.
+// Random drills with transactions. The ledger reads the replicas' files, and this test checks it against a real
+// consumer.
 import { expect, test } from "vitest";
 import { Consumer } from "@tidemark/client";
 import { checkDrill, runDrill } from "@tidemark/drills";

@@ -1,5 +1,7 @@
 // Which cluster a command speaks to, and how it logs in.
 import { isLoginConfig, withLogin } from "@tidemark/client/node";
+import type { ClusterStatus } from "@tidemark/cluster";
+import { askRunningCluster } from "@tidemark/cluster/node";
 import { checkSettings, ConfigError, connectionConfigs, filterSettings, findConfig } from "@tidemark/metadata";
 import type { ConfigDefinitions, Settings } from "@tidemark/metadata";
 import type { Environment } from "@tidemark/runtime";
@@ -7,9 +9,8 @@ import { nodeEnvironment } from "@tidemark/runtime/node";
 import { counted } from "@tidemark/wording";
 import { readProperties, type Properties } from "../config/properties-file.ts";
 import { exitWith } from "../exit.ts";
-import { findBootstrapServers } from "../options.ts";
 
-/** Java's name, then librdkafka's other one. */
+/** The configs that can list the bootstrap servers: Java's name, and the other name that librdkafka has for it. */
 const SERVER_LISTS = ["bootstrap.servers", "metadata.broker.list"];
 const NO_FILE: Properties = { values: {}, placeOf: () => "", looksLikeName: () => false };
 
@@ -20,10 +21,10 @@ export interface TargetArguments {
 }
 
 export interface Target {
-  /** Its network logs in. */
+  /** The network of this environment logs in on each connection, as `--command-config` says. */
   readonly env: Environment;
   readonly bootstrapServers: string;
-  /** The file's configs for this command's kind of client. */
+  /** The configs in `--command-config` that this command's kind of client takes. */
   readonly settings: Settings;
 }
 
@@ -34,7 +35,11 @@ function describeUnused(path: string, names: readonly string[], { looksLikeName 
   return `Not used from ${path}: ${[...shown, ...others].join(", ")}.`;
 }
 
-/** One file often serves several programs, so a name that is not for this client is only mentioned. */
+/**
+ * Takes the servers from `--bootstrap-server`, else from `--command-config`, else from the cluster that runs in
+ * `--dir`. One properties file often serves several programs, so a config that this client does not take gets a note
+ * and not an error.
+ */
 export async function findTarget(
   argv: TargetArguments,
   definitions: ConfigDefinitions = connectionConfigs,
@@ -49,7 +54,8 @@ export async function findTarget(
   );
   const unused = only((name) => !findConfig(definitions, name) && !isLoginConfig(name) && !SERVER_LISTS.includes(name));
   const listed = SERVER_LISTS.map((name) => values[name]?.trim()).find(Boolean);
-  const bootstrapServers = await findBootstrapServers({ ...argv, bootstrapServer: argv.bootstrapServer ?? listed });
+  const bootstrapServers =
+    argv.bootstrapServer ?? listed ?? (await askRunningCluster<ClusterStatus>(argv.dir, "status")).bootstrapServers;
   if (Object.keys(unused).length > 0) console.error(describeUnused(argv.commandConfig!, Object.keys(unused), file));
   try {
     const [env] = withLogin(nodeEnvironment(exitWith), { ...settings, ...only(isLoginConfig), bootstrapServers });

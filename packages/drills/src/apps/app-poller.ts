@@ -34,7 +34,9 @@ export class AppPoller {
     this.pauseEnded.notify();
   }
 
-  /** Commits are read first. In the other order, an output and its commit could fall in between, and look like a miss. */
+  /**
+   * Commits are read first. In the other order, an output and its commit could fall in between, and look like a miss.
+   */
   private async pollNow(): Promise<void> {
     await this.context.commits.catchUp();
     for (const app of this.apps) await app.look(this.apps.map(({ group }) => group.id));

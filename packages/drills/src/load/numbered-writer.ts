@@ -25,7 +25,9 @@ interface RecordOptions {
   readonly producer?: string | undefined;
 }
 
-/** Writes numbered records to one topic's partitions in turn, or by their keys, and enters each answer in its ledger. */
+/**
+ * Writes numbered records to one topic's partitions in turn, or by their keys, and enters each answer in its ledger.
+ */
 export class NumberedWriter extends BuiltInWriter {
   /** Like an application whose producer's buffer is full, a load waits while this many records have no answer. */
   readonly maxPending: number;
