@@ -3,8 +3,6 @@ import { spawn } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { uniformInt } from "pure-rand/distribution/uniformInt";
-import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { stringify } from "yaml";
 import yargs from "yargs";
 import { bundle } from "../support/bundle.mjs";
@@ -21,48 +19,13 @@ const { kills, seed } = yargs(process.argv.slice(2))
   .strict()
   .parseSync();
 
-const { repairSteps } = await import(await bundle({ name: "chaos", trial: new URL("repairs.ts", import.meta.url) }));
+// Node 20 runs no TypeScript, so the steps are bundled first.
+const { chaosSteps } = await import(await bundle({ name: "chaos", trial: new URL("steps.ts", import.meta.url) }));
 
 const HARMS = "refused unknown lost duplicated reordered readThenLost diverged skipped torn abortedRead hanging".split(
   " ",
 );
 
-const generator = xoroshiro128plus(seed);
-generator.jump();
-const between = (low, high) => uniformInt(generator, low, high);
-const take = (items) => items.splice(between(0, items.length - 1), 1)[0];
-
-const pay = (topic) => ({ produce: { topic, producer: "bank", count: 2 } });
-
-/**
- * While a transaction ends, up to three nodes die, and another may be paused or cut off. Then all is mended, and writes
- * must resume. Broker 4 is never hit, so that its memory shows what hours of others' failures leave behind.
- */
-function round(killsLeft) {
-  const nodes = [1, 2, 3, "controller"];
-  const victims = Array.from({ length: Math.min(between(1, 3), killsLeft) }, () => take(nodes));
-  const other = take(nodes);
-  const fault = take([[{ pause: other }], [{ isolate: other }], [{ cut: [other, victims[0]] }], []]);
-  const repair = fault.flatMap((step) => repairSteps(Object.keys(step)[0], other));
-  const deaths = victims.flatMap((node) => [{ wait: between(0, 400) }, { kill: node }]);
-  const controllerFirst = victims.toSorted((a, b) => (b === "controller") - (a === "controller"));
-  const starts = controllerFirst.flatMap((node) => repairSteps("kill", node));
-  const resumed = { until: { newAcks: 200, timeoutMs: 60_000 } };
-  const ending = { [take(["commit", "commit", "abort"])]: { producer: "bank", await: false } };
-  const transaction = [{ begin: "bank" }, pay("debits"), pay("credits"), ending];
-  const outage = [...fault, ...deaths, { wait: between(0, 2500) }, ...repair, ...starts];
-  return {
-    killed: victims.length,
-    steps: [...transaction, ...outage, resumed, { commit: take(["a", "b"]) }],
-  };
-}
-
-const steps = [{ join: "a" }, { join: "b" }, { traffic: { perSecond: 2000 } }, { until: { acked: 200 } }];
-for (let left = kills; left > 0;) {
-  const next = round(left);
-  steps.push(...next.steps);
-  left -= next.killed;
-}
 const file = `${root}.cache/chaos-${seed}.yaml`;
 mkdirSync(`${root}.cache`, { recursive: true });
 writeFileSync(
@@ -83,18 +46,18 @@ writeFileSync(
       },
       producers: { plain: {}, bank: { "transactional.id": "bank", "max.block.ms": 300_000 } },
       producer: { acks: "all", "enable.idempotence": true, "delivery.timeout.ms": 300_000 },
-      steps,
+      steps: chaosSteps(seed, kills),
       expect: Object.fromEntries(HARMS.map((count) => [count, 0])),
     },
     { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0, aliasDuplicateObjects: false },
   ),
 );
 
-const run = spawn(process.execPath, [`${root}dist/cli.js`, "drill", file, "--json"], {
+const drill = spawn(process.execPath, [`${root}dist/cli.js`, "drill", file, "--json"], {
   stdio: ["ignore", "pipe", "inherit"],
 });
-const memory = watchMemory(run.pid, "broker-child.js 4");
-const report = await text(run.stdout);
+const memory = watchMemory(drill.pid, "broker-child.js 4");
+const report = await text(drill.stdout);
 const peaks = memory.stop();
 const { passed, problems, expectations, ledger, timeline, tookMs } = JSON.parse(report);
 const count = (kind) => timeline.filter((entry) => entry.kind === kind).length;

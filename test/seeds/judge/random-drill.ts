@@ -1,11 +1,11 @@
-// Drills that nobody wrote: every step and action, several partitions, retention, compaction, groups,
-// transactions, unsafe settings.
-import { ACTION_NAMES, ACTIONS } from "@tidemark/cluster";
-import { checkDrill, repairSteps } from "@tidemark/drills";
-import { Dice } from "@tidemark/simulator";
+// Makes up the drills of both judges. They use every action, several partitions, retention, compaction, groups,
+// transactions and unsafe settings.
+import { ACTIONS } from "@tidemark/cluster";
+import { checkDrill } from "@tidemark/drills";
+import { Dice, FAULT_NAMES, RandomStory } from "@tidemark/simulator";
 import { groupMoves, randomGroupSettings } from "./group-moves.ts";
 
-const FATAL = ACTION_NAMES.filter((name) => ACTIONS[name].repairedBy[0] === "start");
+const FATAL = FAULT_NAMES.filter((name) => ACTIONS[name].repairedBy[0] === "start");
 
 function randomSettings(dice, replicationFactor) {
   const config = {
@@ -39,41 +39,22 @@ function randomSettings(dice, replicationFactor) {
   return { config, producer, cluster };
 }
 
-/** Each move returns steps that are legal after those before it. */
+/** A move is a function that returns the next few steps. A move that is listed twice is drawn twice as often. */
 function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup, hasTransactions }) {
-  const away = new Map();
-  const others = (id) => [...ids.filter((other) => other !== id), "controller", "clients"];
+  const victims = [...ids, ...ids, ...ids, "controller"];
+  const story = new RandomStory(dice, { victims, peers: [...ids, "controller", "clients"], delaysMs: [50, 800, 3000] });
+  const running = () => dice.shuffled(ids.filter(story.isRunning));
   const write = (count, awaited = true) => {
     const keyed = isKeyed && { key: dice.pick(["a", "b", "c"]), tombstone: dice.chance(0.4) };
     return { produce: { count, await: awaited, ...keyed } };
   };
   const fault = () => {
-    const name = dice.pick([...ACTION_NAMES.filter((one) => !["start", "resume"].includes(one)), "kill", "cut"]);
-    const [first, second] = ACTIONS[name].takes;
-    if (first === undefined) return [name];
-    if (first === "requests") return [{ hold: { request: "Produce", times: dice.int(1, 3) } }];
-    if (first === "failure") {
-      const error = dice.pick(["NOT_LEADER_OR_FOLLOWER", "REQUEST_TIMED_OUT", "INVALID_RECORD"]);
-      return [{ fail: { request: "Produce", error, times: dice.int(1, 3) } }];
-    }
-    const running = ids.filter((id) => !away.has(id));
-    const node = first === "node" && dice.chance(0.1) ? "controller" : dice.pick(running.length > 0 ? running : ids);
-    // A dead node cannot be paused, and a paused one with a full disk would die before it could be started.
-    if (["pause", "fill-disk"].includes(name) && away.has(node)) return [];
-    const repairs = repairSteps(name, node);
-    if (repairs.some((step) => step !== "heal")) away.set(node, repairs);
-    const rest = ACTIONS[name].takes
-      .slice(1)
-      .map((kind) => (kind === "ms" ? dice.pick([50, 800, 3000]) : dice.pick(others(node))));
-    return [{ [name]: second ? [node, ...rest] : node }];
+    // A broker that is already down can still lose its disk.
+    if (!ids.some(story.isRunning)) return [story.inflict({ [dice.pick(FATAL)]: dice.pick(ids) })];
+    return [story.inflict(story.drawFault(dice.pick([...FAULT_NAMES, "kill", "cut"])))];
   };
-  const repair = () => {
-    if (away.size === 0 || dice.chance(0.3)) return ["heal"];
-    const [node, steps] = dice.pick([...away]);
-    away.delete(node);
-    return steps;
-  };
-  const isCalm = () => away.size === 0;
+  const repair = () => (story.needsRepair ? story.repairOne() : ["heal"]);
+  const isCalm = () => victims.every(story.isRunning);
   const admin = () => {
     if (!isCalm()) return [];
     const replicas = dice.shuffled(ids).slice(0, replicationFactor);
@@ -81,23 +62,18 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup, 
     const reassign = { partition: dice.int(0, partitions - 1), replicas };
     return ["heal", dice.pick([{ reassign }, { set: change }, { elect: dice.pick(["preferred", "unclean"]) }])];
   };
-  // Single faults seldom leave a stale replica in charge, which is where histories part.
+  // Single faults seldom leave a stale replica in charge, and that is when the logs of replicas diverge.
   const staleReplica = () => {
-    const running = dice.shuffled(ids.filter((id) => !away.has(id)));
-    if (running.length < 2) return [];
-    const [stale, ...rest] = running;
-    const [leave, end] = [
-      dice.pick(["stop", "kill", "kill", "wipe-disk"]),
-      () => dice.pick([...FATAL, "kill", "stop"]),
-    ];
+    const [stale, ...rest] = running();
+    if (rest.length === 0) return [];
+    const leave = dice.pick(["stop", "kill", "kill", "wipe-disk"]);
     const meanwhile = Array.from({ length: dice.int(1, isKeyed ? 9 : 5) }, () => [
       write(dice.int(1, 2)),
       { wait: 450 },
     ]).flat();
     const comeBack = dice.chance(0.5) ? [{ start: stale }, { wait: dice.pick([0, 5, 1000]) }] : [];
-    for (const id of rest) away.set(id, repairSteps("kill", id));
-    const takeOver = [...rest.map((id) => ({ [end()]: id })), { start: stale }, { wait: 2000 }];
-    return [{ [leave]: stale }, ...meanwhile, ...comeBack, ...takeOver];
+    const deaths = rest.map((id) => story.inflict({ [dice.pick([...FATAL, "kill", "stop"])]: id }));
+    return [{ [leave]: stale }, ...meanwhile, ...comeBack, ...deaths, { start: stale }, { wait: 2000 }];
   };
   const lostAnswers = () => [
     { "drop-acks": dice.pick(ids) },
@@ -107,61 +83,27 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup, 
     "heal",
   ];
   const quickElections = () => {
-    const [first, second] = dice.shuffled(ids.filter((id) => !away.has(id)));
+    const [first, second] = running();
     if (second === undefined) return [];
-    for (const id of [first, second]) away.set(id, repairSteps("kill", id));
-    return [
-      { delay: [first, second, 300] },
-      write(2),
-      { kill: first },
-      { wait: dice.pick([0, 1700]) },
-      { [dice.pick(FATAL)]: second },
-    ];
+    const faults = [{ delay: [first, second, 300] }, { kill: first }, { [dice.pick(FATAL)]: second }];
+    const [delay, firstDeath, secondDeath] = faults.map((step) => story.inflict(step));
+    return [delay, write(2), firstDeath, { wait: dice.pick([0, 1700]) }, secondDeath];
   };
-  const restartAll = () => {
-    const steps = dice.shuffled([...away.values()]).flat();
-    away.clear();
-    return [
-      "heal",
-      ...steps.filter((step) => step !== "heal"),
-      ...ids.map((id) => ({ start: id })),
-      { wait: dice.pick([0, 2000]) },
-    ];
-  };
+  const startAll = ids.map((id) => ({ start: id }));
+  const restartAll = () => ["heal", ...story.repairAll(), ...startAll, { wait: dice.pick([0, 2000]) }];
   const traffic = () => (isKeyed || hasTransactions ? [] : [{ traffic: { perSecond: 20, count: dice.int(5, 30) } }]);
   const wait = () => [dice.pick([{ wait: dice.int(1, 3500) }, { wait: 2500 }, { until: { leader: "any" } }])];
   const burst = () => Array.from({ length: dice.int(1, 6) }, () => write(dice.int(1, 2), false));
-  // Only a log that is flushed outlasts this, so a topic may keep records that their coordinator has forgotten.
+  // Only a flushed log outlasts a blackout, so a topic may keep records that their coordinator has forgotten.
   const blackout = () => [...restartAll(), ...ids.map((id) => ({ "power-off": id })), ...restartAll()];
   const limits = { canDeleteRecords: !isKeyed, canDeleteTopic: !hasTransactions };
   const group = hasGroup && groupMoves(dice, { write, isCalm, restartAll, ...limits });
-  return {
-    write,
-    group,
-    blackout,
-    others: [
-      fault,
-      fault,
-      fault,
-      fault,
-      fault,
-      repair,
-      repair,
-      repair,
-      restartAll,
-      staleReplica,
-      staleReplica,
-      lostAnswers,
-      quickElections,
-      admin,
-      traffic,
-      burst,
-    ],
-    wait,
-  };
+  const scenes = [restartAll, staleReplica, staleReplica, lostAnswers, quickElections, admin, traffic, burst];
+  const plainMoves = [...Array(5).fill(fault), ...Array(3).fill(repair), ...scenes];
+  return { write, group, blackout, plainMoves, wait };
 }
 
-/** Puts each write into a transaction, and ends those at random places, some without waiting for the answer. */
+/** Puts each write into a transaction, and ends the transactions at random places, at times without waiting. */
 function inTransactions(dice, steps) {
   let isOpen = false;
   return steps.flatMap((step) => {
@@ -191,10 +133,8 @@ function transactionSettings(dice, ids, { producer, config }) {
 export function randomDrill(seed) {
   const dice = new Dice(seed);
   const ids = [1, 2, 3, 4].slice(0, dice.pick([2, 3, 3, 3, 4]));
-  const [replicationFactor, partitions] = [
-    Math.min(ids.length, dice.pick([1, 2, 2, 3, 3, 3])),
-    dice.pick([1, 1, 2, 3]),
-  ];
+  const replicationFactor = Math.min(ids.length, dice.pick([1, 2, 2, 3, 3, 3]));
+  const partitions = dice.pick([1, 1, 2, 3]);
   const settings = randomSettings(dice, replicationFactor);
   const isKeyed = "cleanup.policy" in settings.config;
   const [hasGroup, hasTransactions] = [dice.chance(0.4), !isKeyed && dice.chance(0.25)];
@@ -202,11 +142,11 @@ export function randomDrill(seed) {
   const ofTransactions = hasTransactions && transactionSettings(dice, ids, settings);
   const { config, producer, transactionCoordinators } = { ...settings, ...ofTransactions };
   const shape = { ids, replicationFactor, partitions, isKeyed, hasGroup, hasTransactions };
-  const { write, group, blackout, others, wait } = movesOf(dice, shape);
+  const { write, group, blackout, plainMoves, wait } = movesOf(dice, shape);
   const steps = [...(hasGroup && dice.chance(0.6) ? group.join("a") : []), write(dice.int(1, 8))];
   for (let rounds = dice.int(2, 6); rounds > 0; rounds--) {
     const isRare = (hasGroup || hasTransactions) && dice.chance(0.12);
-    steps.push(...(isRare ? blackout : dice.pick(hasGroup && dice.chance(0.5) ? group.all : others))());
+    steps.push(...(isRare ? blackout : dice.pick(hasGroup && dice.chance(0.5) ? group.all : plainMoves))());
     if (dice.chance(0.4)) steps.push(...wait());
     if (dice.chance(0.6)) steps.push(write(dice.int(1, 4), dice.chance(0.6)));
   }

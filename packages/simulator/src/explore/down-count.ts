@@ -2,14 +2,14 @@ import { ACTIONS, isActionName, rackOf, spreadOverRacks, type Racks } from "@tid
 import { splitStep, type Step } from "@tidemark/drills";
 
 /**
- * The most brokers, or with racks the most racks, that these steps have down at once. A broker counts as down from a
- * fault until a wait has followed its repair, since it needs time to catch up. A cut is a fault on both its ends.
+ * The most brokers that these steps have down at once. If there are racks, it counts racks. A broker counts as down from
+ * a fault until it has had time to catch up, which takes a wait after the repair. A link's fault counts for both ends.
  */
 export function mostDown(steps: readonly Step[], racks: Racks): number {
   let faults: { broker: number; repairsLeft: string[] }[] = [];
   let most = 0;
   for (const [name, value] of steps.map(splitStep)) {
-    const targets = name === "cut" ? (value as unknown[]) : [value].flat().slice(0, 1);
+    const targets = [value].flat().slice(0, isActionName(name) && ACTIONS[name].takes[1] === "end" ? 2 : 1);
     const brokers = spreadOverRacks(targets, racks)
       .flat()
       .filter((id) => typeof id === "number");

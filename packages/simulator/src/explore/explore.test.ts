@@ -103,6 +103,12 @@ test("a broker counts as down until it has had time to catch up, and no schedule
   expect(Math.max(...counts)).toBe(2);
 });
 
+test("a fault that is in no group can be named by itself, and a link's fault counts for both ends", async () => {
+  expect(await search(SAFE, ["delay", "kill"], 10)).toMatchObject({ finding: undefined, unjudged: 0 });
+  expect(mostDown([{ delay: [1, 2, 3] }], {})).toBe(2);
+  expect(() => parseFaults(["hold"])).toThrow("Unknown fault");
+});
+
 test("shrinking keeps only the steps that matter", async () => {
   const needs = async (steps) => steps.includes(2) && steps.includes(9);
   expect(await shrink([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10], needs)).toEqual([2, 9]);

@@ -1,4 +1,4 @@
-import { dealRacks } from "@tidemark/cluster";
+import { dealRacks, type ActionName } from "@tidemark/cluster";
 import {
   assignmentsOf,
   splitStep,
@@ -15,7 +15,7 @@ import { Dice } from "../dice.ts";
 import { replayDrill } from "../replay.ts";
 import { mostDown } from "./down-count.ts";
 import { inOrder } from "./in-order.ts";
-import { randomSchedule, singleFaults, type Fault, type ScheduleSpace } from "./schedule.ts";
+import { randomSchedule, singleFaults, type ScheduleSpace } from "./schedule.ts";
 import { shrink } from "./shrink.ts";
 
 // A story is kept only if it ends the same way under this many other timings.
@@ -52,7 +52,7 @@ export interface ExploreOptions {
   readonly file?: Settings | undefined;
   /** Hears what becomes of those, before the search begins. */
   readonly onNotes?: (notes: readonly string[]) => void;
-  readonly faults: readonly Fault[];
+  readonly faults: readonly ActionName[];
   readonly seed: number;
   /** Once it is true, the search ends with the best that it has. */
   readonly isTimeUp: () => boolean;
