@@ -3,8 +3,9 @@
 import { Connection, Consumer } from "@tidemark/client";
 import { GroupReads } from "@tidemark/ledger";
 import { ListOffsets, OffsetCommit } from "@tidemark/protocol";
-import { current, tap } from "./tap.ts";
-import { numberOf } from "./witness.ts";
+import { tap } from "../support/tap.ts";
+import { numberOf } from "../support/witness.ts";
+import { current } from "./current.ts";
 
 const isTapped = new Set();
 

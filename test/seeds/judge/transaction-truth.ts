@@ -1,8 +1,9 @@
 // What really becomes of transactions: from what their producer is told, and from the histories that the witnesses saw.
 import { Producer } from "@tidemark/client";
 import { decodeTransactionRecord, TRANSACTION_TOPIC } from "@tidemark/protocol";
-import { current, tap } from "./tap.ts";
-import { Witness } from "./witness.ts";
+import { tap } from "../support/tap.ts";
+import { Witness } from "../support/witness.ts";
+import { current } from "./current.ts";
 
 tap(
   Producer.prototype,

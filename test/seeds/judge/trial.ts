@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { findRemedies, formatDrill } from "@tidemark/drills";
 import { replayer } from "@tidemark/simulator";
-import { randomDrill } from "./random-drill.ts";
+import { randomDrill } from "../support/random-drill.ts";
 import { runWitnessed } from "./truth.ts";
 
 function mistakeIn({ report, truth }) {

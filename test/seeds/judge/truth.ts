@@ -4,10 +4,11 @@ import { Probe } from "@tidemark/cluster";
 import { runDrill, withSettings } from "@tidemark/drills";
 import { decodeRecords, Fetch, isControl, isTransactional, readBatchHeader, splitBatches } from "@tidemark/protocol";
 import { simulate } from "@tidemark/simulator";
+import { tap } from "../support/tap.ts";
+import { keepLooking, numberOf, Witness } from "../support/witness.ts";
+import { current } from "./current.ts";
 import { GroupTruth } from "./group-truth.ts";
-import { current, tap } from "./tap.ts";
 import { markerOf, TransactionTruth } from "./transaction-truth.ts";
-import { numberOf, Witness } from "./witness.ts";
 
 tap(Producer.prototype, "send", (sent, [record]) => {
   const { run } = current;
@@ -153,7 +154,7 @@ function truthOf({ writes, read, lives, group, transactions }, { acks, isolation
 }
 
 /** Puts a witness on each partition, and keeps them looking. */
-function watch(world, cluster, topic, drill) {
+function watch(cluster, topic, drill) {
   const lives = [[]];
   const transactions = drill.transactionCoordinators && new TransactionTruth(cluster);
   Object.assign(current.run, { lives, transactions, group: new GroupTruth(cluster, lives) });
@@ -167,10 +168,7 @@ function watch(world, cluster, topic, drill) {
     group.look();
   };
   look();
-  world.scheduler.afterStep.add(() => look());
-  for (const [method, fault] of Object.entries({ powerOff: "power-cut", wipeDisk: "disk-wiped" })) {
-    tap(cluster, method, (done, [hit]) => (look((broker) => (broker === hit ? fault : undefined)), done));
-  }
+  keepLooking(cluster, look);
 }
 
 /** `truth` is undefined if some partition has no leader at the end. */
@@ -182,7 +180,7 @@ export async function runWitnessed(written, seed, overrides = {}) {
     (world) => {
       const onStart = ({ cluster, topic }) => {
         current.run = { writes: [], read: new Set() };
-        watch(world, cluster, topic, drill);
+        watch(cluster, topic, drill);
       };
       const onEnd = ({ cluster }) => {
         const settings = { acks: drill.producer.acks, isolation: drill.consumer?.["isolation.level"] };

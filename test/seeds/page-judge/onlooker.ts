@@ -6,8 +6,8 @@ import { Sampler } from "@tidemark/dashboard";
 import { GroupReads } from "@tidemark/ledger";
 import { effectiveMinIsr, resolveConfig, topicConfigs } from "@tidemark/metadata";
 import { decodeRecords, isTransactional, partitionName, readMarker } from "@tidemark/protocol";
-import { tap } from "../judge/tap.ts";
-import { Witness } from "../judge/witness.ts";
+import { tap } from "../support/tap.ts";
+import { keepLooking, Witness } from "../support/witness.ts";
 
 /** Tells one write from another, since each carries its number. */
 const contentOf = ({ key, value, headers = [] }) =>
@@ -71,10 +71,7 @@ class Onlooker {
 
   constructor(cluster) {
     this.cluster = cluster;
-    cluster.world.scheduler.afterStep.add(() => this.#look());
-    for (const [method, fault] of Object.entries({ powerOff: "power-cut", wipeDisk: "disk-wiped" })) {
-      tap(cluster, method, (done, [hit]) => (this.#look((broker) => (broker === hit ? fault : undefined)), done));
-    }
+    keepLooking(cluster, (diskFault) => this.#look(diskFault));
   }
 
   noteWrite(producer, record, sent) {

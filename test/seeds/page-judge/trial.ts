@@ -7,7 +7,7 @@ import { background, ExplainedError, sleep } from "@tidemark/runtime";
 import { Dice, simulate } from "@tidemark/simulator";
 import { describeEvent } from "@tidemark/wording";
 import { playAtRandom } from "../../../packages/dashboard/test/random-session.ts";
-import { randomDrill } from "../judge/random-drill.ts";
+import { randomDrill } from "../support/random-drill.ts";
 import { judgeLedger, marksJudge } from "./counts.ts";
 import { at, demand, Falsehood } from "./demand.ts";
 import { judgeFrame, judgeTiles } from "./frames.ts";

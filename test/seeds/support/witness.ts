@@ -2,6 +2,7 @@
 // each step of the simulation, and uses nothing of the ledger's: no discards, and no event that a node reports.
 import { ReplicaFiles, replicaSource } from "@tidemark/cluster";
 import { decodeRecords, isTransactional, partitionName, readMarker } from "@tidemark/protocol";
+import { tap } from "./tap.ts";
 
 export const numberOf = ({ value, headers }) => Number(String(value ?? headers[0].value));
 
@@ -13,6 +14,14 @@ const contentOf = (record) => ({
 
 /** Counts the copies that any witness has seen, so that those of different partitions can be put in order. */
 let seen = 0;
+
+/** Calls `look` after each step of the simulation. It also does so right after a disk is hit, and names the fault. */
+export function keepLooking(cluster, look) {
+  cluster.world.scheduler.afterStep.add(() => look());
+  for (const [method, fault] of Object.entries({ powerOff: "power-cut", wipeDisk: "disk-wiped" })) {
+    tap(cluster, method, (done, [hit]) => (look((broker) => (broker === hit ? fault : undefined)), done));
+  }
+}
 
 export class Witness {
   /** Each leadership in order: { epoch, broker, history, atStart, lostBy, unclean }. */
