@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { describeEvent } from "@tidemark/wording";
 import { CLIENTS, java, printed, type ClientName } from "./support/clients.ts";
 import { Lab, numbered } from "./support/cluster.ts";
-import { Program, run } from "./support/programs.ts";
+import { Program, run } from "../support/programs.ts";
 
 const COORDINATOR = 3;
 const NAMES = ["java", "confluent-kafka", "franz-go"] as const;

@@ -2,7 +2,7 @@ import { decodeRecords, DeleteTopics } from "@tidemark/protocol";
 import { afterAll, beforeAll, expect, test, type TestContext } from "vitest";
 import { CLIENT_NAMES, CLIENTS, printed, type ClientName } from "./support/clients.ts";
 import { Lab, numbered } from "./support/cluster.ts";
-import { Program, run } from "./support/programs.ts";
+import { Program, run } from "../support/programs.ts";
 
 const LEADER = 1;
 const NEXT_LEADER = 2;

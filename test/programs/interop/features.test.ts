@@ -3,7 +3,7 @@ import { ErrorCode, OffsetCommit } from "@tidemark/protocol";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { ALL_CODECS, CLIENT_NAMES, CLIENTS, java, printed, type ClientName } from "./support/clients.ts";
 import { Lab, numbered } from "./support/cluster.ts";
-import { Program, run, type Command } from "./support/programs.ts";
+import { Program, run, type Command } from "../support/programs.ts";
 
 let lab: Lab;
 beforeAll(async () => void (lab = await Lab.start(1)));

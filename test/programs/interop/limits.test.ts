@@ -2,7 +2,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { describeEvent } from "@tidemark/wording";
 import { java } from "./support/clients.ts";
 import { Lab } from "./support/cluster.ts";
-import { Program, run } from "./support/programs.ts";
+import { Program, run } from "../support/programs.ts";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 

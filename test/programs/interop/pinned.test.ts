@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, test } from "vitest";
 import { CLIENTS } from "./support/clients.ts";
 import { Lab } from "./support/cluster.ts";
-import { run } from "./support/programs.ts";
+import { run } from "../support/programs.ts";
 
 /** Neither client knows 4.4 yet. */
 const RELEASES = "2.4 2.5 2.6 2.7 2.8 3.0 3.1 3.2 3.3 3.4 3.5 3.6 3.7 3.8 3.9 4.0 4.1 4.2 4.3".split(" ");

@@ -6,7 +6,7 @@ import { scratchFolder } from "../../support/command.ts";
 import { JVM_FLAGS } from "./support/clients.ts";
 import { SOURCES } from "./support/install.ts";
 import { Lab } from "./support/cluster.ts";
-import { Program, run } from "./support/programs.ts";
+import { Program, run } from "../support/programs.ts";
 
 test("a Kafka Streams word count runs through a killed broker, and restores from its compacted changelog (long)", async () => {
   const classpath = await streamsClasspath();

@@ -5,7 +5,7 @@ import { Producer } from "@tidemark/client";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { java } from "./support/clients.ts";
 import { Lab } from "./support/cluster.ts";
-import { Program, run } from "./support/programs.ts";
+import { Program, run } from "../support/programs.ts";
 
 let lab: Lab;
 beforeAll(

@@ -2,7 +2,7 @@ import { TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { test } from "vitest";
 import { CLIENTS, type ClientName } from "./support/clients.ts";
 import { Lab } from "./support/cluster.ts";
-import { Program, run } from "./support/programs.ts";
+import { Program, run } from "../support/programs.ts";
 
 const [LEADER, COORDINATOR] = [1, 3];
 

@@ -4,7 +4,7 @@ import { buildBatch, ErrorCode, ZERO_UUID } from "@tidemark/protocol";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { java } from "./support/clients.ts";
 import { Lab } from "./support/cluster.ts";
-import { Program } from "./support/programs.ts";
+import { Program } from "../support/programs.ts";
 
 let lab: Lab;
 let codec: Program;

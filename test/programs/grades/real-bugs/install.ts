@@ -2,7 +2,7 @@
 // Paths are relative to the root of the repository. Needs Python 3, micromamba, Go, Java 17 and Maven.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { run } from "../../interop/support/programs.ts";
+import { run } from "../../support/programs.ts";
 
 const SERVICES = join("test", "programs", "grades", "real-bugs");
 const INSTALLED = join(".cache", "real-bugs");

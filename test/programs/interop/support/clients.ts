@@ -8,7 +8,7 @@
 import { delimiter, join } from "node:path";
 import { kafkaClasspath } from "../../../kafka/support/jars.ts";
 import { INSTALLED, NODE_22, PYTHON, SOURCES } from "./install.ts";
-import type { Command } from "./programs.ts";
+import type { Command } from "../../support/programs.ts";
 
 const classpath = [await kafkaClasspath(), join(INSTALLED, "java")].join(delimiter);
 const STARTS_QUICKLY = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];

@@ -7,7 +7,7 @@ import { ProcessCluster } from "@tidemark/cluster/node";
 import type { ClusterEvent, Settings } from "@tidemark/metadata";
 import { CreateTopics, FindCoordinator, OffsetFetch, offsetFileName, splitBatches } from "@tidemark/protocol";
 import type { Api, Encodable, Fields } from "@tidemark/protocol";
-import { killPrograms } from "./programs.ts";
+import { killPrograms } from "../../support/programs.ts";
 
 export class Lab {
   readonly events: ClusterEvent[] = [];

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { kafkaClasspath } from "../../../kafka/support/jars.ts";
-import { run } from "./programs.ts";
+import { run } from "../../support/programs.ts";
 
 export const SOURCES = resolve("test", "programs", "interop", "clients");
 export const INSTALLED = resolve(".cache", "interop");
