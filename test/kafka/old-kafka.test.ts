@@ -3,6 +3,7 @@ import { Admin } from "@tidemark/client";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launch } from "../support/command.ts";
 import { ZOOKEEPER } from "./support/flavours.ts";
+import { SMALL_JVM } from "./support/jvm.ts";
 import { KafkaCluster } from "./support/kafka-cluster.ts";
 
 let kafka: KafkaCluster;
@@ -18,7 +19,7 @@ beforeAll(async () => {
       "group.initial.rebalance.delay.ms": "0",
       "quota.producer.default": "20000",
     },
-    jvmFlags: () => ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"],
+    jvmFlags: () => SMALL_JVM,
     proxies: false,
   });
   admin = new Admin(kafka.env, { bootstrapServers: kafka.bootstrapServers });

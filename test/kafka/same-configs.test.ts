@@ -9,6 +9,7 @@ import { parseAddress } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
 import { PATIENTLY, scratchFolder, up } from "../support/command.ts";
 import { KRAFT, ZOOKEEPER } from "./support/flavours.ts";
+import { SMALL_JVM } from "./support/jvm.ts";
 import { KafkaCluster } from "./support/kafka-cluster.ts";
 
 /** Each default on which the two differ by design is given, since docs/kafka-differences.md lists those. */
@@ -146,7 +147,7 @@ test.for([
   ["classic", ZOOKEEPER, false],
 ] as const)("%s: one file gives the same configs, and they act alike (quick)", async ([, flavour, elr]) => {
   const rules = elr ? { "eligible.leader.replicas.enable": "true" } : {};
-  const jvmFlags = () => ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+  const jvmFlags = () => SMALL_JVM;
   const real = await KafkaCluster.start({
     brokers: 1,
     settings: { ...FILE, ...rules },

@@ -6,7 +6,7 @@ import { KAFKA_VERSION } from "./jars.ts";
 import type { Jvm } from "./jvm.ts";
 
 export const CONTROLLER_ID = 0;
-const CLUSTER_ID = "dGlkZW1hcmstY2x1c3Rlcg";
+export const CLUSTER_ID = "dGlkZW1hcmstY2x1c3Rlcg";
 
 /** Where one node keeps its data and listens, and the ports that it and its peers dial. */
 export interface Placement {

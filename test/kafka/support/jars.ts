@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 
 export const KAFKA_VERSION = "4.4.0";
@@ -23,29 +23,36 @@ export function streamsClasspath(): Promise<string> {
   return classpath(join(KAFKA_CACHE, `streams-${KAFKA_VERSION}`), KAFKA_VERSION, ["kafka-streams"]);
 }
 
-async function classpath(dir: string, version: string, artifacts: string[]): Promise<string> {
-  if (!existsSync(dir)) await download(version, artifacts, dir);
-  const jars = (await readdir(dir)).filter((name) => name.endsWith(".jar")).sort();
-  return jars.map((name) => join(dir, name)).join(delimiter);
+/**
+ * Makes a file or a folder, unless it exists. `build` works in a staging folder, and resolves with the path of what it
+ * has made. That is renamed into place at the end, so that an interrupted build is not taken for a whole one.
+ */
+export async function buildOnce(path: string, build: (staging: string) => Promise<string>): Promise<void> {
+  if (existsSync(path)) return;
+  await mkdir(dirname(path), { recursive: true });
+  const staging = await mkdtemp(`${path}-`);
+  try {
+    await rename(await build(staging), path).catch((error) => {
+      // Another process may have built the same thing meanwhile.
+      if (!existsSync(path)) throw error;
+    });
+  } finally {
+    await rm(staging, { recursive: true, force: true });
+  }
 }
 
-async function download(version: string, artifacts: string[], dir: string): Promise<void> {
-  await mkdir(KAFKA_CACHE, { recursive: true });
-  // Renamed into place at the end, so that an interrupted download is not taken for a whole one.
-  const staging = await mkdtemp(`${dir}-`);
-  try {
+async function classpath(dir: string, version: string, artifacts: string[]): Promise<string> {
+  await buildOnce(dir, async (staging) => {
     await writeFile(join(staging, "pom.xml"), pom(version, artifacts));
     const otherLoggers = "log4j-slf4j-impl,slf4j-reload4j,slf4j-log4j12,logback-classic";
     const copy = ["dependency:copy-dependencies", "-DoutputDirectory=.", `-DexcludeArtifactIds=${otherLoggers}`];
     await promisify(execFile)("mvn", ["--batch-mode", "--quiet", ...copy], { cwd: staging }).catch((error) => {
       throw new Error(`Maven could not fetch Apache Kafka ${version}: ${error.stdout || error.message}`);
     });
-    await rename(staging, dir).catch((error) => {
-      if (!existsSync(dir)) throw error;
-    });
-  } finally {
-    await rm(staging, { recursive: true, force: true });
-  }
+    return staging;
+  });
+  const jars = (await readdir(dir)).filter((name) => name.endsWith(".jar")).sort();
+  return jars.map((name) => join(dir, name)).join(delimiter);
 }
 
 function pom(version: string, artifacts: string[]): string {

@@ -1,14 +1,16 @@
 import { execFile, spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdtemp, readFile, rename, rm } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import type { Reaper } from "@tidemark/cluster/node";
-import { KAFKA_CACHE, kafkaClasspath } from "./jars.ts";
+import { buildOnce, KAFKA_CACHE, kafkaClasspath } from "./jars.ts";
 
 export const run = promisify(execFile);
+
+/** The flags of a JVM that is small and starts quickly. */
+export const SMALL_JVM = ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
 /** Compiles one Java file against Kafka, once, and resolves with the jar and a class path that includes it. */
 export async function compileJava(file: string, version: string): Promise<{ jar: string; classpath: string }> {
@@ -18,16 +20,11 @@ export async function compileJava(file: string, version: string): Promise<{ jar:
     .update(await readFile(source))
     .update(kafka);
   const jar = join(KAFKA_CACHE, `${version}-${digest.digest("hex").slice(0, 12)}.jar`);
-  if (!existsSync(jar)) {
-    const staging = await mkdtemp(`${jar}-`);
-    try {
-      await run("javac", ["-proc:none", "-cp", kafka, "-d", join(staging, "classes"), source]);
-      await run("jar", ["--create", "--file", "out.jar", "-C", "classes", "."], { cwd: staging });
-      await rename(join(staging, "out.jar"), jar);
-    } finally {
-      await rm(staging, { recursive: true, force: true });
-    }
-  }
+  await buildOnce(jar, async (staging) => {
+    await run("javac", ["-proc:none", "-cp", kafka, "-d", join(staging, "classes"), source]);
+    await run("jar", ["--create", "--file", "out.jar", "-C", "classes", "."], { cwd: staging });
+    return join(staging, "out.jar");
+  });
   return { jar, classpath: jar + delimiter + kafka };
 }
 

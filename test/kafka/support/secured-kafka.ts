@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { FreePorts, Reaper } from "@tidemark/cluster/node";
 import { Reader, Writer } from "@tidemark/protocol";
 import { nodeEnvironment } from "@tidemark/runtime/node";
-import { KAFKA_VERSION } from "./jars.ts";
-import { compileJava, Jvm, run } from "./jvm.ts";
+import { CLUSTER_ID, KRAFT } from "./flavours.ts";
+import { Jvm, run, SMALL_JVM } from "./jvm.ts";
+import { compileNode } from "./kafka-cluster.ts";
 
 const LISTENERS = {
   CONTROLLER: "PLAINTEXT",
@@ -50,7 +51,7 @@ export async function startSecuredKafka() {
   const names = Object.keys(LISTENERS) as ListenerName[];
   const [ports, { classpath }] = await Promise.all([
     Promise.all(names.map(() => freePorts.take())),
-    compileJava("test/kafka/support/KafkaNode.java", KAFKA_VERSION),
+    compileNode(KRAFT),
     makeCertificates(dir),
   ]);
   const portOf = (name: ListenerName) => ports[names.indexOf(name)]!;
@@ -95,10 +96,9 @@ export async function startSecuredKafka() {
     "--add-scram",
     `SCRAM-SHA-${bits}=[name=alice,password=${PASSWORDS.alice}]`,
   ]);
-  const format = ["format", "--cluster-id", "dGlkZW1hcmstY2x1c3Rlcg", "--config", file, ...scramUsers];
-  const flags = ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+  const format = ["format", "--cluster-id", CLUSTER_ID, "--config", file, ...scramUsers];
   const log: string[] = [];
-  const jvm = new Jvm(["java", ...flags, "-cp", classpath, "KafkaNode", file, "kraft", ...format], reaper, (line) =>
+  const jvm = new Jvm(["java", ...SMALL_JVM, "-cp", classpath, "KafkaNode", file, "kraft", ...format], reaper, (line) =>
     log.push(line),
   );
   const close = async () => {

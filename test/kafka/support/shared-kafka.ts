@@ -8,7 +8,7 @@ import type { NodeId } from "@tidemark/runtime";
 import type { Flavour } from "./flavours.ts";
 import { compileNode, KafkaCluster } from "./kafka-cluster.ts";
 
-const SMALL_JVM = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xlog:disable"];
+const JVM_FLAGS = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xlog:disable"];
 
 /** None of these changes a rule. They save threads and waiting. */
 const QUICK: Settings = {
@@ -25,7 +25,7 @@ function start(flavour: Flavour, { settings, ...spec }: ClusterSpec, flags: (nod
     flavour,
     ...spec,
     settings: { ...QUICK, ...BASE_SETTINGS, ...settings },
-    jvmFlags: (node) => [...SMALL_JVM, ...flags(node)],
+    jvmFlags: (node) => [...JVM_FLAGS, ...flags(node)],
     proxies: true,
   });
 }

@@ -8,20 +8,25 @@ import { SOURCES } from "./support/install.ts";
 import { Lab } from "./support/cluster.ts";
 import { Program, run } from "../support/programs.ts";
 
-test("a Kafka Streams word count runs through a killed broker, and restores from its compacted changelog (long)", async () => {
+/** Starts a cluster whose `victim` coordinates the application and leads the given topics. */
+async function setUp(topics: string[], guarantee: string) {
   const classpath = await streamsClasspath();
   const lab = await Lab.start(3, { "log.cleaner.backoff.ms": "200", "auto.leader.rebalance.enable": "false" });
   onTestFinished(() => lab.close());
-  // The broker that dies coordinates the application, and leads its input and its output.
   const victim = await lab.coordinatorOf("words");
   const replicas = [victim, ...[1, 2, 3].filter((id) => id !== victim)];
-  for (const topic of ["lines", "counts"]) await lab.createTopic(topic, [replicas]);
-
+  for (const topic of topics) await lab.createTopic(topic, [replicas]);
   const source = join(SOURCES, "streams", "WordCount.java");
-  const start = () =>
-    new Program(["java", ...JVM_FLAGS, "-cp", classpath, source, lab.servers, scratchFolder(), "at_least_once"]);
+  const start = (...flags: string[]) =>
+    new Program(["java", ...JVM_FLAGS, ...flags, "-cp", classpath, source, lab.servers, scratchFolder(), guarantee]);
+  const kcat = (...args: string[]) => ["kcat", "-b", lab.servers, ...args] as const;
   const write = (line: string) =>
-    run(["kcat", "-P", "-b", lab.servers, "-t", "lines", "-X", "enable.idempotence=true"], { input: `${line}\n` });
+    run(kcat("-P", "-t", "lines", "-X", "enable.idempotence=true"), { input: `${line}\n` });
+  return { lab, victim, replicas, start, kcat, write };
+}
+
+test("a Kafka Streams word count runs through a killed broker, and restores from its compacted changelog (long)", async () => {
+  const { lab, victim, replicas, start, write } = await setUp(["lines", "counts"], "at_least_once");
   const counts = () => {
     const records = lab.batches(replicas[1], "counts-0").flatMap((batch) => decodeRecords(batch));
     return Object.fromEntries(records.map(({ key, value }) => [String(key), Number(String(value))]));
@@ -48,30 +53,7 @@ test("a Kafka Streams word count runs through a killed broker, and restores from
 });
 
 test("with exactly_once_v2 it counts exactly, through a killed broker and its own crash with no local state", async () => {
-  const classpath = await streamsClasspath();
-  const lab = await Lab.start(3, { "log.cleaner.backoff.ms": "200", "auto.leader.rebalance.enable": "false" });
-  onTestFinished(() => lab.close());
-  // The broker that dies coordinates the group and the transactions, and leads the input and the output.
-  const victim = await lab.coordinatorOf("words");
-  const replicas = [victim, ...[1, 2, 3].filter((id) => id !== victim)];
-  for (const topic of ["lines", "counts", TRANSACTION_TOPIC]) await lab.createTopic(topic, [replicas]);
-
-  const source = join(SOURCES, "streams", "WordCount.java");
-  const start = (...flags: string[]) =>
-    new Program([
-      "java",
-      ...JVM_FLAGS,
-      ...flags,
-      "-cp",
-      classpath,
-      source,
-      lab.servers,
-      scratchFolder(),
-      "exactly_once_v2",
-    ]);
-  const kcat = (...args: string[]) => ["kcat", "-b", lab.servers, ...args] as const;
-  const write = (line: string) =>
-    run(kcat("-P", "-t", "lines", "-X", "enable.idempotence=true"), { input: `${line}\n` });
+  const { lab, victim, start, kcat, write } = await setUp(["lines", "counts", TRANSACTION_TOPIC], "exactly_once_v2");
   const counts = (isolation = "read_committed") =>
     run(kcat("-C", "-e", "-q", "-t", "counts", "-f", "%k=%s ", "-X", `isolation.level=${isolation}`));
 
