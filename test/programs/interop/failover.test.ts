@@ -1,7 +1,7 @@
 import { decodeRecords, DeleteTopics } from "@tidemark/protocol";
 import { afterAll, beforeAll, expect, test, type TestContext } from "vitest";
 import { CLIENT_NAMES, CLIENTS, printed, type ClientName } from "./support/clients.ts";
-import { Lab, numbered } from "./support/cluster.ts";
+import { InteropCluster, numbered } from "./support/cluster.ts";
 import { Program, run } from "../support/programs.ts";
 
 const LEADER = 1;
@@ -22,12 +22,12 @@ class Application {
     const onLine = (line: string) => {
       for (const value of printed([line], "failed")) this.producer.write(`${value}\n`);
     };
-    this.producer = new Program([...CLIENTS[name], "produce", lab.servers, name], { onLine });
-    this.consumer = new Program([...CLIENTS[name], "consume", lab.servers, name, group]);
+    this.producer = new Program([...CLIENTS[name], "produce", cluster.servers, name], { onLine });
+    this.consumer = new Program([...CLIENTS[name], "consume", cluster.servers, name, group]);
   }
 
   stored(): string[] {
-    const records = lab.batches(NEXT_LEADER, `${this.name}-0`).flatMap((batch) => decodeRecords(batch));
+    const records = cluster.batches(NEXT_LEADER, `${this.name}-0`).flatMap((batch) => decodeRecords(batch));
     return records.map(({ value }) => String(value));
   }
 
@@ -40,7 +40,7 @@ class Application {
       await expect.poll(() => missing(printed(this.producer.lines, "acked"))).toEqual([]);
       await expect.poll(() => missing(printed(this.consumer.lines, "read"))).toEqual([]);
       expect(missing(this.stored())).toEqual([]);
-      await expect.poll(async () => this.stored().length - (await lab.committed(this.group, this.name))).toBe(0);
+      await expect.poll(async () => this.stored().length - (await cluster.committed(this.group, this.name))).toBe(0);
     } catch (cause) {
       const said = (program: Program) => `${program.stderr}${program.lines.slice(-5).join("\n")}`.slice(-1500);
       throw new Error(`The producer said:\n${said(this.producer)}\nThe consumer said:\n${said(this.consumer)}`, {
@@ -50,25 +50,26 @@ class Application {
   }
 }
 
-let lab: Lab;
+let cluster: InteropCluster;
 const applications = new Map<ClientName, Application>();
 
 beforeAll(async () => {
-  lab = await Lab.start(3, { "auto.leader.rebalance.enable": "false" });
-  for (const name of CLIENT_NAMES) await lab.createTopic(name, [[LEADER, NEXT_LEADER, COORDINATOR]]);
-  for (const name of CLIENT_NAMES) applications.set(name, new Application(name, await lab.groupOn(COORDINATOR, name)));
+  cluster = await InteropCluster.start(3, { "auto.leader.rebalance.enable": "false" });
+  for (const name of CLIENT_NAMES) await cluster.createTopic(name, [[LEADER, NEXT_LEADER, COORDINATOR]]);
+  for (const name of CLIENT_NAMES)
+    applications.set(name, new Application(name, await cluster.groupOn(COORDINATOR, name)));
 });
 
-afterAll(() => lab?.close());
+afterAll(() => cluster?.close());
 
 test.concurrent.for(CLIENT_NAMES)("%s produces, consumes in a group and commits", (name, context) =>
   applications.get(name)!.writesReadsAndCommits("healthy", context),
 );
 
 test("the leader is killed", async () => {
-  await lab.untilFullyReplicated();
-  for (const name of CLIENT_NAMES) expect(await lab.partition(name)).toMatchObject({ leader: LEADER });
-  await lab.cluster.kill(LEADER);
+  await cluster.untilFullyReplicated();
+  for (const name of CLIENT_NAMES) expect(await cluster.partition(name)).toMatchObject({ leader: LEADER });
+  await cluster.nodes.kill(LEADER);
 });
 
 test.concurrent.for(CLIENT_NAMES)("%s carries on with the next leader", (name, context) =>
@@ -76,54 +77,54 @@ test.concurrent.for(CLIENT_NAMES)("%s carries on with the next leader", (name, c
 );
 
 test("the old leader returns, and the coordinator is killed", async () => {
-  await lab.cluster.start(LEADER);
-  await lab.untilFullyReplicated();
-  for (const { group } of applications.values()) expect(await lab.coordinatorOf(group)).toBe(COORDINATOR);
-  await lab.cluster.kill(COORDINATOR);
+  await cluster.nodes.start(LEADER);
+  await cluster.untilFullyReplicated();
+  for (const { group } of applications.values()) expect(await cluster.coordinatorOf(group)).toBe(COORDINATOR);
+  await cluster.nodes.kill(COORDINATOR);
 });
 
 test.concurrent.for(CLIENT_NAMES)("%s carries on with the next coordinator", async (name, context) => {
   const application = applications.get(name)!;
   await application.writesReadsAndCommits("no-coordinator", context);
-  const loaded = lab.events.findLast((event) => event.kind === "group-loaded" && event.group === application.group);
+  const loaded = cluster.events.findLast((event) => event.kind === "group-loaded" && event.group === application.group);
   expect(loaded).toMatchObject({ commits: 1 });
   expect(printed(application.consumer.lines, "read").filter((value) => value === "healthy0")).toHaveLength(1);
 });
 
 test("Java's producer carries on in a topic that is deleted and made again", async () => {
   // The failover has raised the old topic's leader epoch, and the new one's starts at 0.
-  expect((await lab.partition("java"))!.leaderEpoch).toBeGreaterThan(0);
+  expect((await cluster.partition("java"))!.leaderEpoch).toBeGreaterThan(0);
   const { producer, consumer } = applications.get("java")!;
   // It would have the topic created for it.
   await consumer[Symbol.asyncDispose]();
-  await lab.ask(DeleteTopics, { names: ["java"], timeoutMs: 20_000 });
-  await lab.createTopic("java", [[LEADER]]);
+  await cluster.ask(DeleteTopics, { names: ["java"], timeoutMs: 20_000 });
+  await cluster.createTopic("java", [[LEADER]]);
   producer.write("anew\n");
   await expect.poll(() => printed(producer.lines, "acked")).toContain("anew");
-  expect(lab.batches(LEADER, "java-0")).toHaveLength(1);
+  expect(cluster.batches(LEADER, "java-0")).toHaveLength(1);
 });
 
 test("kcat reads back 100,000 records once and in order, though the leader was killed in the middle", async () => {
-  await lab.cluster.start(COORDINATOR);
-  await lab.createTopic("orders", [[1, 2, 3]], { "min.insync.replicas": "2" });
-  expect(await run(["kcat", "-L", "-b", lab.servers, "-t", "orders"])).toContain("leader 1, replicas: 1,2,3");
+  await cluster.nodes.start(COORDINATOR);
+  await cluster.createTopic("orders", [[1, 2, 3]], { "min.insync.replicas": "2" });
+  expect(await run(["kcat", "-L", "-b", cluster.servers, "-t", "orders"])).toContain("leader 1, replicas: 1,2,3");
 
   const values = numbered("", 100_000);
   const settings = ["enable.idempotence=true", "acks=all", "batch.num.messages=50"].flatMap((each) => ["-X", each]);
-  await using producer = new Program(["kcat", "-P", "-b", lab.servers, "-t", "orders", ...settings]);
+  await using producer = new Program(["kcat", "-P", "-b", cluster.servers, "-t", "orders", ...settings]);
   const feed = (from: number, to: number) => producer.write(`${values.slice(from, to).join("\n")}\n`);
-  const leo = async () => (await lab.cluster.replicas(1))?.find(({ topic }) => topic === "orders")?.leo;
+  const leo = async () => (await cluster.nodes.replicas(1))?.find(({ topic }) => topic === "orders")?.leo;
   feed(0, 40_000);
   await expect.poll(leo).toBeGreaterThan(39_000);
   // With a follower paused, the leader dies holding batches that one replica has and that nobody acknowledged.
-  await lab.cluster.pause(3);
+  await cluster.nodes.pause(3);
   feed(40_000, 60_000);
   await expect.poll(leo, { interval: 10 }).toBeGreaterThan(40_000);
-  await lab.cluster.kill(1);
-  await lab.cluster.resume(3);
+  await cluster.nodes.kill(1);
+  await cluster.nodes.resume(3);
   feed(60_000, 100_000);
   await producer.finish();
 
-  const read = await run(["kcat", "-C", "-b", lab.servers, "-t", "orders", "-e", "-q"]);
+  const read = await run(["kcat", "-C", "-b", cluster.servers, "-t", "orders", "-e", "-q"]);
   expect(read.split("\n")).toEqual(values);
 });

@@ -2,19 +2,19 @@ import { BatchAttribute, CODECS, decodeRecords, DescribeGroups, readBatchHeader 
 import { ErrorCode, OffsetCommit } from "@tidemark/protocol";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { ALL_CODECS, CLIENT_NAMES, CLIENTS, java, printed, type ClientName } from "./support/clients.ts";
-import { Lab, numbered } from "./support/cluster.ts";
+import { InteropCluster, numbered } from "./support/cluster.ts";
 import { Program, run, type Command } from "../support/programs.ts";
 
-let lab: Lab;
-beforeAll(async () => void (lab = await Lab.start(1)));
-afterAll(() => lab?.close());
+let cluster: InteropCluster;
+beforeAll(async () => void (cluster = await InteropCluster.start(1)));
+afterAll(() => cluster?.close());
 
 const ours = (command: string, ...args: string[]): Command => [
   process.execPath,
   "dist/cli.js",
   command,
   "--bootstrap-server",
-  lab.servers,
+  cluster.servers,
   ...args,
 ];
 
@@ -28,10 +28,10 @@ describe("compression", () => {
     "%s batches are stored as they came, and every client reads every other's%s",
     async ([codec]) => {
       const names = CLIENT_NAMES.filter((name) => codecsOf(name).includes(codec));
-      await lab.createTopic(codec, [[1]]);
+      await cluster.createTopic(codec, [[1]]);
       await Promise.all(
         names.map((name) =>
-          run([...CLIENTS[name], "produce", lab.servers, codec, codec], {
+          run([...CLIENTS[name], "produce", cluster.servers, codec, codec], {
             input: `${valuesOf(name, codec).join(" ")}\n`,
           }),
         ),
@@ -40,7 +40,7 @@ describe("compression", () => {
         input: valuesOf("tidemark", codec).join("\n"),
       });
       const writers = [...names, "tidemark"];
-      const batches = lab.batches(1, `${codec}-0`);
+      const batches = cluster.batches(1, `${codec}-0`);
       const valuesIn = (batch: Buffer) => decodeRecords(batch).map(({ value }) => String(value));
       const stored = batches.flatMap(valuesIn);
       expect(stored.toSorted()).toEqual(writers.flatMap((name) => valuesOf(name, codec)).sort());
@@ -52,7 +52,7 @@ describe("compression", () => {
 
       await Promise.all(
         names.map(async (name) => {
-          await using consumer = new Program([...CLIENTS[name], "consume", lab.servers, codec, `${name}-${codec}`]);
+          await using consumer = new Program([...CLIENTS[name], "consume", cluster.servers, codec, `${name}-${codec}`]);
           await expect.poll(() => printed(consumer.lines, "read").length, { message: name }).toBe(stored.length);
           expect(printed(consumer.lines, "read")).toEqual(stored);
         }),
@@ -65,32 +65,32 @@ test("different clients share one group, each reading its own partition", async 
   // These have the range assignor in common by default.
   const names = ["java", "kcat", "confluent-kafka", "kafka-python", "sarama"] as const;
   const commands: Command[] = [
-    ...names.map((name) => [...CLIENTS[name], "consume", lab.servers, "shared", "mixed"] as const),
+    ...names.map((name) => [...CLIENTS[name], "consume", cluster.servers, "shared", "mixed"] as const),
     ours("consume", "--topic", "shared", "--group", "mixed", "--from-beginning"),
   ];
-  await lab.createTopic(
+  await cluster.createTopic(
     "shared",
     commands.map(() => [1]),
   );
   const members = commands.map((command) => new Program(command));
-  const group = async () => (await lab.ask(DescribeGroups, { groups: ["mixed"] })).groups[0];
+  const group = async () => (await cluster.ask(DescribeGroups, { groups: ["mixed"] })).groups[0];
   const described = members.map(() => ({ clientHost: "/127.0.0.1" }));
   await expect.poll(group).toMatchObject({ state: "Stable", protocolName: "range", members: described });
   for (const index of members.keys()) {
-    await run(["kcat", "-P", "-b", lab.servers, "-t", "shared", "-p", `${index}`], { input: `p${index}\n` });
+    await run(["kcat", "-P", "-b", cluster.servers, "-t", "shared", "-p", `${index}`], { input: `p${index}\n` });
   }
   const reads = () => members.map((member) => member.lines.join().replace("read ", "")).sort();
   await expect.poll(reads).toEqual(numbered("p", members.length));
 });
 
 test("a topic is created when a producer first names it", async () => {
-  await run(["kcat", "-P", "-b", lab.servers, "-t", "unheard-of"], { input: "a\n" });
-  expect(await run(["kcat", "-C", "-b", lab.servers, "-t", "unheard-of", "-e", "-q"])).toBe("a");
+  await run(["kcat", "-P", "-b", cluster.servers, "-t", "unheard-of"], { input: "a\n" });
+  expect(await run(["kcat", "-C", "-b", cluster.servers, "-t", "unheard-of", "-e", "-q"])).toBe("a");
 });
 
 test("an idle consumer makes one fetch for each wait period", async () => {
-  await lab.createTopic("idle", [[1]]);
-  await using consumer = new Program(["kcat", "-C", "-b", lab.servers, "-t", "idle", "-d", "protocol"]);
+  await cluster.createTopic("idle", [[1]]);
+  await using consumer = new Program(["kcat", "-C", "-b", cluster.servers, "-t", "idle", "-d", "protocol"]);
   const waits = () =>
     [...consumer.stderr.matchAll(/Received FetchResponse .*rtt ([\d.]+)ms/g)].map(([, ms]) => Number(ms));
   await expect.poll(() => waits().length).toBeGreaterThanOrEqual(4);
@@ -99,24 +99,24 @@ test("an idle consumer makes one fetch for each wait period", async () => {
 });
 
 test("kafka-go creates a topic", async () => {
-  await run([...CLIENTS["kafka-go"], "create", lab.servers, "made-in-go"]);
-  expect(await lab.partition("made-in-go", 1)).toMatchObject({ replicas: [1] });
+  await run([...CLIENTS["kafka-go"], "create", cluster.servers, "made-in-go"]);
+  expect(await cluster.partition("made-in-go", 1)).toMatchObject({ replicas: [1] });
 });
 
 test("sarama's admin calls work", async () => {
-  await lab.createTopic("managed", [[1]], { "retention.ms": "7000000" });
+  await cluster.createTopic("managed", [[1]], { "retention.ms": "7000000" });
   await run(ours("produce", "--topic", "managed"), { input: "a\nb\n" });
-  await lab.coordinatorOf("managers");
+  await cluster.coordinatorOf("managers");
   const topics = [{ name: "managed", partitions: [{ index: 0, offset: 2 }] }];
-  await lab.ask(OffsetCommit, { groupId: "managers", topics });
-  expect(JSON.parse(await run([...CLIENTS.sarama, "admin", lab.servers, "managed", "managers"]))).toEqual({
+  await cluster.ask(OffsetCommit, { groupId: "managers", topics });
+  expect(JSON.parse(await run([...CLIENTS.sarama, "admin", cluster.servers, "managed", "managers"]))).toEqual({
     retention: "7000000",
     election: ErrorCode.ELECTION_NOT_NEEDED,
-    broker: lab.servers,
+    broker: cluster.servers,
     committed: 2,
     committedAfterDeletion: -1,
   });
-  expect(await run(["kcat", "-C", "-b", lab.servers, "-t", "managed", "-e", "-q"])).toBe("b");
+  expect(await run(["kcat", "-C", "-b", cluster.servers, "-t", "managed", "-e", "-q"])).toBe("b");
 });
 
 test.for([
@@ -125,7 +125,7 @@ test.for([
     (topic: string) =>
       java(
         "org.apache.kafka.tools.consumer.ConsoleConsumer",
-        ...`--bootstrap-server ${lab.servers} --topic ${topic} --group ${topic} --from-beginning`.split(" "),
+        ...`--bootstrap-server ${cluster.servers} --topic ${topic} --group ${topic} --from-beginning`.split(" "),
         "--command-property",
         "group.instance.id=one",
       ),
@@ -134,12 +134,14 @@ test.for([
     "librdkafka",
     (topic: string): Command => [
       "kcat",
-      ...`-b ${lab.servers} -u -X group.instance.id=one -X auto.offset.reset=earliest -G ${topic} ${topic}`.split(" "),
+      ...`-b ${cluster.servers} -u -X group.instance.id=one -X auto.offset.reset=earliest -G ${topic} ${topic}`.split(
+        " ",
+      ),
     ],
   ],
 ] as const)("a static member of %s takes over from its earlier run without a rebalance", async ([name, consume]) => {
   const topic = `static-${name}`;
-  await lab.createTopic(topic, [[1]]);
+  await cluster.createTopic(topic, [[1]]);
   await run(ours("produce", "--topic", topic), { input: "before\n" });
   await using earlier = new Program(consume(topic));
   await expect.poll(() => earlier.lines).toContain("before");
@@ -147,5 +149,5 @@ test.for([
   await expect.poll(() => earlier.stderr).toMatch(/fenced/i);
   await run(ours("produce", "--topic", topic), { input: "after\n" });
   await expect.poll(() => later.lines).toContain("after");
-  expect(lab.events.filter((event) => event.kind === "group-rebalancing" && event.group === topic)).toHaveLength(1);
+  expect(cluster.events.filter((event) => event.kind === "group-rebalancing" && event.group === topic)).toHaveLength(1);
 });

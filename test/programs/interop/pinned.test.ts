@@ -1,20 +1,20 @@
 // A client that is told the brokers' release does not ask them. It sends that release's newest version of each request.
 import { afterAll, beforeAll, test } from "vitest";
 import { CLIENTS } from "./support/clients.ts";
-import { Lab } from "./support/cluster.ts";
+import { InteropCluster } from "./support/cluster.ts";
 import { run } from "../support/programs.ts";
 
 /** Neither client knows 4.4 yet. */
 const RELEASES = "2.4 2.5 2.6 2.7 2.8 3.0 3.1 3.2 3.3 3.4 3.5 3.6 3.7 3.8 3.9 4.0 4.1 4.2 4.3".split(" ");
 
-let lab: Lab;
-beforeAll(async () => void (lab = await Lab.start(1)));
-afterAll(() => lab?.close());
+let cluster: InteropCluster;
+beforeAll(async () => void (cluster = await InteropCluster.start(1)));
+afterAll(() => cluster?.close());
 
 test.for((["kafka-python", "sarama"] as const).flatMap((name) => RELEASES.map((release) => [name, release] as const)))(
   "%s, pinned to Kafka %s, makes a topic, writes, reads in a group, commits and describes",
   async ([name, release], { expect }) => {
-    const said = await run([...CLIENTS[name], "pinned", lab.servers, `${name}-${release}`, release]);
+    const said = await run([...CLIENTS[name], "pinned", cluster.servers, `${name}-${release}`, release]);
     expect(JSON.parse(said)).toEqual({ read: release, committed: 1, state: "Empty", isListed: true });
   },
 );

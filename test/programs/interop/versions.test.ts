@@ -3,29 +3,29 @@
 import { buildBatch, ErrorCode, ZERO_UUID } from "@tidemark/protocol";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { java } from "./support/clients.ts";
-import { Lab } from "./support/cluster.ts";
+import { InteropCluster } from "./support/cluster.ts";
 import { Program } from "../support/programs.ts";
 
-let lab: Lab;
+let cluster: InteropCluster;
 let codec: Program;
 let answer: (line: string) => void;
 
 beforeAll(async () => {
-  lab = await Lab.start(2, {
+  cluster = await InteropCluster.start(2, {
     "offsets.topic.num.partitions": "1",
     "offsets.topic.replication.factor": "1",
     "transaction.state.log.replication.factor": "1",
     "transaction.state.log.min.isr": "1",
     "transaction.version": "2",
   });
-  await lab.cluster.stop(2);
-  await lab.createTopic("t", [[1]]);
-  await lab.coordinatorOf("g");
-  const { host, port } = lab.address(1);
+  await cluster.nodes.stop(2);
+  await cluster.createTopic("t", [[1]]);
+  await cluster.coordinatorOf("g");
+  const { host, port } = cluster.address(1);
   codec = new Program(java("KafkaCodec", host, `${port}`), { onLine: (line) => answer(line) });
 });
 
-afterAll(() => lab?.close());
+afterAll(() => cluster?.close());
 
 async function call(api: string, version: number, body: object) {
   const line = new Promise<string>((resolve) => (answer = resolve));
@@ -42,12 +42,12 @@ let names = 0;
 
 async function newTopic() {
   const name = `topic-${names++}`;
-  await lab.createTopic(name, [[1]]);
+  await cluster.createTopic(name, [[1]]);
   return name;
 }
 
 const records = base64(buildBatch([{ timestamp: Date.now(), value: "a" }]));
-const idOf = async (topic: string) => (await lab.cluster.metadata())!.topics.get(topic)!.id;
+const idOf = async (topic: string) => (await cluster.nodes.metadata())!.topics.get(topic)!.id;
 
 /** Newer versions give a topic by its id. */
 const nameOrId = async (name: string, isById: boolean, field = "name") =>
@@ -233,7 +233,7 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
       includeTopicAuthorizedOperations: false,
     };
     expect(await call("Metadata", version, { topics: [{ name: "t", topicId: ZERO_UUID }], ...flags })).toMatchObject({
-      brokers: [{ nodeId: 1, ...lab.address(1) }],
+      brokers: [{ nodeId: 1, ...cluster.address(1) }],
       topics: [
         {
           ...ok,
@@ -336,7 +336,7 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
     expect(version < 4 ? response : response.coordinators[0]).toMatchObject({
       ...ok,
       nodeId: 1,
-      ...lab.address(1),
+      ...cluster.address(1),
     });
   },
   async OffsetCommit(version) {
@@ -462,7 +462,7 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
         ...(version >= 7 && { topicId: await idOf(name) }),
       },
     ]);
-    expect(await lab.partition(name, 1)).toMatchObject({ replicas: [1] });
+    expect(await cluster.partition(name, 1)).toMatchObject({ replicas: [1] });
     expect(await retentionOf(2, name)).toMatchObject([{ value: "7000" }]);
   },
   async DeleteTopics(version) {
@@ -473,7 +473,7 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
       timeoutMs,
     });
     expect(response.responses).toMatchObject([{ name, ...ok }]);
-    expect(await lab.partition(name)).toBeUndefined();
+    expect(await cluster.partition(name)).toBeUndefined();
   },
   async DeleteRecords(version) {
     const name = await topicOfTwoRecords();
@@ -488,7 +488,7 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
     expect(await call("DescribeCluster", version, request)).toMatchObject({
       ...ok,
       controllerId: 1,
-      brokers: [{ brokerId: 1, ...lab.address(1) }, ...fenced],
+      brokers: [{ brokerId: 1, ...cluster.address(1) }, ...fenced],
     });
   },
   async DescribeConfigs(version) {
@@ -504,7 +504,7 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
     expect((await call("CreatePartitions", version, { topics, timeoutMs, validateOnly: false })).results).toMatchObject(
       [{ name, ...ok }],
     );
-    expect(await lab.partition(name, 1)).toMatchObject({ replicas: [1] });
+    expect(await cluster.partition(name, 1)).toMatchObject({ replicas: [1] });
   },
   async ElectLeaders(version) {
     const response = await call("ElectLeaders", version, {
@@ -531,7 +531,7 @@ const CHECKS: Record<string, (version: number) => Promise<void>> = {
       { partitionIndex: 0, partitionSize: 2 * Buffer.from(records, "base64").length, isFutureKey: false },
     ];
     expect((await call("DescribeLogDirs", version, { topics: [{ topic, partitions: [0] }] })).results).toMatchObject([
-      { ...ok, logDir: lab.cluster.dataFolder(1).dir, topics: [{ name: topic, partitions }] },
+      { ...ok, logDir: cluster.nodes.dataFolder(1).dir, topics: [{ name: topic, partitions }] },
     ]);
   },
   async AlterReplicaLogDirs(version) {

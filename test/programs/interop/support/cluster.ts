@@ -9,17 +9,17 @@ import { CreateTopics, FindCoordinator, OffsetFetch, offsetFileName, splitBatche
 import type { Api, Encodable, Fields } from "@tidemark/protocol";
 import { killPrograms } from "../../support/programs.ts";
 
-export class Lab {
+export class InteropCluster {
   readonly events: ClusterEvent[] = [];
   readonly servers: string;
 
-  static async start(brokers: number, settings: Settings = {}): Promise<Lab> {
-    return new Lab(await ProcessCluster.start({ brokers, settings, bundleDir: resolve("dist") }));
+  static async start(brokers: number, settings: Settings = {}): Promise<InteropCluster> {
+    return new InteropCluster(await ProcessCluster.start({ brokers, settings, bundleDir: resolve("dist") }));
   }
 
-  private constructor(readonly cluster: ProcessCluster) {
-    this.servers = cluster.bootstrapServers;
-    cluster.onEvent((event) => this.events.push(event));
+  private constructor(readonly nodes: ProcessCluster) {
+    this.servers = nodes.bootstrapServers;
+    nodes.onEvent((event) => this.events.push(event));
   }
 
   address(broker: number) {
@@ -28,8 +28,8 @@ export class Lab {
   }
 
   async ask<Req extends Fields, Res extends Fields>(api: Api<Req, Res>, request: Encodable<Req>, broker?: number) {
-    const address = this.address(broker ?? this.cluster.brokerIds.find((id) => this.cluster.state(id) === "up")!);
-    const connection = await Connection.open(this.cluster.env, address, { clientId: "interop", timeoutMs: 30_000 });
+    const address = this.address(broker ?? this.nodes.brokerIds.find((id) => this.nodes.state(id) === "up")!);
+    const connection = await Connection.open(this.nodes.env, address, { clientId: "interop", timeoutMs: 30_000 });
     return connection.request(api, request, 30_000).finally(() => connection.close());
   }
 
@@ -42,12 +42,12 @@ export class Lab {
   }
 
   async partition(topic: string, index = 0) {
-    return (await this.cluster.metadata())?.partition(topic, index);
+    return (await this.nodes.metadata())?.partition(topic, index);
   }
 
   async untilFullyReplicated(): Promise<void> {
     const short = async () =>
-      (await this.cluster.metadata())?.partitions().filter(({ isr, replicas }) => isr.length < replicas.length);
+      (await this.nodes.metadata())?.partitions().filter(({ isr, replicas }) => isr.length < replicas.length);
     await expect.poll(short).toEqual([]);
   }
 
@@ -69,7 +69,7 @@ export class Lab {
   }
 
   firstSegment(broker: number, partition: string): string {
-    return join(this.cluster.dataFolder(broker).dir, partition, offsetFileName(0, ".log"));
+    return join(this.nodes.dataFolder(broker).dir, partition, offsetFileName(0, ".log"));
   }
 
   batches(broker: number, partition: string): Buffer[] {
@@ -78,7 +78,7 @@ export class Lab {
 
   async close(): Promise<void> {
     await killPrograms();
-    await this.cluster.close();
+    await this.nodes.close();
   }
 }
 
