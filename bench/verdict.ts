@@ -4,7 +4,7 @@ import { processClusters } from "@tidemark/cluster/node";
 import { loadDrill } from "@tidemark/drills/node";
 import { KRAFT } from "../test/kafka/support/flavours.ts";
 import { SharedKafka } from "../test/kafka/support/shared-kafka.ts";
-import { forBothSides, play, type Outcome } from "../test/kafka/support/outcome.ts";
+import { forBothSides, play, type Facts } from "../test/kafka/support/outcome.ts";
 import { Figures } from "./figures.ts";
 import { timed } from "./generators.ts";
 import type { SystemName } from "./systems.ts";
@@ -23,7 +23,7 @@ export async function timeToVerdict(rounds: number): Promise<Figures<SystemName>
   for (let round = 0; round < rounds; round++) {
     for (const name of DRILLS) {
       const drill = forBothSides(loadDrill(name), true);
-      const outcomes: Outcome[] = [];
+      const outcomes: Facts[] = [];
       for (const side of ["tidemark", "kafka"] as const) {
         const seconds = await timed(async () => outcomes.push(await play(clusters[side], [drill], 0))).finally(() =>
           kafka.close(),

@@ -8,7 +8,7 @@ import { partitionName } from "@tidemark/protocol";
 import { FaultSwitch, sleep } from "@tidemark/runtime";
 
 /** Facts by name, such as `{"drill lost": 2, "drill-0 after step 5": "leader 1, ISR [1]"}`. */
-export type Outcome = Record<string, string | number>;
+export type Facts = Record<string, string | number>;
 
 /** Four JVMs on a small machine miss the drills' short timers, so on both sides every timer is this much longer. */
 const STRETCH = Number(process.env.STRETCH ?? 2);
@@ -115,13 +115,13 @@ async function untilElectionsAreOver(cluster: Cluster, topics: readonly string[]
 }
 
 /** `serial` keeps the topics' names apart from those of earlier drills on the same cluster. */
-export async function play(startCluster: ClusterFactory, written: readonly Drill[], serial: number): Promise<Outcome> {
+export async function play(startCluster: ClusterFactory, written: readonly Drill[], serial: number): Promise<Facts> {
   const prefix = `${serial}.`;
   // Steps name the topics of a drill that has several, so such a drill gets a cluster of its own.
   const drills = written.map((drill) =>
     drill.topics ? drill : { ...drill, topic: { ...drill.topic, name: prefix + (drill.topic?.name ?? "drill") } },
   );
-  const outcome: Outcome = {};
+  const outcome: Facts = {};
   const steps = drills[0]!.steps.map(splitStep);
   // How much endless traffic is written depends on speed, and which broker coordinates a group depends on chance.
   const endless = steps.some(([name, value]) => name === "traffic" && value === "start");

@@ -1,8 +1,8 @@
 // A thread of `explore`.
 import { DrillStoppedError, type DrillReport } from "@tidemark/drills";
-import { replayDrill, type Run } from "@tidemark/simulator";
+import { replayDrill, type SimulatedRun } from "@tidemark/simulator";
 
-export type TimedRun = Run & { readonly untilUptime: number };
+export type TimedRun = SimulatedRun & { readonly untilUptime: number };
 
 /** Undefined if the time ran out, since an error loses its class on the way to another thread. */
 export default function replay({ drill, seed, pauses, untilUptime }: TimedRun): Promise<DrillReport | undefined> {

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { SingleBar } from "cli-progress";
 import { describeHoldsFor, describeStep, formatDrill, type Step } from "@tidemark/drills";
 import { allConfigs } from "@tidemark/metadata";
-import { explore, parseFaults, type Exploration, type Finding, type Goal } from "@tidemark/simulator";
+import { explore, parseFaults, type Exploration, type FoundDrill, type Goal } from "@tidemark/simulator";
 import { counted } from "@tidemark/wording";
 import { printNotes, readClusterSettings, type SettingArguments } from "../config/read-settings.ts";
 import { checkWholeNumber, parseRacks } from "../options.ts";
@@ -40,7 +40,7 @@ function printUnjudged({ unjudged, unjudgedSchedules }: Exploration): void {
     console.log(`Nor could ${number(unjudged - UNJUDGED_SHOWN)} more. --json lists them.\n`);
 }
 
-function printFinding({ harm, drill, report, shrunk }: Finding, schedules: number, out: string | undefined): void {
+function printFinding({ harm, drill, report, shrunk }: FoundDrill, schedules: number, out: string | undefined): void {
   const length = shrunk ? `in ${drill.steps.length} steps` : "in steps that there was no time to shorten or confirm";
   console.log(
     `Schedule ${number(schedules)} ${harm === "outage" ? "stops writes" : `ends with a record ${harm}`}, ${length}:\n`,

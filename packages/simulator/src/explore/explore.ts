@@ -27,7 +27,7 @@ const MAX_UNJUDGED_KEPT = 100;
 export type Goal = "loss" | "outage";
 type Sought = Harm | "outage";
 
-export interface Run {
+export interface SimulatedRun {
   readonly drill: Drill;
   readonly seed: number;
   readonly pauses: boolean;
@@ -38,7 +38,7 @@ export interface Runner {
   /** How many it can run at once. */
   readonly jobs: number;
   /** Rejects with a `DrillStoppedError` once the time is up. */
-  run(run: Run): Promise<DrillReport>;
+  run(run: SimulatedRun): Promise<DrillReport>;
 }
 
 export interface ExploreOptions {
@@ -61,7 +61,7 @@ export interface ExploreOptions {
   readonly onProgress?: (progress: { schedules: number; shrinking: boolean }) => void;
 }
 
-export interface Finding {
+export interface FoundDrill {
   readonly harm: Sought;
   readonly drill: Drill;
   readonly report: DrillReport;
@@ -87,7 +87,7 @@ export interface Exploration {
   readonly unjudged: number;
   /** The first of those. */
   readonly unjudgedSchedules: readonly UnjudgedSchedule[];
-  readonly finding?: Finding;
+  readonly finding?: FoundDrill;
 }
 
 /** Searches fault schedules for one that loses or doubles a record, or stops writes, under these settings. */
@@ -103,7 +103,7 @@ class Explorer {
   private readonly ending: readonly Step[];
   private readonly signal: { readonly aborted: boolean };
   private readonly runner: Runner;
-  private best: Finding | undefined;
+  private best: FoundDrill | undefined;
 
   constructor(private readonly options: ExploreOptions) {
     const signal = (this.signal = {
