@@ -6,11 +6,11 @@ import { build } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
 
-// These are loaded as a process starts, and finding their hundreds of files takes longer than running them.
-// Import zod with `* as z`: its own `z` brings every locale along.
+// These packages go into the bundle. They load as a process starts, and finding their hundreds of files would take
+// longer than running them. Import zod with `* as z`, since its own `z` brings every locale into the bundle.
 const INLINED = ["dot-properties", "fastest-levenshtein", "fastify", "p-limit", "pino", "wrap-ansi", "yargs", "zod"];
 // Parts of fastify that tidemark never loads: it checks requests with zod, and tests over real sockets.
-// package.json holds the last at 6.6, since later ones bring a package that warns on Node 20.
+// package.json pins light-my-request to 6.6, since later versions bring a package that warns on Node 20.
 const UNUSED = ["@fastify/ajv-compiler", "@fastify/fast-json-stringify-compiler", "light-my-request"];
 
 const { outputFiles, metafile } = await build({
@@ -47,7 +47,7 @@ const page = await build({
   bundle: true,
   minify: true,
   logOverride: { "empty-import-meta": "silent" },
-  // The page takes a few pure functions from other packages, and nothing that these imports belong to.
+  // The page takes only a few pure functions from other packages, so the code that needs these imports is dropped.
   external: ["node:*", ...Object.keys(dependencies)],
   target: BROWSERS,
   metafile: true,
@@ -73,7 +73,7 @@ const worker = await build({
     "@node-rs/crc32": standIn("crc32"),
     "hdr-histogram-js/dist/JsHistogramFactory.js": "./node_modules/hdr-histogram-js/dist/JsHistogramFactory.js",
     "hdr-histogram-js": standIn("histogram"),
-    // The page's policy forbids making code from text.
+    // The page's Content-Security-Policy forbids eval.
     msgpackr: "msgpackr/index-no-eval",
   },
   target: BROWSERS,
@@ -98,7 +98,7 @@ function licencesOf({ outputs }) {
   return licences.flat().join("\n\n");
 }
 
-/** A page travels alone, so the notices travel in its scripts. Those stand inside an element of the page. */
+/** A saved page is one file, so its scripts carry the licences. They are inlined, and must not close their element. */
 function forPage({ outputFiles, metafile }) {
   return outputFiles.map(({ path, text: bundled }) => {
     const text = path.endsWith(".js")
@@ -109,8 +109,8 @@ function forPage({ outputFiles, metafile }) {
   });
 }
 
-// `npm start -- status` builds beside a running cluster, which still loads files from dist/. So none is deleted,
-// and none is touched unless it has changed.
+// `npm start -- status` builds beside a running cluster, which still loads files from dist/. So no file is deleted,
+// and no file is written unless it has changed.
 mkdirSync(`${root}dist`, { recursive: true });
 for (const { path, contents, text } of [...outputFiles, ...forPage(page), ...forPage(worker)]) {
   if (existsSync(path) && readFileSync(path).equals(contents)) continue;

@@ -2,7 +2,7 @@
 // package.json runs this with `exec`: a shell in between would keep a SIGTERM sent to npm from reaching the cluster.
 await import("./install.mjs");
 await import("./build.mjs");
-// Its helper process would otherwise live as long as the cluster.
+// esbuild's helper process would otherwise live as long as the cluster.
 await (await import("esbuild")).stop();
 
 const [first] = process.argv.slice(2);

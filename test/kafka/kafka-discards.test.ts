@@ -11,7 +11,7 @@ test.each([
   { how: "compaction", when: "has been replaced", others: [".log"] },
   { how: "compaction", when: "is about to be replaced", others: [".log.swap"] },
   { how: "retention", when: "has no successor", others: [] },
-])("a first segment that $when went by $how (quick)", ({ how, others }) => {
+])("a first segment that $when was removed by $how (quick)", ({ how, others }) => {
   const source = { broker: 1, disk: nodeEnvironment().disk, dir: join(scratchFolder(), "broker-1") };
   const folder = join(source.dir, "orders-0");
   mkdirSync(folder, { recursive: true });

@@ -71,7 +71,7 @@ describe("quick: a secured Kafka", () => {
     ["PLAIN", "BOTH", () => as("alice", "PLAIN")],
     ["SCRAM-SHA-512", "BOTH", () => as("alice", "SCRAM-SHA-512")],
     ["SCRAM-SHA-256 without TLS", "SASL", () => as("alice", "scram-sha-256", "sasl_plaintext")],
-  ])("is entered with %s", async ([, listener, login]) => {
+  ])("accepts a login with %s", async ([, listener, login]) => {
     await using admin = new Admin({ bootstrapServers: kafka.address(listener), ...login() });
     expect(await admin.listTopics()).toContain("hidden");
     for (const password of Object.values(PASSWORDS)) expect(inspect(admin, { depth: 20 })).not.toContain(password);
@@ -91,18 +91,23 @@ describe("quick: a secured Kafka", () => {
     ["a missing client certificate", "MUTUAL", () => trusting("SSL"), /wants a client certificate/],
     ["a stranger's client certificate", "MUTUAL", () => carol("stranger"), /wants a client certificate/],
     [
-      "the same under TLS 1.2",
+      "a missing client certificate under TLS 1.2",
       "MUTUAL",
       () => ({ ...trusting("SSL"), "ssl.enabled.protocols": "TLSv1.2" }),
       /wants a client certificate/,
     ],
     ["a listener that expects TLS", "TLS", () => ({}), /expects TLS/],
-    ["one that expects TLS under SASL", "BOTH", () => as("alice", "PLAIN", "SASL_PLAINTEXT"), /expects TLS.*SASL_SSL/],
-    ["one that expects SASL", "SASL", () => ({}), /expects a SASL login \(SCRAM-SHA-256\).*SASL_PLAINTEXT/],
-    ["one that expects SASL over TLS", "BOTH", () => trusting("SSL"), /expects a SASL login.*SASL_SSL/],
-    ["one without TLS", "SASL", () => as("alice", "PLAIN"), /does not use TLS.*SASL_PLAINTEXT/],
-    ["one without SASL", "TLS", () => as("alice", "PLAIN"), /does not use SASL/],
-  ])("%s is named by every client", async ([, listener, login, message]) => {
+    [
+      "a listener that expects TLS under SASL",
+      "BOTH",
+      () => as("alice", "PLAIN", "SASL_PLAINTEXT"),
+      /expects TLS.*SASL_SSL/,
+    ],
+    ["a listener that expects SASL", "SASL", () => ({}), /expects a SASL login \(SCRAM-SHA-256\).*SASL_PLAINTEXT/],
+    ["a listener that expects SASL over TLS", "BOTH", () => trusting("SSL"), /expects a SASL login.*SASL_SSL/],
+    ["a listener without TLS", "SASL", () => as("alice", "PLAIN"), /does not use TLS.*SASL_PLAINTEXT/],
+    ["a listener without SASL", "TLS", () => as("alice", "PLAIN"), /does not use SASL/],
+  ])("every client's error names the cause: %s", async ([, listener, login, message]) => {
     const options = { bootstrapServers: kafka.address(listener), ...login() };
     await using admin = new Admin(options);
     await using producer = new Producer(options);

@@ -51,7 +51,7 @@ test("a topic in a message format from before 0.11 fails with the reason", async
 
 test("a file that the quota lets through only slowly is written whole", async () => {
   await admin.createTopic("throttled", { assignment: [[1]] });
-  // Half a minute's worth, and the time-outs are 3 s.
+  // The quota needs half a minute for this input, which is far longer than the time-out of 3 s.
   const input = `${"x".repeat(199)}\n`.repeat(3000);
   const written = await tidemark("produce --topic throttled --json --set delivery.timeout.ms=3000", input);
   expect(JSON.parse(written.stdout)).toEqual({ sent: 3000, acked: 3000, refused: 0, unknown: 0 });

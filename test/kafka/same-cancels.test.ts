@@ -53,12 +53,14 @@ async function play(startCluster: ClusterFactory, elr: boolean, { elects = true 
 const CAREFUL = { clean: "INVALID_REPLICA_ASSIGNMENT", unclean: "allowed" };
 
 test("current: a cancel restores the first replicas, and needs unclean election if none is in sync", async () => {
-  const answers = await Promise.all([play(processClusters, true), play(sharedKafka.clusters(KRAFT), true)]);
-  expect(answers).toEqual([CAREFUL, CAREFUL]);
+  const [ours, theirs] = await Promise.all([play(processClusters, true), play(sharedKafka.clusters(KRAFT), true)]);
+  expect(ours).toEqual(CAREFUL);
+  expect(theirs).toEqual(CAREFUL);
 });
 
-test("classic: so it does, where Kafka 3.5 allows either and leaves the partition without a leader", async () => {
+test("classic: tidemark keeps that rule, while Kafka 3.5 allows the cancel and leaves no leader", async () => {
   const kafka = play(sharedKafka.clusters(ZOOKEEPER), false, { elects: false });
-  const answers = await Promise.all([play(processClusters, false), kafka]);
-  expect(answers).toEqual([CAREFUL, { clean: "allowed", unclean: "allowed" }]);
+  const [ours, theirs] = await Promise.all([play(processClusters, false), kafka]);
+  expect(ours).toEqual(CAREFUL);
+  expect(theirs).toEqual({ clean: "allowed", unclean: "allowed" });
 });

@@ -12,7 +12,7 @@ import { KRAFT, ZOOKEEPER } from "./support/flavours.ts";
 import { SMALL_JVM } from "./support/jvm.ts";
 import { KafkaCluster } from "./support/kafka-cluster.ts";
 
-/** Each default on which the two differ by design is given, since docs/kafka-differences.md lists those. */
+/** The file sets every config whose default differs by design. docs/kafka-differences.md lists those defaults. */
 const FILE = {
   ...BASE_SETTINGS,
   "max.connections": "5000",
@@ -121,8 +121,8 @@ async function observe(server: string) {
 }
 
 /**
- * The configs that act, as both describe them. A broker here keeps only the time that wins, and shows it in every unit
- * that fits, so of a broker's synonyms only the file's winning lines are compared.
+ * Picks the configs that have an effect and that both systems describe. Of synonyms such as log.retention.hours and
+ * log.retention.minutes, tidemark keeps only the winner and shows it in every unit, so only the winner is compared.
  */
 function comparable(configs, theirs) {
   const isOnBroker = (name) => name in actingConfigs(serverConfigs) || serverConfigs[name]?.synonym;
@@ -157,10 +157,10 @@ test.for([
   });
   onTestFinished(() => real.close());
   const folder = scratchFolder();
-  // The very file that Kafka's broker has started from.
+  // tidemark starts from the very file that Kafka's broker has started from.
   const set = elr ? ["--set", "eligible.leader.replicas.enable=true"] : [];
   const { status } = await up(
-    join(folder, "lab"),
+    join(folder, "tidemark"),
     "--port",
     0,
     "--brokers",

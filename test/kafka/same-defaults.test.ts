@@ -19,7 +19,7 @@ beforeAll(async () => {
 
 const eitherKafka = (scope) => Object.entries({ ...classic[scope], ...current[scope] });
 
-test("every config that acts has Kafka's name and default, but for those listed (quick)", () => {
+test("every config that acts has Kafka's name and default, but for the known differences (quick)", () => {
   const scopes = {
     server: { ...brokerConfigs, ...controllerConfigs },
     topic: actingConfigs(topicConfigs),

@@ -36,7 +36,10 @@ const LEFT_OUT: Record<string, string> = {
   "current retention-overrun": "Kafka 4 allows no segment below 1 MiB",
 };
 
-/** Waits for the first writes, as acks=0 does not, and has brokers fenced one by one: the order decides who is eligible. */
+/**
+ * Takes two races out of a scenario. It waits for the first writes to be committed, which acks=0 does not. It also has
+ * brokers fenced one by one, since the order decides who is eligible to lead.
+ */
 function withoutRaces(scenario: Scenario): Scenario {
   const steps = scenario.steps.flatMap((step, index) => {
     if (index === 0) return [step, { until: { hw: 3 } }];
@@ -79,7 +82,7 @@ for (const { rules, flavour, elr } of RULES) {
     if (name in LEFT_OUT || (flavour === ZOOKEEPER && title.endsWith(NEWER_GROUPS))) continue;
     test(QUICK.includes(name) ? `${name} (quick)` : name, async ({ onTestFailed }) => {
       onTestFailed(() => sharedKafka.close());
-      // Its __transaction_state cannot be deleted, and an earlier drill's members may still be in the group.
+      // These need a new Kafka: __transaction_state cannot be deleted, and earlier members may still be in the group.
       if (written[0]!.transactionCoordinators || hasGroup(written[0]!)) await sharedKafka.close();
       const both = written.map((drill) => forBothSides(drill, elr));
       const [tidemark, kafka] = await Promise.all([

@@ -1,4 +1,5 @@
-// Placement by rack, and what `check` makes of it, on tidemark and on Apache Kafka. Kafka starts at a random broker.
+// Placement by rack, and what `check` makes of it, on tidemark and on Apache Kafka. Kafka begins its placement at a
+// random broker, so racks are compared and not brokers.
 import { afterAll, expect, test } from "vitest";
 import { checkCluster, readCluster } from "@tidemark/check";
 import { Admin } from "@tidemark/client";
@@ -16,7 +17,7 @@ async function play(startCluster: ClusterFactory) {
   const cluster = await startCluster({ brokers: 3, racks, settings: { "broker.session.timeout.ms": "9000" } });
   const admin = new Admin(cluster.env, { bootstrapServers: cluster.bootstrapServers });
   const place = async (name: string) => {
-    // Kafka shuffles the racks after as many partitions as it has live brokers, so later turns are chance.
+    // Kafka shuffles the racks after as many partitions as it has live brokers, so the topic has only two.
     await admin.createTopic(name, { partitions: 2, replicationFactor: 2 });
     await expect.poll(() => admin.listTopics(), PATIENTLY).toContain(name);
     const [topic] = await admin.describeTopics([name]);

@@ -1,13 +1,13 @@
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 
-/** Every choice in a simulation comes from one of these, so a seed decides them all. */
+/** A seeded source of chance. Every choice in a simulation is drawn from it, so one seed decides them all. */
 export class Dice {
   readonly random: () => number;
 
   constructor(seed: number) {
     const generator = xoroshiro128plus(seed);
-    // Neighbouring seeds start out alike.
+    // Neighbouring seeds give similar first numbers, so skip far ahead.
     generator.jump();
     this.random = () => uniformFloat64(generator);
   }
@@ -16,12 +16,12 @@ export class Dice {
     return low + this.random() * (high - low);
   }
 
-  /** Both ends included. */
+  /** A whole number from `low` to `high`, both included. */
   int(low: number, high: number): number {
     return Math.floor(this.between(low, high + 1));
   }
 
-  /** As likely between 1 and 10 as between 100 and 1000: races hide at every scale. */
+  /** A number that is as likely to lie in 1 to 10 as in 100 to 1000, since races hide at every scale. */
   anyScale(low: number, high: number): number {
     return low * (high / low) ** this.random();
   }

@@ -1,21 +1,21 @@
-// docs/kafka-differences.md gives the reason for each of these.
+// The known differences between tidemark and Apache Kafka. docs/kafka-differences.md gives the reason for each.
 
 type Pair = readonly [tidemark: string, kafka: string];
 
-/** By test name, a fact that a race decides on either side. */
+/** For each test name, a fact that is not compared, since a race decides it on both systems. */
 export const UNSTEADY: Record<string, string> = {
   // The last write is refused once, and retried, if it reaches the returning leader before a follower has rejoined.
   "classic matrix whole-isr-dies": "acks-all.min-isr-2.clean errors",
 };
 
-/** By test name, an `until` that must time out on both sides. Any other that does so fails its case. */
+/** For each test name, an `until` that must time out on both systems. Any other time-out fails its test. */
 export const WAITS_IN_VAIN: Record<string, string> = {
   // Below min.insync.replicas the high watermark stands still, so the acks=1 record cannot be read.
   "current min-isr": '{"read":4}',
   // The late request is refused, so nothing is appended.
   "current hanging-transaction contrast": '{"hw":3}',
   "current late-end-txn contrast": '{"topic":"debits","hw":4}',
-  // By leader epoch there is nothing to truncate.
+  // A follower that truncates by leader epoch finds nothing to truncate.
   "current stale-high-watermark": '{"truncated":3}',
   "classic stale-high-watermark": '{"truncated":3}',
 };

@@ -180,7 +180,7 @@ export const ZOOKEEPER: Flavour = {
   },
 };
 
-/** `ports` are those of the brokers, by id. One that the records lack, as under ZooKeeper a dead one, is fenced. */
+/** `ports` has each broker's port by id. A broker that the records lack is fenced: ZooKeeper forgets a dead one. */
 export function metadataImage(records: MetadataRecord[], ports: Map<number, number>, settings: Settings) {
   return new MetadataImage().apply({
     version: 0,

@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 
 export const KAFKA_VERSION = "4.4.0";
 
-/** Commands run from the root of the repository. */
+/** This path assumes that commands run from the root of the repository. */
 export const KAFKA_CACHE = resolve(".cache", "kafka");
 
 /**
@@ -18,7 +18,7 @@ export function kafkaClasspath(version = KAFKA_VERSION): Promise<string> {
   return classpath(join(KAFKA_CACHE, version), version, ["kafka_2.13", "kafka-tools"]);
 }
 
-/** Apart from the rest, since RocksDB is large and only one test needs it. */
+/** Kafka Streams is fetched separately, since its RocksDB is large and only the Streams tests need it. */
 export function streamsClasspath(): Promise<string> {
   return classpath(join(KAFKA_CACHE, `streams-${KAFKA_VERSION}`), KAFKA_VERSION, ["kafka-streams"]);
 }

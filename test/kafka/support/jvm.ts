@@ -38,7 +38,7 @@ export class Jvm {
   private readonly waiting: ((answer: unknown) => void)[] = [];
 
   constructor([program, ...args]: readonly string[], reaper: Reaper, onLogLine: (line: string) => void) {
-    // In a session of its own, as each of tidemark's nodes is: Linux shares out the processor by session.
+    // Linux shares out the processor by session, so each JVM gets its own session, as each of tidemark's nodes does.
     this.child = spawn(program!, args, { detached: true });
     if (this.child.pid !== undefined) this.child.on("exit", reaper.watch(this.child.pid));
     this.child.stdin.on("error", () => {});
@@ -64,7 +64,7 @@ export class Jvm {
     return this.child.pid!;
   }
 
-  /** Undefined while the process is down or paused. */
+  /** Sends KafkaNode.java a question. The answer is undefined while the process is down or paused. */
   ask<T>(question: string): Promise<T | undefined> {
     if (this.state !== "up") return Promise.resolve(undefined);
     this.child.stdin.write(`${question}\n`);
@@ -80,7 +80,7 @@ export class Jvm {
   pause(): void {
     this.state = "paused";
     this.child.kill("SIGSTOP");
-    // Their answers may come only after the pause, and are then thrown away.
+    // An open question might be answered only after the pause, so it gets undefined now.
     for (const answer of this.waiting) answer(undefined);
   }
 

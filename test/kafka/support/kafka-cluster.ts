@@ -26,7 +26,7 @@ interface Member extends Placement {
   readonly faults: FaultSwitch;
   jvm?: Jvm;
   proxy?: Listener;
-  /** What it had flushed, by partition name, when it was last ended. */
+  /** How far the broker had flushed each partition when it was last killed or paused. */
   recoveryPoints: Map<string, number>;
   lastLines: string[];
 }
@@ -128,7 +128,7 @@ export class KafkaCluster implements Cluster {
     const slowLinks = faults.slowDisks.flatMap(({ broker, ms }) =>
       [...this.brokerIds, "clients" as const].map((peer) => ({ between: [broker, peer] as const, ms: ms / 2 })),
     );
-    // A fetch that is late already would stay so after the disk has recovered. A cut and its end reset the connection.
+    // A delayed fetch would stay delayed after the disk has recovered, so a brief cut resets its connection.
     const resets = wasSlow
       .filter(({ broker }) => !faults.slowDisks.some((still) => still.broker === broker))
       .flatMap(({ broker }) => this.brokerIds.map((peer) => [broker, peer] as const));
@@ -142,7 +142,7 @@ export class KafkaCluster implements Cluster {
   }
 
   async metadata(): Promise<MetadataImage | undefined> {
-    // Every wait of a drill asks this again and again.
+    // Every wait of a drill polls the metadata, which makes this a good place to look for discarded segments.
     for (const broker of this.brokerIds) this.discards.collect(replicaSource(this, broker));
     const { jvm } = this.member("controller");
     const records = jvm && (await this.spec.flavour.metadataRecords(jvm));
@@ -162,7 +162,7 @@ export class KafkaCluster implements Cluster {
     return jvm && readReplicas(jvm, this.spec.flavour, broker);
   }
 
-  /** Only the page and `status` ask for these, and neither runs on Kafka. */
+  /** Only the page and `status` ask for groups, and neither runs on Kafka. */
   async groups(): Promise<undefined> {}
 
   dataFolder(broker: number): { disk: Disk; dir: string } {
@@ -205,7 +205,7 @@ export class KafkaCluster implements Cluster {
       const [port, proxyPort, zooKeeperPort] = [await ports.take(), await ports.take(), await ports.take()];
       const advertisedPort = proxies ? proxyPort : port;
       const controller = this.members.get("controller");
-      // The controller has links like any broker, and a switch only compares the name that it is given.
+      // A FaultSwitch only compares the id that it is given, so "controller" works as well as a number.
       const faults = new FaultSwitch(node as number);
       this.members.set(node, {
         node,

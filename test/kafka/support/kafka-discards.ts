@@ -10,9 +10,9 @@ const DELETED = ".log.deleted";
 const logStartOf = (files: string[]): number =>
   Math.min(...offsetsOfFiles(files, ".log"), ...offsetsOfFiles(files, ".log.swap"));
 
-/** Puts those segments of the watched topics where the ledger looks for what a broker has discarded. */
+/** Links the deleted segments of watched topics into the folder where the ledger looks for a broker's discards. */
 export class KafkaDiscards {
-  /** A linked file keeps its inode from being used again only until the ledger has taken it, so the time counts too. */
+  /** The segments already linked. An inode can be reused once the ledger has taken its file, so the key has a time. */
   private readonly seen = new Set<string>();
 
   collect(source: ReplicaSource): void {

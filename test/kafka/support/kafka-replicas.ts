@@ -39,7 +39,7 @@ const TRUNCATED = new RegExp(String.raw`partition=${PARTITION},.*\] Truncating t
 const RESTARTED = new RegExp(String.raw`Reset fetch offset for partition ${PARTITION} .* start offset (?<to>\d+)`);
 const REFUSED = new RegExp(String.raw`Error processing append operation on partition (?:\S+:)?${PARTITION}`);
 
-/** The events that a drill can wait for. Kafka's log lines lack most of their numbers. */
+/** Turns a line of Kafka's log into an event that a drill can wait for. The line lacks most of the event's numbers. */
 export function eventInLog(line: string): EventBody | undefined {
   const [truncated, restarted, refused] = [TRUNCATED, RESTARTED, REFUSED].map((pattern) => pattern.exec(line)?.groups);
   const found = truncated ?? restarted ?? refused;
@@ -51,7 +51,7 @@ export function eventInLog(line: string): EventBody | undefined {
   return { kind: "log-truncated", ...cut, highWatermark: UNKNOWN, leaderEpoch: UNKNOWN, cause: "leader-epoch" };
 }
 
-/** Lines such as "orders 0 17". A controlled shutdown writes this file after it has flushed everything. */
+/** Reads lines such as "orders 0 17" from the file that a controlled shutdown writes after its last flush. */
 function checkpointedRecoveryPoints(disk: Disk, dir: string): Map<string, number> {
   const text = disk.readFile(join(dir, "recovery-point-offset-checkpoint"))?.toString() ?? "";
   return new Map(

@@ -13,7 +13,7 @@ export type Facts = Record<string, string | number>;
 /** Four JVMs on a small machine miss the drills' short timers, so on both sides every timer is this much longer. */
 const STRETCH = Number(process.env.STRETCH ?? 2);
 const UNTIL_MS = 10_000;
-/** Records a second. */
+/** Traffic of this many records a second counts as a flood. */
 const FLOOD = 10_000;
 /** Kafka 3.5 first looks for old segments this long after it starts, and has no setting for that. */
 const FIRST_RETENTION_CHECK_MS = 30_000;
@@ -21,7 +21,7 @@ const FIRST_RETENTION_CHECK_MS = 30_000;
 const COUNTS = ["refused", "unknown", "lost", "duplicated", "reordered", "writtenUnacked", "readThenLost", "diverged"];
 const OTHER_COUNTS = ["sent", "acked", "resurrected", "readTwice", "skipped", "torn", "abortedRead", "hanging"];
 
-/** Whether a client meets these depends on which of two messages reaches it first. */
+/** Whether a client meets these errors depends on which of two messages reaches it first. */
 const RACES = ["NETWORK_EXCEPTION", "NOT_LEADER_OR_FOLLOWER", "UNKNOWN_TOPIC_OR_PARTITION", "CONCURRENT_TRANSACTIONS"];
 
 const isTimer = (name: string): boolean => name.endsWith(".ms") && name !== "group.min.session.timeout.ms";
@@ -36,7 +36,7 @@ const patienceFor = ({ logStart }: Condition): number =>
 
 /**
  * Kafka gives a heartbeat up after one interval. Its proxies share a thread with the producer, which under a flood
- * keeps them waiting for longer than the lab's interval, so every broker would be fenced.
+ * keeps them waiting for longer than tidemark's short interval, so every broker would be fenced.
  */
 function heartbeatsFor({ steps }: Drill, settings: Settings): Settings {
   const floods = steps.map(splitStep).some(([, value]) => (value as { perSecond: number })?.perSecond >= FLOOD);
@@ -93,8 +93,8 @@ async function untilEveryBrokerKnows({ env, bootstrapServers }: Cluster, topics:
 }
 
 /**
- * A Kafka broker names itself leader a moment before it takes writes. With acks=0 those in between just vanish. Only
- * `topics` count: on a shared cluster, one that is being deleted has a leader and no log.
+ * A Kafka broker names itself leader a moment before it takes writes. With acks=0, writes in between just vanish.
+ * Only `topics` are checked, since on a shared cluster a topic that is being deleted has a leader and no log.
  */
 async function untilElectionsAreOver(cluster: Cluster, topics: readonly string[]): Promise<void> {
   const { clock } = cluster.env;

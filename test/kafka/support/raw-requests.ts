@@ -1,4 +1,4 @@
-// Requests at the edges of the protocol, for a cluster of one broker. What they get is the same on Apache Kafka.
+// Requests at the edges of the protocol, for a cluster of one broker. Apache Kafka must give the same answers.
 import { Admin, Connection, Consumer, Producer } from "@tidemark/client";
 import * as kafka from "@tidemark/protocol";
 import { buildBatch, errorName, stampBatch, ZERO_UUID } from "@tidemark/protocol";
@@ -29,8 +29,9 @@ const instancesOf = (members): string =>
     .sort()
     .join();
 
+/** Sends requests to the broker, and keeps the answers. Each part of the test below gets it as `s`. */
 class Script {
-  /** By what was tried. Ids that a cluster makes up are left out. */
+  /** The answers, keyed by what was tried. Ids that a cluster makes up are left out. */
   readonly answers: Record<string, unknown> = {};
   readonly admin: Admin;
 
@@ -333,7 +334,7 @@ async function staticMembers(s: Script) {
   answers["the commits of two groups"] = groups.map((one) => [one.groupId, errorsOf([one]), one.topics.length]);
 }
 
-/** A change of version can make a field necessary that only one of the two demands. */
+/** Tries tidemark's own clients, since Kafka may demand a field of a new version that tidemark's broker does not. */
 async function ownClients(s: Script) {
   const bootstrapServers = s.server;
   await s.topic("own");

@@ -16,7 +16,7 @@ const LISTENERS = {
   MUTUAL: "SSL",
   SASL: "SASL_PLAINTEXT",
   BOTH: "SASL_SSL",
-  // Its sessions last three seconds.
+  // A SASL session on this listener lasts three seconds.
   BRIEF: "SASL_PLAINTEXT",
 };
 export type ListenerName = keyof typeof LISTENERS;

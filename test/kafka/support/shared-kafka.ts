@@ -10,7 +10,7 @@ import { compileNode, KafkaCluster } from "./kafka-cluster.ts";
 
 const JVM_FLAGS = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xlog:disable"];
 
-/** None of these changes a rule. They save threads and waiting. */
+/** These settings save threads and waiting, and change no rule of replication. */
 const QUICK: Settings = {
   "num.network.threads": "1",
   "num.io.threads": "4",
@@ -62,7 +62,7 @@ export class SharedKafka {
       // A fault meant for one broker must not hit the controller too.
       if (this.current?.key !== key || (await this.current.cluster.hasControllerMoved())) {
         await this.close();
-        // Making the archives takes longer than one cluster would gain, and the short form needs only one.
+        // Class archives pay off only from the second cluster on, and `--quick` starts only one of each flavour.
         const archive = this.started.has(flavour) ? await classArchives(flavour) : undefined;
         this.started.add(flavour);
         const flags = (node: NodeId) => (archive ? [`-XX:SharedArchiveFile=${archive(node)}`] : []);

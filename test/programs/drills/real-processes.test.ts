@@ -11,7 +11,7 @@ import { checkMatrix } from "../../support/outcomes.ts";
 
 const run = promisify(execFile);
 const VENV = ".cache/examples/python";
-/** The short form runs these, which between them use most kinds of fault. `npm test` simulates the drills. */
+/** `--quick` runs these drills, which between them use most kinds of fault. `npm test` only simulates drills. */
 const QUICK = [
   "coordinator-failover",
   "lagging-follower",
@@ -57,7 +57,7 @@ describe.concurrent("several at a time", () => {
     expect(ledger.acked).toBeGreaterThan(2);
   });
 
-  test("with acks=1 it loses what an isolated leader took", async () => {
+  test("with acks=1 the kafkajs example loses what an isolated leader took", async () => {
     const { code, report } = await tidemark(
       "drill",
       "isolated-leader",
@@ -74,7 +74,9 @@ describe.concurrent("several at a time", () => {
     await run(process.execPath, ["dist/cli.js", "grade", ...service, "--value", '{"order":"{id}"}', "--out", folder]);
     const files = ["crash-before-write", "rebalance"].map((name) => join(folder, `${name}.yaml`));
     const { code, report } = await tidemark("drill", ...files).finally(() => rmSync(folder, { recursive: true }));
-    expect([code, report[0].problems, report[1].problems]).toEqual([1, [], []]);
+    expect(code).toBe(1);
+    expect(report[0].problems).toEqual([]);
+    expect(report[1].problems).toEqual([]);
     expect(report[0].apps.billing.missedRuns[0].cause.kind).toBe("committed-early");
   });
 
@@ -88,6 +90,6 @@ describe.concurrent("several at a time", () => {
   test.for(others)("%s (long)", (name) => expectToPass(name));
 });
 
-// These keep the processor busy, which would upset the short timers of the others.
+// The heavy drills run alone. They keep the processor busy, which would upset the short timers of other drills.
 test.for(HEAVY)("%s (long)", (name) => expectToPass(name));
 describe("simulated (long)", () => testInSimulator(loadDrill("order-state")));

@@ -159,7 +159,7 @@ test("the machine with both the leader and the active controller is cut off", as
   await writesGoOn();
   await victim.controller.awaitEvent("controller-deposed", controllerSeen);
   victim.reconnect();
-  // Clients could still reach it, and what it appended for them was never acknowledged.
+  // Clients could still reach the broker, and what it appended for them was never acknowledged.
   await victim.broker.awaitEvent("log-truncated", brokerSeen);
 });
 
@@ -167,9 +167,9 @@ test("while etcd is away, leaders serve and changes wait", async () => {
   const before = await partition();
   await Promise.all(hosts.map(({ etcd }) => etcd.end()));
   for (const host of hosts) {
-    await expect
-      .poll(async () => [(await get(host, "/health")).status, (await get(host, "/v1/metadata")).status])
-      .toEqual([503, 503]);
+    for (const path of ["/health", "/v1/metadata"]) {
+      await expect.poll(async () => (await get(host, path)).status, { message: path }).toBe(503);
+    }
   }
   const created = admin.createTopic("late");
   await writesGoOn();

@@ -13,7 +13,7 @@ beforeAll(async () => {
   await awaitEtcd(URL);
 });
 
-/** Each `open` takes the lease from the last store, which is not told. */
+/** Each call of `open` revokes the previous store's lease, without that store knowing. */
 function newCluster() {
   const prefix = `store-${prefixes++}`;
   let term: Term | undefined;

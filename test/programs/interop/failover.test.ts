@@ -95,7 +95,7 @@ test("Java's producer carries on in a topic that is deleted and made again", asy
   // The failover has raised the old topic's leader epoch, and the new one's starts at 0.
   expect((await cluster.partition("java"))!.leaderEpoch).toBeGreaterThan(0);
   const { producer, consumer } = applications.get("java")!;
-  // It would have the topic created for it.
+  // End the consumer first, or its next request would create the topic automatically.
   await consumer[Symbol.asyncDispose]();
   await cluster.ask(DeleteTopics, { names: ["java"], timeoutMs: 20_000 });
   await cluster.createTopic("java", [[LEADER]]);

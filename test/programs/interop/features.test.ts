@@ -21,7 +21,7 @@ const ours = (command: string, ...args: string[]): Command => [
 describe("compression", () => {
   // kafkajs has the other codecs only as plug-ins.
   const codecsOf = (name: ClientName) => (name === "kafkajs" ? ["gzip"] : ALL_CODECS);
-  // Long and repetitive, or clients would see no gain and send them plain.
+  // The values are long and repetitive. Otherwise clients would see no gain, and send them uncompressed.
   const valuesOf = (name: string, codec: string) => numbered(`${name}-${codec}-${"z".repeat(500)}-`, 100);
 
   test.for(ALL_CODECS.map((codec) => [codec, codec === "zstd" ? "" : " (long)"]))(
@@ -62,7 +62,7 @@ describe("compression", () => {
 });
 
 test("different clients share one group, each reading its own partition", async () => {
-  // These have the range assignor in common by default.
+  // These clients have the range assignor in common by default.
   const names = ["java", "kcat", "confluent-kafka", "kafka-python", "sarama"] as const;
   const commands: Command[] = [
     ...names.map((name) => [...CLIENTS[name], "consume", cluster.servers, "shared", "mixed"] as const),

@@ -1,4 +1,4 @@
-// A client that is told the brokers' release does not ask them. It sends that release's newest version of each request.
+// A client that is told the brokers' release skips ApiVersions, and sends that release's newest request versions.
 import { afterAll, beforeAll, test } from "vitest";
 import { CLIENTS } from "./support/clients.ts";
 import { InteropCluster } from "./support/cluster.ts";

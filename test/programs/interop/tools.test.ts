@@ -123,7 +123,7 @@ test("kafka-transactions finds and aborts a hanging transaction", async () => {
   const completed = () =>
     cluster.events.find((one) => one.kind === "transaction-changed" && one.state === "CompleteAbort");
   await expect.poll(completed).toBeDefined();
-  // A write that comes after the abort. The tool goes by its timestamp.
+  // A write after the abort leaves a transaction hanging. Its old timestamp makes the tool report it at once.
   const { producerId, producerEpoch } = completed();
   const records = buildBatch([{ timestamp: 1, value: "b" }], {
     producerId,
@@ -148,7 +148,7 @@ test("kafka-transactions finds and aborts a hanging transaction", async () => {
   );
 });
 
-// This one comes last, since it leaves broker 1 dead.
+// This test comes last, since it leaves broker 1 dead.
 test("each offset that kafka-verifiable-producer reports holds its value, through a killed leader", async () => {
   await cluster.createTopic("verified", [[1, 2, 3]], { "min.insync.replicas": "2" });
   const producer = new Program(command("verifiable-producer", "--topic verified --throughput 200"));

@@ -564,7 +564,8 @@ test("Kafka's own codec understands every advertised version, and they are those
   for (const { apiKey, minVersion, maxVersion } of apiKeys) {
     const { name, oldest, latest } = known[apiKey];
     // Like Kafka 4, tidemark advertises Produce 0 to 2 only because librdkafka would not compress otherwise.
-    expect.soft([minVersion, maxVersion], name).toEqual([name === "Produce" ? 0 : oldest, latest]);
+    expect.soft(minVersion, `the oldest ${name}`).toBe(name === "Produce" ? 0 : oldest);
+    expect.soft(maxVersion, `the latest ${name}`).toBe(latest);
     for (let version = oldest; version <= maxVersion; version++) {
       await expect.soft(CHECKS[name](version), `${name} v${version}`).resolves.toBeUndefined();
     }

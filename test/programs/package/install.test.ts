@@ -22,7 +22,7 @@ const env = {
   npm_config_audit: "false",
 };
 
-// After a time-out, nothing goes on running.
+// This signal ends every child process, so that none goes on running after a time-out.
 const ended = new AbortController();
 const start = (cwd: string, command: string, ...args: string[]) =>
   promisify(execFile)(command, args, { cwd, env, signal: ended.signal });
@@ -52,7 +52,7 @@ async function expectLibrary(project: string) {
   expect(await run(project, "node", "program.mjs")).toBe("0 hello true\n");
 }
 
-/** `tidemark` is the words that run the command. */
+/** `tidemark` holds the words that run the installed command, such as `npm start --`. */
 async function expectCommand(cwd: string, ...tidemark: [string, ...string[]]) {
   const cluster = start(cwd, ...tidemark, "up", "--port", "0", "--brokers", "1", "--demo", "--json");
   try {

@@ -51,7 +51,7 @@ export class Program {
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.child.kill("SIGKILL");
-    // A shell's children would keep these open.
+    // The children of a killed shell would keep these pipes open, and `exited` would never resolve.
     this.child.stdout.destroy();
     this.child.stderr.destroy();
     await this.exited;

@@ -1,5 +1,5 @@
-// What really moves a group: seen in its members' cursors, on their connections and in the brokers' memory. It uses no
-// event of a broker's or of a consumer's.
+// Works out why a group really skipped or repeated a record. It watches the members' cursors, their connections and the
+// brokers' memory, and uses no event that a broker or a consumer reports.
 import { Connection, Consumer } from "@tidemark/client";
 import { GroupReads } from "@tidemark/ledger";
 import { ListOffsets, OffsetCommit } from "@tidemark/protocol";
@@ -43,24 +43,25 @@ tap(Consumer.prototype, "poll", async (polled, _args, consumer) => {
 tap(GroupReads.prototype, "note", (result, [, , record]) => (current.run?.group?.read(record), result));
 
 export class GroupTruth {
-  /** Every placing of a cursor, in order: { partition, life, to, how, commit }, and for a reset its leader's log. */
+  /** Each time that a cursor was placed, in order: { witness, how, to, reached, commit }. A reset also notes the log. */
   moves = [];
-  /** Every reading, in order. */
+  /** Each time that a member finished with a record, in order. */
   readings = [];
-  /** By its partition's witness, the last commit that was acknowledged or that expired. */
+  /** The last commit that was acknowledged or that expired, keyed by the partition's witness. */
   #commits = new Map();
+  /** The members' last ListOffsets request that was answered, which is how a reset finds its offset. */
   lastAsked;
   #cursors = new Map();
   #handed = new Map();
   /** The copies that a leader has dropped for a DeleteRecords request. */
   #deleted = new Set();
 
-  /** `lives` has a witness for each partition, for each topic of this name. */
+  /** `lives` has a list of witnesses, one for each partition, for each time that the topic was created. */
   constructor(cluster, lives) {
     Object.assign(this, { cluster, lives });
   }
 
-  /** After each step of the simulation. */
+  /** Runs after each step of the simulation, to forget closed cursors and to tap new groups and logs. */
   look() {
     for (const [cursor, seen] of this.#cursors) {
       if (
@@ -107,7 +108,7 @@ export class GroupTruth {
     if (this.#cursors.has(cursor)) this.#move(cursor, "truncation");
   }
 
-  /** A follower drops what its leader has, even where an unsafe truncation has left it other records. */
+  /** A follower copies its leader's log start, but its records count as deleted only where the leader's were. */
   noteDeletion(log, from, to, isFollowing) {
     const witness = this.lives.at(-1).find((one) => one.replicaWith(log));
     for (const copy of witness?.replicaWith(log).history.slice(from, to) ?? []) {
@@ -115,7 +116,7 @@ export class GroupTruth {
     }
   }
 
-  /** The last life has just begun. */
+  /** The topic has just been created again, so each cursor's position now comes from the earlier topic. */
   topicDeleted() {
     for (const [cursor, { move }] of this.#cursors)
       if (move) this.#move(cursor, "earlier-topic", { to: move.reached, earlier: move });
@@ -136,7 +137,7 @@ export class GroupTruth {
     this.#handed.delete(record);
   }
 
-  /** The rows of the table of a skip's causes in docs/verdicts.md. `fate` is what has become of the copy. */
+  /** Why a record was skipped, by the table in docs/verdicts.md. `fate` is what has become of the copy. */
   causeOfSkip(copy, witness, fate) {
     const gone = (deleted) => ({ kind: deleted.has(copy) ? "deleted" : "expired" });
     let [cause, isPassed, first] = [];
@@ -158,7 +159,7 @@ export class GroupTruth {
     return fate === "expired" ? gone(this.#deleted) : { kind: "topic-deleted" };
   }
 
-  /** Likewise for a record that was read again. */
+  /** Why a record was read again, by the table in docs/verdicts.md. */
   causeOfRepeat(id) {
     const [first, second] = this.readings.filter((reading) => reading.id === id);
     if (first.offset !== second.offset || first.epoch !== second.epoch) return { kind: "duplicate" };
@@ -201,6 +202,7 @@ function noteExpiry(expired) {
 
 const lastStarts = new WeakMap();
 
+/** Only the call stack tells whether a log start moved for DeleteRecords, after a leader, or for retention. */
 function noteStart(result, [offset], log) {
   const from = Math.max(lastStarts.get(log) ?? 0, log.segments[0].baseOffset);
   const [caller] = new Error().stack.match(/deleteBefore|Follower/) ?? [];

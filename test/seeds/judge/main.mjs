@@ -1,4 +1,4 @@
-// Holds the verdicts of random drills against what really happened. See docs/testing.md.
+// Checks the verdicts of random drills against what really happened. See docs/testing.md.
 import { runSuite } from "../support/run.mjs";
 import { MUTANTS } from "./mutants.mjs";
 

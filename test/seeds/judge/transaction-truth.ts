@@ -1,4 +1,4 @@
-// What really becomes of transactions: from what their producer is told, and from the histories that the witnesses saw.
+// Works out what really becomes of transactions, from what their producer is told and what the witnesses saw.
 import { Producer } from "@tidemark/client";
 import { decodeTransactionRecord, TRANSACTION_TOPIC } from "@tidemark/protocol";
 import { tap } from "../support/tap.ts";
@@ -25,7 +25,7 @@ tap(Producer.prototype, "commitTransaction", (committed) => {
   return committed;
 });
 
-/** The marker that decides a copy in a history. */
+/** The marker that ends the copy's transaction in this history. */
 export const markerOf = (copy, history) =>
   history.slice(copy.offset + 1).find(({ marker, producerId }) => marker && producerId === copy.producerId);
 
@@ -64,7 +64,7 @@ export class TransactionTruth {
     return { ...counts, hanging: hanging.size };
   }
 
-  /** The rows of the table of a transaction's causes in docs/verdicts.md. */
+  /** Why a transaction was harmed, by the table in docs/verdicts.md. */
   causeOf({ state, copy, witness, outcome }) {
     if (state === "absent") return { kind: "records-lost" };
     const { history } = witness.leader;
@@ -78,7 +78,7 @@ export class TransactionTruth {
     );
   }
 
-  /** The last thing that a coordinator had committed of the copy's transaction, if a later coordinator lacked it for good. */
+  /** Blames the coordinator if the transaction's start or its decision was committed, and a later coordinator lost it. */
   #forgotten(copy, place, marker) {
     const covers = ({ state }) =>
       state.producerId === copy.producerId &&

@@ -1,4 +1,4 @@
-// One seed of the judge: a random drill, whose counts, causes and remedies are held against what really happened.
+// One seed of the judge: a random drill, whose counts, causes and remedies are checked against what really happened.
 import { isDeepStrictEqual } from "node:util";
 import { findRemedies, formatDrill } from "@tidemark/drills";
 import { replayer } from "@tidemark/simulator";
@@ -26,7 +26,7 @@ function mistakeIn({ report, truth }) {
 
 const differs = (cause, right) => Object.keys(right).some((key) => cause[key] !== right[key]);
 
-/** The first and the last record of each run. */
+/** Checks the cause of the first and the last record in each run of skipped or repeated records. */
 function mistakeInGroup({ skippedRuns, readTwiceRuns }, truth) {
   const kinds = { skipped: [skippedRuns, truth.causeOfSkip], "read twice": [readTwiceRuns, truth.causeOfRepeat] };
   for (const [fate, [runs, causeOf]] of Object.entries(kinds)) {
@@ -50,7 +50,7 @@ function mistakeInTransactions({ transactionRuns }, truth) {
   return undefined;
 }
 
-/** A remedy is run again as a user would, with --set, and watched. */
+/** Runs the drill again with the remedy as --set, as a user would, and checks that the remedy keeps its promise. */
 async function mistakeInRemedy(drill, seed, { set, removes, skippedBefore, ledger }) {
   const rerun = await runWitnessed(drill, seed, set);
   const name = `under the remedy ${JSON.stringify(set)}`;
@@ -71,7 +71,7 @@ export async function runTrial(seed, mutant) {
   let holdElsewhere = 0;
   for (const remedy of report.remedies) {
     failure ??= await mistakeInRemedy(drill, seed, remedy);
-    // A timing that the search never saw. A story that hangs on a rare race may differ there, so this is only counted.
+    // Try a timing that the search never saw. A rare race may end otherwise there, so a miss is counted and passes.
     const { ledger } = (await runWitnessed(drill, seed + 1_000_000, remedy.set)).report;
     if (remedy.removes.every((harm) => ledger[harm] === 0)) holdElsewhere++;
   }

@@ -19,6 +19,7 @@ tap(Producer.prototype, "send", (sent, [record]) => {
   return sent;
 });
 
+// Notes which records the drill's own reader was handed, leaving out markers and aborted records.
 tap(Probe.prototype, "ask", async (asked, [, api]) => {
   const answer = await asked;
   const { records, abortedTransactions } =
@@ -46,7 +47,7 @@ tap(Admin.prototype, "createTopic", (created) => {
   return created;
 });
 
-/** The rows of the table of causes in docs/verdicts.md, on what each leader really held. */
+/** Why a record was lost. This applies the table of causes in docs/verdicts.md to what each leader really held. */
 function causeOf(id, { witness, offset: told }, acks) {
   const copies = [...witness.copies.values()].filter((copy) => copy.id === id).sort((a, b) => a.epoch - b.epoch);
   const acked = copies.findLast(({ offset }) => offset === told) ?? copies.at(-1);
@@ -64,7 +65,7 @@ function causeOf(id, { witness, offset: told }, acks) {
   return is(acks === "all" ? "diverged-replica" : "unreplicated");
 }
 
-/** `present` is the fate of a copy that the leader's log holds. */
+/** What survives in one partition. `present` is the fate to give a copy that the leader's log still holds. */
 function partitionTruth(witness, present = "present") {
   const { history, inFiles, broker } = witness.leader;
   const logStartOffset = witness.logStartOn(broker);
@@ -102,6 +103,7 @@ function standingsOf(writes, fates) {
   });
 }
 
+/** `lives` has a list of witnesses, one for each partition, for each time that the topic was created. */
 function truthOf({ writes, read, lives, group, transactions }, { acks, isolation }) {
   const parts = new Map(lives.flat().map((witness) => [witness, witness.past ?? partitionTruth(witness)]));
   const survivorsOf = (id) => parts.get(writes[id].witness).survivors.filter((copy) => copy.id === id);
@@ -171,7 +173,7 @@ function watch(cluster, topic, drill) {
   keepLooking(cluster, look);
 }
 
-/** `truth` is undefined if some partition has no leader at the end. */
+/** Returns the drill's report and the truth. The truth is undefined if some partition has no leader at the end. */
 export async function runWitnessed(written, seed, overrides = {}) {
   const drill = withSettings(written, overrides);
   let truth;

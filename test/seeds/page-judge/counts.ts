@@ -1,11 +1,11 @@
-// Holds the ledger of a cluster that still runs, and the marks of a recording, against the truth of their moment.
+// Checks the ledger of a cluster that still runs, and the marks of a recording, against the truth of their moment.
 import { demand } from "./demand.ts";
 import { hasBegun } from "./headlines.ts";
 
-/** The manual's wait before a missing record counts as lost. */
+/** How long a record must be missing before it counts as lost, as the manual promises. */
 const SETTLING_MS = 1200;
 
-/** `isOwn` picks the writes that this ledger follows. With `isPlain`, none is in a transaction and no topic is deleted. */
+/** `isOwn` picks the writes that this ledger follows. `isPlain` rules out transactions and deleted topics. */
 export function judgeLedger(ledger, truth, { isOwn, isPlain, count }) {
   const writes = truth.writes().filter(isOwn);
   demand(ledger.sent === writes.length, `${writes.length} were sent, not ${ledger.sent}`);
@@ -45,7 +45,7 @@ export function judgeLedger(ledger, truth, { isOwn, isPlain, count }) {
   if (ledger.lost > 0) count("ledgers with a loss");
 }
 
-/** `reads` are all that the groups read in the whole run, and `end` is the truth once it was over. */
+/** Checks the marks on records. `reads` is all that the groups read in the run, and `end` is the truth at its end. */
 export function marksJudge({ truth, end, reads, count }) {
   return (name) =>
     ({ marks = [] }, { content, epoch, offset, fate }) => {
@@ -66,7 +66,7 @@ export function marksJudge({ truth, end, reads, count }) {
         demand(claims[mark](), `it is marked ${mark}`);
         count(`marks ${mark}`);
       }
-      // A finding has an offset and no epoch, so it may go unmarked once the last leader has cleaned that offset away.
+      // The report gives a duplicate's offset and no epoch, so it may go unmarked once the leader has cleaned it away.
       const isKept = end.partitions
         .get(name)
         .replicas.some((one) => one.leader && one.records.some((it) => it.offset === offset));

@@ -7,7 +7,7 @@ export function demand(isTrue, otherwise) {
   if (!isTrue) throw new Falsehood(otherwise);
 }
 
-/** Puts the place in front of any falsehood that `judge` finds. */
+/** Runs `judge`, and puts `place` in front of the message of any falsehood that it finds. */
 export function at(place, judge) {
   try {
     judge();

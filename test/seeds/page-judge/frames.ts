@@ -1,4 +1,4 @@
-// Holds a frame, and the tiles beside it, against the truth of its moment.
+// Checks a frame, and the tiles beside it, against the truth of its moment.
 import { meaningOf } from "@tidemark/dashboard";
 import { isInternalTopic, partitionName } from "@tidemark/protocol";
 import { at, demand, same } from "./demand.ts";
@@ -17,7 +17,7 @@ function readersOf(cell, { replicas }) {
   return [0, 1].map((level) => replicas.some((replica) => isGiven(replica, level)));
 }
 
-/** What the sentence under a selected record says of those two consumers. Undefined where it says nothing. */
+/** For each meaning of a record, whether the page says that a read_uncommitted and a read_committed consumer get it. */
 const READERS = {
   readable: [true, true],
   aborted: [true, false],
@@ -37,7 +37,7 @@ function judgeCell(cell, replica, picture, truth, seen) {
   const { state, marks = [] } = cell;
   const record = find(replica, cell);
   demand(record, "the replica does not hold it");
-  // Null is a value. Undefined is drawn as a question mark, which only a record that has since gone may be.
+  // Null is a tombstone. Undefined is drawn as a question mark, which is allowed only when looking at the past.
   demand(cell.value === record.value || (cell.value === undefined && seen.isPast), `its value is ${record.value}`);
   const part = marks.find((mark) => Object.values(FATES).includes(mark));
   demand(
@@ -83,7 +83,7 @@ function judgeRow(row, replica, picture, truth, seen) {
     demand(row[name] === value, `its ${name} is ${value}, not ${row[name]}`);
   const isDrawn = ({ offset }) => picture.columns.some(({ from, to }) => from === offset && to === from + 1);
   const undrawn = replica.records.find((one) => one.offset >= row.logStartOffset && isDrawn(one) && !find(row, one));
-  // What compaction has taken since, and nobody read before, cannot be drawn.
+  // A past frame cannot draw a record that compaction removed before the page had read it.
   demand(!undrawn || (truth.isCompacted && seen.isPast), `offset ${undrawn?.offset} is not drawn`);
   for (const cell of row.records) at(`offset ${cell.offset}`, () => judgeCell(cell, replica, picture, truth, seen));
 }
@@ -106,18 +106,21 @@ function judgePicture(picture, truth, seen) {
   seen.count(`pictures ${picture.headline.situation}`);
   if (hasBegun(truth)) {
     const { highWatermark } = replicas.find(({ broker }) => broker === state.leader);
-    demand(picture.highWatermark === highWatermark, `the water ends at ${picture.highWatermark}, not ${highWatermark}`);
+    demand(
+      picture.highWatermark === highWatermark,
+      `the high watermark is drawn at ${picture.highWatermark}, not ${highWatermark}`,
+    );
   }
   const striped = new Set();
   for (const [index, row] of picture.rows.entries()) {
     at(`broker ${row.broker}`, () => judgeRow(row, replicas[index], picture, truth, { ...seen, striped }));
   }
-  // Someone who browses other offsets, or looks back at a log that has since been compacted, may not see them.
+  // Someone who browses other offsets, or looks back at a log that has since been compacted, may see no striped record.
   const pointsAtNothing = picture.headline.situation === "diverged" && striped.size === 0 && !seen.isPast;
   demand(!pointsAtNothing, "the headline speaks of striped records, and none is drawn");
 }
 
-/** `seen.count` tallies what was judged. `seen.isPast` if the frame was drawn later than its moment. */
+/** `seen.count` tallies what was judged. `seen.isPast` is true if the frame was drawn later than its moment. */
 export function judgeFrame({ nodes, pictures, groups }, truth, seen) {
   seen.count("frames");
   demand(same(Object.fromEntries(nodes.map(({ id, state }) => [id, state])), truth.nodes), "a node's state is wrong");

@@ -3,10 +3,10 @@ import { demand, same } from "./demand.ts";
 
 const leaderOf = ({ state, replicas }) => replicas.find(({ broker }) => broker === state.leader);
 
-/** The controller's leader runs, and knows that it leads in this epoch. */
+/** Whether the leader that the controller chose is running, and knows that it leads in this epoch. */
 export const hasBegun = (truth) => leaderOf(truth)?.leader.epoch === truth.state.leaderEpoch;
 
-/** Whether the leader has another record at this offset, or ends before it. Of a record that it has cleaned, neither. */
+/** Whether the leader has another record at this offset, or ends before it. A cleaned record is not lacking. */
 export function lacks(leader, { offset, epoch }) {
   const own = leader.records.find((one) => one.offset === offset && !(offset < leader.logStartOffset));
   return own ? own.epoch !== epoch : offset >= leader.leo;
@@ -15,7 +15,7 @@ export function lacks(leader, { offset, epoch }) {
 /** Whether the leader once had another record there. If it has cleaned that away, the page may not know. */
 export const onceDiffered = ({ history }, { offset, epoch }) => (history[offset]?.epoch ?? epoch) !== epoch;
 
-/** `isCalled` tells what the page says of a replica, for the two cases in which either word is true enough. */
+/** In two cases the page may fairly call a replica either way. For those, `isCalled` tells which way it chose. */
 function factsOf(truth, isCalled) {
   const { state, replicas, minIsr } = truth;
   const leader = leaderOf(truth);
@@ -47,7 +47,7 @@ function factsOf(truth, isCalled) {
   };
 }
 
-/** Each gives whether its sentence is true, and the brokers that it must name. */
+/** The headlines, worst first. Each function returns whether the headline is true, and the brokers it must name. */
 const CLAIMS = {
   unconfirmed: ({ leader, serving }) => [!leader && serving.length > 0, serving],
   offline: ({ leader, serving }, { state }) => [!leader && serving.length === 0, [...state.isr, ...state.elr]],
@@ -63,7 +63,7 @@ const CLAIMS = {
   inSync: ({ hasHeard }) => [hasHeard, []],
 };
 
-/** A headline must be true, and nothing worse may be. A tile names no `brokers`. */
+/** A headline must be true, and no worse headline may be true. A tile passes no `brokers`, since it names none. */
 export function judgeHeadline({ situation, brokers }, truth) {
   const facts = factsOf(truth, (name, { broker }) => situation === name && (brokers?.includes(broker) ?? true));
   const [isTrue, named] = CLAIMS[situation](facts, truth);

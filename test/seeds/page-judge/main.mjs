@@ -1,4 +1,4 @@
-// Holds what the page is sent, frame by frame, against the simulator's own state. See docs/testing.md.
+// Checks what the page is sent, frame by frame, against the simulator's own state. See docs/testing.md.
 import { runSuite } from "../support/run.mjs";
 import { MUTANTS } from "./mutants.mjs";
 

@@ -1,5 +1,5 @@
-// What is really so whenever the page's code takes a sample. It is read from the brokers' memory, their disks, the
-// controller's store and the clients, and uses nothing that the sample holds but its time.
+// The onlooker notes what is really so whenever the page's code takes a sample. It reads the brokers' memory, their
+// disks, the controller's store and the clients. Of the sample itself it uses only the time.
 import { Producer } from "@tidemark/client";
 import { ReplicaFiles, replicaSource } from "@tidemark/cluster";
 import { Sampler } from "@tidemark/dashboard";
@@ -15,9 +15,9 @@ const contentOf = ({ key, value, headers = [] }) =>
     [key, value, ...headers.flatMap((header) => [header.key, header.value])].map((one) => String(one ?? null)),
   );
 
-/** By the environment of their clusters' clients. */
+/** Each cluster's onlooker, keyed by the environment that the cluster's clients use. */
 const onlookers = new WeakMap();
-/** Runs never overlap, and a sandbox that goes back leaves its earlier cluster at rest. */
+/** One onlooker is enough: runs never overlap, and a sandbox that goes back in time stops its earlier cluster. */
 export const latest = { onlooker: undefined, isSandbox: false };
 
 tap(Sampler.prototype, "take", (moment, _, { observer: { cluster } }) => {
@@ -54,13 +54,13 @@ function recordsIn(files) {
 }
 
 class Onlooker {
-  /** By the time of the sample. */
+  /** The truth at each sample, keyed by the sample's time. */
   truths = new Map();
   /** What the groups have read, in order. */
   reads = [];
   #writes = [];
   #answers = 0;
-  /** By topic id, partition, epoch and offset: how many samples had been taken when a leader first committed it. */
+  /** For each record, how many samples had been taken when a leader first committed it. */
   #committed = new Map();
   /** What the last controller to serve had decided. */
   #decided;
@@ -111,7 +111,10 @@ class Onlooker {
     this.#samples++;
   }
 
-  /** A controller reports a decision a moment before its store has it. The sandbox, which can stop between the two, shows the store. */
+  /**
+   * A controller reports a decision a moment before its store has it. The sandbox can stop between the two, and then
+   * shows what the store has.
+   */
   #image() {
     const run = this.cluster.runs.get("controller");
     if (run.serving) this.#decided = run.controller.image;
@@ -173,7 +176,7 @@ class Onlooker {
       process,
       isUp,
       believesItLeads: own?.role?.kind === "leader",
-      // It has closed its replicas, of which no event tells, and so it may still be shown in its last role.
+      // No event tells that a broker has closed its replicas, so the page may still show it in its last role.
       isFrozenInShutdown: process === "paused" && own !== undefined && own.role === undefined,
       // A power cut may leave a hole, and the next start drops all that lies past it.
       records: records.filter(({ offset }) => offset < end),
@@ -202,7 +205,7 @@ class Onlooker {
     return known.read;
   }
 
-  /** By group and partition, from the coordinators that the controller has chosen. */
+  /** The committed offsets by group and partition, read from the coordinators that the controller has chosen. */
   #commits() {
     const { cluster } = this;
     const homes = this.#image().topics.get("__consumer_offsets")?.partitions ?? [];

@@ -1,4 +1,4 @@
-// One seed of the page's judge: a random story, told by a recording, the live view or the sandbox in turn.
+// One seed of the page's judge: a random story. Seeds take turns to show it in the sandbox, a recording or the live view.
 import { Admin } from "@tidemark/client";
 import { LiveView, recordDrills } from "@tidemark/dashboard";
 import { formatDrill, runDrill } from "@tidemark/drills";
@@ -73,7 +73,7 @@ async function liveView(seed, count, tell) {
     }
   };
   const onStart = async ({ cluster }) => {
-    // A topic has one ledger, and the drill's own topic has the drill's.
+    // A topic can have only one ledger, and the drill's topic has one already, so the page writes to a twin of it.
     const admin = new Admin(cluster.env, { bootstrapServers: cluster.bootstrapServers });
     await admin.createTopic("twin", { ...drill.topic, partitions: 1 }).finally(() => admin.close());
     view = new LiveView(cluster, { acks: dice.pick(["1", "all"]), "enable.idempotence": "false" }, cluster.events);
@@ -111,6 +111,7 @@ async function sandbox(seed, count, tell) {
 
 const playOf = (seed) => [sandbox, recording, liveView][seed % 3];
 
+/** A mutant shows in only one of the three sources, so the hunt for it skips the other seeds. */
 export const isFor = (seed, { seenIn }) => playOf(seed).name === seenIn;
 
 export async function runTrial(seed) {

@@ -11,7 +11,7 @@ export function randomGroupSettings(dice) {
   return { consumer, cluster: { "offsets.retention.minutes": 1, "offsets.retention.check.interval.ms": 5000 } };
 }
 
-/** Each move returns steps that are legal after those before it. `restartAll` ends every fault. */
+/** The moves of a group's members, for random-drill.ts. `isCalm` tells whether every node is running. */
 export function groupMoves(dice, { write, isCalm, restartAll, canDeleteRecords, canDeleteTopic }) {
   const members = new Set();
   const join = (member) => {

@@ -1,9 +1,10 @@
-// What really happens to a partition. It looks at every disk, every broker's memory and the controller's store after
-// each step of the simulation, and uses nothing of the ledger's: no discards, and no event that a node reports.
+// A witness sees what really happens to a partition. It looks at every disk, every broker's memory and the controller's
+// store after each step of the simulation. It uses none of the ledger's evidence: no discarded segments, and no events.
 import { ReplicaFiles, replicaSource } from "@tidemark/cluster";
 import { decodeRecords, isTransactional, partitionName, readMarker } from "@tidemark/protocol";
 import { tap } from "./tap.ts";
 
+/** A drill numbers its records. A tombstone has no value, so its number is in a header. */
 export const numberOf = ({ value, headers }) => Number(String(value ?? headers[0].value));
 
 const contentOf = (record) => ({
@@ -12,7 +13,7 @@ const contentOf = (record) => ({
   isTombstone: record.value === null,
 });
 
-/** Counts the copies that any witness has seen, so that those of different partitions can be put in order. */
+/** Counts the copies that any witness has seen, so that copies in different partitions can be put in order. */
 let seen = 0;
 
 /** Calls `look` after each step of the simulation. It also does so right after a disk is hit, and names the fault. */
@@ -26,7 +27,10 @@ export function keepLooking(cluster, look) {
 export class Witness {
   /** Each leadership in order: { epoch, broker, history, atStart, lostBy, unclean }. */
   terms = [];
-  /** Each copy that was ever appended: { id, epoch, offset, key, isTombstone, takenBy, seenAt }. A marker has no id. */
+  /**
+   * A copy is one append of a record by a leader, so a retried record may have several. This map holds every copy by
+   * its epoch and offset: { id, epoch, offset, key, isTombstone, takenBy, seenAt }. A marker has no id.
+   */
   copies = new Map();
   #replicas = new Map();
   #state;
@@ -51,7 +55,7 @@ export class Witness {
     return this.#replicas.get(broker);
   }
 
-  /** From its memory, or from its files if it is down. */
+  /** The replica's log start offset, from the broker's memory, or from its files if the broker is down. */
   logStartOn(broker) {
     const { log } = this.cluster.broker(broker)?.replicas.get(this.place.topic, this.place.partition) ?? {};
     return log?.startOffset ?? new ReplicaFiles(this.#replicas.get(broker).source, this.place).logStartOffset;
@@ -63,12 +67,12 @@ export class Witness {
     return this.#replicas.get(this.cluster.brokerIds.find(isIts));
   }
 
-  /** Each marker that was the next of its producer after this copy, in the log of the leader that wrote it. */
+  /** The markers that ended this copy's transaction. Leaders with different logs may each have written one. */
   markersAfter(copy) {
     return [...this.copies.values()].filter(({ decides }) => decides?.includes(copy));
   }
 
-  /** `diskFault` is set for a broker whose disk has just been hit. */
+  /** Notes what has changed. `diskFault(broker)` names the fault that has just hit that broker's disk, if any. */
   look(diskFault) {
     const state = this.cluster.store.image.partition(this.place.topic, this.place.partition);
     const before = this.#state;
@@ -119,7 +123,7 @@ export class Witness {
     const hole = diskFault ? replica.inFiles.findIndex((copy, offset) => copy && !inFiles[offset]) : -1;
     if (hole >= 0) inFiles.length = hole;
     const end = diskFault === "disk-wiped" ? 0 : (ends.findLast((one) => hole < 0 || one <= hole) ?? hole);
-    // A log that starts over past its old end has erased its own past, and has its leader's.
+    // A log that starts over past its old end has erased its own history, and takes on its leader's.
     const startsOver = files.logStartOffset > replica.history.length;
     // An empty follower takes the whole batch that its end lies in, whatever it once held at those offsets.
     const replaced = inFiles.findIndex((copy, offset) => copy && copy !== (replica.history[offset] ?? copy));

@@ -8,7 +8,7 @@ import { explore } from "./explore.ts";
 import { parseFaults, randomSchedule } from "./schedule.ts";
 import { shrink } from "./shrink.ts";
 
-/** Time is counted in schedules, so that a slow machine finds the same. */
+/** Time is counted in schedules, so that a slow machine finds the same story. */
 function search(settings, faults = ["process", "link"], limit = 300, more = {}) {
   let tried = 0;
   const onProgress = ({ schedules, shrinking }) => (tried = shrinking ? 0 : schedules);
@@ -40,13 +40,11 @@ test.each([
 });
 
 test("under safe settings it finds nothing, and says how much it tried", async () => {
-  const { finding, schedules, racy } = await search(SAFE, undefined, 25);
-  expect({ finding, schedules, racy }).toEqual({ finding: undefined, schedules: 25, racy: 0 });
+  expect(await search(SAFE, undefined, 25)).toMatchObject({ finding: undefined, schedules: 25, racy: 0 });
 });
 
 test("a broker that a full disk has halted is started again, and never paused", async () => {
-  const { finding, unjudgedSchedules } = await search(SAFE, ["fill-disk", "pause"], 60);
-  expect({ finding, unjudgedSchedules }).toEqual({ finding: undefined, unjudgedSchedules: [] });
+  expect(await search(SAFE, ["fill-disk", "pause"], 60)).toMatchObject({ finding: undefined, unjudgedSchedules: [] });
   expect(mostDown([{ "fill-disk": 1 }, { start: 1 }, "heal", { wait: 1 }, { kill: 2 }], {})).toBe(2);
   expect(mostDown([{ "fill-disk": 1 }, "heal", { start: 1 }, { wait: 1 }, { kill: 2 }], {})).toBe(1);
 });
@@ -77,7 +75,7 @@ test("settings under which no write is accepted do not pass", async () => {
   await expect(search({ "min.insync.replicas": "4" })).rejects.toThrow("accepts no write (NOT_ENOUGH_REPLICAS)");
 });
 
-test("one zone of two stops writes, and one of three does not", async () => {
+test("losing one zone of two stops writes, and losing one of three does not", async () => {
   const outage = (...racks) => search(SAFE, undefined, 50, { goal: "outage", maxDown: 1, racks });
   const { finding } = await outage("east", "east", "west");
   expect(finding).toMatchObject({ harm: "outage", shrunk: true, report: { ledger: { refused: 1 } } });

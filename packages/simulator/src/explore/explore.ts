@@ -18,9 +18,10 @@ import { inOrder } from "./in-order.ts";
 import { randomSchedule, singleFaults, type ScheduleSpace } from "./schedule.ts";
 import { shrink } from "./shrink.ts";
 
-// A story is kept only if it ends the same way under this many other timings.
-const RETELLINGS = 2;
-const FINAL_RETELLINGS = 8;
+/** While a schedule is being shortened, it must do the same harm under this many other timings. */
+const RERUNS = 2;
+/** The shortest schedule must do the same harm under this many other timings, or it is given up. */
+const FINAL_RERUNS = 8;
 const MAX_UNJUDGED_KEPT = 100;
 
 /** A loss is a record lost or doubled. An outage is a write that is refused after the cluster has had time to react. */
@@ -30,12 +31,13 @@ type Sought = Harm | "outage";
 export interface SimulatedRun {
   readonly drill: Drill;
   readonly seed: number;
+  /** Whether to put a pause of random length before each step. */
   readonly pauses: boolean;
 }
 
 /** Where the search's drills run. */
 export interface Runner {
-  /** How many it can run at once. */
+  /** How many drills can run at once. */
   readonly jobs: number;
   /** Rejects with a `DrillStoppedError` once the time is up. */
   run(run: SimulatedRun): Promise<DrillReport>;
@@ -43,18 +45,19 @@ export interface Runner {
 
 export interface ExploreOptions {
   readonly goal?: Goal;
-  /** Dealt to the brokers in turn. */
+  /** The names of racks, which are dealt to the brokers in turn. */
   readonly racks?: readonly string[];
-  /** Brokers, or with racks racks, that may be down at once. */
+  /** How many brokers may be down at once. If there are racks, it counts racks. */
   readonly maxDown?: number;
-  /** What `--set` and `--config` give. */
+  /** The settings from `--set`. */
   readonly settings: Settings;
+  /** The settings from `--config`. */
   readonly file?: Settings | undefined;
-  /** Hears what becomes of those, before the search begins. */
+  /** Is called before the search begins, with notes for the user on how those two sets of settings were applied. */
   readonly onNotes?: (notes: readonly string[]) => void;
   readonly faults: readonly ActionName[];
   readonly seed: number;
-  /** Once it is true, the search ends with the best that it has. */
+  /** Once this returns true, the search ends with the shortest drill that it has found. */
   readonly isTimeUp: () => boolean;
   /** By default the drills run in this thread. */
   readonly runner?: Runner;
@@ -65,12 +68,12 @@ export interface FoundDrill {
   readonly harm: Sought;
   readonly drill: Drill;
   readonly report: DrillReport;
-  /** False if time ran out before it was as short as it gets. */
+  /** False if the time ran out while the drill was being shortened or confirmed. */
   readonly shrunk: boolean;
 }
 
 export interface UnjudgedSchedule {
-  /** Its place in the search, from 1. */
+  /** The schedule's place in the search, from 1. */
   readonly schedule: number;
   readonly steps: readonly Step[];
   readonly problems: readonly string[];
@@ -81,11 +84,11 @@ export interface Exploration {
   readonly holdsFor: HoldsFor;
   readonly schedules: number;
   readonly simulatedMs: number;
-  /** Schedules that did harm only with the right timing, and were passed over in the hope of a sure one. */
+  /** How many schedules did harm only with the right timing. The search passes over them, to find a reliable one. */
   readonly racy: number;
-  /** Schedules that could not be run to their end, or judged. */
+  /** How many schedules could not be run to their end, or could not be judged. */
   readonly unjudged: number;
-  /** The first of those. */
+  /** The first 100 of the unjudged schedules. */
   readonly unjudgedSchedules: readonly UnjudgedSchedule[];
   readonly finding?: FoundDrill;
 }
@@ -99,7 +102,7 @@ class Explorer {
   private readonly base: Drill;
   private readonly space: ScheduleSpace;
   private readonly tally = { schedules: 0, simulatedMs: 0, racy: 0, unjudged: 0 };
-  /** What follows every schedule, and is never shrunk away. */
+  /** The steps that follow every schedule. Shrinking never removes them. */
   private readonly ending: readonly Step[];
   private readonly signal: { readonly aborted: boolean };
   private readonly runner: Runner;
@@ -135,7 +138,7 @@ class Explorer {
     const sought: Sought[] = this.options.goal === "outage" ? ["outage"] : ["lost", "duplicated"];
     const { rules, holdsFor } = await this.checkAcceptsWrites();
     const unjudgedSchedules: UnjudgedSchedule[] = [];
-    // Schedules differ in length, so more are started than there are threads, or a long one would leave some idle.
+    // Schedules differ in length, so start more than there are threads. Otherwise a long one would leave threads idle.
     const reports = inOrder(this.schedules(), 3 * this.runner.jobs - 2, (steps) =>
       this.run([...steps, ...this.ending], 0),
     );
@@ -149,7 +152,7 @@ class Explorer {
           unjudgedSchedules.push({ schedule: this.tally.schedules, steps: [...steps, ...this.ending], problems });
         }
         const harm = sought.find((one) => shows(report, one));
-        if (harm !== undefined && !(await this.pursue(steps, harm))) this.tally.racy++;
+        if (harm !== undefined && !(await this.shortenAndConfirm(steps, harm))) this.tally.racy++;
         if (this.best?.shrunk) break;
       }
     } catch (error) {
@@ -162,11 +165,11 @@ class Explorer {
     const dice = new Dice(this.options.seed);
     const isOutage = this.options.goal === "outage";
     if (isOutage) yield* singleFaults(this.space);
-    // Only the write at the end can show an outage. One in the middle of a failover may be refused in passing.
+    // Only the write at the end can show an outage. A write during a failover may be refused only briefly.
     for (;;) yield randomSchedule(dice, this.space).filter((step) => !isOutage || splitStep(step)[0] !== "produce");
   }
 
-  /** Settings under which nothing is written lose nothing, and must not pass for that. */
+  /** A cluster that accepts no write can lose none, and the search must not make it look safe. */
   private async checkAcceptsWrites(): Promise<DrillReport> {
     const report = await replayDrill(this.base, this.options.seed);
     const { ledger } = report;
@@ -181,15 +184,16 @@ class Explorer {
     );
   }
 
-  private async pursue(found: readonly Step[], harm: Sought): Promise<boolean> {
-    // Taking out a repair can leave more down than was allowed.
+  /** Shortens a harmful schedule and keeps it in `best`. Returns false if its harm depends on timing. */
+  private async shortenAndConfirm(found: readonly Step[], harm: Sought): Promise<boolean> {
+    // Taking out a repair can leave more brokers down than `maxDown` allows.
     const stillShows = async (steps: readonly Step[]): Promise<boolean> =>
       mostDown(steps, this.space.racks) <= this.space.maxDown &&
-      this.holds([...steps, ...this.ending], harm, RETELLINGS);
+      this.showsReliably([...steps, ...this.ending], harm, RERUNS);
     if (!(await stillShows(found))) return false;
     const short = [...(await shrink(found, stillShows)), ...this.ending];
     for (const steps of [await this.withConditions(short), short]) {
-      if (!(await this.holds(steps, harm, FINAL_RETELLINGS))) continue;
+      if (!(await this.showsReliably(steps, harm, FINAL_RERUNS))) continue;
       this.best = { ...this.best!, shrunk: true };
       return true;
     }
@@ -197,11 +201,12 @@ class Explorer {
     return false;
   }
 
-  private async holds(steps: readonly Step[], harm: Sought, retellings: number): Promise<boolean> {
+  /** Whether the steps do the harm in a first run and in every rerun. If so, they become the best drill so far. */
+  private async showsReliably(steps: readonly Step[], harm: Sought, reruns: number): Promise<boolean> {
     this.options.onProgress?.({ schedules: this.tally.schedules, shrinking: true });
     const reports: DrillReport[] = [];
-    const tellings = Array.from({ length: 1 + retellings }).keys();
-    for await (const [, report] of inOrder(tellings, this.runner.jobs, (telling) => this.run(steps, telling))) {
+    const timings = Array.from({ length: 1 + reruns }).keys();
+    for await (const [, report] of inOrder(timings, this.runner.jobs, (timing) => this.run(steps, timing))) {
       this.tally.simulatedMs += report.tookMs;
       if (!shows(report, harm)) return false;
       reports.push(report);
@@ -223,9 +228,9 @@ class Explorer {
     return true;
   }
 
-  /** Puts in place of each blind wait the state that it led to. */
+  /** Replaces each `wait` that changed the leader or the ISR with an `until` for the new state. */
   private async withConditions(steps: readonly Step[]): Promise<Step[]> {
-    const told = [...steps];
+    const rewritten = [...steps];
     const look = async ({ cluster, topic }: Parameters<NonNullable<DrillHooks["afterStep"]>>[0]): Promise<Step> => {
       const { leader, isr } = (await cluster.metadata())!.partition(topic, 0)!;
       return { until: { leader: leader < 0 ? "none" : leader, isr: [...isr] } };
@@ -237,17 +242,17 @@ class Explorer {
       async afterStep(context) {
         const after = await look(context);
         const isWait = typeof context.step === "object" && "wait" in context.step;
-        if (isWait && JSON.stringify(after) !== before) told[context.index] = after;
+        if (isWait && JSON.stringify(after) !== before) rewritten[context.index] = after;
       },
     });
-    return told;
+    return rewritten;
   }
 
-  private run(steps: readonly Step[], retelling: number): Promise<DrillReport> {
+  private run(steps: readonly Step[], timing: number): Promise<DrillReport> {
     return this.runner.run({
       drill: { ...this.base, steps },
-      seed: this.options.seed + retelling,
-      pauses: retelling > 0,
+      seed: this.options.seed + timing,
+      pauses: timing > 0,
     });
   }
 }

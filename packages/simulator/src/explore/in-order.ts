@@ -10,7 +10,7 @@ export async function* inOrder<Item, Result>(
   const started: Promise<[Item, Result]>[] = [];
   for (const item of items) {
     const done = work(item).then((result): [Item, Result] => [item, result]);
-    // The caller may stop before it comes to this one.
+    // The caller may stop before it awaits this result, and a rejection must not go unhandled then.
     done.catch(() => {});
     if (started.push(done) >= ahead) yield started.shift()!;
   }

@@ -1,4 +1,4 @@
-/** Removes runs of steps, long ones first, for as long as what is left still shows the same thing. */
+/** Removes neighbouring steps, four at a time and then fewer, for as long as the rest still shows the same harm. */
 export async function shrink<T>(
   steps: readonly T[],
   stillShows: (steps: readonly T[]) => Promise<boolean>,

@@ -20,7 +20,7 @@ export function setup(): void {
 
 export interface Machine {
   readonly address: string;
-  /** Goes before a command, to run it on this machine. */
+  /** The words to put before a command, to run it on this machine. */
   readonly enter: string[];
   /** Drops, without a reset, all traffic with the other machines. The test's own clients still get through. */
   cutOff(): void;
@@ -28,7 +28,7 @@ export interface Machine {
 }
 
 export async function addMachine(id: number): Promise<Machine> {
-  // A namespace lasts as long as a process is in it, and this one ends with ours.
+  // A namespace lasts as long as a process is in it, and this `cat` ends when the test's process does.
   const holder = spawn("unshare", ["--net", "sh", "-c", "echo && exec cat"]);
   await once(holder.stdout, "data");
   const enter = ["nsenter", `--target=${holder.pid}`, "--net"];

@@ -47,7 +47,7 @@ export class Server {
     return this.exited;
   }
 
-  /** From the event at `from` on. */
+  /** The events that the process has printed, leaving out the first `from`. */
   events(from = 0) {
     return this.stdout
       .split("\n")
@@ -62,7 +62,7 @@ export class Server {
   }
 }
 
-/** An etcd member with default limits, one of those at `hosts`. */
+/** Starts the member at `host` of an etcd cluster on `hosts`, with etcd's default limits. */
 export function etcdMember(host: string, hosts: string[], enter: string[] = [], port = 2379): Server {
   const peer = (at: string) => `http://${at}:${port + 1}`;
   const client = `http://${host}:${port}`;

@@ -33,7 +33,7 @@ export class InteropCluster {
     return connection.request(api, request, 30_000).finally(() => connection.close());
   }
 
-  /** Takes the replicas of each partition. */
+  /** `replicas` has a list of brokers for each partition. */
   async createTopic(name: string, replicas: number[][], settings: Settings = {}): Promise<void> {
     const assignments = replicas.map((ids, index) => ({ index, replicas: ids }));
     const configs = Object.entries(settings).map(([name, value]) => ({ name, value }));

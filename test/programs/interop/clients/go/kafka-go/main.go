@@ -21,7 +21,7 @@ func main() {
 	case "consume":
 		consume(kafka.NewReader(kafka.ReaderConfig{Brokers: brokers, Topic: topic, GroupID: os.Args[4]}))
 	default:
-		// Its default is acks=0, under which nothing is ever acknowledged.
+		// kafka-go's default is acks=0, under which nothing is ever acknowledged.
 		writer := &kafka.Writer{Addr: kafka.TCP(brokers...), Topic: topic, RequiredAcks: kafka.RequireAll}
 		if len(os.Args) > 4 {
 			check(writer.Compression.UnmarshalText([]byte(os.Args[4])))

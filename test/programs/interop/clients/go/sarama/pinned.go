@@ -8,8 +8,8 @@ import (
 	"github.com/IBM/sarama"
 )
 
-// Takes the brokers for this release without asking them. It makes a topic, writes to it, reads it in a group of the same
-// name, and prints what it saw.
+// Assumes that the brokers run the given release, without asking them. It makes a topic, writes to it, reads it in a
+// group of the same name, and prints what it saw.
 func pinned(brokers []string, topic, release string, config *sarama.Config) {
 	version, err := sarama.ParseKafkaVersion(release + ".0")
 	check(err)

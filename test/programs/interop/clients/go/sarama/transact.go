@@ -10,12 +10,12 @@ import (
 )
 
 func transact(brokers []string, topic string, config *sarama.Config) {
-	// sarama demands these of a transactional producer.
+	// sarama demands these settings of a transactional producer.
 	config.Producer.Transaction.ID = topic
 	config.Producer.Idempotent = true
 	config.Producer.RequiredAcks = sarama.WaitForAll
 	config.Net.MaxOpenRequests = 1
-	// Its default retries are over before a failover is.
+	// sarama's default retries run out before a failover ends.
 	config.Producer.Retry.Max = 600
 	config.Producer.Transaction.Retry.Max = 600
 	producer, err := sarama.NewSyncProducer(brokers, config)
