@@ -44,6 +44,7 @@ function requests(s, topicId: string) {
   };
 }
 
+/** Members a and b share four partitions, so a must hand two over. */
 async function handover(s, { told, describe, commit }, say, topicId) {
   const g = "handover";
   say("a joins", await told(g, "a", 0), await told(g, "a", 2), await describe(g));

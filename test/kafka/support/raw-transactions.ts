@@ -7,6 +7,7 @@ const name = "txn";
 const first = (response) => response.topics[0].partitions[0];
 const BUSY = /CONCURRENT_TRANSACTIONS|COORDINATOR_LOAD|NOT_COORDINATOR|COORDINATOR_NOT_AVAILABLE|NOT_ENOUGH_REPLICAS/;
 
+/** The requests of a transaction, each with a short answer. `who` is a producer that `init` has returned. */
 function requests(s) {
   /** Asks again while the last change is under way, since how long that takes is no part of the protocol. */
   const settled = async (api, request, version, pick = (response) => response) => {

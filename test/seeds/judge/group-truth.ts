@@ -43,7 +43,7 @@ tap(Consumer.prototype, "poll", async (polled, _args, consumer) => {
 tap(GroupReads.prototype, "note", (result, [, , record]) => (current.run?.group?.read(record), result));
 
 export class GroupTruth {
-  /** Each time that a cursor was placed, in order: { witness, how, to, reached, commit }. A reset also notes the log. */
+  /** Each placing of a cursor, in order: { witness, how, to, reached, commit }. A reset also notes the log. */
   moves = [];
   /** Each time that a member finished with a record, in order. */
   readings = [];

@@ -78,7 +78,7 @@ export class TransactionTruth {
     );
   }
 
-  /** Blames the coordinator if the transaction's start or its decision was committed, and a later coordinator lost it. */
+  /** Blames the coordinator if the transaction's start or decision was committed, and a later coordinator lost it. */
   #forgotten(copy, place, marker) {
     const covers = ({ state }) =>
       state.producerId === copy.producerId &&

@@ -1,4 +1,4 @@
-// One seed of the page's judge: a random story. Seeds take turns to show it in the sandbox, a recording or the live view.
+// One seed of the page's judge: a random story, shown in the sandbox, a recording or the live view, by turns.
 import { Admin } from "@tidemark/client";
 import { LiveView, recordDrills } from "@tidemark/dashboard";
 import { formatDrill, runDrill } from "@tidemark/drills";

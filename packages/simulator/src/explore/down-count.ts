@@ -2,8 +2,9 @@ import { ACTIONS, isActionName, rackOf, spreadOverRacks, type Racks } from "@tid
 import { splitStep, type Step } from "@tidemark/drills";
 
 /**
- * The most brokers that these steps have down at once. If there are racks, it counts racks. A broker counts as down from
- * a fault until it has had time to catch up, which takes a wait after the repair. A link's fault counts for both ends.
+ * The most brokers that these steps have down at once. If there are racks, it counts racks. A broker counts as down
+ * from a fault until it has had time to catch up, which takes a wait after the repair. A link's fault counts for both
+ * of its ends.
  */
 export function mostDown(steps: readonly Step[], racks: Racks): number {
   let faults: { broker: number; repairsLeft: string[] }[] = [];
