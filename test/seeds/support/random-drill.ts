@@ -82,6 +82,8 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup, 
     write(2, false),
     "heal",
   ];
+  // A leader that is cut off goes on acknowledging writes after its successor has been elected.
+  const staleLeader = () => [story.inflict({ isolate: dice.pick(ids) }), { wait: 2500 }, write(2)];
   const quickElections = () => {
     const [first, second] = running();
     if (second === undefined) return [];
@@ -99,7 +101,7 @@ function movesOf(dice, { ids, replicationFactor, partitions, isKeyed, hasGroup, 
   const limits = { canDeleteRecords: !isKeyed, canDeleteTopic: !hasTransactions };
   const group = hasGroup && groupMoves(dice, { write, isCalm, restartAll, ...limits });
   const scenes = [restartAll, staleReplica, staleReplica, lostAnswers, quickElections, admin, traffic, burst];
-  const plainMoves = [...Array(5).fill(fault), ...Array(3).fill(repair), ...scenes];
+  const plainMoves = [...Array(4).fill(fault), staleLeader, ...Array(3).fill(repair), ...scenes];
   return { write, group, blackout, plainMoves, wait };
 }
 
