@@ -3,6 +3,7 @@ import { Admin } from "@tidemark/client";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launch } from "../support/command.ts";
 import { ZOOKEEPER } from "./support/flavours.ts";
+import { SMALL_JVM } from "./support/jvm.ts";
 import { KafkaCluster } from "./support/kafka-cluster.ts";
 
 let kafka: KafkaCluster;
@@ -18,7 +19,7 @@ beforeAll(async () => {
       "group.initial.rebalance.delay.ms": "0",
       "quota.producer.default": "20000",
     },
-    jvmFlags: () => ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"],
+    jvmFlags: () => SMALL_JVM,
     proxies: false,
   });
   admin = new Admin(kafka.env, { bootstrapServers: kafka.bootstrapServers });
@@ -50,7 +51,7 @@ test("a topic in a message format from before 0.11 fails with the reason", async
 
 test("a file that the quota lets through only slowly is written whole", async () => {
   await admin.createTopic("throttled", { assignment: [[1]] });
-  // Half a minute's worth, and the time-outs are 3 s.
+  // The quota needs half a minute for this input, which is far longer than the time-out of 3 s.
   const input = `${"x".repeat(199)}\n`.repeat(3000);
   const written = await tidemark("produce --topic throttled --json --set delivery.timeout.ms=3000", input);
   expect(JSON.parse(written.stdout)).toEqual({ sent: 3000, acked: 3000, refused: 0, unknown: 0 });

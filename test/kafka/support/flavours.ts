@@ -6,7 +6,7 @@ import { KAFKA_VERSION } from "./jars.ts";
 import type { Jvm } from "./jvm.ts";
 
 export const CONTROLLER_ID = 0;
-const CLUSTER_ID = "dGlkZW1hcmstY2x1c3Rlcg";
+export const CLUSTER_ID = "dGlkZW1hcmstY2x1c3Rlcg";
 
 /** Where one node keeps its data and listens, and the ports that it and its peers dial. */
 export interface Placement {
@@ -180,7 +180,7 @@ export const ZOOKEEPER: Flavour = {
   },
 };
 
-/** `ports` are those of the brokers, by id. One that the records lack, as under ZooKeeper a dead one, is fenced. */
+/** `ports` has each broker's port by id. A broker that the records lack is fenced: ZooKeeper forgets a dead one. */
 export function metadataImage(records: MetadataRecord[], ports: Map<number, number>, settings: Settings) {
   return new MetadataImage().apply({
     version: 0,

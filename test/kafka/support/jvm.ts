@@ -1,14 +1,16 @@
 import { execFile, spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdtemp, readFile, rename, rm } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import type { Reaper } from "@tidemark/cluster/node";
-import { KAFKA_CACHE, kafkaClasspath } from "./jars.ts";
+import { buildOnce, KAFKA_CACHE, kafkaClasspath } from "./jars.ts";
 
 export const run = promisify(execFile);
+
+/** The flags of a JVM that is small and starts quickly. */
+export const SMALL_JVM = ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
 /** Compiles one Java file against Kafka, once, and resolves with the jar and a class path that includes it. */
 export async function compileJava(file: string, version: string): Promise<{ jar: string; classpath: string }> {
@@ -18,16 +20,11 @@ export async function compileJava(file: string, version: string): Promise<{ jar:
     .update(await readFile(source))
     .update(kafka);
   const jar = join(KAFKA_CACHE, `${version}-${digest.digest("hex").slice(0, 12)}.jar`);
-  if (!existsSync(jar)) {
-    const staging = await mkdtemp(`${jar}-`);
-    try {
-      await run("javac", ["-proc:none", "-cp", kafka, "-d", join(staging, "classes"), source]);
-      await run("jar", ["--create", "--file", "out.jar", "-C", "classes", "."], { cwd: staging });
-      await rename(join(staging, "out.jar"), jar);
-    } finally {
-      await rm(staging, { recursive: true, force: true });
-    }
-  }
+  await buildOnce(jar, async (staging) => {
+    await run("javac", ["-proc:none", "-cp", kafka, "-d", join(staging, "classes"), source]);
+    await run("jar", ["--create", "--file", "out.jar", "-C", "classes", "."], { cwd: staging });
+    return join(staging, "out.jar");
+  });
   return { jar, classpath: jar + delimiter + kafka };
 }
 
@@ -41,7 +38,7 @@ export class Jvm {
   private readonly waiting: ((answer: unknown) => void)[] = [];
 
   constructor([program, ...args]: readonly string[], reaper: Reaper, onLogLine: (line: string) => void) {
-    // In a session of its own, as each of tidemark's nodes is: Linux shares out the processor by session.
+    // Linux shares out the processor by session, so each JVM gets its own session, as each of tidemark's nodes does.
     this.child = spawn(program!, args, { detached: true });
     if (this.child.pid !== undefined) this.child.on("exit", reaper.watch(this.child.pid));
     this.child.stdin.on("error", () => {});
@@ -67,7 +64,7 @@ export class Jvm {
     return this.child.pid!;
   }
 
-  /** Undefined while the process is down or paused. */
+  /** Sends KafkaNode.java a question. The answer is undefined while the process is down or paused. */
   ask<T>(question: string): Promise<T | undefined> {
     if (this.state !== "up") return Promise.resolve(undefined);
     this.child.stdin.write(`${question}\n`);
@@ -83,7 +80,7 @@ export class Jvm {
   pause(): void {
     this.state = "paused";
     this.child.kill("SIGSTOP");
-    // Their answers may come only after the pause, and are then thrown away.
+    // An open question might be answered only after the pause, so it gets undefined now.
     for (const answer of this.waiting) answer(undefined);
   }
 

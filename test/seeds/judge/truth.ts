@@ -4,10 +4,11 @@ import { Probe } from "@tidemark/cluster";
 import { runDrill, withSettings } from "@tidemark/drills";
 import { decodeRecords, Fetch, isControl, isTransactional, readBatchHeader, splitBatches } from "@tidemark/protocol";
 import { simulate } from "@tidemark/simulator";
+import { tap } from "../support/tap.ts";
+import { keepLooking, numberOf, Witness } from "../support/witness.ts";
+import { current } from "./current.ts";
 import { GroupTruth } from "./group-truth.ts";
-import { current, tap } from "./tap.ts";
 import { markerOf, TransactionTruth } from "./transaction-truth.ts";
-import { numberOf, Witness } from "./witness.ts";
 
 tap(Producer.prototype, "send", (sent, [record]) => {
   const { run } = current;
@@ -18,6 +19,7 @@ tap(Producer.prototype, "send", (sent, [record]) => {
   return sent;
 });
 
+// Notes which records the drill's own reader was handed, leaving out markers and aborted records.
 tap(Probe.prototype, "ask", async (asked, [, api]) => {
   const answer = await asked;
   const { records, abortedTransactions } =
@@ -45,7 +47,7 @@ tap(Admin.prototype, "createTopic", (created) => {
   return created;
 });
 
-/** The rows of the table of causes in docs/verdicts.md, on what each leader really held. */
+/** Why a record was lost. This applies the table of causes in docs/verdicts.md to what each leader really held. */
 function causeOf(id, { witness, offset: told }, acks) {
   const copies = [...witness.copies.values()].filter((copy) => copy.id === id).sort((a, b) => a.epoch - b.epoch);
   const acked = copies.findLast(({ offset }) => offset === told) ?? copies.at(-1);
@@ -63,7 +65,7 @@ function causeOf(id, { witness, offset: told }, acks) {
   return is(acks === "all" ? "diverged-replica" : "unreplicated");
 }
 
-/** `present` is the fate of a copy that the leader's log holds. */
+/** What survives in one partition. `present` is the fate to give a copy that the leader's log still holds. */
 function partitionTruth(witness, present = "present") {
   const { history, inFiles, broker } = witness.leader;
   const logStartOffset = witness.logStartOn(broker);
@@ -101,6 +103,7 @@ function standingsOf(writes, fates) {
   });
 }
 
+/** `lives` has a list of witnesses, one for each partition, for each time that the topic was created. */
 function truthOf({ writes, read, lives, group, transactions }, { acks, isolation }) {
   const parts = new Map(lives.flat().map((witness) => [witness, witness.past ?? partitionTruth(witness)]));
   const survivorsOf = (id) => parts.get(writes[id].witness).survivors.filter((copy) => copy.id === id);
@@ -153,7 +156,7 @@ function truthOf({ writes, read, lives, group, transactions }, { acks, isolation
 }
 
 /** Puts a witness on each partition, and keeps them looking. */
-function watch(world, cluster, topic, drill) {
+function watch(cluster, topic, drill) {
   const lives = [[]];
   const transactions = drill.transactionCoordinators && new TransactionTruth(cluster);
   Object.assign(current.run, { lives, transactions, group: new GroupTruth(cluster, lives) });
@@ -167,13 +170,10 @@ function watch(world, cluster, topic, drill) {
     group.look();
   };
   look();
-  world.scheduler.afterStep.add(() => look());
-  for (const [method, fault] of Object.entries({ powerOff: "power-cut", wipeDisk: "disk-wiped" })) {
-    tap(cluster, method, (done, [hit]) => (look((broker) => (broker === hit ? fault : undefined)), done));
-  }
+  keepLooking(cluster, look);
 }
 
-/** `truth` is undefined if some partition has no leader at the end. */
+/** Returns the drill's report and the truth. The truth is undefined if some partition has no leader at the end. */
 export async function runWitnessed(written, seed, overrides = {}) {
   const drill = withSettings(written, overrides);
   let truth;
@@ -182,7 +182,7 @@ export async function runWitnessed(written, seed, overrides = {}) {
     (world) => {
       const onStart = ({ cluster, topic }) => {
         current.run = { writes: [], read: new Set() };
-        watch(world, cluster, topic, drill);
+        watch(cluster, topic, drill);
       };
       const onEnd = ({ cluster }) => {
         const settings = { acks: drill.producer.acks, isolation: drill.consumer?.["isolation.level"] };

@@ -105,6 +105,7 @@ export class TopicLedger {
   topicDeleted(deletedAt: number): void {
     const partitions = new Map(this.partitions);
     this.deleted.push({ partitions, deletedAt });
+    this.groupReads?.topicDeleted(deletedAt);
     this.partitions.clear();
     this.takeDiscards();
     for (const partition of partitions.keys()) this.open(partition);

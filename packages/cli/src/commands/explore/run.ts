@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { SingleBar } from "cli-progress";
 import { describeHoldsFor, describeStep, formatDrill, type Step } from "@tidemark/drills";
 import { allConfigs } from "@tidemark/metadata";
-import { explore, parseFaults, type Exploration, type Finding } from "@tidemark/simulator";
+import { explore, parseFaults, type Exploration, type FoundDrill } from "@tidemark/simulator";
 import { counted } from "@tidemark/wording";
 import { checkWholeNumber, parseRacks } from "../../arguments/values.ts";
 import { printNotes, readClusterSettings } from "../../config/read-settings.ts";
@@ -27,7 +27,7 @@ function printUnjudged({ unjudged, unjudgedSchedules }: Exploration): void {
     console.log(`${number(unjudged - UNJUDGED_SHOWN)} more could not be judged either. --json lists them.\n`);
 }
 
-function printFinding({ harm, drill, report, shrunk }: Finding, schedules: number, out: string | undefined): void {
+function printFinding({ harm, drill, report, shrunk }: FoundDrill, schedules: number, out: string | undefined): void {
   const length = shrunk ? `in ${drill.steps.length} steps` : "but there was no time to shorten or confirm its steps";
   console.log(
     `Schedule ${number(schedules)} ${harm === "outage" ? "stops writes" : `ends with a record ${harm}`}, ${length}:\n`,
