@@ -4,7 +4,7 @@ import { ACTION_NAMES, BASE_SETTINGS } from "@tidemark/cluster";
 import { builtInDrillNames } from "@tidemark/drills/node";
 import { adminConfigs, brokerConfigs, consumerConfigs, controllerConfigs, formatConfigValue } from "@tidemark/metadata";
 import { actingConfigs, producerConfigs, serverConfigs, topicConfigs } from "@tidemark/metadata";
-import { format } from "prettier";
+import { format, resolveConfig } from "prettier";
 import { expect, test } from "vitest";
 
 const root = new URL("../..", import.meta.url);
@@ -101,7 +101,9 @@ test("the config reference is what the config definitions say", async () => {
     section("Consumer", "For `Consumer`, `tidemark consume` and a drill's group.", ownConfigs(consumerConfigs)),
     section("Admin", "For `Admin`.", ownConfigs(adminConfigs)),
   ].join("\n\n");
-  await expect(await format(page, { parser: "markdown" })).toMatchFileSnapshot("../../docs/configuration.md");
+  await expect(await format(page, { ...(await resolveConfig("README.md")), parser: "markdown" })).toMatchFileSnapshot(
+    "../../docs/configuration.md",
+  );
 });
 
 const pages = [

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
+import { pom } from "../../programs/support/builds.ts";
 
 export const KAFKA_VERSION = "4.4.0";
 
@@ -43,7 +44,8 @@ export async function buildOnce(path: string, build: (staging: string) => Promis
 
 async function classpath(dir: string, version: string, artifacts: string[]): Promise<string> {
   await buildOnce(dir, async (staging) => {
-    await writeFile(join(staging, "pom.xml"), pom(version, artifacts));
+    const ofKafka = artifacts.map((artifact) => `org.apache.kafka:${artifact}:${version}`);
+    await writeFile(join(staging, "pom.xml"), pom(["org.slf4j:slf4j-simple:1.7.36", ...ofKafka]));
     const otherLoggers = "log4j-slf4j-impl,slf4j-reload4j,slf4j-log4j12,logback-classic";
     const copy = ["dependency:copy-dependencies", "-DoutputDirectory=.", `-DexcludeArtifactIds=${otherLoggers}`];
     await promisify(execFile)("mvn", ["--batch-mode", "--quiet", ...copy], { cwd: staging }).catch((error) => {
@@ -53,19 +55,4 @@ async function classpath(dir: string, version: string, artifacts: string[]): Pro
   });
   const jars = (await readdir(dir)).filter((name) => name.endsWith(".jar")).sort();
   return jars.map((name) => join(dir, name)).join(delimiter);
-}
-
-function pom(version: string, artifacts: string[]): string {
-  const dependencies = [
-    ["org.slf4j", "slf4j-simple", "1.7.36"],
-    ...artifacts.map((artifact) => ["org.apache.kafka", artifact, version]),
-  ].map(
-    ([group, artifact, release]) =>
-      `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${release}</version></dependency>`,
-  );
-  return `<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>tidemark</groupId><artifactId>kafka</artifactId><version>0</version>
-  <dependencies>${dependencies.join("")}</dependencies>
-</project>`;
 }

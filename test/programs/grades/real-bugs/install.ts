@@ -2,6 +2,7 @@
 // Paths are relative to the root of the repository. Needs Python 3, micromamba, Go, Java 17 and Maven.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { GO_BUILD, pom } from "../../support/builds.ts";
 import { run } from "../../support/programs.ts";
 
 const SERVICES = join("test", "programs", "grades", "real-bugs");
@@ -63,9 +64,7 @@ export async function go(service: string, module: string, version: string): Prom
   const dir = await cached(`${service}-${version}`, [module, source], (cwd) => {
     writeFileSync(join(cwd, "main.go"), source);
     writeFileSync(join(cwd, "go.mod"), `module billing\n\ngo 1.24.0\n\nrequire ${module} v${version}\n`);
-    // Without optimisation or debug information, compiling takes far less time.
-    const quickly = ["-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-buildvcs=false"];
-    return run(["env", "CGO_ENABLED=0", "go", "build", "-mod=mod", ...quickly, "-o", "billing", "."], { cwd });
+    return run([...GO_BUILD, "-mod=mod", "-o", "billing", "."], { cwd });
   });
   return `exec ${join(dir, "billing")}`;
 }
@@ -80,18 +79,4 @@ export async function maven(service: string, artifacts: Releases): Promise<strin
     await run(["javac", "-proc:none", "-cp", join(cwd, "*"), "-d", cwd, source]);
   });
   return `exec java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp '${dir}:${dir}/*' ${basename(service, ".java")}`;
-}
-
-function pom(artifacts: string[]): string {
-  const dependencies = artifacts.map((artifact) => {
-    const [group, name, version] = artifact.split(":");
-    return `<dependency>
-    <groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>
-  </dependency>`;
-  });
-  return `<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>tidemark</groupId><artifactId>billing</artifactId><version>0</version>
-  <dependencies>${dependencies.join("")}</dependencies>
-</project>`;
 }

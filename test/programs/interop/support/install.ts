@@ -2,6 +2,7 @@
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { kafkaClasspath } from "../../../kafka/support/jars.ts";
+import { GO_BUILD } from "../../support/builds.ts";
 import { run } from "../../support/programs.ts";
 
 export const SOURCES = resolve("test", "programs", "interop", "clients");
@@ -20,9 +21,7 @@ async function installPython(): Promise<void> {
 }
 
 async function installGo(): Promise<void> {
-  // Without optimisation or debug information, compiling takes far less of the suite's time.
-  const quickly = ["-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-buildvcs=false"];
-  await run(["env", "CGO_ENABLED=0", "go", "build", ...quickly, "-o", join(INSTALLED, "go/"), "./..."], {
+  await run([...GO_BUILD, "-o", join(INSTALLED, "go/"), "./..."], {
     cwd: join(SOURCES, "go"),
   });
 }
