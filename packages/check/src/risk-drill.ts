@@ -5,11 +5,11 @@ import { ExplainedError } from "@tidemark/runtime";
 import { withMove, type ConfigValues, type TopicAudit } from "./topic-audit.ts";
 import { racksIn } from "./check-cluster.ts";
 import { placementOf, type RealPartition } from "./drill-placement.ts";
-import { Scenarios, type Scenario } from "./risk-scenarios.ts";
+import { Scenarios, type RiskScenario } from "./risk-scenarios.ts";
 import type { ClusterFacts } from "./read-cluster.ts";
 
 type ExpectedEffect = "lost" | "refused" | "unharmed";
-type Candidate = readonly [risk: string, effect: ExpectedEffect, scenarioOf: (scenarios: Scenarios) => Scenario];
+type Candidate = readonly [risk: string, effect: ExpectedEffect, scenarioOf: (scenarios: Scenarios) => RiskScenario];
 
 /**
  * The risks that a drill can show, the worst first. A loss that needs trouble in two racks ranks below an outage that

@@ -2,7 +2,7 @@
 import type { Step } from "@tidemark/drills";
 import type { DrillPlacement } from "./drill-placement.ts";
 
-export interface Scenario {
+export interface RiskScenario {
   /** The rest of a sentence that begins with the topic's name. */
   readonly about: string;
   readonly steps: Step[];
@@ -25,7 +25,7 @@ export class Scenarios {
   }
 
   /** The rack with the most replicas loses its disks. Without racks, the leader does. */
-  destroyed(): Scenario {
+  destroyed(): RiskScenario {
     const { target, brokers } = this.victim(this.replicas);
     return {
       about: `loses the disks of ${nameOf(target)}`,
@@ -34,7 +34,7 @@ export class Scenarios {
   }
 
   /** The ISR shrinks to one broker or one rack. Those replicas acknowledge a write, and then lose their disks. */
-  acknowledgedAlone(): Scenario {
+  acknowledgedAlone(): RiskScenario {
     const { target, brokers } = this.minIsr === 1 ? single(this.replicas[0]!) : this.victim(this.replicas);
     const others = this.replicas.filter((id) => !brokers.includes(id));
     return {
@@ -43,7 +43,7 @@ export class Scenarios {
     };
   }
 
-  uncleanElection(): Scenario {
+  uncleanElection(): RiskScenario {
     const [inSync, stale] = [this.replicas.slice(0, -1), this.replicas.at(-1)!];
     const elected: Step[] = [{ start: stale }, { until: { partition: this.placement.partition, leader: stale } }];
     return {
@@ -53,7 +53,7 @@ export class Scenarios {
   }
 
   /** A rack or a broker is killed. With `fromNow`, the replicas that are away on the real cluster are stopped first. */
-  outage({ fromNow = false, byRack = true } = {}): Scenario {
+  outage({ fromNow = false, byRack = true } = {}): RiskScenario {
     const away = fromNow ? this.placement.away : [];
     const left = this.replicas.filter((id) => !away.includes(id));
     if (left.length === 0)

@@ -9,7 +9,7 @@ import { checkClusterConfigs, checkConfigs, checkMemberConfigs, checkTopicConfig
 import { checkShape } from "./check-shape.ts";
 import { checkExpect, StepChecker } from "./check-steps.ts";
 import { checkTemplates } from "./check-templates.ts";
-import { ClusterLayout } from "./cluster-layout.ts";
+import { DrillLayout } from "./cluster-layout.ts";
 import { checkAt, DrillMistake, type Path } from "./drill-mistake.ts";
 
 const MAX_NAMES = 50;
@@ -17,7 +17,7 @@ const MAX_NAMES = 50;
 /** Checks all that can be checked without a cluster, and throws a `DrillMistake` for the first thing that is wrong. */
 export function checkDrill(data: unknown, defaultName = "drill"): Drill {
   const { steps, ...drill } = checkShape(drillSchema, data, []);
-  const layout = new ClusterLayout(brokerCount(drill));
+  const layout = new DrillLayout(brokerCount(drill));
   checkClusterConfigs(drill);
   checkRacks(drill);
   checkProducers(drill);
@@ -70,7 +70,7 @@ function checkProducers(drill: DrillHeading): void {
   }
 }
 
-function checkTopic(drill: DrillHeading, layout: ClusterLayout, spec: TopicSpec, path: Path): void {
+function checkTopic(drill: DrillHeading, layout: DrillLayout, spec: TopicSpec, path: Path): void {
   const { name, replicas, partitions, replicationFactor, config } = spec;
   const refuse = (field: string, message: string | false | undefined): void => {
     if (message) throw new DrillMistake([...path, field], message);

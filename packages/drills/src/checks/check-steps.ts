@@ -14,7 +14,7 @@ import { checkAppName, checkDependencyFault, checkWholeApp } from "./check-apps.
 import { checkConfigs, checkMemberConfigs } from "./check-configs.ts";
 import { checkShape } from "./check-shape.ts";
 import { TransactionChecker } from "./check-transactions.ts";
-import type { ClusterLayout } from "./cluster-layout.ts";
+import type { DrillLayout } from "./cluster-layout.ts";
 import { checkAt, DrillMistake, type Path } from "./drill-mistake.ts";
 
 function checkErrorName(name: string, path: Path): void {
@@ -42,7 +42,7 @@ export class StepChecker {
 
   constructor(
     private readonly drill: DrillHeading,
-    private readonly layout: ClusterLayout,
+    private readonly layout: DrillLayout,
   ) {
     this.transactions = new TransactionChecker(drill);
   }

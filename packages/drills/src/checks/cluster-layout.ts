@@ -5,7 +5,7 @@ import { inlineYaml } from "../language/step.ts";
 import { DrillMistake, type Path } from "./drill-mistake.ts";
 
 /** The brokers and partitions that a drill's cluster will have at the step that is being checked. */
-export class ClusterLayout {
+export class DrillLayout {
   readonly brokerIds: number[];
   private readonly partitionCounts = new Map<string, number>();
 

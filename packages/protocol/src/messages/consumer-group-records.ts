@@ -1,6 +1,6 @@
 // How __consumer_offsets holds a group of the consumer protocol, in Kafka's formats.
 import { array, int8, int32, int64, nullableString, string, struct, structs, uuid } from "../wire/schema.ts";
-import type { RecordFormat } from "../wire/versioned.ts";
+import type { InternalRecordFormat } from "../wire/versioned.ts";
 
 const GroupKey = struct({ groupId: string });
 const MemberKey = struct({ groupId: string, memberId: string });
@@ -15,7 +15,7 @@ const heldPartitions = structs({ topicId: uuid, partitions: array(int32), epochs
 const OF_GROUP = {
   "group-epoch": { type: 3, key: GroupKey, layout, value: struct({ epoch: int32 }) },
   "target-epoch": { type: 6, key: GroupKey, layout, value: struct({ epoch: int32, timestamp: int64.tagged(0) }) },
-} satisfies Record<string, RecordFormat>;
+} satisfies Record<string, InternalRecordFormat>;
 
 const OF_MEMBER = {
   member: {
@@ -51,7 +51,7 @@ const OF_MEMBER = {
       revoking: heldPartitions,
     }),
   },
-} satisfies Record<string, RecordFormat>;
+} satisfies Record<string, InternalRecordFormat>;
 
 export const CONSUMER_GROUP_FORMATS = { ...OF_GROUP, ...OF_MEMBER };
 

@@ -1,7 +1,7 @@
 // The records of __consumer_offsets, in Kafka's formats, so that Kafka's tools can print them.
 import { MalformedError, Reader } from "../wire/reader.ts";
 import { bytes, int32, int64, nullableString, string, struct, structs } from "../wire/schema.ts";
-import { decodeVersioned, encodeVersioned, type RecordFormat } from "../wire/versioned.ts";
+import { decodeVersioned, encodeVersioned, type InternalRecordFormat } from "../wire/versioned.ts";
 import { CONSUMER_GROUP_FORMATS, type ConsumerGroupRecord } from "./consumer-group-records.ts";
 
 const OffsetCommitKey = struct({ groupId: string, topic: string, partition: int32 });
@@ -37,7 +37,7 @@ export type GroupRecord =
 
 const VALUE = { version: 3, flexible: false };
 
-const FORMATS: Record<GroupRecord["kind"], RecordFormat> = {
+const FORMATS: Record<GroupRecord["kind"], InternalRecordFormat> = {
   offset: { type: 1, key: OffsetCommitKey, value: OffsetCommitValue, layout: VALUE },
   group: { type: 2, key: GroupMetadataKey, value: GroupMetadataValue, layout: VALUE },
   ...CONSUMER_GROUP_FORMATS,

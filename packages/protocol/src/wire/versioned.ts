@@ -4,7 +4,7 @@ import type { Field, Layout } from "./schema.ts";
 import { Writer } from "./writer.ts";
 
 /** One of several kinds of record in a topic. Its key begins with `type`, where a value has its version. */
-export interface RecordFormat {
+export interface InternalRecordFormat {
   readonly type: number;
   readonly key: Pick<Field<object, never>, "read" | "write">;
   readonly value: Pick<Field<object, never>, "read" | "write">;

@@ -110,16 +110,16 @@ function OpenSandbox({
 /** The live view on a simulated cluster. Another address, or a new start, gives it a new worker. */
 export function SandboxPage(props: SandboxProps): JSX.Element {
   const words = useWords(SANDBOX_WORDS);
-  const [backend, setLab] = useState<SandboxBackend | Error>();
+  const [backend, setBackend] = useState<SandboxBackend | Error>();
   const [visit, setVisit] = useState(0);
   const reopen = (): void => {
-    setLab(undefined);
+    setBackend(undefined);
     setVisit((before) => before + 1);
   };
   useEffect(() => {
     const leaving = new AbortController();
     const take = (opened: SandboxBackend | Error): void => {
-      if (!leaving.signal.aborted) setLab(opened);
+      if (!leaving.signal.aborted) setBackend(opened);
     };
     open(props, leaving.signal).then(take, take);
     return () => leaving.abort();
