@@ -71,7 +71,7 @@ test("unclean-election is stepped through to its truncation, and a cell of the m
   const { status } = await up(scratchFolder(), "--port", 0, "--brokers", 1);
   const page = await open(browser, `${status.dashboard}/#drills`);
   await page.getByRole("link", { name: /^unclean-election/ }).click();
-  await region(page, "Lesson").getByText("makes a stale log the truth").waitFor();
+  await region(page, "Lesson").getByText("makes every replica follow a stale log").waitFor();
   expect(await page.getByText("✂ truncated").count()).toBe(0);
   while ((await page.locator(".stepper .hint").textContent()) !== "Outcome") await button(page, "Next →").click();
   await replica(page, 2).getByText("✂ truncated: offsets 4–5").waitFor();

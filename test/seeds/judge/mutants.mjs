@@ -8,6 +8,7 @@ export const MUTANTS = {
     without: "const survives = from < surviving.logStartOffset || holds(surviving.log, leaderEpoch, from);",
   },
   "no-inherited-past": {
+    from: 129,
     about: "a leader that started over after retention has no past",
     file: "ledger/src/partition-history.ts",
     guard: "source = (agree && sources[0]) || own;",

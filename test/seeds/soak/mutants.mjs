@@ -24,6 +24,7 @@ export const MUTANTS = {
     without: "isr",
   },
   "ignore-broker-epoch": {
+    from: 364,
     about: "the controller admits a follower that has restarted since it was proposed (KIP-903)",
     mix: "replication",
     file: "controller/src/decisions/alter-partition.ts",
@@ -31,6 +32,7 @@ export const MUTANTS = {
     without: "",
   },
   "join-at-stale-high-watermark": {
+    from: 336,
     about: "a follower joins the ISR at a new leader's high watermark (KAFKA-7128)",
     mix: "replication",
     file: "broker/src/replication/isr.ts",
@@ -98,6 +100,7 @@ export const MUTANTS = {
     without: "true",
   },
   "forget-replaced-instance": {
+    from: 171,
     about: "the next coordinator does not know that a static member has restarted",
     mix: "members",
     file: "broker/src/groups/classic/classic-group.ts",
@@ -112,6 +115,7 @@ export const MUTANTS = {
     without: "assigned",
   },
   "answer-before-commit": {
+    from: 1287,
     about: "a heartbeat that is sent again tells of an assignment that the next coordinator may not have",
     mix: "consumer-protocol",
     file: "broker/src/groups/offsets-partition.ts",

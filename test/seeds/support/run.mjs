@@ -66,7 +66,8 @@ async function runAll(suite, argv) {
 async function hunt(suite, argv, name) {
   const mutant = suite.mutants[name];
   let last;
-  const { from, seeds } = argv;
+  // A mutant that few seeds catch names one that does. If the code changes, the hunt goes on from there.
+  const [from, seeds] = [Math.max(argv.from, mutant.from ?? 1), argv.seeds];
   await runSeeds({ url: await bundle(suite, name), from, seeds, mutant }, (trial) => (last = trial));
   if (last?.failure) console.log(`${name}: ${mutant.about}\n  caught at seed ${last.seed}: ${last.failure}`);
   else console.log(`${name}: NOT CAUGHT in ${argv.seeds} seeds`);
