@@ -3,10 +3,10 @@ import { background, type Environment } from "@tidemark/runtime";
 import type { Brokers } from "../brokers.ts";
 import { check, isSecurityRefusal, KafkaError } from "../errors.ts";
 import { ConnectionError } from "../connection.ts";
-import type { ProducerIdSource } from "./sequencer.ts";
+import type { ProducerIdProvider } from "./sequencer.ts";
 
 /** Fetches a producer id from any broker. After a failure it tries again when a batch next asks for the id. */
-export class ProducerIdSource implements ProducerIdSource {
+export class ProducerIdSource implements ProducerIdProvider {
   /** Why the last request for an id failed. */
   problem: string | undefined;
   private id: number | undefined;

@@ -3,7 +3,7 @@ import type { ProducerBatch } from "./batch.ts";
 
 const MAX_EPOCH = 32_767;
 
-export interface ProducerIdSource {
+export interface ProducerIdProvider {
   /**
    * Returns the producer's id. If that is `spent`, whose epochs have run out, it fetches a new id, and returns
    * undefined meanwhile.
@@ -39,7 +39,7 @@ export class Sequencer implements Numbering {
   /** Whether the leader would refuse the next number. If so, the numbers start again from 0 under a higher epoch. */
   private broken = true;
 
-  constructor(private readonly ids: ProducerIdSource) {}
+  constructor(private readonly ids: ProducerIdProvider) {}
 
   /**
    * Starts the numbers again under a higher epoch if that is needed. Returns false while it waits for a producer id.
