@@ -169,5 +169,10 @@ test("clients.md has the versions of every request that a broker serves", () => 
   const served = HANDLERS.map(({ api: { name, minVersion, maxVersion } }) =>
     minVersion === maxVersion ? `${name} ${minVersion}` : `${name} ${minVersion}–${maxVersion}`,
   );
-  expect(list.match(/\w+ \d+(–\d+)?/g).sort()).toEqual(served.sort());
+  expect(
+    list
+      .replace(/\s+/g, " ")
+      .match(/\w+ \d+(–\d+)?/g)
+      .sort(),
+  ).toEqual(served.sort());
 });
