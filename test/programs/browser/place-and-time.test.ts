@@ -66,6 +66,8 @@ test("the page is not live without its cluster, and holds nothing of an earlier 
   const { status, child, ended } = await up(dir, "--port", 0);
   const page = await open(browser, status.dashboard);
   await button(page, "Start demo traffic").click();
+  // The button creates a topic, which needs the controller.
+  await choice(page, "min.insync.replicas", "3").waitFor();
   await choice(page, "Actions on the controller", "kill").click();
   await choice(page, "Actions on the controller", "start").waitFor();
   await choice(page, "min.insync.replicas", "3").click();
