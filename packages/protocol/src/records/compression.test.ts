@@ -80,3 +80,9 @@ test("no codec expands past the limit", () => {
 });
 
 test("an unknown codec is refused", () => expect(() => decompress(5, TEXT)).toThrow(/no compression codec 5/));
+
+test("a zstd frame of very many tiny blocks is refused, since each block costs a pass over the window", () => {
+  const frameOf = (blocks) => Buffer.from(`28b52ffd0058${"08000061".repeat(blocks - 1)}09000061`, "hex");
+  expect(decompress(CODECS.indexOf("zstd"), frameOf(3)).toString()).toBe("aaa");
+  expect(() => decompress(CODECS.indexOf("zstd"), frameOf(513))).toThrow("may expand past");
+});

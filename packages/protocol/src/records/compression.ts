@@ -79,19 +79,20 @@ function zstdFrame(reader: Reader): { parts: Buffer[]; mostBytes: number } {
   const declaredWindow = flags & ZstdFlag.singleSegment ? 0xff : littleEndian(reader, 1);
   reader.skip(flags >> 6 ? 2 ** (flags >> 6) : flags & ZstdFlag.singleSegment ? 1 : 0);
   const start = reader.position;
-  let mostBytes = 0;
-  for (let last = false; !last;) {
+  // The limit counts every block as full, which also caps their number: the decoder shifts its window for each block.
+  let [mostBytes, windowBytes] = [0, 0];
+  for (let last = false; !last; mostBytes += ZstdBlock.maxBytes) {
     const header = littleEndian(reader, 3);
     const [type, size] = [(header >> 1) & 3, header >> 3];
     if (size > ZstdBlock.maxBytes) throw new Error("a block is too large");
     reader.skip(type === ZstdBlock.repeatedByte ? 1 : size);
-    mostBytes += type === ZstdBlock.compressed ? ZstdBlock.maxBytes : size;
+    windowBytes += type === ZstdBlock.compressed ? ZstdBlock.maxBytes : size;
     last = (header & 1) === 1;
   }
   const blocks = reader.buffer.subarray(start, reader.position);
   reader.skip(flags & ZstdFlag.checksum ? 4 : 0);
   // The top five bits of this byte give the window as a power of two, from 1 KiB.
-  const window = Math.min(declaredWindow, Math.max(0, Math.ceil(Math.log2(mostBytes)) - 10) << 3);
+  const window = Math.min(declaredWindow, Math.max(0, Math.ceil(Math.log2(windowBytes)) - 10) << 3);
   return { parts: [magic, Buffer.of(0, window), blocks], mostBytes };
 }
 

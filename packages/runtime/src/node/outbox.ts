@@ -52,7 +52,7 @@ export class Outbox {
     // Writing to the descriptor is safe only while Node has nothing queued.
     let count = this.tcp.writableLength === 0 ? region.sendTo(fd, this.sent) : 0;
     if (this.sent + count < region.length) {
-      // The socket is full. Node reports new room only by finishing a write, so Node gets the next few bytes to write.
+      // Node reports room in a socket only by finishing a write, so Node gets the next few bytes to write.
       const piece = region.piece(this.sent + count, COPY_BYTES);
       // Another process has cut the file, and the frame cannot be finished.
       if (piece.length === 0) return void this.tcp.destroy();
