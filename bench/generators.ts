@@ -63,7 +63,8 @@ export const kcat: Generator = {
     timed(async () => {
       // With a full queue librdkafka stops fetching for a whole second, which would be all that is measured.
       const config = kcatConfig(["queued.min.messages=10000000", "queued.max.messages.kbytes=2097151"]);
-      const until = ["-o", "beginning", "-c", String(records), "-e"];
+      // An offset is named because librdkafka's search for "beginning" now and then stalls. See docs/performance.md.
+      const until = ["-o", "0", "-c", String(records), "-e"];
       const args = ["-C", "-q", "-b", bootstrapServers, "-t", topic, ...config, ...until, "-f", "."];
       expectCount("kcat read", (await run("kcat", args, { maxBuffer: 2 * records })).stdout.length, records);
     }),
