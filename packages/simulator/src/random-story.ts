@@ -1,7 +1,7 @@
 // The generator of random drill steps that `tidemark explore`, the judges and the chaos run share. It takes each
 // fault's arguments and repairs from the ACTIONS table, so a new action needs no code here.
 import { ACTION_NAMES, ACTIONS, type ActionName, type Racks } from "@tidemark/cluster";
-import { repairSteps, splitStep, type Step } from "@tidemark/drills";
+import { splitStep, type Step } from "@tidemark/drills";
 import type { Dice } from "./dice.ts";
 
 /** The actions that break something. */
@@ -57,7 +57,9 @@ export class RandomStory {
   inflict(fault: Step): Step {
     const [name, value] = splitStep(fault);
     const victim = [value].flat()[0] as Party;
-    const steps = repairSteps(name as ActionName, victim);
+    const steps = ACTIONS[name as ActionName].repairedBy.map((repair) =>
+      repair === "heal" || repair === "release" ? repair : ({ [repair]: victim } as Step),
+    );
     // A repair such as `heal` names no victim, and ends every fault of its kind at once.
     const stopped = steps.every((step) => typeof step === "string") ? undefined : victim;
     this.repairs.set(JSON.stringify(stopped ?? steps), { stopped, steps });

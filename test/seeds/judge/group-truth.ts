@@ -205,7 +205,8 @@ const lastStarts = new WeakMap();
 /** Only the call stack tells whether a log start moved for DeleteRecords, after a leader, or for retention. */
 function noteStart(result, [offset], log) {
   const from = Math.max(lastStarts.get(log) ?? 0, log.files.segments[0].baseOffset);
-  const [caller] = new Error().stack.match(/deleteBefore|Follower/) ?? [];
+  // A stack is slow to take, and a follower makes this call after every fetch.
+  const [caller] = (offset > from && new Error().stack.match(/deleteBefore|Follower/)) || [];
   if (caller) current.run?.group?.noteDeletion(log, from, offset, caller === "Follower");
   lastStarts.set(log, log.startOffset);
   return result;

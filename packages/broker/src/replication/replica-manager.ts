@@ -27,7 +27,9 @@ export class ReplicaManager {
   ) {}
 
   all(): Partition[] {
-    return [...this.topics.values()].flatMap((partitions) => [...partitions.values()]);
+    const all: Partition[] = [];
+    for (const partitions of this.topics.values()) for (const partition of partitions.values()) all.push(partition);
+    return all;
   }
 
   get(topic: string, partition: number): Partition | undefined {

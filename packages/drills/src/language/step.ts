@@ -1,6 +1,6 @@
 // Reads steps. Most steps have a short and a long form, and the `...Args` functions turn both into one shape.
 import { ACTIONS, namesRequests, type ActionName, type Bound } from "@tidemark/cluster";
-import { ROLES, type Drill, type RoleName, type Step, type StepValues, type ActionTarget } from "./schema.ts";
+import { ROLES, type Drill, type RoleName, type Step, type StepValues } from "./schema.ts";
 
 /** Splits a step into its name and its value. A step that has only a time is named "at". */
 export function splitStep(step: Step): [name: string, value: unknown] {
@@ -21,12 +21,6 @@ export function actionUses(name: ActionName, value: unknown): unknown[][] {
   }
   return length === 1 && given.length > 1 ? given.map((one) => [one]) : [given];
 }
-
-/** The steps that undo a fault on `victim`. Every generator of random drills takes its repairs from here. */
-export const repairSteps = (fault: ActionName, victim: ActionTarget): Step[] =>
-  ACTIONS[fault].repairedBy.map((name) =>
-    name === "heal" || name === "release" ? name : ({ [name]: victim } as Step),
-  );
 
 export interface ProduceArgs {
   readonly count: number;
