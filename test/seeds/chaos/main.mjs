@@ -62,8 +62,9 @@ const peaks = memory.stop();
 const { passed, problems, expectations, ledger, timeline, tookMs } = JSON.parse(report);
 const count = (kind) => timeline.filter((entry) => entry.kind === kind).length;
 if (!passed) for (const entry of timeline) console.log(entry.atMs, entry.text);
+const killed = timeline.filter((entry) => entry.text.endsWith(" is killed")).length;
 console.log(
-  `${kills} kills, ${count("leader-elected")} elections, ${count("log-truncated")} truncations and ` +
+  `${killed} kills, ${count("leader-elected")} elections, ${count("log-truncated")} truncations and ` +
     `${count("process-exited")} crashes in ${Math.round(tookMs / 1000)} s (${file})`,
 );
 console.log(JSON.stringify({ problems, unmet: expectations.filter(({ met }) => !met), ledger }));
