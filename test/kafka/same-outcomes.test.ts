@@ -26,7 +26,6 @@ const hasGroup = ({ steps }: Drill): boolean => steps.some((step) => splitStep(s
 
 const LEFT_OUT: Record<string, string> = {
   "classic eligible-leader": "Kafka 3.5 has no eligible leader replicas",
-  "classic coordinator-failover": "the extra broker that is the controller might also be the coordinator",
   "classic hanging-transaction contrast": "Kafka 3.5 has no verification",
   "classic late-end-txn contrast": "Kafka 3.5 has no version 2",
   "classic commits-go-with-topic": "under ZooKeeper a topic's name stays taken for a while after its replicas are gone",
@@ -50,7 +49,24 @@ function withoutRaces(scenario: Scenario): Scenario {
   return { ...scenario, steps };
 }
 
-const drills = [...builtInDrills(), ...readdirSync(OWN_DRILLS).map((file) => loadDrill(join(OWN_DRILLS, file)))];
+/** Has a rack's brokers fenced one by one, for the same reason. */
+function withRacksKilledInOrder(drill: Drill): Drill {
+  const steps = drill.steps.flatMap((step) => {
+    const [name, rack] = splitStep(step);
+    const ids = name === "kill" ? drill.racks?.[rack as string] : undefined;
+    return ids?.flatMap((id) => [{ kill: id }, { until: { fenced: id } }]) ?? [step];
+  });
+  return { ...drill, steps };
+}
+
+/** Under ZooKeeper the controller is an extra broker, which a drill cannot see. It must not coordinate the group. */
+function withOwnCoordinators(drill: Drill): Drill {
+  const brokers = [1, 2, 3].slice(0, clusterSpecOf(drill).brokers);
+  return hasGroup(drill) ? { groupCoordinators: brokers, ...drill } : drill;
+}
+
+const ownDrills = readdirSync(OWN_DRILLS).map((file) => loadDrill(join(OWN_DRILLS, file)));
+const drills = [...builtInDrills(), ...ownDrills].map(withRacksKilledInOrder);
 const cases: { title: string; drills: Drill[] }[] = [
   ...drills.map((drill) => ({ title: drill.name, drills: [drill] })),
   ...["retry-duplicates", "retry-reordering"].map((name) => ({
@@ -84,7 +100,9 @@ for (const { rules, flavour, elr } of RULES) {
       onTestFailed(() => sharedKafka.close());
       // These need a new Kafka: __transaction_state cannot be deleted, and earlier members may still be in the group.
       if (written[0]!.transactionCoordinators || hasGroup(written[0]!)) await sharedKafka.close();
-      const both = written.map((drill) => forBothSides(drill, elr));
+      const both = written.map((drill) =>
+        forBothSides(flavour === ZOOKEEPER ? withOwnCoordinators(drill) : drill, elr),
+      );
       const [tidemark, kafka] = await Promise.all([
         play(processClusters, both, index),
         play(sharedKafka.clusters(flavour), both, index),

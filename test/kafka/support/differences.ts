@@ -2,10 +2,13 @@
 
 type Pair = readonly [tidemark: string, kafka: string];
 
-/** For each test name, a fact that is not compared, since a race decides it on both systems. */
+/** For each test name, a fact that is not compared, since a race decides it. */
 export const UNSTEADY: Record<string, string> = {
   // The last write is refused once, and retried, if it reaches the returning leader before a follower has rejoined.
   "classic matrix whole-isr-dies": "acks-all.min-isr-2.clean errors",
+  // Kafka answers a change of config before the leader has it, so the next write may be refused once, and retried.
+  "classic min-isr-lowered": "drill errors",
+  "current min-isr-lowered": "drill errors",
 };
 
 /** For each test name, an `until` that must time out on both systems. Any other time-out fails its test. */
