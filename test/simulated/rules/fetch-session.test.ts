@@ -70,6 +70,37 @@ test(
   ),
 );
 
+// In the next two stories, the extra fetch stands for one on a connection that the follower has given up.
+test(
+  "two waiting fetches of one follower that name different log starts do not wake each other without end",
+  story(async (s) => {
+    await s.produce(1, "a");
+    await s.sleep(3 * FETCH_WAIT_MS);
+    const leader = s.replica(1).role;
+    const followerFetched = leader.followerFetched.bind(leader);
+    // Such a loop would never let virtual time move, so the test must break it from inside.
+    const reads = vi.spyOn(leader, "followerFetched").mockImplementation((...fetch) => {
+      expect(reads.mock.calls.length).toBeLessThan(100);
+      return followerFetched(...fetch);
+    });
+    const late = await s.fetch(1, 1, { replicaId: 3, logStartOffset: 1, maxWaitMs: 4 * FETCH_WAIT_MS });
+    expect(late.error).toBe("NONE");
+    await s.until(() => leader.isr.followers.get(3).logStartOffset === 0, FETCH_WAIT_MS + 20);
+  }),
+);
+
+test(
+  "on an idle partition, a late fetch from an older offset does not cost a follower its place in the ISR",
+  story(async (s) => {
+    await s.produce(1, "a");
+    await s.sleep(10 * LAG_MS);
+    expect(await s.fetch(1, 0, { replicaId: 3, logStartOffset: 0 })).toMatchObject({ values: "a" });
+    await s.until(() => s.replica(1).role.isr.followers.get(3).leo === 1, FETCH_WAIT_MS + 20);
+    await s.sleep(2 * LAG_MS);
+    expect(s.events("follower-lagging")).toEqual([]);
+  }),
+);
+
 test(
   "a lag limit that is lowered on a running topic takes effect",
   story(

@@ -139,6 +139,9 @@ export class FetchSession {
   private add({ name, id }: TopicNameOrId, wanted: PartitionRequest): SessionPartition {
     const watcher = (change: ReplicaChange): void => {
       this.markDirty(entry);
+      // A read causes this change, so it wakes nobody. Otherwise two fetches of one follower that disagree would wake
+      // each other without end.
+      if (change === "follower-moved") return;
       // An append wakes only followers, and a new high watermark wakes only consumers. A follower therefore hears of
       // the high watermark one fetch late.
       if (change !== (this.replicaId >= 0 ? "committed" : "appended")) this.news.notify();

@@ -134,6 +134,8 @@ export class Leader {
       const logStartOffset = this.log.startOffset;
       trace?.({ kind: "follower-fetched", ...this.partition.id, follower: id, offset, logStartOffset });
     }
+    // This may be a late fetch from a connection that the follower has given up. Its current one must then correct us.
+    if (offset < follower.leo) this.partition.notify("follower-moved");
     follower.recordFetch(offset, brokerEpoch, this.log.endOffset, env.clock.monotonic());
     this.isr.maybeExpand(follower);
     this.maybeAdvanceHighWatermark();

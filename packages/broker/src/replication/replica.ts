@@ -15,8 +15,11 @@ export interface ReplicaContext {
   readonly alterPartition: AlterPartitionQueue;
 }
 
-/** What a replica's watchers are told has happened. */
-export type ReplicaChange = "appended" | "committed" | "start-advanced" | "metadata";
+/**
+ * What a replica's watchers are told has happened. "follower-moved" means that a follower has reported another log
+ * start, or a shorter log, than it did before.
+ */
+export type ReplicaChange = "appended" | "committed" | "start-advanced" | "follower-moved" | "metadata";
 
 /** What a leader or a follower sees of its `Partition`: the parts that outlast a leader epoch. */
 export interface Replica {

@@ -105,7 +105,7 @@ function readPartition(
   const follower = leader.isr.followers.get(replicaId);
   if (follower && follower.logStartOffset !== wanted.logStartOffset) {
     follower.logStartOffset = wanted.logStartOffset;
-    replica.notify("start-advanced");
+    replica.notify("follower-moved");
   }
   try {
     const below = leader.readableEnd(isFollower ? "follower" : "consumer", isolationLevel);
