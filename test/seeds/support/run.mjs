@@ -27,10 +27,16 @@ const readArguments = (suite) =>
 
 const inEachJob = ({ jobs }, work) => Promise.all(Array.from({ length: jobs }, work));
 
-function runSeeds(workerData, onTrial) {
+async function runSeeds(job, onTrial) {
+  // A trial that loops until its memory is gone cannot report itself, so the thread notes each seed that it begins.
+  const begun = new Float64Array(new SharedArrayBuffer(Float64Array.BYTES_PER_ELEMENT));
   // Nearly all that a trial allocates is soon garbage, so a large young generation saves copying it.
-  const options = { workerData, resourceLimits: { maxYoungGenerationSizeMb: 192 } };
-  return once(new Worker(new URL("worker.mjs", import.meta.url), options).on("message", onTrial), "exit");
+  const options = { workerData: { ...job, begun }, resourceLimits: { maxYoungGenerationSizeMb: 192 } };
+  try {
+    await once(new Worker(new URL("worker.mjs", import.meta.url), options).on("message", onTrial), "exit");
+  } catch (cause) {
+    throw begun[0] === 0 ? cause : new Error(`Seed ${begun[0]} ended its thread.`, { cause });
+  }
 }
 
 async function replay(suite, { seed, mutants: [name] = [] }) {
