@@ -35,26 +35,25 @@ const LEFT_OUT: Record<string, string> = {
   "current retention-overrun": "Kafka 4 allows no segment below 1 MiB",
 };
 
-/**
- * Takes two races out of a scenario. It waits for the first writes to be committed, which acks=0 does not. It also has
- * brokers fenced one by one, since the order decides who is eligible to lead.
- */
+/** Hits brokers one by one, since the order in which they are fenced decides who is eligible to lead. */
+const oneByOne = (action: "isolate" | "kill", ids: readonly number[]) =>
+  ids.flatMap((id) => [{ [action]: id }, { until: { fenced: id } }]);
+
+/** Waits for a scenario's first writes to be committed, which acks=0 does not, and isolates brokers in order. */
 function withoutRaces(scenario: Scenario): Scenario {
   const steps = scenario.steps.flatMap((step, index) => {
     if (index === 0) return [step, { until: { hw: 3 } }];
     const [name, ids] = splitStep(step);
-    if (name !== "isolate") return [step];
-    return [ids as number].flat().flatMap((id) => [{ isolate: id }, { until: { fenced: id } }]);
+    return name === "isolate" ? oneByOne(name, [ids as number].flat()) : [step];
   });
   return { ...scenario, steps };
 }
 
-/** Has a rack's brokers fenced one by one, for the same reason. */
 function withRacksKilledInOrder(drill: Drill): Drill {
   const steps = drill.steps.flatMap((step) => {
     const [name, rack] = splitStep(step);
     const ids = name === "kill" ? drill.racks?.[rack as string] : undefined;
-    return ids?.flatMap((id) => [{ kill: id }, { until: { fenced: id } }]) ?? [step];
+    return ids ? oneByOne("kill", ids) : [step];
   });
   return { ...drill, steps };
 }
