@@ -97,6 +97,19 @@ test(
 );
 
 test(
+  "a follower finishes a pass during which its high watermark goes back",
+  story(async (s) => {
+    await write(s, "a1", "a2", "z1");
+    expect(held(s, 2)).toBe("0:a1 1:a2 2:z1");
+    // This is what the answer of a new leader does, if that leader has not yet heard of the last commits.
+    const log = s.log(2);
+    s.world.scheduler.afterStep.add(() => log.files.isPinned && log.setHighWatermark(0));
+    await settle(s);
+    expect(held(s, 2)).toBe("1:a2 2:z1");
+  }, eagerly()),
+);
+
+test(
   "a record that is not committed replaces nothing",
   story(async (s) => {
     await write(s, "a1");

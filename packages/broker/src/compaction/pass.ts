@@ -46,6 +46,8 @@ export class CompactionPass {
     private readonly range: DirtyRange,
     maxMapBytes: number,
   ) {
+    // Later in the pass, a new leader may set a follower's high watermark back. The records stay committed even so.
+    assert(range.to <= log.highWatermark, "only committed records are compacted");
     this.latest = new OffsetMap(maxMapBytes);
     this.mappedTo = range.from;
     this.generation = log.files.generation;

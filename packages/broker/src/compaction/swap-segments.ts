@@ -17,7 +17,6 @@ export function swapInDraft(log: Log, draft: Segment, droppedMarkers: ReadonlySe
   const first = files.segments.findIndex(({ baseOffset }) => baseOffset === from);
   const next = files.segments.findIndex(({ baseOffset }) => baseOffset === to);
   assert(first >= 0 && next > first, "a draft covers whole segments, and not the active one");
-  assert(to <= log.highWatermark, "only committed records are compacted");
   const snapshot = snapshotEndingAt(log, to);
   files.allowGaps();
   files.context.emit({ kind: "log-compacted", ...files.id, from, to });
