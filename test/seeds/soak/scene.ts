@@ -22,7 +22,7 @@ export interface Workload {
 /** What the workloads of a trial share. */
 export class Scene {
   readonly dice: Dice;
-  /** True once the faults have ended and every ISR has filled. */
+  /** True once the faults have ended, every broker serves and every ISR has filled. */
   calm = false;
   /** How many records were sent. */
   records = 0;

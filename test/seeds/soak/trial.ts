@@ -110,10 +110,10 @@ async function runFaults(scene: Scene, nemesis: Nemesis, workloads: Workload[]):
   await nemesis.run(Object.values(MOVES), FAULTS_MS);
 
   background(world.env, keepRunning(scene));
-  await scene.eventually(() => shortIsr(cluster));
+  await scene.eventually(() => absentBroker(cluster) ?? shortIsr(cluster));
   scene.calm = true;
   await finished;
-  await scene.eventually(() => shortIsr(cluster) ?? unsettledReplica(cluster));
+  await scene.eventually(() => absentBroker(cluster) ?? shortIsr(cluster) ?? unsettledReplica(cluster));
 }
 
 /** A stop that was under way when the faults ended may finish at any time. */
@@ -124,6 +124,12 @@ async function keepRunning(scene: Scene): Promise<never> {
       await (cluster.state(node) === "paused" ? cluster.resume(node) : cluster.start(node));
     }
   }
+}
+
+/** A full ISR does not show that its brokers run: one that has just died stays in it until its session ends. */
+function absentBroker(cluster: SimulatedCluster): string | undefined {
+  const absent = cluster.brokerIds.find((id) => cluster.state(id) !== "up" || !cluster.broker(id)?.server.isOpen);
+  return absent === undefined ? undefined : `broker ${absent} does not serve`;
 }
 
 function shortIsr({ store }: SimulatedCluster): string | undefined {
