@@ -41,10 +41,23 @@ function startReading(scene: Scene, topic: string, history: History): () => stri
   let next = 0;
   const firstOwed = (below: number): number | undefined =>
     history.records.slice(next, below).find(({ offset }) => !history.mayLack(offset, below))?.offset;
+  // Each replica has a log start of its own. A consumer that one leader finds below its start resets to the earliest
+  // offset, and by then a replica with a lower start may lead. That is the one way in which it may go back.
+  const fellBelowStart = (): boolean =>
+    scene.cluster.events.some(
+      (event) =>
+        event.kind === "offset-out-of-range" &&
+        event.topic === topic &&
+        event.offset >= next &&
+        event.offset < event.logStartOffset,
+    );
   const consume = async (): Promise<void> => {
     for await (const record of consumer) {
       const { offset } = record;
-      demand(offset >= next, () => `a consumer went back from ${history.name}@${next} to ${offset}`);
+      demand(
+        offset >= next || fellBelowStart(),
+        () => `a consumer went back from ${history.name}@${next} to ${offset}`,
+      );
       demand(
         offset < history.startOffset || isSameRecord(record, history.records[offset]),
         () => `a consumer read ${history.name}@${offset}, which is not what was committed`,
