@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { gatedEnvironment, takeTurn } from "@tidemark/cluster";
 import { replicaSource, withRack, type Cluster, type ClusterSpec, type NodeState, type Racks } from "@tidemark/cluster";
 import { FreePorts, Reaper } from "@tidemark/cluster/node";
-import type { ClusterEvent, MetadataImage, ReplicaView, Settings } from "@tidemark/metadata";
+import type { ClusterEvent, EventBody, MetadataImage, ReplicaView, Settings } from "@tidemark/metadata";
 import { FaultSwitch, NO_FAULTS, sleep, type Disk, type Faults, type Listener, type NodeId } from "@tidemark/runtime";
 import { nodeEnvironment } from "@tidemark/runtime/node";
 import { CONTROLLER_ID, metadataImage, type Flavour, type Placement } from "./flavours.ts";
 import { compileJava, Jvm, run } from "./jvm.ts";
 import { KafkaDiscards } from "./kafka-discards.ts";
-import { eventInLog, loseUnflushed, readReplicas } from "./kafka-replicas.ts";
+import { eventInLog, loseUnflushed, readReplicas, refusalsIn } from "./kafka-replicas.ts";
 import { kafkaTraffic, startProxy, zooKeeperTraffic } from "./proxy.ts";
 
 export interface KafkaSpec extends ClusterSpec {
@@ -258,11 +258,12 @@ export class KafkaCluster implements Cluster {
       ...flavour.nodeArguments(member, file, this.settings),
     ];
     const log = createWriteStream(`${member.dir}.log`, { flags: "a" });
+    const emit = (event: EventBody): void => this.report({ ...event, node: member.node, time: Date.now() });
     const jvm = (member.jvm = new Jvm(command, this.reaper, (line) => {
       log.write(`${line}\n`);
       member.lastLines = [...member.lastLines.slice(-20), line];
       const event = eventInLog(line);
-      if (event) this.report({ ...event, node: member.node, time: Date.now() });
+      if (event) emit(event);
     }));
     void jvm.exited.then(() => {
       log.end();
@@ -274,7 +275,7 @@ export class KafkaCluster implements Cluster {
     const gated = gatedEnvironment(this.env, {
       broker: member.id,
       faults: member.faults,
-      emit: (event) => this.report({ ...event, node: member.node, time: Date.now() }),
+      emit,
       // Only tidemark's own clients pass this gate, and they give topics by name.
       metadata: () => undefined,
       takeTurn: async (fault) => takeTurn(this, fault),
@@ -285,6 +286,7 @@ export class KafkaCluster implements Cluster {
         route,
         member.faults,
         kafkaTraffic,
+        (answer, version) => refusalsIn(answer, version).forEach(emit),
       );
     return true;
   }

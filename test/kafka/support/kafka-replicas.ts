@@ -1,6 +1,7 @@
-// What an Apache Kafka broker holds, read from its memory, its log output and its files.
+// What an Apache Kafka broker holds, read from its memory, its log output, its answers and its files.
 import { join } from "node:path";
 import { NO_LEADER, type EventBody, type ReplicaView } from "@tidemark/metadata";
+import { decodeResponse, ErrorCode, errorName, Produce } from "@tidemark/protocol";
 import { offsetFileName, offsetsOfFiles, SEGMENT_SUFFIX, SegmentScanner } from "@tidemark/protocol";
 import type { Disk } from "@tidemark/runtime";
 import type { Flavour } from "./flavours.ts";
@@ -37,18 +38,35 @@ const UNKNOWN = -1;
 const PARTITION = String.raw`(?<topic>\S+)-(?<index>\d+)`;
 const TRUNCATED = new RegExp(String.raw`partition=${PARTITION},.*\] Truncating to offset (?<to>\d+)`);
 const RESTARTED = new RegExp(String.raw`Reset fetch offset for partition ${PARTITION} .* start offset (?<to>\d+)`);
-const REFUSED = new RegExp(String.raw`Error processing append operation on partition (?:\S+:)?${PARTITION}`);
 
 /** Turns a line of Kafka's log into an event that a drill can wait for. The line lacks most of the event's numbers. */
 export function eventInLog(line: string): EventBody | undefined {
-  const [truncated, restarted, refused] = [TRUNCATED, RESTARTED, REFUSED].map((pattern) => pattern.exec(line)?.groups);
-  const found = truncated ?? restarted ?? refused;
+  const [truncated, restarted] = [TRUNCATED, RESTARTED].map((pattern) => pattern.exec(line)?.groups);
+  const found = truncated ?? restarted;
   if (found === undefined) return undefined;
   const place = { topic: found.topic!, partition: Number(found.index) };
-  if (refused) return { kind: "write-refused", ...place, error: "UNKNOWN", acks: -1, isr: [], minIsr: UNKNOWN };
   const cut = { ...place, from: UNKNOWN, to: Number(found.to), leader: UNKNOWN };
   if (restarted) return { kind: "log-restarted", ...cut };
   return { kind: "log-truncated", ...cut, highWatermark: UNKNOWN, leaderEpoch: UNKNOWN, cause: "leader-epoch" };
+}
+
+/**
+ * The writes that an answer to Produce refuses. Kafka logs a refusal too, but some time before it answers, so a drill
+ * that went on at the line of the log could heal a link before the answer had entered it.
+ */
+export function refusalsIn(answer: Buffer, version: number): EventBody[] {
+  const unknown = { acks: -1, isr: [], minIsr: UNKNOWN };
+  return decodeResponse(Produce, version, answer).response.topics.flatMap(({ name: topic, partitions }) =>
+    partitions
+      .filter(({ errorCode }) => errorCode !== ErrorCode.NONE)
+      .map(({ index, errorCode }) => ({
+        kind: "write-refused",
+        topic,
+        partition: index,
+        error: errorName(errorCode),
+        ...unknown,
+      })),
+  );
 }
 
 /** Reads lines such as "orders 0 17" from the file that a controlled shutdown writes after its last flush. */

@@ -35,13 +35,28 @@ export function startProxy(
   ports: { from: number; to: number },
   faults: FaultSwitch,
   inspector: FrameInspector,
+  afterProduceAnswer?: (answer: Buffer, version: number) => void,
 ): Promise<Listener> {
   const { network } = faultyEnvironment(env, faults, inspector);
   return network.listen({ host: "127.0.0.1", port: ports.from }, LIMITS, (near) => {
     env.network.connect({ host: "127.0.0.1", port: ports.to }, { timeoutMs: 5000 }).then(
       (far) => {
-        near.on({ frame: (frame) => far.send([frame]), close: () => far.close() });
-        far.on({ frame: (frame) => near.send([frame]), close: () => near.close() });
+        /** The version of each Produce request that has no answer yet, by its correlation id. */
+        const versions = new Map<number, number>();
+        const relayRequest = (frame: Buffer): void => {
+          const header = inspector.isProduce(frame) && readRequestHeader(new Reader(frame));
+          if (header) versions.set(header.correlationId, header.version);
+          far.send([frame]);
+        };
+        const relayAnswer = (frame: Buffer): void => {
+          const correlationId = new Reader(frame).int32();
+          const version = versions.get(correlationId);
+          versions.delete(correlationId);
+          near.send([frame]);
+          if (version !== undefined) afterProduceAnswer?.(frame, version);
+        };
+        near.on({ frame: relayRequest, close: () => far.close() });
+        far.on({ frame: relayAnswer, close: () => near.close() });
       },
       () => near.close(),
     );
