@@ -36,6 +36,7 @@ function answer(frame: Buffer, address: Address, size: number): Buffer[] {
     const results = readRequestBody(DescribeConfigs, header.version, reader).resources.map((resource, index) => {
       const configs = [
         { name: "min.insync.replicas", value: index % 10 === 0 ? "1" : "2", readOnly: false, source: 1 },
+        { name: "unclean.leader.election.enable", value: "false", readOnly: false, source: 5 },
       ];
       return { errorCode: 0, ...resource, configs };
     });
@@ -67,7 +68,7 @@ export async function checkGrowth(rounds: number): Promise<Figures<Side>> {
       const { stdout, stderr } = await run(process.execPath, command).catch(
         (failed: Record<"stdout" | "stderr", string>) => failed,
       );
-      if (!stdout.includes(`Checked ${size} topics`)) throw new Error(`check failed: ${stderr}`);
+      if (!stdout.includes(`Checked ${size} topics`)) throw new Error(`check did not report on ${size} topics:\n${stdout}${stderr}`);
       const usage = JSON.parse(stderr.trim().split("\n").at(-1)!) as NodeJS.ResourceUsage;
       figures.add("CPU of check, s", side, (usage.userCPUTime + usage.systemCPUTime) / 1e6);
       figures.add("Its peak memory, MiB", side, usage.maxRSS / 1024);
