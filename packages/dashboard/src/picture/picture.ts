@@ -1,7 +1,7 @@
 // Turns one partition of a sampled moment into the `Picture` that the page draws: reads the records of the offsets in
 // sight, and decides whether each is committed, uncommitted, diverged or truncated.
 import type { OffsetRange, Picture, RecordCell, ReplicaRow } from "../model.ts";
-import { epochAt, hasRecord, partingOffset } from "../sampling/epochs.ts";
+import { epochAt, hasRecord, partingOffset, withPast } from "../sampling/epochs.ts";
 import { highWatermarkOf, isCompacted, leaderOf, ownHighWatermark, serves } from "../sampling/moment.ts";
 import type { PartitionMoment, ReplicaMoment } from "../sampling/moment.ts";
 import { awaitedIn, roleOf, situationOf } from "../sampling/situation.ts";
@@ -99,6 +99,7 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
   const offsets = columns.filter(({ from, to }) => to - from === 1).map(({ from }) => from);
   const held = replicas.map((replica) => heldBy(store, partition, replica, offsets, viewpoint.isPast));
   const leaders = leader && held[replicas.indexOf(leader)]!;
+  const leaderEpochs = withPast(leader?.epochs ?? [], committed.epochs);
 
   const awaited = awaitedIn(partition);
   // A follower may have heard of a high watermark from a leader that died before the next sample.
@@ -108,12 +109,13 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
     const isReplaced = offset < committed.leo && (epochAt(committed.epochs, offset) ?? epoch) !== epoch;
     if (!leader && isReplaced && !serves(replica)) return "diverged";
     if (leader && replica !== leader) {
-      // Where the leader has compacted its record away, only its epochs are left to compare. They are not exact in a
-      // gap, so they count only for a replica that is already known to have diverged.
-      const inGap = partition.diverged.includes(replica.broker) ? epochAt(leader.epochs, offset) : undefined;
+      // Where retention or compaction has removed the leader's record, only its epochs are left to compare. In a gap
+      // of a compacted log they may be too low, so there a lower one counts only if the replica is known to differ.
+      const removed = epochAt(leaderEpochs, offset) ?? epoch;
+      const mayBeTooLow = isCompacted(partition) && !partition.diverged.includes(replica.broker);
+      const leaderHad = leaders!.get(offset)?.epoch ?? (mayBeTooLow ? Math.max(removed, epoch) : removed);
       // Past the leader's end, a record of the current epoch has not diverged: the leader was only sampled earlier.
-      const isForeign =
-        offset >= leader.leo ? epoch < state.leaderEpoch : (leaders!.get(offset)?.epoch ?? inGap ?? epoch) !== epoch;
+      const isForeign = offset >= leader.leo ? epoch < state.leaderEpoch : leaderHad !== epoch;
       if (isForeign) return "diverged";
     }
     const isCommitted = offset < ownHighWatermark(replica) || passed.some((log) => hasRecord(log, epoch, offset));

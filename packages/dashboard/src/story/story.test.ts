@@ -73,6 +73,23 @@ test("replicas that stay different get a bad verdict, though nothing is lost", a
   expect(pictureAfter(story, -1).headline).toEqual({ situation: "diverged", brokers: [1] });
 });
 
+test.each([
+  ["retention", "retention.bytes: 300", "log.retention.check.interval.ms"],
+  ["compaction", "cleanup.policy: compact, min.cleanable.dirty.ratio: 0", "log.cleaner.backoff.ms"],
+])("a diverged record is not drawn as committed once %s has removed the leader's", async (_, cleanup, interval) => {
+  const drill = `
+cluster: { ${interval}: 8000 }
+topic: { config: { replica.truncation.policy: leader-leo, segment.bytes: 100, ${cleanup} } }
+producer: { acks: all, retries: 0 }
+steps: [produce: { count: 1, key: k }, until: { hw: 1 }, isolate: 1, produce: { count: 1, key: k, await: false },
+  until: { leo: 2 }, kill: 1, until: { leader: 2, pending: 0 }, produce: { count: 1, key: k }, heal, start: 1,
+  until: { isr: [1, 2, 3] }, produce: { count: 6, key: k }, wait: 500, pause: 1, wait: 10000]`;
+  const { story } = await record(parseDrill(drill, "cleaned"));
+  const [follower, leader] = pictureAfter(story, -2).rows;
+  expect(leader.records.map(({ offset }) => offset)).not.toContain(1);
+  expect(follower.records.find(({ offset }) => offset === 1)).toMatchObject({ epoch: 0, state: "diverged" });
+});
+
 test("a step that fails shows the cluster as its wait ended, and the drill's lesson is not told", async () => {
   const steps = [{ kill: 1 }, { until: { leader: 3, timeoutMs: 4000 } }, { produce: 1 }];
   const { story } = await record(checkDrill({ lesson: "Broker 3 takes over.", steps }));
