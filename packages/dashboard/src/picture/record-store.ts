@@ -1,6 +1,6 @@
 import { Observer, unlessUnreadable, type DecidingMarker, type ReplicaRecord } from "@tidemark/cluster";
 import type { OffsetRange } from "../model.ts";
-import { epochAt, type LogShape } from "../sampling/epochs.ts";
+import { epochAt, withPast, type LogShape } from "../sampling/epochs.ts";
 import type { PartitionMoment, ReplicaMoment } from "../sampling/moment.ts";
 import { readRecords } from "./read-records.ts";
 import { showBytes } from "./shown-bytes.ts";
@@ -54,7 +54,8 @@ export class RecordStore {
     { epochs, leo }: Omit<LogShape, "logStartOffset">,
     offset: number,
   ): Recalled | undefined {
-    const epoch = epochAt(epochs, offset);
+    // After a crash a log may start earlier again, at records whose epochs it has already forgotten.
+    const epoch = epochAt(epochs, offset) ?? epochAt(withPast(epochs, partition.committed.epochs), offset);
     if (epoch === undefined) return undefined;
     const content = this.seen.get(nameOf(partition, epoch, offset));
     if (content?.decidedBy === undefined) return content ?? { epoch, decidedBy: "unknown" };

@@ -10,6 +10,8 @@ function differInFiles(a: ReplicaFiles, b: ReplicaFiles, from: number): boolean 
   for (const { header } of a.batches(from)) {
     const other = b.batchAt(Math.max(from, header.baseOffset))?.header;
     if (other === undefined || left-- === 0) return false;
+    // Compaction may leave a batch without records, and that batch holds nothing which could differ.
+    if (header.recordCount === 0) continue;
     if (other.baseOffset <= header.lastOffset && other.leaderEpoch !== header.leaderEpoch) return true;
   }
   return false;

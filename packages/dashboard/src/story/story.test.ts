@@ -52,6 +52,18 @@ test("harm to a deleted topic's records does not mark the records at the same of
   expect(records.map(({ value, marks = [] }) => [value, ...marks])).toEqual([["3"], ["4"], ["5"]]);
 });
 
+test("a record of a deleted topic that a member handles late marks nothing in the new topic", async () => {
+  const steps = `[produce: 1, join: { member: a, msPerRecord: 1000 }, wait: 500, pause: a, join: b,
+    wait: 5000, delete-topic, produce: 1, resume: a, wait: 1000]`;
+  const { story, report } = await record(
+    parseDrill(`consumer: { max.poll.interval.ms: 1500 }\nsteps: ${steps}`, "late"),
+  );
+  expect(report.readTwiceRuns).toMatchObject([{ offset: 0, life: 0 }]);
+  const [{ value, marks = [] }] = story.frames.at(-1).pictures[0].rows[0].records;
+  expect(value).toBe("1");
+  expect(marks).not.toContain("read-twice");
+});
+
 test("a recording of many topics has the group of each", async () => {
   const names = ["a", "b", "c", "d", "e", "f", "g"];
   const drill = checkDrill({
@@ -88,6 +100,24 @@ steps: [produce: { count: 1, key: k }, until: { hw: 1 }, isolate: 1, produce: { 
   const [follower, leader] = pictureAfter(story, -2).rows;
   expect(leader.records.map(({ offset }) => offset)).not.toContain(1);
   expect(follower.records.find(({ offset }) => offset === 1)).toMatchObject({ epoch: 0, state: "diverged" });
+});
+
+test("a replica whose differing records have all been compacted away is not called diverged", async () => {
+  const drill = `
+brokers: 2
+cluster: { log.cleaner.backoff.ms: 200 }
+topic:
+  replicationFactor: 2
+  config: { min.insync.replicas: 1, unclean.leader.election.enable: true, replica.truncation.policy: leader-leo,
+    segment.bytes: 100, cleanup.policy: compact, min.cleanable.dirty.ratio: 0 }
+producer: { acks: all, retries: 0 }
+steps: [produce: { count: 1, key: k }, isolate: 1, produce: { count: 1, key: k, await: false }, until: { leo: 2 },
+  kill: 1, until: { leader: 2, pending: 0 }, produce: { count: 1, key: k }, produce: { count: 1, key: k },
+  produce: { count: 1, key: k }, wait: 1000, stop: 2, heal, start: 1, until: { leader: 1 }, start: 2,
+  until: { isr: [1, 2] }]`;
+  const { story } = await record(parseDrill(drill, "emptied"));
+  expect(story.ending.ledger.diverged).toBe(0);
+  expect(pictureAfter(story, -1).headline.situation).toBe("inSync");
 });
 
 test("a step that fails shows the cluster as its wait ended, and the drill's lesson is not told", async () => {

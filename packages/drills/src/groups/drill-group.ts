@@ -201,7 +201,8 @@ export class DrillGroup {
         inHand.delete(next);
         const [period, record] = next;
         const token = this.topic.writer.tokenIn(record);
-        if (token !== undefined) this.watch.onGroupRead?.(record, this.reads.has(token));
+        if (token !== undefined && this.reads.isCurrent(period))
+          this.watch.onGroupRead?.(record, this.reads.has(token));
         this.reads.note(period, token, record);
       }
     }

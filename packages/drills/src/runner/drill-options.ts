@@ -50,7 +50,10 @@ export interface DrillHooks {
   /** Called when the reports are ready, while the cluster still runs. */
   onEnd?(context: DrillContext, reports: readonly DrillReport[]): Promise<void> | void;
   onTimeline?(entry: TimelineEntry): void;
-  /** Called for each record that a group member reads. `isRepeat` says that the group had read the record before. */
+  /**
+   * Called for each record that a group member reads, unless its topic has been deleted since the member fetched it.
+   * `isRepeat` says that the group had read the record before.
+   */
   readonly onGroupRead?: (read: GroupRead, isRepeat: boolean) => void;
 }
 

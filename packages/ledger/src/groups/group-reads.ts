@@ -136,7 +136,7 @@ export class GroupReads {
   /** Notes that a member has processed a record. `token` is undefined for a record of another writer. */
   note(period: ReadingPeriod, token: number | undefined, { partition, offset, leaderEpoch }: ReadPosition): void {
     this.total++;
-    if (period.life === this.currentLife()) (this.epochs[partition] ??= column()).set(offset, leaderEpoch + 1);
+    if (this.isCurrent(period)) (this.epochs[partition] ??= column()).set(offset, leaderEpoch + 1);
     if (token === undefined) return;
     const [first, times] = [this.first, this.times.get(token)];
     this.times.set(token, Math.min(times + 1, 2));
@@ -169,6 +169,11 @@ export class GroupReads {
     for (const { member, partition, position } of this.current.flatMap((periods) => [...periods.values()])) {
       this.begin(member, partition, position, "earlier-topic", time);
     }
+  }
+
+  /** False if the period's records come from a topic that has been deleted since. */
+  isCurrent({ life }: ReadingPeriod): boolean {
+    return life === this.currentLife();
   }
 
   has(token: number): boolean {
