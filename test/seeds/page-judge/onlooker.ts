@@ -156,7 +156,7 @@ class Onlooker {
       wasCommitted: ({ epoch, offset }) =>
         this.#committed.get(`${id}/${state.partition}/${epoch}/${offset}`) <= samples,
       /** The leader's log as if nothing were ever cleaned. */
-      history: this.#witnesses.get(`${id}/${state.partition}`)?.leader?.history.slice(),
+      history: this.#witnesses.get(`${id}/${state.partition}`)?.replicaOn(state.leader)?.history.slice(),
     };
   }
 
