@@ -68,7 +68,8 @@ export async function checkGrowth(rounds: number): Promise<Figures<Side>> {
       const { stdout, stderr } = await run(process.execPath, command).catch(
         (failed: Record<"stdout" | "stderr", string>) => failed,
       );
-      if (!stdout.includes(`Checked ${size} topics`)) throw new Error(`check did not report on ${size} topics:\n${stdout}${stderr}`);
+      if (!stdout.includes(`Checked ${size} topics`))
+        throw new Error(`check did not report on ${size} topics:\n${stdout}${stderr}`);
       const usage = JSON.parse(stderr.trim().split("\n").at(-1)!) as NodeJS.ResourceUsage;
       figures.add("CPU of check, s", side, (usage.userCPUTime + usage.systemCPUTime) / 1e6);
       figures.add("Its peak memory, MiB", side, usage.maxRSS / 1024);

@@ -100,7 +100,7 @@ export function committedOf(replicas: readonly ReplicaMoment[], before?: LogShap
   const leader = servingOf(replicas, before);
   if (before && !leader) return before;
   const best = leader ?? replicas.reduce((a, b) => (ownHighWatermark(b) > ownHighWatermark(a) ? b : a));
-  // Retention may have left the two logs no offset to compare, but a later epoch's records were never in the earlier.
+  // Retention may have left the two logs no offset to compare. Even so, `before` never held a later epoch's records.
   const later = best.epochs.find(({ epoch }) => epoch > (before?.epochs.at(-1)?.epoch ?? Infinity));
   const shared = before ? Math.min(partingOffset(before, best), later?.startOffset ?? Infinity) : 0;
   const leo = Math.max(ownHighWatermark(best), shared);
