@@ -111,9 +111,9 @@ export function drawPicture(store: RecordStore, partition: PartitionMoment, view
     if (leader && replica !== leader) {
       // Where retention or compaction has removed the leader's record, only its epochs are left to compare. In a gap
       // of a compacted log they may be too low, so there a lower one counts only if the replica is known to differ.
-      const removed = epochAt(leaderEpochs, offset) ?? epoch;
+      const byEpochs = epochAt(leaderEpochs, offset) ?? epoch;
       const mayBeTooLow = isCompacted(partition) && !partition.diverged.includes(replica.broker);
-      const leaderHad = leaders!.get(offset)?.epoch ?? (mayBeTooLow ? Math.max(removed, epoch) : removed);
+      const leaderHad = leaders!.get(offset)?.epoch ?? (mayBeTooLow ? Math.max(byEpochs, epoch) : byEpochs);
       // Past the leader's end, a record of the current epoch has not diverged: the leader was only sampled earlier.
       const isForeign = offset >= leader.leo ? epoch < state.leaderEpoch : leaderHad !== epoch;
       if (isForeign) return "diverged";

@@ -154,9 +154,9 @@ export class GroupReads {
   }
 
   /** Notes that a member ended before it processed a record that a poll had returned. */
-  abandon({ member, life }: ReadingPeriod, token: number | undefined, { partition, offset }: ReadPosition): void {
-    const wasCommitted = life === this.currentLife() && (this.acknowledged[partition]?.offset ?? 0) > offset;
-    if (token !== undefined) this.abandoned.set(token, { member, wasCommitted });
+  abandon(period: ReadingPeriod, token: number | undefined, { partition, offset }: ReadPosition): void {
+    const wasCommitted = this.isCurrent(period) && (this.acknowledged[partition]?.offset ?? 0) > offset;
+    if (token !== undefined) this.abandoned.set(token, { member: period.member, wasCommitted });
   }
 
   end(member: string, how: "crash" | "leave"): void {
